@@ -1,0 +1,55 @@
+package config
+
+import "time"
+
+// Var is one name and value of an ordered map.
+type Var struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Context is where, and with what environment, a command runs.
+type Context struct {
+	// Dir is absolute.
+	Dir         string      `json:"dir"`
+	Shell       string      `json:"shell"`
+	Environment Environment `json:"environment,omitempty"`
+}
+
+// Environment is the layers, lowest first, that go on top of the inherited
+// environment. It stays unevaluated because its files are read at every start.
+type Environment []EnvLayer
+
+// EnvLayer is one layer of an Environment: a File, or Vars, or the Ports.
+type EnvLayer struct {
+	// File is the absolute path of a dotenv file, which may be missing.
+	File string `json:"file,omitempty"`
+	// Adjacent marks the .env beside the declaring file: it sets only names
+	// that are not inherited, and nobody is warned when it is missing.
+	Adjacent bool `json:"adjacent,omitempty"`
+	// Vars are as written: their values see the layers below when expanded.
+	Vars []Var `json:"vars,omitempty"`
+	// Ports marks the place of the project's PortEnv, and of Port if it is set.
+	Ports bool `json:"ports,omitempty"`
+	Port  int  `json:"port,omitempty"`
+}
+
+// Command is something to execute: shell text or an argument vector.
+type Command struct {
+	Context
+	// Script is text for Shell -c, with $$ escapes already resolved.
+	Script string `json:"script,omitempty"`
+	// Argv is executed with no shell. In an action it may hold {{name}} placeholders.
+	Argv []string `json:"argv,omitempty"`
+	// Timeout 0 means none.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	Confirm bool          `json:"confirm,omitempty"`
+}
+
+// Exec returns the argument vector that runs the command.
+func (c *Command) Exec() []string {
+	if len(c.Argv) > 0 {
+		return c.Argv
+	}
+	return []string{c.Shell, "-c", c.Script}
+}

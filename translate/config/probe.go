@@ -1,0 +1,42 @@
+package config
+
+import "time"
+
+// ProbeType is how a probe asks.
+type ProbeType string
+
+// The probe types.
+const (
+	HTTPProbe    ProbeType = "http"
+	TCPProbe     ProbeType = "tcp"
+	CommandProbe ProbeType = "command"
+)
+
+// Probe is a readiness or liveness check.
+type Probe struct {
+	Type    ProbeType `json:"type"`
+	URL     string    `json:"url,omitempty"`
+	Headers []Var     `json:"headers,omitempty"`
+	// StatusCode 0 accepts any 2xx.
+	StatusCode int `json:"status_code,omitempty"`
+	Port       int `json:"port,omitempty"`
+	// Command is shell text.
+	Command string `json:"command,omitempty"`
+	// DetectedPort is port_from: detected, whether written or implied.
+	DetectedPort      bool `json:"detected_port,omitempty"`
+	DetectedPortIndex *int `json:"detected_port_index,omitempty"`
+
+	InitialDelay     time.Duration `json:"initial_delay,omitempty"`
+	Interval         time.Duration `json:"interval"`
+	Timeout          time.Duration `json:"timeout"`
+	FailureThreshold int           `json:"failure_threshold"`
+}
+
+// StatusProbe tells whether a detached service's resource is up.
+type StatusProbe struct {
+	Probe
+	StoppedInterval  time.Duration `json:"stopped_interval"`
+	RunningExitCodes []int         `json:"running_exit_codes"`
+	// StoppedExitCodes, when empty, stands for every code that does not mean running.
+	StoppedExitCodes []int `json:"stopped_exit_codes,omitempty"`
+}

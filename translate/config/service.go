@@ -1,0 +1,154 @@
+package config
+
+import "time"
+
+// Supervision says whether a service is a process that systemd holds.
+type Supervision string
+
+// The kinds of supervision.
+const (
+	Process  Supervision = "process"
+	Detached Supervision = "detached"
+)
+
+// Condition is what a dependent waits for.
+type Condition string
+
+// The dependency conditions.
+const (
+	Healthy               Condition = "process_healthy"
+	Started               Condition = "process_started"
+	Completed             Condition = "process_completed"
+	CompletedSuccessfully Condition = "process_completed_successfully"
+	LogReady              Condition = "process_log_ready"
+)
+
+// RestartPolicy is availability.restart.
+type RestartPolicy string
+
+// The restart policies.
+const (
+	RestartNo        RestartPolicy = "no"
+	RestartAlways    RestartPolicy = "always"
+	RestartOnFailure RestartPolicy = "on_failure"
+	ExitOnFailure    RestartPolicy = "exit_on_failure"
+)
+
+// Service is one service with every default filled in and every value
+// expanded, except shell text and its Environment.
+type Service struct {
+	// ID is 16 hex digits derived from the declaring file's real path and OriginalName.
+	ID string `json:"id"`
+	// Name is the final name, qualified if it clashed with another.
+	Name         string `json:"name"`
+	OriginalName string `json:"original_name"`
+	SourceID     string `json:"source_id"`
+	SourcePath   string `json:"source_path"`
+
+	Description string      `json:"description,omitempty"`
+	Tags        []string    `json:"tags,omitempty"`
+	Disabled    bool        `json:"disabled,omitempty"`
+	Supervision Supervision `json:"supervision"`
+	StopOnExit  bool        `json:"stop_on_exit"`
+
+	// Context is where probes and shutdown.command run, and the default for Lifecycle.
+	Context   Context   `json:"context"`
+	Lifecycle Lifecycle `json:"lifecycle"`
+
+	Ports        []Port         `json:"ports,omitempty"`
+	DetectPorts  bool           `json:"detect_ports,omitempty"`
+	DependsOn    []Dependency   `json:"depends_on,omitempty"`
+	BeforeStart  []Prerequisite `json:"before_start,omitempty"`
+	Readiness    *Probe         `json:"readiness,omitempty"`
+	Liveness     *Probe         `json:"liveness,omitempty"`
+	ReadyLogLine string         `json:"ready_log_line,omitempty"`
+
+	Availability     Availability `json:"availability"`
+	Shutdown         Shutdown     `json:"shutdown"`
+	SuccessExitCodes []int        `json:"success_exit_codes,omitempty"`
+	Actions          []Action     `json:"actions,omitempty"`
+
+	TTY      bool      `json:"tty,omitempty"`
+	Limits   Limits    `json:"limits,omitzero"`
+	Watch    *Watch    `json:"watch,omitempty"`
+	OnDemand *OnDemand `json:"on_demand,omitempty"`
+}
+
+// Lifecycle holds a service's commands. A process service has Start and no other.
+type Lifecycle struct {
+	Start  *Command     `json:"start,omitempty"`
+	Stop   *Command     `json:"stop,omitempty"`
+	Logs   *Command     `json:"logs,omitempty"`
+	Status *StatusProbe `json:"status,omitempty"`
+}
+
+// Port is a declared port. An automatic one has Number 0 until it is allocated.
+type Port struct {
+	Number int  `json:"number"`
+	Auto   bool `json:"auto,omitempty"`
+}
+
+// Dependency names a service, by final name, and what to wait for.
+type Dependency struct {
+	Service   string    `json:"service"`
+	Condition Condition `json:"condition"`
+}
+
+// Prerequisite is one before_start entry.
+type Prerequisite struct {
+	// Action is OWNER/ACTION with the owner's final name.
+	Action string `json:"action"`
+	// Always is run: always; otherwise one success lasts for the runtime's life.
+	Always bool      `json:"always,omitempty"`
+	Params Arguments `json:"params,omitempty"`
+}
+
+// Availability is what follows the end of a run.
+type Availability struct {
+	Restart       RestartPolicy `json:"restart"`
+	Backoff       time.Duration `json:"backoff"`
+	MaxRestarts   int           `json:"max_restarts,omitempty"`
+	ExitOnEnd     bool          `json:"exit_on_end,omitempty"`
+	ExitOnSkipped bool          `json:"exit_on_skipped,omitempty"`
+}
+
+// Shutdown is how a process service is stopped.
+type Shutdown struct {
+	Signal  int           `json:"signal"`
+	Timeout time.Duration `json:"timeout"`
+	// Command is shell text that replaces the signal.
+	Command    string `json:"command,omitempty"`
+	ParentOnly bool   `json:"parent_only,omitempty"`
+}
+
+// Limits are cgroup limits; zero means none.
+type Limits struct {
+	MemoryBytes uint64 `json:"memory_bytes,omitempty"`
+	// CPUPercent is of one core.
+	CPUPercent int `json:"cpu_percent,omitempty"`
+	Tasks      int `json:"tasks,omitempty"`
+}
+
+// Watch restarts a service when files change. Relative patterns start at the service's Dir.
+type Watch struct {
+	Paths    []string      `json:"paths"`
+	Ignore   []string      `json:"ignore,omitempty"`
+	Debounce time.Duration `json:"debounce"`
+}
+
+// OnDemand has systemd hold Port while the service is down. An Idle of 0 never stops it.
+type OnDemand struct {
+	Port int           `json:"port"`
+	Idle time.Duration `json:"idle,omitempty"`
+}
+
+// PortNumbers returns the declared ports that have a number.
+func (s *Service) PortNumbers() []int {
+	numbers := []int{}
+	for _, p := range s.Ports {
+		if p.Number != 0 {
+			numbers = append(numbers, p.Number)
+		}
+	}
+	return numbers
+}
