@@ -1,6 +1,10 @@
 package config
 
-import "time"
+import (
+	"strings"
+	"time"
+	"unicode"
+)
 
 // Var is one name and value of an ordered map.
 type Var struct {
@@ -14,6 +18,9 @@ type Context struct {
 	Dir         string      `json:"dir"`
 	Shell       string      `json:"shell"`
 	Environment Environment `json:"environment,omitempty"`
+	// ShownEnv is the env maps in effect, expanded when the project was loaded
+	// and redacted. It is for display; commands get Environment.
+	ShownEnv []Var `json:"shown_env,omitempty"`
 }
 
 // Environment is the layers, lowest first, that go on top of the inherited
@@ -29,6 +36,9 @@ type EnvLayer struct {
 	Adjacent bool `json:"adjacent,omitempty"`
 	// Vars are as written: their values see the layers below when expanded.
 	Vars []Var `json:"vars,omitempty"`
+	// Dotenvs maps the names of Vars that an override file set to the .env beside
+	// that file. Their values see it in place of the adjacent one.
+	Dotenvs map[string]string `json:"dotenvs,omitempty"`
 	// Ports marks the place of the project's PortEnv, and of Port if it is set.
 	Ports bool `json:"ports,omitempty"`
 	Port  int  `json:"port,omitempty"`
@@ -52,4 +62,27 @@ func (c *Command) Exec() []string {
 		return c.Argv
 	}
 	return []string{c.Shell, "-c", c.Script}
+}
+
+// Display returns the shell text, or the argument vector quoted for a shell.
+func (c *Command) Display() string {
+	if len(c.Argv) > 0 {
+		return QuoteWords(c.Argv)
+	}
+	return c.Script
+}
+
+// QuoteWords joins words into a line that a POSIX shell splits back into them.
+func QuoteWords(words []string) string {
+	special := func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Digit) && !strings.ContainsRune("_-+=@%:,./", r)
+	}
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if word == "" || strings.ContainsFunc(word, special) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		quoted[i] = word
+	}
+	return strings.Join(quoted, " ")
 }

@@ -57,3 +57,19 @@ func (e *Error) Error() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// The codes of an Error.
+const (
+	InvalidConfig   = "invalid_config"
+	ConfigNotFound  = "config_not_found"
+	GlobEmpty       = "config_glob_empty"
+	IncludeCycle    = "config_include_cycle"
+	DependencyCycle = "dependency_cycle"
+	NoProject       = "no_project"
+)
+
+// MaxFaults is the most faults that an Error lists.
+const MaxFaults = 500
+
+// Invalid returns an Error with the code invalid_config.
+func Invalid(faults ...Diagnostic) *Error { return &Error{Code: InvalidConfig, Faults: faults} }

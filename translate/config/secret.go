@@ -1,0 +1,93 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Redacted stands in for a secret wherever a value is shown.
+const Redacted = "[redacted]"
+
+// IsSecret reports whether the value of a variable, header or parameter must not be shown.
+func IsSecret(name, value string) bool {
+	name = strings.ReplaceAll(strings.ToUpper(name), "-", "_")
+	for _, part := range []string{
+		"PASSWORD", "PASSWD", "SECRET", "TOKEN", "APIKEY", "API_KEY", "PRIVATE_KEY",
+		"ACCESS_KEY", "CREDENTIAL", "AUTH", "SESSION_KEY", "SIGNING", "DSN",
+	} {
+		if strings.Contains(name, part) {
+			return true
+		}
+	}
+	for _, end := range []string{"_KEY", "_PASS", "_PWD"} {
+		if strings.HasSuffix(name, end) {
+			return true
+		}
+	}
+	return maskURLPasswords(value) != value
+}
+
+// maskURLPasswords hides the password of each scheme://user:password@host.
+// url.Parse is no help: it refuses the unescaped passwords that people write.
+func maskURLPasswords(text string) string {
+	if !strings.Contains(text, "://") {
+		return text
+	}
+	parts := strings.Split(text, "://")
+	for i, part := range parts[1:] {
+		authority := part
+		if end := strings.IndexAny(part, "/ \t\n"); end >= 0 {
+			authority = part[:end]
+		}
+		if colon, at := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@'); 0 <= colon && colon+1 < at {
+			parts[i+1] = part[:colon+1] + Redacted + part[at:]
+		}
+	}
+	return strings.Join(parts, "://")
+}
+
+// Mask hides the project's Secrets, and the password of any URL, in text.
+// A short secret is hidden only where it is a word of its own, and a value
+// such as 1 or true, which gives nothing away, is left alone.
+func (p *Project) Mask(text string) string {
+	const short = 8
+	var found []string
+	for _, secret := range p.Secrets {
+		if !trivial(secret) && strings.Contains(text, secret) {
+			found = append(found, secret)
+		}
+	}
+	if found == nil {
+		return maskURLPasswords(text)
+	}
+	slices.SortFunc(found, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var masked strings.Builder
+	for i := 0; i < len(text); {
+		match := slices.IndexFunc(found, func(secret string) bool {
+			return strings.HasPrefix(text[i:], secret) && (len(secret) >= short || isWord(text, i, i+len(secret)))
+		})
+		if match < 0 {
+			masked.WriteByte(text[i])
+			i++
+			continue
+		}
+		masked.WriteString(Redacted)
+		i += len(found[match])
+	}
+	return maskURLPasswords(masked.String())
+}
+
+func trivial(value string) bool {
+	return len(value) < 3 || len(value) <= len("false") &&
+		slices.Contains([]string{"true", "false", "yes", "off", "none", "null"}, strings.ToLower(value))
+}
+
+// isWord reports whether no letter or digit touches text[start:end].
+func isWord(text string, start, end int) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:start])
+	after, _ := utf8.DecodeRuneInString(text[end:])
+	return !unicode.In(before, unicode.Letter, unicode.Digit) && !unicode.In(after, unicode.Letter, unicode.Digit)
+}

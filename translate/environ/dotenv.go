@@ -1,0 +1,131 @@
+package environ
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/compose-spec/compose-go/v2/dotenv"
+
+	"kranz/translate/config"
+)
+
+// statement is one assignment of a dotenv file, which may span lines.
+type statement struct {
+	text string
+	line int
+}
+
+var statementPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)[^\n=:#]*[=:][ \t]*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')[^\n]*\n?|[^\n]*\n?`)
+})
+
+// statements cuts a dotenv file up. The library gets one statement at a time
+// because, given a whole file, it names no line for a bad reference and lets
+// an outer variable hide one that the file has just set.
+func statements(text string) []statement {
+	var all []statement
+	line := 1
+	for _, s := range statementPattern().FindAllString(text, -1) {
+		if trimmed := strings.TrimSpace(s); trimmed != "" && trimmed[0] != '#' {
+			all = append(all, statement{text: trimmed + "\n", line: line})
+		}
+		line += strings.Count(s, "\n")
+	}
+	return all
+}
+
+// evaluate returns what the statement sets, and the unset names that it used.
+func (s statement) evaluate(lookup Lookup) (vars map[string]string, unset []string, err error) {
+	unset, err = guard(s.text, lookup, func(lookup Lookup) (err error) {
+		vars, err = dotenv.UnmarshalWithLookup(s.text, dotenv.LookupFn(lookup))
+		return err
+	})
+	// The library's syntax errors quote the line, which may hold a secret.
+	switch {
+	case err == nil:
+	case !strings.HasPrefix(err.Error(), "line "):
+		return nil, nil, err
+	case strings.Contains(err.Error(), "unterminated"):
+		return nil, nil, errors.New("a quoted value has no closing quote")
+	default:
+		return nil, nil, errors.New("expected NAME=VALUE, with letters, digits and _ in the name")
+	}
+	for name, value := range vars {
+		if name == "" || strings.Contains(value, "\x00") {
+			return nil, nil, errors.New("a variable needs a name, and a value with no NUL character")
+		}
+	}
+	if !strings.Contains(s.text, "$") {
+		unset = nil // a bare NAME passes a variable on only if it is set
+	}
+	return vars, unset, nil
+}
+
+// dotenvFile is a file that has been read.
+type dotenvFile struct {
+	statements []statement
+	// constant is the result, once it is known to depend on no variable.
+	constant map[string]string
+}
+
+func (e *Evaluator) readDotenv(path string, adjacent bool) *dotenvFile {
+	if file, ok := e.files[path]; ok {
+		return file
+	}
+	file := &dotenvFile{}
+	data, err := e.Read(path)
+	if err == nil {
+		data, err = config.Text(path, data)
+	}
+	invalid, isInvalid := errors.AsType[*config.Error](err)
+	switch {
+	case err == nil:
+		file.statements = statements(string(data))
+	case absent(err, adjacent):
+		return file
+	case isInvalid:
+		e.Report(Problem{Diagnostic: invalid.Faults[0]})
+	default:
+		e.Report(Problem{Diagnostic: config.Diagnostic{Position: config.Position{File: path}, Message: "cannot read the file: " + Cause(err)}})
+	}
+	if e.files == nil {
+		e.files = map[string]*dotenvFile{}
+	}
+	e.files[path] = file
+	return file
+}
+
+// dotenvScope evaluates a dotenv file on top of below.
+func (e *Evaluator) dotenvScope(below *Scope, path string, adjacent bool) *Scope {
+	file := e.readDotenv(path, adjacent)
+	scope := &Scope{below: below, vars: file.constant, adjacent: adjacent}
+	if file.constant != nil || len(file.statements) == 0 {
+		return scope
+	}
+	scope.vars = map[string]string{}
+	constant, size := true, 0
+	for _, s := range file.statements {
+		vars, unset, err := s.evaluate(func(name string) (string, bool) {
+			constant = false
+			return e.observed(scope.Lookup)(name)
+		})
+		for name, value := range vars {
+			scope.vars[name] = value
+			size += len(value)
+		}
+		if size > config.MaxFileSize {
+			err = errors.New("the file expands to more than 4 MiB")
+		}
+		e.report(Problem{Diagnostic: config.Diagnostic{Position: config.Position{File: path, Line: s.line}}}, unset, err)
+		constant = constant && err == nil
+		if size > config.MaxFileSize {
+			break
+		}
+	}
+	if constant {
+		file.constant = scope.vars
+	}
+	return scope
+}

@@ -1,0 +1,66 @@
+// Package environ evaluates environments: layers of variables and dotenv files,
+// and the $ references in their values. It reads dotenv files and nothing else,
+// and stays light because every service start goes through it.
+package environ
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"kranz/translate/config"
+)
+
+// Resolve returns the NAME=VALUE environment that layers make of inherited,
+// reading their files now. Inherited entries that no layer sets pass through
+// untouched. PYTHONUNBUFFERED is 1 unless it is set. Errors are *config.Error.
+func Resolve(layers config.Environment, inherited []string, portEnv []config.Var) ([]string, error) {
+	var faults []config.Diagnostic
+	evaluator := Evaluator{Read: ReadFile, Ports: map[string]string{}, Report: func(p Problem) {
+		if p.Var != "" {
+			p.Message = "env " + p.Var + ": " + p.Message
+		}
+		if p.Unset == "" && len(faults) < config.MaxFaults {
+			faults = append(faults, p.Diagnostic)
+		}
+	}}
+	for _, v := range portEnv {
+		evaluator.Ports[v.Name] = v.Value
+	}
+	base := Inherit(inherited)
+	scope := base
+	for _, layer := range layers {
+		scope = evaluator.Apply(scope, layer)
+	}
+	if faults != nil {
+		return nil, config.Invalid(faults...)
+	}
+	if _, set := scope.Lookup("PYTHONUNBUFFERED"); !set {
+		scope = scope.With(map[string]string{"PYTHONUNBUFFERED": "1"})
+	}
+
+	final := map[string]string{}
+	for layer := scope; layer != nil; layer = layer.below {
+		for name := range layer.vars {
+			final[name], _ = scope.Lookup(name)
+		}
+	}
+	entries := make([]string, 0, len(final))
+	emit := func(name string) {
+		if value, ok := final[name]; ok {
+			entries = append(entries, name+"="+value)
+			delete(final, name)
+		}
+	}
+	for _, entry := range inherited {
+		if name, _, ok := strings.Cut(entry, "="); ok {
+			emit(name)
+		} else {
+			entries = append(entries, entry)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(final)) {
+		emit(name)
+	}
+	return entries, nil
+}

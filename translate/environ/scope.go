@@ -1,0 +1,145 @@
+package environ
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"kranz/translate/config"
+)
+
+// Scope is an environment as a stack of layers. Scopes share what is below
+// them, so a project's thousand port variables are held once.
+type Scope struct {
+	below *Scope
+	vars  map[string]string
+	// adjacent layers yield to the layers below them.
+	adjacent bool
+}
+
+// Inherit returns the scope of a list of NAME=VALUE entries; the last of a name wins.
+func Inherit(entries []string) *Scope {
+	vars := make(map[string]string, len(entries))
+	for _, entry := range entries {
+		if name, value, ok := strings.Cut(entry, "="); ok {
+			vars[name] = value
+		}
+	}
+	return &Scope{vars: vars}
+}
+
+// With returns s with vars on top. It keeps the map.
+func (s *Scope) With(vars map[string]string) *Scope { return &Scope{below: s, vars: vars} }
+
+// Lookup returns the value of a variable and whether it is set.
+func (s *Scope) Lookup(name string) (string, bool) {
+	value, layer := s.find(name)
+	return value, layer != nil
+}
+
+// find returns a variable's value and the layer that gives it, or nil.
+func (s *Scope) find(name string) (value string, layer *Scope) {
+	for ; s != nil; s = s.below {
+		if v, ok := s.vars[name]; ok {
+			if value, layer = v, s; !s.adjacent {
+				break
+			}
+		}
+	}
+	return value, layer
+}
+
+// Problem is something wrong with one value of an environment.
+type Problem struct {
+	// Diagnostic has a position only if the value is in a dotenv file.
+	config.Diagnostic
+	// Var is the entry of an env map that holds the value, if that is where it is.
+	Var string
+	// Unset is the name that expanded to nothing. Any other problem is an error.
+	Unset string
+}
+
+// Evaluator builds scopes from layers. It reads each file once.
+type Evaluator struct {
+	// Read returns a file's contents.
+	Read func(path string) ([]byte, error)
+	// Ports are the project's KRANZ_PORT_* variables.
+	Ports map[string]string
+	// Report is told of each problem; evaluation goes on.
+	Report func(Problem)
+	// Observe, if set, is told of each variable that an expansion used.
+	Observe func(name, value string)
+
+	files map[string]*dotenvFile
+}
+
+// Apply returns below with one layer on top.
+func (e *Evaluator) Apply(below *Scope, layer config.EnvLayer) *Scope {
+	switch {
+	case layer.File != "":
+		return e.dotenvScope(below, layer.File, layer.Adjacent)
+	case layer.Ports && layer.Port != 0:
+		return below.With(e.Ports).With(map[string]string{"PORT": strconv.Itoa(layer.Port)})
+	case layer.Ports:
+		return below.With(e.Ports)
+	}
+	vars := make(map[string]string, len(layer.Vars))
+	for _, v := range layer.Vars {
+		vars[v.Name] = e.expand(v.Value, below, layer.Dotenvs[v.Name], Problem{Var: v.Name})
+	}
+	return below.With(vars)
+}
+
+// Expand expands text in a scope. If dotenv is not empty, that file is
+// preferred to the scope's adjacent .env.
+func (e *Evaluator) Expand(text string, scope *Scope, dotenv string) string {
+	return e.expand(text, scope, dotenv, Problem{})
+}
+
+func (e *Evaluator) expand(text string, scope *Scope, dotenv string, at Problem) string {
+	lookup := scope.Lookup
+	if dotenv != "" && strings.Contains(text, "$") {
+		inherited := scope
+		for inherited.below != nil {
+			inherited = inherited.below
+		}
+		preferred := e.dotenvScope(inherited, dotenv, true)
+		lookup = func(name string) (string, bool) {
+			if _, layer := scope.find(name); layer == nil || layer.adjacent {
+				if value, ok := preferred.Lookup(name); ok {
+					return value, true
+				}
+			}
+			return scope.Lookup(name)
+		}
+	}
+	value, unset, err := Expand(text, e.observed(lookup))
+	e.report(at, unset, err)
+	return value
+}
+
+func (e *Evaluator) observed(lookup Lookup) Lookup {
+	if e.Observe == nil {
+		return lookup
+	}
+	return func(name string) (string, bool) {
+		value, ok := lookup(name)
+		if ok {
+			e.Observe(name, value)
+		}
+		return value, ok
+	}
+}
+
+func (e *Evaluator) report(at Problem, unset []string, err error) {
+	if err != nil {
+		at.Message = err.Error()
+		e.Report(at)
+		return
+	}
+	for _, name := range unset {
+		at.Unset, at.Code = name, "variable_unset"
+		at.Message = fmt.Sprintf("variable %s is not set, so it expands to nothing", name)
+		e.Report(at)
+	}
+}
