@@ -1,0 +1,99 @@
+package translate
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// RootSlice is the parent of every runtime's slice.
+const RootSlice = "kranz.slice"
+
+// maxEscaped keeps the longest unit name, with a runtime name of 63 dashes
+// beside it, under systemd's 255 bytes.
+const maxEscaped = 100
+
+// Slice names the unit that holds everything of a runtime.
+func Slice(runtime string) string {
+	return "kranz-" + escape(runtime, "-") + ".slice"
+}
+
+// Gate names the empty slice that a service's dependents are ordered after.
+// Dashes are escaped because they nest slices: the gate of db-init would
+// otherwise be a child of the gate of db, and stop with it.
+func Gate(runtime, service string) string {
+	return "kranz-" + escape(runtime, "-") + "-" + escape(service, "-") + ".slice"
+}
+
+// ServiceUnit names the unit of a process service.
+func ServiceUnit(runtime, service string) string {
+	return "kranz-" + runtime + "@" + escape(service, "") + ".service"
+}
+
+// MonitorUnit names a runtime's monitor. Like every unit that is not a
+// service it has a colon, which no runtime name holds, so that the glob
+// kranz-RUNTIME@* matches the services alone.
+func MonitorUnit(runtime string) string {
+	return "kranz-" + runtime + ":monitor.service"
+}
+
+// HelperUnit names a unit that plays a role for a service or action. Suffix is
+// the unit type, such as ".service".
+func HelperUnit(runtime string, role Role, subject, suffix string) string {
+	return "kranz-" + runtime + ":" + string(role) + "@" + escape(subject, "") + suffix
+}
+
+// JobUnit names a unit that runs once. What a job leaves running pins its
+// unit's name, so each has a serial of its own.
+func JobUnit(runtime string, role Role, subject string, serial int) string {
+	return HelperUnit(runtime, role, subject, ":"+strconv.Itoa(serial)+".service")
+}
+
+// Patterns returns globs that match a runtime's slice and its units, gates aside.
+func Patterns(runtime string) []string {
+	return []string{Literal(Slice(runtime)), "kranz-" + runtime + "@*", "kranz-" + runtime + ":*"}
+}
+
+// Literal returns a glob for one unit. Whether a backslash quotes in a glob
+// depends on the systemd release, so a wildcard stands in for it.
+func Literal(unit string) string {
+	return strings.ReplaceAll(unit, `\`, "?")
+}
+
+// escape writes the bytes that a unit name cannot hold, and those in also, as
+// \xNN. Distinct inputs give distinct results: a long one is cut and ends in
+// a colon, which is otherwise escaped, and a digest.
+func escape(text, also string) string {
+	var b strings.Builder
+	for _, c := range []byte(text) {
+		plain := c == '_' || c == '.' || c == '-' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+		if plain && strings.IndexByte(also, c) < 0 {
+			b.WriteByte(c)
+		} else {
+			fmt.Fprintf(&b, `\x%02x`, c)
+		}
+	}
+	if b.Len() <= maxEscaped {
+		return b.String()
+	}
+	digest := ":" + Digest(text)
+	head := b.String()[:maxEscaped-len(digest)]
+	if cut := strings.LastIndexByte(head, '\\'); cut >= 0 && cut > len(head)-len(`\xNN`) {
+		head = head[:cut]
+	}
+	return head + digest
+}
+
+// Digest returns 16 hex digits that stand for text in paths and names.
+func Digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
+}
+
+// ServiceKey is what stands for a service's name in paths and command lines.
+func ServiceKey(name string) string { return "s-" + Digest(name) }
+
+// ActionKey is what stands for an action's id in paths and command lines.
+func ActionKey(id string) string { return "a-" + Digest(id) }

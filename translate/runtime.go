@@ -1,0 +1,102 @@
+package translate
+
+import (
+	"path/filepath"
+	"time"
+)
+
+// revival is how soon systemd brings back a process of ours that was killed.
+const revival = 50 * time.Millisecond
+
+// Root returns the parent slice of all runtimes, which leaves with the last of them.
+func Root() Unit {
+	return newUnit(RootSlice, "kranz runtimes").set("StopWhenUnneeded", true).Unit
+}
+
+// Monitor returns a runtime's monitor. Starting it brings the runtime's slice into being.
+func Monitor(rt Runtime) Unit {
+	return rt.newService(MonitorUnit(rt.Name), "kranz monitor of "+rt.Name, "notify").
+		exec("ExecStart", rt.kranz(RoleMonitor)).
+		set("Restart", "always").
+		duration("RestartUSec", revival).
+		duration("TimeoutStopUSec", 15*time.Second).
+		// Two FIFOs for each run in progress; the store outlasts the monitor.
+		set("FileDescriptorStoreMax", uint32(8192)).
+		set("OOMPolicy", "continue").
+		set("SyslogIdentifier", "kranz").
+		forget().Unit
+}
+
+// Submission returns a unit that does nothing but pull in others, so that one
+// call hands systemd a whole plan.
+func Submission(rt Runtime, id string, units []Unit) Unit {
+	names := make([]string, len(units))
+	for i, u := range units {
+		names[i] = u.Name
+	}
+	return rt.newService(HelperUnit(rt.Name, RoleSubmit, id, ".service"), "kranz start in "+rt.Name, "oneshot").
+		exec("ExecStart", command("/bin/sh", "-c", ":")).
+		units("Wants", names...).
+		silent().forget().Unit
+}
+
+// Operation returns the unit that carries out a stop, restart or down, so that
+// a client that dies halfway loses nothing. It is outside the slice that a down stops.
+func Operation(rt Runtime, id string) Unit {
+	return newUnit(HelperUnit(rt.Name, RoleOperation, id, ".service"), "kranz operation on "+rt.Name).
+		set("Slice", RootSlice).
+		set("Type", "oneshot").
+		set("WorkingDirectory", "/").
+		exec("ExecStart", rt.kranz(RoleOperation, id)).
+		set("Restart", "on-abnormal").
+		duration("RestartUSec", revival).
+		set("StartLimitIntervalUSec", uint64(0)).
+		set("SyslogIdentifier", "kranz").
+		forget().Unit
+}
+
+// Terminal returns the unit that holds the pseudo-terminal of one run.
+func Terminal(rt Runtime, service string, run int) Unit {
+	return rt.newService(JobUnit(rt.Name, RoleTerminal, service, run), "Terminal of "+service, "notify").
+		exec("ExecStart", rt.kranz(RoleTerminal, ServiceKey(service))).
+		units("After", MonitorUnit(rt.Name)).
+		set("Restart", "on-abnormal").
+		duration("RestartUSec", revival).
+		set("FileDescriptorStoreMax", uint32(8)).
+		set("SyslogIdentifier", "kranz").
+		forget().Unit
+}
+
+// Drain returns a unit that discards what a process that outlives its runtime
+// writes to a FIFO. With no reader, that process would block once it is full.
+func Drain(id, fifo string) Unit {
+	return newUnit("kranz:drain@"+id+".service", "Output of a process that outlived its kranz runtime").
+		set("Type", "exec").
+		set("WorkingDirectory", "/").
+		exec("ExecStart", command("/bin/sh", "-c", "exec cat")).
+		set("StandardInputFile", fifo).
+		silent().forget().Unit
+}
+
+// JournalNamespace is the namespace of the private journald.
+const JournalNamespace = "kranz"
+
+// Journald returns a private journald, for a user who cannot read the host's
+// journal. It listens in socketDir and stores under logDir, and leaves with
+// the last runtime.
+func Journald(program, socketDir, logDir string) Unit {
+	return newUnit("kranz:journald.service", "Private journal of kranz").
+		set("Type", "notify").
+		set("WorkingDirectory", "/").
+		exec("ExecStart", command(program, JournalNamespace)).
+		set("Environment", []string{"RUNTIME_DIRECTORY=" + filepath.Clean(socketDir), "LOGS_DIRECTORY=" + filepath.Clean(logDir)}).
+		set("UMask", uint32(0o077)).
+		// A namespaced journald exits when it is idle.
+		set("Restart", "always").
+		duration("RestartUSec", revival).
+		set("StartLimitIntervalUSec", uint64(0)).
+		set("FileDescriptorStoreMax", uint32(16)).
+		units("PartOf", RootSlice).
+		units("Before", RootSlice).
+		silent().forget().Unit
+}

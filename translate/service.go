@@ -1,0 +1,117 @@
+package translate
+
+import (
+	"syscall"
+	"time"
+
+	"kranz/translate/config"
+)
+
+// minStopTimeout is the least TimeoutStopSec: it also bounds the hooks, and 0 would mean none.
+const minStopTimeout = 500 * time.Millisecond
+
+// Ordering is a service's place in the dependency graph.
+type Ordering struct {
+	// After names every transitive dependency: systemd loses the order across
+	// a service in the middle that has ended.
+	After []string
+	// Needed says that other services depend on this one.
+	Needed bool
+}
+
+// Service returns the unit of a process service.
+func Service(rt Runtime, p *config.Project, s *config.Service, order Ordering) Unit {
+	key := ServiceKey(s.Name)
+	b := rt.newLaunched(ServiceUnit(rt.Name, s.Name), description(p, s), RoleLaunch, key).order(rt, s, order)
+
+	stop := []execCommand{rt.hook("stop", key)}
+	timeout := max(s.Shutdown.Timeout, minStopTimeout)
+	if s.Shutdown.Command != "" {
+		stop = append(stop, rt.kranz(RoleShutdown, key).mayFail())
+		timeout += time.Second // the command's own deadline comes first
+	}
+	b.exec("ExecStop", stop...).
+		exec("ExecStopPost", rt.hook("exit", key)).
+		duration("TimeoutStopUSec", timeout).
+		// A failed unit stays: systemctl shows it, and a killed launcher is revived through it.
+		set("CollectMode", "inactive")
+	return b.policy(s).Unit
+}
+
+// newLaunched begins a unit whose launcher turns into a user's command.
+func (rt Runtime) newLaunched(name, description string, role Role, key string) *builder {
+	return rt.newService(name, description, "notify").
+		exec("ExecStart", rt.kranz(role, key)).
+		set("TimeoutStartUSec", infinity).
+		// The monitor stops last, so that it relays the last lines.
+		units("Wants", MonitorUnit(rt.Name)).
+		units("After", MonitorUnit(rt.Name)).
+		likeAShell().
+		silent()
+}
+
+// likeAShell undoes the ways in which a unit differs from a command in a shell.
+func (b *builder) likeAShell() *builder {
+	return b.set("IgnoreSIGPIPE", false).set("OOMPolicy", "continue")
+}
+
+// order places a service among the others. Dependents name its gate and never
+// the service, since a unit that a live unit names cannot be redefined.
+func (b *builder) order(rt Runtime, s *config.Service, order Ordering) *builder {
+	if order.Needed {
+		b.units("Wants", Gate(rt.Name, s.Name)).units("Before", Gate(rt.Name, s.Name))
+	}
+	if len(order.After) > 0 {
+		gates := make([]string, len(order.After))
+		for i, name := range order.After {
+			gates[i] = Gate(rt.Name, name)
+		}
+		b.units("After", gates...)
+	}
+	return b
+}
+
+// policy sets how a service is restarted, signalled and limited.
+func (b *builder) policy(s *config.Service) *builder {
+	switch s.Availability.Restart {
+	case config.RestartAlways:
+		b.set("Restart", "always").duration("RestartUSec", s.Availability.Backoff)
+	case config.RestartOnFailure:
+		// systemd counts death by these signals as success, whoever sent them.
+		clean := []int32{int32(syscall.SIGHUP), int32(syscall.SIGINT), int32(syscall.SIGPIPE), int32(syscall.SIGTERM)}
+		b.set("Restart", "on-failure").
+			duration("RestartUSec", s.Availability.Backoff).
+			set("RestartForceExitStatus", exitStatuses{Signals: clean})
+	}
+	if len(s.SuccessExitCodes) > 0 {
+		var success exitStatuses
+		for _, code := range s.SuccessExitCodes {
+			success.Codes = append(success.Codes, int32(code))
+		}
+		b.set("SuccessExitStatus", success)
+	}
+	if s.Shutdown.Signal != 0 {
+		b.set("KillSignal", int32(s.Shutdown.Signal))
+	}
+	if s.Shutdown.ParentOnly {
+		b.set("KillMode", "mixed")
+	}
+	if s.Limits.MemoryBytes > 0 {
+		// With swap allowed, a leak would crawl on instead of meeting its limit.
+		b.set("MemoryMax", s.Limits.MemoryBytes).set("MemorySwapMax", uint64(0))
+	}
+	if s.Limits.CPUPercent > 0 {
+		b.duration("CPUQuotaPerSecUSec", time.Duration(s.Limits.CPUPercent)*time.Second/100)
+	}
+	if s.Limits.Tasks > 0 {
+		b.set("TasksMax", uint64(s.Limits.Tasks))
+	}
+	return b
+}
+
+func description(p *config.Project, s *config.Service) string {
+	if s.Description == "" {
+		return p.Mask(p.Title + ": " + s.Name)
+	}
+	return p.Mask(p.Title + ": " + s.Name + ", " + s.Description)
+}

@@ -1,0 +1,138 @@
+// Package translate turns a project into systemd units. It does no I/O: equal
+// input gives equal units. Its sub-packages load and edit configuration files.
+//
+// No command, environment value or name goes into an Exec line or into
+// Environment=. systemd re-reads transient units from files, where no spelling
+// of $ or ; survives on every release, and shows them to anyone who asks. A
+// unit names only the runtime's directory and a key; the launcher reads the rest.
+package translate
+
+import (
+	"math"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+
+	sdbus "github.com/coreos/go-systemd/v22/dbus"
+	"github.com/godbus/dbus/v5"
+)
+
+// Unit is a transient unit's definition.
+type Unit = sdbus.PropertyCollection
+
+// Runtime is what units need to know of the runtime that they belong to.
+type Runtime struct {
+	Name string
+	// Dir is the runtime's live directory. It holds Binary and Hook.
+	Dir string
+}
+
+// The programs in a runtime's directory that its units run.
+const (
+	Binary = "kranz"
+	Hook   = "hook"
+)
+
+// Role is the job that a unit does. Those that run kranz pass it to `kranz internal`.
+type Role string
+
+// The roles.
+const (
+	RoleLaunch    Role = "launch"    // becomes a service
+	RoleShutdown  Role = "shutdown"  // runs shutdown.command
+	RoleAction    Role = "action"    // becomes an action
+	RoleAbort     Role = "abort"     // ends all of a cancelled or timed-out job
+	RoleStart     Role = "start"     // becomes a detached service's start command
+	RoleStop      Role = "stop"      // becomes its stop command
+	RoleLogs      Role = "logs"      // becomes its logs command
+	RoleMonitor   Role = "monitor"   // relays output, probes and samples
+	RoleOperation Role = "operation" // carries out a stop, restart or down
+	RoleSubmit    Role = "submit"    // pulls in the units of one start
+	RoleTerminal  Role = "terminal"  // holds a service's pseudo-terminal
+	RoleSchedule  Role = "schedule"  // begins a scheduled action
+	RoleDemand    Role = "demand"    // holds an on_demand port
+	RoleWake      Role = "wake"      // starts an on_demand service
+	RoleRest      Role = "rest"      // stops it when idle
+)
+
+const infinity = uint64(math.MaxUint64)
+
+// execCommand is one Exec line, as D-Bus carries it.
+type execCommand struct {
+	Path          string
+	Args          []string
+	IgnoreFailure bool
+}
+
+// exitStatuses is a set of exit codes and signals, as D-Bus carries it.
+type exitStatuses struct{ Codes, Signals []int32 }
+
+func command(argv ...string) execCommand { return execCommand{Path: argv[0], Args: argv} }
+
+func (c execCommand) mayFail() execCommand {
+	c.IgnoreFailure = true
+	return c
+}
+
+// kranz is the command line that runs the runtime's own binary in a role.
+func (rt Runtime) kranz(role Role, args ...string) execCommand {
+	return command(append([]string{filepath.Join(rt.Dir, Binary), "internal", string(role), rt.Dir}, args...)...)
+}
+
+// hook is the command line that records a step of a run's end. It may fail,
+// or a failing hook would restart a service that had succeeded.
+func (rt Runtime) hook(step, key string) execCommand {
+	return command("/bin/sh", filepath.Join(rt.Dir, Hook), step, rt.Dir, key).mayFail()
+}
+
+// builder collects a unit's properties in order.
+type builder struct{ Unit }
+
+func newUnit(name, description string) *builder {
+	b := &builder{Unit{Name: name}}
+	return b.set("Description", oneLine(description))
+}
+
+// newService begins a service unit in the runtime's slice.
+func (rt Runtime) newService(name, description, kind string) *builder {
+	return newUnit(name, description).
+		set("Slice", Slice(rt.Name)).
+		set("Type", kind).
+		// The default is the home directory; were it missing, no hook would run.
+		set("WorkingDirectory", "/").
+		// The default limit fails the fifth quick restart, even a manual one.
+		set("StartLimitIntervalUSec", uint64(0))
+}
+
+func (b *builder) set(name string, value any) *builder {
+	b.Properties = append(b.Properties, sdbus.Property{Name: name, Value: dbus.MakeVariant(value)})
+	return b
+}
+
+func (b *builder) exec(name string, commands ...execCommand) *builder { return b.set(name, commands) }
+
+func (b *builder) units(name string, units ...string) *builder { return b.set(name, units) }
+
+func (b *builder) duration(name string, d time.Duration) *builder {
+	return b.set(name, uint64(d.Microseconds()))
+}
+
+// forget has systemd unload the unit even after a failure.
+func (b *builder) forget() *builder { return b.set("CollectMode", "inactive-or-failed") }
+
+// silent spares each process a connection to journald that it would never use.
+func (b *builder) silent() *builder {
+	return b.set("StandardOutput", "null").set("StandardError", "null")
+}
+
+// oneLine makes text safe in a unit file, where a newline ends a value and a
+// final backslash continues it.
+func oneLine(text string) string {
+	const maxRunes = 200
+	words := strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool {
+		return unicode.IsSpace(r) || !unicode.IsGraphic(r)
+	})
+	runes := []rune(strings.Join(words, " "))
+	return strings.TrimRight(string(runes[:min(len(runes), maxRunes)]), `\ `)
+}

@@ -1,0 +1,111 @@
+package live
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"time"
+
+	"kranz/translate"
+	"kranz/translate/config"
+)
+
+// Config is a runtime's last good configuration.
+type Config struct {
+	Generation int             `json:"generation"`
+	LoadedAt   time.Time       `json:"loaded_at"`
+	Project    *config.Project `json:"project"`
+	// Fingerprints stand for the services' definitions, by name.
+	Fingerprints map[string]string `json:"fingerprints"`
+	// Stamps tell, by path, whether a file has been touched since it was loaded.
+	Stamps map[string]string `json:"stamps"`
+	// Environ is the id of the environment captured at creation. Recaptured
+	// holds later ones, by the id of the service that they are for.
+	Environ    string            `json:"environ"`
+	Recaptured map[string]string `json:"recaptured,omitempty"`
+	// LastError is why the latest reload changed nothing.
+	LastError string `json:"last_error,omitempty"`
+}
+
+// NewConfig wraps a project that has just been loaded.
+func NewConfig(p *config.Project, generation int, environ string) *Config {
+	c := &Config{
+		Generation: generation, LoadedAt: time.Now(), Project: p, Environ: environ,
+		Fingerprints: map[string]string{}, Stamps: map[string]string{},
+	}
+	for _, s := range p.Services {
+		// These say nothing about the process, so a change needs no restart.
+		s.Actions, s.Description, s.Tags, s.Disabled, s.Watch = nil, "", nil, false, nil
+		s.ID, s.SourceID, s.SourcePath, s.OriginalName = "", "", "", ""
+		c.Fingerprints[s.Name] = Fingerprint(s)
+	}
+	for _, path := range p.WatchPaths {
+		c.Stamps[path] = stamp(path)
+	}
+	return c
+}
+
+// Fingerprint returns a digest of a value's JSON form.
+func Fingerprint(value any) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // only plain data is passed
+	}
+	return translate.Digest(string(data))
+}
+
+// EnvironOf returns the id of the environment that a service or group inherits.
+func (c *Config) EnvironOf(ownerID string) string {
+	if id, ok := c.Recaptured[ownerID]; ok {
+		return id
+	}
+	return c.Environ
+}
+
+// Touched reports whether any of the project's files may have changed.
+func (c *Config) Touched() bool {
+	for path, was := range c.Stamps {
+		if stamp(path) != was {
+			return true
+		}
+	}
+	return false
+}
+
+func stamp(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(info.ModTime().UnixNano(), info.Size())
+}
+
+// Config reads the runtime's configuration.
+func (rt *Runtime) Config() (*Config, error) {
+	c := &Config{}
+	if err := readJSON(rt.Path("config.json"), c); err != nil {
+		if rt.Gone() {
+			return nil, ErrGone
+		}
+		return nil, err
+	}
+	return c, nil
+}
+
+// ConfigStamp changes whenever the configuration is saved.
+func (rt *Runtime) ConfigStamp() string { return rt.ID + stamp(rt.Path("config.json")) }
+
+// SaveConfig replaces the configuration. The runtime's lock must be held.
+func (rt *Runtime) SaveConfig(c *Config) error {
+	path := rt.Path("config.json")
+	if err := writeJSON(path, c); err != nil {
+		return err
+	}
+	// The kernel's file times are too coarse to tell two quick saves apart.
+	if err := os.Chtimes(path, time.Time{}, time.Now()); err != nil {
+		return err
+	}
+	rt.Tell(ConfigChanged, "")
+	rt.Bell().Ring()
+	return nil
+}

@@ -1,0 +1,81 @@
+package live
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+)
+
+// lock takes an exclusive lock, waiting in the kernel and not by polling.
+func lock(ctx context.Context, path string) (unlock func(), err error) {
+	file, err := tryLock(path)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		taken := make(chan error, 1)
+		go func() { taken <- syscall.Flock(int(file.Fd()), syscall.LOCK_EX) }()
+		select {
+		case err = <-taken:
+		case <-ctx.Done():
+			go func() { <-taken; release(file) }()
+			return nil, context.Cause(ctx)
+		}
+	}
+	if err != nil {
+		release(file)
+		return nil, err
+	}
+	return func() { release(file) }, nil
+}
+
+// tryLock returns the open file even with EWOULDBLOCK.
+func tryLock(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return file, syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+}
+
+// release closes a file that holds nothing to lose.
+func release(file *os.File) { _ = file.Close() }
+
+func readJSON(path string, into any) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%s is %w: %w", path, ErrDamaged, err)
+	}
+	return nil
+}
+
+// writeJSON replaces a file that has one writer at a time. Nothing here is
+// synced: the directory does not outlast the machine's memory.
+func writeJSON(path string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+// names lists a directory; one that cannot be read is empty.
+func names(dir string) []string {
+	entries, _ := os.ReadDir(dir)
+	list := make([]string, len(entries))
+	for i, e := range entries {
+		list[i] = e.Name()
+	}
+	return list
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,84 @@
+// Package live keeps the state that ends with a runtime, in the user manager's
+// runtime directory: its configuration, the captured environment, and for each
+// service and action a launch spec and a record of what is going on. Secrets
+// are stored nowhere else.
+//
+// Clients, launchers and the monitor all change records, one at a time under a
+// lock, and whoever comes first folds in what the units' hooks have left. So no
+// process has to be alive for the state to be right.
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"kranz/dbusclient"
+	"kranz/translate"
+)
+
+// Home is where one manager's runtimes live.
+type Home struct{ Dir string }
+
+// HomeOf returns a manager's Home. It creates nothing.
+func HomeOf(m dbusclient.Manager) Home { return Home{filepath.Join(m.RuntimeDir, "kranz")} }
+
+// Path returns a path under the home.
+func (h Home) Path(elem ...string) string {
+	return filepath.Join(append([]string{h.Dir}, elem...)...)
+}
+
+// RuntimeDir returns where the runtime with this name is or would be.
+func (h Home) RuntimeDir(name string) string { return h.Path("runtimes", name) }
+
+// Lock is held to create or remove a runtime, and so to claim or free a name.
+func (h Home) Lock(ctx context.Context) (unlock func(), err error) {
+	// The home's path goes into Exec lines, where these would not stay text.
+	if strings.ContainsAny(h.Dir, "$%\\\"'\n") {
+		return nil, fmt.Errorf("the runtime directory %q has a character that systemd would interpret", h.Dir)
+	}
+	if err := os.MkdirAll(h.Path("runtimes"), 0o700); err != nil {
+		return nil, err
+	}
+	return lock(ctx, h.Path("lock"))
+}
+
+// Names lists the runtime directories, readable or not.
+func (h Home) Names() []string { return names(h.Path("runtimes")) }
+
+// Runtimes opens every runtime that can be read. Only systemd knows which of them still run.
+func (h Home) Runtimes() []*Runtime {
+	var all []*Runtime
+	for _, name := range h.Names() {
+		if rt, err := Open(h.RuntimeDir(name)); err == nil {
+			all = append(all, rt)
+		}
+	}
+	return all
+}
+
+// Remove deletes a runtime's directory and wakes whoever waits on it. The
+// home's lock must be held.
+func (h Home) Remove(name string) error {
+	// Renamed first, so that nobody sees half a runtime.
+	gone := h.Path("removed")
+	if err := os.RemoveAll(gone); err != nil {
+		return err
+	}
+	if err := os.Rename(h.RuntimeDir(name), gone); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	Bell(filepath.Join(gone, "bell")).Ring()
+	if copied, err := os.Readlink(filepath.Join(gone, translate.Binary)); err == nil {
+		// installBinary put it elsewhere, in a directory of its own.
+		_ = os.Remove(copied)
+		_ = os.Remove(filepath.Dir(copied))
+	}
+	return os.RemoveAll(gone)
+}

@@ -1,0 +1,47 @@
+# Usage: hook STEP RUNTIME_DIR KEY
+#
+# systemd runs this as a run ends. It only writes down what systemd says; the
+# next kranz process to look makes sense of it. It is a script, and uses nothing
+# but builtins, because a shell starts in a tenth of the time that kranz takes.
+umask 077
+step=$1 dir=$2 key=$3
+ending=$dir/targets/$key/ending
+
+find_cgroup() {
+	while read -r line; do
+		case $line in 0::*) path=${line#0::} ;; esac
+	done </proc/self/cgroup
+	cgroup=/sys/fs/cgroup$path
+	[ -e /sys/fs/cgroup/cgroup.procs ] || cgroup=/sys/fs/cgroup/unified$path
+}
+
+case $step in
+stop | abort)
+	# ExecStop also runs after the main process has ended by itself, and then has no MAINPID.
+	if [ -n "$MAINPID" ]; then
+		echo stop >>"$ending"
+	elif [ "$step" = stop ]; then
+		find_cgroup
+		while read -r pid; do
+			[ "$pid" = $$ ] || { echo leftovers >>"$ending" && break; }
+		done <"$cgroup/cgroup.procs"
+	fi
+	;;
+exit)
+	case $EXIT_STATUS in KILL | 137)
+		find_cgroup
+		[ -r "$cgroup/memory.events" ] && while read -r event count; do
+			[ "$event" = oom_kill ] && [ "$count" != 0 ] && echo oom >>"$ending"
+		done <"$cgroup/memory.events"
+		;;
+	esac
+	echo "exit $SERVICE_RESULT $EXIT_CODE $EXIT_STATUS" >>"$ending"
+	;;
+esac
+
+echo "target $key" 1<>"$dir/inbox"
+
+if [ "$step" = abort ] && [ -n "$MAINPID" ]; then
+	exec "$dir/kranz" internal abort "$dir" "$key"
+fi
+exit 0

@@ -1,0 +1,108 @@
+package live
+
+import (
+	"os"
+	"strconv"
+	"syscall"
+
+	"kranz/translate/config"
+	"kranz/units/probe"
+)
+
+// Spec is all that a launcher needs to start a target. It is written before a
+// start and left alone while the target is active, so it is also the
+// definition in force when the configuration has moved on.
+type Spec struct {
+	// Service is set for a service, and Command with Env for an action.
+	Service *config.Service `json:"service,omitempty"`
+	Command *config.Command `json:"command,omitempty"`
+	Env     []config.Var    `json:"env,omitempty"`
+
+	Gates   []Gate       `json:"gates,omitempty"`
+	PortEnv []config.Var `json:"port_env,omitempty"`
+	Environ string       `json:"environ"`
+	// Secrets are to be masked in what is said about the target.
+	Secrets []string `json:"secrets,omitempty"`
+}
+
+// Gate is a dependency as a launcher waits for it.
+type Gate struct {
+	config.Dependency
+	Key string `json:"key"`
+}
+
+// Mask hides the project's secrets in text.
+func (s *Spec) Mask(text string) string { return (&config.Project{Secrets: s.Secrets}).Mask(text) }
+
+// Health is the detail of a run's probes. The monitor alone writes it, after
+// attempts that change nothing too, so it is kept apart from the Record.
+type Health struct {
+	Run       int          `json:"run"`
+	Readiness probe.Status `json:"readiness"`
+	Liveness  probe.Status `json:"liveness"`
+	// Status is of a detached service's status command.
+	Status  probe.Status `json:"status"`
+	History []string     `json:"history,omitempty"`
+}
+
+// TargetPath returns a path in a target's directory.
+func (rt *Runtime) TargetPath(key string, elem ...string) string {
+	return rt.Path(append([]string{"targets", key}, elem...)...)
+}
+
+// MetricsPath returns the file that holds a service's samples.
+func (rt *Runtime) MetricsPath(key string) string { return rt.TargetPath(key, "metrics") }
+
+// TerminalDir returns where the pseudo-terminal of a service's run is published.
+func (rt *Runtime) TerminalDir(key string, run int) string {
+	return rt.TargetPath(key, "tty"+strconv.Itoa(run))
+}
+
+// TargetBell rings when one target's record changes.
+func (rt *Runtime) TargetBell(key string) Bell { return Bell(rt.TargetPath(key, "bell")) }
+
+// Keys lists the targets that have a directory.
+func (rt *Runtime) Keys() []string { return names(rt.Path("targets")) }
+
+// Prepare makes a target's directory.
+func (rt *Runtime) Prepare(key string) error {
+	// Not MkdirAll, which would bring back a runtime that has been removed.
+	if err := os.Mkdir(rt.TargetPath(key), 0o700); err != nil && !os.IsExist(err) {
+		return err
+	}
+	return nil
+}
+
+// Spec reads a target's spec.
+func (rt *Runtime) Spec(key string) (*Spec, error) {
+	s := &Spec{}
+	return s, readJSON(rt.TargetPath(key, "spec.json"), s)
+}
+
+// SaveSpec replaces a target's spec. Its record must be locked.
+func (rt *Runtime) SaveSpec(key string, s *Spec) error {
+	return writeJSON(rt.TargetPath(key, "spec.json"), s)
+}
+
+// Health reads the detail of a run's probes, which is empty before the first attempt.
+func (rt *Runtime) Health(key string, run int) Health {
+	var h Health
+	if readJSON(rt.TargetPath(key, "health.json"), &h) != nil || h.Run != run {
+		return Health{Run: run}
+	}
+	return h
+}
+
+// SaveHealth replaces the detail of a run's probes.
+func (rt *Runtime) SaveHealth(key string, h Health) error {
+	return writeJSON(rt.TargetPath(key, "health.json"), h)
+}
+
+// Stdin opens an input that stays open and silent: asset watchers quit at end of file.
+func (rt *Runtime) Stdin(key string) (fd int, err error) {
+	path := rt.TargetPath(key, "stdin")
+	if err := syscall.Mkfifo(path, 0o600); err != nil && !os.IsExist(err) {
+		return -1, err
+	}
+	return syscall.Open(path, syscall.O_RDWR|syscall.O_CLOEXEC, 0)
+}

@@ -1,0 +1,89 @@
+package state
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// MaxRuns is how many run summaries each target keeps.
+const MaxRuns = 100
+
+// Hidden is the output of one target that kranz no longer shows. The journal
+// cannot delete, so this is all that clearing and deleting do.
+type Hidden struct {
+	ClearedAt   time.Time `json:"cleared_at,omitzero"`
+	DeletedRuns []int     `json:"deleted_runs,omitempty"`
+}
+
+func (c Checkout) runs(key string) ledger[Run] {
+	return ledger[Run]{
+		store:  c.store,
+		path:   c.path("runs", key),
+		number: func(r Run) int { return r.Number },
+		compact: func(entries []Run) []Run {
+			latest := map[int]Run{}
+			for _, r := range entries {
+				latest[r.Number] = r
+			}
+			runs := slices.SortedFunc(maps.Values(latest), func(a, b Run) int { return a.Number - b.Number })
+			return runs[max(0, len(runs)-MaxRuns):]
+		},
+	}
+}
+
+// NextRun gives out a target's next run number, which is greater than after.
+// The number is good even when the error says that it could not be stored.
+func (c Checkout) NextRun(key string, after int) (int, error) {
+	number := after + 1
+	err := c.runs(key).locked(func(n *counter) error {
+		number = max(number, n.last+1)
+		n.last = number
+		return n.save()
+	})
+	return number, err
+}
+
+// SaveRun stores a run's summary, in place of an earlier one of that run.
+func (c Checkout) SaveRun(run Run) error {
+	l := c.runs(run.Target.Key())
+	return l.locked(func(n *counter) error { return l.append(n, run) })
+}
+
+// Runs returns a target's retained runs, oldest first, deleted ones included.
+func (c Checkout) Runs(key string) ([]Run, error) { return c.runs(key).read() }
+
+// Keys returns the key of each target that has runs.
+func (c Checkout) Keys() ([]string, error) {
+	files, err := names(c.path("runs"))
+	var keys []string
+	for _, file := range files {
+		if key, ok := strings.CutSuffix(file, ".jsonl"); ok {
+			keys = append(keys, key)
+		}
+	}
+	return keys, err
+}
+
+func (c Checkout) hidden() document[map[string]Hidden] {
+	return document[map[string]Hidden]{c.store, c.path("hidden.json")}
+}
+
+// Hidden returns what is hidden, by target key.
+func (c Checkout) Hidden() (map[string]Hidden, error) { return c.hidden().read() }
+
+// Hide changes what is hidden of some targets.
+func (c Checkout) Hide(keys []string, change func(*Hidden)) error {
+	return c.hidden().update(func(all *map[string]Hidden) error {
+		if *all == nil {
+			*all = map[string]Hidden{}
+		}
+		for _, key := range keys {
+			h := (*all)[key]
+			change(&h)
+			(*all)[key] = h
+		}
+		return nil
+	})
+}
