@@ -1,0 +1,202 @@
+package foreign
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"kranz/translate/config"
+	"kranz/translate/yamlfile"
+)
+
+// maxExtends bounds a chain of extends, which symlinks can make endless.
+const maxExtends = 32
+
+// readProject returns the Input merged over what it extends and under its override file.
+func (c *conversion) readProject() *yaml.Node {
+	root := c.readLayer([]string{c.in.Path}, c.in.Data)
+	extension := filepath.Ext(c.in.Path)
+	if root == nil || filepath.Base(c.in.Path) != "process-compose"+extension {
+		return root
+	}
+	path := strings.TrimSuffix(c.in.Path, extension) + ".override" + extension
+	data, err := c.read(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		c.fail(&yaml.Node{}, "", "cannot read the override file: %v", err)
+	case hasContent(data):
+		return c.merge(root, c.readLayer([]string{c.in.Path, path}, data), "")
+	}
+	return root
+}
+
+// hasContent is false for a file that is all commented out.
+func hasContent(data []byte) bool {
+	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+		if line = strings.TrimSpace(line); line != "" && line != "---" && line[0] != '#' {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *conversion) read(path string) ([]byte, error) {
+	c.result.Paths = append(c.result.Paths, path)
+	return c.in.Read(path)
+}
+
+// readLayer parses the last file of chain and merges it over what it extends.
+func (c *conversion) readLayer(chain []string, data []byte) *yaml.Node {
+	path := chain[len(chain)-1]
+	parsed, err := yamlfile.Parse(path, data)
+	if invalid, ok := errors.AsType[*config.Error](err); ok {
+		c.faults = append(c.faults, invalid.Faults...)
+		return nil
+	} else if err != nil {
+		c.fail(&yaml.Node{}, "", "%v", err)
+		return nil
+	}
+	root := c.clone(parsed, path)
+	if n := child(root, "disable_env_expansion"); n != nil && isTrue(c.evaluate(n.Value)) {
+		walk(root, func(n *yaml.Node) { n.Value = Literal(n.Value) })
+	}
+	c.listToMap(root, "environment", c.variable)
+	for _, process := range pairs(child(root, "processes")) {
+		c.listToMap(process, "environment", c.variable)
+		c.listToMap(process, "depends_on", func(name *yaml.Node) (key, value *yaml.Node) { return name, c.mapping(name) })
+	}
+	if extends := child(root, "extends"); extends != nil {
+		return c.merge(c.readBase(chain, extends), root, "")
+	}
+	return root
+}
+
+// readBase reads the file that extends names.
+func (c *conversion) readBase(chain []string, extends *yaml.Node) *yaml.Node {
+	path := c.evaluate(nativeValue(extends.Value))
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(chain[len(chain)-1]), path)
+	}
+	looped := slices.Contains(chain, path)
+	if chain = append(slices.Clip(chain), path); looped || len(chain) > maxExtends {
+		c.fail(extends, "", "extends goes in a circle or over %d files deep: %s", maxExtends, strings.Join(chain, " -> "))
+		return nil
+	}
+	data, err := c.read(path)
+	if err != nil {
+		c.fail(extends, "", "cannot read the file that extends names: %v", err)
+		return nil
+	}
+	base := c.readLayer(chain, data)
+	for _, process := range pairs(child(base, "processes")) {
+		c.anchorDir(process, path)
+	}
+	return base
+}
+
+// anchorDir makes a process of an extended file run relative to that file.
+func (c *conversion) anchorDir(process *yaml.Node, path string) {
+	home, err := filepath.Rel(filepath.Dir(c.in.Path), filepath.Dir(path))
+	if err != nil || process.Kind != yaml.MappingNode {
+		return
+	}
+	dir := child(process, "working_dir")
+	switch {
+	case dir == nil:
+		*process = *c.merge(process, c.single("working_dir", c.str(process, Literal(home))), "")
+	// A directory from further down the chain is anchored already.
+	case c.result.Files[dir] == path && !c.isAbsolute(dir.Value):
+		dir.Value = filepath.Join(Literal(home), dir.Value)
+	}
+}
+
+func (c *conversion) isAbsolute(dir string) bool {
+	return strings.HasPrefix(dir, "~") || filepath.IsAbs(c.evaluate(nativeValue(dir)))
+}
+
+// clone copies a tree, so that what aliases share can be changed apart.
+func (c *conversion) clone(n *yaml.Node, path string) *yaml.Node {
+	out := c.node(n, n.Kind, n.ShortTag(), n.Value)
+	if path != c.in.Path {
+		c.result.Files[out] = path
+	}
+	for _, item := range n.Content {
+		out.Content = append(out.Content, c.clone(item, path))
+	}
+	return out
+}
+
+// listToMap rewrites a field that may be a list or a map as the map, in which a later item wins.
+func (c *conversion) listToMap(m *yaml.Node, field string, entry func(item *yaml.Node) (key, value *yaml.Node)) {
+	list := child(m, field)
+	if list == nil || list.Kind != yaml.SequenceNode {
+		return
+	}
+	items := list.Content
+	list.Kind, list.Tag, list.Content = yaml.MappingNode, "!!map", nil
+	index := map[string]int{}
+	for _, item := range items {
+		if item.Kind != yaml.ScalarNode {
+			c.fail(item, "Quote it if it holds a colon.", "an item of %s must be a string", field)
+			continue
+		}
+		key, value := entry(item)
+		if key == nil {
+			continue
+		}
+		if i, repeated := index[key.Value]; repeated {
+			list.Content[i] = value
+			continue
+		}
+		list.Content = append(list.Content, key, value)
+		index[key.Value] = len(list.Content) - 1
+	}
+}
+
+// variable splits NAME=VALUE.
+func (c *conversion) variable(item *yaml.Node) (key, value *yaml.Node) {
+	name, text, found := strings.Cut(item.Value, "=")
+	if !found || name == "" {
+		c.warn(item, "Write it as NAME=VALUE.", "this environment item sets nothing and is ignored")
+		return nil, nil
+	}
+	return c.str(item, name), c.str(item, text)
+}
+
+// merge lays over on base; field is the key that holds them. Either may be nil.
+func (c *conversion) merge(base, over *yaml.Node, field string) *yaml.Node {
+	switch {
+	case over == nil:
+		return base
+	case base == nil:
+		return over
+	case isBlank(over), over.Kind != yaml.ScalarNode && len(over.Content) == 0:
+		return base
+	case base.Kind != yaml.MappingNode, over.Kind != yaml.MappingNode, field == "readiness_probe", field == "liveness_probe":
+		return over
+	}
+	merged := c.mapping(base)
+	merged.Content = slices.Clone(base.Content)
+	index := map[string]int{}
+	for i := 0; i < len(base.Content); i += 2 {
+		index[base.Content[i].Value] = i + 1
+	}
+	for key, value := range pairs(over) {
+		switch i, found := index[key.Value]; {
+		case !found:
+			merged.Content = append(merged.Content, key, value)
+		case field == "environment":
+			merged.Content[i] = value
+		case field == "processes":
+			merged.Content[i] = c.merge(merged.Content[i], value, "")
+		default:
+			merged.Content[i] = c.merge(merged.Content[i], value, key.Value)
+		}
+	}
+	return merged
+}

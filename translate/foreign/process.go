@@ -1,0 +1,275 @@
+package foreign
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// actionName is the one action of the group that a foreground or scheduled process becomes.
+const actionName = "run"
+
+// process is one process, or one replica of it.
+type process struct {
+	*section
+	project *project
+	// key is the final name, and family the name in the file.
+	key     *yaml.Node
+	family  string
+	replica int
+
+	daemon, foreground, scheduled, templateDisabled bool
+	disabled, healthcheck                           *yaml.Node
+	// ports are the local ports that its probes ask.
+	ports []probedPort
+}
+
+// classify reads what other processes need to know about this one.
+func (p *process) classify() {
+	p.templateDisabled = p.holds(p.flag("is_template_disabled"))
+	p.foreground = p.holds(p.flag("is_foreground"))
+	schedule := child(p.source, "schedule")
+	p.scheduled = cmp.Or(child(schedule, "cron"), child(schedule, "interval")) != nil
+	p.disabled = p.flag("disabled")
+	if explicit := p.flag("is_disabled"); child(p.source, "is_disabled") != nil {
+		p.disabled = explicit
+	}
+	if !p.isAction() {
+		p.daemon = p.holds(p.flag("is_daemon"))
+		p.healthcheck = p.mapping(p.source)
+		p.put(p.healthcheck, "readiness", p.probe("readiness_probe"))
+		p.put(p.healthcheck, "liveness", p.probe("liveness_probe"))
+	}
+}
+
+func (p *process) isAction() bool { return p.foreground || p.scheduled }
+
+func (p *process) reasonToIgnore() string {
+	switch {
+	case p.isAction():
+		return " in a process that becomes an action"
+	case p.daemon:
+		return " in a daemon"
+	}
+	return ""
+}
+
+// group returns the action group of a foreground or scheduled process.
+func (p *process) group() *yaml.Node {
+	action := p.mapping(p.source)
+	p.put(action, "description", p.text("description"))
+	p.put(action, "command", p.command())
+	p.putContext(action)
+	switch {
+	case p.foreground:
+		p.put(action, "interactive", p.yes(p.source))
+	case p.holds(p.disabled):
+		p.take("schedule", yaml.MappingNode)
+	default:
+		p.put(action, "schedule", p.sub("schedule").schedule())
+	}
+	return p.single("actions", p.single(actionName, action))
+}
+
+func (p *process) service() *yaml.Node {
+	out := p.mapping(p.source)
+	p.put(out, "description", p.text("description"))
+	if p.daemon {
+		p.putLifecycle(out)
+	} else {
+		p.put(out, "command", p.command())
+	}
+	p.putContext(out)
+	p.put(out, "is_dotenv_disabled", p.flag("is_dotenv_disabled"))
+	p.put(out, "tags", p.tags())
+	p.put(out, "disabled", p.disabled)
+	p.put(out, "ports", p.ownPorts())
+	p.putDependencies(out)
+	p.put(out, "healthcheck", p.healthcheck)
+	p.put(out, "ready_log_line", p.readyLogLine())
+	p.put(out, "availability", p.availability())
+	codes := p.texts("success_exit_codes")
+	for _, code := range codes {
+		if strings.Trim(code.Value, "0123456789") == "" {
+			code.Tag = "!!int"
+		}
+	}
+	p.put(out, "success_exit_codes", p.list(p.source, codes...))
+	if !p.daemon {
+		p.put(out, "shutdown", p.shutdown())
+		p.put(out, "tty", cmp.Or(p.flag("is_tty"), p.flag("is_interactive")))
+		p.put(out, "watch", p.sub("watch").watch())
+	}
+	return out
+}
+
+// command returns the start command: command, or else entrypoint.
+func (p *process) command() *yaml.Node {
+	if command := p.shellText(p.section, ""); command != nil {
+		return command
+	}
+	if entrypoint := p.scalars("entrypoint"); len(entrypoint) > 0 {
+		words := []string{"exec"}
+		for _, word := range entrypoint {
+			words = append(words, shellWord(p.commandText(word)))
+		}
+		return p.str(entrypoint[0], Script(strings.Join(words, " ")))
+	}
+	// A process with no command can still stand for its dependencies.
+	if child(p.source, "depends_on") != nil || p.disabled != nil {
+		p.warn(p.key, "", "process %q has no command, so it ends at once", p.family)
+	} else {
+		p.fail(p.key, "Give it a command or an entrypoint.", "process %q has no command", p.family)
+	}
+	return p.str(p.key, "true")
+}
+
+func (p *process) commandText(n *yaml.Node) string {
+	if p.templateDisabled {
+		return n.Value
+	}
+	return p.rendered(n)
+}
+
+// shellText returns a section's command, to be run in dir if that is set.
+func (p *process) shellText(s *section, dir string) *yaml.Node {
+	n := s.take("command", yaml.ScalarNode)
+	if n == nil {
+		return nil
+	}
+	text := p.commandText(n)
+	if name := quotedReference(text); name != "" {
+		p.warn(n, "Use double quotes, unless an inner shell expands it.", "%s has ${%s} between single quotes, where the shell leaves it alone", s.name("command"), name)
+	}
+	text = strings.ReplaceAll(text, "$$", "$")
+	if shell := p.project; shell.shellArgument != "" {
+		text = "exec " + shellWord(shell.shell) + " " + shellWord(shell.shellArgument) + " " + shellWord(Literal(text))
+	}
+	if dir != "" {
+		text = "cd " + shellWord(dir) + " || exit; " + text
+	}
+	return p.str(n, Script(text))
+}
+
+func (p *process) putContext(out *yaml.Node) {
+	if dir := p.text("working_dir"); dir != nil && dir.Value != "." {
+		dir.Value = withDefault(dir.Value, ".")
+		p.put(out, "dir", dir)
+	}
+	env := p.textMap("environment")
+	offer := func(name string, value *yaml.Node) {
+		wanted := p.key.Value != p.family
+		walk(p.source, func(n *yaml.Node) { wanted = wanted || strings.Contains(n.Value, name) })
+		for key := range pairs(env) {
+			wanted = wanted && key.Value != name
+		}
+		if wanted {
+			p.put(env, name, value)
+		}
+	}
+	offer("PC_PROC_NAME", p.str(p.key, Literal(p.family)))
+	offer("PC_REPLICA_NUM", p.integer(p.key, p.replica))
+	p.put(out, "env", env)
+	p.put(out, "env_files", p.list(p.source, p.texts("env_file")...))
+}
+
+func (p *process) tags() *yaml.Node {
+	tags := p.texts("namespace")
+	tags = slices.DeleteFunc(tags, func(n *yaml.Node) bool { return n.Value == "default" || n.Value == "" })
+	family := Literal(p.family)
+	if p.key.Value != p.family && !slices.ContainsFunc(tags, func(n *yaml.Node) bool { return n.Value == family }) {
+		tags = append(tags, p.str(p.key, family))
+	}
+	return p.list(p.source, tags...)
+}
+
+func (p *process) putDependencies(out *yaml.Node) {
+	conditions, prerequisites := p.mapping(p.source), p.list(p.source)
+	// A condition on one replica replaces the one on all of them, or the other way round.
+	index := map[string]int{}
+	depend := func(name, condition *yaml.Node) {
+		entry := p.single("condition", p.str(condition, condition.Value))
+		if i, repeated := index[name.Value]; repeated {
+			conditions.Content[i] = entry
+			return
+		}
+		conditions.Content = append(conditions.Content, name, entry)
+		index[name.Value] = len(conditions.Content) - 1
+	}
+	for name, options := range pairs(p.take("depends_on", yaml.MappingNode)) {
+		if options.Kind != yaml.MappingNode && !isBlank(options) {
+			p.fail(options, `Write it as "NAME: {condition: CONDITION}".`, "%s.%s must be a map", p.name("depends_on"), name.Value)
+		}
+		condition := cmp.Or(p.nested("depends_on."+name.Value, options).text("condition"), p.str(name, "process_started"))
+		targets := p.project.named[name.Value]
+		if len(targets) == 0 {
+			// The loader reports it, with the name that was meant.
+			depend(p.str(name, name.Value), condition)
+		}
+		for _, target := range targets {
+			if !target.isAction() {
+				if p.holds(target.disabled) && !p.holds(p.disabled) {
+					p.warn(name, "", "process %q depends on the disabled %q, so starting it starts both", p.family, target.family)
+				}
+				depend(p.str(name, target.key.Value), condition)
+			} else if !target.foreground && strings.HasPrefix(condition.Value, "process_completed") {
+				prerequisite := p.single("group", p.str(name, Literal(target.key.Value)))
+				p.put(prerequisite, "action", p.str(name, actionName))
+				prerequisites.Content = append(prerequisites.Content, prerequisite)
+			} else {
+				p.warn(name, "", "process %q does not wait for %q, which becomes an action", p.family, target.family)
+			}
+		}
+	}
+	p.put(out, "dependency_conditions", conditions)
+	p.put(out, "before_start", prerequisites)
+}
+
+func (p *process) availability() *yaml.Node {
+	s := p.sub("availability")
+	out := p.mapping(s.source)
+	if !p.daemon {
+		if restart := s.text("restart"); restart != nil && restart.Value != "no" && restart.Value != "false" {
+			// Early releases spelt it with a hyphen.
+			p.put(out, "restart", p.str(restart, withDefault(strings.ReplaceAll(restart.Value, "on-failure", "on_failure"), "no")))
+		}
+		p.put(out, "backoff", s.seconds("backoff_seconds", 0))
+		p.put(out, "max_restarts", s.number("max_restarts", 0))
+		p.put(out, "exit_on_end", s.flag("exit_on_end"))
+	}
+	p.put(out, "exit_on_skipped", s.flag("exit_on_skipped"))
+	return out
+}
+
+// shutdownSeconds is how long Process Compose waits for a shutdown.
+const shutdownSeconds = 10
+
+func (p *process) shutdown() *yaml.Node {
+	s := p.sub("shutdown")
+	out := p.mapping(s.source)
+	p.put(out, "command", p.shellText(s, ""))
+	if child(s.source, "signal") != nil {
+		p.put(out, "signal", s.number("signal", 15))
+	}
+	p.put(out, "timeout", s.seconds("timeout_seconds", shutdownSeconds))
+	p.put(out, "parent_only", s.flag("parent_only"))
+	return out
+}
+
+// putLifecycle makes a daemon a detached service.
+func (p *process) putLifecycle(out *yaml.Node) {
+	p.put(out, "supervision", p.str(p.source, "detached"))
+	lifecycle := p.single("start", p.single("command", p.command()))
+	shutdown := p.sub("shutdown")
+	if command := p.shellText(shutdown, ""); command != nil {
+		stop := p.single("command", command)
+		p.put(stop, "timeout", shutdown.seconds("timeout_seconds", shutdownSeconds))
+		p.put(lifecycle, "stop", stop)
+		p.put(out, "stop_on_exit", p.yes(command))
+	} else {
+		p.warn(p.key, "Give it a shutdown.command.", "nothing can stop the daemon %q", p.family)
+	}
+	p.put(out, "lifecycle", lifecycle)
+}

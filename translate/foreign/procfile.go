@@ -1,0 +1,110 @@
+package foreign
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The ports that foreman hands out.
+const (
+	firstPort = 5000
+	portStep  = 100
+)
+
+// Procfile converts lines of NAME: COMMAND. Its error is a *config.Error.
+func Procfile(in Input) (Result, error) {
+	c := newConversion(in)
+	top := &yaml.Node{Line: 1, Column: 1}
+	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), in.Data)
+	if err != nil || bytes.IndexByte(data, 0) >= 0 {
+		c.fail(top, "Save it as UTF-8.", "the file is binary, or UTF-16 with no byte order mark")
+		return c.finish(nil)
+	}
+
+	services := c.mapping(top)
+	lines := map[string]int{}
+	number := 0
+	for line := range strings.SplitSeq(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
+		number++
+		if len(lines)+len(c.faults) > maxServices {
+			break
+		}
+		name, command := c.procfileEntry(line, number)
+		if name == nil {
+			continue
+		}
+		if first, repeated := lines[name.Value]; repeated {
+			c.fail(name, "Rename one of them.", "process %q is already defined on line %d", name.Value, first)
+			continue
+		}
+		service := c.mapping(name)
+		c.put(service, "command", command)
+		c.put(service, "env", c.single("PORT", c.foremanPort(name, len(lines))))
+		c.put(service, "shutdown", c.single("timeout", c.str(name, "30s")))
+		services.Content = append(services.Content, name, service)
+		if lines[name.Value] = number; len(lines) > maxServices {
+			c.fail(name, "", "more than %d processes", maxServices)
+		}
+	}
+	if len(lines)+len(c.faults) == 0 {
+		c.fail(top, `Add a line such as "web: ./server".`, "the Procfile has no processes")
+	}
+
+	root := c.single("project", c.str(top, c.directoryName()))
+	c.put(root, "services", services)
+	return c.finish(root)
+}
+
+// procfileEntry parses one line. It returns nils for a blank, a comment or a fault.
+func (c *conversion) procfileEntry(line string, number int) (name, command *yaml.Node) {
+	// at places a suffix of the line.
+	at := func(rest string) *yaml.Node {
+		return &yaml.Node{Line: number, Column: 1 + utf8.RuneCountInString(line[:len(line)-len(rest)])}
+	}
+	line = strings.TrimRight(line, " \t")
+	entry := strings.TrimLeft(line, " \t")
+	if entry == "" || entry[0] == '#' {
+		return nil, nil
+	}
+	label, script, found := strings.Cut(entry, ":")
+	label, script = strings.TrimRight(label, " \t"), strings.TrimLeft(script, " \t")
+	foreignRune := func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_.-", r) }
+	switch {
+	case !utf8.ValidString(entry):
+		c.fail(at(entry), "Save the file as UTF-8.", "the line is not valid UTF-8")
+	case !found:
+		c.fail(at(entry), `Write it as "NAME: COMMAND".`, "the line has no colon")
+	case label == "" || strings.ContainsFunc(label, foreignRune):
+		c.fail(at(entry), `Use ASCII letters, digits, "_", "." and "-".`, "invalid process name %.60q", label)
+	case script == "":
+		c.fail(at(entry), "Put it after the colon.", "process %q has no command", label)
+	default:
+		return c.str(at(entry), label), c.str(at(script), Script(script))
+	}
+	return nil, nil
+}
+
+// foremanPort returns the PORT of the entry at index.
+func (c *conversion) foremanPort(at *yaml.Node, index int) *yaml.Node {
+	base := firstPort
+	if text, _ := c.in.Env("PORT"); text != "" {
+		port, err := strconv.ParseUint(strings.TrimSpace(text), 10, 16)
+		if err != nil {
+			c.warn(&yaml.Node{}, "", "PORT is not a port number, so ports start at %d", firstPort)
+			return c.integer(at, base+index*portStep)
+		}
+		base = int(port)
+	}
+	if index == 0 {
+		return c.str(at, fmt.Sprintf("${PORT:-%d}", firstPort))
+	}
+	return c.integer(at, base+index*portStep)
+}
