@@ -1,0 +1,178 @@
+package journalread
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Read passes the lines that q selects to emit, oldest first, and stops at
+// emit's first error. Without a Tail it streams them. Repeats are dropped, and
+// missing lines are announced by one with Lost set.
+func (j Journal) Read(ctx context.Context, q Query, emit func(Line) error) (Result, error) {
+	r, err := newReader(j, q)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := r.read(ctx, emit); err != nil {
+		return Result{}, err
+	}
+	return Result{Truncated: r.truncated, Cursor: r.cursor().encode(q.Checkout)}, nil
+}
+
+// reader holds the progress of one query through the journal.
+type reader struct {
+	journal Journal
+	filter
+	// start is where the lines that are someone else's to show end.
+	start cursor
+	// at is the newest entry seen.
+	at        position
+	runs      map[string]progress
+	truncated bool
+}
+
+// progress is how far a run has been read.
+type progress struct {
+	next uint64
+	time int64
+}
+
+func newReader(j Journal, q Query) (*reader, error) {
+	start, err := decodeCursor(q.After, q.Checkout)
+	if err != nil {
+		return nil, err
+	}
+	return &reader{journal: j, filter: newFilter(q), start: start, at: start.at, runs: map[string]progress{}}, nil
+}
+
+func (r *reader) read(ctx context.Context, emit func(Line) error) error {
+	if r.Tail > 0 {
+		return r.readTail(ctx, emit)
+	}
+	return r.readOn(ctx, r.floor, emit)
+}
+
+// readOn reads from the newest entry seen to the present. Nothing wanted and
+// unseen is as old as floor.
+func (r *reader) readOn(ctx context.Context, floor int64, emit func(Line) error) error {
+	terms := r.atMost(maxTerms)
+	if len(terms) == 0 {
+		return nil
+	}
+	began := micros(time.Now())
+	return r.journal.scan(ctx, append(r.seek(floor), r.journal.anyOf(terms)...), func(e *entry, _ bool) error {
+		// Stop short of the growing end: a flood has none, and there journalctl
+		// can pass over an entry that arrives while it tries another term.
+		// Entries from the future only show that the clock was set back.
+		if e.at.time > began && e.at.time <= micros(time.Now()) {
+			return errEnough
+		}
+		return r.advance(e, emit)
+	})
+}
+
+// seek returns the arguments that skip what is seen or as old as floor.
+func (r *reader) seek(floor int64) []string {
+	switch {
+	case floor > r.at.time:
+		return []string{fmt.Sprintf("--since=@%d", floor/1e6)}
+	case r.at.time > 0:
+		return []string{r.at.flag()}
+	}
+	return nil
+}
+
+// advance takes in the entries in the order of the journal.
+func (r *reader) advance(e *entry, emit func(Line) error) error {
+	if !e.at.after(r.at) {
+		return nil
+	}
+	r.at = e.at
+	since, ok := r.selects(e)
+	if !ok {
+		return nil
+	}
+	next := r.expected(e.runID)
+	r.runs[e.runID] = progress{next: max(next, e.next()), time: e.at.time}
+	if e.at.time <= since {
+		return nil
+	}
+	if gap, ok := r.gapBefore(e, next, since); ok {
+		r.truncated = true
+		if err := emit(gap); err != nil {
+			return err
+		}
+	}
+	if e.mark == MarkEnd {
+		return nil
+	}
+	sequence := e.first
+	for text := range strings.SplitSeq(e.message, "\n") {
+		if sequence >= next && r.keeps(e, text) {
+			r.truncated = r.truncated || e.mark == MarkLost
+			if err := emit(e.line(sequence, text)); err != nil {
+				return err
+			}
+		}
+		sequence++
+	}
+	return nil
+}
+
+// expected returns the number that a run should continue with, or 0 if unknown.
+func (r *reader) expected(runID string) uint64 {
+	if p, ok := r.runs[runID]; ok {
+		return p.next
+	}
+	return r.bookmarked(runID)
+}
+
+func (r *reader) bookmarked(runID string) uint64 {
+	for _, mark := range r.start.bookmarks {
+		if mark.run == checksum(runID) {
+			return mark.next
+		}
+	}
+	return 0
+}
+
+// gapBefore announces the lines between next, as expected returns it, and e,
+// unless they are older than the query reaches.
+func (r *reader) gapBefore(e *entry, next uint64, since int64) (Line, bool) {
+	if next == 0 {
+		since = max(since, r.start.at.time)
+	}
+	if e.first <= max(next, 1) || since > 0 && e.previous <= since {
+		return Line{}, false
+	}
+	what := "Earlier lines are"
+	if count := e.first - max(next, 1); next > 0 || since == 0 {
+		if what = fmt.Sprintf("%d lines are", count); count == 1 {
+			what = "1 line is"
+		}
+	}
+	gap := e.line(e.first-1, what+" missing here: the journal dropped or no longer holds that output")
+	gap.Source, gap.Split, gap.Lost = Kranz, false, true
+	return gap, true
+}
+
+func (r *reader) cursor() cursor {
+	ids := slices.SortedFunc(maps.Keys(r.runs), func(a, b string) int {
+		return cmp.Or(cmp.Compare(r.runs[b].time, r.runs[a].time), cmp.Compare(a, b))
+	})
+	var marks []bookmark
+	for _, id := range ids {
+		marks = append(marks, bookmark{run: checksum(id), next: r.runs[id].next})
+	}
+	for _, old := range r.start.bookmarks {
+		if !slices.ContainsFunc(marks, func(m bookmark) bool { return m.run == old.run }) {
+			marks = append(marks, old)
+		}
+	}
+	return cursor{at: r.at, bookmarks: marks[:min(len(marks), maxBookmarks)]}
+}

@@ -1,0 +1,187 @@
+package journalread
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+)
+
+// patience is how many unwanted entries take about as long to read as starting
+// journalctl again with closer matches.
+const patience = 500
+
+// tail collects a query's last lines from entries that come newest first.
+type tail struct {
+	*reader
+	// found is in no order until lines sorts it.
+	found []placedLine
+	// count is the number of lines found that count towards Tail.
+	count int
+	// cut is set once a line beyond Tail was seen.
+	cut bool
+	// visited counts entries, and so numbers their places from the end.
+	visited int
+	oldest  map[string]placedEntry
+}
+
+type placedLine struct {
+	Line
+	place int
+}
+
+type placedEntry struct {
+	*entry
+	place int
+	since int64
+}
+
+func newTail(r *reader) *tail { return &tail{reader: r, oldest: map[string]placedEntry{}} }
+
+func (r *reader) readTail(ctx context.Context, emit func(Line) error) error {
+	t := newTail(r)
+	if err := t.search(ctx); err != nil {
+		return err
+	}
+	for _, line := range t.lines() {
+		if err := emit(line); err != nil {
+			return err
+		}
+	}
+	// A follower goes on from here, and owes nothing for what the tail left out.
+	r.start.at = r.at
+	return nil
+}
+
+// search reads backwards until the tail is full. It starts with matches that
+// are cheap to find, and narrows them when they let in much that is unwanted.
+func (t *tail) search(ctx context.Context) error {
+	var (
+		reached position
+		wasted  int
+		limit   = patience
+		stored  map[string][]int
+		known   = map[string][]int{}
+		noisy   = map[string]bool{}
+	)
+	narrow := func() (terms []string, err error) {
+		if stored == nil && len(noisy) > 0 {
+			if stored, err = t.journal.runs(ctx, t.Checkout); err != nil {
+				return nil, err
+			}
+		}
+		for target := range noisy {
+			known[target] = stored[target]
+		}
+		return t.terms(reached.time, known), nil
+	}
+	for terms := t.atMost(maxTerms); len(terms) > 0; {
+		current, resumed := terms, reached
+		args := append([]string{"--reverse"}, t.journal.anyOf(current)...)
+		if resumed.time > 0 {
+			args = append(args, resumed.flag())
+		}
+		terms = nil
+		err := t.journal.scan(ctx, args, func(e *entry, _ bool) error {
+			if resumed.time > 0 && !resumed.after(e.at) {
+				return nil
+			}
+			reached = e.at
+			if wanted, err := t.retreat(e); wanted || err != nil {
+				return err
+			}
+			if _, ok := t.selects(e); !ok && t.byTarget[e.target] != nil {
+				noisy[e.target] = true
+			}
+			if wasted += 1 + len(e.message)>>11; wasted < limit {
+				return nil
+			}
+			limit *= 2
+			closer, err := narrow()
+			if err != nil || slices.Equal(closer, current) {
+				return err
+			}
+			terms = closer
+			return errEnough
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// retreat takes in the next older entry and reports whether it is of a wanted
+// run and time. It returns errEnough when no older entry can matter.
+func (t *tail) retreat(e *entry) (wanted bool, err error) {
+	if !e.at.after(t.start.at) {
+		return false, errEnough
+	}
+	if t.visited++; t.visited == 1 {
+		t.at = e.at
+	}
+	if e.at.time <= t.floor {
+		return false, errEnough
+	}
+	since, ok := t.selects(e)
+	if !ok || e.at.time <= since {
+		return false, nil
+	}
+
+	// Of a line that was sent twice, the later copy counts.
+	shown, limit := t.bookmarked(e.runID), e.next()
+	if newer, ok := t.oldest[e.runID]; !ok {
+		t.runs[e.runID] = progress{next: max(shown, limit), time: e.at.time}
+	} else if e.first >= newer.first {
+		return true, nil
+	} else {
+		t.noteGap(newer, max(shown, limit))
+		limit = min(limit, newer.first)
+	}
+	header := *e
+	header.message = ""
+	t.oldest[e.runID] = placedEntry{entry: &header, place: t.visited, since: since}
+
+	rest := e.message
+	for sequence := e.next() - 1; sequence >= max(e.first, shown); sequence-- {
+		newline := strings.LastIndexByte(rest, '\n')
+		text := rest[newline+1:]
+		rest = rest[:max(newline, 0)]
+		if sequence >= limit || !t.keeps(e, text) {
+			continue
+		}
+		if e.mark != MarkLost {
+			if t.count++; t.count > t.Tail {
+				t.cut = true
+				return true, errEnough
+			}
+		}
+		// The copy lets go of the rest of a packed entry.
+		t.found = append(t.found, placedLine{e.line(sequence, strings.Clone(text)), t.visited})
+	}
+	return true, nil
+}
+
+func (t *tail) noteGap(before placedEntry, next uint64) {
+	if gap, ok := t.gapBefore(before.entry, next, before.since); ok {
+		t.found = append(t.found, placedLine{gap, before.place})
+	}
+}
+
+// lines ends the search and returns what it found, oldest first.
+func (t *tail) lines() []Line {
+	if !t.cut {
+		for id, first := range t.oldest {
+			t.noteGap(first, t.bookmarked(id))
+		}
+	}
+	slices.SortFunc(t.found, func(a, b placedLine) int {
+		return cmp.Or(cmp.Compare(b.place, a.place), cmp.Compare(a.Sequence, b.Sequence))
+	})
+	lines := make([]Line, len(t.found))
+	for i, found := range t.found {
+		lines[i] = found.Line
+	}
+	t.truncated = t.cut || len(lines) > t.count
+	return lines
+}

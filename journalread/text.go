@@ -1,0 +1,121 @@
+package journalread
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const escape = '\x1b'
+
+// Plain returns raw as valid UTF-8 with no escape sequences and no control
+// characters but tabs.
+func Plain(raw string) string { return clean(raw, false) }
+
+// Styled is like Plain but keeps the sequences that set colours and styles.
+// It adds no reset: a style lasts until the caller ends it.
+func Styled(raw string) string { return clean(raw, true) }
+
+func clean(raw string, keepStyles bool) string {
+	n := printable(raw)
+	if n == len(raw) {
+		return raw
+	}
+	var out strings.Builder
+	out.Grow(len(raw))
+	for ; ; n = printable(raw) {
+		out.WriteString(raw[:n])
+		if raw = raw[n:]; raw == "" {
+			return out.String()
+		}
+		r, size := utf8.DecodeRuneInString(raw)
+		switch r {
+		case escape:
+			size = sequenceLength(raw)
+			if keepStyles && isStyle(raw[:size]) {
+				out.WriteString(raw[:size])
+			}
+		case utf8.RuneError:
+			out.WriteRune(r)
+		}
+		raw = raw[size:]
+	}
+}
+
+// printable returns the length of the prefix of s that needs no cleaning.
+func printable(s string) int {
+	for i := 0; i < len(s); {
+		if c := s[i]; c >= ' ' && c <= '~' || c == '\t' {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if size == 1 || unicode.IsControl(r) {
+			return i
+		}
+		i += size
+	}
+	return len(s)
+}
+
+// sequenceLength measures the ECMA-48 escape sequence that s starts with.
+// A malformed one ends before the first byte that does not belong.
+func sequenceLength(s string) int {
+	if len(s) == 1 {
+		return 1
+	}
+	i, lastInner := 1, byte('/')
+	switch s[1] {
+	case '[':
+		i, lastInner = 2, '?'
+	case ']', 'P', 'X', '^', '_':
+		// A string runs to BEL or the next escape, which is its terminator if well-formed.
+		if end := strings.IndexAny(s[2:], "\a\x1b"); end >= 0 {
+			return 2 + end
+		}
+		return len(s)
+	}
+	for i < len(s) && s[i] >= ' ' && s[i] <= lastInner {
+		i++
+	}
+	if i < len(s) && s[i] > lastInner && s[i] <= '~' {
+		i++
+	}
+	return i
+}
+
+// isStyle reports whether an escape sequence is SGR. With other parameters than
+// numbers, the same final letter changes how the keyboard behaves.
+func isStyle(sequence string) bool {
+	parameters, ok := strings.CutPrefix(sequence, "\x1b[")
+	return ok && strings.TrimLeft(parameters, "0123456789;:") == "m"
+}
+
+// Level guesses a line's severity from whole words, ignoring case. It is the
+// first of these with a word anywhere in the line: "error" (error, fatal, panic,
+// exception, failed), "warn" (warn, warning), "debug" (debug, trace), "info".
+func Level(plain string) string {
+	level := "info"
+	for word := range strings.FieldsFuncSeq(plain, separatesWords) {
+		var lower [len("exception")]byte
+		if len(word) < len("warn") || len(word) > len(lower) {
+			continue
+		}
+		for i := range len(word) {
+			lower[i] = word[i] | 0x20
+		}
+		switch string(lower[:len(word)]) {
+		case "error", "fatal", "panic", "exception", "failed":
+			return "error"
+		case "warn", "warning":
+			level = "warn"
+		case "debug", "trace":
+			if level == "info" {
+				level = "debug"
+			}
+		}
+	}
+	return level
+}
+
+func separatesWords(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }

@@ -1,0 +1,98 @@
+package relay
+
+import (
+	"errors"
+	"os"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// pump empties every FIFO into its spool, so that writers never wait for journald.
+//
+// It has an epoll instance of its own because it must be able to look away: Go's
+// poller would wake for each of a flood's writes, at the writer's expense.
+type pump struct {
+	epoll, stop int
+	stopped     chan struct{}
+
+	mu     sync.Mutex
+	spools map[int32]*spool
+}
+
+func startPump() (*pump, error) {
+	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
+		return nil, os.NewSyscallError("epoll_create", err)
+	}
+	stop, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
+	if err != nil {
+		return nil, errors.Join(os.NewSyscallError("eventfd", err), unix.Close(epoll))
+	}
+	p := &pump{epoll: epoll, stop: stop, stopped: make(chan struct{}), spools: map[int32]*spool{}}
+	if err := p.register(stop); err != nil {
+		return nil, errors.Join(err, unix.Close(stop), unix.Close(epoll))
+	}
+	go p.loop()
+	return p, nil
+}
+
+// register is edge-triggered, or a FIFO without writers would be ready forever.
+func (p *pump) register(fd int) error {
+	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET, Fd: int32(fd)}
+	return os.NewSyscallError("epoll_ctl", unix.EpollCtl(p.epoll, unix.EPOLL_CTL_ADD, fd, &event))
+}
+
+func (p *pump) add(s *spool) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.spools[int32(s.fifo)] = s
+	return p.register(s.fifo)
+}
+
+// remove returns once the pump no longer touches s.
+func (p *pump) remove(s *spool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// Closing would not do: the store shares the open file.
+	_ = unix.EpollCtl(p.epoll, unix.EPOLL_CTL_DEL, s.fifo, nil)
+	delete(p.spools, int32(s.fifo))
+}
+
+func (p *pump) loop() {
+	defer close(p.stopped)
+	events := make([]unix.EpollEvent, 64)
+	for {
+		// With valid arguments it fails only by interruption.
+		n, _ := unix.EpollWait(p.epoll, events, -1)
+		most := 0
+		for _, event := range events[:max(n, 0)] {
+			if int(event.Fd) == p.stop {
+				return
+			}
+			most = max(most, p.fill(event.Fd))
+		}
+		// Let small writes gather: each splice locks the writer out of its pipe.
+		if most > 0 && most < minPipe/2 {
+			_ = unix.Nanosleep(&unix.Timespec{Nsec: 200_000}, nil)
+		}
+	}
+}
+
+func (p *pump) fill(fd int32) (moved int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s := p.spools[fd]; s != nil {
+		moved = s.fill()
+		signal(s.changed)
+	}
+	return moved
+}
+
+func (p *pump) close() error {
+	if _, err := unix.Write(p.stop, []byte{1, 0, 0, 0, 0, 0, 0, 0}); err != nil {
+		return err
+	}
+	<-p.stopped
+	return errors.Join(unix.Close(p.stop), unix.Close(p.epoll))
+}
