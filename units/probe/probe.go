@@ -1,47 +1,97 @@
-// Package probe runs health checks.
+// Package probe makes health checks and repeats them on their schedule. It only
+// reports: what a result means for a service is up to the caller.
 package probe
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
 	"time"
 
 	"kranz/translate/config"
 )
 
-type Target struct {
-	Probe      config.Probe
-	Shell, Dir string
-	Env        []string
-	Detected   func() []int
-	Foreign    func(port int) bool
-}
-type Failure struct {
-	Reason, Detail string
-	ExitCode       int
-}
-
-func (f *Failure) Error() string               { return f.Reason }
-func (t Target) Try(ctx context.Context) error { return errors.ErrUnsupported }
-func Describe(config.Probe) string             { return "" }
-
-type Status struct {
-	Passing, Passed     bool
-	LastError           string
-	LastAttempt         time.Time
-	ConsecutiveFailures int
-}
-
-func Run(ctx context.Context, try func(context.Context) error, p config.Probe, eager bool, from Status, started time.Time, report func(Status)) {
-}
-func AnyPort(ports []int, foreign func(port int) bool) func(context.Context) error { return nil }
-
-type Verdict int
-
+// What a probe's zero values stand for.
 const (
-	Inconclusive Verdict = iota
-	Up
-	Down
+	defaultTimeout   = 2 * time.Second
+	defaultInterval  = 5 * time.Second
+	defaultThreshold = 3
 )
 
-func Judge(config.StatusProbe, error) Verdict { return Inconclusive }
+// Target is a probe with what it needs to know of its service.
+type Target struct {
+	Probe config.Probe
+	// Shell, Dir and Env are the context of a command. Env also names the proxy
+	// for a URL on another host.
+	Shell, Dir string
+	Env        []string
+	// Detected returns the service's detected ports, sorted.
+	Detected func() []int
+	// Foreign, if not nil, reports that a stranger answers on a loopback port.
+	// It is asked only after a connection was made.
+	Foreign func(port int) bool
+}
+
+// Try makes one attempt, within the probe's timeout. It returns nil for a pass
+// and a *Failure otherwise.
+func (t Target) Try(ctx context.Context) error {
+	timeout := cmp.Or(t.Probe.Timeout, defaultTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	var err error
+	switch t.Probe.Type {
+	case config.HTTPProbe:
+		err = t.get(ctx)
+	case config.TCPProbe:
+		err = t.connect(ctx)
+	case config.CommandProbe:
+		err = t.execute(ctx)
+	default:
+		err = fail(InvalidProbe, fmt.Sprintf("unknown type %q", t.Probe.Type))
+	}
+	if err == nil {
+		return nil
+	}
+	return classify(err)
+}
+
+// detectedPort chooses among the ports on which the service listens now.
+func (t Target) detectedPort() (int, error) {
+	var ports []int
+	if t.Detected != nil {
+		ports = t.Detected()
+	}
+	index := t.Probe.DetectedPortIndex
+	switch {
+	case len(ports) == 0:
+		return 0, fail(NoDetectedPort, "")
+	case index == nil && len(ports) > 1:
+		return 0, fail(AmbiguousPort, fmt.Sprintf("the service listens on %v; set detected_port_index or a fixed port", ports))
+	case index == nil:
+		return ports[0], nil
+	case *index < 0 || *index >= len(ports):
+		return 0, fail(NoDetectedPort, fmt.Sprintf("detected_port_index is %d, but the service listens on %v", *index, ports))
+	}
+	return ports[*index], nil
+}
+
+// Describe names what a probe asks: its URL with any password hidden,
+// tcp://HOST:PORT, or its command.
+func Describe(p config.Probe) string {
+	switch p.Type {
+	case config.HTTPProbe:
+		if u, err := url.Parse(p.URL); err == nil && u.User != nil {
+			return u.Redacted()
+		}
+		return p.URL
+	case config.TCPProbe:
+		if p.DetectedPort {
+			return "tcp://127.0.0.1:detected"
+		}
+		return "tcp://127.0.0.1:" + strconv.Itoa(p.Port)
+	}
+	return p.Command
+}

@@ -1,0 +1,127 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+// A body is read only to spare the server a broken pipe in its log, so not for long.
+const (
+	maxBody      = 1 << 20
+	bodyPatience = 100 * time.Millisecond
+)
+
+func (t Target) get(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	request, err := t.request(ctx)
+	if err != nil {
+		return err
+	}
+	transport, err := t.transport(ctx, request.URL)
+	if err != nil {
+		return err
+	}
+	// Unlike a client, a transport follows no redirect and keeps the URL, which
+	// may hold a secret, out of its errors.
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	defer time.AfterFunc(bodyPatience, cancel).Stop()
+	_, _ = io.CopyN(io.Discard, response.Body, maxBody)
+	_ = response.Body.Close()
+
+	got, want := response.StatusCode, t.Probe.StatusCode
+	switch {
+	case got == want, want == 0 && got/100 == 2:
+		return nil
+	case want == 0:
+		return fail(StatusCode, "got "+strconv.Itoa(got)+", want 2xx")
+	}
+	return fail(StatusCode, "got "+strconv.Itoa(got)+", want "+strconv.Itoa(want))
+}
+
+func (t Target) request(ctx context.Context) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, t.Probe.URL, nil)
+	if err != nil {
+		return nil, fail(InvalidProbe, "the URL is malformed")
+	}
+	if t.Probe.DetectedPort {
+		port, err := t.detectedPort()
+		if err != nil {
+			return nil, err
+		}
+		request.URL.Host = net.JoinHostPort(request.URL.Hostname(), strconv.Itoa(port))
+		request.Host = request.URL.Host
+	}
+	request.Header.Set("User-Agent", "kranz-probe")
+	request.Header.Set("Accept", "*/*")
+	if user := request.URL.User; user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	for _, header := range t.Probe.Headers {
+		if strings.EqualFold(header.Name, "Host") {
+			request.Host = header.Value
+		} else {
+			request.Header.Set(header.Name, header.Value)
+		}
+	}
+	return request, nil
+}
+
+// transport serves one request. Its dialers use the attempt's context, because
+// the one they are handed outlives a request that timed out.
+func (t Target) transport(ctx context.Context, target *url.URL) (*http.Transport, error) {
+	transport := &http.Transport{DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxBody}
+	proxy, err := t.proxy(target)
+	if err != nil {
+		return nil, fail(InvalidProbe, "the proxy in the environment is malformed")
+	}
+	if proxy != nil {
+		transport.Proxy = http.ProxyURL(proxy)
+		// A proxy on loopback is a stranger, but not the one that is being probed.
+		t.Foreign = nil
+	}
+	transport.DialContext = func(_ context.Context, _, address string) (net.Conn, error) {
+		host, port, _ := net.SplitHostPort(address)
+		return t.dial(ctx, host, port)
+	}
+	transport.DialTLSContext = func(_ context.Context, _, address string) (net.Conn, error) {
+		host, port, _ := net.SplitHostPort(address)
+		conn, err := t.dial(ctx, host, port)
+		if err != nil {
+			return nil, err
+		}
+		// Development servers sign their own certificates, and nobody can get
+		// between two ends of loopback.
+		secure := tls.Client(conn, &tls.Config{ServerName: host, InsecureSkipVerify: peerOf(conn).IP.IsLoopback()})
+		if err := secure.HandshakeContext(ctx); err != nil {
+			_ = conn.Close()
+			return nil, err
+		}
+		return secure, nil
+	}
+	return transport, nil
+}
+
+// proxy follows the service's environment rather than this process's.
+func (t Target) proxy(target *url.URL) (*url.URL, error) {
+	if isLocal(target.Hostname()) {
+		return nil, nil
+	}
+	get := func(name string) string { return cmp.Or(t.getenv(name), t.getenv(strings.ToLower(name))) }
+	settings := httpproxy.Config{HTTPProxy: get("HTTP_PROXY"), HTTPSProxy: get("HTTPS_PROXY"), NoProxy: get("NO_PROXY")}
+	return settings.ProxyFunc()(target)
+}
