@@ -9,6 +9,23 @@ import (
 
 const maxRuntimeName = 63
 
+// PortVariablePrefix starts the name of each variable in Project.PortEnv.
+const PortVariablePrefix = "KRANZ_PORT_"
+
+// PortVariable names the variable that holds a service's port, counted from 0.
+func PortVariable(service string, index int) string {
+	name := PortVariablePrefix + strings.ToUpper(strings.Map(func(r rune) rune {
+		if isAlphanumeric(r) {
+			return r
+		}
+		return '_'
+	}, strings.ToLower(service)))
+	if index > 0 {
+		name += fmt.Sprintf("_%d", index+1)
+	}
+	return name
+}
+
 func isAlphanumeric(r rune) bool { return 'a' <= r && r <= 'z' || '0' <= r && r <= '9' }
 
 func outsideRuntimeName(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_.-", r) }

@@ -62,10 +62,12 @@ type UI struct {
 // Group owns actions that belong to no service.
 type Group struct {
 	// ID is stable like a service's.
-	ID          string   `json:"id"`
-	Name        string   `json:"name"`
-	Description string   `json:"description,omitempty"`
-	Actions     []Action `json:"actions"`
+	ID          string `json:"id"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Context is what its actions start from.
+	Context Context  `json:"context"`
+	Actions []Action `json:"actions"`
 }
 
 // Service returns the service with this final name, or nil.

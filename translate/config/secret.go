@@ -14,6 +14,9 @@ const Redacted = "[redacted]"
 // IsSecret reports whether the value of a variable, header or parameter must not be shown.
 func IsSecret(name, value string) bool {
 	name = strings.ReplaceAll(strings.ToUpper(name), "-", "_")
+	if strings.HasPrefix(name, PortVariablePrefix) {
+		return false // the port of a service named auth
+	}
 	for _, part := range []string{
 		"PASSWORD", "PASSWD", "SECRET", "TOKEN", "APIKEY", "API_KEY", "PRIVATE_KEY",
 		"ACCESS_KEY", "CREDENTIAL", "AUTH", "SESSION_KEY", "SIGNING", "DSN",

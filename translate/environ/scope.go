@@ -31,6 +31,14 @@ func Inherit(entries []string) *Scope {
 // With returns s with vars on top. It keeps the map.
 func (s *Scope) With(vars map[string]string) *Scope { return &Scope{below: s, vars: vars} }
 
+// Inherited returns the lowest layer.
+func (s *Scope) Inherited() *Scope {
+	for s.below != nil {
+		s = s.below
+	}
+	return s
+}
+
 // Lookup returns the value of a variable and whether it is set.
 func (s *Scope) Lookup(name string) (string, bool) {
 	value, layer := s.find(name)
@@ -99,11 +107,7 @@ func (e *Evaluator) Expand(text string, scope *Scope, dotenv string) string {
 func (e *Evaluator) expand(text string, scope *Scope, dotenv string, at Problem) string {
 	lookup := scope.Lookup
 	if dotenv != "" && strings.Contains(text, "$") {
-		inherited := scope
-		for inherited.below != nil {
-			inherited = inherited.below
-		}
-		preferred := e.dotenvScope(inherited, dotenv, true)
+		preferred := e.dotenvScope(scope.Inherited(), dotenv, true)
 		lookup = func(name string) (string, bool) {
 			if _, layer := scope.find(name); layer == nil || layer.adjacent {
 				if value, ok := preferred.Lookup(name); ok {

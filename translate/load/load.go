@@ -1,27 +1,137 @@
-// Package load reads configuration files into a project.
+// Package load finds configuration files and reads them into a project.
+//
+// Each file becomes a tree of nodes that is checked against the grammar in
+// package schema. Composition gathers and patches those trees; decoding then
+// expands their values and applies the rules that tie keys together. Every node
+// knows its file and line, so faults and provenance survive the patching.
 package load
 
-import "kranz/translate/config"
+import (
+	"path/filepath"
 
+	"kranz/translate/config"
+	"kranz/translate/environ"
+)
+
+// Limits beyond which a project is refused.
+const (
+	maxServices     = 1000
+	maxIncludeDepth = 32
+	// maxEnvEntries bounds what defaults cost when every command repeats them.
+	maxEnvEntries = 1_000_000
+)
+
+// Options say what to load.
 type Options struct {
-	Directory      string
-	Paths          []string
-	Overrides      []string
+	// Directory is the base for relative paths.
+	Directory string
+	// Paths are files, directories or globs, at least one. The first is the root.
+	Paths []string
+	// Overrides are patch files for the whole project.
+	Overrides []string
+	// FollowSymlinks makes every discovery and ** follow symbolic links.
 	FollowSymlinks bool
-	Inherited      func(ownerID string) []string
-	AutoPort       func(serviceID string, index int) (int, error)
-	Overlay        map[string][]byte
+	// Inherited returns the NAME=VALUE environment that a service or group
+	// inherits, by its id, or with "" the project's. Nil means an empty one.
+	// If it has KRANZ_RUNTIME, references to that take it over the configured name.
+	Inherited func(ownerID string) []string
+	// AutoPort returns the number for the automatic port at this index of a
+	// service's ports. Nil or 0 leaves it unallocated, and references to it stay
+	// as they are written.
+	AutoPort func(serviceID string, index int) (int, error)
+	// Overlay holds contents to use instead of the disk, by absolute real path.
+	Overlay map[string][]byte
 }
 
-type Origin struct {
-	Field  string `json:"field"`
-	Source string `json:"source"`
+// loader is the state of one Load.
+type loader struct {
+	Options
+	report
+	project *config.Project
+
+	// Composition fills these in.
+	files     map[string]*file // by real path
+	root      *node            // the first root's keys, then the whole project's
+	owners    []*node          // services and groups, in order
+	protected []*node
+	names     map[string]*namespace // by section
+	watched   map[string]bool
+	services  int
+	// incomplete is set once a file is missing from the project.
+	incomplete bool
+
+	contents   map[string][]byte
+	secrets    map[string]bool
+	envEntries int
+	// final evaluates environments. draft does so in silence, for the values
+	// that an environment itself depends on.
+	final, draft *environ.Evaluator
+	// expanding is the value, or the env map, that final is at.
+	expanding *node
 }
 
-func Load(Options) (*config.Project, error) { return nil, config.Invalid() }
-
-func LoadWithProvenance(Options) (*config.Project, []Origin, error) {
-	return nil, nil, config.Invalid()
+// Load reads, composes and validates a project. Errors are *config.Error,
+// except those that AutoPort returns.
+func Load(options Options) (*config.Project, error) {
+	return newLoader(options).load()
 }
 
-func RootDirectory(o Options) (string, error) { return o.Directory, nil }
+// LoadWithProvenance is Load, and also tells which file set each field.
+func LoadWithProvenance(options Options) (*config.Project, []Origin, error) {
+	l := newLoader(options)
+	project, err := l.load()
+	if err != nil {
+		return nil, nil, err
+	}
+	return project, l.origins(), nil
+}
+
+// RootDirectory returns the Directory of the project that Load would give,
+// without reading any file.
+func RootDirectory(options Options) (string, error) {
+	l := newLoader(options)
+	l.Paths = l.Paths[:min(1, len(l.Paths))]
+	if l.roots(); l.failed() {
+		return "", l.refusal()
+	}
+	return l.project.Directory, nil
+}
+
+func newLoader(options Options) *loader {
+	options.Directory = realPath(options.Directory)
+	if options.Inherited == nil {
+		options.Inherited = func(string) []string { return nil }
+	}
+	l := &loader{
+		Options:  options,
+		project:  &config.Project{Directory: options.Directory},
+		files:    map[string]*file{},
+		watched:  map[string]bool{},
+		contents: map[string][]byte{},
+		secrets:  map[string]bool{},
+	}
+	l.final = &environ.Evaluator{Read: l.read, Report: l.reportProblem, Observe: l.observe}
+	l.draft = &environ.Evaluator{Read: l.read, Report: func(environ.Problem) {}, Observe: l.observe}
+	return l
+}
+
+func (l *loader) load() (*config.Project, error) {
+	if l.compose(); !l.incomplete {
+		if err := l.decode(); err != nil {
+			return nil, err
+		}
+	}
+	if l.failed() {
+		return nil, l.refusal()
+	}
+	l.project.Diagnostics = l.present(l.warnings)
+	return l.project, nil
+}
+
+// display returns a path as messages show it: from the project's directory.
+func (l *loader) display(path string) string {
+	if relative, err := filepath.Rel(l.project.Directory, path); err == nil {
+		return relative
+	}
+	return path
+}

@@ -1,0 +1,245 @@
+package config
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// ArgumentError is a value that an action's parameter does not take.
+type ArgumentError struct {
+	// Param is the parameter's name, or "" if no one parameter is at fault.
+	Param   string
+	Message string
+}
+
+func (e *ArgumentError) Error() string { return e.Message }
+
+func (p *Param) refuse(format string, args ...any) error {
+	return &ArgumentError{Param: p.Name, Message: fmt.Sprintf("parameter %q ", p.Name) + fmt.Sprintf(format, args...)}
+}
+
+// IsSet reports whether the parameter takes any number of its options.
+func (p *Param) IsSet() bool { return p.Type == CheckboxParam && len(p.Options) > 0 }
+
+// IsSwitch reports whether the parameter is true or false.
+func (p *Param) IsSwitch() bool { return p.Type == CheckboxParam && len(p.Options) == 0 }
+
+// IsSecret reports whether this value of the parameter must not be shown.
+func (p *Param) IsSecret(value string) bool {
+	return !p.IsSwitch() && (IsSecret(p.Name, value) || IsSecret(p.Env, "") || IsSecret(strings.TrimSuffix(p.Arg, "="), ""))
+}
+
+// Param returns the parameter with this name, or an *ArgumentError.
+func (a *Action) Param(name string) (*Param, error) {
+	var names []string
+	for i := range a.Params {
+		if a.Params[i].Name == name {
+			return &a.Params[i], nil
+		}
+		names = append(names, a.Params[i].Name)
+	}
+	takes := "none"
+	if names != nil {
+		takes = strings.Join(names, ", ")
+	}
+	message := fmt.Sprintf("action %q has no parameter %q; it takes %s", a.ID(), name, takes)
+	if hint := Suggest(name, names); hint != "" {
+		message += ". " + hint
+	}
+	return nil, &ArgumentError{Param: name, Message: message}
+}
+
+// ParseArguments reads NAME=VALUE pairs, which repeat only for a set, and the
+// names of parameters to leave out. Errors are *ArgumentError.
+func (a *Action) ParseArguments(pairs, omit []string) (Arguments, error) {
+	texts := map[string][]string{}
+	var given []*Param
+	for _, pair := range pairs {
+		name, value, ok := strings.Cut(pair, "=")
+		p, err := a.Param(name)
+		if err != nil {
+			return nil, err
+		}
+		if !ok {
+			return nil, p.refuse("needs a value, as in %s=VALUE", name)
+		}
+		if texts[name] == nil {
+			given = append(given, p)
+		}
+		texts[name] = append(texts[name], value)
+	}
+	arguments := Arguments{}
+	for _, p := range given {
+		value, err := p.Parse(texts[p.Name]...)
+		if err != nil {
+			return nil, err
+		}
+		arguments[p.Name] = value
+	}
+	for _, name := range omit {
+		p, err := a.Param(name)
+		if err != nil {
+			return nil, err
+		}
+		if texts[name] != nil {
+			return nil, p.refuse("is both given and left out")
+		}
+		arguments[name] = json.RawMessage("null")
+	}
+	return arguments, nil
+}
+
+// Parse turns a value as it is typed, or a set's values, into checked JSON.
+// For a set, one empty text is the empty set.
+func (p *Param) Parse(texts ...string) (json.RawMessage, error) {
+	var value any
+	switch {
+	case p.IsSet():
+		if len(texts) == 1 && texts[0] == "" && p.option("") == nil {
+			texts = nil
+		}
+		value = append([]string{}, texts...)
+	case len(texts) != 1:
+		return nil, p.refuse("takes one value, not %d", len(texts))
+	case !utf8.ValidString(texts[0]):
+		return nil, p.refuse("must be UTF-8 text")
+	default:
+		value = texts[0]
+		if on, ok := ParseBool(texts[0]); ok && p.IsSwitch() {
+			value = on
+		}
+		if number, err := strconv.ParseInt(texts[0], 10, 64); err == nil && p.Type == NumberParam {
+			value = number
+		}
+	}
+	raw, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	_, err = p.values(raw)
+	return raw, err
+}
+
+// ParseBool reads true or false, also spelt yes, on, 1 and no, off, 0.
+func ParseBool(text string) (value, ok bool) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, true
+	case "false", "no", "off", "0":
+		return false, true
+	}
+	return false, false
+}
+
+// values checks a JSON value that is not null and returns it as text: one
+// string, or a set's members in the order of the options.
+func (p *Param) values(raw json.RawMessage) ([]string, error) {
+	text, isText := "", false
+	switch {
+	case p.IsSet():
+		var members []json.RawMessage
+		if json.Unmarshal(raw, &members) == nil {
+			return p.choose(members...)
+		}
+	case p.IsSwitch():
+		var on bool
+		if json.Unmarshal(raw, &on) == nil {
+			return []string{strconv.FormatBool(on)}, nil
+		}
+	case p.Type == NumberParam:
+		var n int64
+		if json.Unmarshal(raw, &n) == nil && within(n, p.Min, p.Max) {
+			return []string{strconv.FormatInt(n, 10)}, nil
+		}
+	case p.Type == TextParam:
+		isText = json.Unmarshal(raw, &text) == nil
+	default:
+		return p.choose(raw)
+	}
+	if !isText || !within(utf8.RuneCountInString(text), p.MinLength, p.MaxLength) {
+		return nil, p.refuse("must be %s", p.allowed())
+	}
+	if strings.Contains(text, "\x00") {
+		return nil, p.refuse("cannot hold a NUL character")
+	}
+	if matched, err := regexp.MatchString(p.Pattern, text); err != nil || !matched {
+		return nil, p.refuse("must be %s", p.allowed())
+	}
+	return []string{text}, nil
+}
+
+// choose matches JSON values to options. An option written as a number or a
+// boolean may be given as one.
+func (p *Param) choose(members ...json.RawMessage) ([]string, error) {
+	wanted := map[string]bool{}
+	for _, member := range members {
+		text := string(member)
+		if strings.HasPrefix(text, `"`) && json.Unmarshal(member, &text) != nil {
+			return nil, p.refuse("must be %s", p.allowed())
+		}
+		wanted[text] = true
+	}
+	chosen := []string{}
+	for _, option := range p.Options {
+		if wanted[option.Value] {
+			chosen = append(chosen, option.Value)
+		}
+	}
+	if len(chosen) != len(wanted) {
+		return nil, p.refuse("must be %s", p.allowed())
+	}
+	return chosen, nil
+}
+
+func (p *Param) option(value string) *Option {
+	if i := slices.IndexFunc(p.Options, func(o Option) bool { return o.Value == value }); i >= 0 {
+		return &p.Options[i]
+	}
+	return nil
+}
+
+func (p *Param) optionValues() []string {
+	values := make([]string, len(p.Options))
+	for i, option := range p.Options {
+		values[i] = option.Value
+	}
+	return values
+}
+
+// allowed completes the sentence "it must be …".
+func (p *Param) allowed() string {
+	switch {
+	case p.IsSet():
+		return "a list of any of " + strings.Join(p.optionValues(), ", ")
+	case p.IsSwitch():
+		return "true or false"
+	case p.Type == NumberParam:
+		return "a whole number" + bounds(p.Min, p.Max, "")
+	case p.Type == TextParam && p.Pattern != "":
+		return "text" + bounds(p.MinLength, p.MaxLength, " characters") + " that matches " + p.Pattern
+	case p.Type == TextParam:
+		return "text" + bounds(p.MinLength, p.MaxLength, " characters")
+	}
+	return "one of " + strings.Join(p.optionValues(), ", ")
+}
+
+func within[N int | int64](n N, low, high *N) bool {
+	return (low == nil || n >= *low) && (high == nil || n <= *high)
+}
+
+func bounds[N int | int64](low, high *N, unit string) string {
+	switch {
+	case low != nil && high != nil:
+		return fmt.Sprintf(" from %d to %d%s", *low, *high, unit)
+	case low != nil:
+		return fmt.Sprintf(" of at least %d%s", *low, unit)
+	case high != nil:
+		return fmt.Sprintf(" of at most %d%s", *high, unit)
+	}
+	return ""
+}

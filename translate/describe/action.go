@@ -1,0 +1,100 @@
+package describe
+
+import (
+	"encoding/json"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+
+	"kranz/translate/config"
+)
+
+// Params describes an action's parameters. It is JSON null if there are none.
+func Params(p *config.Project, a *config.Action) Document {
+	return Document{root: mapOf(a.Params, newView(p).param)}
+}
+
+func (v view) commandFields(c *config.Command, run []string) []field {
+	return slices.Concat([]field{
+		{"command", v.optional(c.Script)},
+		{"argv", listOf(c.Argv, v.text)},
+		{"run", listOf(run, v.text)},
+	}, v.context(c.Context), []field{
+		{"timeout", duration(c.Timeout)},
+		{"confirm", boolean(c.Confirm)},
+	})
+}
+
+func (v view) lifecycleCommand(c *config.Command) *yaml.Node {
+	if c == nil {
+		return nil
+	}
+	return object(v.commandFields(c, nil)...)
+}
+
+func (v view) action(a *config.Action) field {
+	return field{a.Name, object(slices.Concat(
+		[]field{{"description", v.optional(a.Description)}},
+		v.commandFields(&a.Command, a.Run),
+		[]field{
+			{"interactive", boolean(a.Interactive)},
+			{"schedule", v.optional(a.Schedule)},
+			{"params", mapOf(a.Params, v.param)},
+		})...)}
+}
+
+func (v view) param(p *config.Param) field {
+	return field{p.Name, object(
+		field{"type", literal(p.Type)},
+		field{"prompt", v.optional(p.Prompt)},
+		field{"options", listOf(p.Options, v.option)},
+		field{"default", v.argument(p, p.Default)},
+		field{"required", nonZero(p.Required, boolean)},
+		field{"optional", nonZero(p.Optional, boolean)},
+		field{"min", optionalNumber(p.Min)},
+		field{"max", optionalNumber(p.Max)},
+		field{"min_length", optionalNumber(p.MinLength)},
+		field{"max_length", optionalNumber(p.MaxLength)},
+		field{"pattern", v.optional(p.Pattern)},
+		field{"flag", v.optional(p.Flag)},
+		field{"arg", v.optional(p.Arg)},
+		field{"positional", nonZero(p.Positional, boolean)},
+		field{"env", v.optional(p.Env)},
+		field{"confirm", v.optional(p.Confirm)})}
+}
+
+func (v view) option(o config.Option) *yaml.Node {
+	return object(
+		field{"value", v.text(o.Value)},
+		field{"label", v.optional(o.Label)},
+		field{"confirm", v.optional(o.Confirm)},
+		field{"flag", v.optional(o.Flag)},
+		field{"args", listOf(o.Args, v.text)},
+		field{"run", listOf(o.Run, v.text)})
+}
+
+// argument shows a parameter's value, which the loader has checked.
+func (v view) argument(p *config.Param, raw json.RawMessage) *yaml.Node {
+	var (
+		text string
+		set  []string
+		on   bool
+	)
+	switch {
+	case raw == nil:
+		return nil
+	case string(raw) == "null":
+		return scalar("!!null", "null")
+	case p.IsSecret(string(raw)):
+		return literal(config.Redacted)
+	case string(raw) == "[]":
+		return &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+	case json.Unmarshal(raw, &text) == nil:
+		return v.text(text)
+	case json.Unmarshal(raw, &set) == nil:
+		return listOf(set, v.text)
+	case json.Unmarshal(raw, &on) == nil:
+		return boolean(on)
+	}
+	return scalar("!!int", string(raw))
+}

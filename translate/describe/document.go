@@ -1,0 +1,127 @@
+// Package describe shows a loaded project as its effective configuration: under
+// its YAML keys, in file order, with defaults filled in and secrets redacted.
+package describe
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"kranz/translate/load"
+)
+
+// Document is a project or a service, ready to print as YAML or JSON.
+type Document struct {
+	root *yaml.Node
+	// path is the dotted path of root in its project, with a final dot.
+	path    string
+	origins []load.Origin
+}
+
+// WithProvenance returns the document with the file that set each field: as a
+// comment on its line in YAML, and as a "provenance" list in JSON.
+func (d Document) WithProvenance(origins []load.Origin) Document {
+	d.origins = []load.Origin{}
+	for _, origin := range origins {
+		if strings.HasPrefix(origin.Field, d.path) {
+			d.origins = append(d.origins, origin)
+		}
+	}
+	return d
+}
+
+// YAML returns the document as a YAML file.
+func (d Document) YAML() ([]byte, error) {
+	root := d.root
+	if d.origins != nil {
+		sources := make(map[string]string, len(d.origins))
+		for _, origin := range d.origins {
+			sources[shortPath(origin.Field)] = strings.Join(strings.Fields(origin.Source), " ")
+		}
+		root = annotate(root, d.path, sources)
+	}
+	return yaml.Dump(root, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
+}
+
+// shortPath gives one path to the two ways of writing a service's command.
+func shortPath(field string) string {
+	if service, ok := strings.CutSuffix(field, ".lifecycle.start.command"); ok {
+		return service + ".command"
+	}
+	return field
+}
+
+// annotate returns a copy of a mapping with a comment on each field that has a source.
+func annotate(mapping *yaml.Node, path string, sources map[string]string) *yaml.Node {
+	annotated := *mapping
+	annotated.Content = nil
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key, value := *pair[0], *pair[1]
+		source := sources[shortPath(path+key.Value)]
+		switch inline := value.Kind == yaml.ScalarNode || value.Style == yaml.FlowStyle; {
+		case source != "" && inline:
+			value.LineComment = "# " + source
+		case source != "":
+			key.LineComment = "# " + source
+		case value.Kind == yaml.MappingNode:
+			value = *annotate(&value, path+key.Value+".", sources)
+		}
+		annotated.Content = append(annotated.Content, &key, &value)
+	}
+	return &annotated
+}
+
+// MarshalJSON returns the document as one object, with its keys in order.
+func (d Document) MarshalJSON() ([]byte, error) {
+	if d.root == nil {
+		return []byte("null"), nil
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := writeJSON(&out, encoder, d.root); err != nil {
+		return nil, err
+	}
+	if d.origins != nil {
+		out.Truncate(out.Len() - len("}"))
+		out.WriteString(`,"provenance":`)
+		if err := encoder.Encode(d.origins); err != nil {
+			return nil, err
+		}
+		out.WriteByte('}')
+	}
+	var compact bytes.Buffer
+	err := json.Compact(&compact, out.Bytes())
+	return compact.Bytes(), err
+}
+
+// writeJSON appends a node to out, which encoder writes to as well.
+func writeJSON(out *bytes.Buffer, encoder *json.Encoder, n *yaml.Node) error {
+	if n.Kind == yaml.ScalarNode {
+		if n.Tag == stringTag {
+			return encoder.Encode(n.Value)
+		}
+		out.WriteString(n.Value)
+		return nil
+	}
+	brackets := "[]"
+	if n.Kind == yaml.MappingNode {
+		brackets = "{}"
+	}
+	out.WriteByte(brackets[0])
+	for i, child := range n.Content {
+		if n.Kind == yaml.MappingNode && i%2 == 1 {
+			out.WriteByte(':')
+		} else if i > 0 {
+			out.WriteByte(',')
+		}
+		if err := writeJSON(out, encoder, child); err != nil {
+			return err
+		}
+	}
+	out.WriteByte(brackets[1])
+	return nil
+}

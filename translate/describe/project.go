@@ -1,0 +1,77 @@
+package describe
+
+import (
+	"sync"
+
+	"go.yaml.in/yaml/v4"
+
+	"kranz/translate/config"
+)
+
+// Project describes a whole project.
+func Project(p *config.Project) Document {
+	v := newView(p)
+	return Document{root: object(
+		field{"project", v.text(p.Title)},
+		field{"version", v.optional(p.Version)},
+		field{"runtime", object(field{"name", literal(p.RuntimeName)})},
+		field{"services", mapOf(p.Services, func(s *config.Service) field { return field{s.Name, v.service(s)} })},
+		field{"action_groups", mapOf(p.Groups, v.group)},
+		field{"ui", object(
+			field{"theme", v.optional(p.UI.Theme)},
+			field{"accent", v.optional(p.UI.Accent)},
+			field{"background", v.optional(p.UI.Background)},
+			field{"color_mode", v.optional(p.UI.ColorMode)})},
+	)}
+}
+
+// Service describes one service of a project.
+func Service(p *config.Project, s *config.Service) Document {
+	return Document{root: newView(p).service(s), path: "services." + s.Name + "."}
+}
+
+// view shows the parts of one project, whose secrets it masks.
+type view struct {
+	project *config.Project
+	actions func() map[string]*config.Action // by id
+}
+
+func newView(p *config.Project) view {
+	return view{project: p, actions: sync.OnceValue(func() map[string]*config.Action {
+		byID := map[string]*config.Action{}
+		for _, a := range p.Actions() {
+			byID[a.ID()] = a
+		}
+		return byID
+	})}
+}
+
+func (v view) text(text string) *yaml.Node     { return literal(v.project.Mask(text)) }
+func (v view) optional(text string) *yaml.Node { return nonZero(text, v.text) }
+
+func (v view) variable(entry *config.Var) field {
+	if config.IsSecret(entry.Name, entry.Value) {
+		return field{entry.Name, literal(config.Redacted)}
+	}
+	return field{entry.Name, v.text(entry.Value)}
+}
+
+func (v view) context(c config.Context) []field {
+	var files []string
+	for _, layer := range c.Environment {
+		if layer.File != "" && !layer.Adjacent {
+			files = append(files, layer.File)
+		}
+	}
+	return []field{
+		{"dir", v.optional(c.Dir)},
+		{"shell", v.optional(c.Shell)},
+		{"env", mapOf(c.ShownEnv, v.variable)},
+		{"env_files", listOf(files, v.text)},
+	}
+}
+
+func (v view) group(g *config.Group) field {
+	fields := append([]field{{"description", v.optional(g.Description)}}, v.context(g.Context)...)
+	return field{g.Name, object(append(fields, field{"actions", mapOf(g.Actions, v.action)})...)}
+}

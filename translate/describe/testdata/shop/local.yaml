@@ -1,0 +1,3 @@
+services:
+  api:
+    env: {LOG: debug}

@@ -1,0 +1,84 @@
+package describe
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+)
+
+const stringTag = "!!str"
+
+// field is one entry of a map. One with a nil value is left out.
+type field struct {
+	key   string
+	value *yaml.Node
+}
+
+// object returns nil if no field has a value.
+func object(fields ...field) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.MappingNode}
+	for _, f := range fields {
+		if f.value != nil {
+			n.Content = append(n.Content, literal(f.key), f.value)
+		}
+	}
+	if n.Content == nil {
+		return nil
+	}
+	return n
+}
+
+// mapOf makes a map of a list, or nil of an empty one.
+func mapOf[T any](items []T, entry func(*T) field) *yaml.Node {
+	fields := make([]field, len(items))
+	for i := range items {
+		fields[i] = entry(&items[i])
+	}
+	return object(fields...)
+}
+
+// listOf makes a list, on one line if its items are scalars, or nil of an empty one.
+func listOf[T any](items []T, item func(T) *yaml.Node) *yaml.Node {
+	if len(items) == 0 {
+		return nil
+	}
+	n := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, value := range items {
+		n.Content = append(n.Content, item(value))
+	}
+	if n.Content[0].Kind == yaml.ScalarNode {
+		n.Style = yaml.FlowStyle
+	}
+	return n
+}
+
+func scalar(tag, value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: value}
+}
+
+// literal is text that cannot hold a secret.
+func literal[S ~string](text S) *yaml.Node {
+	return scalar(stringTag, strings.ToValidUTF8(string(text), "\uFFFD"))
+}
+
+func number[N int | int64](n N) *yaml.Node { return scalar("!!int", strconv.FormatInt(int64(n), 10)) }
+func boolean(b bool) *yaml.Node            { return scalar("!!bool", strconv.FormatBool(b)) }
+func duration(d time.Duration) *yaml.Node  { return literal(d.String()) }
+
+// nonZero shows a value unless it is the zero of its type.
+func nonZero[T comparable](value T, show func(T) *yaml.Node) *yaml.Node {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return show(value)
+}
+
+func optionalNumber[N int | int64](n *N) *yaml.Node {
+	if n == nil {
+		return nil
+	}
+	return number(*n)
+}

@@ -1,0 +1,134 @@
+package load
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"kranz/translate/config"
+)
+
+func (p place) actions(owner *node, kind config.OwnerKind) []config.Action {
+	var actions []config.Action
+	for _, n := range owner.get("actions").entries() {
+		p.checkName(n, "action")
+		a := config.Action{Name: n.key, Owner: owner.key, OwnerID: owner.owner.id, OwnerKind: kind}
+		p.enterCommand(n).action(n, &a)
+		actions = append(actions, a)
+	}
+	return actions
+}
+
+// command decodes what actions and lifecycle commands share.
+func (p place) command(n *node) (command config.Command, run []string) {
+	text, argv, prefix := n.get("command"), n.get("argv"), n.get("run")
+	if countSet(text, argv, prefix) > 1 {
+		p.fail(n, "%q can have only one of command, argv and run", n.key)
+	}
+	return config.Command{
+		Context: p.context,
+		Script:  script(text),
+		Argv:    p.program(argv),
+		Timeout: p.duration(n.get("timeout")),
+		Confirm: p.boolean(n.get("confirm")),
+	}, p.program(prefix)
+}
+
+// program decodes a program and its arguments. A single value is split at
+// spaces, before it is expanded, unless all of it is the path of a file.
+func (p place) program(n *node) []string {
+	if n.shape != scalar {
+		return each(n, p.text)
+	}
+	if _, err := os.Stat(absolute(p.context.Dir, n.text)); err == nil && strings.Contains(n.text, "/") {
+		return []string{n.text}
+	}
+	if strings.ContainsAny(n.text, `"'|&;<>`) {
+		p.failHint(n, "Write it as a list, or as a command.", "%s runs with no shell, so quotes and operators mean nothing in it", n.key)
+	}
+	var words []string
+	for _, word := range splitWords(n.text) {
+		words = append(words, p.expand(n, word))
+	}
+	return words
+}
+
+// splitWords splits at spaces that are outside ${...} and {{...}}.
+func splitWords(text string) []string {
+	depth := 0
+	var words []string
+	var word strings.Builder
+	for _, r := range text + " " {
+		switch {
+		case r == '{':
+			depth++
+		case r == '}':
+			depth = max(depth-1, 0)
+		case depth == 0 && strings.ContainsRune(" \t\n", r):
+			words = append(words, word.String())
+			word.Reset()
+			continue
+		}
+		word.WriteRune(r)
+	}
+	return slices.DeleteFunc(append(words, strings.TrimSpace(word.String())), func(w string) bool { return w == "" })
+}
+
+func (p place) action(n *node, a *config.Action) {
+	faults := len(p.faults)
+	a.Command, a.Run = p.command(n)
+	a.Description = p.text(n.get("description"))
+	a.Interactive = p.boolean(n.get("interactive"))
+	a.Schedule = p.schedule(n.get("schedule"))
+	params := n.get("params")
+	for _, param := range params.entries() {
+		a.Params = append(a.Params, p.param(param))
+	}
+	optionRuns := slices.ContainsFunc(a.Params, func(param config.Param) bool {
+		return slices.ContainsFunc(param.Options, func(o config.Option) bool { return o.Run != nil })
+	})
+	switch {
+	case a.Script != "" && a.Params != nil:
+		p.failHint(n.get("command"), "Use argv or run, so that values never pass through a shell.", "action %q cannot have both command and params", a.ID())
+	case a.Script == "" && a.Argv == nil && a.Run == nil && !optionRuns:
+		p.lacks(n, "action %q has nothing to run: it needs command, argv or run", a.ID())
+	case a.Argv != nil && a.Params != nil:
+		p.checkPlaceholders(n, a)
+	}
+	if a.Schedule != "" && len(p.faults) == faults {
+		p.checkUnattended(n.get("schedule"), a)
+	}
+}
+
+func (p place) checkPlaceholders(n *node, a *config.Action) {
+	declared := make([]string, len(a.Params))
+	used := map[string]bool{}
+	for i, param := range a.Params {
+		declared[i], used[param.Name] = param.Name, false
+	}
+	for _, word := range items(n.get("argv")) {
+		for _, name := range config.Placeholders(word.text) {
+			if _, known := used[name]; known {
+				used[name] = true
+			} else if name != "end" && name != "else" { // a Go template, as for docker --format
+				p.failHint(word, p.suggest(name, declared), "{{%s}} is not a parameter of action %q", name, a.ID())
+			}
+		}
+	}
+	for i, written := range n.get("params").entries() {
+		if param := a.Params[i]; !used[param.Name] && param.Env == "" && param.Confirm == "" {
+			p.warn(written.keyAt, "no_effect", "argv has no {{%s}}, so the parameter is not passed", param.Name)
+		}
+	}
+}
+
+// checkUnattended refuses a schedule on an action that needs somebody there.
+func (p place) checkUnattended(schedule *node, a *config.Action) {
+	invocation, err := a.Render(nil)
+	switch {
+	case err != nil:
+		p.fail(schedule, "a scheduled action runs with its defaults, but %s", err)
+	case a.Interactive || invocation.Confirm != nil:
+		p.fail(schedule, "a scheduled action cannot be interactive or need confirmation")
+	}
+}

@@ -1,0 +1,172 @@
+package load
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"kranz/translate/config"
+	"kranz/translate/environ"
+)
+
+const defaultShell = "/bin/bash"
+
+// place is a decoder inside a service, a group or a command: it has the
+// context that commands run in, and the environment that this gives.
+type place struct {
+	decoder
+	context config.Context
+}
+
+// enterOwner returns the place of a service or group. auto is its first automatic port.
+func (l *loader) enterOwner(n *node, evaluator *environ.Evaluator, auto *config.Port) place {
+	home := n.owner.file
+	p := place{decoder: decoder{loader: l, evaluator: evaluator, home: home}}
+	inherited := l.Inherited(n.owner.id)
+	// A run's number is not known before the run, so a reference to it stays as written.
+	atLaunch := []string{"KRANZ_SERVICE=" + n.key, "KRANZ_RUN=${KRANZ_RUN}"}
+	p.scope = environ.Inherit(slices.Concat([]string{"KRANZ_RUNTIME=" + l.project.RuntimeName}, inherited, atLaunch))
+
+	if n.owner.section == groupsKey || !l.withoutDotenv(n) {
+		p.push(config.EnvLayer{File: home.dotenv(), Adjacent: true})
+	}
+	p.pushEnv(home.defaults.get("env"), n.get("env"))
+
+	ports := func(p *place) {
+		layer := config.EnvLayer{Ports: true}
+		if auto != nil {
+			layer.Port = auto.Number
+		}
+		if p.push(layer); auto != nil && auto.Number == 0 {
+			p.scope = p.scope.With(map[string]string{"PORT": unallocated("PORT")})
+		}
+	}
+	p.context.Dir, p.context.Shell = home.dir(), defaultShell
+	p.enter(ports, home.defaults, n)
+	return p
+}
+
+// withoutDotenv reads is_dotenv_disabled, which cannot see the file that it is about.
+func (l *loader) withoutDotenv(service *node) bool {
+	n := service.get("is_dotenv_disabled")
+	return n.isSet() && l.fileDecoder(service.owner.file).boolean(n)
+}
+
+// enterCommand returns the place of an action or a lifecycle command.
+func (p place) enterCommand(n *node) place {
+	p.enter(func(*place) {}, n)
+	return p
+}
+
+// enter applies the dir, env_files and shell of levels, lowest first, and the
+// env of the last. between adds what stands between the files and that env.
+func (p *place) enter(between func(*place), levels ...*node) {
+	env := levels[len(levels)-1].get("env")
+	var dir, shell *node
+	var files []*node
+	for _, level := range levels {
+		dir, shell = latest(dir, level.get("dir")), latest(shell, level.get("shell"))
+		files = append(files, level.get("env_files").children...)
+	}
+	// The paths decide which files are read, so they see everything but those files.
+	paths := p.decoder
+	if dir != nil || files != nil {
+		draft := *p
+		draft.evaluator = p.draft
+		between(&draft)
+		draft.pushEnv(env, nil)
+		paths.scope = draft.scope
+	}
+	if dir != nil {
+		p.context.Dir = absolute(dir.file.dir(), paths.path(dir))
+	}
+	for _, n := range files {
+		if path := paths.path(n); path != "" {
+			p.push(config.EnvLayer{File: absolute(p.context.Dir, path)})
+		}
+	}
+	between(p)
+	p.pushEnv(env, nil)
+	if shell != nil {
+		p.context.Shell = cmp.Or(p.word(shell), p.context.Shell)
+	}
+	p.showEnv()
+}
+
+func latest(old, n *node) *node {
+	if n.isSet() {
+		return n
+	}
+	return old
+}
+
+func (p *place) push(layer config.EnvLayer) {
+	// Clipped, since the places inside this one share its layers.
+	p.context.Environment = append(slices.Clip(p.context.Environment), layer)
+	p.scope = p.evaluator.Apply(p.scope, layer)
+}
+
+// pushEnv adds an env map, less the names that a patch unset in the map above it.
+func (p *place) pushEnv(env, above *node) {
+	if !p.spend(len(env.children), env) {
+		return
+	}
+	unset := map[string]bool{}
+	if above != nil {
+		for _, n := range above.children {
+			unset[n.key] = n.isUnset()
+		}
+	}
+	var layer config.EnvLayer
+	for _, n := range env.entries() {
+		if !validVariable(n.key) {
+			p.fail(n, "%q cannot be the name of a variable", n.key)
+		}
+		if unset[n.key] {
+			continue
+		}
+		layer.Vars = append(layer.Vars, config.Var{Name: n.key, Value: n.text})
+		if dotenv := p.foreignDotenv(n); dotenv != "" && strings.Contains(n.text, "$") {
+			if layer.Dotenvs == nil {
+				layer.Dotenvs = map[string]string{}
+			}
+			layer.Dotenvs[n.key] = dotenv
+		}
+	}
+	if layer.Vars != nil {
+		p.expanding = env
+		p.push(layer)
+	}
+}
+
+func validVariable(name string) bool { return name != "" && !strings.ContainsAny(name, "=\x00") }
+
+// showEnv lists the variables of the env maps with the values that they end up with.
+func (p *place) showEnv() {
+	var names []string
+	for _, layer := range p.context.Environment {
+		if !p.spend(1+len(layer.Vars), p.root) {
+			return
+		}
+		for _, v := range layer.Vars {
+			names = append(names, v.Name)
+		}
+	}
+	p.context.ShownEnv = nil
+	for _, name := range distinct(names) {
+		value, _ := p.scope.Lookup(name)
+		if config.IsSecret(name, value) {
+			value = config.Redacted
+		}
+		p.context.ShownEnv = append(p.context.ShownEnv, config.Var{Name: name, Value: value})
+	}
+}
+
+// spend counts environment entries and reports whether they are within the limit.
+func (l *loader) spend(entries int, at *node) bool {
+	within := l.envEntries <= maxEnvEntries
+	if l.envEntries += entries; within && l.envEntries > maxEnvEntries {
+		l.fail(at, "the environments of all services and actions add up to more than 1,000,000 entries")
+	}
+	return l.envEntries <= maxEnvEntries
+}

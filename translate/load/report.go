@@ -1,0 +1,134 @@
+package load
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"kranz/translate/config"
+	"kranz/translate/environ"
+)
+
+// report gathers faults and warnings. Defaults and aliases are decoded many
+// times, so it keeps each remark once.
+type report struct {
+	code     string
+	faults   []config.Diagnostic
+	warnings []config.Diagnostic
+	seen     map[config.Diagnostic]bool
+}
+
+func (r *report) failed() bool { return len(r.faults) > 0 }
+
+func (r *report) add(list *[]config.Diagnostic, d config.Diagnostic) {
+	if r.seen == nil {
+		r.seen = map[config.Diagnostic]bool{}
+	}
+	if !r.seen[d] && len(*list) < config.MaxFaults {
+		r.seen[d] = true
+		*list = append(*list, d)
+	}
+}
+
+// fault records a fault. The first one gives the error its code.
+func (r *report) fault(code string, d config.Diagnostic) {
+	r.code = cmp.Or(r.code, code)
+	r.add(&r.faults, d)
+}
+
+// failHint records a fault in a value, unless it has one: a value that did not
+// expand is not also a bad number.
+func (r *report) failHint(n *node, hint, format string, args ...any) {
+	if !n.faulty {
+		n.faulty = true
+		r.fault(config.InvalidConfig, config.Diagnostic{Position: n.at, Message: fmt.Sprintf(format, args...), Hint: hint})
+	}
+}
+
+func (r *report) fail(n *node, format string, args ...any) { r.failHint(n, "", format, args...) }
+
+// lacks records that a map lacks something, unless a fault in one of its keys
+// may be the reason.
+func (r *report) lacks(n *node, format string, args ...any) {
+	if !n.suspect {
+		r.fault(config.InvalidConfig, config.Diagnostic{Position: n.keyAt, Message: fmt.Sprintf(format, args...)})
+	}
+}
+
+func (r *report) warn(at config.Position, code, format string, args ...any) {
+	r.add(&r.warnings, config.Diagnostic{Position: at, Code: code, Message: fmt.Sprintf(format, args...)})
+}
+
+// suggest is config.Suggest, except when no more faults will be listed.
+func (r *report) suggest(name string, candidates []string) string {
+	if len(r.faults) == config.MaxFaults {
+		return ""
+	}
+	return config.Suggest(name, candidates)
+}
+
+// abandon records a fault that leaves a file out. Decoding the rest would only
+// add faults that follow from it.
+func (l *loader) abandon(code string, at config.Position, hint, format string, args ...any) {
+	l.incomplete = true
+	l.fault(code, config.Diagnostic{Position: at, Message: fmt.Sprintf(format, args...), Hint: hint})
+}
+
+// abandonFile records why a file could not be parsed.
+func (l *loader) abandonFile(path string, err error) {
+	refusal, ok := errors.AsType[*config.Error](err)
+	if !ok {
+		refusal = config.Invalid(config.Diagnostic{Position: config.Position{File: path}, Message: err.Error()})
+	}
+	l.incomplete = true
+	for _, fault := range refusal.Faults {
+		l.fault(refusal.Code, fault)
+	}
+}
+
+// reportProblem places a problem with an expansion at the value that has it.
+func (l *loader) reportProblem(p environ.Problem) {
+	if len(l.faults) == config.MaxFaults || p.Unset != "" && len(l.warnings) == config.MaxFaults {
+		return
+	}
+	if p.File == "" {
+		n := l.expanding
+		if p.Var != "" {
+			if p.Unset != "" && p.Unset != p.Var && n.get(p.Unset).isSet() {
+				p.Hint = "A value sees only the layers below its own env map."
+			}
+			n = n.get(p.Var)
+		}
+		p.Position = n.at
+		if p.Unset == "" {
+			l.fail(n, "%s", p.Message)
+			return
+		}
+	}
+	if p.Unset == "" {
+		l.fault(config.InvalidConfig, p.Diagnostic)
+		return
+	}
+	l.add(&l.warnings, p.Diagnostic)
+}
+
+func (l *loader) refusal() error {
+	order := map[string]int{}
+	for i, fault := range slices.Backward(l.faults) {
+		order[fault.File] = i
+	}
+	slices.SortStableFunc(l.faults, func(a, b config.Diagnostic) int {
+		return cmp.Or(cmp.Compare(order[a.File], order[b.File]), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	return &config.Error{Code: l.code, Faults: l.present(l.faults)}
+}
+
+// present gives remarks short paths and takes secrets out of them.
+func (l *loader) present(remarks []config.Diagnostic) []config.Diagnostic {
+	for i := range remarks {
+		remarks[i].File = l.display(remarks[i].File)
+		remarks[i].Message = l.project.Mask(remarks[i].Message)
+	}
+	return remarks
+}

@@ -1,0 +1,159 @@
+package load
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"kranz/translate/config"
+)
+
+const (
+	minBackoff = 100 * time.Millisecond
+	maxSignal  = 31
+)
+
+// service decodes all of a service but its references to others.
+func (p place) service(n *node, ports []config.Port) config.Service {
+	p.checkName(n, "service")
+	s := config.Service{
+		ID: n.owner.id, Name: n.key, OriginalName: n.owner.original,
+		SourceID: n.owner.file.ID, SourcePath: n.owner.file.Path,
+		Description:      p.text(n.get("description")),
+		Tags:             distinct(each(n.get("tags"), p.tag)),
+		Disabled:         p.boolean(n.get("disabled")),
+		Supervision:      config.Supervision(p.enum(n.get("supervision"))),
+		Context:          p.context,
+		Lifecycle:        p.lifecycle(n),
+		Ports:            ports,
+		ReadyLogLine:     p.regexp(n.get("ready_log_line")),
+		Availability:     p.availability(n.get("availability")),
+		Shutdown:         p.shutdown(n.get("shutdown")),
+		SuccessExitCodes: each(n.get("success_exit_codes"), p.integer),
+		Actions:          p.actions(n, config.ServiceOwner),
+		TTY:              p.boolean(n.get("tty")),
+		Limits:           p.limits(n.get("limits")),
+		Watch:            p.fileWatch(n.get("watch")),
+		OnDemand:         p.onDemand(n.get("on_demand"), ports),
+	}
+	process := s.Supervision == config.Process
+	s.StopOnExit = p.booleanOr(n.get("stop_on_exit"), process)
+	s.DetectPorts = p.booleanOr(n.get("detect_ports"), process && len(ports) == 0)
+	p.healthcheck(n, &s)
+	p.logViewer(n.get("ui"))
+	switch {
+	case n.get("supervision").faulty:
+	case process:
+		p.checkProcess(n, &s)
+	default:
+		p.checkDetached(n, &s)
+	}
+	return s
+}
+
+func (p place) tag(n *node) string {
+	tag := p.word(n)
+	if tag == "" {
+		p.fail(n, "a tag cannot be empty")
+	}
+	return tag
+}
+
+func (p place) lifecycle(service *node) config.Lifecycle {
+	n := service.get("lifecycle")
+	return config.Lifecycle{
+		Start:  p.lifecycleCommand(n.get("start"), script(service.get("command"))),
+		Stop:   p.lifecycleCommand(n.get("stop"), ""),
+		Logs:   p.lifecycleCommand(n.get("logs"), ""),
+		Status: p.statusProbe(n.get("status")),
+	}
+}
+
+// lifecycleCommand decodes start, stop or logs. short is the service's `command`.
+func (p place) lifecycleCommand(n *node, short string) *config.Command {
+	if n.isOff() {
+		if short == "" {
+			return nil
+		}
+		return &config.Command{Context: p.context, Script: short}
+	}
+	command, run := p.enterCommand(n).command(n)
+	if command.Script = cmp.Or(command.Script, short); run != nil {
+		command.Argv = run
+	}
+	if command.Script == "" && command.Argv == nil {
+		p.lacks(n, "lifecycle.%s has no command", n.key)
+	}
+	return &command
+}
+
+func (p place) checkProcess(n *node, s *config.Service) {
+	const detach = "Set supervision: detached if the start command ends and leaves something running."
+	if s.Lifecycle.Start == nil {
+		p.lacks(n.get("lifecycle"), "service %q has no command", s.Name)
+	}
+	if !s.StopOnExit {
+		p.failHint(n.get("stop_on_exit"), detach, "a process service cannot have stop_on_exit: false")
+	}
+	for _, key := range []string{"stop", "status", "logs"} {
+		if command := n.get("lifecycle").get(key); !command.isOff() {
+			p.failHint(command, detach, "only a detached service has lifecycle.%s", key)
+		}
+	}
+}
+
+func (p place) checkDetached(n *node, s *config.Service) {
+	if l := s.Lifecycle; l.Start == nil && l.Stop == nil && l.Status == nil {
+		p.lacks(n.get("lifecycle"), "detached service %q needs lifecycle.start, stop or status", s.Name)
+	}
+	refuse := func(used bool, at *node, what string) {
+		if used {
+			p.fail(at, "a detached service has no process of its own, so it cannot have %s", what)
+		}
+	}
+	refuse(s.DetectPorts, n.get("detect_ports"), "detect_ports: true")
+	refuse(s.Availability.Restart != config.RestartNo, n.get("availability").get("restart"), "a restart policy")
+	refuse(s.TTY, n.get("tty"), "a tty")
+	refuse(s.Limits != config.Limits{}, n.get("limits"), "limits")
+	refuse(s.OnDemand != nil, n.get("on_demand"), "on_demand")
+}
+
+func (p place) availability(n *node) config.Availability {
+	a := config.Availability{
+		Restart:       config.RestartPolicy(p.enum(n.get("restart"))),
+		Backoff:       p.duration(n.get("backoff")),
+		MaxRestarts:   p.integer(n.get("max_restarts")),
+		ExitOnEnd:     p.boolean(n.get("exit_on_end")),
+		ExitOnSkipped: p.boolean(n.get("exit_on_skipped")),
+	}
+	if a.Backoff < minBackoff {
+		p.warn(n.get("backoff").at, "backoff_raised", "backoff is raised from %s to the minimum, %s", a.Backoff, minBackoff)
+		a.Backoff = minBackoff
+	}
+	return a
+}
+
+func (p place) shutdown(n *node) config.Shutdown {
+	return config.Shutdown{
+		Signal:     cmp.Or(p.signal(n.get("signal")), int(syscall.SIGTERM)),
+		Timeout:    p.duration(n.get("timeout")),
+		Command:    script(n.get("command")),
+		ParentOnly: p.boolean(n.get("parent_only")),
+	}
+}
+
+func (p place) signal(n *node) int {
+	text := p.word(n)
+	if number, err := strconv.Atoi(text); err == nil && 0 <= number && number <= maxSignal {
+		return number
+	}
+	number := unix.SignalNum("SIG" + strings.TrimPrefix(strings.ToUpper(text), "SIG"))
+	if number == 0 {
+		p.fail(n, "signal must be a number from 0 to %d or a name such as SIGINT, not %q", maxSignal, text)
+	}
+	return int(number)
+}

@@ -1,0 +1,73 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"os"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"go.yaml.in/yaml/v4"
+)
+
+var update = flag.Bool("update", false, "rewrite the published schema")
+
+func TestPublishedCopyIsCurrent(t *testing.T) {
+	const path = "../../contrib/schema/kranz.schema.json"
+	if *update {
+		if err := os.WriteFile(path, JSON(), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if published, err := os.ReadFile(path); err != nil || !bytes.Equal(published, JSON()) {
+		t.Errorf("%s is out of date (%v); run go test ./translate/schema -update", path, err)
+	}
+}
+
+func decode(t *testing.T, data []byte) any {
+	t.Helper()
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+func TestSchemaJudgesFiles(t *testing.T) {
+	compiler := jsonschema.NewCompiler()
+	if err := compiler.AddResource("kranz.json", decode(t, JSON())); err != nil {
+		t.Fatal(err)
+	}
+	compiled, err := compiler.Compile("kranz.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	everyKey, err := os.ReadFile("../describe/testdata/shop/kranz.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for file, valid := range map[string]bool{
+		string(everyKey): true,
+		`{project: p, x-base: [1], services: {a: {ports: [auto, 80, "${P}"], env: {N: 1}}}}`: true,
+		`{project: p, include: [{glob: "*"}], protected: {services: {a: {tty: true}}}}`:      true,
+		`{services: {a: {command: x}}}`:                                 false,
+		`{project: p, services: {a: {comand: x}}}`:                      false,
+		`{project: p, services: {a: {ports: [70000]}}}`:                 false,
+		`{project: p, services: {a: {shutdown: {timeout: 5}}}}`:         false,
+		`{project: p, services: {a: {availability: {restart: never}}}}`: false,
+		`{project: p, protected: {include: []}}`:                        false,
+	} {
+		var value any
+		if err := yaml.Load([]byte(file), &value); err != nil {
+			t.Fatal(err)
+		}
+		data, err := json.Marshal(value)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := compiled.Validate(decode(t, data)); (err == nil) != valid {
+			t.Errorf("%s: valid is %t, got %v", file, valid, err)
+		}
+	}
+}
