@@ -5,17 +5,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/compose-spec/compose-go/v2/template"
+	"kranz/translate/environ"
 )
 
 // Literal escapes text so that a native file's expansion gives it back.
 func Literal(text string) string { return strings.ReplaceAll(text, "$", "$$") }
-
-// escapeLike matches what a native command would read as an escaped dollar.
-var escapeLike = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\$[A-Za-z0-9_{(?!@#*]`) })
-
-// Script escapes shell text so that a native command passes it on unchanged.
-func Script(text string) string { return escapeLike().ReplaceAllString(text, "$$$0") }
 
 // dollars matches an escaped dollar or a reference, whose default may hold another.
 var dollars = sync.OnceValue(func() *regexp.Regexp {
@@ -79,39 +73,9 @@ func withDefault(text, fallback string) string {
 
 // evaluate expands a native value now. One that cannot be expanded is returned as it is.
 func (c *conversion) evaluate(text string) string {
-	value, err := template.SubstituteWithOptions(text, c.in.Env, template.WithoutLogging)
+	value, _, err := environ.Expand(text, c.in.Env)
 	if err != nil {
 		return text
 	}
 	return value
-}
-
-// shellWord turns a Process Compose value into one shell word with its references live.
-func shellWord(text string) string {
-	special := func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_-./:,=@%+", r) }
-	if text != "" && !strings.ContainsFunc(text, special) {
-		return text
-	}
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "`", "\\`", "$", `\$`)
-	return `"` + rewrite(text, escape.Replace, unchanged) + `"`
-}
-
-// quotedReference returns the name in the first ${NAME} that stands between
-// single quotes, where Process Compose expands it and a shell does not.
-func quotedReference(command string) string {
-	var quote byte
-	for i := 0; i < len(command); i++ {
-		switch b := command[i]; {
-		case b == '\\' && quote != '\'', strings.HasPrefix(command[i:], "$$"):
-			i++
-		case quote == 0 && (b == '\'' || b == '"'):
-			quote = b
-		case b == quote:
-			quote = 0
-		case quote == '\'' && strings.HasPrefix(command[i:], "${"):
-			name, _ := splitReference(command[i:])
-			return name
-		}
-	}
-	return ""
 }

@@ -46,7 +46,6 @@ type Result struct {
 const (
 	codeIgnored = "ignored_key"
 	codeDiffers = "behaviour_differs"
-	codeInvalid = "invalid_config"
 )
 
 // conversion collects what converting one Input finds.
@@ -67,7 +66,7 @@ func (c *conversion) position(n *yaml.Node) config.Position {
 }
 
 func (c *conversion) add(list *[]config.Diagnostic, d config.Diagnostic) {
-	if !c.said[d] {
+	if !c.said[d] && len(*list) < config.MaxFaults {
 		c.said[d] = true
 		*list = append(*list, d)
 	}
@@ -79,7 +78,7 @@ func (c *conversion) warn(at *yaml.Node, hint, format string, args ...any) {
 }
 
 func (c *conversion) fail(at *yaml.Node, hint, format string, args ...any) {
-	c.add(&c.faults, config.Diagnostic{Position: c.position(at), Code: codeInvalid, Message: fmt.Sprintf(format, args...), Hint: hint})
+	c.add(&c.faults, config.Diagnostic{Position: c.position(at), Message: fmt.Sprintf(format, args...), Hint: hint})
 }
 
 // directoryName returns the title of a project that has none.
@@ -95,7 +94,7 @@ func (c *conversion) finish(root *yaml.Node) (Result, error) {
 	}
 	if len(c.faults) > 0 {
 		slices.SortStableFunc(c.faults, byPlace)
-		return Result{Paths: c.result.Paths}, &config.Error{Code: codeInvalid, Faults: c.faults}
+		return Result{Paths: c.result.Paths}, config.Invalid(c.faults...)
 	}
 	slices.SortStableFunc(c.result.Diagnostics, byPlace)
 	c.result.Root = root

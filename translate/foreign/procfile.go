@@ -1,16 +1,14 @@
 package foreign
 
 import (
-	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"kranz/translate/config"
 )
 
 // The ports that foreman hands out.
@@ -23,18 +21,17 @@ const (
 func Procfile(in Input) (Result, error) {
 	c := newConversion(in)
 	top := &yaml.Node{Line: 1, Column: 1}
-	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), in.Data)
-	if err != nil || bytes.IndexByte(data, 0) >= 0 {
-		c.fail(top, "Save it as UTF-8.", "the file is binary, or UTF-16 with no byte order mark")
-		return c.finish(nil)
+	data, err := config.Text(in.Path, in.Data)
+	if err != nil {
+		return Result{}, err
 	}
 
 	services := c.mapping(top)
 	lines := map[string]int{}
 	number := 0
-	for line := range strings.SplitSeq(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
+	for line := range strings.SplitSeq(string(data), "\n") {
 		number++
-		if len(lines)+len(c.faults) > maxServices {
+		if len(lines) > maxServices || len(c.faults) == config.MaxFaults {
 			break
 		}
 		name, command := c.procfileEntry(line, number)
@@ -78,8 +75,6 @@ func (c *conversion) procfileEntry(line string, number int) (name, command *yaml
 	label, script = strings.TrimRight(label, " \t"), strings.TrimLeft(script, " \t")
 	foreignRune := func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_.-", r) }
 	switch {
-	case !utf8.ValidString(entry):
-		c.fail(at(entry), "Save the file as UTF-8.", "the line is not valid UTF-8")
 	case !found:
 		c.fail(at(entry), `Write it as "NAME: COMMAND".`, "the line has no colon")
 	case label == "" || strings.ContainsFunc(label, foreignRune):

@@ -1,13 +1,11 @@
 package foreign
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v4"
 
 	"kranz/translate/config"
@@ -205,10 +203,5 @@ func (s *section) hint(key string) string {
 	case "env_cmds":
 		return "Use $(COMMAND) in the commands that need the value."
 	}
-	for _, known := range s.asked {
-		if len(key) < 2*len(known) && levenshtein.ComputeDistance(key, known) <= len(known)/4 {
-			return fmt.Sprintf("Did you mean %q?", known)
-		}
-	}
-	return ""
+	return config.Suggest(key, s.asked)
 }

@@ -10,6 +10,11 @@ import (
 // watch turns watched directories and their filters into glob patterns.
 func (s *section) watch() *yaml.Node {
 	paths, ignore := s.list(s.source), s.list(s.source)
+	// Without Process Compose's own exclusions, a build would restart what it builds.
+	var usual []string
+	if !s.holds(s.flag("disable_default_excludes")) {
+		usual = []string{"{.direnv,.gradle,.idea,.next,.nuxt,.venv,.vscode,__pycache__,bin,build,dist,result,target,vendor,venv}/**", "*.{log,tmp}"}
+	}
 	for _, item := range s.items("paths") {
 		if item.Kind == yaml.ScalarNode {
 			item = s.single("path", item)
@@ -26,6 +31,9 @@ func (s *section) watch() *yaml.Node {
 		}
 		for _, filter := range include {
 			paths.Content = append(paths.Content, s.str(filter, below(root.Value, filter.Value)))
+		}
+		for _, filter := range usual {
+			ignore.Content = append(ignore.Content, s.str(root, path.Join(root.Value, "**", filter)))
 		}
 		for _, filter := range entry.texts("exclude") {
 			// A trailing /** matches the file itself as well as what a directory holds.

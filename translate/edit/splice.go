@@ -1,0 +1,149 @@
+package edit
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// extend returns the ways to append the one entry of addition to a root field,
+// which is made, with comment beside it, if it is missing.
+func (d *document) extend(l layout, field string, addition *yaml.Node, comment string) [][]splice {
+	top := d.top()
+	i := top.find(field)
+	if i < 0 {
+		return d.append(l, top, mapping(field, addition), comment)
+	}
+	switch value := top.inside(i); {
+	case value.node.Kind == addition.Kind:
+		return d.append(l, value, addition, "")
+	case value.node.ShortTag() != "!!null":
+		return nil
+	case value.node.Value != "" || top.isFlow():
+		return [][]splice{{d.replace(l, top, i, addition)}}
+	}
+	_, end := d.span(top, i)
+	return [][]splice{{d.putLines(end, end, indented(l.render(addition), d.margin(top)+l.indent))}}
+}
+
+// append returns the ways to add an entry: after the last, or else before it,
+// for a block scalar that would swallow or lose a line end.
+func (d *document) append(l layout, c collection, entry *yaml.Node, comment string) [][]splice {
+	last := c.count() - 1
+	if last < 0 {
+		from := d.offset(c.node)
+		from += bytes.IndexAny(d.data[from:], "[{") + 1
+		return [][]splice{{{from, from, l.renderFlow(entry)}}}
+	}
+	from, to := d.span(c, last)
+	if c.isFlow() {
+		return [][]splice{{{to, to, ", " + l.renderFlow(entry)}}}
+	}
+	lines := indented(commented(l.render(entry), comment), d.margin(c))
+	return [][]splice{{d.putLines(to, to, lines)}, {d.putLines(from, from, lines)}}
+}
+
+// putLines replaces whole lines, and keeps a missing final newline missing.
+func (d *document) putLines(from, to int, lines string) splice {
+	if !d.endsOpen(to) {
+		return splice{from, to, lines}
+	}
+	if from == to {
+		lines = "\n" + lines
+	}
+	return splice{from, to, strings.TrimSuffix(lines, "\n")}
+}
+
+// replace gives a map's entry another value.
+func (d *document) replace(l layout, c collection, i int, value *yaml.Node) splice {
+	key, old := c.key(i), c.inside(i)
+	from, to := d.span(c, i)
+	entry := mapping(key.Value, value)
+	if c.isFlow() {
+		return splice{from, to, l.renderFlow(entry)}
+	}
+	lines := l.render(entry)
+	if old.isFlow() && old.count() > 0 {
+		lines = l.renderFlow(entry) + "\n"
+	}
+	return d.putLines(from, to, indented(commented(lines, cmp.Or(key.LineComment, old.node.LineComment)), d.margin(c)))
+}
+
+// remove undoes append.
+func (d *document) remove(c collection, i int) splice {
+	from, to := d.span(c, i)
+	if !c.isFlow() {
+		if line := c.key(i).Line - 1; d.endsOpen(to) && line > 0 {
+			from = d.lines[line-1] + len(d.line(line-1))
+		}
+		return splice{from: from, to: to}
+	}
+	if i > 0 {
+		if _, previous := d.span(c, i-1); previous <= from && !bytes.Contains(d.data[previous:from], []byte("#")) {
+			return splice{from: previous, to: to}
+		}
+	}
+	if rest, ok := bytes.CutPrefix(bytes.TrimLeft(d.data[to:], " \t\r\n"), []byte(",")); ok {
+		to = len(d.data) - len(bytes.TrimLeft(rest, " "))
+	}
+	return splice{from: from, to: to}
+}
+
+// patch turns a map's entry from stored into wanted, touching only the fields that differ.
+func (d *document) patch(l layout, parent collection, i int, stored, wanted *yaml.Node) []splice {
+	c := parent.inside(i)
+	switch {
+	case equal(stored, wanted):
+		return nil
+	case c.isFlow(), c.node.Kind != yaml.MappingNode, wanted.Kind != yaml.MappingNode, len(wanted.Content) == 0:
+		return []splice{d.replace(l, parent, i, wanted)}
+	}
+	was, is := fields(stored), fields(wanted)
+	var plan []splice
+	written := map[string]int{}
+	for i := range c.count() {
+		name := c.key(i).Value
+		if written[name] = i; was[name] != nil && is[name] == nil {
+			plan = append(plan, d.remove(c, i))
+		}
+	}
+	// next is where a new field goes: after the one that precedes it in wanted.
+	next, _ := d.span(c, 0)
+	for field := range slices.Chunk(wanted.Content, 2) {
+		name, value := field[0].Value, field[1]
+		switch i, isWritten := written[name]; {
+		case isWritten:
+			plan = append(plan, d.patch(l, c, i, was[name], value)...)
+			_, next = d.span(c, i)
+		case !equal(was[name], value):
+			plan = append(plan, d.putLines(next, next, indented(l.render(mapping(name, value)), d.margin(c))))
+		default:
+			// It comes from a merge key, and stays there.
+			if merge, ok := written["<<"]; ok {
+				_, next = d.span(c, merge)
+			}
+		}
+	}
+	return plan
+}
+
+func commented(lines, comment string) string {
+	if comment == "" {
+		return lines
+	}
+	return strings.Replace(lines, "\n", " "+comment+"\n", 1)
+}
+
+func indented(lines string, margin int) string {
+	var out strings.Builder
+	for line := range strings.Lines(lines) {
+		if line != "\n" {
+			out.WriteString(strings.Repeat(" ", margin))
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
