@@ -47,6 +47,11 @@ func Ensure(ctx context.Context, stateDir string) (m Manager, release func(), er
 	return thisHost().ensure(ctx, stateDir)
 }
 
+// EnsureAt is Ensure for the embedded manager rooted at dir.
+func EnsureAt(ctx context.Context, dir, stateDir string) (m Manager, release func(), err error) {
+	return hostAt(dir).ensure(ctx, stateDir)
+}
+
 func (h host) ensure(ctx context.Context, stateDir string) (Manager, func(), error) {
 	nothing := func() {}
 	m, err := h.locate()

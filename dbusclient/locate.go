@@ -22,11 +22,13 @@ type host struct {
 	runtimeDir string // $XDG_RUNTIME_DIR
 }
 
-func thisHost() host {
+func thisHost() host { return hostAt(os.Getenv(DirVariable)) }
+
+func hostAt(managerDir string) host {
 	return host{
 		root:       "/",
 		uid:        os.Geteuid(),
-		managerDir: os.Getenv(DirVariable),
+		managerDir: managerDir,
 		runtimeDir: os.Getenv("XDG_RUNTIME_DIR"),
 	}
 }
@@ -35,6 +37,9 @@ func thisHost() host {
 // nothing. With ErrNotRunning the Manager lacks only JournalDir. Any other
 // error is an *UnavailableError.
 func Locate() (Manager, error) { return thisHost().locate() }
+
+// LocateAt is Locate for the embedded manager rooted at dir.
+func LocateAt(dir string) (Manager, error) { return hostAt(dir).locate() }
 
 func (h host) locate() (Manager, error) {
 	dir := h.embeddedDir()
