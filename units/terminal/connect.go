@@ -1,0 +1,195 @@
+package terminal
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// restartPatience is how long a killed server has to come back.
+const restartPatience = 10 * time.Second
+
+// resetModes turns off what a program may have left on in the user's terminal:
+// colours, a hidden cursor, mouse reports, bracketed paste and cursor-key mode.
+const resetModes = "\x1b[0m\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?2004l\x1b[?1l"
+
+var (
+	errLeft = errors.New("left the terminal")
+	errLost = errors.New("lost the terminal's server")
+)
+
+type client struct {
+	in, out *os.File
+	screen  io.Writer
+	// seen is the offset up to which output was shown.
+	seen uint64
+	// input carries packets, and nil after the last. unsent is one that a
+	// dying server did not take.
+	input  chan []byte
+	unsent []byte
+	// flushed is told that all input was sent, and heard that output came.
+	flushed, heard chan struct{}
+	resized        chan os.Signal
+}
+
+// Connect joins the terminal served in dir: it shows recent and new output on
+// out and passes on what is read from in. If in is a terminal, it is in raw mode
+// meanwhile and the service follows its size.
+//
+// It returns nil on Ctrl+] or shortly after in ends, ErrEnded when the run is
+// over, and the cause when ctx ends. Nothing reads in after that.
+func Connect(ctx context.Context, dir string, in, out *os.File) error {
+	conn, err := dial(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	keys, err := openKeyboard(in)
+	if err != nil {
+		return fmt.Errorf("cannot read the keyboard: %w", err)
+	}
+	defer keys.close()
+
+	c := &client{
+		in: in, out: out, screen: &plainLines{w: out}, input: make(chan []byte, 256),
+		flushed: make(chan struct{}, 1), heard: make(chan struct{}, 1), resized: make(chan os.Signal, 1),
+	}
+	if isTerminal(out) {
+		c.screen = out
+		defer func() { _, _ = out.WriteString(resetModes) }()
+	}
+	signal.Notify(c.resized, unix.SIGWINCH)
+	defer signal.Stop(c.resized)
+
+	ctx, leave := context.WithCancelCause(ctx)
+	var reader sync.WaitGroup
+	reader.Go(func() { leave(c.readInput(ctx, keys)) })
+	defer reader.Wait()
+	defer leave(nil)
+
+	for err = c.exchange(ctx, conn); errors.Is(err, errLost); {
+		var next net.Conn
+		if next, err = dial(ctx, dir); err == nil {
+			err = c.exchange(ctx, next)
+		}
+	}
+	if errors.Is(err, errLeft) {
+		return nil
+	}
+	return err
+}
+
+// dial waits for a server that is being restarted, whose socket refuses.
+func dial(ctx context.Context, dir string) (net.Conn, error) {
+	deadline := time.Now().Add(restartPatience)
+	for {
+		conn, err := atSocket(dir, socketFile, func(address *net.UnixAddr) (*net.UnixConn, error) {
+			return net.DialUnix(address.Net, nil, address)
+		})
+		switch {
+		case err == nil:
+			return conn, nil
+		case errors.Is(err, unix.ENOENT):
+			return nil, ErrEnded
+		case !errors.Is(err, unix.ECONNREFUSED):
+			return nil, fmt.Errorf("cannot reach the terminal in %s: %w", dir, err)
+		case time.Now().After(deadline):
+			return nil, fmt.Errorf("%w: its terminal no longer answers", ErrEnded)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(25 * time.Millisecond):
+		}
+	}
+}
+
+// exchange uses one connection until it ends, and closes it.
+func (c *client) exchange(ctx context.Context, conn net.Conn) error {
+	connected, hangUp := context.WithCancel(ctx)
+	context.AfterFunc(connected, func() { _ = conn.Close() })
+	join := binary.BigEndian.AppendUint64([]byte{joinPacket}, c.seen)
+	var sender sync.WaitGroup
+	sender.Go(func() { c.send(connected, conn, join) })
+	defer sender.Wait()
+	defer hangUp()
+
+	buf := make([]byte, maxPacket)
+	for {
+		kind, body, err := receive(conn, buf)
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case err != nil:
+			return errLost
+		case kind == endPacket:
+			return ErrEnded
+		case kind == outputPacket && len(body) >= offsetSize:
+			c.seen = binary.BigEndian.Uint64(body)
+			if _, err := c.screen.Write(body[offsetSize:]); err != nil {
+				return fmt.Errorf("cannot show the terminal: %w", err)
+			}
+			tell(c.heard)
+		}
+	}
+}
+
+// send stops at the first error, which the receiving side meets too.
+func (c *client) send(ctx context.Context, conn net.Conn, join []byte) {
+	if _, err := conn.Write(join); err != nil || c.sendSize(conn) != nil {
+		return
+	}
+	for {
+		if c.unsent != nil {
+			if _, err := conn.Write(c.unsent); err != nil {
+				return
+			}
+			c.unsent = nil
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.resized:
+			if c.sendSize(conn) != nil {
+				return
+			}
+		case c.unsent = <-c.input:
+			if c.unsent == nil {
+				tell(c.flushed)
+			}
+		}
+	}
+}
+
+func (c *client) sendSize(conn net.Conn) error {
+	for _, file := range []*os.File{c.out, c.in} {
+		var columns, rows int
+		_ = control(file, func(fd int) (err error) {
+			columns, rows, err = term.GetSize(fd)
+			return err
+		})
+		if columns > 0 && rows > 0 {
+			packet := binary.BigEndian.AppendUint16([]byte{sizePacket}, uint16(rows))
+			_, err := conn.Write(binary.BigEndian.AppendUint16(packet, uint16(columns)))
+			return err
+		}
+	}
+	return nil
+}
+
+func tell(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

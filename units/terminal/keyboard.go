@@ -1,0 +1,137 @@
+package terminal
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// leaveKey is Ctrl+].
+const leaveKey = 0x1d
+
+// After piped input, a client stays for the answer until the service has been
+// quiet for lingerQuiet, and no longer than lingerLimit.
+const (
+	lingerQuiet = 500 * time.Millisecond
+	lingerLimit = 3 * time.Second
+)
+
+// keyboard reads a file in a way that can be interrupted. A plain read of
+// standard input cannot, and would swallow the next key meant for the caller.
+type keyboard struct {
+	in *os.File
+	// Closing interrupt makes interrupted readable.
+	interrupt, interrupted *os.File
+	// modes is what to restore, and nil if in is no terminal.
+	modes *term.State
+}
+
+func openKeyboard(in *os.File) (*keyboard, error) {
+	k := &keyboard{in: in}
+	var err error
+	if k.interrupted, k.interrupt, err = os.Pipe(); err != nil {
+		return nil, err
+	}
+	if isTerminal(in) {
+		err = control(in, func(fd int) (err error) {
+			k.modes, err = term.MakeRaw(fd)
+			return err
+		})
+	}
+	if err != nil {
+		k.close()
+		return nil, err
+	}
+	return k, nil
+}
+
+func (k *keyboard) close() {
+	if k.modes != nil {
+		_ = control(k.in, func(fd int) error { return term.Restore(fd, k.modes) })
+	}
+	_, _ = k.interrupt.Close(), k.interrupted.Close()
+}
+
+// read returns 0 when the input has ended, failed or been interrupted.
+func (k *keyboard) read(buf []byte) (n int) {
+	_ = control(k.in, func(fd int) error {
+		fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(k.interrupted.Fd()), Events: unix.POLLIN}}
+		for {
+			_, err := unix.Poll(fds, -1)
+			if err == nil && fds[1].Revents == 0 {
+				n, err = unix.Read(fd, buf)
+			}
+			if !errors.Is(err, unix.EINTR) && !errors.Is(err, unix.EAGAIN) {
+				return err
+			}
+		}
+	})
+	return max(n, 0)
+}
+
+func isTerminal(file *os.File) (is bool) {
+	_ = control(file, func(fd int) error {
+		is = term.IsTerminal(fd)
+		return nil
+	})
+	return is
+}
+
+// readInput queues input until it is time to leave, and returns why.
+func (c *client) readInput(ctx context.Context, keys *keyboard) error {
+	defer context.AfterFunc(ctx, func() { _ = keys.interrupt.Close() })()
+	// A person must be able to leave a service that has stopped reading, so their
+	// input is dropped when it cannot be queued. A pipe can wait.
+	patience := func() <-chan time.Time {
+		if keys.modes == nil {
+			return nil
+		}
+		return time.After(lingerQuiet)
+	}
+	queue := func(packet []byte) {
+		select {
+		case c.input <- packet:
+		case <-patience():
+		case <-ctx.Done():
+		}
+	}
+
+	buf := make([]byte, maxPayload)
+	for leaving := false; !leaving; {
+		var typed []byte
+		n := keys.read(buf)
+		if typed, _, leaving = bytes.Cut(buf[:n], []byte{leaveKey}); len(typed) > 0 {
+			queue(append([]byte{inputPacket}, typed...))
+		}
+		leaving = leaving || n == 0
+	}
+	queue(nil)
+	select {
+	case <-c.flushed:
+	case <-patience():
+	case <-ctx.Done():
+	}
+	if keys.modes == nil {
+		c.linger(ctx)
+	}
+	return errLeft
+}
+
+func (c *client) linger(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, lingerLimit)
+	defer cancel()
+	for {
+		select {
+		case <-c.heard:
+		case <-time.After(lingerQuiet):
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
