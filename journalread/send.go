@@ -1,6 +1,7 @@
 package journalread
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,9 +41,14 @@ func (s *Sender) Send(ctx context.Context, origin Origin, batch Batch) error {
 	return s.deliver(ctx, func() error { return batch.encode(origin, s.write) })
 }
 
+// write avoids conn.Write, which does not wait for room for an empty datagram.
 func (s *Sender) write(datagram []byte) error {
-	_, err := s.conn.Write(datagram)
-	return err
+	var writeErr error
+	err := s.raw.Write(func(fd uintptr) bool {
+		_, writeErr = unix.Write(int(fd), datagram)
+		return writeErr != unix.EAGAIN
+	})
+	return cmp.Or(err, writeErr)
 }
 
 // deliver calls write and waits until journald is done with what it wrote.
@@ -72,5 +78,5 @@ func (s *Sender) awaitEmptyQueue() error {
 		queued, ioctlErr = unix.IoctlGetInt(int(fd), unix.SIOCOUTQ)
 		return ioctlErr != nil || queued < residue
 	})
-	return errors.Join(err, ioctlErr)
+	return cmp.Or(err, ioctlErr)
 }

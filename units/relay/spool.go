@@ -22,6 +22,10 @@ const (
 
 	// idleTime is how long an unterminated line waits for its rest.
 	idleTime = 500 * time.Millisecond
+	// Output that stops at a multiple of stdioBlock is most likely buffered, and
+	// the rest of its line comes with the next block. That gets blockIdleTime.
+	stdioBlock    = 4096
+	blockIdleTime = time.Minute
 )
 
 // spool is one FIFO and the sparse file that its bytes move to. An offset in
@@ -53,6 +57,9 @@ type extent struct {
 func (e extent) idleIn() time.Duration {
 	if e.ended {
 		return 0
+	}
+	if e.size%stdioBlock == 0 {
+		return max(blockIdleTime-time.Since(e.grew), 0)
 	}
 	return max(idleTime-time.Since(e.grew), 0)
 }
