@@ -13,9 +13,7 @@ const MaxFileSize = 4 << 20
 // *Error for a file that is too large or is not UTF-8 text.
 func Text(path string, data []byte) ([]byte, error) {
 	refuse := func(before []byte, message, hint string) ([]byte, error) {
-		line := before[bytes.LastIndexByte(before, '\n')+1:]
-		at := Position{File: path, Line: bytes.Count(before, []byte("\n")) + 1, Column: utf8.RuneCount(line) + 1}
-		return nil, Invalid(Diagnostic{Position: at, Message: message, Hint: hint})
+		return nil, Invalid(Diagnostic{Position: PositionAfter(path, before), Message: message, Hint: hint})
 	}
 	const resave = "Save the file as UTF-8."
 	if len(data) > MaxFileSize {
@@ -37,4 +35,10 @@ func Text(path string, data []byte) ([]byte, error) {
 		i += size
 	}
 	return data, nil
+}
+
+// PositionAfter returns the place in a file that follows the text before.
+func PositionAfter(path string, before []byte) Position {
+	line := before[bytes.LastIndexByte(before, '\n')+1:]
+	return Position{File: path, Line: bytes.Count(before, []byte("\n")) + 1, Column: utf8.RuneCount(line) + 1}
 }

@@ -35,14 +35,15 @@ func (d Document) WithProvenance(origins []load.Origin) Document {
 
 // YAML returns the document as a YAML file.
 func (d Document) YAML() ([]byte, error) {
-	root := d.root
-	if d.origins != nil {
-		sources := make(map[string]string, len(d.origins))
-		for _, origin := range d.origins {
-			sources[shortPath(origin.Field)] = strings.Join(strings.Fields(origin.Source), " ")
-		}
-		root = annotate(root, d.path, sources)
+	if d.root == nil {
+		return []byte("null\n"), nil
 	}
+	sources := make(map[string]string, len(d.origins))
+	for _, origin := range d.origins {
+		sources[shortPath(origin.Field)] = strings.Join(strings.Fields(origin.Source), " ")
+	}
+	root := clone(d.root) // Dump strips the tags that JSON needs
+	annotate(root, d.path, sources)
 	return yaml.Dump(root, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
 }
 
@@ -54,24 +55,30 @@ func shortPath(field string) string {
 	return field
 }
 
-// annotate returns a copy of a mapping with a comment on each field that has a source.
-func annotate(mapping *yaml.Node, path string, sources map[string]string) *yaml.Node {
-	annotated := *mapping
-	annotated.Content = nil
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		key, value := *pair[0], *pair[1]
-		source := sources[shortPath(path+key.Value)]
-		switch inline := value.Kind == yaml.ScalarNode || value.Style == yaml.FlowStyle; {
-		case source != "" && inline:
-			value.LineComment = "# " + source
-		case source != "":
-			key.LineComment = "# " + source
-		case value.Kind == yaml.MappingNode:
-			value = *annotate(&value, path+key.Value+".", sources)
-		}
-		annotated.Content = append(annotated.Content, &key, &value)
+func clone(n *yaml.Node) *yaml.Node {
+	copied := *n
+	copied.Content = make([]*yaml.Node, len(n.Content))
+	for i, child := range n.Content {
+		copied.Content[i] = clone(child)
 	}
-	return &annotated
+	return &copied
+}
+
+// annotate puts a comment on each field of a mapping that has a source.
+func annotate(mapping *yaml.Node, path string, sources map[string]string) {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key, value := pair[0], pair[1]
+		source := sources[shortPath(path+key.Value)]
+		switch {
+		case value.Kind == yaml.MappingNode:
+			annotate(value, path+key.Value+".", sources)
+		case source == "":
+		case value.Kind == yaml.ScalarNode || value.Style == yaml.FlowStyle:
+			value.LineComment = "# " + source
+		default:
+			key.LineComment = "# " + source
+		}
+	}
 }
 
 // MarshalJSON returns the document as one object, with its keys in order.

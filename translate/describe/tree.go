@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v4"
+
+	"kranz/translate/config"
 )
 
 const stringTag = "!!str"
@@ -60,7 +62,11 @@ func scalar(tag, value string) *yaml.Node {
 
 // literal is text that cannot hold a secret.
 func literal[S ~string](text S) *yaml.Node {
-	return scalar(stringTag, strings.ToValidUTF8(string(text), "\uFFFD"))
+	n := scalar(stringTag, strings.ToValidUTF8(string(text), "\uFFFD"))
+	if _, isBool := config.ParseBool(n.Value); isBool {
+		n.Style = yaml.SingleQuotedStyle // YAML 1.1 readers take a bare no for false
+	}
+	return n
 }
 
 func number[N int | int64](n N) *yaml.Node { return scalar("!!int", strconv.FormatInt(int64(n), 10)) }

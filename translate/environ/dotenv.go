@@ -66,8 +66,29 @@ func (s statement) evaluate(lookup Lookup) (vars map[string]string, unset []stri
 // dotenvFile is a file that has been read.
 type dotenvFile struct {
 	statements []statement
-	// constant is the result, once it is known to depend on no variable.
-	constant map[string]string
+	// last is the latest result, and inputs what the layers below gave for each
+	// name that it used. Services that agree on those share it.
+	last   *Scope
+	inputs map[string]input
+}
+
+type input struct {
+	value string
+	set   bool
+}
+
+func lookupInput(scope *Scope, name string) input {
+	value, set := scope.Lookup(name)
+	return input{value, set}
+}
+
+func (f *dotenvFile) givesLast(below *Scope, adjacent bool) bool {
+	for name, then := range f.inputs {
+		if lookupInput(below, name) != then {
+			return false
+		}
+	}
+	return f.last != nil && f.last.adjacent == adjacent
 }
 
 func (e *Evaluator) readDotenv(path string, adjacent bool) *dotenvFile {
@@ -100,32 +121,28 @@ func (e *Evaluator) readDotenv(path string, adjacent bool) *dotenvFile {
 // dotenvScope evaluates a dotenv file on top of below.
 func (e *Evaluator) dotenvScope(below *Scope, path string, adjacent bool) *Scope {
 	file := e.readDotenv(path, adjacent)
-	scope := &Scope{below: below, vars: file.constant, adjacent: adjacent}
-	if file.constant != nil || len(file.statements) == 0 {
-		return scope
+	if file.givesLast(below, adjacent) {
+		return &Scope{below: below, vars: file.last.vars, adjacent: adjacent}
 	}
-	scope.vars = map[string]string{}
-	constant, size := true, 0
+	scope := &Scope{below: below, vars: map[string]string{}, adjacent: adjacent}
+	file.last, file.inputs = scope, map[string]input{}
+	lookup := e.observed(func(name string) (string, bool) {
+		file.inputs[name] = lookupInput(below, name)
+		return scope.Lookup(name)
+	})
+	size := 0
 	for _, s := range file.statements {
-		vars, unset, err := s.evaluate(func(name string) (string, bool) {
-			constant = false
-			return e.observed(scope.Lookup)(name)
-		})
+		at := Problem{Diagnostic: config.Diagnostic{Position: config.Position{File: path, Line: s.line}}}
+		vars, unset, err := s.evaluate(lookup)
+		e.report(at, unset, err)
 		for name, value := range vars {
 			scope.vars[name] = value
 			size += len(value)
 		}
 		if size > config.MaxFileSize {
-			err = errors.New("the file expands to more than 4 MiB")
-		}
-		e.report(Problem{Diagnostic: config.Diagnostic{Position: config.Position{File: path, Line: s.line}}}, unset, err)
-		constant = constant && err == nil
-		if size > config.MaxFileSize {
+			e.report(at, nil, errors.New("the file expands to more than 4 MiB"))
 			break
 		}
-	}
-	if constant {
-		file.constant = scope.vars
 	}
 	return scope
 }

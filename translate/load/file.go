@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 
@@ -121,8 +122,9 @@ func (l *loader) tooManyServices(count int, at config.Position) bool {
 
 // parse returns a file of any format as a native mapping, and notes the format.
 func (l *loader) parse(f *file, data []byte) (foreign.Result, error) {
+	scope := sync.OnceValue(func() *environ.Scope { return l.fileDecoder(f).scope })
 	input := foreign.Input{Path: f.path, Data: data, Read: l.read, Env: func(name string) (string, bool) {
-		value, ok := l.fileDecoder(f).scope.Lookup(name)
+		value, ok := scope().Lookup(name)
 		l.observe(name, value)
 		return value, ok
 	}}

@@ -29,7 +29,7 @@ type Options struct {
 	Paths []string
 	// Overrides are patch files for the whole project.
 	Overrides []string
-	// FollowSymlinks makes every discovery and ** follow symbolic links.
+	// FollowSymlinks makes every discovery follow symbolic links.
 	FollowSymlinks bool
 	// Inherited returns the NAME=VALUE environment that a service or group
 	// inherits, by its id, or with "" the project's. Nil means an empty one.

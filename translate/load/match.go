@@ -106,8 +106,8 @@ func (l *loader) glob(base, pattern string, at config.Position) []match {
 	fixed, rest := doublestar.SplitPattern(filepath.Clean(pattern))
 	tree := watchedTree{loader: l, root: absolute(base, fixed)}
 	var options []doublestar.GlobOption
-	if !l.FollowSymlinks {
-		options = append(options, doublestar.WithNoFollow())
+	if strings.Contains(rest, "**") {
+		options = append(options, doublestar.WithNoFollow()) // a link may lead in a circle
 	}
 	names, err := doublestar.Glob(tree, rest, options...)
 	if err != nil {

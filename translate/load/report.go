@@ -60,9 +60,12 @@ func (r *report) warn(at config.Position, code, format string, args ...any) {
 	r.add(&r.warnings, config.Diagnostic{Position: at, Code: code, Message: fmt.Sprintf(format, args...)})
 }
 
+// full reports whether no more faults will be listed, so that wording one is wasted.
+func (r *report) full() bool { return len(r.faults) == config.MaxFaults }
+
 // suggest is config.Suggest, except when no more faults will be listed.
 func (r *report) suggest(name string, candidates []string) string {
-	if len(r.faults) == config.MaxFaults {
+	if r.full() {
 		return ""
 	}
 	return config.Suggest(name, candidates)
@@ -89,7 +92,7 @@ func (l *loader) abandonFile(path string, err error) {
 
 // reportProblem places a problem with an expansion at the value that has it.
 func (l *loader) reportProblem(p environ.Problem) {
-	if len(l.faults) == config.MaxFaults || p.Unset != "" && len(l.warnings) == config.MaxFaults {
+	if l.full() || p.Unset != "" && len(l.warnings) == config.MaxFaults {
 		return
 	}
 	if p.File == "" {

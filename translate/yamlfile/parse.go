@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
@@ -31,6 +32,15 @@ func ParseRaw(path string, data []byte) (*yaml.Node, error) {
 	data, err := config.Text(path, data)
 	if err != nil {
 		return nil, err
+	}
+	// The parser refuses these too, but names no line.
+	if i := bytes.IndexFunc(data, isForbidden); i >= 0 {
+		r, _ := utf8.DecodeRune(data[i:])
+		return nil, config.Invalid(config.Diagnostic{
+			Position: config.PositionAfter(path, data[:i]),
+			Message:  fmt.Sprintf("the file holds the control character %U", r),
+			Hint:     fmt.Sprintf(`Remove it, or write \u%04x inside double quotes.`, r),
+		})
 	}
 	masked, unmask := maskReferences(data)
 	loader, err := yaml.NewLoader(bytes.NewReader(masked))
@@ -67,6 +77,8 @@ func ParseRaw(path string, data []byte) (*yaml.Node, error) {
 	return root, nil
 }
 
+func isForbidden(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' && r != '\u0085' }
+
 func fault(path string, at *yaml.Node, message, hint string) config.Diagnostic {
 	return config.Diagnostic{
 		Position: config.Position{File: path, Line: at.Line, Column: at.Column},
@@ -94,7 +106,7 @@ func syntaxFault(path string, data []byte, err error) config.Diagnostic {
 		d.Message, d.Hint = "a tab is used for indentation", "YAML allows only spaces there; replace the tabs."
 	case strings.Contains(cause.Message, "mapping values are not allowed"):
 		d.Hint = `Check the indentation, and quote a value that contains ": ".`
-	case strings.Contains(cause.Message, "unknown anchor"):
+	case strings.Contains(cause.Message, "unknown anchor"), strings.Contains(cause.ContextMsg, "alias"):
 		d.Hint = `Quote a value that starts with "*".`
 	}
 	d.Column = min(d.Column, utf8.RuneCountInString(line)+1)

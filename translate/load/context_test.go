@@ -1,0 +1,120 @@
+package load
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"kranz/translate/config"
+	"kranz/translate/environ"
+)
+
+// valueAtStart returns what a command with this context gets for a variable.
+func valueAtStart(t *testing.T, p *config.Project, c config.Context, name string, inherited ...string) string {
+	t.Helper()
+	entries, err := environ.Resolve(c.Environment, inherited, p.PortEnv)
+	if err != nil {
+		t.Fatal(err)
+	}
+	value, _ := environ.Inherit(entries).Lookup(name)
+	return value
+}
+
+func TestLayersStackInOrder(t *testing.T) {
+	p := mustLoad(t, tree{
+		"kranz.yaml": `
+project: p
+defaults: {env: {L: $L defaults}, env_files: [defaults.env, missing.env]}
+services:
+  a:
+    command: x
+    dir: app
+    ports: [80]
+    description: $L
+    env_files: [owner.env]
+    env: {L: $L $KRANZ_PORT_A owner}
+    actions:
+      x: {command: x, dir: tools, env_files: [action.env], env: {L: $L action}}
+  b: {command: x, is_dotenv_disabled: true}
+`,
+		".env":             "L=dotenv",
+		"app/defaults.env": "L=$L defaults.env",
+		"app/owner.env":    "L=$L owner.env",
+		"tools/action.env": "L=$L action.env",
+	}.write(t))
+	const owner = "defaults defaults.env owner.env 80 owner"
+	a := p.Service("a")
+	equal(t, "a field", a.Description, "dotenv "+owner)
+	equal(t, "the service", valueAtStart(t, p, a.Lifecycle.Start.Context, "L"), "dotenv "+owner)
+	equal(t, "inherited", valueAtStart(t, p, a.Context, "L", "L=shell"), "shell "+owner)
+	equal(t, "the action", valueAtStart(t, p, a.Actions[0].Context, "L"), "dotenv "+owner+" action.env action")
+	equal(t, "no .env", valueAtStart(t, p, p.Service("b").Context, "L"), " defaults")
+	for _, name := range []string{"kranz.yaml", ".env", "app/missing.env", "tools/action.env"} {
+		if !slices.Contains(p.WatchPaths, filepath.Join(p.Directory, name)) {
+			t.Errorf("%s is not watched", name)
+		}
+	}
+}
+
+func TestValuesAreSpeltAsWritten(t *testing.T) {
+	p := mustLoad(t, withService("command: x, env: {A: 010, B: 1.10, C: True, D: , $E: 1e3}"))
+	equal(t, "env", p.Service("a").Context.ShownEnv, []config.Var{{Name: "A", Value: "010"}, {Name: "B", Value: "1.10"}, {Name: "C", Value: "True"}, {Name: "D"}, {Name: "$E", Value: "1e3"}})
+}
+
+func TestPathsExpand(t *testing.T) {
+	c := mustLoad(t, withService("command: x, dir: ~/$APP, env_files: [~/a.env, $APP.env], env: {APP: web}", "HOME=/h$me")).Service("a").Context
+	equal(t, "paths", []string{c.Dir, c.Environment[1].File, c.Environment[2].File}, []string{"/h$me/web", "/h$me/a.env", "/h$me/web/web.env"})
+}
+
+func TestEachOwnerHasItsOwnInheritance(t *testing.T) {
+	options := withService("command: x, description: $WHO")
+	options.Inherited = func(id string) []string { return []string{"WHO=" + id} }
+	a := mustLoad(t, options).Service("a")
+	equal(t, "description", a.Description, a.ID)
+}
+
+func TestBadDotenvFailsTheLoadOnce(t *testing.T) {
+	refused(t, tree{"kranz.yaml": stack(3), ".env": "A=1\nB='x"}.write(t), config.InvalidConfig, ".env:2: a quoted value has no closing quote")
+}
+
+func TestFaultsHideSecrets(t *testing.T) {
+	_, err := Load(withService("command: x, shutdown: {timeout: $API_TOKEN}", `API_TOKEN=hunter"2hunter`))
+	if err == nil || strings.Contains(err.Error(), "hunter") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAutomaticPorts(t *testing.T) {
+	options := inMemory(`
+project: p
+services:
+  my-api:
+    command: x
+    env: {FIXED: 81, SELF: "${KRANZ_PORT_MY_API:?}"}
+    ports: [$FIXED, auto, auto]
+    healthcheck: {readiness: {type: http, url: "http://localhost:$PORT/"}, liveness: {type: tcp, port: $KRANZ_PORT_MY_API_3}}
+`)
+	p := mustLoad(t, options)
+	s := p.Services[0]
+	equal(t, "unallocated", []any{s.Readiness.URL, s.Liveness.Port, s.Liveness.DetectedPort, len(p.PortEnv), len(p.Diagnostics)}, []any{"http://localhost:${PORT}/", 0, false, 1, 0})
+
+	options.AutoPort = func(_ string, index int) (int, error) { return 4000 + index, nil }
+	p = mustLoad(t, options)
+	s = p.Services[0]
+	equal(t, "allocated", []any{s.Readiness.URL, s.Liveness.Port, valueAtStart(t, p, s.Context, "PORT")}, []any{"http://localhost:4001/", 4002, "4001"})
+	equal(t, "variables", p.PortEnv, []config.Var{{Name: "KRANZ_PORT_MY_API", Value: "81"}, {Name: "KRANZ_PORT_MY_API_2", Value: "4001"}, {Name: "KRANZ_PORT_MY_API_3", Value: "4002"}})
+
+	full := errors.New("none is free")
+	options.AutoPort = func(string, int) (int, error) { return 0, full }
+	if _, err := Load(options); !errors.Is(err, full) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestFirstPortKeepsItsVariable(t *testing.T) {
+	p := mustLoad(t, inMemory("project: p\nservices: {a: {command: x, ports: [1, 2]}, a-2: {command: x, ports: [3]}}"))
+	equal(t, "variables", p.PortEnv, []config.Var{{Name: "KRANZ_PORT_A", Value: "1"}, {Name: "KRANZ_PORT_A_2", Value: "3"}})
+	equal(t, "diagnostics", diagnosticCodes(p), "port_variable_taken")
+}
