@@ -37,5 +37,7 @@
 // same numbers, and readers drop the repeat. Numbers that never arrived become
 // one [Line] with Lost set. KRANZ_PREVIOUS tells a reader that starts in the
 // middle of a run whether the line before its first is missing or merely older
-// than it asked for.
+// than it asked for. So a read from a cursor passes over a loss from before that
+// cursor, unless the run was among the last few to write. Lines missing at the
+// very end of what is stored show only once a later entry of their run arrives.
 package journalread

@@ -4,8 +4,16 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
+)
+
+// While small writes keep coming, the pump naps for longer and longer to let them
+// gather: each splice costs a wake-up and locks the writer out of its pipe.
+const (
+	minNap = 200 * time.Microsecond
+	maxNap = 4 * time.Millisecond
 )
 
 // pump empties every FIFO into its spool, so that writers never wait for journald.
@@ -62,9 +70,13 @@ func (p *pump) remove(s *spool) {
 func (p *pump) loop() {
 	defer close(p.stopped)
 	events := make([]unix.EpollEvent, 64)
-	for {
+	for nap := time.Duration(0); ; {
+		timeout := -1
+		if nap > 0 {
+			timeout = 0
+		}
 		// With valid arguments it fails only by interruption.
-		n, _ := unix.EpollWait(p.epoll, events, -1)
+		n, _ := unix.EpollWait(p.epoll, events, timeout)
 		most := 0
 		for _, event := range events[:max(n, 0)] {
 			if int(event.Fd) == p.stop {
@@ -72,10 +84,13 @@ func (p *pump) loop() {
 			}
 			most = max(most, p.fill(event.Fd))
 		}
-		// Let small writes gather: each splice locks the writer out of its pipe.
-		if most > 0 && most < minPipe/2 {
-			_ = unix.Nanosleep(&unix.Timespec{Nsec: 200_000}, nil)
+		if most == 0 || most >= minPipe/2 {
+			nap = 0
+			continue
 		}
+		nap = min(max(2*nap, minNap), maxNap)
+		span := unix.NsecToTimespec(int64(nap))
+		_ = unix.Nanosleep(&span, nil)
 	}
 }
 

@@ -53,10 +53,10 @@ func (r *run) watch(extents [2]extent) error {
 	return nil
 }
 
-// unwatched copies out the next lines, so that a slow watcher holds no window.
+// unwatched returns the next lines. It borrows no window, since those may all be
+// waiting for journald.
 func (r *run) unwatched(i int, extent extent) (text string, whole bool, err error) {
-	window := <-r.relay.windows
-	defer func() { r.relay.windows <- window }()
+	window := make([]byte, min(extent.size-r.Watched[i], windowSize))
 	data, err := r.spools[i].read(window, r.Watched[i], extent.size)
 	if n, _ := cut(data, false); n > 0 {
 		return string(data[:n]), true, err

@@ -1,0 +1,61 @@
+package relay
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"kranz/contrib/harness"
+	"kranz/journalread"
+)
+
+func TestNoDemandExceedsJournaldsLimit(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, most := range []int{1, fewLines, 500, 50_000} {
+		// The budget starts out with a value from before a reboot.
+		fullAt, entries := 100*time.Hour, 0
+		for now := time.Hour; now < time.Hour+30*time.Second; now += time.Millisecond {
+			lines := 1 + random.IntN(most)
+			var g grant
+			if fullAt, g = spend(fullAt, now, lines); g.packed {
+				entries++
+			} else if g.allowed {
+				entries += lines
+			}
+		}
+		if entries > 9000 || entries < 6000 {
+			t.Errorf("batches of up to %d lines made %d entries in 30 s", most, entries)
+		}
+	}
+}
+
+func TestFiveRelaysFloodingAtOnceLoseNothing(t *testing.T) {
+	m := harness.Manager(t)
+	f := newFixture(t, journalread.Journal{Dir: m.JournalDir, Socket: m.JournalSocket})
+	want := numbered(200_000)
+	text := joined(want)
+	var relays []*Relay
+	for range 5 {
+		relays = append(relays, f.start())
+	}
+	var writers []*writer
+	var floods errgroup.Group
+	for i, r := range relays {
+		w := f.attach(r, fmt.Sprint("flood", i))
+		writers = append(writers, w)
+		floods.Go(func() error { _, err := w.stdout.WriteString(text); return err })
+	}
+	must(t, floods.Wait())
+	entries := 0
+	for i, w := range writers {
+		w.finish(relays[i])
+		w.expect(want...)
+		entries += w.entries()
+	}
+	if entries > 9000 {
+		t.Errorf("the floods took %d entries", entries)
+	}
+}
