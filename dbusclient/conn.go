@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -35,6 +36,7 @@ type Conn struct {
 	gone     func() error // tells a manager that has ended from one that is away
 	patience time.Duration
 	dialling chan struct{} // a mutex that a context can interrupt
+	offBus   atomic.Bool   // systemd was found missing from the session bus
 
 	mu     sync.Mutex
 	link   *link
@@ -90,7 +92,7 @@ func (c *Conn) do(ctx context.Context, use func(*link) error) error {
 	for {
 		l, err := c.connect(ctx)
 		if err == nil {
-			if err = use(l); err == nil || !dropped(l, err) {
+			if err = use(l); err == nil || !c.dropped(l, err) {
 				return err
 			}
 		}
@@ -116,7 +118,7 @@ func (c *Conn) do(ctx context.Context, use func(*link) error) error {
 }
 
 // dropped reports whether err came from losing the manager and not from it.
-func dropped(l *link, err error) bool {
+func (c *Conn) dropped(l *link, err error) bool {
 	switch errorName(err) {
 	case "":
 		if errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, net.ErrClosed) {
@@ -125,7 +127,10 @@ func dropped(l *link, err error) bool {
 		return !l.bus.Connected()
 	case "org.freedesktop.DBus.Error.NoReply",
 		"org.freedesktop.DBus.Error.ServiceUnknown",
-		"org.freedesktop.DBus.Error.NameHasNoOwner":
+		"org.freedesktop.DBus.Error.NameHasNoOwner",
+		"org.freedesktop.DBus.Error.Spawn.ChildExited":
+		c.offBus.Store(true)
+		l.close()
 		return true
 	}
 	return false
@@ -149,7 +154,7 @@ func (c *Conn) connect(ctx context.Context) (*link, error) {
 	if l != nil && l.bus.Connected() {
 		return l, nil
 	}
-	l, err := c.manager.dialLink(ctx)
+	l, err := c.manager.dialLink(ctx, !c.manager.Embedded && !c.offBus.Load())
 	if err != nil {
 		return nil, err
 	}

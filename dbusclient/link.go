@@ -23,8 +23,8 @@ type link struct {
 // dialLink prefers the session bus, which passes on only the signals that we
 // ask for. The path is fixed: DBUS_SESSION_BUS_ADDRESS may name a bus that
 // systemd is not on, and godbus would launch one if it were unset.
-func (m Manager) dialLink(ctx context.Context) (*link, error) {
-	if !m.Embedded {
+func (m Manager) dialLink(ctx context.Context, tryBus bool) (*link, error) {
+	if tryBus {
 		if l, err := dialSocket(ctx, m.busSocket(), false); err == nil {
 			return l, nil
 		}
