@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -46,13 +47,13 @@ func expectEnded(t *testing.T, pids []string) {
 func TestCommandGetsTheServicesContext(t *testing.T) {
 	t.Setenv("NOT_THE_SERVICES", "1")
 	target := commandTarget(t, `echo "$GREETING$NOT_THE_SERVICES $(readlink /proc/self/fd/0)"; pwd >&2; exit 3`)
-	if got, want := expect(t, target.Try(t.Context()), ExitCode).Error(), "exit_code 3: hello /dev/null "+target.Dir; got != want {
+	if got, want := fmt.Sprint(target.Try(t.Context())), "exit_code 3: hello /dev/null "+target.Dir; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestCommandOutputIsBoundedAndInert(t *testing.T) {
-	detail := expect(t, commandTarget(t, `seq 100000; printf '\033[2J\377end'; false`).Try(t.Context()), ExitCode).Detail
+	detail := classify(commandTarget(t, `seq 100000; printf '\033[2J\377end'; false`).Try(t.Context())).Detail
 	if len(detail) > maxDetail || !strings.HasSuffix(detail, "100000 [2Jend") {
 		t.Errorf("got %q", detail)
 	}
@@ -106,7 +107,8 @@ func TestFailureToLaunchIsInconclusive(t *testing.T) {
 	noDir.Dir += "/gone"
 	noShell.Shell = "gone"
 	for _, target := range []Target{noDir, noShell} {
-		failure := expect(t, target.Try(t.Context()), LaunchFailed)
+		failure := classify(target.Try(t.Context()))
+		expect(t, failure, LaunchFailed)
 		if !strings.Contains(failure.Detail, "gone") || Judge(config.StatusProbe{}, failure) != Inconclusive {
 			t.Errorf("got %v", failure)
 		}

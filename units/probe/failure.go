@@ -41,7 +41,7 @@ type Failure struct {
 // Error starts with the reason.
 func (f *Failure) Error() string {
 	text := f.Reason
-	if f.ExitCode >= 0 {
+	if f.Reason == ExitCode {
 		text += " " + strconv.Itoa(f.ExitCode)
 	}
 	if f.Detail != "" {

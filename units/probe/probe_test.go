@@ -19,13 +19,12 @@ import (
 const patient = 20 * time.Second
 
 // expect fails the test unless err has the reason, or is nil for "".
-func expect(t *testing.T, err error, reason string) *Failure {
+func expect(t *testing.T, err error, reason string) {
 	t.Helper()
 	failure, ok := errors.AsType[*Failure](err)
 	if reason == "" && err != nil || reason != "" && (!ok || failure.Reason != reason || !strings.HasPrefix(err.Error(), reason)) {
 		t.Fatalf("got %v, want reason %q", err, reason)
 	}
-	return failure
 }
 
 func listen(t *testing.T, host string) (*net.TCPListener, int) {

@@ -14,6 +14,9 @@ import (
 // leaveKey is Ctrl+].
 const leaveKey = 0x1d
 
+// stallLimit is how long typed input waits for a service that does not read.
+const stallLimit = 500 * time.Millisecond
+
 // After piped input, a client stays for the answer until the service has been
 // quiet for lingerQuiet, and no longer than lingerLimit.
 const (
@@ -85,18 +88,23 @@ func isTerminal(file *os.File) (is bool) {
 // readInput queues input until it is time to leave, and returns why.
 func (c *client) readInput(ctx context.Context, keys *keyboard) error {
 	defer context.AfterFunc(ctx, func() { _ = keys.interrupt.Close() })()
-	// A person must be able to leave a service that has stopped reading, so their
-	// input is dropped when it cannot be queued. A pipe can wait.
+	// A person must be able to leave a service that has stopped reading, so what
+	// they type or paste is dropped while the queue is stuck. A pipe can wait.
 	patience := func() <-chan time.Time {
 		if keys.modes == nil {
 			return nil
 		}
-		return time.After(lingerQuiet)
+		return time.After(stallLimit)
 	}
+	stuck := false
 	queue := func(packet []byte) {
+		if stuck = stuck && len(c.input) == cap(c.input); stuck {
+			return
+		}
 		select {
 		case c.input <- packet:
 		case <-patience():
+			stuck = true
 		case <-ctx.Done():
 		}
 	}

@@ -9,8 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
+
+	"kranz/contrib/harness"
 )
 
 func must[T any](value T, err error) T {
@@ -24,52 +28,61 @@ func check(err error) {
 	}
 }
 
-// newCgroup makes a cgroup below the test's own, which has to be writable: run
-// as root, or under `systemd-run --user --scope`.
-func newCgroup(t testing.TB) string {
-	t.Helper()
-	mount := "/sys/fs/cgroup"
-	if _, err := os.Stat(mount + "/unified"); err == nil {
-		mount += "/unified"
-	}
-	dir, err := os.MkdirTemp(filepath.Join(mount, must(OwnCgroup())), "kranz-usage-test-")
-	if err != nil {
-		t.Fatalf("this test needs a cgroup that it can write to: %v", err)
-	}
-	t.Cleanup(func() { _ = os.Remove(dir) })
-	return dir
-}
-
-// shell is a process in a cgroup that does nothing until it is given a command.
+// shell is a process in a delegated unit that does nothing until it is given a
+// command. The test may make cgroups below the unit's.
 type shell struct {
-	pid  int
-	run  func(command string)
-	stop func()
+	pid    int
+	cgroup string
+	in     *os.File
+	out    *bufio.Reader
 }
 
-func startShell(t testing.TB, cgroup string) shell {
+func startShell(t testing.TB) *shell {
 	t.Helper()
-	cmd := exec.Command("bash")
-	stdin, stdout := must(cmd.StdinPipe()), bufio.NewReader(must(cmd.StdoutPipe()))
-	check(cmd.Start())
-	s := shell{pid: cmd.Process.Pid, stop: func() { _ = stdin.Close(); _ = cmd.Wait() }}
-	s.run = func(command string) {
-		must(stdin.Write([]byte(command + "; echo\n")))
-		must(stdout.ReadString('\n'))
+	manager, dir := harness.Manager(t), harness.TempDir(t)
+	fifo := func(name string) *os.File {
+		check(syscall.Mkfifo(filepath.Join(dir, name), 0o600))
+		file := must(os.OpenFile(filepath.Join(dir, name), os.O_RDWR, 0))
+		_ = file.SetDeadline(time.Now().Add(time.Minute))
+		// The shell exits at the end of its input.
+		t.Cleanup(func() { _ = file.Close() })
+		return file
 	}
-	t.Cleanup(s.stop)
-	check(os.WriteFile(cgroup+"/cgroup.procs", []byte(strconv.Itoa(s.pid)), 0))
-	s.run(":")
+	s := &shell{in: fifo("in"), out: bufio.NewReader(fifo("out"))}
+	cmd := exec.Command("systemd-run", "--user", "--collect", "-pDelegate=yes", "--working-directory="+dir, "bash", "-c", "exec bash <in >out")
+	cmd.Env = append(os.Environ(), manager.Environ()...)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	s.pid = must(strconv.Atoi(s.run("printf $$")))
+	path, _ := field(must(readText("/proc/"+strconv.Itoa(s.pid)+"/cgroup")), "0::")
+	s.cgroup = filepath.Join(manager.CgroupRoot, path)
 	return s
 }
 
+func (s *shell) run(command string) string {
+	must(s.in.WriteString(command + "; echo\n"))
+	return strings.TrimSpace(must(s.out.ReadString('\n')))
+}
+
+func move(pid int, cgroup string) {
+	check(os.MkdirAll(cgroup, 0o700))
+	check(os.WriteFile(cgroup+"/cgroup.procs", []byte(strconv.Itoa(pid)), 0))
+}
+
+func TestOwnCgroup(t *testing.T) {
+	if got := must(OwnCgroup()); !strings.Contains(string(must(os.ReadFile("/proc/self/cgroup"))), "0::"+got+"\n") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestProcessesCoversTheSubtree(t *testing.T) {
-	dir := newCgroup(t)
-	var want []int
+	sh := startShell(t)
+	dir, want := sh.cgroup, []int{sh.pid}
 	for _, child := range []string{"/a", "/b", "/b/c"} {
-		check(os.Mkdir(dir+child, 0o700))
-		t.Cleanup(func() { _ = os.Remove(dir + child) })
-		want = append(want, startShell(t, dir+child).pid)
+		pid := must(strconv.Atoi(sh.run("sleep 600 & printf $!")))
+		move(pid, dir+child)
+		want = append(want, pid)
 	}
 	slices.Sort(want)
 	if got := must(Processes(dir)); !slices.Equal(got, want) {
@@ -81,8 +94,9 @@ func TestProcessesCoversTheSubtree(t *testing.T) {
 }
 
 func TestMeterTellsWorkFromRest(t *testing.T) {
-	dir := newCgroup(t)
-	sh := startShell(t, dir)
+	sh := startShell(t)
+	dir := sh.cgroup + "/service"
+	move(sh.pid, dir)
 	meter := NewMeter(dir)
 	defer meter.Close()
 	sample := func() (Sample, bool) {
@@ -108,7 +122,7 @@ func TestMeterTellsWorkFromRest(t *testing.T) {
 		t.Errorf("at rest: got %+v, active %v", busy, active)
 	}
 
-	sh.stop()
+	move(sh.pid, sh.cgroup)
 	check(os.Remove(dir))
 	check(os.Mkdir(dir, 0o700))
 	if s, active := sample(); !active || s.CPUPercent != 0 || s.MemoryBytes > 1e6 {
@@ -130,8 +144,7 @@ func TestControllerMemoryLeavesOutCaches(t *testing.T) {
 }
 
 func BenchmarkIdleSampleAndAppend(b *testing.B) {
-	dir := newCgroup(b)
-	startShell(b, dir)
+	dir := startShell(b).cgroup
 	meter := NewMeter(dir)
 	defer meter.Close()
 	path := filepath.Join(b.TempDir(), "ring")
@@ -142,8 +155,7 @@ func BenchmarkIdleSampleAndAppend(b *testing.B) {
 }
 
 func BenchmarkProcessMemory(b *testing.B) {
-	dir := newCgroup(b)
-	startShell(b, dir)
+	dir := startShell(b).cgroup
 	for b.Loop() {
 		must(processMemory(dir))
 	}
