@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"kranz/translate/config"
 )
 
@@ -44,7 +46,8 @@ func (d decoder) identity() {
 	}
 	p.Version = d.text(d.root.get("version"))
 	name := d.root.get("runtime").get("name")
-	p.RuntimeName = cmp.Or(d.word(name), config.Slug(p.Title))
+	// Editors differ in how they store é, and the name must not.
+	p.RuntimeName = cmp.Or(d.word(name), config.Slug(norm.NFC.String(p.Title)))
 	if !config.ValidRuntimeName(p.RuntimeName) {
 		d.failHint(name, "Try "+strconv.Quote(config.Slug(p.RuntimeName))+".",
 			"runtime.name must be up to 63 lower-case letters, digits and _.- and start with a letter or digit")

@@ -27,6 +27,12 @@ func TestServiceDefaults(t *testing.T) {
 	equal(t, "running codes", s.Lifecycle.Status.RunningExitCodes, []int{0})
 }
 
+func TestRuntimeNameIgnoresHowAccentsAreStored(t *testing.T) {
+	for _, title := range []string{"Caf\u00e9 2", "Cafe\u0301 2"} {
+		equal(t, title, mustLoad(t, inMemory("services: {a: {command: x}}\nproject: "+title)).RuntimeName, "caf-2")
+	}
+}
+
 func TestBadServices(t *testing.T) {
 	const status = "supervision: detached, lifecycle: {status: {type: command, command: x"
 	for keys, want := range map[string]string{

@@ -104,6 +104,10 @@ func syntaxFault(path string, data []byte, err error) config.Diagnostic {
 	case strings.Contains(indent, "\t"):
 		d.Column = strings.IndexByte(indent, '\t') + 1
 		d.Message, d.Hint = "a tab is used for indentation", "YAML allows only spaces there; replace the tabs."
+	case strings.HasPrefix(line, "```"):
+		d.Hint = "Remove the Markdown fence lines."
+	case strings.Contains(lineOf(data, d.Line-1)+line, "\u00a0"):
+		d.Hint = "This line or the one before it has a no-break space (U+00A0); replace it with a plain space."
 	case strings.Contains(cause.Message, "mapping values are not allowed"):
 		d.Hint = `Check the indentation, and quote a value that contains ": ".`
 	case strings.Contains(cause.Message, "unknown anchor"), strings.Contains(cause.ContextMsg, "alias"):

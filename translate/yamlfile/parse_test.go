@@ -70,6 +70,8 @@ func TestFaultsNameThePlaceAndTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                       "f:1:1: the file is empty",
 		"# only a comment\n":     "f:1:1: the file is empty",
+		"```yaml\na: 1\n```":     "Remove the Markdown fence",
+		"a:\u00a01\nb: 2":        "no-break space",
 		"- a":                    "f:1:1: the file must be a map",
 		"a:\n\tb: 1":             "f:2:1: a tab is used for indentation",
 		"a:\n  b: 1\n\tc: 2":     "f:3:1: a tab is used for indentation",
