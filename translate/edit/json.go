@@ -49,7 +49,7 @@ func decodeJSON(decoder *json.Decoder) (*yaml.Node, error) {
 	case string:
 		return text(token), nil
 	case nil:
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}, nil
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null"}, nil
 	case json.Delim:
 		n := sequence()
 		if token == '{' {
@@ -72,5 +72,10 @@ func decodeJSON(decoder *json.Decoder) (*yaml.Node, error) {
 		_, err := decoder.Token()
 		return n, err
 	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(token)}, nil
+	// A boolean or a number takes the tag that YAML will read it back with.
+	var document yaml.Node
+	if err := yaml.Load(fmt.Append(nil, token), &document); err != nil {
+		return nil, err
+	}
+	return document.Content[0], nil
 }

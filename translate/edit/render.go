@@ -115,9 +115,9 @@ func styledKey(name string) *yaml.Node {
 func (l layout) scalar(n *yaml.Node, flow bool) *yaml.Node {
 	switch n.ShortTag() {
 	case "!!null":
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null"}
 	case "!!bool", "!!int", "!!float":
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: n.Value}
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: n.ShortTag(), Value: n.Value}
 	}
 	out := text(n.Value)
 	unusual := strings.ContainsFunc(n.Value, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) })

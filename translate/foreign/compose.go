@@ -12,7 +12,8 @@ import (
 // project is a Process Compose project on its way to a native one.
 type project struct {
 	*conversion
-	vars map[string]any
+	vars        map[string]any
+	environment *yaml.Node
 	// shell and shellArgument are set when the argument is not -c, the only one kranz passes.
 	shell, shellArgument string
 	budget               budget
@@ -36,7 +37,10 @@ func ProcessCompose(in Input) (Result, error) {
 	if order := child(source, "ordered_shutdown"); order != nil && isTrue(order.Value) {
 		top.take("ordered_shutdown", yaml.ScalarNode)
 	}
-	p := &project{conversion: c, vars: top.vars(), budget: maxGrowth, named: map[string][]*process{}, probers: map[int]int{}}
+	p := &project{
+		conversion: c, vars: top.vars(), environment: child(source, "environment"),
+		budget: maxGrowth, named: map[string][]*process{}, probers: map[int]int{},
+	}
 
 	root := c.mapping(source)
 	c.put(root, "project", cmp.Or(top.text("name"), c.str(source, c.directoryName())))

@@ -42,10 +42,12 @@ type Result struct {
 	Diagnostics []config.Diagnostic
 }
 
-// Diagnostic codes.
+// The codes of a Result's diagnostics.
 const (
-	codeIgnored = "ignored_key"
-	codeDiffers = "behaviour_differs"
+	// Ignored is a key that is not honoured.
+	Ignored = "no_effect"
+	// Differs is something that loads but does not do just what it did.
+	Differs = "behaviour_differs"
 )
 
 // conversion collects what converting one Input finds.
@@ -74,7 +76,7 @@ func (c *conversion) add(list *[]config.Diagnostic, d config.Diagnostic) {
 
 // warn remarks on something that loads but does not do what it did before.
 func (c *conversion) warn(at *yaml.Node, hint, format string, args ...any) {
-	c.add(&c.result.Diagnostics, config.Diagnostic{Position: c.position(at), Code: codeDiffers, Message: fmt.Sprintf(format, args...), Hint: hint})
+	c.add(&c.result.Diagnostics, config.Diagnostic{Position: c.position(at), Code: Differs, Message: fmt.Sprintf(format, args...), Hint: hint})
 }
 
 func (c *conversion) fail(at *yaml.Node, hint, format string, args ...any) {

@@ -70,21 +70,21 @@ func (p *process) putHTTP(out *yaml.Node, s *section) {
 		scheme = strings.ToLower(scheme)
 	}
 	host := withDefault(s.textOr("host", "127.0.0.1"), "127.0.0.1")
-	port := s.number("port", 0)
-	if port == nil {
-		port = s.number("num_port", 0)
-	}
+	port := cmp.Or(s.text("port"), s.text("num_port"))
 	if name, number, err := net.SplitHostPort(host); err == nil && port == nil && !strings.Contains(host, "$") {
 		host, port = name, p.str(s.source, number)
 	}
-	if port != nil {
-		// A port of 0 would be no better than none.
-		port.Value = strings.Replace(port.Value, ":-0}", "}", 1)
+	// A native URL with no port means a detected one, so the scheme's is spelt out.
+	usual := "80"
+	if scheme == "https" {
+		usual = "443"
+	}
+	if port != nil && p.evaluateInside(port.Value) != "" {
 		p.notePort(host, port)
 	} else {
-		// A native URL with no port means a detected one, so spell out the scheme's.
-		port = p.integer(s.source, cmp.Or(map[string]int{"https": 443}[scheme], 80))
-		p.warn(s.source, "", "%s is not set, so the probe asks port %s", s.name("port"), port.Value)
+		port = cmp.Or(port, p.str(s.source, usual))
+		port.Value = withDefault(port.Value, usual)
+		p.warn(port, "", "%s is not set, so the probe asks port %s", s.name("port"), usual)
 	}
 	if address, err := netip.ParseAddr(host); err == nil && address.Is6() {
 		host = "[" + host + "]"
@@ -99,13 +99,27 @@ func (p *process) putHTTP(out *yaml.Node, s *section) {
 	p.put(out, "status_code", s.number("status_code", 200))
 }
 
+// evaluateInside is evaluate as the loader will do it, where the file's own variables count.
+func (p *process) evaluateInside(text string) string {
+	return p.evaluate(rewrite(text, Literal, func(reference string) string {
+		name, _ := splitReference(reference)
+		if own := cmp.Or(child(child(p.source, "environment"), name), child(p.project.environment, name)); own != nil {
+			return p.native(own).Value
+		}
+		return reference
+	}))
+}
+
 // notePort remembers a probed port if it is on this machine.
 func (p *process) notePort(host string, port *yaml.Node) {
-	host = strings.Trim(p.evaluate(host), "[]")
+	host = strings.Trim(p.evaluateInside(host), "[]")
 	address, _ := netip.ParseAddr(host)
-	number, err := strconv.Atoi(p.evaluate(port.Value))
+	number, err := strconv.Atoi(p.evaluateInside(port.Value))
 	known := slices.ContainsFunc(p.ports, func(other probedPort) bool { return other.number == number })
 	if err == nil && !known && (host == "localhost" || address.IsLoopback() || address.IsUnspecified()) {
+		if port.Value == strconv.Itoa(number) {
+			port = p.integer(port, number)
+		}
 		p.ports = append(p.ports, probedPort{port, number})
 		p.project.probers[number]++
 	}

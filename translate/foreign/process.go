@@ -118,9 +118,12 @@ func (p *process) command() *yaml.Node {
 		return p.str(entrypoint[0], Script(strings.Join(words, " ")))
 	}
 	// A process with no command can still stand for its dependencies.
-	if child(p.source, "depends_on") != nil || p.disabled != nil {
+	switch {
+	case child(p.source, "command") != nil:
+		// Its shape has been reported.
+	case child(p.source, "depends_on") != nil || p.disabled != nil:
 		p.warn(p.key, "", "process %q has no command, so it ends at once", p.family)
-	} else {
+	default:
 		p.fail(p.key, "Give it a command or an entrypoint.", "process %q has no command", p.family)
 	}
 	return p.str(p.key, "true")

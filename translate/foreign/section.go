@@ -184,7 +184,7 @@ func (s *section) reportRest(reason string) {
 	for key := range pairs(s.source) {
 		if !slices.Contains(s.asked, key.Value) && !strings.HasPrefix(key.Value, "x-") {
 			s.add(&s.result.Diagnostics, config.Diagnostic{
-				Position: s.position(key), Code: codeIgnored,
+				Position: s.position(key), Code: Ignored,
 				Message: s.name(key.Value) + " is ignored" + reason, Hint: s.hint(key.Value),
 			})
 		}

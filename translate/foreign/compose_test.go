@@ -1,0 +1,265 @@
+package foreign_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"kranz/translate/config"
+)
+
+const compose = "process-compose.yaml"
+
+func TestComposeFieldsMeanTheSameAsNativeOnes(t *testing.T) {
+	got := mustLoad(t, compose, files{compose: `
+name: Shop
+version: 0.5
+ordered_shutdown: true
+shell: {shell_command: /bin/sh, shell_argument: -c}
+environment: [MODE=dev, MODE=test=1]
+x-base: &base {namespace: back, x-note: hello}
+processes:
+  db:
+    <<: *base
+    command: ./db
+    description: The database
+    working_dir: data
+    env_file: db.env
+    ready_log_line: "[db] ready (v1.0)"
+    is_dotenv_disabled: yes
+    success_exit_codes: [130]
+    availability: {restart: on-failure, backoff_seconds: 2, max_restarts: 5}
+    shutdown: {command: ./db stop, signal: 2, parent_only: true}
+  api:
+    command: ./api
+    namespace: default
+    is_tty: true
+    environment: {COUNT: 010, EMPTY: , LEVEL: "${LEVEL:=info}"}
+    depends_on: {db: {condition: process_log_ready}}
+    availability:
+      restart: ${RESTART}
+      exit_on_end: ${UNSET}
+    readiness_probe:
+      http_get: {port: "${API_PORT}", path: health, headers: {X-A: b}}
+      period_seconds: ${UNSET}
+    liveness_probe:
+      exec: {command: ./check, working_dir: tools}
+      initial_delay_seconds: 3
+      timeout_seconds: 4
+      failure_threshold: 9
+  web:
+    command: ./web
+    disabled: true
+    is_interactive: true
+    depends_on: [api]
+    ready_log_line: ^up on \d+
+    watch: {paths: [{path: src, include: ["*.go"], exclude: [gen/**]}], debounce: 1s, disable_default_excludes: true}
+  cache:
+    command: ./cache --daemon
+    is_daemon: true
+    shutdown: {command: ./cache stop}
+`}, "API_PORT=8080", "RESTART=always")
+	want := mustLoad(t, compose, files{compose: `
+project: Shop
+version: "0.5"
+defaults: {shell: /bin/sh, env: {MODE: test=1}}
+services:
+  db:
+    command: ./db
+    description: The database
+    dir: data
+    env_files: [db.env]
+    tags: [back]
+    ready_log_line: '\[db\] ready \(v1\.0\)'
+    is_dotenv_disabled: true
+    success_exit_codes: [130]
+    availability: {restart: on_failure, backoff: 2s, max_restarts: 5}
+    shutdown: {command: ./db stop, signal: 2, parent_only: true, timeout: 10s}
+  api:
+    command: ./api
+    tty: true
+    env: {COUNT: "010", EMPTY: "", LEVEL: "${LEVEL:-info}"}
+    ports: [8080]
+    dependency_conditions: {db: {condition: process_log_ready}}
+    availability: {restart: always}
+    shutdown: {timeout: 10s}
+    healthcheck:
+      readiness: {type: http, url: "http://127.0.0.1:8080/health", headers: {X-A: b}, status_code: 200, interval: 10s, timeout: 1s}
+      liveness: {type: command, command: cd tools || exit; ./check, initial_delay: 3s, interval: 10s, timeout: 4s, failure_threshold: 9}
+  web:
+    command: ./web
+    disabled: true
+    tty: true
+    dependency_conditions: {api: {condition: process_started}}
+    ready_log_line: ^up on \d+
+    shutdown: {timeout: 10s}
+    watch: {paths: ["src/**/*.go"], ignore: [src/gen/**], debounce: 1s}
+  cache:
+    supervision: detached
+    stop_on_exit: true
+    lifecycle: {start: {command: ./cache --daemon}, stop: {command: ./cache stop, timeout: 10s}}
+`})
+	check(t, "title", got.Title+got.Version, want.Title+want.Version)
+	check(t, "services", got.Services, want.Services)
+	checkRemarks(t, got.Diagnostics)
+}
+
+func TestReplicas(t *testing.T) {
+	p := mustLoad(t, compose, files{compose: `
+processes:
+  node:
+    command: ./node {{.PC_REPLICA_NUM}}
+    replicas: ${NODES}
+    log_location: node.log
+    readiness_probe: {http_get: {port: "822{{.PC_REPLICA_NUM}}"}}
+  many: {command: x, replicas: 10, readiness_probe: {http_get: {port: 9000}}}
+  app:
+    command: ./app
+    depends_on: {node: , node-1: {condition: process_healthy}, many-09: }
+`}, "NODES=2")
+	second := p.Service("node-1")
+	check(t, "command", second.Lifecycle.Start.Script, "./node 1")
+	check(t, "env", envOf(second.Context), map[string]string{"PC_PROC_NAME": "node", "PC_REPLICA_NUM": "1"})
+	check(t, "tags", second.Tags, []string{"node"})
+	check(t, "own port", second.PortNumbers(), []int{8221})
+	check(t, "shared port", p.Service("many-00").PortNumbers(), []int{})
+	check(t, "dependencies", fmt.Sprint(p.Service("app").DependsOn), "[{node-0 process_started} {node-1 process_healthy} {many-09 process_started}]")
+	checkRemarks(t, p.Diagnostics, `:6:5: process "node": log_location is ignored`)
+}
+
+func TestProbeAddresses(t *testing.T) {
+	for _, c := range []struct{ get, url, ports string }{
+		{`{host: "::1", port: 81}`, "http://[::1]:81/", "[81]"},
+		{`{host: "localhost:82"}`, "http://localhost:82/", "[82]"},
+		{`{host: db.test, scheme: HTTPS, port: 83}`, "https://db.test:83/", "[]"},
+		{`{host: db.test, scheme: https}`, "https://db.test:443/", "[]"},
+		{`{port: $OWN}`, "http://127.0.0.1:84/", "[84]"},
+		{`{port: $UNSET}`, "http://127.0.0.1:80/", "[]"},
+	} {
+		s := mustLoad(t, compose, files{compose: "processes: {a: {command: x, environment: [OWN=84], readiness_probe: {http_get: " + c.get + "}}}"}).Services[0]
+		check(t, c.get, s.Readiness.URL+fmt.Sprint(s.PortNumbers()), c.url+c.ports)
+	}
+}
+
+func TestForegroundAndScheduledProcessesBecomeActions(t *testing.T) {
+	p := mustLoad(t, compose, files{compose: `
+processes:
+  console: {command: psql, is_foreground: true, working_dir: db}
+  sync: {command: ./sync, schedule: {interval: 5m, run_on_start: true}}
+  app: {command: ./app, depends_on: {sync: {condition: process_completed_successfully}, console: }}
+`})
+	console := p.Action("console/run")
+	check(t, "console", fmt.Sprint(console.Interactive, " ", console.Dir), "true "+home+"/db")
+	check(t, "schedule", p.Action("sync/run").Schedule, "5m")
+	check(t, "prerequisite", p.Service("app").BeforeStart[0].Action, "sync/run")
+	checkRemarks(t, p.Diagnostics, "schedule.run_on_start is ignored", `"app" does not wait for "console"`)
+}
+
+func TestWatchLeavesOutBuildOutput(t *testing.T) {
+	p := mustLoad(t, compose, files{compose: "processes: {a: {command: x, watch: {paths: [{path: .}], cascade: true}}}"})
+	watch := p.Services[0].Watch
+	check(t, "paths", watch.Paths, []string{"**"})
+	check(t, "logs", watch.Ignore[1], "**/*.{log,tmp}")
+	check(t, "debounce", watch.Debounce, 300*time.Millisecond)
+	checkRemarks(t, p.Diagnostics, "watch.cascade is ignored")
+}
+
+func TestWhatIsNotHonouredIsReported(t *testing.T) {
+	p := mustLoad(t, compose, files{compose: `log_level: info
+env_cmds: {DATE: date}
+processes:
+  a:
+    command: docker ps --format '{{.Names}}'
+    workingdir: x
+    is_elevated: true
+    environment: [LONE]
+    readiness_probe: {exec: {command: x}, success_threshold: 2, interval_seconds: 1}
+    liveness_probe: {command: x}
+    depends_on: {off: {condition: process_started, required: false}}
+  off: {command: "echo '${WHO}'", disabled: true}
+  daemon:
+    command: x
+    is_daemon: true
+    availability: {restart: always}
+  all: {depends_on: [a]}
+`})
+	check(t, "command", p.Services[0].Lifecycle.Start.Script, "docker ps --format '{{.Names}}'")
+	checkRemarks(t, p.Diagnostics,
+		":1:1: log_level is ignored", ":2:1: env_cmds is ignored", ":5:14: {{…}} is left as written",
+		`:6:5: process "a": workingdir is ignored. Did you mean "working_dir"?`, "is_elevated is ignored", "sets nothing",
+		"readiness_probe.success_threshold is ignored", "readiness_probe.interval_seconds is ignored",
+		"liveness_probe checks nothing", "liveness_probe.command is ignored",
+		`depends on the disabled "off"`, "depends_on.off.required is ignored", "${WHO} between single quotes",
+		`nothing can stop the daemon`, "availability.restart is ignored in a daemon", `"all" has no command`)
+}
+
+func TestComposeFaults(t *testing.T) {
+	for content, want := range map[string]string{
+		"processes: {}":                                                       "no processes",
+		"processes: [a]":                                                      "processes must be a map",
+		"processes: {a: x}":                                                   `1:13: process "a" must be a map`,
+		"processes: {a: {description: x}}":                                    `process "a" has no command`,
+		"processes: {a: {command: [x]}}":                                      "command must be a single value",
+		"processes: {a: {command: x, is_tty: 2}}":                             "is_tty must be true or false",
+		"processes: {a: {command: x, environment: [{A: b}]}}":                 "must be a string",
+		"processes: {a: {command: x, shutdown: {timeout_seconds: 5s}}}":       "shutdown.timeout_seconds must be a number",
+		"processes: {db: {command: x},\n a: {command: x, depends_on: [bd]}}":  `2:31: service "a" depends on unknown service "bd"`,
+		"processes: {a: {command: x, replicas: 2000000000}}":                  "more than 1000 processes",
+		"processes: {a: {command: x, replicas: 2}, a-1: {command: x}}":        `both named "a-1"`,
+		"processes: {a: {command: 'x{{range 99999999999}}{{end}}'}}":          "more than 16 MiB",
+		"processes: {a: {command: x, schedule: {cron: '0 0 1 * MON'}}}":       `process "a": schedule.cron does not fit`,
+		"processes: {a: {command: x, watch: {paths: [{include: ['*.go']}]}}}": `process "a": watch.paths.path is missing`,
+		"extends: process-compose.yaml\nprocesses: {a: {command: x}}":         "goes in a circle",
+		"extends: gone.yaml\nprocesses: {a: {command: x}}":                    "1:10: cannot read",
+	} {
+		t.Run(want, func(t *testing.T) {
+			_, err := tryLoad(compose, files{compose: content})
+			checkRefusal(t, err, want)
+		})
+	}
+}
+
+func TestExtendsAndOverrideMerge(t *testing.T) {
+	p := mustLoad(t, compose, files{
+		"base/deep/root.yaml": "processes: {db: {command: ./db}, cache: {command: ./cache, working_dir: run}}",
+		"base/base.yaml":      "extends: deep/root.yaml\nvars: {A: 1, B: 1}\nprocesses:\n  queue: {command: x, log_location: q}",
+		compose: `
+extends: base/base.yaml
+vars: {B: 2}
+processes:
+  api:
+    command: ./api {{.A}}{{.B}}
+    disabled: true
+    environment: [A=1, B=1]
+    depends_on: [db]
+    availability: {restart: always}
+    readiness_probe: {http_get: {port: 80}, period_seconds: 1}
+`,
+		"process-compose.override.yaml": `
+processes:
+  api:
+    command: ""
+    is_disabled: "false"
+    environment: {B: "", C: 3}
+    depends_on: {cache: {condition: process_healthy}}
+    availability: {max_restarts: 2}
+    readiness_probe: {exec: {command: ./ok}}
+    mystery: 1
+`})
+	api := p.Service("api")
+	check(t, "command", api.Lifecycle.Start.Script, "./api 12")
+	check(t, "disabled", api.Disabled, false)
+	check(t, "env", envOf(api.Context), map[string]string{"A": "1", "B": "", "C": "3"})
+	check(t, "dependencies", fmt.Sprint(api.DependsOn), "[{db process_started} {cache process_healthy}]")
+	check(t, "availability", api.Availability, config.Availability{Restart: config.RestartAlways, Backoff: time.Second, MaxRestarts: 2})
+	check(t, "probe", fmt.Sprint(api.Readiness.Command, api.Readiness.URL, api.Readiness.Interval), "./ok10s")
+	for name, dir := range map[string]string{"api": "", "queue": "/base", "db": "/base/deep", "cache": "/base/deep/run"} {
+		check(t, name, p.Service(name).Context.Dir, home+dir)
+	}
+	checkRemarks(t, p.Diagnostics, "base.yaml:4:23:", "process-compose.override.yaml:10:5:")
+}
+
+func TestOverrideThatIsAllCommentsIsNoFault(t *testing.T) {
+	p := mustLoad(t, compose, files{compose: "processes: {a: {command: x}}", "process-compose.override.yaml": "# processes:\n"})
+	check(t, "services", len(p.Services), 1)
+}
