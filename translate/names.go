@@ -45,6 +45,11 @@ func HelperUnit(runtime string, role Role, subject, suffix string) string {
 	return "kranz-" + runtime + ":" + string(role) + "@" + escape(subject, "") + suffix
 }
 
+// IsHelper reports whether a unit plays this role in the runtime.
+func IsHelper(unit, runtime string, role Role) bool {
+	return strings.HasPrefix(unit, HelperUnit(runtime, role, "", ""))
+}
+
 // JobUnit names a unit that runs once. What a job leaves running pins its
 // unit's name, so each has a serial of its own.
 func JobUnit(runtime string, role Role, subject string, serial int) string {

@@ -13,6 +13,14 @@ func Root() Unit {
 	return newUnit(RootSlice, "kranz runtimes").set("StopWhenUnneeded", true).Unit
 }
 
+// Anchor returns a unit that does nothing. It is there to carry another's definition to systemd.
+func Anchor(id string) Unit {
+	return newUnit("kranz:anchor@"+id+".service", "kranz").
+		set("Type", "oneshot").
+		exec("ExecStart", command("/bin/sh", "-c", ":")).
+		silent().forget().Unit
+}
+
 // Monitor returns a runtime's monitor. Starting it brings the runtime's slice into being.
 func Monitor(rt Runtime) Unit {
 	return rt.newService(MonitorUnit(rt.Name), "kranz monitor of "+rt.Name, "notify").

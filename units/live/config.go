@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"kranz/translate"
@@ -70,6 +71,15 @@ func (c *Config) Touched() bool {
 		}
 	}
 	return false
+}
+
+// StampNow changes whenever one of the project's files is touched.
+func (c *Config) StampNow() string {
+	var stamps strings.Builder
+	for _, path := range c.Project.WatchPaths {
+		stamps.WriteString(stamp(path) + "\n")
+	}
+	return stamps.String()
 }
 
 func stamp(path string) string {

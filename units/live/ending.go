@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -143,6 +144,20 @@ func (rt *Runtime) settleAction(r *Record, e ending, timeout time.Duration) erro
 	return rt.End(r, e.at, state.Succeeded, nil, "succeeded")
 }
 
+// EndChild closes the run of an interactive action, which had no unit.
+func (rt *Runtime) EndChild(r *Record, child *os.ProcessState, expired bool, timeout time.Duration) error {
+	e := ending{at: now(), over: true, code: child.ExitCode()}
+	if status, ok := child.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		e.signal, e.code = unix.SignalName(status.Signal()), 128+int(status.Signal())
+		r.Stopping = status.Signal() == syscall.SIGINT
+	}
+	if expired {
+		e.result = "timeout"
+	}
+	r.Run.PID, r.Run.ExitCode = child.Pid(), &e.code
+	return rt.settleAction(r, e, timeout)
+}
+
 func timedOut(e ending, timeout time.Duration) *state.Cause {
 	return &state.Cause{Type: state.Exited, ExitCode: &e.code, Signal: e.signal, Message: "timed out after " + timeout.String()}
 }
@@ -188,10 +203,10 @@ func (rt *Runtime) settleProcess(r *Record, e ending, s *config.Service) error {
 		r.RestartAt = e.at.Add(policy.Backoff)
 		notes = append(notes, "restarting in "+policy.Backoff.String())
 	case cause != nil:
-		// systemd will try once more, and the launcher will refuse.
-		cause.Type = state.RestartLimit
+		r.Spent, cause.Type = true, state.RestartLimit
 		cause.Message += fmt.Sprintf(", and max_restarts (%d) is spent", policy.MaxRestarts)
 	default:
+		r.Spent = true
 		notes = append(notes, fmt.Sprintf("max_restarts (%d) is spent", policy.MaxRestarts))
 	}
 	return rt.End(r, e.at, state.Stopped, cause, notes...)
@@ -203,4 +218,22 @@ func DeclaresReadiness(s *config.Service) bool { return s.Readiness != nil || s.
 // ReadyOnceRunning reports whether a service has no readiness of any kind.
 func ReadyOnceRunning(s *config.Service) bool {
 	return !DeclaresReadiness(s) && (s.Supervision == config.Detached || len(s.Ports) == 0)
+}
+
+// Exit returns the end of the runtime that a service's availability rules
+// demand now that its run is over, or nil.
+func (r *Record) Exit(s *config.Service) *state.Exit {
+	rules, exit := s.Availability, &state.Exit{Service: s.Name, Code: 1}
+	switch phase := r.Phase(); {
+	case phase == Completed && rules.ExitOnEnd:
+		exit.Code = 0
+	case phase == Blocked && rules.ExitOnSkipped:
+	case phase == Failed && (rules.ExitOnEnd || rules.Restart == config.ExitOnFailure):
+		if r.Run.ExitCode != nil && *r.Run.ExitCode != 0 {
+			exit.Code = *r.Run.ExitCode
+		}
+	default:
+		return nil
+	}
+	return exit
 }

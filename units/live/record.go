@@ -3,6 +3,7 @@ package live
 import (
 	"time"
 
+	"kranz/translate/config"
 	"kranz/units/state"
 )
 
@@ -53,6 +54,8 @@ type Progress struct {
 
 	// Stopping says that someone asked the run to end.
 	Stopping bool `json:"stopping,omitempty"`
+	// Spent says that systemd's next automatic restart is past max_restarts.
+	Spent bool `json:"spent,omitempty"`
 	// Drained says that all the output of the ended run has been relayed.
 	Drained bool `json:"drained,omitempty"`
 	// Dismissed says that the service was stopped after its run had ended.
@@ -90,6 +93,12 @@ const (
 	Idle       Phase = "idle"
 	Unknown    Phase = "unknown"
 )
+
+// Define says which service, by which definition, the record is of.
+func (r *Record) Define(c *Config, s *config.Service) {
+	r.Target, r.ServiceID, r.Fingerprint = state.ServiceTarget(s.Name), s.ID, c.Fingerprints[s.Name]
+	r.Detached = s.Supervision == config.Detached
+}
 
 // Live reports whether a run is in progress.
 func (r *Record) Live() bool { return r.Run != nil && r.Run.Live }

@@ -27,14 +27,20 @@ func (rt *Runtime) StreamDir(key string, run int) string {
 // Streams lists the streams that are still being relayed, by the name that StreamChanged carries.
 func (rt *Runtime) Streams() []string { return names(rt.Path("streams")) }
 
+// NextRun gives out a target's next run number. The record remembers the last
+// one too, so numbers keep rising even if the lasting state is lost.
+func (rt *Runtime) NextRun(r *Record, key string) int {
+	number, err := rt.Checkout().NextRun(key, r.RunNumber())
+	rt.keep(err)
+	return number
+}
+
 // Reserve takes the next run number for the record's request and makes that
 // run's stream. A launcher that is killed and revived gets the same one again.
 func (rt *Runtime) Reserve(r *Record) error {
 	key := r.Target.Key()
 	if r.Request.Run == 0 {
-		number, err := rt.Checkout().NextRun(key, r.RunNumber())
-		rt.keep(err)
-		r.Request.Run = number
+		r.Request.Run = rt.NextRun(r, key)
 	}
 	if r.Request.Run == 1 && r.Request.StartReason == state.ManualStart {
 		r.Request.StartReason = state.FirstStart

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -183,4 +184,9 @@ func (rt *Runtime) keep(err error) {
 	if err != nil && rt.Warn != nil {
 		rt.Warn(fmt.Sprintf("history is not being saved: %v", err))
 	}
+}
+
+// Owns reports whether a cgroup is one of the runtime's.
+func (rt *Runtime) Owns(cgroup string) bool {
+	return strings.Contains(cgroup+"/", "/"+translate.RootSlice+"/"+translate.Slice(rt.Name)+"/")
 }

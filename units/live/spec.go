@@ -2,11 +2,15 @@ package live
 
 import (
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"kranz/translate/config"
+	"kranz/translate/environ"
 	"kranz/units/probe"
+	"kranz/units/state"
 )
 
 // Spec is all that a launcher needs to start a target. It is written before a
@@ -29,6 +33,45 @@ type Spec struct {
 type Gate struct {
 	config.Dependency
 	Key string `json:"key"`
+}
+
+// ServiceSpec returns the spec of a service, without its gates.
+func (c *Config) ServiceSpec(s *config.Service) *Spec {
+	service := *s
+	service.Actions = nil
+	return &Spec{Service: &service, PortEnv: c.Project.PortEnv, Environ: c.EnvironOf(s.ID), Secrets: c.Project.Secrets}
+}
+
+// ActionSpec returns the spec of one run of an action.
+func (c *Config) ActionSpec(a *config.Action, i config.Invocation) *Spec {
+	return &Spec{Command: &i.Command, Env: i.Env, PortEnv: c.Project.PortEnv, Environ: c.EnvironOf(a.OwnerID), Secrets: c.Project.Secrets}
+}
+
+// Environment returns the variables for one of the spec's commands in a run,
+// reading the dotenv files as they are now, and the Environ that they start from.
+func (rt *Runtime) Environment(spec *Spec, c config.Context, t state.Target, run int) ([]string, Environ, error) {
+	inherited, err := rt.Environ(spec.Environ)
+	if err != nil {
+		return nil, inherited, err
+	}
+	owner := t.Name
+	if t.Action != nil {
+		owner = t.Action.Owner
+	}
+	vars := with(inherited.Vars, config.Var{Name: "PWD", Value: c.Dir}, config.Var{Name: "KRANZ_RUNTIME", Value: rt.Name},
+		config.Var{Name: "KRANZ_SERVICE", Value: owner}, config.Var{Name: "KRANZ_RUN", Value: strconv.Itoa(run)})
+	vars, err = environ.Resolve(c.Environment, vars, spec.PortEnv)
+	return with(vars, spec.Env...), inherited, err
+}
+
+// with sets variables in a copy of an environment.
+func with(env []string, vars ...config.Var) []string {
+	env = slices.Clone(env)
+	for _, v := range vars {
+		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, v.Name+"=") })
+		env = append(env, v.Name+"="+v.Value)
+	}
+	return env
 }
 
 // Mask hides the project's secrets in text.

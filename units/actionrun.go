@@ -1,0 +1,232 @@
+package units
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"kranz/translate"
+	"kranz/translate/config"
+	"kranz/units/live"
+	"kranz/units/state"
+)
+
+func needsTerminal(a *config.Action) error {
+	return Errorf("interactive_action", "%s is interactive and needs a terminal", a.ID()).
+		WithHint("Run `kranz actions run %s` in one, or use the TUI.", config.QuoteWords([]string{a.ID()}))
+}
+
+// busyWith returns the record of the action that keeps an owner busy, or nil.
+func (sc *scene) busyWith(owner string) *live.Record {
+	for _, r := range sc.records {
+		if r.Target.Action != nil && r.Target.Action.Owner == owner && r.Live() {
+			return r
+		}
+	}
+	return nil
+}
+
+// admit fails unless an action may begin now.
+func (sc *scene) admit(a *config.Action, r Request) error {
+	if a.Interactive && r.Terminal == nil {
+		return needsTerminal(a)
+	}
+	if busy := sc.busyWith(a.Owner); busy != nil {
+		return Errorf("action_busy", "%s is running, and %s runs one action at a time", busy.Target, a.Owner).
+			WithHint("Wait for it, or end it with `kranz actions cancel %s`.", config.QuoteWords([]string{busy.Target.String()})).
+			With(Details{Requested: a.ID(), Running: busy.Target.String()})
+	}
+	return nil
+}
+
+// beginAction opens a run and, unless the action is interactive, hands it to
+// systemd. The runtime's lock must be held.
+func (p *Project) beginAction(ctx context.Context, sc *scene, a *config.Action, invocation config.Invocation, by state.Initiator) (int, error) {
+	rt, t := sc.rt, state.ActionTarget(a)
+	key := t.Key()
+	if err := rt.Prepare(key); err != nil {
+		return 0, err
+	}
+	var unit translate.Unit
+	r, err := rt.Update(key, func(r *live.Record) error {
+		r.Target, r.Request = t, &live.Request{Initiator: by, Run: rt.NextRun(r, key)}
+		unit = translate.Action(rt.Site(), a.ID(), r.Request.Run, invocation.Command.Timeout)
+		r.Unit, r.Fingerprint = unit.Name, invocationFingerprint(a, invocation)
+		if err := errors.Join(rt.SaveSpec(key, sc.cfg.ActionSpec(a, invocation)), rt.Reserve(r), rt.Begin(r)); err != nil {
+			return err
+		}
+		r.Run.Params, r.Run.CommandPreview = invocation.Values, sc.cfg.Project.Mask(invocation.Preview)
+		if a.Interactive {
+			r.Unit, r.ClientPID, r.Run.Output.State = "", os.Getpid(), state.OutputUnavailable
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	if a.Interactive {
+		return r.Run.Number, nil
+	}
+	conn, err := p.client.systemd(ctx, rt.Manager)
+	if err == nil {
+		err = p.ensureMonitor(ctx, rt, conn)
+	}
+	if err == nil {
+		_, err = conn.Create(ctx, unit)
+	}
+	if err != nil {
+		refuse(rt, key, err)
+		return 0, fmt.Errorf("cannot run %s: %w", a.ID(), err)
+	}
+	return r.Run.Number, nil
+}
+
+func invocationFingerprint(a *config.Action, i config.Invocation) string {
+	return live.Fingerprint([]any{a.ID(), i.Command, i.Env})
+}
+
+// refuse closes a request or run whose unit systemd would not take.
+func refuse(rt *live.Runtime, key string, reason error) {
+	_, _ = rt.Update(key, func(r *live.Record) error { // reason is the error to report
+		return rt.Fail(r, &state.Cause{Type: state.StartFailed, Message: "was not accepted by systemd: " + reason.Error()})
+	})
+}
+
+// Terminal is the files of a terminal that an interactive action may take over.
+type Terminal struct{ In, Out, Err *os.File }
+
+// runInteractive runs an action that beginAction has opened, as a child of this
+// process: a login session may not move a process into a unit.
+func (p *Project) runInteractive(rt *live.Runtime, a *config.Action, run int, terminal *Terminal) error {
+	t := state.ActionTarget(a)
+	ctx := context.Background()
+	if a.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, a.Timeout)
+		defer cancel()
+	}
+	cmd, err := interactiveCommand(ctx, rt, t, run)
+	if err == nil {
+		// The terminal's signals are meant for the action, which gets them too.
+		swallowed := make(chan os.Signal, 1)
+		signal.Notify(swallowed, syscall.SIGINT, syscall.SIGQUIT)
+		defer signal.Stop(swallowed)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal.In, terminal.Out, terminal.Err
+		err = cmd.Run()
+	}
+	_, err = rt.Update(t.Key(), func(r *live.Record) error {
+		switch {
+		case !r.Live() || r.Run.Number != run:
+			return nil
+		case cmd == nil || cmd.ProcessState == nil:
+			return rt.Fail(r, &state.Cause{Type: state.StartFailed, Message: "could not be started: " + err.Error()})
+		}
+		return rt.EndChild(r, cmd.ProcessState, ctx.Err() != nil, a.Timeout)
+	})
+	return err
+}
+
+func interactiveCommand(ctx context.Context, rt *live.Runtime, t Target, run int) (*exec.Cmd, error) {
+	spec, err := rt.Spec(t.Key())
+	if err != nil {
+		return nil, err
+	}
+	env, _, err := rt.Environment(spec, spec.Command.Context, t, run)
+	if err != nil {
+		return nil, err
+	}
+	argv := spec.Command.Exec()
+	program, err := live.LookPath(argv[0], spec.Command.Dir, env)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, program, argv[1:]...)
+	// The terminal is this caller's, and not that of whoever created the runtime.
+	cmd.Dir, cmd.Env = spec.Command.Dir, append(env, "TERM="+os.Getenv("TERM"))
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, time.Second
+	return cmd, nil
+}
+
+// RunPrerequisite runs one before_start entry of a service, in the runtime that
+// Inside was given, and returns the cause if it failed. Starts that need the
+// same entry at the same time share one execution.
+func (p *Project) RunPrerequisite(ctx context.Context, service string, entry config.Prerequisite, since time.Time) (*Cause, error) {
+	rt := p.host
+	for {
+		step, err := p.joinPrerequisite(ctx, service, entry, since)
+		if e, ok := errors.AsType[*Error](err); ok && e.Code == "action_not_found" {
+			return &Cause{Type: state.PrerequisiteFailed, Action: entry.Action, Message: "is blocked: its prerequisite " + entry.Action + " is no longer configured"}, nil
+		}
+		if err != nil || step.done {
+			return nil, err
+		}
+		r, err := p.awaitRun(ctx, rt, step.key, step.run)
+		switch {
+		case err != nil:
+			return nil, err
+		case !step.ours || r.Run.Number != step.run:
+			continue
+		case r.Run.Status == state.Succeeded:
+			return nil, rt.MarkDone(step.fingerprint)
+		}
+		return &Cause{
+			Type: state.PrerequisiteFailed, Action: entry.Action, ActionRun: step.run, ExitCode: r.Run.ExitCode,
+			Message: fmt.Sprintf("is blocked: its prerequisite %s %s", entry.Action, resultOf(r.Target, r.Run).Error),
+		}, nil
+	}
+}
+
+// prerequisiteStep is the run that a start has to wait for: its own, or whichever keeps the owner busy.
+type prerequisiteStep struct {
+	done, ours       bool
+	key, fingerprint string
+	run              int
+}
+
+func (p *Project) joinPrerequisite(ctx context.Context, service string, entry config.Prerequisite, since time.Time) (step prerequisiteStep, err error) {
+	rt := p.host
+	unlock, err := rt.Lock(ctx)
+	if err != nil {
+		return step, err
+	}
+	defer unlock()
+	sc, err := p.lookLocked(ctx, rt)
+	if err != nil {
+		return step, err
+	}
+	a, err := sc.action(entry.Action)
+	if err != nil {
+		return step, err
+	}
+	invocation, err := a.Render(entry.Params)
+	if err != nil {
+		return step, err
+	}
+	step.key, step.fingerprint = translate.ActionKey(a.ID()), invocationFingerprint(a, invocation)
+	if step.done = !entry.Always && rt.Done(step.fingerprint); step.done {
+		return step, nil
+	}
+
+	// A run for another start counts if it had not ended when this start was asked for.
+	last := sc.record(state.ActionTarget(a))
+	step.ours = last.Run != nil && last.Fingerprint == step.fingerprint && last.Run.StartReason == state.Prerequisite &&
+		(last.Live() || last.Run.FinishedAt.After(since) || !entry.Always && last.Run.Completed)
+	if step.ours {
+		step.run = last.Run.Number
+		return step, nil
+	}
+	if busy := sc.busyWith(a.Owner); busy != nil {
+		step.key, step.run = busy.Target.Key(), busy.Run.Number
+		return step, nil
+	}
+	step.ours = true
+	by := p.client.initiator(state.Prerequisite)
+	by.Trigger = service
+	step.run, err = p.beginAction(context.WithoutCancel(ctx), sc, a, invocation, by)
+	return step, err
+}

@@ -1,0 +1,226 @@
+package units
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kranz/dbusclient"
+	"kranz/translate/config"
+	"kranz/translate/load"
+	"kranz/units/live"
+	"kranz/units/state"
+)
+
+// Address says which project is meant, as the global options do.
+type Address struct {
+	// Directory stands in for the working directory.
+	Directory      string
+	Configs        []string
+	Overrides      []string
+	FollowSymlinks bool
+	// Runtime is a name, an id or a unique prefix of one.
+	Runtime string
+	// Naming makes Runtime the name to give to this checkout's runtime, as `up` has it.
+	Naming bool
+}
+
+// Open finds the project at an address. It creates nothing and reads no configuration.
+func (c *Client) Open(ctx context.Context, a Address) (*Project, error) {
+	runtimes := listedRuntimes()
+	if a.Runtime == "" {
+		return c.openDirectory(a, runtimes)
+	}
+	if a.Naming || len(a.Configs) > 0 {
+		p, err := c.openDirectory(a, runtimes)
+		if err == nil {
+			return p, p.name(a.Runtime, runtimes)
+		} else if !HasCode(err, "no_project") {
+			return nil, err
+		}
+	}
+	return c.openName(ctx, a, runtimes)
+}
+
+// listedRuntimes returns the runtimes that have a directory, without asking systemd.
+func listedRuntimes() []*live.Runtime {
+	m, err := dbusclient.Locate()
+	if err != nil {
+		return nil
+	}
+	return live.HomeOf(m).Runtimes()
+}
+
+func rootedAt(runtimes []*live.Runtime, directory string) *live.Runtime {
+	for _, rt := range runtimes {
+		if rt.Directory == directory {
+			return rt
+		}
+	}
+	return nil
+}
+
+func (c *Client) openDirectory(a Address, runtimes []*live.Runtime) (*Project, error) {
+	base, err := absolute(a.Directory)
+	if err != nil {
+		return nil, err
+	}
+	p := c.newProject("", a.files(base))
+	if info, err := os.Stat(base); errors.Is(err, fs.ErrNotExist) {
+		if p.directory = p.formerCheckout(base, runtimes); p.directory != "" {
+			return p, nil
+		}
+		return nil, Errorf("directory", "the directory %s does not exist", base).WithHint("`kranz ps` lists the live runtimes; -p NAME reaches one from anywhere.")
+	} else if err != nil || !info.IsDir() {
+		return nil, Errorf("directory", "%s is not a directory that can be read", base).WithHint("-C takes a directory, and -f a file.")
+	}
+
+	if len(a.Configs) > 0 {
+		p.directory, err = load.RootDirectory(load.Options{Directory: base, Paths: a.Configs, FollowSymlinks: a.FollowSymlinks})
+		if dir, _ := filepath.EvalSymlinks(filepath.Dir(p.files.Configs[0])); err != nil && rootedAt(runtimes, dir) != nil {
+			p.directory, err = dir, nil // the file is gone, and its runtime is not
+		}
+		return p, err
+	}
+	found, err := load.Discover(base, func(dir string) bool { return rootedAt(runtimes, dir) != nil })
+	if HasCode(err, "no_project") {
+		// With its file gone, a checkout still has its history.
+		real, _ := filepath.EvalSymlinks(base)
+		if p.directory = real; p.profile().Directory != "" {
+			return p, nil
+		}
+	}
+	p.directory = found.Directory
+	return p, err
+}
+
+// absolute resolves dir even when the working directory has been deleted.
+func absolute(dir string) (string, error) {
+	path, err := filepath.Abs(dir)
+	if pwd := os.Getenv("PWD"); err != nil && filepath.IsAbs(pwd) {
+		return filepath.Join(pwd, dir), nil
+	} else if err != nil {
+		return "", Errorf("directory", "the working directory is gone").WithHint("Name a runtime with -p, or a directory with -C.")
+	}
+	return path, nil
+}
+
+func (a Address) files(base string) state.Files {
+	resolve := func(paths []string) (all []string) {
+		for _, path := range paths {
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(base, path)
+			}
+			all = append(all, filepath.Clean(path))
+		}
+		return all
+	}
+	return state.Files{Configs: resolve(a.Configs), Overrides: resolve(a.Overrides), FollowSymlinks: a.FollowSymlinks}
+}
+
+// formerCheckout returns the deleted checkout that a deleted directory was in.
+// One that still exists does not count: the directory may have been a project of its own.
+func (p *Project) formerCheckout(deleted string, runtimes []*live.Runtime) string {
+	for dir := realAsFarAsItExists(deleted); missing(dir); dir = filepath.Dir(dir) {
+		if profile, _ := p.store().Checkout(dir).Profile(); profile.Directory != "" || rootedAt(runtimes, dir) != nil {
+			return dir
+		}
+	}
+	return ""
+}
+
+func realAsFarAsItExists(path string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	return filepath.Join(realAsFarAsItExists(filepath.Dir(path)), filepath.Base(path))
+}
+
+func missing(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// name has the project's next runtime take a name, unless that contradicts a live one.
+func (p *Project) name(name string, runtimes []*live.Runtime) error {
+	rt, err := pick(runtimes, name)
+	switch {
+	case err != nil:
+		return err
+	case rt != nil:
+		p.wantedName = rt.Name
+	case config.ValidRuntimeName(name):
+		p.wantedName = name
+	default:
+		return Errorf("invalid_arguments", "%q cannot be a runtime name", name).
+			WithHint("Use up to 63 lower-case letters, digits, dots, dashes and underscores, such as %q.", config.Slug(name))
+	}
+	return nil
+}
+
+// pick returns the runtime with this name or id, or the only one whose id starts so.
+func pick(runtimes []*live.Runtime, wanted string) (*live.Runtime, error) {
+	var matches []*live.Runtime
+	for _, rt := range runtimes {
+		if rt.Name == wanted {
+			return rt, nil
+		}
+		if strings.HasPrefix(rt.ID, wanted) {
+			matches = append(matches, rt)
+		}
+	}
+	if len(matches) > 1 {
+		return nil, Errorf("ambiguous_runtime", "%d runtime ids start with %q", len(matches), wanted).
+			WithHint("Give more of the id, or the name.").With(Details{Candidates: candidates(matches)})
+	}
+	if len(matches) == 0 {
+		return nil, nil
+	}
+	return matches[0], nil
+}
+
+func (c *Client) openName(ctx context.Context, a Address, runtimes []*live.Runtime) (*Project, error) {
+	base, _ := absolute(a.Directory)
+	p := c.newProject("", a.files(base))
+	profiles, err := p.store().Profiles()
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(profiles, func(a, b state.Profile) int { return b.StartedAt.Compare(a.StartedAt) })
+	stopped := slices.IndexFunc(profiles, func(p state.Profile) bool { return p.Name == a.Runtime })
+
+	// The name of a stopped checkout is a better match than the start of an id.
+	rt, err := pick(runtimes, a.Runtime)
+	switch {
+	case rt != nil && (rt.Name == a.Runtime || stopped < 0):
+		p.directory, p.wantedName = rt.Directory, rt.Name
+	case stopped >= 0:
+		p.directory, p.wantedName = profiles[stopped].Directory, a.Runtime
+		if len(a.Overrides) == 0 {
+			p.files = profiles[stopped].Files
+		}
+	case err != nil:
+		return nil, err
+	default:
+		return nil, c.runtimeNotFound(ctx, a.Runtime)
+	}
+	return p, nil
+}
+
+func (c *Client) runtimeNotFound(ctx context.Context, name string) error {
+	all, err := c.Candidates(ctx)
+	if err != nil {
+		return err
+	}
+	names := make([]string, len(all))
+	for i, candidate := range all {
+		names[i] = candidate.Runtime
+	}
+	return Errorf("runtime_not_found", "no runtime is called %q", name).
+		WithHint("%s", strings.TrimSpace(config.Suggest(name, names)+" `kranz ps` lists the live runtimes.")).
+		With(Details{Candidates: all})
+}

@@ -1,0 +1,125 @@
+package units
+
+import (
+	"context"
+	"slices"
+
+	"kranz/units/state"
+)
+
+// MaxChangeLimit is the most changes that one answer holds.
+const MaxChangeLimit = 500
+
+// ChangeQuery picks changes.
+type ChangeQuery struct {
+	// Since is a cursor; 0 asks for all that are kept.
+	Since int
+	// SinceGeneration starts at the reload that made this generation.
+	SinceGeneration int
+	Kinds           []string
+	Selectors       []string
+	// Limit keeps the newest; 0 means MaxChangeLimit.
+	Limit int
+}
+
+// Changes is an answer to a ChangeQuery.
+type Changes struct {
+	Generation int      `json:"generation"`
+	Changes    []Change `json:"changes"`
+	Cursor     int      `json:"cursor"`
+	Oldest     int      `json:"oldest,omitempty"`
+	Latest     int      `json:"latest,omitempty"`
+	// Truncated says that history or the limit dropped something.
+	Truncated bool `json:"truncated"`
+}
+
+// Changes returns transitions, oldest first.
+func (p *Project) Changes(ctx context.Context, q ChangeQuery) (*Changes, error) {
+	if err := q.validate(); err != nil {
+		return nil, err
+	}
+	sc, chosen, err := p.lookAt(ctx, q.Selectors)
+	if err != nil {
+		return nil, err
+	}
+	all, err := p.checkout(sc.rt).Changes()
+	if err != nil {
+		return nil, err
+	}
+	answer := &Changes{Generation: sc.cfg.Generation, Changes: []Change{}}
+	if len(all) > 0 {
+		answer.Oldest, answer.Latest = all[0].Sequence, all[len(all)-1].Sequence
+	}
+	answer.Cursor = answer.Latest
+	if q.SinceGeneration > 0 {
+		if q.Since, answer.Truncated, err = generationStart(all, q.SinceGeneration, sc); err != nil {
+			return nil, err
+		}
+	}
+	if q.Since > answer.Latest {
+		// Either the changes up to it could not be stored, or it is from another history.
+		answer.Truncated = true
+		if counted, _ := p.checkout(sc.rt).Cursor(); q.Since > counted {
+			q.Since = 0
+		} else {
+			answer.Cursor = q.Since
+		}
+	}
+
+	next := q.Since + 1
+	for _, c := range all {
+		if c.Sequence <= q.Since {
+			continue
+		}
+		answer.Truncated = answer.Truncated || c.Sequence != next
+		next = c.Sequence + 1
+		if (len(q.Kinds) == 0 || slices.Contains(q.Kinds, string(c.Kind))) && (len(q.Selectors) == 0 || sc.concerns(c, chosen)) {
+			answer.Changes = append(answer.Changes, c)
+		}
+	}
+	if over := len(answer.Changes) - q.Limit; over > 0 {
+		answer.Changes, answer.Truncated = answer.Changes[over:], true
+	}
+	return answer, nil
+}
+
+func (q *ChangeQuery) validate() error {
+	for _, kind := range q.Kinds {
+		if !slices.Contains([]state.ChangeKind{state.ServiceState, state.ServicePorts, state.ActionState, state.ConfigReload}, state.ChangeKind(kind)) {
+			return Errorf("invalid_change_kind", "%q is not a kind of change", kind).WithHint("Use service_state, service_ports, action_state or config_reload.")
+		}
+	}
+	switch {
+	case q.Since < 0 || q.SinceGeneration < 0 || q.Since > 0 && q.SinceGeneration > 0:
+		return Errorf("invalid_change_query", "give one starting point that is not negative: a cursor or a generation").WithHint("Pass the cursor of an earlier answer, or 0 for all.")
+	case q.Limit < 0 || q.Limit > MaxChangeLimit:
+		return Errorf("invalid_change_query", "the limit must be from 1 to %d", MaxChangeLimit).WithHint("Leave it out for the newest %d.", MaxChangeLimit)
+	case q.Limit == 0:
+		q.Limit = MaxChangeLimit
+	}
+	return nil
+}
+
+// generationStart returns the cursor just before the reload that made a generation of the latest runtime.
+func generationStart(all []Change, generation int, sc *scene) (cursor int, dropped bool, err error) {
+	if sc.rt != nil && generation > sc.cfg.Generation {
+		return 0, false, Errorf("invalid_change_query", "there is no generation %d yet", generation).WithHint("The current one is %d.", sc.cfg.Generation)
+	}
+	for _, c := range slices.Backward(all) {
+		if c.Kind == state.ConfigReload && c.Generation <= generation {
+			return c.Sequence - 1, false, nil
+		}
+	}
+	return 0, true, nil
+}
+
+// concerns reports whether a change is about one of the services or their actions.
+func (sc *scene) concerns(c Change, services []*service) bool {
+	owner := c.Service
+	if c.Action != "" {
+		if a := sc.cfg.Project.Action(c.Action); a != nil {
+			owner = a.Owner
+		}
+	}
+	return slices.Contains(services, sc.byName[owner])
+}

@@ -1,0 +1,133 @@
+package units
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"kranz/dbusclient"
+	"kranz/journalread"
+	"kranz/translate/config"
+)
+
+// Verdict is how a check came out.
+type Verdict string
+
+// The verdicts.
+const (
+	OK   Verdict = "ok"
+	Warn Verdict = "warn"
+	Fail Verdict = "fail"
+)
+
+// Finding is the outcome of one check.
+type Finding struct {
+	Check   string  `json:"check"`
+	Subject string  `json:"subject"`
+	Status  Verdict `json:"status"`
+	Detail  string  `json:"detail"`
+}
+
+// Diagnosis is everything that doctor found.
+type Diagnosis struct {
+	Findings        []Finding `json:"findings"`
+	ServicesChecked int       `json:"services_checked"`
+	Problems        int       `json:"problems"`
+	Warnings        int       `json:"warnings"`
+}
+
+func (d *Diagnosis) add(check, subject string, status Verdict, format string, args ...any) {
+	d.Findings = append(d.Findings, Finding{check, subject, status, fmt.Sprintf(format, args...)})
+	switch status {
+	case Fail:
+		d.Problems++
+	case Warn:
+		d.Warnings++
+	}
+}
+
+// Doctor checks the host and, unless p is nil, a project's files. It changes nothing.
+func (c *Client) Doctor(ctx context.Context, p *Project) (*Diagnosis, error) {
+	d := &Diagnosis{}
+	var project *config.Project
+	if p != nil {
+		project = p.examine(ctx, d)
+	}
+	controllers, known := c.examineHost(ctx, d)
+	if project != nil && known {
+		for i := range project.Services {
+			if text := unenforced(&project.Services[i], controllers); text != "" {
+				d.add("cgroup", project.Services[i].Name, Warn, "%s", text)
+			}
+		}
+	}
+	return d, ctx.Err()
+}
+
+// examineHost returns the cgroup controllers that units can use, if that is known.
+func (c *Client) examineHost(ctx context.Context, d *Diagnosis) (controllers []string, known bool) {
+	m, err := dbusclient.Locate()
+	running := err == nil
+	if err != nil && !errors.Is(err, dbusclient.ErrNotRunning) {
+		e := Explain(err)
+		d.add("manager", "host", Fail, "%s. %s", e.Message, e.Hint)
+		return nil, false
+	}
+	version := 0
+	if running {
+		conn, err := c.systemd(ctx, m)
+		if err == nil {
+			version, err = conn.Version(ctx)
+		}
+		if err == nil {
+			controllers, err = conn.Controllers(ctx)
+		}
+		if err != nil {
+			d.add("manager", "host", Fail, "the user manager in %s does not answer: %v", m.RuntimeDir, err)
+			return nil, false
+		}
+	} else {
+		// An embedded manager can have no more than the root of the hierarchy has.
+		listed, _ := os.ReadFile(m.CgroupRoot + "/cgroup.controllers")
+		controllers = strings.Fields(string(listed))
+	}
+
+	switch {
+	case !m.Embedded:
+		d.add("manager", "host", OK, "systemd %d user manager in %s", version, m.RuntimeDir)
+	case running:
+		d.add("manager", "host", OK, "embedded systemd %d; systemctl --user reaches it with %s", version, config.QuoteWords(m.Environ()))
+	default:
+		d.add("manager", "host", OK, "an embedded one starts with the first runtime; systemctl --user then reaches it with %s", config.QuoteWords(m.Environ()))
+	}
+	c.examineJournal(ctx, d, m)
+	if on, err := dbusclient.Lingering(); m.Embedded {
+		d.add("linger", "host", OK, "an embedded manager does not end at logout")
+	} else if on && err == nil {
+		d.add("linger", "host", OK, "services survive a logout")
+	} else {
+		d.add("linger", "host", Warn, "%s", LingerWarning)
+	}
+	if len(controllers) == 0 {
+		d.add("cgroup", "host", OK, "processes are tracked; no controller is there to enforce limits")
+	} else {
+		d.add("cgroup", "host", OK, "processes are tracked; controllers: %s", strings.Join(controllers, ", "))
+	}
+	return controllers, true
+}
+
+func (c *Client) examineJournal(ctx context.Context, d *Diagnosis, m dbusclient.Manager) {
+	switch _, err := exec.LookPath("journalctl"); {
+	case err != nil:
+		d.add("journal", "host", Fail, "journalctl is not on PATH, so no output can be read")
+	case m.Embedded:
+		d.add("journal", "host", OK, "the embedded manager has its own; `kranz journal` runs journalctl on it")
+	case journalread.Journal{Socket: m.JournalSocket}.Readable(ctx):
+		d.add("journal", "host", OK, "this host's journal can be read back")
+	default:
+		d.add("journal", "host", OK, "this host's journal cannot be read back, so kranz runs a private one; `kranz journal` runs journalctl on it")
+	}
+}

@@ -1,0 +1,150 @@
+package units
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"kranz/translate/config"
+	"kranz/translate/environ"
+	"kranz/units/live"
+)
+
+// examine checks a project's files, and returns the project if they load.
+func (p *Project) examine(ctx context.Context, d *Diagnosis) *config.Project {
+	rt, _ := p.optionalRuntime(ctx) // Doctor reports an interrupt
+	options, err := p.loadOptions(rt)
+	var project *config.Project
+	if err == nil {
+		project, err = p.read(rt, nil)
+	}
+	if err != nil {
+		examineFaults(d, p.directory, err)
+		return nil
+	}
+	d.ServicesChecked = len(project.Services)
+	d.add("config", project.Sources[0].DisplayPath, OK, "loads")
+	for _, diagnostic := range project.Diagnostics {
+		d.add("config", project.Sources[0].DisplayPath, Warn, "%s", diagnostic)
+	}
+	d.add("dependencies", project.Title, OK, "all are known, and there is no cycle")
+
+	for i := range project.Services {
+		s := &project.Services[i]
+		command := config.Command{Context: s.Context}
+		if s.Lifecycle.Start != nil {
+			command = *s.Lifecycle.Start
+		}
+		examineCommand(d, project, s.Name, command, options.Inherited(s.ID), true)
+	}
+	for _, a := range project.Actions() {
+		examineCommand(d, project, a.ID(), a.Command, options.Inherited(a.OwnerID), false)
+	}
+	p.examinePorts(ctx, d, project, rt)
+	return project
+}
+
+func examineFaults(d *Diagnosis, directory string, err error) {
+	invalid, ok := errors.AsType[*config.Error](err)
+	if !ok {
+		d.add("config", directory, Fail, "%s", Explain(err).Message)
+		return
+	}
+	for _, fault := range invalid.Faults {
+		check := "config"
+		if strings.Contains(fault.Code, "dependency") || invalid.Code == "dependency_cycle" {
+			check = "dependencies"
+		}
+		d.add(check, fault.File, Fail, "%s", fault)
+	}
+}
+
+// examineCommand checks where and how a command runs. Only with praise does it list what is in order.
+func examineCommand(d *Diagnosis, project *config.Project, subject string, c config.Command, inherited []string, praise bool) {
+	report := func(check string, status Verdict, detail string) {
+		if status != OK || praise {
+			d.add(check, subject, status, "%s", project.Mask(detail))
+		}
+	}
+	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
+		report("directory", Fail, c.Dir+" is not a directory")
+	} else {
+		report("directory", OK, c.Dir)
+	}
+	for _, layer := range c.Environment {
+		if layer.File != "" && !layer.Adjacent && missing(layer.File) {
+			report("env_file", Warn, layer.File+" is missing, and is skipped")
+		}
+	}
+	env, err := environ.Resolve(c.Environment, inherited, project.PortEnv)
+	if err != nil {
+		report("env_file", Fail, err.Error())
+		return
+	}
+	if _, err := live.LookPath(c.Shell, c.Dir, env); err != nil && len(c.Argv) == 0 {
+		report("shell", Fail, err.Error())
+	}
+	if program := programOf(c); program != "" {
+		if path, err := live.LookPath(program, c.Dir, env); err != nil {
+			report("command", Warn, err.Error())
+		} else {
+			report("command", OK, path)
+		}
+	}
+}
+
+// programOf returns the program that a command begins with, or "" where only a shell could tell.
+func programOf(c config.Command) string {
+	words := c.Argv
+	if len(words) == 0 {
+		words = strings.Fields(c.Script)
+		for len(words) > 0 && (words[0] == "exec" || strings.Contains(words[0], "=") && !strings.ContainsAny(words[0], `"'$(`)) {
+			words = words[1:]
+		}
+	}
+	builtins := strings.Fields(". : [ [[ ! alias case cd command declare echo eval exit export false for function if local printf " +
+		"read set shopt source test time trap true type ulimit umask unset until wait while")
+	if len(words) == 0 || strings.ContainsAny(words[0], "\"'`$(){}<>|&;*?~=#\\") || slices.Contains(builtins, words[0]) {
+		return ""
+	}
+	return words[0]
+}
+
+func (p *Project) examinePorts(ctx context.Context, d *Diagnosis, project *config.Project, rt *live.Runtime) {
+	declarers := map[int]string{}
+	var numbers []int
+	for _, s := range project.Services {
+		ports := s.PortNumbers()
+		if s.OnDemand != nil {
+			ports = append(ports, s.OnDemand.Port)
+		}
+		for _, port := range ports {
+			switch other := declarers[port]; {
+			case s.Disabled:
+			case other != "":
+				d.add("port", s.Name, Fail, "port %d is declared by %s too", port, other)
+			default:
+				declarers[port], numbers = s.Name, append(numbers, port)
+			}
+		}
+	}
+	if len(numbers) == 0 {
+		return
+	}
+	uses, err := p.client.InspectPorts(ctx, numbers)
+	if err != nil {
+		d.add("port", project.Title, Warn, "cannot list the listeners: %v", err)
+	}
+	for _, use := range uses {
+		switch name := declarers[use.Port]; {
+		case !use.InUse:
+			d.add("port", name, OK, "port %d is free", use.Port)
+		case rt != nil && use.Runtime == rt.Name, project.Service(name).Supervision == config.Detached:
+			d.add("port", name, OK, "port %d is listening", use.Port)
+		default:
+			d.add("port", name, Warn, "%s", live.PortConflict(*use.Listener).Message)
+		}
+	}
+}

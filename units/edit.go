@@ -1,0 +1,216 @@
+package units
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"kranz/translate/config"
+	"kranz/translate/edit"
+	"kranz/translate/load"
+	"kranz/units/live"
+	"kranz/units/state"
+)
+
+// ServiceFile is a service's place in a configuration file.
+type ServiceFile struct {
+	Name string `json:"name"`
+	File string `json:"file"`
+	// Revision identifies the file's contents.
+	Revision string `json:"revision"`
+	// Definition, from GetService alone, is as written, with secret literals masked.
+	Definition json.RawMessage `json:"definition,omitempty"`
+}
+
+// DeletedService is the outcome of DeleteService.
+type DeletedService struct {
+	Name    string `json:"name"`
+	File    string `json:"file"`
+	Stopped bool   `json:"stopped"`
+}
+
+// AddedProject is the outcome of AddProject.
+type AddedProject struct {
+	File  string   `json:"file"`
+	Added []string `json:"added"`
+}
+
+// OpenDirectory returns the project rooted exactly at dir, even if it has no
+// configuration yet: CreateService then writes a kranz.yaml there.
+func (c *Client) OpenDirectory(dir string) (*Project, error) {
+	real, err := realDirectory(dir)
+	if err != nil {
+		return nil, err
+	}
+	p := c.newProject(real, state.Files{})
+	p.mayBeEmpty = true
+	return p, nil
+}
+
+func realDirectory(dir string) (string, error) {
+	real, err := absolute(dir)
+	if err == nil {
+		real, err = filepath.EvalSymlinks(real)
+	}
+	if info, statErr := os.Stat(real); err != nil || statErr != nil || !info.IsDir() {
+		return "", Errorf("directory", "%s is not a directory", dir).WithHint("Give the path of one that exists.")
+	}
+	return real, nil
+}
+
+// GetService returns a service's definition as it is written in its file.
+func (p *Project) GetService(ctx context.Context, name string) (*ServiceFile, error) {
+	project, _, err := p.ConfigOnDisk(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s, err := editable(project, name)
+	if err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(s.SourcePath)
+	if err != nil {
+		return nil, err
+	}
+	definition, err := edit.Get(s.SourcePath, data, s.OriginalName)
+	return &ServiceFile{Name: s.Name, File: s.SourcePath, Revision: edit.Revision(data), Definition: definition}, explainEdit(err)
+}
+
+// CreateService adds a service, given as JSON or YAML, to the root file. It starts nothing.
+func (p *Project) CreateService(ctx context.Context, name string, definition []byte) (*ServiceFile, error) {
+	e, err := p.editFile(ctx, func(project *config.Project) (string, splice, error) {
+		if project.Service(name) != nil {
+			return "", nil, explainEdit(edit.ErrExists)
+		}
+		path := project.Sources[0].Path
+		return path, func(data []byte) ([]byte, error) { return edit.Create(path, data, name, definition) }, native(project, path)
+	})
+	if HasCode(err, "service_exists") {
+		return nil, Errorf("service_exists", "there is a service %q already", name).WithHint("`kranz services update` replaces its definition.")
+	} else if err != nil {
+		return nil, err
+	}
+	// A clash with an included service qualifies the name.
+	for _, s := range e.after.Services {
+		if s.SourcePath == e.path && s.OriginalName == name {
+			return &ServiceFile{Name: s.Name, File: e.path, Revision: e.revision}, nil
+		}
+	}
+	return &ServiceFile{Name: name, File: e.path, Revision: e.revision}, nil
+}
+
+// UpdateService replaces a service's whole definition. Revision, unless empty, must be the file's.
+func (p *Project) UpdateService(ctx context.Context, name string, definition []byte, revision string) (*ServiceFile, error) {
+	e, err := p.editFile(ctx, func(project *config.Project) (string, splice, error) {
+		s, err := editable(project, name)
+		if err != nil {
+			return "", nil, err
+		}
+		name = s.Name
+		return s.SourcePath, func(data []byte) ([]byte, error) {
+			if revision != "" && revision != edit.Revision(data) {
+				return nil, changedMeanwhile(s.SourcePath)
+			}
+			return edit.Update(s.SourcePath, data, s.OriginalName, definition)
+		}, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &ServiceFile{Name: name, File: e.path, Revision: e.revision}, nil
+}
+
+// DeleteService removes a service from its file, and stops it if it runs.
+func (p *Project) DeleteService(ctx context.Context, name string) (*DeletedService, error) {
+	e, err := p.editFile(ctx, func(project *config.Project) (string, splice, error) {
+		s, err := editable(project, name)
+		if err != nil {
+			return "", nil, err
+		}
+		name = s.Name
+		if users := needing(project, name); len(users) > 0 {
+			return "", nil, Errorf("invalid_config", "%s cannot be deleted, because it is needed by %s", name, list(users)).
+				WithHint("Change or delete those first.").With(Details{Choices: users})
+		}
+		return s.SourcePath, func(data []byte) ([]byte, error) { return edit.Delete(s.SourcePath, data, s.OriginalName) }, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	deleted := &DeletedService{Name: name, File: e.path}
+	// The reload has left it in the runtime only if it still runs.
+	if sc, _ := p.lookLive(ctx); sc != nil && sc.byName[name] != nil && sc.byName[name].canStop() {
+		_, err = p.Apply(ctx, Request{Operation: Stop, Selectors: []string{name}, NoDeps: true, Confirmed: true})
+		deleted.Stopped = err == nil
+	}
+	return deleted, err
+}
+
+// needing returns the other services that depend on one, or on an action of it.
+func needing(project *config.Project, name string) []string {
+	var users []string
+	for _, s := range project.Services {
+		if s.Name != name && (slices.ContainsFunc(s.DependsOn, func(d config.Dependency) bool { return d.Service == name }) ||
+			slices.ContainsFunc(s.BeforeStart, func(e config.Prerequisite) bool { return project.Action(e.Action).Owner == name })) {
+			users = append(users, s.Name)
+		}
+	}
+	return users
+}
+
+// AddProject includes another directory's configuration in the root file. It starts nothing.
+func (p *Project) AddProject(ctx context.Context, dir string) (*AddedProject, error) {
+	real, err := realDirectory(dir)
+	if err != nil {
+		return nil, err
+	}
+	included, ok := load.RootFile(real)
+	if !ok {
+		return nil, Errorf("config_not_found", "%s has no configuration to include", real).WithHint("`kranz init %s` writes one.", config.QuoteWords([]string{real}))
+	}
+	e, err := p.editFile(ctx, func(project *config.Project) (string, splice, error) {
+		path := project.Sources[0].Path
+		return path, func(data []byte) ([]byte, error) {
+			if slices.ContainsFunc(project.Sources, func(s config.Source) bool { return realAsFarAsItExists(s.Path) == realAsFarAsItExists(included) }) {
+				return data, nil
+			}
+			relative, err := filepath.Rel(filepath.Dir(path), included)
+			if err != nil {
+				return nil, err
+			}
+			return edit.AddInclude(path, data, relative)
+		}, native(project, path)
+	})
+	if err != nil {
+		return nil, err
+	}
+	added := &AddedProject{File: e.path, Added: []string{}}
+	for _, s := range e.after.Services {
+		if !slices.ContainsFunc(e.before.Services, func(old config.Service) bool { return old.ID == s.ID }) {
+			added.Added = append(added.Added, s.Name)
+		}
+	}
+	return added, nil
+}
+
+// editable returns the service that a name stands for, if its file can be edited.
+func editable(project *config.Project, name string) (*config.Service, error) {
+	s, err := newScene(nil, &live.Config{Project: project}, nil).one(name)
+	if err != nil {
+		return nil, err
+	}
+	return s.def, native(project, s.def.SourcePath)
+}
+
+func native(project *config.Project, path string) error {
+	for _, source := range project.Sources {
+		if source.Path == path && source.Format != config.Native {
+			return Errorf("invalid_config", "%s is not a kranz.yaml, and kranz edits no other format", path).
+				WithHint("`kranz init --from %s` converts it.", config.QuoteWords([]string{path}))
+		}
+	}
+	return nil
+}
+

@@ -1,0 +1,116 @@
+package units
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+
+	"kranz/translate/config"
+	"kranz/translate/edit"
+	"kranz/translate/load"
+	"kranz/units/live"
+	"kranz/units/state"
+)
+
+// splice turns a file's bytes into its new bytes.
+type splice func(data []byte) ([]byte, error)
+
+// edited is a change that has been written.
+type edited struct {
+	path, revision string
+	before, after  *config.Project
+}
+
+// editFile changes the file that choose names, if the whole project still loads, and reloads.
+func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (string, splice, error)) (*edited, error) {
+	rt, err := p.optionalRuntime(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The lock is on the directory, because the file is replaced and a lock file would be litter.
+	dir, err := os.Open(p.directory)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close() //nolint:errcheck // closing releases the lock whatever it reports
+	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, err
+	}
+
+	e := &edited{}
+	var data []byte
+	if _, exists := load.RootFile(p.directory); !exists && p.mayBeEmpty && rt == nil {
+		data = edit.New(filepath.Base(p.directory))
+		e.before = &config.Project{Sources: []config.Source{{Path: filepath.Join(p.directory, "kranz.yaml"), Format: config.Native}}}
+	} else if e.before, err = p.read(rt, nil); err != nil {
+		return nil, err
+	}
+	path, change, err := choose(e.before)
+	if err != nil {
+		return nil, err
+	}
+	e.path, path = path, realAsFarAsItExists(path)
+	stored, err := os.ReadFile(path)
+	if data == nil {
+		data = stored
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if data, err = change(data); err != nil {
+		return nil, explainEdit(err)
+	}
+	if e.after, err = p.readEdited(rt, e.before, path, data); err != nil {
+		return nil, err
+	}
+	if e.revision = edit.Revision(data); bytes.Equal(data, stored) {
+		return e, nil
+	}
+
+	// An editor takes no lock, so look once more just before replacing its work.
+	if now, _ := os.ReadFile(path); !bytes.Equal(now, stored) {
+		return nil, changedMeanwhile(e.path)
+	}
+	if err := renameio.WriteFile(path, data, 0o644, renameio.WithExistingPermissions(), renameio.WithTempDir(filepath.Dir(path))); err != nil {
+		return nil, err
+	}
+	if rt != nil {
+		if _, err := p.Reload(ctx, ReloadOptions{}); err != nil {
+			p.warnf("%s is written, but the runtime has not reloaded it: %s", e.path, Explain(err).Message)
+		}
+	}
+	return e, nil
+}
+
+// readEdited loads the project as it would be with new contents in one file.
+func (p *Project) readEdited(rt *live.Runtime, before *config.Project, path string, data []byte) (*config.Project, error) {
+	reader := p
+	if missing(path) {
+		reader = p.client.newProject(p.directory, state.Files{Configs: []string{before.Sources[0].Path}})
+	}
+	return reader.read(rt, func(o *load.Options) { o.Overlay = map[string][]byte{path: data} })
+}
+
+func changedMeanwhile(path string) error {
+	return Errorf("config_changed", "%s has changed since it was read", path).WithHint("Get the service again, and make the change on that.")
+}
+
+func explainEdit(err error) error {
+	switch {
+	case errors.Is(err, edit.ErrExists):
+		return Errorf("service_exists", "%v", err)
+	case errors.Is(err, edit.ErrNotFound):
+		return Errorf("service_not_found", "%v", err).WithHint("It comes from an override or an anchor; edit the file by hand.")
+	case errors.Is(err, edit.ErrUnsafe):
+		return Errorf("invalid_config", "%v", err).WithHint("Nothing was written. Edit the file by hand, then `kranz reload`.")
+	}
+	return err
+}

@@ -1,0 +1,85 @@
+package units
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"kranz/translate/config"
+)
+
+// Graph is how services, groups and actions hang together.
+type Graph struct {
+	Nodes []Node `json:"nodes"`
+	Edges []Edge `json:"edges"`
+}
+
+// Node is a service, group or action.
+type Node struct {
+	ID          string   `json:"id"`
+	Kind        string   `json:"kind"`
+	Description string   `json:"description,omitempty"`
+	Tags        []string `json:"tags,omitempty"`
+	State       Status   `json:"state,omitempty"`
+	Phase       Phase    `json:"phase,omitempty"`
+}
+
+// Edge leads from what comes first, or owns, to what follows or is owned.
+type Edge struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Type is dependency, prerequisite or owns.
+	Type      string           `json:"type"`
+	Condition config.Condition `json:"condition,omitempty"`
+	// Run is once or always, for a prerequisite.
+	Run string `json:"run,omitempty"`
+}
+
+// Graph returns the project's graph, with live states.
+func (p *Project) Graph(ctx context.Context) (*Graph, error) {
+	sc, err := p.lookConfigured(ctx)
+	if err != nil {
+		return nil, err
+	}
+	project := sc.cfg.Project
+	g := &Graph{Nodes: []Node{}, Edges: []Edge{}}
+	for _, s := range sc.services {
+		g.Nodes = append(g.Nodes, Node{s.name(), "service", project.Mask(s.def.Description), s.def.Tags, s.rec.State(), s.rec.Phase()})
+		for _, d := range s.def.DependsOn {
+			g.Edges = append(g.Edges, Edge{From: d.Service, To: s.name(), Type: "dependency", Condition: d.Condition})
+		}
+		for _, entry := range s.def.BeforeStart {
+			edge := Edge{From: entry.Action, To: s.name(), Type: "prerequisite", Run: "once"}
+			if entry.Always {
+				edge.Run = "always"
+			}
+			g.Edges = append(g.Edges, edge)
+		}
+	}
+	for _, group := range project.Groups {
+		g.Nodes = append(g.Nodes, Node{ID: group.Name, Kind: "group", Description: project.Mask(group.Description)})
+	}
+	for _, a := range sc.describeActions(project.Actions()) {
+		g.Nodes = append(g.Nodes, Node{ID: a.ID, Kind: "action", Description: a.Description, State: a.State.Status})
+		g.Edges = append(g.Edges, Edge{From: a.Owner, To: a.ID, Type: "owns"})
+	}
+	return g, nil
+}
+
+// Tags returns the names of the services that have each tag. Tags that differ
+// only in case are one, under the first spelling.
+func Tags(project *config.Project) map[string][]string {
+	tags, spelling := map[string][]string{}, map[string]string{}
+	for _, s := range project.Services {
+		for _, tag := range s.Tags {
+			folded := strings.ToLower(tag)
+			if spelling[folded] == "" {
+				spelling[folded] = tag
+			}
+			if names := tags[spelling[folded]]; !slices.Contains(names, s.Name) {
+				tags[spelling[folded]] = append(names, s.Name)
+			}
+		}
+	}
+	return tags
+}

@@ -1,0 +1,217 @@
+package units
+
+import (
+	"encoding/base64"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"kranz/journalread"
+	"kranz/translate/config"
+	"kranz/units/live"
+	"kranz/units/state"
+)
+
+// LogQuery picks output.
+type LogQuery struct {
+	// Selectors also take OWNER/ACTION and, with WithActions, a group's name.
+	Selectors   []string
+	WithActions bool
+	// Tail keeps the last lines, after all other filters; All keeps every one.
+	// With neither, DefaultTail applies, unless only actions or given runs are
+	// selected: those come whole, up to MaxLines if that is set.
+	Tail, DefaultTail, MaxLines int
+	All                         bool
+	Since                       time.Time
+	// Run is one run, counted back from the newest if negative; Runs is the last so many.
+	Run, Runs int
+	Sources   []string
+	Grep      *regexp.Regexp
+	// Cursor is the NextCursor of an earlier answer to the same query.
+	Cursor string
+}
+
+// logPlan is a LogQuery as the journal is asked it.
+type logPlan struct {
+	journal journalread.Journal
+	query   journalread.Query
+	targets map[string]Target
+	// seal ties a cursor to the runtime and query.
+	seal      string
+	retention []LogRetention
+}
+
+// LogRetention says how much is left of one run that a query asked for.
+type LogRetention struct {
+	Stream            string `json:"stream"`
+	Run               int    `json:"run"`
+	Output            Output `json:"output"`
+	OldestRetainedRun int    `json:"oldest_retained_run"`
+}
+
+func (q LogQuery) validate() error {
+	for _, source := range q.Sources {
+		if source != journalread.Stdout && source != journalread.Stderr && source != journalread.Kranz {
+			return Errorf("invalid_source", "%q is not a source of output", source).WithHint("Use stdout, stderr or kranz.")
+		}
+	}
+	if q.Run != 0 && q.Runs != 0 || q.Runs < 0 || q.Tail < 0 {
+		return Errorf("invalid_log_query", "ask for one run or for the last few, and for no negative count").WithHint("Run -1 is the newest.")
+	}
+	return nil
+}
+
+func (p *Project) planLogs(sc *scene, q LogQuery) (*logPlan, error) {
+	if err := q.validate(); err != nil {
+		return nil, err
+	}
+	targets, err := p.logTargets(sc, q.Selectors, q.WithActions)
+	if err != nil {
+		return nil, err
+	}
+	plan := &logPlan{targets: map[string]Target{}, query: journalread.Query{Sources: q.Sources, Since: q.Since, Tail: q.Tail}}
+	plan.journal, plan.query.Checkout = p.journal(sc)
+	runtimeID := ""
+	if sc.rt != nil {
+		runtimeID = sc.rt.ID
+	}
+	plan.seal = live.Fingerprint([]any{runtimeID, plan.query.Checkout, q.Selectors, q.WithActions, q.Run, q.Runs, q.Sources, q.Grep})
+	if plan.query.After, err = plan.unseal(q.Cursor); err != nil {
+		return nil, err
+	}
+	if q.Grep != nil {
+		plan.query.Match = func(text string) bool { return q.Grep.MatchString(journalread.Plain(text)) }
+	}
+
+	onlyActions := len(targets) > 0 && !slices.ContainsFunc(targets, func(t Target) bool { return t.Kind == state.ServiceKind })
+	if q.Tail == 0 && !q.All {
+		plan.query.Tail = q.DefaultTail
+		if onlyActions && q.Run == 0 && q.Runs == 0 && q.Since.IsZero() && q.Cursor == "" {
+			q.Runs = 1
+		}
+		if q.Run != 0 || q.Runs != 0 || q.Cursor != "" {
+			plan.query.Tail = q.MaxLines
+		}
+	}
+	return plan, p.selectRuns(sc, plan, targets, q)
+}
+
+func (p *Project) selectRuns(sc *scene, plan *logPlan, targets []Target, q LogQuery) error {
+	hidden, err := p.checkout(sc.rt).Hidden()
+	if err != nil {
+		return err
+	}
+	var kept []string
+	for _, t := range targets {
+		first, last := 0, 0
+		if q.Run != 0 || q.Runs != 0 {
+			h, err := p.historyOf(sc, t)
+			if err != nil {
+				return err
+			}
+			if len(h.runs) > 0 {
+				kept = append(kept, h.kept())
+			}
+			runs := h.runs[max(0, len(h.runs)-q.Runs):]
+			if run, ok := h.find(q.Run); ok {
+				runs, last = []Run{run}, run.Number
+			} else if q.Run != 0 {
+				continue
+			}
+			for _, run := range slices.Backward(runs) {
+				first = run.Number
+				plan.retention = append(plan.retention, LogRetention{t.String(), run.Number, run.Output, h.oldest()})
+			}
+		}
+		plan.targets[t.Key()] = t
+		plan.query.Targets = append(plan.query.Targets, selection(t.Key(), first, last, hidden))
+	}
+	switch {
+	case q.Run == 0 || len(plan.targets) > 0:
+		return nil
+	case len(kept) == 0 && p.client.Surface == MCP:
+		return Errorf("no_run_streams", "nothing that is selected has run yet").WithHint("`kranz runs` lists the runs.")
+	case len(kept) == 0:
+		return Errorf("run_not_retained", "there is no run %d: nothing that is selected has run yet", q.Run).WithHint("`kranz runs` lists the runs.")
+	}
+	return Errorf("run_not_retained", "run %d is not among those kept", q.Run).WithHint("%s.", strings.Join(kept[:min(len(kept), 8)], "; "))
+}
+
+func selection(key string, first, last int, hidden map[string]state.Hidden) journalread.Selection {
+	return journalread.Selection{Target: key, FirstRun: first, LastRun: last, SkipRuns: hidden[key].DeletedRuns, Since: hidden[key].ClearedAt}
+}
+
+// logTargets resolves log selectors: services first, then actions, groups, and what only history knows.
+func (p *Project) logTargets(sc *scene, selectors []string, withActions bool) ([]Target, error) {
+	var targets []Target
+	addActions := func(actions []config.Action) {
+		for i := range actions {
+			if withActions {
+				targets = append(targets, state.ActionTarget(&actions[i]))
+			}
+		}
+	}
+	addServices := func(services []*service) {
+		for _, s := range services {
+			targets = append(targets, s.rec.Target)
+			addActions(s.def.Actions)
+		}
+	}
+	project := sc.cfg.Project
+	if len(selectors) == 0 {
+		addServices(sc.services)
+		for _, g := range project.Groups {
+			addActions(g.Actions)
+		}
+	}
+	for _, selector := range selectors {
+		services, byTag, err := sc.match(selector)
+		if err != nil {
+			return nil, err
+		}
+		group := slices.IndexFunc(project.Groups, func(g config.Group) bool { return g.Name == selector })
+		switch action, _ := sc.action(selector); {
+		case len(services) > 0 && (!byTag || action == nil):
+			addServices(services)
+		case action != nil:
+			targets = append(targets, state.ActionTarget(action))
+		case group >= 0 && withActions:
+			addActions(project.Groups[group].Actions)
+		case group >= 0:
+			return nil, Errorf("group_has_no_stream", "%s is a group, which has no output of its own", selector).
+				WithHint("Add --with-actions, or name one, such as %s.", project.Groups[group].Actions[0].ID())
+		default:
+			former, err := p.runTargets(sc, []string{selector})
+			if err != nil || former[0].String() != selector {
+				return nil, sc.selectorNotFound(selector, actionIDs(project))
+			}
+			targets = append(targets, former...)
+		}
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(targets, func(t Target) bool {
+		defer func() { seen[t.Key()] = true }()
+		return seen[t.Key()]
+	}), nil
+}
+
+func (plan *logPlan) sealed(cursor string) string {
+	return base64.RawURLEncoding.EncodeToString([]byte(plan.seal + cursor))
+}
+
+func (plan *logPlan) unseal(cursor string) (string, error) {
+	if cursor == "" {
+		return "", nil
+	}
+	decoded, err := base64.RawURLEncoding.DecodeString(cursor)
+	inner, ours := strings.CutPrefix(string(decoded), plan.seal)
+	if err != nil || !ours {
+		return "", errInvalidCursor()
+	}
+	return inner, nil
+}
+
+func errInvalidCursor() error {
+	return Errorf("invalid_cursor", "the cursor is not from this runtime and query").WithHint("Repeat the query that gave it, or leave the cursor out.")
+}

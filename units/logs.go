@@ -1,0 +1,310 @@
+package units
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os/exec"
+	"slices"
+	"time"
+
+	"kranz/journalread"
+	"kranz/units/state"
+)
+
+// Event is one line of output.
+type Event struct {
+	// Stream is the service's name or the action's id.
+	Stream    string     `json:"stream"`
+	Kind      state.Kind `json:"kind"`
+	Owner     string     `json:"owner"`
+	Action    string     `json:"action,omitempty"`
+	Run       int        `json:"run,omitempty"`
+	Source    string     `json:"source"`
+	Sequence  uint64     `json:"sequence"`
+	Timestamp time.Time  `json:"timestamp"`
+	Level     string     `json:"level"`
+	// Text has no escape sequences, and Raw keeps them.
+	Text string `json:"text"`
+	Raw  string `json:"raw"`
+	// Split says that the line was too long and goes on in the next event.
+	Split bool `json:"split,omitempty"`
+	// ShowRun says that the stream's name needs its run number to be told apart.
+	ShowRun bool `json:"-"`
+}
+
+// Styled returns the line with its colours and styles, and no other escape sequence.
+func (e Event) Styled() string { return journalread.Styled(e.Raw) }
+
+// Plain removes escape sequences and control characters from text bound for a terminal.
+func Plain(text string) string { return journalread.Plain(text) }
+
+// LogPage is what there is to say about an answer besides its events.
+type LogPage struct {
+	// Truncated says that something was cut or lost.
+	Truncated  bool
+	NextCursor string
+	Generation int
+	Retention  []LogRetention
+}
+
+// Logs passes emit the output that a query picks, oldest first.
+func (p *Project) Logs(ctx context.Context, q LogQuery, emit func(Event) error) (*LogPage, error) {
+	sc, err := p.look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := p.planLogs(sc, q)
+	if err != nil {
+		return nil, err
+	}
+	result, err := p.readLogs(ctx, sc, plan, emit)
+	return &LogPage{Truncated: result.Truncated, NextCursor: plan.sealed(result.Cursor), Generation: sc.cfg.Generation, Retention: plan.retention}, err
+}
+
+func (p *Project) readLogs(ctx context.Context, sc *scene, plan *logPlan, emit func(Event) error) (journalread.Result, error) {
+	if plan.query.Checkout == "" || len(plan.targets) == 0 {
+		return journalread.Result{}, nil // nothing has ever run
+	}
+	p.awaitOutput(ctx, sc, slices.Collect(maps.Keys(plan.targets)))
+
+	// A tail is small, so all of it can be seen before any of it is labelled.
+	var held []journalread.Line
+	labels := runLabels{}
+	result, err := plan.journal.Read(ctx, plan.query, func(l journalread.Line) error {
+		labels.see(l)
+		if plan.query.Tail > 0 {
+			held = append(held, l)
+			return nil
+		}
+		return emit(plan.event(l, labels))
+	})
+	if errors.Is(err, journalread.ErrBadCursor) {
+		return result, errInvalidCursor()
+	}
+	for _, l := range held {
+		if err == nil {
+			err = emit(plan.event(l, labels))
+		}
+	}
+	return result, err
+}
+
+// runLabels holds, by target, the one run that has been shown, or -1 once there are several.
+type runLabels map[string]int
+
+func (r runLabels) see(l journalread.Line) {
+	if r[l.Target] == 0 {
+		r[l.Target] = l.Run
+	} else if r[l.Target] != l.Run {
+		r[l.Target] = -1
+	}
+}
+
+func (plan *logPlan) event(l journalread.Line, labels runLabels) Event {
+	t := plan.targets[l.Target]
+	e := Event{
+		Stream: t.String(), Kind: t.Kind, Owner: t.Name, Run: l.Run, Source: l.Source, Sequence: l.Sequence,
+		Timestamp: l.Time, Raw: l.Text, Split: l.Split, ShowRun: labels[l.Target] < 0,
+	}
+	if t.Action != nil {
+		e.Owner, e.Action, e.ShowRun = t.Action.Owner, t.Action.Name, true
+	}
+	if l.Source == journalread.Kranz {
+		e.Raw = "[Kranz] " + e.Raw
+	}
+	e.Text = journalread.Plain(e.Raw)
+	e.Level = journalread.Level(e.Text)
+	return e
+}
+
+// awaitOutput waits, briefly, until the output of runs that have only just
+// ended can be read: it is on its way through the monitor and journald.
+func (p *Project) awaitOutput(ctx context.Context, sc *scene, keys []string) {
+	const recent = 3 * time.Second
+	journal, id := p.journal(sc)
+	ctx, cancel := context.WithTimeout(ctx, recent)
+	defer cancel()
+	if sc.rt == nil {
+		if checkout := p.checkout(nil); checkout.ChangedWithin(recent / 3) {
+			changes, _ := checkout.Changes() // then there is nothing to wait for
+			if n := len(changes); n > 0 && changes[n-1].Run != 0 && changes[n-1].Service != "" {
+				journal.AwaitEnd(ctx, id, state.ServiceTarget(changes[n-1].Service).Key(), changes[n-1].Run)
+			}
+		}
+		return
+	}
+	var last *state.Run
+	for _, key := range keys {
+		r := sc.records[key]
+		if r == nil || r.Run == nil || r.Live() || r.Drained && time.Since(r.Run.FinishedAt) > recent || time.Since(r.Run.FinishedAt) > 5*recent {
+			continue
+		}
+		_ = sc.rt.TargetBell(key).Await(ctx, func() (bool, time.Duration, error) { // then read what there is
+			now := sc.rt.Record(key)
+			return now.Drained || now.RunNumber() != r.Run.Number, 0, nil
+		})
+		if last == nil || r.Run.FinishedAt.After(last.FinishedAt) {
+			last = r.Run
+		}
+	}
+	if last != nil {
+		journal.AwaitEnd(ctx, id, last.Target.Key(), last.Number)
+	}
+}
+
+// Follow passes emit what a query picks as a first batch, even if that is
+// empty, and then new output as it comes. It returns nil, having passed on all
+// that was written, once the runtime ends or finish is closed; finish may be nil.
+func (p *Project) Follow(ctx context.Context, q LogQuery, finish <-chan struct{}, emit func([]Event) error) error {
+	sc, err := p.look(ctx)
+	if err != nil {
+		return err
+	}
+	plan, err := p.planLogs(sc, q)
+	if err != nil {
+		return err
+	}
+	f := &follower{plan: plan, emit: emit, labels: runLabels{}, seen: map[runKey]uint64{}}
+	if err := f.backlog(ctx, p, sc); err != nil || sc.rt == nil {
+		return err
+	}
+
+	following, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		defer stop()
+		_ = sc.rt.Bell().Await(following, func() (bool, time.Duration, error) { return sc.rt.Gone(), 0, nil })
+	}()
+	go func() {
+		defer stop()
+		select {
+		case <-finish:
+		case <-following.Done():
+		}
+	}()
+	if len(plan.targets) == 0 {
+		<-following.Done()
+		return ctx.Err()
+	}
+	if err := plan.journal.Follow(following, plan.query, f.pass); following.Err() == nil || ctx.Err() != nil {
+		return errors.Join(err, ctx.Err())
+	}
+	return f.catchUp(ctx, p)
+}
+
+type runKey struct {
+	target string
+	run    int
+}
+
+// follower passes each line on once, across the reads that make up one Follow.
+type follower struct {
+	plan   *logPlan
+	emit   func([]Event) error
+	labels runLabels
+	seen   map[runKey]uint64
+	latest time.Time
+}
+
+func (f *follower) backlog(ctx context.Context, p *Project, sc *scene) error {
+	batch := []Event{}
+	result, err := p.readLogs(ctx, sc, f.plan, func(e Event) error {
+		batch = append(batch, e)
+		if f.plan.query.Tail == 0 && len(batch) == 4096 {
+			defer func() { batch = nil }()
+			return f.emit(batch)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for key, r := range sc.records {
+		f.labels[key] = r.RunNumber()
+	}
+	f.plan.query.After, f.plan.query.Tail = result.Cursor, 0
+	return f.emit(batch)
+}
+
+func (f *follower) pass(lines []journalread.Line) error {
+	var events []Event
+	for _, l := range lines {
+		key := runKey{l.Target, l.Run}
+		if last, ok := f.seen[key]; ok && l.Sequence <= last && !l.Lost {
+			continue
+		}
+		if !l.Lost {
+			f.seen[key], f.latest = l.Sequence, l.Time
+		}
+		f.labels.see(l)
+		events = append(events, f.plan.event(l, f.labels))
+	}
+	if len(events) == 0 {
+		return nil
+	}
+	return f.emit(events)
+}
+
+// catchUp reads what the journal has and following had not yet delivered.
+func (f *follower) catchUp(ctx context.Context, p *Project) error {
+	if sc, err := p.look(ctx); err == nil {
+		p.awaitOutput(ctx, sc, slices.Collect(maps.Keys(f.plan.targets)))
+	}
+	query := f.plan.query
+	if since := f.latest.Add(-5 * time.Second); since.After(query.Since) {
+		query.Since = since
+	}
+	_, err := f.plan.journal.Read(ctx, query, func(l journalread.Line) error { return f.pass([]journalread.Line{l}) })
+	return err
+}
+
+// ClearLogs hides the output so far of what the selectors name, and returns their names.
+func (p *Project) ClearLogs(ctx context.Context, selectors []string, withActions bool) ([]string, error) {
+	sc, err := p.look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	targets, err := p.logTargets(sc, selectors, withActions || len(selectors) == 0)
+	if err != nil {
+		return nil, err
+	}
+	names, keys := make([]string, len(targets)), make([]string, len(targets))
+	for i, t := range targets {
+		names[i], keys[i] = t.String(), t.Key()
+	}
+	p.awaitOutput(ctx, sc, keys)
+	p.warn(JournalNotice)
+	now := time.Now()
+	return names, p.hide(sc, keys, func(h *state.Hidden) { h.ClearedAt = now })
+}
+
+// Journalctl returns the journalctl command, with extra arguments, for the
+// entries of what the selectors name. A run of 0 means every run.
+func (p *Project) Journalctl(ctx context.Context, selectors []string, run int, extra []string) (*exec.Cmd, error) {
+	sc, err := p.look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := p.planLogs(sc, LogQuery{Selectors: selectors, Run: run, All: true})
+	if err != nil {
+		return nil, err
+	}
+	if plan.query.Checkout == "" {
+		return nil, Errorf("runtime_not_found", "this checkout has never run, so the journal has nothing of it").WithHint("`kranz up -d` starts it.")
+	}
+	var keys []string
+	for _, s := range plan.query.Targets {
+		if run < 0 && s.LastRun != plan.query.Targets[0].LastRun {
+			return nil, Errorf("invalid_run", "run %d has a different number in each of these", run).WithHint("Select one service or action.")
+		}
+		if len(selectors) > 0 {
+			keys = append(keys, s.Target)
+		}
+	}
+	if run < 0 {
+		run = plan.query.Targets[0].LastRun
+	}
+	return exec.Command("journalctl", append(plan.journal.Arguments(plan.query.Checkout, keys, run), extra...)...), nil
+}
+

@@ -1,0 +1,170 @@
+package units
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"kranz/dbusclient"
+	"kranz/translate"
+	"kranz/units/live"
+	"kranz/units/state"
+)
+
+// RuntimeSummary is one of the user's runtimes, or a checkout that has had one.
+type RuntimeSummary struct {
+	Session
+	// State is running or stopped.
+	State    string `json:"state"`
+	Services int    `json:"services"`
+	Running  int    `json:"running"`
+	Clients  int    `json:"clients"`
+	// Enabled says that the checkout comes up when the user manager starts.
+	Enabled  bool       `json:"enabled,omitempty"`
+	Attached []Attached `json:"-"`
+}
+
+// Attached is a client of a runtime.
+type Attached struct {
+	Runtime string `json:"runtime"`
+	// ID is the runtime's.
+	ID      string `json:"id"`
+	Project string `json:"project"`
+	live.Client
+}
+
+// Title returns the client as tables show it: "TUI: attach", "MCP: codex".
+func (a Attached) Title() string {
+	surface := strings.ToUpper(string(a.Surface))
+	if a.Label == "" {
+		return surface
+	}
+	if strings.Contains(a.Label, surface) {
+		return a.Label
+	}
+	return surface + ": " + a.Label
+}
+
+// liveRuntimes returns the runtimes whose slice systemd has, with a listing of every unit of ours.
+func (c *Client) liveRuntimes(ctx context.Context) ([]*live.Runtime, unitStates, error) {
+	m, err := dbusclient.Locate()
+	if errors.Is(err, dbusclient.ErrNotRunning) {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	runtimes := live.HomeOf(m).Runtimes()
+	if len(runtimes) == 0 {
+		return nil, nil, nil
+	}
+	states, err := c.list(ctx, m, "kranz-*")
+	return slices.DeleteFunc(runtimes, func(rt *live.Runtime) bool { return !states.busy(translate.Slice(rt.Name)) }), states, err
+}
+
+// Runtimes returns the user's live runtimes by name and, if all is set, then the stopped checkouts.
+func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, error) {
+	runtimes, states, err := c.liveRuntimes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	summaries := []RuntimeSummary{}
+	for _, rt := range runtimes {
+		cfg, err := rt.Config()
+		if err != nil {
+			continue // it has just ended, or its own commands will say what is wrong
+		}
+		s := RuntimeSummary{Session: *c.session(rt, cfg), State: "running", Attached: c.othersAttached(rt, cfg), Enabled: enabled(rt.Directory)}
+		services := newScene(rt, cfg, readRecords(rt)).services
+		s.Services, s.Clients = len(services), len(s.Attached)
+		s.Running = len(filter(services, func(s *service) bool { return s.rec.Live() && !doubtful(s.rec, states) }))
+		summaries = append(summaries, s)
+	}
+	if !all {
+		return summaries, nil
+	}
+	profiles, err := c.newProject("", state.Files{}).store().Profiles()
+	slices.SortFunc(profiles, func(a, b state.Profile) int { return strings.Compare(a.Name, b.Name) })
+	for _, p := range profiles {
+		if rootedAt(runtimes, p.Directory) == nil {
+			session := Session{ID: p.RuntimeID, Name: p.Name, Project: p.Project, Directory: p.Directory, StartedAt: p.StartedAt}
+			summaries = append(summaries, RuntimeSummary{Session: session, State: "stopped", Enabled: enabled(p.Directory)})
+		}
+	}
+	return summaries, err
+}
+
+// Candidates returns the live runtimes, for an error that asks which was meant.
+func (c *Client) Candidates(ctx context.Context) ([]Candidate, error) {
+	runtimes, _, err := c.liveRuntimes(ctx)
+	return candidates(runtimes), err
+}
+
+func candidates(runtimes []*live.Runtime) []Candidate {
+	all := []Candidate{}
+	for _, rt := range runtimes {
+		candidate := Candidate{Runtime: rt.Name, ID: rt.ID, Directory: rt.Directory}
+		if cfg, err := rt.Config(); err == nil {
+			candidate.Project = cfg.Project.Title
+		}
+		all = append(all, candidate)
+	}
+	return all
+}
+
+// Prune forgets the stopped checkouts whose directory is gone, and returns their directories.
+func (c *Client) Prune(ctx context.Context) ([]string, error) {
+	runtimes, _, err := c.liveRuntimes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	store := c.newProject("", state.Files{}).store()
+	profiles, err := store.Profiles()
+	pruned := []string{}
+	for _, profile := range profiles {
+		if dir := profile.Directory; missing(dir) && rootedAt(runtimes, dir) == nil {
+			_, disableErr := c.newProject(dir, state.Files{}).Disable(ctx)
+			err = errors.Join(err, disableErr, store.Checkout(dir).Forget())
+			pruned = append(pruned, dir)
+		}
+	}
+	return pruned, err
+}
+
+// Attach lists the client under the project's runtime, if it has one, until
+// detach is called, the client is closed or its process ends. Attaching twice lists it once.
+func (p *Project) Attach(ctx context.Context) (detach func()) {
+	c := p.client
+	rt, _, _ := p.find(ctx) // being listed is never worth failing for
+	if rt == nil {
+		return func() {}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.attached[rt.ID] == nil {
+		if detach, err := rt.Attach(live.Client{Surface: c.Surface, Label: c.Label, PID: os.Getpid(), Version: c.Version, ConnectedAt: time.Now()}); err == nil {
+			c.attached[rt.ID] = detach
+		}
+	}
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if detach := c.attached[rt.ID]; detach != nil {
+			detach()
+			delete(c.attached, rt.ID)
+		}
+	}
+}
+
+// othersAttached lists a runtime's clients but for this process.
+func (c *Client) othersAttached(rt *live.Runtime, cfg *live.Config) []Attached {
+	var attached []Attached
+	for _, client := range rt.Clients() {
+		if client.PID != os.Getpid() {
+			attached = append(attached, Attached{Runtime: rt.Name, ID: rt.ID, Project: cfg.Project.Title, Client: client})
+		}
+	}
+	return attached
+}
