@@ -111,9 +111,9 @@ func Delete(path string, data []byte, service string) ([]byte, error) {
 		strings.TrimSpace(string(data[whole.from:removal.from])) == "services: "+addedMark && whole.to == removal.to {
 		removal = whole
 	}
-	// A block scalar that ends the file keeps its last newline only if the line keeps it.
-	keepingBreak := splice{from: d.lines[services.key(i).Line-1], to: removal.to}
-	return d.try(d.serviceIs(service, nil), func(layout) [][]splice { return [][]splice{{removal}, {keepingBreak}} })
+	// With no final newline, remove takes the line end before the entry, which a block scalar may need.
+	from, to := d.span(services, i)
+	return d.try(d.serviceIs(service, nil), func(layout) [][]splice { return [][]splice{{removal}, {{from: from, to: to}}} })
 }
 
 // AddInclude adds an include by path. The path is taken literally.

@@ -54,6 +54,7 @@ func TestDeleteTakesOnlyTheService(t *testing.T) {
 	for before, after := range map[string]string{
 		"services:\n  # about a\n  a:\n    command: |\n      x\n\n      # y\n\n  b: {}\n": "services:\n  # about a\n\n  b: {}\n",
 		"services:\n  a: {command: x}\n":                     "services:\n",
+		"services: {? a : &x ' #', b: {}}":                   "services: {b: {}}",
 		"services: {a: {command: '}'}, b: {}}":               "services: {b: {}}",
 		"services: {\n b: {}, # keep\n a: {}\n}":             "services: {\n b: {}, # keep\n \n}",
 		"services:\n  b:\n    command: |\n      x\n  a: {}":  "services:\n  b:\n    command: |\n      x\n",

@@ -75,6 +75,10 @@ func (d *document) margin(c collection) int {
 func (d *document) span(c collection, i int) (from, to int) {
 	if c.isFlow() {
 		from = d.offset(c.key(i))
+		// A long key is written as "? KEY".
+		if before, explicit := bytes.CutSuffix(bytes.TrimRight(d.data[:from], " "), []byte("?")); explicit {
+			from = len(before)
+		}
 		return from, d.flowEnd(from)
 	}
 	first, limit, margin := min(c.key(i).Line, len(d.lines)-1)-1, c.limitOf(i), d.margin(c)
@@ -118,6 +122,11 @@ func (d *document) flowEnd(from int) int {
 				if b == '"' && d.data[i] == '\\' {
 					i++
 				}
+			}
+		case tokenStart && (b == '&' || b == '!' || b == '?'):
+			// An anchor, a tag or the mark of a key comes before its token.
+			for i+1 < len(d.data) && !isSpace(d.data[i+1]) && !strings.ContainsRune(",[]{}", rune(d.data[i+1])) {
+				i++
 			}
 		case depth == 0 && (b == ',' || b == ']' || b == '}'):
 			return end

@@ -65,7 +65,9 @@ func ProcessCompose(in Input) (Result, error) {
 		} else {
 			services.Content = append(services.Content, proc.key, proc.service())
 		}
-		proc.reportRest(proc.reasonToIgnore())
+		if proc.replica == 0 {
+			proc.reportRest(proc.reasonToIgnore())
+		}
 	}
 	c.put(root, "services", services)
 	c.put(root, "action_groups", groups)

@@ -1,6 +1,7 @@
 package foreign_test
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -262,4 +263,17 @@ processes:
 func TestOverrideThatIsAllCommentsIsNoFault(t *testing.T) {
 	p := mustLoad(t, compose, files{compose: "processes: {a: {command: x}}", "process-compose.override.yaml": "# processes:\n"})
 	check(t, "services", len(p.Services), 1)
+}
+
+func FuzzProcessCompose(f *testing.F) {
+	f.Add(`{vars: {A: 1}, environment: [A=$B], shell: {shell_argument: -lc}, processes: {
+a: {command: "x {{.A}} '${B}' $$$$c", replicas: 2, readiness_probe: {http_get: {port: $A}}, watch: {paths: [a, {path: b}]}},
+b: {entrypoint: [x], is_daemon: true, depends_on: [a, c], liveness_probe: {exec: {command: x, working_dir: y}}},
+c: {command: x, schedule: {cron: "*/5 1-3 * * SUN"}}}}`)
+	f.Fuzz(func(t *testing.T, content string) {
+		project, err := tryLoad(compose, files{compose: content})
+		if _, invalid := errors.AsType[*config.Error](err); project == nil && !invalid {
+			t.Fatalf("neither a project nor faults: %v", err)
+		}
+	})
 }

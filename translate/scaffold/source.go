@@ -65,26 +65,25 @@ func (p *Proposal) convert(o Options) (root *yaml.Node, err error) {
 }
 
 func (p *Proposal) fromForeign(in foreign.Input) (*yaml.Node, error) {
-	convert := foreign.Procfile
+	convert, isProcfile := foreign.Procfile, true
 	parsed, err := yamlfile.Parse(in.Path, in.Data)
 	switch processes := get(parsed, "processes"); {
 	case processes != nil && processes.Kind == yaml.MappingNode:
-		convert = foreign.ProcessCompose
+		convert, isProcfile = foreign.ProcessCompose, false
 	case slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(in.Path)):
 		if err != nil {
 			return nil, asInvalidSource(err)
 		}
 		return nil, refuse(InvalidSource, "", `%s has no "processes", so it is not a Process Compose file`, in.Path)
-	default:
-		if port, _ := in.Env("PORT"); port != "" {
-			p.note("only the first service follows PORT; the others keep the numbers that they have today", "Use ports: [auto] to have kranz choose them.")
-		}
 	}
 	result, err := convert(in)
 	if err != nil {
 		return nil, asInvalidSource(err)
 	}
 	p.Diagnostics = append(p.Diagnostics, result.Diagnostics...)
+	if port, _ := in.Env("PORT"); port != "" && isProcfile && len(values(get(result.Root, "services"))) > 1 {
+		p.note("only the first service follows PORT; the others keep the numbers that they have today", "Use ports: [auto] to have kranz choose them.")
+	}
 	return result.Root, nil
 }
 
