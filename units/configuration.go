@@ -124,7 +124,7 @@ func inheritance(rt *live.Runtime, idOf func(ownerID string) string) func(ownerI
 		id := idOf(ownerID)
 		if _, ok := vars[id]; !ok {
 			env, _ := rt.Environ(id) // if it is gone, the launcher says so
-			vars[id] = env.Vars
+			vars[id] = env.In(rt.Name)
 		}
 		return vars[id]
 	}

@@ -111,6 +111,11 @@ func (p *Project) create(ctx context.Context) (*live.Runtime, error) {
 	if info.Name, err = p.freeName(ctx, m, claim, runtimes); err != nil {
 		return nil, err
 	}
+	if info.Name != project.RuntimeName { // which is what $KRANZ_RUNTIME stood for
+		if project, err = p.readAllocating(env.In(info.Name)); err != nil {
+			return nil, err
+		}
+	}
 	// From here on an interrupt would leave half a runtime.
 	ctx = context.WithoutCancel(ctx)
 	if info.Journal, err = p.prepareHost(ctx, m, stateDir); err != nil {

@@ -213,4 +213,3 @@ func native(project *config.Project, path string) error {
 	}
 	return nil
 }
-

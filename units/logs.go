@@ -307,4 +307,3 @@ func (p *Project) Journalctl(ctx context.Context, selectors []string, run int, e
 	}
 	return exec.Command("journalctl", append(plan.journal.Arguments(plan.query.Checkout, keys, run), extra...)...), nil
 }
-

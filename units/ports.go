@@ -184,4 +184,3 @@ func (p *Project) moveTakenPorts(sc *scene, services []*service) (moved bool, er
 	}
 	return moved, err
 }
-

@@ -171,11 +171,20 @@ func (p *Project) Status(ctx context.Context, selectors []string) (*Report, erro
 	if sc.rt != nil {
 		report.Session = p.client.session(sc.rt, sc.cfg)
 		p.warnIfStale(sc.rt, sc.cfg)
+		p.warnWatchErrors(chosen)
 		if !sc.units.busy(translate.MonitorUnit(sc.rt.Name)) && !sc.rt.Closing() {
 			p.warn("the monitor is stopped, so output and probes are on hold; the next start brings it back, as does `systemctl --user start " + translate.MonitorUnit(sc.rt.Name) + "`")
 		}
 	}
 	return report, nil
+}
+
+func (p *Project) warnWatchErrors(services []*service) {
+	for _, s := range services {
+		if s.rec.WatchError != "" && s.def.Watch != nil {
+			p.warnf("changes to the files of %s may go unnoticed: %s", s.name(), s.rec.WatchError)
+		}
+	}
 }
 
 // Service returns the one service that a name or stable id stands for.

@@ -151,6 +151,7 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 	if err != nil {
 		return nil, err
 	}
+	p.warnWatchErrors(sc.named(shown))
 	return sc.describe(sc.named(shown)), nil
 }
 

@@ -43,6 +43,11 @@ func describesCaller(variable string) bool {
 	return strings.HasPrefix(name, "KRANZ_PORT_")
 }
 
+// In returns the variables as a service of the named runtime inherits them.
+func (e Environ) In(runtime string) []string {
+	return append(slices.Clone(e.Vars), "KRANZ_RUNTIME="+runtime)
+}
+
 // encode separates with NUL, and is not JSON, because values need not be UTF-8.
 func (e Environ) encode() string {
 	return strings.Join(append([]string{fmt.Sprintf("%d %o", e.OpenFiles, e.Umask)}, e.Vars...), "\x00")

@@ -29,6 +29,8 @@ type Record struct {
 	Operation string `json:"operation,omitempty"`
 	// Armed says that systemd holds the service's on_demand port.
 	Armed bool `json:"armed,omitempty"`
+	// WatchError is why changes to the service's files may go unnoticed.
+	WatchError string `json:"watch_error,omitempty"`
 
 	Progress
 }
@@ -43,8 +45,10 @@ type Progress struct {
 	Foreign []uint64 `json:"foreign,omitempty"`
 	// Up says that a detached service's start command is over and its resource exists.
 	Up bool `json:"up,omitempty"`
-	// Unsure says that its status command has stopped giving answers.
-	Unsure bool `json:"unsure,omitempty"`
+	// Confirmed says that its status command has seen it up in this run, and
+	// Unsure that the command has stopped giving answers.
+	Confirmed bool `json:"confirmed,omitempty"`
+	Unsure    bool `json:"unsure,omitempty"`
 
 	// ReadyAt is when the run first became ready.
 	Ready         bool      `json:"ready,omitempty"`

@@ -9,6 +9,7 @@ import (
 
 	"kranz/journalread"
 	"kranz/translate"
+	"kranz/translate/config"
 	"kranz/units/state"
 	"kranz/units/stream"
 )
@@ -73,6 +74,17 @@ func (rt *Runtime) Begin(r *Record) error {
 		Initiator: r.Request.Initiator, Live: true, Output: state.Output{State: state.OutputComplete},
 	}
 	r.Request, r.RestartAt, r.Progress = nil, time.Time{}, Progress{}
+	return nil
+}
+
+// Adopt turns the record's request into a run of a detached service whose resource exists already.
+func (rt *Runtime) Adopt(r *Record, s *config.Service, note string) error {
+	if err := rt.Begin(r); err != nil {
+		return err
+	}
+	r.Up, r.Confirmed = true, true
+	r.SetReady(!DeclaresReadiness(s))
+	rt.Note(r.Target.Key(), r.Run.Number, note)
 	return nil
 }
 

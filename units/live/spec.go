@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/units/probe"
@@ -58,10 +60,17 @@ func (rt *Runtime) Environment(spec *Spec, c config.Context, t state.Target, run
 	if t.Action != nil {
 		owner = t.Action.Owner
 	}
-	vars := with(inherited.Vars, config.Var{Name: "PWD", Value: c.Dir}, config.Var{Name: "KRANZ_RUNTIME", Value: rt.Name},
+	vars := with(inherited.In(rt.Name), config.Var{Name: "PWD", Value: c.Dir},
 		config.Var{Name: "KRANZ_SERVICE", Value: owner}, config.Var{Name: "KRANZ_RUN", Value: strconv.Itoa(run)})
 	vars, err = environ.Resolve(c.Environment, vars, spec.PortEnv)
 	return with(vars, spec.Env...), inherited, err
+}
+
+// ProbeTarget returns a probe of the spec's service, ready to be tried.
+func (rt *Runtime) ProbeTarget(spec *Spec, p config.Probe, run int) (probe.Target, error) {
+	c := spec.Service.Context
+	env, _, err := rt.Environment(spec, c, state.ServiceTarget(spec.Service.Name), run)
+	return probe.Target{Probe: p, Shell: c.Shell, Dir: c.Dir, Env: env}, err
 }
 
 // with sets variables in a copy of an environment.
@@ -83,9 +92,7 @@ type Health struct {
 	Run       int          `json:"run"`
 	Readiness probe.Status `json:"readiness"`
 	Liveness  probe.Status `json:"liveness"`
-	// Status is of a detached service's status command.
-	Status  probe.Status `json:"status"`
-	History []string     `json:"history,omitempty"`
+	History   []string     `json:"history,omitempty"`
 }
 
 // TargetPath returns a path in a target's directory.
@@ -142,10 +149,16 @@ func (rt *Runtime) SaveHealth(key string, h Health) error {
 }
 
 // Stdin opens an input that stays open and silent: asset watchers quit at end of file.
-func (rt *Runtime) Stdin(key string) (fd int, err error) {
+func (rt *Runtime) Stdin(key string) (*os.File, error) {
 	path := rt.TargetPath(key, "stdin")
 	if err := syscall.Mkfifo(path, 0o600); err != nil && !os.IsExist(err) {
-		return -1, err
+		return nil, err
 	}
-	return syscall.Open(path, syscall.O_RDWR|syscall.O_CLOEXEC, 0)
+	// Not os.OpenFile, which would make it non-blocking for the service too.
+	fd, err := syscall.Open(path, syscall.O_RDWR|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, 1) // the least that counts against the user's quota
+	return os.NewFile(uintptr(fd), path), nil
 }

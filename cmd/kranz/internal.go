@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os/signal"
+	"syscall"
+
+	"kranz/translate"
+	"kranz/units"
+	"kranz/units/launcher"
+	"kranz/units/live"
+	"kranz/units/monitor"
+)
+
+// internal is `kranz internal ROLE RUNTIME_DIR [SUBJECT]`, which a runtime's
+// units run and people do not. It returns the exit code.
+func internal(args []string) int {
+	log.SetFlags(0) // the journal has the time
+	if len(args) < 2 {
+		log.Print("kranz internal is for kranz's own units")
+		return 2
+	}
+	subject := ""
+	if len(args) > 2 {
+		subject = args[2]
+	}
+	rt, err := live.Open(args[1])
+	if err == nil {
+		err = play(translate.Role(args[0]), rt, subject)
+	}
+	if err != nil {
+		log.Print(err)
+		// A start on demand that failed still has a connection to refuse.
+		if translate.Role(args[0]) != translate.RoleWake {
+			return 1
+		}
+	}
+	return 0
+}
+
+func play(role translate.Role, rt *live.Runtime, subject string) error {
+	ctx := context.Background()
+	switch role {
+	case translate.RoleLaunch, translate.RoleStart:
+		return launcher.Service(rt, subject)
+	case translate.RoleAction:
+		return launcher.Action(ctx, rt, subject)
+	case translate.RoleStop, translate.RoleLogs:
+		return launcher.Lifecycle(ctx, rt, subject, role)
+	case translate.RoleShutdown:
+		return launcher.Shutdown(ctx, rt, subject)
+	case translate.RoleAbort:
+		return launcher.Abort(ctx, rt)
+	case translate.RoleOperation:
+		return units.Inside(rt).Operate(ctx, subject)
+	case translate.RoleSchedule:
+		return units.Inside(rt).RunScheduled(ctx, subject)
+	case translate.RoleWake:
+		return units.Inside(rt).Wake(ctx, subject)
+	case translate.RoleRest:
+		return units.Inside(rt).Rest(ctx, subject)
+	}
+
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT)
+	defer stop()
+	switch role {
+	case translate.RoleMonitor:
+		return monitor.Run(ctx, rt)
+	case translate.RoleTerminal:
+		return launcher.Terminal(ctx, rt, subject)
+	}
+	return fmt.Errorf("unknown role %q", role)
+}

@@ -1,0 +1,80 @@
+package launcher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"github.com/coreos/go-systemd/v22/daemon"
+	"golang.org/x/sys/unix"
+
+	"kranz/translate/config"
+	"kranz/units/live"
+	"kranz/units/state"
+	"kranz/units/stream"
+)
+
+// process is a user's command, with everything resolved that could fail.
+type process struct {
+	program   string
+	argv, env []string
+	dir       string
+	inherited live.Environ
+	// stdin is nil for the unit's own, which is /dev/null.
+	stdin, stdout, stderr *os.File
+}
+
+// prepare resolves a command and attaches it to a run's output.
+func prepare(ctx context.Context, rt *live.Runtime, spec *live.Spec, c *config.Command, t state.Target, run int) (*process, error) {
+	p := &process{argv: c.Exec(), dir: c.Dir}
+	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("its directory %s does not exist", c.Dir)
+	}
+	var err error
+	if p.env, p.inherited, err = rt.Environment(spec, c.Context, t, run); err != nil {
+		return nil, err
+	}
+	if p.program, err = live.LookPath(p.argv[0], c.Dir, p.env); err != nil {
+		return nil, err
+	}
+	// A FIFO loses its contents at the last close, so something that outlasts the run must hold it first.
+	dir := rt.StreamDir(t.Key(), run)
+	if err := stream.AwaitHeld(ctx, dir); err != nil {
+		return nil, err
+	}
+	p.stdout, p.stderr, err = stream.Open(dir)
+	return p, err
+}
+
+// become replaces this process with the command, and so returns only an error.
+func (p *process) become() error {
+	if err := os.Chdir(p.dir); err != nil {
+		return err
+	}
+	for fd, file := range []*os.File{p.stdin, p.stdout, p.stderr} {
+		if file != nil {
+			if err := unix.Dup3(int(file.Fd()), fd, 0); err != nil {
+				return err
+			}
+		}
+	}
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return err
+	}
+	limit.Cur = min(p.inherited.OpenFiles, limit.Max)
+	if err := errors.Join(notifyReady(), syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)); err != nil {
+		return err
+	}
+	ours := syscall.Umask(p.inherited.Umask)
+	err := syscall.Exec(p.program, p.argv, p.env)
+	syscall.Umask(ours)
+	return fmt.Errorf("cannot execute %s: %w", p.program, err)
+}
+
+func notifyReady() error {
+	_, err := daemon.SdNotify(false, daemon.SdNotifyReady)
+	return err
+}
