@@ -76,8 +76,8 @@ func (h host) boot(ctx context.Context, dir embeddedDir, stateDir string) error 
 		return err
 	}
 	top := path.Join(s.parent, "kranz_"+strings.ToLower(rand.Text()[:10])+".slice")
-	if err := os.MkdirAll(EmbeddedJournal(stateDir), 0o700); err != nil {
-		return fmt.Errorf("cannot make the journal's directory: %w", err)
+	if err := makeJournalDir(EmbeddedJournal(stateDir)); err != nil {
+		return err
 	}
 	if err := dir.furnish(s, top, stateDir); err != nil {
 		return unusableDir(err)
@@ -128,10 +128,11 @@ func (d embeddedDir) furnish(s site, top, stateDir string) error {
 		// They get inside mounted over view, so that one path suits both.
 		"boot/view/cgroup":   s.mount,
 		"boot/inside/cgroup": "/sys/fs/cgroup",
-		// Unit files reach these through %t, so no path has to be quoted.
+		// The manager's own units find these in their runtime directory, so no
+		// path has to be quoted for a unit file.
 		"run/boot":             d.path("boot"),
 		"run/log":              d.path("log"),
-		"run/state":            stateDir,
+		"run/logs":             EmbeddedJournal(stateDir),
 		"run/systemd-journald": filepath.Join(s.systemdDir, "systemd-journald"),
 	} {
 		if err := os.Symlink(target, d.path(name)); err != nil {

@@ -70,7 +70,11 @@ func (h host) ensure(ctx context.Context, stateDir string) (Manager, func(), err
 	if err != nil {
 		return m, nothing, err
 	}
-	if m.JournalDir, err = h.startOnce(ctx, dir, stateDir); err != nil {
+	if m.JournalDir, err = h.startOnce(ctx, dir, stateDir); err == nil {
+		// It may have been deleted under a running manager.
+		err = makeJournalDir(m.JournalDir)
+	}
+	if err != nil {
 		release()
 		return m, nothing, err
 	}
@@ -100,6 +104,10 @@ func (h host) startOnce(ctx context.Context, dir embeddedDir, stateDir string) (
 		return "", errors.Join(err, h.end(context.WithoutCancel(ctx), dir))
 	}
 	return EmbeddedJournal(stateDir), nil
+}
+
+func makeJournalDir(dir string) error {
+	return failure("make", "the journal's directory", os.MkdirAll(dir, 0o700))
 }
 
 // Shutdown kills an embedded manager and all its units, leased or not, and

@@ -208,6 +208,7 @@ func testExit(_ *testing.T, s *site) {
 func testDirectoryRemoved(t *testing.T, s *site) {
 	old := s.ensure()
 	old.done(old.Create(old.ctx, old.service("", forever)))
+	must(t, exec.Command("chmod", "-R", "u+rwX", s.dir).Run())
 	must(t, os.RemoveAll(s.dir))
 	old.release()
 	s.state += "2"
@@ -239,8 +240,22 @@ func testJournal(t *testing.T, s *site) {
 	}
 
 	must(t, r.manager.Shutdown(r.ctx))
-	s.ensure()
+	r = s.ensure()
 	equal(t, "old entries are kept", holds("from-a-unit") && holds("after-kill-1"), true)
+
+	for name, mend := range map[string]func(){
+		"client":  func() { s.ensure() },
+		"restart": func() { r.done(r.Restart(r.ctx, "embedded-journal.service")) },
+	} {
+		must(t, os.Rename(s.state, s.state+name))
+		must(t, exec.Command("find", s.state+name, "-type", "f", "-delete").Run())
+		mend()
+		harness.Eventually(t, "a "+name+" to replace the deleted journal", func() bool {
+			// journald takes a few seconds to notice that its file is gone.
+			r.done(r.Create(r.ctx, r.service(harness.Unique(""), "echo after-deletion", oneshot)))
+			return holds("after-deletion")
+		})
+	}
 }
 
 func testInsideAUnit(t *testing.T, s *site) {

@@ -2,13 +2,13 @@
 # The life of an embedded manager.
 #
 #   manager.sh boot DIR MOUNT TOP UNITS_CGROUP STARTER_CGROUP SYSTEMD_DIR MARKER
-#   manager.sh keep
+#   manager.sh journal|keep
 #   manager.sh end DIR MOUNT TOP
 #
 # DIR is the manager's directory, MOUNT is where cgroup v2 is mounted, and TOP
 # is the manager's own cgroup below that. Nothing outside DIR and TOP changes.
 set -u
-verb=$1 dir=${2-} mount=${3-/sys/fs/cgroup} top=${4-}
+verb=$1 dir=${2-${XDG_RUNTIME_DIR%/run}} mount=${3-/sys/fs/cgroup} top=${4-}
 
 # boot runs in a new mount namespace, and leaves systemd starting in it.
 boot() {
@@ -38,6 +38,10 @@ boot() {
 	cd /
 	mount -n --move "$stage" /run/systemd
 
+	# journald would fall back on the host's /run/log, where nobody looks, if
+	# its own directory went missing for a while.
+	if [ -d /run/log ]; then mount -n -t tmpfs -o ro tmpfs /run/log; fi
+
 	# On a hybrid host systemd would spread into the v1 hierarchies.
 	if [ "$mount" != /sys/fs/cgroup ]; then mount -n --bind "$mount" /sys/fs/cgroup; fi
 	mount -n --bind "$dir/boot/inside" "$dir/boot/view"
@@ -56,9 +60,16 @@ boot() {
 		"$systemd_dir/systemd" --user --log-target=console --log-level=err </dev/null &
 }
 
+# journal is a unit of the manager. Given a namespace, journald takes its
+# directories from the environment, leaves the host's journal alone, and exits
+# while there is nothing to write.
+journal() {
+	logs=$(readlink "$dir/run/logs") && (umask 077 && mkdir -p "$logs") || exit
+	RUNTIME_DIRECTORY=$dir/run/journal LOGS_DIRECTORY=$logs exec "$dir/run/systemd-journald" kranz
+}
+
 # keep is a unit of the manager. It ends the manager once nothing needs it.
 keep() {
-	dir=${XDG_RUNTIME_DIR%/run}
 	{ read -r top && read -r units && read -r origin; } <"$dir/boot/cgroups" || exit
 	exec 9<"$dir/lease"
 	while sleep 2; do
@@ -113,7 +124,11 @@ end() {
 	case $top in
 	*/kranz_*.slice) remove_cgroup "$mount$top" || return ;;
 	esac
-	if ours; then rm -rf "$dir/run" "$dir/cgroup"; fi
+	if ours; then
+		# Newer releases of systemd make this directory read-only.
+		chmod -f u+w "$dir/run/systemd/inaccessible"
+		rm -rf "$dir/run" "$dir/cgroup"
+	fi
 }
 
 remove_cgroup() {
@@ -138,6 +153,6 @@ remove_cgroup() {
 }
 
 case $verb in
-boot | keep | end) "$verb" "$@" ;;
+boot | journal | keep | end) "$verb" "$@" ;;
 *) exit 2 ;;
 esac
