@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"kranz/units"
+)
+
+// app is one invocation: its streams, its global options and the project that it opened.
+type app struct {
+	in       io.Reader
+	out, err *stream
+
+	options units.Address
+	json    bool
+	// label tells this client from others in `kranz clients`.
+	label string
+	// interrupted is closed by the first signal.
+	interrupted <-chan struct{}
+
+	connection *units.Client
+	opened     *units.Project
+	warnings   []string
+}
+
+func newApp(in io.Reader, out, err io.Writer) *app {
+	return &app{in: in, out: newStream(out), err: newStream(err)}
+}
+
+// execute runs a command line and returns its exit code.
+func (a *app) execute(ctx context.Context, args []string) int {
+	a.json, a.interrupted = asksForJSON(args), ctx.Done()
+	var helpErr error
+	root := a.rootCommand()
+	help := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		if helpErr = a.textOnly("help"); helpErr == nil {
+			help(cmd, args)
+		}
+	})
+	root.SetArgs(append([]string{}, args...)) // nil would stand for os.Args
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		err = helpErr
+	}
+	code := a.finish(ctx, err)
+	if a.connection != nil {
+		a.connection.Close()
+	}
+	return code
+}
+
+// address returns the global options, with the variables standing in for absent flags.
+func (a *app) address() units.Address {
+	address := a.options
+	if len(address.Configs) == 0 {
+		address.Configs = pathList("KRANZ_CONFIG")
+	}
+	if len(address.Overrides) == 0 {
+		address.Overrides = pathList("KRANZ_OVERRIDE")
+	}
+	return address
+}
+
+func pathList(variable string) []string {
+	return slices.DeleteFunc(filepath.SplitList(os.Getenv(variable)), func(path string) bool { return path == "" })
+}
+
+// path resolves a path from the command line as if kranz had been started in the -C directory.
+func (a *app) path(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(a.options.Directory, path)
+	}
+	return filepath.Abs(path)
+}
+
+func (a *app) client() *units.Client {
+	if a.connection == nil {
+		a.connection = units.New(units.Options{Surface: units.CLI, Label: a.label, Version: currentBuild().Version})
+	}
+	return a.connection
+}
+
+// open returns the project that the global options name. Its warnings are printed with the result.
+func (a *app) open(ctx context.Context) (*units.Project, error) {
+	project, err := a.client().Open(ctx, a.address())
+	if err == nil {
+		a.opened = project
+	}
+	return project, err
+}
+
+// onProject makes a cobra RunE of a function that needs the project.
+func (a *app) onProject(run func(ctx context.Context, p *units.Project, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		project, err := a.open(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), project, args)
+	}
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"kranz/translate/config"
+	"kranz/units"
+)
+
+func (a *app) completionCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "completion bash|zsh|fish",
+		Short: "Print a shell completion script",
+		Long:  "Print a script that completes commands, flags, and the names of services, tags, actions and runtimes.",
+		Example: `  source <(kranz completion bash)                  # in ~/.bashrc
+  source <(kranz completion zsh)                   # in ~/.zshrc
+  kranz completion fish > ~/.config/fish/completions/kranz.fish`,
+		Args:      arguments(1, 1),
+		ValidArgs: []string{"bash", "zsh", "fish"},
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := a.textOnly("completion"); err != nil {
+			return err
+		}
+		switch args[0] {
+		case "bash":
+			return cmd.Root().GenBashCompletionV2(a.out, true)
+		case "zsh":
+			return cmd.Root().GenZshCompletion(a.out)
+		case "fish":
+			return cmd.Root().GenFishCompletion(a.out, true)
+		}
+		return units.Errorf("invalid_arguments", "there is no completion for %q", args[0]).WithHint("Use bash, zsh or fish.")
+	}
+	return cmd
+}
+
+// fromProject completes with the names that the pickers find, less those already given.
+// A project that does not load completes nothing.
+func (a *app) fromProject(cmd *cobra.Command, given []string, pickers ...func(*config.Project) []string) ([]string, cobra.ShellCompDirective) {
+	p, err := a.client().Open(cmd.Context(), a.address())
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	project, err := p.Config(cmd.Context())
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	var names []string
+	for _, pick := range pickers {
+		names = append(names, each(pick(project), plain)...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(given, name) }), cobra.ShellCompDirectiveNoFileComp
+}
+
+func tagNames(project *config.Project) []string { return slices.Sorted(maps.Keys(units.Tags(project))) }
+
+func actionIDs(project *config.Project) []string { return each(project.Actions(), (*config.Action).ID) }
+
+func ownerNames(project *config.Project) []string {
+	return slices.Compact(each(project.Actions(), func(action *config.Action) string { return action.Owner }))
+}
+
+func (a *app) completeServices(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return a.fromProject(cmd, args, serviceNames)
+}
+
+func (a *app) completeSelectors(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return a.fromProject(cmd, args, serviceNames, tagNames)
+}
+
+func (a *app) completeStreams(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return a.fromProject(cmd, args, serviceNames, tagNames, actionIDs)
+}
+
+func (a *app) completeTargets(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return a.fromProject(cmd, args, serviceNames, actionIDs)
+}
+
+func (a *app) completeActions(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return a.fromProject(cmd, args, actionIDs)
+}
+
+func (a *app) completeOwners(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	return a.fromProject(cmd, args, ownerNames)
+}
+
+func (a *app) completeRuntimes(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	candidates, _ := a.client().Candidates(cmd.Context()) // with no manager there are none
+	return each(candidates, func(c units.Candidate) string { return c.Runtime }), cobra.ShellCompDirectiveNoFileComp
+}
+
+func completeDirectories(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveFilterDirs
+}
+
+func completeFiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveDefault
+}
+
+func completeWords(words ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+}
+
+// first limits a completion to a command's first argument.
+func first(complete cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return complete(cmd, args, prefix)
+	}
+}
+
+func completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {
+	if err := cmd.RegisterFlagCompletionFunc(flag, complete); err != nil {
+		panic(err) // no such flag
+	}
+}

@@ -1,0 +1,182 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kranz/translate/config"
+	"kranz/translate/load"
+	"kranz/translate/schema"
+	"kranz/units"
+)
+
+func (a *app) configCommand() *cobra.Command {
+	return withDefault(&cobra.Command{
+		Use:     "config",
+		Short:   "Check and show the configuration",
+		Example: "  kranz config check\n  kranz config --provenance",
+		Args:    noSubcommand,
+	}, a.configShowCommand(), a.configCheckCommand(), a.configExplainCommand(), a.configSourcesCommand(), a.configSchemaCommand())
+}
+
+// onFiles makes a cobra RunE of a function that needs the configuration as it is on disk.
+func (a *app) onFiles(run func(project *config.Project, origins []load.Origin, args []string) error) func(*cobra.Command, []string) error {
+	return a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+		project, origins, err := p.ConfigOnDisk(ctx)
+		if err != nil {
+			return err
+		}
+		return run(project, origins, args)
+	})
+}
+
+func layers(project *config.Project) []string {
+	return each(project.Sources, func(s config.Source) string { return s.Path })
+}
+
+type checkedConfig struct {
+	Project     string   `json:"project"`
+	Runtime     string   `json:"runtime"`
+	Layers      []string `json:"layers"`
+	Services    int      `json:"services"`
+	Actions     int      `json:"actions"`
+	Diagnostics []string `json:"diagnostics"`
+}
+
+func (a *app) configCheckCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "check",
+		Short:   "Check that the configuration loads",
+		Example: "  kranz config check\n  kranz config check -f kranz.yaml --override ci.yaml",
+		Args:    arguments(0, 0),
+		RunE: a.onFiles(func(project *config.Project, _ []load.Origin, _ []string) error {
+			result := checkedConfig{
+				project.Title, project.RuntimeName, layers(project), len(project.Services), len(project.Actions()),
+				each(project.Diagnostics, config.Diagnostic.String),
+			}
+			return a.show(result, func() {
+				a.out.line("The configuration of %s is valid: %s, %s, %s.", plain(result.Project),
+					counted(result.Services, "service"), counted(result.Actions, "action"), counted(len(result.Layers), "file"))
+				for _, diagnostic := range result.Diagnostics {
+					a.warn(diagnostic)
+				}
+			})
+		}),
+	}
+}
+
+func (a *app) configShowCommand() *cobra.Command {
+	var provenance bool
+	cmd := &cobra.Command{
+		Use:     "show",
+		Short:   "Show the effective configuration, secrets hidden (the default)",
+		Example: "  kranz config show\n  kranz config show --provenance",
+		Args:    arguments(0, 0),
+		RunE: a.onFiles(func(project *config.Project, origins []load.Origin, _ []string) error {
+			document := units.Describe(project)
+			if provenance {
+				document = document.WithProvenance(origins)
+			}
+			text, err := document.YAML()
+			if err != nil {
+				return err
+			}
+			return a.show(document, func() { a.out.text(plainLines(string(text))) })
+		}),
+	}
+	cmd.Flags().BoolVar(&provenance, "provenance", false, "name the file that set each field")
+	return cmd
+}
+
+type originRow struct {
+	Field  string `column:"FIELD"`
+	Source string `column:"SET BY"`
+}
+
+func (a *app) configExplainCommand() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:               "explain [SERVICE]",
+		Short:             "Show which file set each field",
+		Example:           "  kranz config explain api\n  kranz config explain --all",
+		Args:              arguments(0, 1),
+		ValidArgsFunction: first(a.completeServices),
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "list the fields even if there is only one file")
+	rows := newTable[originRow](a, cmd, "")
+	cmd.RunE = a.onFiles(func(project *config.Project, origins []load.Origin, args []string) error {
+		if len(args) > 0 {
+			if project.Service(args[0]) == nil {
+				return units.Errorf("service_not_found", "there is no service %q", args[0]).
+					WithHint("%s", strings.TrimSpace(config.Suggest(args[0], serviceNames(project))+" `kranz services` lists them."))
+			}
+			origins = slices.DeleteFunc(origins, func(o load.Origin) bool { return !strings.HasPrefix(o.Field, "services."+args[0]+".") })
+		}
+		if len(project.Sources) == 1 && !all && rows.template == nil {
+			return a.say(orEmpty(origins), "Every field is set by %s; --all lists them.", plain(project.Sources[0].DisplayPath))
+		}
+		return rows.show(a, orEmpty(origins), each(origins, func(o load.Origin) originRow { return originRow(o) }))
+	})
+	return cmd
+}
+
+func serviceNames(project *config.Project) []string {
+	return each(project.Services, func(s config.Service) string { return s.Name })
+}
+
+type sourceRow struct {
+	ID          string `json:"id"`
+	DisplayPath string `json:"display_path"`
+	Kind        string `json:"kind"`
+	ParentID    string `json:"parent_id,omitempty"`
+	Depth       int    `json:"depth"`
+	Order       int    `json:"order"`
+}
+
+func (a *app) configSourcesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "sources",
+		Short:   "Show the files that make up the configuration",
+		Example: "  kranz config sources\n  kranz config sources --format '{{.DisplayPath}}'",
+		Args:    arguments(0, 0),
+	}
+	rows := newTable[sourceRow](a, cmd, "")
+	cmd.RunE = a.onFiles(func(project *config.Project, _ []load.Origin, _ []string) error {
+		sources := each(project.Sources, func(s config.Source) sourceRow {
+			return sourceRow{s.ID, s.DisplayPath, s.Kind, s.ParentID, s.Depth, s.Order}
+		})
+		if rows.template != nil {
+			return rows.print(a.out, sources)
+		}
+		return a.show(struct {
+			Primary string      `json:"primary_source_id"`
+			Sources []sourceRow `json:"sources"`
+		}{sources[0].ID, sources}, func() {
+			children := map[string][]sourceRow{}
+			for _, s := range sources {
+				children[s.ParentID] = append(children[s.ParentID], s)
+			}
+			printTree(a.out, children[""], func(s sourceRow) (string, []sourceRow) {
+				return plain(s.DisplayPath) + " " + a.out.paint(dim, "("+s.Kind+")"), children[s.ID]
+			})
+		})
+	})
+	return cmd
+}
+
+func (a *app) configSchemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the JSON Schema of kranz.yaml, for editors",
+		Example: "  kranz config schema > kranz.schema.json",
+		Args:    arguments(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			text := schema.JSON()
+			return a.show(json.RawMessage(text), func() { a.out.text(string(text)) })
+		},
+	}
+}

@@ -1,0 +1,187 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"regexp"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"kranz/units"
+)
+
+const (
+	defaultTail     = 50
+	timestampLayout = "2006-01-02T15:04:05.000Z07:00"
+)
+
+func (a *app) logsCommand() *cobra.Command {
+	show := a.logsShowCommand()
+	return withDefault(&cobra.Command{
+		Use:     "logs [SELECTOR...]",
+		Short:   "Show the output of services and actions",
+		Long:    show.Long,
+		Example: show.Example,
+	}, show, a.logsClearCommand())
+}
+
+func (a *app) logsShowCommand() *cobra.Command {
+	query := units.LogQuery{DefaultTail: defaultTail}
+	var layout logLayout
+	var follow bool
+	cmd := &cobra.Command{
+		Use:   "show [SELECTOR...]",
+		Short: "Show output (the default)",
+		Long: `Show the last 50 lines of the selected services, or the latest run of an
+OWNER/ACTION. Output outlives the process and the runtime.`,
+		Example: `  kranz logs api --follow
+  kranz logs api --run -2            # the run before this one
+  kranz logs --since 5m --grep error
+  kranz logs db/migrate --plain`,
+		ValidArgsFunction: a.completeStreams,
+		Args: func(cmd *cobra.Command, _ []string) error {
+			if err := exclusive(cmd, "invalid_arguments", "tail", "all"); err != nil {
+				return err
+			}
+			return exclusive(cmd, "invalid_arguments", "run", "runs")
+		},
+	}
+	flags := cmd.Flags()
+	flags.VarP(integerValue(&query.Tail, "invalid_tail", "a number of lines", func(n int) bool { return n >= 0 }), "tail", "n", "show the last `N` lines (default 50)")
+	flags.BoolVar(&query.All, "all", false, "show every line")
+	flags.Var(sinceValue(&query.Since, "invalid_since"), "since", "only lines newer than a `DURATION` or an RFC 3339 time")
+	flags.Var(runValue(&query.Run), "run", "only run `N`; -1 is the newest")
+	flags.Var(countValue(&query.Runs, "invalid_runs"), "runs", "only the last `N` runs")
+	flags.StringSliceVar(&query.Sources, "source", nil, "only this `LIST` of stdout, stderr and kranz")
+	flags.Var(checked[*regexp.Regexp]{&query.Grep, func(text string) (*regexp.Regexp, bool) {
+		pattern, err := regexp.Compile(text)
+		return pattern, err == nil
+	}, "invalid_arguments", "a regular expression"}, "grep", "only lines that match `REGEXP`")
+	flags.BoolVar(&query.WithActions, "with-actions", false, "add the output of the owner's actions")
+	flags.BoolVar(&layout.noTimestamps, "no-timestamps", false, "leave out the time")
+	flags.BoolVar(&layout.noLabels, "no-labels", false, "leave out the stream and source")
+	flags.BoolVar(&layout.bare, "plain", false, "leave out both")
+	flags.BoolVar(&follow, "follow", false, "go on until interrupted or the runtime ends")
+
+	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+		query.Selectors = selectors
+		noBacklog := flags.Changed("tail") && query.Tail == 0
+		if noBacklog {
+			query.Tail = 1 // to a query, 0 is the default
+		}
+		print := func(e units.Event) { layout.print(a.out, e) }
+		if follow {
+			return a.followLogs(ctx, p, query, noBacklog, print)
+		}
+		return a.readLogs(ctx, p, query, noBacklog, print)
+	})
+	return cmd
+}
+
+func (a *app) followLogs(ctx context.Context, p *units.Project, query units.LogQuery, skipBatch bool, print func(units.Event)) error {
+	defer p.Attach(ctx)()
+	err := p.Follow(ctx, query, nil, func(events []units.Event) error {
+		if skipBatch {
+			events, skipBatch = nil, false
+		}
+		return a.printBatch(events, print)
+	})
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// printBatch prints events as they come: in JSON, each has an envelope of its own.
+func (a *app) printBatch(events []units.Event, print func(units.Event)) error {
+	for _, e := range events {
+		if err := a.show(e, func() { print(e) }); err != nil {
+			return err
+		}
+	}
+	return a.flush()
+}
+
+func (a *app) readLogs(ctx context.Context, p *units.Project, query units.LogQuery, discard bool, print func(units.Event)) error {
+	// Held until the end, so that a failure halfway is still the only envelope.
+	events := []json.RawMessage{}
+	shown := 0
+	_, err := p.Logs(ctx, query, func(e units.Event) error {
+		if discard {
+			return nil
+		}
+		if shown++; !a.json {
+			print(e)
+			return nil
+		}
+		event, err := json.Marshal(e)
+		events = append(events, event)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return a.show(events, func() {
+		if shown == 0 && a.out.terminal != nil {
+			a.err.line("No output.")
+		}
+	})
+}
+
+// logLayout is the columns of a text line.
+type logLayout struct{ noTimestamps, noLabels, bare bool }
+
+func (l logLayout) print(out *stream, e units.Event) {
+	if !l.bare && !l.noTimestamps {
+		out.text(out.paint(dim, e.Timestamp.Local().Format(timestampLayout)))
+		out.text(" ")
+	}
+	if !l.bare && !l.noLabels {
+		label := plain(e.Stream)
+		if e.ShowRun && e.Run != 0 {
+			label += "#" + strconv.Itoa(e.Run)
+		}
+		out.text(out.paint(streamStyle(e.Stream), "["+label+" "+e.Source+"]"))
+		out.text(" ")
+	}
+	out.text(eventText(out, e))
+	out.text("\n")
+}
+
+func eventText(out *stream, e units.Event) string {
+	switch {
+	case !out.colour:
+		return e.Text
+	case e.Source == "kranz":
+		return out.paint(dim, e.Text)
+	}
+	return e.Styled()
+}
+
+func (a *app) logsClearCommand() *cobra.Command {
+	var withActions, force bool
+	cmd := &cobra.Command{
+		Use:               "clear [SELECTOR...]",
+		Short:             "Hide the output so far",
+		Long:              "Hide the output so far from kranz. The journal cannot delete, and holds it until it is rotated out.",
+		Example:           "  kranz logs clear api\n  kranz logs clear --force   # every service and action",
+		ValidArgsFunction: a.completeStreams,
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+			if len(selectors) == 0 && !force {
+				return units.Errorf("confirmation_required", "clearing the logs of every service and action needs --force").
+					WithHint("Name what to clear, or repeat the command with --force.")
+			}
+			cleared, err := p.ClearLogs(ctx, selectors, withActions)
+			if err != nil {
+				return err
+			}
+			return a.say(struct {
+				Cleared []string `json:"cleared"`
+			}{orEmpty(cleared)}, "Cleared the logs of %s.", joined(cleared))
+		}),
+	}
+	cmd.Flags().BoolVar(&withActions, "with-actions", false, "clear the owner's actions too")
+	cmd.Flags().BoolVar(&force, "force", false, "with no selector, clear everything")
+	return cmd
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"kranz/units"
+)
+
+const (
+	// progressTick also holds back the first frame, so that quick commands do not flicker.
+	progressTick = 150 * time.Millisecond
+	// slowStop is when output that cannot be redrawn names what a stop waits for.
+	slowStop = 2 * time.Second
+)
+
+// progress shows on stderr the services that a command waits for.
+type progress struct {
+	area  region
+	began time.Time
+	named []string
+
+	mu       sync.Mutex
+	services []units.Service
+}
+
+// waiting runs work, and meanwhile shows what it reports.
+func (a *app) waiting(work func(report func([]units.Service)) error) error {
+	if a.json {
+		return work(nil)
+	}
+	p := &progress{area: region{stream: a.err}, began: time.Now()}
+	done := make(chan struct{})
+	var drawing sync.WaitGroup
+	drawing.Go(func() { p.run(done) })
+	defer drawing.Wait()
+	defer close(done)
+	return work(func(services []units.Service) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.services = services
+	})
+}
+
+// run ignores failed writes: progress that cannot be shown must not fail the command.
+func (p *progress) run(done <-chan struct{}) {
+	ticker := time.NewTicker(progressTick)
+	defer ticker.Stop()
+	for frame := 0; ; frame++ {
+		select {
+		case <-done:
+			_ = p.area.draw(nil)
+			return
+		case <-ticker.C:
+		}
+		p.mu.Lock()
+		services := p.services
+		p.mu.Unlock()
+		if p.area.redraws {
+			_, rows := p.area.size()
+			_ = p.area.draw(progressLines(p.area.stream, services, frame, rows-1))
+		} else if time.Since(p.began) > slowStop {
+			p.nameStopping(services)
+		}
+	}
+}
+
+func (p *progress) nameStopping(services []units.Service) {
+	for _, s := range services {
+		if s.State.Phase == units.PhaseStopping && !slices.Contains(p.named, s.Name) {
+			p.named = append(p.named, s.Name)
+			p.area.line("Waiting for %s to stop.", plain(s.Name))
+		}
+	}
+	_ = p.area.Flush()
+}
+
+// progressLines gives each service a line. When they exceed the room, those at rest go last.
+func progressLines(out *stream, services []units.Service, frame, room int) []string {
+	if len(services) > room {
+		rank := func(s units.Service) int { return slices.Index([]style{yellow, red}, styleOf(string(s.State.Phase))) }
+		services = slices.SortedStableFunc(slices.Values(services), func(a, b units.Service) int { return cmp.Compare(rank(b), rank(a)) })
+	}
+	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	longest := 0
+	for _, s := range services {
+		longest = max(longest, width(plain(s.Name)))
+	}
+	return each(services, func(s units.Service) string {
+		phase, mark := string(s.State.Phase), "·"
+		switch styleOf(phase) {
+		case green:
+			mark = "✓"
+		case red:
+			mark = "✗"
+		case yellow:
+			mark = string(spinner[frame%len(spinner)])
+		}
+		return fmt.Sprintf("%s %s  %s  %s", out.paint(styleOf(phase), mark), pad(plain(s.Name), longest),
+			pad(out.state(phase), len(units.PhaseRestarting)), out.paint(dim, plain(s.Summary())))
+	})
+}

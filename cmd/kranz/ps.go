@@ -1,0 +1,163 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"kranz/units"
+)
+
+type runtimeRow struct {
+	ID        string `column:"ID"`
+	FullID    string
+	PID       string `column:"PID"`
+	Name      string `column:"NAME"`
+	Project   string `column:"PROJECT"`
+	Services  string `column:"SERVICES"`
+	Clients   int    `column:"CLIENTS"`
+	State     string `column:"STATE"`
+	Uptime    string `column:"UPTIME"`
+	Boot      string `column:"AT BOOT?"`
+	Directory string
+	Mode      string
+	Version   string
+	StartedAt string
+}
+
+func newRuntimeRow(r units.RuntimeSummary) runtimeRow {
+	row := runtimeRow{
+		ID: shortID(r.ID), FullID: r.ID, PID: cell(positive(r.PID)), Name: r.Name, Project: r.Project,
+		Services: fmt.Sprintf("%d/%d", r.Running, r.Services), Clients: r.Clients, State: r.State, Uptime: "-",
+		Directory: r.Directory, Mode: r.Mode, Version: r.Version, StartedAt: stamp(r.StartedAt),
+	}
+	if r.State == "running" {
+		row.Uptime = age(r.StartedAt)
+	}
+	if r.Enabled {
+		row.Boot = "enabled"
+	}
+	return row
+}
+
+func (a *app) psCommand() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:     "ps",
+		Short:   "List your runtimes",
+		Long:    "List your live runtimes: one for each checkout that is up. -p NAME reaches one from any directory.",
+		Example: "  kranz ps\n  kranz ps --all --format 'table {{.Name}}\\t{{.State}}\\t{{.Directory}}'",
+		Args:    arguments(0, 0),
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "add the checkouts that are stopped")
+	rows := newTable[runtimeRow](a, cmd, "No runtimes. `kranz up -d` starts one.")
+	watcher := newWatcher(cmd, "name", "project", "state", "client")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return watcher.run(cmd.Context(), a, func() error {
+			runtimes, err := a.runtimes(cmd.Context(), all)
+			if err != nil {
+				return err
+			}
+			runtimes = slices.DeleteFunc(runtimes, func(r units.RuntimeSummary) bool {
+				return !watcher.keeps(map[string][]string{
+					"name": {r.Name}, "project": {r.Project}, "state": {r.State}, "client": slices.Concat(each(r.Attached, clientNames)...),
+				})
+			})
+			return rows.show(a, orEmpty(runtimes), each(runtimes, newRuntimeRow))
+		})
+	}
+	return cmd
+}
+
+// runtimes lists the user's runtimes, or the one that -p names.
+func (a *app) runtimes(ctx context.Context, all bool) ([]units.RuntimeSummary, error) {
+	runtimes, err := a.client().Runtimes(ctx, all)
+	if err != nil || a.options.Runtime == "" {
+		return runtimes, err
+	}
+	p, err := a.client().Open(ctx, units.Address{Runtime: a.options.Runtime})
+	if units.HasCode(err, "runtime_not_found") {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(runtimes, func(r units.RuntimeSummary) bool { return r.Directory != p.Directory() }), nil
+}
+
+// clientNames returns what the filter key "client" matches.
+func clientNames(c units.Attached) []string { return []string{c.Title(), string(c.Surface), c.Label} }
+
+type clientRow struct {
+	Runtime     string `column:"RUNTIME"`
+	ID          string
+	FullID      string
+	Project     string
+	PID         int    `column:"PID"`
+	Client      string `column:"CLIENT"`
+	Surface     units.Surface
+	Label       string
+	Version     string
+	Connected   string `column:"CONNECTED"`
+	ConnectedAt string
+}
+
+func newClientRow(c units.Attached) clientRow {
+	return clientRow{
+		Runtime: c.Runtime, ID: shortID(c.ID), FullID: c.ID, Project: c.Project, PID: c.PID, Client: c.Title(),
+		Surface: c.Surface, Label: c.Label, Version: c.Version, Connected: age(c.ConnectedAt), ConnectedAt: stamp(c.ConnectedAt),
+	}
+}
+
+func (a *app) clientsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "clients",
+		Short:   "List the TUI, CLI and MCP clients that are attached",
+		Example: "  kranz clients\n  kranz clients -p shop --filter surface=mcp",
+		Args:    arguments(0, 0),
+	}
+	rows := newTable[clientRow](a, cmd, "No clients are attached.")
+	watcher := newWatcher(cmd, "runtime", "project", "client", "surface", "label")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return watcher.run(cmd.Context(), a, func() error {
+			runtimes, err := a.runtimes(cmd.Context(), false)
+			if err != nil {
+				return err
+			}
+			clients := slices.Concat(each(runtimes, func(r units.RuntimeSummary) []units.Attached { return r.Attached })...)
+			clients = slices.DeleteFunc(clients, func(c units.Attached) bool {
+				return !watcher.keeps(map[string][]string{
+					"runtime": {c.Runtime}, "project": {c.Project}, "client": clientNames(c), "surface": {string(c.Surface)}, "label": {c.Label},
+				})
+			})
+			return rows.show(a, orEmpty(clients), each(clients, newClientRow))
+		})
+	}
+	return cmd
+}
+
+func (a *app) pruneCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "prune",
+		Short:   "Forget stopped checkouts whose directory is gone",
+		Example: "  git worktree remove ../shop-fix && kranz prune",
+		Args:    arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			pruned, err := a.client().Prune(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return a.show(struct {
+				Pruned []string `json:"pruned"`
+			}{orEmpty(pruned)}, func() {
+				for _, directory := range pruned {
+					a.out.line("Forgot %s.", plain(directory))
+				}
+				if len(pruned) == 0 {
+					a.out.line("Nothing to prune.")
+				}
+			})
+		},
+	}
+}

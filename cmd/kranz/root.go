@@ -1,0 +1,115 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"kranz/units"
+)
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "kranz",
+		Short: "Run a development stack as systemd user units",
+		Long: `kranz runs the services of a kranz.yaml, Procfile or process-compose.yaml as
+systemd user units. With no command it opens the terminal UI.`,
+		Example: `  kranz init            # write a kranz.yaml from what is here
+  kranz up -d           # start everything and wait until it is ready
+  kranz logs --follow   # watch the output
+  kranz why             # find out what is wrong
+  kranz down            # stop everything`,
+		Args:          noSubcommand,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.in)
+	root.SetOut(a.out)
+	root.SetErr(a.err)
+	root.SetFlagErrorFunc(flagError)
+	root.CompletionOptions.DisableDefaultCmd = true
+	a.addGlobalOptions(root)
+
+	addGroup(root, "Run services:",
+		a.upCommand(),
+		a.downCommand(),
+		a.startCommand(),
+		a.stopCommand(),
+		a.restartCommand(),
+	)
+	addGroup(root, "See what is going on:",
+		a.statusCommand(),
+		a.logsCommand(),
+		a.whyCommand(),
+	)
+	addGroup(root, "Configure the project:",
+		a.configCommand(),
+	)
+	addGroup(root, "Work across projects:",
+		a.psCommand(),
+		a.clientsCommand(),
+		a.pruneCommand(),
+	)
+	addGroup(root, "Integrate:",
+		a.completionCommand(),
+		a.versionCommand(),
+	)
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+func (a *app) addGlobalOptions(root *cobra.Command) {
+	var output string
+	var json, version bool
+	flags := root.PersistentFlags()
+	flags.StringArrayVarP(&a.options.Configs, "config", "f", nil, "configuration `PATH` or glob; repeat to compose ($KRANZ_CONFIG)")
+	flags.StringArrayVar(&a.options.Overrides, "override", nil, "patch file at `PATH`; repeatable ($KRANZ_OVERRIDE)")
+	flags.BoolVar(&a.options.FollowSymlinks, "follow-symlinks", false, "follow links when discovering files")
+	flags.StringVarP(&a.options.Directory, "directory", "C", "", "act as if started in `DIR` ($KRANZ_DIRECTORY)")
+	flags.StringVarP(&a.options.Runtime, "project", "p", "", "runtime `NAME`, id or id prefix ($KRANZ_PROJECT)")
+	flags.StringVar(&output, "output", "", "output `FORMAT`: text or json")
+	flags.BoolVar(&json, "json", false, "short for --output json")
+	flags.BoolVarP(&version, "version", "v", false, "show the version")
+	flags.BoolP("help", "h", false, "show help")
+	// Set after the flags are declared, so that help does not give them as defaults.
+	a.options.Directory, a.options.Runtime = os.Getenv("KRANZ_DIRECTORY"), os.Getenv("KRANZ_PROJECT")
+
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		switch {
+		case flags.Changed("output") && output != "text" && output != "json":
+			return units.Errorf("invalid_output", "%q is not an output format", output).WithHint("Use text or json.")
+		case json && output == "text":
+			return units.Errorf("invalid_output", "--json contradicts --output text").WithHint("Give one of them.")
+		}
+		a.json, a.label = json || output == "json", cmd.Name()
+		if version {
+			if err := a.showVersion(); err != nil {
+				return err
+			}
+			return exitStatus(0)
+		}
+		return nil
+	}
+}
+
+// withDefault gives a family of commands one that also runs when none is named,
+// so that `kranz logs api` is `kranz logs show api`.
+func withDefault(family, standard *cobra.Command, others ...*cobra.Command) *cobra.Command {
+	family.RunE, family.ValidArgsFunction = standard.RunE, standard.ValidArgsFunction
+	if family.Args == nil {
+		family.Args = standard.Args
+	}
+	family.Flags().AddFlagSet(standard.Flags())
+	family.AddCommand(standard)
+	family.AddCommand(others...)
+	return family
+}

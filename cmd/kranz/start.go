@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kranz/units"
+)
+
+func (a *app) startCommand() *cobra.Command {
+	return a.operationCommand(units.Start, "leave out dependencies, and do not wait for them", &cobra.Command{
+		Use:   "start SELECTOR...",
+		Short: "Start services and what they depend on",
+		Long: `Start services and what they depend on, and wait until they are ready. What
+already runs is left alone. A selector is a service's name or a tag.`,
+		Example: "  kranz start api\n  kranz start backend --wait 5m",
+	})
+}
+
+func (a *app) stopCommand() *cobra.Command {
+	return a.operationCommand(units.Stop, "leave dependents running", &cobra.Command{
+		Use:     "stop SELECTOR...",
+		Short:   "Stop services and what depends on them",
+		Example: "  kranz stop worker\n  kranz stop db --no-deps",
+	})
+}
+
+func (a *app) restartCommand() *cobra.Command {
+	return a.operationCommand(units.Restart, "leave dependents running", &cobra.Command{
+		Use:   "restart SELECTOR...",
+		Short: "Restart services and what depends on them",
+		Long: `Restart services and their running dependents, and wait until they are ready.
+Edits to the configuration take effect. A stopped service is started.`,
+		Example: "  kranz restart api\n  kranz restart db --no-deps",
+	})
+}
+
+// operated is the result of start, stop and restart.
+type operated struct {
+	Command  units.Operation `json:"command"`
+	Services []string        `json:"services"`
+}
+
+func (a *app) operationCommand(operation units.Operation, noDeps string, cmd *cobra.Command) *cobra.Command {
+	request := units.Request{Operation: operation}
+	var wait readyWait
+	cmd.Flags().BoolVar(&request.NoDeps, "no-deps", false, noDeps)
+	addConfirmFlag(cmd, &request)
+	if operation != units.Stop {
+		wait.addFlags(cmd)
+	}
+	cmd.ValidArgsFunction = a.completeSelectors
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		return exclusive(cmd, "invalid_arguments", "wait", "no-wait")
+	}
+	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+		request.Selectors = selectors
+		outcome, err := a.apply(ctx, p, request)
+		if err == nil && operation != units.Stop {
+			_, err = wait.await(ctx, a, p, outcome)
+		}
+		if err != nil {
+			return err
+		}
+		return a.showOutcome(ctx, p, outcome.Created, operated{operation, orEmpty(outcome.Plan.Targets)}, func() {
+			printTouched(a.out, outcome, wait.skip)
+		})
+	})
+	return cmd
+}
+
+func addConfirmFlag(cmd *cobra.Command, request *units.Request) {
+	cmd.Flags().BoolVar(&request.Confirmed, "confirm", false, "approve what the configuration marks with confirm")
+}
+
+// showOutcome is show for a command that may have left a new runtime in the background.
+// A warning about lingering goes into the envelope, and a question follows the text.
+func (a *app) showOutcome(ctx context.Context, p *units.Project, created bool, data any, text func()) error {
+	if !a.json {
+		text()
+	}
+	if created {
+		a.mindLinger(ctx, p)
+	}
+	return a.show(data, func() {})
+}
+
+// readyWait is the --wait and --no-wait flags.
+type readyWait struct {
+	timeout time.Duration
+	skip    bool
+}
+
+func (w *readyWait) addFlags(cmd *cobra.Command) {
+	cmd.Flags().Var(durationValue(&w.timeout), "wait", "wait at most `DURATION` for readiness (default 2m)")
+	cmd.Flags().BoolVar(&w.skip, "no-wait", false, "return once systemd has the plan")
+}
+
+func (w *readyWait) await(ctx context.Context, a *app, p *units.Project, outcome *units.Outcome) (services []units.Service, err error) {
+	if w.skip {
+		return nil, nil
+	}
+	err = a.waiting(func(report func([]units.Service)) error {
+		services, err = p.AwaitReady(ctx, outcome, units.WaitOptions{Timeout: w.timeout, Progress: report})
+		return err
+	})
+	return services, err
+}
+
+// printTouched says what an operation changed, which is still under way if it was not waited for.
+func printTouched(out *stream, outcome *units.Outcome, underWay bool) {
+	without := func(names, others []string) []string {
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
+	}
+	report := func(done, doing string, names []string) {
+		if underWay {
+			done = doing
+		}
+		if len(names) > 0 {
+			out.line("%s %s.", done, joined(names))
+		}
+	}
+	started := without(outcome.Started, outcome.Stopped)
+	report("Stopped", "Stopped", without(outcome.Stopped, outcome.Started))
+	report("Restarted", "Restarting", without(outcome.Started, started))
+	report("Started", "Starting", started)
+	switch {
+	case len(outcome.Started)+len(outcome.Stopped) > 0:
+	case outcome.Plan.Operation == units.Stop:
+		out.line("Nothing to stop.")
+	default:
+		out.line("Nothing to start.")
+	}
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kranz/units"
+)
+
+type statusReport struct {
+	Session  *units.Session  `json:"session"`
+	Services []serviceStatus `json:"services"`
+}
+
+type serviceStatus struct {
+	Name           string       `json:"name"`
+	State          units.Status `json:"state"`
+	PID            int          `json:"pid"`
+	Ready          *bool        `json:"ready"`
+	Alive          *bool        `json:"alive"`
+	DetectedPorts  []int        `json:"detected_ports"`
+	Phase          units.Phase  `json:"phase"`
+	Run            int          `json:"run"`
+	RestartCount   int          `json:"restart_count"`
+	UptimeSeconds  int          `json:"uptime_seconds"`
+	ExitCode       *int         `json:"exit_code,omitempty"`
+	Cause          *units.Cause `json:"cause,omitempty"`
+	PendingRestart bool         `json:"pending_restart,omitempty"`
+}
+
+func newServiceStatus(s units.Service) serviceStatus {
+	status := serviceStatus{
+		Name: s.Name, State: s.State.Status, PID: s.State.PID, DetectedPorts: s.DetectedPorts,
+		Phase: s.State.Phase, Run: s.State.Run, RestartCount: s.State.RestartCount,
+		UptimeSeconds: int(s.State.Uptime().Seconds()), Cause: s.State.Cause, PendingRestart: s.PendingRestart(),
+	}
+	if s.Health.Observed && s.Health.Readiness.Configured {
+		status.Ready = new(s.Health.Ready)
+	}
+	if s.Health.Observed && s.Health.Liveness.Configured {
+		status.Alive = new(s.Health.Alive)
+	}
+	if s.State.Exited {
+		status.ExitCode = new(s.State.ExitCode)
+	}
+	return status
+}
+
+type statusRow struct {
+	Name     string      `column:"NAME"`
+	Phase    units.Phase `column:"STATE"`
+	State    units.Status
+	Health   string `column:"HEALTH"`
+	Uptime   string `column:"UPTIME"`
+	PID      string `column:"PID"`
+	Ports    list   `column:"PORTS"`
+	Restarts int    `column:"RESTARTS"`
+	Error    string `column:"CAUSE?"`
+}
+
+func newStatusRow(s units.Service) statusRow {
+	ports := slices.Concat(s.Definition.PortNumbers(), s.DetectedPorts)
+	slices.Sort(ports)
+	row := statusRow{
+		Name: s.Name, Phase: s.State.Phase, State: s.State.Status, Health: cell(s.Health.Word()), PID: cell(positive(s.State.PID)),
+		Uptime: "-", Ports: numbers(slices.Compact(ports)), Restarts: s.State.RestartCount, Error: s.Summary(),
+	}
+	if s.State.Live {
+		row.Uptime = cell(age(s.State.StartedAt))
+	}
+	return row
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "status [SELECTOR...]",
+		Aliases: []string{"ls"},
+		Short:   "Show how each service is doing",
+		Example: strings.Join([]string{
+			"  kranz status",
+			"  kranz status --watch",
+			"  kranz status --filter state=failed,blocked",
+			"  kranz status api --format '{{.PID}}'",
+		}, "\n"),
+		ValidArgsFunction: a.completeSelectors,
+	}
+	rows, watcher := newTable[statusRow](a, cmd, "No services."), newWatcher(cmd, "name", "state", "health")
+	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+		return watcher.run(ctx, a, func() error {
+			report, err := p.Status(ctx, selectors)
+			if err != nil {
+				return err
+			}
+			services := slices.DeleteFunc(report.Services, func(s units.Service) bool {
+				return !watcher.keeps(map[string][]string{
+					"name": {s.Name}, "state": {string(s.State.Phase), string(s.State.Status)}, "health": {cell(s.Health.Word())},
+				})
+			})
+			return rows.show(a, statusReport{report.Session, each(services, newServiceStatus)}, each(services, newStatusRow))
+		})
+	})
+	return cmd
+}

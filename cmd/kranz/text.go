@@ -1,0 +1,118 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rivo/uniseg"
+
+	"kranz/units"
+)
+
+// plain makes users' text safe for a terminal, and one line long.
+func plain(text string) string {
+	return units.Plain(strings.Map(func(r rune) rune {
+		if r == '\n' || r == '\t' {
+			return ' '
+		}
+		return r
+	}, strings.TrimRight(text, "\n")))
+}
+
+// plainLines makes users' text safe for a terminal, and keeps its lines.
+func plainLines(text string) string {
+	return strings.Join(each(strings.Split(text, "\n"), units.Plain), "\n")
+}
+
+// joined lists names in a sentence.
+func joined(names []string) string { return plain(strings.Join(names, ", ")) }
+
+// width returns the columns that text takes up, whatever styles it has.
+func width(text string) int { return uniseg.StringWidth(units.Plain(text)) }
+
+func pad(text string, columns int) string {
+	return text + strings.Repeat(" ", max(0, columns-width(text)))
+}
+
+// clip cuts unstyled text to a number of columns.
+func clip(text string, columns int) string {
+	if uniseg.StringWidth(text) <= columns {
+		return text
+	}
+	for graphemes, used := uniseg.NewGraphemes(text), 0; columns > 0 && graphemes.Next(); {
+		if used += graphemes.Width(); used >= columns {
+			end, _ := graphemes.Positions()
+			return text[:end] + "…"
+		}
+	}
+	return ""
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// span gives a duration in its two largest units.
+func span(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", max(0, d.Milliseconds()))
+	case d < 10*time.Second:
+		return d.Truncate(100 * time.Millisecond).String()
+	case d < time.Hour:
+		return d.Truncate(time.Second).String()
+	case d < day:
+		return fmt.Sprintf("%dh%dm", d/time.Hour, d%time.Hour/time.Minute)
+	}
+	return fmt.Sprintf("%dd%dh", d/day, d%day/time.Hour)
+}
+
+// age is the span since a time, in whole seconds, or "" for the zero time.
+func age(since time.Time) string {
+	if since.IsZero() {
+		return ""
+	}
+	if d := time.Since(since); d >= time.Second {
+		return span(d.Truncate(time.Second))
+	}
+	return "0s"
+}
+
+// clock gives a time as people read it, or "" for the zero time.
+func clock(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format(time.DateTime)
+}
+
+// stamp gives a time as programs read it, or "" for the zero time.
+func stamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Format(time.RFC3339)
+}
+
+// positive gives a number for which 0 stands for none.
+func positive(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+func shortID(id string) string { return id[:min(8, len(id))] }
+
+// list prints as its items with commas between, and is still a list to a template.
+type list []string
+
+func (l list) String() string { return strings.Join(l, ",") }
+
+func numbers(all []int) list { return each(all, strconv.Itoa) }

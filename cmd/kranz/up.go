@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"kranz/units"
+)
+
+type upOptions struct {
+	request         units.Request
+	wait            readyWait
+	detach, noStart bool
+}
+
+func (a *app) upCommand() *cobra.Command {
+	o := upOptions{request: units.Request{Operation: units.Up}}
+	cmd := &cobra.Command{
+		Use:   "up [SELECTOR...]",
+		Short: "Start the project",
+		Long: `Start every enabled service, or the selected ones with their dependencies. It is
+safe to repeat: what runs is left alone, and what has failed is tried again.
+
+Without -d it streams the logs, and Ctrl+C stops what it started. Closing the
+terminal stops nothing.`,
+		Example: `  kranz up                # in the foreground
+  kranz up -d             # in the background; exit 0 means ready
+  kranz up -d api         # api and what it needs
+  kranz up -d -p review   # under another runtime name`,
+		ValidArgsFunction: a.completeSelectors,
+		PreRunE: func(cmd *cobra.Command, selectors []string) error {
+			if o.noStart && len(selectors) > 0 {
+				return units.Errorf("invalid_arguments", "--no-start takes no selectors").WithHint("Leave out one or the other.")
+			}
+			if a.options.Naming = true; !o.detach {
+				a.label = "foreground"
+			}
+			if err := exclusive(cmd, "invalid_arguments", "start", "no-start"); err != nil {
+				return err
+			}
+			return exclusive(cmd, "invalid_arguments", "wait", "no-wait")
+		},
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+			if o.request.Selectors = selectors; o.detach {
+				return a.upDetached(ctx, p, o)
+			}
+			return a.upForeground(ctx, p, o)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.BoolVarP(&o.detach, "detach", "d", false, "return once the services are ready")
+	flags.BoolVar(&o.noStart, "no-start", false, "create the runtime and start nothing")
+	flags.Bool("start", false, "start the services, as is the default")
+	addConfirmFlag(cmd, &o.request)
+	o.wait.addFlags(cmd)
+	return cmd
+}
+
+func (a *app) bringUp(ctx context.Context, p *units.Project, o upOptions) (*units.Outcome, error) {
+	if !o.noStart {
+		return a.apply(ctx, p, o.request)
+	}
+	session, created, err := p.Create(ctx)
+	return &units.Outcome{Plan: &units.Plan{}, Session: session, Created: created}, err
+}
+
+// broughtUp is the result of up -d.
+type broughtUp struct {
+	ID       string   `json:"id"`
+	Name     string   `json:"name"`
+	PID      int      `json:"pid"`
+	Mode     string   `json:"mode"`
+	Services []string `json:"services"`
+}
+
+func (a *app) upDetached(ctx context.Context, p *units.Project, o upOptions) error {
+	outcome, err := a.bringUp(ctx, p, o)
+	var services []units.Service
+	if err == nil && !o.noStart {
+		services, err = o.wait.await(ctx, a, p, outcome)
+	}
+	if err != nil {
+		return err
+	}
+	session := outcome.Session
+	data := broughtUp{session.ID, session.Name, session.PID, "background", orEmpty(outcome.Plan.Targets)}
+	return a.showOutcome(ctx, p, outcome.Created, data, func() {
+		if o.noStart {
+			a.out.line("Runtime %s is up; nothing was started.", session.Name)
+			return
+		}
+		printTouched(a.out, outcome, o.wait.skip)
+		if a.out.terminal != nil && len(services) > 0 {
+			a.out.line("")
+			printRows(a.out, each(services, newStatusRow))
+		}
+	})
+}
