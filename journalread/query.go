@@ -32,6 +32,9 @@ type Query struct {
 	Tail int
 	// After is a Result.Cursor. It keeps only the lines stored since.
 	After string
+	// Before, with a Tail, keeps only the lines that precede this one. Its Time,
+	// Target, Run and Sequence count.
+	Before *Line
 }
 
 // Result describes a finished Read.

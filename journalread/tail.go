@@ -3,6 +3,7 @@ package journalread
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -80,6 +81,8 @@ func (t *tail) search(ctx context.Context) error {
 		args := append([]string{"--reverse"}, t.journal.anyOf(current)...)
 		if resumed.time > 0 {
 			args = append(args, resumed.flag())
+		} else if t.Before != nil {
+			args = append(args, fmt.Sprintf("--until=@%d", t.Before.Time.Unix()+1))
 		}
 		terms = nil
 		err := t.journal.scan(ctx, args, func(e *entry, _ bool) error {
@@ -124,7 +127,7 @@ func (t *tail) retreat(e *entry) (wanted bool, err error) {
 		return false, errEnough
 	}
 	since, ok := t.selects(e)
-	if !ok || e.at.time <= since {
+	if !ok || e.at.time <= since || t.Before != nil && e.at.time > micros(t.Before.Time) {
 		return false, nil
 	}
 
@@ -137,6 +140,9 @@ func (t *tail) retreat(e *entry) (wanted bool, err error) {
 	} else {
 		t.noteGap(newer, max(shown, limit))
 		limit = min(limit, newer.first)
+	}
+	if b := t.Before; b != nil && b.Target == e.target && b.Run == e.run {
+		limit = min(limit, b.Sequence)
 	}
 	header := *e
 	header.message = ""

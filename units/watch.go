@@ -58,6 +58,8 @@ type Snapshot struct {
 	// ConfigChanged says that a reload would change something, and ConfigError why it would fail.
 	ConfigChanged bool
 	ConfigError   string
+	// LogRevision changes when logs are cleared or a run is deleted, which a Follow does not notice.
+	LogRevision string
 }
 
 // Watch passes show a snapshot now and whenever one would differ, whoever made
@@ -76,10 +78,11 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 	emit := func(sc *scene) {
 		last = sc
 		disk.refresh(p, sc)
+		hidden, _ := rt.Checkout().Hidden() // then nothing is hidden
 		show(&Snapshot{
 			Session: p.client.session(rt, sc.cfg), Project: sc.cfg.Project, Services: sc.describe(sc.services),
 			Actions: sc.describeActions(sc.cfg.Project.Actions()), Clients: disk.clients,
-			ConfigChanged: disk.changed, ConfigError: disk.invalid,
+			ConfigChanged: disk.changed, ConfigError: disk.invalid, LogRevision: live.Fingerprint(hidden),
 		})
 	}
 	var wg sync.WaitGroup
