@@ -231,13 +231,17 @@ func (p *Project) ActionResult(ctx context.Context, id string, run, maxLines int
 	if err != nil {
 		return result, err
 	}
-	p.awaitOutput(ctx, sc, []string{t.Key()})
+	sc.awaitOutput(ctx, t.Key())
 	journal, journalID := p.journal(sc)
 	var split [2]bool
 	read, err := journal.Read(ctx, journalread.Query{
 		Checkout: journalID, Targets: []journalread.Selection{selection(t.Key(), found.Number, found.Number, hidden)},
 		Sources: []string{journalread.Stdout, journalread.Stderr}, Tail: maxLines,
 	}, func(l journalread.Line) error {
+		if l.Lost {
+			p.warnf("%s#%d: %s", t, found.Number, l.Text)
+			return nil
+		}
 		lines, open := &result.Stderr, &split[1]
 		if l.Source == journalread.Stdout {
 			lines, open = &result.Stdout, &split[0]
@@ -251,6 +255,10 @@ func (p *Project) ActionResult(ctx context.Context, id string, run, maxLines int
 		return nil
 	})
 	result.Truncated = read.Truncated
+	if output := found.Output; result.Stdout == nil && result.Stderr == nil && output.State == state.OutputComplete && output.CapturedLines > 0 && !found.Live {
+		result.Truncated = true
+		p.warnRotated(t.String(), found.Number, output)
+	}
 	return result, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os/exec"
 	"slices"
+	"sync"
 	"time"
 
 	"kranz/journalread"
@@ -66,7 +67,7 @@ func (p *Project) readLogs(ctx context.Context, sc *scene, plan *logPlan, emit f
 	if plan.query.Checkout == "" || len(plan.targets) == 0 {
 		return journalread.Result{}, nil // nothing has ever run
 	}
-	p.awaitOutput(ctx, sc, slices.Collect(maps.Keys(plan.targets)))
+	sc.awaitOutput(ctx, slices.Collect(maps.Keys(plan.targets))...)
 
 	// A tail is small, so all of it can be seen before any of it is labelled.
 	var held []journalread.Line
@@ -87,7 +88,20 @@ func (p *Project) readLogs(ctx context.Context, sc *scene, plan *logPlan, emit f
 			err = emit(plan.event(l, labels))
 		}
 	}
+	// The journal can show a gap in a run, but not a run of which nothing is left.
+	if q := plan.query; len(labels) == 0 && q.Match == nil && len(q.Sources) == 0 && q.Since.IsZero() && q.After == "" {
+		for _, r := range plan.retention {
+			if r.Output.State == state.OutputComplete && r.Output.CapturedLines > 0 {
+				result.Truncated = true
+				p.warnRotated(r.Stream, r.Run, r.Output)
+			}
+		}
+	}
 	return result, err
+}
+
+func (p *Project) warnRotated(target string, run int, output Output) {
+	p.warnf("the %d lines of %s#%d are no longer in the journal", output.CapturedLines, target, run)
 }
 
 // runLabels holds, by target, the one run that has been shown, or -1 once there are several.
@@ -120,36 +134,18 @@ func (plan *logPlan) event(l journalread.Line, labels runLabels) Event {
 
 // awaitOutput waits, briefly, until the output of runs that have only just
 // ended can be read: it is on its way through the monitor and journald.
-func (p *Project) awaitOutput(ctx context.Context, sc *scene, keys []string) {
-	const recent = 3 * time.Second
-	journal, id := p.journal(sc)
-	ctx, cancel := context.WithTimeout(ctx, recent)
+func (sc *scene) awaitOutput(ctx context.Context, keys ...string) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	if sc.rt == nil {
-		if checkout := p.checkout(nil); checkout.ChangedWithin(recent / 3) {
-			changes, _ := checkout.Changes() // then there is nothing to wait for
-			if n := len(changes); n > 0 && changes[n-1].Run != 0 && changes[n-1].Service != "" {
-				journal.AwaitEnd(ctx, id, state.ServiceTarget(changes[n-1].Service).Key(), changes[n-1].Run)
-			}
-		}
-		return
-	}
-	var last *state.Run
 	for _, key := range keys {
 		r := sc.records[key]
-		if r == nil || r.Run == nil || r.Live() || r.Drained && time.Since(r.Run.FinishedAt) > recent || time.Since(r.Run.FinishedAt) > 5*recent {
+		if r == nil || r.Run == nil || r.Live() || r.Drained || time.Since(r.Run.FinishedAt) > time.Minute {
 			continue
 		}
 		_ = sc.rt.TargetBell(key).Await(ctx, func() (bool, time.Duration, error) { // then read what there is
 			now := sc.rt.Record(key)
 			return now.Drained || now.RunNumber() != r.Run.Number, 0, nil
 		})
-		if last == nil || r.Run.FinishedAt.After(last.FinishedAt) {
-			last = r.Run
-		}
-	}
-	if last != nil {
-		journal.AwaitEnd(ctx, id, last.Target.Key(), last.Number)
 	}
 }
 
@@ -165,98 +161,46 @@ func (p *Project) Follow(ctx context.Context, q LogQuery, finish <-chan struct{}
 	if err != nil {
 		return err
 	}
-	f := &follower{plan: plan, emit: emit, labels: runLabels{}, seen: map[runKey]uint64{}}
-	if err := f.backlog(ctx, p, sc); err != nil || sc.rt == nil {
-		return err
+	if plan.query.Checkout == "" {
+		return emit([]Event{}) // nothing has ever run
+	}
+	keys := slices.Collect(maps.Keys(plan.targets))
+	sc.awaitOutput(ctx, keys...)
+
+	following, end := context.WithCancelCause(ctx)
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer end(nil)
+	if sc.rt == nil {
+		end(journalread.ErrEnded)
+	} else {
+		wg.Go(func() {
+			_ = sc.rt.Bell().Await(following, func() (bool, time.Duration, error) { return sc.rt.Gone(), 0, nil })
+			end(journalread.ErrEnded)
+		})
+		wg.Go(func() {
+			select {
+			case <-finish:
+				if now, _ := p.lookLive(following); now != nil {
+					now.awaitOutput(following, keys...)
+				}
+				end(journalread.ErrEnded)
+			case <-following.Done():
+			}
+		})
 	}
 
-	following, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		defer stop()
-		_ = sc.rt.Bell().Await(following, func() (bool, time.Duration, error) { return sc.rt.Gone(), 0, nil })
-	}()
-	go func() {
-		defer stop()
-		select {
-		case <-finish:
-		case <-following.Done():
+	labels := runLabels{}
+	return plan.journal.Follow(following, plan.query, func(lines []journalread.Line) error {
+		for _, l := range lines {
+			labels.see(l)
 		}
-	}()
-	if len(plan.targets) == 0 {
-		<-following.Done()
-		return ctx.Err()
-	}
-	if err := plan.journal.Follow(following, plan.query, f.pass); following.Err() == nil || ctx.Err() != nil {
-		return errors.Join(err, ctx.Err())
-	}
-	return f.catchUp(ctx, p)
-}
-
-type runKey struct {
-	target string
-	run    int
-}
-
-// follower passes each line on once, across the reads that make up one Follow.
-type follower struct {
-	plan   *logPlan
-	emit   func([]Event) error
-	labels runLabels
-	seen   map[runKey]uint64
-	latest time.Time
-}
-
-func (f *follower) backlog(ctx context.Context, p *Project, sc *scene) error {
-	batch := []Event{}
-	result, err := p.readLogs(ctx, sc, f.plan, func(e Event) error {
-		batch = append(batch, e)
-		if f.plan.query.Tail == 0 && len(batch) == 4096 {
-			defer func() { batch = nil }()
-			return f.emit(batch)
+		events := make([]Event, len(lines))
+		for i, l := range lines {
+			events[i] = plan.event(l, labels)
 		}
-		return nil
+		return emit(events)
 	})
-	if err != nil {
-		return err
-	}
-	for key, r := range sc.records {
-		f.labels[key] = r.RunNumber()
-	}
-	f.plan.query.After, f.plan.query.Tail = result.Cursor, 0
-	return f.emit(batch)
-}
-
-func (f *follower) pass(lines []journalread.Line) error {
-	var events []Event
-	for _, l := range lines {
-		key := runKey{l.Target, l.Run}
-		if last, ok := f.seen[key]; ok && l.Sequence <= last && !l.Lost {
-			continue
-		}
-		if !l.Lost {
-			f.seen[key], f.latest = l.Sequence, l.Time
-		}
-		f.labels.see(l)
-		events = append(events, f.plan.event(l, f.labels))
-	}
-	if len(events) == 0 {
-		return nil
-	}
-	return f.emit(events)
-}
-
-// catchUp reads what the journal has and following had not yet delivered.
-func (f *follower) catchUp(ctx context.Context, p *Project) error {
-	if sc, err := p.look(ctx); err == nil {
-		p.awaitOutput(ctx, sc, slices.Collect(maps.Keys(f.plan.targets)))
-	}
-	query := f.plan.query
-	if since := f.latest.Add(-5 * time.Second); since.After(query.Since) {
-		query.Since = since
-	}
-	_, err := f.plan.journal.Read(ctx, query, func(l journalread.Line) error { return f.pass([]journalread.Line{l}) })
-	return err
 }
 
 // ClearLogs hides the output so far of what the selectors name, and returns their names.
@@ -273,7 +217,7 @@ func (p *Project) ClearLogs(ctx context.Context, selectors []string, withActions
 	for i, t := range targets {
 		names[i], keys[i] = t.String(), t.Key()
 	}
-	p.awaitOutput(ctx, sc, keys)
+	sc.awaitOutput(ctx, keys...)
 	p.warn(JournalNotice)
 	now := time.Now()
 	return names, p.hide(sc, keys, func(h *state.Hidden) { h.ClearedAt = now })

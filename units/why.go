@@ -152,7 +152,7 @@ func (sc *scene) evidence(s *service) (name, key string, run int) {
 func (p *Project) tail(ctx context.Context, sc *scene, key string, run int) []string {
 	var lines []string
 	journal, id := p.journal(sc)
-	p.awaitOutput(ctx, sc, []string{key})
+	sc.awaitOutput(ctx, key)
 	hidden, _ := p.checkout(sc.rt).Hidden() // then nothing is hidden
 	_, err := journal.Read(ctx, journalread.Query{
 		Checkout: id, Targets: []journalread.Selection{selection(key, run, run, hidden)},

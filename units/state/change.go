@@ -1,9 +1,6 @@
 package state
 
-import (
-	"os"
-	"time"
-)
+import "time"
 
 // MaxChanges is how many changes a checkout keeps.
 const MaxChanges = 2048
@@ -75,9 +72,3 @@ func (c Checkout) Cursor() (cursor int, err error) {
 
 // Changes returns the changes that are kept, oldest first.
 func (c Checkout) Changes() ([]Change, error) { return c.changes().read() }
-
-// ChangedWithin reports whether anything was recorded in the last d.
-func (c Checkout) ChangedWithin(d time.Duration) bool {
-	info, err := os.Stat(c.changes().path + ".jsonl")
-	return err == nil && time.Since(info.ModTime()) < d
-}
