@@ -1,10 +1,15 @@
 // Package mcp is the bridge through which coding agents join the developer's
-// runtimes. It is a view of package units over the Model Context Protocol.
+// runtimes. It is a view of package units over the Model Context Protocol: it
+// decodes arguments, finds the project that a call means, and words and bounds
+// the answer for a model. It decides nothing about services.
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"log"
+	"slices"
 
 	"github.com/mark3labs/mcp-go/server"
 
@@ -13,7 +18,7 @@ import (
 
 // Options are what the server's command line and environment say.
 type Options struct {
-	// Address holds the global options. Any that is set pins the server.
+	// Address holds the global options. A directory, file or runtime in it pins the server.
 	Address units.Address
 	// ReadOnly offers only the tools that change nothing.
 	ReadOnly bool
@@ -22,7 +27,47 @@ type Options struct {
 	Version string
 }
 
-// Serve answers the requests on in until it closes or ctx ends.
-func Serve(ctx context.Context, o Options, in io.Reader, out, _ io.Writer) error {
-	return server.NewStdioServer(server.NewMCPServer("kranz", o.Version)).Listen(ctx, in, out)
+const instructions = `kranz runs the developer's local services and actions. You share them with the developer and other agents, and they outlive this connection.
+Use these tools instead of starting a server, reading its logs or killing a process from a shell. Read freely; change things only when asked.
+Calls go to the project in the server's directory. For another, pass runtime: runtimes lists them.
+why says what is wrong in one call. Prefer a declared action (action_list) to your own command. A failure's error.hint names the next call.`
+
+// bridge is what the calls of one connection share.
+type bridge struct {
+	client    *units.Client
+	home      *home
+	tools     []tool
+	transport *transport
+}
+
+// Serve answers the requests on in until it closes or ctx ends. Diagnostics go to errOut.
+func Serve(ctx context.Context, o Options, in io.Reader, out, errOut io.Writer) error {
+	client := units.New(units.Options{Surface: units.MCP, Label: cmp.Or(o.Label, "Kranz MCP"), Version: o.Version})
+	defer client.Close()
+	b := &bridge{
+		client: client, home: newHome(ctx, client, o.Address),
+		tools:     slices.DeleteFunc(allTools(), func(t tool) bool { return o.ReadOnly && t.effect != reads }),
+		transport: &transport{out: out, log: log.New(errOut, "kranz mcp: ", 0)},
+	}
+	s := server.NewMCPServer("kranz", o.Version,
+		server.WithInstructions(instructions),
+		server.WithToolCapabilities(false),
+		server.WithResourceCapabilities(false, false),
+		server.WithRecovery(),
+		server.WithResourceRecovery(),
+		server.WithHooks(transportHooks()),
+	)
+	for _, t := range b.tools {
+		s.AddTool(t.declaration(), b.handler(t))
+	}
+	b.addResources(s)
+	return b.transport.serve(ctx, s, in)
+}
+
+// offered returns the tool of this name, or nil if the server does not offer it.
+func (b *bridge) offered(name string) *tool {
+	if at := slices.IndexFunc(b.tools, func(t tool) bool { return t.name == name }); at >= 0 {
+		return &b.tools[at]
+	}
+	return nil
 }

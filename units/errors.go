@@ -27,7 +27,7 @@ func (e *Error) Error() string { return e.Message }
 // Details are the facts of an Error. Each code sets the few that concern it.
 type Details struct {
 	Faults      []config.Diagnostic `json:"faults,omitempty"`
-	Candidates  []Candidate         `json:"candidates,omitempty"`
+	Candidates  []Candidate         `json:"candidates,omitzero"`
 	AvailableIn []Availability      `json:"available_in,omitempty"`
 	Selector    string              `json:"selector,omitempty"`
 	Choices     []string            `json:"choices,omitempty"`

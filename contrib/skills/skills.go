@@ -1,0 +1,9 @@
+// Package skills holds the agent skills that kranz ships, in the Agent Skills format.
+package skills
+
+import "embed"
+
+// Files has one directory for each skill, with its SKILL.md.
+//
+//go:embed kranz-services
+var Files embed.FS

@@ -1,0 +1,136 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"kranz/units"
+)
+
+// home is where a call goes when it names no runtime: the pin, or else the launch directory.
+type home struct {
+	client  *units.Client
+	address units.Address
+	pinned  bool
+
+	mu sync.Mutex
+	// bound is the checkout that a pinned name first stood for. Another may
+	// take the name while that one is down, and must not be mistaken for it.
+	bound string
+}
+
+func newHome(ctx context.Context, client *units.Client, a units.Address) *home {
+	located := a.Directory != "" || len(a.Configs) > 0 || len(a.Overrides) > 0
+	h := &home{client: client, pinned: located || a.Runtime != ""}
+	a.Naming = located
+	if launch, err := os.Getwd(); err == nil && !filepath.IsAbs(a.Directory) {
+		a.Directory = filepath.Join(launch, a.Directory)
+	}
+	h.address = a
+	if a.Runtime != "" {
+		_, _ = h.open(ctx) // to bind the name; the first call reports what is wrong
+	}
+	return h
+}
+
+// open returns the server's own project.
+func (h *home) open(ctx context.Context) (*units.Project, error) {
+	project, err := h.client.Open(ctx, h.address)
+	if err != nil || h.address.Runtime == "" {
+		return project, err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.bound = cmp.Or(h.bound, project.Directory()); h.bound != project.Directory() {
+		return nil, units.Errorf("runtime_pinned", "this server is pinned to %s in %s, and that name now belongs to %s", h.address.Runtime, h.bound, project.Directory()).
+			WithHint("Ask the user to take that runtime down, or to restart this server.")
+	}
+	return project, nil
+}
+
+// resolve returns the project of a call with this runtime argument.
+func (h *home) resolve(ctx context.Context, runtime string) (*units.Project, error) {
+	if runtime == "" || runtime == h.address.Runtime {
+		project, err := h.open(ctx)
+		if !h.pinned && (units.HasCode(err, "no_project") || units.HasCode(err, "directory")) {
+			return nil, h.runtimeRequired(ctx)
+		}
+		return project, err
+	}
+	named, err := h.client.Open(ctx, units.Address{Runtime: runtime})
+	if !h.pinned {
+		return named, err
+	}
+	own, ownErr := h.open(ctx)
+	if err == nil && ownErr == nil && named.Directory() == own.Directory() {
+		return own, nil
+	}
+	if err != nil && ownErr == nil {
+		// A project that has never been up has no runtime to answer to its name.
+		if cfg, _ := own.Config(ctx); cfg != nil && cfg.RuntimeName == runtime {
+			return own, nil
+		}
+	}
+	return nil, h.refuse(own, "runtime "+runtime, "runtime")
+}
+
+// toCreate returns the project that `up` means by a directory, which may be empty.
+func (h *home) toCreate(ctx context.Context, directory string) (*units.Project, error) {
+	if !h.pinned {
+		return h.client.Open(ctx, units.Address{Directory: cmp.Or(directory, h.address.Directory), FollowSymlinks: h.address.FollowSymlinks})
+	}
+	own, err := h.open(ctx)
+	if units.HasCode(err, "runtime_not_found") {
+		naming := h.address
+		naming.Naming = true
+		own, err = h.client.Open(ctx, naming)
+	}
+	if err != nil || directory == "" {
+		return own, err
+	}
+	if real, _ := filepath.EvalSymlinks(directory); real == own.Directory() {
+		return own, nil
+	}
+	if asked, err := h.client.Open(ctx, units.Address{Directory: directory}); err == nil && asked.Directory() == own.Directory() {
+		return own, nil
+	}
+	return nil, h.refuse(own, directory, "directory")
+}
+
+// rootedAt returns the project rooted exactly at a directory, which may have no configuration yet.
+func (h *home) rootedAt(ctx context.Context, directory string) (*units.Project, error) {
+	asked, err := h.client.OpenDirectory(directory)
+	if err != nil || !h.pinned {
+		return asked, err
+	}
+	own, err := h.open(ctx)
+	if err == nil && own.Directory() == asked.Directory() {
+		return own, nil
+	}
+	if real, _ := filepath.EvalSymlinks(h.address.Directory); units.HasCode(err, "no_project") && real == asked.Directory() {
+		return asked, nil
+	}
+	return nil, h.refuse(own, directory, "directory")
+}
+
+// refuse is the error for an argument that leads away from the pin. Own is nil if the pin leads nowhere.
+func (h *home) refuse(own *units.Project, asked, argument string) error {
+	pin := cmp.Or(h.address.Runtime, h.address.Directory)
+	if own != nil {
+		pin = "the project in " + own.Directory()
+	}
+	return units.Errorf("runtime_pinned", "this server is pinned to %s, and cannot reach %s", pin, asked).
+		WithHint("Leave out %s. To reach other projects, the user must register `kranz mcp` with no options.", argument)
+}
+
+func (h *home) runtimeRequired(ctx context.Context) error {
+	candidates, err := h.client.Candidates(ctx)
+	if err != nil {
+		return err
+	}
+	return units.Errorf("runtime_required", "there is no project in this server's directory, %s, so the call must name a runtime", h.address.Directory).
+		With(units.Details{Candidates: candidates})
+}

@@ -1,0 +1,122 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+
+	"kranz/units"
+)
+
+// namingService is in the arguments of each tool that concerns one service's definition.
+type namingService struct {
+	Name string `arg:"name,required" help:"The service's name"`
+	scoped
+}
+
+func reloadTool() tool {
+	type arguments struct {
+		Force bool `arg:"force" help:"Even if no file changed"`
+		scoped
+	}
+	return define(about{
+		name: "reload", effect: adds,
+		description: "Apply edits made to the configuration files. Starts and stops nothing: call start for what is added, and restart for what is pending. Files that do not load change nothing.",
+	}, func(ctx context.Context, c *call, in arguments) (*units.Reloaded, error) {
+		return c.project.Reload(ctx, units.ReloadOptions{Force: in.Force})
+	})
+}
+
+func serviceGetTool() tool {
+	return define(about{
+		name: "service_get", needs: aProject,
+		description: "A service's definition as written in its file, and the revision for service_update. Secrets show as [redacted].",
+	}, func(ctx context.Context, c *call, in namingService) (*units.ServiceFile, error) {
+		return c.project.GetService(ctx, in.Name)
+	})
+}
+
+func serviceCreateTool() tool {
+	type arguments struct {
+		namingService
+		Definition json.RawMessage `arg:"definition,required" help:"Its kranz.yaml fields: command, dir, env, ports, depends_on, healthcheck, tags and so on"`
+		Directory  string          `arg:"directory" help:"Instead of runtime: the project's absolute path. A kranz.yaml is written there if it has none"`
+	}
+	return define(about{
+		name: "service_create", effect: adds, needs: nothing,
+		description: `Add a service to kranz.yaml and reload, leaving the rest of the file alone; then call start. Use it instead of running a server in a shell. Example definition: {"command":"npm run dev","ports":[3000]}.`,
+	}, func(ctx context.Context, c *call, in arguments) (*units.ServiceFile, error) {
+		if err := c.joinDirectory(ctx, in.Directory); err != nil {
+			return nil, err
+		}
+		return c.project.CreateService(ctx, in.Name, in.Definition)
+	})
+}
+
+// joinDirectory is join for a call that may name its project by a directory.
+func (c *call) joinDirectory(ctx context.Context, directory string) error {
+	if directory == "" {
+		return c.join(ctx, aProject)
+	}
+	if err := absolute(directory); err != nil {
+		return err
+	}
+	project, err := c.home.rootedAt(ctx, directory)
+	if err != nil {
+		return err
+	}
+	if c.runtime == "" {
+		_ = c.enter(ctx, project) // the files are enough
+		return nil
+	}
+	if err := c.join(ctx, aProject); err != nil || c.project.Directory() == project.Directory() {
+		return err
+	}
+	return invalid("runtime %s is in %s, not %s", c.runtime, c.project.Directory(), directory).
+		WithHint("Pass runtime or directory, not both. The service's own working directory is definition.dir.")
+}
+
+func serviceUpdateTool() tool {
+	type arguments struct {
+		namingService
+		Definition json.RawMessage `arg:"definition,required" help:"The whole new definition. [redacted] keeps a stored secret"`
+		Revision   string          `arg:"revision" help:"From service_get, to refuse if the file has changed since"`
+	}
+	return define(about{
+		name: "service_update", effect: destroys, needs: aProject,
+		description: "Replace a service's whole definition and reload. Omitted fields are removed, so start from service_get. A running service keeps the old one until restart.",
+	}, func(ctx context.Context, c *call, in arguments) (*units.ServiceFile, error) {
+		return c.project.UpdateService(ctx, in.Name, in.Definition, in.Revision)
+	})
+}
+
+func serviceDeleteTool() tool {
+	type arguments struct {
+		namingService
+		Confirm bool `arg:"confirm" help:"Must be true"`
+	}
+	return define(about{
+		name: "service_delete", effect: destroys, needs: aProject,
+		description: "Remove a service from its file, and stop it if it runs. Refused while another service needs it.",
+	}, func(ctx context.Context, c *call, in arguments) (*units.DeletedService, error) {
+		if err := confirmed(in.Confirm, "deleting %s removes it from its file and stops it", in.Name); err != nil {
+			return nil, err
+		}
+		return c.project.DeleteService(ctx, in.Name)
+	})
+}
+
+func projectAddTool() tool {
+	type arguments struct {
+		Directory string `arg:"directory,required" help:"Absolute path of the project to include"`
+		scoped
+	}
+	return define(about{
+		name: "project_add", effect: adds, needs: aProject,
+		description: "Include another directory's configuration in this project, so that its services join this runtime. Starts nothing.",
+	}, func(ctx context.Context, c *call, in arguments) (*units.AddedProject, error) {
+		if err := absolute(in.Directory); err != nil {
+			return nil, err
+		}
+		return c.project.AddProject(ctx, in.Directory)
+	})
+}

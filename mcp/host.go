@@ -1,0 +1,60 @@
+package mcp
+
+import (
+	"context"
+	"slices"
+
+	"kranz/units"
+)
+
+func portsTool() tool {
+	type result struct {
+		Services []service               `json:"services"`
+		Owners   map[int]*units.Listener `json:"owners"`
+	}
+	return define(about{
+		name:        "ports",
+		description: "The declared and detected ports of services, and the process that listens on each.",
+	}, func(ctx context.Context, c *call, in selecting) (*result, error) {
+		report, err := c.project.Ports(ctx, in.Selectors)
+		if err != nil {
+			return nil, err
+		}
+		return &result{c.services(report.Services), report.Owners}, nil
+	})
+}
+
+func portInspectTool() tool {
+	type arguments struct {
+		Ports []int `arg:"ports,required" min:"1" max:"65535" help:"TCP port numbers"`
+		scoped
+	}
+	type result struct {
+		Ports []units.PortUse `json:"ports"`
+	}
+	return define(about{
+		name: "port_inspect", needs: theHost,
+		description: "Who holds these ports on this machine: a kranz service, an external process, or nobody. Needs no runtime.",
+	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
+		uses, err := c.client.InspectPorts(ctx, in.Ports)
+		return &result{fit(c, uses, "ports")}, err
+	})
+}
+
+func doctorTool() tool {
+	return define(about{
+		name: "doctor", needs: theHost,
+		description: "Check the configuration, directories, commands and ports, and this host's systemd. Needs no runtime.",
+	}, func(ctx context.Context, c *call, _ scoped) (*units.Diagnosis, error) {
+		d, err := c.client.Doctor(ctx, c.project)
+		if err != nil {
+			return nil, err
+		}
+		if fitting(d.Findings) < len(d.Findings) {
+			c.warnf("the checks that passed are left out")
+			d.Findings = slices.DeleteFunc(d.Findings, func(f units.Finding) bool { return f.Status == units.OK })
+		}
+		d.Findings = fit(c, d.Findings, "findings")
+		return d, nil
+	})
+}

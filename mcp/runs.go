@@ -1,0 +1,73 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+
+	"kranz/units"
+)
+
+const (
+	defaultRuns = 100
+	maxRuns     = 500
+)
+
+func runsTool() tool {
+	type arguments struct {
+		Targets  []string `arg:"targets" help:"Service names or OWNER/ACTION. Default: all"`
+		Statuses []string `arg:"statuses" help:"Such as failed, timed_out, cancelled, succeeded, running, stopped"`
+		Since    string   `arg:"since" help:"A duration such as 1h, or an RFC 3339 time"`
+		Limit    int      `arg:"limit" min:"1" max:"500" help:"Keep the newest so many. Default 100"`
+		scoped
+	}
+	return define(about{
+		name:        "runs",
+		description: `Numbered runs of services and actions, oldest first, with exit code and who began each. For the latest failure pass targets, statuses ["failed"] and limit 1, then give its run to action_result or logs.`,
+	}, func(ctx context.Context, c *call, in arguments) (*units.Runs, error) {
+		if in.Limit < 0 || in.Limit > maxRuns {
+			return nil, invalid("limit must be from 1 to %d", maxRuns).WithHint("Lower limit, and narrow the query with targets, statuses or since.")
+		}
+		since, ok := pointInTime(in.Since)
+		if !ok {
+			return nil, invalid("%q is not a duration or a time", in.Since).WithHint(sinceHint)
+		}
+		runs, err := c.project.Runs(ctx, units.RunQuery{Targets: in.Targets, Statuses: in.Statuses, Since: since, Limit: cmp.Or(in.Limit, defaultRuns)})
+		if err != nil {
+			return nil, err
+		}
+		if runs.Truncated && in.Limit == 0 {
+			c.warnf("only the newest %d runs are shown; targets, statuses and limit reach the others", defaultRuns)
+		}
+		runs.Retention = fit(c, runs.Retention, "retention rows")
+		return runs, nil
+	})
+}
+
+func runDeleteTool() tool {
+	type arguments struct {
+		Target  string `arg:"target,required" help:"A service name or OWNER/ACTION"`
+		Run     int    `arg:"run,required" min:"1" help:"Its number, from runs"`
+		Confirm bool   `arg:"confirm" help:"Must be true"`
+		scoped
+	}
+	type result struct {
+		Deleted units.Run `json:"deleted"`
+	}
+	return define(about{
+		name: "run_delete", effect: destroys,
+		description: "Drop one finished run from the history, and hide its output.",
+	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
+		if in.Run < 1 {
+			return nil, invalid("run must be 1 or more").WithHint("Pass the run's own number, which runs lists.")
+		}
+		if err := confirmed(in.Confirm, "deleting %s#%d cannot be undone", in.Target, in.Run); err != nil {
+			return nil, err
+		}
+		run, err := c.project.DeleteRun(ctx, in.Target, in.Run)
+		if err != nil {
+			return nil, err
+		}
+		c.warnf("%s", units.JournalNotice)
+		return &result{run}, nil
+	})
+}

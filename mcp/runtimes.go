@@ -1,0 +1,117 @@
+package mcp
+
+import (
+	"context"
+	"time"
+
+	"kranz/units"
+)
+
+type runtimeList struct {
+	Runtimes []runtimeRow `json:"runtimes"`
+}
+
+type runtimeRow struct {
+	ID            string    `json:"id"`
+	Name          string    `json:"name"`
+	Project       string    `json:"project"`
+	Directory     string    `json:"directory"`
+	Mode          string    `json:"mode"`
+	State         string    `json:"state"`
+	StartedAt     time.Time `json:"started_at"`
+	UptimeSeconds int       `json:"uptime_seconds"`
+	Services      int       `json:"services"`
+	Running       int       `json:"running"`
+	Clients       int       `json:"clients"`
+}
+
+func runtimesTool() tool {
+	return define(about{
+		name: "runtimes", needs: nothing,
+		description: "List the live runtimes, one for each checkout that is up. Yours is the one whose directory is or most closely contains your working directory; pass its name as runtime.",
+	}, func(ctx context.Context, c *call, _ struct{}) (*runtimeList, error) {
+		all, err := c.client.Runtimes(ctx, false)
+		rows := make([]runtimeRow, len(all))
+		for i, r := range all {
+			rows[i] = runtimeRow{
+				ID: r.ID, Name: r.Name, Project: r.Project, Directory: r.Directory, Mode: r.Mode, State: r.State, StartedAt: r.StartedAt,
+				UptimeSeconds: int(time.Since(r.StartedAt).Seconds()), Services: r.Services, Running: r.Running, Clients: r.Clients,
+			}
+		}
+		return &runtimeList{fit(c, rows, "runtimes")}, err
+	})
+}
+
+func upTool() tool {
+	type arguments struct {
+		Directory string `arg:"directory" help:"Absolute path in the project. Default: this server's directory"`
+		Confirm   bool   `arg:"confirm" help:"Must be true"`
+	}
+	type result struct {
+		Created         bool   `json:"created"`
+		Runtime         string `json:"runtime"`
+		ID              string `json:"id"`
+		ServicesStarted int    `json:"services_started"`
+		Note            string `json:"note"`
+	}
+	return define(about{
+		name: "up", effect: adds, needs: nothing,
+		description: "Create a project's runtime, or join the one it has. Starts no service: call start next. Only needed after runtime_not_found. The runtime outlives this server.",
+	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
+		if in.Directory != "" {
+			if err := absolute(in.Directory); err != nil {
+				return nil, err
+			}
+		}
+		project, err := c.home.toCreate(ctx, in.Directory)
+		if err != nil {
+			return nil, err
+		}
+		if err := confirmed(in.Confirm, "up creates a runtime for %s, which outlives this server", project.Directory()); err != nil {
+			return nil, err
+		}
+		c.project = project
+		session, created, err := project.Create(ctx)
+		if err != nil {
+			return nil, err
+		}
+		note := "The runtime was already up, and nothing changed."
+		if created {
+			note = "Nothing runs yet: call start with selectors. The runtime stays until down."
+			if project.Linger().Needed {
+				c.warnf("%s", units.LingerWarning)
+			}
+		}
+		return &result{Created: created, Runtime: session.Name, ID: session.ID, Note: note}, c.enter(ctx, project)
+	})
+}
+
+type downArguments struct {
+	Runtime string `arg:"runtime,required" help:"Name or id, as up returned it"`
+	Confirm bool   `arg:"confirm" help:"Must be true"`
+}
+
+func (a downArguments) address() string { return a.Runtime }
+
+func downTool() tool {
+	type result struct {
+		Stopped string `json:"stopped"`
+		ID      string `json:"id"`
+	}
+	return define(about{
+		name: "down", effect: destroys,
+		description: "Stop every service of a runtime and end it. Works only on one that this server created with up; in any other, use stop.",
+	}, func(ctx context.Context, c *call, in downArguments) (*result, error) {
+		if !c.session.Owned {
+			return nil, units.Errorf("not_owned", "runtime %s was not created by this server, and others may be using it", c.session.Name).
+				WithHint("Leave it up. stop with selectors stops single services; only the user should run `kranz down`.")
+		}
+		if err := confirmed(in.Confirm, "down stops every service of %s", c.session.Name); err != nil {
+			return nil, err
+		}
+		if err := c.project.Down(ctx, units.DownOptions{Progress: c.progress.services}); err != nil {
+			return nil, err
+		}
+		return &result{Stopped: c.session.Name, ID: c.session.ID}, nil
+	})
+}

@@ -1,0 +1,98 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+)
+
+// effect is the most that a tool does to the world.
+type effect int
+
+const (
+	reads effect = iota
+	adds
+	destroys
+)
+
+// about is what there is to say of a tool besides its types.
+type about struct {
+	name   string
+	effect effect
+	needs  need
+	// description is read by a model that is choosing its next call.
+	description string
+}
+
+// tool is a typed handler with its types erased.
+type tool struct {
+	about
+	arguments, result reflect.Type
+	run               func(context.Context, *call, json.RawMessage) (any, error)
+}
+
+// allTools returns the tools in the order of the reference.
+func allTools() []tool {
+	return []tool{
+		runtimesTool(), upTool(), downTool(),
+		statusTool(), whyTool(), healthTool(), waitTool(), changesTool(), graphTool(), metricsTool(),
+		portsTool(), portInspectTool(), doctorTool(),
+		logsTool(), logsClearTool(), runsTool(), runDeleteTool(),
+		planTool(), startTool(), stopTool(), restartTool(),
+		actionListTool(), actionInfoTool(), actionResultTool(), actionRunTool(), actionCancelTool(),
+		reloadTool(), serviceGetTool(), serviceCreateTool(), serviceUpdateTool(), serviceDeleteTool(), projectAddTool(),
+	}
+}
+
+// define makes a tool of a handler. In is a struct as schema.go describes, and
+// Out a pointer or a slice. What a tool that changes things returns beside an
+// error is shown too, since part of the work may have been done.
+func define[In, Out any](a about, handle func(context.Context, *call, In) (Out, error)) tool {
+	run := func(ctx context.Context, c *call, raw json.RawMessage) (any, error) {
+		var in In
+		if err := decodeArguments(a.name, raw, &in); err != nil {
+			return nil, err
+		}
+		if s, ok := any(in).(interface{ address() string }); ok {
+			c.runtime = s.address()
+		}
+		if err := c.join(ctx, a.needs); err != nil {
+			return nil, err
+		}
+		out, err := handle(ctx, c, in)
+		if a.effect != reads {
+			c.refresh(ctx)
+		}
+		if err != nil && (a.effect == reads || reflect.ValueOf(out).IsNil()) {
+			return nil, err
+		}
+		return out, err
+	}
+	return tool{about: a, arguments: reflect.TypeFor[In](), result: reflect.TypeFor[Out](), run: run}
+}
+
+// declaration returns the tool's entry in tools/list.
+func (t tool) declaration() mcp.Tool {
+	return mcp.Tool{
+		Name: t.name, Description: t.description,
+		RawInputSchema: inputSchema(t.arguments), RawOutputSchema: envelopeSchema(t.result),
+		Annotations: mcp.ToolAnnotation{
+			ReadOnlyHint: new(t.effect == reads), DestructiveHint: new(t.effect == destroys),
+			// Only what runs the project's own commands can reach beyond this machine.
+			OpenWorldHint: new(t.name == "action_run" || t.name == "start" || t.name == "restart"),
+		},
+	}
+}
+
+func (b *bridge) handler(t tool) server.ToolHandlerFunc {
+	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		c := &call{bridge: b, progress: newProgress(b.transport, request.Params.Meta)}
+		defer c.progress.stop()
+		data, err := t.run(ctx, c, request.Params.RawArguments)
+		text, encodeErr := encode(c.envelope(data, err))
+		return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(text))}, RawStructuredContent: text, IsError: err != nil}, encodeErr
+	}
+}
