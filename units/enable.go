@@ -1,6 +1,23 @@
 package units
 
-import "context"
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"kranz/dbusclient"
+	"kranz/translate"
+	"kranz/translate/config"
+	"kranz/translate/load"
+	"kranz/units/live"
+	"kranz/units/state"
+)
 
 // Enabled is the unit that brings a checkout up when the user manager starts.
 type Enabled struct {
@@ -10,7 +27,184 @@ type Enabled struct {
 	Changed bool `json:"changed"`
 }
 
-func enabled(string) bool { return false }
+// bootUnit says where a checkout's unit belongs. The file is with the lasting
+// state, and the manager links to it from wherever it keeps its configuration.
+func bootUnit(directory string) (*Enabled, error) {
+	stateDir, err := state.DefaultDir()
+	unit := translate.BootUnit(directory)
+	return &Enabled{Unit: unit, Path: filepath.Join(stateDir, "enabled", translate.Digest(directory), unit)}, err
+}
 
-// Disable removes the checkout's unit.
-func (p *Project) Disable(context.Context) (*Enabled, error) { return &Enabled{}, nil }
+func enabled(directory string) bool {
+	unit, err := bootUnit(directory)
+	if err == nil {
+		_, err = os.Stat(unit.Path)
+	}
+	return err == nil
+}
+
+// Enable installs a unit that does an `up` of these selectors whenever the
+// user manager starts. It starts nothing now, and replaces an earlier selection.
+func (p *Project) Enable(ctx context.Context, selectors []string, confirmed bool) (*Enabled, error) {
+	rt, _, err := p.find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	project, err := p.read(rt, nil)
+	if err != nil {
+		return nil, err
+	}
+	request := Request{Operation: Up, Selectors: selectors, Confirmed: confirmed}
+	// Planned with nothing running, as it will be then.
+	plan, err := newScene(nil, &live.Config{Project: project}, nil).plan(request)
+	if err == nil {
+		err = p.approve(nil, plan, request)
+	}
+	if err != nil {
+		return nil, err
+	}
+	m, err := dbusclient.Locate()
+	if m.Embedded {
+		return nil, Errorf("manager_unavailable", "kranz runs its own systemd here, and nothing starts that at boot").
+			WithHint("Put `kranz -C %s up -d` in whatever starts this machine or container.", config.QuoteWords([]string{p.directory}))
+	} else if err != nil {
+		return nil, err
+	}
+	conn, err := p.client.systemd(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+
+	unit, err := p.writeBootUnit(p.upArguments(rt, request))
+	if err != nil {
+		return nil, err
+	}
+	if err := conn.EnableFile(ctx, unit.Path); err != nil {
+		return nil, errors.Join(Errorf("operation_failed", "%v", err), os.RemoveAll(filepath.Dir(unit.Path)))
+	}
+	p.warnOfBoot(rt, project)
+	return unit, errors.Join(conn.Reload(ctx), p.introduce(project))
+}
+
+// upArguments repeats how the caller, or the live runtime, names the project.
+func (p *Project) upArguments(rt *live.Runtime, r Request) []string {
+	files, name := p.files, p.wantedName
+	if rt != nil {
+		if files = rt.Files; rt.Name != p.profile().Claim {
+			name = rt.Name
+		}
+	}
+	// The manager's start, and so a login, would wait for whatever this waits for.
+	args := []string{"up", "--detach", "--no-wait", "--directory=" + p.directory}
+	for _, path := range files.Configs {
+		args = append(args, "--config="+path)
+	}
+	for _, path := range files.Overrides {
+		args = append(args, "--override="+path)
+	}
+	if files.FollowSymlinks {
+		args = append(args, "--follow-symlinks")
+	}
+	if name != "" {
+		args = append(args, "--project="+name)
+	}
+	if r.Confirmed {
+		args = append(args, "--confirm")
+	}
+	return slices.Concat(args, []string{"--"}, r.Selectors)
+}
+
+func (p *Project) writeBootUnit(args []string) (*Enabled, error) {
+	unit, err := bootUnit(p.directory)
+	if err != nil {
+		return nil, Errorf("runtime_unavailable", "there is nowhere to keep state: %v", err).WithHint("Set HOME or XDG_STATE_HOME.")
+	}
+	dir := filepath.Dir(unit.Path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	program, err := lastingProgram(filepath.Join(dir, translate.Binary))
+	if err != nil {
+		return nil, err
+	}
+	env := []string{"PATH=" + os.Getenv("PATH"), "XDG_STATE_HOME=" + filepath.Dir(p.store().Dir)}
+	text := translate.Render(translate.Boot(p.directory, append([]string{program}, args...), env))
+	old, _ := os.ReadFile(unit.Path) // none is a change too
+	unit.Changed = string(old) != text
+	return unit, writePrivate(unit.Path, text)
+}
+
+// lastingProgram returns a path for this program that will outlast a reboot.
+// One that is installed on the PATH follows upgrades; any other, as under
+// `go run`, is copied to spare.
+func lastingProgram(spare string) (string, error) {
+	const self = "/proc/self/exe"
+	ours, err := os.Stat(self)
+	if err != nil {
+		return "", err
+	}
+	if path, err := exec.LookPath("kranz"); err == nil && !strings.HasPrefix(path, os.TempDir()+"/") {
+		if installed, err := os.Stat(path); err == nil && os.SameFile(ours, installed) {
+			return path, os.RemoveAll(spare)
+		}
+	}
+	image, err := os.ReadFile(self)
+	if err != nil {
+		return "", err
+	}
+	return spare, renameio.WriteFile(spare, image, 0o700)
+}
+
+// warnOfBoot names what will be different when the manager starts the project.
+func (p *Project) warnOfBoot(rt *live.Runtime, project *config.Project) {
+	if p.Linger().Needed {
+		p.warn("it will start at your first login and not at boot, because your account does not linger; `loginctl enable-linger` changes that")
+	}
+	kept := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !managerSets(name) && name != "XDG_STATE_HOME"
+	})
+	if rt != nil {
+		kept = append(kept, "KRANZ_RUNTIME="+rt.Name)
+	}
+	bare, err := p.read(rt, func(o *load.Options) { o.Inherited = func(string) []string { return kept } })
+	if err != nil || differs(project, bare) || len(project.Secrets) != len(bare.Secrets) {
+		p.warn("the configuration uses variables of this shell, which are not stored; put them in .env")
+	}
+}
+
+// introduce gives a checkout that has never run a profile, by which `ps --all` and `prune` know it.
+func (p *Project) introduce(project *config.Project) error {
+	if p.profile().Directory != "" {
+		return nil
+	}
+	site, err := p.site(nil, project)
+	if err != nil {
+		return err
+	}
+	return p.checkout(nil).UpdateProfile(func(profile *state.Profile) {
+		profile.Directory, profile.Project, profile.Name, profile.Files = p.directory, project.Title, site.Name, p.files
+	})
+}
+
+// Disable removes the checkout's unit, and stops nothing. Without one it needs no manager.
+func (p *Project) Disable(ctx context.Context) (*Enabled, error) {
+	unit, _ := bootUnit(p.directory) // with no state there is no unit
+	if unit.Changed = enabled(p.directory); !unit.Changed {
+		return unit, nil
+	}
+	m, err := dbusclient.Locate()
+	if m.Embedded { // the home directory is shared with a host that booted systemd
+		return unit, os.RemoveAll(filepath.Dir(unit.Path))
+	} else if err != nil {
+		return nil, err
+	}
+	conn, err := p.client.systemd(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	if err := conn.DisableFile(ctx, unit.Unit); err != nil {
+		return nil, err
+	}
+	return unit, errors.Join(os.RemoveAll(filepath.Dir(unit.Path)), conn.ResetFailed(ctx, unit.Unit), conn.Reload(ctx))
+}

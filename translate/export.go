@@ -1,0 +1,159 @@
+package translate
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kranz/translate/config"
+)
+
+//go:embed export.sh
+var exportScript string
+
+// ExportOptions say where a stack is exported to, and with what environment.
+type ExportOptions struct {
+	// Name is a runtime name. It begins the name of every file.
+	Name string
+	// Dir is where the files will be. It must pass FitsSetting.
+	Dir string
+	// Proxy is systemd-socket-proxyd.
+	Proxy string
+	// Environment returns the variables for the commands of a service or group in a context.
+	Environment func(owner string, c config.Context) []config.Var
+}
+
+// Stack is a project as files that systemd can run by itself.
+type Stack struct {
+	// Target is the unit that starts and stops the rest.
+	Target    string
+	Files     []File
+	Omissions []Omission
+}
+
+// File is one file of a Stack. Its text begins with ExportMark.
+type File struct{ Name, Text string }
+
+// Omission is something that an exported stack lacks or does differently.
+type Omission struct {
+	// Subject is a service's name or an action's id.
+	Subject string `json:"subject"`
+	Detail  string `json:"detail"`
+}
+
+// ExportMark returns the first line of an exported file. It holds the file's
+// name, so that a copy under another name is the user's own.
+func ExportMark(stack, file string) string {
+	return "# kranz export wrote " + file + " for " + stack + ", and may replace it.\n"
+}
+
+// exporter collects a Stack.
+type exporter struct {
+	ExportOptions
+	Stack
+	project *config.Project
+	// finite holds the services whose end another waits for.
+	finite map[string]bool
+	// wanted are the units that the target starts.
+	wanted []string
+}
+
+// Export turns a project into plain unit files that need bash and coreutils, but not kranz.
+func Export(p *config.Project, o ExportOptions) Stack {
+	// Not NAME.target: a project may be called "default" or "exit".
+	e := &exporter{ExportOptions: o, Stack: Stack{Target: o.Name + "-stack.target"}, project: p, finite: map[string]bool{}}
+	for i := range p.Services {
+		for _, d := range p.Services[i].DependsOn {
+			if d.Condition == config.Completed || d.Condition == config.CompletedSuccessfully {
+				e.finite[d.Service] = true
+			}
+		}
+	}
+	graph := ProjectGraph(p)
+	for i := range p.Services {
+		e.service(&p.Services[i], graph)
+	}
+	for _, a := range p.Actions() {
+		e.action(a)
+	}
+	if slices.ContainsFunc(p.Services, func(s config.Service) bool { return s.Availability.Restart == config.ExitOnFailure }) {
+		e.add(newUnit(e.haltUnit(), "Stop "+p.Mask(p.Title)).
+			units("Conflicts", e.Target).
+			set("Type", "oneshot").
+			exec("ExecStart", command("/bin/sh", "-c", ":")))
+	}
+	e.add(newUnit(e.Target, p.Mask(p.Title)).units("Wants", e.wanted...).units("WantedBy", "default.target"))
+	e.write(e.scriptFile(), exportScript)
+	return e.Stack
+}
+
+func (e *exporter) write(name, text string) {
+	e.Files = append(e.Files, File{name, ExportMark(e.Name, name) + text})
+}
+
+func (e *exporter) add(b *builder) { e.write(b.Name, Render(b.Unit)) }
+
+func (e *exporter) omit(subject, format string, args ...any) {
+	if o := (Omission{subject, fmt.Sprintf(format, args...)}); !slices.Contains(e.Omissions, o) {
+		e.Omissions = append(e.Omissions, o)
+	}
+}
+
+func (e *exporter) scriptFile() string { return e.Name + "-stack.sh" }
+
+func (e *exporter) serviceUnit(service string) string {
+	return e.Name + "-" + escape(service, "") + ".service"
+}
+
+// helperUnit has a colon after the role, where no service's unit can have one.
+func (e *exporter) helperUnit(role, subject, suffix string) string {
+	return e.Name + "-" + role + ":" + strings.ReplaceAll(escape(subject, ""), `\x2f`, ":") + suffix
+}
+
+func (e *exporter) haltUnit() string { return e.helperUnit("stack", "halt", ".service") }
+
+// action exports an action with its defaults, and its timer.
+func (e *exporter) action(a *config.Action) {
+	invocation, err := a.Render(nil)
+	switch {
+	case err != nil:
+		e.omit(a.ID(), "it has no unit, because it cannot run with its defaults: %v", err)
+		return
+	case a.Interactive || len(invocation.Confirm) > 0:
+		e.omit(a.ID(), "it has no unit, because it needs a terminal or approval")
+		return
+	case len(a.Params) > 0:
+		e.omit(a.ID(), "its parameters are fixed at their defaults")
+	}
+	u := e.job(e.helperUnit("action", a.ID(), ".service"), a, invocation)
+	u.units("PartOf", e.Target).set("StartLimitIntervalUSec", uint64(0))
+	u.finish()
+	if a.Schedule != "" {
+		timer := newUnit(e.helperUnit("action", a.ID(), ".timer"), "Schedule of "+a.ID())
+		e.add(timer.schedule(a.Schedule).units("PartOf", e.Target))
+		e.wanted = append(e.wanted, timer.Name)
+	}
+}
+
+// job begins a unit that runs an action to its end.
+func (e *exporter) job(name string, a *config.Action, invocation config.Invocation) *exported {
+	u := e.begin(name, "Action "+a.ID(), "oneshot", a.ID(), a.Owner, invocation.Command.Context)
+	u.vars = append(u.vars, invocation.Env...)
+	for _, p := range a.Params {
+		// A parameter's secret is not among the project's.
+		u.private = u.private || p.IsSecret("")
+	}
+	u.exec("ExecStart", u.command(&invocation.Command, "run"))
+	u.limit("TimeoutStartUSec", invocation.Command.Timeout).duration("TimeoutStopUSec", time.Second)
+	return u
+}
+
+// limit sets a timeout, of which 0 means none.
+func (b *builder) limit(name string, timeout time.Duration) *builder {
+	if timeout == 0 {
+		return b.set(name, infinity)
+	}
+	return b.duration(name, timeout)
+}

@@ -1,0 +1,275 @@
+package translate
+
+import (
+	"cmp"
+	"encoding/base64"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"kranz/translate/config"
+)
+
+func (e *exporter) service(s *config.Service, graph *Graph) {
+	start := s.Lifecycle.Start
+	if start == nil {
+		e.omit(s.Name, "it has no unit, because it is only observed; its dependents do not wait for it")
+		return
+	}
+	kind, verbs := "exec", []string{"serve"}
+	switch {
+	case s.Supervision == config.Detached:
+		kind, verbs = "oneshot", []string{"run"}
+	case e.finite[s.Name]:
+		kind = "oneshot"
+	case announces(s):
+		kind, verbs = "notify", []string{"announce", s.ReadyLogLine}
+	}
+	u := e.begin(e.serviceUnit(s.Name), description(e.project, s), kind, s.Name, s.Name, start.Context)
+	order := graph.Ordering(s.Name)
+	e.depend(u.builder, s, order)
+	e.prerequisites(u, s, order)
+	u.exec("ExecStart", u.command(start, verbs...))
+
+	switch kind {
+	case "notify":
+		u.set("NotifyAccess", "all")
+	case "oneshot":
+		u.set("RemainAfterExit", true)
+	}
+	if s.Supervision == config.Detached {
+		u.awaitReady(s)
+		e.detached(u, s)
+	} else {
+		if !e.finite[s.Name] {
+			u.awaitReady(s)
+		}
+		e.process(u, s)
+	}
+	if s.OnDemand != nil {
+		e.onDemand(u, s)
+	} else if !s.Disabled {
+		e.wanted = append(e.wanted, u.Name)
+	}
+	u.finish()
+	e.listOmissions(s)
+}
+
+// announces reports whether a service has a ready_log_line that bash can match.
+func announces(s *config.Service) bool {
+	_, err := regexp.CompilePOSIX(s.ReadyLogLine)
+	return s.ReadyLogLine != "" && err == nil && s.Supervision != config.Detached
+}
+
+// depend ties a unit to the target and to a service's dependencies.
+func (e *exporter) depend(b *builder, s *config.Service, order Ordering) {
+	if s.StopOnExit {
+		b.units("PartOf", e.Target)
+	}
+	exists := func(name string) bool { return e.project.Service(name).Lifecycle.Start != nil }
+	for _, d := range s.DependsOn {
+		switch {
+		case !exists(d.Service):
+		case d.Condition == config.Completed || !s.StopOnExit:
+			// Requires= would hold it back after a failure, and stop it with the stack.
+			b.units("Wants", e.serviceUnit(d.Service))
+		default:
+			b.units("Requires", e.serviceUnit(d.Service))
+		}
+	}
+	for _, name := range order.After {
+		if exists(name) {
+			b.units("After", e.serviceUnit(name))
+		}
+	}
+}
+
+// prerequisites gives each a unit, since each has a context of its own.
+func (e *exporter) prerequisites(service *exported, s *config.Service, order Ordering) {
+	var earlier []string
+	for i, before := range s.BeforeStart {
+		a := e.project.Action(before.Action)
+		invocation, err := a.Render(before.Params)
+		if err != nil {
+			e.omit(s.Name, "its prerequisite %s is left out: %v", a.ID(), err)
+			continue
+		}
+		if len(invocation.Confirm) > 0 {
+			e.omit(s.Name, "its prerequisite %s runs without approval", a.ID())
+		}
+		if !before.Always && a.OwnerID != s.ID {
+			e.omit(s.Name, "its prerequisite %s runs even if it has run for another service", a.ID())
+		}
+		u := e.job(e.helperUnit("before"+strconv.Itoa(i+1), s.Name, ".service"), a, invocation)
+		e.depend(u.builder, s, order)
+		u.units("Requires", earlier...).units("After", earlier...).
+			set("StartLimitIntervalUSec", uint64(0)).
+			set("RemainAfterExit", !before.Always)
+		u.finish()
+		earlier = append(earlier, u.Name)
+	}
+	service.units("Requires", earlier...).units("After", earlier...)
+}
+
+func (e *exporter) process(u *exported, s *config.Service) {
+	adapted := *s
+	if e.finite[s.Name] && s.Availability.Restart == config.RestartAlways {
+		adapted.Availability.Restart = config.RestartOnFailure
+		e.omit(s.Name, "it restarts only after a failure, because another service waits for its end")
+	}
+	if s.Shutdown.Command != "" {
+		// The signal follows the command, when that has failed or run out of time.
+		adapted.Shutdown.Signal = int(syscall.SIGKILL)
+		u.exec("ExecStop", u.command(shutdownCommand(s), "stop").mayFail())
+	}
+	u.set("TimeoutStartUSec", infinity).duration("TimeoutStopUSec", max(s.Shutdown.Timeout, minStopTimeout)).policy(&adapted)
+	if e.finite[s.Name] {
+		u.without("RestartForceExitStatus") // a oneshot cannot have it, and takes every signal for a failure
+	}
+	if most := s.Availability.MaxRestarts; most > 0 {
+		u.set("StartLimitIntervalUSec", infinity).set("StartLimitBurst", uint32(most+1))
+		e.omit(s.Name, "max_restarts counts manual starts too, until `systemctl --user reset-failed`")
+	} else {
+		u.set("StartLimitIntervalUSec", uint64(0))
+	}
+	if s.Availability.Restart == config.ExitOnFailure {
+		u.units("OnFailure", e.haltUnit())
+	}
+}
+
+func (e *exporter) detached(u *exported, s *config.Service) {
+	u.set("KillMode", "process").limit("TimeoutStartUSec", s.Lifecycle.Start.Timeout)
+	if stop := s.Lifecycle.Stop; stop != nil {
+		u.exec("ExecStop", u.command(stop, "run")).limit("TimeoutStopUSec", stop.Timeout)
+	}
+	if follow := s.Lifecycle.Logs; follow != nil {
+		logs := e.begin(e.helperUnit("logs", s.Name, ".service"), "Logs of "+s.Name, "exec", s.Name, s.Name, follow.Context)
+		logs.exec("ExecStart", logs.command(follow, "serve")).
+			units("PartOf", u.Name, e.Target).
+			units("After", u.Name).
+			set("Restart", "on-failure").
+			duration("RestartUSec", 5*time.Second)
+		logs.finish()
+		u.units("Wants", logs.Name)
+	}
+}
+
+func (e *exporter) onDemand(u *exported, s *config.Service) {
+	socket := newUnit(e.helperUnit("demand", s.Name, ".socket"), "On-demand port of "+s.Name)
+	e.add(socket.listen(s).units("PartOf", e.Target))
+	e.add(newUnit(e.helperUnit("demand", s.Name, ".service"), "On-demand proxy of "+s.Name).
+		units("Requires", u.Name, socket.Name).
+		units("After", u.Name, socket.Name).
+		set("StartLimitIntervalUSec", uint64(0)).
+		exec("ExecStart", proxyCommand(s, e.Proxy)))
+	u.set("StopWhenUnneeded", s.OnDemand.Idle > 0)
+	if !s.Disabled {
+		e.wanted = append(e.wanted, socket.Name)
+	}
+}
+
+// awaitReady holds the unit's start, and so its dependents', until the service is ready.
+func (u *exported) awaitReady(s *config.Service) {
+	probe := s.Readiness
+	await := func(verbs ...string) []string {
+		delay, timeout := time.Duration(0), 2*time.Second
+		if probe != nil {
+			delay, timeout = probe.InitialDelay, probe.Timeout
+		}
+		seconds := func(d time.Duration) string { return strconv.FormatFloat(d.Seconds(), 'f', -1, 64) }
+		return append([]string{"await", seconds(delay), seconds(timeout)}, verbs...)
+	}
+	switch {
+	case s.ReadyLogLine != "":
+		if !announces(s) {
+			u.stack.omit(s.Name, "nothing waits for its ready_log_line, which needs a process service and a POSIX regular expression")
+		}
+	case probe == nil:
+		if len(s.Ports) > 0 && s.Supervision != config.Detached {
+			verbs := await("tcp")
+			for _, port := range s.PortNumbers() {
+				verbs = append(verbs, strconv.Itoa(port))
+			}
+			u.exec("ExecStartPost", u.script(verbs...))
+		}
+	case probe.DetectedPort:
+		u.stack.omit(s.Name, "nothing waits for its readiness probe, which has no fixed port")
+	case probe.Type == config.CommandProbe:
+		u.exec("ExecStartPost", u.command(&config.Command{Context: s.Context, Script: probe.Command}, await("check")...))
+	case probe.Type == config.TCPProbe:
+		u.exec("ExecStartPost", u.script(await("tcp", strconv.Itoa(probe.Port))...))
+	default:
+		if address, err := url.Parse(probe.URL); err == nil && address.Scheme == "http" {
+			u.exec("ExecStartPost", u.script(await(u.httpProbe(probe, address)...)...))
+		} else {
+			u.stack.omit(s.Name, "nothing waits for its readiness probe, because bash cannot speak HTTPS")
+		}
+	}
+}
+
+func (u *exported) httpProbe(probe *config.Probe, address *url.URL) []string {
+	headers := slices.Clone(probe.Headers)
+	supply := func(name, value string) {
+		if !slices.ContainsFunc(headers, func(h config.Var) bool { return strings.EqualFold(h.Name, name) }) {
+			headers = append(headers, config.Var{Name: name, Value: value})
+		}
+	}
+	supply("Host", address.Host)
+	supply("Connection", "close")
+	if user := address.User; user != nil {
+		password, _ := user.Password()
+		supply("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+	}
+	request := "GET " + address.RequestURI() + " HTTP/1.1\r\n"
+	for _, h := range headers {
+		request += h.Name + ": " + h.Value + "\r\n"
+	}
+	request += "\r\n"
+	if len(probe.Headers) > 0 || u.stack.project.Mask(probe.URL) != probe.URL {
+		request = u.hide(request)
+	}
+	status := "2??"
+	if probe.StatusCode != 0 {
+		status = strconv.Itoa(probe.StatusCode)
+	}
+	return []string{"http", address.Hostname(), cmp.Or(address.Port(), "80"), status, request}
+}
+
+// listOmissions names what systemd has no setting for.
+func (e *exporter) listOmissions(s *config.Service) {
+	for _, key := range []struct {
+		name string
+		set  bool
+	}{
+		{"healthcheck.liveness", s.Liveness != nil},
+		{"lifecycle.status", s.Lifecycle.Status != nil},
+		{"lifecycle.start.confirm", s.Lifecycle.Start.Confirm},
+		{"availability.exit_on_end", s.Availability.ExitOnEnd},
+		{"availability.exit_on_skipped", s.Availability.ExitOnSkipped},
+		{"tty", s.TTY},
+		{"watch", s.Watch != nil},
+	} {
+		if key.set {
+			e.omit(s.Name, "%s is left out", key.name)
+		}
+	}
+	for _, d := range s.DependsOn {
+		dependency := e.project.Service(d.Service)
+		restart := dependency.Availability.Restart
+		switch {
+		case d.Condition == config.Completed || d.Condition == config.CompletedSuccessfully:
+			continue
+		case e.finite[d.Service]:
+			e.omit(s.Name, "it waits for %s to end, because another service does", d.Service)
+		case d.Condition == config.Started && (dependency.Readiness != nil || dependency.ReadyLogLine != "" || len(dependency.Ports) > 0):
+			e.omit(s.Name, "it waits for %s to be ready, not just started", d.Service)
+		}
+		if s.StopOnExit && (restart == config.RestartAlways || restart == config.RestartOnFailure) {
+			e.omit(s.Name, "an automatic restart of %s restarts it too", d.Service)
+		}
+	}
+}
