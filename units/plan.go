@@ -32,6 +32,8 @@ type Request struct {
 	NoDeps bool
 	Action string
 	Params config.Arguments
+	// Typed and Omitted stand in for Params: NAME=VALUE as a user types it, and names to leave out.
+	Typed, Omitted []string
 	// Terminal is lent to an interactive action, which then ends before Apply returns.
 	Terminal *Terminal
 
@@ -153,17 +155,15 @@ func (sc *scene) planStart(plan *Plan, r Request) error {
 				WithHint("Start it by its own means, or give it a lifecycle.start.")
 		}
 	}
-	targets := sc.withDependencies(chosen, r.NoDeps)
 	plan.IncludeDependencies = !r.NoDeps
 	plan.await = filter(chosen, (*service).canStart)
-	plan.start = filter(targets, func(s *service) bool {
-		named := slices.Contains(chosen, s)
-		if s.def.OnDemand != nil && r.Operation == Up && !sc.neededBy(s, targets) {
-			return false // up only arms it
-		}
-		return sc.startable(s, named && r.Operation == Start)
+	// Up only arms a service that starts on demand, unless another needs it now.
+	now := filter(chosen, func(s *service) bool { return r.Operation == Start || s.def.OnDemand == nil })
+	needed := sc.withDependencies(now, r.NoDeps)
+	plan.start = filter(needed, func(s *service) bool {
+		return sc.startable(s, r.Operation == Start && slices.Contains(chosen, s))
 	})
-	plan.Targets = namesOf(targets)
+	plan.Targets = sc.union(chosen, needed)
 	plan.addWaves(sc.startGraph().Waves(plan.Targets))
 	return nil
 }
@@ -175,10 +175,9 @@ func (sc *scene) withDependencies(services []*service, noDeps bool) []*service {
 	return sc.named(sc.startGraph().WithDependencies(namesOf(services)...))
 }
 
-// neededBy reports whether one of the services needs s now, and not only on demand.
-func (sc *scene) neededBy(s *service, services []*service) bool {
-	eager := filter(services, func(other *service) bool { return other.def.OnDemand == nil })
-	return slices.Contains(sc.withDependencies(eager, false), s)
+// union names the services that are in either list, in file order.
+func (sc *scene) union(a, b []*service) []string {
+	return namesOf(filter(sc.services, func(s *service) bool { return slices.Contains(a, s) || slices.Contains(b, s) }))
 }
 
 // startable reports whether a start has anything to do for a service. One that
@@ -225,15 +224,18 @@ func (sc *scene) planStop(plan *Plan, r Request) error {
 		})
 		plan.addWaves(sc.startGraph().Waves(namesOf(filter(plan.start, func(s *service) bool { return !slices.Contains(again, s) }))))
 	}
-	plan.Targets = namesOf(filter(sc.services, func(s *service) bool {
-		return slices.Contains(plan.stop, s) || slices.Contains(plan.start, s)
-	}))
+	plan.Targets = sc.union(plan.stop, plan.start)
 	return nil
 }
 
 func (sc *scene) planAction(plan *Plan, r Request) (err error) {
 	if plan.action, err = sc.action(r.Action); err != nil {
 		return err
+	}
+	if len(r.Typed)+len(r.Omitted) > 0 {
+		if r.Params, err = plan.action.ParseArguments(r.Typed, r.Omitted); err != nil {
+			return err
+		}
 	}
 	if plan.invocation, err = plan.action.Render(r.Params); err != nil {
 		return err
@@ -242,6 +244,9 @@ func (sc *scene) planAction(plan *Plan, r Request) (err error) {
 	plan.CommandPreview, plan.Reasons = sc.cfg.Project.Mask(plan.invocation.Preview), plan.invocation.Confirm
 	return nil
 }
+
+// Interactive reports whether the plan runs an action that takes over a terminal.
+func (plan *Plan) Interactive() bool { return plan.action != nil && plan.action.Interactive }
 
 func (plan *Plan) addWaves(waves [][]string) {
 	for _, names := range waves {

@@ -38,10 +38,9 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	a.json, a.interrupted = asksForJSON(args), ctx.Done()
 	var helpErr error
 	root := a.rootCommand()
-	help := root.HelpFunc()
-	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) {
 		if helpErr = a.textOnly("help"); helpErr == nil {
-			help(cmd, args)
+			printHelp(a.out, cmd)
 		}
 	})
 	root.SetArgs(append([]string{}, args...)) // nil would stand for os.Args

@@ -41,10 +41,10 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
   kranz logs db/migrate --plain`,
 		ValidArgsFunction: a.completeStreams,
 		Args: func(cmd *cobra.Command, _ []string) error {
-			if err := exclusive(cmd, "invalid_arguments", "tail", "all"); err != nil {
+			if err := exclusive(cmd, "tail", "all"); err != nil {
 				return err
 			}
-			return exclusive(cmd, "invalid_arguments", "run", "runs")
+			return exclusive(cmd, "run", "runs")
 		},
 	}
 	flags := cmd.Flags()

@@ -11,7 +11,7 @@ import (
 // canAsk reports whether a person is there to answer.
 func (a *app) canAsk() bool { return !a.json && a.err.terminal != nil && terminalOf(a.in) != nil }
 
-// ask puts a question that takes yes or no. The end of input is a no.
+// ask puts a question that takes yes or no.
 func (a *app) ask(question string, usual bool) (bool, error) {
 	if err := a.flush(); err != nil {
 		return false, err
@@ -24,24 +24,50 @@ func (a *app) ask(question string, usual bool) (bool, error) {
 	if err := a.err.Flush(); err != nil {
 		return false, err
 	}
-	// A read cannot be cancelled; after an interrupt it ends with the process.
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(a.in).ReadString('\n') // a terminal gives one line to a read
-		answers <- line
-	}()
-	select {
-	case <-a.interrupted:
+	line, err := untilInterrupted(a, func() (string, error) {
+		return bufio.NewReader(a.in).ReadString('\n') // a terminal gives one line to a read
+	})
+	if err != nil {
 		a.err.line("")
 		return false, declined()
-	case line := <-answers:
-		if !strings.HasSuffix(line, "\n") {
-			a.err.line("")
-			return false, nil
-		}
-		answer := strings.ToLower(strings.TrimSpace(line))
-		return answer == "y" || answer == "yes" || answer == "" && usual, nil
 	}
+	answer := strings.ToLower(strings.TrimSpace(line))
+	return answer == "y" || answer == "yes" || answer == "" && usual, nil
+}
+
+// untilInterrupted gives up on a read at the first signal. The read itself ends with the process.
+func untilInterrupted[T any](a *app, read func() (T, error)) (T, error) {
+	var value, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-a.interrupted:
+		return none, context.Canceled
+	}
+}
+
+// confirm fails unless the user approves of a deed, with --confirm or when asked.
+func (a *app) confirm(confirmed bool, deed string) error {
+	if confirmed {
+		return nil
+	}
+	if !a.canAsk() {
+		return units.Errorf("confirmation_required", "%s needs confirmation", deed).WithHint("Repeat the command with --confirm.")
+	}
+	return a.goAhead("Go ahead with " + plain(deed) + "?")
+}
+
+func (a *app) goAhead(question string) error {
+	if yes, err := a.ask(question, false); err != nil || yes {
+		return err
+	}
+	return declined()
 }
 
 func declined() error { return units.Errorf("cancelled", "nothing was done") }
@@ -61,11 +87,10 @@ func (a *app) apply(ctx context.Context, p *units.Project, request units.Request
 	if preview := refusal.Details.Plan.CommandPreview; preview != "" {
 		a.err.line("  %s", a.err.paint(dim, "$ "+plainLines(preview)))
 	}
-	if request.Confirmed, err = a.ask("Go ahead?", false); err != nil {
+	if err := a.goAhead("Go ahead?"); err != nil {
 		return nil, err
-	} else if !request.Confirmed {
-		return nil, declined()
 	}
+	request.Confirmed = true
 	return a.apply(ctx, p, request)
 }
 

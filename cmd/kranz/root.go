@@ -21,7 +21,7 @@ systemd user units. With no command it opens the terminal UI.`,
   kranz why             # find out what is wrong
   kranz down            # stop everything`,
 		Args:          noSubcommand,
-		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:          a.openTUI,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -30,6 +30,7 @@ systemd user units. With no command it opens the terminal UI.`,
 	root.SetErr(a.err)
 	root.SetFlagErrorFunc(flagError)
 	root.CompletionOptions.DisableDefaultCmd = true
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	a.addGlobalOptions(root)
 
 	addGroup(root, "Run services:",
@@ -38,14 +39,34 @@ systemd user units. With no command it opens the terminal UI.`,
 		a.startCommand(),
 		a.stopCommand(),
 		a.restartCommand(),
+		a.enableCommand(),
+		a.disableCommand(),
+		a.waitCommand(),
+		a.actionsCommand(),
+		a.connectCommand(),
 	)
 	addGroup(root, "See what is going on:",
 		a.statusCommand(),
+		a.attachCommand(),
 		a.logsCommand(),
 		a.whyCommand(),
+		a.healthCommand(),
+		a.metricsCommand(),
+		a.portsCommand(),
+		a.runsCommand(),
+		a.changesCommand(),
+		a.journalCommand(),
 	)
 	addGroup(root, "Configure the project:",
+		a.initCommand(),
 		a.configCommand(),
+		a.reloadCommand(),
+		a.doctorCommand(),
+		a.projectCommand(),
+		a.servicesCommand(),
+		a.tagsCommand(),
+		a.graphCommand(),
+		a.planCommand(),
 	)
 	addGroup(root, "Work across projects:",
 		a.psCommand(),
@@ -53,9 +74,14 @@ systemd user units. With no command it opens the terminal UI.`,
 		a.pruneCommand(),
 	)
 	addGroup(root, "Integrate:",
+		a.mcpCommand(),
+		a.envCommand(),
 		a.completionCommand(),
 		a.versionCommand(),
 	)
+	root.AddCommand(a.manCommand())
+	root.SetHelpCommand(a.helpCommand())
+	root.SetHelpCommandGroupID("Integrate:")
 	return root
 }
 
@@ -80,17 +106,22 @@ func (a *app) addGlobalOptions(root *cobra.Command) {
 	flags.BoolVar(&json, "json", false, "short for --output json")
 	flags.BoolVarP(&version, "version", "v", false, "show the version")
 	flags.BoolP("help", "h", false, "show help")
+	completeFlag(root, "config", completeFiles)
+	completeFlag(root, "override", completeFiles)
+	completeFlag(root, "directory", completeDirectories)
+	completeFlag(root, "project", a.completeRuntimes)
+	completeFlag(root, "output", completeWords("text", "json"))
 	// Set after the flags are declared, so that help does not give them as defaults.
 	a.options.Directory, a.options.Runtime = os.Getenv("KRANZ_DIRECTORY"), os.Getenv("KRANZ_PROJECT")
 
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
 		switch {
 		case flags.Changed("output") && output != "text" && output != "json":
 			return units.Errorf("invalid_output", "%q is not an output format", output).WithHint("Use text or json.")
 		case json && output == "text":
 			return units.Errorf("invalid_output", "--json contradicts --output text").WithHint("Give one of them.")
 		}
-		a.json, a.label = json || output == "json", cmd.Name()
+		a.json = json || output == "json"
 		if version {
 			if err := a.showVersion(); err != nil {
 				return err

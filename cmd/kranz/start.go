@@ -54,7 +54,7 @@ func (a *app) operationCommand(operation units.Operation, noDeps string, cmd *co
 	}
 	cmd.ValidArgsFunction = a.completeSelectors
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		return exclusive(cmd, "invalid_arguments", "wait", "no-wait")
+		return exclusive(cmd, "wait", "no-wait")
 	}
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 		request.Selectors = selectors

@@ -183,8 +183,11 @@ func printFacts(out *stream, facts ...fact) {
 	var grid [][]string
 	for _, f := range facts {
 		text := fmt.Sprint(f.value)
-		if names, ok := f.value.([]string); ok {
-			text = strings.Join(names, ", ")
+		switch value := f.value.(type) {
+		case []string:
+			text = strings.Join(value, ", ")
+		case bool:
+			text = map[bool]string{true: "yes"}[value]
 		}
 		label := out.paint(bold, f.label+":")
 		for line := range strings.Lines(text) {

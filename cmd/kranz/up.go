@@ -36,10 +36,10 @@ terminal stops nothing.`,
 			if a.options.Naming = true; !o.detach {
 				a.label = "foreground"
 			}
-			if err := exclusive(cmd, "invalid_arguments", "start", "no-start"); err != nil {
+			if err := exclusive(cmd, "start", "no-start"); err != nil {
 				return err
 			}
-			return exclusive(cmd, "invalid_arguments", "wait", "no-wait")
+			return exclusive(cmd, "wait", "no-wait")
 		},
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 			if o.request.Selectors = selectors; o.detach {

@@ -46,14 +46,8 @@ func noSubcommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	var names []string
-	for _, sub := range cmd.Commands() {
-		if !sub.Hidden {
-			names = append(names, sub.Name())
-		}
-	}
 	word := args[0]
-	hint := helpHint(cmd, config.Suggest(word, names))
+	hint := helpHint(cmd, config.Suggest(word, each(subcommands(cmd), (*cobra.Command).Name)))
 	if cmd.HasParent() {
 		return units.Errorf("unknown_subcommand", "%s has no subcommand %q", cmd.Name(), word).WithHint("%s", hint)
 	}
@@ -83,11 +77,10 @@ func arguments(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// exclusive refuses a command line that has more than one of these flags.
-func exclusive(cmd *cobra.Command, code string, flags ...string) error {
-	given := slices.DeleteFunc(flags, func(name string) bool { return !cmd.Flags().Changed(name) })
-	if len(given) > 1 {
-		return units.Errorf(code, "--%s cannot be combined with --%s", given[0], given[1]).WithHint("Give one of them.")
+// exclusive refuses a command line that has both of these flags.
+func exclusive(cmd *cobra.Command, one, other string) error {
+	if cmd.Flags().Changed(one) && cmd.Flags().Changed(other) {
+		return units.Errorf("invalid_arguments", "--%s cannot be combined with --%s", one, other).WithHint("Give one of them.")
 	}
 	return nil
 }
@@ -176,8 +169,17 @@ func sinceValue(into *time.Time, code string) pflag.Value {
 	}, code, "a duration such as 5m, or an RFC 3339 time"}
 }
 
-func choiceValue(into *string, choices ...string) pflag.Value {
-	return checked[string]{into, func(text string) (string, bool) {
+func addChoiceFlag(cmd *cobra.Command, into *string, name, usage string, choices ...string) {
+	cmd.Flags().Var(checked[string]{into, func(text string) (string, bool) {
 		return text, slices.Contains(choices, text)
-	}, "invalid_arguments", "one of " + strings.Join(choices, ", ")}
+	}, "invalid_arguments", "one of " + strings.Join(choices, ", ")}, name, usage)
+	completeFlag(cmd, name, completeWords(choices...))
+}
+
+// optional returns a command's only argument, or "".
+func optional(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
 }

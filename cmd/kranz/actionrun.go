@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"kranz/translate/config"
+	"kranz/units"
+)
+
+// ranAction is the result of actions run.
+type ranAction struct {
+	ID             string           `json:"id"`
+	Run            int              `json:"run"`
+	Status         units.Status     `json:"status"`
+	ExitCode       int              `json:"exit_code"`
+	Duration       string           `json:"duration"`
+	Stdout         []string         `json:"stdout"`
+	Stderr         []string         `json:"stderr"`
+	Error          string           `json:"error"`
+	Params         config.Arguments `json:"params,omitempty"`
+	CommandPreview string           `json:"command_preview,omitempty"`
+}
+
+func (a *app) actionsRunCommand() *cobra.Command {
+	request := units.Request{Operation: units.RunAction}
+	cmd := &cobra.Command{
+		Use:   "run OWNER/ACTION",
+		Short: "Run an action and wait for its end",
+		Long: `Run an action, show its output and wait for its end. Any status but succeeded
+exits 1. If this command is interrupted, the action goes on.`,
+		Example:           "  kranz actions run db/migrate\n  kranz actions run db/seed --param count=100 --confirm",
+		Args:              arguments(1, 1),
+		ValidArgsFunction: first(a.completeActions),
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+			request.Action, request.Terminal = args[0], a.lendTerminal()
+			outcome, err := a.apply(ctx, p, request)
+			if err != nil {
+				return err
+			}
+			r, err := a.awaitAction(ctx, p, outcome)
+			if err != nil {
+				return err
+			}
+			if err := a.show(ranAction{
+				r.ID.String(), r.Run, r.Status, r.ExitCode, r.Duration.String(), orEmpty(r.Stdout), orEmpty(r.Stderr), r.Error, r.Params, r.CommandPreview,
+			}, func() { printResult(a.out, r) }); err != nil || r.Status == units.ActionSucceeded {
+				return err
+			}
+			return exitStatus(exitFailure)
+		}),
+	}
+	addConfirmFlag(cmd, &request)
+	cmd.Flags().StringArrayVar(&request.Typed, "param", nil, "set a parameter, as `NAME=VALUE`; repeat a name only for a set")
+	cmd.Flags().StringArrayVar(&request.Omitted, "no-param", nil, "leave out the parameter `NAME`")
+	completeFlag(cmd, "param", a.completeParams("="))
+	completeFlag(cmd, "no-param", a.completeParams(""))
+	return cmd
+}
+
+// lendTerminal returns the terminal for a program to take over, or nil if there is none.
+func (a *app) lendTerminal() *units.Terminal {
+	if !a.canAsk() || a.out.terminal == nil {
+		return nil
+	}
+	return &units.Terminal{In: terminalOf(a.in), Out: a.out.terminal, Err: a.err.terminal}
+}
+
+// awaitAction returns the result of a run. In text, its lines are printed as they come.
+func (a *app) awaitAction(ctx context.Context, p *units.Project, outcome *units.Outcome) (result units.Result, err error) {
+	const wholeOutput, noOutput = 0, -1
+	id := outcome.Plan.Action
+	switch {
+	case outcome.Plan.Interactive():
+		// It has ended, and any Ctrl+C was meant for it.
+		return p.AwaitAction(context.WithoutCancel(ctx), outcome, noOutput)
+	case a.json:
+		result, err = p.AwaitAction(ctx, outcome, wholeOutput)
+	default:
+		ended := make(chan struct{})
+		go func() {
+			defer close(ended)
+			result, err = p.AwaitAction(ctx, outcome, noOutput)
+		}()
+		query := units.LogQuery{Selectors: []string{id}, Run: outcome.Run, All: true, Sources: []string{"stdout", "stderr"}}
+		followErr := p.Follow(ctx, query, ended, a.printActionLines)
+		<-ended
+		err = errors.Join(err, followErr)
+	}
+	if ctx.Err() != nil {
+		word := config.QuoteWords([]string{id})
+		err = units.Errorf("cancelled", "%s#%d goes on in the background", id, outcome.Run).
+			WithHint("`kranz actions cancel %s` ends it, and `kranz actions result %s` shows how it went.", word, word)
+	}
+	return result, err
+}
+
+// printActionLines writes each line to the stream that the action wrote it to, in order.
+func (a *app) printActionLines(events []units.Event) error {
+	for _, e := range events {
+		to, other := a.out, a.err
+		if e.Source == "stderr" {
+			to, other = other, to
+		}
+		if err := other.Flush(); err != nil {
+			return err
+		}
+		if to.text(eventText(to, e)); !e.Split {
+			to.text("\n")
+		}
+	}
+	return a.flush()
+}
+
+func (a *app) completeParams(suffix string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+		names, directive := a.fromProject(cmd, nil, func(project *config.Project) []string {
+			if action := project.Action(optional(args)); action != nil {
+				return paramNames(action)
+			}
+			return nil
+		})
+		if suffix != "" {
+			directive |= cobra.ShellCompDirectiveNoSpace
+		}
+		return each(names, func(name string) string { return name + suffix }), directive
+	}
+}

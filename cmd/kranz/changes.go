@@ -1,0 +1,64 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"kranz/units"
+)
+
+type changeRow struct {
+	Sequence int    `column:"CURSOR"`
+	At       string `column:"TIME"`
+	Subject  string `column:"SUBJECT"`
+	Change   string `column:"CHANGE"`
+	Cause    string `column:"CAUSE?"`
+}
+
+func newChangeRow(c units.Change) changeRow {
+	row := changeRow{Sequence: c.Sequence, At: clock(c.At), Subject: cmp.Or(c.Service, c.Action, "configuration"), Change: cmp.Or(c.Phase, c.To)}
+	if c.Run != 0 {
+		row.Subject += "#" + positive(c.Run)
+	}
+	switch c.Kind {
+	case "service_ports":
+		row.Change = "ports " + cell(numbers(c.Ports))
+	case "config_reload":
+		row.Change = cmp.Or(c.Summary, "reloaded")
+	}
+	if c.Cause != nil {
+		row.Cause = c.Cause.Message
+	}
+	return row
+}
+
+func (a *app) changesCommand() *cobra.Command {
+	var query units.ChangeQuery
+	cmd := &cobra.Command{
+		Use:               "changes [SELECTOR...]",
+		Short:             "List what has happened, oldest first",
+		Long:              "List changes of state, ports and configuration. A crash and restart between two looks shows here.",
+		Example:           "  kranz changes\n  kranz changes api --since 42   # what followed cursor 42",
+		ValidArgsFunction: a.completeSelectors,
+	}
+	flags := cmd.Flags()
+	flags.Var(integerValue(&query.Since, "invalid_change_query", "a cursor from an earlier answer", func(n int) bool { return n >= 0 }), "since", "only what followed `CURSOR`")
+	flags.Var(countValue(&query.SinceGeneration, "invalid_change_query"), "since-generation", "only from the reload that made generation `N`")
+	flags.Var(countValue(&query.Limit, "invalid_change_query"), "limit", "only the newest `N` (default 500)")
+	flags.StringSliceVar(&query.Kinds, "kind", nil, "only this `LIST` of service_state, service_ports, action_state and config_reload")
+	rows := newTable[changeRow](a, cmd, "No changes.")
+	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+		query.Selectors = selectors
+		changes, err := p.Changes(ctx, query)
+		if err != nil {
+			return err
+		}
+		if changes.Truncated && !a.json {
+			a.warn("earlier changes are left out")
+		}
+		return rows.show(a, changes, each(changes.Changes, newChangeRow))
+	})
+	return cmd
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"kranz/units"
+)
+
+type findingRow struct {
+	Check   string        `column:"CHECK"`
+	Subject string        `column:"SUBJECT"`
+	Status  units.Verdict `column:"STATUS"`
+	Detail  string        `column:"DETAIL"`
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "doctor",
+		Short:   "Check the project and this host",
+		Long:    "Check the project's files, directories, programs and ports, and this host's systemd and journal. It changes nothing. Any failed check exits 3.",
+		Example: "  kranz doctor",
+		Args:    arguments(0, 0),
+	}
+	rows := newTable[findingRow](a, cmd, "")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		p, err := a.open(cmd.Context())
+		if units.HasCode(err, "no_project") {
+			p = nil
+		} else if err != nil {
+			return err
+		}
+		d, err := a.client().Doctor(cmd.Context(), p)
+		if err != nil {
+			return err
+		}
+		if err := rows.show(a, d, each(d.Findings, func(f units.Finding) findingRow { return findingRow(f) })); err != nil {
+			return err
+		}
+		if !a.json && rows.template == nil {
+			a.out.line("\n%s, %s.", counted(d.Problems, "problem"), counted(d.Warnings, "warning"))
+		}
+		if d.Problems > 0 {
+			return exitStatus(exitConfig)
+		}
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"kranz/units"
+)
+
+type healthRow struct {
+	Name      string       `column:"NAME"`
+	State     units.Status `column:"STATE"`
+	Health    string       `column:"HEALTH"`
+	Readiness string       `column:"READINESS"`
+	Liveness  string       `column:"LIVENESS"`
+	Error     string       `column:"LAST ERROR?"`
+}
+
+func (a *app) healthCommand() *cobra.Command {
+	var history bool
+	cmd := &cobra.Command{
+		Use:               "health [SELECTOR...]",
+		Short:             "Show what the probes see",
+		Example:           "  kranz health\n  kranz health api --history",
+		ValidArgsFunction: a.completeSelectors,
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+			reports, err := p.Health(ctx, selectors, history)
+			if err != nil {
+				return err
+			}
+			return a.show(orEmpty(reports), func() {
+				printRows(a.out, each(reports, func(r units.HealthReport) healthRow {
+					return healthRow{r.Service, r.State, r.Health.Word(), r.Health.Readiness.Target, r.Health.Liveness.Target, r.Health.Problem()}
+				}))
+				for _, r := range reports {
+					if len(r.History) > 0 {
+						a.out.line("\n%s", a.out.paint(bold, plain(r.Service)))
+					}
+					for _, line := range r.History {
+						a.out.line("  %s", plain(line))
+					}
+				}
+			})
+		}),
+	}
+	cmd.Flags().BoolVar(&history, "history", false, "add the last 50 probe lines")
+	return cmd
+}

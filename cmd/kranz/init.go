@@ -1,0 +1,100 @@
+package main
+
+import (
+	"os"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"kranz/translate/config"
+	"kranz/translate/load"
+	"kranz/translate/scaffold"
+)
+
+// initialised is the result of init.
+type initialised struct {
+	Path         string   `json:"path"`
+	Written      bool     `json:"written"`
+	Project      string   `json:"project"`
+	Services     []string `json:"services"`
+	Actions      int      `json:"actions"`
+	NextCommands []string `json:"next_commands"`
+}
+
+func (a *app) initCommand() *cobra.Command {
+	var options scaffold.Options
+	var yes, force bool
+	cmd := &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Write a first kranz.yaml",
+		Long: `Propose a kranz.yaml from a Procfile, a Process Compose file or the scripts of
+package.json. On a terminal it shows the result and asks. It runs nothing.`,
+		Example: `  kranz init
+  kranz init --from Procfile.dev --yes
+  kranz init --service web --command 'npm run dev'`,
+		Args:              arguments(0, 1),
+		ValidArgsFunction: first(completeDirectories),
+		RunE: func(_ *cobra.Command, args []string) (err error) {
+			if options.Directory, err = a.path(optional(args)); err != nil {
+				return err
+			}
+			options.Environ = os.Environ()
+			proposal, err := scaffold.Propose(options)
+			if err != nil {
+				return err
+			}
+			for _, diagnostic := range proposal.Diagnostics {
+				a.warn(diagnostic.String())
+			}
+			// Write refuses a file that is there, so there is no point in asking.
+			_, absent := os.Lstat(proposal.Path)
+			if !yes && options.Command == "" && a.canAsk() && (force || absent != nil) {
+				if approved, err := a.approveProposal(proposal); err != nil || !approved {
+					a.out.line("Nothing was written.")
+					return err
+				}
+			}
+			if err := proposal.Write(force); err != nil {
+				return err
+			}
+			return a.showInitialised(proposal)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.From, "from", "", "convert the Procfile, Process Compose file or package.json at `PATH`")
+	flags.StringVar(&options.Name, "name", "", "the project's `NAME` (default: the directory's)")
+	flags.StringVar(&options.Service, "service", "", "with --command, the service's `NAME` (default app)")
+	flags.StringVar(&options.Command, "command", "", "write one service that runs `COMMAND`")
+	flags.StringVarP(&options.OutputFile, "output-file", "o", "", "write to `PATH` (default kranz.yaml)")
+	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
+	flags.BoolVar(&force, "force", false, "replace a file that is there")
+	completeFlag(cmd, "from", completeFiles)
+	completeFlag(cmd, "output-file", completeFiles)
+	return cmd
+}
+
+func (a *app) approveProposal(proposal scaffold.Proposal) (bool, error) {
+	a.out.line("%s\n", a.out.paint(dim, "# From "+plain(proposal.Source)))
+	a.out.line("%s", plainLines(string(proposal.Content)))
+	return a.ask("Write "+plain(proposal.Path)+"?", true)
+}
+
+func (a *app) showInitialised(proposal scaffold.Proposal) error {
+	project := proposal.Project
+	kranz := []string{"kranz"}
+	here, _ := syscall.Getwd() // a real path; if it is unknown, the next commands name the file
+	if found, _ := load.RootFile(here); found != proposal.Path {
+		kranz = append(kranz, "-f", proposal.Path)
+	}
+	result := initialised{
+		proposal.Path, true, project.Title, serviceNames(project), len(project.Actions()),
+		each([][]string{{"config", "check"}, {"up", "-d"}}, func(words []string) string { return config.QuoteWords(slices.Concat(kranz, words)) }),
+	}
+	return a.show(result, func() {
+		a.out.line("Wrote %s with %s and %s. Next:", plain(result.Path), counted(len(result.Services), "service"), counted(result.Actions, "action"))
+		for _, command := range result.NextCommands {
+			a.out.line("  %s", plain(command))
+		}
+	})
+}

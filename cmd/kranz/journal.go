@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"kranz/units"
+)
+
+func (a *app) journalCommand() *cobra.Command {
+	var run int
+	cmd := &cobra.Command{
+		Use:               "journal [SELECTOR...] [-- ARGS]",
+		Short:             "Run journalctl on this project's entries",
+		Long:              "Run journalctl on this project's entries, in whichever journal holds them. What follows -- goes to journalctl.",
+		Example:           "  kranz journal api -- -f\n  kranz journal api --run 3 -- -o json",
+		ValidArgsFunction: a.completeStreams,
+		PreRunE:           func(*cobra.Command, []string) error { return a.textOnly("journal") },
+	}
+	cmd.Flags().Var(runValue(&run), "run", "only run `N`; -1 is the newest")
+	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+		selectors := len(args)
+		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+			selectors = dash
+		}
+		journalctl, err := p.Journalctl(ctx, args[:selectors], run, args[selectors:])
+		if err != nil {
+			return err
+		}
+		if err := a.flush(); err != nil {
+			return err
+		}
+		if err = journalctl.Err; err == nil {
+			err = syscall.Exec(journalctl.Path, journalctl.Args, journalctl.Environ())
+		}
+		return units.Errorf("operation_failed", "cannot run journalctl: %v", err).WithHint("It comes with systemd.")
+	})
+	return cmd
+}

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kranz/translate/config"
+	"kranz/units"
+)
+
+func (a *app) portsCommand() *cobra.Command {
+	list, inspect := a.portsListCommand(), a.portsInspectCommand()
+	family := withDefault(&cobra.Command{
+		Use:     "ports [SELECTOR...|PORT]",
+		Aliases: []string{"port"},
+		Short:   "List the project's ports, or see who holds one",
+		Example: "  kranz ports\n  kranz ports 3000",
+	}, list, inspect)
+	family.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 1 && strings.Trim(args[0], "0123456789") == "" {
+			return inspect.RunE(cmd, args)
+		}
+		return list.RunE(cmd, args)
+	}
+	return family
+}
+
+type portRow struct {
+	Service string `column:"SERVICE"`
+	Port    int    `column:"PORT"`
+	Origin  string `column:"ORIGIN"`
+	State   string `column:"STATE"`
+	PID     string `column:"PID"`
+	Process string `column:"PROCESS"`
+}
+
+func (a *app) portsListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "list [SELECTOR...]",
+		Short:             "List declared and detected ports (the default)",
+		Example:           "  kranz ports list api --format '{{.Port}}'",
+		ValidArgsFunction: a.completeSelectors,
+	}
+	rows := newTable[portRow](a, cmd, "No ports are declared or detected.")
+	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+		report, err := p.Ports(ctx, selectors)
+		if err != nil {
+			return err
+		}
+		return rows.show(a, orEmpty(report.Ports), each(report.Ports, func(p units.ServicePort) portRow {
+			return portRow{p.Service, p.Port, p.Origin, p.State, cell(positive(p.PID)), p.Process}
+		}))
+	})
+	return cmd
+}
+
+type inspectedPort struct {
+	Port      int    `json:"port"`
+	Listening bool   `json:"listening"`
+	PID       int    `json:"pid"`
+	Process   string `json:"process"`
+	Address   string `json:"address"`
+	Protocol  string `json:"protocol"`
+	Runtime   string `json:"runtime,omitempty"`
+	Service   string `json:"service,omitempty"`
+}
+
+func (a *app) portsInspectCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "inspect PORT",
+		Short:   "Show who holds a port, in any project or none",
+		Example: "  kranz ports inspect 5432",
+		Args:    arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			port, err := strconv.ParseUint(args[0], 10, 16)
+			if err != nil || port == 0 {
+				return units.Errorf("invalid_arguments", "%q is not a port", args[0]).WithHint("Give a number from 1 to 65535.")
+			}
+			uses, err := a.client().InspectPorts(cmd.Context(), []int{int(port)})
+			if err != nil {
+				return err
+			}
+			use, holder := uses[0], uses[0].Listener
+			if holder == nil {
+				return a.say(inspectedPort{Port: use.Port}, "Port %d is free.", use.Port)
+			}
+			return a.show(inspectedPort{use.Port, true, holder.PID, holder.Process, holder.Address, holder.Protocol, use.Runtime, use.Service}, func() {
+				pid := positive(holder.PID)
+				if pid == "" {
+					pid = "unknown: it belongs to another user"
+				}
+				a.out.line("Port %d is in use.", use.Port)
+				printFacts(a.out,
+					fact{"Service", use.Service}, fact{"Runtime", use.Runtime}, fact{"PID", pid}, fact{"Process", holder.Process},
+					fact{"Command", holder.Command}, fact{"Address", holder.Address}, fact{"Protocol", holder.Protocol},
+				)
+			})
+		},
+	}
+}
+
+func (a *app) envCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "env",
+		Short:   "Print the KRANZ_PORT_* variables, for eval",
+		Example: "  eval \"$(kranz env)\"\n  curl localhost:$KRANZ_PORT_API",
+		Args:    arguments(0, 0),
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
+			variables, err := p.PortVariables(ctx)
+			if err != nil {
+				return err
+			}
+			values := map[string]string{}
+			for _, v := range variables {
+				values[v.Name] = v.Value
+			}
+			return a.show(values, func() {
+				for _, v := range variables {
+					a.out.line("export %s=%s", v.Name, config.QuoteWords([]string{v.Value}))
+				}
+			})
+		}),
+	}
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"kranz/translate/config"
+	"kranz/units"
+)
+
+type projectSummary struct {
+	Project  string        `json:"project"`
+	Runtime  string        `json:"runtime"`
+	Source   config.Format `json:"source"`
+	Layers   []string      `json:"layers"`
+	Services []string      `json:"services"`
+	Tags     []string      `json:"tags"`
+	Actions  int           `json:"actions"`
+}
+
+func (a *app) projectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "project",
+		Short:   "Summarise the project",
+		Example: "  kranz project\n  kranz project add ../billing",
+		Args:    noSubcommand,
+		RunE: a.onConfig(func(ctx context.Context, p *units.Project, project *config.Project) error {
+			s := projectSummary{
+				project.Title, project.RuntimeName, project.Format, layers(project),
+				serviceNames(project), orEmpty(tagNames(project)), len(project.Actions()),
+			}
+			session, err := p.Session(ctx)
+			if err != nil {
+				return err
+			} else if session != nil {
+				s.Runtime = session.Name
+			}
+			return a.show(s, func() {
+				printFacts(a.out,
+					fact{"Project", s.Project}, fact{"Runtime", s.Runtime}, fact{"Source", s.Source}, fact{"Files", s.Layers},
+					fact{"Services", s.Services}, fact{"Tags", s.Tags}, fact{"Actions", s.Actions},
+				)
+			})
+		}),
+	}
+	cmd.AddCommand(a.projectAddCommand())
+	return cmd
+}
+
+func (a *app) projectAddCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "add DIR",
+		Short:             "Include another directory's configuration",
+		Example:           "  kranz project add ../billing",
+		Args:              arguments(1, 1),
+		ValidArgsFunction: first(completeDirectories),
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+			directory, err := a.path(args[0])
+			if err != nil {
+				return err
+			}
+			added, err := p.AddProject(ctx, directory)
+			if err != nil {
+				return err
+			}
+			if len(added.Added) == 0 {
+				return a.say(added, "%s includes %s; no service is new.", plain(added.File), plain(args[0]))
+			}
+			return a.say(added, "Included %s in %s, which adds %s.", plain(args[0]), plain(added.File), joined(added.Added))
+		}),
+	}
+}

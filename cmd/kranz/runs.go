@@ -1,0 +1,161 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kranz/units"
+)
+
+func (a *app) runsCommand() *cobra.Command {
+	return withDefault(&cobra.Command{
+		Use:     "runs [TARGET...]",
+		Short:   "List past and present runs",
+		Long:    "Each start of a service and each execution of an action is a run, TARGET#N. The newest 100 of each target are kept.",
+		Example: "  kranz runs api\n  kranz runs --status failed --since 1h",
+	}, a.runsListCommand(), a.runsRetentionCommand(), a.runsDeleteCommand())
+}
+
+type runRow struct {
+	Run        string `column:"RUN"`
+	Target     string
+	Number     int
+	Kind       string
+	Status     units.Status `column:"STATUS"`
+	Started    string       `column:"STARTED"`
+	StartedAt  string
+	FinishedAt string
+	Duration   string `column:"DURATION"`
+	PID        string
+	Exit       string `column:"EXIT"`
+	Reason     string `column:"REASON"`
+	Initiator  string `column:"INITIATOR"`
+	Surface    units.Surface
+	Client     string
+	Live       bool
+	Output     string `column:"OUTPUT"`
+}
+
+func runName(r units.Run) string { return fmt.Sprintf("%s#%d", r.Target, r.Number) }
+
+func newRunRow(r units.Run) runRow {
+	row := runRow{
+		Run: runName(r), Target: r.Target.String(), Number: r.Number, Kind: string(r.Target.Kind), Status: r.Status,
+		Started: clock(r.StartedAt), StartedAt: stamp(r.StartedAt), FinishedAt: stamp(r.FinishedAt), Duration: "-",
+		PID: cell(positive(r.PID)), Exit: "-", Reason: string(r.StartReason), Initiator: string(r.Surface),
+		Surface: r.Surface, Client: r.ClientLabel, Live: r.Live, Output: string(r.Output.State),
+	}
+	if r.Live {
+		row.Duration = span(time.Since(r.StartedAt))
+	} else if !r.FinishedAt.IsZero() {
+		row.Duration = span(r.FinishedAt.Sub(r.StartedAt))
+	}
+	if r.Cause != nil && r.Cause.Signal != "" {
+		row.Exit = r.Cause.Signal
+	} else if r.ExitCode != nil {
+		row.Exit = strconv.Itoa(*r.ExitCode)
+	}
+	if r.Trigger != "" {
+		row.Reason += " (" + r.Trigger + ")"
+	}
+	if r.ClientLabel != "" {
+		row.Initiator += ": " + r.ClientLabel
+	}
+	return row
+}
+
+func (a *app) runsListCommand() *cobra.Command {
+	var query units.RunQuery
+	cmd := &cobra.Command{
+		Use:               "list [TARGET...]",
+		Short:             "List runs, oldest first (the default)",
+		Example:           "  kranz runs list api db/migrate --limit 5",
+		ValidArgsFunction: a.completeTargets,
+	}
+	cmd.Flags().Var(countValue(&query.Limit, "invalid_runs_query"), "limit", "only the newest `N`")
+	cmd.Flags().Var(sinceValue(&query.Since, "invalid_runs_query"), "since", "only runs newer than a `DURATION` or an RFC 3339 time")
+	cmd.Flags().StringSliceVar(&query.Statuses, "status", nil, "only this `LIST` of statuses")
+	rows := newTable[runRow](a, cmd, "No runs.")
+	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, targets []string) error {
+		query.Targets = targets
+		runs, err := p.Runs(ctx, query)
+		if err != nil {
+			return err
+		}
+		return rows.show(a, runs, each(runs.Runs, newRunRow))
+	})
+	return cmd
+}
+
+type retentionRow struct {
+	Target  string `column:"TARGET"`
+	Oldest  string `column:"OLDEST"`
+	MaxRuns int
+	Evicted int `column:"EVICTED"`
+}
+
+func (a *app) runsRetentionCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "retention [TARGET...]",
+		Short:             "Show how much history is kept",
+		Example:           "  kranz runs retention api",
+		ValidArgsFunction: a.completeTargets,
+	}
+	rows := newTable[retentionRow](a, cmd, "No runs.")
+	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, targets []string) error {
+		runs, err := p.Runs(ctx, units.RunQuery{Targets: targets})
+		if err != nil {
+			return err
+		}
+		return rows.show(a, runs.Retention, each(runs.Retention, func(r units.Retention) retentionRow {
+			return retentionRow{r.Target.String(), cell(positive(r.OldestRetainedRun)), r.MaxRuns, r.EvictedRuns}
+		}))
+	})
+	return cmd
+}
+
+// parseRun reads TARGET#N.
+func parseRun(identity string) (target string, number int, err error) {
+	const hint = "Name one such as api#3; `kranz runs` lists them."
+	if identity == "" {
+		return "", 0, units.Errorf("missing_run_identity", "runs delete needs TARGET#N").WithHint(hint)
+	}
+	at := strings.LastIndexByte(identity, '#')
+	if number, err = strconv.Atoi(identity[at+1:]); err != nil || at < 1 || number < 1 {
+		return "", 0, units.Errorf("invalid_run_identity", "%q does not name a run", identity).WithHint(hint)
+	}
+	return identity[:at], number, nil
+}
+
+func (a *app) runsDeleteCommand() *cobra.Command {
+	var confirmed bool
+	cmd := &cobra.Command{
+		Use:     "delete TARGET#N",
+		Short:   "Drop a finished run and hide its output",
+		Example: "  kranz runs delete 'api#3' --confirm",
+		Args:    arguments(0, 1),
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+			target, number, err := parseRun(optional(args))
+			if err != nil {
+				return err
+			}
+			if err := a.confirm(confirmed, "deleting "+args[0]); err != nil {
+				return err
+			}
+			run, err := p.DeleteRun(ctx, target, number)
+			if err != nil {
+				return err
+			}
+			return a.say(struct {
+				Deleted units.Run `json:"deleted"`
+			}{run}, "Deleted %s.", plain(runName(run)))
+		}),
+	}
+	cmd.Flags().BoolVar(&confirmed, "confirm", false, "do not ask")
+	return cmd
+}

@@ -1,0 +1,225 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v4"
+
+	"kranz/translate/config"
+	"kranz/translate/edit"
+	"kranz/units"
+)
+
+func (a *app) servicesGetCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "get NAME",
+		Short:             "Print a service's definition as it is written",
+		Long:              "Print a service's definition as it is written. Secrets show as [redacted], which `services update` reads as \"keep\".",
+		Example:           "  kranz services get api > api.yaml\n  kranz services update api --from api.yaml",
+		Args:              arguments(1, 1),
+		ValidArgsFunction: first(a.completeServices),
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+			file, err := p.GetService(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			text, err := asYAML(file.Definition)
+			if err != nil {
+				return err
+			}
+			return a.show(file, func() {
+				a.out.line("%s", a.out.paint(dim, "# "+plain(file.Name+" in "+file.File)+", revision "+file.Revision))
+				a.out.text(plainLines(string(text)))
+			})
+		}),
+	}
+}
+
+// asYAML rewrites JSON in block style, with its keys in order.
+func asYAML(text json.RawMessage) ([]byte, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		return nil, err
+	}
+	var restyle func(*yaml.Node)
+	restyle = func(node *yaml.Node) {
+		node.Style = 0
+		for _, child := range node.Content {
+			restyle(child)
+		}
+	}
+	restyle(&document)
+	return edit.Encode(document.Content[0])
+}
+
+// definitionFlags is a service's definition as flags give it.
+type definitionFlags struct {
+	from       string
+	ports, env []string
+
+	Command     string            `json:"command"`
+	Description string            `json:"description,omitempty"`
+	Dir         string            `json:"dir,omitempty"`
+	Tags        []string          `json:"tags,omitempty"`
+	DependsOn   []string          `json:"depends_on,omitempty"`
+	Ports       []any             `json:"ports,omitempty"`
+	Env         map[string]string `json:"env,omitempty"`
+	Disabled    bool              `json:"disabled,omitempty"`
+}
+
+func (a *app) addDefinitionFlags(cmd *cobra.Command) *definitionFlags {
+	d, flags := &definitionFlags{}, cmd.Flags()
+	flags.StringVar(&d.from, "from", "", "read the definition, as YAML or JSON, from `PATH`; - is stdin")
+	flags.StringVar(&d.Command, "command", "", "shell `COMMAND` that runs it")
+	flags.StringVar(&d.Description, "description", "", "one line of `TEXT` about it")
+	flags.StringVar(&d.Dir, "dir", "", "working `DIR`, from its configuration file")
+	flags.StringSliceVar(&d.Tags, "tag", nil, "`TAG` that selects it; repeatable")
+	flags.StringSliceVar(&d.DependsOn, "depends-on", nil, "`SERVICE` that it needs; repeatable")
+	flags.StringSliceVar(&d.ports, "port", nil, "`PORT` that it listens on, or auto; repeatable")
+	flags.StringArrayVar(&d.env, "env", nil, "variable, as `NAME=VALUE`; repeatable")
+	flags.BoolVar(&d.Disabled, "disabled", false, "leave it out of a plain up")
+	completeFlag(cmd, "from", completeFiles)
+	completeFlag(cmd, "dir", completeDirectories)
+	completeFlag(cmd, "depends-on", a.completeServices)
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		for _, field := range []string{"command", "description", "dir", "tag", "depends-on", "port", "env", "disabled"} {
+			if err := exclusive(cmd, "from", field); err != nil {
+				return err
+			}
+		}
+		if d.from == "" && d.Command == "" {
+			return units.Errorf("missing_command", "the service has no command").WithHint("Give --command, or a whole definition with --from.")
+		}
+		return nil
+	}
+	return d
+}
+
+// definition returns the definition as YAML or JSON.
+func (a *app) definition(d *definitionFlags) ([]byte, error) {
+	if d.from != "" {
+		return a.readSource(d.from)
+	}
+	d.Ports = each(d.ports, func(port string) any {
+		if number, err := strconv.Atoi(port); err == nil {
+			return number
+		}
+		return port
+	})
+	d.Env = map[string]string{}
+	for _, pair := range d.env {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, units.Errorf("invalid_arguments", "--env takes NAME=VALUE, not %q", pair).WithHint("For an empty value, end it with =.")
+		}
+		d.Env[name] = value
+	}
+	return json.Marshal(d)
+}
+
+// readSource reads a file, or stdin for "-".
+func (a *app) readSource(name string) ([]byte, error) {
+	source := a.in
+	if name != "-" {
+		path, err := a.path(name)
+		if err != nil {
+			return nil, err
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, units.Errorf("source_not_found", "cannot %v", err).WithHint("--from takes a YAML or JSON file, or - for stdin.")
+		}
+		defer file.Close() //nolint:errcheck // nothing was written
+		source = file
+	}
+	data, err := untilInterrupted(a, func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, config.MaxFileSize+1)) })
+	if err != nil {
+		return nil, units.Errorf("invalid_arguments", "cannot read the definition: %v", err)
+	}
+	return config.Text(name, data)
+}
+
+func (a *app) servicesCreateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "create NAME",
+		Short:   "Add a service to the configuration",
+		Long:    "Add a service to the root kranz.yaml. The rest of the file stays as it is, and nothing is started.",
+		Example: "  kranz services create web --command 'npm run dev' --port auto --depends-on api\n  kranz services create web --from web.yaml",
+		Args:    arguments(1, 1),
+	}
+	flags := a.addDefinitionFlags(cmd)
+	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+		definition, err := a.definition(flags)
+		if err != nil {
+			return err
+		}
+		file, err := p.CreateService(ctx, args[0], definition)
+		if err != nil {
+			return err
+		}
+		return a.say(file, "Added %s to %s. `kranz start %s` starts it.", plain(file.Name), plain(file.File), plain(config.QuoteWords([]string{file.Name})))
+	})
+	return cmd
+}
+
+func (a *app) servicesUpdateCommand() *cobra.Command {
+	var revision string
+	cmd := &cobra.Command{
+		Use:               "update NAME",
+		Short:             "Replace a service's whole definition",
+		Long:              "Replace a service's whole definition: a field that is left out goes. A running service takes it at its next restart.",
+		Example:           "  kranz services get api | sed s/8080/8081/ | kranz services update api --from -",
+		Args:              arguments(1, 1),
+		ValidArgsFunction: first(a.completeServices),
+	}
+	flags := a.addDefinitionFlags(cmd)
+	cmd.Flags().StringVar(&revision, "revision", "", "refuse if the file is no longer at this `REVISION`")
+	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+		definition, err := a.definition(flags)
+		if err != nil {
+			return err
+		}
+		file, err := p.UpdateService(ctx, args[0], definition, revision)
+		if err != nil {
+			return err
+		}
+		return a.say(file, "Replaced the definition of %s in %s.", plain(file.Name), plain(file.File))
+	})
+	return cmd
+}
+
+func (a *app) servicesDeleteCommand() *cobra.Command {
+	var confirmed bool
+	cmd := &cobra.Command{
+		Use:               "delete NAME",
+		Short:             "Remove a service from the configuration, and stop it",
+		Example:           "  kranz services delete cache --confirm",
+		Args:              arguments(1, 1),
+		ValidArgsFunction: first(a.completeServices),
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+			file, err := p.GetService(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			if err := a.confirm(confirmed, "deleting "+file.Name+" from "+file.File); err != nil {
+				return err
+			}
+			deleted, err := p.DeleteService(ctx, file.Name)
+			if err != nil {
+				return err
+			}
+			if deleted.Stopped {
+				return a.say(deleted, "Stopped %s and deleted it from %s.", plain(deleted.Name), plain(deleted.File))
+			}
+			return a.say(deleted, "Deleted %s from %s.", plain(deleted.Name), plain(deleted.File))
+		}),
+	}
+	cmd.Flags().BoolVar(&confirmed, "confirm", false, "do not ask")
+	return cmd
+}

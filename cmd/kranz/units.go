@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kranz/units"
+)
+
+func (a *app) unitsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "units [SERVICE]",
+		Short: "Show the units that systemd would be given",
+		Long: `Show the transient units of the next start as unit files, each with the command
+that kranz runs in it. Secrets are masked, and nothing needs to be running.`,
+		Example:           "  kranz units\n  kranz units api",
+		Args:              arguments(0, 1),
+		ValidArgsFunction: first(a.completeServices),
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+			files, err := p.UnitFiles(ctx, args...)
+			if err != nil {
+				return err
+			}
+			return a.show(files, func() {
+				for i, file := range files {
+					if i > 0 {
+						a.out.line("")
+					}
+					printUnitFile(a.out, file)
+				}
+			})
+		}),
+	}
+}
+
+func printUnitFile(out *stream, file units.UnitFile) {
+	out.line("%s", out.paint(bold, "# "+file.Name))
+	for _, c := range file.Commands {
+		out.line("%s", out.paint(dim, "# "+c.Setting+" runs, in "+plain(c.Dir)+":"))
+		for line := range strings.SplitSeq(plainLines(c.Command), "\n") {
+			out.line("%s %s", out.paint(dim, "#  "), line)
+		}
+	}
+	out.line("%s", plainLines(strings.TrimSuffix(file.Text, "\n")))
+}
