@@ -1,7 +1,6 @@
 package journalread_test
 
 import (
-	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -209,24 +208,6 @@ func TestAJournalThatDoesNotExistYetIsEmpty(t *testing.T) {
 				t.Errorf("%s holds %q", dir, got)
 			}
 		}
-	}
-}
-
-func TestAwaitEndWaitsForThatRun(t *testing.T) {
-	c := newCheckout(t)
-	end := journalread.Batch{Source: journalread.Kranz, Mark: journalread.MarkEnd}
-	c.send("api", 1, end)
-	c.send("api", 2, stdout("going"))
-	brief, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
-	defer cancel()
-	if c.AwaitEnd(brief, c.id, "api", 2) {
-		t.Error("a run without an end entry has ended")
-	}
-	ended := make(chan bool)
-	go func() { ended <- c.AwaitEnd(t.Context(), c.id, "api", 2) }()
-	c.send("api", 2, end)
-	if !<-ended {
-		t.Error("the end entry was not found")
 	}
 }
 

@@ -39,6 +39,11 @@ func MonitorUnit(runtime string) string {
 	return "kranz-" + runtime + ":monitor.service"
 }
 
+// monitorGate is to the monitor what Gate is to a service.
+func monitorGate(runtime string) string {
+	return "kranz-" + escape(runtime, "-") + "-:monitor.slice"
+}
+
 // HelperUnit names a unit that plays a role for a service or action. Suffix is
 // the unit type, such as ".service".
 func HelperUnit(runtime string, role Role, subject, suffix string) string {

@@ -25,6 +25,8 @@ func Anchor(id string) Unit {
 func Monitor(rt Runtime) Unit {
 	return rt.newService(MonitorUnit(rt.Name), "kranz monitor of "+rt.Name, "notify").
 		exec("ExecStart", rt.kranz(RoleMonitor)).
+		units("Wants", monitorGate(rt.Name)).
+		units("Before", monitorGate(rt.Name)).
 		set("Restart", "always").
 		duration("RestartUSec", revival).
 		duration("TimeoutStopUSec", 15*time.Second).

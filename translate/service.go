@@ -30,7 +30,8 @@ func Service(rt Runtime, p *config.Project, s *config.Service, order Ordering) U
 		stop = append(stop, rt.kranz(RoleShutdown, key).mayFail())
 		timeout += time.Second // the command's own deadline comes first
 	}
-	b.exec("ExecStop", stop...).
+	b.units("Wants", MonitorUnit(rt.Name)).
+		exec("ExecStop", stop...).
 		exec("ExecStopPost", rt.hook("exit", key)).
 		duration("TimeoutStopUSec", timeout).
 		// A failed unit stays: systemctl shows it, and a killed launcher is revived through it.
@@ -43,9 +44,9 @@ func (rt Runtime) newLaunched(name, description string, role Role, key string) *
 	return rt.newService(name, description, "notify").
 		exec("ExecStart", rt.kranz(role, key)).
 		set("TimeoutStartUSec", infinity).
-		// The monitor stops last, so that it relays the last lines.
-		units("Wants", MonitorUnit(rt.Name)).
-		units("After", MonitorUnit(rt.Name)).
+		// The monitor stops last, so that it relays the last lines. Its gate is named,
+		// or a job that leaves a process behind would keep the next runtime from having one.
+		units("After", monitorGate(rt.Name)).
 		likeAShell().
 		silent()
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"kranz/contrib/harness"
 	"kranz/journalread"
 	"kranz/units/stream"
 )
@@ -126,9 +127,7 @@ func TestARunOutlastsItsWritersAndTheyOutlastItsEnd(t *testing.T) {
 	w.open()
 	w.print("stop command\n")
 	must(t, errors.Join(stream.Finish(w.dir, "stopped"), r.Sync(w.dir)))
-	if !f.Journal.AwaitEnd(t.Context(), f.checkout, "db", 1) {
-		t.Fatal("no end entry")
-	}
+	harness.Eventually(t, "the closing note", func() bool { return len(w.lines()) == 3 })
 	w.print("leftover\n")
 	w.close()
 	w.awaitRemoval()

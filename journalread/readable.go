@@ -6,20 +6,6 @@ import (
 	"time"
 )
 
-// AwaitEnd waits until the end entry of a run is readable, and with it all that
-// the run wrote. It reports false if ctx ends first.
-func (j Journal) AwaitEnd(ctx context.Context, checkout, target string, run int) bool {
-	// Asking again beats following: journald tells followers only every 250 ms.
-	for delay := 2 * time.Millisecond; ; delay = min(2*delay, 250*time.Millisecond) {
-		if j.has(ctx, runTerm(checkout, target, run), fieldMark+"="+string(MarkEnd)) {
-			return true
-		}
-		if !sleep(ctx, delay) {
-			return false
-		}
-	}
-}
-
 // Readable reports whether this user can read back what is sent to the journal.
 // Volatile storage and MaxLevelStore both prevent it.
 func (j Journal) Readable(ctx context.Context) bool {

@@ -1,0 +1,157 @@
+package e2e_test
+
+import (
+	"strings"
+	"testing"
+
+	"kranz/contrib/harness"
+)
+
+func TestStopEndsChildrenThatDetachOrIgnoreTheSignal(t *testing.T) {
+	s := newStack(t, `
+services:
+  app:
+    command: |
+      setsid sh -c 'echo $$ >detached; exec sleep 600' &
+      sh -c 'trap "" TERM; echo $$ >stubborn; while :; do sleep 1; done' &
+      wait
+    shutdown: {timeout: 500ms}
+`)
+	s.OK("up", "-d")
+	pids := []int{number(t, s.awaitFile("detached")), number(t, s.awaitFile("stubborn")), s.service("app").PID}
+	s.OK("stop", "app")
+	for _, pid := range pids {
+		if processAlive(pid) {
+			t.Errorf("process %d survived the stop", pid)
+		}
+	}
+	s.wantPhases("app", "stopped")
+}
+
+const orderedYAML = `
+x-service: &service
+  command: trap 'sleep 0.1; echo $KRANZ_SERVICE >>order; exit 143' TERM; echo up; while :; do sleep 0.05 & wait; done
+  ready_log_line: up
+services:
+  db: *service
+  migrate: {command: "true", depends_on: [db]}
+  api: {<<: *service, depends_on: [migrate]}
+  web: {<<: *service, depends_on: [api]}
+`
+
+func TestDependentsStopFirst(t *testing.T) {
+	for name, stop := range map[string]func(*stack){
+		"stop":      func(s *stack) { s.OK("stop", "db") },
+		"restart":   func(s *stack) { s.OK("restart", "db") },
+		"down":      func(s *stack) { s.OK("down") },
+		"systemctl": func(s *stack) { s.env.Systemctl("stop", "kranz-"+s.Name+".slice"); s.wantNothingLeft() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStack(t, orderedYAML)
+			s.OK("up", "-d")
+			stop(s)
+			wantLines(t, strings.Fields(s.Read("order")), "web", "api", "db")
+			wantEqual(t, "the cause of a plain stop", s.runs("db")[0].Cause, causeJSON{})
+			wantEqual(t, "the migration's runs", len(s.runs("migrate")), 1)
+		})
+	}
+}
+
+func TestShutdownSettings(t *testing.T) {
+	s := newStack(t, `
+services:
+  signalled:
+    command: trap 'echo got INT; exit 0' INT; echo up; while :; do sleep 0.05; done
+    ready_log_line: up
+    shutdown: {signal: SIGINT}
+  commanded:
+    command: trap 'echo got TERM' TERM; echo up; until [ -e quit ]; do sleep 0.05; done; echo left
+    ready_log_line: up
+    env: {WORD: bye}
+    shutdown: {command: echo $WORD; touch quit, timeout: 30s}
+  failing:
+    command: trap '' TERM; sleep 600
+    shutdown: {command: "false", timeout: 10m}
+  parent:
+    command: (trap 'echo child got TERM' TERM; echo up; sleep 600 & wait) & trap 'sleep 0.2; exit' TERM; wait
+    ready_log_line: up
+    shutdown: {parent_only: true}
+`)
+	s.OK("up", "-d")
+	s.OK("down")
+	wantLines(t, s.stdout("signalled"), "up", "got INT")
+	wantLines(t, s.stdout("commanded"), "up", "bye", "left")
+	wantLines(t, s.stdout("parent"), "up")
+	wantText(t, s.OK("logs", "failing"), "shutdown.command failed")
+	s.wantNothingLeft()
+}
+
+func TestWhatAServiceLeavesBehindIsEndedAndNoted(t *testing.T) {
+	s := newStack(t, "services:\n  daemon: {command: 'sleep 600 & echo $! >pid'}\n")
+	s.OK("up", "-d")
+	s.awaitPhase("daemon", "completed")
+	wantEqual(t, "whether the child lives", processAlive(number(t, s.Read("pid"))), false)
+	wantText(t, s.OK("logs"), "supervision: detached")
+}
+
+func TestStopCancelsAWaitingStartAndAPendingRestart(t *testing.T) {
+	s := newStack(t, `
+services:
+  never: {command: sleep 600, ready_log_line: never}
+  waiter: {command: sleep 600, depends_on: [never]}
+  crasher: {command: exit 1, availability: {restart: always, backoff: 10m}}
+`)
+	s.OK("up", "-d", "--no-wait")
+	s.awaitPhase("crasher", "restarting")
+	s.awaitPhase("never", "starting")
+	s.OK("stop", "waiter", "crasher")
+	s.wantPhases("waiter", "stopped", "crasher", "stopped", "never", "starting")
+	wantEqual(t, "the unit's state", strings.TrimSpace(s.env.Systemctl("is-active", s.unit("crasher")).Stdout), "inactive")
+}
+
+func TestKranzStaysRightWhenSystemctlIsUsed(t *testing.T) {
+	s := newStack(t, `
+services:
+  db: {command: sleep 600}
+  api: {command: sleep 600, depends_on: [db], availability: {restart: always}}
+  crasher: {command: exit 1, disabled: true, availability: {restart: always, backoff: 10m}}
+`)
+	s.OK("up", "-d")
+	api := s.service("api").PID
+	s.env.Systemctl("restart", s.unit("db"))
+	s.awaitRun("db", 2)
+	wantEqual(t, "the reason", s.runs("db")[1].Reason, "external")
+	wantEqual(t, "the dependent's PID", s.service("api").PID, api)
+
+	s.env.Systemctl("stop", s.unit("api"))
+	s.wantPhases("api", "stopped")
+	s.OK("start", "api")
+
+	s.OK("start", "crasher", "--no-wait")
+	s.awaitPhase("crasher", "restarting")
+	s.env.Systemctl("stop", s.unit("crasher"))
+	s.wantPhases("crasher", "stopped")
+}
+
+func TestARestartGoesOnWhenItsClientIsKilled(t *testing.T) {
+	s := newStack(t, `
+services:
+  app:
+    command: trap 'echo stopping >mark; until [ -e go ]; do sleep 0.02; done; exit' TERM; echo up; while :; do sleep 0.05; done
+    ready_log_line: up
+    shutdown: {timeout: 1m}
+`)
+	s.OK("up", "-d")
+	client := s.Command("restart", "app")
+	if err := client.Start(); err != nil {
+		t.Fatal(err)
+	}
+	s.awaitFile("mark")
+	s.killKranz()
+	_ = client.Wait()
+	s.Write("go", "")
+	s.awaitRun("app", 2)
+	harness.Eventually(t, "the operation's unit to go", func() bool {
+		return s.env.Systemctl("list-units", "--all", "--no-legend", "kranz-"+s.Name+":operation*").Stdout == ""
+	})
+}
