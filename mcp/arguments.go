@@ -17,7 +17,7 @@ import (
 
 // scoped is in the arguments of each tool that concerns one runtime.
 type scoped struct {
-	Runtime string `arg:"runtime" help:"Name or id. Default: this server's project"`
+	Runtime string `arg:"runtime" help:"Name or id. Default: this project"`
 }
 
 func (s scoped) address() string { return s.Runtime }

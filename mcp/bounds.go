@@ -90,24 +90,28 @@ type briefService struct {
 	ProbeError    string             `json:"probe_error,omitempty"`
 }
 
-// services returns services whole if they fit. Else it returns them in brief,
-// and if even that is too long, puts those in trouble ahead of the cut.
+// services returns services whole if they fit, and else in brief.
 func (c *call) services(all []units.Service) []service {
-	listed := make([]service, len(all))
-	if fitting(all) == len(all) {
-		for i, s := range all {
-			listed[i] = s
-		}
-		return listed
+	if fitting(all) < len(all) {
+		return c.briefly(all)
 	}
-	c.warnf("these %d services are shown in brief; status with a few selectors gives definitions and health", len(all))
-	var troubled, well []service
+	listed := make([]service, len(all))
 	for i, s := range all {
-		listed[i] = briefService{s.Name, s.ReloadState, s.State, s.DetectedPorts, s.Health.Problem()}
-		if s.Summary() != "" {
-			troubled = append(troubled, listed[i])
+		listed[i] = s
+	}
+	return listed
+}
+
+// briefly puts the services in trouble ahead of the cut, if even a brief list needs one.
+func (c *call) briefly(all []units.Service) []service {
+	c.warnf("these %d services are shown in brief; status with a few selectors gives definitions and health", len(all))
+	var listed, troubled, well []service
+	for _, s := range all {
+		brief := briefService{s.Name, s.ReloadState, s.State, s.DetectedPorts, s.Health.Problem()}
+		if listed = append(listed, brief); s.Summary() != "" {
+			troubled = append(troubled, brief)
 		} else {
-			well = append(well, listed[i])
+			well = append(well, brief)
 		}
 	}
 	if fitting(listed) == len(listed) {

@@ -24,6 +24,8 @@ const (
 // call is one request, and what is known so far of where it goes.
 type call struct {
 	*bridge
+	// tool is empty for a resource.
+	tool string
 	// runtime is the argument of that name.
 	runtime  string
 	project  *units.Project

@@ -53,6 +53,9 @@ func documentedCode(code string, d units.Details) string {
 func (c *call) hint(e *units.Error, d units.Details) string {
 	switch e.Code {
 	case "runtime_required", "runtime_not_found", "ambiguous_runtime":
+		if c.tool == "service_create" && e.Code == "runtime_required" {
+			return "Pass directory, the absolute path of the project, or a runtime from details.candidates."
+		}
 		return c.addressHint(d.Candidates)
 	case "no_project":
 		return "Pass up the directory of a project. Where there is none yet, service_create with directory writes a kranz.yaml."

@@ -106,6 +106,5 @@ func envelopeSchema(data reflect.Type) json.RawMessage {
 		dataSchema = `{"type":"array","items":{"type":"object"}}`
 	}
 	return fmt.Appendf(nil, `{"type":"object","properties":{"schema_version":{"type":"integer"},"session":{"type":"object"},`+
-		`"generation":{"type":"integer"},"data":%s,"warnings":{"type":"array","items":{"type":"string"}},"error":{"type":"object"}},`+
-		`"required":["schema_version"]}`, dataSchema)
+		`"generation":{"type":"integer"},"data":%s,"warnings":{"type":"array","items":{"type":"string"}},"error":{"type":"object"}}}`, dataSchema)
 }

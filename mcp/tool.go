@@ -79,17 +79,13 @@ func (t tool) declaration() mcp.Tool {
 	return mcp.Tool{
 		Name: t.name, Description: t.description,
 		RawInputSchema: inputSchema(t.arguments), RawOutputSchema: envelopeSchema(t.result),
-		Annotations: mcp.ToolAnnotation{
-			ReadOnlyHint: new(t.effect == reads), DestructiveHint: new(t.effect == destroys),
-			// Only what runs the project's own commands can reach beyond this machine.
-			OpenWorldHint: new(t.name == "action_run" || t.name == "start" || t.name == "restart"),
-		},
+		Annotations: mcp.ToolAnnotation{ReadOnlyHint: new(t.effect == reads), DestructiveHint: new(t.effect == destroys)},
 	}
 }
 
 func (b *bridge) handler(t tool) server.ToolHandlerFunc {
 	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		c := &call{bridge: b, progress: newProgress(b.transport, request.Params.Meta)}
+		c := &call{bridge: b, tool: t.name, progress: newProgress(b.transport, request.Params.Meta)}
 		defer c.progress.stop()
 		data, err := t.run(ctx, c, request.Params.RawArguments)
 		text, encodeErr := encode(c.envelope(data, err))

@@ -1,0 +1,123 @@
+package mcp
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func TestReferenceIsInStepWithTheSchemas(t *testing.T) {
+	const (
+		path  = "../docs/mcp-reference.md"
+		begin = "<!-- Generated from here by: go test ./mcp -update -->\n"
+		end   = "<!-- End of what is generated. -->\n"
+	)
+	head, rest, _ := strings.Cut(read(t, path), begin)
+	_, tail, ok := strings.Cut(rest, end)
+	if !ok {
+		t.Fatalf("%s has lost its markers", path)
+	}
+	golden(t, path, head+begin+toolSections()+resourceSection()+end+tail)
+}
+
+func TestGuideListsExactlyTheReadOnlyTools(t *testing.T) {
+	var names []string
+	for _, tool := range allTools() {
+		if tool.effect == reads {
+			names = append(names, "`"+tool.name+"`")
+		}
+	}
+	if line := strings.Join(names, ", "); !strings.Contains(read(t, "../docs/agents.md"), "\n"+line+"\n") {
+		t.Errorf("docs/agents.md should offer these for auto-approval:\n%s", line)
+	}
+}
+
+func toolSections() string {
+	text := "\n## Tools\n\n`*` marks a required argument. All but `runtimes` and `up` also take `runtime`.\n"
+	for _, t := range allTools() {
+		effect := map[effect]string{reads: "Read-only.", adds: "Changes things.", destroys: "Changes things, and may be destructive."}[t.effect]
+		text += fmt.Sprintf("\n### %s\n\n%s %s\n\n", t.name, t.description, effect)
+		rows := ""
+		for _, a := range argumentsOf(t.arguments) {
+			if a.name != "runtime" || a.required {
+				rows += argumentRow(a)
+			}
+		}
+		if rows != "" {
+			text += "| Argument | Type | Meaning |\n|---|---|---|\n" + rows + "\n"
+		}
+		text += "Data: `" + fieldsOf(t.result) + "`\n"
+	}
+	return text
+}
+
+func argumentRow(a argument) string {
+	s := a.schema()
+	name, value := "`"+a.name+"`", s
+	if a.required {
+		name += `\*`
+	}
+	if s.Items != nil {
+		value = *s.Items
+	}
+	kind := value.Type
+	switch {
+	case value.Enum != nil:
+		kind = "`" + strings.Join(value.Enum, "`, `") + "`"
+	case value.Maximum != "":
+		kind += fmt.Sprintf(", %s to %s", value.Minimum, value.Maximum)
+	case value.Minimum != "":
+		kind += fmt.Sprintf(", from %s", value.Minimum)
+	}
+	if s.Items != nil {
+		kind = "list of " + kind
+	}
+	return fmt.Sprintf("| %s | %s | %s |\n", name, kind, s.Description)
+}
+
+func resourceSection() string {
+	text := "\n## Resources\n\nAll but the first two also have the template `kranz://runtimes/{runtime}/NAME`.\n\n| URI | Holds | Data |\n|---|---|---|\n"
+	for _, r := range allResources() {
+		data := "`" + fieldsOf(r.result) + "`"
+		if strings.Contains(r.description, " tool ") {
+			data = "As the tool"
+		}
+		text += fmt.Sprintf("| `%s%s` | %s | %s |\n", scheme, r.name, r.description, data)
+	}
+	return text + "\n"
+}
+
+// fieldsOf lists the JSON fields of a type, and of the items of its lists, down to the named shapes.
+func fieldsOf(t reflect.Type) string {
+	switch t.Name() {
+	case "service", "Event", "Run", "Change":
+		return strings.ToLower(t.Name())
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return fieldsOf(t.Elem())
+	case reflect.Slice:
+		return "[" + fieldsOf(t.Elem()) + "]"
+	case reflect.Map:
+		return "{NAME: " + fieldsOf(t.Elem()) + "}"
+	case reflect.Struct:
+	default:
+		return ""
+	}
+	var fields []string
+	for _, f := range reflect.VisibleFields(t) {
+		name, option, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if name == "" || name == "-" {
+			continue
+		}
+		if option != "" {
+			name += "?"
+		}
+		if jsonType(f.Type) == "array" {
+			name += fieldsOf(f.Type)
+		}
+		fields = append(fields, name)
+	}
+	return "{" + strings.Join(fields, ", ") + "}"
+}

@@ -1,0 +1,86 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+var update = flag.Bool("update", false, "rewrite the snapshot and the reference")
+
+// golden compares a file with what it should hold, or rewrites it.
+func golden(t *testing.T, path, want string) {
+	t.Helper()
+	if *update {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff(read(t, path), want); diff != "" {
+		t.Errorf("%s is out of step; run `go test ./mcp -update` and read the diff:\n%s", path, diff)
+	}
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// listTools returns each entry of tools/list as it is sent.
+func listTools(t *testing.T) []json.RawMessage {
+	t.Helper()
+	var out bytes.Buffer
+	if err := Serve(t.Context(), Options{}, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`), &out, os.Stderr); err != nil {
+		t.Fatal(err)
+	}
+	var response struct {
+		Result struct{ Tools []json.RawMessage }
+	}
+	if err := json.Unmarshal(out.Bytes(), &response); err != nil || len(response.Result.Tools) != len(allTools()) {
+		t.Fatalf("%v in %s", err, &out)
+	}
+	return response.Result.Tools
+}
+
+func TestToolsListMatchesItsSnapshot(t *testing.T) {
+	var snapshot strings.Builder
+	for _, tool := range listTools(t) {
+		snapshot.WriteString(string(tool) + "\n")
+	}
+	golden(t, "testdata/tools.jsonl", snapshot.String())
+}
+
+// Some clients drop every tool over one union, untyped property or array without items.
+func TestSchemasAreFlatAndDescribed(t *testing.T) {
+	for _, raw := range listTools(t) {
+		var tool struct {
+			Name                      string
+			InputSchema, OutputSchema json.RawMessage
+		}
+		if err := json.Unmarshal(raw, &tool); err != nil {
+			t.Fatal(err)
+		}
+		for i, text := range []json.RawMessage{tool.InputSchema, tool.OutputSchema} {
+			var s schema
+			decoder := json.NewDecoder(bytes.NewReader(text))
+			decoder.DisallowUnknownFields()
+			if err := decoder.Decode(&s); err != nil || s.Type != "object" || s.Properties == nil {
+				t.Errorf("%s: %v in %s", tool.Name, err, text)
+			}
+			for name, p := range s.Properties {
+				if p.Type == "" || p.Properties != nil || (p.Type == "array") != (p.Items != nil) || i == 0 && p.Description == "" {
+					t.Errorf("%s: %s is %+v", tool.Name, name, p)
+				}
+			}
+		}
+	}
+}
