@@ -33,7 +33,7 @@ func (a *app) downCommand() *cobra.Command {
 		},
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
 			session, unreadable := p.Session(ctx) // a runtime that cannot be described can still be taken down
-			if err := a.waiting(func(report func([]units.Service)) error {
+			if err := a.waiting(units.UntilStopped, func(report func([]units.Service)) error {
 				return p.Down(ctx, units.DownOptions{Force: result.Forced, Progress: report})
 			}); err != nil {
 				return err

@@ -93,8 +93,7 @@ func (a *app) printFailure(e *units.Error) {
 	a.err.line("%s %s", a.err.paint(red, "Kranz:"), sentence(e.Message))
 	explained := false
 	if e.Details != nil && len(e.Details.Why) > 0 {
-		a.err.line("")
-		printExplanations(a.err, e.Details.Why)
+		printExplanations(a.err, e.Details.Why, e.Message)
 		explained = e.Hint == e.Details.Why[0].Hint
 	}
 	if e.Hint != "" && !explained {

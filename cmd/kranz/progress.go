@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,6 +21,7 @@ const (
 // progress shows on stderr the services that a command waits for.
 type progress struct {
 	area  region
+	goal  units.Condition
 	began time.Time
 	named []string
 
@@ -27,12 +29,12 @@ type progress struct {
 	services []units.Service
 }
 
-// waiting runs work, and meanwhile shows what it reports.
-func (a *app) waiting(work func(report func([]units.Service)) error) error {
+// waiting runs work, and meanwhile shows how far the services that it reports are from a goal.
+func (a *app) waiting(goal units.Condition, work func(report func([]units.Service)) error) error {
 	if a.json {
 		return work(nil)
 	}
-	p := &progress{area: region{stream: a.err}, began: time.Now()}
+	p := &progress{area: region{stream: a.err}, goal: goal, began: time.Now()}
 	done := make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() { p.run(done) })
@@ -61,7 +63,7 @@ func (p *progress) run(done <-chan struct{}) {
 		p.mu.Unlock()
 		if p.area.redraws {
 			_, rows := p.area.size()
-			_ = p.area.draw(progressLines(p.area.stream, services, frame, rows-1))
+			_ = p.area.draw(progressLines(p.area.stream, services, p.goal, frame, rows-1))
 		} else if time.Since(p.began) > slowStop {
 			p.nameStopping(services)
 		}
@@ -79,7 +81,7 @@ func (p *progress) nameStopping(services []units.Service) {
 }
 
 // progressLines gives each service a line. When they exceed the room, those at rest go last.
-func progressLines(out *stream, services []units.Service, frame, room int) []string {
+func progressLines(out *stream, services []units.Service, goal units.Condition, frame, room int) []string {
 	if len(services) > room {
 		rank := func(s units.Service) int { return slices.Index([]style{yellow, red}, styleOf(string(s.State.Phase))) }
 		services = slices.SortedStableFunc(slices.Values(services), func(a, b units.Service) int { return cmp.Compare(rank(b), rank(a)) })
@@ -90,16 +92,16 @@ func progressLines(out *stream, services []units.Service, frame, room int) []str
 		longest = max(longest, width(plain(s.Name)))
 	}
 	return each(services, func(s units.Service) string {
-		phase, mark := string(s.State.Phase), "·"
-		switch styleOf(phase) {
-		case green:
-			mark = "✓"
-		case red:
-			mark = "✗"
-		case yellow:
-			mark = string(spinner[frame%len(spinner)])
+		phase, mark, markStyle := string(s.State.Phase), "·", dim
+		switch own := styleOf(phase); {
+		case own == yellow:
+			mark, markStyle = string(spinner[frame%len(spinner)]), yellow
+		case goal == units.UntilStopped && own != green, goal != units.UntilStopped && own == green:
+			mark, markStyle = "✓", green
+		case own == red:
+			mark, markStyle = "✗", red
 		}
-		return fmt.Sprintf("%s %s  %s  %s", out.paint(styleOf(phase), mark), pad(plain(s.Name), longest),
-			pad(out.state(phase), len(units.PhaseRestarting)), out.paint(dim, plain(s.Summary())))
+		detail := strings.TrimPrefix(plain(s.Summary()), phase+" ")
+		return fmt.Sprintf("%s %s  %s %s", out.paint(markStyle, mark), pad(plain(s.Name), longest), out.state(phase), out.paint(dim, detail))
 	})
 }

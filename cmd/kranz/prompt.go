@@ -74,7 +74,7 @@ func declined() error { return units.Errorf("cancelled", "nothing was done") }
 
 // apply carries out a request, asking for approval if it needs some and a person is there.
 func (a *app) apply(ctx context.Context, p *units.Project, request units.Request) (outcome *units.Outcome, err error) {
-	err = a.waiting(func(report func([]units.Service)) error {
+	err = a.waiting(units.UntilStopped, func(report func([]units.Service)) error {
 		request.Progress = report
 		outcome, err = p.Apply(ctx, request)
 		return err
@@ -83,7 +83,7 @@ func (a *app) apply(ctx context.Context, p *units.Project, request units.Request
 		return outcome, err
 	}
 	refusal := units.Explain(err)
-	a.err.line("%s", sentence(refusal.Message))
+	a.err.line("%s %s", a.err.paint(yellow, "Kranz:"), sentence(refusal.Message))
 	if preview := refusal.Details.Plan.CommandPreview; preview != "" {
 		a.err.line("  %s", a.err.paint(dim, "$ "+plainLines(preview)))
 	}

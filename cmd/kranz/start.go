@@ -103,7 +103,7 @@ func (w *readyWait) await(ctx context.Context, a *app, p *units.Project, outcome
 	if w.skip {
 		return nil, nil
 	}
-	err = a.waiting(func(report func([]units.Service)) error {
+	err = a.waiting(units.UntilReady, func(report func([]units.Service)) error {
 		services, err = p.AwaitReady(ctx, outcome, units.WaitOptions{Timeout: w.timeout, Progress: report})
 		return err
 	})

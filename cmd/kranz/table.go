@@ -65,7 +65,7 @@ func (t *table[R]) parse(a *app) (err error) {
 
 func (t *table[R]) templateError(err error) error {
 	fields := each(reflect.VisibleFields(reflect.TypeFor[R]()), func(f reflect.StructField) string { return "." + f.Name })
-	return units.Errorf("invalid_arguments", "bad --format %v", err).WithHint("The fields are %s.", strings.Join(fields, ", "))
+	return units.Errorf("invalid_arguments", "--format does not work: %v", err).WithHint("The fields are %s.", strings.Join(fields, ", "))
 }
 
 // show prints a result: data as JSON, or else its rows.

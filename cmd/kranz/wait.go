@@ -21,7 +21,7 @@ func (a *app) waitCommand() *cobra.Command {
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 			defer p.Attach(ctx)()
 			var waited *units.Waited
-			if err := a.waiting(func(report func([]units.Service)) (err error) {
+			if err := a.waiting(units.Condition(condition), func(report func([]units.Service)) (err error) {
 				waited, err = p.Wait(ctx, selectors, units.Condition(condition), units.WaitOptions{Timeout: timeout, Progress: report})
 				return err
 			}); err != nil {

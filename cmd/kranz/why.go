@@ -25,24 +25,29 @@ culprit's last lines and the command to try next.`,
 			if len(explanations) == 0 {
 				return a.say(explanations, "Nothing is wrong.")
 			}
-			return a.show(explanations, func() { printExplanations(a.out, explanations) })
+			return a.show(explanations, func() { printExplanations(a.out, explanations, "") })
 		}),
 	}
 }
 
 // printExplanations gives the evidence for each root cause once, however many services it holds up.
-func printExplanations(out *stream, explanations []units.Explanation) {
+// It leaves out a first line that would only repeat the headline above it.
+func printExplanations(out *stream, explanations []units.Explanation, headline string) {
 	explained := map[string]bool{}
 	for i, e := range explanations {
-		if i > 0 {
+		repeats := i == 0 && headline == e.Chain[0].Service+" "+e.Chain[0].Summary
+		if !repeats && (i > 0 || headline != "") {
 			out.line("")
 		}
 		for depth, link := range e.Chain {
+			if depth == 0 && repeats {
+				continue
+			}
 			lead := ""
 			if depth > 0 {
 				lead = strings.Repeat("   ", depth-1) + "└─ "
 			}
-			out.line("%s%s (%s) %s", lead, out.paint(bold, plain(link.Service)), out.state(string(link.Phase)), plain(link.Summary))
+			out.line("%s%s %s", lead, out.paint(styleOf(string(link.Phase)), plain(link.Service)), plain(link.Summary))
 		}
 		root := e.Chain[len(e.Chain)-1].Service
 		if explained[root] {
