@@ -1,10 +1,17 @@
 // Package tui is kranz's terminal interface, a view of package units.
+//
+// One goroutine owns all state and draws it; whatever may block runs elsewhere
+// and posts its result to that goroutine. Package model holds the state that
+// needs no screen, and all text reaches the screen through package text.
 package tui
 
 import (
 	"context"
+	"os"
+	"os/signal"
+	"syscall"
 
-	"github.com/rivo/tview"
+	"github.com/gdamore/tcell/v2"
 
 	"kranz/units"
 )
@@ -21,9 +28,60 @@ type Options struct {
 func Run(ctx context.Context, o Options) error {
 	client := units.New(units.Options{Surface: units.TUI, Version: o.Version})
 	defer client.Close()
-	project, err := client.Open(ctx, o.Address)
+	project, err := open(ctx, client, o)
 	if err != nil {
 		return err
 	}
-	return tview.NewApplication().SetRoot(tview.NewBox().SetTitle(project.Directory()), true).Run()
+	screen, err := tcell.NewScreen()
+	if err == nil {
+		err = screen.Init()
+	}
+	if err != nil {
+		return units.Errorf("operation_failed", "cannot use this terminal: %v", err).WithHint("Check $TERM, or use `kranz status` and `kranz logs`.")
+	}
+
+	a := newApp(context.WithoutCancel(ctx), client, screen)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(signals)
+	go a.quitOn(ctx.Done(), signals)
+	return a.run(project)
+}
+
+// open returns the project to show, with its runtime live, or nil outside any project.
+func open(ctx context.Context, client *units.Client, o Options) (*units.Project, error) {
+	project, err := client.Open(ctx, o.Address)
+	switch {
+	case units.HasCode(err, "no_project") && !o.Attach:
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !o.Attach:
+		_, _, err = project.Create(ctx)
+		return project, err
+	}
+	session, err := project.Session(ctx)
+	if session == nil && err == nil {
+		err = project.NotRunning(ctx)
+	}
+	return project, err
+}
+
+// quitOn ends the interface when done is closed or a signal comes. While the
+// terminal is lent, its Ctrl+C is meant for the borrower, and may also have closed done.
+func (a *app) quitOn(done <-chan struct{}, signals <-chan os.Signal) {
+	for {
+		select {
+		case <-a.ctx.Done():
+			return
+		case <-done:
+			if done = nil; !a.lent.Load() {
+				a.quit()
+			}
+		case s := <-signals:
+			if s != syscall.SIGINT || !a.lent.Load() {
+				a.quit()
+			}
+		}
+	}
 }

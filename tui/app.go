@@ -1,0 +1,199 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"image"
+	"slices"
+	"sync/atomic"
+
+	"github.com/gdamore/tcell/v2"
+	"github.com/rivo/tview"
+
+	"kranz/translate/config"
+	"kranz/tui/text"
+	"kranz/tui/theme"
+	"kranz/units"
+)
+
+// app is the whole interface, and tview's root primitive.
+type app struct {
+	*tview.Box
+	ctx    context.Context
+	quit   context.CancelFunc
+	client *units.Client
+	ui     *tview.Application
+	screen tcell.Screen
+	queue  *queue
+	// lent says that another program has the terminal.
+	lent atomic.Bool
+
+	personal config.UI
+	look     theme.Theme
+	keys     []binding
+	view     viewState
+	// session is nil until a runtime is chosen.
+	session *session
+	// sheets are the open dialogs, topmost last.
+	sheets []*sheet
+	search *searchBar
+	notice notice
+	// spots are what the mouse can reach in the last frame, topmost last.
+	spots []spot
+}
+
+// spot is a place that takes the mouse. Either function may be nil.
+type spot struct {
+	image.Rectangle
+	click func(double bool)
+	wheel func(rows int)
+}
+
+// startedScreen keeps tview from initialising a screen again, which it does without checking for errors.
+type startedScreen struct{ tcell.Screen }
+
+func (startedScreen) Init() error { return nil }
+
+// newApp returns an interface on a screen that has been initialised.
+func newApp(ctx context.Context, client *units.Client, screen tcell.Screen) *app {
+	a := &app{Box: tview.NewBox(), client: client, screen: screen, queue: newQueue(), view: viewState{wrap: true}}
+	a.ctx, a.quit = context.WithCancel(ctx)
+	a.keys = a.keyTable()
+	var err error
+	if a.personal, err = theme.Personal(); err != nil {
+		a.warn(err.Error())
+	}
+	a.look = theme.New(config.UI{}, a.personal)
+	a.ui = tview.NewApplication().SetScreen(startedScreen{screen}).SetRoot(a, true).EnablePaste(true).SetInputCapture(a.press)
+	a.captureMouse()
+	return a
+}
+
+// run shows a project, or the list of runtimes for nil, until the user leaves.
+func (a *app) run(project *units.Project) error {
+	defer a.quit()
+	if project == nil {
+		a.showRuntimes()
+	} else {
+		a.attach(project)
+	}
+	go a.queue.pump(a.ctx, a.ui, a.settle)
+	err := a.ui.Run()
+	if _, closed := errors.AsType[*tcell.EventError](err); closed {
+		return nil // closing the terminal is one way to leave
+	}
+	return err
+}
+
+// captureMouse asks for clicks and the wheel, but not for motion, unless the logs are alone.
+func (a *app) captureMouse() {
+	if a.view.zoom {
+		a.screen.DisableMouse()
+	} else {
+		a.screen.EnableMouse(tcell.MouseButtonEvents)
+	}
+}
+
+// settle brings what is being fetched into line with what is on show, after anything has happened.
+func (a *app) settle() {
+	if a.session != nil {
+		a.session.settle()
+	}
+}
+
+// press handles every key; tview redraws afterwards.
+func (a *app) press(event *tcell.EventKey) *tcell.EventKey {
+	defer a.settle()
+	a.notice.clear()
+	a.view.touched = true
+	switch top := a.topSheet(); {
+	case event.Key() == tcell.KeyCtrlC:
+		a.quit()
+	case top != nil:
+		top.press(event)
+	case a.search != nil:
+		a.search.press(event)
+	default:
+		dispatch(a.keys, event)
+	}
+	return nil
+}
+
+// PasteHandler gives pasted text to the field being edited. It is never taken for keys.
+func (a *app) PasteHandler() func(string, func(tview.Primitive)) {
+	return func(pasted string, _ func(tview.Primitive)) {
+		defer a.settle()
+		if top := a.topSheet(); top != nil && top.input != nil {
+			top.input.paste(pasted)
+		} else if top == nil && a.search != nil {
+			a.search.input.paste(pasted)
+		}
+	}
+}
+
+// MouseHandler passes clicks and the wheel to the topmost spot that takes them.
+func (a *app) MouseHandler() func(tview.MouseAction, *tcell.EventMouse, func(tview.Primitive)) (bool, tview.Primitive) {
+	const wheelRows = 3
+	return func(action tview.MouseAction, event *tcell.EventMouse, _ func(tview.Primitive)) (bool, tview.Primitive) {
+		at := image.Pt(event.Position())
+		for _, s := range slices.Backward(a.spots) {
+			switch {
+			case !at.In(s.Rectangle):
+				continue
+			case s.click != nil && (action == tview.MouseLeftClick || action == tview.MouseLeftDoubleClick):
+				// tview calls any two quick clicks a double one, however far apart.
+				s.click(action == tview.MouseLeftDoubleClick && at == a.view.clicked)
+				a.view.clicked = at
+			case s.wheel != nil && action == tview.MouseScrollUp:
+				s.wheel(-wheelRows)
+			case s.wheel != nil && action == tview.MouseScrollDown:
+				s.wheel(wheelRows)
+			default:
+				continue
+			}
+			a.view.touched = true
+			a.settle()
+			return true, nil
+		}
+		return false, nil
+	}
+}
+
+func (a *app) onClick(c text.Canvas, click func(double bool)) {
+	a.spots = append(a.spots, spot{Rectangle: c.Rectangle, click: click})
+}
+
+func (a *app) onWheel(c text.Canvas, wheel func(rows int)) {
+	a.spots = append(a.spots, spot{Rectangle: c.Rectangle, wheel: wheel})
+}
+
+// Draw draws one frame.
+func (a *app) Draw(screen tcell.Screen) {
+	width, height := screen.Size()
+	c := text.Canvas{Rectangle: image.Rect(0, 0, width, height), Screen: screen, Paint: a.look.Paint}
+	screen.Fill(' ', c.Paint(a.look.Normal))
+	screen.HideCursor()
+	a.spots = a.spots[:0]
+
+	body := c.Rows(0, height-1)
+	if !a.view.zoom {
+		a.drawHeader(c.Rows(0, 1))
+		body = c.Rows(1, height-2)
+	}
+	notice := a.notice.lines(a.look, width)
+	body.Rows(body.Dy()-len(notice), len(notice)).Lines(notice)
+	body = body.Rows(0, body.Dy()-len(notice))
+	if s := a.session; s != nil && s.snapshot != nil {
+		s.draw(body)
+	}
+	switch footer := c.Rows(height-1, 1); {
+	case a.topSheet() != nil:
+		a.spots = a.spots[:0]
+		a.topSheet().draw(body)
+	case a.search != nil:
+		a.spots = a.spots[:0]
+		a.search.draw(footer)
+	default:
+		a.drawHints(footer.Columns(1, width-2), a.keys)
+	}
+}

@@ -1,0 +1,75 @@
+package tui
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+
+	"kranz/units"
+)
+
+// lend gives the terminal to use, and takes it back when that returns.
+func (s *session) lend(greeting string, use func(units.Terminal) error) {
+	a := s.app
+	a.lent.Store(true)
+	defer a.lent.Store(false)
+	var err error
+	a.ui.Suspend(func() {
+		fmt.Println(units.Plain(greeting))
+		err = use(units.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+	})
+	if err != nil {
+		a.fail(err)
+	}
+}
+
+// interact runs an interactive action. Its output is in no log, so it stays up until Enter.
+func (s *session) interact(r units.Request) {
+	s.lend("Running "+r.Action, func(t units.Terminal) error {
+		r.Terminal = &t
+		outcome, err := s.project.Apply(s.ctx, r)
+		if err != nil {
+			return err
+		}
+		result, err := s.project.AwaitAction(s.ctx, outcome, -1)
+		if err != nil {
+			return err
+		}
+		fmt.Print(units.Plain(fmt.Sprintf("%s %s. Press Enter to return. ", r.Action, cmp.Or(result.Error, string(result.Status)))))
+		entered := make(chan struct{})
+		go func() {
+			defer close(entered)
+			_, _ = bufio.NewReader(t.In).ReadString('\n') // the end of input will do as well
+		}()
+		select {
+		case <-entered:
+		case <-s.ctx.Done():
+		}
+		return nil
+	})
+}
+
+func (s *session) connect(name string) {
+	s.lend("Connected to "+name+". Ctrl+] returns to kranz.", func(t units.Terminal) error {
+		ended, err := s.project.Connect(s.ctx, name, t)
+		if ended {
+			s.app.say(name + " has ended.")
+		}
+		return err
+	})
+}
+
+func (s *session) shell() {
+	s.lend("Exit this shell to return to kranz.", func(t units.Terminal) error {
+		cmd := exec.Command(cmp.Or(os.Getenv("SHELL"), "/bin/sh"))
+		cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.project.Directory(), t.In, t.Out, t.Err
+		err := cmd.Run()
+		if _, exited := errors.AsType[*exec.ExitError](err); exited {
+			return nil // that is only the status of the user's last command
+		}
+		return err
+	})
+}

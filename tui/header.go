@@ -1,0 +1,78 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kranz/tui/model"
+	"kranz/tui/text"
+	"kranz/units"
+)
+
+// drawHeader sums up the runtime. What is wrong comes first, so it is the last to be cut off.
+func (a *app) drawHeader(c text.Canvas) {
+	c = c.Columns(1, c.Dx()-2)
+	s := a.session
+	if s == nil || s.snapshot == nil {
+		c.Print(0, 0, text.New(a.look.Accent.Bold(true), "kranz"))
+		return
+	}
+	gap := text.Space(2)
+	flags := text.Join(gap, s.agents().Clip(c.Dx()/4), s.configFlag())
+	c.Print(c.Dx()-flags.Width(), 0, flags)
+	room := c.Dx() - flags.Width() - 2
+
+	name := text.New(a.look.Accent.Bold(true), s.snapshot.Session.Name).Clip(c.Dx() / 4)
+	summary := text.Join(gap, name, a.tally(s.roster.Services(), true))
+	if summary.Width() > room {
+		summary = text.Join(gap, name, a.tally(s.roster.Services(), false))
+	}
+	if full := text.Join(gap, summary, text.New(a.look.Muted, tilde(s.snapshot.Session.Directory))); full.Width() <= room {
+		summary = full
+	}
+	c.Print(0, 0, summary.Clip(room))
+}
+
+// tally counts services by phase. With names, it names the few that have failed.
+func (a *app) tally(services []*units.Service, names bool) text.Line {
+	byPhase := map[units.Phase][]*units.Service{}
+	for _, s := range services {
+		byPhase[s.State.Phase] = append(byPhase[s.State.Phase], s)
+	}
+	var parts []text.Line
+	for _, phase := range []units.Phase{
+		units.PhaseFailed, units.PhaseUnhealthy, units.PhaseRestarting, units.PhaseBlocked, units.PhaseUnknown, units.PhaseStarting,
+		units.PhaseWaiting, units.PhaseStopping, units.PhaseReady, units.PhaseIdle, units.PhaseCompleted, units.PhaseStopped,
+	} {
+		who := fmt.Sprint(len(byPhase[phase]))
+		if len(byPhase[phase]) == 0 {
+			continue
+		} else if names && phase == units.PhaseFailed && len(byPhase[phase]) <= 3 {
+			who = naming(model.Names(byPhase[phase]))
+		}
+		symbol, style := a.symbolOf(string(phase))
+		parts = append(parts, text.New(style, fmt.Sprintf("%s %s %s", symbol, who, phase)))
+	}
+	return text.Join(text.Space(2), parts...)
+}
+
+func (s *session) agents() text.Line {
+	var names []string
+	for _, client := range s.snapshot.Clients {
+		if client.Surface == units.MCP && !slices.Contains(names, client.Title()) {
+			names = append(names, client.Title())
+		}
+	}
+	return text.New(s.app.look.Accent, strings.Join(names, ", "))
+}
+
+func (s *session) configFlag() text.Line {
+	switch look := s.app.look; {
+	case s.snapshot.ConfigError != "":
+		return text.New(look.Bad, "config invalid: Ctrl+L")
+	case s.snapshot.ConfigChanged:
+		return text.New(look.Busy, "config changed: Ctrl+L")
+	}
+	return nil
+}

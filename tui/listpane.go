@@ -1,0 +1,224 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kranz/tui/model"
+	"kranz/tui/text"
+	"kranz/units"
+)
+
+// listPane is panel 1.
+type listPane struct {
+	*session
+	// top is the first row in view, and rows how many are.
+	top, rows int
+}
+
+// listColumns are the widths of the list's columns. One that no row needs is 0.
+type listColumns struct {
+	name, phase, ports, restarts, unread int
+	// usage says that there is room for uptime, CPU and memory.
+	usage bool
+}
+
+const (
+	// markWidth holds the cursor and the check mark.
+	markWidth  = 3
+	usageWidth = 6
+)
+
+func (p *listPane) move(rows int) { p.roster.Move(rows) }
+
+func (p *listPane) sideways(direction int) { p.roster.Expand(direction > 0) }
+
+func (p *listPane) height() int { return p.rows }
+
+func (p *listPane) enter() {
+	if row := p.roster.Focused(); row.Expandable {
+		p.roster.Expand(!row.Expanded)
+	} else {
+		p.app.focusOn(logsPanel)
+	}
+}
+
+func (p *listPane) draw(outer text.Canvas) {
+	a, roster := p.app, p.roster
+	name := "Services"
+	if roster.ByTag {
+		name = "Tags"
+	}
+	var checked, position text.Line
+	if n := roster.Checked(roster.Services()); n > 0 {
+		checked = text.New(a.look.Accent, fmt.Sprintf("%d checked", n))
+	}
+	if len(roster.Rows) > outer.Dy()-2 {
+		position = text.New(a.look.Muted, fmt.Sprintf("%d/%d", roster.Cursor+1, len(roster.Rows)))
+	}
+	a.drawPanel(outer, listPanel, []tab{{listPanel, name}}, checked, position)
+	c := outer.Rows(1, outer.Dy()-2).Columns(1, outer.Dx()-3)
+	a.onWheel(outer, func(rows int) { p.move(rows / 3) })
+	if len(roster.Rows) == 0 {
+		c.Print(1, 0, text.New(a.look.Muted, "There are no "+strings.ToLower(name)+"."))
+		return
+	}
+
+	widths := p.columns(c.Dx())
+	if c.Dy() > min(len(roster.Rows), 12) {
+		c.Print(markWidth, 0, widths.heading().In(a.look.Muted))
+		c = c.Rows(1, c.Dy())
+	}
+	p.rows = c.Dy()
+	p.top = model.Reveal(p.top, roster.Cursor, p.rows, len(roster.Rows))
+	for at := p.top; at < min(p.top+p.rows, len(roster.Rows)); at++ {
+		p.drawRow(c.Rows(at-p.top, 1), at, widths)
+	}
+}
+
+func (p *listPane) drawRow(c text.Canvas, at int, widths listColumns) {
+	a, row := p.app, p.roster.Rows[at]
+	line := text.Space(1).Then(p.checkMark(row)).Then(p.cells(row, widths)).Left(c.Dx())
+	if at == p.roster.Cursor {
+		line = text.New(a.look.Accent, "▌").Then(line.Skip(1))
+		if a.inList() {
+			style := a.look.Accent
+			if row.Kind == model.ServiceRow && row.Services[0].State.Phase == units.PhaseFailed {
+				style = a.look.Bad
+			}
+			line = text.Space(1).Then(line.Skip(1)).In(style.Reverse(true))
+		}
+	}
+	c.Print(0, 0, line)
+
+	choose := func() { a.focusOn(listPanel); p.move(at - p.roster.Cursor) }
+	a.onClick(c, func(double bool) {
+		if choose(); double {
+			p.enter()
+		}
+	})
+	a.onClick(c.Columns(0, markWidth), func(bool) { choose(); p.roster.ToggleCheck() })
+}
+
+func (p *listPane) checkMark(row model.Row) text.Line {
+	switch n := p.roster.Checked(row.Services); {
+	case len(row.Services) == 0:
+		return text.Space(2)
+	case n == 0:
+		return text.New(p.app.look.Muted, "☐ ")
+	case n < len(row.Services):
+		return text.New(p.app.look.Accent, "- ")
+	}
+	return text.New(p.app.look.Accent.Bold(true), "☑ ")
+}
+
+func (p *listPane) columns(width int) listColumns {
+	const gap = 2
+	w := listColumns{name: len("NAME") + gap, phase: len("x restarting") + 1, unread: 6}
+	for _, row := range p.roster.Rows {
+		w.name = max(w.name, p.label(row).Width()+gap)
+		if row.Kind != model.ServiceRow {
+			continue
+		}
+		if ports := model.Ports(row.Services[0]); len(ports) > 0 {
+			w.ports = max(w.ports, len(portList(ports))+1, len("PORTS")+1)
+		}
+		if restarts := row.Services[0].State.RestartCount; restarts > 0 {
+			w.restarts = max(w.restarts, len(roughly(restarts))+gap)
+		}
+	}
+	w.name, w.ports = min(w.name, width*3/10), min(w.ports, width/5)
+	w.usage = markWidth+w.name+w.phase+w.ports+w.restarts+w.unread+3*usageWidth <= width
+	return w
+}
+
+func (w listColumns) heading() text.Line {
+	line := text.Plain("NAME").Left(w.name).Then(text.Plain("STATE").Left(w.phase)).Then(text.Plain("PORTS").Left(w.ports)).
+		Then(text.Plain("↻").Left(w.restarts)).Then(text.Plain("NEW").Left(w.unread))
+	if w.usage {
+		line = line.Then(usageCells("UP", "CPU", "MEM"))
+	}
+	return line
+}
+
+func usageCells(uptime, cpu, bytes string) text.Line {
+	return text.Plain(uptime).Left(usageWidth).Then(text.Plain(cpu).Right(usageWidth - 1)).Then(text.Plain(bytes).Right(usageWidth + 1))
+}
+
+func (p *listPane) label(row model.Row) text.Line {
+	look := p.app.look
+	label := text.Plain(row.Name)
+	switch row.Kind {
+	case model.ActionRow:
+		label = text.Plain(row.Actions[0].Name)
+	case model.GroupRow, model.TagRow:
+		label = text.New(look.Bold, row.Name)
+	}
+	switch {
+	case row.Parent != "":
+		return text.Space(2).Then(label)
+	case row.Expandable && row.Expanded:
+		return label.Add(look.Muted, " ▾")
+	case row.Expandable:
+		return label.Add(look.Muted, " ▸")
+	}
+	return label
+}
+
+func (p *listPane) cells(row model.Row, w listColumns) text.Line {
+	a := p.app
+	line := p.label(row).Clip(w.name - 1).Left(w.name)
+	switch row.Kind {
+	case model.TagRow:
+		return line.Then(a.tally(row.Services, true))
+	case model.GroupRow:
+		return line.Then(text.New(a.look.Muted, plural(len(row.Actions), "action")).Left(w.phase)).Add(a.look.Muted, row.Actions[0].OwnerDescription)
+	case model.ActionRow:
+		action := row.Actions[0]
+		line = line.Then(a.badge(string(action.State.Status)).Left(w.phase))
+		note := text.New(a.look.Muted, cmp.Or(action.Description, action.Command))
+		if action.State.Error != "" {
+			note = text.New(a.toneOf(string(action.State.Status)), action.State.Error)
+		}
+		return line.Then(text.Join(text.Space(2), p.unreadCount(row.Name), note))
+	}
+
+	s := row.Services[0]
+	var restarts text.Line
+	if s.State.RestartCount > 0 {
+		restarts = text.New(a.look.Busy, "↻"+roughly(s.State.RestartCount))
+	}
+	portStyle := a.look.Muted
+	if s.State.Live || s.State.Phase == units.PhaseIdle {
+		portStyle = a.look.Normal
+	}
+	line = line.Then(a.badge(phaseOf(s)).Left(w.phase)).Then(text.New(portStyle, portList(model.Ports(s))).Clip(w.ports - 1).Left(w.ports)).
+		Then(restarts.Left(w.restarts))
+	if summary := strings.TrimPrefix(s.Summary(), "is blocked: "); summary != "" {
+		return line.Then(text.Join(text.Space(1), p.unreadCount(s.Name), text.New(a.toneOf(phaseOf(s)), summary)))
+	}
+	line = line.Then(p.unreadCount(s.Name).Left(w.unread))
+	if s.State.Live && w.usage {
+		var cpu, bytes string
+		if m, ok := p.usage(s); ok {
+			cpu, bytes = percent(m.CPUPercent), memory(m.MemoryBytes)
+		}
+		line = line.Then(usageCells(age(s.State.Uptime()), cpu, bytes).In(a.look.Muted)).Then(text.Space(2))
+	}
+	if s.PendingRestart() {
+		return line.Add(a.look.Busy, "restart to apply changes")
+	}
+	if at := slices.IndexFunc(row.Actions, func(a *units.Action) bool { return a.State.Status == units.ActionRunning }); at >= 0 {
+		return line.Add(a.look.Busy, "running "+row.Actions[at].Name)
+	}
+	return line
+}
+
+func (p *listPane) unreadCount(stream string) text.Line {
+	if p.unread[stream] == 0 {
+		return nil
+	}
+	return text.New(p.app.look.Accent, "+"+roughly(p.unread[stream]))
+}

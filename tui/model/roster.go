@@ -1,0 +1,268 @@
+// Package model is the state of the terminal interface, with no widgets and no
+// I/O: the list of services, the window onto a log, and an action's form.
+package model
+
+import (
+	"maps"
+	"slices"
+
+	"kranz/units"
+)
+
+// Kind is what a row stands for.
+type Kind int
+
+// The kinds of row. The zero Row, of an empty list, is NoRow.
+const (
+	NoRow Kind = iota
+	ServiceRow
+	ActionRow
+	GroupRow
+	TagRow
+)
+
+// Key identifies a row from one snapshot to the next.
+type Key struct {
+	Kind Kind
+	// Name is a service's, group's or tag's, or an action's id.
+	Name string
+	// Parent names the row that it is listed under.
+	Parent string
+}
+
+// Row is one line of the list.
+type Row struct {
+	Key
+	// Services are the row's service, or those with its tag.
+	Services []*units.Service
+	// Actions are the row's action, or those that it owns.
+	Actions              []*units.Action
+	Expandable, Expanded bool
+}
+
+// Streams names the services or actions whose output is the row's.
+func (r Row) Streams() []string {
+	if r.Kind == ServiceRow || r.Kind == TagRow {
+		return Names(r.Services)
+	}
+	ids := make([]string, len(r.Actions))
+	for i, a := range r.Actions {
+		ids[i] = a.ID
+	}
+	return ids
+}
+
+// Run returns the number of the latest run of the row's service or action, or 0.
+func (r Row) Run() int {
+	switch r.Kind {
+	case ServiceRow:
+		return r.Services[0].State.Run
+	case ActionRow:
+		return r.Actions[0].State.Run
+	}
+	return 0
+}
+
+// Roster is the list of services or tags, with its cursor and check marks.
+type Roster struct {
+	Rows []Row
+	// Cursor is the index of the focused row.
+	Cursor int
+	ByTag  bool
+
+	snapshot *units.Snapshot
+	byName   map[string]*units.Service
+	checked  map[string]bool
+	expanded map[Key]bool
+}
+
+// NewRoster returns an empty roster.
+func NewRoster() *Roster {
+	return &Roster{snapshot: &units.Snapshot{}, checked: map[string]bool{}, expanded: map[Key]bool{}}
+}
+
+// Update takes in a snapshot. The cursor stays on its row if that is still there.
+func (r *Roster) Update(s *units.Snapshot) {
+	r.snapshot, r.byName = s, make(map[string]*units.Service, len(s.Services))
+	for i := range s.Services {
+		r.byName[s.Services[i].Name] = &s.Services[i]
+	}
+	maps.DeleteFunc(r.checked, func(name string, _ bool) bool { return r.byName[name] == nil })
+	r.rebuild()
+}
+
+func (r *Roster) rebuild() {
+	focused := r.Focused().Key
+	r.Rows = nil
+	if r.ByTag {
+		r.listTags()
+	} else {
+		r.listServices()
+	}
+	r.focus(focused)
+}
+
+func (r *Roster) listServices() {
+	owned := map[string][]*units.Action{}
+	for i, a := range r.snapshot.Actions {
+		owned[a.Owner] = append(owned[a.Owner], &r.snapshot.Actions[i])
+	}
+	addOwner := func(row Row) {
+		row.Actions = owned[row.Name]
+		var children []Row
+		for _, a := range row.Actions {
+			children = append(children, Row{Key: Key{ActionRow, a.ID, row.Name}, Actions: []*units.Action{a}})
+		}
+		r.add(row, children)
+	}
+	for _, s := range r.snapshot.Services {
+		addOwner(r.serviceRow(s.Name, ""))
+	}
+	for _, g := range r.snapshot.Project.Groups {
+		addOwner(Row{Key: Key{Kind: GroupRow, Name: g.Name}})
+	}
+}
+
+func (r *Roster) listTags() {
+	tags := units.Tags(r.snapshot.Project)
+	for _, tag := range slices.Sorted(maps.Keys(tags)) {
+		row := Row{Key: Key{Kind: TagRow, Name: tag}}
+		var children []Row
+		for _, name := range tags[tag] {
+			row.Services, children = append(row.Services, r.byName[name]), append(children, r.serviceRow(name, tag))
+		}
+		r.add(row, children)
+	}
+}
+
+func (r *Roster) serviceRow(name, parent string) Row {
+	return Row{Key: Key{ServiceRow, name, parent}, Services: []*units.Service{r.byName[name]}}
+}
+
+func (r *Roster) add(row Row, children []Row) {
+	row.Expandable, row.Expanded = len(children) > 0, r.expanded[row.Key]
+	if r.Rows = append(r.Rows, row); row.Expanded {
+		r.Rows = append(r.Rows, children...)
+	}
+}
+
+func (r *Roster) focus(key Key) {
+	if at := slices.IndexFunc(r.Rows, func(row Row) bool { return row.Key == key }); at >= 0 {
+		r.Cursor = at
+	}
+	r.Move(0)
+}
+
+// Focused returns the row under the cursor.
+func (r *Roster) Focused() Row {
+	if r.Cursor >= len(r.Rows) {
+		return Row{}
+	}
+	return r.Rows[r.Cursor]
+}
+
+// Move moves the cursor, as far as the list goes.
+func (r *Roster) Move(rows int) { r.Cursor = max(0, min(r.Cursor+rows, len(r.Rows)-1)) }
+
+// ToggleTags switches between services and tags.
+func (r *Roster) ToggleTags() {
+	r.ByTag, r.Cursor, r.Rows = !r.ByTag, 0, nil
+	r.rebuild()
+}
+
+// Expand opens or closes the focused row. Closing a child closes its parent.
+func (r *Roster) Expand(open bool) {
+	for !open && r.Focused().Parent != "" {
+		r.Cursor--
+	}
+	r.expanded[r.Focused().Key] = open
+	r.rebuild()
+}
+
+// ShowAction puts the cursor on an action.
+func (r *Roster) ShowAction(id string) {
+	for _, a := range r.snapshot.Actions {
+		if a.ID == id {
+			r.ByTag = false
+			r.expanded[Key{Kind: ServiceRow, Name: a.Owner}], r.expanded[Key{Kind: GroupRow, Name: a.Owner}] = true, true
+			r.rebuild()
+			r.focus(Key{ActionRow, id, a.Owner})
+		}
+	}
+}
+
+// ShowTrouble puts the cursor where a service's trouble can be read: on the
+// service, or on the prerequisite that failed it.
+func (r *Roster) ShowTrouble(s *units.Service) {
+	if r.ByTag {
+		r.ToggleTags()
+	}
+	r.focus(Key{Kind: ServiceRow, Name: s.Name})
+	if cause := s.State.Cause; cause != nil {
+		r.ShowAction(cause.Action)
+	}
+}
+
+// NextTrouble shows the gravest trouble or, if the cursor is on one, the next.
+func (r *Roster) NextTrouble() {
+	troubled, focused := Troubled(r.Services()), r.Focused().Name
+	at := -1
+	for i, s := range troubled {
+		if s.Name == focused || s.State.Cause != nil && s.State.Cause.Action == focused {
+			at = i
+		}
+	}
+	if len(troubled) > 0 {
+		r.ShowTrouble(troubled[(at+1)%len(troubled)])
+	}
+}
+
+// Checked counts the checked ones among some services.
+func (r *Roster) Checked(services []*units.Service) int {
+	return len(keep(services, func(s *units.Service) bool { return r.checked[s.Name] }))
+}
+
+// ToggleCheck checks the services of the focused row, or unchecks them if they all are.
+func (r *Roster) ToggleCheck() {
+	services := r.Focused().Services
+	on := r.Checked(services) < len(services)
+	for _, s := range services {
+		r.checked[s.Name] = on
+	}
+}
+
+// ToggleAll checks every enabled service, or none if they all are.
+func (r *Roster) ToggleAll() {
+	enabled := keep(r.Services(), func(s *units.Service) bool { return !s.Definition.Disabled })
+	on := r.Checked(enabled) < len(enabled)
+	clear(r.checked)
+	for _, s := range enabled {
+		r.checked[s.Name] = on
+	}
+}
+
+// Services returns every service, in file order.
+func (r *Roster) Services() []*units.Service {
+	all := make([]*units.Service, len(r.snapshot.Services))
+	for i := range all {
+		all[i] = &r.snapshot.Services[i]
+	}
+	return all
+}
+
+// Service returns the service with this name, or nil.
+func (r *Roster) Service(name string) *units.Service { return r.byName[name] }
+
+// Targets returns what an operation acts on: the checked services, or else those of the focused row.
+func (r *Roster) Targets() []*units.Service {
+	if checked := keep(r.Services(), func(s *units.Service) bool { return r.checked[s.Name] }); len(checked) > 0 {
+		return checked
+	}
+	return r.Focused().Services
+}
+
+// Reveal returns the first row to show so that the cursor is among height rows,
+// moving as little as it can from top.
+func Reveal(top, cursor, height, total int) int {
+	return max(0, min(max(top, cursor-height+1), cursor, total-height))
+}

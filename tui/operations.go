@@ -1,0 +1,179 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kranz/tui/model"
+	"kranz/tui/text"
+	"kranz/units"
+)
+
+// toggle starts or stops the targets, or runs or cancels the focused action.
+func (s *session) toggle(noDeps bool) {
+	switch row, targets := s.roster.Focused(), s.roster.Targets(); {
+	case row.Kind == model.ActionRow:
+		s.toggleAction(row.Actions[0])
+	case len(targets) > 0:
+		op, services := model.Toggle(targets)
+		s.operate(op, services, noDeps)
+	default:
+		s.roster.Expand(true)
+	}
+}
+
+// toggleWord says what toggle would do.
+func (s *session) toggleWord() string {
+	switch row, targets := s.roster.Focused(), s.roster.Targets(); {
+	case row.Kind == model.ActionRow && row.Actions[0].State.Status == units.ActionRunning:
+		return "cancel"
+	case row.Kind == model.ActionRow:
+		return "run"
+	case len(targets) > 0:
+		op, _ := model.Toggle(targets)
+		return string(op)
+	}
+	return ""
+}
+
+func (s *session) operate(op units.Operation, services []*units.Service, noDeps bool) {
+	if len(services) == 0 {
+		s.app.say("Nothing is running.")
+		return
+	}
+	s.request(units.Request{Operation: op, Selectors: model.Names(services), NoDeps: noDeps}, s.apply)
+}
+
+// request plans, asks if the plan needs that, and passes on the request with the approval of exactly that plan.
+func (s *session) request(r units.Request, carryOut func(units.Request)) {
+	perform(s, func() (*units.Plan, error) { return s.project.Plan(s.ctx, r) }, func(plan *units.Plan) {
+		if r.Token = plan.ConfirmationToken; !plan.RequiresConfirmation {
+			carryOut(r)
+			return
+		}
+		verb, subject := string(r.Operation), naming(r.Selectors)
+		if r.Operation == units.RunAction {
+			verb, subject = "run", r.Action
+		}
+		s.app.confirm(strings.ToUpper(verb[:1])+verb[1:]+" "+subject+"?", verb, s.describePlan(plan), func() { carryOut(r) })
+	})
+}
+
+// describePlan names all that a plan affects.
+func (s *session) describePlan(plan *units.Plan) func(int) []text.Line {
+	var asked, others []string
+	for _, name := range plan.Targets {
+		if slices.Contains(plan.Selectors, name) {
+			asked = append(asked, name)
+		} else {
+			others = append(others, name)
+		}
+	}
+	return func(width int) []text.Line {
+		f := &facts{muted: s.app.look.Muted, width: width}
+		if plan.Operation == units.RunAction {
+			f.text("Command", plan.CommandPreview)
+		} else {
+			f.text("Services", strings.Join(asked, ", "))
+			f.add("And also", text.New(s.app.look.Bold, strings.Join(others, ", ")))
+		}
+		for _, reason := range plan.Reasons {
+			f.add("Careful", text.New(s.app.look.Busy, reason))
+		}
+		return f.lines
+	}
+}
+
+// apply carries out a request. Leaving the interface does not cut it short.
+func (s *session) apply(r units.Request) {
+	perform(s, func() (units.Linger, error) {
+		outcome, err := s.project.Apply(context.WithoutCancel(s.ctx), r)
+		if err != nil || len(outcome.Started) == 0 {
+			return units.Linger{}, err
+		}
+		return s.project.Linger(), nil
+	}, s.offerLinger)
+}
+
+// offerLinger asks, once ever, whether services should outlast the login.
+func (s *session) offerLinger(linger units.Linger) {
+	if !linger.Needed || linger.Asked {
+		return
+	}
+	question := &sheet{title: "Keep services running after you log out?", modal: true, body: s.app.prose("Now " + units.LingerWarning + ".")}
+	answer := func(enable bool) func() {
+		return func() {
+			question.close()
+			perform(s, func() (bool, error) { return enable, s.project.AnswerLinger(s.ctx, enable) }, func(bool) {})
+		}
+	}
+	question.buttons = []binding{button("y", "turn lingering on", answer(true)), button("n Esc", "leave it", answer(false))}
+	s.app.open(question)
+}
+
+func (s *session) down() {
+	a, name := s.app, s.snapshot.Session.Name
+	affected := model.Names(model.Active(s.roster.Services()))
+	for _, action := range s.snapshot.Actions {
+		if action.State.Status == units.ActionRunning {
+			affected = append(affected, action.ID)
+		}
+	}
+	body := "Nothing is running. This ends the runtime and quits."
+	if len(affected) > 0 {
+		body = "This stops " + strings.Join(affected, ", ") + ", ends the runtime and quits."
+	}
+	a.confirm("Take "+name+" down?", "down", a.prose(body), func() {
+		s.leaving = true
+		a.say("Taking " + name + " down…")
+		fetch(a.ctx, a.queue, func() (struct{}, error) { return struct{}{}, s.project.Down(a.ctx, units.DownOptions{}) }, func(_ struct{}, err error) {
+			if s.leaving = false; err != nil {
+				a.fail(err)
+			} else {
+				a.quit()
+			}
+		})
+	})
+}
+
+func (s *session) reload() {
+	s.app.screen.Sync() // the key means "repaint" everywhere else
+	perform(s, func() (*units.Reloaded, error) { return s.project.Reload(s.ctx, units.ReloadOptions{}) }, func(r *units.Reloaded) {
+		var pending, parts []string
+		for _, p := range r.Pending {
+			pending = append(pending, p.Name)
+		}
+		add := func(format string, names []string) {
+			if len(names) > 0 {
+				parts = append(parts, fmt.Sprintf(format, naming(names)))
+			}
+		}
+		add("added %s", r.Added)
+		add("removed %s", r.Removed)
+		add("updated %s", r.Updated)
+		add("restart %s to apply", pending)
+		if len(parts) == 0 {
+			parts = []string{"no service changed"}
+		}
+		s.app.say("Reloaded: " + strings.Join(parts, "; ") + ".")
+	})
+}
+
+func (s *session) clearLogs() {
+	streams := s.roster.Focused().Streams()
+	if s.roster.Checked(s.roster.Services()) > 0 {
+		streams = model.Names(s.roster.Targets())
+	}
+	if len(streams) == 0 {
+		return
+	}
+	s.app.confirm("Clear logs?", "clear", s.app.prose("This hides all output so far of "+strings.Join(streams, ", ")+"."), func() {
+		perform(s, func() ([]string, error) { return s.project.ClearLogs(s.ctx, streams, false) }, func(cleared []string) {
+			for _, stream := range cleared {
+				delete(s.unread, stream)
+			}
+		})
+	})
+}

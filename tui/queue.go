@@ -1,0 +1,129 @@
+package tui
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/rivo/tview"
+)
+
+// frameGap is the least time between two redraws that the user did not cause.
+const frameGap = 50 * time.Millisecond
+
+// queue carries work to the goroutine that owns the interface. Posting never blocks.
+type queue struct {
+	mu   sync.Mutex
+	work []func()
+	wake chan struct{}
+}
+
+func newQueue() *queue { return &queue{wake: make(chan struct{}, 1)} }
+
+// post has f run, unless ctx has ended by then.
+func (q *queue) post(ctx context.Context, f func()) {
+	q.mu.Lock()
+	q.work = append(q.work, func() {
+		if ctx.Err() == nil {
+			f()
+		}
+	})
+	q.mu.Unlock()
+	select {
+	case q.wake <- struct{}{}:
+	default:
+	}
+}
+
+// pump runs all that is posted, then settle, then one redraw. It stops ui when ctx ends.
+func (q *queue) pump(ctx context.Context, ui *tview.Application, settle func()) {
+	defer ui.QueueUpdate(ui.Stop)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-q.wake:
+		}
+		ui.QueueUpdateDraw(func() {
+			q.mu.Lock()
+			work := q.work
+			q.work = nil
+			q.mu.Unlock()
+			for _, f := range work {
+				f()
+			}
+			settle()
+		})
+		sleep(ctx, frameGap)
+	}
+}
+
+// relay returns a function by which one goroutine adds to a value that deliver
+// is given once a frame. What piles up between frames stays one value.
+func relay[T any](ctx context.Context, q *queue, deliver func(T)) func(add func(*T)) {
+	var (
+		mu      sync.Mutex
+		pending *T
+	)
+	return func(add func(*T)) {
+		mu.Lock()
+		defer mu.Unlock()
+		if pending == nil {
+			pending = new(T)
+			q.post(ctx, func() {
+				mu.Lock()
+				value := *pending
+				pending = nil
+				mu.Unlock()
+				deliver(value)
+			})
+		}
+		add(pending)
+	}
+}
+
+// fetch does work in the background and posts its outcome to done.
+func fetch[T any](ctx context.Context, q *queue, work func() (T, error), done func(T, error)) {
+	go func() {
+		value, err := work()
+		q.post(ctx, func() { done(value, err) })
+	}()
+}
+
+// perform is fetch for what the user asked for: a failure is shown, and so are the project's warnings.
+func perform[T any](s *session, work func() (T, error), done func(T)) {
+	fetch(s.ctx, s.app.queue, work, func(value T, err error) {
+		if err != nil {
+			s.app.fail(err)
+		} else {
+			done(value)
+		}
+		s.app.warn(s.project.Warnings()...)
+	})
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// task is background work of which only the latest instance counts.
+type task struct{ cancel context.CancelFunc }
+
+// restart ends the previous instance and returns the context of the next.
+func (t *task) restart(parent context.Context) (ctx context.Context) {
+	t.stop()
+	ctx, t.cancel = context.WithCancel(parent)
+	return ctx
+}
+
+func (t *task) stop() {
+	if t.cancel != nil {
+		t.cancel()
+	}
+}

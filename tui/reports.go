@@ -1,0 +1,80 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+
+	"kranz/tui/model"
+	"kranz/tui/text"
+	"kranz/units"
+)
+
+func (s *session) showGraph() {
+	a := s.app
+	openLive(a, &sheet{title: "Dependencies: each starts after the one above it"}, s.project.Graph, func(g *units.Graph, _ int) []text.Line {
+		var rows [][]text.Line
+		for _, b := range model.Tree(g) {
+			word, note := string(b.Node.State), ""
+			if service := s.roster.Service(b.Node.ID); service != nil {
+				word = phaseOf(service)
+			}
+			if b.Edge.Condition != "" {
+				note = "waits " + until(b.Edge.Condition)
+			} else if b.Edge.Run != "" {
+				note = "runs it first, " + b.Edge.Run
+			}
+			name := text.New(a.look.Muted, b.Lines).Add(a.look.Normal, b.Node.ID)
+			if b.Repeat {
+				name = name.Add(a.look.Muted, " ↑")
+			}
+			rows = append(rows, []text.Line{name, a.badge(word), text.New(a.look.Muted, note)})
+		}
+		return columns(rows)
+	})
+}
+
+func (s *session) showProbes() {
+	a, row := s.app, s.roster.Focused()
+	load := func(ctx context.Context) ([]units.HealthReport, error) {
+		return s.project.Health(ctx, model.Names(row.Services), true)
+	}
+	openLive(a, &sheet{title: "Probes of " + row.Name + ", newest first"}, load, func(reports []units.HealthReport, width int) []text.Line {
+		f := &facts{muted: a.look.Muted, width: width}
+		for i, r := range reports {
+			if i > 0 {
+				f.lines = append(f.lines, nil)
+			}
+			if len(reports) > 1 {
+				f.add("Service", s.details.named(r.Service))
+			}
+			s.details.describeProbes(f, r.Health)
+			for at := len(r.History) - 1; at >= 0; at-- {
+				f.lines = append(f.lines, text.Plain(r.History[at]).Wrap(width)...)
+			}
+		}
+		return f.lines
+	})
+}
+
+func (a *app) showPorts() {
+	load := func(ctx context.Context) ([]units.PortUse, error) { return a.client.InspectPorts(ctx, nil) }
+	openLive(a, &sheet{title: "Listening ports"}, load, func(uses []units.PortUse, _ int) []text.Line {
+		rows := [][]text.Line{a.headings("PORT", "ADDRESS", "OWNER", "PID", "COMMAND")}
+		for _, use := range uses {
+			if use.Listener == nil {
+				continue
+			}
+			l := use.Listener
+			owner, pid := text.Plain(l.Process), fmt.Sprint(l.PID)
+			if use.Service != "" {
+				owner = text.New(a.look.Accent, use.Service+" in "+use.Runtime)
+			} else if l.PID == 0 {
+				owner, pid = text.New(a.look.Muted, "another user"), ""
+			}
+			rows = append(rows, []text.Line{
+				text.New(a.look.Bold, fmt.Sprint(use.Port)), text.Plain(l.Address), owner, text.Plain(pid), text.New(a.look.Muted, l.Command).Clip(60),
+			})
+		}
+		return columns(rows)
+	})
+}

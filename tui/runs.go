@@ -1,0 +1,154 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kranz/tui/model"
+	"kranz/tui/text"
+	"kranz/units"
+)
+
+func (s *session) runsOf(ctx context.Context, target string) ([]units.Run, error) {
+	answer, err := s.project.Runs(ctx, units.RunQuery{Targets: []string{target}})
+	if err != nil {
+		return nil, err
+	}
+	return answer.Runs, nil
+}
+
+func (p *logPane) toggleRuns() {
+	if p.run != 0 {
+		p.run = 0
+	} else {
+		p.pickRun(model.LatestRun, "run yet")
+	}
+}
+
+// pickRun shows the run that a picker chooses, or says what is missing.
+func (p *logPane) pickRun(pick model.RunPicker, missing string) {
+	key := p.key
+	perform(p.session, func() ([]units.Run, error) { return p.runsOf(p.ctx, key.Name) }, func(runs []units.Run) {
+		switch number := pick(runs, p.run); {
+		case key != p.key:
+		case number == 0:
+			p.app.say(key.Name + " has no " + missing + ".")
+		default:
+			p.showRun(number, runs)
+		}
+	})
+}
+
+// showRun shows one of some runs. The latest gives way to the next when that begins, unless it failed.
+func (p *logPane) showRun(number int, runs []units.Run) {
+	latest := runs[len(runs)-1]
+	p.run, p.newest = number, max(p.newest, latest.Number)
+	p.tracking = number == p.newest && !model.Failed(latest)
+	p.app.view.detailsInFront = false
+}
+
+func (s *session) showRuns() {
+	a, key := s.app, s.logs.key
+	var runs []units.Run
+	list := &sheet{title: "Runs of " + key.Name, choices: func() (int, int) { return 1, len(runs) }}
+	chosen := func() units.Run { return runs[len(runs)-1-list.cursor] }
+	list.buttons = []binding{
+		button("Enter", "show", func() {
+			if list.close(); s.logs.key == key {
+				s.logs.showRun(chosen().Number, runs)
+			}
+		}).only(func() bool { return len(runs) > 0 }),
+		button("d", "delete", func() { s.deleteRun(key.Name, chosen().Number) }).only(func() bool { return len(runs) > 0 && !chosen().Live }),
+	}
+	load := func(ctx context.Context) ([]units.Run, error) { return s.runsOf(ctx, key.Name) }
+	openLive(a, list, load, func(loaded []units.Run, width int) []text.Line {
+		if len(runs) > 0 { // a new run must not slide another under the cursor
+			if at := slices.IndexFunc(loaded, func(r units.Run) bool { return r.Number == chosen().Number }); at >= 0 {
+				list.cursor = len(loaded) - 1 - at
+			}
+		}
+		if runs = loaded; len(runs) == 0 {
+			return a.prose(key.Name + " has not run yet.")(width)
+		}
+		rows := [][]text.Line{a.headings("RUN", "RESULT", "STARTED", "TOOK", "LINES", "BY", "")}
+		for _, r := range slices.Backward(runs) {
+			rows = append(rows, a.runCells(r))
+		}
+		return columns(rows)
+	})
+}
+
+func (a *app) runCells(r units.Run) []text.Line {
+	word, length, cause := string(r.Status), "", ""
+	if r.Cause != nil {
+		cause = r.Cause.Message
+	}
+	if r.Target.Action == nil && model.Failed(r) {
+		word = string(units.PhaseFailed)
+	} else if r.Target.Action == nil && r.Completed {
+		word = string(units.PhaseCompleted)
+	}
+	if !r.FinishedAt.IsZero() {
+		length = took(r.FinishedAt.Sub(r.StartedAt))
+	}
+	by := strings.TrimSpace(fmt.Sprint(r.Surface, " ", r.ClientLabel)) + ": " + strings.ReplaceAll(string(r.StartReason), "_", " ")
+	return []text.Line{
+		text.Plain(fmt.Sprintf("#%d", r.Number)), a.badge(word), text.Plain(clock(r.StartedAt)), text.Plain(length),
+		text.Plain(roughly(int(r.Output.CapturedLines))), text.New(a.look.Muted, by),
+		text.Join(text.Space(2), text.New(a.toneOf(word), cause), text.New(a.look.Muted, r.Trigger)),
+	}
+}
+
+func (s *session) deleteRun(target string, number int) {
+	name := fmt.Sprintf("%s#%d", target, number)
+	s.app.confirm("Delete "+name+"?", "delete", s.app.prose("Its summary and its output will no longer be shown."), func() {
+		perform(s, func() (units.Run, error) { return s.project.DeleteRun(s.ctx, target, number) }, func(units.Run) {
+			if s.logs.key.Name == target && s.logs.run == number {
+				s.logs.run = 0
+			}
+			s.app.say("Deleted " + name + ".")
+		})
+	})
+}
+
+// copyRun puts the end of the run on show, or of the latest, on the clipboard.
+func (p *logPane) copyRun() {
+	// Terminals drop a longer OSC 52 sequence without a word.
+	const maxLines, maxBytes = 10_000, 512 << 10
+	q := units.LogQuery{Selectors: p.streams, Run: p.run, Tail: maxLines}
+	if len(q.Selectors) == 0 {
+		return
+	} else if q.Run == 0 {
+		q.Runs = 1
+	}
+	var lines []string
+	size, cut := 0, false
+	perform(p.session, func() (*units.LogPage, error) {
+		return p.project.Logs(p.ctx, q, func(e units.Event) error {
+			line := e.Text
+			if len(q.Selectors) > 1 {
+				line = units.Plain(e.Stream) + " | " + line
+			}
+			if !e.Split {
+				line += "\n"
+			}
+			for lines, size = append(lines, line), size+len(line); size > maxBytes; cut = true {
+				lines, size = lines[1:], size-len(lines[0])
+			}
+			return nil
+		})
+	}, func(page *units.LogPage) {
+		if len(lines) == 0 {
+			p.app.say("There is nothing to copy.")
+			return
+		}
+		what := plural(len(lines), "line")
+		if cut || page.Truncated {
+			what = "the last " + what
+		}
+		p.app.screen.SetClipboard([]byte(strings.Join(lines, "")))
+		p.app.say("Sent " + what + " to the terminal's clipboard.")
+	})
+}

@@ -1,0 +1,98 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"kranz/tui/text"
+	"kranz/units"
+)
+
+// showRuntimes lists the live runtimes. With none on show, closing it quits.
+func (a *app) showRuntimes() {
+	var listed []units.RuntimeSummary
+	s := &sheet{title: "Runtimes", choices: func() (int, int) { return 1, len(listed) }}
+	s.buttons = []binding{button("Enter", "open", func() {
+		address := units.Address{Runtime: listed[s.cursor].ID}
+		fetch(s.ctx, a.queue, func() (*units.Project, error) { return a.client.Open(s.ctx, address) }, a.attachUnless)
+	}).only(func() bool { return len(listed) > 0 })}
+	if s.modal = a.session == nil && a.topSheet() == nil; s.modal {
+		s.buttons = append(s.buttons, button("q Esc", "quit", a.quit))
+	}
+	load := func(ctx context.Context) ([]units.RuntimeSummary, error) { return a.client.Runtimes(ctx, false) }
+	openLive(a, s, load, func(runtimes []units.RuntimeSummary, width int) []text.Line {
+		// The cursor stays on its runtime as others come and go, and starts on the one on show.
+		var id string
+		if len(listed) > 0 {
+			id = listed[s.cursor].ID
+		} else if a.session != nil && a.session.snapshot != nil {
+			id = a.session.snapshot.Session.ID
+		}
+		listed = runtimes
+		s.cursor = max(0, slices.IndexFunc(listed, func(r units.RuntimeSummary) bool { return r.ID == id }))
+		if len(listed) == 0 {
+			return a.prose("No runtime is live. Run kranz in a project's directory, or `kranz init` to make this one a project.")(width)
+		}
+		rows := [][]text.Line{a.headings("NAME", "RUNNING", "UP", "DIRECTORY")}
+		for _, r := range listed {
+			rows = append(rows, []text.Line{
+				text.New(a.look.Bold, r.Name), text.Plain(fmt.Sprintf("%d/%d", r.Running, r.Services)),
+				text.Plain(age(time.Since(r.StartedAt))), text.Plain(tilde(r.Directory)),
+			})
+		}
+		return columns(rows)
+	})
+}
+
+func (a *app) attachUnless(project *units.Project, err error) {
+	if err != nil {
+		a.fail(err)
+	} else {
+		a.attach(project)
+	}
+}
+
+// showGone says that the runtime has ended or cannot be watched. If someone
+// else brings it back, the interface follows.
+func (s *session) showGone(reason error) {
+	a, project := s.app, s.project
+	message := "The runtime has ended."
+	if !units.HasCode(reason, "runtime_not_found") {
+		message = "The runtime cannot be shown: " + units.Explain(reason).Message + "."
+	}
+	var former string
+	if s.snapshot != nil {
+		former = s.snapshot.Session.ID
+		if exit := project.Exit(former); exit != nil {
+			message = fmt.Sprintf("The runtime has ended, because %s did.", exit.Service)
+		}
+	}
+	s.close()
+	a.closeSheets()
+	a.session, a.search, a.view.zoom = nil, nil, false
+	a.captureMouse()
+	a.notice.clear()
+
+	gone := &sheet{title: tilde(project.Directory()), alarm: true, modal: true, body: a.prose(message)}
+	gone.buttons = []binding{
+		button("r", "recreate", func() {
+			fetch(gone.ctx, a.queue, func() (*units.Project, error) {
+				_, _, err := project.Create(a.ctx)
+				return project, err
+			}, a.attachUnless)
+		}),
+		button("c p", "choose another", a.showRuntimes),
+		button("q", "quit", a.quit),
+	}
+	a.open(gone)
+	go func() {
+		for sleep(gone.ctx, 500*time.Millisecond) {
+			if live, _ := project.Session(gone.ctx); live != nil && live.ID != former { // on an error, look again
+				a.queue.post(gone.ctx, func() { a.attach(project) })
+				return
+			}
+		}
+	}()
+}

@@ -1,0 +1,206 @@
+package tui
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gdamore/tcell/v2"
+
+	"kranz/tui/text"
+	"kranz/units"
+)
+
+// badge returns a phase or a run's status as a symbol and a word, so that colour is never needed.
+func (a *app) badge(word string) text.Line {
+	symbol, style := a.symbolOf(word)
+	return text.New(style, symbol+" "+strings.ReplaceAll(word, "_", " "))
+}
+
+func (a *app) symbolOf(word string) (string, tcell.Style) {
+	switch look := a.look; word {
+	case string(units.PhaseReady):
+		return "●", look.Good
+	case string(units.PhaseCompleted), string(units.ActionSucceeded):
+		return "✓", look.Good
+	case string(units.PhaseStarting), string(units.ActionRunning):
+		return "◐", look.Busy
+	case string(units.PhaseStopping):
+		return "◑", look.Busy
+	case string(units.PhaseWaiting):
+		return "◌", look.Busy
+	case string(units.PhaseRestarting):
+		return "↻", look.Busy
+	case string(units.PhaseBlocked):
+		return "■", look.Busy
+	case string(units.PhaseUnhealthy):
+		return "▲", look.Bad
+	case string(units.PhaseFailed), string(units.ActionTimedOut):
+		return "✗", look.Bad.Bold(true)
+	case string(units.PhaseIdle):
+		return "◇", look.Accent
+	case string(units.PhaseUnknown):
+		return "?", look.Busy
+	}
+	return "○", a.look.Muted
+}
+
+// toneOf returns the colour of a phase or status, for text that is about it.
+func (a *app) toneOf(word string) tcell.Style {
+	_, style := a.symbolOf(word)
+	return style.Bold(false)
+}
+
+// phaseOf is a service's phase, or "disabled" for one that is stopped and left out of `up`.
+func phaseOf(s *units.Service) string {
+	if s.Definition.Disabled && s.State.Phase == units.PhaseStopped {
+		return "disabled"
+	}
+	return string(s.State.Phase)
+}
+
+// headline says in a sentence what is wrong with a service, or "".
+func headline(s *units.Service) string {
+	switch summary := s.Summary(); {
+	case s.State.Cause != nil:
+		return s.Name + " " + summary
+	case summary != "":
+		return fmt.Sprintf("%s is %s: %s", s.Name, s.State.Phase, strings.TrimPrefix(summary, "waiting "))
+	case s.State.Phase == units.PhaseUnhealthy:
+		return s.Name + " is unhealthy"
+	}
+	return ""
+}
+
+// age gives a duration no finer than minutes, so that an idle screen need not tick.
+func age(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d < time.Minute:
+		return "<1m"
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < day:
+		return fmt.Sprintf("%dh%02dm", d/time.Hour, d%time.Hour/time.Minute)
+	}
+	return fmt.Sprintf("%dd%dh", d/day, d%day/time.Hour)
+}
+
+// took gives the length of something that has ended.
+func took(d time.Duration) string {
+	if d < time.Second {
+		return d.Round(time.Millisecond).String()
+	} else if d < time.Minute {
+		return d.Round(100 * time.Millisecond).String()
+	}
+	return d.Round(time.Second).String()
+}
+
+// clock gives a time, with its date unless that is today's.
+func clock(t time.Time) string {
+	if t = t.Local(); t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format("Jan 2 15:04")
+}
+
+func memory(bytes uint64) string {
+	switch {
+	case bytes >= 1<<30:
+		return fmt.Sprintf("%.1fG", float64(bytes)/(1<<30))
+	case bytes >= 1<<20:
+		return fmt.Sprintf("%dM", bytes>>20)
+	}
+	return fmt.Sprintf("%dK", bytes>>10)
+}
+
+func percent(p float64) string { return fmt.Sprintf("%.0f%%", p) }
+
+// roughly gives a count in at most four characters.
+func roughly(n int) string {
+	switch {
+	case n >= 1e6:
+		return fmt.Sprintf("%dM", n/1e6)
+	case n >= 1e3:
+		return fmt.Sprintf("%dk", n/1e3)
+	}
+	return strconv.Itoa(n)
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// naming names a few services, or counts many.
+func naming(names []string) string {
+	if len(names) > 3 {
+		return plural(len(names), "service")
+	}
+	return strings.Join(names, ", ")
+}
+
+func portList(ports []int) string {
+	words := make([]string, len(ports))
+	for i, port := range ports {
+		words[i] = fmt.Sprintf(":%d", port)
+	}
+	return strings.Join(words, " ")
+}
+
+// sparkline draws the last values that fit, scaled to the greatest of them or to floor.
+func sparkline(values []float64, floor float64, width int) string {
+	bars := []rune("▁▂▃▄▅▆▇█")
+	values = values[max(0, len(values)-max(width, 0)):]
+	for _, v := range values {
+		floor = max(floor, v)
+	}
+	line := make([]rune, len(values))
+	for i, v := range values {
+		line[i] = bars[int(max(v, 0)/floor*float64(len(bars)-1))]
+	}
+	return string(line)
+}
+
+// columns lines up cells. The last of each row is left as it is.
+func columns(rows [][]text.Line) []text.Line {
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], cell.Width())
+		}
+	}
+	lines := make([]text.Line, len(rows))
+	for y, row := range rows {
+		for i, cell := range row {
+			if i < len(row)-1 {
+				cell = cell.Left(widths[i] + 2)
+			}
+			lines[y] = lines[y].Then(cell)
+		}
+	}
+	return lines
+}
+
+func (a *app) headings(names ...string) []text.Line {
+	cells := make([]text.Line, len(names))
+	for i, name := range names {
+		cells[i] = text.New(a.look.Muted, name)
+	}
+	return cells
+}
+
+// tilde shortens a path within the home directory.
+func tilde(path string) string {
+	if rest, ok := strings.CutPrefix(path, os.Getenv("HOME")+"/"); ok && len(rest) < len(path)-1 {
+		return "~/" + rest
+	}
+	return path
+}
