@@ -184,7 +184,11 @@ func (a *app) Draw(screen tcell.Screen) {
 	body.Rows(body.Dy()-len(notice), len(notice)).Lines(notice)
 	body = body.Rows(0, body.Dy()-len(notice))
 	if s := a.session; s != nil && s.snapshot != nil {
-		s.draw(body)
+		panels := body
+		if a.topSheet() != nil {
+			panels.Paint = func(tcell.Style) tcell.Style { return c.Paint(a.look.Muted) }
+		}
+		s.draw(panels)
 	}
 	switch footer := c.Rows(height-1, 1); {
 	case a.topSheet() != nil:

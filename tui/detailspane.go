@@ -100,7 +100,7 @@ func (p *detailsPane) draw(outer text.Canvas, shared bool) {
 	case model.GroupRow:
 		f.text("About", row.Actions[0].OwnerDescription)
 		for _, action := range row.Actions {
-			f.add("Action", text.Plain(action.Name+"  ").Then(a.badge(string(action.State.Status))))
+			f.add("Action", text.Plain(action.Name+"  ").Then(a.badge(statusOf(action.State.Status))))
 		}
 	case model.TagRow:
 		for _, s := range row.Services {
@@ -229,7 +229,7 @@ func (p *detailsPane) describeUsage(f *facts, s *units.Service) {
 	peak := "  peak " + memory(m.PeakMemoryBytes) + ", " + m.MemoryTrend
 	width := f.width - labelWidth - usageWidth - len(peak)
 	f.add("CPU", text.Plain(percent(last.CPUPercent)).Left(usageWidth).Add(look.Accent, sparkline(cpu, 10, width)))
-	f.add("Memory", text.Plain(memory(last.MemoryBytes)).Left(usageWidth).Add(look.Accent, sparkline(bytes, 1, width)).Add(look.Muted, peak))
+	f.add("Memory", text.Plain(memory(last.MemoryBytes)).Left(usageWidth).Add(look.Accent, sparkline(bytes, 1+1.5*float64(m.PeakMemoryBytes), width)).Add(look.Muted, peak))
 }
 
 func describeExtras(f *facts, def units.Definition) {
@@ -267,7 +267,7 @@ func describeExtras(f *facts, def units.Definition) {
 
 func (p *detailsPane) describeAction(f *facts, action *units.Action) {
 	a, result, def := p.app, action.State, action.Definition
-	state := a.badge(string(result.Status))
+	state := a.badge(statusOf(result.Status))
 	if result.Run > 0 {
 		state = state.Add(a.look.Normal, fmt.Sprintf("  run #%d at %s", result.Run, clock(result.StartedAt)))
 	}

@@ -1,98 +1,11 @@
 package tui
 
 import (
-	"math"
 	"slices"
-	"strings"
-
-	"github.com/gdamore/tcell/v2"
 
 	"kranz/tui/model"
-	"kranz/tui/text"
 	"kranz/units"
 )
-
-// far is a distance that reaches the end of any list.
-const far = math.MaxInt32
-
-// binding is a row of a key table, which feeds dispatch, the footer and help alike.
-type binding struct {
-	// keys are named as keyName has them; the footer shows the first.
-	keys []string
-	help string
-	// section is a heading in the help, before this row.
-	section string
-	// when says whether the key applies now; nil means always.
-	when func() bool
-	// hint returns the footer's word for it, or "" to leave it out; so does nil.
-	hint func() string
-	// pinned keeps the hint at the footer's right end however narrow that is.
-	pinned bool
-	do     func()
-}
-
-func (b binding) applies() bool { return b.when == nil || b.when() }
-
-func on(keys, help string, do func()) binding {
-	return binding{keys: strings.Fields(keys), help: help, do: do}
-}
-
-func (b binding) under(section string) binding { b.section = section; return b }
-
-func (b binding) only(when func() bool) binding { b.when = when; return b }
-
-func (b binding) hinted(hint func() string) binding { b.hint = hint; return b }
-
-// shown gives the binding a hint while a condition holds.
-func (b binding) shown(word string, while func() bool) binding {
-	return b.hinted(func() string {
-		if while() {
-			return word
-		}
-		return ""
-	})
-}
-
-// button is a binding that always shows.
-func button(keys, label string, do func()) binding {
-	return on(keys, label, do).hinted(func() string { return label })
-}
-
-func keyName(event *tcell.EventKey) string {
-	switch key := event.Key(); {
-	case event.Modifiers()&tcell.ModAlt != 0:
-		return ""
-	case key == tcell.KeyRune && event.Rune() == ' ':
-		return "Space"
-	case key == tcell.KeyRune:
-		return string(event.Rune())
-	case key == tcell.KeyBacktab:
-		return "Shift+Tab"
-	}
-	return strings.NewReplacer("-", "+", "PgUp", "PgUp", "Up", "↑", "Down", "↓", "Left", "←", "Right", "→").Replace(tcell.KeyNames[event.Key()])
-}
-
-// dispatch runs the first binding that has the key and applies, and reports whether there was one.
-func dispatch(table []binding, event *tcell.EventKey) bool {
-	name := keyName(event)
-	at := slices.IndexFunc(table, func(b binding) bool { return slices.Contains(b.keys, name) && b.applies() })
-	if at >= 0 {
-		table[at].do()
-	}
-	return at >= 0
-}
-
-// movement is the keys that move through anything long.
-func movement(move func(rows int), page func() int) []binding {
-	return []binding{
-		on("↑ k", "Up", func() { move(-1) }),
-		on("↓ j", "Down", func() { move(1) }),
-		on("PgUp", "A page up", func() { move(-max(page()-1, 1)) }),
-		on("PgDn", "A page down", func() { move(max(page()-1, 1)) }),
-		on("Home", "To the start", func() { move(-far) }),
-		on("End", "To the end", func() { move(far) }),
-	}
-}
 
 // keyTable is the keys of the main screen.
 func (a *app) keyTable() []binding {
@@ -103,9 +16,9 @@ func (a *app) keyTable() []binding {
 	help, quit := button("?", "help", a.showHelp), button("q Ctrl+C", "quit", a.quit)
 	help.help, help.pinned, quit.help, quit.pinned = "This help", true, "Quit; services keep running", true
 	return append(table,
-		on("p", "Switch to another runtime", a.showRuntimes).under("Other"),
-		on("P", "Every listening port and its owner", a.showPorts),
-		on("Ctrl+O", "A shell in the project's directory", func() { a.session.shell() }),
+		on("p", "Switch to another runtime", a.showRuntimes).under("Other").roomy("runtimes"),
+		on("P", "Every listening port and its owner", a.showPorts).roomy("ports"),
+		on("Ctrl+O", "A shell in the project's directory", func() { a.session.shell() }).only(func() bool { return a.session != nil }),
 		help, quit)
 }
 
@@ -133,16 +46,17 @@ func (a *app) serviceKeys() []binding {
 		on("R", "Restart the targets only", operate(units.Restart, true)).only(hasTargets),
 		on("Ctrl+R", "Restart all that is active", onActive(units.Restart)),
 		on("Ctrl+A", "Stop all", onActive(units.Stop)),
-		on("D", "Take the runtime down and quit", func() { a.session.down() }),
-		on("Ctrl+L", "Reload the configuration", func() { a.session.reload() }),
+		on("D", "Take the runtime down and quit", func() { a.session.down() }).roomy("down"),
+		on("Ctrl+L", "Reload the configuration", func() { a.session.reload() }).roomy("reload"),
 		on("Space", "Check a row; keys then act on those", func() { a.session.roster.ToggleCheck() }).only(hasServices).shown("check", a.inList),
 		on("a", "Check all enabled, or none", func() { a.session.roster.ToggleAll() }).
 			shown("all", func() bool { return a.inList() && len(model.Active(a.session.roster.Services())) == 0 }),
 		on("Enter", "Expand or collapse", func() { a.session.list.enter() }).only(a.inList).
 			shown("expand", func() bool { return a.focused().Expandable && !a.focused().Expanded }),
 		on("!", "Go to the next service in trouble", func() { a.session.roster.NextTrouble() }),
-		on("t", "List services or tags", func() { a.session.roster.ToggleTags() }).shown("services", func() bool { return a.session.roster.ByTag }),
-		on("g", "Dependency graph", func() { a.session.showGraph() }),
+		on("t", "List services or tags", func() { a.session.roster.ToggleTags() }).roomy("tags").
+			shown("services", func() bool { return a.session.roster.ByTag }),
+		on("g", "Dependency graph", func() { a.session.showGraph() }).roomy("graph"),
 		on("h", "Probe history", func() { a.session.showProbes() }).only(hasServices).
 			shown("probes", func() bool { return a.view.focus == detailsPanel }),
 	}
@@ -171,7 +85,7 @@ func (a *app) logKeys() []binding {
 			}
 			return ""
 		}),
-		on("z", "Logs alone, for selecting with the mouse", a.toggleZoom).hinted(func() string {
+		on("z", "Logs alone, for selecting with the mouse", a.toggleZoom).roomy("zoom").hinted(func() string {
 			if a.view.zoom {
 				return "back"
 			} else if a.inLogs() {
@@ -225,61 +139,4 @@ func (a *app) moveKeys() []binding {
 		on("←", "Collapse; scroll unwrapped logs", func() { current().sideways(-1) }),
 		on("→", "Expand; scroll unwrapped logs", func() { current().sideways(1) }),
 	})
-}
-
-// drawHints draws, as buttons, as many of the keys that apply as fit.
-func (a *app) drawHints(c text.Canvas, table []binding) {
-	const gap = 2
-	left, right := 0, c.Dx()
-	place := func(x int, b binding, label text.Line) {
-		c.Print(x, 0, label)
-		a.onClick(c.Columns(x, label.Width()), func(bool) { b.do() })
-	}
-	for _, b := range slices.Backward(table) {
-		if label := a.hintOf(b); b.pinned && label != nil {
-			place(right-label.Width(), b, label)
-			right -= label.Width() + gap
-		}
-	}
-	for _, b := range table {
-		if label := a.hintOf(b); !b.pinned && label != nil && left+label.Width() <= right {
-			place(left, b, label)
-			left += label.Width() + gap
-		}
-	}
-}
-
-func (a *app) hintOf(b binding) text.Line {
-	if b.hint == nil || !b.applies() || b.hint() == "" {
-		return nil
-	}
-	return text.New(a.look.Accent.Bold(true), b.keys[0]).Add(a.look.Normal, " "+b.hint())
-}
-
-func (a *app) showHelp() {
-	const keyWidth, columnWidth = 10, 52
-	var sections [][]text.Line
-	for _, b := range a.keys {
-		if b.section != "" {
-			sections = append(sections, []text.Line{text.New(a.look.Bold, b.section)})
-		}
-		if last := len(sections) - 1; b.help != "" {
-			sections[last] = append(sections[last], text.New(a.look.Accent, strings.Join(b.keys, " ")).Left(keyWidth).Add(a.look.Normal, b.help))
-		}
-	}
-	a.open(&sheet{title: "Keys", body: func(width int) []text.Line {
-		var lines []text.Line
-		for _, section := range sections {
-			lines = append(append(lines, section...), nil)
-		}
-		if width < 2*columnWidth {
-			return lines[:len(lines)-1]
-		}
-		split := len(sections[0]) + len(sections[1]) + 2
-		left, right := lines[:split-1], lines[split:]
-		for i := range min(len(left), len(right)) {
-			left[i] = left[i].Left(columnWidth + 2).Then(right[i])
-		}
-		return left
-	}})
 }

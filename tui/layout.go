@@ -110,7 +110,7 @@ type tab struct {
 // drawPanel draws a panel's border with its tabs, and returns the inside.
 func (a *app) drawPanel(c text.Canvas, p panel, tabs []tab, subject, corner text.Line) text.Canvas {
 	border, active := a.look.Muted, a.look.Bold
-	if a.view.focus == p && a.topSheet() == nil {
+	if a.view.focus == p {
 		border, active = a.look.Accent, a.look.Accent.Bold(true)
 	}
 	a.onClick(c, func(bool) { a.focusOn(p) })

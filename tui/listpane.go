@@ -59,7 +59,7 @@ func (p *listPane) draw(outer text.Canvas) {
 		position = text.New(a.look.Muted, fmt.Sprintf("%d/%d", roster.Cursor+1, len(roster.Rows)))
 	}
 	a.drawPanel(outer, listPanel, []tab{{listPanel, name}}, checked, position)
-	c := outer.Rows(1, outer.Dy()-2).Columns(1, outer.Dx()-3)
+	c := outer.Rows(1, outer.Dy()-2).Columns(1, outer.Dx()-2)
 	a.onWheel(outer, func(rows int) { p.move(rows / 3) })
 	if len(roster.Rows) == 0 {
 		c.Print(1, 0, text.New(a.look.Muted, "There are no "+strings.ToLower(name)+"."))
@@ -123,7 +123,7 @@ func (p *listPane) columns(width int) listColumns {
 			continue
 		}
 		if ports := model.Ports(row.Services[0]); len(ports) > 0 {
-			w.ports = max(w.ports, len(portList(ports))+1, len("PORTS")+1)
+			w.ports = max(w.ports, len(portList(ports))+gap, len("PORTS")+gap)
 		}
 		if restarts := row.Services[0].State.RestartCount; restarts > 0 {
 			w.restarts = max(w.restarts, len(roughly(restarts))+gap)
@@ -177,12 +177,12 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 		return line.Then(text.New(a.look.Muted, plural(len(row.Actions), "action")).Left(w.phase)).Add(a.look.Muted, row.Actions[0].OwnerDescription)
 	case model.ActionRow:
 		action := row.Actions[0]
-		line = line.Then(a.badge(string(action.State.Status)).Left(w.phase))
+		line = line.Then(a.badge(statusOf(action.State.Status)).Left(w.phase))
 		note := text.New(a.look.Muted, cmp.Or(action.Description, action.Command))
 		if action.State.Error != "" {
 			note = text.New(a.toneOf(string(action.State.Status)), action.State.Error)
 		}
-		return line.Then(text.Join(text.Space(2), p.unreadCount(row.Name), note))
+		return line.Then(text.Join(text.Space(2), note, p.unreadCount(row.Name)))
 	}
 
 	s := row.Services[0]
@@ -197,7 +197,7 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 	line = line.Then(a.badge(phaseOf(s)).Left(w.phase)).Then(text.New(portStyle, portList(model.Ports(s))).Clip(w.ports - 1).Left(w.ports)).
 		Then(restarts.Left(w.restarts))
 	if summary := strings.TrimPrefix(s.Summary(), "is blocked: "); summary != "" {
-		return line.Then(text.Join(text.Space(1), p.unreadCount(s.Name), text.New(a.toneOf(phaseOf(s)), summary)))
+		return line.Then(text.Join(text.Space(2), text.New(a.toneOf(phaseOf(s)), summary), p.unreadCount(s.Name)))
 	}
 	line = line.Then(p.unreadCount(s.Name).Left(w.unread))
 	if s.State.Live && w.usage {

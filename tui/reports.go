@@ -11,10 +11,10 @@ import (
 
 func (s *session) showGraph() {
 	a := s.app
-	openLive(a, &sheet{title: "Dependencies: each starts after the one above it"}, s.project.Graph, func(g *units.Graph, _ int) []text.Line {
+	openLive(a, &sheet{title: "Dependencies, in starting order"}, s.project.Graph, func(g *units.Graph, _ int) []text.Line {
 		var rows [][]text.Line
 		for _, b := range model.Tree(g) {
-			word, note := string(b.Node.State), ""
+			word, note := statusOf(b.Node.State), ""
 			if service := s.roster.Service(b.Node.ID); service != nil {
 				word = phaseOf(service)
 			}

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"image"
 	"slices"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 )
 
 // proseWidth is the widest that a dialog sets sentences.
-const proseWidth = 76
+const proseWidth = 68
 
 // sheet is a dialog over the panels: lines that scroll, and buttons.
 type sheet struct {
@@ -160,7 +161,7 @@ func (s *sheet) draw(area text.Canvas) {
 	if s.alarm {
 		border = a.look.Bad
 	}
-	outer.Clear()
+	area.Part(outer.Union(outer.Add(image.Pt(1, 0))).Union(outer.Sub(image.Pt(1, 0)))).Clear()
 	c := drawFrame(outer, border, text.New(border.Bold(true), s.title), a.more(len(lines)-s.top-s.rows))
 	a.onWheel(outer, s.move)
 	a.drawHints(c.Rows(c.Dy()-1, 1), s.buttons)

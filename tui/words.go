@@ -61,6 +61,14 @@ func phaseOf(s *units.Service) string {
 	return string(s.State.Phase)
 }
 
+// statusOf is an action's status. One that has never run must not read as a ready service does.
+func statusOf(status units.Status) string {
+	if status == units.ActionNeverRun {
+		return "not run"
+	}
+	return string(status)
+}
+
 // headline says in a sentence what is wrong with a service, or "".
 func headline(s *units.Service) string {
 	switch summary := s.Summary(); {
