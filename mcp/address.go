@@ -30,8 +30,15 @@ func newHome(ctx context.Context, client *units.Client, a units.Address) *home {
 		a.Directory = filepath.Join(launch, a.Directory)
 	}
 	h.address = a
-	if a.Runtime != "" {
-		_, _ = h.open(ctx) // to bind the name; the first call reports what is wrong
+	if a.Runtime == "" {
+		return h
+	}
+	// This binds the name, and trades an id for it, which a later runtime will have too.
+	// What is wrong is for the first call to report.
+	if project, err := h.open(ctx); err == nil {
+		if session, _ := project.Session(ctx); session != nil {
+			h.address.Runtime = session.Name
+		}
 	}
 	return h
 }
@@ -53,7 +60,7 @@ func (h *home) open(ctx context.Context) (*units.Project, error) {
 
 // resolve returns the project of a call with this runtime argument.
 func (h *home) resolve(ctx context.Context, runtime string) (*units.Project, error) {
-	if runtime == "" || runtime == h.address.Runtime {
+	if runtime == "" || runtime == h.address.Runtime && !h.address.Naming {
 		project, err := h.open(ctx)
 		if !h.pinned && (units.HasCode(err, "no_project") || units.HasCode(err, "directory")) {
 			return nil, h.runtimeRequired(ctx)
@@ -70,7 +77,7 @@ func (h *home) resolve(ctx context.Context, runtime string) (*units.Project, err
 	}
 	if err != nil && ownErr == nil {
 		// A project that has never been up has no runtime to answer to its name.
-		if cfg, _ := own.Config(ctx); cfg != nil && cfg.RuntimeName == runtime {
+		if cfg, _ := own.Config(ctx); cfg != nil && runtime == cmp.Or(h.address.Runtime, cfg.RuntimeName) {
 			return own, nil
 		}
 	}

@@ -75,7 +75,7 @@ func equivalent(words []string) (tool string, a hintArguments) {
 		case rest[i] == "--run" && i+1 < len(rest):
 			i++
 			a.Run, _ = strconv.Atoi(rest[i]) // a placeholder leaves it out
-		case !strings.HasPrefix(rest[i], "-"):
+		case !strings.HasPrefix(rest[i], "-") && rest[i] != "OWNER/ACTION":
 			operands = append(operands, rest[i])
 		}
 	}

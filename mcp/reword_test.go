@@ -13,6 +13,7 @@ func TestCommandsInHintsBecomeToolCalls(t *testing.T) {
 		"`kranz ports 8080`":                                       `port_inspect {"ports":[8080]}`,
 		"`kranz actions cancel db/seed`":                           `action_cancel {"action":"db/seed"}`,
 		"`kranz actions` lists them":                               `action_list {} lists them`,
+		"`kranz actions info OWNER/ACTION` has them":               "action_info has them",
 		"`kranz wait` waits longer":                                "wait waits longer",
 		"`kranz services update` replaces it":                      "service_update replaces it",
 		"`kranz down --force` clears it":                           "`kranz down --force` clears it",

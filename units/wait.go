@@ -254,6 +254,9 @@ func (p *Project) await(parent context.Context, rt *live.Runtime, names, shown [
 	case errors.Is(context.Cause(ctx), errWaitTimeout):
 		failure = Errorf("wait_timeout", "%s not %s after %s", subjects(namesOf(unmet)), g.what, o.Timeout).
 			WithHint("What is starting goes on; `kranz wait` waits longer, and `kranz why` says what holds it up.")
+		if len(unmet) > 0 && !unmet[0].active() {
+			failure.Hint = "" // nothing is starting, so the explanation's hint is the true one
+		}
 	default:
 		return nil, err
 	}

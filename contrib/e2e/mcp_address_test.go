@@ -129,10 +129,15 @@ func TestMCPAPinnedServerReachesNoOtherRuntime(t *testing.T) {
 		agent.fails("runtime_pinned", "service_create", `{"directory":%q,"name":"x","definition":{"command":"true"}}`, blog.Dir)
 	}
 
+	byID := newAgent(t, &env.Runner, "-p", byName.ok("status", `{}`).text("session.id"))
+	shop.OK("down")
+	byID.ok("up", `{"confirm":true}`).want("data.runtime", shop.Name, "session.directory", shop.Dir)
+
 	// Another checkout takes the name while the pinned one is down.
 	shop.OK("down")
 	blog.OK("down")
 	blog.OK("-p", shop.Name, "up", "-d", "db")
 	byDirectory.fails("runtime_pinned", "status", `{"runtime":%q}`, shop.Name)
 	byName.fails("runtime_pinned", "status", `{}`)
+	newAgent(t, &env.Runner, "-C", shop.Dir, "-p", shop.Name).fails("runtime_pinned", "status", `{"runtime":%q}`, shop.Name)
 }

@@ -25,7 +25,8 @@ func TestMCPOneCallSaysWhatIsUnreadyAndWhy(t *testing.T) {
 	agent.fails("dependency_blocked", "start", `{"selectors":["api"],"wait":"1m"}`).
 		want("error.details.why.0.last_lines", `["disk is full"]`, "data.services.*.state.phase", `["failed","blocked"]`)
 	agent.fails("terminal_failure", "wait", `{"selectors":["db"],"condition":"ready"}`).want("error.details.services.0.state.exit_code", "3")
-	agent.ok("start", `{"selectors":["web"]}`)
+	agent.follow(agent.fails("wait_timeout", "wait", `{"selectors":["web"],"condition":"ready","timeout":"3s"}`).
+		mentions("error.hint", "start {").text("error.hint"))
 	harness.Eventually(t, "a failed probe", func() bool {
 		return agent.ok("health", `{"selectors":["web"]}`).has("data.0.health.readiness.last_error")
 	})

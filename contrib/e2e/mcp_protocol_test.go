@@ -20,7 +20,7 @@ func TestMCPAnswersAPipedRequest(t *testing.T) {
 	env := harness.New(t)
 	result := env.Exec("sh", "-c", `echo '{"jsonrpc":"2.0","id":1,"method":"tools/list"}' | kranz mcp`)
 	if result.Code != 0 || result.Stderr != "" || len(result.Stdout) >= 30_000 {
-		t.Fatalf("want a quiet answer under 30 KB, got %d bytes: %s", len(result.Stdout), result)
+		t.Fatalf("want a quiet answer under 30 KB, got %d bytes: %.2000s", len(result.Stdout), result)
 	}
 	parseReply(t, result.Stdout).want("id", "1", "result.tools.#", "32")
 
