@@ -104,13 +104,16 @@ func (e *exporter) omit(subject, format string, args ...any) {
 func (e *exporter) scriptFile() string { return e.Name + "-stack.sh" }
 
 func (e *exporter) serviceUnit(service string) string {
-	return e.Name + "-" + escape(service, "") + ".service"
+	return e.Name + "-" + fileSafe(escape(service, "")) + ".service"
 }
 
-// helperUnit has a colon after the role, where no service's unit can have one.
+// helperUnit has a dot where a service's unit has a dash, and for each slash of its subject.
 func (e *exporter) helperUnit(role, subject, suffix string) string {
-	return e.Name + "-" + role + ":" + strings.ReplaceAll(escape(subject, ""), `\x2f`, ":") + suffix
+	return e.Name + "." + role + "." + strings.ReplaceAll(fileSafe(escape(subject, ".")), `\x2f`, ".") + suffix
 }
+
+// fileSafe respells the colon of a name that was cut: systemd-analyze splits a path there.
+func fileSafe(escaped string) string { return strings.ReplaceAll(escaped, ":", `\x00`) }
 
 func (e *exporter) haltUnit() string { return e.helperUnit("stack", "halt", ".service") }
 

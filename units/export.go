@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/google/renameio/v2"
 
@@ -21,6 +20,9 @@ import (
 // Exported is a stack that has been written as plain unit files.
 type Exported struct {
 	Directory string `json:"directory"`
+	// Name begins the name of each file, and UnitTypes are the endings of those that are units.
+	Name      string   `json:"name"`
+	UnitTypes []string `json:"-"`
 	// Target is the unit that starts and stops the rest.
 	Target string   `json:"target"`
 	Files  []string `json:"files"`
@@ -43,7 +45,7 @@ func (p *Project) Export(ctx context.Context, dir string) (*Exported, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &Exported{Directory: dir, Target: stack.Target, Removed: []string{}, Omitted: append([]translate.Omission{}, stack.Omissions...)}
+	result := &Exported{Directory: dir, Name: name, Target: stack.Target, Removed: []string{}, Omitted: append([]translate.Omission{}, stack.Omissions...)}
 	for _, file := range stack.Files {
 		path := filepath.Join(dir, file.Name)
 		if _, err := os.Lstat(path); err == nil && !wasExported(name, path) {
@@ -51,6 +53,9 @@ func (p *Project) Export(ctx context.Context, dir string) (*Exported, error) {
 				WithHint("Move it away, or export to another directory.")
 		}
 		result.Files = append(result.Files, file.Name)
+		if kind := filepath.Ext(file.Name)[1:]; kind != "env" && kind != "sh" && !slices.Contains(result.UnitTypes, kind) {
+			result.UnitTypes = append(result.UnitTypes, kind)
+		}
 	}
 
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -125,81 +130,4 @@ func (p *Project) stack(ctx context.Context, dir string) (string, translate.Stac
 	stack = translate.Export(project, translate.ExportOptions{Name: site.Name, Dir: dir, Proxy: proxy, Environment: carrier.variables})
 	stack.Omissions = append(stack.Omissions, carrier.leftBehind(project)...)
 	return site.Name, stack, carrier.err
-}
-
-// carrier picks the variables that go into an export: those that the project
-// sets, and PATH. The rest of the caller's environment is not the project's to keep.
-type carrier struct {
-	inherited []string
-	ports     []config.Var
-	// err is the first fault in an environment.
-	err error
-}
-
-func (c *carrier) variables(owner string, context config.Context) []config.Var {
-	inherited := slices.Concat(c.inherited, []string{"PWD=" + context.Dir, "KRANZ_SERVICE=" + owner, "KRANZ_RUN=1"})
-	entries, err := environ.Resolve(context.Environment, inherited, c.ports)
-	if c.err == nil {
-		c.err = err
-	}
-	// With nothing inherited the values are wrong, but the names are the project's alone.
-	own := environ.Inherit([]string{"PATH=", "PYTHONUNBUFFERED=", "KRANZ_RUNTIME=", "KRANZ_SERVICE=", "KRANZ_RUN="})
-	evaluator := environ.Evaluator{Read: environ.ReadFile, Report: func(environ.Problem) {}, Ports: map[string]string{}}
-	for _, port := range c.ports {
-		evaluator.Ports[port.Name] = port.Value
-	}
-	for _, layer := range context.Environment {
-		own = evaluator.Apply(own, layer)
-	}
-	var vars []config.Var
-	for _, entry := range entries {
-		name, value, _ := strings.Cut(entry, "=")
-		if _, carried := own.Lookup(name); carried {
-			vars = append(vars, config.Var{Name: name, Value: value})
-		}
-	}
-	slices.SortFunc(vars, func(a, b config.Var) int { return strings.Compare(a.Name, b.Name) })
-	return vars
-}
-
-// leftBehind lists the caller's variables that shell text names and will not have.
-func (c *carrier) leftBehind(project *config.Project) []translate.Omission {
-	var omissions []translate.Omission
-	caller := environ.Inherit(c.inherited)
-	check := func(subject, owner string, command *config.Command) {
-		if command == nil {
-			return
-		}
-		var names []string
-		os.Expand(command.Script, func(reference string) string {
-			name, _, _ := strings.Cut(reference, ":")
-			if _, set := caller.Lookup(name); set && !managerSets(name) && !slices.Contains(names, name) {
-				names = append(names, name)
-			}
-			return ""
-		})
-		for _, v := range c.variables(owner, command.Context) {
-			names = slices.DeleteFunc(names, func(name string) bool { return name == v.Name })
-		}
-		for _, name := range names {
-			omissions = append(omissions, translate.Omission{
-				Subject: subject, Detail: "$" + name + " is not taken from your shell, unless its env has `" + name + ": $" + name + "`",
-			})
-		}
-	}
-	for i := range project.Services {
-		s := &project.Services[i]
-		for _, command := range []*config.Command{s.Lifecycle.Start, s.Lifecycle.Stop, s.Lifecycle.Logs} {
-			check(s.Name, s.Name, command)
-		}
-	}
-	for _, a := range project.Actions() {
-		check(a.ID(), a.Owner, &a.Command)
-	}
-	return slices.Compact(omissions)
-}
-
-// managerSets reports whether every unit of a user manager has this variable.
-func managerSets(name string) bool {
-	return slices.Contains([]string{"HOME", "USER", "LOGNAME", "SHELL", "LANG", "PATH", "PWD", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"}, name)
 }

@@ -17,9 +17,9 @@ type UnitFile struct {
 	Commands []translate.Launched `json:"commands"`
 }
 
-// UnitFiles returns the units that the next start of a service would create;
-// for "", those of the whole project. It needs no runtime and changes nothing.
-func (p *Project) UnitFiles(ctx context.Context, name string) ([]UnitFile, error) {
+// UnitFiles returns the units that the next start of these services would create;
+// with no name, those of the whole project. It needs no runtime and changes nothing.
+func (p *Project) UnitFiles(ctx context.Context, names ...string) ([]UnitFile, error) {
 	rt, err := p.optionalRuntime(ctx)
 	if err != nil {
 		return nil, err
@@ -29,13 +29,16 @@ func (p *Project) UnitFiles(ctx context.Context, name string) ([]UnitFile, error
 		return nil, err
 	}
 	sc := newScene(nil, &live.Config{Project: project}, nil)
-	services := sc.services
-	if name != "" {
+	var services []*service
+	if len(names) == 0 {
+		services = sc.services
+	}
+	for _, name := range names {
 		s, err := sc.one(name)
 		if err != nil {
 			return nil, err
 		}
-		services = []*service{s}
+		services = append(services, s)
 	}
 	site, err := p.site(rt, project)
 	if err != nil {
@@ -54,7 +57,7 @@ func (p *Project) UnitFiles(ctx context.Context, name string) ([]UnitFile, error
 		}
 		all = append(all, translate.Preview(site, project, s.def, graph.Ordering(s.name()), proxy)...)
 	}
-	if name == "" {
+	if len(names) == 0 {
 		for _, group := range project.Groups {
 			all = append(all, translate.PreviewSchedules(site, project, group.Actions)...)
 		}

@@ -47,6 +47,6 @@ func printExported(out *stream, e *units.Exported) {
 		out.line("  %s: %s", plain(o.Subject), plain(o.Detail))
 	}
 	out.line("\nTo run it:")
-	out.line("  systemctl --user link %s/%s-*.{%s}", plain(config.QuoteWords([]string{e.Directory})), e.Name, list(e.UnitTypes))
+	out.line("  systemctl --user link %s/%s[-.]*.{%s}", plain(config.QuoteWords([]string{e.Directory})), e.Name, list(e.UnitTypes))
 	out.line("  systemctl --user start %s", e.Target)
 }

@@ -1,4 +1,4 @@
-# A small shop that needs only bash and perl, and writes no files.
+# A small shop that needs only bash and perl, and keeps its data in ~/.cache/kranz-shop.
 #
 #   kranz up -d                                   start it, and wait until it is ready
 #   kranz status                                  open the API's port in a browser
@@ -9,8 +9,10 @@ project: Shop
 
 services:
   store:
-    description: Keeps the data, in memory
-    command: ./store
+    description: Keeps the data
+    command: mkdir -p "$DATA" && exec ./store "$DATA/$KRANZ_RUNTIME.log"
+    env:
+      DATA: ${XDG_CACHE_HOME:-$HOME/.cache}/kranz-shop
     tags: [backend]
     ports: [auto]
     healthcheck:

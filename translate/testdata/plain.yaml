@@ -1,0 +1,7 @@
+project: Shop
+services:
+  api:
+    description: The public API
+    command: ./api --port "$PORT"
+    ports: [auto]
+    env: {MODE: dev}

@@ -1,0 +1,91 @@
+package units
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"kranz/translate"
+	"kranz/translate/config"
+	"kranz/translate/environ"
+)
+
+// carrier picks the variables that go into an export: those that the project
+// sets, and PATH. The rest of the caller's environment is not the project's to keep.
+type carrier struct {
+	inherited []string
+	ports     []config.Var
+	// err is the first fault in an environment.
+	err error
+}
+
+func (c *carrier) variables(owner string, context config.Context) []config.Var {
+	inherited := slices.Concat(c.inherited, []string{"PWD=" + context.Dir, "KRANZ_SERVICE=" + owner, "KRANZ_RUN=1"})
+	entries, err := environ.Resolve(context.Environment, inherited, c.ports)
+	if c.err == nil {
+		c.err = err
+	}
+	// With nothing inherited the values are wrong, but the names are the project's alone.
+	own := environ.Inherit([]string{"PATH=", "PYTHONUNBUFFERED=", "KRANZ_RUNTIME=", "KRANZ_SERVICE=", "KRANZ_RUN="})
+	evaluator := environ.Evaluator{Read: environ.ReadFile, Report: func(environ.Problem) {}, Ports: map[string]string{}}
+	for _, port := range c.ports {
+		evaluator.Ports[port.Name] = port.Value
+	}
+	for _, layer := range context.Environment {
+		own = evaluator.Apply(own, layer)
+	}
+	var vars []config.Var
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		if _, carried := own.Lookup(name); carried {
+			vars = append(vars, config.Var{Name: name, Value: value})
+		}
+	}
+	slices.SortFunc(vars, func(a, b config.Var) int { return strings.Compare(a.Name, b.Name) })
+	return vars
+}
+
+// leftBehind lists the caller's variables that shell text names and will not have.
+func (c *carrier) leftBehind(project *config.Project) []translate.Omission {
+	var omissions []translate.Omission
+	caller := environ.Inherit(c.inherited)
+	check := func(subject, owner string, command *config.Command) {
+		if command == nil {
+			return
+		}
+		var names []string
+		os.Expand(command.Script, func(reference string) string {
+			name := reference
+			if operator := strings.IndexAny(reference, ":-=?+#%/[^,"); operator >= 0 {
+				name = reference[:operator]
+			}
+			if _, set := caller.Lookup(name); set && !managerSets(name) && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+			return ""
+		})
+		for _, v := range c.variables(owner, command.Context) {
+			names = slices.DeleteFunc(names, func(name string) bool { return name == v.Name })
+		}
+		for _, name := range names {
+			omissions = append(omissions, translate.Omission{
+				Subject: subject, Detail: "$" + name + " is not taken from your shell, unless its env has `" + name + ": $" + name + "`",
+			})
+		}
+	}
+	for i := range project.Services {
+		s := &project.Services[i]
+		for _, command := range []*config.Command{s.Lifecycle.Start, s.Lifecycle.Stop, s.Lifecycle.Logs} {
+			check(s.Name, s.Name, command)
+		}
+	}
+	for _, a := range project.Actions() {
+		check(a.ID(), a.Owner, &a.Command)
+	}
+	return slices.Compact(omissions)
+}
+
+// managerSets reports whether every unit of a user manager has this variable.
+func managerSets(name string) bool {
+	return slices.Contains([]string{"HOME", "USER", "LOGNAME", "SHELL", "LANG", "PATH", "PWD", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"}, name)
+}
