@@ -94,7 +94,11 @@ func (p *Project) takeDown(ctx context.Context, op *live.Operation) error {
 	if err != nil {
 		return errors.Join(err, rt.Reopen())
 	}
-	if err := errors.Join(p.CloseRecords(), p.client.clearUnits(ctx, rt.Manager, rt.Name)); err != nil {
+	conn, err := p.Systemd(ctx)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(p.CloseRecords(), stopUnit(ctx, conn, translate.Slice(rt.Name))); err != nil {
 		return err
 	}
 	return p.Dissolve(ctx)
@@ -150,7 +154,7 @@ func (p *Project) Dissolve(ctx context.Context) error {
 		return nil
 	}
 	p.drainLeftovers(ctx, rt)
-	return rt.Home().Remove(rt.Name)
+	return errors.Join(p.client.resetFailed(ctx, rt.Manager, rt.Name), rt.Home().Remove(rt.Name))
 }
 
 // drainLeftovers gives a reader to each FIFO that a surviving process still
@@ -189,6 +193,14 @@ func (c *Client) clearUnits(ctx context.Context, m dbusclient.Manager, name stri
 		return err
 	}
 	if err := stopUnit(ctx, conn, translate.Slice(name)); err != nil {
+		return err
+	}
+	return c.resetFailed(ctx, m, name)
+}
+
+func (c *Client) resetFailed(ctx context.Context, m dbusclient.Manager, name string) error {
+	conn, err := c.systemd(ctx, m)
+	if err != nil {
 		return err
 	}
 	states, err := c.list(ctx, m, translate.Patterns(name)...)
