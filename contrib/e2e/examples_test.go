@@ -129,7 +129,5 @@ func TestExtrasExample(t *testing.T) {
 
 	exampleHas(t, extras.OK("actions", "run", "chores/tick"), "succeeded")
 	exampleHas(t, extras.OK("units"), "MemoryMax=67108864", "OnUnitActiveSec=10s")
-	dir := harness.TempDir(t)
-	extras.OK("export", dir)
-	exportVerify(t, extras, dir)
+	exportVerify(t, extras)
 }

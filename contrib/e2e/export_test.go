@@ -29,8 +29,11 @@ func exportUnitPaths(t *testing.T, dir string) (paths []string) {
 	return paths
 }
 
-func exportVerify(t *testing.T, p *harness.Project, dir string) {
+// exportVerify exports to a directory with a plain name, as the systemd-analyze of 247 needs.
+func exportVerify(t *testing.T, p *harness.Project) {
 	t.Helper()
+	dir := harness.TempDir(t)
+	p.OK("export", dir)
 	args := append([]string{"--user", "--man=no", "verify"}, exportUnitPaths(t, dir)...)
 	if result := p.With("XDG_RUNTIME_DIR="+harness.TempDir(t)).Exec("systemd-analyze", args...); result.Code != 0 || strings.Contains(result.Stderr, p.Name) {
 		t.Errorf("systemd-analyze verify: %s", result)
@@ -52,7 +55,7 @@ func exportLoad(t *testing.T, p *harness.Project, variables ...string) *exported
 	s := &exportedStack{t: t, name: p.Name, manager: p.With(append(m.Environ(), "PATH=/usr/bin:/bin")...)}
 	dir := filepath.Join(harness.TempDir(t), `100% [o]dd $dir "it's" \é`)
 	p.With(append(variables, "PATH=/usr/bin:/bin")...).JSON(&s.exportResult, "export", dir)
-	exportVerify(t, p, dir)
+	exportVerify(t, p)
 
 	paths := exportUnitPaths(t, dir)
 	s.systemctl(append([]string{"link", "--runtime", "--no-reload"}, paths...)...)
