@@ -49,11 +49,6 @@ type spot struct {
 	wheel func(rows int)
 }
 
-// startedScreen keeps tview from initialising a screen again, which it does without checking for errors.
-type startedScreen struct{ tcell.Screen }
-
-func (startedScreen) Init() error { return nil }
-
 // newApp returns an interface on a screen that has been initialised.
 func newApp(ctx context.Context, client *units.Client, screen tcell.Screen) *app {
 	a := &app{Box: tview.NewBox(), client: client, screen: screen, queue: newQueue(), view: viewState{wrap: true}}
@@ -64,7 +59,7 @@ func newApp(ctx context.Context, client *units.Client, screen tcell.Screen) *app
 		a.warn(err.Error())
 	}
 	a.look = theme.New(config.UI{}, a.personal)
-	a.ui = tview.NewApplication().SetScreen(startedScreen{screen}).SetRoot(a, true).EnablePaste(true).SetInputCapture(a.press)
+	a.ui = tview.NewApplication().SetScreen(&steadyScreen{Screen: screen}).SetRoot(a, true).EnablePaste(true).SetInputCapture(a.press)
 	a.captureMouse()
 	return a
 }

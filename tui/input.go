@@ -31,6 +31,8 @@ func (in *input) draw(c text.Canvas, style tcell.Style) {
 	if c.Empty() {
 		return
 	}
+	_, background, _ := c.Paint(style).Decompose()
+	in.field.SetBackgroundColor(background)
 	in.field.SetFieldStyle(c.Paint(style)).SetRect(c.Min.X, c.Min.Y, c.Dx(), 1)
 	in.field.Draw(c.Screen)
 }

@@ -30,8 +30,10 @@ type logPane struct {
 	feeding context.Context
 	paging  bool
 	problem string
+	// seeking says that a step to the newest match waits for lines.
+	seeking bool
 
-	// area is the size of the last frame, and column how far it is scrolled sideways.
+	// width and rows are the size of the last frame, and column how far it is scrolled sideways.
 	width, rows, column int
 }
 
@@ -104,8 +106,11 @@ func (p *logPane) settle() {
 func (p *logPane) take(b batch) {
 	if p.loaded {
 		p.lines.Append(b.events, b.skipped)
-	} else {
-		p.lines, p.loaded = model.NewScrollback(b.events), true
+		return
+	}
+	p.lines, p.loaded = model.NewScrollback(b.events), true
+	if p.seeking && p.search.pattern != nil {
+		p.step(-1)
 	}
 }
 
@@ -201,7 +206,7 @@ func (p *logPane) togglePause() {
 // step shows the next match, looking in the journal once the lines at hand have none.
 func (p *logPane) step(direction int) {
 	b, pattern, q := &p.lines, p.search.pattern, p.query()
-	if b.Step(pattern, direction, p.view()) || len(b.Lines) == 0 {
+	if p.seeking = !p.loaded; p.seeking || b.Step(pattern, direction, p.view()) || len(b.Lines) == 0 {
 		return
 	}
 	read, edge, more, none := p.project.LogsBefore, b.Lines[0], b.MoreBefore, "No older match."

@@ -88,13 +88,22 @@ func (s *session) describePlan(plan *units.Plan) func(int) []text.Line {
 
 // apply carries out a request. Leaving the interface does not cut it short.
 func (s *session) apply(r units.Request) {
-	perform(s, func() (units.Linger, error) {
+	var linger units.Linger
+	perform(s, func() (stale bool, err error) {
 		outcome, err := s.project.Apply(context.WithoutCancel(s.ctx), r)
-		if err != nil || len(outcome.Started) == 0 {
-			return units.Linger{}, err
+		if units.HasCode(err, "confirmation_plan_changed") || units.HasCode(err, "confirmation_expired") {
+			return true, nil
+		} else if err == nil && len(outcome.Started) > 0 {
+			linger = s.project.Linger()
 		}
-		return s.project.Linger(), nil
-	}, s.offerLinger)
+		return false, err
+	}, func(stale bool) {
+		if stale {
+			s.app.warn("What this affects has changed since you were asked, so nothing was done.")
+			s.request(r, s.apply)
+		}
+		s.offerLinger(linger)
+	})
 }
 
 // offerLinger asks, once ever, whether services should outlast the login.

@@ -1,0 +1,188 @@
+package tui
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gdamore/tcell/v2"
+)
+
+const chain = `
+  db: {command: "echo db is up; sleep 600", tags: [data]}
+  api: {command: "echo api run $KRANZ_RUN; sleep 600", depends_on: [db], tags: [data]}
+  docs: {command: sleep 600}
+`
+
+func TestACrashShowsWithNoKeyPressedAtEverySize(t *testing.T) {
+	var services strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&services, "\n  spare%d: {command: sleep 600, disabled: true}", i)
+	}
+	d, _ := openOn(t, services.String()+`
+  web: {command: sleep 600, depends_on: [api]}
+  migrate: {command: "true"}
+  api: {command: "seq 100; echo no such table >&2; exit 3", ready_log_line: never, depends_on: [migrate]}
+`)
+	for _, size := range [][2]int{{80, 24}, {200, 50}, {130, 35}, {80, 24}} {
+		d.resize(size[0], size[1])
+		d.see("✗ api failed", "api ✗ failed exited with code 3", "✗ api exited with code 3", "no such table", "migrate ✓ completed", "web ■ blocked")
+	}
+	d.press("!")
+	d.see("Logs ─ web", "← api exited with code 3")
+
+	for _, keys := range [][]string{{"#"}, {"2"}, {"?"}, {"Esc", "/"}, {"Esc", "z"}} {
+		d.press(keys...)
+		for _, size := range [][2]int{{1, 1}, {3, 30}, {200, 2}, {20, 6}, {80, 24}} {
+			d.resize(size[0], size[1])
+		}
+	}
+	d.press("z", "!")
+	d.see("api ✗ failed")
+}
+
+func TestAFailedPrerequisiteIsWhatOpens(t *testing.T) {
+	d, _ := openOn(t, `
+  api:
+    command: sleep 600
+    before_start: [{action: build}]
+    actions: {build: {command: "echo syntax error; exit 2"}}
+`)
+	d.see("api ▾ ■ blocked", "Logs ─ api/build", "syntax error")
+}
+
+func TestChangesFromOutsideShow(t *testing.T) {
+	env := newEnv(t)
+	p := up(env, chain)
+	d := openIn(t, p.Dir)
+	d.see("db is up")
+	p.OK("restart", "api")
+	d.see("api ● ready +1")
+	d.press("j")
+	d.see("api run 2")
+	d.miss("+1")
+	env.Systemctl("restart", "kranz-"+p.Name+"@api.service")
+	d.see("api run 3")
+	p.OK("logs", "clear", "api", "--force")
+	d.see("No output.")
+
+	p.Write("kranz.yaml", p.Read("kranz.yaml")+"  extra: {command: sleep 600}\n")
+	d.see("config changed")
+	d.press("Ctrl+L")
+	d.see("Reloaded: added extra", "extra ○ stopped")
+	d.miss("config changed")
+	p.Write("kranz.yaml", p.Read("kranz.yaml")+"  broken: {comand: x}\n")
+	d.see("config invalid")
+	d.press("Ctrl+L")
+	d.see("Error", "comand")
+}
+
+func TestOutputAndNamesCannotRestyleTheScreen(t *testing.T) {
+	d, _ := openOn(t, `
+  "[red]x":
+    description: "\e]0;title\a[::b]described"
+    command: |
+      printf '\033[31mred \033[0m[blue]tag[-] \033[2J\033[1;1H\033]0;title\007\033]52;c;aGk=\007after\n\033[41munended\nplain\n'
+      sleep 600
+`)
+	d.see("[red]x ● ready", "red [blue]tag[-] after")
+	if fg, _, _ := d.styleOf("red [blue]").Decompose(); fg != tcell.ColorMaroon {
+		t.Errorf("the program's red is %v", fg)
+	}
+	for _, phrase := range []string{"tag[-]", "after", "plain"} {
+		if style := d.styleOf(phrase); style != tcell.StyleDefault {
+			t.Errorf("%q has the style %v", phrase, style)
+		}
+	}
+	d.press("2")
+	d.see("About [::b]described")
+	d.do(func() {
+		if title, copied := d.screen.GetTitle(), d.screen.GetClipboardData(); title != "" || copied != nil {
+			t.Errorf("the title is %q and the clipboard %q", title, copied)
+		}
+	})
+}
+
+func TestDetailsShowProbesAndExtras(t *testing.T) {
+	d, _ := openOn(t, `
+  api:
+    command: sleep 600
+    tty: true
+    ports: [auto]
+    limits: {tasks: 50}
+    watch: {paths: ["*.go"]}
+    healthcheck: {readiness: {type: command, command: "true"}}
+    actions: {sweep: {command: "true", schedule: 1h}}
+`)
+	d.resize(200, 50)
+	d.see("Command sleep 600", "@api.service", "PID", "Readiness ✓ passing", "Liveness none", "(auto)", "Limits 50 tasks", "Watch *.go", "Terminal Enter")
+	d.press("h")
+	d.see("Probes of api", "readiness")
+	d.press("Esc", "Enter", "j")
+	d.see("sweep ○ not run", "Schedule 1h", "Next run")
+}
+
+func TestTagsAndGraph(t *testing.T) {
+	d, p := openOn(t, chain)
+	d.press("t")
+	d.see("data ▸ ● 2 ready", "db │ db is up", "api │ api run 1")
+	d.press("g")
+	d.see("└─ api ● ready")
+	p.OK("stop", "api")
+	d.see("└─ api ○ stopped")
+}
+
+func TestRuntimesComeAndGo(t *testing.T) {
+	env := newEnv(t)
+	first, second := up(env, chain), up(env, "\n  other: {command: sleep 600}")
+	d := openIn(t, env.Dir)
+	d.see("Runtimes", first.Name+" 3/3", second.Name+" 1/1")
+	d.click(second.Name)
+	d.click("Enter open")
+	d.see("other ● ready")
+
+	second.OK("down")
+	d.see("The runtime has ended", "r recreate")
+	second.OK("up", "-d")
+	d.see("other ● ready")
+
+	second.OK("down")
+	d.see("c choose another")
+	d.press("c")
+	d.see(first.Name + " 3/3")
+	d.click(first.Name)
+	d.press("Enter")
+	d.see("db is up")
+}
+
+func TestPersonalSettingsWinAndNoColorWinsOverAll(t *testing.T) {
+	env := newEnv(t)
+	p := up(env, chain+"ui: {theme: nord, background: theme, accent: \"#112233\"}")
+	settings := filepath.Join(env.Home, ".config", "kranz")
+	if err := os.MkdirAll(settings, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(settings, "settings.yaml"), []byte("ui: {theme: dracula}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if fg, bg, _ := openIn(t, p.Dir).styleOf("1 Services").Decompose(); fg.Hex() != 0x112233 || bg.Hex() != 0x282a36 {
+		t.Errorf("the title is %v on %v", fg, bg)
+	}
+	t.Setenv("NO_COLOR", "1")
+	if fg, bg, _ := openIn(t, p.Dir).styleOf("1 Services").Decompose(); fg != tcell.ColorDefault || bg != tcell.ColorDefault {
+		t.Errorf("with NO_COLOR the title is %v on %v", fg, bg)
+	}
+}
+
+func TestHelpListsEveryKeyInFull(t *testing.T) {
+	d, _ := openOn(t, chain)
+	d.resize(200, 60)
+	d.press("?")
+	for _, b := range d.app.keys {
+		if b.help != "" {
+			d.see(strings.Join(b.keys, " ") + " " + b.help)
+		}
+	}
+}
