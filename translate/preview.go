@@ -66,12 +66,7 @@ func PreviewSchedules(rt Runtime, p *config.Project, actions []config.Action) []
 }
 
 func launched(p *config.Project, setting string, c *config.Command) Launched {
-	// Word by word, since quoting can split a secret so that it is no longer found.
-	words := make([]string, len(c.Exec()))
-	for i, word := range c.Exec() {
-		words[i] = p.Mask(word)
-	}
-	return Launched{setting, config.QuoteWords(words), p.Mask(c.Dir)}
+	return Launched{setting, p.Mask(config.QuoteWords(c.Exec())), p.Mask(c.Dir)}
 }
 
 func shutdownCommand(s *config.Service) *config.Command {

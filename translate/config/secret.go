@@ -59,8 +59,11 @@ func (p *Project) Mask(text string) string {
 	const short = 8
 	var found []string
 	for _, secret := range p.Secrets {
-		if !trivial(secret) && strings.Contains(text, secret) {
-			found = append(found, secret)
+		// The text may have been through QuoteWords.
+		for _, form := range []string{secret, strings.ReplaceAll(secret, "'", `'\''`)} {
+			if !trivial(secret) && strings.Contains(text, form) {
+				found = append(found, form)
+			}
 		}
 	}
 	if found == nil {

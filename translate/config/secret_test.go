@@ -18,11 +18,12 @@ func TestIsSecret(t *testing.T) {
 }
 
 func TestMask(t *testing.T) {
-	p := Project{Secrets: []string{"1", "true", "dev", "hunter2hunter2", "hunter2hunter2-long", "redact"}}
+	p := Project{Secrets: []string{"1", "true", "dev", "hunter2hunter2", "hunter2hunter2-long", "redact", "it's secret"}}
 	for text, want := range map[string]string{
 		"http://127.0.0.1?ok=true":  "http://127.0.0.1?ok=true",
 		"--password=dev /developer": "--password=[redacted] /developer",
 		"-phunter2hunter2-long":     "-p[redacted]",
+		`run 'it'\''s secret'`:      "run '[redacted]'",
 		"psql pg://u:p@h/db":        "psql pg://u:[redacted]@h/db",
 	} {
 		if got := p.Mask(text); got != want {
