@@ -143,7 +143,7 @@ func TestUnitsOfTheRuntimeItself(t *testing.T) {
 	rt := translate.Runtime{Name: "shop", Dir: "/run/rt"}
 	var units []translate.Previewed
 	for _, u := range []translate.Unit{
-		translate.Root(), translate.Anchor("id"), translate.Monitor(rt), translate.Operation(rt, "id"),
+		translate.Root(), translate.Monitor(rt, translate.Root()), translate.Operation(rt, "id"),
 		translate.Submission(rt, "id", []translate.Unit{{Name: "a.service"}, {Name: "b.service"}}),
 		translate.Drain("id", "/run/rt/fifo"), translate.Journald("/lib/systemd/systemd-journald", "/run/j", "/home/my logs"),
 		translate.Boot("/home/me/100% $hop", []string{"/my bin/kranz", "up", "--directory=/home/me/100% $hop"}, []string{"PATH=/my bin:/$x%"}),

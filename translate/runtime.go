@@ -13,17 +13,14 @@ func Root() Unit {
 	return newUnit(RootSlice, "kranz runtimes").set("StopWhenUnneeded", true).Unit
 }
 
-// Anchor returns a unit that does nothing. It is there to carry another's definition to systemd.
-func Anchor(id string) Unit {
-	return newUnit("kranz:anchor@"+id+".service", "kranz").
-		set("Type", "oneshot").
-		exec("ExecStart", command("/bin/sh", "-c", ":")).
-		silent().forget().Unit
-}
-
 // Monitor returns a runtime's monitor. Starting it brings the runtime's slice into being.
-func Monitor(rt Runtime) Unit {
-	return rt.newService(MonitorUnit(rt.Name), "kranz monitor of "+rt.Name, "notify").
+// It needs the shared units, and so keeps them from leaving.
+func Monitor(rt Runtime, shared ...Unit) Unit {
+	b := rt.newService(MonitorUnit(rt.Name), "kranz monitor of "+rt.Name, "notify")
+	for _, u := range shared {
+		b.units("Wants", u.Name).units("After", u.Name)
+	}
+	return b.
 		exec("ExecStart", rt.kranz(RoleMonitor)).
 		units("Wants", monitorGate(rt.Name)).
 		units("Before", monitorGate(rt.Name)).
@@ -106,7 +103,6 @@ func Journald(program, socketDir, logDir string) Unit {
 		duration("RestartUSec", revival).
 		set("StartLimitIntervalUSec", uint64(0)).
 		set("FileDescriptorStoreMax", uint32(16)).
-		units("PartOf", RootSlice).
-		units("Before", RootSlice).
+		set("StopWhenUnneeded", true).
 		silent().forget().Unit
 }

@@ -52,6 +52,16 @@ func (p *Project) beginAction(ctx context.Context, sc *scene, a *config.Action, 
 	if err := rt.Prepare(key); err != nil {
 		return 0, err
 	}
+	conn, err := p.client.systemd(ctx, rt.Manager)
+	if err != nil {
+		return 0, err
+	}
+	// A run that failed to launch is closed before its unit ends, whose hook would then end this one.
+	if last := sc.record(t).Unit; sc.units.busy(last) {
+		if err := stopUnit(ctx, conn, last); err != nil {
+			return 0, err
+		}
+	}
 	var unit translate.Unit
 	r, err := rt.Update(key, func(r *live.Record) error {
 		r.Target, r.Request = t, &live.Request{Initiator: by, Run: rt.NextRun(r, key)}
@@ -72,11 +82,7 @@ func (p *Project) beginAction(ctx context.Context, sc *scene, a *config.Action, 
 	if a.Interactive {
 		return r.Run.Number, nil
 	}
-	conn, err := p.client.systemd(ctx, rt.Manager)
-	if err == nil {
-		err = p.ensureMonitor(ctx, rt, conn)
-	}
-	if err == nil {
+	if err = p.ensureMonitor(ctx, rt, conn); err == nil {
 		_, err = conn.Create(ctx, unit)
 	}
 	if err != nil {
@@ -169,7 +175,7 @@ func (p *Project) RunPrerequisite(ctx context.Context, service string, entry con
 		switch {
 		case err != nil:
 			return nil, err
-		case !step.ours || r.Run.Number != step.run:
+		case !step.ours || r.Run.Number != step.run || r.Interrupted():
 			continue
 		case r.Run.Status == state.Succeeded:
 			return nil, rt.MarkDone(step.fingerprint)
@@ -214,7 +220,7 @@ func (p *Project) joinPrerequisite(ctx context.Context, service string, entry co
 
 	// A run for another start counts if it had not ended when this start was asked for.
 	last := sc.record(state.ActionTarget(a))
-	step.ours = last.Run != nil && last.Fingerprint == step.fingerprint && last.Run.StartReason == state.Prerequisite &&
+	step.ours = last.Run != nil && last.Fingerprint == step.fingerprint && last.Run.StartReason == state.Prerequisite && !last.Interrupted() &&
 		(last.Live() || last.Run.FinishedAt.After(since) || !entry.Always && last.Run.Completed)
 	if step.ours {
 		step.run = last.Run.Number

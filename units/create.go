@@ -60,15 +60,6 @@ func (p *Project) awaitClosing(ctx context.Context, rt *live.Runtime, states uni
 	return p.Down(ctx, DownOptions{})
 }
 
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
 // create returns nil if another client got there first.
 func (p *Project) create(ctx context.Context) (*live.Runtime, error) {
 	stateDir, err := state.DefaultDir()
@@ -118,9 +109,7 @@ func (p *Project) create(ctx context.Context) (*live.Runtime, error) {
 	}
 	// From here on an interrupt would leave half a runtime.
 	ctx = context.WithoutCancel(ctx)
-	if info.Journal, err = p.prepareHost(ctx, m, stateDir); err != nil {
-		return nil, err
-	}
+	info.Journal = chooseJournal(ctx, m, stateDir)
 	if err := p.remember(&info, project, claim); err != nil {
 		return nil, err
 	}
@@ -144,31 +133,12 @@ func (p *Project) launch(ctx context.Context, rt *live.Runtime, project *config.
 	if err != nil {
 		return err
 	}
-	if err := finish(ctx)(conn.Create(ctx, translate.Monitor(rt.Site()))); err != nil {
+	if err := p.createMonitor(ctx, rt, conn); err != nil {
 		return Errorf("runtime_start_failed", "the monitor of %s did not start: %v", rt.Name, err).
 			WithHint("`journalctl --user -u %s` may say why.", translate.MonitorUnit(rt.Name))
 	}
 	return p.syncTriggers(ctx, rt, &config.Project{}, project)
 }
-
-// finish returns a function that waits for the job of a call to systemd.
-func finish(ctx context.Context) func(*dbusclient.Job, error) error {
-	return func(job *dbusclient.Job, err error) error {
-		if err != nil {
-			return err
-		}
-		result, err := job.Wait(ctx)
-		if err == nil && result != "done" {
-			err = jobResult(result)
-		}
-		return err
-	}
-}
-
-// jobResult is a job that ended in another way than done.
-type jobResult string
-
-func (r jobResult) Error() string { return "systemd reports " + string(r) }
 
 // sweep removes the directories that have outlived their units, and returns
 // the runtimes that run. The home's lock must be held.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"kranz/dbusclient"
 	"kranz/journalread"
@@ -12,43 +13,50 @@ import (
 	"kranz/units/live"
 )
 
-// prepareHost sets up what all of a manager's runtimes share, and returns a
-// journal that this user can read back. The home's lock must be held.
-func (p *Project) prepareHost(ctx context.Context, m dbusclient.Manager, stateDir string) (journalread.Journal, error) {
+// chooseJournal returns a journal that this user can read back: the manager's,
+// or else a private one. The home's lock must be held.
+func chooseJournal(ctx context.Context, m dbusclient.Manager, stateDir string) journalread.Journal {
 	journal := journalread.Journal{Dir: m.JournalDir, Socket: m.JournalSocket}
-	conn, err := p.client.systemd(ctx, m)
-	if err != nil {
-		return journal, err
-	}
-	// Loaded along with a unit that needs it, or it would be unneeded at once.
-	anchor := translate.Anchor(live.NewID())
-	if err := finish(ctx)(conn.Create(ctx, anchor, translate.Root())); err != nil && !errors.Is(err, dbusclient.ErrUnitExists) {
-		return journal, err
-	}
 	if m.Embedded || hostJournalReadable(ctx, m, journal) {
-		return journal, nil
+		return journal
 	}
-
-	socketDir, logDir := live.HomeOf(m).Path("journal"), filepath.Join(stateDir, "private-journal")
-	journal = journalread.Journal{Dir: logDir, Socket: filepath.Join(socketDir, "socket")}
-	if err := errors.Join(os.MkdirAll(socketDir, 0o700), os.MkdirAll(logDir, 0o700)); err != nil {
-		return journal, err
-	}
+	journal = journalread.Journal{Dir: filepath.Join(stateDir, "private-journal"), Socket: live.HomeOf(m).Path("journal", "socket")}
 	for _, rt := range live.HomeOf(m).Runtimes() {
 		if rt.Journal.Socket == journal.Socket {
-			journal = rt.Journal // its creator may keep state elsewhere
+			return rt.Journal // its creator may keep state elsewhere
 		}
 	}
+	return journal
+}
+
+// sharedUnits returns the units that a runtime has in common with the user's others.
+func sharedUnits(rt *live.Runtime) ([]translate.Unit, error) {
+	shared := []translate.Unit{translate.Root()}
+	if rt.Manager.Embedded || rt.Journal.Dir == "" {
+		return shared, nil
+	}
 	program, err := systemdProgram("systemd-journald")
+	socketDir := filepath.Dir(rt.Journal.Socket)
+	return append(shared, translate.Journald(program, socketDir, rt.Journal.Dir)),
+		errors.Join(err, os.MkdirAll(socketDir, 0o700), os.MkdirAll(rt.Journal.Dir, 0o700))
+}
+
+// createMonitor starts a runtime's monitor, with those shared units that are not there yet.
+func (p *Project) createMonitor(ctx context.Context, rt *live.Runtime, conn *dbusclient.Conn) error {
+	shared, err := sharedUnits(rt)
 	if err != nil {
-		return journal, err
+		return err
 	}
-	err = finish(ctx)(conn.Create(ctx, translate.Journald(program, socketDir, logDir)))
-	if err != nil && !errors.Is(err, dbusclient.ErrUnitExists) {
-		return journal, Errorf("runtime_start_failed", "you cannot read this host's journal, and a private one did not start: %v", err).
-			WithHint("`sudo mkdir -p /var/log/journal && sudo systemctl restart systemd-journald` gives each user a journal.")
-	}
-	return journal, nil
+	monitor := translate.Monitor(rt.Site(), shared...)
+	// The shared units may be just leaving with the last runtime.
+	return retry(func() error {
+		states, err := p.client.list(ctx, rt.Manager, shared[0].Name, shared[len(shared)-1].Name)
+		if err != nil {
+			return err
+		}
+		absent := slices.DeleteFunc(slices.Clone(shared), func(u translate.Unit) bool { return states.busy(u.Name) })
+		return finish(ctx)(conn.Create(ctx, monitor, absent...))
+	})
 }
 
 // hostJournalReadable remembers a yes for as long as the manager's directory lasts.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kranz/journalread"
+	"kranz/units/live"
 	"kranz/units/state"
 )
 
@@ -124,8 +125,8 @@ func (plan *logPlan) event(l journalread.Line, labels runLabels) Event {
 	if t.Action != nil {
 		e.Owner, e.Action, e.ShowRun = t.Action.Owner, t.Action.Name, true
 	}
-	if l.Source == journalread.Kranz {
-		e.Raw = "[Kranz] " + e.Raw
+	if l.Lost {
+		e.Raw = live.NotePrefix + e.Raw
 	}
 	e.Text = journalread.Plain(e.Raw)
 	e.Level = journalread.Level(e.Text)

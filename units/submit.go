@@ -69,18 +69,6 @@ func unload(ctx context.Context, conn *dbusclient.Conn, unit string) error {
 	return errors.Join(stopUnit(ctx, conn, unit), conn.ResetFailed(ctx, unit))
 }
 
-// stopUnit returns once a unit has stopped, or another job has taken its stop's place.
-func stopUnit(ctx context.Context, conn *dbusclient.Conn, unit string) error {
-	return stopped(finish(ctx)(conn.Stop(ctx, unit)))
-}
-
-func stopped(err error) error {
-	if _, replaced := errors.AsType[jobResult](err); replaced || errors.Is(err, dbusclient.ErrNoSuchUnit) {
-		return nil
-	}
-	return err
-}
-
 // request writes a service's spec and puts a request into its record. Starting
 // holds all that is started with it.
 func (sc *scene) request(s *service, starting []*service, unit string, request live.Request) error {
@@ -126,26 +114,22 @@ func (p *Project) createUnits(ctx context.Context, rt *live.Runtime, conn *dbusc
 	if err := p.ensureMonitor(ctx, rt, conn); err != nil {
 		return err
 	}
-	// systemd unloads a stopped unit a moment after its job ends, and until then it exists.
-	for attempt := 1; ; attempt++ {
+	return retry(func() error {
 		_, err := conn.Create(ctx, translate.Submission(rt.Site(), live.NewID()[:8], units), units...)
-		if !errors.Is(err, dbusclient.ErrUnitExists) && !errors.Is(err, dbusclient.ErrConflict) || attempt == 20 {
-			return err
-		}
-		for _, u := range units {
-			if err := unload(ctx, conn, u.Name); err != nil {
-				return err
+		if errors.Is(err, dbusclient.ErrUnitExists) {
+			for _, u := range units {
+				err = errors.Join(err, unload(ctx, conn, u.Name))
 			}
 		}
-		time.Sleep(time.Duration(attempt) * 5 * time.Millisecond)
-	}
+		return err
+	})
 }
 
 // ensureMonitor brings back a monitor that was stopped by hand and then unloaded.
 func (p *Project) ensureMonitor(ctx context.Context, rt *live.Runtime, conn *dbusclient.Conn) error {
 	_, err := conn.Start(ctx, translate.MonitorUnit(rt.Name))
 	if errors.Is(err, dbusclient.ErrNoSuchUnit) {
-		_, err = conn.Create(ctx, translate.Monitor(rt.Site()))
+		return p.createMonitor(ctx, rt, conn)
 	}
 	return err
 }

@@ -61,13 +61,7 @@ func (p *Project) syncTriggers(ctx context.Context, rt *live.Runtime, old, proje
 
 // createPair creates a timer or socket with the service that it triggers.
 func createPair(ctx context.Context, conn *dbusclient.Conn, trigger, service translate.Unit) error {
-	for attempt := 1; ; attempt++ {
-		err := finish(ctx)(conn.Create(ctx, trigger, service))
-		if !errors.Is(err, dbusclient.ErrUnitExists) || attempt == 10 {
-			return err
-		}
-		time.Sleep(time.Duration(attempt) * 10 * time.Millisecond) // the last pair is about to be unloaded
-	}
+	return retry(func() error { return finish(ctx)(conn.Create(ctx, trigger, service)) })
 }
 
 // describeScheduled describes actions, and asks systemd when the scheduled ones run next.

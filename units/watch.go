@@ -81,7 +81,7 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 		hidden, _ := rt.Checkout().Hidden() // then nothing is hidden
 		show(&Snapshot{
 			Session: p.client.session(rt, sc.cfg), Project: sc.cfg.Project, Services: sc.describe(sc.services),
-			Actions: sc.describeActions(sc.cfg.Project.Actions()), Clients: disk.clients,
+			Actions: p.describeScheduled(ctx, sc, sc.cfg.Project.Actions()), Clients: disk.clients,
 			ConfigChanged: disk.changed, ConfigError: disk.invalid, LogRevision: live.Fingerprint(hidden),
 		})
 	}

@@ -78,6 +78,9 @@ func TestSystemdsToolsShowTheServicesAndDownLeavesNothing(t *testing.T) {
 	if _, err := os.Stat(cgroup); !os.IsNotExist(err) {
 		t.Errorf("%s is left: %v", cgroup, err)
 	}
+	if s.env.Embedded { // otherwise other runtimes share it
+		harness.Eventually(t, "the parent slice to go", func() bool { return s.env.Systemctl("is-active", "kranz.slice").Code != 0 })
+	}
 	wantLines(t, s.stdout("migrate"), "migrated")
 	s.wantPhases("api", "stopped")
 	s.OK("down")

@@ -68,7 +68,14 @@ func (rt *Runtime) consume(key string, e ending) error {
 	if !e.over {
 		return nil
 	}
-	return os.Remove(rt.TargetPath(key, "ending"))
+	return rt.dropEnding(key)
+}
+
+func (rt *Runtime) dropEnding(key string) error {
+	if err := os.Remove(rt.TargetPath(key, "ending")); !os.IsNotExist(err) {
+		return err
+	}
+	return nil
 }
 
 // cause describes an end that nobody asked for, or is nil for a good one.
@@ -105,6 +112,9 @@ func (rt *Runtime) settle(r *Record, e ending) error {
 		return rt.Vanish(r)
 	}
 	r.Stopping = r.Stopping || e.requested
+	if e.signal != "" && !e.oom && e.result != "success" && !r.Stopping && !r.Up && rt.Launching(r.Target.Key()) {
+		return rt.settleUnlaunched(r, e)
+	}
 	r.Run.ExitCode = &e.code
 	switch {
 	case spec.Service == nil:
@@ -128,6 +138,17 @@ func (rt *Runtime) settleLauncher(r *Record, e ending) error {
 		Type:    state.StartFailed,
 		Message: fmt.Sprintf("could not be launched: systemd reports %s, status %d", e.result, e.code),
 	})
+}
+
+// settleUnlaunched handles a launcher that was killed between opening its run and execve.
+func (rt *Runtime) settleUnlaunched(r *Record, e ending) error {
+	if r.Target.Kind == state.ActionKind {
+		r.Run.PID = 0
+		return rt.settleAction(r, e, 0)
+	}
+	err := rt.End(r, e.at, state.Stopped, nil, "its launcher was killed by "+e.signal+", so the start is repeated")
+	r.Request = &Request{Initiator: r.Run.Initiator, At: r.Run.StartedAt, SkipGates: true, Orphaned: true}
+	return err
 }
 
 func (rt *Runtime) settleAction(r *Record, e ending, timeout time.Duration) error {

@@ -74,7 +74,8 @@ func (rt *Runtime) Begin(r *Record) error {
 		Initiator: r.Request.Initiator, Live: true, Output: state.Output{State: state.OutputComplete},
 	}
 	r.Request, r.RestartAt, r.Progress = nil, time.Time{}, Progress{}
-	return nil
+	// A hook that was killed leaves half an ending, which is not this run's.
+	return rt.dropEnding(r.Target.Key())
 }
 
 // Adopt turns the record's request into a run of a detached service whose resource exists already.
@@ -88,9 +89,12 @@ func (rt *Runtime) Adopt(r *Record, s *config.Service, note string) error {
 	return nil
 }
 
+// NotePrefix sets our lines apart from a service's own, in journalctl too.
+const NotePrefix = "[Kranz] "
+
 // Note adds a line of ours to the log of a run.
 func (rt *Runtime) Note(key string, run int, text string) {
-	if stream.Note(rt.StreamDir(key, run), text) == nil {
+	if stream.Note(rt.StreamDir(key, run), NotePrefix+text) == nil {
 		rt.Tell(StreamChanged, streamName(key, run))
 	}
 }
@@ -107,6 +111,9 @@ func (rt *Runtime) End(r *Record, at time.Time, status state.Status, cause *stat
 	r.Run.Live, r.Run.FinishedAt, r.Run.Status, r.Run.Cause = false, at, status, cause
 	r.Ready, r.Unhealthy, r.Up, r.Unsure, r.DetectedPorts = false, false, false, false, nil
 
+	for i := range notes {
+		notes[i] = NotePrefix + notes[i]
+	}
 	key := r.Target.Key()
 	if err := stream.Finish(rt.StreamDir(key, r.Run.Number), notes...); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -75,9 +75,9 @@ func (m *monitor) syncWatch(ctx context.Context, key string, s *config.Service) 
 	}
 	name := s.Name
 	changed := func(path string) {
-		// What the user stopped, or never started, stays stopped.
-		if r := m.rt.Record(key); r.Phase() == live.Stopped || r.Phase() == live.Stopping || r.Phase() == live.Idle || r.Phase() == live.Waiting {
-			return
+		switch m.rt.Record(key).Phase() {
+		case live.Stopped, live.Stopping, live.Idle, live.Waiting, live.Blocked:
+			return // what the user stopped stays stopped, and what has not passed its gates must not skip them
 		}
 		project := units.Inside(m.rt)
 		defer project.Client().Close()
