@@ -5,7 +5,9 @@ import (
 	"errors"
 	"image"
 	"slices"
+	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
@@ -27,6 +29,8 @@ type app struct {
 	queue  *queue
 	// lent says that another program has the terminal.
 	lent atomic.Bool
+	// applying counts the requests that are being carried out.
+	applying sync.WaitGroup
 
 	personal config.UI
 	look     theme.Theme
@@ -74,10 +78,21 @@ func (a *app) run(project *units.Project) error {
 	}
 	go a.queue.pump(a.ctx, a.ui, a.settle)
 	err := a.ui.Run()
+	a.awaitHandover()
 	if _, closed := errors.AsType[*tcell.EventError](err); closed {
 		return nil // closing the terminal is one way to leave
 	}
 	return err
+}
+
+// awaitHandover gives a request that was made just before leaving the time to reach systemd, which finishes it.
+func (a *app) awaitHandover() {
+	ctx, applied := context.WithCancel(context.Background())
+	go func() {
+		a.applying.Wait()
+		applied()
+	}()
+	sleep(ctx, 2*time.Second)
 }
 
 // captureMouse asks for clicks and the wheel, but not for motion, unless the logs are alone.

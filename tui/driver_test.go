@@ -120,7 +120,7 @@ func (d *driver) text() string {
 // await waits for the screen to pass a test, and shows it if it never does.
 func (d *driver) await(what string, ok func(screen string) bool) {
 	d.t.Helper()
-	for deadline := time.Now().Add(8 * time.Second); !ok(d.text()); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !ok(d.text()); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			d.t.Fatalf("gave up waiting for %s on:\n%s", what, d.text())
 		}

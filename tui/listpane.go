@@ -174,7 +174,8 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 	case model.TagRow:
 		return line.Then(a.tally(row.Services, true))
 	case model.GroupRow:
-		return line.Then(text.New(a.look.Muted, plural(len(row.Actions), "action")).Left(w.phase)).Add(a.look.Muted, row.Actions[0].OwnerDescription)
+		line = line.Then(text.New(a.look.Muted, plural(len(row.Actions), "action")).Left(w.phase))
+		return line.Then(text.Join(text.Space(2), p.hiddenActions(row), text.New(a.look.Muted, row.Actions[0].OwnerDescription)))
 	case model.ActionRow:
 		action := row.Actions[0]
 		line = line.Then(a.badge(statusOf(action.State.Status)).Left(w.phase))
@@ -210,10 +211,18 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 	if s.PendingRestart() {
 		return line.Add(a.look.Busy, "restart to apply changes")
 	}
-	if at := slices.IndexFunc(row.Actions, func(a *units.Action) bool { return a.State.Status == units.ActionRunning }); at >= 0 {
-		return line.Add(a.look.Busy, "running "+row.Actions[at].Name)
+	return line.Then(p.hiddenActions(row))
+}
+
+// hiddenActions names the actions of a collapsed row that are running or have failed.
+func (p *listPane) hiddenActions(row model.Row) text.Line {
+	var notes []text.Line
+	for _, action := range row.Actions {
+		if status := action.State.Status; !row.Expanded && slices.Contains([]units.Status{units.ActionRunning, units.ActionFailed, units.ActionTimedOut}, status) {
+			notes = append(notes, text.New(p.app.toneOf(string(status)), action.Name+" "+strings.ReplaceAll(string(status), "_", " ")))
+		}
 	}
-	return line
+	return text.Join(text.Plain(", "), notes...)
 }
 
 func (p *listPane) unreadCount(stream string) text.Line {

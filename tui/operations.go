@@ -89,7 +89,9 @@ func (s *session) describePlan(plan *units.Plan) func(int) []text.Line {
 // apply carries out a request. Leaving the interface does not cut it short.
 func (s *session) apply(r units.Request) {
 	var linger units.Linger
+	s.app.applying.Add(1)
 	perform(s, func() (stale bool, err error) {
+		defer s.app.applying.Done()
 		outcome, err := s.project.Apply(context.WithoutCancel(s.ctx), r)
 		if units.HasCode(err, "confirmation_plan_changed") || units.HasCode(err, "confirmation_expired") {
 			return true, nil

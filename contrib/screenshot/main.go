@@ -1,5 +1,5 @@
 // Command screenshot turns the output of `tmux capture-pane -ep` into an SVG picture.
-// The script beside it makes the README's picture that way.
+// The script "take" makes the README's picture that way.
 package main
 
 import (

@@ -1,0 +1,127 @@
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"kranz/contrib/harness"
+)
+
+// tuiUser waits for words on a console, each after the one before. The interface
+// sends only the cells that change, so a word must be new to its place.
+type tuiUser struct {
+	*console
+	seen int
+}
+
+func openInterface(t *testing.T, r *harness.Runner, args ...string) *tuiUser {
+	t.Helper()
+	c := openConsole(t, r.With("SHELL=/bin/sh", "LANG=C.UTF-8", "LC_ALL="), args...)
+	if err := pty.Setsize(c.terminal, &pty.Winsize{Rows: 24, Cols: 80}); err != nil {
+		t.Fatal(err)
+	}
+	return &tuiUser{console: c}
+}
+
+// on types keys once the terminal has been sent something that matches a pattern.
+func (u *tuiUser) on(pattern, keys string) {
+	u.t.Helper()
+	re := regexp.MustCompile(pattern)
+	harness.Eventually(u.t, fmt.Sprintf("%q on the terminal", pattern), func() bool {
+		at := re.FindStringIndex(u.raw()[u.seen:])
+		if at != nil {
+			u.seen += at[1]
+		}
+		return at != nil
+	})
+	u.answer("", keys)
+}
+
+func (u *tuiUser) leaves() {
+	u.t.Helper()
+	if status := u.end(); status != 0 {
+		u.t.Errorf("kranz ended with status %#x", status)
+	}
+}
+
+func TestTUIShowsACrashAndLeavingItStopsNothing(t *testing.T) {
+	t.Parallel()
+	env := harness.New(t)
+	p := env.Project(map[string]string{"kranz.yaml": `
+project: "@NAME@"
+services:
+  db: {command: sleep 600}
+  api:
+    command: printf '\033]0;hijacked\007\033]52;c;aGk=\007\033[9;9HNoSuchTable\n'; exit 3
+    ready_log_line: never
+    depends_on: [db]
+`})
+	p.Run("up", "-d")
+	before := env.PIDs()
+	for name, leave := range map[string]func(*tuiUser) error{
+		"q":       func(u *tuiUser) error { _, err := u.terminal.WriteString("q"); return err },
+		"Ctrl+C":  func(u *tuiUser) error { _, err := u.terminal.WriteString("\x03"); return err },
+		"SIGHUP":  func(u *tuiUser) error { return u.cmd.Process.Signal(syscall.SIGHUP) },
+		"SIGKILL": func(u *tuiUser) error { return u.cmd.Process.Signal(os.Kill) },
+	} {
+		u := openInterface(t, &p.Runner)
+		u.on("NoSuchTable", "")
+		if sent := u.raw(); !strings.Contains(sent, "failed") || strings.Contains(sent, "hijacked") || strings.Contains(sent, "]52;") {
+			t.Errorf("the terminal was sent %q", sent)
+		}
+		if err := leave(u); err != nil {
+			t.Fatal(err)
+		}
+		if u.end(); name != "SIGKILL" && !strings.Contains(u.raw(), "\x1b[?1049l") {
+			t.Errorf("%s left the terminal on its alternate screen", name)
+		}
+		harness.Eventually(t, "the interface's processes to end after "+name, func() bool {
+			return !slices.ContainsFunc(env.PIDs(), func(pid int) bool { return !slices.Contains(before, pid) })
+		})
+	}
+	if runs := p.OK("runs", "db"); !strings.Contains(runs, "running") || strings.Contains(runs, "db#2") {
+		t.Errorf("db has not kept running:\n%s", runs)
+	}
+}
+
+func TestTUICreatesItsRuntimeAndLendsTheTerminal(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Project(map[string]string{"kranz.yaml": `
+project: "@NAME@"
+services:
+  repl:
+    command: echo PROMPT; while read word; do echo "heard-$word"; done
+    tty: true
+    actions:
+      ask: {command: 'echo Question; read word; echo "answer-$word"; sleep 600', interactive: true}
+`})
+	const back = `\x1b\[\?1049h(?s:.*)Services`
+	u := openInterface(t, &p.Runner)
+	u.on("stopped", "s")
+	u.on("PROMPT", "3\r")
+	u.on("Connected", "one\r")
+	u.on("heard-one", "\x1d")
+	u.on(back, "\x0f")
+	u.on("Exit this shell", "echo $((6 * 7))-in-$PWD; exit\r")
+	u.on("42-in-"+regexp.QuoteMeta(p.Dir), "")
+	u.on(back, "1\rjs")
+	u.on("Question", "two\r")
+	u.on("answer-two", "\x03")
+	u.on("Press Enter", "\r")
+	u.on(back, "")
+
+	p.OK("down")
+	u.on("recreate", "r")
+	u.on("Services", "q")
+	u.leaves()
+	if listed := p.OK("ps"); !strings.Contains(listed, p.Name) {
+		t.Errorf("the runtime was not recreated:\n%s", listed)
+	}
+}
