@@ -1,0 +1,158 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// tool is a process manager, driven through its command line.
+type tool struct {
+	title, program string
+	// file is the name of the configuration that configure returns.
+	file      string
+	configure func(*stack) ([]byte, error)
+	env       func(*stack) []string
+	// embedded gives kranz a manager and a journal of its own.
+	embedded bool
+	// Arguments, separated by spaces. Those of logs take a service and a line count.
+	upLine, downLine, statusLine, logsLine string
+}
+
+func (t tool) name() string { return t.title }
+
+func (t tool) argv(line string) []string {
+	return append([]string{t.program}, strings.Fields(line)...)
+}
+
+func (t tool) prepare(s *stack) error {
+	if t.env != nil {
+		s.env = append(s.env, t.env(s)...)
+	}
+	text, err := t.configure(s)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(s.path(t.file), text, 0o600)
+}
+
+func (t tool) up(ctx context.Context, s *stack) error {
+	argv := t.argv(t.upLine)
+	if t.embedded {
+		argv = append(s.inOwnCgroup(), argv...)
+	}
+	_, err := s.output(ctx, argv)
+	return err
+}
+
+func (t tool) down(ctx context.Context, s *stack) error {
+	_, err := s.output(ctx, t.argv(t.downLine))
+	if t.embedded {
+		return errors.Join(err, s.endEmbedded(ctx))
+	}
+	return err
+}
+
+// status times the listing of a tool's stack.
+func (s *stack) status(ctx context.Context) (float64, error) {
+	t := s.contender.(tool)
+	return s.query(ctx, t.argv(t.statusLine), `"name"`, len(s.services))
+}
+
+// logsCommand prints the last lines of a tool's first service.
+func (s *stack) logsCommand(lines int) []string {
+	t := s.contender.(tool)
+	return t.argv(fmt.Sprintf(t.logsLine, s.services[0].name, lines))
+}
+
+// newKranzOrg follows the CLI reference of kranz-org/kranz. It has not been
+// tried against that program's binary.
+func newKranzOrg(program string) tool {
+	t := newKranz(program)
+	t.title = "kranz-org"
+	return t
+}
+
+func newKranz(program string) tool {
+	return tool{
+		title: ours, program: program, file: "kranz.yaml", configure: kranzConfig,
+		upLine: "up -d", downLine: "down", statusLine: "status --output json", logsLine: "logs %s --tail %d",
+	}
+}
+
+// kranzConfig probes once a second, the shortest period that process-compose has.
+func kranzConfig(s *stack) ([]byte, error) {
+	text := fmt.Appendf(nil, "project: %s\nservices:\n", s.id)
+	for _, service := range s.services {
+		text = fmt.Appendf(text, "  %s:\n    command: %q\n", service.name, service.command)
+		if service.port != 0 {
+			text = fmt.Appendf(text, "    healthcheck: {readiness: {type: http, url: %q, interval: 1s}}\n", service.url())
+		}
+		if service.after != "" {
+			text = fmt.Appendf(text, "    depends_on: [%s]\n", service.after)
+		}
+	}
+	return text, nil
+}
+
+// newProcessCompose follows the CLI reference of process-compose. It has not
+// been tried against that program's binary.
+func newProcessCompose(program string) tool {
+	const socket = "--use-uds --unix-socket control.sock --log-file manager.log "
+	return tool{
+		title: "process-compose", program: program, file: "process-compose.yaml", configure: processComposeConfig,
+		upLine: socket + "up --detached", downLine: socket + "down",
+		statusLine: socket + "process list --output json", logsLine: socket + "process logs %s --tail %d",
+	}
+}
+
+func processComposeConfig(s *stack) ([]byte, error) {
+	text := []byte("version: \"0.5\"\nprocesses:\n")
+	for _, service := range s.services {
+		text = fmt.Appendf(text, "  %s:\n    command: %q\n", service.name, service.command)
+		if service.port != 0 {
+			text = fmt.Appendf(text, "    readiness_probe: {http_get: {host: 127.0.0.1, port: %d, path: /}, period_seconds: 1}\n", service.port)
+		}
+		if service.after != "" {
+			text = fmt.Appendf(text, "    depends_on: {%s: {condition: process_healthy}}\n", service.after)
+		}
+	}
+	return text, nil
+}
+
+func newPM2(program string) tool {
+	return tool{
+		title: pm2, program: program, file: "apps.json", configure: pm2Config,
+		env: func(s *stack) []string {
+			// The last two keep pm2 from asking the internet for its newest version.
+			return []string{"PM2_HOME=" + s.path("pm2"), "PM2_DISCRETE_MODE=true", "PM2_DISABLE_VERSION_CHECK=true"}
+		},
+		upLine: "start apps.json", downLine: "kill", statusLine: "jlist", logsLine: "logs %s --nostream --out --raw --lines %d",
+	}
+}
+
+func pm2Config(s *stack) ([]byte, error) {
+	type app struct {
+		Name        string   `json:"name"`
+		Script      string   `json:"script"`
+		Args        []string `json:"args"`
+		Interpreter string   `json:"interpreter"`
+	}
+	var apps []app
+	for _, service := range s.services {
+		apps = append(apps, app{service.name, shell, []string{"-c", service.command}, "none"})
+	}
+	return json.Marshal(map[string][]app{"apps": apps})
+}
+
+// grouped writes a number with a comma between thousands.
+func grouped(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+)
+
+const (
+	// workloadCommand is the first argument of this program when it runs as a service.
+	workloadCommand = "workload"
+
+	listenDelay = 300 * time.Millisecond
+	floodLines  = 200000
+	floodText   = "GET /orders/recent 200 in 12 ms for a returning customer, request"
+	// floodSignal is the file whose creation sets off the flood.
+	floodSignal = "go"
+
+	// report tells the benchmark that a service runs, whatever its manager believes.
+	report = "echo >" + reportsFile
+	// rest ends by itself, in case the benchmark is killed.
+	rest = "exec sleep 3600"
+)
+
+// service is one process to manage. Its command runs under bash in the stack's directory.
+type service struct {
+	name, command string
+	port          int    // where it answers HTTP once ready, if anywhere
+	after         string // the service that must be ready first, if any
+}
+
+func idleServices(n int) []service {
+	services := make([]service, n)
+	for i := range services {
+		services[i] = service{name: fmt.Sprint("s", i), command: report + "; " + rest}
+	}
+	return services
+}
+
+// talker prints numbered lines and then rests.
+func talker(lines int) service {
+	return service{name: "talker", command: fmt.Sprintf("seq -f '%s %%g' %d; %s; %s", floodText, lines, report, rest)}
+}
+
+// workloadLine returns the shell words that run this program as a service.
+func (b *bench) workloadLine(arguments string) string {
+	return "'" + strings.ReplaceAll(b.self, "'", `'\''`) + "' " + workloadCommand + " " + arguments
+}
+
+func workload() error {
+	switch arguments := os.Args[2:]; {
+	case len(arguments) == 2 && arguments[0] == "serve":
+		time.Sleep(listenDelay)
+		time.AfterFunc(patience, func() { os.Exit(1) })
+		return http.ListenAndServe("127.0.0.1:"+arguments[1], http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	case len(arguments) == 1 && arguments[0] == "flood":
+		return printFlood()
+	default:
+		return fmt.Errorf("unknown workload %q", arguments)
+	}
+}
+
+// printFlood makes one write per line, as a logging program does.
+func printFlood() error {
+	err := poll(context.Background(), "the signal to flood", func() (bool, error) {
+		_, err := os.Stat(floodSignal)
+		return err == nil, nil
+	})
+	for i := 1; i <= floodLines && err == nil; i++ {
+		_, err = fmt.Println(floodText, i)
+	}
+	return err
+}
