@@ -55,7 +55,12 @@ func (p *Project) createMonitor(ctx context.Context, rt *live.Runtime, conn *dbu
 			return err
 		}
 		absent := slices.DeleteFunc(slices.Clone(shared), func(u translate.Unit) bool { return states.busy(u.Name) })
-		return finish(ctx)(conn.Create(ctx, monitor, absent...))
+		err = finish(ctx)(conn.Create(ctx, monitor, absent...))
+		if _, ended := errors.AsType[jobResult](err); ended {
+			// It was killed or restarted, and the next one is on its way.
+			return finish(ctx)(conn.Start(ctx, monitor.Name))
+		}
+		return err
 	})
 }
 

@@ -45,6 +45,20 @@ func (p *Project) reconcile(ctx context.Context, rt *live.Runtime, key string) (
 	return p.reconcileLocked(ctx, rt, key)
 }
 
+// recreate defines a service's unit again, after `systemctl reset-failed` took it from a killed launcher.
+func (p *Project) recreate(ctx context.Context, rt *live.Runtime, conn *dbusclient.Conn, key string) error {
+	cfg, err := p.liveConfig(rt)
+	if err != nil {
+		return err
+	}
+	spec, err := rt.Spec(key)
+	if err != nil {
+		return err
+	}
+	order := translate.ProjectGraph(cfg.Project).Ordering(spec.Service.Name)
+	return p.createUnits(ctx, rt, conn, []translate.Unit{translate.Service(rt.Site(), cfg.Project, spec.Service, order)})
+}
+
 func (p *Project) reconcileLocked(ctx context.Context, rt *live.Runtime, key string) (*live.Record, error) {
 	seen := rt.Record(key)
 	states, err := p.client.list(ctx, rt.Manager, translate.Literal(seen.Unit), translate.Literal(seen.Operation))
@@ -60,11 +74,10 @@ func (p *Project) reconcileLocked(ctx context.Context, rt *live.Runtime, key str
 		case r.Live() && r.ClientPID != 0 && syscall.Kill(r.ClientPID, 0) != nil:
 		case !r.ExpectsUnit() || states.busy(r.Unit):
 			return nil
-		case r.Request != nil && states[r.Unit].ActiveState == "failed":
-			revive = r.Request.Orphaned
-			if revive || seen.Request == nil {
-				return nil
-			}
+		case r.Request != nil && (r.Request.Orphaned || states[r.Unit].ActiveState == "failed"):
+			// A launcher that fails or is stopped ends its request, unless its hook was killed too.
+			revive = r.Request.Orphaned || seen.Request != nil
+			return nil
 		case r.RunNumber() != seen.RunNumber() || (r.Request == nil) != (seen.Request == nil):
 			return nil // systemctl started it after the listing
 		}
@@ -76,6 +89,9 @@ func (p *Project) reconcileLocked(ctx context.Context, rt *live.Runtime, key str
 	conn, err := p.client.systemd(ctx, rt.Manager)
 	if err == nil {
 		_, err = conn.Start(ctx, r.Unit)
+	}
+	if errors.Is(err, dbusclient.ErrNoSuchUnit) && !r.Detached {
+		err = p.recreate(ctx, rt, conn, key)
 	}
 	if errors.Is(err, dbusclient.ErrNoSuchUnit) {
 		return rt.Update(key, func(r *live.Record) error {

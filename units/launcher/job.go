@@ -19,6 +19,9 @@ func Action(ctx context.Context, rt *live.Runtime, key string) error {
 	r := rt.Record(key)
 	p, err := prepare(ctx, rt, spec, spec.Command, r.Target, r.RunNumber())
 	if err == nil {
+		p.launched, err = rt.MarkLaunching(key)
+	}
+	if err == nil {
 		_, err = rt.Update(key, func(r *live.Record) (err error) {
 			if !r.Live() || r.Stopping {
 				return errWithdrawn

@@ -48,6 +48,7 @@ func Service(rt *live.Runtime, key string) error {
 	}
 	l := &launcher{rt: rt, project: units.Inside(rt), key: key, spec: spec, service: spec.Service}
 	ctx := l.untilStopped()
+	rt.Patience = ctx.Done()
 
 	err = l.launch(ctx)
 	if err == nil || ctx.Err() != nil {
@@ -139,6 +140,8 @@ func (l *launcher) launch(ctx context.Context) (err error) {
 func (l *launcher) take(r *live.Record) error {
 	// systemd's timer never fires early, so a start before it is due came from systemctl.
 	due := r.Run != nil && time.Since(r.Run.FinishedAt) > l.service.Availability.Backoff-20*time.Millisecond
+	defer l.rt.ForgetEnding(l.key)
+	crashed := r.RestartDue() && due
 	switch {
 	case r.Request != nil:
 		r.Request.Orphaned = false
@@ -147,12 +150,14 @@ func (l *launcher) take(r *live.Record) error {
 		r.Spent = false
 		return nil
 	case r.Live():
+		// Its last hook was killed. Had anyone asked for this, the one before would have said so.
+		crashed = !r.Stopping
 		if err := l.rt.Vanish(r); err != nil {
 			return err
 		}
 	}
-	r.Request = &live.Request{At: time.Now(), Initiator: state.Initiator{Surface: state.Unattended, StartReason: state.External}}
-	if r.RestartDue() && due {
+	r.Request = live.ExternalRequest()
+	if crashed {
 		r.Request.StartReason = state.Automatic
 		r.Restarts++
 	} else {

@@ -24,6 +24,8 @@ type process struct {
 	inherited live.Environ
 	// stdin is nil for the unit's own, which is /dev/null.
 	stdin, stdout, stderr *os.File
+	// launched, if set, is the last thing called before execve.
+	launched func()
 }
 
 // prepare resolves a command and attaches it to a run's output.
@@ -69,6 +71,9 @@ func (p *process) become() error {
 		return err
 	}
 	ours := syscall.Umask(p.inherited.Umask)
+	if p.launched != nil {
+		p.launched()
+	}
 	err := syscall.Exec(p.program, p.argv, p.env)
 	syscall.Umask(ours)
 	return fmt.Errorf("cannot execute %s: %w", p.program, err)

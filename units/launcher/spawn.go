@@ -39,6 +39,9 @@ func (l *launcher) spawn(ctx context.Context, foreign []uint64) error {
 	if err != nil {
 		return err
 	}
+	if p.launched, err = l.rt.MarkLaunching(l.key); err != nil {
+		return err
+	}
 	if _, err = l.update(func(r *live.Record) error {
 		if err := l.rt.Begin(r); err != nil {
 			return err

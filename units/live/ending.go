@@ -23,7 +23,7 @@ type ending struct {
 	requested bool
 	leftovers bool
 	oom       bool
-	// over says that the unit's processes are gone, and the rest is set.
+	// over says that the unit's processes are gone. The rest may be set before that.
 	over bool
 	// result is systemd's $SERVICE_RESULT.
 	result string
@@ -50,10 +50,10 @@ func (rt *Runtime) readEnding(key string) (e ending, found bool) {
 			e.leftovers = true
 		case "oom":
 			e.oom = true
-		case "exit":
+		case "ended", "exit":
 			var how, status string
 			_, _ = fmt.Sscan(rest, &e.result, &how, &status) // the last two are empty if nothing was forked
-			e.over = true
+			e.over = word == "exit"
 			if e.code, _ = strconv.Atoi(status); how == "killed" || how == "dumped" {
 				e.signal = "SIG" + status
 				e.code = 128 + max(e.code, int(unix.SignalNum(e.signal)))
@@ -76,6 +76,26 @@ func (rt *Runtime) dropEnding(key string) error {
 		return err
 	}
 	return nil
+}
+
+// ForgetEnding drops, before a new run, what is left of an ending whose last
+// hook was killed. It is called inside Update, with the last unit's processes gone.
+func (rt *Runtime) ForgetEnding(key string) { _ = os.Remove(rt.TargetPath(key, "ending")) }
+
+// Vanish closes a record whose unit is gone though its last hook has not said so.
+func (rt *Runtime) Vanish(r *Record) error {
+	if e, _ := rt.readEnding(r.Target.Key()); e.result != "" && r.Live() {
+		e.over = true
+		return rt.settle(r, e)
+	}
+	return rt.lose(r)
+}
+
+func (rt *Runtime) lose(r *Record) error {
+	if r.Live() && !r.Stopping {
+		return rt.Fail(r, state.LostCause(now()))
+	}
+	return rt.Halt(r, "stopped")
 }
 
 // cause describes an end that nobody asked for, or is nil for a good one.
@@ -104,12 +124,17 @@ func (rt *Runtime) settle(r *Record, e ending) error {
 		return rt.settleLauncher(r, e)
 	case r.RestartDue() && e.signal == "SIGKILL":
 		return nil // a launcher killed before it could say so; systemd tries again
+	case !r.Live() && r.Stopping && !r.Dismissed && r.Operation == "" && e.signal == "SIGKILL" && e.result == "signal" && !e.requested:
+		// The second half of `systemctl restart`, killed before it could say so.
+		r.Request = ExternalRequest()
+		r.Request.Orphaned = true
+		return nil
 	case !r.Live():
 		return nil // the start was refused, and the record says why
 	}
 	spec, err := rt.Spec(r.Target.Key())
 	if err != nil {
-		return rt.Vanish(r)
+		return rt.lose(r)
 	}
 	r.Stopping = r.Stopping || e.requested
 	if e.signal != "" && !e.oom && e.result != "success" && !r.Stopping && !r.Up && rt.Launching(r.Target.Key()) {

@@ -20,11 +20,15 @@ stop | abort)
 	# ExecStop also runs after the main process has ended by itself, and then has no MAINPID.
 	if [ -n "$MAINPID" ]; then
 		echo stop >>"$ending"
-	elif [ "$step" = stop ]; then
-		find_cgroup
-		while read -r pid; do
-			[ "$pid" = $$ ] || { echo leftovers >>"$ending" && break; }
-		done <"$cgroup/cgroup.procs"
+	else
+		# systemd forgets a unit that succeeded, so this is all there is if the last hook is killed.
+		echo "ended $SERVICE_RESULT $EXIT_CODE $EXIT_STATUS" >>"$ending"
+		if [ "$step" = stop ]; then
+			find_cgroup
+			while read -r pid; do
+				[ "$pid" = $$ ] || { echo leftovers >>"$ending" && break; }
+			done <"$cgroup/cgroup.procs"
+		fi
 	fi
 	;;
 exit)

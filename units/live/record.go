@@ -79,6 +79,11 @@ type Request struct {
 	Orphaned bool `json:"orphaned,omitempty"`
 }
 
+// ExternalRequest returns the request of a start that kranz did not make.
+func ExternalRequest() *Request {
+	return &Request{At: time.Now(), Initiator: state.Initiator{Surface: state.Unattended, StartReason: state.External}}
+}
+
 // Phase is the one word that says how a service is doing.
 type Phase string
 
@@ -119,6 +124,12 @@ func (r *Record) Coming() bool { return r.Request != nil || r.RestartDue() || r.
 // ExpectsUnit reports whether the record is true only while Unit is active.
 func (r *Record) ExpectsUnit() bool {
 	return r.Request != nil || r.RestartDue() || r.Live() && !r.Up && r.ClientPID == 0
+}
+
+// Interrupted reports whether the latest run of an action ended before its
+// command began, because whoever was starting it was killed.
+func (r *Record) Interrupted() bool {
+	return r.Run != nil && r.Run.PID == 0 && r.Run.Cause != nil && (r.Run.Cause.Type == state.Lost || r.Run.Cause.Signal != "")
 }
 
 // RunNumber returns the latest run's number, or 0.

@@ -159,14 +159,6 @@ func (rt *Runtime) Halt(r *Record, note string) error {
 	return rt.End(r, now(), state.Stopped, nil, note)
 }
 
-// Vanish closes a record whose unit is gone though no hook has said so.
-func (rt *Runtime) Vanish(r *Record) error {
-	if r.Live() && !r.Stopping {
-		return rt.Fail(r, state.LostCause(now()))
-	}
-	return rt.Halt(r, "stopped")
-}
-
 // Drained records that all of an ended run's output has reached the journal.
 func (rt *Runtime) Drained(key string, number int, totals stream.Totals) error {
 	output := OutputOf(totals)

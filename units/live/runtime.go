@@ -60,6 +60,9 @@ type Runtime struct {
 	// Warn is told when the lasting state is damaged or cannot be written,
 	// which never keeps a service from running. It may be nil.
 	Warn func(message string)
+	// Patience, if set, has Update wait for room on a full file system until it
+	// is closed. It is for processes that have nobody to report a failure to.
+	Patience <-chan struct{}
 }
 
 // NewID returns 32 random hex digits.

@@ -123,6 +123,16 @@ func (rt *Runtime) Prepare(key string) error {
 	return nil
 }
 
+// MarkLaunching says that a run's process is still its launcher, until done is
+// called just before execve. A launcher killed meanwhile is not a command that died.
+func (rt *Runtime) MarkLaunching(key string) (done func(), err error) {
+	path := rt.TargetPath(key, "launching")
+	return func() { _ = syscall.Unlink(path) }, os.WriteFile(path, nil, 0o600)
+}
+
+// Launching reports whether MarkLaunching is in force.
+func (rt *Runtime) Launching(key string) bool { return exists(rt.TargetPath(key, "launching")) }
+
 // Spec reads a target's spec.
 func (rt *Runtime) Spec(key string) (*Spec, error) {
 	s := &Spec{}

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"syscall"
+	"time"
 
 	"kranz/units/state"
 )
@@ -26,6 +28,32 @@ func (rt *Runtime) Record(key string) *Record {
 // its unit's hooks have left. Every transition goes through here: it is where
 // runs and changes reach the lasting state, and waiters are woken. Change may be nil.
 func (rt *Runtime) Update(key string, change func(*Record) error) (*Record, error) {
+	for {
+		r, err := rt.update(key, change)
+		if !errors.Is(err, syscall.ENOSPC) || !rt.awaitRoom() {
+			return r, err
+		}
+	}
+}
+
+// awaitRoom reports whether the file system has room again within the runtime's Patience.
+func (rt *Runtime) awaitRoom() bool {
+	for rt.Patience != nil {
+		select {
+		case <-rt.Patience:
+			return false
+		case <-time.After(200 * time.Millisecond):
+		}
+		const enoughBlocks = 16
+		var stat syscall.Statfs_t
+		if err := syscall.Statfs(rt.Dir, &stat); err != nil || stat.Bavail >= enoughBlocks {
+			return err == nil
+		}
+	}
+	return false
+}
+
+func (rt *Runtime) update(key string, change func(*Record) error) (*Record, error) {
 	unlock, err := lock(context.Background(), rt.TargetPath(key, "lock"))
 	if errors.Is(err, fs.ErrNotExist) && rt.Gone() {
 		return nil, ErrGone

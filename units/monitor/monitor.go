@@ -52,6 +52,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	// The heap is small and mostly garbage; the default would let it sit at 4 MB.
 	debug.SetGCPercent(50)
 	rt.Warn = func(message string) { log.Print(message) }
+	rt.Patience = ctx.Done()
 	m := &monitor{
 		rt: rt, mail: newMailbox(), files: filewatch.New(),
 		runs: map[string]*supervisor{}, observers: map[string]*observer{}, audits: map[string]bool{}, watches: map[string]watch{},

@@ -105,7 +105,7 @@ func applyVerdict(rt *live.Runtime, r *live.Record, spec *live.Spec, verdict pro
 	r.Unsure = false
 	switch {
 	case verdict == probe.Up && !r.Up:
-		r.Request = &live.Request{Initiator: state.Initiator{Surface: state.Unattended, StartReason: state.External}}
+		r.Request = live.ExternalRequest()
 		return rt.Adopt(r, spec.Service, "was found running")
 	case verdict == probe.Up:
 		if r.Confirmed = true; !live.DeclaresReadiness(spec.Service) {
