@@ -289,7 +289,7 @@ services:
     lifecycle:
       start: {argv: [sh, -c, sleep 600, $API_TOKEN]}
 `})
-	exampleHas(t, p.OK("units"), "/bin/bash -c 'sleep 600'", "sh -c 'sleep 600' '[redacted]'", ":monitor.service")
+	exampleHas(t, p.OK("units"), "/bin/bash -c 'sleep 600'", "sh -c 'sleep 600' [redacted]", ":monitor.service")
 	var files []struct{ Name, Text string }
 	if p.JSON(&files, "units", "api"); len(files) != 1 {
 		t.Fatalf("api has the units %+v", files)
