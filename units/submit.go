@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
 	"kranz/dbusclient"
@@ -161,6 +160,5 @@ func unenforced(s *config.Service, controllers []string) string {
 	if len(limits) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s of %s cannot be enforced: the user manager lacks the cgroup controller for %s",
-		strings.Join(limits, " and "), s.Name, strings.Join(lacking, " and "))
+	return fmt.Sprintf("%s of %s cannot be enforced; the user manager lacks these cgroup controllers: %s", list(limits), s.Name, list(lacking))
 }
