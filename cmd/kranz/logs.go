@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"regexp"
 	"strconv"
 
@@ -105,19 +104,18 @@ func (a *app) printBatch(events []units.Event, print func(units.Event)) error {
 
 func (a *app) readLogs(ctx context.Context, p *units.Project, query units.LogQuery, discard bool, print func(units.Event)) error {
 	// Held until the end, so that a failure halfway is still the only envelope.
-	events := []json.RawMessage{}
+	events := []units.Event{}
 	shown := 0
 	_, err := p.Logs(ctx, query, func(e units.Event) error {
 		if discard {
 			return nil
 		}
-		if shown++; !a.json {
+		if shown++; a.json {
+			events = append(events, e)
+		} else {
 			print(e)
-			return nil
 		}
-		event, err := json.Marshal(e)
-		events = append(events, event)
-		return err
+		return nil
 	})
 	if err != nil {
 		return err

@@ -20,7 +20,7 @@ func (a *app) portsCommand() *cobra.Command {
 		Example: "  kranz ports\n  kranz ports 3000",
 	}, list, inspect)
 	family.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 1 && strings.Trim(args[0], "0123456789") == "" {
+		if len(args) == 1 && args[0] != "" && strings.Trim(args[0], "0123456789") == "" {
 			return inspect.RunE(cmd, args)
 		}
 		return list.RunE(cmd, args)

@@ -71,13 +71,16 @@ func (p *progress) run(done <-chan struct{}) {
 }
 
 func (p *progress) nameStopping(services []units.Service) {
+	known := len(p.named)
 	for _, s := range services {
 		if s.State.Phase == units.PhaseStopping && !slices.Contains(p.named, s.Name) {
 			p.named = append(p.named, s.Name)
-			p.area.line("Waiting for %s to stop.", plain(s.Name))
 		}
 	}
-	_ = p.area.Flush()
+	if len(p.named) > known {
+		p.area.line("Waiting for %s to stop.", joined(p.named[known:]))
+		_ = p.area.Flush()
+	}
 }
 
 // progressLines gives each service a line. When they exceed the room, those at rest go last.

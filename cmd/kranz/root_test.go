@@ -1,0 +1,143 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+)
+
+// invoke runs a command line in an empty directory, with no terminal.
+func invoke(t *testing.T, args ...string) (stdout, stderr string, code int) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	var out, err bytes.Buffer
+	code = newApp(strings.NewReader(""), &out, &err).execute(t.Context(), args)
+	return out.String(), err.String(), code
+}
+
+// printed returns what print writes to a stream that is not a terminal.
+func printed(t *testing.T, print func(*stream)) string {
+	t.Helper()
+	var text bytes.Buffer
+	out := newStream(&text)
+	print(out)
+	if err := out.Flush(); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+func allCommands(cmd *cobra.Command) []*cobra.Command {
+	all := []*cobra.Command{cmd}
+	for _, sub := range cmd.Commands() {
+		all = append(all, allCommands(sub)...)
+	}
+	return all
+}
+
+func commandTree() *cobra.Command {
+	root := newApp(nil, io.Discard, io.Discard).rootCommand()
+	root.InitDefaultHelpCmd()
+	return root
+}
+
+func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
+	for _, cmd := range allCommands(commandTree()) {
+		path := strings.Fields(cmd.CommandPath())[1:]
+		help, _, code := invoke(t, append(path, "--help")...)
+		if _, examples, _ := strings.Cut(help, "Examples:"); code != 0 || !strings.Contains(examples, "kranz ") || cmd.Short == "" {
+			t.Errorf("%s --help exits %d with\n%s", cmd.CommandPath(), code, help)
+		}
+		if same, _, _ := invoke(t, append([]string{"help"}, path...)...); same != help {
+			t.Errorf("help %v differs from --help:\n%s", path, same)
+		}
+	}
+}
+
+func TestTheManualPageCoversEveryCommand(t *testing.T) {
+	root := commandTree()
+	page := manPage(root)
+	for _, cmd := range allCommands(root)[1:] {
+		if listed := strings.Contains(page, `.SS "`+roff(cmd.CommandPath())); listed == cmd.Hidden {
+			t.Errorf("%s: listed is %v", cmd.CommandPath(), listed)
+		}
+	}
+	if got, want := roff(".a -b\n'c\\"), `\&.a \-b`+"\n"+`\&\(aqc\e`; got != want {
+		t.Errorf("roff gives %q, want %q", got, want)
+	}
+}
+
+func TestUsageErrorsHaveTheirCodesInBothFormats(t *testing.T) {
+	for _, c := range []struct{ line, code, hint string }{
+		{"stauts", "unknown_command", `"status"`},
+		{"stauts --watch", "unknown_command", `"status"`},
+		{"dev.yaml", "unknown_command", "kranz -f dev.yaml"},
+		{"config chek", "unknown_subcommand", `"check"`},
+		{"services nope", "unknown_subcommand", "--help"},
+		{"help nope", "unknown_command", "--help"},
+		{"status --wach", "unknown_option", `"--watch"`},
+		{"status -x", "unknown_option", "--help"},
+		{"logs -f", "missing_option_value", "--follow"},
+		{"logs --tail x", "invalid_tail", "--help"},
+		{"logs -n -1", "invalid_tail", "--help"},
+		{"logs --since yesterday", "invalid_since", "--help"},
+		{"logs --run 0", "invalid_run", "--help"},
+		{"logs --runs 0", "invalid_runs", "--help"},
+		{"logs --grep (", "invalid_arguments", "--help"},
+		{"logs --all --tail 3", "invalid_arguments", "one of them"},
+		{"runs --limit 0", "invalid_runs_query", "--help"},
+		{"up --wait 5", "invalid_arguments", "--help"},
+		{"up --no-start api", "invalid_arguments", "Leave out"},
+		{"down api", "invalid_arguments", "kranz stop api"},
+		{"actions run", "invalid_arguments", "--help"},
+		{"plan --operation fly", "invalid_arguments", "--help"},
+		{"ports 70000", "invalid_arguments", "65535"},
+		{"ps --filter colour=red", "invalid_arguments", "name, project"},
+		{"services create web", "missing_command", "--command"},
+		{"version --output yaml", "invalid_output", "text or json"},
+		{"", "missing_command", "kranz help"},
+	} {
+		args := strings.Fields(c.line)
+		stdout, stderr, code := invoke(t, args...)
+		if code != exitUsage || stdout != "" || !strings.HasPrefix(stderr, "Kranz: ") || !strings.Contains(stderr, c.hint) {
+			t.Errorf("kranz %s: exit %d, stdout %q, stderr %q", c.line, code, stdout, stderr)
+		}
+		stdout, stderr, code = invoke(t, append([]string{"--json"}, args...)...)
+		var reply envelope
+		if err := json.Unmarshal([]byte(stdout), &reply); err != nil || reply.Error == nil || reply.Error.Code != c.code || code != exitUsage || stderr != "" {
+			t.Errorf("kranz --json %s: exit %d, stdout %q, stderr %q; want %s", c.line, code, stdout, stderr, c.code)
+		}
+	}
+}
+
+func TestJSONIsHonouredAfterAFlagThatDoesNotParse(t *testing.T) {
+	for _, format := range [][]string{{"--json"}, {"--output", "json"}, {"--output=json"}} {
+		if stdout, _, _ := invoke(t, append([]string{"status", "--nope"}, format...)...); !strings.Contains(stdout, `"unknown_option"`) {
+			t.Errorf("%v gives %q", format, stdout)
+		}
+	}
+	if asksForJSON([]string{"journal", "--", "--output", "json"}) {
+		t.Error("what follows -- is not ours")
+	}
+}
+
+func TestWhatHasNoJSONRefusesIt(t *testing.T) {
+	for _, line := range []string{"help", "up --help", "completion bash", "mcp", "ps --watch", "ps --format {{.ID}}", "graph --format dot", "version --output text"} {
+		if stdout, stderr, code := invoke(t, strings.Fields(line+" --json")...); code != exitUsage || !strings.Contains(stdout, `"invalid_output"`) {
+			t.Errorf("kranz %s --json: exit %d, %q, %q", line, code, stdout, stderr)
+		}
+	}
+}
+
+func TestTheVersionFlagWorksAnywhere(t *testing.T) {
+	want, _, _ := invoke(t, "version")
+	for _, args := range [][]string{{"-v"}, {"status", "--version"}} {
+		if got, _, code := invoke(t, args...); got != want || code != 0 || !strings.HasPrefix(got, "kranz ") {
+			t.Errorf("%v: exit %d, %q; want %q", args, code, got, want)
+		}
+	}
+}

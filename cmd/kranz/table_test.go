@@ -1,0 +1,57 @@
+package main
+
+import (
+	"io"
+	"testing"
+
+	"kranz/units"
+)
+
+type sampleRow struct {
+	Name      string `column:"NAME"`
+	DependsOn list   `column:"DEPENDS ON"`
+	Note      string `column:"NOTE?"`
+	FullID    int
+}
+
+func TestTables(t *testing.T) {
+	rows := []sampleRow{{Name: "日本", DependsOn: list{"a", "b"}, FullID: 1}, {Name: "e\x1b[2Jvil", FullID: 22}}
+	for format, want := range map[string]string{
+		"":                                "NAME  DEPENDS ON\n日本  a,b\nevil  -\n",
+		`{{.Name}}\t{{.DependsOn}}`:       "日本\ta,b\nevil\t\n",
+		`{{join .DependsOn "+"}}`:         "a+b\n\n",
+		`{{json (split .DependsOn ",")}}`: "[\"a\",\"b\"]\n[\"\"]\n",
+		`table {{.FullID}}\t{{upper .DependsOn}}`: "FULL ID  DEPENDS ON\n1        A,B\n22\n",
+	} {
+		tab := table[sampleRow]{format: format}
+		got := printed(t, func(out *stream) {
+			if err := tab.parse(newApp(nil, io.Discard, io.Discard)); err != nil {
+				t.Fatal(err)
+			}
+			if err := tab.print(out, rows); err != nil {
+				t.Fatal(err)
+			}
+		})
+		if got != want {
+			t.Errorf("--format %q gives\n%q, want\n%q", format, got, want)
+		}
+	}
+}
+
+func TestAnOptionalColumnComesWithItsFirstValue(t *testing.T) {
+	got := printed(t, func(out *stream) { printRows(out, []sampleRow{{Name: "a"}, {Name: "b", Note: "two\nlines"}}) })
+	if want := "NAME  DEPENDS ON  NOTE\na     -           -\nb     -           two lines\n"; got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestAnUnknownFieldListsTheKnownOnes(t *testing.T) {
+	a, tab := newApp(nil, io.Discard, io.Discard), table[sampleRow]{format: "{{.Nope}}"}
+	if err := tab.parse(a); err != nil {
+		t.Fatal(err)
+	}
+	err := tab.print(a.out, []sampleRow{{}})
+	if !units.HasCode(err, "invalid_arguments") || units.Explain(err).Hint != "The fields are .Name, .DependsOn, .Note, .FullID." {
+		t.Errorf("got %#v", err)
+	}
+}

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"testing"
+	"time"
+)
+
+func TestWording(t *testing.T) {
+	for _, c := range []struct{ got, want string }{
+		{span(42 * time.Millisecond), "42ms"},
+		{span(1290 * time.Millisecond), "1.2s"},
+		{span(61500 * time.Millisecond), "1m1s"},
+		{span(125 * time.Minute), "2h5m"},
+		{span(50 * time.Hour), "2d2h"},
+		{byteSize(0), "0.0 KiB"},
+		{byteSize(512 << 20), "512.0 MiB"},
+		{byteSize(1<<64 - 1), "16.0 EiB"},
+		{clip("abcdef", 6), "abcdef"},
+		{clip("abcdef", 4), "abc…"},
+		{clip("日本語", 4), "日…"},
+		{clip("abc", 0), ""},
+		{plain("a\x1b]0;title\x07\tb\nc\n"), "a b c"},
+		{sentence("one\ntwo\x1b[2J"), "one\ntwo."},
+		{sentence("Did you mean it?"), "Did you mean it?"},
+		{wrap("aa bb\ncc\n\ndd", 5), "aa bb\ncc\n\ndd"},
+		{sparkline([]float64{0, 50, 100}, 10), "▁▅█"},
+		{sparkline([]float64{0, 0.1}, 10), "▁▁"},
+		{sparkline(append(make([]float64, 59), 1), 1), "▁▁▁▁▁▁▁▁▁▁▁▁▁▁█"},
+	} {
+		if c.got != c.want {
+			t.Errorf("got %q, want %q", c.got, c.want)
+		}
+	}
+}
