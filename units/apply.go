@@ -72,7 +72,9 @@ func (p *Project) attempt(ctx context.Context, r Request, created *bool) (*Outco
 	}
 
 	outcome, operation, err := p.begin(ctx, rt, r, fresh)
-	if err != nil {
+	if err != nil && rt.Gone() {
+		return nil, live.ErrGone // whatever went wrong, that is why
+	} else if err != nil {
 		return nil, err
 	}
 	outcome.Created = *created

@@ -30,6 +30,9 @@ func (rt *Runtime) Record(key string) *Record {
 func (rt *Runtime) Update(key string, change func(*Record) error) (*Record, error) {
 	for {
 		r, err := rt.update(key, change)
+		if errors.Is(err, fs.ErrNotExist) && rt.Gone() {
+			return nil, ErrGone
+		}
 		if !errors.Is(err, syscall.ENOSPC) || !rt.awaitRoom() {
 			return r, err
 		}
@@ -55,9 +58,7 @@ func (rt *Runtime) awaitRoom() bool {
 
 func (rt *Runtime) update(key string, change func(*Record) error) (*Record, error) {
 	unlock, err := lock(context.Background(), rt.TargetPath(key, "lock"))
-	if errors.Is(err, fs.ErrNotExist) && rt.Gone() {
-		return nil, ErrGone
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	defer unlock()
