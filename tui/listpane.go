@@ -197,7 +197,7 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 	}
 	line = line.Then(a.badge(phaseOf(s)).Left(w.phase)).Then(text.New(portStyle, portList(model.Ports(s))).Clip(w.ports - 1).Left(w.ports)).
 		Then(restarts.Left(w.restarts))
-	if summary := strings.TrimPrefix(s.Summary(), "is blocked: "); summary != "" {
+	if summary := reason(s); summary != "" {
 		return line.Then(text.Join(text.Space(2), text.New(a.toneOf(phaseOf(s)), summary), p.unreadCount(s.Name)))
 	}
 	line = line.Then(p.unreadCount(s.Name).Left(w.unread))

@@ -82,7 +82,10 @@ func (s *session) show(snapshot *units.Snapshot) {
 	}
 
 	troubled := model.Troubled(s.roster.Services())
-	fresh := slices.IndexFunc(troubled, func(t *units.Service) bool { return !slices.Contains(wasTroubled, t.Name) })
+	fresh := slices.IndexFunc(troubled, func(t *units.Service) bool {
+		// A crash loop is news only the first time round.
+		return !slices.Contains(wasTroubled, t.Name) && (t.State.Phase != units.PhaseRestarting || t.State.RestartCount == 0)
+	})
 	switch {
 	case len(troubled) == 0:
 	case !a.view.touched:

@@ -69,13 +69,23 @@ func statusOf(status units.Status) string {
 	return string(status)
 }
 
+// reason says in a few words why a service is not simply ready or stopped, or "".
+func reason(s *units.Service) string {
+	if summary := s.Summary(); summary == "" || summary != s.Health.Problem() {
+		return strings.TrimPrefix(summary, "is blocked: ")
+	}
+	return "probe: " + s.Summary()
+}
+
 // headline says in a sentence what is wrong with a service, or "".
 func headline(s *units.Service) string {
 	switch summary := s.Summary(); {
 	case s.State.Cause != nil:
 		return s.Name + " " + summary
+	case s.State.WaitingFor != "":
+		return s.Name + " is " + summary
 	case summary != "":
-		return fmt.Sprintf("%s is %s: %s", s.Name, s.State.Phase, strings.TrimPrefix(summary, "waiting "))
+		return fmt.Sprintf("%s is %s, and its probe says: %s", s.Name, s.State.Phase, summary)
 	case s.State.Phase == units.PhaseUnhealthy:
 		return s.Name + " is unhealthy"
 	}

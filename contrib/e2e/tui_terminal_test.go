@@ -100,7 +100,7 @@ services:
     command: echo PROMPT; while read word; do echo "heard-$word"; done
     tty: true
     actions:
-      ask: {command: 'echo Question; read word; echo "answer-$word"; sleep 600', interactive: true}
+      ask: {command: 'echo Question$((6 * 7)); read word; echo "answer-$word"; sleep 600', interactive: true}
 `})
 	const back = `\x1b\[\?1049h(?s:.*)Services`
 	u := openInterface(t, &p.Runner)
@@ -112,7 +112,7 @@ services:
 	u.on("Exit this shell", "echo $((6 * 7))-in-$PWD; exit\r")
 	u.on("42-in-"+regexp.QuoteMeta(p.Dir), "")
 	u.on(back, "1\rjs")
-	u.on("Question", "two\r")
+	u.on("Question42", "two\r")
 	u.on("answer-two", "\x03")
 	u.on("Press Enter", "\r")
 	u.on(back, "")
