@@ -7,7 +7,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/google/jsonschema-go/jsonschema"
 	"go.yaml.in/yaml/v4"
 )
 
@@ -25,21 +25,16 @@ func TestPublishedCopyIsCurrent(t *testing.T) {
 	}
 }
 
-func decode(t *testing.T, data []byte) any {
+func decode[T any](t *testing.T, data []byte) (value T) {
 	t.Helper()
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
-	if err != nil {
+	if err := json.Unmarshal(data, &value); err != nil {
 		t.Fatal(err)
 	}
 	return value
 }
 
 func TestSchemaJudgesFiles(t *testing.T) {
-	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource("kranz.json", decode(t, JSON())); err != nil {
-		t.Fatal(err)
-	}
-	compiled, err := compiler.Compile("kranz.json")
+	compiled, err := decode[*jsonschema.Schema](t, JSON()).Resolve(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +61,7 @@ func TestSchemaJudgesFiles(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := compiled.Validate(decode(t, data)); (err == nil) != valid {
+		if err := compiled.Validate(decode[any](t, data)); (err == nil) != valid {
 			t.Errorf("%s: valid is %t, got %v", file, valid, err)
 		}
 	}
