@@ -96,13 +96,12 @@ func (a *app) apply(ctx context.Context, p *units.Project, request units.Request
 
 // mindLinger sees to it that a user who has just left services in the background
 // knows if they end at logout.
-func (a *app) mindLinger(ctx context.Context, p *units.Project) {
+func (a *app) mindLinger(ctx context.Context, p *units.Project, created bool) {
 	linger := p.Linger()
-	if !linger.Needed || linger.Asked && a.canAsk() {
-		return
-	}
-	if !a.canAsk() {
+	if linger.Needed && created && !a.canAsk() {
 		a.warn(units.LingerWarning)
+	}
+	if !linger.Needed || linger.Asked || !a.canAsk() {
 		return
 	}
 	enable, err := a.ask("Services end when you log out. Keep them running (loginctl enable-linger)?", false)

@@ -65,7 +65,7 @@ func (a *app) operationCommand(operation units.Operation, noDeps string, cmd *co
 		if err != nil {
 			return err
 		}
-		return a.showOutcome(ctx, p, outcome.Created, operated{operation, orEmpty(outcome.Plan.Targets)}, func() {
+		return a.showOutcome(ctx, p, outcome, operated{operation, orEmpty(outcome.Plan.Targets)}, func() {
 			printTouched(a.out, outcome, wait.skip)
 		})
 	})
@@ -76,14 +76,14 @@ func addConfirmFlag(cmd *cobra.Command, request *units.Request) {
 	cmd.Flags().BoolVar(&request.Confirmed, "confirm", false, "approve what the configuration marks with confirm")
 }
 
-// showOutcome is show for a command that may have left a new runtime in the background.
+// showOutcome is show for a command that may have left services in the background.
 // A warning about lingering goes into the envelope, and a question follows the text.
-func (a *app) showOutcome(ctx context.Context, p *units.Project, created bool, data any, text func()) error {
+func (a *app) showOutcome(ctx context.Context, p *units.Project, outcome *units.Outcome, data any, text func()) error {
 	if !a.json {
 		text()
 	}
-	if created {
-		a.mindLinger(ctx, p)
+	if outcome.Created || len(outcome.Started) > 0 {
+		a.mindLinger(ctx, p, outcome.Created)
 	}
 	return a.show(data, func() {})
 }

@@ -85,7 +85,7 @@ func (a *app) upDetached(ctx context.Context, p *units.Project, o upOptions) err
 	}
 	session := outcome.Session
 	data := broughtUp{session.ID, session.Name, session.PID, "background", orEmpty(outcome.Plan.Targets)}
-	return a.showOutcome(ctx, p, outcome.Created, data, func() {
+	return a.showOutcome(ctx, p, outcome, data, func() {
 		if o.noStart {
 			a.out.line("Runtime %s is up; nothing was started.", session.Name)
 			return
