@@ -64,7 +64,6 @@ func (p *Project) beginAction(ctx context.Context, sc *scene, a *config.Action, 
 	}
 	var unit translate.Unit
 	r, err := rt.Update(key, func(r *live.Record) error {
-		rt.ForgetEnding(key)
 		r.Target, r.Request = t, &live.Request{Initiator: by, Run: rt.NextRun(r, key)}
 		unit = translate.Action(rt.Site(), a.ID(), r.Request.Run, invocation.Command.Timeout)
 		r.Unit, r.Fingerprint = unit.Name, invocationFingerprint(a, invocation)

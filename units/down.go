@@ -3,8 +3,10 @@ package units
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -98,7 +100,14 @@ func (p *Project) takeDown(ctx context.Context, op *live.Operation) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(p.CloseRecords(), stopUnit(ctx, conn, translate.Slice(rt.Name))); err != nil {
+	err = p.CloseRecords()
+	if len(rt.Streams()) > 0 && sc != nil {
+		// Once the slice is stopping, a monitor that is killed stays dead, and the FIFOs go with it.
+		_, _ = conn.Start(ctx, translate.MonitorUnit(rt.Name)) // without it, the loss is announced
+		records := readRecords(rt)
+		(&scene{rt: rt, records: records}).awaitOutput(ctx, slices.Collect(maps.Keys(records))...)
+	}
+	if err := errors.Join(err, stopUnit(ctx, conn, translate.Slice(rt.Name))); err != nil {
 		return err
 	}
 	return p.Dissolve(ctx)
@@ -153,6 +162,7 @@ func (p *Project) Dissolve(ctx context.Context) error {
 	if rt.Gone() {
 		return nil
 	}
+	salvage(ctx, rt)
 	p.drainLeftovers(ctx, rt)
 	return errors.Join(p.client.resetFailed(ctx, rt.Manager, rt.Name), rt.Home().Remove(rt.Name))
 }

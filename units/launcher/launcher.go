@@ -140,7 +140,6 @@ func (l *launcher) launch(ctx context.Context) (err error) {
 func (l *launcher) take(r *live.Record) error {
 	// systemd's timer never fires early, so a start before it is due came from systemctl.
 	due := r.Run != nil && time.Since(r.Run.FinishedAt) > l.service.Availability.Backoff-20*time.Millisecond
-	defer l.rt.ForgetEnding(l.key)
 	crashed := r.RestartDue() && due
 	switch {
 	case r.Request != nil:

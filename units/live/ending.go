@@ -1,6 +1,7 @@
 package live
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -78,10 +79,6 @@ func (rt *Runtime) dropEnding(key string) error {
 	return nil
 }
 
-// ForgetEnding drops, before a new run, what is left of an ending whose last
-// hook was killed. It is called inside Update, with the last unit's processes gone.
-func (rt *Runtime) ForgetEnding(key string) { _ = os.Remove(rt.TargetPath(key, "ending")) }
-
 // Vanish closes a record whose unit is gone though its last hook has not said so.
 func (rt *Runtime) Vanish(r *Record) error {
 	if e, _ := rt.readEnding(r.Target.Key()); e.result != "" && r.Live() {
@@ -124,11 +121,11 @@ func (rt *Runtime) settle(r *Record, e ending) error {
 		return rt.settleLauncher(r, e)
 	case r.RestartDue() && e.signal == "SIGKILL":
 		return nil // a launcher killed before it could say so; systemd tries again
-	case !r.Live() && r.Stopping && !r.Dismissed && r.Operation == "" && e.signal == "SIGKILL" && e.result == "signal" && !e.requested:
+	case r.Target.Kind == state.ServiceKind && !r.Live() && r.Stopping && !r.Dismissed && r.Operation == "" &&
+		e.signal == "SIGKILL" && e.result == "signal" && !e.requested:
 		// The second half of `systemctl restart`, killed before it could say so.
 		r.Request = ExternalRequest()
-		r.Request.Orphaned = true
-		return nil
+		return rt.orphan(r)
 	case !r.Live():
 		return nil // the start was refused, and the record says why
 	}
@@ -156,8 +153,7 @@ func (rt *Runtime) settleLauncher(r *Record, e ending) error {
 	case e.result == "success":
 		return rt.Halt(r, "stopped")
 	case e.signal != "" && !e.oom:
-		r.Request.Orphaned = true
-		return nil
+		return rt.orphan(r)
 	}
 	return rt.Fail(r, &state.Cause{
 		Type:    state.StartFailed,
@@ -172,8 +168,20 @@ func (rt *Runtime) settleUnlaunched(r *Record, e ending) error {
 		return rt.settleAction(r, e, 0)
 	}
 	err := rt.End(r, e.at, state.Stopped, nil, "its launcher was killed by "+e.signal+", so the start is repeated")
-	r.Request = &Request{Initiator: r.Run.Initiator, At: r.Run.StartedAt, SkipGates: true, Orphaned: true}
-	return err
+	r.Request = &Request{Initiator: r.Run.Initiator, At: r.Run.StartedAt, SkipGates: true}
+	return errors.Join(err, rt.orphan(r))
+}
+
+// orphan asks for a killed launcher to be revived, unless a restart policy has
+// systemd do that. Such a unit is only ever gone because someone stopped it.
+func (rt *Runtime) orphan(r *Record) error {
+	spec, err := rt.Spec(r.Target.Key())
+	if err != nil {
+		return rt.lose(r)
+	}
+	policy := spec.Service.Availability.Restart
+	r.Request.Orphaned = r.Detached || policy != config.RestartAlways && policy != config.RestartOnFailure
+	return nil
 }
 
 func (rt *Runtime) settleAction(r *Record, e ending, timeout time.Duration) error {

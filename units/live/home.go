@@ -32,6 +32,9 @@ func (h Home) Path(elem ...string) string {
 	return filepath.Join(append([]string{h.Dir}, elem...)...)
 }
 
+// BudgetFile returns the file through which the relays of all runtimes share the journal's rate limit.
+func (h Home) BudgetFile() string { return h.Path("budget") }
+
 // RuntimeDir returns where the runtime with this name is or would be.
 func (h Home) RuntimeDir(name string) string { return h.Path("runtimes", name) }
 

@@ -58,7 +58,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 		runs: map[string]*supervisor{}, observers: map[string]*observer{}, audits: map[string]bool{}, watches: map[string]watch{},
 	}
 	var err error
-	m.relay, err = relay.New(relay.Options{Journal: rt.Journal, BudgetFile: rt.Home().Path("budget"), OnLine: m.lineWatcher, OnEnd: m.drained})
+	m.relay, err = relay.New(relay.Options{Journal: rt.Journal, BudgetFile: rt.Home().BudgetFile(), OnLine: m.lineWatcher, OnEnd: m.drained})
 	if err != nil {
 		return err
 	}
