@@ -5,7 +5,9 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"os/user"
 	"path/filepath"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -22,10 +24,28 @@ func (h host) checkPrivate(dir string) error {
 		return foreign(dir, info)
 	case !info.IsDir():
 		return fmt.Errorf("%s is not a directory", dir)
-	case info.Mode()&0o022 != 0:
+	case h.othersCanWrite(info):
 		return fmt.Errorf("other users can write to %s", dir)
 	}
 	return h.checkWayTo(dir)
+}
+
+// CheckOwn fails if another user could have put anything into dir, or put
+// another directory in its place. It may be a link. If it is missing, the way to it must be safe.
+func CheckOwn(dir string) error {
+	h := thisHost()
+	existing := filepath.Clean(dir)
+	for !exists(existing) {
+		existing = filepath.Dir(existing)
+	}
+	if err := h.checkWayTo(filepath.Join(existing, "child")); err != nil || existing != filepath.Clean(dir) {
+		return err
+	}
+	target, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return err
+	}
+	return h.checkPrivate(target)
 }
 
 // checkWayTo fails if another user could redirect path by changing one of
@@ -52,11 +72,22 @@ func (h host) checkWayTo(path string) error {
 			if err := h.checkWayTo(filepath.Join(target, "child")); err != nil {
 				return err
 			}
-		case info.Mode()&0o022 != 0 && info.Mode()&fs.ModeSticky == 0:
+		case h.othersCanWrite(info) && info.Mode()&fs.ModeSticky == 0:
 			return fmt.Errorf("other users can write to %s", path)
 		}
 	}
 	return nil
+}
+
+// othersCanWrite does not count a group that is the user's alone. Where accounts
+// have one, the usual umask lets it write to ~/.local.
+func (h host) othersCanWrite(info fs.FileInfo) bool {
+	if info.Mode()&0o022 != 0o020 {
+		return info.Mode()&0o002 != 0
+	}
+	gid := int(info.Sys().(*syscall.Stat_t).Gid)
+	group, err := user.LookupGroupId(strconv.Itoa(gid))
+	return gid != os.Getegid() || err == nil && group.Name != h.userName() || err != nil && gid != h.uid
 }
 
 func owner(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Uid) }

@@ -62,9 +62,9 @@ func (p *Project) awaitClosing(ctx context.Context, rt *live.Runtime, states uni
 
 // create returns nil if another client got there first.
 func (p *Project) create(ctx context.Context) (*live.Runtime, error) {
-	stateDir, err := state.DefaultDir()
+	stateDir, err := makeStateDir()
 	if err != nil {
-		return nil, Errorf("runtime_unavailable", "there is nowhere to keep state: %v", err).WithHint("Set HOME or XDG_STATE_HOME.")
+		return nil, err
 	}
 	env, err := live.CaptureEnviron()
 	if err != nil {
@@ -154,6 +154,9 @@ func (p *Project) sweep(ctx context.Context, m dbusclient.Manager) ([]*live.Runt
 	}
 	for _, name := range names {
 		if !states.busy(translate.Slice(name)) {
+			if rt, err := live.Open(home.RuntimeDir(name)); err == nil {
+				salvage(ctx, rt)
+			}
 			if err := errors.Join(p.client.clearUnits(ctx, m, name), home.Remove(name)); err != nil {
 				return nil, err
 			}

@@ -30,7 +30,7 @@ type Enabled struct {
 // bootUnit says where a checkout's unit belongs. The file is with the lasting
 // state, and the manager links to it from wherever it keeps its configuration.
 func bootUnit(directory string) (*Enabled, error) {
-	stateDir, err := state.DefaultDir()
+	stateDir, err := ownStateDir()
 	unit := translate.BootUnit(directory)
 	return &Enabled{Unit: unit, Path: filepath.Join(stateDir, "enabled", translate.Digest(directory), unit)}, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -73,11 +74,37 @@ func (p *Project) warnf(format string, args ...any) { p.warn(fmt.Sprintf(format,
 
 // store returns the lasting state that this client's variables point to.
 func (p *Project) store() state.Store {
-	dir, err := state.DefaultDir()
+	dir, err := ownStateDir()
 	if err != nil {
-		dir = "/nonexistent" // reads find nothing, and create reports the cause
+		p.warn(Explain(err).Message)
+		dir = "/proc/nowhere" // reads find nothing, and not even root can make it
 	}
 	return state.Store{Dir: dir, Warn: p.warn}
+}
+
+// ownStateDir returns the directory of the lasting state, if no other user can
+// have had a hand in it: the state says which files to load, and so what to run.
+func ownStateDir() (string, error) {
+	dir, err := state.DefaultDir()
+	if err != nil {
+		return "", Errorf("runtime_unavailable", "there is nowhere to keep state: %v", err).WithHint("Set HOME or XDG_STATE_HOME.")
+	}
+	if err := dbusclient.CheckOwn(dir); err != nil {
+		return "", Errorf("runtime_unavailable", "the state in %s cannot be trusted: %v", dir, err).
+			WithHint("Make that directory yours alone, or set XDG_STATE_HOME to one that is.")
+	}
+	return dir, nil
+}
+
+// makeStateDir is ownStateDir for a caller that will write there. Once the
+// directory exists, nobody else can get there first.
+func makeStateDir() (string, error) {
+	dir, err := ownStateDir()
+	if err != nil {
+		return "", err
+	}
+	_ = os.MkdirAll(dir, 0o700) // services run without it, and the first write says why it cannot be had
+	return ownStateDir()
 }
 
 // checkout returns the project's lasting state, which is the runtime's if it has one.
