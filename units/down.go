@@ -83,6 +83,7 @@ func (p *Project) takeDown(ctx context.Context, op *live.Operation) error {
 		// The runtime must end even if its exit code cannot be stored.
 		_ = rt.Checkout().UpdateProfile(func(profile *state.Profile) { profile.Exit = op.Exit })
 	}
+	p.restoreProfile()
 	err = rt.Close()
 	unlock()
 	if err != nil {
@@ -111,6 +112,19 @@ func (p *Project) takeDown(ctx context.Context, op *live.Operation) error {
 		return err
 	}
 	return p.Dissolve(ctx)
+}
+
+// restoreProfile rewrites a profile that was damaged. Once the runtime is gone,
+// nothing else says which journal has its output.
+func (p *Project) restoreProfile() {
+	rt := p.host
+	if profile, err := rt.Checkout().Profile(); err != nil || profile.Directory != "" {
+		return
+	}
+	_ = rt.Checkout().UpdateProfile(func(profile *state.Profile) { // the runtime ends regardless
+		profile.Directory, profile.Name, profile.RuntimeID = rt.Directory, rt.Name, rt.ID
+		profile.StartedAt, profile.Files, profile.Journal = rt.StartedAt, rt.Files, rt.Journal
+	})
 }
 
 func (p *Project) stopEverything(ctx context.Context, sc *scene) error {

@@ -40,6 +40,7 @@ func (c Checkout) NextRun(key string, after int) (int, error) {
 	err := c.runs(key).locked(func(n *counter) error {
 		number = max(number, n.last+1)
 		n.last = number
+		c.runs(key).mark(number)
 		return n.save()
 	})
 	return number, err

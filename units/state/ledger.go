@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"syscall"
 )
 
@@ -68,12 +69,27 @@ func (l ledger[T]) locked(fn func(*counter) error) error {
 		if err != nil {
 			return err
 		}
-		c.last, c.kept = 0, 0
+		c.last, c.kept = l.marked(), 0
 		for _, e := range entries {
 			c.last = max(c.last, l.number(e))
 		}
 	}
 	return fn(c)
+}
+
+// mark keeps a number in a link, which outlasts damage to both of the ledger's
+// files: a crash that empties files leaves links whole. The lock must be held.
+func (l ledger[T]) mark(number int) {
+	_ = os.Remove(l.path + ".next")
+	if os.Symlink(strconv.Itoa(number), l.path+".next") == nil {
+		_ = os.Rename(l.path+".next", l.path+".last") // it is only a second copy
+	}
+}
+
+func (l ledger[T]) marked() int {
+	text, _ := os.Readlink(l.path + ".last")
+	number, _ := strconv.Atoi(text) // 0 with no mark
+	return number
 }
 
 // append adds an entry. The lock must be held.
