@@ -61,6 +61,8 @@ func openIn(t *testing.T, dir string) *driver {
 		t.Fatal(err)
 	} else if err != nil {
 		project = nil
+	} else if err := project.AnswerLinger(t.Context(), false); err != nil { // or some hosts would ask
+		t.Fatal(err)
 	}
 	d := &driver{t: t, screen: tcell.NewSimulationScreen(""), ended: make(chan struct{})}
 	if err := d.screen.Init(); err != nil {

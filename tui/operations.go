@@ -120,7 +120,8 @@ func (s *session) offerLinger(linger units.Linger) {
 			perform(s, func() (bool, error) { return enable, s.project.AnswerLinger(s.ctx, enable) }, func(bool) {})
 		}
 	}
-	question.buttons = []binding{button("y", "turn lingering on", answer(true)), button("n Esc", "leave it", answer(false))}
+	// Not y: this comes up unasked, perhaps just as a confirmation is being answered.
+	question.buttons = []binding{button("L", "turn lingering on", answer(true)), button("n Esc", "leave it", answer(false))}
 	s.app.open(question)
 }
 

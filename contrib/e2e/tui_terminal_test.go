@@ -1,8 +1,10 @@
 package e2e_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -93,7 +95,8 @@ services:
 
 func TestTUICreatesItsRuntimeAndLendsTheTerminal(t *testing.T) {
 	t.Parallel()
-	p := harness.New(t).Project(map[string]string{"kranz.yaml": `
+	env := harness.New(t)
+	p := env.Project(map[string]string{"kranz.yaml": `
 project: "@NAME@"
 services:
   repl:
@@ -102,6 +105,11 @@ services:
     actions:
       ask: {command: 'echo Question$((6 * 7)); read word; echo "answer-$word"; sleep 600', interactive: true}
 `})
+	// Some hosts would ask about lingering at the first start.
+	state := filepath.Join(env.StateHome, "kranz")
+	if err := errors.Join(os.MkdirAll(state, 0o700), os.WriteFile(filepath.Join(state, "linger-asked"), nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
 	const back = `\x1b\[\?1049h(?s:.*)Services`
 	u := openInterface(t, &p.Runner)
 	u.on("stopped", "s")
