@@ -108,7 +108,7 @@ func (p *Project) takeDown(ctx context.Context, op *live.Operation) error {
 		records := readRecords(rt)
 		(&scene{rt: rt, records: records}).awaitOutput(ctx, slices.Collect(maps.Keys(records))...)
 	}
-	if err := errors.Join(err, stopUnit(ctx, conn, translate.Slice(rt.Name))); err != nil {
+	if err := errors.Join(err, stopSlice(ctx, conn, rt.Name)); err != nil {
 		return err
 	}
 	return p.Dissolve(ctx)
@@ -210,13 +210,24 @@ func hasWriter(fifo string) bool {
 	return n > 0 || errors.Is(err, syscall.EAGAIN)
 }
 
+// stopSlice returns once a runtime's slice has stopped. Starting any unit in it
+// cancels the stop, as `systemctl restart` may at the wrong moment.
+func stopSlice(ctx context.Context, conn *dbusclient.Conn, runtime string) error {
+	for {
+		err := finish(ctx)(conn.Stop(ctx, translate.Slice(runtime)))
+		if !errors.Is(err, jobResult(dbusclient.JobCanceled)) {
+			return stopped(err)
+		}
+	}
+}
+
 // clearUnits stops a runtime's slice, and with it all that is left in it, and has systemd forget what failed.
 func (c *Client) clearUnits(ctx context.Context, m dbusclient.Manager, name string) error {
 	conn, err := c.systemd(ctx, m)
 	if err != nil {
 		return err
 	}
-	if err := stopUnit(ctx, conn, translate.Slice(name)); err != nil {
+	if err := stopSlice(ctx, conn, name); err != nil {
 		return err
 	}
 	return c.resetFailed(ctx, m, name)

@@ -3,6 +3,7 @@ package units
 import (
 	"context"
 	"errors"
+	"syscall"
 	"time"
 
 	"kranz/dbusclient"
@@ -92,7 +93,10 @@ func (p *Project) Operate(ctx context.Context, id string) error {
 		return nil
 	}
 	op.Failure = Explain(err).Message
-	return rt.SaveOperation(id, op)
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(rt.SaveOperation(id, op), syscall.ENOSPC) {
+		return rt.AbandonOperation(id)
+	}
+	return err
 }
 
 func (p *Project) stopThenStart(ctx context.Context, id string, op *live.Operation) error {

@@ -59,9 +59,15 @@ func writeJSON(path string, value any) error {
 	if err != nil {
 		return err
 	}
+	return replace(path, data, func() {})
+}
+
+// replace calls written once there has been room for the data, and before anyone can read it.
+func replace(path string, data []byte, written func()) error {
 	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
 		return err
 	}
+	written()
 	return os.Rename(path+".new", path)
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"syscall"
 
 	"kranz/units/state"
 )
@@ -34,8 +35,16 @@ func (rt *Runtime) SaveOperation(id string, op *Operation) error {
 	return writeJSON(rt.Path("operations", id), op)
 }
 
+// AbandonOperation says that an operation failed for lack of room. It takes none to say so.
+func (rt *Runtime) AbandonOperation(id string) error {
+	return os.WriteFile(rt.Path("operations", id+".full"), nil, 0o600)
+}
+
 // Operation reads an operation. It is nil once the operation has succeeded.
 func (rt *Runtime) Operation(id string) (*Operation, error) {
+	if exists(rt.Path("operations", id+".full")) {
+		return nil, &fs.PathError{Op: "write", Path: rt.Dir, Err: syscall.ENOSPC}
+	}
 	op := &Operation{}
 	err := readJSON(rt.Path("operations", id), op)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -90,11 +90,11 @@ func (rt *Runtime) commit(key string, r *Record, change func(*Record) error) err
 	if r.Live() && r.Target.Kind == state.ServiceKind {
 		r.Run.Status = r.State()
 	}
-	if now, _ := json.Marshal(r); bytes.Equal(was, now) {
-		return nil
+	now, err := json.Marshal(r)
+	if err != nil || bytes.Equal(was, now) {
+		return err
 	}
-	rt.remember(before, r)
-	if err := writeJSON(rt.TargetPath(key, "record.json"), r); err != nil {
+	if err := replace(rt.TargetPath(key, "record.json"), now, func() { rt.remember(before, r) }); err != nil {
 		return err
 	}
 	rt.TargetBell(key).Ring()
