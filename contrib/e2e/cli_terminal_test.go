@@ -15,6 +15,7 @@ import (
 	"github.com/creack/pty"
 
 	"kranz/contrib/harness"
+	"kranz/dbusclient"
 )
 
 // console is a kranz on a terminal of its own.
@@ -87,8 +88,13 @@ func TestProgressIsRedrawnWithinTheTerminal(t *testing.T) {
 		yaml += fmt.Sprintf("  quick%d: {command: exec sleep 1000}\n", i)
 	}
 	yaml += "  slow: {command: 'until [ -e go ]; do sleep 0.1; done; echo open; exec sleep 1000', ready_log_line: open}\n"
-	p := harness.New(t).Project(map[string]string{"kranz.yaml": yaml})
-	p.OK("up", "-d", "--no-start") // or some hosts would bring the question about lingering
+	env := harness.New(t)
+	p := env.Project(map[string]string{"kranz.yaml": yaml})
+	if mustAskAboutLingering(t, env) {
+		c := openConsole(t, &p.Runner, "up", "-d", "--no-start")
+		c.answer("enable-linger", "n\n")
+		c.end()
+	}
 
 	c := openConsole(t, &p.Runner, "up", "-d")
 	c.answer("slow    starting", "")
@@ -104,6 +110,31 @@ func TestProgressIsRedrawnWithinTheTerminal(t *testing.T) {
 		c.end()
 		wantEqual(t, "colour with "+variable, strings.Contains(c.raw(), "\x1b"), want)
 	}
+}
+
+func mustAskAboutLingering(t *testing.T, env *harness.Env) bool {
+	t.Helper()
+	lingers, err := dbusclient.Lingering()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return !env.Embedded && !lingers
+}
+
+func TestLingeringIsAskedAboutOnceAndOnlyOnATerminal(t *testing.T) {
+	s := newStack(t, "services:\n  app: {command: exec sleep 1000}\n")
+	needed := mustAskAboutLingering(t, s.env)
+	wantEqual(t, "whether a script is warned", strings.Contains(s.Run("up", "-d").Stderr, "enable-linger"), needed)
+
+	for _, asked := range []bool{needed, false} {
+		c := openConsole(t, &s.Runner, "restart", "app")
+		if asked {
+			c.answer("enable-linger", "n\n")
+		}
+		wantEqual(t, "exit", c.end().ExitStatus(), 0)
+		wantEqual(t, "whether a terminal is asked", strings.Contains(c.text(), "enable-linger"), asked)
+	}
+	wantEqual(t, "whether the account is as it was", mustAskAboutLingering(t, s.env), needed)
 }
 
 func TestInterruptingAWaitCancelsNothing(t *testing.T) {
