@@ -24,7 +24,12 @@ type UnitStatus struct {
 // ErrUnitExists if any of them is loaded, and with ErrConflict if the start
 // would undo a queued job.
 func (c *Conn) Create(ctx context.Context, unit Unit, aux ...Unit) (*Job, error) {
-	return c.submit(ctx, "create", "StartTransientUnit", unit.Name, "fail", unit.Properties, aux)
+	job, err := c.submit(ctx, "create", "StartTransientUnit", unit.Name, "fail", unit.Properties, aux)
+	if errors.Is(err, ErrNoSuchUnit) {
+		// systemd loads the unit from a file that it has just written, and says no more if that failed.
+		return nil, failure("create", unit.Name, &fs.PathError{Op: "write", Path: c.manager.RuntimeDir, Err: syscall.ENOSPC})
+	}
+	return job, err
 }
 
 // Start starts a loaded unit, replacing any queued job that conflicts. It

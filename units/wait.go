@@ -172,7 +172,7 @@ func started(s *service) (bool, time.Duration) {
 // notStarting also gives up on a service that someone stopped, and on a crash
 // loop in it or in what it waits for.
 func notStarting(sc *scene, s *service) *service {
-	if failed(sc, s) != nil || s.rec.Phase() == live.Stopped {
+	if failed(sc, s) != nil || s.rec.Phase() == live.Stopped && !sc.betweenRuns(s.rec) {
 		return s
 	}
 	for _, link := range sc.chain(s) {
@@ -181,6 +181,11 @@ func notStarting(sc *scene, s *service) *service {
 		}
 	}
 	return nil
+}
+
+// betweenRuns reports whether a service's run has ended and its unit has not, as in `systemctl restart`.
+func (sc *scene) betweenRuns(r *live.Record) bool {
+	return r.Target.Kind == state.ServiceKind && !r.Active() && sc.units.busy(r.Unit)
 }
 
 // afterExit answers a wait whose runtime was ended by an availability rule.

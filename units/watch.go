@@ -37,7 +37,7 @@ func (p *Project) observe(ctx context.Context, rt *live.Runtime, see func(*scene
 // of a stop during a backoff, or of a unit that ends without its hook.
 func (sc *scene) unsettled() time.Duration {
 	for _, r := range sc.records {
-		if r.Coming() || r.Live() && r.Stopping {
+		if r.Coming() || r.Live() && r.Stopping || sc.betweenRuns(r) {
 			return 200 * time.Millisecond
 		}
 	}
