@@ -99,7 +99,7 @@ func (rt *Runtime) lose(r *Record) error {
 func (e ending) cause(successCodes []int) *state.Cause {
 	c := &state.Cause{Type: state.Exited, ExitCode: &e.code, Signal: e.signal}
 	switch {
-	case e.oom || e.result == "oom-kill":
+	case e.result == "oom-kill" || e.oom && e.code == 128+int(syscall.SIGKILL):
 		c.Type, c.Message = state.OutOfMemory, "was killed for running out of memory"
 	case e.signal != "":
 		c.Message = "was killed by " + e.signal
@@ -107,6 +107,10 @@ func (e ending) cause(successCodes []int) *state.Cause {
 		return nil
 	default:
 		c.Message = fmt.Sprintf("exited with code %d", e.code)
+	}
+	if e.oom && c.Type != state.OutOfMemory {
+		c.Type = state.OutOfMemory
+		c.Message += " after one of its processes was killed for running out of memory"
 	}
 	return c
 }

@@ -32,7 +32,8 @@ stop | abort)
 	fi
 	;;
 exit)
-	case $EXIT_STATUS in KILL | 137)
+	# The kernel's victim may be a child, whose parent then fails in its own way.
+	case $EXIT_STATUS in 0 | TERM | '') ;; *)
 		find_cgroup
 		[ -r "$cgroup/memory.events" ] && while read -r event count; do
 			[ "$event" = oom_kill ] && [ "$count" != 0 ] && echo oom >>"$ending"
