@@ -48,6 +48,8 @@ type LogRetention struct {
 	Run               int    `json:"run"`
 	Output            Output `json:"output"`
 	OldestRetainedRun int    `json:"oldest_retained_run"`
+	// unfinished says that the run's end was never recorded.
+	unfinished bool
 }
 
 func (q LogQuery) validate() error {
@@ -121,7 +123,7 @@ func (p *Project) selectRuns(sc *scene, plan *logPlan, targets []Target, q LogQu
 			}
 			for _, run := range slices.Backward(runs) {
 				first = run.Number
-				plan.retention = append(plan.retention, LogRetention{t.String(), run.Number, run.Output, h.oldest()})
+				plan.retention = append(plan.retention, LogRetention{t.String(), run.Number, run.Output, h.oldest(), !run.Live && run.FinishedAt.IsZero()})
 			}
 		}
 		plan.targets[t.Key()] = t

@@ -89,6 +89,11 @@ func (p *Project) readLogs(ctx context.Context, sc *scene, plan *logPlan, emit f
 			err = emit(plan.event(l, labels))
 		}
 	}
+	for _, r := range plan.retention {
+		if r.unfinished {
+			p.warnf("%s#%d ended unobserved, so its last lines may be missing", r.Stream, r.Run)
+		}
+	}
 	// The journal can show a gap in a run, but not a run of which nothing is left.
 	if q := plan.query; len(labels) == 0 && q.Match == nil && len(q.Sources) == 0 && q.Since.IsZero() && q.After == "" {
 		for _, r := range plan.retention {

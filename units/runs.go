@@ -190,6 +190,9 @@ func (p *Project) historyOf(sc *scene, t Target) (runHistory, error) {
 // closeAsLost ends a run that history calls live and no runtime knows.
 func closeAsLost(run *Run) {
 	run.Live, run.Cause, run.Status = false, state.LostCause(time.Time{}), state.Stopped
+	if run.Output.State == state.OutputComplete {
+		run.Output.State = state.OutputPartial // nobody saw its last lines reach the disk
+	}
 	if run.Target.Kind == state.ActionKind {
 		run.Status = state.Failed
 	}
