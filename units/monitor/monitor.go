@@ -28,6 +28,8 @@ type monitor struct {
 	rt    *live.Runtime
 	relay *relay.Relay
 	mail  *mailbox
+	// unflushed names the targets whose history may not be on the disk yet.
+	unflushed *mailbox
 	// tasks are the goroutines that must end before the monitor does.
 	tasks sync.WaitGroup
 
@@ -54,7 +56,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	rt.Warn = func(message string) { log.Print(message) }
 	rt.Patience = ctx.Done()
 	m := &monitor{
-		rt: rt, mail: newMailbox(), files: filewatch.New(),
+		rt: rt, mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
 		runs: map[string]*supervisor{}, observers: map[string]*observer{}, audits: map[string]bool{}, watches: map[string]watch{},
 	}
 	var err error
@@ -77,6 +79,8 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 		m.mail.post(live.Message{Topic: live.TargetChanged, Name: key})
 		m.mail.post(live.Message{Topic: auditDue, Name: key})
 	}
+	// Not among the tasks: a stop must not wait for a slow disk.
+	go m.flushHistory(ctx)
 	m.serve(ctx)
 	m.files.Close()
 	m.tasks.Wait()
@@ -122,6 +126,7 @@ func (m *monitor) handle(ctx context.Context, message live.Message) {
 	case live.StreamChanged:
 		report(m.relay.Sync(m.rt.Path("streams", message.Name)))
 	case live.TargetChanged:
+		m.unflushed.post(message)
 		m.syncTarget(ctx, message.Name)
 	case live.ConfigChanged:
 		m.syncConfig(ctx)

@@ -52,6 +52,9 @@ func (c Checkout) SaveRun(run Run) error {
 	return l.locked(func(n *counter) error { return l.append(n, run) })
 }
 
+// FlushRuns returns once a target's run counter and summaries would survive a power cut.
+func (c Checkout) FlushRuns(key string) error { return c.runs(key).flush() }
+
 // Runs returns a target's retained runs, oldest first, deleted ones included.
 func (c Checkout) Runs(key string) ([]Run, error) { return c.runs(key).read() }
 

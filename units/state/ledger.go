@@ -118,6 +118,20 @@ func (l ledger[T]) append(c *counter, entry T) error {
 	return err
 }
 
+// flush writes the files, and their names, through to the disk. It takes no lock.
+func (l ledger[T]) flush() error {
+	for _, path := range []string{l.path + ".count", l.path + ".jsonl", filepath.Dir(l.path)} {
+		file, err := os.Open(path)
+		if err == nil {
+			err = errors.Join(file.Sync(), file.Close())
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
 // read returns the entries worth keeping, mending the file if it is damaged.
 func (l ledger[T]) read() ([]T, error) {
 	entries, damaged, err := l.parse()

@@ -1,0 +1,30 @@
+package monitor
+
+import (
+	"context"
+	"time"
+)
+
+// flushDelay lets a burst of starts finish before the disk is asked for anything.
+const flushDelay = time.Second
+
+// flushHistory writes run numbers and summaries through to the disk, so that no
+// start has to. Left to the kernel, a power cut would undo the last half minute:
+// those runs would vanish, and their numbers be given out again.
+func (m *monitor) flushHistory(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-m.unflushed.ready:
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(flushDelay):
+		}
+		for _, message := range m.unflushed.take() {
+			report(m.rt.Checkout().FlushRuns(message.Name))
+		}
+	}
+}
