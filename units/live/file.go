@@ -18,7 +18,10 @@ func lock(ctx context.Context, path string) (unlock func(), err error) {
 		select {
 		case err = <-taken:
 		case <-ctx.Done():
-			go func() { <-taken; release(file) }()
+			go func() {
+				<-taken //nolint:errcheck // nobody wants the lock any more
+				release(file)
+			}()
 			return nil, context.Cause(ctx)
 		}
 	}
