@@ -48,14 +48,20 @@ func (p *Project) createMonitor(ctx context.Context, rt *live.Runtime, conn *dbu
 		return err
 	}
 	monitor := translate.Monitor(rt.Site(), shared...)
-	// The shared units may be just leaving with the last runtime.
+	// The shared units may be just leaving with the last runtime. One that has
+	// stopped stays loaded while a process that outlived its runtime is in it, and
+	// can then be started again but not defined again.
+	refused := false
 	return retry(func() error {
 		states, err := p.client.list(ctx, rt.Manager, shared[0].Name, shared[len(shared)-1].Name)
 		if err != nil {
 			return err
 		}
-		absent := slices.DeleteFunc(slices.Clone(shared), func(u translate.Unit) bool { return states.busy(u.Name) })
+		absent := slices.DeleteFunc(slices.Clone(shared), func(u translate.Unit) bool {
+			return states.busy(u.Name) || refused && states[u.Name].LoadState == "loaded"
+		})
 		err = finish(ctx)(conn.Create(ctx, monitor, absent...))
+		refused = errors.Is(err, dbusclient.ErrUnitExists)
 		if _, ended := errors.AsType[jobResult](err); ended {
 			// It was killed or restarted, and the next one is on its way.
 			return finish(ctx)(conn.Start(ctx, monitor.Name))

@@ -138,6 +138,10 @@ func TestADetachedResourceOutlivesDownAndIsFoundAgain(t *testing.T) {
 
 	s.OK("down")
 	wantEqual(t, "whether it lives after down", processAlive(pid), true)
+	if s.env.Embedded {
+		// The resource keeps the slice of all runtimes loaded, though that has stopped.
+		harness.Eventually(t, "kranz.slice to stop", func() bool { return s.env.Systemctl("is-active", "kranz.slice").Code != 0 })
+	}
 	s.OK("up", "-d")
 	wantEqual(t, "the starts", s.Read("starts"), "x\n")
 
