@@ -66,10 +66,13 @@ func (p *Project) showProgress(ctx context.Context, names []string, progress fun
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		for pause(ctx, 200*time.Millisecond) == nil {
+		const interval = 250 * time.Millisecond
+		for rest := interval; pause(ctx, rest) == nil; {
+			began := time.Now()
 			if sc, _ := p.lookLive(ctx); sc != nil {
 				progress(sc.describe(sc.named(names)))
 			}
+			rest = max(interval, 10*time.Since(began)) // a large stop needs the CPU more
 		}
 	}()
 	return func() { cancel(); <-done }

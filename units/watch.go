@@ -28,7 +28,7 @@ func (p *Project) observe(ctx context.Context, rt *live.Runtime, see func(*scene
 			return false, 0, err
 		}
 		done, again := see(sc)
-		rested = time.Now().Add(min(2*time.Since(began), 100*time.Millisecond))
+		rested = time.Now().Add(min(6*time.Since(began), 150*time.Millisecond))
 		return done, sooner(again, sc.unsettled()), nil
 	})
 }

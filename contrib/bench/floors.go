@@ -81,9 +81,18 @@ func awaitHTTP(ctx context.Context, s service) error {
 
 // bare is the least that systemd can do: one call starts a unit per service,
 // and one call stops their slice.
-type bare struct{ conn *dbusclient.Conn }
+type bare struct {
+	conn *dbusclient.Conn
+	// hooked has systemd run an empty script wherever it runs kranz's hook.
+	hooked bool
+}
 
-func (bare) name() string { return bareUnits }
+func (b bare) name() string {
+	if b.hooked {
+		return "bare units with hooks"
+	}
+	return bareUnits
+}
 
 func (bare) prepare(*stack) error { return nil }
 
@@ -93,12 +102,17 @@ func (b bare) up(ctx context.Context, s *stack) error {
 	for _, service := range s.services {
 		name := s.id + "-" + service.name + ".service"
 		names = append(names, name)
-		units = append(units, dbusclient.Unit{Name: name, Properties: []sdbus.Property{
+		properties := []sdbus.Property{
 			sdbus.PropExecStart([]string{shell, "-c", service.command}, false),
 			sdbus.PropSlice(s.id + ".slice"),
 			{Name: "WorkingDirectory", Value: dbus.MakeVariant(s.dir)},
 			{Name: "CollectMode", Value: dbus.MakeVariant("inactive-or-failed")},
-		}})
+		}
+		if b.hooked {
+			hook := sdbus.PropExecStart([]string{"/bin/sh", "/dev/null"}, false).Value
+			properties = append(properties, sdbus.Property{Name: "ExecStop", Value: hook}, sdbus.Property{Name: "ExecStopPost", Value: hook})
+		}
+		units = append(units, dbusclient.Unit{Name: name, Properties: properties})
 	}
 	slice := dbusclient.Unit{Name: s.id + ".slice", Properties: []sdbus.Property{sdbus.PropWants(names...)}}
 	job, err := b.conn.Create(ctx, slice, units...)

@@ -72,7 +72,7 @@ func (b *bench) startAndStop(ctx context.Context) error {
 	running := &row{work: "Start 100 idle services, until all run", format: millis, subject: ours, base: bareUnits, limit: 2.5}
 	returned := &row{work: "The same, until the command returns too (`up -d` watches them for 250 ms)", format: millis, subject: ours, base: bareUnits}
 	stopped := &row{work: "Stop them (`down`), until no process is left", format: millis, subject: ours, base: bareUnits, limit: 3}
-	contenders := []contender{b.kranz, &direct{}, bare{b.conn}}
+	contenders := []contender{b.kranz, &direct{}, bare{conn: b.conn}, bare{conn: b.conn, hooked: true}}
 	for _, peer := range b.peers {
 		contenders = append(contenders, peer)
 	}

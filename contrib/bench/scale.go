@@ -29,8 +29,8 @@ func (b *bench) manyServices(ctx context.Context) error {
 	status := growthRow("`status --json`"+among, millisPer, sameCost)
 	stop := growthRow("Stop"+among, millisPer, sameCost)
 	// systemd's own growth, which kranz cannot undercut.
-	bareStart := growthRow("Start of bare units"+among, millisPer, 0)
-	bareStop := growthRow("Stop of bare units"+among, millisPer, 0)
+	bareStart := growthRow("Start of bare units with hooks"+among, millisPer, 0)
+	bareStop := growthRow("Stop of bare units with hooks"+among, millisPer, 0)
 	cycle := func(c contender, at size, start, status, stop *row) error {
 		return with(ctx, c, idleServices(at.n), func(s *stack) error {
 			took, _, err := s.start(ctx)
@@ -56,7 +56,7 @@ func (b *bench) manyServices(ctx context.Context) error {
 		if err := cycle(b.kranz, at, start, status, stop); err != nil {
 			return err
 		}
-		return cycle(bare{b.conn}, at, bareStart, nil, bareStop)
+		return cycle(bare{conn: b.conn, hooked: true}, at, bareStart, nil, bareStop)
 	})
 	return b.growth.keep(err, start, status, stop, bareStart, bareStop)
 }

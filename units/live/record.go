@@ -109,6 +109,18 @@ func (r *Record) Define(c *Config, s *config.Service) {
 	r.Detached = s.Supervision == config.Detached
 }
 
+// clone copies all that a change may write to. Causes and lists are replaced whole, never edited.
+func (r *Record) clone() *Record {
+	c := *r
+	if r.Request != nil {
+		c.Request = new(*r.Request)
+	}
+	if r.Run != nil {
+		c.Run = new(*r.Run)
+	}
+	return &c
+}
+
 // Live reports whether a run is in progress.
 func (r *Record) Live() bool { return r.Run != nil && r.Run.Live }
 

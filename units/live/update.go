@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
 	"slices"
 	"syscall"
 	"time"
@@ -79,19 +80,18 @@ func (rt *Runtime) update(key string, change func(*Record) error) (*Record, erro
 }
 
 func (rt *Runtime) commit(key string, r *Record, change func(*Record) error) error {
-	was, _ := json.Marshal(r)
-	before := &Record{}
-	if err := json.Unmarshal(was, before); err != nil {
-		return err
-	}
+	before := r.clone()
 	if err := change(r); err != nil {
 		return err
 	}
 	if r.Live() && r.Target.Kind == state.ServiceKind {
 		r.Run.Status = r.State()
 	}
+	if reflect.DeepEqual(before, r) {
+		return nil
+	}
 	now, err := json.Marshal(r)
-	if err != nil || bytes.Equal(was, now) {
+	if err != nil {
 		return err
 	}
 	if err := replace(rt.TargetPath(key, "record.json"), now, func() { rt.remember(before, r) }); err != nil {

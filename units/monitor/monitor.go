@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"log"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -53,6 +54,8 @@ type monitor struct {
 func Run(ctx context.Context, rt *live.Runtime) error {
 	// The heap is small and mostly garbage; the default would let it sit at 4 MB.
 	debug.SetGCPercent(50)
+	// It mostly waits, and each processor would have caches and collectors of its own.
+	runtime.GOMAXPROCS(1)
 	rt.Warn = func(message string) { log.Print(message) }
 	rt.Patience = ctx.Done()
 	m := &monitor{
