@@ -94,10 +94,11 @@ services:
 }
 
 // lastWords is a service that kills the monitor when it is stopped, and then prints.
+// It forks nothing for that, since a stop signals processes that are new too.
 const lastWords = `
 services:
   app:
-    command: trap 'kill -9 $(cat monitor); seq 500; exit' TERM; echo >&2 trapped; while :; do read -t 1; done
+    command: monitor=$(cat monitor); trap 'kill -9 $monitor; printf "%s\n" {1..500}; exit' TERM; echo >&2 trapped; while :; do read -t 1; done
     ready_log_line: trapped
 `
 
