@@ -19,20 +19,29 @@ const (
 	maxReferences = 256
 )
 
+var (
+	errTooLong   = errors.New("the value is longer than 128 KiB, the most that Linux passes to a program")
+	errMalformed = errors.New(`"${" must start a reference such as ${NAME} or ${NAME:-default}; write "$$" for a literal "$"`)
+)
+
 // The template library logs every unset name through the global logger.
 var silenceLogrus = sync.OnceFunc(func() { logrus.SetOutput(io.Discard) })
 
 // Lookup returns the value of a variable and whether it is set.
 type Lookup func(name string) (string, bool)
 
-// Expand replaces $NAME, ${NAME}, ${NAME:-default}, ${NAME:?message} and $$ in
-// text, once. It also returns the unset names that had no default.
+// Expand replaces $$ and references such as $NAME, ${NAME:-default} and ${NAME^^}
+// in text, once. It also returns the unset names that had no default.
 func Expand(text string, lookup Lookup) (value string, unset []string, err error) {
+	return expand(text, lookup, func(_, _, _ string) {})
+}
+
+func expand(text string, lookup Lookup, derived func(name, value, result string)) (value string, unset []string, err error) {
 	if !strings.Contains(text, "$") && len(text) <= maxValue {
 		return text, nil, nil
 	}
 	unset, err = guard(text, lookup, func(lookup Lookup) (err error) {
-		value, err = template.Substitute(text, template.Mapping(lookup))
+		value, err = substitute(text, lookup, derived)
 		return err
 	})
 	if err != nil {
@@ -44,10 +53,9 @@ func Expand(text string, lookup Lookup) (value string, unset []string, err error
 // guard runs one expansion of text by the Compose libraries. It holds them to
 // the limits, notes unset names, and keeps the text, which may be a secret,
 // out of their errors.
-func guard(text string, lookup Lookup, expand func(Lookup) error) (unset []string, err error) {
-	tooLong := errors.New("the value is longer than 128 KiB, the most that Linux passes to a program")
+func guard(text string, lookup Lookup, run func(Lookup) error) (unset []string, err error) {
 	if len(text) > maxValue {
-		return nil, tooLong
+		return nil, errTooLong
 	}
 	if strings.Count(text, "${") > maxReferences {
 		return nil, errors.New("the value has more than 256 ${...} references")
@@ -55,7 +63,7 @@ func guard(text string, lookup Lookup, expand func(Lookup) error) (unset []strin
 	silenceLogrus()
 	size := len(text)
 	missing := map[string]bool{}
-	err = expand(func(name string) (string, bool) {
+	err = run(func(name string) (string, bool) {
 		value, ok := lookup(name)
 		if !ok && !missing[name] && len(missing) < maxReferences {
 			if missing[name] = true; !hasOperator(text, name) {
@@ -68,10 +76,10 @@ func guard(text string, lookup Lookup, expand func(Lookup) error) (unset []strin
 		return value, ok
 	})
 	if size > maxValue {
-		return nil, tooLong
+		return nil, errTooLong
 	}
 	if _, invalid := errors.AsType[*template.InvalidTemplateError](err); invalid {
-		return nil, errors.New(`"${" must start ${NAME}, ${NAME:-default} or ${NAME:?message}; write "$$" for a literal "$"`)
+		return nil, errMalformed
 	}
 	return unset, err
 }

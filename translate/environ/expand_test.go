@@ -33,6 +33,10 @@ func TestExpand(t *testing.T) {
 		{text: "${NO:-$NONE}", unset: "NONE"},
 		{text: "${NO:?set it}", err: "NO is missing a value: set it"},
 		{text: "hunter2${", err: `write "$$" for a literal`},
+		{text: "$${A^^} ${NO^^}", want: "${A^^} ", unset: "NO"},
+		{text: "${A:1:hunter2}", err: "must start a reference"},
+		{text: "${A#${NO:?set it}}", err: "set it"},
+		{text: "${BIG//x/xx}", err: "longer than 128 KiB"},
 		{text: "$BIG$BIG", err: "longer than 128 KiB"},
 		{text: strings.Repeat("${A:-x}", 257), err: "more than 256"},
 	} {
@@ -91,12 +95,12 @@ func checkDollars(t rapid.TB, text string) {
 }
 
 func TestDollarProperties(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"$", "$$", "${", "}", "{", "A", "NO", ":-", ":?", "+", "=", " ", "\n", "'", `"`, `\`, "é"})
+	piece := rapid.SampledFrom([]string{"$", "$$", "${", "}", "{", "A", "NO", ":-", ":?", "+", "^", "#", "%", "/", ":1", "*", "[", "]", "=", " ", "\n", "'", `"`, `\`, "é"})
 	rapid.Check(t, func(t *rapid.T) { checkDollars(t, strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), "")) })
 }
 
 func FuzzDollars(f *testing.F) {
-	for _, seed := range []string{"${A:-${B:?x}} $$ $C", "export A=\"x\n${B}\" # c\nB='$'\nC"} {
+	for _, seed := range []string{"${A:-${B:?x}} $$ $C", "${A^^}${A%[!a]*}${A//1/${A:0:1}}", "export A=\"x\n${B}\" # c\nB='$'\nC"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) { checkDollars(t, text) })

@@ -75,8 +75,8 @@ type Evaluator struct {
 	Ports map[string]string
 	// Report is told of each problem; evaluation goes on.
 	Report func(Problem)
-	// Observe, if set, is told of each variable that an expansion used.
-	Observe func(name, value string)
+	// Secret, if set, is told of each secret that an expansion used or made of one.
+	Secret func(value string)
 
 	files map[string]*dotenvFile
 }
@@ -117,21 +117,23 @@ func (e *Evaluator) expand(text string, scope *Scope, dotenv string, at Problem)
 			return scope.Lookup(name)
 		}
 	}
-	value, unset, err := Expand(text, e.observed(lookup))
+	value, unset, err := expand(text, e.observed(lookup), e.noteSecret)
 	e.report(at, unset, err)
 	return value
 }
 
 func (e *Evaluator) observed(lookup Lookup) Lookup {
-	if e.Observe == nil {
-		return lookup
-	}
 	return func(name string) (string, bool) {
 		value, ok := lookup(name)
-		if ok {
-			e.Observe(name, value)
-		}
+		e.noteSecret(name, value, value)
 		return value, ok
+	}
+}
+
+// noteSecret passes on what became of a variable's value, if that is a secret.
+func (e *Evaluator) noteSecret(name, value, result string) {
+	if e.Secret != nil && result != "" && config.IsSecret(name, value) {
+		e.Secret(result)
 	}
 }
 

@@ -277,3 +277,19 @@ c: {command: x, schedule: {cron: "*/5 1-3 * * SUN"}}}}`)
 		}
 	})
 }
+
+func TestStringOperatorsWorkInValuesAndKeepSecrets(t *testing.T) {
+	p := mustLoad(t, compose, files{compose: `
+processes:
+  a:
+    command: x
+    description: uses ${DATABASE_URL#*://}
+    environment: [MODE=${MODE^^}, SIZE=${#MODE}, LOUD=${API_TOKEN^^}]
+    readiness_probe: {http_get: {port: ${HOST##*:}}}
+`}, "MODE=dev", "HOST=localhost:8000", "API_TOKEN=hunter-two", "DATABASE_URL=pg://me:sesame@db")
+	s := p.Services[0]
+	env := envOf(s.Context)
+	check(t, "env", env["MODE"]+env["SIZE"], "DEV3")
+	check(t, "ports", s.PortNumbers(), []int{8000})
+	check(t, "secrets", p.Mask(s.Description+" "+env["LOUD"]), "uses [redacted] [redacted]")
+}

@@ -13,7 +13,7 @@ func Literal(text string) string { return strings.ReplaceAll(text, "$", "$$") }
 
 // dollars matches an escaped dollar or a reference, whose default may hold another.
 var dollars = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$(?:\$|[A-Za-z_]\w*|\{[A-Za-z_](?:[^{}]|\{[^{}]*\})*\})`)
+	return regexp.MustCompile(`\$(?:\$|[A-Za-z_]\w*|\{#?[A-Za-z_](?:[^{}]|\{[^{}]*\})*\})`)
 })
 
 // rewrite passes the literal stretches of a Process Compose value, with $$

@@ -125,7 +125,9 @@ func (l *loader) parse(f *file, data []byte) (foreign.Result, error) {
 	scope := sync.OnceValue(func() *environ.Scope { return l.fileDecoder(f).scope })
 	input := foreign.Input{Path: f.path, Data: data, Read: l.read, Env: func(name string) (string, bool) {
 		value, ok := scope().Lookup(name)
-		l.observe(name, value)
+		if value != "" && config.IsSecret(name, value) {
+			l.noteSecret(value)
+		}
 		return value, ok
 	}}
 	name := filepath.Base(f.path)

@@ -110,8 +110,8 @@ func newLoader(options Options) *loader {
 		contents: map[string][]byte{},
 		secrets:  map[string]bool{},
 	}
-	l.final = &environ.Evaluator{Read: l.read, Report: l.reportProblem, Observe: l.observe}
-	l.draft = &environ.Evaluator{Read: l.read, Report: func(environ.Problem) {}, Observe: l.observe}
+	l.final = &environ.Evaluator{Read: l.read, Report: l.reportProblem, Secret: l.noteSecret}
+	l.draft = &environ.Evaluator{Read: l.read, Report: func(environ.Problem) {}, Secret: l.noteSecret}
 	return l
 }
 

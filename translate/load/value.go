@@ -29,9 +29,8 @@ func (l *loader) fileDecoder(f *file) decoder {
 	return decoder{loader: l, evaluator: l.final, scope: scope, home: f}
 }
 
-// observe notes a secret that an expansion used.
-func (l *loader) observe(name, value string) {
-	if value == "" || l.secrets[value] || !config.IsSecret(name, value) {
+func (l *loader) noteSecret(value string) {
+	if l.secrets[value] {
 		return
 	}
 	l.secrets[value] = true

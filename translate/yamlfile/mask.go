@@ -11,10 +11,10 @@ import (
 // scalar inside [ ] or { }.
 const indicators = "{}[],?"
 
-// reference matches ${NAME} and ${NAME:-default}, one level of nesting included.
+// reference matches ${NAME}, ${NAME:-default} and the like, one level of nesting included.
 // It stops at quotes, so it never runs out of a quoted scalar.
 var reference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{\w+(?::?[-+?](?:[^{}"'\n]|\{[^{}"'\n]*\})*)?\}`)
+	return regexp.MustCompile(`\$\{#?\w+(?:[-+?:=^,#%/](?:[^{}"'\n]|\{[^{}"'\n]*\})*)?\}`)
 })
 
 // maskReferences lets `ports: [${PORT}]` parse, by swapping the indicators of
