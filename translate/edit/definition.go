@@ -37,6 +37,8 @@ func parseDefinition(data []byte, stored *yaml.Node) (*yaml.Node, error) {
 		if n, err = decodeJSON(decoder); err == nil && n.Kind != yaml.MappingNode {
 			err = errors.New("it must be a map of a service's fields")
 		}
+		// The order of a JSON object says nothing, and many clients sort it.
+		n = orderedLike(n, stored)
 	} else if n, err = yamlfile.Parse(definitionLabel, data); err != nil {
 		return nil, err
 	}
@@ -119,8 +121,8 @@ func unmask(n, stored *yaml.Node, path []string) error {
 		}
 		name := step(n, i)
 		counterpart := storedFields[name]
-		if stored != nil && stored.Kind == yaml.SequenceNode && n.Kind == stored.Kind && i < len(stored.Content) {
-			counterpart = stored.Content[i]
+		if stored != nil && stored.Kind == yaml.SequenceNode && n.Kind == stored.Kind {
+			counterpart = storedItem(stored, item, i, path)
 		}
 		// Unquoted in YAML, the marker reads as a list of one word.
 		if _, named := namedValue(append(path, name)); named && equal(item, sequence(text(strings.Trim(config.Redacted, "[]")))) {
@@ -129,6 +131,21 @@ func unmask(n, stored *yaml.Node, path []string) error {
 		if err := unmask(item, counterpart, append(path, name)); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// storedItem returns the item of a stored list that the one now at index i stands
+// for: one that Get would have shown so, even if it has moved, or else the one in its place.
+func storedItem(list, item *yaml.Node, i int, path []string) *yaml.Node {
+	shownSo := func(old *yaml.Node) bool { return same(item, masked(old, append(path, strconv.Itoa(i)))) }
+	if i >= len(list.Content) || !shownSo(list.Content[i]) {
+		if moved := slices.IndexFunc(list.Content, shownSo); moved >= 0 {
+			return list.Content[moved]
+		}
+	}
+	if i < len(list.Content) {
+		return list.Content[i]
 	}
 	return nil
 }

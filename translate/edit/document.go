@@ -107,18 +107,38 @@ func (d *document) try(check func(after *yaml.Node) bool, plans func(layout) [][
 		reason = "the edit would change more than was asked, as when an alias uses an anchor in it; change it by hand"
 	}
 	l := layoutOf(d.written)
+	var closed []byte
 	for _, l.quoted = range []bool{false, true} {
 		for _, plan := range plans(l) {
 			result, ok := d.apply(plan)
 			if len(result) > config.MaxFileSize {
 				return nil, d.unsafe("it would be larger than 4 MiB")
 			}
-			if after, err := yamlfile.Parse(d.path, result); ok && err == nil && check(after) {
+			if !ok || !d.passes(result, check) {
+				continue
+			}
+			// A file with no final newline gains one only if a block scalar cannot do without.
+			trimmed, gained := bytes.CutSuffix(result, []byte(d.eol))
+			if !gained || !d.endsOpen(len(d.data)) {
 				return result, nil
+			}
+			if d.passes(trimmed, check) {
+				return trimmed, nil
+			}
+			if closed == nil {
+				closed = result
 			}
 		}
 	}
-	return nil, d.unsafe(reason)
+	if closed == nil {
+		return nil, d.unsafe(reason)
+	}
+	return closed, nil
+}
+
+func (d *document) passes(result []byte, check func(after *yaml.Node) bool) bool {
+	after, err := yamlfile.Parse(d.path, result)
+	return err == nil && check(after)
 }
 
 // apply returns false if the splices overlap.
@@ -138,4 +158,9 @@ func (d *document) apply(plan []splice) ([]byte, bool) {
 
 func hasAlias(n *yaml.Node) bool {
 	return n.Kind == yaml.AliasNode || slices.ContainsFunc(n.Content, hasAlias)
+}
+
+// hasComment overlooks those below a node, which the parser also gives to what merely precedes them.
+func hasComment(n *yaml.Node) bool {
+	return n.HeadComment != "" || n.LineComment != "" || slices.ContainsFunc(n.Content, hasComment)
 }

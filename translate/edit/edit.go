@@ -82,7 +82,7 @@ func Create(path string, data []byte, service string, definition []byte) ([]byte
 }
 
 // Update replaces a service's definition. The marker [redacted] keeps what is
-// stored, and fields that do not change keep their bytes.
+// stored, and fields and items that do not change keep their bytes.
 func Update(path string, data []byte, service string, definition []byte) ([]byte, error) {
 	d, services, i, err := openService(path, data, service)
 	if err != nil {
@@ -94,7 +94,14 @@ func Update(path string, data []byte, service string, definition []byte) ([]byte
 		return nil, err
 	}
 	return d.try(d.serviceIs(service, wanted), func(l layout) [][]splice {
-		return [][]splice{d.patch(l, services, i, stored, wanted), {d.replace(l, services, i, wanted)}}
+		plans := [][]splice{
+			patcher{d, l, false}.patch(services, i, stored, wanted),
+			patcher{d, l, true}.patch(services, i, stored, wanted),
+		}
+		if !slices.ContainsFunc(services.inside(i).node.Content, hasComment) {
+			plans = append(plans, []splice{d.replace(l, services, i, wanted)})
+		}
+		return plans
 	})
 }
 
@@ -111,9 +118,7 @@ func Delete(path string, data []byte, service string) ([]byte, error) {
 		strings.TrimSpace(string(data[whole.from:removal.from])) == "services: "+addedMark && whole.to == removal.to {
 		removal = whole
 	}
-	// With no final newline, remove takes the line end before the entry, which a block scalar may need.
-	from, to := d.span(services, i)
-	return d.try(d.serviceIs(service, nil), func(layout) [][]splice { return [][]splice{{removal}, {{from: from, to: to}}} })
+	return d.try(d.serviceIs(service, nil), func(layout) [][]splice { return [][]splice{{removal}} })
 }
 
 // AddInclude adds an include by path. The path is taken literally.
@@ -169,7 +174,8 @@ func openService(path string, data []byte, service string) (d *document, service
 func (d *document) serviceIs(service string, definition *yaml.Node) func(*yaml.Node) bool {
 	return func(after *yaml.Node) bool {
 		was, is := child(d.meaning, "services"), child(after, "services")
-		return equal(child(is, service), definition) &&
+		// A field that overrides a merged one need not land where the definition has it.
+		return same(child(is, service), definition) &&
 			equal(without(is, service), without(was, service)) &&
 			equal(without(after, "services"), without(d.meaning, "services"))
 	}

@@ -2,6 +2,7 @@ package edit_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,7 +99,47 @@ func TestUpdateTouchesOnlyWhatChanges(t *testing.T) {
 		"'curl http://u:hunter2@db/ $X' # old\n", "| # old\n      one\n      two\n    tty: true\n", "    tags: [x] # gone\n", "", "0755", "1").Replace(stored))
 }
 
-func TestUpdateRewritesAServiceThatLosesAMergedField(t *testing.T) {
+func TestUpdateIgnoresTheOrderOfJSONKeys(t *testing.T) {
+	const sorted = `{"command":"curl http://u:[redacted]@db/ $X","dir":"app","env":{"API_TOKEN":"[redacted]","DB_PASSWORD":"${FROM_ELSEWHERE}","MODE":"1"},` +
+		`"healthcheck":{"readiness":{"headers":{"Authorization":"[redacted]"}}},"tags":["x"]}`
+	got, err := edit.Update(path, []byte(stored), "a", []byte(sorted))
+	checkFile(t, got, err, strings.Replace(stored, "0755", "'1'", 1))
+}
+
+func TestUpdateKeepsTheNeighboursOfAChange(t *testing.T) {
+	const head = "x-base: &base {dir: app, shell: sh, tty: true}\nservices:\n  a:\n"
+	for name, c := range map[string]struct{ before, definition, after string }{
+		"a block list": {
+			"tags:\n- 'x' # one\n- y # two\n# three\n- z\n", `{"tags":["w","x","z","end"]}`,
+			"tags:\n- w\n- 'x' # one\n# three\n- z\n- end\n",
+		},
+		"a flow list": {`tags: [ a, b, "c", d, 'e', f, g ]`, `{"tags":["new","c","mid","e"]}`, `tags: [ new, "c", mid, 'e' ]`},
+		"a flow map on several lines": {
+			"env: {\n  A: \"x\", # one\n  B: y, # two\n}\n", `{"env":{"A":"x","B":"z","C":3}}`,
+			"env: {\n  A: \"x\", # one\n  B: z, C: 3, # two\n}\n",
+		},
+		"an override of a merged field": {
+			"<<: *base\ncommand: x # why\n", `{"dir":"app","shell":"zsh","tty":true,"command":"x"}`,
+			"<<: *base\nshell: zsh\ncommand: x # why\n",
+		},
+		"the loss of a merged field": {"<<: *base\ncommand: x # why\n", `{"dir":"app","command":"x"}`, "dir: app\ncommand: x # why\n"},
+		"the last lines of all":      {"command: x # why\ndir: y\ntty: true", `{"command":"x","shell":"sh"}`, "command: x # why\nshell: sh"},
+		"a secret that moves": {
+			"argv: [curl, 'http://u:hunter2@db/']", `{"argv":["curl","-v","http://u:[redacted]@db/"]}`,
+			"argv: [curl, -v, 'http://u:hunter2@db/']",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			file := func(lines string) string {
+				return head + "    " + strings.Join(slices.Collect(strings.Lines(lines)), "    ")
+			}
+			got, err := edit.Update(path, []byte(file(c.before)), "a", []byte(c.definition))
+			checkFile(t, got, err, file(c.after))
+		})
+	}
+}
+
+func TestUpdateRewritesAServiceThatYAMLReorders(t *testing.T) {
 	got, err := edit.Update(path, []byte(stored), "a", []byte("env:\n  API_TOKEN: [redacted]\n  MODE: '0755'\ncommand: z\n"))
 	checkFile(t, got, err, "x-base: &base\n  dir: app\nservices:\n  a: # the API\n    env:\n      API_TOKEN: s3cret\n      MODE: 0755\n    command: z\n  b: {command: y}\n")
 }

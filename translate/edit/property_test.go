@@ -6,7 +6,7 @@ import (
 	"errors"
 	"flag"
 	"os"
-	"slices"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -76,14 +76,11 @@ func file(t *rapid.T) []byte {
 	return []byte(pick("", "\uFEFF") + strings.TrimRight(content, pick("", "\r\n")))
 }
 
-func tokens(data []byte) []json.Token {
+func decoded(data []byte) (value any) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	var all []json.Token
-	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
-		all = append(all, token)
-	}
-	return all
+	_ = decoder.Decode(&value) // what is not JSON stays nil, and so differs
+	return value
 }
 
 func TestWhatIsWrittenReadsBackAndDeleteRestoresTheFile(t *testing.T) {
@@ -97,13 +94,26 @@ func TestWhatIsWrittenReadsBackAndDeleteRestoresTheFile(t *testing.T) {
 			if err != nil {
 				t.Fatalf("writing %s into %q: %v", definition, data, err)
 			}
-			if got, err := edit.Get(path, after, name); err != nil || !slices.Equal(tokens(got), tokens(definition)) {
+			if got, err := edit.Get(path, after, name); err != nil || !reflect.DeepEqual(decoded(got), decoded(definition)) {
 				t.Fatalf("wrote %s, read %s, %v", definition, got, err)
 			}
 			if restored, err := edit.Delete(path, after, name); err != nil || !bytes.Equal(restored, before) {
 				t.Fatalf("before   %q\nedited   %q\nrestored %q, %v", before, after, restored, err)
 			}
 			data = after
+		}
+	})
+}
+
+func TestAnyHandwrittenServiceTakesAnyDefinition(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		before, definition := file(t), []byte(object(t, 0))
+		after, err := edit.Update(path, before, "one", definition)
+		if errors.Is(err, edit.ErrNotFound) {
+			return
+		}
+		if got, _ := edit.Get(path, after, "one"); err != nil || !reflect.DeepEqual(decoded(got), decoded(definition)) {
+			t.Fatalf("writing %s into %q gave %q, %v", definition, before, after, err)
 		}
 	})
 }

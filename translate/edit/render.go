@@ -61,6 +61,13 @@ func layoutOf(root *yaml.Node) layout {
 // render returns a collection as lines with no margin.
 func (l layout) render(n *yaml.Node) string { return l.dump(l.styled(n, false)) }
 
+// renderBlock is render with a line for each entry, even of a short list.
+func (l layout) renderBlock(n *yaml.Node) string {
+	styled := l.styled(n, false)
+	styled.Style = 0
+	return l.dump(styled)
+}
+
 // renderFlow returns a collection's entries on one line, with no brackets around them.
 func (l layout) renderFlow(n *yaml.Node) string {
 	line := strings.TrimSpace(l.dump(l.styled(n, true)))

@@ -3,7 +3,6 @@ package edit
 import (
 	"bytes"
 	"cmp"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -76,9 +75,6 @@ func (d *document) replace(l layout, c collection, i int, value *yaml.Node) spli
 func (d *document) remove(c collection, i int) splice {
 	from, to := d.span(c, i)
 	if !c.isFlow() {
-		if line := c.key(i).Line - 1; d.endsOpen(to) && line > 0 {
-			from = d.lines[line-1] + len(d.line(line-1))
-		}
 		return splice{from: from, to: to}
 	}
 	if i > 0 {
@@ -86,48 +82,15 @@ func (d *document) remove(c collection, i int) splice {
 			return splice{from: previous, to: to}
 		}
 	}
+	return d.removeWithComma(from, to)
+}
+
+// removeWithComma removes a flow entry and the comma after it.
+func (d *document) removeWithComma(from, to int) splice {
 	if rest, ok := bytes.CutPrefix(bytes.TrimLeft(d.data[to:], " \t\r\n"), []byte(",")); ok {
 		to = len(d.data) - len(bytes.TrimLeft(rest, " "))
 	}
 	return splice{from: from, to: to}
-}
-
-// patch turns a map's entry from stored into wanted, touching only the fields that differ.
-func (d *document) patch(l layout, parent collection, i int, stored, wanted *yaml.Node) []splice {
-	c := parent.inside(i)
-	switch {
-	case equal(stored, wanted):
-		return nil
-	case c.isFlow(), c.node.Kind != yaml.MappingNode, wanted.Kind != yaml.MappingNode, len(wanted.Content) == 0:
-		return []splice{d.replace(l, parent, i, wanted)}
-	}
-	was, is := fields(stored), fields(wanted)
-	var plan []splice
-	written := map[string]int{}
-	for i := range c.count() {
-		name := c.key(i).Value
-		if written[name] = i; was[name] != nil && is[name] == nil {
-			plan = append(plan, d.remove(c, i))
-		}
-	}
-	// next is where a new field goes: after the one that precedes it in wanted.
-	next, _ := d.span(c, 0)
-	for field := range slices.Chunk(wanted.Content, 2) {
-		name, value := field[0].Value, field[1]
-		switch i, isWritten := written[name]; {
-		case isWritten:
-			plan = append(plan, d.patch(l, c, i, was[name], value)...)
-			_, next = d.span(c, i)
-		case !equal(was[name], value):
-			plan = append(plan, d.putLines(next, next, indented(l.render(mapping(name, value)), d.margin(c))))
-		default:
-			// It comes from a merge key, and stays there.
-			if merge, ok := written["<<"]; ok {
-				_, next = d.span(c, merge)
-			}
-		}
-	}
-	return plan
 }
 
 func commented(lines, comment string) string {

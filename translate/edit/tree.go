@@ -2,6 +2,7 @@ package edit
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -48,6 +49,38 @@ func without(m *yaml.Node, key string) *yaml.Node {
 		}
 	}
 	return rest
+}
+
+// orderedLike returns a copy of a tree in which the keys that each map shares
+// with its counterpart in model are in the model's order.
+func orderedLike(n, model *yaml.Node) *yaml.Node {
+	if n == nil || model == nil || n.Kind != yaml.MappingNode || model.Kind != yaml.MappingNode {
+		return n
+	}
+	out := &yaml.Node{Kind: n.Kind, Content: slices.Clone(n.Content)}
+	own, known := fields(n), fields(model)
+	slot := 0
+	for pair := range slices.Chunk(model.Content, 2) {
+		if value := own[pair[0].Value]; value != nil {
+			for known[n.Content[slot].Value] == nil {
+				slot += 2
+			}
+			out.Content[slot], out.Content[slot+1] = pair[0], orderedLike(value, pair[1])
+			slot += 2
+		}
+	}
+	return out
+}
+
+// same is equal but for the order of keys.
+func same(a, b *yaml.Node) bool {
+	if a == nil || b == nil || a.Kind != b.Kind || a.Kind == yaml.ScalarNode || len(a.Content) != len(b.Content) {
+		return equal(a, b)
+	}
+	if a.Kind == yaml.MappingNode {
+		return maps.EqualFunc(fields(a), fields(b), same)
+	}
+	return slices.EqualFunc(a.Content, b.Content, same)
 }
 
 // literal returns a scalar as JSON spells it, or "" if it is a string there.
