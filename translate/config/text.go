@@ -9,6 +9,12 @@ import (
 // MaxFileSize is the most bytes that a configuration or dotenv file may hold.
 const MaxFileSize = 4 << 20
 
+// MaxServices is the most services that a project may have.
+const MaxServices = 1000
+
+// TooManyServices is the fault of a project past MaxServices.
+const TooManyServices = "the project has more than 1,000 services"
+
 // Text returns a file's contents with no BOM and with LF line ends. It gives an
 // *Error for a file that is too large or is not UTF-8 text.
 func Text(path string, data []byte) ([]byte, error) {

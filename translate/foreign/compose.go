@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v4"
+
+	"kranz/translate/config"
 )
 
 // project is a Process Compose project on its way to a native one.
@@ -17,7 +19,10 @@ type project struct {
 	// shell and shellArgument are set when the argument is not -c, the only one kranz passes.
 	shell, shellArgument string
 	budget               budget
-	processes            []*process
+	// names and definitions are the processes as written.
+	names       []string
+	definitions map[string]*yaml.Node
+	processes   []*process
 	// named finds processes by final name, and replicas by their shared name too.
 	named map[string][]*process
 	// probers counts the processes that probe each local port.
@@ -39,7 +44,7 @@ func ProcessCompose(in Input) (Result, error) {
 	}
 	p := &project{
 		conversion: c, vars: top.vars(), environment: child(source, "environment"),
-		budget: maxGrowth, named: map[string][]*process{}, probers: map[int]int{},
+		budget: maxGrowth, definitions: map[string]*yaml.Node{}, named: map[string][]*process{}, probers: map[int]int{},
 	}
 
 	root := c.mapping(source)
@@ -51,7 +56,13 @@ func ProcessCompose(in Input) (Result, error) {
 	c.put(root, "defaults", defaults)
 
 	for name, definition := range pairs(top.take("processes", yaml.MappingNode)) {
-		if !p.declare(name, definition) {
+		if isBlank(definition) {
+			definition = c.mapping(name)
+		}
+		p.names, p.definitions[name.Value] = append(p.names, name.Value), definition
+	}
+	for name := range pairs(child(source, "processes")) {
+		if c.checkName(name); !p.declare(name, p.inherited(name, p.definitions[name.Value])) {
 			return c.finish(nil)
 		}
 	}
@@ -100,8 +111,8 @@ func (p *project) declare(name, definition *yaml.Node) bool {
 	if err != nil {
 		p.fail(replicas, "", "%s must be a whole number", shared.name("replicas"))
 	}
-	if count = max(count, 1); count > maxServices-len(p.processes) {
-		p.fail(name, "", "more than %d processes", maxServices)
+	if count = max(count, 1); count > config.MaxServices-len(p.processes) {
+		p.fail(name, "", config.TooManyServices)
 		return false
 	}
 	size := len(vars) * nodeCost
@@ -115,7 +126,7 @@ func (p *project) declare(name, definition *yaml.Node) bool {
 		vars := maps.Clone(vars)
 		vars["PC_REPLICA_NUM"] = i
 		proc := &process{
-			section: &section{conversion: p.conversion, source: definition, owner: owner, render: p.renderer(vars), asked: []string{"vars", "replicas"}},
+			section: &section{conversion: p.conversion, source: definition, owner: owner, render: p.renderer(vars), asked: []string{"vars", "replicas", "extends"}},
 			project: p, key: p.str(name, name.Value), family: name.Value, replica: i,
 		}
 		if count > 1 {

@@ -199,16 +199,16 @@ func TestComposeFaults(t *testing.T) {
 		"processes: {}":                                                       "no processes",
 		"processes: [a]":                                                      "processes must be a map",
 		"processes: {a: x}":                                                   `1:13: process "a" must be a map`,
-		"processes: {a: {description: x}}":                                    `process "a" has no command`,
 		"processes: {a: {command: [x]}}":                                      "command must be a single value",
 		"processes: {a: {command: x, is_tty: 2}}":                             "is_tty must be true or false",
 		"processes: {a: {command: x, environment: [{A: b}]}}":                 "must be a string",
 		"processes: {a: {command: x, shutdown: {timeout_seconds: 5s}}}":       "shutdown.timeout_seconds must be a number",
 		"processes: {db: {command: x},\n a: {command: x, depends_on: [bd]}}":  `2:31: service "a" depends on unknown service "bd"`,
-		"processes: {a: {command: x, replicas: 2000000000}}":                  "more than 1000 processes",
+		"processes: {a: {command: x, replicas: 2000000000}}":                  "more than 1,000 services",
 		"processes: {a: {command: x, replicas: 2}, a-1: {command: x}}":        `both named "a-1"`,
 		"processes: {a: {command: 'x{{range 99999999999}}{{end}}'}}":          "more than 16 MiB",
-		"processes: {a: {command: x, schedule: {cron: '0 0 1 * MON'}}}":       `process "a": schedule.cron does not fit`,
+		"processes: {db: {command: x}, a: {extends: bd}}":                     `unknown process "bd". Did you mean "db"?`,
+		"processes: {a: {extends: a}}":                                        "processes deep: a -> a",
 		"processes: {a: {command: x, watch: {paths: [{include: ['*.go']}]}}}": `process "a": watch.paths.path is missing`,
 		"extends: process-compose.yaml\nprocesses: {a: {command: x}}":         "goes in a circle",
 		"extends: gone.yaml\nprocesses: {a: {command: x}}":                    "1:10: cannot read",
@@ -292,4 +292,38 @@ processes:
 	check(t, "env", env["MODE"]+env["SIZE"], "DEV3")
 	check(t, "ports", s.PortNumbers(), []int{8000})
 	check(t, "secrets", p.Mask(s.Description+" "+env["LOUD"]), "uses [redacted] [redacted]")
+}
+
+func TestWhatProcessComposeLetsPassLoads(t *testing.T) {
+	p := mustLoad(t, compose, files{"process-compose.override.yml": "processes: {}", compose: `
+processes:
+  bare:
+  typo: {comand: x}
+  optional: {command: "{{if .ON}}./run{{end}}", is_disabled: maybe}
+  kept: {command: x, disabled: true, is_disabled: "${UNSET}", environment: ["${P}_URL=x"]}
+  fast: {command: x, schedule: {interval: 500ms}}
+`})
+	for _, name := range []string{"bare", "typo", "optional"} {
+		check(t, name, p.Service(name).Lifecycle.Start.Script, "true")
+	}
+	check(t, "disabled", p.Service("kept").Disabled, true)
+	check(t, "schedule", p.Action("fast/run").Schedule, "1s")
+	checkRemarks(t, p.Diagnostics, "process-compose.override.yml is ignored", `"bare" has no command`, `"typo" has no command`,
+		`Did you mean "command"?`, "is_disabled is ignored", `"${P}_URL" is taken as written`, "raised from 500ms")
+}
+
+func TestProcessExtendsAnother(t *testing.T) {
+	p := mustLoad(t, compose, files{compose: `
+processes:
+  last: {extends: middle, vars: {N: 2}, environment: [B=3]}
+  middle: {extends: base, entrypoint: ["{{.N}}"], environment: [B=2]}
+  base: {entrypoint: [./work], working_dir: jobs, vars: {N: 1}, environment: [A=1, B=1]}
+`})
+	for name, want := range map[string]string{"base": "exec ./work 11", "middle": "exec ./work 1 12", "last": "exec ./work 2 13"} {
+		s := p.Service(name)
+		env := envOf(s.Context)
+		check(t, name, s.Lifecycle.Start.Script+" "+env["A"]+env["B"], want)
+		check(t, "dir", s.Context.Dir, home+"/jobs")
+	}
+	checkRemarks(t, p.Diagnostics)
 }

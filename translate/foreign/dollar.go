@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	"go.yaml.in/yaml/v4"
+
 	"kranz/translate/environ"
 )
 
@@ -69,6 +71,13 @@ func withDefault(text, fallback string) string {
 		return "${" + name + ":-" + fallback + "}"
 	}
 	return text
+}
+
+// checkName remarks on a reference in a key, which Process Compose would expand.
+func (c *conversion) checkName(key *yaml.Node) {
+	if strings.Contains(key.Value, "${") {
+		c.warn(key, "Write the name out.", "the name %q is taken as written: only values are expanded", key.Value)
+	}
 }
 
 // evaluate expands a native value now. One that cannot be expanded is returned as it is.

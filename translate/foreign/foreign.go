@@ -17,9 +17,6 @@ import (
 	"kranz/translate/config"
 )
 
-// maxServices bounds the work that one file can ask for.
-const maxServices = 1000
-
 // Input is a file to convert.
 type Input struct {
 	// Path is absolute.

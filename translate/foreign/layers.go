@@ -23,10 +23,18 @@ func (c *conversion) readProject() *yaml.Node {
 	if root == nil || filepath.Base(c.in.Path) != "process-compose"+extension {
 		return root
 	}
-	path := strings.TrimSuffix(c.in.Path, extension) + ".override" + extension
+	stem := strings.TrimSuffix(c.in.Path, extension) + ".override"
+	path := stem + extension
 	data, err := c.read(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		other := stem + ".yml"
+		if other == path {
+			other = stem + ".yaml"
+		}
+		if _, err := c.read(other); err == nil {
+			c.warn(&yaml.Node{}, "Rename it to "+filepath.Base(path)+".", "%s is ignored, since its extension differs", filepath.Base(other))
+		}
 	case err != nil:
 		c.fail(&yaml.Node{}, "", "cannot read the override file: %v", err)
 	case hasContent(data):
@@ -119,7 +127,8 @@ func (c *conversion) isAbsolute(dir string) bool {
 	return strings.HasPrefix(dir, "~") || filepath.IsAbs(c.evaluate(nativeValue(dir)))
 }
 
-// clone copies a tree, so that what aliases share can be changed apart.
+// clone copies a tree, so that what is shared can be changed apart. Unless path
+// is the Input's, the copy is marked as coming from there.
 func (c *conversion) clone(n *yaml.Node, path string) *yaml.Node {
 	out := c.node(n, n.Kind, n.ShortTag(), n.Value)
 	if path != c.in.Path {

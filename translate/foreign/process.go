@@ -8,8 +8,12 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// actionName is the one action of the group that a foreground or scheduled process becomes.
-const actionName = "run"
+// The actions of the group that a foreground or scheduled process becomes. It
+// has the second only if its cron line needs two timers.
+const (
+	actionName        = "run"
+	weekdayActionName = "run-weekday"
+)
 
 // process is one process, or one replica of it.
 type process struct {
@@ -32,16 +36,28 @@ func (p *process) classify() {
 	p.foreground = p.holds(p.flag("is_foreground"))
 	schedule := child(p.source, "schedule")
 	p.scheduled = cmp.Or(child(schedule, "cron"), child(schedule, "interval")) != nil
-	p.disabled = p.flag("disabled")
-	if explicit := p.flag("is_disabled"); child(p.source, "is_disabled") != nil {
-		p.disabled = explicit
-	}
+	p.disabled = p.readDisabled()
 	if !p.isAction() {
 		p.daemon = p.holds(p.flag("is_daemon"))
 		p.healthcheck = p.mapping(p.source)
 		p.put(p.healthcheck, "readiness", p.probe("readiness_probe"))
 		p.put(p.healthcheck, "liveness", p.probe("liveness_probe"))
 	}
+}
+
+// readDisabled returns is_disabled if it says true or false, and otherwise disabled.
+func (p *process) readDisabled() *yaml.Node {
+	disabled, explicit := p.flag("disabled"), p.text("is_disabled")
+	switch {
+	case explicit == nil:
+	case strings.Contains(explicit.Value, "$"):
+		return p.str(explicit, withDefault(explicit.Value, cmp.Or(disabled, p.str(explicit, "false")).Value))
+	case isTrue(explicit.Value), isFalse(explicit.Value):
+		return p.flag("is_disabled")
+	default:
+		p.warn(explicit, "", "%s is ignored: it is neither true nor false", p.name("is_disabled"))
+	}
+	return disabled
 }
 
 func (p *process) isAction() bool { return p.foreground || p.scheduled }
@@ -62,15 +78,22 @@ func (p *process) group() *yaml.Node {
 	p.put(action, "description", p.text("description"))
 	p.put(action, "command", p.command())
 	p.putContext(action)
+	actions := p.single(actionName, action)
 	switch {
 	case p.foreground:
 		p.put(action, "interactive", p.yes(p.source))
 	case p.holds(p.disabled):
 		p.take("schedule", yaml.MappingNode)
 	default:
-		p.put(action, "schedule", p.sub("schedule").schedule())
+		schedule, weekday := p.sub("schedule").schedule()
+		if weekday != nil {
+			twin := p.clone(action, p.in.Path)
+			p.put(twin, "schedule", weekday)
+			p.put(actions, weekdayActionName, twin)
+		}
+		p.put(action, "schedule", schedule)
 	}
-	return p.single("actions", p.single(actionName, action))
+	return p.single("actions", actions)
 }
 
 func (p *process) service() *yaml.Node {
@@ -117,15 +140,8 @@ func (p *process) command() *yaml.Node {
 		}
 		return p.str(entrypoint[0], Script(strings.Join(words, " ")))
 	}
-	// A process with no command can still stand for its dependencies.
-	switch {
-	case child(p.source, "command") != nil:
-		// Its shape has been reported.
-	case child(p.source, "depends_on") != nil || p.disabled != nil:
-		p.warn(p.key, "", "process %q has no command, so it ends at once", p.family)
-	default:
-		p.fail(p.key, "Give it a command or an entrypoint.", "process %q has no command", p.family)
-	}
+	// Process Compose starts a shell with no input for it, so it can stand for its dependencies.
+	p.warn(p.key, "", "process %q has no command, so it ends at once", p.family)
 	return p.str(p.key, "true")
 }
 
@@ -143,6 +159,10 @@ func (p *process) shellText(s *section, dir string) *yaml.Node {
 		return nil
 	}
 	text := p.commandText(n)
+	if strings.TrimSpace(text) == "" {
+		// A template may well leave nothing to run.
+		return p.str(n, "true")
+	}
 	if name := quotedReference(text); name != "" {
 		p.warn(n, "Use double quotes, unless an inner shell expands it.", "%s has ${%s} between single quotes, where the shell leaves it alone", s.name("command"), name)
 	}

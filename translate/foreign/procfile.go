@@ -31,7 +31,7 @@ func Procfile(in Input) (Result, error) {
 	number := 0
 	for line := range strings.SplitSeq(string(data), "\n") {
 		number++
-		if len(lines) > maxServices || len(c.faults) == config.MaxFaults {
+		if len(lines) > config.MaxServices || len(c.faults) == config.MaxFaults {
 			break
 		}
 		name, command := c.procfileEntry(line, number)
@@ -47,8 +47,8 @@ func Procfile(in Input) (Result, error) {
 		c.put(service, "env", c.single("PORT", c.foremanPort(name, len(lines))))
 		c.put(service, "shutdown", c.single("timeout", c.str(name, "30s")))
 		services.Content = append(services.Content, name, service)
-		if lines[name.Value] = number; len(lines) > maxServices {
-			c.fail(name, "", "more than %d processes", maxServices)
+		if lines[name.Value] = number; len(lines) > config.MaxServices {
+			c.fail(name, "", config.TooManyServices)
 		}
 	}
 	if len(lines)+len(c.faults) == 0 {

@@ -51,7 +51,7 @@ func TestProcfileFaultsComeAtOnceWithTheirLines(t *testing.T) {
 		fmt.Fprintf(&many, "p%d: x\n", i)
 	}
 	_, err = tryLoad("Procfile", files{"Procfile": many.String()})
-	checkRefusal(t, err, "Procfile:1001:1: more than 1000 processes")
+	checkRefusal(t, err, "Procfile:1001:1: the project has more than 1,000 services")
 }
 
 func TestProcfileCommandsArriveAsWritten(t *testing.T) {

@@ -6,31 +6,52 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v4"
 )
 
-// schedule returns a duration or a systemd calendar expression.
-func (s *section) schedule() *yaml.Node {
+// schedule returns a duration or a systemd calendar expression, and a second
+// expression if cronToCalendars gives one.
+func (s *section) schedule() (schedule, weekday *yaml.Node) {
 	if n := child(s.source, "max_concurrent"); n != nil && n.Value == "1" {
 		s.take("max_concurrent", yaml.ScalarNode)
 	}
 	cron := s.text("cron")
 	if cron == nil {
-		return s.text("interval")
+		return s.atLeastASecond(s.text("interval")), nil
 	}
-	expression := strings.TrimSpace(s.evaluate(cron.Value))
+	expression, zone := strings.TrimSpace(s.evaluate(cron.Value)), s.textOr("timezone", "")
+	if setting, ok := strings.CutPrefix(strings.TrimPrefix(expression, "CRON_"), "TZ="); ok {
+		zone, expression, _ = strings.Cut(setting, " ")
+		expression = strings.TrimSpace(expression)
+	}
 	if interval, ok := strings.CutPrefix(expression, "@every "); ok {
-		return s.str(cron, strings.TrimSpace(interval))
+		return s.atLeastASecond(s.str(cron, strings.TrimSpace(interval))), nil
 	}
-	calendar, err := cronToCalendar(expression)
+	first, second, err := cronToCalendars(expression)
 	if err != nil {
 		s.fail(cron, "", "%s does not fit a systemd timer: %v", s.name("cron"), err)
 	}
-	if zone := s.text("timezone"); zone != nil {
-		calendar += " " + zone.Value
+	if zone == "Local" {
+		zone = ""
 	}
-	return s.str(cron, calendar)
+	if second != "" {
+		weekday = s.str(cron, strings.TrimSpace(second+" "+zone))
+	}
+	return s.str(cron, strings.TrimSpace(first+" "+zone)), weekday
+}
+
+// atLeastASecond raises an interval to the shortest that a schedule may have.
+func (s *section) atLeastASecond(interval *yaml.Node) *yaml.Node {
+	if interval == nil {
+		return nil
+	}
+	if every, err := time.ParseDuration(s.evaluate(interval.Value)); err == nil && 0 < every && every < time.Second {
+		s.warn(interval, "", "%sthe interval is raised from %s to the minimum, 1s", s.owner, every)
+		return s.str(interval, "1s")
+	}
+	return interval
 }
 
 // cronField is the range of one field, and the names of its values from first on.
@@ -41,7 +62,10 @@ type cronField struct {
 
 const weekdays = "Sun Mon Tue Wed Thu Fri Sat Sun"
 
-func cronToCalendar(expression string) (string, error) {
+// cronToCalendars translates a cron line. Given both days of the month and
+// weekdays, cron fires on either and systemd only on both, so first has the days
+// and second the weekdays that fall on other days.
+func cronToCalendars(expression string) (first, second string, err error) {
 	switch expression {
 	case "@yearly", "@annually":
 		expression = "0 0 1 1 *"
@@ -60,25 +84,40 @@ func cronToCalendar(expression string) (string, error) {
 	}
 	fields := []cronField{{0, 59, ""}, {0, 59, ""}, {0, 23, ""}, {1, 31, ""}, {1, 12, "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"}, {0, 7, weekdays}}
 	if len(texts) != len(fields) {
-		return "", errors.New("it needs five fields, or six with seconds")
+		return "", "", errors.New("it needs five fields, or six with seconds")
 	}
-	parts := make([]string, len(fields))
+	const day, weekday = 3, 5
+	values, parts := make([][]int, len(fields)), make([]string, len(fields))
 	for i, field := range fields {
-		values, err := field.values(texts[i])
-		if err != nil {
-			return "", err
+		if values[i], err = field.values(texts[i]); err != nil {
+			return "", "", err
 		}
-		parts[i] = field.format(values)
+		parts[i] = field.format(values[i])
 	}
-	second, minute, hour, day, month, weekday := parts[0], parts[1], parts[2], parts[3], parts[4], parts[5]
-	calendar := fmt.Sprintf("*-%s-%s %s:%s:%s", month, day, hour, minute, second)
+	on := func(weekdays, days string) string {
+		return strings.TrimPrefix(fmt.Sprintf("%s *-%s-%s %s:%s:%s", weekdays, parts[4], days, parts[2], parts[1], parts[0]), "* ")
+	}
 	switch {
-	case weekday == "*":
-		return calendar, nil
-	case day != "*":
-		return "", errors.New("it sets both a day of the month and a weekday")
+	case isWildcard(texts[day]), isWildcard(texts[weekday]):
+		return on(parts[weekday], parts[day]), "", nil
+	case parts[day] == "*", parts[weekday] == "*":
+		return on("*", "*"), "", nil
 	}
-	return weekday + " " + calendar, nil
+	var otherDays []int
+	for d := fields[day].first; d <= fields[day].last; d++ {
+		if !slices.Contains(values[day], d) {
+			otherDays = append(otherDays, d)
+		}
+	}
+	return on("*", parts[day]), on(parts[weekday], fields[day].format(otherDays)), nil
+}
+
+// isWildcard tells a field that leaves the choice to the others from one that lists every value.
+func isWildcard(text string) bool {
+	return slices.ContainsFunc(strings.Split(text, ","), func(term string) bool {
+		term = strings.TrimSuffix(term, "/1")
+		return term == "*" || term == "?"
+	})
 }
 
 // values returns, sorted, the values that a field such as "1-5,*/10" selects.

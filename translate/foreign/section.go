@@ -119,6 +119,7 @@ func (s *section) textMap(key string) *yaml.Node {
 			s.fail(value, "", "%s.%s must be a single value", s.name(key), name.Value)
 			continue
 		}
+		s.checkName(name)
 		m.Content = append(m.Content, s.str(name, name.Value), s.native(value))
 	}
 	return m
@@ -126,6 +127,10 @@ func (s *section) textMap(key string) *yaml.Node {
 
 func isTrue(text string) bool {
 	return slices.Contains([]string{"true", "yes", "on", "y"}, strings.ToLower(text))
+}
+
+func isFalse(text string) bool {
+	return slices.Contains([]string{"false", "no", "off", "n"}, strings.ToLower(text))
 }
 
 // flag returns true or a reference, and nil for false.
@@ -137,7 +142,7 @@ func (s *section) flag(key string) *yaml.Node {
 		return s.yes(n)
 	case strings.Contains(n.Value, "$"):
 		return s.str(n, withDefault(n.Value, "false"))
-	case !slices.Contains([]string{"false", "no", "off", "n"}, strings.ToLower(n.Value)):
+	case !isFalse(n.Value):
 		s.fail(n, "", "%s must be true or false", s.name(key))
 	}
 	return nil

@@ -56,7 +56,7 @@ func (l *loader) compose() {
 
 // include adds a file, and up to levels of its includes, to the project.
 func (l *loader) include(m match, parent *file, levels int) {
-	if l.services > maxServices || l.alreadyLoaded(m, parent) {
+	if l.services > config.MaxServices || l.alreadyLoaded(m, parent) {
 		return
 	}
 	if parent != nil && parent.Depth == maxIncludeDepth {

@@ -114,10 +114,10 @@ func (l *loader) open(m match, parent *file) (*file, *node) {
 }
 
 func (l *loader) tooManyServices(count int, at config.Position) bool {
-	if count > maxServices {
-		l.abandon(config.InvalidConfig, at, "", "the project has more than 1,000 services")
+	if count > config.MaxServices {
+		l.abandon(config.InvalidConfig, at, "", config.TooManyServices)
 	}
-	return count > maxServices
+	return count > config.MaxServices
 }
 
 // parse returns a file of any format as a native mapping, and notes the format.

@@ -15,7 +15,6 @@ import (
 
 // Limits beyond which a project is refused.
 const (
-	maxServices     = 1000
 	maxIncludeDepth = 32
 	// maxEnvEntries bounds what defaults cost when every command repeats them.
 	maxEnvEntries = 1_000_000

@@ -1,6 +1,5 @@
 // Package yamlfile turns the bytes of a configuration file into a YAML node
-// tree, or into an error that names the place and the cure. It does no I/O and
-// knows no keys.
+// tree, or into an error that names the place and the cure. It does no I/O.
 package yamlfile
 
 import (
@@ -42,6 +41,13 @@ func ParseRaw(path string, data []byte) (*yaml.Node, error) {
 			Hint:     fmt.Sprintf(`Remove it, or write \u%04x inside double quotes.`, r),
 		})
 	}
+	if err := checkOverflow(path, data); err != nil {
+		return nil, err
+	}
+	return parseText(path, data)
+}
+
+func parseText(path string, data []byte) (*yaml.Node, error) {
 	masked, unmask := maskReferences(data)
 	loader, err := yaml.NewLoader(bytes.NewReader(masked))
 	if err != nil {

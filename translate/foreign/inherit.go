@@ -1,0 +1,38 @@
+package foreign
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"kranz/translate/config"
+)
+
+// inherited returns a process's definition merged over the processes that it extends.
+func (p *project) inherited(name, definition *yaml.Node) *yaml.Node {
+	chain := []string{name.Value}
+	for extends := child(definition, "extends"); extends != nil; {
+		base := p.definitions[extends.Value]
+		looped := slices.Contains(chain, extends.Value)
+		switch chain = append(chain, extends.Value); {
+		case base == nil:
+			p.fail(extends, config.Suggest(extends.Value, p.names), "extends names the unknown process %q", extends.Value)
+			return definition
+		case looped, len(chain) > maxExtends:
+			p.fail(extends, "", "extends goes in a circle or over %d processes deep: %s", maxExtends, strings.Join(chain, " -> "))
+			return definition
+		}
+		definition, extends = p.inherit(base, definition), child(base, "extends")
+	}
+	return definition
+}
+
+// inherit is merge, except that entrypoints add up.
+func (p *project) inherit(base, over *yaml.Node) *yaml.Node {
+	merged := p.merge(base, over, "")
+	if first, rest := child(base, "entrypoint"), child(over, "entrypoint"); first != nil && rest != nil {
+		return p.merge(merged, p.single("entrypoint", p.list(rest, slices.Concat(first.Content, rest.Content)...)), "")
+	}
+	return merged
+}
