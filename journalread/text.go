@@ -9,7 +9,8 @@ import (
 const escape = '\x1b'
 
 // Plain returns raw as valid UTF-8 with no escape sequences and no control
-// characters but tabs.
+// characters but tabs. A carriage return between two texts, as a progress bar
+// writes, becomes a space.
 func Plain(raw string) string { return clean(raw, false) }
 
 // Styled is like Plain but keeps the sequences that set colours and styles.
@@ -23,8 +24,19 @@ func clean(raw string, keepStyles bool) string {
 	}
 	var out strings.Builder
 	out.Grow(len(raw))
+	var begun, returned bool
+	write := func(text string) {
+		if text == "" {
+			return
+		}
+		if begun && returned {
+			out.WriteByte(' ')
+		}
+		out.WriteString(text)
+		begun, returned = true, false
+	}
 	for ; ; n = printable(raw) {
-		out.WriteString(raw[:n])
+		write(raw[:n])
 		if raw = raw[n:]; raw == "" {
 			return out.String()
 		}
@@ -36,7 +48,9 @@ func clean(raw string, keepStyles bool) string {
 				out.WriteString(raw[:size])
 			}
 		case utf8.RuneError:
-			out.WriteRune(r)
+			write(string(r))
+		case '\r':
+			returned = true
 		}
 		raw = raw[size:]
 	}

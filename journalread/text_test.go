@@ -22,6 +22,7 @@ func TestPlainAndStyled(t *testing.T) {
 		{"cut short", "a\x1b[31", "a", "a"},
 		{"lone escape", "a\x1b\x1bé\x1b", "aé", "aé"},
 		{"controls", "a\x00\b\x7f\u009bb\r", "ab", "ab"},
+		{"progress bar", "\x1b[1m\r10%\r\r\x1b[Kfailed\r", "10% failed", "\x1b[1m10% failed"},
 		{"Latin-1", "caf\xe9", "caf\ufffd", "caf\ufffd"},
 	} {
 		if got := Plain(c.raw); got != c.plain {

@@ -37,6 +37,8 @@ type logPlan struct {
 	journal journalread.Journal
 	query   journalread.Query
 	targets map[string]Target
+	// oneRun says that the query names a single run of each target.
+	oneRun bool
 	// seal ties a cursor to the runtime and query.
 	seal      string
 	retention []LogRetention
@@ -72,7 +74,7 @@ func (p *Project) planLogs(sc *scene, q LogQuery) (*logPlan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := &logPlan{targets: map[string]Target{}, query: journalread.Query{Sources: q.Sources, Since: q.Since, Tail: q.Tail}}
+	plan := &logPlan{targets: map[string]Target{}, oneRun: q.Run != 0, query: journalread.Query{Sources: q.Sources, Since: q.Since, Tail: q.Tail}}
 	plan.journal, plan.query.Checkout = p.journal(sc)
 	runtimeID := ""
 	if sc.rt != nil {
@@ -186,7 +188,11 @@ func (p *Project) logTargets(sc *scene, selectors []string, withActions bool) ([
 		default:
 			former, err := p.runTargets(sc, []string{selector})
 			if err != nil || former[0].String() != selector {
-				return nil, sc.selectorNotFound(selector, actionIDs(project))
+				notFound := sc.selectorNotFound(selector, actionIDs(project))
+				if run := regexp.MustCompile(`^(.+)#(-?\d+)$`).FindStringSubmatch(selector); run != nil {
+					notFound.Hint = "For that run, select " + run[1] + " and add --run " + run[2] + "."
+				}
+				return nil, notFound
 			}
 			targets = append(targets, former...)
 		}

@@ -74,10 +74,17 @@ func (p *Project) readLogs(ctx context.Context, sc *scene, plan *logPlan, emit f
 	var held []journalread.Line
 	labels := runLabels{}
 	result, err := plan.journal.Read(ctx, plan.query, func(l journalread.Line) error {
+		first := labels[l.Target] == 0
 		labels.see(l)
 		if plan.query.Tail > 0 {
 			held = append(held, l)
 			return nil
+		}
+		// A stream cannot be seen ahead, so history says whether more runs are to come.
+		if first && !plan.oneRun {
+			if newest, ok := p.newestRun(sc, plan.targets[l.Target]); ok && newest.Number > l.Run {
+				labels[l.Target] = severalRuns
+			}
 		}
 		return emit(plan.event(l, labels))
 	})
@@ -110,14 +117,16 @@ func (p *Project) warnRotated(target string, run int, output Output) {
 	p.warnf("the %d lines of %s#%d are no longer in the journal", output.CapturedLines, target, run)
 }
 
-// runLabels holds, by target, the one run that has been shown, or -1 once there are several.
+// runLabels holds, by target, the one run that has been shown, or severalRuns.
 type runLabels map[string]int
+
+const severalRuns = -1
 
 func (r runLabels) see(l journalread.Line) {
 	if r[l.Target] == 0 {
 		r[l.Target] = l.Run
 	} else if r[l.Target] != l.Run {
-		r[l.Target] = -1
+		r[l.Target] = severalRuns
 	}
 }
 
@@ -125,7 +134,7 @@ func (plan *logPlan) event(l journalread.Line, labels runLabels) Event {
 	t := plan.targets[l.Target]
 	e := Event{
 		Stream: t.String(), Kind: t.Kind, Owner: t.Name, Run: l.Run, Source: l.Source, Sequence: l.Sequence,
-		Timestamp: l.Time, Raw: l.Text, Split: l.Split, ShowRun: labels[l.Target] < 0,
+		Timestamp: l.Time, Raw: l.Text, Split: l.Split, ShowRun: labels[l.Target] == severalRuns,
 	}
 	if t.Action != nil {
 		e.Owner, e.Action, e.ShowRun = t.Action.Owner, t.Action.Name, true

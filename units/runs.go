@@ -141,9 +141,10 @@ type runHistory struct {
 	latest, evicted int
 }
 
-func (p *Project) history(sc *scene, t Target) ([]Run, error) {
-	h, err := p.historyOf(sc, t)
-	return h.runs, err
+// newestRun returns a target's newest run that is kept. History that cannot be read has none.
+func (p *Project) newestRun(sc *scene, t Target) (Run, bool) {
+	h, _ := p.historyOf(sc, t)
+	return h.find(-1)
 }
 
 func (p *Project) historyOf(sc *scene, t Target) (runHistory, error) {

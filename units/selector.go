@@ -65,7 +65,7 @@ func (sc *scene) one(name string) (*service, error) {
 	return matches[0], nil
 }
 
-func (sc *scene) selectorNotFound(selector string, others []string) error {
+func (sc *scene) selectorNotFound(selector string, others []string) *Error {
 	known := append(namesOf(sc.services), others...)
 	for _, s := range sc.services {
 		known = append(known, s.def.Tags...)

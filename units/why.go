@@ -47,8 +47,8 @@ func (p *Project) Why(ctx context.Context, selectors []string) ([]Explanation, e
 	}
 	if sc.rt == nil {
 		for _, s := range sc.services {
-			if runs, _ := p.history(sc, s.rec.Target); len(runs) > 0 { // unreadable history explains nothing
-				s.rec.Run = &runs[len(runs)-1]
+			if run, ok := p.newestRun(sc, s.rec.Target); ok {
+				s.rec.Run = &run
 			}
 		}
 	}
@@ -121,6 +121,8 @@ func (sc *scene) summary(s *service) string {
 		return "is failing its readiness probe"
 	case phase == live.Unknown:
 		return "is in an unknown state: its status command gives no answer"
+	case phase == live.Stopped && s.def.Disabled:
+		return "is stopped; it is disabled, so it starts only when asked for"
 	case phase == live.Completed:
 		return "has completed"
 	case phase == live.Ready:

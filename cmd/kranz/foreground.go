@@ -108,7 +108,8 @@ func (f *foreground) print(events []units.Event) error {
 	return f.printBatch(events, func(e units.Event) {
 		name := plain(e.Stream)
 		f.longest = max(f.longest, width(name))
-		f.out.text(f.out.paint(streamStyle(e.Stream), pad(name, f.longest)+" |") + " " + eventText(f.out, e) + "\n")
+		f.out.text(f.out.paint(streamStyle(e.Stream), pad(name, f.longest)+" |") + " ")
+		printLine(f.out, e)
 	})
 }
 

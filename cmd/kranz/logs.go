@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,9 @@ import (
 const (
 	defaultTail     = 50
 	timestampLayout = "2006-01-02T15:04:05.000Z07:00"
+	followHint      = "-f is --config; to follow, use --follow."
+	// splitMark ends a piece of a line that was too long to store whole.
+	splitMark = " [Kranz: continued]"
 )
 
 func (a *app) logsCommand() *cobra.Command {
@@ -63,7 +67,7 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
 	flags.BoolVar(&layout.bare, "plain", false, "leave out both")
 	flags.BoolVar(&follow, "follow", false, "go on until interrupted or the runtime ends")
 
-	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+	show := a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 		query.Selectors = selectors
 		noBacklog := flags.Changed("tail") && query.Tail == 0
 		if noBacklog {
@@ -75,7 +79,21 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
 		}
 		return a.readLogs(ctx, p, query, noBacklog, print)
 	})
+	cmd.RunE = func(cmd *cobra.Command, selectors []string) error { return a.blameConfigFlag(show(cmd, selectors)) }
 	return cmd
+}
+
+// blameConfigFlag explains the failure of `logs -f api`, where -f took a selector for a file.
+func (a *app) blameConfigFlag(err error) error {
+	if !units.HasCode(err, "config_not_found") && !units.HasCode(err, "runtime_conflict") {
+		return err
+	}
+	for _, word := range a.options.Configs {
+		if path, _ := a.path(word); !looksLikeFile(path) && !strings.ContainsAny(word, "*?[") {
+			return units.Errorf("config_not_found", "there is no configuration file %q", word).WithHint(followHint)
+		}
+	}
+	return err
 }
 
 func (a *app) followLogs(ctx context.Context, p *units.Project, query units.LogQuery, skipBatch bool, print func(units.Event)) error {
@@ -143,7 +161,14 @@ func (l logLayout) print(out *stream, e units.Event) {
 		out.text(out.paint(streamStyle(e.Stream), "["+label+" "+e.Source+"]"))
 		out.text(" ")
 	}
-	out.text(eventText(out, e))
+	printLine(out, e)
+}
+
+// printLine ends a line that has its prefix.
+func printLine(out *stream, e units.Event) {
+	if out.text(eventText(out, e)); e.Split {
+		out.text(out.paint(dim, splitMark))
+	}
 	out.text("\n")
 }
 
