@@ -10,6 +10,9 @@ import (
 	"kranz/units"
 )
 
+// How many lines of output to ask for with an action's result.
+const wholeOutput, noOutput = 0, -1
+
 // ranAction is the result of actions run.
 type ranAction struct {
 	ID             string           `json:"id"`
@@ -70,7 +73,6 @@ func (a *app) lendTerminal() *units.Terminal {
 
 // awaitAction returns the result of a run. In text, its lines are printed as they come.
 func (a *app) awaitAction(ctx context.Context, p *units.Project, outcome *units.Outcome) (result units.Result, err error) {
-	const wholeOutput, noOutput = 0, -1
 	id := outcome.Plan.Action
 	switch {
 	case outcome.Plan.Interactive():
@@ -84,8 +86,14 @@ func (a *app) awaitAction(ctx context.Context, p *units.Project, outcome *units.
 			defer close(ended)
 			result, err = p.AwaitAction(ctx, outcome, noOutput)
 		}()
-		query := units.LogQuery{Selectors: []string{id}, Run: outcome.Run, All: true, Sources: []string{"stdout", "stderr"}}
-		followErr := p.Follow(ctx, query, ended, a.printActionLines)
+		followErr := p.Follow(ctx, actionOutput(id, outcome.Run), ended, func(events []units.Event) error {
+			for _, e := range events {
+				if err := a.printActionLine(e); err != nil {
+					return err
+				}
+			}
+			return a.flush()
+		})
 		<-ended
 		err = errors.Join(err, followErr)
 	}
@@ -97,21 +105,23 @@ func (a *app) awaitAction(ctx context.Context, p *units.Project, outcome *units.
 	return result, err
 }
 
-// printActionLines writes each line to the stream that the action wrote it to, in order.
-func (a *app) printActionLines(events []units.Event) error {
-	for _, e := range events {
-		to, other := a.out, a.err
-		if e.Source == "stderr" {
-			to, other = other, to
-		}
-		if err := other.Flush(); err != nil {
-			return err
-		}
-		if to.text(eventText(to, e)); !e.Split {
-			to.text("\n")
-		}
+func actionOutput(id string, run int) units.LogQuery {
+	return units.LogQuery{Selectors: []string{id}, Run: run, All: true, Sources: []string{"stdout", "stderr"}}
+}
+
+// printActionLine writes a line to the stream that the action wrote it to, after all earlier ones.
+func (a *app) printActionLine(e units.Event) error {
+	to, other := a.out, a.err
+	if e.Source != "stdout" {
+		to, other = other, to
 	}
-	return a.flush()
+	if err := other.Flush(); err != nil {
+		return err
+	}
+	if to.text(eventText(to, e)); !e.Split {
+		to.text("\n")
+	}
+	return nil
 }
 
 func (a *app) completeParams(suffix string) cobra.CompletionFunc {

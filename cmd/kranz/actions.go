@@ -135,17 +135,20 @@ func (a *app) actionsResultCommand() *cobra.Command {
 		Args:              arguments(1, 1),
 		ValidArgsFunction: first(a.completeActions),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
-			const wholeOutput = 0
-			result, err := p.ActionResult(ctx, args[0], run, wholeOutput)
+			lines := noOutput
+			if a.json {
+				lines = wholeOutput
+			}
+			result, err := p.ActionResult(ctx, args[0], run, lines)
+			if err == nil && !a.json {
+				// A result has stdout and stderr apart; the logs have them in order.
+				_, err = p.Logs(ctx, actionOutput(result.ID.String(), result.Run), a.printActionLine)
+			}
 			if err != nil {
 				return err
 			}
-			return a.show(result, func() {
-				for _, line := range append(result.Stdout, result.Stderr...) {
-					a.out.line("%s", units.Plain(line))
-				}
-				printResult(a.out, result)
-			})
+			_ = a.err.Flush() // so that the verdict comes last
+			return a.show(result, func() { printResult(a.out, result) })
 		}),
 	}
 	cmd.Flags().Var(runValue(&run), "run", "run `N`; -1, the default, is the newest")

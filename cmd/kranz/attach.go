@@ -31,8 +31,11 @@ func (a *app) attachCommand() *cobra.Command {
 
 // openTUI is what kranz does with no command.
 func (a *app) openTUI(cmd *cobra.Command, _ []string) error {
-	if a.lendTerminal() == nil {
-		return units.Errorf("missing_command", "no command was given, and there is no terminal for the UI").WithHint("`kranz help` lists the commands.")
+	switch {
+	case a.json:
+		return units.Errorf("missing_command", "no command was given").WithHint("`kranz help` lists the commands.")
+	case a.lendTerminal() == nil:
+		return cmd.Help()
 	}
 	return tui.Run(cmd.Context(), tui.Options{Address: a.address(), Version: currentBuild().Version})
 }

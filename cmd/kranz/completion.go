@@ -3,6 +3,7 @@ package main
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,8 +16,8 @@ func (a *app) completionCommand() *cobra.Command {
 		Use:   "completion bash|zsh|fish",
 		Short: "Print a shell completion script",
 		Long:  "Print a script that completes commands, flags, and the names of services, tags, actions and runtimes.",
-		Example: `  source <(kranz completion bash)                  # in ~/.bashrc
-  source <(kranz completion zsh)                   # in ~/.zshrc
+		Example: `  source <(kranz completion bash)   # in ~/.bashrc
+  source <(kranz completion zsh)    # in ~/.zshrc, after compinit
   kranz completion fish > ~/.config/fish/completions/kranz.fish`,
 		Args:      arguments(1, 1),
 		ValidArgs: []string{"bash", "zsh", "fish"},
@@ -27,7 +28,7 @@ func (a *app) completionCommand() *cobra.Command {
 		}
 		switch args[0] {
 		case "bash":
-			return cmd.Root().GenBashCompletionV2(a.out, true)
+			return writeBashCompletion(a.out, cmd.Root())
 		case "zsh":
 			return cmd.Root().GenZshCompletion(a.out)
 		case "fish":
@@ -36,6 +37,28 @@ func (a *app) completionCommand() *cobra.Command {
 		return units.Errorf("invalid_arguments", "there is no completion for %q", args[0]).WithHint("Use bash, zsh or fish.")
 	}
 	return cmd
+}
+
+// bashWords replaces cobra's function of this name, which is for where the
+// bash-completion package is absent and yet calls into it.
+const bashWords = `
+__kranz_init_completion() {
+    COMPREPLY=()
+    read -ra words <<<"${COMP_LINE:0:COMP_POINT}"
+    [[ ${COMP_LINE:COMP_POINT-1:1} == ' ' ]] && words+=('')
+    cword=$((${#words[@]} - 1))
+    cur=${words[cword]} prev=${words[cword - 1]}
+}
+`
+
+// writeBashCompletion writes a script that needs nothing but bash.
+func writeBashCompletion(out *stream, root *cobra.Command) error {
+	var script strings.Builder
+	if err := root.GenBashCompletionV2(&script, true); err != nil {
+		return err
+	}
+	out.text(strings.ReplaceAll(script.String(), "_filedir -d", "compopt -o dirnames") + bashWords)
+	return nil
 }
 
 // fromProject completes with the names that the pickers find, less those already given.

@@ -32,10 +32,7 @@ func internal(args []string) int {
 	}
 	if err != nil {
 		log.Print(err)
-		// A start on demand that failed still has a connection to refuse.
-		if translate.Role(args[0]) != translate.RoleWake {
-			return 1
-		}
+		return 1
 	}
 	return 0
 }
@@ -57,10 +54,8 @@ func play(role translate.Role, rt *live.Runtime, subject string) error {
 		return units.Inside(rt).Operate(ctx, subject)
 	case translate.RoleSchedule:
 		return units.Inside(rt).RunScheduled(ctx, subject)
-	case translate.RoleWake:
-		return units.Inside(rt).Wake(ctx, subject)
-	case translate.RoleRest:
-		return units.Inside(rt).Rest(ctx, subject)
+	case translate.RoleDemand:
+		return units.Inside(rt).ServeDemand(ctx, subject)
 	}
 
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT)

@@ -21,6 +21,9 @@ func (a *app) portsCommand() *cobra.Command {
 	}, list, inspect)
 	family.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 1 && args[0] != "" && strings.Trim(args[0], "0123456789") == "" {
+			if cmd.Flags().Changed("format") {
+				return units.Errorf("invalid_arguments", "--format is for the list of ports, not for one port").WithHint("Use --json.")
+			}
 			return inspect.RunE(cmd, args)
 		}
 		return list.RunE(cmd, args)

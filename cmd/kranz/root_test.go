@@ -77,7 +77,6 @@ func TestUsageErrorsHaveTheirCodesInBothFormats(t *testing.T) {
 		{"stauts --watch", "unknown_command", `"status"`},
 		{"dev.yaml", "unknown_command", "kranz -f dev.yaml"},
 		{"config chek", "unknown_subcommand", `"check"`},
-		{"services nope", "unknown_subcommand", "--help"},
 		{"help nope", "unknown_command", "--help"},
 		{"status --wach", "unknown_option", `"--watch"`},
 		{"status -x", "unknown_option", "--help"},
@@ -99,7 +98,11 @@ func TestUsageErrorsHaveTheirCodesInBothFormats(t *testing.T) {
 		{"ps --filter colour=red", "invalid_arguments", "name, project"},
 		{"services create web", "missing_command", "--command"},
 		{"version --output yaml", "invalid_output", "text or json"},
-		{"", "missing_command", "kranz help"},
+		{"run api/test", "unknown_command", "`kranz actions run`"},
+		{"check", "unknown_command", "`kranz config check`"},
+		{"services api", "unknown_subcommand", "`kranz services info api`"},
+		{"ps --count 2", "invalid_arguments", "--watch"},
+		{"status --interval 2s", "invalid_arguments", "--watch"},
 	} {
 		args := strings.Fields(c.line)
 		stdout, stderr, code := invoke(t, args...)
@@ -110,6 +113,28 @@ func TestUsageErrorsHaveTheirCodesInBothFormats(t *testing.T) {
 		var reply envelope
 		if err := json.Unmarshal([]byte(stdout), &reply); err != nil || reply.Error == nil || reply.Error.Code != c.code || code != exitUsage || stderr != "" {
 			t.Errorf("kranz --json %s: exit %d, stdout %q, stderr %q; want %s", c.line, code, stdout, stderr, c.code)
+		}
+	}
+}
+
+func TestWithNoCommandAndNoTerminalItPrintsHelp(t *testing.T) {
+	want, _, _ := invoke(t, "help")
+	if got, stderr, code := invoke(t); got != want || stderr != "" || code != 0 {
+		t.Errorf("exit %d, stdout %q, stderr %q", code, got, stderr)
+	}
+	if got, _, code := invoke(t, "--json"); code != exitUsage || !strings.Contains(got, `"missing_command"`) {
+		t.Errorf("--json: exit %d, %q", code, got)
+	}
+}
+
+func TestAFormatThatCannotWorkSaysWhy(t *testing.T) {
+	for line, want := range map[string]string{
+		"ps --format json":           "--json",
+		"ps --format table":          "The fields are .ID, ",
+		"ports 1 --format {{.Port}}": "--json",
+	} {
+		if stdout, stderr, code := invoke(t, strings.Fields(line)...); code != exitUsage || stdout != "" || !strings.Contains(stderr, want) {
+			t.Errorf("kranz %s: exit %d, stdout %q, stderr %q", line, code, stdout, stderr)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -46,6 +47,12 @@ func (t *table[R]) parse(a *app) (err error) {
 	if err := a.textOnly("--format"); err != nil {
 		return err
 	}
+	if t.format == "json" {
+		return units.Errorf("invalid_arguments", "--format takes a Go template, not json").WithHint("Use --json, or --format '{{json .}}' for a line a row.")
+	}
+	if !strings.Contains(t.format, "{{") {
+		return t.templateError(errors.New("it has no {{.Field}}"))
+	}
 	t.format = strings.ReplaceAll(t.format, `\t`, "\t")
 	t.template, err = template.New("format").Funcs(template.FuncMap{
 		"json": func(value any) (string, error) {
@@ -65,7 +72,9 @@ func (t *table[R]) parse(a *app) (err error) {
 
 func (t *table[R]) templateError(err error) error {
 	fields := each(reflect.VisibleFields(reflect.TypeFor[R]()), func(f reflect.StructField) string { return "." + f.Name })
-	return units.Errorf("invalid_arguments", "--format does not work: %v", err).WithHint("The fields are %s.", strings.Join(fields, ", "))
+	// Package template names itself, a position and our Go types, of which the user knows nothing.
+	reason := regexp.MustCompile(`^template: format:[\d:]+ (executing "format" )?| in type \S+$`).ReplaceAllString(err.Error(), "")
+	return units.Errorf("invalid_arguments", "--format does not work: %s", reason).WithHint("The fields are %s.", strings.Join(fields, ", "))
 }
 
 // show prints a result: data as JSON, or else its rows.

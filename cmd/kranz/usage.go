@@ -5,9 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -47,7 +45,7 @@ func noSubcommand(cmd *cobra.Command, args []string) error {
 		return nil
 	}
 	word := args[0]
-	hint := helpHint(cmd, config.Suggest(word, each(subcommands(cmd), (*cobra.Command).Name)))
+	hint := helpHint(cmd, suggestCommand(cmd, word))
 	if cmd.HasParent() {
 		return units.Errorf("unknown_subcommand", "%s has no subcommand %q", cmd.Name(), word).WithHint("%s", hint)
 	}
@@ -55,6 +53,25 @@ func noSubcommand(cmd *cobra.Command, args []string) error {
 		hint = "To use a configuration file, run `kranz -f " + config.QuoteWords(args[:1]) + "`."
 	}
 	return units.Errorf("unknown_command", "unknown command %q", word).WithHint("%s", hint)
+}
+
+// suggestCommand guesses what was meant by a word that is not a subcommand of cmd.
+func suggestCommand(cmd *cobra.Command, word string) string {
+	names := func(cmd *cobra.Command) []string { return each(subcommands(cmd), (*cobra.Command).Name) }
+	var families []string
+	for _, sub := range subcommands(cmd) {
+		if slices.Contains(names(sub), word) {
+			families = append(families, "`"+sub.CommandPath()+" "+word+"`")
+		}
+	}
+	if len(families) > 0 {
+		return "Did you mean " + strings.Join(families, " or ") + "?"
+	}
+	suggestion := config.Suggest(word, names(cmd))
+	if suggestion == "" && slices.Contains(names(cmd), "info") {
+		return "Did you mean `" + cmd.CommandPath() + " info " + config.QuoteWords([]string{word}) + "`?"
+	}
+	return suggestion
 }
 
 func looksLikeFile(word string) bool {
@@ -103,7 +120,7 @@ func flagError(cmd *cobra.Command, err error) error {
 	if e, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
 		suggestion := ""
 		if e.GetSpecifiedName() == "f" && cmd.Flags().Lookup("follow") != nil {
-			suggestion = "-f is --config; to follow, use --follow."
+			suggestion = followHint
 		}
 		return units.Errorf("missing_option_value", "--%s needs a value", e.GetFlag().Name).WithHint("%s", helpHint(cmd, suggestion))
 	}
@@ -113,67 +130,6 @@ func flagError(cmd *cobra.Command, err error) error {
 		}
 	}
 	return units.Errorf("invalid_arguments", "%v", err).WithHint("%s", helpHint(cmd, ""))
-}
-
-// checked is a flag whose bad values fail with a code of their own.
-type checked[T any] struct {
-	into  *T
-	parse func(string) (T, bool)
-	// wanted completes "--flag takes".
-	code, wanted string
-}
-
-func (c checked[T]) Set(text string) error {
-	value, ok := c.parse(text)
-	if !ok {
-		return units.Errorf(c.code, "%s", c.wanted)
-	}
-	*c.into = value
-	return nil
-}
-
-func (checked[T]) String() string { return "" }
-func (checked[T]) Type() string   { return "value" }
-
-func integerValue(into *int, code, wanted string, valid func(int) bool) pflag.Value {
-	return checked[int]{into, func(text string) (int, bool) {
-		n, err := strconv.Atoi(text)
-		return n, err == nil && valid(n)
-	}, code, wanted}
-}
-
-func countValue(into *int, code string) pflag.Value {
-	return integerValue(into, code, "a number from 1 up", func(n int) bool { return n > 0 })
-}
-
-func runValue(into *int) pflag.Value {
-	return integerValue(into, "invalid_run", "a run number, or -1 for the newest run", func(n int) bool { return n != 0 })
-}
-
-func parseDuration(text string) (time.Duration, bool) {
-	d, err := time.ParseDuration(text)
-	return d, err == nil && d > 0
-}
-
-func durationValue(into *time.Duration) pflag.Value {
-	return checked[time.Duration]{into, parseDuration, "invalid_arguments", "a duration such as 30s or 5m"}
-}
-
-func sinceValue(into *time.Time, code string) pflag.Value {
-	return checked[time.Time]{into, func(text string) (time.Time, bool) {
-		if d, ok := parseDuration(text); ok {
-			return time.Now().Add(-d), true
-		}
-		at, err := time.Parse(time.RFC3339, text)
-		return at, err == nil
-	}, code, "a duration such as 5m, or an RFC 3339 time"}
-}
-
-func addChoiceFlag(cmd *cobra.Command, into *string, name, usage string, choices ...string) {
-	cmd.Flags().Var(checked[string]{into, func(text string) (string, bool) {
-		return text, slices.Contains(choices, text)
-	}, "invalid_arguments", "one of " + strings.Join(choices, ", ")}, name, usage)
-	completeFlag(cmd, name, completeWords(choices...))
 }
 
 // optional returns a command's only argument, or "".

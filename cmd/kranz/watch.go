@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -23,16 +24,20 @@ type watcher struct {
 }
 
 func newWatcher(cmd *cobra.Command, keys ...string) *watcher {
-	w := &watcher{keys: keys, interval: time.Second}
+	w := &watcher{keys: keys}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&w.filters, "filter", nil, "keep rows that match `KEY=A,B`; keys: "+strings.Join(keys, ", "))
 	flags.BoolVar(&w.watch, "watch", false, "refresh until interrupted")
 	flags.Var(durationValue(&w.interval), "interval", "with --watch, refresh every `DURATION` (default 1s)")
 	flags.Var(countValue(&w.count, "invalid_arguments"), "count", "with --watch, stop after `N` listings")
+	cmd.PreRunE = func(*cobra.Command, []string) error { return w.parse() }
 	return w
 }
 
 func (w *watcher) parse() error {
+	if !w.watch && (w.interval > 0 || w.count > 0) {
+		return units.Errorf("invalid_arguments", "--interval and --count need --watch").WithHint("Add --watch, or leave them out.")
+	}
 	w.wanted = map[string][]string{}
 	for _, filter := range w.filters {
 		key, values, _ := strings.Cut(filter, "=")
@@ -59,9 +64,6 @@ func (w *watcher) keeps(row map[string][]string) bool {
 
 // run calls show once, or again and again with --watch.
 func (w *watcher) run(ctx context.Context, a *app, show func() error) error {
-	if err := w.parse(); err != nil {
-		return err
-	}
 	if !w.watch {
 		return show()
 	}
@@ -85,7 +87,7 @@ func (w *watcher) run(ctx context.Context, a *app, show func() error) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(w.interval):
+		case <-time.After(cmp.Or(w.interval, time.Second)):
 		}
 	}
 }

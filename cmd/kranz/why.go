@@ -22,10 +22,13 @@ culprit's last lines and the command to try next.`,
 			if err != nil {
 				return err
 			}
-			if len(explanations) == 0 {
-				return a.say(explanations, "Nothing is wrong.")
+			switch {
+			case len(explanations) > 0:
+				return a.show(explanations, func() { printExplanations(a.out, explanations, "") })
+			case len(selectors) > 0:
+				return a.say(explanations, "Nothing is wrong with %s.", joined(selectors))
 			}
-			return a.show(explanations, func() { printExplanations(a.out, explanations, "") })
+			return a.say(explanations, "Nothing is wrong.")
 		}),
 	}
 }

@@ -30,7 +30,13 @@ func TestCompletionOffersLiveNames(t *testing.T) {
 	p.OK("up", "-d", "--no-start")
 	wantText(t, strings.Join(completions(&env.Runner, "status", "-p", ""), " "), p.Name)
 	wantLines(t, completions(&env.Runner, "-p", p.Name, "stop", ""), "db", "api", "backend")
-	wantText(t, p.Exec("bash", "-ec", "source <(kranz completion bash); complete -p kranz").Stdout, "__start_kranz")
+
+	// This bash has not loaded the bash-completion package.
+	for line, want := range map[string]string{"kranz stop a": "api", "kranz actions run ": "db/hello db/boom db/ask", "kranz wait --for=st": "stopped"} {
+		result := p.Exec("bash", "-c", `source <(kranz completion bash); compopt() { :; }
+			COMP_LINE=$0 COMP_POINT=${#0} __start_kranz; echo "${COMPREPLY[*]}"`, line)
+		wantEqual(t, line, result.Stdout+result.Stderr, want+"\n")
+	}
 }
 
 func TestWhatAUserReads(t *testing.T) {
@@ -43,6 +49,7 @@ func TestWhatAUserReads(t *testing.T) {
 		{"start api", "Started db, api.\n"},
 		{"up -d", "Nothing to start.\n"},
 		{"why", "Nothing is wrong.\n"},
+		{"why api", "Nothing is wrong with api.\n"},
 		{"restart db --no-deps", "Restarted db.\n"},
 		{"stop api", "Stopped api.\n"},
 		{`ls --format table|{{.Name}}\t{{.Phase}}`, "NAME  PHASE\ndb    ready\napi   stopped\n"},
@@ -52,6 +59,8 @@ func TestWhatAUserReads(t *testing.T) {
 		{"tags", "TAG      SERVICES\nbackend  2\n"},
 		{"runs db --limit 2 --format {{.Run}}", "db#2\ndb#3\n"},
 		{"logs db --run 1 --source stdout --no-timestamps", "[db stdout] db is up\n"},
+		{"logs db --runs 2 --source stdout --no-timestamps", "[db#2 stdout] db is up\n[db#3 stdout] db is up\n"},
+		{"logs db --runs 1 --source stdout --no-timestamps", "[db stdout] db is up\n"},
 		{"logs db -n 0", ""},
 		{"action run db/hello --param name=a=b", "hello a=b\ndb/hello#1 succeeded in TIME (exit 0)\n"},
 		{"logs db/hello --source stdout --no-timestamps", "[db/hello#1 stdout] hello a=b\n"},
@@ -68,6 +77,28 @@ func TestWhatAUserReads(t *testing.T) {
 	result := p.Run("actions", "run", "db/boom", "--confirm")
 	wantText(t, result.Stdout, "out\ndb/boom#1 failed in ", "(exit 3)\n")
 	wantEqual(t, "stderr", result.Stderr, "err\n")
+	again := p.Run("actions", "result", "db/boom")
+	wantEqual(t, "stdout of the result", again.Stdout, result.Stdout)
+	wantEqual(t, "stderr of the result", again.Stderr, result.Stderr)
+}
+
+func TestHabitsFromOtherToolsGetTheRightHint(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Project(map[string]string{"kranz.yaml": tourYAML})
+	wantText(t, p.Run("logs", "-f", "api").Stderr, "use --follow")
+	p.OK("up", "-d", "--no-start")
+	wantText(t, p.Run("logs", "-f", "api").Stderr, "use --follow")
+	wantText(t, p.Run("logs", "api#2").Stderr, "--run 2")
+}
+
+func TestTextFlagsALineThatWasSplit(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Project(map[string]string{
+		"kranz.yaml": "project: @NAME@\nservices:\n  long: {command: printf %065537d 1}\n",
+	})
+	p.OK("up", "-d")
+	p.OK("wait", "--for", "stopped")
+	wantEqual(t, "end", p.OK("logs", "--source", "stdout", "--plain")[65535:], "0 [Kranz: continued]\n1\n")
 }
 
 func TestVariablesStandInForAbsentFlags(t *testing.T) {
