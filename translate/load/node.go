@@ -120,6 +120,9 @@ func (b builder) build(y, key *yaml.Node, name string, field *schema.Field) *nod
 	if strings.Contains(n.text, "\x00") {
 		b.fail(n, "%s holds a NUL character", name)
 	}
+	if isCutByComment(y) {
+		b.warn(n.at, "cut_by_comment", `%s ends at " #", which starts a comment unless the whole value is in quotes`, name)
+	}
 	if n.shape == mapping {
 		b.buildEntries(n, y)
 		return n
@@ -158,11 +161,10 @@ func (b builder) unknownKey(n *node, key *yaml.Node) {
 	if n.key != "" {
 		d.Message += fmt.Sprintf(" in %q", n.key)
 	}
-	known := n.field.KeyNames()
 	if n.field == schema.Patch() && schema.Root().Key(key.Value) != nil {
 		d.Message = fmt.Sprintf("an override or protected patch cannot hold %q", key.Value)
-	} else if d.Hint = b.suggest(key.Value, known); d.Hint == "" {
-		d.Hint = "The fields here are " + strings.Join(slices.Sorted(slices.Values(known)), ", ") + "."
+	} else {
+		d.Hint = b.keyHint(n.field, key.Value)
 	}
 	b.fault(config.InvalidConfig, d)
 }
@@ -173,16 +175,7 @@ func (b builder) wrongShape(n *node) {
 	for _, s := range allowed {
 		names = append(names, s.String())
 	}
-	hint := ""
-	switch {
-	case n.shape == scalar && allowed[0] == list:
-		hint = "Put it in [ ]."
-	case n.shape == list && allowed[0] == mapping:
-		hint = `Write "NAME: VALUE" lines, with no "-".`
-	case n.shape == mapping && allowed[0] == scalar:
-		hint = `Quote a value that contains ": " or starts with "{".`
-	}
-	b.failHint(n, hint, "expected %s for %q, found %s", strings.Join(names, " or "), n.key, n.shape)
+	b.failHint(n, shapeHint(n, allowed[0]), "expected %s for %q, found %s", strings.Join(names, " or "), n.key, n.shape)
 }
 
 func shapes(field *schema.Field) []shape {

@@ -110,12 +110,20 @@ func syntaxFault(path string, data []byte, err error) config.Diagnostic {
 	case strings.Contains(indent, "\t"):
 		d.Column = strings.IndexByte(indent, '\t') + 1
 		d.Message, d.Hint = "a tab is used for indentation", "YAML allows only spaces there; replace the tabs."
+	case bytes.Contains(data, []byte("\n<<<<<<< ")):
+		d.Hint = "The file has the markers of a merge conflict; resolve it."
 	case strings.HasPrefix(line, "```"):
 		d.Hint = "Remove the Markdown fence lines."
 	case strings.Contains(lineOf(data, d.Line-1)+line, "\u00a0"):
 		d.Hint = "This line or the one before it has a no-break space (U+00A0); replace it with a plain space."
 	case strings.Contains(cause.Message, "mapping values are not allowed"):
 		d.Hint = `Check the indentation, and quote a value that contains ": ".`
+	case strings.Contains(cause.Message, "unknown escape character"):
+		d.Hint = "Between double quotes a backslash must be doubled; between single quotes it need not be."
+	case strings.Contains(cause.Message, "did not find expected key") && d.Column > len(indent)+1:
+		d.Hint = "If the value only starts with a quote or a bracket, put all of it in single quotes."
+	case strings.Contains(cause.Message, "did not find expected key"):
+		d.Hint = "Check the indentation."
 	case strings.Contains(cause.Message, "unknown anchor"), strings.Contains(cause.ContextMsg, "alias"):
 		d.Hint = `Quote a value that starts with "*".`
 	}
