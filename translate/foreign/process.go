@@ -141,7 +141,7 @@ func (p *process) command() *yaml.Node {
 		return p.str(entrypoint[0], Script(strings.Join(words, " ")))
 	}
 	// Process Compose starts a shell with no input for it, so it can stand for its dependencies.
-	p.warn(p.key, "", "process %q has no command, so it ends at once", p.family)
+	p.warn(p.key, "If it is meant to change a process of another file, name that file in extends.", "process %q has no command, so it ends at once", p.family)
 	return p.str(p.key, "true")
 }
 
