@@ -3,6 +3,7 @@ package translate
 import (
 	"cmp"
 	"encoding/base64"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -170,6 +171,14 @@ func (e *exporter) onDemand(u *exported, s *config.Service) {
 	if !s.Disabled {
 		e.wanted = append(e.wanted, socket.Name)
 	}
+}
+
+func proxyCommand(s *config.Service, proxy string) execCommand {
+	argv := []string{proxy}
+	if s.OnDemand.Idle > 0 {
+		argv = append(argv, fmt.Sprintf("--exit-idle-time=%dms", s.OnDemand.Idle.Milliseconds()))
+	}
+	return command(append(argv, "127.0.0.1:"+strconv.Itoa(s.Ports[0].Number))...)
 }
 
 // awaitReady holds the unit's start, and so its dependents', until the service is ready.

@@ -95,7 +95,7 @@ func transientUnits(p *config.Project, dir string) []translate.Previewed {
 	var all []translate.Previewed
 	for i := range p.Services {
 		s := &p.Services[i]
-		all = append(all, translate.Preview(rt, p, s, graph.Ordering(s.Name), proxy)...)
+		all = append(all, translate.Preview(rt, p, s, graph.Ordering(s.Name))...)
 	}
 	for _, group := range p.Groups {
 		all = append(all, translate.PreviewSchedules(rt, p, group.Actions)...)

@@ -16,9 +16,8 @@ type Launched struct {
 	Dir     string `json:"dir"`
 }
 
-// Preview returns the units of a service's first run and of its scheduled
-// actions. Proxy is systemd-socket-proxyd.
-func Preview(rt Runtime, p *config.Project, s *config.Service, order Ordering, proxy string) []Previewed {
+// Preview returns the units of a service's first run and of its scheduled actions.
+func Preview(rt Runtime, p *config.Project, s *config.Service, order Ordering) []Previewed {
 	var all []Previewed
 	add := func(u Unit, commands ...Launched) { all = append(all, Previewed{u, commands}) }
 	life := s.Lifecycle
@@ -42,7 +41,7 @@ func Preview(rt Runtime, p *config.Project, s *config.Service, order Ordering, p
 		add(Terminal(rt, s.Name, 1))
 	}
 	if s.OnDemand != nil {
-		socket, service := OnDemand(rt, s, proxy)
+		socket, service := OnDemand(rt, s)
 		add(socket)
 		add(service)
 	}

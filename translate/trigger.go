@@ -1,7 +1,6 @@
 package translate
 
 import (
-	"fmt"
 	"strconv"
 	"time"
 
@@ -45,20 +44,18 @@ func (b *builder) schedule(when string) *builder {
 }
 
 // OnDemand returns the socket that holds a service's on_demand port, and the
-// proxy that its first connection starts. Proxy is systemd-socket-proxyd.
-func OnDemand(rt Runtime, s *config.Service, proxy string) (socket, service Unit) {
+// proxy that its first connection starts.
+func OnDemand(rt Runtime, s *config.Service) (socket, service Unit) {
 	name := func(suffix string) string { return HelperUnit(rt.Name, RoleDemand, s.Name, suffix) }
-	key := ServiceKey(s.Name)
 	socket = newUnit(name(".socket"), "On-demand port of "+s.Name).
 		listen(s).
 		set("Slice", Slice(rt.Name)).
 		forget().Unit
 	service = rt.newService(name(".service"), "On-demand proxy of "+s.Name, "exec").
-		exec("ExecStartPre", rt.kranz(RoleWake, key)).
-		exec("ExecStart", proxyCommand(s, proxy)).
-		exec("ExecStopPost", rt.kranz(RoleRest, key).mayFail()).
-		set("TimeoutStartUSec", infinity).
-		set("TimeoutStopUSec", infinity).
+		exec("ExecStart", rt.kranz(RoleDemand, ServiceKey(s.Name))).
+		// The proxy keeps the idle time, so the next connection is too late to bring it back.
+		set("Restart", "on-failure").
+		duration("RestartUSec", time.Second).
 		set("SyslogIdentifier", "kranz").
 		forget().Unit
 	return socket, service
@@ -66,12 +63,4 @@ func OnDemand(rt Runtime, s *config.Service, proxy string) (socket, service Unit
 
 func (b *builder) listen(s *config.Service) *builder {
 	return b.set("Listen", []listen{{"Stream", "127.0.0.1:" + strconv.Itoa(s.OnDemand.Port)}})
-}
-
-func proxyCommand(s *config.Service, proxy string) execCommand {
-	argv := []string{proxy}
-	if s.OnDemand.Idle > 0 {
-		argv = append(argv, fmt.Sprintf("--exit-idle-time=%dms", s.OnDemand.Idle.Milliseconds()))
-	}
-	return command(append(argv, "127.0.0.1:"+strconv.Itoa(s.Ports[0].Number))...)
 }

@@ -51,9 +51,7 @@ const (
 	RoleSubmit    Role = "submit"    // pulls in the units of one start
 	RoleTerminal  Role = "terminal"  // holds a service's pseudo-terminal
 	RoleSchedule  Role = "schedule"  // begins a scheduled action
-	RoleDemand    Role = "demand"    // holds an on_demand port
-	RoleWake      Role = "wake"      // starts an on_demand service
-	RoleRest      Role = "rest"      // stops it when idle
+	RoleDemand    Role = "demand"    // holds and serves an on_demand port
 )
 
 const infinity = uint64(math.MaxUint64)

@@ -121,7 +121,7 @@ func (p *Project) stack(ctx context.Context, dir string) (string, translate.Stac
 	if err != nil {
 		return "", stack, err
 	}
-	proxy, err := proxyFor(project.Services...)
+	proxy, err := proxyFor(project.Services)
 	if err != nil {
 		return "", stack, err
 	}
@@ -130,4 +130,14 @@ func (p *Project) stack(ctx context.Context, dir string) (string, translate.Stac
 	stack = translate.Export(project, translate.ExportOptions{Name: site.Name, Dir: dir, Proxy: proxy, Environment: carrier.variables})
 	stack.Omissions = append(stack.Omissions, carrier.leftBehind(project)...)
 	return site.Name, stack, carrier.err
+}
+
+// proxyFor finds systemd-socket-proxyd, if one of the services needs it.
+func proxyFor(services []config.Service) (string, error) {
+	for i := range services {
+		if services[i].OnDemand != nil {
+			return systemdProgram("systemd-socket-proxyd")
+		}
+	}
+	return "", nil
 }

@@ -48,14 +48,7 @@ func (p *Project) UnitFiles(ctx context.Context, names ...string) ([]UnitFile, e
 	var all []translate.Previewed
 	graph := sc.startGraph()
 	for _, s := range services {
-		proxy, err := proxyFor(*s.def)
-		if err != nil {
-			return nil, err
-		}
-		if s.def.OnDemand != nil && s.def.Ports[0].Number == 0 {
-			p.warnf("%s has not been given its automatic port yet, so 0 stands for it", s.name())
-		}
-		all = append(all, translate.Preview(site, project, s.def, graph.Ordering(s.name()), proxy)...)
+		all = append(all, translate.Preview(site, project, s.def, graph.Ordering(s.name()))...)
 	}
 	if len(names) == 0 {
 		for _, group := range project.Groups {
@@ -84,14 +77,4 @@ func (p *Project) site(rt *live.Runtime, project *config.Project) (site translat
 	}
 	site.Dir = live.HomeOf(m).RuntimeDir(site.Name)
 	return site, err
-}
-
-// proxyFor finds systemd-socket-proxyd, if one of the services needs it.
-func proxyFor(services ...config.Service) (string, error) {
-	for i := range services {
-		if services[i].OnDemand != nil {
-			return systemdProgram("systemd-socket-proxyd")
-		}
-	}
-	return "", nil
 }
