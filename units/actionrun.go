@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
-	"syscall"
-	"time"
 
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/live"
 	"kranz/units/state"
+	"kranz/units/terminal"
 )
 
 func needsTerminal(a *config.Action) error {
@@ -108,7 +106,7 @@ type Terminal struct{ In, Out, Err *os.File }
 
 // runInteractive runs an action that beginAction has opened, as a child of this
 // process: a login session may not move a process into a unit.
-func (p *Project) runInteractive(rt *live.Runtime, a *config.Action, run int, terminal *Terminal) error {
+func (p *Project) runInteractive(rt *live.Runtime, a *config.Action, run int, lent *Terminal) error {
 	t := state.ActionTarget(a)
 	ctx := context.Background()
 	if a.Timeout > 0 {
@@ -118,12 +116,7 @@ func (p *Project) runInteractive(rt *live.Runtime, a *config.Action, run int, te
 	}
 	cmd, err := interactiveCommand(ctx, rt, t, run)
 	if err == nil {
-		// The terminal's signals are meant for the action, which gets them too.
-		swallowed := make(chan os.Signal, 1)
-		signal.Notify(swallowed, syscall.SIGINT, syscall.SIGQUIT)
-		defer signal.Stop(swallowed)
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal.In, terminal.Out, terminal.Err
-		err = cmd.Run()
+		err = terminal.Lend(cmd, lent.In, lent.Out, lent.Err)
 	}
 	_, err = rt.Update(t.Key(), func(r *live.Record) error {
 		switch {
@@ -154,85 +147,5 @@ func interactiveCommand(ctx context.Context, rt *live.Runtime, t Target, run int
 	cmd := exec.CommandContext(ctx, program, argv[1:]...)
 	// The terminal is this caller's, and not that of whoever created the runtime.
 	cmd.Dir, cmd.Env = spec.Command.Dir, append(env, "TERM="+os.Getenv("TERM"))
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, time.Second
 	return cmd, nil
-}
-
-// RunPrerequisite runs one before_start entry of a service, in the runtime that
-// Inside was given, and returns the cause if it failed. Starts that need the
-// same entry at the same time share one execution.
-func (p *Project) RunPrerequisite(ctx context.Context, service string, entry config.Prerequisite, since time.Time) (*Cause, error) {
-	rt := p.host
-	for {
-		step, err := p.joinPrerequisite(ctx, service, entry, since)
-		if e, ok := errors.AsType[*Error](err); ok && e.Code == "action_not_found" {
-			return &Cause{Type: state.PrerequisiteFailed, Action: entry.Action, Message: "is blocked: its prerequisite " + entry.Action + " is no longer configured"}, nil
-		}
-		if err != nil || step.done {
-			return nil, err
-		}
-		r, err := p.awaitRun(ctx, rt, step.key, step.run)
-		switch {
-		case err != nil:
-			return nil, err
-		case !step.ours || r.Run.Number != step.run || r.Interrupted():
-			continue
-		case r.Run.Status == state.Succeeded:
-			return nil, rt.MarkDone(step.fingerprint)
-		}
-		return &Cause{
-			Type: state.PrerequisiteFailed, Action: entry.Action, ActionRun: step.run, ExitCode: r.Run.ExitCode,
-			Message: fmt.Sprintf("is blocked: its prerequisite %s %s", entry.Action, resultOf(r.Target, r.Run).Error),
-		}, nil
-	}
-}
-
-// prerequisiteStep is the run that a start has to wait for: its own, or whichever keeps the owner busy.
-type prerequisiteStep struct {
-	done, ours       bool
-	key, fingerprint string
-	run              int
-}
-
-func (p *Project) joinPrerequisite(ctx context.Context, service string, entry config.Prerequisite, since time.Time) (step prerequisiteStep, err error) {
-	rt := p.host
-	unlock, err := rt.Lock(ctx)
-	if err != nil {
-		return step, err
-	}
-	defer unlock()
-	sc, err := p.lookLocked(ctx, rt)
-	if err != nil {
-		return step, err
-	}
-	a, err := sc.action(entry.Action)
-	if err != nil {
-		return step, err
-	}
-	invocation, err := a.Render(entry.Params)
-	if err != nil {
-		return step, err
-	}
-	step.key, step.fingerprint = translate.ActionKey(a.ID()), invocationFingerprint(a, invocation)
-	if step.done = !entry.Always && rt.Done(step.fingerprint); step.done {
-		return step, nil
-	}
-
-	// A run for another start counts if it had not ended when this start was asked for.
-	last := sc.record(state.ActionTarget(a))
-	step.ours = last.Run != nil && last.Fingerprint == step.fingerprint && last.Run.StartReason == state.Prerequisite && !last.Interrupted() &&
-		(last.Live() || last.Run.FinishedAt.After(since) || !entry.Always && last.Run.Completed)
-	if step.ours {
-		step.run = last.Run.Number
-		return step, nil
-	}
-	if busy := sc.busyWith(a.Owner); busy != nil {
-		step.key, step.run = busy.Target.Key(), busy.Run.Number
-		return step, nil
-	}
-	step.ours = true
-	by := p.client.initiator(state.Prerequisite)
-	by.Trigger = service
-	step.run, err = p.beginAction(context.WithoutCancel(ctx), sc, a, invocation, by)
-	return step, err
 }

@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"encoding/json"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -80,6 +81,32 @@ action_groups:
 	wantEqual(t, "whether what it left lives", processAlive(number(t, s.Read("spawned"))), true)
 	s.Write("flood", "") // with the runtime gone, its output must neither block it nor kill it
 	s.awaitFile("flooded")
+}
+
+func TestTheTimeoutOfAnInteractiveActionEndsEverythingAndReturnsTheTerminal(t *testing.T) {
+	s := newStack(t, `
+action_groups:
+  db:
+    actions:
+      shell: {command: exec bash --norc -i script, interactive: true, timeout: 3s}
+`)
+	s.Write("script", `
+(setsid sleep 600 & echo $! >>pids)
+env -i sh -c 'trap "" TERM; sleep 600' & echo $! >>pids
+stty raw -echo
+trap '' TERM
+sleep 600
+`)
+	c := openConsole(t, &s.Runner, "actions", "run", "db/shell")
+	wantEqual(t, "the exit code", c.end().ExitStatus(), 1)
+	// A raw terminal would send no carriage return.
+	if !regexp.MustCompile(`timed_out.*\r\n`).MatchString(c.text()) {
+		t.Errorf("the terminal was sent %q", c.text())
+	}
+	pids, _ := os.ReadFile(s.Path("pids")) // on a slow machine the timeout may come first
+	for pid := range strings.FieldsSeq(string(pids)) {
+		harness.Eventually(t, "process "+pid+" to end", func() bool { return !processAlive(number(t, pid)) })
+	}
 }
 
 func TestParametersReachTheProgramWithoutAShell(t *testing.T) {

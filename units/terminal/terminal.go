@@ -2,7 +2,7 @@
 //
 // Serve owns the master side, in a process of its own. Acquire gives the other
 // side to the service, and Connect joins a user's terminal to it. They meet in
-// a private directory.
+// a private directory. Lend goes the other way, and runs a command on the user's.
 package terminal
 
 import (
