@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -108,13 +106,11 @@ func (a *app) configExplainCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "list the fields even if there is only one file")
 	rows := newTable[originRow](a, cmd, "")
-	cmd.RunE = a.onFiles(func(project *config.Project, origins []load.Origin, args []string) error {
+	cmd.RunE = a.onFiles(func(project *config.Project, origins []load.Origin, args []string) (err error) {
 		if len(args) > 0 {
-			if project.Service(args[0]) == nil {
-				return units.Errorf("service_not_found", "there is no service %q", args[0]).
-					WithHint("%s", strings.TrimSpace(config.Suggest(args[0], serviceNames(project))+" `kranz services` lists them."))
+			if origins, err = units.ServiceOrigins(project, origins, args[0]); err != nil {
+				return err
 			}
-			origins = slices.DeleteFunc(origins, func(o load.Origin) bool { return !strings.HasPrefix(o.Field, "services."+args[0]+".") })
 		}
 		if len(project.Sources) == 1 && !all && rows.template == nil {
 			return a.say(orEmpty(origins), "Every field is set by %s; --all lists them.", plain(project.Sources[0].DisplayPath))

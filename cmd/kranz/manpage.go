@@ -70,6 +70,6 @@ func manPage(root *cobra.Command) string {
 	describe(root)
 	page = append(page, ".SH EXIT STATUS",
 		"0 success, 1 failure, 2 usage, 3 configuration, 4 not found, 5 conflict, 6 unavailable.",
-		".SH SEE ALSO", ".BR systemctl (1),", ".BR journalctl (1)")
+		".SH SEE ALSO", ".BR systemctl (1),", ".BR journalctl (1)", ".PP", "The packages install the full manual in /usr/share/doc/kranz.")
 	return strings.Join(page, "\n") + "\n"
 }

@@ -30,11 +30,11 @@ type runtimeRow struct {
 func newRuntimeRow(r units.RuntimeSummary) runtimeRow {
 	row := runtimeRow{
 		ID: shortID(r.ID), FullID: r.ID, PID: cell(positive(r.PID)), Name: r.Name, Project: r.Project,
-		Services: fmt.Sprintf("%d/%d", r.Running, r.Services), Clients: r.Clients, State: r.State, Uptime: "-",
+		Services: "-", Clients: r.Clients, State: r.State, Uptime: "-",
 		Directory: r.Directory, Mode: r.Mode, Version: r.Version, StartedAt: stamp(r.StartedAt),
 	}
 	if r.State == "running" {
-		row.Uptime = age(r.StartedAt)
+		row.Services, row.Uptime = fmt.Sprintf("%d/%d", r.Running, r.Services), age(r.StartedAt)
 	}
 	if r.Enabled {
 		row.Boot = "enabled"
@@ -84,57 +84,6 @@ func (a *app) runtimes(ctx context.Context, all bool) ([]units.RuntimeSummary, e
 		return nil, err
 	}
 	return slices.DeleteFunc(runtimes, func(r units.RuntimeSummary) bool { return r.Directory != p.Directory() }), nil
-}
-
-// clientNames returns what the filter key "client" matches.
-func clientNames(c units.Attached) []string { return []string{c.Title(), string(c.Surface), c.Label} }
-
-type clientRow struct {
-	Runtime     string `column:"RUNTIME"`
-	ID          string
-	FullID      string
-	Project     string
-	PID         int    `column:"PID"`
-	Client      string `column:"CLIENT"`
-	Surface     units.Surface
-	Label       string
-	Version     string
-	Connected   string `column:"CONNECTED"`
-	ConnectedAt string
-}
-
-func newClientRow(c units.Attached) clientRow {
-	return clientRow{
-		Runtime: c.Runtime, ID: shortID(c.ID), FullID: c.ID, Project: c.Project, PID: c.PID, Client: c.Title(),
-		Surface: c.Surface, Label: c.Label, Version: c.Version, Connected: age(c.ConnectedAt), ConnectedAt: stamp(c.ConnectedAt),
-	}
-}
-
-func (a *app) clientsCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "clients",
-		Short:   "List the TUI, CLI and MCP clients that are attached",
-		Example: "  kranz clients\n  kranz clients -p shop --filter surface=mcp",
-		Args:    arguments(0, 0),
-	}
-	rows := newTable[clientRow](a, cmd, "No clients are attached.")
-	watcher := newWatcher(cmd, "runtime", "project", "client", "surface", "label")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return watcher.run(cmd.Context(), a, func() error {
-			runtimes, err := a.runtimes(cmd.Context(), false)
-			if err != nil {
-				return err
-			}
-			clients := slices.Concat(each(runtimes, func(r units.RuntimeSummary) []units.Attached { return r.Attached })...)
-			clients = slices.DeleteFunc(clients, func(c units.Attached) bool {
-				return !watcher.keeps(map[string][]string{
-					"runtime": {c.Runtime}, "project": {c.Project}, "client": clientNames(c), "surface": {string(c.Surface)}, "label": {c.Label},
-				})
-			})
-			return rows.show(a, orEmpty(clients), each(clients, newClientRow))
-		})
-	}
-	return cmd
 }
 
 func (a *app) pruneCommand() *cobra.Command {
