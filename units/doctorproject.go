@@ -143,6 +143,8 @@ func (p *Project) examinePorts(ctx context.Context, d *Diagnosis, project *confi
 			d.add("port", name, OK, "port %d is free", use.Port)
 		case rt != nil && use.Runtime == rt.Name, project.Service(name).Supervision == config.Detached:
 			d.add("port", name, OK, "port %d is listening", use.Port)
+		case use.Runtime != "":
+			d.add("port", name, Warn, "%s, in runtime %s", live.PortConflict(*use.Listener).Message, use.Runtime)
 		default:
 			d.add("port", name, Warn, "%s", live.PortConflict(*use.Listener).Message)
 		}

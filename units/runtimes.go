@@ -10,6 +10,7 @@ import (
 
 	"kranz/dbusclient"
 	"kranz/translate"
+	"kranz/translate/config"
 	"kranz/units/live"
 	"kranz/units/state"
 )
@@ -94,6 +95,17 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 		}
 	}
 	return summaries, err
+}
+
+// RuntimeName returns the name that the checkout's runtime has, or would be given.
+// It differs from the configured one where another checkout has that.
+func (p *Project) RuntimeName(ctx context.Context, project *config.Project) (string, error) {
+	rt, err := p.optionalRuntime(ctx)
+	if err != nil {
+		return "", err
+	}
+	site, err := p.site(rt, project)
+	return site.Name, err
 }
 
 // Candidates returns the live runtimes, for an error that asks which was meant.

@@ -51,9 +51,17 @@ func (a *app) configCheckCommand() *cobra.Command {
 		Short:   "Check that the configuration loads",
 		Example: "  kranz config check\n  kranz config check -f kranz.yaml --override ci.yaml",
 		Args:    arguments(0, 0),
-		RunE: a.onFiles(func(project *config.Project, _ []load.Origin, _ []string) error {
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
+			project, _, err := p.ConfigOnDisk(ctx)
+			if err != nil {
+				return err
+			}
+			runtime, err := p.RuntimeName(ctx, project)
+			if err != nil {
+				return err
+			}
 			result := checkedConfig{
-				project.Title, project.RuntimeName, layers(project), len(project.Services), len(project.Actions()),
+				project.Title, runtime, layers(project), len(project.Services), len(project.Actions()),
 				each(project.Diagnostics, config.Diagnostic.String),
 			}
 			return a.show(result, func() {

@@ -26,15 +26,13 @@ func (a *app) projectCommand() *cobra.Command {
 		Example: "  kranz project\n  kranz project add ../billing",
 		Args:    noSubcommand,
 		RunE: a.onConfig(func(ctx context.Context, p *units.Project, project *config.Project) error {
-			s := projectSummary{
-				project.Title, project.RuntimeName, project.Format, layers(project),
-				serviceNames(project), orEmpty(tagNames(project)), len(project.Actions()),
-			}
-			session, err := p.Session(ctx)
+			runtime, err := p.RuntimeName(ctx, project)
 			if err != nil {
 				return err
-			} else if session != nil {
-				s.Runtime = session.Name
+			}
+			s := projectSummary{
+				project.Title, runtime, project.Format, layers(project),
+				serviceNames(project), orEmpty(tagNames(project)), len(project.Actions()),
 			}
 			return a.show(s, func() {
 				printFacts(a.out,

@@ -91,6 +91,15 @@ func TestHabitsFromOtherToolsGetTheRightHint(t *testing.T) {
 	wantText(t, p.Run("logs", "api#2").Stderr, "--run 2")
 }
 
+func TestASecondCheckoutNeverReportsTheNameOfTheFirst(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Project(map[string]string{"kranz.yaml": tourYAML, "fix/kranz.yaml": tourYAML})
+	p.OK("up", "-d", "--no-start")
+	for _, command := range [][]string{{"project"}, {"config", "check"}} {
+		wantText(t, p.In(p.Path("fix")).OK(append(command, "--json")...), `"runtime":"`+p.Name+`-fix"`)
+	}
+}
+
 func TestTextFlagsALineThatWasSplit(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t).Project(map[string]string{
