@@ -33,9 +33,13 @@ type app struct {
 	applying sync.WaitGroup
 
 	personal config.UI
-	look     theme.Theme
-	keys     []binding
-	view     viewState
+	// background is the terminal's own, once it has been asked and has answered.
+	background      tcell.Color
+	askedBackground bool
+	look            theme.Theme
+
+	keys []binding
+	view viewState
 	// session is nil until a runtime is chosen.
 	session *session
 	// sheets are the open dialogs, topmost last.
@@ -62,10 +66,22 @@ func newApp(ctx context.Context, client *units.Client, screen tcell.Screen) *app
 	if a.personal, err = theme.Personal(); err != nil {
 		a.warn(err.Error())
 	}
-	a.look = theme.New(config.UI{}, a.personal)
+	a.restyle()
 	a.ui = tview.NewApplication().SetScreen(&steadyScreen{Screen: screen}).SetRoot(a, true).EnablePaste(true).SetInputCapture(a.press)
 	a.captureMouse()
 	return a
+}
+
+// restyle takes up the look of the project on show, if any.
+func (a *app) restyle() {
+	var project config.UI
+	if a.session != nil && a.session.snapshot != nil {
+		project = a.session.snapshot.Project.UI
+	}
+	if a.look = theme.New(project, a.personal, a.background); a.look.Adaptive && !a.askedBackground {
+		a.askedBackground = true
+		a.askBackground()
+	}
 }
 
 // run shows a project, or the list of runtimes for nil, until the user leaves.

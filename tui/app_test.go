@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gdamore/tcell/v2"
 )
@@ -119,7 +120,8 @@ func TestDetailsShowProbesAndExtras(t *testing.T) {
 	d.resize(200, 50)
 	d.see("Command sleep 600", "@api.service", "PID", "Readiness ✓ passing", "Liveness none", "(auto)", "Limits 50 tasks", "Watch *.go", "Terminal Enter")
 	d.press("h")
-	d.see("Probes of api", "readiness")
+	d.see("Probes of api", "readiness ok")
+	d.miss(time.Now().Format(time.DateOnly))
 	d.press("Esc", "Enter", "j")
 	d.see("sweep ○ not run", "Schedule 1h", "Next run")
 }

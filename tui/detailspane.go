@@ -161,7 +161,7 @@ func (p *detailsPane) describeService(f *facts, s *units.Service) {
 
 	var needs []text.Line
 	for _, d := range def.DependsOn {
-		needs = append(needs, p.named(d.Service).Add(a.look.Muted, "  "+until(d.Condition)))
+		needs = append(needs, p.named(d.Service).Add(a.look.Muted, "  "+waitsUntil(d.Condition)))
 	}
 	for _, prerequisite := range def.BeforeStart {
 		needs = append(needs, text.Plain(prerequisite.Action).Add(a.look.Muted, "  before start"))
@@ -174,8 +174,8 @@ func (p *detailsPane) describeService(f *facts, s *units.Service) {
 	describeExtras(f, def)
 }
 
-func until(condition config.Condition) string {
-	return "until " + strings.ReplaceAll(strings.TrimPrefix(string(condition), "process_"), "_", " ")
+func waitsUntil(condition config.Condition) string {
+	return "waits until " + strings.ReplaceAll(strings.TrimPrefix(string(condition), "process_"), "_", " ")
 }
 
 func (p *detailsPane) describeProbes(f *facts, h units.Health) {
@@ -190,7 +190,7 @@ func (p *detailsPane) probe(h units.ProbeHealth, observed, passing bool) []text.
 	case !h.Configured:
 		return []text.Line{text.New(look.Muted, "none")}
 	case !observed:
-		verdict = text.New(look.Muted, "○ not checked")
+		return []text.Line{text.New(look.Muted, "○ not checked").Add(look.Normal, "  "+h.Target), text.New(look.Muted, h.LastError)}
 	case passing && h.ConsecutiveFailures == 0:
 		return []text.Line{text.New(look.Good, "✓ passing").Add(look.Normal, "  "+h.Target)}
 	case h.LastError == "":

@@ -34,8 +34,8 @@ func (a *app) serviceKeys() []binding {
 	operate := func(op units.Operation, noDeps bool) func() {
 		return func() { a.session.operate(op, a.session.roster.Targets(), noDeps) }
 	}
-	onActive := func(op units.Operation) func() {
-		return func() { a.session.operate(op, model.Active(a.session.roster.Services()), false) }
+	onAll := func(op units.Operation, that func([]*units.Service) []*units.Service) func() {
+		return func() { a.session.operate(op, that(a.session.roster.Services()), false) }
 	}
 	return []binding{
 		on("s", "Start or stop; run or cancel an action", func() { a.session.toggle(false) }).under("Services").
@@ -44,8 +44,8 @@ func (a *app) serviceKeys() []binding {
 		on("r", "Restart, with what depends on it", operate(units.Restart, false)).only(hasTargets).
 			shown("restart", func() bool { return !a.view.zoom }),
 		on("R", "Restart the targets only", operate(units.Restart, true)).only(hasTargets),
-		on("Ctrl+R", "Restart all that is active", onActive(units.Restart)),
-		on("Ctrl+A", "Stop all", onActive(units.Stop)),
+		on("Ctrl+R", "Restart all that is active", onAll(units.Restart, model.Awake)),
+		on("Ctrl+A", "Stop all", onAll(units.Stop, model.Active)),
 		on("D", "Take the runtime down and quit", func() { a.session.down() }).roomy("down"),
 		on("Ctrl+L", "Reload the configuration", func() { a.session.reload() }).roomy("reload"),
 		on("Space", "Check a row; keys then act on those", func() { a.session.roster.ToggleCheck() }).only(hasServices).shown("check", a.inList),

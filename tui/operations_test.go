@@ -34,6 +34,13 @@ func TestStoppingAsksAndNamesWhatFollows(t *testing.T) {
 	d.see("○ 3 stopped")
 }
 
+func TestRestartingAllLeavesAnIdleServiceAsleep(t *testing.T) {
+	d, _ := openOn(t, chain+"  lazy: {command: sleep 600, ports: [auto], on_demand: {port: @PORT1@}}")
+	d.see("lazy ◇ idle")
+	d.press("Ctrl+R")
+	d.see("Restart db, api, docs?")
+}
+
 func TestWhatIsDoneIsWhatWasShown(t *testing.T) {
 	d, p := openOn(t, chain)
 	p.OK("stop", "api")

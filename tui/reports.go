@@ -3,6 +3,9 @@ package tui
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	"kranz/tui/model"
 	"kranz/tui/text"
@@ -19,7 +22,7 @@ func (s *session) showGraph() {
 				word = phaseOf(service)
 			}
 			if b.Edge.Condition != "" {
-				note = "waits " + until(b.Edge.Condition)
+				note = waitsUntil(b.Edge.Condition)
 			} else if b.Edge.Run != "" {
 				note = "runs it first, " + b.Edge.Run
 			}
@@ -48,8 +51,12 @@ func (s *session) showProbes() {
 				f.add("Service", s.details.named(r.Service))
 			}
 			s.details.describeProbes(f, r.Health)
-			for at := len(r.History) - 1; at >= 0; at-- {
-				f.lines = append(f.lines, text.Plain(r.History[at]).Wrap(width)...)
+			for _, attempt := range slices.Backward(r.History) {
+				stamp, outcome, _ := strings.Cut(attempt, " ")
+				if at, err := time.Parse(time.RFC3339, stamp); err == nil {
+					stamp = clock(at)
+				}
+				f.lines = append(f.lines, text.Hang(text.New(a.look.Muted, stamp).Left(max(labelWidth, len(stamp)+2)), text.Plain(outcome), width)...)
 			}
 		}
 		return f.lines

@@ -14,7 +14,14 @@ type steadyScreen struct {
 func (s *steadyScreen) Init() error { return nil }
 
 // Clear begins a frame.
-func (s *steadyScreen) Clear() { s.frame.Resize(s.Size()) }
+func (s *steadyScreen) Clear() {
+	columns, rows := s.Size()
+	if wasColumns, wasRows := s.frame.Size(); columns != wasColumns || rows != wasRows {
+		s.frame.Resize(columns, rows)
+		// tcell does not repaint a cell that was never set, though a resize may have moved text into it.
+		s.Screen.Fill(' ', tcell.StyleDefault)
+	}
+}
 
 // Fill fills the frame.
 func (s *steadyScreen) Fill(r rune, style tcell.Style) { s.frame.Fill(r, style) }

@@ -37,3 +37,20 @@ func TestOnlyChangedCellsAreSent(t *testing.T) {
 		}
 	}
 }
+
+func TestAResizeRepaintsBlankCellsToo(t *testing.T) {
+	terminal := tcell.NewSimulationScreen("")
+	if err := terminal.Init(); err != nil {
+		t.Fatal(err)
+	}
+	defer terminal.Fini()
+	screen := &steadyScreen{Screen: terminal}
+	for _, width := range []int{4, 8} {
+		terminal.SetSize(width, 1)
+		screen.Clear()
+		screen.Show()
+		if cells, _, _ := terminal.GetContents(); string(cells[width-1].Bytes) != " " {
+			t.Errorf("at width %d the last cell was sent as %q", width, cells[width-1].Bytes)
+		}
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"kranz/tui/model"
-	"kranz/tui/theme"
 	"kranz/units"
 )
 
@@ -73,7 +72,7 @@ func (s *session) show(snapshot *units.Snapshot) {
 	s.roster.Update(snapshot)
 
 	if before == nil || before.Session.Generation != snapshot.Session.Generation {
-		a.look = theme.New(snapshot.Project.UI, a.personal)
+		a.restyle()
 		s.countUnread()
 		s.remark()
 	}

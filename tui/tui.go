@@ -11,8 +11,6 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/gdamore/tcell/v2"
-
 	"kranz/units"
 )
 
@@ -32,10 +30,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	screen, err := tcell.NewScreen()
-	if err == nil {
-		err = screen.Init()
-	}
+	screen, err := openScreen()
 	if err != nil {
 		return units.Errorf("operation_failed", "cannot use this terminal: %v", err).WithHint("Check $TERM, or use `kranz status` and `kranz logs`.")
 	}

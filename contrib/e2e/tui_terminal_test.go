@@ -93,6 +93,21 @@ services:
 	}
 }
 
+func TestTUIFitsItselfToTheTerminal(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Project(map[string]string{"kranz.yaml": `
+project: "@NAME@"
+ui: {theme: dracula}
+services:
+  api: {command: sleep 600}
+`})
+	u := &tuiUser{console: openConsole(t, p.With("LC_ALL=C", "COLORTERM=truecolor", "TCELL_TRUECOLOR="))}
+	u.on(`\x1b\]11;\?`, "\x1b]11;rgb:ffff/ffff/ffff\x1b\\")
+	u.on("38;2;94;73;124", "") // the accent, at half its brightness
+	u.on("o stopped", "q")
+	u.leaves()
+}
+
 func TestTUICreatesItsRuntimeAndLendsTheTerminal(t *testing.T) {
 	t.Parallel()
 	env := harness.New(t)

@@ -21,6 +21,11 @@ func Active(services []*units.Service) []*units.Service {
 	return keep(services, func(s *units.Service) bool { return s.CanStop })
 }
 
+// Awake returns the active services but those that only wait for a connection.
+func Awake(services []*units.Service) []*units.Service {
+	return keep(Active(services), func(s *units.Service) bool { return s.State.Phase != units.PhaseIdle })
+}
+
 // Toggle says what one key should do to some services: start those that are
 // down, or else stop them. One that has completed counts as down only if nothing runs.
 func Toggle(services []*units.Service) (units.Operation, []*units.Service) {

@@ -13,6 +13,8 @@ import (
 // Theme is the styles of the interface. Colours that they leave unset are filled in by Paint.
 type Theme struct {
 	Normal, Bold, Muted, Accent, Good, Busy, Bad tcell.Style
+	// Adaptive says that the styles would differ on a light terminal.
+	Adaptive bool
 
 	foreground, background tcell.Color
 	monochrome             bool
@@ -35,11 +37,13 @@ func paletteOf(name string) (p palette, known bool) {
 	return p, known
 }
 
-// New returns the theme that the keys ask for. Each personal key beats the project's.
-func New(project, personal config.UI) Theme {
+// New returns the theme that the keys ask for. Each personal key beats the
+// project's. Terminal is the terminal's own background, or the default colour if that is unknown.
+func New(project, personal config.UI, terminal tcell.Color) Theme {
 	t := Theme{monochrome: os.Getenv("NO_COLOR") != ""}
 	p, named := paletteOf(cmp.Or(personal.Theme, project.Theme))
-	light := cmp.Or(personal.ColorMode, project.ColorMode) == "light"
+	mode := cmp.Or(personal.ColorMode, project.ColorMode, "auto")
+	light := mode == "light" || mode == "auto" && isLight(terminal)
 	background := cmp.Or(personal.Background, project.Background)
 	if named && background == "theme" {
 		t.background = tcell.NewHexColor(p.background)
@@ -57,11 +61,14 @@ func New(project, personal config.UI) Theme {
 		}
 	}
 
-	tone := func(own int32, terminal tcell.Color) tcell.Style {
+	madeForDark := named && !isLight(tcell.NewHexColor(p.background))
+	t.Adaptive = madeForDark && mode == "auto" && t.background == tcell.ColorDefault && !t.monochrome
+
+	tone := func(own int32, standard tcell.Color) tcell.Style {
 		if !named {
-			return t.Normal.Foreground(terminal)
+			return t.Normal.Foreground(standard)
 		}
-		if light && !isLight(tcell.NewHexColor(p.background)) {
+		if light && madeForDark {
 			own = own >> 1 & 0x7f7f7f // half as bright, or it could not be read
 		}
 		return t.Normal.Foreground(tcell.NewHexColor(own))

@@ -15,11 +15,31 @@ func TestTextIsReadableOnItsBackground(t *testing.T) {
 	t.Setenv("NO_COLOR", "")
 	for _, name := range []string{"", "unknown", "nord", "solarized-light"} {
 		for _, background := range []string{"terminal", "theme", "#ffffff", "#000000"} {
-			look := New(config.UI{Theme: name, Background: background}, config.UI{})
+			look := New(config.UI{Theme: name, Background: background}, config.UI{}, tcell.ColorDefault)
 			fg, bg, _ := look.Paint(look.Normal).Decompose()
 			if own := bg == tcell.ColorDefault; own != (fg == tcell.ColorDefault) || !own && isLight(fg) == isLight(bg) {
 				t.Errorf("%q on %s gives %v on %v", name, background, fg, bg)
 			}
+		}
+	}
+}
+
+func TestADarkThemeIsDarkenedOnALightTerminalUnlessTheModeIsSet(t *testing.T) {
+	t.Setenv("NO_COLOR", "")
+	for _, c := range []struct {
+		mode     string
+		terminal tcell.Color
+		pale     bool
+	}{
+		{"", tcell.ColorWhite, false},
+		{"auto", tcell.ColorBlack, true},
+		{"auto", tcell.ColorDefault, true},
+		{"dark", tcell.ColorWhite, true},
+		{"light", tcell.ColorBlack, false},
+	} {
+		yellow, _, _ := New(config.UI{Theme: "dracula", ColorMode: c.mode}, config.UI{}, c.terminal).Busy.Decompose()
+		if isLight(yellow) != c.pale {
+			t.Errorf("mode %q on %v gives %v", c.mode, c.terminal, yellow)
 		}
 	}
 }

@@ -1,0 +1,75 @@
+package tui
+
+import (
+	"io"
+	"regexp"
+
+	"github.com/gdamore/tcell/v2"
+)
+
+// openScreen returns the process's terminal as a screen that has been initialised.
+func openScreen() (tcell.Screen, error) {
+	tty, err := tcell.NewDevTty()
+	if err != nil {
+		return nil, err
+	}
+	screen, err := tcell.NewTerminfoScreenFromTty(&backgroundTty{Tty: tty, answers: make(chan tcell.Color, 1)})
+	if err != nil {
+		return nil, err
+	}
+	if err := screen.Init(); err != nil {
+		return nil, err
+	}
+	// In a locale that is not UTF-8, each of these would be a question mark.
+	for symbol, ascii := range map[rune]string{
+		'╭': "+", '╮': "+", '╰': "+", '╯': "+", '▌': ">", '▸': ">", '›': ">", '◂': "<", '▾': "v", '☐': ".", '☑': "x", '…': "~", '•': "*",
+		'●': "*", '✓': "+", '◐': "~", '◑': "~", '◌': ".", '↻': "r", '■': "#", '▲': "!", '✗': "X", '◇': "-", '○': "o",
+		'▁': "_", '▂': "_", '▃': ".", '▄': "-", '▅': "-", '▆': "=", '▇': "#", '█': "#",
+	} {
+		screen.RegisterRuneFallback(symbol, ascii)
+	}
+	return screen, nil
+}
+
+// backgroundTty overhears the terminal's answer about its background colour,
+// which tcell reads and discards. So nothing waits for a terminal that gives
+// none, and no key that is typed meanwhile is lost.
+type backgroundTty struct {
+	tcell.Tty
+	answers chan tcell.Color
+	// recent is the end of the input, since an answer may come in pieces.
+	recent []byte
+}
+
+const backgroundQuestion = "\x1b]11;?\x1b\\"
+
+var backgroundAnswer = regexp.MustCompile(`\x1b\]11;rgba?:([[:xdigit:]]{2})[[:xdigit:]]*/([[:xdigit:]]{2})[[:xdigit:]]*/([[:xdigit:]]{2})`)
+
+func (t *backgroundTty) Read(p []byte) (int, error) {
+	const longestAnswer = 32
+	n, err := t.Tty.Read(p)
+	t.recent = append(t.recent[max(0, len(t.recent)-longestAnswer):], p[:max(n, 0)]...)
+	if m := backgroundAnswer.FindSubmatch(t.recent); m != nil {
+		select {
+		case t.answers <- tcell.GetColor("#" + string(m[1]) + string(m[2]) + string(m[3])):
+		default:
+		}
+		t.recent = nil
+	}
+	return n, err
+}
+
+// askBackground asks the terminal for its background colour, and restyles if it answers.
+func (a *app) askBackground() {
+	tty, _ := a.screen.Tty()
+	if t, ok := tty.(*backgroundTty); ok {
+		_, _ = io.WriteString(t, backgroundQuestion) // then there is no answer
+		go func() {
+			select {
+			case color := <-t.answers:
+				a.queue.post(a.ctx, func() { a.background = color; a.restyle() })
+			case <-a.ctx.Done():
+			}
+		}()
+	}
+}
