@@ -88,7 +88,7 @@ func (a argument) decode(tool string, raw json.RawMessage, into reflect.Value) e
 	}
 	if a.name == "selectors" {
 		return units.Errorf("selector_required", "%s needs at least one service or tag", tool).
-			WithHint(`Pass selectors, such as ["api"]; status lists the services.`)
+			WithHint(`Pass selectors, such as ["api"]; graph lists the services.`)
 	}
 	return invalid("%s needs %s", tool, a.name).WithHint("Pass %s as %s: %s.", a.name, a.expected(), s.Description)
 }

@@ -1,7 +1,9 @@
 package mcp
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"unicode/utf8"
 
@@ -35,9 +37,23 @@ func fitting[T any](items []T) int {
 func fit[T any](c *call, items []T, what string) []T {
 	n := fitting(items)
 	if n < len(items) {
-		c.warnf("only the first %d of %d %s are shown; narrow the call for the rest", n, len(items), what)
+		c.warnf("only the first %d of %d %s are shown; a narrower call reaches the rest", n, len(items), what)
 	}
 	return append([]T{}, items[:n]...)
+}
+
+// fitMap keeps each entry, in the order of the keys, for which the budget still has room, and warns of the rest.
+func fitMap[K cmp.Ordered, V any](c *call, all map[K]V, what string) map[K]V {
+	kept, room := map[K]V{}, budget
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		if need := size(map[K]V{key: all[key]}); need <= room {
+			kept[key], room = all[key], room-need
+		}
+	}
+	if len(kept) < len(all) {
+		c.warnf("only %d of %d %s are shown; a narrower call reaches the rest", len(kept), len(all), what)
+	}
+	return kept
 }
 
 // clip cuts text to about limit bytes, and says in its place how much is missing.
@@ -81,33 +97,40 @@ func fitOutput[T any](items []T, room int, texts func(*T) []*string) (kept []T, 
 // service is one in a list: whole, or else brief.
 type service any
 
+// wholeService adds the numbers of the ports, which a definition may give only as auto.
+type wholeService struct {
+	units.Service
+	DeclaredPorts []int `json:"declared_ports,omitempty"`
+}
+
 // briefService is what a long list says of each service.
 type briefService struct {
 	Name          string             `json:"name"`
 	ReloadState   string             `json:"reload_state"`
 	State         units.ServiceState `json:"state"`
+	DeclaredPorts []int              `json:"declared_ports,omitempty"`
 	DetectedPorts []int              `json:"detected_ports,omitempty"`
 	ProbeError    string             `json:"probe_error,omitempty"`
 }
 
 // services returns services whole if they fit, and else in brief.
 func (c *call) services(all []units.Service) []service {
-	if fitting(all) < len(all) {
-		return c.briefly(all)
-	}
-	listed := make([]service, len(all))
+	listed, room := make([]service, len(all)), budget
 	for i, s := range all {
-		listed[i] = s
+		listed[i] = wholeService{s, s.Definition.PortNumbers()}
+		if room -= size(listed[i]) + 1; room < 0 {
+			return c.briefly(all)
+		}
 	}
 	return listed
 }
 
 // briefly puts the services in trouble ahead of the cut, if even a brief list needs one.
 func (c *call) briefly(all []units.Service) []service {
-	c.warnf("these %d services are shown in brief; status with a few selectors gives definitions and health", len(all))
+	c.warnf("the services are too large to show whole, and are in brief; status with fewer selectors, health and service_get have the rest")
 	var listed, troubled, well []service
 	for _, s := range all {
-		brief := briefService{s.Name, s.ReloadState, s.State, s.DetectedPorts, s.Health.Problem()}
+		brief := briefService{s.Name, s.ReloadState, s.State, s.Definition.PortNumbers(), s.DetectedPorts, s.Health.Problem()}
 		if listed = append(listed, brief); s.Summary() != "" {
 			troubled = append(troubled, brief)
 		} else {

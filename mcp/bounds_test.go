@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"kranz/translate/config"
 	"kranz/units"
 )
 
@@ -35,7 +36,7 @@ func TestOutputLosesLongLinesEndsBeforeWholeLines(t *testing.T) {
 func TestAHugeListKeepsTheServicesInTrouble(t *testing.T) {
 	all := make([]units.Service, 2000)
 	for i := range all {
-		all[i].Name = fmt.Sprint("service-", i)
+		all[i].Name, all[i].Definition.Service = fmt.Sprint("service-", i), &config.Service{}
 	}
 	all[1999].State.Cause = &units.Cause{Message: "exited with code 1"}
 	c := &call{}

@@ -39,7 +39,7 @@ func serviceCreateTool() tool {
 	type arguments struct {
 		namingService
 		Definition json.RawMessage `arg:"definition,required" help:"Its kranz.yaml fields: command, dir, env, ports, depends_on, healthcheck, tags and so on"`
-		Directory  string          `arg:"directory" help:"Instead of runtime: the project's absolute path. A kranz.yaml is written there if it has none"`
+		Directory  string          `arg:"directory" help:"Instead of runtime: the absolute path of the project's root, not the service's dir. A kranz.yaml is written there if it has none"`
 	}
 	return define(about{
 		name: "service_create", effect: adds, needs: nothing,

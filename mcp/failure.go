@@ -23,6 +23,9 @@ func (c *call) failure(err error) *units.Error {
 	e.Hint = clip(cmp.Or(c.hint(&e, d), c.reword(e.Hint), "Call doctor to check the project and the host."), maxMessageText)
 	e.Code, e.Message = documentedCode(e.Code, d), clip(e.Message, maxMessageText)
 	d.Selector = clip(d.Selector, maxMessageText)
+	if d.Candidates != nil {
+		d.Candidates = fit(c, d.Candidates, "candidates")
+	}
 	d.Faults = fit(c, d.Faults, "faults")
 	d.Services = fit(c, d.Services, "services of the error")
 	d.Why = c.explanations(d.Why)
@@ -68,7 +71,7 @@ func (c *call) hint(e *units.Error, d units.Details) string {
 			return fmt.Sprintf(`Another runtime has it. If you mean that one, repeat the call with "runtime":%q.`, d.AvailableIn[0].Runtime)
 		}
 		if len(d.AvailableIn) > 0 || strings.Contains(e.Hint, "`kranz tags`") {
-			return c.reword("`kranz status` lists the services, each with its tags.")
+			return c.reword("`kranz services` lists the services, their tags and the actions. action_run runs an action.")
 		}
 	case "group_has_no_stream":
 		return `Repeat the call with "with_actions":true, or select one action as OWNER/ACTION.`
@@ -110,7 +113,8 @@ func (c *call) addressHint(candidates []units.Candidate) string {
 	for _, candidate := range candidates {
 		names = append(names, candidate.Runtime)
 	}
-	choose := fmt.Sprintf(`Repeat the call with the runtime from details.candidates whose directory holds your work, such as "runtime":%q.`, names[0])
+	// No name is given as an example, since it would be copied, and may be another worktree's.
+	const choose = `Repeat the call with "runtime":"NAME", for the one in details.candidates whose directory holds your work.`
 	return strings.TrimSpace(config.Suggest(c.runtime, names) + " " + choose + " " + create)
 }
 

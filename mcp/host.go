@@ -14,13 +14,13 @@ func portsTool() tool {
 	}
 	return define(about{
 		name:        "ports",
-		description: "The declared and detected ports of services, and the process that listens on each.",
+		description: "The process that listens on each port of the services. For only the numbers, status has declared_ports and detected_ports.",
 	}, func(ctx context.Context, c *call, in selecting) (*result, error) {
 		report, err := c.project.Ports(ctx, in.Selectors)
 		if err != nil {
 			return nil, err
 		}
-		return &result{c.services(report.Services), report.Owners}, nil
+		return &result{c.services(report.Services), fitMap(c, report.Owners, "listeners")}, nil
 	})
 }
 

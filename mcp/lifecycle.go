@@ -76,7 +76,7 @@ func startTool() tool {
 	}
 	return define(about{
 		name: "start", effect: adds,
-		description: "Start services and what they depend on; those that run are left alone. Pass wait to learn in the same call whether they got ready. They keep running after you leave.",
+		description: "Start services and what they depend on; those that run are left alone. Pass wait to learn in the same call whether they got ready; one with no port or probe is ready once it runs. They keep running after you leave.",
 	}, func(ctx context.Context, c *call, in arguments) (*operated, error) {
 		return c.operate(ctx, units.Start, in.operating, excluded(in.Dependencies), in.Wait)
 	})

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -98,7 +99,7 @@ func readSession(_ context.Context, c *call, _ scoped) (*sessionResource, error)
 }
 
 type configResource struct {
-	Effective       units.Document      `json:"effective"`
+	Effective       json.RawMessage     `json:"effective"`
 	Diagnostics     []config.Diagnostic `json:"diagnostics"`
 	LastReloadError string              `json:"last_reload_error"`
 	Provenance      provenance          `json:"provenance"`
@@ -119,7 +120,32 @@ func readConfig(ctx context.Context, c *call, _ scoped) (*configResource, error)
 	for _, source := range project.Sources {
 		files.ConfigPaths = append(files.ConfigPaths, source.Path)
 	}
-	return &configResource{units.Describe(project), fit(c, project.Diagnostics, "diagnostics"), c.session.LastReloadError, files}, nil
+	files.ConfigPaths = fit(c, files.ConfigPaths, "files")
+	effective, err := c.effective(units.Describe(project))
+	if err != nil {
+		return nil, err
+	}
+	return &configResource{effective, fit(c, project.Diagnostics, "diagnostics"), c.session.LastReloadError, files}, nil
+}
+
+// effective bounds a project's document. It cuts the JSON and not the project,
+// because what is secret in one service may depend on another's action.
+func (c *call) effective(project units.Document) (json.RawMessage, error) {
+	whole, err := encode(project)
+	if err != nil || len(whole) <= budget {
+		return whole, err
+	}
+	var sections map[string]json.RawMessage
+	if err := json.Unmarshal(whole, &sections); err != nil {
+		return nil, err
+	}
+	for _, name := range []string{"services", "action_groups"} {
+		var entries map[string]json.RawMessage
+		if json.Unmarshal(sections[name], &entries) == nil { // else the project has none
+			sections[name], _ = encode(fitMap(c, entries, name)) // what was decoded can be encoded
+		}
+	}
+	return encode(sections)
 }
 
 func readTags(ctx context.Context, c *call, _ scoped) (map[string][]string, error) {
@@ -127,5 +153,5 @@ func readTags(ctx context.Context, c *call, _ scoped) (map[string][]string, erro
 	if err != nil {
 		return nil, err
 	}
-	return units.Tags(project), nil
+	return fitMap(c, units.Tags(project), "tags"), nil
 }

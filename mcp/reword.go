@@ -93,7 +93,7 @@ func equivalent(words []string) (tool string, a hintArguments) {
 	case "actions":
 		return "action_list", a
 	case "services", "tags":
-		return "status", a
+		return "graph", a // it has every name, at a tenth of the size of status
 	case "services update":
 		return "service_update", a
 	case "ps":

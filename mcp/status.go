@@ -11,7 +11,7 @@ import (
 func statusTool() tool {
 	return define(about{
 		name:        "status",
-		description: "Each service's definition, state, health and ports. state.phase says how it is doing, state.cause why it failed, health.readiness.last_error why it is not ready. For only what is wrong, why is shorter.",
+		description: "Each service's definition, state, health and ports. state.phase says how it is doing, state.cause why it failed, health.readiness.last_error why it is not ready. Long: select few, or call why for what is wrong and graph for an overview.",
 	}, func(ctx context.Context, c *call, in selecting) ([]service, error) {
 		report, err := c.project.Status(ctx, in.Selectors)
 		if err != nil {
@@ -24,7 +24,7 @@ func statusTool() tool {
 func whyTool() tool {
 	return define(about{
 		name:        "why",
-		description: "Start here when something is wrong. For each service that is failed, blocked, unhealthy or not ready yet: the chain to the root cause, the last probe error, the culprit's last output and the next call. Empty if all is well. Stopped services appear only when selected.",
+		description: "Start here when something is wrong. For each service that is failed, blocked, unhealthy or not ready yet: the chain to the root cause, the last probe error, the culprit's last output and the next call. Empty if none is. Stopped services appear only when selected; failed actions are in action_list.",
 	}, func(ctx context.Context, c *call, in selecting) ([]units.Explanation, error) {
 		all, err := c.project.Why(ctx, in.Selectors)
 		return c.explanations(all), err
@@ -94,7 +94,7 @@ func changesTool() tool {
 func graphTool() tool {
 	return define(about{
 		name:        "graph",
-		description: "Services, groups and actions as nodes, with dependency, prerequisite and owns edges. An edge's from comes first, or owns.",
+		description: "The shortest overview: services, groups and actions as nodes with tags and state, and dependency, prerequisite and owns edges. An edge's from comes first, or owns.",
 	}, func(ctx context.Context, c *call, _ scoped) (*units.Graph, error) {
 		graph, err := c.project.Graph(ctx)
 		if err != nil {

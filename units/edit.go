@@ -80,6 +80,7 @@ func (p *Project) GetService(ctx context.Context, name string) (*ServiceFile, er
 
 // CreateService adds a service, given as JSON or YAML, to the root file. It starts nothing.
 func (p *Project) CreateService(ctx context.Context, name string, definition []byte) (*ServiceFile, error) {
+	around, aroundErr := load.Discover(p.directory, nil)
 	e, err := p.editFile(ctx, func(project *config.Project) (string, splice, error) {
 		if project.Service(name) != nil {
 			return "", nil, explainEdit(edit.ErrExists)
@@ -91,6 +92,9 @@ func (p *Project) CreateService(ctx context.Context, name string, definition []b
 		return nil, Errorf("service_exists", "there is a service %q already", name).WithHint("`kranz services update` replaces its definition.")
 	} else if err != nil {
 		return nil, err
+	}
+	if p.mayBeEmpty && aroundErr == nil && around.Directory != p.directory {
+		p.warnf("%s begins a separate project inside the one in %s; if the service belongs to that, delete the new file and create it there, with dir", e.path, around.Directory)
 	}
 	// A clash with an included service qualifies the name.
 	for _, s := range e.after.Services {

@@ -2,6 +2,7 @@ package units
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -69,7 +70,7 @@ func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (st
 		return nil, explainEdit(err)
 	}
 	if e.after, err = p.readEdited(rt, e.before, path, data); err != nil {
-		return nil, err
+		return nil, p.refuseEdit(path, err)
 	}
 	if e.revision = edit.Revision(data); bytes.Equal(data, stored) {
 		return e, nil
@@ -97,6 +98,21 @@ func (p *Project) readEdited(rt *live.Runtime, before *config.Project, path stri
 		reader = p.client.newProject(p.directory, state.Files{Configs: []string{before.Sources[0].Path}})
 	}
 	return reader.read(rt, func(o *load.Options) { o.Overlay = map[string][]byte{path: data} })
+}
+
+// refuseEdit words the faults of contents that were not written, and whose lines therefore cannot be looked up.
+func (p *Project) refuseEdit(path string, err error) error {
+	invalid, ok := errors.AsType[*config.Error](err)
+	if !ok {
+		return err
+	}
+	for i, fault := range invalid.Faults {
+		if fault.File == path || realAsFarAsItExists(filepath.Join(p.directory, fault.File)) == path {
+			invalid.Faults[i].Position = config.Position{File: fault.File}
+		}
+	}
+	e := explainConfig(invalid)
+	return e.WithHint("Nothing was written. %s", cmp.Or(e.Hint, "Correct that, and try again."))
 }
 
 func changedMeanwhile(path string) error {

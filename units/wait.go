@@ -59,7 +59,7 @@ type Awaited struct {
 
 // goal is a wait's idea of done and of hopeless.
 type goal struct {
-	what string
+	condition Condition
 	// met may name the time at which to ask again.
 	met func(*service) (ok bool, again time.Duration)
 	// lost returns the service to blame, if the goal cannot be met any more.
@@ -118,7 +118,7 @@ func goalOf(condition Condition) (goal, error) {
 	default:
 		return goal{}, Errorf("invalid_condition", "%q is not a condition", condition).WithHint("Use running, ready, healthy, unhealthy or stopped.")
 	}
-	return goal{what: string(condition), lost: lost, met: func(s *service) (bool, time.Duration) { return met(s.rec), 0 }}, nil
+	return goal{condition: condition, lost: lost, met: func(s *service) (bool, time.Duration) { return met(s.rec), 0 }}, nil
 }
 
 func isReady(r *live.Record) bool {
@@ -139,7 +139,7 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 		o.Timeout = DefaultStartWait
 	}
 	shown := outcome.Plan.Targets
-	sc, err := p.await(ctx, outcome.rt, namesOf(outcome.Plan.await), shown, goal{what: "ready", met: started, lost: notStarting}, o)
+	sc, err := p.await(ctx, outcome.rt, namesOf(outcome.Plan.await), shown, goal{condition: UntilReady, met: started, lost: notStarting}, o)
 	if errors.Is(err, live.ErrGone) {
 		if exit := p.Exit(outcome.rt.ID); exit != nil {
 			return p.afterExit(ctx, exit, shown)
@@ -244,7 +244,7 @@ func (p *Project) await(parent context.Context, rt *live.Runtime, names, shown [
 			o.Progress(sc.describe(sc.named(shown)))
 		}
 		// In a runtime that is ending, how it ends is the answer.
-		ending := (len(unmet) > 0 || g.what == "ready") && (rt.Closing() || sc.exiting() != nil)
+		ending := (len(unmet) > 0 || g.condition == UntilReady) && (rt.Closing() || sc.exiting() != nil)
 		return !ending && (len(unmet) == 0 || len(culprits) > 0), again
 	})
 
@@ -257,11 +257,7 @@ func (p *Project) await(parent context.Context, rt *live.Runtime, names, shown [
 	case parent.Err() != nil:
 		failure = Errorf("wait_cancelled", "the wait was cancelled").WithHint("Nothing else was; `kranz status` shows how things stand.")
 	case errors.Is(context.Cause(ctx), errWaitTimeout):
-		failure = Errorf("wait_timeout", "%s not %s after %s", subjects(namesOf(unmet)), g.what, o.Timeout).
-			WithHint("What is starting goes on; `kranz wait` waits longer, and `kranz why` says what holds it up.")
-		if len(unmet) > 0 && !unmet[0].active() {
-			failure.Hint = "" // nothing is starting, so the explanation's hint is the true one
-		}
+		failure = g.timedOut(unmet, o.Timeout)
 	default:
 		return nil, err
 	}
@@ -279,6 +275,20 @@ func (p *Project) await(parent context.Context, rt *live.Runtime, names, shown [
 		failure.Hint = details.Why[0].Hint
 	}
 	return nil, failure.With(details)
+}
+
+// timedOut leaves the hint empty where that of the explanation is the true one.
+func (g goal) timedOut(unmet []*service, after time.Duration) *Error {
+	failure := Errorf("wait_timeout", "%s not %s after %s", subjects(namesOf(unmet)), g.condition, after)
+	switch {
+	case g.condition == UntilStopped:
+		return failure.WithHint("A wait stops nothing; `kranz stop` does.")
+	case len(unmet) > 0 && !unmet[0].active():
+		return failure
+	case g.condition == UntilUnhealthy:
+		return failure.WithHint("`kranz health` shows what the probes see.")
+	}
+	return failure.WithHint("What is starting goes on; `kranz wait` waits longer, and `kranz why` says what holds it up.")
 }
 
 func subjects(names []string) string {

@@ -49,7 +49,8 @@ func TestMCPEditsLeaveEveryOtherByteAlone(t *testing.T) {
 	agent := newAgent(t, &shop.Runner)
 
 	agent.fails("service_exists", "service_create", `{"name":"db","definition":{"command":"true"}}`).mentions("error.hint", "service_update")
-	agent.fails("invalid_config", "service_create", `{"name":"mail","definition":{"comand":"true"}}`)
+	agent.fails("invalid_config", "service_create", `{"name":"mail","definition":{"comand":"true"}}`).
+		want("error.details.faults.0.line", "null").mentions("error.hint", `Nothing was written. Did you mean "command"?`)
 	agent.fails("invalid_config", "service_delete", `{"name":"db","confirm":true}`).mentions("error.message", "api")
 	agent.ok("service_create", `{"name":"mail","definition":{"command":"exec sleep 1000","env":{"SMTP_PASSWORD":"swordfish99"}}}`).want("generation", "2")
 	before, after, _ := strings.Cut(original, "\n# The end.")
@@ -137,9 +138,22 @@ func TestMCPBeginsAProjectAndAddsAnother(t *testing.T) {
 	agent.fails("invalid_config", "up", `{"confirm":true}`).mentions("error.hint", "service_create")
 	const create = `{"name":"api","definition":{"command":"exec sleep 1000"},"directory":%q}`
 	agent.fails("invalid_config", "service_create", create, procfile.Dir).mentions("error.hint", "kranz init --from")
-	agent.ok("service_create", create, empty.Dir).want("data.file", empty.Path("kranz.yaml"))
+	agent.ok("service_create", create, empty.Dir).want("data.file", empty.Path("kranz.yaml"), "warnings", "null")
 	agent.ok("up", `{"confirm":true}`)
 	agent.ok("project_add", `{"directory":%q}`, blog.Dir).want("data.added", `["ghost"]`)
 	agent.ok("status", `{}`).want("data.*.state.phase", `["stopped","stopped"]`)
 	agent.ok("start", `{"selectors":["ghost"],"wait":"1m"}`).want("session.directory", empty.Dir)
+
+	blog.Write("site/index.html", "")
+	agent.ok("service_create", create, blog.Path("site")).mentions("warnings", "a separate project inside the one in "+blog.Dir)
+}
+
+func TestMCPSaysWhichAutomaticPortANewServiceGot(t *testing.T) {
+	t.Parallel()
+	shop := mcpProject(t, harness.New(t), mcpStack)
+	agent := newAgent(t, &shop.Runner)
+	agent.ok("up", `{"confirm":true}`)
+	agent.ok("service_create", `{"name":"mail","definition":{"command":"echo $PORT > port; exec sleep 1000","ports":["auto"]}}`)
+	port := agent.ok("start", `{"selectors":["mail"]}`).text("data.services.0.declared_ports.0")
+	harness.Eventually(t, "the service to get port "+port, func() bool { return shop.Read("port") == port+"\n" })
 }

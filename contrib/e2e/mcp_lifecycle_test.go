@@ -24,6 +24,7 @@ func TestMCPOneCallSaysWhatIsUnreadyAndWhy(t *testing.T) {
 	agent := newAgent(t, &shop.Runner)
 	agent.fails("dependency_blocked", "start", `{"selectors":["api"],"wait":"1m"}`).
 		want("error.details.why.0.last_lines", `["disk is full"]`, "data.services.*.state.phase", `["failed","blocked"]`)
+	agent.fails("wait_timeout", "wait", `{"selectors":["docs"],"condition":"stopped","timeout":"10ms"}`).mentions("error.hint", "stops nothing")
 	agent.fails("terminal_failure", "wait", `{"selectors":["db"],"condition":"ready"}`).want("error.details.services.0.state.exit_code", "3")
 	agent.follow(agent.fails("wait_timeout", "wait", `{"selectors":["web"],"condition":"ready","timeout":"3s"}`).
 		mentions("error.hint", "start {").text("error.hint"))
@@ -115,9 +116,9 @@ func TestMCPBadArgumentsGetTheirOwnCodes(t *testing.T) {
 		{"invalid_arguments", "runs", `{"statuses":["broken"]}`, "failed"},
 		{"selector_required", "stop", `{"selectors":[]}`, "selectors"},
 		{"selector_not_found", "status", `{"selectors":["wep"]}`, `"web"`},
-		{"selector_not_found", "status", `{"selectors":["nothing like it"]}`, "status {}"},
+		{"selector_not_found", "status", `{"selectors":["nothing like it"]}`, "graph {}"},
 		{"selector_not_found", "action_list", `{"owner":"nothing like it"}`, "action_list {}"},
-		{"service_not_found", "service_get", `{"name":"nothing like it"}`, "status {}"},
+		{"service_not_found", "service_get", `{"name":"nothing like it"}`, "graph {}"},
 		{"action_not_found", "action_info", `{"action":"shell"}`, "tools/shell"},
 		{"action_run_not_found", "action_result", `{"action":"tools/shell"}`, ""},
 		{"interactive_action", "action_run", `{"action":"tools/shell"}`, "kranz actions run tools/shell"},

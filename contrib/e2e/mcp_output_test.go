@@ -84,8 +84,9 @@ func TestMCPLargeAnswersAreCutAndSaySo(t *testing.T) {
 	var config strings.Builder
 	config.WriteString("services:\n")
 	for i := range 100 {
-		fmt.Fprintf(&config, "  service-%d: {command: exec sleep 1000}\n", i)
+		fmt.Fprintf(&config, "  service-%d: {command: exec sleep 1000, tags: [%s]}\n", i, strings.Repeat(fmt.Sprint("tag-", i), 150))
 	}
+	fmt.Fprintf(&config, "  large: {command: exec sleep 1000, ports: [auto], description: %s}\n", strings.Repeat("x", 70_000))
 	config.WriteString("action_groups:\n  noise:\n    actions:\n      dump: {command: cat lines}\n")
 	shop := mcpProject(t, harness.New(t), config.String())
 	shop.Write("lines", strings.Repeat(strings.Repeat("é", 30_000)+"\n", 40)+"the end\n")
@@ -93,7 +94,10 @@ func TestMCPLargeAnswersAreCutAndSaySo(t *testing.T) {
 	agent.ok("up", `{"confirm":true}`)
 
 	for _, reply := range []mcpReply{
-		agent.ok("status", `{}`).want("data.#", "100", "data.99.state.phase", "stopped").mentions("warnings", "brief"),
+		agent.ok("status", `{}`).want("data.#", "101", "data.99.state.phase", "stopped").mentions("warnings", "brief"),
+		agent.ok("status", `{"selectors":["large"]}`).want("data.0.declared_ports.#", "1").mentions("warnings", "brief"),
+		agent.resource("kranz://config").mentions("data.effective.services.service-0", "sleep 1000").mentions("warnings", "of 101 services"),
+		agent.resource("kranz://tags").mentions("warnings", "of 100 tags"),
 		agent.ok("action_run", `{"action":"noise/dump"}`).want("data.action_result.truncated", "true").mentions("data.action_result.stdout", "the end").mentions("warnings", "logs {"),
 		agent.ok("logs", `{"selectors":["noise/dump"]}`).want("data.truncated", "true").mentions("data.events.*.text", "more bytes]").mentions("data.events.*.text", "the end"),
 	} {
