@@ -9,6 +9,8 @@ description: |-
   kranz starts the services of a kranz.yaml, Procfile or process-compose.yaml
   in order, keeps their logs in the journal, and shows them on the command
   line, in a terminal interface and to coding agents over MCP.
+rpm:
+  buildhost: localhost
 overrides:
   deb:
     depends: [systemd (>= 247)]

@@ -97,12 +97,6 @@ func fitOutput[T any](items []T, room int, texts func(*T) []*string) (kept []T, 
 // service is one in a list: whole, or else brief.
 type service any
 
-// wholeService adds the numbers of the ports, which a definition may give only as auto.
-type wholeService struct {
-	units.Service
-	DeclaredPorts []int `json:"declared_ports,omitempty"`
-}
-
 // briefService is what a long list says of each service.
 type briefService struct {
 	Name          string             `json:"name"`
@@ -117,7 +111,7 @@ type briefService struct {
 func (c *call) services(all []units.Service) []service {
 	listed, room := make([]service, len(all)), budget
 	for i, s := range all {
-		listed[i] = wholeService{s, s.Definition.PortNumbers()}
+		listed[i] = s
 		if room -= size(listed[i]) + 1; room < 0 {
 			return c.briefly(all)
 		}
@@ -130,7 +124,7 @@ func (c *call) briefly(all []units.Service) []service {
 	c.warnf("the services are too large to show whole, and are in brief; status with fewer selectors, health and service_get have the rest")
 	var listed, troubled, well []service
 	for _, s := range all {
-		brief := briefService{s.Name, s.ReloadState, s.State, s.Definition.PortNumbers(), s.DetectedPorts, s.Health.Problem()}
+		brief := briefService{s.Name, s.ReloadState, s.State, s.DeclaredPorts, s.DetectedPorts, s.Health.Problem()}
 		if listed = append(listed, brief); s.Summary() != "" {
 			troubled = append(troubled, brief)
 		} else {

@@ -81,7 +81,8 @@ func (c *Client) openDirectory(a Address, runtimes []*live.Runtime) (*Project, e
 
 	if len(a.Configs) > 0 {
 		p.directory, err = load.RootDirectory(load.Options{Directory: base, Paths: a.Configs, FollowSymlinks: a.FollowSymlinks})
-		if dir, _ := filepath.EvalSymlinks(filepath.Dir(p.files.Configs[0])); err != nil && rootedAt(runtimes, dir) != nil {
+		dir, _ := filepath.EvalSymlinks(filepath.Dir(p.files.Configs[0]))
+		if rt := rootedAt(runtimes, dir); err != nil && rt != nil && p.agrees(rt) == nil {
 			p.directory, err = dir, nil // the file is gone, and its runtime is not
 		}
 		return p, err

@@ -170,6 +170,12 @@ func (p *Project) warnIfStale(rt *live.Runtime, cfg *live.Config) {
 	}
 }
 
+func (p *Project) warnIfPending(services []*service) {
+	if pending := filter(services, func(s *service) bool { return s.pending != nil }); len(pending) > 0 {
+		p.warnf("still running by an earlier configuration: %s; `kranz restart` applies a change, and `kranz stop` a removal", list(namesOf(pending)))
+	}
+}
+
 func (p *Project) warnLastGood(invalid error) {
 	p.warnf("using the last good configuration, because the one on disk does not load: %s", Explain(invalid).Message)
 }

@@ -118,8 +118,7 @@ func (p *Project) recordGeneration(rt *live.Runtime, cfg *live.Config, summary s
 
 func (p *Project) warnDiagnostics(project *config.Project) {
 	for _, d := range project.Diagnostics {
-		// These two report what the user asked for, and belong in `config check`.
-		if d.Code != "override_applied" && d.Code != "source_deduplicated" {
+		if d.Warns() {
 			p.warn(d.String())
 		}
 	}

@@ -23,6 +23,8 @@ type Service struct {
 	ReloadReason string       `json:"reload_reason,omitempty"`
 	Definition   Definition   `json:"definition"`
 	State        ServiceState `json:"state"`
+	// DeclaredPorts has the numbers, which a definition may give only as auto.
+	DeclaredPorts []int `json:"declared_ports,omitempty"`
 	// DetectedPorts is never nil.
 	DetectedPorts  []int  `json:"detected_ports"`
 	DesiredRunning bool   `json:"desired_running"`
@@ -171,6 +173,7 @@ func (p *Project) Status(ctx context.Context, selectors []string) (*Report, erro
 	if sc.rt != nil {
 		report.Session = p.client.session(sc.rt, sc.cfg)
 		p.warnIfStale(sc.rt, sc.cfg)
+		p.warnIfPending(chosen)
 		p.warnWatchErrors(chosen)
 		if !sc.units.busy(translate.MonitorUnit(sc.rt.Name)) && !sc.rt.Closing() {
 			p.warn("the monitor is stopped, so output and probes are on hold; the next start brings it back, as does `systemctl --user start " + translate.MonitorUnit(sc.rt.Name) + "`")
@@ -216,7 +219,7 @@ func (sc *scene) describe(services []*service) []Service {
 		d := Service{
 			ID: s.def.ID, Name: s.name(), SourceName: s.def.OriginalName, SourceID: s.def.SourceID, SourcePath: s.def.SourcePath,
 			ReloadState: "current", Definition: Definition{s.inForce, sc.cfg.Project}, State: stateOf(s.rec),
-			DetectedPorts: append([]int{}, s.rec.DetectedPorts...), Health: sc.health(s),
+			DeclaredPorts: s.inForce.PortNumbers(), DetectedPorts: append([]int{}, s.rec.DetectedPorts...), Health: sc.health(s),
 			DesiredRunning: s.rec.Coming() || s.rec.Live() && !s.rec.Stopping,
 			StatusObserved: sc.rt != nil && (s.inForce.Supervision != config.Detached || s.inForce.Lifecycle.Status != nil),
 			CanStart:       s.canStart() && !s.active(), CanStop: s.canStop() && (s.active() || s.rec.Armed),

@@ -28,7 +28,10 @@ func (p *Project) submit(ctx context.Context, sc *scene, services []*service, by
 	}
 	p.warnUnenforcedLimits(ctx, conn, services)
 
-	graph := sc.startGraph()
+	graph, starting := sc.startGraph(), map[*service]bool{}
+	for _, s := range services {
+		starting[s] = true
+	}
 	var units []translate.Unit
 	var keys []string
 	for _, s := range services {
@@ -39,7 +42,7 @@ func (p *Project) submit(ctx context.Context, sc *scene, services []*service, by
 			}
 		}
 		key := translate.ServiceKey(s.name())
-		if err = errors.Join(err, sc.request(s, services, unit.Name, live.Request{Initiator: by, At: time.Now(), SkipGates: skipGates})); err != nil {
+		if err = errors.Join(err, sc.request(s, starting, unit.Name, live.Request{Initiator: by, At: time.Now(), SkipGates: skipGates})); err != nil {
 			break
 		}
 		units, keys = append(units, unit), append(keys, key)
@@ -70,20 +73,11 @@ func unload(ctx context.Context, conn *dbusclient.Conn, unit string) error {
 
 // request writes a service's spec and puts a request into its record. Starting
 // holds all that is started with it.
-func (sc *scene) request(s *service, starting []*service, unit string, request live.Request) error {
+func (sc *scene) request(s *service, starting map[*service]bool, unit string, request live.Request) error {
 	spec := sc.cfg.ServiceSpec(s.def)
-	var waiting []string
-	for _, d := range s.def.DependsOn {
-		dependency := sc.byName[d.Service]
-		gate := live.Gate{Dependency: d, Key: dependency.key()}
-		if slices.Contains(starting, dependency) {
-			gate.Key = translate.ServiceKey(d.Service)
-			waiting = append(waiting, d.Service)
-		}
-		spec.Gates = append(spec.Gates, gate)
-	}
-	if !request.SkipGates && len(waiting) > 0 {
-		request.Waiting = waiting[0]
+	spec.Gates, request.Waiting = sc.gates(s, starting)
+	if request.SkipGates {
+		request.Waiting = ""
 	}
 
 	key := translate.ServiceKey(s.name())

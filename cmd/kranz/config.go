@@ -67,8 +67,12 @@ func (a *app) configCheckCommand() *cobra.Command {
 			return a.show(result, func() {
 				a.out.line("The configuration of %s is valid: %s, %s, %s.", plain(result.Project),
 					counted(result.Services, "service"), counted(result.Actions, "action"), counted(len(result.Layers), "file"))
-				for _, diagnostic := range result.Diagnostics {
-					a.warn(diagnostic)
+				for _, diagnostic := range project.Diagnostics {
+					if diagnostic.Warns() {
+						a.warn(diagnostic.String())
+					} else {
+						a.out.line("%s", plain(diagnostic.String()))
+					}
 				}
 			})
 		}),

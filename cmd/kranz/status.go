@@ -21,6 +21,7 @@ type serviceStatus struct {
 	PID            int          `json:"pid"`
 	Ready          *bool        `json:"ready"`
 	Alive          *bool        `json:"alive"`
+	DeclaredPorts  []int        `json:"declared_ports,omitempty"`
 	DetectedPorts  []int        `json:"detected_ports"`
 	Phase          units.Phase  `json:"phase"`
 	Run            int          `json:"run"`
@@ -33,7 +34,7 @@ type serviceStatus struct {
 
 func newServiceStatus(s units.Service) serviceStatus {
 	status := serviceStatus{
-		Name: s.Name, State: s.State.Status, PID: s.State.PID, DetectedPorts: s.DetectedPorts,
+		Name: s.Name, State: s.State.Status, PID: s.State.PID, DeclaredPorts: s.DeclaredPorts, DetectedPorts: s.DetectedPorts,
 		Phase: s.State.Phase, Run: s.State.Run, RestartCount: s.State.RestartCount,
 		UptimeSeconds: int(s.State.Uptime().Seconds()), Cause: s.State.Cause, PendingRestart: s.PendingRestart(),
 	}
@@ -62,7 +63,7 @@ type statusRow struct {
 }
 
 func newStatusRow(s units.Service) statusRow {
-	ports := slices.Concat(s.Definition.PortNumbers(), s.DetectedPorts)
+	ports := slices.Concat(s.DeclaredPorts, s.DetectedPorts)
 	slices.Sort(ports)
 	row := statusRow{
 		Name: s.Name, Phase: s.State.Phase, State: s.State.Status, Health: cell(s.Health.Word()), PID: cell(positive(s.State.PID)),

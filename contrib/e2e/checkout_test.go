@@ -68,6 +68,9 @@ services:
 	s.replace("echo old; sleep 600", "echo new; sleep 600, availability: {restart: always, backoff: 100ms}")
 	s.OK("reload")
 	wantEqual(t, "pending_restart", s.service("db").PendingRestart, true)
+	if warning := s.Run("status").Stderr; !strings.Contains(warning, "earlier configuration: db;") {
+		t.Errorf("status does not name the service to restart: %q", warning)
+	}
 
 	s.OK("restart", "db", "--no-deps")
 	db := s.service("db")
@@ -76,6 +79,49 @@ services:
 	s.awaitRun("db", 3)
 	s.awaitLine("new", "db", "--run", "3")
 	wantEqual(t, "the dependent's PID", s.service("api").PID, api)
+}
+
+func TestAServiceWaitsForWhatACompletedDependencyNeeds(t *testing.T) {
+	s := newStack(t, `
+services:
+  db:
+    command: until [ -e open ]; do sleep 0.05; done; echo listening; sleep 600
+    ready_log_line: listening
+  migrate: {command: "true", depends_on: [db]}
+  api:
+    command: sleep 600
+    dependency_conditions: {migrate: {condition: process_completed_successfully}}
+`)
+	s.Write("open", "")
+	s.OK("up", "-d")
+	for _, commands := range [][]string{{"restart db"}, {"stop db", "start api"}, {"stop db", "start db", "start api"}} {
+		if err := os.Remove(s.Path("open")); err != nil {
+			t.Fatal(err)
+		}
+		for _, command := range commands {
+			args := strings.Fields(command)
+			if args[0] != "stop" {
+				args = append(args, "--no-wait")
+			}
+			s.OK(args...)
+		}
+		s.awaitPhase("db", "starting")
+		s.awaitPhase("api", "waiting")
+		s.Write("open", "")
+		s.OK("wait", "api")
+		wantEqual(t, "the migration's runs", len(s.runs("migrate")), 1)
+	}
+}
+
+func TestAMissingFileIsNotTakenForTheRuntimes(t *testing.T) {
+	s := newStack(t, "services:\n  app: {command: sleep 600}\n")
+	s.OK("up", "-d")
+	wantEqual(t, "the code", s.Fail(3, "status", "-f", "none.yaml").Code, "config_not_found")
+	if err := os.Remove(s.Path("kranz.yaml")); err != nil {
+		t.Fatal(err)
+	}
+	s.OK("down", "-f", "kranz.yaml")
+	s.wantNothingLeft()
 }
 
 func TestARemovedServiceRunsOnUntilItIsStopped(t *testing.T) {

@@ -81,7 +81,7 @@ func (e expectation) fault(f *fault, running map[string]int) {
 	case f.name == crash:
 		o.mayStop, o.mustStop = true, true
 	case f.name == handStop:
-		o.mayStop, o.mustStop = true, true
+		o.mayStop, o.mustStop = true, o.mustStop || !f.failed
 	case f.name == handRestart:
 		o.mayStart, o.mayCycle, o.gated = true, true, true
 		// systemctl starts no dependency, so the service may be blocked.

@@ -30,6 +30,9 @@ type fault struct {
 
 	struck  bool
 	subject string
+	// failed says that systemctl did. A job that another replaces may yet have had
+	// its effect, and a call that daemon-reexec drops may have had none.
+	failed bool
 }
 
 // The kinds that change what is expected of a step.
@@ -92,8 +95,9 @@ func systemctl(args ...string) func(context.Context, *world, *step, *fault) bool
 func byHand(verb string) func(context.Context, *world, *step, *fault) bool {
 	return func(_ context.Context, w *world, _ *step, f *fault) bool {
 		f.subject = f.service
-		// A job that another replaces has failed, and may yet have had its effect.
-		return !strings.Contains(w.env.Systemctl(verb, w.unit(f.service)).Stderr, "not loaded")
+		result := w.env.Systemctl(verb, w.unit(f.service))
+		f.failed = result.Code != 0
+		return !strings.Contains(result.Stderr, "not loaded")
 	}
 }
 

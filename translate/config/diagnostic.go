@@ -68,6 +68,11 @@ const (
 	NoProject       = "no_project"
 )
 
+// Warns reports whether a diagnostic says more than what the user asked for.
+func (d Diagnostic) Warns() bool {
+	return d.Code != "override_applied" && d.Code != "source_deduplicated"
+}
+
 // MaxFaults is the most faults that an Error lists.
 const MaxFaults = 500
 

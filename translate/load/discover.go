@@ -47,7 +47,7 @@ func Discover(dir string, claimed func(realDir string) bool) (Found, error) {
 		}
 	}
 	return Found{}, &config.Error{Code: config.NoProject, Faults: []config.Diagnostic{{
-		Message: fmt.Sprintf("no %s in %s or above it", strings.Join(rootFileNames(), ", "), start),
+		Message: fmt.Sprintf("no configuration file in %s or above it; kranz looks for %s", start, strings.Join(rootFileNames(), ", ")),
 		Hint:    "Run `kranz init` to write one, or name a file with -f.",
 	}}}
 }

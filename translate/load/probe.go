@@ -74,7 +74,7 @@ func (p place) probe(n *node, s *config.Service) *config.Probe {
 		}
 	}
 	if !fixed && !s.DetectPorts && !n.suspect {
-		p.failHint(n, "Write the port in the probe, or set detect_ports: true on a process service.",
+		p.failHint(n, "Write the port in the probe ($PORT is an automatic one), or set detect_ports: true on a process service.",
 			"the %s probe has no port, and port detection is off for %q", n.key, s.Name)
 	}
 	return &probe
