@@ -148,7 +148,7 @@ func (p *Project) begin(ctx context.Context, rt *live.Runtime, r Request, fresh 
 		outcome.Run, err = p.beginAction(ctx, sc, plan.action, plan.invocation, r.initiator(p, state.Invoked))
 	case Up, Start:
 		err = errors.Join(
-			p.submit(ctx, sc, plan.start, r.initiator(p, state.ManualStart), r.NoDeps),
+			p.submit(ctx, sc, plan.start, live.Request{Initiator: r.initiator(p, state.ManualStart), SkipGates: r.NoDeps}),
 			p.arm(ctx, sc, sc.named(plan.Targets)),
 		)
 	default:

@@ -176,13 +176,14 @@ func (p *Project) startAgain(ctx context.Context, op *live.Operation, unit strin
 		restarted[name] = true
 	}
 	services := filter(sc.named(op.Start), func(s *service) bool {
-		if restarted[s.name()] && sc.records[s.key()] != nil {
+		if s.rec.Operation == unit || restarted[s.name()] && sc.records[s.key()] != nil {
 			// Without our mark, a later stop or restart has taken the service over.
 			return s.canStart() && s.rec.Operation == unit
 		}
 		return sc.startable(s, restarted[s.name()]) && !s.rec.Live()
 	})
-	return errors.Join(p.submit(ctx, sc, services, op.Initiator, op.SkipGates), p.arm(ctx, sc, services))
+	request := live.Request{Initiator: op.Initiator, SkipGates: op.SkipGates, Operation: unit}
+	return errors.Join(p.submit(ctx, sc, services, request), p.arm(ctx, sc, services))
 }
 
 // RestartChanged restarts one service of the runtime that Inside was given because a file changed.

@@ -61,7 +61,11 @@ func (p *Project) recreate(ctx context.Context, rt *live.Runtime, conn *dbusclie
 
 func (p *Project) reconcileLocked(ctx context.Context, rt *live.Runtime, key string) (*live.Record, error) {
 	seen := rt.Record(key)
-	states, err := p.client.list(ctx, rt.Manager, translate.Literal(seen.Unit), translate.Literal(seen.Operation))
+	operation := seen.Operation
+	if seen.Request != nil && operation == "" {
+		operation = seen.Request.Operation
+	}
+	states, err := p.client.list(ctx, rt.Manager, translate.Literal(seen.Unit), translate.Literal(operation))
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +84,9 @@ func (p *Project) reconcileLocked(ctx context.Context, rt *live.Runtime, key str
 			return nil
 		case r.RunNumber() != seen.RunNumber() || (r.Request == nil) != (seen.Request == nil):
 			return nil // systemctl started it after the listing
+		case r.Request != nil && states.busy(r.Request.Operation):
+			// The restart was killed before it made the unit. It is revived, and looks for its mark.
+			r.Operation = r.Request.Operation
 		}
 		return rt.Vanish(r)
 	})

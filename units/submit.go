@@ -12,12 +12,11 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/live"
-	"kranz/units/state"
 )
 
 // submit writes a request into each service's record and hands all of their
 // units to systemd in one call. The runtime's lock must be held.
-func (p *Project) submit(ctx context.Context, sc *scene, services []*service, by state.Initiator, skipGates bool) error {
+func (p *Project) submit(ctx context.Context, sc *scene, services []*service, request live.Request) error {
 	if len(services) == 0 {
 		return nil
 	}
@@ -42,7 +41,7 @@ func (p *Project) submit(ctx context.Context, sc *scene, services []*service, by
 			}
 		}
 		key := translate.ServiceKey(s.name())
-		if err = errors.Join(err, sc.request(s, starting, unit.Name, live.Request{Initiator: by, At: time.Now(), SkipGates: skipGates})); err != nil {
+		if err = errors.Join(err, sc.request(s, starting, unit.Name, request)); err != nil {
 			break
 		}
 		units, keys = append(units, unit), append(keys, key)
@@ -75,6 +74,7 @@ func unload(ctx context.Context, conn *dbusclient.Conn, unit string) error {
 // holds all that is started with it.
 func (sc *scene) request(s *service, starting map[*service]bool, unit string, request live.Request) error {
 	spec := sc.cfg.ServiceSpec(s.def)
+	request.At = time.Now()
 	spec.Gates, request.Waiting = sc.gates(s, starting)
 	if request.SkipGates {
 		request.Waiting = ""

@@ -9,7 +9,10 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/gofrs/flock"
+
 	"kranz/contrib/harness"
+	"kranz/translate"
 )
 
 // These are the cases from contrib/faults that can be brought about on purpose.
@@ -76,6 +79,27 @@ services:
 	signalProcess(t, monitor, syscall.SIGCONT)
 	s.Write("open", "")
 	s.awaitPhase("waiter", "ready")
+}
+
+func TestARestartKilledBeforeItMakesItsUnitsIsFinished(t *testing.T) {
+	s := newStack(t, `
+services:
+  web: {command: sleep 600, depends_on: [cache]}
+  cache: {command: sleep 600}
+`)
+	s.OK("up", "-d")
+	s.OK("stop", "--no-deps", "cache")
+	// The restart writes the request of web, and then waits for the lock of cache.
+	lock := flock.New(filepath.Join(s.env.Manager().RuntimeDir, "kranz", "runtimes", s.Name, "targets", translate.ServiceKey("cache"), "lock"))
+	mustDo(t, lock.Lock())
+	defer lock.Close()
+	restart := s.Command("restart", "web")
+	mustDo(t, restart.Start())
+	s.awaitPhase("web", "waiting")
+	signalProcess(t, s.awaitMainProcess("kranz-"+s.Name+":operation@*"), syscall.SIGKILL)
+	mustDo(t, lock.Unlock())
+	mustDo(t, restart.Wait())
+	s.wantPhases("web", "ready", "cache", "ready")
 }
 
 func TestAPrerequisiteWhoseLauncherIsKilledIsRunAgain(t *testing.T) {

@@ -71,6 +71,8 @@ type Request struct {
 	state.Initiator
 	At        time.Time `json:"at"`
 	SkipGates bool      `json:"skip_gates,omitempty"`
+	// Operation is the unit of the restart that made the request, if one did.
+	Operation string `json:"operation,omitempty"`
 	// Waiting names the dependency or prerequisite that holds the start up.
 	Waiting string `json:"waiting,omitempty"`
 	// Run is the number that the launcher has taken, if it has come that far.
