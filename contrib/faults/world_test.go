@@ -67,8 +67,8 @@ func newWorld(t *testing.T) *world {
 	w.must(err)
 	t.Cleanup(w.conn.Close)
 	var cgroup string
-	w.must(w.conn.Property(t.Context(), "init.scope", "Scope", "ControlGroup", &cgroup))
-	pids, err := usage.Processes(filepath.Join(w.manager.CgroupRoot, cgroup))
+	w.must(w.conn.Property(t.Context(), "-.slice", "Slice", "ControlGroup", &cgroup))
+	pids, err := usage.Processes(filepath.Join(w.manager.CgroupRoot, cgroup, "init.scope"))
 	w.must(err)
 	// A login's manager has a child there, and a unit's process is born there.
 	for _, pid := range pids {
