@@ -134,7 +134,7 @@ func testManyCallers(t *testing.T, s *site) {
 				return err
 			}
 			defer conn.Close()
-			return conn.Property(t.Context(), "init.scope", "Scope", "ControlGroup", &cgroups[i])
+			return conn.Property(t.Context(), "-.slice", "Slice", "ControlGroup", &cgroups[i])
 		})
 	}
 	must(t, group.Wait())
@@ -296,7 +296,7 @@ func reportFromInside() error {
 	}
 	defer conn.Close()
 	var cgroup string
-	if err := conn.Property(context.Background(), "init.scope", "Scope", "ControlGroup", &cgroup); err != nil {
+	if err := conn.Property(context.Background(), "-.slice", "Slice", "ControlGroup", &cgroup); err != nil {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(m.CgroupRoot, cgroup, "cgroup.procs")); err != nil {
