@@ -22,8 +22,8 @@ func (s *stack) autoPort(variable string) int {
 	return number(s.t, variables[variable])
 }
 
+// It runs alone, since other tests have their own state and could pick the same ports.
 func TestTenWorktreesGetLastingPortsOfTheirOwn(t *testing.T) {
-	t.Parallel()
 	env := harness.New(t)
 	var stacks []*stack
 	var wg sync.WaitGroup
