@@ -137,9 +137,9 @@ func TestWhatIsIgnored(t *testing.T) {
 
 func TestPatternsOutsideTheDirectoryAndOddNames(t *testing.T) {
 	t.Parallel()
-	f := start(t, "mkdir -p ../shared ../abs ../real 'app/[id]' x/y pkg/p/src; ln -s ../real link; touch .env",
-		paths("../shared/*.proto", "link", "app/[id]", "./.env", "{x/y,z}/*.c", "pkg/*/src"))
-	for _, file := range []string{"../shared/a.proto", "../real/r", "app/[id]/page.tsx", ".env", "x/y/m.c", "pkg/p/src/s"} {
+	f := start(t, "mkdir -p ../common ../abs ../real 'app/[id]' x/y pkg/p/src; ln -s ../real link; touch .env",
+		paths("../common/*.proto", "link", "app/[id]", "./.env", "{x/y,z}/*.c", "pkg/*/src"))
+	for _, file := range []string{"../common/a.proto", "../real/r", "app/[id]/page.tsx", ".env", "x/y/m.c", "pkg/p/src/s"} {
 		f.expect("echo >new; mv new '"+file+"'", file)
 	}
 	f.add(paths(filepath.Dir(f.dir)+"/abs/**")).expect("touch ../abs/a", "../abs/a")
