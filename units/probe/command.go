@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"kranz/units/family"
 )
 
 // outputPatience bounds the wait for a background process that keeps the
@@ -31,7 +33,7 @@ func (t Target) execute(ctx context.Context) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.WaitDelay = outputPatience
 	cmd.Cancel = func() error {
-		killFamily(cmd.Process.Pid, mark)
+		family.Of(cmd.Process.Pid, mark).Kill()
 		return nil
 	}
 	if err := cmd.Start(); err != nil {

@@ -7,10 +7,16 @@ import (
 	"os/signal"
 	"runtime"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"kranz/units/family"
 )
+
+// grace is the time between SIGTERM and SIGKILL.
+const grace = time.Second
 
 // Lend runs a command from exec.CommandContext on this process's terminal, and
 // takes that back as it was. If the command's context ends first, so does every
@@ -24,7 +30,7 @@ func Lend(cmd *exec.Cmd, in, out, errOut *os.File) error {
 	mark := "KRANZ_FAMILY=" + rand.Text()
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(cmd.Environ(), mark), in, out, errOut
 	cmd.Cancel = func() error {
-		endFamily(cmd.Process, mark)
+		family.Of(cmd.Process.Pid, mark).End(grace)
 		return nil
 	}
 	fd := int(in.Fd())
@@ -49,7 +55,7 @@ func reclaim(fd int, modes *term.State) {
 
 	// A group that lives has the terminal by right, as the user's shell does after Ctrl+Z and `bg`.
 	if group, err := unix.IoctlGetUint32(fd, unix.TIOCGPGRP); err == nil && int(group) != unix.Getpgrp() {
-		if groupLives(int(group)) {
+		if family.GroupLives(int(group)) {
 			return
 		}
 		_ = unix.IoctlSetPointerInt(fd, unix.TIOCSPGRP, unix.Getpgrp()) // it may have hung up
