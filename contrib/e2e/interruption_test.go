@@ -92,7 +92,7 @@ services:
 	// The restart writes the request of web, and then waits for the lock of cache.
 	lock := flock.New(filepath.Join(s.env.Manager().RuntimeDir, "kranz", "runtimes", s.Name, "targets", translate.ServiceKey("cache"), "lock"))
 	mustDo(t, lock.Lock())
-	defer lock.Close()
+	t.Cleanup(func() { mustDo(t, lock.Close()) })
 	restart := s.Command("restart", "web")
 	mustDo(t, restart.Start())
 	s.awaitPhase("web", "waiting")
