@@ -138,7 +138,7 @@ func (p *Project) stopEverything(ctx context.Context, sc *scene) error {
 	defer wg.Wait()
 	return errors.Join(
 		p.disarm(ctx, sc.rt, sc.services),
-		p.stopAll(ctx, sc, filter(sc.services, func(s *service) bool {
+		p.stopAll(ctx, sc, nil, filter(sc.services, func(s *service) bool {
 			return s.active() && s.canStop() && (s.inForce.StopOnExit || !s.rec.Up)
 		})),
 	)

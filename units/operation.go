@@ -116,10 +116,14 @@ func (p *Project) stopThenStart(ctx context.Context, id string, op *live.Operati
 				return err
 			}
 		}
+		var spare func(*live.Record) bool
+		if len(op.Start) > 0 {
+			spare = overtaken(time.Now())
+		}
 		if err := hold(ctx, rt, stopping, op.Start, unit); err != nil {
 			return err
 		}
-		if err := p.stopAll(ctx, sc, stopping); err != nil || len(op.Start) == 0 {
+		if err := p.stopAll(ctx, sc, spare, stopping); err != nil || len(op.Start) == 0 {
 			return err
 		}
 		op.Stopped = true
@@ -128,6 +132,14 @@ func (p *Project) stopThenStart(ctx context.Context, id string, op *live.Operati
 		}
 	}
 	return p.startAgain(ctx, op, unit)
+}
+
+// overtaken tells a service that another operation has started anew since a
+// restart began. It has lost that restart's mark, and if stopped would stay so.
+func overtaken(began time.Time) func(*live.Record) bool {
+	return func(r *live.Record) bool {
+		return r.Operation == "" && (r.Request != nil && r.Request.At.After(began) || r.Run != nil && r.Run.StartedAt.After(began))
+	}
 }
 
 // hold marks the services that a restart will start again, so that nobody takes

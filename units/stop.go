@@ -13,7 +13,8 @@ import (
 )
 
 // stopAll stops services, each as soon as those that depend on it have stopped.
-func (p *Project) stopAll(ctx context.Context, sc *scene, services []*service) error {
+// It leaves those whose record, when their turn comes, spare holds for. Spare may be nil.
+func (p *Project) stopAll(ctx context.Context, sc *scene, spare func(*live.Record) bool, services []*service) error {
 	conn, err := p.client.systemd(ctx, sc.rt.Manager)
 	if err != nil {
 		return err
@@ -26,7 +27,7 @@ func (p *Project) stopAll(ctx context.Context, sc *scene, services []*service) e
 		}
 	}
 
-	stopper := &stopper{rt: sc.rt, conn: conn}
+	stopper := &stopper{rt: sc.rt, conn: conn, spare: spare}
 	errs := make([]error, len(services))
 	var wg sync.WaitGroup
 	for i, s := range services {
@@ -56,8 +57,9 @@ func (p *Project) stopAll(ctx context.Context, sc *scene, services []*service) e
 
 // stopper stops the services of one operation.
 type stopper struct {
-	rt   *live.Runtime
-	conn *dbusclient.Conn
+	rt    *live.Runtime
+	conn  *dbusclient.Conn
+	spare func(*live.Record) bool
 	// mu keeps all but one goroutine from blocking a thread on the runtime's lock.
 	mu sync.Mutex
 }
@@ -99,6 +101,9 @@ func (st *stopper) begin(ctx context.Context, s *service) (*live.Record, *dbuscl
 		return nil, nil, err
 	}
 	defer unlock()
+	if st.spare != nil && st.spare(st.rt.Record(s.key())) {
+		return nil, nil, nil
+	}
 	r, err := st.rt.Update(s.key(), func(r *live.Record) error {
 		if r.Spent = false; r.Live() {
 			r.Stopping = true

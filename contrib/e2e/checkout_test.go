@@ -161,6 +161,26 @@ func TestARuntimeAnswersWithBrokenYAMLOrNoDirectory(t *testing.T) {
 	wantLines(t, pruned.Pruned, s.Dir)
 }
 
+func TestARestartOvertakenByAnotherLeavesTheServiceRunning(t *testing.T) {
+	s := newStack(t, `
+services:
+  db: {command: sleep 600}
+  api:
+    command: trap 'echo >stopping; until [ -e open ]; do read -t 0.05; done; exit' TERM; echo trapped; while :; do read -t 1; done
+    ready_log_line: trapped
+    depends_on: [db]
+    shutdown: {timeout: 1m}
+`)
+	s.OK("up", "-d")
+	slow := s.Command("restart", "db")
+	mustDo(t, slow.Start())
+	s.awaitFile("stopping")
+	s.OK("restart", "db", "--no-deps")
+	s.Write("open", "")
+	mustDo(t, slow.Wait())
+	s.wantPhases("db", "ready", "api", "ready")
+}
+
 func TestRacingCommandsNeverDoubleAServiceOrReuseANumber(t *testing.T) {
 	s := newStack(t, `
 x-service: &service
