@@ -14,6 +14,7 @@ import (
 
 	"github.com/coreos/go-systemd/v22/activation"
 
+	"kranz/translate"
 	"kranz/units/state"
 )
 
@@ -71,7 +72,7 @@ func (p *Project) newDemandProxy(key string) (*demandProxy, error) {
 		return nil, err
 	}
 	for _, s := range cfg.Project.Services {
-		if state.ServiceTarget(s.Name).Key() == key && s.OnDemand != nil && len(listeners) == 1 {
+		if translate.ServiceKey(s.Name) == key && s.OnDemand != nil && len(listeners) == 1 {
 			return &demandProxy{project: p, key: key, name: s.Name, idle: s.OnDemand.Idle, listener: listeners[0].(*net.TCPListener)}, nil
 		}
 	}

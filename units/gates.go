@@ -30,14 +30,9 @@ func (sc *scene) gates(s *service, starting map[*service]bool) (gates []live.Gat
 		} else {
 			queue = append(queue, dependency.def.DependsOn...)
 		}
-		if i < direct || starting[dependency] || dependency.comingUp() {
+		if i < direct || starting[dependency] || dependency.rec.Coming() || dependency.rec.Phase() == live.Starting {
 			gates = append(gates, gate)
 		}
 	}
 	return gates, first
-}
-
-func (s *service) comingUp() bool {
-	phase := s.rec.Phase()
-	return phase == live.Waiting || phase == live.Starting || phase == live.Restarting
 }

@@ -85,7 +85,7 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
 
 // blameConfigFlag explains the failure of `logs -f api`, where -f took a selector for a file.
 func (a *app) blameConfigFlag(err error) error {
-	if !units.HasCode(err, "config_not_found") && !units.HasCode(err, "runtime_conflict") {
+	if !units.HasCode(err, "config_not_found") {
 		return err
 	}
 	for _, word := range a.options.Configs {

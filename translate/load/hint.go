@@ -75,7 +75,7 @@ func shapeHint(n *node, want shape) string {
 }
 
 // isCutByComment reports whether a "#" that was meant to be between quotes, as in
-// echo "issue #1", ended an unquoted value.
+// echo "step #1", ended an unquoted value.
 func isCutByComment(y *yaml.Node) bool {
 	odd := func(text, quote string) bool { return strings.Count(text, quote)%2 == 1 }
 	return y.Style == 0 && y.LineComment != "" && slices.ContainsFunc([]string{`"`, "'"}, func(quote string) bool {
