@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/live"
 	"kranz/units/state"
-	"kranz/units/terminal"
 )
 
 func needsTerminal(a *config.Action) error {
@@ -99,53 +97,4 @@ func refuse(rt *live.Runtime, key string, reason error) {
 	_, _ = rt.Update(key, func(r *live.Record) error { // reason is the error to report
 		return rt.Fail(r, &state.Cause{Type: state.StartFailed, Message: "was not accepted by systemd: " + reason.Error()})
 	})
-}
-
-// Terminal is the files of a terminal that an interactive action may take over.
-type Terminal struct{ In, Out, Err *os.File }
-
-// runInteractive runs an action that beginAction has opened, as a child of this
-// process: a login session may not move a process into a unit.
-func (p *Project) runInteractive(rt *live.Runtime, a *config.Action, run int, lent *Terminal) error {
-	t := state.ActionTarget(a)
-	ctx := context.Background()
-	if a.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, a.Timeout)
-		defer cancel()
-	}
-	cmd, err := interactiveCommand(ctx, rt, t, run)
-	if err == nil {
-		err = terminal.Lend(cmd, lent.In, lent.Out, lent.Err)
-	}
-	_, err = rt.Update(t.Key(), func(r *live.Record) error {
-		switch {
-		case !r.Live() || r.Run.Number != run:
-			return nil
-		case cmd == nil || cmd.ProcessState == nil:
-			return rt.Fail(r, &state.Cause{Type: state.StartFailed, Message: "could not be started: " + err.Error()})
-		}
-		return rt.EndChild(r, cmd.ProcessState, ctx.Err() != nil, a.Timeout)
-	})
-	return err
-}
-
-func interactiveCommand(ctx context.Context, rt *live.Runtime, t Target, run int) (*exec.Cmd, error) {
-	spec, err := rt.Spec(t.Key())
-	if err != nil {
-		return nil, err
-	}
-	env, _, err := rt.Environment(spec, spec.Command.Context, t, run)
-	if err != nil {
-		return nil, err
-	}
-	argv := spec.Command.Exec()
-	program, err := live.LookPath(argv[0], spec.Command.Dir, env)
-	if err != nil {
-		return nil, err
-	}
-	cmd := exec.CommandContext(ctx, program, argv[1:]...)
-	// The terminal is this caller's, and not that of whoever created the runtime.
-	cmd.Dir, cmd.Env = spec.Command.Dir, append(env, "TERM="+os.Getenv("TERM"))
-	return cmd, nil
 }

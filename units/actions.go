@@ -308,11 +308,9 @@ func (p *Project) CancelAction(ctx context.Context, id string) (action string, c
 	if err != nil {
 		return "", false, err
 	}
-	switch r := sc.record(t); {
-	case !r.Live():
+	r := sc.record(t)
+	if !r.Live() {
 		return t.String(), false, nil
-	case r.ClientPID != 0:
-		return "", false, Errorf("interactive_action", "%s runs on a terminal", t).WithHint("End it there; its client is process %d.", r.ClientPID)
 	}
-	return t.String(), true, p.cancel(ctx, sc.rt, t)
+	return t.String(), true, p.cancel(ctx, sc.rt, r)
 }

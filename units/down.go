@@ -130,9 +130,9 @@ func (p *Project) restoreProfile() {
 func (p *Project) stopEverything(ctx context.Context, sc *scene) error {
 	var wg sync.WaitGroup
 	for _, r := range sc.records {
-		if r.Target.Kind == state.ActionKind && r.Active() && r.ClientPID == 0 {
+		if r.Target.Kind == state.ActionKind && r.Active() {
 			// Stopping the slice ends an action that this does not.
-			wg.Go(func() { _ = p.cancel(ctx, sc.rt, r.Target) })
+			wg.Go(func() { _ = p.cancel(ctx, sc.rt, r) })
 		}
 	}
 	defer wg.Wait()

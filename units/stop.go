@@ -9,7 +9,6 @@ import (
 	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/units/live"
-	"kranz/units/state"
 )
 
 // stopAll stops services, each as soon as those that depend on it have stopped.
@@ -134,10 +133,13 @@ func (st *stopper) begin(ctx context.Context, s *service) (*live.Record, *dbuscl
 }
 
 // cancel ends an action's run and all that it started.
-func (p *Project) cancel(ctx context.Context, rt *live.Runtime, target state.Target) error {
+func (p *Project) cancel(ctx context.Context, rt *live.Runtime, r *live.Record) error {
+	if r.ClientPID != 0 {
+		return cancelInteractive(ctx, rt, r)
+	}
 	conn, err := p.client.systemd(ctx, rt.Manager)
 	if err != nil {
 		return err
 	}
-	return (&stopper{rt: rt, conn: conn}).stop(ctx, &service{rec: &live.Record{Target: target}})
+	return (&stopper{rt: rt, conn: conn}).stop(ctx, &service{rec: r})
 }

@@ -109,6 +109,33 @@ sleep 600
 	}
 }
 
+func TestCancelAndDownEndAnInteractiveAction(t *testing.T) {
+	for _, command := range [][]string{{"actions", "cancel", "db/shell"}, {"down"}} {
+		t.Run(command[0], func(t *testing.T) {
+			s := newStack(t, `
+action_groups:
+  db:
+    actions:
+      shell: {command: 'trap "" TERM; setsid sleep 600 & echo $$ $! >pids; echo open; sleep 600', interactive: true}
+`)
+			c := openConsole(t, &s.Runner, "actions", "run", "db/shell")
+			c.answer("open", "")
+			s.OK(command...)
+			pids, err := os.ReadFile(s.Path("pids"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			for pid := range strings.FieldsSeq(string(pids)) {
+				wantEqual(t, "whether process "+pid+" lives", processAlive(number(t, pid)), false)
+			}
+			wantEqual(t, "the exit code", c.end().ExitStatus(), 1)
+			if !strings.Contains(c.text(), "cancelled") {
+				t.Errorf("the terminal was sent %q", c.text())
+			}
+		})
+	}
+}
+
 func TestParametersReachTheProgramWithoutAShell(t *testing.T) {
 	s := newStack(t, `
 action_groups:

@@ -207,7 +207,7 @@ func (rt *Runtime) EndChild(r *Record, child *os.ProcessState, expired bool, tim
 	e := ending{at: now(), over: true, code: child.ExitCode()}
 	if status, ok := child.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		e.signal, e.code = unix.SignalName(status.Signal()), 128+int(status.Signal())
-		r.Stopping = status.Signal() == syscall.SIGINT
+		r.Stopping = r.Stopping || status.Signal() == syscall.SIGINT
 	}
 	if expired {
 		e.result = "timeout"
