@@ -23,6 +23,10 @@ func newChangeRow(c units.Change) changeRow {
 		row.Subject += "#" + positive(c.Run)
 	}
 	switch c.Kind {
+	case "service_state":
+		if c.Phase == string(units.PhaseRestarting) { // which lasts through several states
+			row.Change = c.To + " (restarting)"
+		}
 	case "service_ports":
 		row.Change = "ports " + cell(numbers(c.Ports))
 	case "config_reload":
