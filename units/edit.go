@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"kranz/translate/config"
 	"kranz/translate/edit"
@@ -70,6 +71,7 @@ func (p *Project) GetService(ctx context.Context, name string) (*ServiceFile, er
 	if err != nil {
 		return nil, err
 	}
+	p.warnIfPatched(ctx, s.Name)
 	data, err := os.ReadFile(s.SourcePath)
 	if err != nil {
 		return nil, err
@@ -123,7 +125,26 @@ func (p *Project) UpdateService(ctx context.Context, name string, definition []b
 	if err != nil {
 		return nil, err
 	}
+	p.warnIfPatched(ctx, name)
 	return &ServiceFile{Name: name, File: e.path, Revision: e.revision}, nil
+}
+
+// patches lists the fields of a service that an override or `protected` sets, each with its file.
+func (p *Project) patches(ctx context.Context, name string) []string {
+	_, origins, _ := p.ConfigOnDisk(ctx) // the caller has loaded it
+	var fields []string
+	for _, o := range origins {
+		if o.Patches == name {
+			fields = append(fields, strings.TrimPrefix(o.Field, "services."+name+".")+" in "+o.Source)
+		}
+	}
+	return fields
+}
+
+func (p *Project) warnIfPatched(ctx context.Context, name string) {
+	if fields := p.patches(ctx, name); len(fields) > 0 {
+		p.warnf("an override or `protected` wins over the definition of %s: %s", name, list(fields))
+	}
 }
 
 // DeleteService removes a service from its file, and stops it if it runs.
@@ -137,6 +158,10 @@ func (p *Project) DeleteService(ctx context.Context, name string) (*DeletedServi
 		if users := needing(project, name); len(users) > 0 {
 			return "", nil, Errorf("invalid_config", "%s cannot be deleted, because it is needed by %s", name, list(users)).
 				WithHint("Change or delete those first.").With(Details{Choices: users})
+		}
+		if fields := p.patches(ctx, name); len(fields) > 0 {
+			return "", nil, Errorf("invalid_config", "%s cannot be deleted, because an override or `protected` sets %s", name, list(fields)).
+				WithHint("Remove its entry there by hand first.")
 		}
 		return s.SourcePath, func(data []byte) ([]byte, error) { return edit.Delete(s.SourcePath, data, s.OriginalName) }, nil
 	})

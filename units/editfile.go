@@ -80,7 +80,7 @@ func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (st
 	if now, _ := os.ReadFile(path); !bytes.Equal(now, stored) {
 		return nil, changedMeanwhile(e.path)
 	}
-	if err := renameio.WriteFile(path, data, 0o644, renameio.WithExistingPermissions(), renameio.WithTempDir(filepath.Dir(path))); err != nil {
+	if err := replaceFile(path, data); err != nil {
 		return nil, err
 	}
 	if rt != nil {
@@ -89,6 +89,23 @@ func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (st
 		}
 	}
 	return e, nil
+}
+
+// replaceFile writes a file atomically. It keeps its mode and, as far as this user may, its owner.
+func replaceFile(path string, data []byte) error {
+	next, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o644), renameio.WithExistingPermissions(), renameio.WithTempDir(filepath.Dir(path)))
+	if err != nil {
+		return err
+	}
+	defer next.Cleanup() //nolint:errcheck // it only removes what a failure left
+	var old syscall.Stat_t
+	if syscall.Stat(path, &old) == nil && next.Chown(int(old.Uid), int(old.Gid)) != nil {
+		_ = next.Chown(-1, int(old.Gid)) // only root can give a file away
+	}
+	if _, err := next.Write(data); err != nil {
+		return err
+	}
+	return next.CloseAtomicallyReplace()
 }
 
 // readEdited loads the project as it would be with new contents in one file.

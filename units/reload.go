@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -87,6 +88,8 @@ func (p *Project) reload(ctx context.Context, rt *live.Runtime, old *live.Config
 		return nil, err
 	}
 
+	// A service may still run by a definition that holds an earlier secret.
+	project.Secrets = slices.Compact(slices.Sorted(slices.Values(slices.Concat(project.Secrets, old.Project.Secrets))))
 	cfg := live.NewConfig(project, old.Generation, old.Environ)
 	cfg.Recaptured = recaptured
 	changed := o.Force || differs(old.Project, project)

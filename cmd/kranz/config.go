@@ -127,7 +127,7 @@ func (a *app) configExplainCommand() *cobra.Command {
 		if len(project.Sources) == 1 && !all && rows.template == nil {
 			return a.say(orEmpty(origins), "Every field is set by %s; --all lists them.", plain(project.Sources[0].DisplayPath))
 		}
-		return rows.show(a, orEmpty(origins), each(origins, func(o load.Origin) originRow { return originRow(o) }))
+		return rows.show(a, orEmpty(origins), each(origins, func(o load.Origin) originRow { return originRow{o.Field, o.Source} }))
 	})
 	return cmd
 }

@@ -63,7 +63,7 @@ func (a *app) projectAddCommand() *cobra.Command {
 				return err
 			}
 			if len(added.Added) == 0 {
-				return a.say(added, "%s includes %s; no service is new.", plain(added.File), plain(args[0]))
+				return a.say(added, "%s is part of the project in %s; no service is new.", plain(args[0]), plain(added.File))
 			}
 			return a.say(added, "Included %s in %s, which adds %s.", plain(args[0]), plain(added.File), joined(added.Added))
 		}),

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -74,6 +76,61 @@ func TestMCPEditsLeaveEveryOtherByteAlone(t *testing.T) {
 	if now := shop.Read("kranz.yaml"); now != original {
 		t.Errorf("the file is now:\n%s", now)
 	}
+}
+
+func TestMCPSaysWhenAPatchWinsOverAnEdit(t *testing.T) {
+	t.Parallel()
+	shop := mcpProject(t, harness.New(t), `
+overrides: [local.yaml]
+services:
+  a: {command: sleep 1}
+  b: {command: sleep 1}
+  own: {command: sleep 1}
+protected:
+  services:
+    b: {env: {MODE: safe}}
+`)
+	shop.Write("local.yaml", "services:\n  a: {command: sleep 88}\n")
+	agent := newAgent(t, &shop.Runner)
+	agent.ok("service_update", `{"name":"a","definition":{"command":"sleep 2"}}`).mentions("warnings.0", "command in local.yaml")
+	agent.ok("service_get", `{"name":"b"}`).mentions("warnings.0", "env.MODE in kranz.yaml")
+	agent.fails("invalid_config", "service_delete", `{"name":"a","confirm":true}`).mentions("error.message", "local.yaml")
+	agent.ok("service_get", `{"name":"own"}`).want("warnings", "null")
+	agent.ok("service_delete", `{"name":"own","confirm":true}`)
+}
+
+func TestAnEditKeepsTheOwnerOfTheFile(t *testing.T) {
+	t.Parallel()
+	shop := mcpProject(t, harness.New(t), mcpHandwritten)
+	owner := func() [2]uint32 {
+		var stat syscall.Stat_t
+		if err := syscall.Stat(shop.Path("kranz.yaml"), &stat); err != nil {
+			t.Fatal(err)
+		}
+		return [2]uint32{stat.Uid, stat.Gid}
+	}
+	if os.Geteuid() == 0 { // as in a container with the developer's checkout mounted
+		if err := os.Chown(shop.Path("kranz.yaml"), 1234, 1235); err != nil {
+			t.Fatal(err)
+		}
+	}
+	before := owner()
+	shop.OK("services", "create", "mail", "--command", "true")
+	wantEqual(t, "the owner", owner(), before)
+}
+
+func TestMCPHidesTheSecretThatAServiceStillRunsWith(t *testing.T) {
+	t.Parallel()
+	shop := mcpProject(t, harness.New(t), `
+services:
+  db: {command: exec sleep 1000, env: {CONN: "password=${DB_PASSWORD}"}}
+`)
+	shop.Write(".env", "DB_PASSWORD=hunter2hunter2\n")
+	shop.OK("up", "-d")
+	shop.Write(".env", "DB_PASSWORD=swordfish99\n")
+	agent := newAgent(t, &shop.Runner)
+	agent.ok("reload", `{}`)
+	agent.ok("status", `{}`).want("data.0.reload_state", "pending_restart", "data.0.definition.env.CONN", "password=[redacted]")
 }
 
 func TestMCPWhatIsWrittenReadsBackAndDeleteRestoresTheFile(t *testing.T) {

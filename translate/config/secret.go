@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -41,15 +42,27 @@ func maskURLPasswords(text string) string {
 	}
 	parts := strings.Split(text, "://")
 	for i, part := range parts[1:] {
-		authority := part
-		if end := strings.IndexAny(part, "/ \t\n"); end >= 0 {
-			authority = part[:end]
+		word := part
+		if end := strings.IndexAny(part, " \t\n"); end >= 0 {
+			word = part[:end]
+		}
+		authority, _, _ := strings.Cut(word, "/")
+		if isCutPassword(authority) {
+			authority = word
 		}
 		if colon, at := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@'); 0 <= colon && colon+1 < at {
 			parts[i+1] = part[:colon+1] + Redacted + part[at:]
 		}
 	}
 	return strings.Join(parts, "://")
+}
+
+// isCutPassword reports whether what precedes a URL's first slash is no host and
+// port, but a user and the start of a password, as in u:ab/cd@host.
+func isCutPassword(authority string) bool {
+	_, port, found := strings.Cut(authority, ":")
+	_, err := strconv.ParseUint(port, 10, 16)
+	return found && err != nil && !strings.ContainsAny(authority, "@[${")
 }
 
 // Mask hides the project's Secrets, and the password of any URL, in text.

@@ -24,6 +24,10 @@ func TestMask(t *testing.T) {
 		"--password=dev /developer": "--password=[redacted] /developer",
 		"-phunter2hunter2-long":     "-p[redacted]",
 		`run 'it'\''s secret'`:      "run '[redacted]'",
+		"pg://u:a/b/c@h/db x@y":     "pg://u:[redacted]@h/db x@y",
+		"pg://u:/ab@h":              "pg://u:[redacted]@h",
+		"http://h:3000/@vite/x":     "http://h:3000/@vite/x",
+		"http://[::1]:$PORT/@fs":    "http://[::1]:$PORT/@fs",
 		"psql pg://u:p@h/db":        "psql pg://u:[redacted]@h/db",
 	} {
 		if got := p.Mask(text); got != want {

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -69,13 +70,17 @@ func masked(n *yaml.Node, path []string) *yaml.Node {
 	if n.Kind != yaml.ScalarNode {
 		out := &yaml.Node{Kind: n.Kind, Content: slices.Clone(n.Content)}
 		for i, item := range n.Content {
-			if !isKey(n, i) {
+			switch {
+			case isKey(n, i):
+			case step(n, i) == "default" && tells(item) && isSecretParam(n, path):
+				out.Content[i] = text(config.Redacted)
+			default:
 				out.Content[i] = masked(item, append(path, step(n, i)))
 			}
 		}
 		return out
 	}
-	if n.Value == "" || literal(n) == "null" || loneReference().MatchString(n.Value) {
+	if !tells(n) {
 		return n
 	}
 	if name, ok := namedValue(path); ok && config.IsSecret(name, n.Value) {
@@ -85,6 +90,20 @@ func masked(n *yaml.Node, path []string) *yaml.Node {
 		return text(hidden)
 	}
 	return n
+}
+
+// tells reports whether a node is a scalar that could give a secret away.
+func tells(n *yaml.Node) bool {
+	return n.Kind == yaml.ScalarNode && n.Value != "" && literal(n) != "null" && !loneReference().MatchString(n.Value)
+}
+
+// isSecretParam reports whether the map at path is a parameter that is passed as a secret variable or option.
+func isSecretParam(n *yaml.Node, path []string) bool {
+	if len(path) < 2 || path[len(path)-2] != "params" {
+		return false
+	}
+	field := func(key string) string { return cmp.Or(child(n, key), text("")).Value }
+	return (&config.Param{Env: field("env"), Arg: field("arg")}).IsSecret("")
 }
 
 // namedValue returns the name of the variable, header or parameter whose value is at path.
@@ -106,10 +125,12 @@ func unmask(n, stored *yaml.Node, path []string) error {
 		return fmt.Errorf("it is nested more than %d deep", maxDepth)
 	}
 	if n.Kind == yaml.ScalarNode {
+		name, named := namedValue(path)
 		switch kept := stored != nil && stored.Kind == yaml.ScalarNode; {
 		case kept && (n.Value == config.Redacted || equal(n, masked(stored, path))):
 			*n = *stored
-		case n.Value == config.Redacted || strings.Contains(n.Value, ":"+config.Redacted+"@"):
+		case n.Value == config.Redacted, strings.Contains(n.Value, ":"+config.Redacted+"@"),
+			strings.Contains(n.Value, config.Redacted) && (named && config.IsSecret(name, "") || kept && !equal(stored, masked(stored, path))):
 			return fmt.Errorf("%s holds %s, but no stored value matches it; give the value in full", strings.Join(path, "."), config.Redacted)
 		}
 		return nil

@@ -1,6 +1,7 @@
 package edit_test
 
 import (
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -90,6 +91,29 @@ func TestGetMasksSecretsAndUpdateKeepsThem(t *testing.T) {
 	checkFile(t, got, err, shown)
 	got, err = edit.Update(path, []byte(stored), "a", got)
 	checkFile(t, got, err, stored)
+}
+
+func TestADefinitionSurvivesAClientThatReadsNumbersAsFloats(t *testing.T) {
+	const file = "services:\n  a:\n    env: {GO: 1.20, ID: 1098765432109876543, SHA: 12e45, ONE: 1.0, TINY: 0.0000001, HALF: 0.5, PORT: 80}\n"
+	got, err := edit.Get(path, []byte(file), "a")
+	checkFile(t, got, err, `{"env":{"GO":"1.20","ID":"1098765432109876543","SHA":"12e45","ONE":"1.0","TINY":"0.0000001","HALF":0.5,"PORT":80}}`)
+	var decoded any
+	if err := json.Unmarshal(got, &decoded); err != nil {
+		t.Fatal(err)
+	}
+	if got, err = json.Marshal(decoded); err == nil {
+		got, err = edit.Update(path, []byte(file), "a", got)
+	}
+	checkFile(t, got, err, file)
+}
+
+func TestGetMasksTheDefaultOfAParameterThatIsPassedAsASecret(t *testing.T) {
+	const file = "services:\n  a: {actions: {x: {params: {p: {env: DB_PASSWORD, default: hunter2}, q: {arg: --token=, default: abc}, r: {default: plain}}}}}\n"
+	got, err := edit.Get(path, []byte(file), "a")
+	checkFile(t, got, err, `{"actions":{"x":{"params":{"p":{"env":"DB_PASSWORD","default":"[redacted]"},`+
+		`"q":{"arg":"--token=","default":"[redacted]"},"r":{"default":"plain"}}}}}`)
+	got, err = edit.Update(path, []byte(file), "a", got)
+	checkFile(t, got, err, file)
 }
 
 func TestUpdateTouchesOnlyWhatChanges(t *testing.T) {
@@ -188,6 +212,8 @@ func TestBadDefinitionsAreNamed(t *testing.T) {
 		`{"a": 1, "a": 2}`:                   "duplicate key",
 		`a: [`:                               "invalid YAML",
 		`{"env": {"NEW_KEY": "[redacted]"}}`: "env.NEW_KEY holds [redacted]",
+		`{"env": {"API_TOKEN": "Bearer [redacted]"}}`:                     "env.API_TOKEN holds [redacted]",
+		`{"command": "curl -u u:[redacted] http://db/"}`:                  "command holds [redacted]",
 		`{"command": "wget http://u:[redacted]@elsewhere/"}`:              "command holds [redacted]",
 		`{"a":` + strings.Repeat("[", 99) + strings.Repeat("]", 99) + `}`: "nested more than",
 	} {

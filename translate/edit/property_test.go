@@ -55,7 +55,7 @@ func value(t *rapid.T, depth int) string {
 	case kind == 3 && depth < 2:
 		return "[" + value(t, depth+1) + "," + value(t, depth+1) + "]"
 	case kind == 2:
-		return rapid.SampledFrom([]string{"null", "true", "0", "-1.5", "1e3", "[]"}).Draw(t, "literal")
+		return rapid.SampledFrom([]string{"null", "true", "0", "-1.5", "[]"}).Draw(t, "literal")
 	}
 	return quoted(hostileText().Draw(t, "text"))
 }

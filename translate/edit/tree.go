@@ -1,9 +1,10 @@
 package edit
 
 import (
-	"encoding/json"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -84,7 +85,8 @@ func same(a, b *yaml.Node) bool {
 }
 
 // literal returns a scalar as JSON spells it, or "" if it is a string there.
-// A number that JSON cannot spell, such as 0755, is a string.
+// A number that would not come back from a client as it went, such as 0755,
+// 1.20 or a 19-digit id, is a string.
 func literal(n *yaml.Node) string {
 	switch n.ShortTag() {
 	case "!!null":
@@ -93,11 +95,17 @@ func literal(n *yaml.Node) string {
 		if value := strings.ToLower(n.Value); value == "true" || value == "false" {
 			return value
 		}
-		if n.Value != "" && strings.Trim(n.Value, "0123456789+-.eE") == "" && json.Valid([]byte(n.Value)) {
+		if survivesAsFloat(n.Value) {
 			return n.Value
 		}
 	}
 	return ""
+}
+
+// survivesAsFloat keeps to the range in which no common JSON encoder uses an exponent.
+func survivesAsFloat(number string) bool {
+	f, err := strconv.ParseFloat(number, 64)
+	return number == "0" || err == nil && 1e-4 <= math.Abs(f) && math.Abs(f) < 1e15 && strconv.FormatFloat(f, 'f', -1, 64) == number
 }
 
 // equal reports whether two trees are the same JSON, in the same order.

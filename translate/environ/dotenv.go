@@ -134,13 +134,14 @@ func (e *Evaluator) dotenvScope(below *Scope, path string, adjacent bool) *Scope
 	for _, s := range file.statements {
 		at := Problem{Diagnostic: config.Diagnostic{Position: config.Position{File: path, Line: s.line}}}
 		vars, unset, err := s.evaluate(lookup)
-		e.report(at, unset, err)
+		of := assignment{text: s.text}
 		for name, value := range vars {
-			scope.vars[name] = value
+			of.name, scope.vars[name] = name, value
 			size += len(value)
 		}
+		e.report(at, of, unset, err)
 		if size > config.MaxFileSize {
-			e.report(at, nil, errors.New("the file expands to more than 4 MiB"))
+			e.report(at, of, nil, errors.New("the file expands to more than 4 MiB"))
 			break
 		}
 	}

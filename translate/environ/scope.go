@@ -1,6 +1,7 @@
 package environ
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -118,7 +119,7 @@ func (e *Evaluator) expand(text string, scope *Scope, dotenv string, at Problem)
 		}
 	}
 	value, unset, err := expand(text, e.observed(lookup), e.noteSecret)
-	e.report(at, unset, err)
+	e.report(at, assignment{at.Var, text}, unset, err)
 	return value
 }
 
@@ -137,7 +138,15 @@ func (e *Evaluator) noteSecret(name, value, result string) {
 	}
 }
 
-func (e *Evaluator) report(at Problem, unset []string, err error) {
+// assignment is the text that was expanded, and the variable that it is for, if any.
+type assignment struct{ name, text string }
+
+// hides reports whether what reads as a reference may be part of a secret, as in pa$sword.
+func (a assignment) hides(reference string) bool {
+	return config.IsSecret(a.name, a.text) && !strings.Contains(a.text, "${"+reference)
+}
+
+func (e *Evaluator) report(at Problem, of assignment, unset []string, err error) {
 	if err != nil {
 		at.Message = err.Error()
 		e.Report(at)
@@ -146,6 +155,10 @@ func (e *Evaluator) report(at Problem, unset []string, err error) {
 	for _, name := range unset {
 		at.Unset, at.Code = name, "variable_unset"
 		at.Message = fmt.Sprintf("variable %s is not set, so it expands to nothing", name)
+		if of.hides(name) {
+			at.Message = cmp.Or(of.name, "the value") + " has a $ before a name that is not set, so that part expands to nothing"
+			at.Hint = "Write $$ for a dollar sign, or ${NAME} for a variable."
+		}
 		e.Report(at)
 	}
 }

@@ -183,6 +183,7 @@ processes:
     is_daemon: true
     availability: {restart: always}
   all: {depends_on: [a]}
+  here: {command: "cat <<'A'\n$${NOT}\nA\necho ${NOR}; cat <<\\B\nport=${PORT}\nB"}
 `})
 	check(t, "command", p.Services[0].Lifecycle.Start.Script, "docker ps --format '{{.Names}}'")
 	checkRemarks(t, p.Diagnostics,
@@ -191,7 +192,7 @@ processes:
 		"readiness_probe.success_threshold is ignored", "readiness_probe.interval_seconds is ignored",
 		"liveness_probe checks nothing", "liveness_probe.command is ignored",
 		`depends on the disabled "off"`, "depends_on.off.required is ignored", "${WHO} between single quotes",
-		`nothing can stop the daemon`, "availability.restart is ignored in a daemon", `"all" has no command`)
+		`nothing can stop the daemon`, "availability.restart is ignored in a daemon", `"all" has no command`, "${PORT} in a quoted here-document")
 }
 
 func TestComposeFaults(t *testing.T) {

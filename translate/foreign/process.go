@@ -166,6 +166,9 @@ func (p *process) shellText(s *section, dir string) *yaml.Node {
 	if name := quotedReference(text); name != "" {
 		p.warn(n, "Use double quotes, unless an inner shell expands it.", "%s has ${%s} between single quotes, where the shell leaves it alone", s.name("command"), name)
 	}
+	if name := hereDocumentReference(text); name != "" {
+		p.warn(n, "Unquote the delimiter, unless an inner shell expands it.", "%s has ${%s} in a quoted here-document, where the shell leaves it alone", s.name("command"), name)
+	}
 	text = strings.ReplaceAll(text, "$$", "$")
 	if shell := p.project; shell.shellArgument != "" {
 		text = "exec " + shellWord(shell.shell) + " " + shellWord(shell.shellArgument) + " " + shellWord(Literal(text))

@@ -2,7 +2,9 @@ package foreign
 
 import (
 	"iter"
+	"regexp"
 	"strings"
+	"sync"
 
 	"kranz/translate/environ"
 )
@@ -71,6 +73,29 @@ func shellWord(text string) string {
 	}
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "`", "\\`", "$", `\$`)
 	return `"` + rewrite(text, escape.Replace, unchanged) + `"`
+}
+
+// literalHereDocument matches the start of one whose delimiter is quoted.
+var literalHereDocument = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<<-?[ \t]*['"\\](\w+)`) })
+
+// hereDocumentReference returns the name in the first ${NAME} inside a here-document
+// with a quoted delimiter, which is to a shell what single quotes are.
+func hereDocumentReference(command string) string {
+	delimiter := ""
+	for line := range strings.Lines(strings.ReplaceAll(command, "$$", "")) {
+		switch at := strings.Index(line, "${"); {
+		case delimiter == "":
+			if start := literalHereDocument().FindStringSubmatch(line); start != nil {
+				delimiter = start[1]
+			}
+		case strings.TrimSpace(line) == delimiter:
+			delimiter = ""
+		case at >= 0:
+			name, _ := splitReference(line[at:])
+			return name
+		}
+	}
+	return ""
 }
 
 // quotedReference returns the name in the first ${NAME} that stands between

@@ -160,8 +160,8 @@ services:
 	equal(t, "at start", valueAtStart(t, p, api.Context, "W")+" "+valueAtStart(t, p, api.Context, "WHO"), "local base")
 	equal(t, "lib's env", fmt.Sprint(p.Service("lib").Context.ShownEnv), "[{P root} {Q lib} {R cli}]")
 	for _, want := range []Origin{
-		{"project", "cli.yaml"}, {"services.api.tags", "local/first.yaml"}, {"services.api.env.D", "kranz.yaml"},
-		{"services.lib.env.P", "kranz.yaml"}, {"services.lib.env.Q", "lib/kranz.yaml"}, {"services.lib.env.R", "cli.yaml"},
+		{"project", "cli.yaml", ""}, {"services.api.tags", "local/first.yaml", "api"}, {"services.api.env.D", "kranz.yaml", ""},
+		{"services.lib.env.P", "kranz.yaml", "lib"}, {"services.lib.env.Q", "lib/kranz.yaml", "lib"}, {"services.lib.env.R", "cli.yaml", "lib"},
 	} {
 		if !slices.Contains(origins, want) {
 			t.Errorf("%v is not in %v", want, origins)

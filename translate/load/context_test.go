@@ -86,6 +86,27 @@ func TestFaultsHideSecrets(t *testing.T) {
 	}
 }
 
+func TestRemarksDoNotQuoteAPasswordThatReadsAsSyntax(t *testing.T) {
+	const head = "project: p\nservices:\n  a:\n    command: x\n    env:\n      DB_PASSWORD: "
+	for name, files := range map[string]tree{
+		"a reference":          {"kranz.yaml": head + "x$hunter2\n"},
+		"a reference in .env":  {"kranz.yaml": head + "x\n", ".env": "API_TOKEN=x$hunter2\n"},
+		"a reference in a URL": {"kranz.yaml": head + "x\n", ".env": "URL=pg://u:x$hunter2@h\n"},
+		"a tag":                {"kranz.yaml": head + "!hunter2 x\n"},
+		"an alias":             {"kranz.yaml": head + "*hunter2\n"},
+	} {
+		p, err := Load(files.write(t))
+		if err == nil {
+			err = config.Invalid(p.Diagnostics...)
+		}
+		if said := err.Error(); said == "" || strings.Contains(said, "hunter2") {
+			t.Errorf("%s: got %q", name, said)
+		}
+	}
+	p := mustLoad(t, inMemory(head+"${FROM_ELSEWHERE}\n"))
+	equal(t, "the remark", p.Diagnostics[0].Message, "variable FROM_ELSEWHERE is not set, so it expands to nothing")
+}
+
 func TestAutomaticPorts(t *testing.T) {
 	options := inMemory(`
 project: p

@@ -41,6 +41,8 @@ type node struct {
 
 	// faulty is set once the node has a fault, and suspect on a map that lost a key to one.
 	faulty, suspect bool
+	// patched is set on a value that an override or `protected` has put in.
+	patched bool
 }
 
 func (n *node) isSet() bool { return n.shape > null }
@@ -115,7 +117,7 @@ func (b builder) build(y, key *yaml.Node, name string, field *schema.Field) *nod
 		return nil
 	}
 	if strings.HasPrefix(y.Tag, "!") && !strings.HasPrefix(y.Tag, "!!") {
-		b.failHint(n, `Quote a value that starts with "!".`, "%s starts with the YAML tag %s", name, y.Tag)
+		b.failHint(n, `Quote a value that starts with "!".`, "%s starts with a YAML tag", name)
 	}
 	if strings.Contains(n.text, "\x00") {
 		b.fail(n, "%s holds a NUL character", name)

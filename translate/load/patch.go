@@ -51,6 +51,7 @@ func (l *loader) merge(base, patch *node) {
 		index[child.key] = i
 	}
 	for _, change := range patch.children {
+		change.patched = true
 		i, present := index[change.key]
 		if !present {
 			base.children = append(base.children, change)

@@ -63,8 +63,10 @@ func (s script) isLongRunning() bool {
 	among := func(words []string, wanted ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
 	}
+	command := strings.Fields(s.command)
 	switch {
-	case among(words, "watch"), among(strings.Fields(s.command), "--watch", "--watchAll", "nodemon"):
+	case among(words, "watch"), among(command, "--watch", "--watchAll", "nodemon"),
+		among(command, "-w") && among(command, "babel", "postcss", "rollup", "sass", "tailwindcss", "tsc", "webpack"):
 		return true
 	case among(words, "build", "clean", "deploy", "down", "generate", "install", "lint", "migrate", "reset", "seed", "setup", "stop", "test"):
 		return false

@@ -153,6 +153,13 @@ action_groups:
 `)
 }
 
+func TestAShortWatchFlagCountsOnlyForToolsThatHaveOne(t *testing.T) {
+	dir := checkout(t, files{"package.json": `{"scripts": {"types": "tsc -w", "docs": "npm -w docs run make"}}`})
+	p := propose(t, scaffold.Options{Directory: dir}).Project
+	check(t, p.Services[0].Name, "types")
+	check(t, p.Groups[0].Actions[0].Name, "docs")
+}
+
 func TestPackageManager(t *testing.T) {
 	for _, c := range []struct{ lock, declared, want string }{
 		{"README", "", "npm"}, {"yarn.lock", "", "yarn"}, {"web/bun.lock", "", "bun"}, {"web/package-lock.json", "", "npm"},

@@ -124,7 +124,10 @@ func syntaxFault(path string, data []byte, err error) config.Diagnostic {
 		d.Hint = "If the value only starts with a quote or a bracket, put all of it in single quotes."
 	case strings.Contains(cause.Message, "did not find expected key"):
 		d.Hint = "Check the indentation."
-	case strings.Contains(cause.Message, "unknown anchor"), strings.Contains(cause.ContextMsg, "alias"):
+	case strings.Contains(cause.Message, "unknown anchor"):
+		d.Message = "invalid YAML: this alias names no anchor" // the name may be a password
+		fallthrough
+	case strings.Contains(cause.ContextMsg, "alias"):
 		d.Hint = `Quote a value that starts with "*".`
 	}
 	d.Column = min(d.Column, utf8.RuneCountInString(line)+1)
