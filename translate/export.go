@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -43,10 +44,10 @@ type Omission struct {
 	Detail  string `json:"detail"`
 }
 
-// ExportMark returns the first line of an exported file. It holds the file's
-// name, so that a copy under another name is the user's own.
+// ExportMark returns how an exported file begins; the checkout's directory follows,
+// quoted. It holds the file's name, so that a copy under another name is the user's own.
 func ExportMark(stack, file string) string {
-	return "# kranz export wrote " + file + " for " + stack + ", and may replace it.\n"
+	return "# kranz export wrote " + file + ", and may replace it, for " + stack + " in "
 }
 
 // exporter collects a Stack.
@@ -90,7 +91,7 @@ func Export(p *config.Project, o ExportOptions) Stack {
 }
 
 func (e *exporter) write(name, text string) {
-	e.Files = append(e.Files, File{name, ExportMark(e.Name, name) + text})
+	e.Files = append(e.Files, File{name, ExportMark(e.Name, name) + strconv.Quote(e.project.Directory) + "\n" + text})
 }
 
 func (e *exporter) add(b *builder) { e.write(b.Name, Render(b.Unit)) }

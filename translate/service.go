@@ -30,9 +30,13 @@ func Service(rt Runtime, p *config.Project, s *config.Service, order Ordering) U
 		stop = append(stop, rt.kranz(RoleShutdown, key).mayFail())
 		timeout += time.Second // the command's own deadline comes first
 	}
+	last := "grace"
+	if s.Shutdown.ParentOnly {
+		last = "exit" // the others get no signal to act on
+	}
 	b.units("Wants", MonitorUnit(rt.Name)).
 		exec("ExecStop", stop...).
-		exec("ExecStopPost", rt.hook("exit", key)).
+		exec("ExecStopPost", rt.hook(last, key)).
 		duration("TimeoutStopUSec", timeout).
 		// A failed unit stays: systemctl shows it, and a killed launcher is revived through it.
 		set("CollectMode", "inactive")

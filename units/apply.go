@@ -19,6 +19,8 @@ type Outcome struct {
 	Created bool
 	// Started and Stopped name the services that were not already so.
 	Started, Stopped []string
+	// Armed names the on_demand services that now wait for a connection.
+	Armed []string
 	// Cursor is the changes cursor from just before anything happened.
 	Cursor int
 	// Run is the number of the action's run.
@@ -104,6 +106,7 @@ func (p *Project) withoutRuntime(ctx context.Context, r Request) (*Outcome, erro
 		return nil, err
 	}
 	if r.Operation == Stop {
+		p.warnDetached("with no runtime, kranz has not looked at the detached", plan.stop)
 		return &Outcome{Plan: plan}, nil
 	}
 	return nil, p.approve(nil, plan, r)
@@ -138,7 +141,8 @@ func (p *Project) begin(ctx context.Context, rt *live.Runtime, r Request, fresh 
 
 	outcome := &Outcome{
 		Plan: plan, Session: p.client.session(rt, sc.cfg), rt: rt,
-		Started: namesOf(plan.start), Stopped: namesOf(filter(plan.stop, (*service).active)),
+		Started: namesOf(plan.start), Armed: namesOf(filter(sc.resting(plan), func(s *service) bool { return s.rec.Phase() != live.Idle })),
+		Stopped: namesOf(filter(plan.stop, func(s *service) bool { return s.active() || s.rec.Armed && r.Operation == Stop })),
 	}
 	outcome.Cursor, _ = rt.Checkout().Cursor() // 0 replays everything, which is safe
 	// From here on an interrupt would leave records without their units.
@@ -186,7 +190,7 @@ func (p *Project) prepare(ctx context.Context, rt *live.Runtime, r Request, fres
 	if err != nil || !reloads {
 		return sc, plan, err
 	}
-	if moved, err := p.moveTakenPorts(sc, plan.start); !moved || err != nil {
+	if moved, err := p.moveTakenPorts(sc, slices.Concat(plan.start, sc.resting(plan))); !moved || err != nil {
 		return sc, plan, err
 	}
 	if sc, err = p.refresh(ctx, sc, r); err != nil {

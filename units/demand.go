@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"kranz/dbusclient"
 	"kranz/translate"
@@ -35,6 +36,13 @@ func (p *Project) arm(ctx context.Context, sc *scene, services []*service) error
 	return errors.Join(errs...)
 }
 
+// resting returns the on_demand services that a plan leaves to be started by a connection.
+func (sc *scene) resting(plan *Plan) []*service {
+	return filter(sc.named(plan.Targets), func(s *service) bool {
+		return plan.Operation == Up && s.def.OnDemand != nil && !s.active() && !slices.Contains(plan.start, s)
+	})
+}
+
 func demandSocket(rt *live.Runtime, name string) string {
 	return translate.HelperUnit(rt.Name, translate.RoleDemand, name, ".socket")
 }
@@ -43,7 +51,10 @@ func (p *Project) armOne(ctx context.Context, rt *live.Runtime, conn *dbusclient
 	socket, service := translate.OnDemand(rt.Site(), s)
 	if err := createPair(ctx, conn, socket, service); err != nil {
 		if held, _ := ports.Inspect(s.OnDemand.Port); len(held) > 0 { // otherwise err says more
-			cause := live.PortConflict(held[0])
+			cause, use := live.PortConflict(held[0]), PortUse{Port: s.OnDemand.Port, Listener: &held[0]}
+			if use.attribute(rt.Home().Runtimes()); use.Service != "" { // the process may be systemd, on its behalf
+				cause.Message = fmt.Sprintf("cannot have port %d: %s in runtime %s holds it", use.Port, use.Service, use.Runtime)
+			}
 			return Errorf("port_conflict", "%s %s", s.Name, cause.Message).WithHint("Free the port, or change on_demand.port.").
 				With(Details{Service: s.Name, Port: cause.Port, PID: cause.PID, Process: cause.Process})
 		}

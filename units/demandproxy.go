@@ -15,11 +15,12 @@ import (
 	"github.com/coreos/go-systemd/v22/activation"
 
 	"kranz/translate"
+	"kranz/units/live"
 	"kranz/units/state"
 )
 
 // wakeBackoff is how long connections are refused after a failed start, so
-// that those which waited for it do not each cause another.
+// that those which waited for it do not each cause another. An up ends it early.
 const wakeBackoff = time.Second
 
 // demandProxy passes the connections of an on_demand port to its service.
@@ -94,7 +95,7 @@ func (d *demandProxy) count(change int) {
 func (d *demandProxy) serve(ctx context.Context, client *net.TCPConn) {
 	d.count(1)
 	port, up := d.port(true)
-	if !up && time.Since(d.failedAt) > wakeBackoff {
+	if !up && (time.Since(d.failedAt) > wakeBackoff || d.project.host.Record(d.key).Phase() == live.Idle) {
 		if err := d.wake(ctx); err != nil {
 			log.Print(err)
 		}

@@ -29,6 +29,9 @@ func (p *Project) examine(ctx context.Context, d *Diagnosis) *config.Project {
 	for _, diagnostic := range project.Diagnostics {
 		d.add("config", project.Sources[0].DisplayPath, Warn, "%s", diagnostic)
 	}
+	if err := CheckSchedules(ctx, project); err != nil {
+		d.add("config", project.Sources[0].DisplayPath, Fail, "%s", Explain(err).Message)
+	}
 	d.add("dependencies", project.Title, OK, "all are known, and there is no cycle")
 
 	for i := range project.Services {
@@ -143,8 +146,6 @@ func (p *Project) examinePorts(ctx context.Context, d *Diagnosis, project *confi
 			d.add("port", name, OK, "port %d is free", use.Port)
 		case rt != nil && use.Runtime == rt.Name, project.Service(name).Supervision == config.Detached:
 			d.add("port", name, OK, "port %d is listening", use.Port)
-		case use.Runtime != "":
-			d.add("port", name, Warn, "%s, in runtime %s", live.PortConflict(*use.Listener).Message, use.Runtime)
 		default:
 			d.add("port", name, Warn, "%s", live.PortConflict(*use.Listener).Message)
 		}

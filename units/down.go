@@ -13,6 +13,7 @@ import (
 
 	"kranz/dbusclient"
 	"kranz/translate"
+	"kranz/translate/config"
 	"kranz/units/live"
 	"kranz/units/state"
 )
@@ -66,10 +67,19 @@ func (p *Project) down(ctx context.Context, progress func([]Service)) error {
 	if err == nil {
 		err = p.awaitOperation(ctx, sc.rt, operation, namesOf(filter(sc.services, (*service).active)), progress)
 	}
-	if sc.rt.Gone() {
-		return nil // whoever's down it was
+	if sc.rt.Gone() { // whoever's down it was
+		p.warnDetached("the runtime has left running", filter(sc.services, func(s *service) bool { return s.rec.Up && !s.inForce.StopOnExit }))
+		return nil
 	}
 	return err
+}
+
+// warnDetached says how to stop those detached services that have a stop command, which takes a runtime.
+func (p *Project) warnDetached(what string, services []*service) {
+	names := namesOf(filter(services, func(s *service) bool { return s.inForce.Lifecycle.Stop != nil && s.canStart() }))
+	if words := config.QuoteWords(names); len(names) > 0 {
+		p.warnf("%s %s; to stop that, run `kranz up -d %s` and then `kranz stop %s`", what, list(names), words, words)
+	}
 }
 
 // takeDown is the work of a down's unit.

@@ -1,12 +1,14 @@
 package units
 
 import (
+	"bufio"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/google/renameio/v2"
 
@@ -48,9 +50,9 @@ func (p *Project) Export(ctx context.Context, dir string) (*Exported, error) {
 	result := &Exported{Directory: dir, Name: name, Target: stack.Target, Removed: []string{}, Omitted: append([]translate.Omission{}, stack.Omissions...)}
 	for _, file := range stack.Files {
 		path := filepath.Join(dir, file.Name)
-		if _, err := os.Lstat(path); err == nil && !wasExported(name, path) {
-			return nil, Errorf("file_exists", "%s is not from an earlier export of %s", path, name).
-				WithHint("Move it away, or export to another directory.")
+		if _, err := os.Lstat(path); err == nil && !p.wasExported(name, path) {
+			return nil, Errorf("file_exists", "%s is not from an earlier export of this checkout", path).
+				WithHint("Move it away, export to another directory, or set another runtime.name.")
 		}
 		result.Files = append(result.Files, file.Name)
 		if kind := filepath.Ext(file.Name)[1:]; kind != "env" && kind != "sh" && !slices.Contains(result.UnitTypes, kind) {
@@ -68,7 +70,7 @@ func (p *Project) Export(ctx context.Context, dir string) (*Exported, error) {
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); !slices.Contains(result.Files, entry.Name()) && wasExported(name, path) {
+		if path := filepath.Join(dir, entry.Name()); !slices.Contains(result.Files, entry.Name()) && p.wasExported(name, path) {
 			err = errors.Join(err, os.Remove(path))
 			result.Removed = append(result.Removed, entry.Name())
 		}
@@ -81,7 +83,8 @@ func writePrivate(path, text string) error {
 	return renameio.WriteFile(path, []byte(text), 0o600, renameio.WithStaticPermissions(0o600), renameio.WithTempDir(filepath.Dir(path)))
 }
 
-func wasExported(stack, path string) bool {
+// wasExported reports whether a file is from an export of this checkout, or of one that has moved or gone.
+func (p *Project) wasExported(stack, path string) bool {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
@@ -89,9 +92,12 @@ func wasExported(stack, path string) bool {
 	if err != nil {
 		return false
 	}
-	mark := translate.ExportMark(stack, filepath.Base(path))
-	head, err := io.ReadAll(io.LimitReader(file, int64(len(mark))))
-	return errors.Join(err, file.Close()) == nil && string(head) == mark
+	defer file.Close() //nolint:errcheck // it is only read
+	lines := bufio.NewScanner(file)
+	lines.Scan()
+	quoted, marked := strings.CutPrefix(lines.Text(), translate.ExportMark(stack, filepath.Base(path)))
+	checkout, err := strconv.Unquote(quoted)
+	return marked && err == nil && (checkout == p.directory || missing(checkout))
 }
 
 // stack translates the project as the caller's environment makes it, and returns its name too.
@@ -111,6 +117,9 @@ func (p *Project) stack(ctx context.Context, dir string) (string, translate.Stac
 		})
 	}
 	project, err := read(caller.Vars)
+	if err == nil {
+		err = CheckSchedules(ctx, project)
+	}
 	if err != nil {
 		return "", stack, err
 	}

@@ -3,6 +3,9 @@ package units
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -74,20 +77,53 @@ func (p *Project) describeScheduled(ctx context.Context, sc *scene, actions []*c
 	return described
 }
 
-// RunScheduled begins the action with this key in the runtime that Inside was
-// given, unless its owner is busy.
+// RunScheduled begins the action with this key in the runtime that Inside was given,
+// unless its last run goes on. It waits for any other action of the same owner.
 func (p *Project) RunScheduled(ctx context.Context, key string) error {
-	cfg, err := p.host.Config()
-	if err != nil || p.host.Closing() {
-		return err
-	}
-	for _, a := range cfg.Project.Actions() {
-		if translate.ActionKey(a.ID()) == key {
-			_, err = p.Apply(ctx, Request{Operation: RunAction, Action: a.ID(), reason: state.Scheduled})
+	rt := p.host
+	for {
+		sc, err := p.lookLive(ctx)
+		if sc == nil || rt.Closing() {
+			return err
+		}
+		actions := sc.cfg.Project.Actions()
+		at := slices.IndexFunc(actions, func(a *config.Action) bool { return translate.ActionKey(a.ID()) == key && a.Schedule != "" })
+		if at < 0 {
+			return nil
+		}
+		switch busy := sc.busyWith(actions[at].Owner); {
+		case busy == nil:
+			if _, err = p.Apply(ctx, Request{Operation: RunAction, Action: actions[at].ID(), reason: state.Scheduled}); !HasCode(err, "action_busy") {
+				return err
+			}
+		case busy.Target.Key() == key:
+			return nil
+		default:
+			if _, err := p.awaitRun(ctx, rt, busy.Target.Key(), busy.Run.Number); err != nil {
+				return err
+			}
 		}
 	}
-	if HasCode(err, "action_busy") {
+}
+
+// CheckSchedules has systemd judge the project's calendar expressions, of which the loader knows only the outline.
+func CheckSchedules(ctx context.Context, project *config.Project) error {
+	var faults []config.Diagnostic
+	for _, a := range project.Actions() {
+		if _, err := time.ParseDuration(a.Schedule); a.Schedule == "" || err == nil {
+			continue
+		}
+		// Without the program there is no verdict until a runtime asks for the timer.
+		err := exec.CommandContext(ctx, "systemd-analyze", "calendar", "--", a.Schedule).Run()
+		if refused, ok := errors.AsType[*exec.ExitError](err); ok && refused.Exited() {
+			faults = append(faults, config.Diagnostic{
+				Message: fmt.Sprintf("systemd does not accept %q, the schedule of %s", a.Schedule, a.ID()),
+				Hint:    "Check its numbers and its time zone.",
+			})
+		}
+	}
+	if faults == nil {
 		return nil
 	}
-	return err
+	return config.Invalid(faults...)
 }

@@ -132,7 +132,7 @@ func failed(_ *scene, s *service) *service {
 	return nil
 }
 
-// AwaitReady returns once each service that an outcome's request selected is
+// AwaitReady returns once each service that an outcome's request selected or needed is
 // ready, completed or idle. It fails as soon as one cannot be, saying why.
 func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOptions) ([]Service, error) {
 	if o.Timeout <= 0 {
@@ -152,6 +152,11 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 		return nil, err
 	}
 	p.warnWatchErrors(sc.named(shown))
+	for _, s := range sc.named(outcome.Started) {
+		if s.rec.Leftovers {
+			p.warnf("%s has exited, and %s", s.name(), live.LeftoversNote)
+		}
+	}
 	return sc.describe(sc.named(shown)), nil
 }
 

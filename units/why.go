@@ -179,7 +179,7 @@ func hint(root, s *service) string {
 	word := func(name string) string { return config.QuoteWords([]string{name}) }
 	name, again := word(root.name()), "`kranz start "+word(s.name())+"`"
 	switch cause := root.rec.Cause(); {
-	case cause == nil && root.active():
+	case cause == nil && root.active() && s.active():
 		return fmt.Sprintf("`kranz logs %s --follow` shows what it is doing, and `kranz health %s` what its probes see.", name, name)
 	case cause == nil:
 		return again + " starts it."

@@ -47,9 +47,10 @@ exits 1. If this command is interrupted, the action goes on.`,
 			if err != nil {
 				return err
 			}
+			// The verdict goes to stderr, so that stdout is the action's own.
 			if err := a.show(ranAction{
 				r.ID.String(), r.Run, r.Status, r.ExitCode, r.Duration.String(), orEmpty(r.Stdout), orEmpty(r.Stderr), r.Error, r.Params, r.CommandPreview,
-			}, func() { printResult(a.out, r) }); err != nil || r.Status == units.ActionSucceeded {
+			}, func() { printResult(a.err, r) }); err != nil || r.Status == units.ActionSucceeded {
 				return err
 			}
 			return exitStatus(exitFailure)

@@ -53,6 +53,9 @@ func (a *app) configCheckCommand() *cobra.Command {
 		Args:    arguments(0, 0),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
 			project, _, err := p.ConfigOnDisk(ctx)
+			if err == nil {
+				err = units.CheckSchedules(ctx, project)
+			}
 			if err != nil {
 				return err
 			}

@@ -48,5 +48,6 @@ func printExported(out *stream, e *units.Exported) {
 	}
 	out.line("\nTo run it:")
 	out.line("  systemctl --user link %s/%s[-.]*.{%s}", plain(config.QuoteWords([]string{e.Directory})), e.Name, list(e.UnitTypes))
+	out.line("  systemctl --user daemon-reload")
 	out.line("  systemctl --user start %s", e.Target)
 }

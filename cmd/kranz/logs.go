@@ -98,6 +98,8 @@ func (a *app) blameConfigFlag(err error) error {
 
 func (a *app) followLogs(ctx context.Context, p *units.Project, query units.LogQuery, skipBatch bool, print func(units.Event)) error {
 	defer p.Attach(ctx)()
+	ctx, cancel := a.out.untilUnread(ctx)
+	defer cancel()
 	err := p.Follow(ctx, query, nil, func(events []units.Event) error {
 		if skipBatch {
 			events, skipBatch = nil, false

@@ -127,8 +127,9 @@ func printTouched(out *stream, outcome *units.Outcome, underWay bool) {
 	report("Stopped", "Stopped", without(outcome.Stopped, outcome.Started))
 	report("Restarted", "Restarting", without(outcome.Started, started))
 	report("Started", "Starting", started)
+	report("Ready to start on demand:", "Ready to start on demand:", outcome.Armed)
 	switch {
-	case len(outcome.Started)+len(outcome.Stopped) > 0:
+	case len(outcome.Started)+len(outcome.Stopped)+len(outcome.Armed) > 0:
 	case outcome.Plan.Operation == units.Stop:
 		out.line("Nothing to stop.")
 	default:

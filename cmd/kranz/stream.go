@@ -2,10 +2,12 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"os"
 
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 )
 
@@ -38,6 +40,26 @@ func terminalOf(stream any) *os.File {
 func (s *stream) text(text string) { _, _ = s.WriteString(text) }
 
 func (s *stream) line(format string, args ...any) { _, _ = fmt.Fprintf(s, format+"\n", args...) }
+
+// untilUnread returns a context that ends when the stream is a pipe whose reader has
+// left, as `grep -m1` does. A write would tell too, but there may never be another.
+func (s *stream) untilUnread(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	if file, ok := s.raw.(*os.File); ok && s.terminal == nil {
+		watched := []unix.PollFd{{Fd: int32(file.Fd())}}
+		go func() {
+			for {
+				if _, err := unix.Poll(watched, -1); err != unix.EINTR {
+					break
+				}
+			}
+			if watched[0].Revents&unix.POLLERR != 0 {
+				cancel()
+			}
+		}()
+	}
+	return ctx, cancel
+}
 
 // size returns the terminal's columns and rows.
 func (s *stream) size() (width, height int) {

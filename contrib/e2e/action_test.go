@@ -217,6 +217,16 @@ func TestADetachedResourceOutlivesDownAndIsFoundAgain(t *testing.T) {
 	s.wantNothingLeft()
 }
 
+func TestDownAndStopSayWhatTheyLeaveRunning(t *testing.T) {
+	s := newStack(t, detachedYAML)
+	s.OK("up", "-d")
+	wantText(t, s.Run("down").Stderr, "left running box", "`kranz stop box`")
+	wantText(t, s.Run("stop", "box").Stderr, "has not looked at the detached box")
+	s.OK("up", "-d", "box")
+	s.OK("stop", "box")
+	wantEqual(t, "what down says", s.Run("down").Stderr, "")
+}
+
 func TestStopOnExitHasDownStopADetachedService(t *testing.T) {
 	s := newStack(t, strings.Replace(detachedYAML, "supervision: detached", "supervision: detached\n    stop_on_exit: true", 1))
 	s.OK("up", "-d")

@@ -191,3 +191,11 @@ func TestClearedAndDeletedOutputStaysHiddenAndNumbersAreNeverReused(t *testing.T
 		t.Errorf("runs are %+v", s.runs("job"))
 	}
 }
+
+func TestWhyAdvisesAStartOnceTheDependencyHasRecovered(t *testing.T) {
+	s := newStack(t, chainYAML)
+	s.Fail(1, "up", "-d", "a")
+	s.Write("ok", "")
+	s.OK("start", "db")
+	wantText(t, s.Run("why", "a").Stdout, "is ready now", "`kranz start a`")
+}

@@ -62,7 +62,7 @@ func TestWhatAUserReads(t *testing.T) {
 		{"logs db --runs 2 --source stdout --no-timestamps", "[db#2 stdout] db is up\n[db#3 stdout] db is up\n"},
 		{"logs db --runs 1 --source stdout --no-timestamps", "[db stdout] db is up\n"},
 		{"logs db -n 0", ""},
-		{"action run db/hello --param name=a=b", "hello a=b\ndb/hello#1 succeeded in TIME (exit 0)\n"},
+		{"action run db/hello --param name=a=b", "hello a=b\n"},
 		{"logs db/hello --source stdout --no-timestamps", "[db/hello#1 stdout] hello a=b\n"},
 		{"journal db/hello -- -o cat KRANZ_SOURCE=stdout", "hello a=b\n"},
 		{"stop db", "Stopped db, api.\n"},
@@ -75,11 +75,11 @@ func TestWhatAUserReads(t *testing.T) {
 		wantEqual(t, step.line, varying.ReplaceAllString(p.OK(args...), "in TIME "), step.want)
 	}
 	result := p.Run("actions", "run", "db/boom", "--confirm")
-	wantText(t, result.Stdout, "out\ndb/boom#1 failed in ", "(exit 3)\n")
-	wantEqual(t, "stderr", result.Stderr, "err\n")
+	wantEqual(t, "stdout", result.Stdout, "out\n")
+	wantText(t, result.Stderr, "err\ndb/boom#1 failed in ", "(exit 3)\n")
 	again := p.Run("actions", "result", "db/boom")
-	wantEqual(t, "stdout of the result", again.Stdout, result.Stdout)
-	wantEqual(t, "stderr of the result", again.Stderr, result.Stderr)
+	wantText(t, again.Stdout, "out\ndb/boom#1 failed in ")
+	wantEqual(t, "stderr of the result", again.Stderr, "err\n")
 }
 
 func TestHabitsFromOtherToolsGetTheRightHint(t *testing.T) {
@@ -161,4 +161,12 @@ func TestARailsProcfileRunsFromASubdirectory(t *testing.T) {
 		harness.Eventually(t, want, func() bool { return below.OK("logs", service, "--source", "stdout", "--plain") == want })
 	}
 	wantText(t, below.OK("down"), "is down")
+}
+
+func TestFollowingEndsWhenTheReaderLeaves(t *testing.T) {
+	s := newStack(t, "services:\n  db: {command: echo ready; sleep 600}\n")
+	s.OK("up", "-d")
+	result := s.Exec("sh", "-c", `"$0" logs --follow --plain | grep -m1 ready`, harness.Binary())
+	wantEqual(t, "the result", result.Stdout, "ready\n")
+	wantEqual(t, "the exit code", result.Code, 0)
 }

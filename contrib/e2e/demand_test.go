@@ -45,7 +45,7 @@ func TestAnOnDemandConnectionNeverReachesAStranger(t *testing.T) {
 services:
   docs: {command: 'exec @SERVE@ 127.0.0.1:$PORT ours', ports: [auto], on_demand: {port: @PORT1@}}
 `)
-	s.OK("up", "-d")
+	wantText(t, s.OK("up", "-d"), "on demand: docs")
 	occupy(t, fmt.Sprint("127.0.0.1:", s.autoPort("KRANZ_PORT_DOCS")))
 	conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", s.Port(1)))
 	if err != nil {
@@ -57,8 +57,18 @@ services:
 		t.Fatal("the connection was passed on")
 	}
 	wantEqual(t, "the cause", s.awaitPhase("docs", "failed").Cause.Type, "port_conflict")
-	s.OK("start", "docs")
+	s.OK("up", "-d")
 	wantEqual(t, "the answer once the port has moved", fetch(t, s.Port(1)), "ours")
+}
+
+func TestAnOnDemandPortNamesTheServiceThatItIsHeldFor(t *testing.T) {
+	s := newStack(t, `
+services:
+  a: {command: sleep 600, ports: [auto], on_demand: {port: @PORT1@}}
+  b: {command: sleep 600, ports: [auto], on_demand: {port: @PORT1@}}
+`)
+	wantText(t, s.Fail(1, "up", "-d").Message, "a in runtime "+s.Name)
+	wantEqual(t, "what stop says", s.OK("stop", "a"), "Stopped a.\n")
 }
 
 func TestAnOnDemandServiceRestsOnceItsDependentsHave(t *testing.T) {

@@ -127,7 +127,7 @@ func TestExtrasExample(t *testing.T) {
 		return strings.Contains(extras.OK("logs", "console"), "Hello, Ada")
 	})
 
-	exampleHas(t, extras.OK("actions", "run", "chores/tick"), "succeeded")
+	exampleHas(t, extras.Run("actions", "run", "chores/tick").Stderr, "succeeded")
 	exampleHas(t, extras.OK("units"), "MemoryMax=67108864", "OnUnitActiveSec=10s")
 	exportVerify(t, extras)
 }

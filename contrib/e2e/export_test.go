@@ -278,6 +278,18 @@ func TestExportReplacesOnlyItsOwnFiles(t *testing.T) {
 	p.Fail(3, "export", "kranz.yaml")
 }
 
+func TestExportLeavesThatOfAnotherCheckoutAlone(t *testing.T) {
+	t.Parallel()
+	const yaml = "project: @NAME@\nservices:\n  api: {command: ./api}\n"
+	p := harness.New(t).Project(map[string]string{"a/kranz.yaml": yaml, "b/kranz.yaml": yaml})
+	p.OK("-C", "a", "export", p.Path("out"))
+	wantEqual(t, "the code", p.Fail(5, "-C", "b", "export", p.Path("out")).Code, "file_exists")
+	if err := os.RemoveAll(p.Path("a")); err != nil {
+		t.Fatal(err)
+	}
+	p.OK("-C", "b", "export", p.Path("out"))
+}
+
 func TestUnitsShowsWhatSystemdGets(t *testing.T) {
 	t.Parallel()
 	env := harness.New(t)

@@ -78,6 +78,20 @@ func TestAnAutomaticPortMovesOnlyForAStranger(t *testing.T) {
 	wantEqual(t, "the answer", fetch(t, s.autoPort("KRANZ_PORT_API")), "moved")
 }
 
+func TestAChangeFromBeforeARunDoesNotRestartIt(t *testing.T) {
+	s := newStack(t, `
+services:
+  app: {command: sleep 600, watch: {paths: [src], debounce: 1s}}
+  witness: {command: sleep 600, watch: {paths: [src], debounce: 2s}}
+`)
+	s.Write("src/a", "")
+	s.OK("up", "-d", "witness")
+	s.Write("src/a", "saved")
+	s.OK("start", "app")
+	s.awaitRun("witness", 2)
+	wantEqual(t, "the run", s.service("app").Run, 1)
+}
+
 func TestSavingAFileRestartsItsServiceOnce(t *testing.T) {
 	s := newStack(t, `
 services:
@@ -206,6 +220,35 @@ action_groups:
 	wantEqual(t, "the timers", strings.Count(s.env.Systemctl("list-units", "--no-legend", "kranz-"+s.Name+"*.timer").Stdout, "\n"), 1)
 	s.OK("down")
 	s.wantNothingLeft()
+}
+
+func TestScheduledActionsOfOneOwnerTakeTurns(t *testing.T) {
+	s := newStack(t, `
+action_groups:
+  jobs:
+    actions:
+      slow: {command: 'until [ -e done ]; do sleep 0.05; done'}
+      tick: {command: "true", schedule: "*-06-01 09:00"}
+`)
+	s.OK("up", "-d")
+	slow := s.Command("actions", "run", "jobs/slow")
+	if err := slow.Start(); err != nil {
+		t.Fatal(err)
+	}
+	harness.Eventually(t, "the first action to run", func() bool { return len(s.runs("jobs/slow")) == 1 })
+	firing := "kranz-" + s.Name + `:schedule@jobs\x2ftick.service`
+	s.env.Systemctl("start", "--no-block", firing)
+	time.Sleep(300 * time.Millisecond) // for a firing that is wrongly dropped to be so
+	s.Write("done", "")
+	wantEqual(t, "the exit code", endOf(slow).ExitStatus(), 0)
+	harness.Eventually(t, "the scheduled action to run", func() bool { return len(s.runs("jobs/tick")) == 1 })
+}
+
+func TestACalendarThatSystemdRefusesFailsTheChecks(t *testing.T) {
+	s := newStack(t, "action_groups:\n  jobs: {actions: {tick: {command: 'true', schedule: 'Mon..Fri 25:00'}}}\n")
+	wantText(t, s.Fail(3, "config", "check").Message, "25:00", "jobs/tick")
+	wantText(t, s.Fail(3, "export", "out").Message, "25:00")
+	wantText(t, s.Run("doctor").Stdout, "25:00")
 }
 
 func TestLimitsReachTheUnitOrTheUserIsTold(t *testing.T) {

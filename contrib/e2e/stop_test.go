@@ -26,6 +26,23 @@ services:
 		}
 	}
 	s.wantPhases("app", "stopped")
+	wantText(t, s.OK("logs"), "SIGKILL")
+}
+
+func TestAServerBehindAShellGetsOneSignalAndTimeToFinish(t *testing.T) {
+	for name, stop := range map[string]func(*stack){
+		"stop":      func(s *stack) { s.OK("stop", "app") },
+		"systemctl": func(s *stack) { s.env.Systemctl("stop", s.unit("app")) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStack(t, "services:\n  app: {command: 'sh server; true', ready_log_line: up, shutdown: {timeout: 10m}}\n")
+			s.Write("server", "trap 'trap - TERM; sleep 0.5; echo flushed; exit' TERM; echo up; while :; do sleep 0.05 & wait; done")
+			s.OK("up", "-d")
+			stop(s)
+			s.awaitPhase("app", "stopped")
+			wantText(t, s.OK("logs", "--plain"), "up\nflushed\n[Kranz] stopped\n")
+		})
+	}
 }
 
 const orderedYAML = `
@@ -87,8 +104,8 @@ services:
 }
 
 func TestWhatAServiceLeavesBehindIsEndedAndNoted(t *testing.T) {
-	s := newStack(t, "services:\n  daemon: {command: 'sleep 600 & echo $! >pid'}\n")
-	s.OK("up", "-d")
+	s := newStack(t, "services:\n  daemon: {command: 'sleep 600 & echo $! >pid', ready_log_line: never}\n")
+	wantText(t, s.Run("up", "-d").Stderr, "daemon has exited", "supervision: detached")
 	s.awaitPhase("daemon", "completed")
 	wantEqual(t, "whether the child lives", processAlive(number(t, s.Read("pid"))), false)
 	wantText(t, s.OK("logs"), "supervision: detached")

@@ -212,3 +212,38 @@ services:
 	s.OK("down")
 	s.wantNothingLeft()
 }
+
+const chainYAML = `
+services:
+  db: {command: test -e ok || exit 1; echo up; sleep 600, ready_log_line: up}
+  a: {command: sleep 600, depends_on: [db]}
+  b: {command: sleep 600, depends_on: [a]}
+  c: {command: sleep 600, depends_on: [b]}
+  d: {command: sleep 600, depends_on: [c]}
+`
+
+func TestAnUpRightAfterAFailedOneTriesEverythingAgain(t *testing.T) {
+	s := newStack(t, chainYAML)
+	for range 8 {
+		s.Fail(1, "up", "-d")
+		s.Write("ok", "")
+		s.OK("up", "-d")
+		s.OK("stop", "db")
+		if err := os.Remove(s.Path("ok")); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestAStartAwaitsTheDependenciesOfWhatRunsAlready(t *testing.T) {
+	s := newStack(t, chainYAML)
+	s.OK("start", "a", "--no-deps")
+	wantText(t, s.Fail(1, "start", "a").Message, "db exited with code 1")
+}
+
+func TestAPortConflictNamesTheServiceThatHoldsThePort(t *testing.T) {
+	s := newStack(t, "services:\n  api: {command: exec @SERVE@ 127.0.0.1:@PORT1@, ports: [@PORT1@]}\n")
+	s.OK("up", "-d")
+	s.replace("api:", "backend:")
+	wantText(t, s.Fail(1, "up", "-d").Message, s.unit("api"))
+}

@@ -24,7 +24,7 @@ type watch struct {
 	dir           string
 	paths, ignore []pattern
 	debounce      time.Duration
-	changed       func(path string)
+	changed       func(path string, at time.Time)
 	trouble       func(error)
 
 	dirs map[string]*directory
@@ -45,7 +45,7 @@ type directory struct {
 	children map[string]struct{}
 }
 
-func newWatch(owner *Watcher, dir string, spec config.Watch, changed func(string), trouble func(error)) *watch {
+func newWatch(owner *Watcher, dir string, spec config.Watch, changed func(string, time.Time), trouble func(error)) *watch {
 	if abs, err := filepath.Abs(dir); err == nil {
 		dir = abs
 	}
@@ -256,7 +256,7 @@ func (w *watch) fire() {
 	if w.pending == "" || time.Now().Before(w.due) {
 		return
 	}
-	go w.changed(w.pending)
+	go w.changed(w.pending, w.due.Add(-w.debounce))
 	w.pending, w.settled = "", time.Now()
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/fsnotify/fsnotify"
 
@@ -36,9 +37,9 @@ func New() *Watcher {
 // pattern with a wildcard and no slash, such as *.log, applies at any depth.
 //
 // Once changes have stopped for spec.Debounce, changed gets the absolute path of
-// one changed file. trouble gets whatever makes the watch miss changes. Each call
-// has a goroutine of its own, so one that is under way can outlast remove.
-func (w *Watcher) Add(dir string, spec config.Watch, changed func(path string), trouble func(error)) (remove func()) {
+// one changed file, and the time of the last change. trouble gets whatever makes the
+// watch miss changes. Each call has a goroutine of its own, and so can outlast remove.
+func (w *Watcher) Add(dir string, spec config.Watch, changed func(path string, at time.Time), trouble func(error)) (remove func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {

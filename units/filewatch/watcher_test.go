@@ -42,7 +42,7 @@ func start(t *testing.T, setup string, spec config.Watch) *fixture {
 func (f fixture) add(spec config.Watch) *fixture {
 	f.changes, f.troubles = make(chan string, 100), make(chan error, 100)
 	spec.Debounce = debounce
-	f.remove = f.watcher.Add(f.dir, spec, func(path string) { f.changes <- path }, func(err error) { f.troubles <- err })
+	f.remove = f.watcher.Add(f.dir, spec, func(path string, _ time.Time) { f.changes <- path }, func(err error) { f.troubles <- err })
 	return &f
 }
 

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -32,7 +33,7 @@ func (l *launcher) passGates(ctx context.Context) error {
 		}
 		shown := false
 		err := l.rt.TargetBell(first.Key).Await(ctx, func() (done bool, again time.Duration, err error) {
-			if open, again, err = l.stillOpen(ctx, open); err != nil || len(open) == 0 || open[0] != first {
+			if open, again, err = l.check(ctx, open); err != nil || len(open) == 0 || open[0] != first {
 				return true, 0, err
 			}
 			if !shown {
@@ -48,6 +49,23 @@ func (l *launcher) passGates(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// check is stillOpen, but it records a refusal under the runtime's lock. Otherwise a
+// start that tries the dependency again could take this service for one still waiting.
+func (l *launcher) check(ctx context.Context, gates []live.Gate) (open []live.Gate, again time.Duration, err error) {
+	if open, again, err = l.stillOpen(ctx, gates); err == nil {
+		return open, again, nil
+	}
+	unlock, err := l.rt.Lock(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer unlock()
+	if open, again, err = l.stillOpen(ctx, gates); err == nil {
+		return open, again, nil
+	}
+	return nil, 0, cmp.Or(l.refuse(err), errWithdrawn)
 }
 
 // stillOpen returns the gates that have yet to be passed, and when to look again if no bell will say.

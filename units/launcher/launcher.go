@@ -31,7 +31,7 @@ type launcher struct {
 	record *live.Record
 }
 
-// errWithdrawn means that a stop has taken the request back, and the unit's stop is on its way.
+// errWithdrawn means that the request is gone: a stop took it back, or its refusal is on record.
 var errWithdrawn = errors.New("the start was withdrawn")
 
 // refusal is a start that must not go ahead.

@@ -47,6 +47,23 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	return killAll(rt)
 }
 
+// Grace gives the processes that outlive a stopped service's main one the rest
+// of its shutdown.timeout, and then kills them.
+func Grace(ctx context.Context, rt *live.Runtime, key string) error {
+	spec, err := rt.Spec(key)
+	if err != nil {
+		return err
+	}
+	timeout := spec.Service.Shutdown.Timeout
+	ctx, cancel := context.WithDeadline(ctx, rt.StopBegan(key).Add(timeout))
+	defer cancel()
+	if awaitEmpty(ctx, rt) {
+		return nil
+	}
+	rt.Note(key, rt.Record(key).RunNumber(), fmt.Sprintf("some of its processes are still running after %s, so SIGKILL follows", timeout))
+	return killAll(rt)
+}
+
 // Abort ends all the processes of a job that was cancelled or timed out. Its
 // unit does not, because what a job leaves behind after a normal end stays.
 func Abort(ctx context.Context, rt *live.Runtime) error {
@@ -60,14 +77,14 @@ func Abort(ctx context.Context, rt *live.Runtime) error {
 	return errors.Join(err, killAll(rt))
 }
 
-// others returns the processes in this unit's cgroup, but for this one.
+// others returns the processes in this unit's cgroup, but for this one and the hook that runs it.
 func others(rt *live.Runtime) ([]int, error) {
 	cgroup, err := usage.OwnCgroup()
 	if err != nil {
 		return nil, err
 	}
 	pids, err := usage.Processes(filepath.Join(rt.Manager.CgroupRoot, cgroup))
-	return slices.DeleteFunc(pids, func(pid int) bool { return pid == os.Getpid() }), err
+	return slices.DeleteFunc(pids, func(pid int) bool { return pid == os.Getpid() || pid == os.Getppid() }), err
 }
 
 // awaitEmpty polls, because the cgroup reports only when this process has left it too.

@@ -64,6 +64,14 @@ func (rt *Runtime) readEnding(key string) (e ending, found bool) {
 	return e, true
 }
 
+// StopBegan returns when systemd began the stop that a target's unit is in.
+func (rt *Runtime) StopBegan(key string) time.Time {
+	if e, found := rt.readEnding(key); found {
+		return e.at
+	}
+	return now()
+}
+
 // consume removes an ending that has been folded in and can grow no further.
 func (rt *Runtime) consume(key string, e ending) error {
 	if !e.over {
@@ -239,6 +247,9 @@ func (rt *Runtime) settleDetached(r *Record, e ending, s *config.Service) error 
 	return nil
 }
 
+// LeftoversNote is said of a run whose command ended before its children.
+const LeftoversNote = "the processes that it left behind were ended; if it is meant to put itself in the background, use supervision: detached"
+
 func (rt *Runtime) settleProcess(r *Record, e ending, s *config.Service) error {
 	if r.Stopping {
 		if e.result == "timeout" {
@@ -252,8 +263,8 @@ func (rt *Runtime) settleProcess(r *Record, e ending, s *config.Service) error {
 	if r.Run.Completed = cause == nil; r.Run.Completed {
 		notes = append(notes, fmt.Sprintf("exited with code %d", e.code))
 	}
-	if e.leftovers {
-		notes = append(notes, "the processes that it left behind were ended; if it is meant to put itself in the background, use supervision: detached")
+	if r.Leftovers = e.leftovers; r.Leftovers {
+		notes = append(notes, LeftoversNote)
 	}
 	switch policy := s.Availability; {
 	case policy.Restart != config.RestartAlways && (policy.Restart != config.RestartOnFailure || cause == nil):

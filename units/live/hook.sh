@@ -15,6 +15,23 @@ find_cgroup() {
 	[ -e /sys/fs/cgroup/cgroup.procs ] || cgroup=/sys/fs/cgroup/unified$path
 }
 
+has_others() {
+	find_cgroup
+	while read -r pid; do
+		[ "$pid" = $$ ] || return 0
+	done <"$cgroup/cgroup.procs"
+	return 1
+}
+
+# systemd waits only for the main process, and then signals the rest a second
+# time. That would cut short the shutdown of a server behind a shell or npm.
+if [ "$step" = grace ]; then
+	step=exit
+	if [ -r "$ending" ] && read -r first <"$ending" && [ "$first" = stop ] && has_others; then
+		"$dir/kranz" internal grace "$dir" "$key"
+	fi
+fi
+
 case $step in
 stop | abort)
 	# ExecStop also runs after the main process has ended by itself, and then has no MAINPID.
@@ -23,11 +40,8 @@ stop | abort)
 	else
 		# systemd forgets a unit that succeeded, so this is all there is if the last hook is killed.
 		echo "ended $SERVICE_RESULT $EXIT_CODE $EXIT_STATUS" >>"$ending"
-		if [ "$step" = stop ]; then
-			find_cgroup
-			while read -r pid; do
-				[ "$pid" = $$ ] || { echo leftovers >>"$ending" && break; }
-			done <"$cgroup/cgroup.procs"
+		if [ "$step" = stop ] && has_others; then
+			echo leftovers >>"$ending"
 		fi
 	fi
 	;;

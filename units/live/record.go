@@ -58,6 +58,8 @@ type Progress struct {
 
 	// Stopping says that someone asked the run to end.
 	Stopping bool `json:"stopping,omitempty"`
+	// Leftovers says that processes outlived the command, and were ended.
+	Leftovers bool `json:"leftovers,omitempty"`
 	// Spent says that systemd's next automatic restart is past max_restarts.
 	Spent bool `json:"spent,omitempty"`
 	// Drained says that all the output of the ended run has been relayed.

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"time"
 
 	"kranz/translate"
 	"kranz/translate/config"
@@ -74,8 +75,12 @@ func (m *monitor) syncWatch(ctx context.Context, key string, s *config.Service) 
 		old.remove()
 	}
 	name := s.Name
-	changed := func(path string) {
-		switch m.rt.Record(key).Phase() {
+	changed := func(path string, at time.Time) {
+		r := m.rt.Record(key)
+		if r.Run != nil && r.Run.StartedAt.After(at) {
+			return // the run has seen the change
+		}
+		switch r.Phase() {
 		case live.Stopped, live.Stopping, live.Idle, live.Waiting, live.Blocked:
 			return // what the user stopped stays stopped, and what has not passed its gates must not skip them
 		}

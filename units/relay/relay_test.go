@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"kranz/contrib/harness"
@@ -79,6 +80,22 @@ func TestAnUnterminatedLineShowsWhenIdle(t *testing.T) {
 	if got := []string{<-seen, <-seen}; !slices.Equal(got, []string{"Starting...", "Starting... done"}) || len(seen) > 0 {
 		t.Errorf("the watcher saw %q and %d more", got, len(seen))
 	}
+}
+
+func TestALineThatKeepsGrowingShowsToo(t *testing.T) {
+	f := newFixture(t, startJournald(t).Journal)
+	var seen atomic.Bool
+	f.OnLine = func(journalread.Origin) func(string) bool {
+		return func(string) bool { seen.Store(true); return false }
+	}
+	r := f.start()
+	w := f.attach(r, "api")
+	harness.Eventually(t, "the dots to be seen", func() bool {
+		w.print(".")
+		return seen.Load()
+	})
+	w.awaitLines(1)
+	w.finish(r)
 }
 
 func TestALineCutByAFullBufferWaitsForItsRest(t *testing.T) {

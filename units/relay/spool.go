@@ -22,6 +22,8 @@ const (
 
 	// idleTime is how long an unterminated line waits for its rest.
 	idleTime = 500 * time.Millisecond
+	// holdTime bounds that wait for a line that keeps growing, such as a progress bar.
+	holdTime = 3 * time.Second
 	// Output that stops at a multiple of stdioBlock is most likely buffered, and
 	// the rest of its line comes with the next block. That gets blockIdleTime.
 	stdioBlock    = 4096
@@ -61,7 +63,11 @@ func (e extent) idleIn() time.Duration {
 	if e.size%stdioBlock == 0 {
 		return max(blockIdleTime-time.Since(e.grew), 0)
 	}
-	return max(idleTime-time.Since(e.grew), 0)
+	left := idleTime - time.Since(e.grew)
+	if !e.waiting.IsZero() {
+		left = min(left, holdTime-time.Since(e.waiting))
+	}
+	return max(left, 0)
 }
 
 // fill moves what it may from the FIFO to the file, and returns how much.

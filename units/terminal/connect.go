@@ -20,9 +20,9 @@ import (
 const restartPatience = 10 * time.Second
 
 // resetModes turns off what a program may have left on in the user's terminal:
-// the alternate screen, colours, a hidden cursor, mouse reports, bracketed paste
-// and cursor-key mode. Mode 1049 would move the cursor even if it was never on.
-const resetModes = "\x1b[?1047l\x1b[0m\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?2004l\x1b[?1l"
+// the alternate screen, a scroll region, colours, a hidden cursor, mouse reports, bracketed
+// paste and cursor-key mode. Mode 1049 would move the cursor even if it was never on.
+const resetModes = "\x1b[?1047l\x1b7\x1b[r\x1b8\x1b[0m\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?2004l\x1b[?1l"
 
 var (
 	errLeft = errors.New("left the terminal")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"sync"
 )
 
@@ -99,3 +100,12 @@ func (s *scrollback) next(packet []byte, offset uint64) ([]byte, uint64, <-chan 
 	output = output[:min(len(output), maxPayload)]
 	return append(packet, output...), offset + uint64(len(output)), s.grown
 }
+
+// query matches what a program asks a terminal: its cursor, status, kind, modes, size, colours or clipboard.
+var query = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b(?:\[(?:[?>=]?[0-9;]*(?:[nc]|\$p)|>0?q|\?u|(?:1[13-9]|2[01])(?:;\d+)?t)` +
+		`|\][0-9a-z;]*;\?(?:\a|\x1b\\)|P[+$]q[^\x1b]*\x1b\\)`)
+})
+
+// withoutQueries makes old output safe to show again. A terminal would answer, and the program take that for typing.
+func withoutQueries(output []byte) []byte { return query().ReplaceAll(output, nil) }

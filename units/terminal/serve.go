@@ -164,11 +164,11 @@ func (s *server) attend(ctx context.Context, conn net.Conn) {
 	if err != nil || kind != joinPacket || len(body) != offsetSize {
 		return
 	}
-	offset := s.scrollback.startFor(binary.BigEndian.Uint64(body))
+	seen := binary.BigEndian.Uint64(body)
 
 	left := make(chan struct{})
 	var sender sync.WaitGroup
-	sender.Go(func() { s.send(conn, offset, left) })
+	sender.Go(func() { s.send(conn, seen, left) })
 	defer sender.Wait()
 	defer close(left)
 	for {
@@ -185,11 +185,15 @@ func (s *server) attend(ctx context.Context, conn net.Conn) {
 	}
 }
 
-func (s *server) send(conn net.Conn, offset uint64, left <-chan struct{}) {
+func (s *server) send(conn net.Conn, seen uint64, left <-chan struct{}) {
+	offset, replay := s.scrollback.startFor(seen), seen == 0
 	header := make([]byte, 1+offsetSize, maxPacket)
 	header[0] = outputPacket
 	for ended := false; ; {
 		packet, end, grown := s.scrollback.next(header, offset)
+		if replay { // all that is recent fits one packet
+			packet, replay = append(header, withoutQueries(packet[len(header):])...), false
+		}
 		switch {
 		case end != offset:
 			offset = end

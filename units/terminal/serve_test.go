@@ -40,6 +40,18 @@ func TestLineEndsSplitAcrossReads(t *testing.T) {
 	}
 }
 
+func TestOnlyLiveOutputQueriesTheUsersTerminal(t *testing.T) {
+	t.Parallel()
+	r := newRun(t)
+	r.serve()
+	r.launch(`printf 'a\e[6n\e[c\e[>0c\e[?2026$p\e]11;?\a\e[18t\eP+q544e\e\\\e[1mb\n'; read -r; printf 'c\e[6nd\n'; read -r`)
+	r.awaitLog("b")
+	u := r.newUser().connect(t.Context(), r)
+	u.await("a\x1b[1mb")
+	u.press("\r")
+	u.await("c\x1b[6nd")
+}
+
 func TestStalledClientHoldsNothingUpAndIsToldWhatItMissed(t *testing.T) {
 	t.Parallel()
 	r := newRun(t)
