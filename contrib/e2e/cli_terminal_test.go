@@ -12,8 +12,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/creack/pty"
-
 	"kranz/contrib/harness"
 	"kranz/dbusclient"
 )
@@ -32,11 +30,7 @@ type console struct {
 func openConsole(t *testing.T, r *harness.Runner, args ...string) *console {
 	t.Helper()
 	c := &console{t: t, cmd: r.With("TERM=xterm").Command(args...), drained: make(chan struct{})}
-	var err error
-	if c.terminal, err = pty.StartWithSize(c.cmd, &pty.Winsize{Rows: 8, Cols: 80}); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = c.terminal.Close() })
+	c.terminal = harness.StartOnTerminal(t, c.cmd, 8)
 	go func() {
 		defer close(c.drained)
 		_, _ = io.Copy(c, c.terminal) // a terminal ends with an error

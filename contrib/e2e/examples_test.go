@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
 	"github.com/google/go-cmp/cmp"
 
 	"kranz/contrib/harness"
@@ -112,12 +111,10 @@ func TestExtrasExample(t *testing.T) {
 	extras.Write("site/index.html", "Changed")
 	harness.Eventually(t, "web to restart", func() bool { return examplePage(web) == "Changed" })
 
-	terminal, err := pty.Start(extras.Command("connect", "console"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	terminal := harness.StartOnTerminal(t, extras.Command("connect", "console"), 24)
 	defer func() { _ = terminal.Close() }()
-	if _, err = bufio.NewReader(terminal).ReadString('?'); err == nil {
+	_, err := bufio.NewReader(terminal).ReadString('?')
+	if err == nil {
 		_, err = terminal.WriteString("Ada\r")
 	}
 	if err != nil {

@@ -10,8 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
-
 	"kranz/contrib/harness"
 )
 
@@ -137,12 +135,7 @@ services:
 	s.killKranz()
 
 	client := s.Command("connect", "repl")
-	client.Stdout, client.Stderr = nil, nil
-	terminal, err := pty.Start(client)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer terminal.Close() //nolint:errcheck // the test is over
+	terminal := harness.StartOnTerminal(t, client, 24)
 	go func() { _, _ = io.Copy(io.Discard, terminal) }()
 	harness.Eventually(t, "the answer", func() bool {
 		_, _ = terminal.WriteString("ada\r")

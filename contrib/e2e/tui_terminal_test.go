@@ -11,8 +11,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/creack/pty"
-
 	"kranz/contrib/harness"
 )
 
@@ -26,9 +24,7 @@ type tuiUser struct {
 func openInterface(t *testing.T, r *harness.Runner, args ...string) *tuiUser {
 	t.Helper()
 	c := openConsole(t, r.With("SHELL=/bin/sh", "LANG=C.UTF-8", "LC_ALL="), args...)
-	if err := pty.Setsize(c.terminal, &pty.Winsize{Rows: 24, Cols: 80}); err != nil {
-		t.Fatal(err)
-	}
+	harness.Resize(t, c.terminal, 24, 80)
 	return &tuiUser{console: c}
 }
 

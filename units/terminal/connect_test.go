@@ -9,8 +9,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+
+	"kranz/contrib/harness"
 )
 
 func (u *user) modes() unix.Termios { return *must(unix.IoctlGetTermios(int(u.tty.Fd()), unix.TCGETS)) }
@@ -59,9 +60,9 @@ func TestServiceFollowsTheWindowAndGetsInterrupts(t *testing.T) {
 	r.launch(`trap 'echo interrupted' INT; echo started; while :; do stty size; read -rt 0.02; done`)
 	r.awaitLog("started")
 	u := r.newUser()
-	check(pty.Setsize(u.tty, &pty.Winsize{Rows: 31, Cols: 91}))
+	harness.Resize(t, u.tty, 31, 91)
 	u.connect(t.Context(), r).await("31 91")
-	check(pty.Setsize(u.tty, &pty.Winsize{Rows: 52, Cols: 172}))
+	harness.Resize(t, u.tty, 52, 172)
 	check(syscall.Kill(os.Getpid(), syscall.SIGWINCH))
 	u.await("52 172")
 	u.press("\x03")

@@ -13,8 +13,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/creack/pty"
-
 	"kranz/contrib/harness"
 )
 
@@ -108,9 +106,7 @@ type user struct {
 }
 
 func (r run) newUser() *user {
-	keys, tty, err := pty.Open()
-	check(err)
-	r.Cleanup(func() { _, _ = tty.Close(), keys.Close() })
+	keys, tty := harness.OpenTerminal(r.T)
 	u := &user{T: r.T, keys: keys, tty: tty, result: make(chan error, 1)}
 	go func() { _, _ = io.Copy(u, keys) }()
 	return u
@@ -135,6 +131,14 @@ func (u *user) seen() string {
 
 func (u *user) await(text string) {
 	u.Helper()
+	defer func() {
+		if u.Failed() {
+			u.Logf("the screen ends in %q", u.seen()[max(0, len(u.seen())-200):])
+			if len(u.result) > 0 {
+				u.Logf("Connect has returned %v", <-u.result)
+			}
+		}
+	}()
 	harness.Eventually(u, text+" on the screen", func() bool { return strings.Contains(u.seen(), text) })
 }
 
