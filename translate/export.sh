@@ -60,6 +60,18 @@ stop() {
 	while alive; do command -p sleep 0.05; done
 }
 
+# grace: waits for the unit's other processes, which systemd would signal again as
+# soon as the main one is gone. SIGTERM says that the unit's timeout has passed.
+grace() {
+	root=/sys/fs/cgroup
+	[[ -e $root/cgroup.procs ]] || root+=/unified
+	own=$(</proc/self/cgroup)
+	trap 'kill -KILL "${pids[@]}"' TERM
+	while mapfile -t pids <"$root${own##*0::}/cgroup.procs" && ((${#pids[@]} > 1)); do
+		command -p sleep 0.05
+	done
+}
+
 # await DELAY TIMEOUT VERB...: repeats a probe until it passes or the service ends.
 await() {
 	command -p sleep "$1"

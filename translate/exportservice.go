@@ -126,6 +126,8 @@ func (e *exporter) process(u *exported, s *config.Service) {
 		// The signal follows the command, when that has failed or run out of time.
 		adapted.Shutdown.Signal = int(syscall.SIGKILL)
 		u.exec("ExecStop", u.command(shutdownCommand(s), "stop").mayFail())
+	} else if !s.Shutdown.ParentOnly {
+		u.exec("ExecStopPost", u.script("grace").mayFail())
 	}
 	u.set("TimeoutStartUSec", infinity).duration("TimeoutStopUSec", max(s.Shutdown.Timeout, minStopTimeout)).policy(&adapted)
 	if e.finite[s.Name] {

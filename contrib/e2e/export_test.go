@@ -217,6 +217,20 @@ services:
 	}
 }
 
+func TestAnExportedServerBehindAShellFinishesOrIsKilled(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Project(map[string]string{"server": drainingServer, "kranz.yaml": `project: @NAME@
+services:
+  app: {command: 'sh server; true', ready_log_line: up, shutdown: {timeout: 10m}}
+  stubborn: {command: '(trap "" TERM; echo $BASHPID >pid; echo up; sleep 600); true', ready_log_line: up, shutdown: {timeout: 500ms}}
+`})
+	stack := exportLoad(t, p)
+	stack.systemctl("start", p.Name+"-app.service", p.Name+"-stubborn.service")
+	stack.systemctl("stop", p.Name+"-app.service", p.Name+"-stubborn.service")
+	wantEqual(t, "what the server wrote", p.Read("flushed"), "flushed\n")
+	wantEqual(t, "whether the stubborn one lives", processAlive(number(t, p.Read("pid"))), false)
+}
+
 func TestExportKeepsTriggers(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t).Project(map[string]string{

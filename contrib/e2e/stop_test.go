@@ -29,6 +29,9 @@ services:
 	wantText(t, s.OK("logs"), "SIGKILL")
 }
 
+// drainingServer takes a while to shut down, and dies of a second signal.
+const drainingServer = "trap 'trap - TERM; sleep 0.5; echo flushed | tee flushed; exit' TERM; echo up; while :; do sleep 0.05 & wait; done"
+
 func TestAServerBehindAShellGetsOneSignalAndTimeToFinish(t *testing.T) {
 	for name, stop := range map[string]func(*stack){
 		"stop":      func(s *stack) { s.OK("stop", "app") },
@@ -36,7 +39,7 @@ func TestAServerBehindAShellGetsOneSignalAndTimeToFinish(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStack(t, "services:\n  app: {command: 'sh server; true', ready_log_line: up, shutdown: {timeout: 10m}}\n")
-			s.Write("server", "trap 'trap - TERM; sleep 0.5; echo flushed; exit' TERM; echo up; while :; do sleep 0.05 & wait; done")
+			s.Write("server", drainingServer)
 			s.OK("up", "-d")
 			stop(s)
 			s.awaitPhase("app", "stopped")
