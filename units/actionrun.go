@@ -66,7 +66,7 @@ func (p *Project) beginAction(ctx context.Context, sc *scene, a *config.Action, 
 		if err := errors.Join(rt.SaveSpec(key, sc.cfg.ActionSpec(a, invocation)), rt.Reserve(r), rt.Begin(r)); err != nil {
 			return err
 		}
-		r.Run.Params, r.Run.CommandPreview = invocation.Values, sc.cfg.Project.Mask(invocation.Preview)
+		r.Run.Params, r.Run.CommandPreview = sc.cfg.Project.MaskArguments(invocation.Values), sc.cfg.Project.Mask(invocation.Preview)
 		if a.Interactive {
 			r.Unit, r.ClientPID, r.Run.Output.State = "", os.Getpid(), state.OutputUnavailable
 		}

@@ -135,9 +135,15 @@ func (p *Project) begin(ctx context.Context, rt *live.Runtime, r Request, fresh 
 			return nil, nil, err
 		}
 	}
+	if err := sc.checkEnvironments(filter(plan.start, (*service).active)); err != nil {
+		return nil, nil, err
+	}
 	if err := p.approve(rt, plan, r); err != nil {
 		return nil, nil, err
 	}
+	p.warnIfPending(filter(sc.withDependencies(plan.start, false), func(s *service) bool {
+		return !slices.Contains(plan.start, s)
+	}))
 
 	outcome := &Outcome{
 		Plan: plan, Session: p.client.session(rt, sc.cfg), rt: rt,

@@ -102,6 +102,9 @@ func (p *Project) create(ctx context.Context) (*live.Runtime, error) {
 	if info.Name, err = p.freeName(ctx, m, claim, runtimes); err != nil {
 		return nil, err
 	}
+	if p.wantedName == "" && claim != project.RuntimeName && claim != p.profile().Claim {
+		p.warnf("another checkout has the name %s, so this one's runtime is %s", project.RuntimeName, claim)
+	}
 	if info.Name != project.RuntimeName { // which is what $KRANZ_RUNTIME stood for
 		if project, err = p.readAllocating(env.In(info.Name)); err != nil {
 			return nil, err

@@ -135,6 +135,7 @@ func (sc *scene) plan(r Request) (*Plan, error) {
 		if s.def.Lifecycle.Start.Confirm {
 			plan.Reasons = append(plan.Reasons, "starting "+s.name()+" needs approval")
 		}
+		plan.Reasons = append(plan.Reasons, sc.prerequisiteReasons(s)...)
 	}
 	plan.RequiresConfirmation = len(plan.Reasons) > 0 || slices.ContainsFunc(plan.stop, (*service).active)
 	plan.Fingerprint = live.Fingerprint([]any{r.Operation, plan.Targets, r.NoDeps, plan.invocation.Command, plan.invocation.Env, plan.SessionID})

@@ -2,7 +2,6 @@ package units
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -18,8 +17,8 @@ func (p *Project) RunPrerequisite(ctx context.Context, service string, entry con
 	rt := p.host
 	for {
 		step, err := p.joinPrerequisite(ctx, service, entry, since)
-		if e, ok := errors.AsType[*Error](err); ok && e.Code == "action_not_found" {
-			return &Cause{Type: state.PrerequisiteFailed, Action: entry.Action, Message: "is blocked: its prerequisite " + entry.Action + " is no longer configured"}, nil
+		if HasCode(err, "action_not_found") {
+			return nil, nil // the user has removed it since the service was started
 		}
 		if err != nil || step.done {
 			return nil, err
@@ -38,6 +37,21 @@ func (p *Project) RunPrerequisite(ctx context.Context, service string, entry con
 			Message: fmt.Sprintf("is blocked: its prerequisite %s %s", entry.Action, resultOf(r.Target, r.Run).Error),
 		}, nil
 	}
+}
+
+// prerequisiteReasons returns why the prerequisites that a start of s would run need approval.
+func (sc *scene) prerequisiteReasons(s *service) []string {
+	var reasons []string
+	for _, entry := range s.def.BeforeStart {
+		a := sc.cfg.Project.Action(entry.Action)
+		invocation, _ := a.Render(entry.Params) // the loader has checked both
+		if entry.Always || sc.rt == nil || !sc.rt.Done(invocationFingerprint(a, invocation)) {
+			for _, reason := range invocation.Confirm {
+				reasons = append(reasons, fmt.Sprintf("%s first runs %s: %s", s.name(), a.ID(), reason))
+			}
+		}
+	}
+	return reasons
 }
 
 // prerequisiteStep is the run that a start has to wait for: its own, or whichever keeps the owner busy.

@@ -65,6 +65,18 @@ func serviceUnit(site translate.Runtime, project *config.Project, s *config.Serv
 	return translate.Service(site, project, s, order)
 }
 
+// checkEnvironments fails if a service that is to be restarted could not start again. Its dotenv
+// files are read at each start, so the last good configuration does not stand in for them.
+func (sc *scene) checkEnvironments(services []*service) error {
+	for _, s := range services {
+		if _, _, err := sc.rt.Environment(sc.cfg.ServiceSpec(s.def), s.def.Lifecycle.Start.Context, s.rec.Target, 0); err != nil {
+			return Errorf("invalid_config", "%s could not start again: %s", s.name(), sc.cfg.Project.Mask(err.Error())).
+				WithHint("Nothing was stopped. Correct that, and try again.")
+		}
+	}
+	return nil
+}
+
 // unload clears the way for a new definition of a unit that has ended or waits to restart.
 func unload(ctx context.Context, conn *dbusclient.Conn, unit string) error {
 	return errors.Join(stopUnit(ctx, conn, unit), conn.ResetFailed(ctx, unit))

@@ -168,7 +168,7 @@ func (p *Project) tail(ctx context.Context, sc *scene, key string, run int) []st
 		lines = append(lines, string(text))
 		return nil
 	})
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
 		p.warnf("cannot read the journal: %v", err)
 	}
 	return lines

@@ -152,6 +152,43 @@ action_groups:
 	wantLines(t, s.runAction("tools/wipe", "--confirm").Stdout, "wiped")
 }
 
+func TestAPrerequisiteMarkedConfirmNeedsApprovalWheneverItWouldRun(t *testing.T) {
+	s := newStack(t, `
+services:
+  app:
+    command: sleep 600
+    before_start: [{action: wipe}]
+    actions: {wipe: {command: echo x >>wiped, confirm: true}}
+`)
+	wantText(t, s.Fail(2, "up", "-d").Message, "app first runs app/wipe")
+	s.OK("up", "-d", "--confirm")
+	s.OK("restart", "app")
+	wantEqual(t, "its runs", s.Read("wiped"), "x\n")
+}
+
+func TestARemovedPrerequisiteDoesNotBlockAnAutomaticRestart(t *testing.T) {
+	const prerequisite = "    before_start: [{action: p, run: always}]\n    actions: {p: {command: 'true'}}\n"
+	s := newStack(t, "services:\n  app:\n    command: sleep 600\n    availability: {restart: always, backoff: 50ms}\n"+prerequisite)
+	s.OK("up", "-d")
+	s.replace(prerequisite, "")
+	s.OK("reload")
+	signalProcess(t, s.service("app").PID, syscall.SIGKILL)
+	s.awaitRun("app", 2)
+	s.wantPhases("app", "ready")
+}
+
+func TestASecretThatIsAParametersDefaultIsNotKept(t *testing.T) {
+	s := newStack(t, "action_groups:\n  g: {actions: {x: {run: ['true'], params: {v: {type: text, default: $API_TOKEN}}}}}\n")
+	s.Write(".env", "API_TOKEN=hunter2&hunter2\n")
+	s.runAction("g/x")
+	wantText(t, s.OK("runs", "--json"), `"params":{"v":"[redacted]"}`)
+}
+
+func TestARelativeAddressDoesNotReachNestedCommands(t *testing.T) {
+	s := newStack(t, "action_groups:\n  g: {actions: {x: {command: 'echo \"[$KRANZ_CONFIG]\"'}}}\n")
+	wantEqual(t, "the output", s.With("KRANZ_CONFIG=kranz.yaml").OK("actions", "run", "g/x"), "[]\n")
+}
+
 func TestPrerequisitesRunOnceOrAlwaysAndAreShared(t *testing.T) {
 	s := newStack(t, `
 action_groups:

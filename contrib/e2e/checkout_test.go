@@ -26,7 +26,7 @@ func TestTwoWorktreesRunSideBySide(t *testing.T) {
 	yaml := "project: " + env.Name("shop") + "\nservices:\n  api: {command: pwd; sleep 600}\n"
 	main, feature := stackIn(t, env, yaml), stackIn(t, env, yaml)
 	main.OK("up", "-d")
-	feature.OK("up", "-d")
+	wantText(t, feature.Run("up", "-d").Stderr, "another checkout has the name")
 	wantEqual(t, "the first name", main.session().Name, env.Name("shop"))
 	name := feature.session().Name
 	wantEqual(t, "the second name", name, env.Name("shop")+"-"+feature.Name)

@@ -247,3 +247,19 @@ func TestAPortConflictNamesTheServiceThatHoldsThePort(t *testing.T) {
 	s.replace("api:", "backend:")
 	wantText(t, s.Fail(1, "up", "-d").Message, s.unit("api"))
 }
+
+func TestARestartThatCouldNotStartStopsNothing(t *testing.T) {
+	s := newStack(t, "services:\n  app: {command: sleep 600}\n")
+	s.OK("up", "-d")
+	pid := s.service("app").PID
+	s.Write(".env", "Q=\"unterminated\n")
+	wantText(t, s.Fail(3, "restart", "app").Message, ".env:1")
+	wantEqual(t, "the process", s.service("app").PID, pid)
+}
+
+func TestARestartWarnsOfADependencyThatRunsByAnOlderDefinition(t *testing.T) {
+	s := newStack(t, "services:\n  db: {command: sleep 600}\n  app: {command: sleep 601, depends_on: [db]}\n")
+	s.OK("up", "-d")
+	s.replace("sleep 600", "sleep 700")
+	wantText(t, s.Run("restart", "app").Stderr, "earlier configuration: db")
+}

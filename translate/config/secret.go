@@ -2,6 +2,9 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,6 +100,18 @@ func (p *Project) Mask(text string) string {
 		i += len(found[match])
 	}
 	return maskURLPasswords(masked.String())
+}
+
+// MaskArguments returns the arguments with each value that holds one of the project's Secrets hidden.
+func (p *Project) MaskArguments(arguments Arguments) Arguments {
+	masked := maps.Clone(arguments)
+	for name, raw := range arguments {
+		var value any
+		if json.Unmarshal(raw, &value) == nil && p.Mask(fmt.Sprint(value)) != fmt.Sprint(value) {
+			masked[name] = json.RawMessage(`"` + Redacted + `"`)
+		}
+	}
+	return masked
 }
 
 func trivial(value string) bool {

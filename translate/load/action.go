@@ -25,13 +25,17 @@ func (p place) command(n *node) (command config.Command, run []string) {
 	if countSet(text, argv, prefix) > 1 {
 		p.fail(n, "%q can have only one of command, argv and run", n.key)
 	}
-	return config.Command{
+	command, run = config.Command{
 		Context: p.context,
 		Script:  script(text),
 		Argv:    p.program(argv),
 		Timeout: p.duration(n.get("timeout")),
 		Confirm: p.boolean(n.get("confirm")),
 	}, p.program(prefix)
+	if slices.ContainsFunc(slices.Concat(command.Argv, run), func(word string) bool { return strings.Contains(word, "${KRANZ_RUN}") }) {
+		p.warn(latest(argv, prefix).at, "run_unknown", "KRANZ_RUN has no value before the run, so it is passed as written; a command or the program itself can read it")
+	}
+	return command, run
 }
 
 // program decodes a program and its arguments. A single value is split at

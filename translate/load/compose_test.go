@@ -123,6 +123,20 @@ func TestClashingNamesAreQualified(t *testing.T) {
 	refused(t, files.write(t), config.InvalidConfig, `depends on "api", which is ambiguous. Write one of cart/api, users/api.`)
 }
 
+func TestAFileKeepsThePortVariablesOfItsOwnServices(t *testing.T) {
+	part := func(port string) string {
+		return "project: x\nservices:\n  db: {command: x, ports: [" + port + "]}\n  api" + port + ": {command: x, env: {U: $KRANZ_PORT_DB}}\n"
+	}
+	p := mustLoad(t, tree{"kranz.yaml": "project: p\ninclude: [{path: a}, {path: b}]", "a/kranz.yaml": part("81"), "b/kranz.yaml": part("82")}.write(t))
+	for _, port := range []string{"81", "82"} {
+		equal(t, "the port", valueAtStart(t, p, p.Service("api"+port).Context, "U"), port)
+	}
+}
+
+func TestTheRunNumberInArgvIsRemarkedOn(t *testing.T) {
+	equal(t, "the remarks", diagnosticCodes(mustLoad(t, withAction(`argv: [echo, "out-$KRANZ_RUN.log"]`))), "run_unknown")
+}
+
 func TestPatches(t *testing.T) {
 	options := tree{
 		"kranz.yaml": `

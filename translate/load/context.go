@@ -40,6 +40,9 @@ func (l *loader) enterOwner(n *node, evaluator *environ.Evaluator, auto *config.
 		if p.push(layer); auto != nil && auto.Number == 0 {
 			p.scope = p.scope.With(map[string]string{"PORT": unallocated("PORT")})
 		}
+		if own := l.ownPorts[home]; own != nil {
+			p.push(config.EnvLayer{Vars: own})
+		}
 	}
 	p.context.Dir, p.context.Shell = home.dir(), defaultShell
 	p.enter(ports, home.defaults, n)

@@ -62,6 +62,8 @@ type loader struct {
 	contents   map[string][]byte
 	secrets    map[string]bool
 	envEntries int
+	// ownPorts holds, by file, the port variables of its services by the names that they had before a clash.
+	ownPorts map[*file][]config.Var
 	// final evaluates environments. draft does so in silence, for the values
 	// that an environment itself depends on.
 	final, draft *environ.Evaluator

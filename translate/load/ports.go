@@ -83,9 +83,13 @@ func (l *loader) namePorts(services []*node, all [][]config.Port) {
 		}
 	}
 	values := make(map[string]string, len(claims))
+	l.ownPorts = map[*file][]config.Var{}
 	for i, ports := range all {
 		for index, port := range ports {
-			name := config.PortVariable(services[i].key, index)
+			name, owner := config.PortVariable(services[i].key, index), services[i].owner
+			if own := config.PortVariable(owner.original, index); own != name {
+				l.ownPorts[owner.file] = append(l.ownPorts[owner.file], config.Var{Name: own, Value: "${" + name + "}"})
+			}
 			switch held := claims[name]; {
 			case held != claim{i, index}:
 				l.warn(services[i].keyAt, "port_variable_taken", "%s is a port of %q, not of %q", name, services[held.service].key, services[i].key)

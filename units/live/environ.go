@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,10 +32,13 @@ func CaptureEnviron() (Environ, error) {
 }
 
 // describesCaller reports whether a variable is about the calling process, and
-// would mislead a service: systemd's own, and those that a shell sets afresh.
+// would mislead a service: systemd's own, those that a shell sets afresh, and
+// kranz's paths that are relative to the caller's directory.
 func describesCaller(variable string) bool {
-	name, _, _ := strings.Cut(variable, "=")
+	name, value, _ := strings.Cut(variable, "=")
 	switch name {
+	case "KRANZ_DIRECTORY", "KRANZ_CONFIG", "KRANZ_OVERRIDE":
+		return slices.ContainsFunc(filepath.SplitList(value), func(path string) bool { return !filepath.IsAbs(path) })
 	case "NOTIFY_SOCKET", "LISTEN_FDS", "LISTEN_PID", "LISTEN_FDNAMES", "WATCHDOG_PID", "WATCHDOG_USEC",
 		"INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID", "MAINPID", "MEMORY_PRESSURE_WATCH", "MEMORY_PRESSURE_WRITE",
 		"KRANZ_RUNTIME", "KRANZ_SERVICE", "KRANZ_RUN", "OLDPWD", "_":
