@@ -77,6 +77,9 @@ func logsTool() tool {
 		if cut {
 			c.warnf("the output is large: this is the newest %d of %d events, with long lines cut; a smaller tail cuts them less, and `kranz logs` in a shell not at all", len(kept), len(events))
 		}
+		if page.Truncated && !cut && (in.Cursor != "" || in.Run != 0) {
+			c.warnf("some earlier lines are not here; `kranz logs --all` in a shell prints all that the journal has")
+		}
 		return &logPage{
 			Events: kept, Truncated: page.Truncated || cut, NextCursor: page.NextCursor, Generation: page.Generation,
 			Window: windowOf(kept), Retention: fit(c, page.Retention, "retention rows"),

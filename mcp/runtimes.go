@@ -28,7 +28,7 @@ type runtimeRow struct {
 func runtimesTool() tool {
 	return define(about{
 		name: "runtimes", needs: nothing,
-		description: "List the live runtimes, one for each checkout that is up. Yours is the one whose directory is or most closely contains your working directory; pass its name as runtime.",
+		description: "List the live runtimes, one for each checkout that is up. Yours is the one whose directory is or most closely contains your working directory, within your git worktree; pass its name as runtime.",
 	}, func(ctx context.Context, c *call, _ struct{}) (*runtimeList, error) {
 		all, err := c.client.Runtimes(ctx, false)
 		rows := make([]runtimeRow, len(all))

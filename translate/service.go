@@ -24,19 +24,14 @@ func Service(rt Runtime, p *config.Project, s *config.Service, order Ordering) U
 	key := ServiceKey(s.Name)
 	b := rt.newLaunched(ServiceUnit(rt.Name, s.Name), description(p, s), RoleLaunch, key).order(rt, s, order)
 
-	stop := []execCommand{rt.hook("stop", key)}
-	timeout := max(s.Shutdown.Timeout, minStopTimeout)
+	step, timeout := "stop", max(s.Shutdown.Timeout, minStopTimeout)
 	if s.Shutdown.Command != "" {
-		stop = append(stop, rt.kranz(RoleShutdown, key).mayFail())
+		step = string(RoleShutdown)
 		timeout += time.Second // the command's own deadline comes first
 	}
-	last := "grace"
-	if s.Shutdown.ParentOnly {
-		last = "exit" // the others get no signal to act on
-	}
 	b.units("Wants", MonitorUnit(rt.Name)).
-		exec("ExecStop", stop...).
-		exec("ExecStopPost", rt.hook(last, key)).
+		exec("ExecStop", rt.hook(step, key)).
+		exec("ExecStopPost", rt.hook("exit", key)).
 		duration("TimeoutStopUSec", timeout).
 		// A failed unit stays: systemctl shows it, and a killed launcher is revived through it.
 		set("CollectMode", "inactive")

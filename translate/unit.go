@@ -40,8 +40,7 @@ type Role string
 // The roles.
 const (
 	RoleLaunch    Role = "launch"    // becomes a service
-	RoleShutdown  Role = "shutdown"  // runs shutdown.command
-	RoleGrace     Role = "grace"     // waits for a stopped service's other processes
+	RoleShutdown  Role = "shutdown"  // stops a service that has several processes, or a shutdown.command
 	RoleAction    Role = "action"    // becomes an action
 	RoleAbort     Role = "abort"     // ends all of a cancelled or timed-out job
 	RoleStart     Role = "start"     // becomes a detached service's start command

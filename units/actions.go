@@ -233,33 +233,35 @@ func (p *Project) ActionResult(ctx context.Context, id string, run, maxLines int
 	}
 	sc.awaitOutput(ctx, t.Key())
 	journal, journalID := p.journal(sc)
-	var split [2]bool
-	read, err := journal.Read(ctx, journalread.Query{
-		Checkout: journalID, Targets: []journalread.Selection{selection(t.Key(), found.Number, found.Number, hidden)},
-		Sources: []string{journalread.Stdout, journalread.Stderr}, Tail: maxLines,
-	}, func(l journalread.Line) error {
-		if l.Lost {
-			p.warnf("%s#%d: %s", t, found.Number, l.Text)
+	// Each stream has a tail of its own, or a long stdout would hide the one line of stderr.
+	for source, lines := range map[string]*[]string{journalread.Stdout: &result.Stdout, journalread.Stderr: &result.Stderr} {
+		split := false
+		read, err := journal.Read(ctx, journalread.Query{
+			Checkout: journalID, Targets: []journalread.Selection{selection(t.Key(), found.Number, found.Number, hidden)},
+			Sources: []string{source}, Tail: maxLines,
+		}, func(l journalread.Line) error {
+			switch {
+			case l.Lost:
+				p.warnf("%s#%d: %s", t, found.Number, l.Text)
+				return nil
+			case split:
+				(*lines)[len(*lines)-1] += journalread.Plain(l.Text)
+			default:
+				*lines = append(*lines, journalread.Plain(l.Text))
+			}
+			split = l.Split && maxLines == 0
 			return nil
+		})
+		if err != nil {
+			return result, err
 		}
-		lines, open := &result.Stderr, &split[1]
-		if l.Source == journalread.Stdout {
-			lines, open = &result.Stdout, &split[0]
-		}
-		if *open {
-			(*lines)[len(*lines)-1] += journalread.Plain(l.Text)
-		} else {
-			*lines = append(*lines, journalread.Plain(l.Text))
-		}
-		*open = l.Split && maxLines == 0
-		return nil
-	})
-	result.Truncated = read.Truncated
+		result.Truncated = result.Truncated || read.Truncated
+	}
 	if output := found.Output; result.Stdout == nil && result.Stderr == nil && output.State == state.OutputComplete && output.CapturedLines > 0 && !found.Live {
 		result.Truncated = true
 		p.warnRotated(t.String(), found.Number, output)
 	}
-	return result, err
+	return result, nil
 }
 
 // actionTarget also finds an action that only history knows.

@@ -40,7 +40,7 @@ func spend(rt *live.Runtime, plan *Plan, token string) error {
 		return plan.refusal("confirmation_expired", "the confirmation token is unknown, spent, or from another runtime or configuration")
 	}
 	if parts[1] != plan.Fingerprint {
-		return plan.refusal("confirmation_plan_changed", "the token was for another plan than this %s", plan.subject())
+		return plan.refusal("confirmation_plan_changed", "the token is for another plan than this one, %s", plan.subject())
 	}
 	return nil
 }

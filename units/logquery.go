@@ -84,6 +84,9 @@ func (p *Project) planLogs(sc *scene, q LogQuery) (*logPlan, error) {
 	if plan.query.After, err = plan.unseal(q.Cursor); err != nil {
 		return nil, err
 	}
+	if q.Cursor != "" {
+		plan.query.Since = time.Time{} // "the last minute" has moved on since the cursor
+	}
 	if q.Grep != nil {
 		plan.query.Match = func(text string) bool { return q.Grep.MatchString(journalread.Plain(text)) }
 	}
@@ -128,6 +131,9 @@ func (p *Project) selectRuns(sc *scene, plan *logPlan, targets []Target, q LogQu
 				plan.retention = append(plan.retention, LogRetention{t.String(), run.Number, run.Output, h.oldest(), !run.Live && run.FinishedAt.IsZero()})
 			}
 		}
+		if q.Cursor != "" && q.Run <= 0 {
+			first = 0 // the newest run may no longer be the one that the cursor is in
+		}
 		plan.targets[t.Key()] = t
 		plan.query.Targets = append(plan.query.Targets, selection(t.Key(), first, last, hidden))
 	}
@@ -135,9 +141,9 @@ func (p *Project) selectRuns(sc *scene, plan *logPlan, targets []Target, q LogQu
 	case q.Run == 0 || len(plan.targets) > 0:
 		return nil
 	case len(kept) == 0 && p.client.Surface == MCP:
-		return Errorf("no_run_streams", "nothing that is selected has run yet").WithHint("`kranz runs` lists the runs.")
+		return Errorf("no_run_streams", "nothing that is selected has a run").WithHint("`kranz runs` lists the runs.")
 	case len(kept) == 0:
-		return Errorf("run_not_retained", "there is no run %d: nothing that is selected has run yet", q.Run).WithHint("`kranz runs` lists the runs.")
+		return Errorf("run_not_retained", "there is no run %d: nothing that is selected has a run", q.Run).WithHint("`kranz runs` lists the runs.")
 	}
 	return Errorf("run_not_retained", "run %d is not among those kept", q.Run).WithHint("%s.", strings.Join(kept[:min(len(kept), 8)], "; "))
 }

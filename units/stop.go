@@ -1,14 +1,17 @@
 package units
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/units/live"
+	"kranz/units/probe"
 )
 
 // stopAll stops services, each as soon as those that depend on it have stopped.
@@ -71,10 +74,13 @@ func (st *stopper) stop(ctx context.Context, s *service) error {
 	if job != nil || err != nil {
 		err = finish(ctx)(job, err)
 	}
-	if marked.Up && err != nil {
-		err = fmt.Errorf("the stop command of %s failed (%w)", s.name(), err)
-	} else {
+	switch {
+	case !marked.Up:
 		err = stopped(err)
+	case err != nil:
+		err = fmt.Errorf("the stop command of %s failed (%w)", s.name(), err)
+	default:
+		err = st.awaitDown(ctx, s, marked.RunNumber())
 	}
 
 	// The hooks have usually closed the run by now; a later start is not ours to touch.
@@ -89,6 +95,32 @@ func (st *stopper) stop(ctx context.Context, s *service) error {
 		return nil
 	})
 	return errors.Join(err, updateErr)
+}
+
+// defaultDownWait bounds awaitDown for a stop command with no timeout.
+const defaultDownWait = 30 * time.Second
+
+// awaitDown waits while a detached service's status command says that it is up. A stop command
+// such as `nginx -s quit` only asks, and a restart would take the dying resource for a running one.
+func (st *stopper) awaitDown(ctx context.Context, s *service, run int) error {
+	spec, err := st.rt.Spec(s.key())
+	if err != nil || spec.Service.Lifecycle.Status == nil {
+		return nil
+	}
+	life := spec.Service.Lifecycle
+	target, err := st.rt.ProbeTarget(spec, life.Status.Probe, run)
+	if err != nil {
+		return nil // the stop command's word is all that there is
+	}
+	limit := cmp.Or(life.Stop.Timeout, defaultDownWait)
+	waiting, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%s is still up %s after its stop command, its status command says", s.name(), limit))
+	defer cancel()
+	for probe.Judge(*life.Status, target.Try(ctx)) == probe.Up {
+		if err := pause(waiting, min(life.Status.Interval, 100*time.Millisecond)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // begin marks a service as stopping and asks systemd, as one step to anyone who would start it.

@@ -233,8 +233,13 @@ func (p *Project) await(parent context.Context, rt *live.Runtime, names, shown [
 	defer cancel()
 	var sc *scene
 	var unmet, culprits []*service
+	var removed []string
 	err := p.observe(ctx, rt, func(now *scene) (done bool, again time.Duration) {
 		sc, unmet, culprits = now, nil, nil
+		removed = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return sc.byName[name] != nil || g.condition == UntilStopped })
+		if len(removed) > 0 {
+			return true, 0
+		}
 		for _, s := range sc.named(names) {
 			ok, after := g.met(s)
 			if ok {
@@ -255,6 +260,8 @@ func (p *Project) await(parent context.Context, rt *live.Runtime, names, shown [
 
 	var failure *Error
 	switch {
+	case err == nil && len(removed) > 0:
+		failure = Errorf("terminal_failure", "%s no longer in the configuration", subjects(removed)).WithHint("`kranz services` lists what is.")
 	case err == nil && len(unmet) == 0:
 		return sc, nil
 	case err == nil:

@@ -48,8 +48,6 @@ func play(role translate.Role, rt *live.Runtime, subject string) error {
 		return launcher.Lifecycle(ctx, rt, subject, role)
 	case translate.RoleShutdown:
 		return launcher.Shutdown(ctx, rt, subject)
-	case translate.RoleGrace:
-		return launcher.Grace(ctx, rt, subject)
 	case translate.RoleAbort:
 		return launcher.Abort(ctx, rt)
 	case translate.RoleOperation:

@@ -264,6 +264,23 @@ func TestDownAndStopSayWhatTheyLeaveRunning(t *testing.T) {
 	wantEqual(t, "what down says", s.Run("down").Stderr, "")
 }
 
+func TestARestartWaitsForADetachedResourceThatIsSlowToGo(t *testing.T) {
+	s := newStack(t, `
+services:
+  box:
+    supervision: detached
+    lifecycle:
+      start: {command: 'echo x >>starts; touch up; setsid sh -c "until rm quit; do sleep 0.05; done; sleep 0.3; rm up" >/dev/null 2>&1 &'}
+      stop: {command: touch quit}
+      status: {type: command, command: test -e up}
+`)
+	s.OK("up", "-d")
+	s.OK("restart", "box")
+	wantEqual(t, "the starts", s.Read("starts"), "x\nx\n")
+	s.OK("stop", "box")
+	s.OK("down")
+}
+
 func TestStopOnExitHasDownStopADetachedService(t *testing.T) {
 	s := newStack(t, strings.Replace(detachedYAML, "supervision: detached", "supervision: detached\n    stop_on_exit: true", 1))
 	s.OK("up", "-d")

@@ -79,6 +79,31 @@ func TestMCPLogCursorFetchesOnlyWhatIsNew(t *testing.T) {
 	agent.ok("logs", `{}`).want("data.events", "[]")
 }
 
+func TestMCPLogCursorLosesNothingWhenItsQueryIsRelative(t *testing.T) {
+	t.Parallel()
+	shop := mcpProject(t, harness.New(t), "services:\n  api: {command: 'trap \"echo bye $KRANZ_RUN; exit\" TERM; echo up $KRANZ_RUN; sleep 1000 & wait', ready_log_line: up}\n")
+	shop.OK("up", "-d")
+	agent := newAgent(t, &shop.Runner)
+	const query = `{"sources":["stdout"],"run":-1,"since":%q,"cursor":%q}`
+	var cursor string
+	harness.Eventually(t, "the first line", func() bool {
+		page := agent.ok("logs", query, "1h", "")
+		cursor = page.text("data.next_cursor")
+		return page.text("data.events.#") == "1"
+	})
+	shop.OK("restart", "api")
+	harness.Eventually(t, "the end of one run and the start of the next", func() bool {
+		return agent.ok("logs", query, "1ms", cursor).text("data.events.*.text") == `["bye 1","up 2"]`
+	})
+}
+
+func TestMCPALongStdoutDoesNotHideStderr(t *testing.T) {
+	t.Parallel()
+	shop := mcpProject(t, harness.New(t), "action_groups:\n  g: {actions: {x: {command: 'echo why >&2; sleep 0.1; seq 500'}}}\n")
+	shop.OK("actions", "run", "g/x")
+	newAgent(t, &shop.Runner).ok("action_result", `{"action":"g/x"}`).want("data.stderr", `["why"]`, "data.stdout.199", "500")
+}
+
 func TestMCPLargeAnswersAreCutAndSaySo(t *testing.T) {
 	t.Parallel()
 	var config strings.Builder

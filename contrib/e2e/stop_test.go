@@ -48,6 +48,17 @@ func TestAServerBehindAShellGetsOneSignalAndTimeToFinish(t *testing.T) {
 	}
 }
 
+func TestWhatATrapStartsIsNotSignalled(t *testing.T) {
+	s := newStack(t, `
+services:
+  app: {command: "trap 'sleep 0.05 && echo >>cleaned; exit' TERM; sleep 600 & echo up; wait", ready_log_line: up}
+`)
+	for range 12 {
+		s.OK("restart", "app")
+	}
+	wantEqual(t, "the clean-ups", len(s.Read("cleaned")), 11)
+}
+
 const orderedYAML = `
 x-service: &service
   command: trap 'sleep 0.1; echo $KRANZ_SERVICE >>order; exit 143' TERM; echo up; while :; do sleep 0.05 & wait; done
@@ -93,15 +104,15 @@ services:
     command: trap '' TERM; sleep 600
     shutdown: {command: "false", timeout: 10m}
   parent:
-    command: (trap 'echo child got TERM' TERM; echo up; sleep 600 & wait) & trap 'sleep 0.2; exit' TERM; wait
+    command: trap exit TERM; (trap 'echo child got TERM' TERM; echo up; tail --pid=$$ -s 0.1 -f /dev/null; echo followed) & wait
     ready_log_line: up
-    shutdown: {parent_only: true}
+    shutdown: {parent_only: true, timeout: 10m}
 `)
 	s.OK("up", "-d")
 	s.OK("down")
 	wantLines(t, s.stdout("signalled"), "up", "got INT")
 	wantLines(t, s.stdout("commanded"), "up", "bye", "left")
-	wantLines(t, s.stdout("parent"), "up")
+	wantLines(t, s.stdout("parent"), "up", "followed")
 	wantText(t, s.OK("logs", "failing"), "shutdown.command failed")
 	s.wantNothingLeft()
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"kranz/contrib/harness"
 )
@@ -262,4 +263,16 @@ func TestARestartWarnsOfADependencyThatRunsByAnOlderDefinition(t *testing.T) {
 	s.OK("up", "-d")
 	s.replace("sleep 600", "sleep 700")
 	wantText(t, s.Run("restart", "app").Stderr, "earlier configuration: db")
+}
+
+func TestAWaitFailsWhenItsServiceIsDeleted(t *testing.T) {
+	s := newStack(t, "services:\n  never: {command: sleep 600}\n  other: {command: sleep 600}\n")
+	s.OK("up", "-d", "other")
+	wait := s.Command("wait", "never")
+	if err := wait.Start(); err != nil {
+		t.Fatal(err)
+	}
+	time.Sleep(300 * time.Millisecond) // a wait that has not begun by then fails too, as an unknown name
+	s.OK("services", "delete", "never", "--confirm")
+	wantEqual(t, "whether the wait failed", endOf(wait).ExitStatus() != 0, true)
 }

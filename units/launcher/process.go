@@ -62,12 +62,7 @@ func (p *process) become() error {
 			}
 		}
 	}
-	var limit syscall.Rlimit
-	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
-		return err
-	}
-	limit.Cur = min(p.inherited.OpenFiles, limit.Max)
-	if err := errors.Join(notifyReady(), syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)); err != nil {
+	if err := errors.Join(notifyReady(), p.limitFiles()); err != nil {
 		return err
 	}
 	ours := syscall.Umask(p.inherited.Umask)
@@ -77,6 +72,16 @@ func (p *process) become() error {
 	err := syscall.Exec(p.program, p.argv, p.env)
 	syscall.Umask(ours)
 	return fmt.Errorf("cannot execute %s: %w", p.program, err)
+}
+
+// limitFiles gives this process, and so the command, the caller's limit on open files.
+func (p *process) limitFiles() error {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return err
+	}
+	limit.Cur = min(p.inherited.OpenFiles, limit.Max)
+	return syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)
 }
 
 func notifyReady() error {

@@ -1,15 +1,20 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"kranz/translate/config"
 	"kranz/units/live"
@@ -19,49 +24,82 @@ import (
 // abortGrace is how long a cancelled or timed-out job has between SIGTERM and SIGKILL.
 const abortGrace = time.Second
 
-// Shutdown runs a service's shutdown.command in place of its signal, and kills
+// Shutdown asks a service to end, by its signal or its shutdown.command, and kills
 // whatever is left when the command fails or the timeout passes.
+//
+// systemd would wait only for the main process and then signal the rest again,
+// which kills a server that is draining behind a shell or npm. It would also
+// signal the commands that a trap starts in order to clean up.
 func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
-	if os.Getenv("MAINPID") == "" {
+	mainPID, err := strconv.Atoi(os.Getenv("MAINPID"))
+	if err != nil {
 		return nil // the service has ended by itself
 	}
 	spec, err := rt.Spec(key)
 	if err != nil {
 		return errors.Join(err, killAll(rt))
 	}
-	s, r := spec.Service, rt.Record(key)
-	ctx, cancel := context.WithTimeout(ctx, s.Shutdown.Timeout)
+	how, r := spec.Service.Shutdown, rt.Record(key)
+	sig := cmp.Or(syscall.Signal(how.Signal), syscall.SIGTERM)
+	// The unit has the same timeout, and systemd tells of its end by that signal.
+	ctx, stop := signal.NotifyContext(ctx, sig)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, how.Timeout)
 	defer cancel()
 
-	p, err := prepare(ctx, rt, spec, &config.Command{Context: s.Context, Script: s.Shutdown.Command}, r.Target, r.RunNumber())
-	if err == nil {
-		cmd := exec.CommandContext(ctx, p.program, p.argv[1:]...)
-		cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, append(p.env, "MAINPID="+os.Getenv("MAINPID")), p.stdout, p.stderr
-		err = cmd.Run()
+	asked := "shutdown.command"
+	switch {
+	case how.Command != "":
+		err = runShutdownCommand(ctx, rt, spec, r, mainPID)
+	case how.ParentOnly:
+		asked = unix.SignalName(sig)
+		wake(mainPID, sig)
+	default:
+		asked = unix.SignalName(sig)
+		err = signalOnce(rt, mainPID, sig)
 	}
 	if err != nil {
-		rt.Note(key, r.RunNumber(), spec.Mask(fmt.Sprintf("shutdown.command failed (%v), so SIGKILL follows", err)))
+		rt.Note(key, r.RunNumber(), spec.Mask(fmt.Sprintf("%s failed (%v), so SIGKILL follows", asked, err)))
 	} else if !awaitEmpty(ctx, rt) {
-		rt.Note(key, r.RunNumber(), fmt.Sprintf("still running %s after shutdown.command, so SIGKILL follows", s.Shutdown.Timeout))
+		rt.Note(key, r.RunNumber(), fmt.Sprintf("still running %s after %s, so SIGKILL follows", how.Timeout, asked))
 	}
 	return killAll(rt)
 }
 
-// Grace gives the processes that outlive a stopped service's main one the rest
-// of its shutdown.timeout, and then kills them.
-func Grace(ctx context.Context, rt *live.Runtime, key string) error {
-	spec, err := rt.Spec(key)
+func runShutdownCommand(ctx context.Context, rt *live.Runtime, spec *live.Spec, r *live.Record, mainPID int) error {
+	s := spec.Service
+	p, err := prepare(ctx, rt, spec, &config.Command{Context: s.Context, Script: s.Shutdown.Command}, r.Target, r.RunNumber())
 	if err != nil {
 		return err
 	}
-	timeout := spec.Service.Shutdown.Timeout
-	ctx, cancel := context.WithDeadline(ctx, rt.StopBegan(key).Add(timeout))
-	defer cancel()
-	if awaitEmpty(ctx, rt) {
-		return nil
+	if err := p.limitFiles(); err != nil {
+		return err
 	}
-	rt.Note(key, rt.Record(key).RunNumber(), fmt.Sprintf("some of its processes are still running after %s, so SIGKILL follows", timeout))
-	return killAll(rt)
+	defer syscall.Umask(syscall.Umask(p.inherited.Umask))
+	cmd := exec.CommandContext(ctx, p.program, p.argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, append(p.env, "MAINPID="+strconv.Itoa(mainPID)), p.stdout, p.stderr
+	return cmd.Run()
+}
+
+// signalOnce signals the processes that there are now. The main one leads a group,
+// whose members the kernel signals in one step that no fork can slip past.
+func signalOnce(rt *live.Runtime, mainPID int, sig syscall.Signal) error {
+	pids, err := others(rt)
+	outside := slices.DeleteFunc(pids, func(pid int) bool {
+		group, err := syscall.Getpgid(pid)
+		return err != nil || group == mainPID
+	})
+	for _, pid := range append(outside, -mainPID) {
+		wake(pid, sig)
+	}
+	return err
+}
+
+// wake sends a signal, and lets a suspended process act on it.
+func wake(pid int, sig syscall.Signal) {
+	if syscall.Kill(pid, sig) == nil { // it may have ended meanwhile
+		_ = syscall.Kill(pid, syscall.SIGCONT)
+	}
 }
 
 // Abort ends all the processes of a job that was cancelled or timed out. Its
@@ -77,26 +115,26 @@ func Abort(ctx context.Context, rt *live.Runtime) error {
 	return errors.Join(err, killAll(rt))
 }
 
-// others returns the processes in this unit's cgroup, but for this one and the hook that runs it.
+// others returns the processes in this unit's cgroup, but for this one.
 func others(rt *live.Runtime) ([]int, error) {
 	cgroup, err := usage.OwnCgroup()
 	if err != nil {
 		return nil, err
 	}
 	pids, err := usage.Processes(filepath.Join(rt.Manager.CgroupRoot, cgroup))
-	return slices.DeleteFunc(pids, func(pid int) bool { return pid == os.Getpid() || pid == os.Getppid() }), err
+	return slices.DeleteFunc(pids, func(pid int) bool { return pid == os.Getpid() }), err
 }
 
 // awaitEmpty polls, because the cgroup reports only when this process has left it too.
 func awaitEmpty(ctx context.Context, rt *live.Runtime) bool {
-	for {
+	for pause := time.Millisecond; ; pause = min(2*pause, 16*time.Millisecond) {
 		if pids, err := others(rt); len(pids) == 0 || err != nil {
 			return true
 		}
 		select {
 		case <-ctx.Done():
 			return false
-		case <-time.After(10 * time.Millisecond):
+		case <-time.After(pause):
 		}
 	}
 }

@@ -64,14 +64,6 @@ func (rt *Runtime) readEnding(key string) (e ending, found bool) {
 	return e, true
 }
 
-// StopBegan returns when systemd began the stop that a target's unit is in.
-func (rt *Runtime) StopBegan(key string) time.Time {
-	if e, found := rt.readEnding(key); found {
-		return e.at
-	}
-	return now()
-}
-
 // consume removes an ending that has been folded in and can grow no further.
 func (rt *Runtime) consume(key string, e ending) error {
 	if !e.over {

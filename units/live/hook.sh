@@ -1,8 +1,8 @@
 # Usage: hook STEP RUNTIME_DIR KEY
 #
-# systemd runs this as a run ends. It only writes down what systemd says; the
-# next kranz process to look makes sense of it. It is a script, and uses nothing
-# but builtins, because a shell starts in a tenth of the time that kranz takes.
+# systemd runs this as a run ends. It writes down what systemd says, for the next
+# kranz process that looks, and hands kranz a stop that systemd would botch. It
+# is a script of builtins, because a shell starts in a tenth of kranz's time.
 umask 077
 step=$1 dir=$2 key=$3
 ending=$dir/targets/$key/ending
@@ -15,32 +15,24 @@ find_cgroup() {
 	[ -e /sys/fs/cgroup/cgroup.procs ] || cgroup=/sys/fs/cgroup/unified$path
 }
 
+# has_others tells whether the unit has a process beside its main one and this.
 has_others() {
 	find_cgroup
 	while read -r pid; do
-		[ "$pid" = $$ ] || return 0
+		[ "$pid" = $$ ] || [ "$pid" = "$MAINPID" ] || return 0
 	done <"$cgroup/cgroup.procs"
 	return 1
 }
 
-# systemd waits only for the main process, and then signals the rest a second
-# time. That would cut short the shutdown of a server behind a shell or npm.
-if [ "$step" = grace ]; then
-	step=exit
-	if [ -r "$ending" ] && read -r first <"$ending" && [ "$first" = stop ] && has_others; then
-		"$dir/kranz" internal grace "$dir" "$key"
-	fi
-fi
-
 case $step in
-stop | abort)
+stop | shutdown | abort)
 	# ExecStop also runs after the main process has ended by itself, and then has no MAINPID.
 	if [ -n "$MAINPID" ]; then
 		echo stop >>"$ending"
 	else
 		# systemd forgets a unit that succeeded, so this is all there is if the last hook is killed.
 		echo "ended $SERVICE_RESULT $EXIT_CODE $EXIT_STATUS" >>"$ending"
-		if [ "$step" = stop ] && has_others; then
+		if [ "$step" != abort ] && has_others; then
 			echo leftovers >>"$ending"
 		fi
 	fi
@@ -60,7 +52,8 @@ esac
 
 echo "target $key" 1<>"$dir/inbox"
 
-if [ "$step" = abort ] && [ -n "$MAINPID" ]; then
-	exec "$dir/kranz" internal abort "$dir" "$key"
-fi
+[ -n "$MAINPID" ] && case $step in
+abort | shutdown) exec "$dir/kranz" internal "$step" "$dir" "$key" ;;
+stop) has_others && exec "$dir/kranz" internal shutdown "$dir" "$key" ;; # systemd can stop a lone process
+esac
 exit 0

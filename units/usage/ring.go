@@ -64,6 +64,7 @@ func Read(path string, since time.Time) (Series, error) {
 	}
 	count := binary.LittleEndian.Uint64(data)
 	var latest int
+	var newest Sample
 	var samples []Sample
 	// The oldest slot of a full ring is left out: it may be half overwritten.
 	for age := range min(count, slots-1) {
@@ -72,8 +73,8 @@ func Read(path string, since time.Time) (Series, error) {
 			break
 		}
 		run, s := parseSlot(data[offset:])
-		if age == 0 {
-			latest = run
+		if age == 0 && !math.IsNaN(s.CPUPercent) {
+			latest, newest = run, s
 		}
 		if run != latest || s.At.Before(since) || math.IsNaN(s.CPUPercent) {
 			break
@@ -81,7 +82,11 @@ func Read(path string, since time.Time) (Series, error) {
 		samples = append(samples, s)
 	}
 	slices.Reverse(samples)
-	return summarise(latest, samples), nil
+	series := summarise(latest, samples)
+	// The present values do not depend on the window, which may be shorter than the sampling.
+	series.CPUPercent, series.MemoryBytes = newest.CPUPercent, newest.MemoryBytes
+	series.PeakMemoryBytes = max(series.PeakMemoryBytes, newest.MemoryBytes)
+	return series, nil
 }
 
 func slotOffset(index uint64) int { return headerSize + int(index%slots)*slotSize }

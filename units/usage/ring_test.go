@@ -36,6 +36,9 @@ func TestRingKeepsAnHourOfTheLatestRun(t *testing.T) {
 	if got := must(Read(path, tick(1990))); len(got.Samples) != 10 || got.PeakMemoryBytes != 1000 {
 		t.Errorf("last ten: got %+v", got)
 	}
+	if got := must(Read(path, tick(2000))); len(got.Samples) != 0 || got.MemoryBytes != 1000 {
+		t.Errorf("a window with no sample: got %+v", got)
+	}
 	check(Append(path, 4, Sample{At: tick(2000), MemoryBytes: 7}))
 	if got := must(Read(path, time.Time{})); got.Run != 4 || len(got.Samples) != 1 || got.PeakMemoryBytes != 7 {
 		t.Errorf("next run: got %+v", got)

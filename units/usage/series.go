@@ -31,7 +31,6 @@ func summarise(run int, samples []Sample) Series {
 	series := Series{Run: run, Samples: thin(samples)}
 	memory := make([]float64, len(samples))
 	for i, s := range samples {
-		series.CPUPercent, series.MemoryBytes = s.CPUPercent, s.MemoryBytes
 		series.PeakMemoryBytes = max(series.PeakMemoryBytes, s.MemoryBytes)
 		memory[i] = float64(s.MemoryBytes)
 	}
