@@ -21,7 +21,8 @@ func (e *exporter) service(s *config.Service, graph *Graph) {
 		e.omit(s.Name, "it has no unit, because it is only observed; its dependents do not wait for it")
 		return
 	}
-	kind, verbs := "exec", []string{"serve"}
+	// Not Type=exec: a command that exits at once can leave systemd 247 spinning on its pipe.
+	kind, verbs := "simple", []string{"serve"}
 	switch {
 	case s.Supervision == config.Detached:
 		kind, verbs = "oneshot", []string{"run"}
@@ -150,7 +151,7 @@ func (e *exporter) detached(u *exported, s *config.Service) {
 		u.exec("ExecStop", u.command(stop, "run")).limit("TimeoutStopUSec", stop.Timeout)
 	}
 	if follow := s.Lifecycle.Logs; follow != nil {
-		logs := e.begin(e.helperUnit("logs", s.Name, ".service"), "Logs of "+s.Name, "exec", s.Name, s.Name, follow.Context)
+		logs := e.begin(e.helperUnit("logs", s.Name, ".service"), "Logs of "+s.Name, "simple", s.Name, s.Name, follow.Context)
 		logs.exec("ExecStart", logs.command(follow, "serve")).
 			units("PartOf", u.Name, e.Target).
 			units("After", u.Name).

@@ -51,7 +51,7 @@ func OnDemand(rt Runtime, s *config.Service) (socket, service Unit) {
 		listen(s).
 		set("Slice", Slice(rt.Name)).
 		forget().Unit
-	service = rt.newService(name(".service"), "On-demand proxy of "+s.Name, "exec").
+	service = rt.newService(name(".service"), "On-demand proxy of "+s.Name, "simple").
 		exec("ExecStart", rt.kranz(RoleDemand, ServiceKey(s.Name))).
 		// The proxy keeps the idle time, so the next connection is too late to bring it back.
 		set("Restart", "on-failure").
