@@ -101,7 +101,8 @@ func (b *bench) manyRuns(ctx context.Context) error {
 				return err
 			}
 		}
-		if err := pause(ctx, settle); err != nil {
+		// Restarts this quick outrun the log budget, and the runs that wait for it take memory.
+		if err := pause(ctx, 15*settle); err != nil {
 			return err
 		}
 		for _, p := range projects {
