@@ -295,7 +295,7 @@ func (p *Project) awaitRun(ctx context.Context, rt *live.Runtime, key string, ru
 			checked = time.Now()
 			r, err = p.reconcile(ctx, rt, key)
 		}
-		return err == nil && (!r.Live() || r.Run.Number != run), time.Second, err
+		return err == nil && !r.InRun(run), time.Second, err
 	})
 	return r, err
 }

@@ -51,10 +51,9 @@ func (p *Project) armOne(ctx context.Context, rt *live.Runtime, conn *dbusclient
 	socket, service := translate.OnDemand(rt.Site(), s)
 	if err := createPair(ctx, conn, socket, service); err != nil {
 		if held, _ := ports.Inspect(s.OnDemand.Port); len(held) > 0 { // otherwise err says more
-			cause, use := live.PortConflict(held[0]), PortUse{Port: s.OnDemand.Port, Listener: &held[0]}
-			if use.attribute(rt.Home().Runtimes()); use.Service != "" { // the process may be systemd, on its behalf
-				cause.Message = fmt.Sprintf("cannot have port %d: %s in runtime %s holds it", use.Port, use.Service, use.Runtime)
-			}
+			use := PortUse{Port: s.OnDemand.Port, Listener: &held[0]}
+			use.attribute(rt.Home().Runtimes())
+			cause := use.conflict()
 			return Errorf("port_conflict", "%s %s", s.Name, cause.Message).WithHint("Free the port, or change on_demand.port.").
 				With(Details{Service: s.Name, Port: cause.Port, PID: cause.PID, Process: cause.Process})
 		}

@@ -147,7 +147,7 @@ func (p *Project) examinePorts(ctx context.Context, d *Diagnosis, project *confi
 		case rt != nil && use.Runtime == rt.Name, project.Service(name).Supervision == config.Detached:
 			d.add("port", name, OK, "port %d is listening", use.Port)
 		default:
-			d.add("port", name, Warn, "%s", live.PortConflict(*use.Listener).Message)
+			d.add("port", name, Warn, "%s", use.conflict().Message)
 		}
 	}
 }

@@ -63,7 +63,7 @@ func realDirectory(dir string) (string, error) {
 
 // GetService returns a service's definition as it is written in its file.
 func (p *Project) GetService(ctx context.Context, name string) (*ServiceFile, error) {
-	project, _, err := p.ConfigOnDisk(ctx)
+	project, origins, err := p.ConfigOnDisk(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (p *Project) GetService(ctx context.Context, name string) (*ServiceFile, er
 	if err != nil {
 		return nil, err
 	}
-	p.warnIfPatched(ctx, s.Name)
+	p.warnIfPatched(origins, s.Name)
 	data, err := os.ReadFile(s.SourcePath)
 	if err != nil {
 		return nil, err
@@ -125,13 +125,13 @@ func (p *Project) UpdateService(ctx context.Context, name string, definition []b
 	if err != nil {
 		return nil, err
 	}
-	p.warnIfPatched(ctx, name)
+	_, origins, _ := p.ConfigOnDisk(ctx) // it has just loaded
+	p.warnIfPatched(origins, name)
 	return &ServiceFile{Name: name, File: e.path, Revision: e.revision}, nil
 }
 
 // patches lists the fields of a service that an override or `protected` sets, each with its file.
-func (p *Project) patches(ctx context.Context, name string) []string {
-	_, origins, _ := p.ConfigOnDisk(ctx) // the caller has loaded it
+func patches(origins []load.Origin, name string) []string {
 	var fields []string
 	for _, o := range origins {
 		if o.Patches == name {
@@ -141,8 +141,8 @@ func (p *Project) patches(ctx context.Context, name string) []string {
 	return fields
 }
 
-func (p *Project) warnIfPatched(ctx context.Context, name string) {
-	if fields := p.patches(ctx, name); len(fields) > 0 {
+func (p *Project) warnIfPatched(origins []load.Origin, name string) {
+	if fields := patches(origins, name); len(fields) > 0 {
 		p.warnf("an override or `protected` wins over the definition of %s: %s", name, list(fields))
 	}
 }
@@ -159,7 +159,8 @@ func (p *Project) DeleteService(ctx context.Context, name string) (*DeletedServi
 			return "", nil, Errorf("invalid_config", "%s cannot be deleted, because it is needed by %s", name, list(users)).
 				WithHint("Change or delete those first.").With(Details{Choices: users})
 		}
-		if fields := p.patches(ctx, name); len(fields) > 0 {
+		_, origins, _ := p.ConfigOnDisk(ctx) // it has just loaded
+		if fields := patches(origins, name); len(fields) > 0 {
 			return "", nil, Errorf("invalid_config", "%s cannot be deleted, because an override or `protected` sets %s", name, list(fields)).
 				WithHint("Remove its entry there by hand first.")
 		}

@@ -38,7 +38,7 @@ func (p *Project) runInteractive(rt *live.Runtime, a *config.Action, run int, le
 	}
 	_, err = rt.Update(t.Key(), func(r *live.Record) error {
 		switch {
-		case !r.Live() || r.Run.Number != run:
+		case !r.InRun(run):
 			return nil
 		case cmd == nil || cmd.ProcessState == nil:
 			return rt.Fail(r, &state.Cause{Type: state.StartFailed, Message: "could not be started: " + err.Error()})
@@ -73,16 +73,15 @@ func awaitCancel(ctx context.Context, rt *live.Runtime, key string, run int) {
 	_ = rt.TargetBell(key).Await(ctx, func() (bool, time.Duration, error) { // any end of the wait ends the run
 		r := rt.Record(key)
 		// No bell rings when a runtime is cleared by force.
-		return !r.Live() || r.Run.Number != run || r.Stopping, time.Second, nil
+		return !r.InRun(run) || r.Stopping, time.Second, nil
 	})
 }
 
 // cancelInteractive has an interactive run ended by its client, which alone knows its processes.
 func cancelInteractive(ctx context.Context, rt *live.Runtime, seen *live.Record) error {
-	key := seen.Target.Key()
-	same := func(r *live.Record) bool { return r.Live() && r.Run.Number == seen.Run.Number }
+	key, run := seen.Target.Key(), seen.Run.Number
 	if _, err := rt.Update(key, func(r *live.Record) error {
-		r.Stopping = r.Stopping || same(r)
+		r.Stopping = r.Stopping || r.InRun(run)
 		return nil
 	}); err != nil {
 		return err
@@ -92,6 +91,6 @@ func cancelInteractive(ctx context.Context, rt *live.Runtime, seen *live.Record)
 	ctx, cancel := context.WithTimeoutCause(ctx, 5*time.Second, silent)
 	defer cancel()
 	return rt.TargetBell(key).Await(ctx, func() (bool, time.Duration, error) {
-		return !same(rt.Record(key)) || syscall.Kill(seen.ClientPID, 0) != nil, 200 * time.Millisecond, nil
+		return !rt.Record(key).InRun(run) || syscall.Kill(seen.ClientPID, 0) != nil, 200 * time.Millisecond, nil
 	})
 }

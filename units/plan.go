@@ -164,23 +164,23 @@ func (sc *scene) planStart(plan *Plan, r Request) error {
 	plan.start = filter(needed, func(s *service) bool {
 		return sc.startable(s, r.Operation == Start && slices.Contains(chosen, s))
 	})
-	// What runs already has passed its gates, and would not notice a dependency that fails to start.
-	ungated := sc.withDependencies(filter(chosen, (*service).active), r.NoDeps)
-	plan.await = sc.named(sc.union(plan.await, filter(sc.neededReady(plan.start), func(s *service) bool { return slices.Contains(ungated, s) })))
+	plan.await = sc.named(sc.union(plan.await, sc.ungated(plan.start, chosen, r.NoDeps)))
 	plan.Targets = sc.union(chosen, needed)
 	plan.addWaves(sc.startGraph().Waves(plan.Targets))
 	return nil
 }
 
-// neededReady returns those of the services that no dependent merely needs to start or to end.
-func (sc *scene) neededReady(services []*service) []*service {
+// ungated returns the starting services whose failure nothing would notice, because the chosen
+// ones that need them ready run already. It leaves out any that need only start or end.
+func (sc *scene) ungated(starting, chosen []*service, noDeps bool) []*service {
+	needed := sc.withDependencies(filter(chosen, (*service).active), noDeps)
 	lax := map[string]bool{}
 	for _, s := range sc.services {
 		for _, d := range s.def.DependsOn {
 			lax[d.Service] = lax[d.Service] || d.Condition == config.Started || d.Condition == config.Completed
 		}
 	}
-	return filter(services, func(s *service) bool { return !lax[s.name()] })
+	return filter(starting, func(s *service) bool { return slices.Contains(needed, s) && !lax[s.name()] })
 }
 
 func (sc *scene) withDependencies(services []*service, noDeps bool) []*service {

@@ -2,6 +2,7 @@ package units
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -75,6 +76,16 @@ func (u *PortUse) attribute(runtimes []*live.Runtime) {
 			return
 		}
 	}
+}
+
+// conflict is the cause of a start that the holder is in the way of. An on_demand
+// port is held by systemd, so only its attribution tells whose it is.
+func (u *PortUse) conflict() *Cause {
+	cause := live.PortConflict(*u.Listener)
+	if u.Service != "" {
+		cause.Message = fmt.Sprintf("cannot have port %d: %s in runtime %s holds it", u.Port, u.Service, u.Runtime)
+	}
+	return cause
 }
 
 // ServicePort is one port of a service.

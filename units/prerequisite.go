@@ -45,10 +45,11 @@ func (sc *scene) prerequisiteReasons(s *service) []string {
 	for _, entry := range s.def.BeforeStart {
 		a := sc.cfg.Project.Action(entry.Action)
 		invocation, _ := a.Render(entry.Params) // the loader has checked both
-		if entry.Always || sc.rt == nil || !sc.rt.Done(invocationFingerprint(a, invocation)) {
-			for _, reason := range invocation.Confirm {
-				reasons = append(reasons, fmt.Sprintf("%s first runs %s: %s", s.name(), a.ID(), reason))
-			}
+		if invocation.Confirm == nil || !entry.Always && sc.rt != nil && sc.rt.Done(invocationFingerprint(a, invocation)) {
+			continue
+		}
+		for _, reason := range invocation.Confirm {
+			reasons = append(reasons, fmt.Sprintf("%s first runs %s: %s", s.name(), a.ID(), reason))
 		}
 	}
 	return reasons

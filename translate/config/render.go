@@ -71,7 +71,7 @@ func (a *Action) Render(arguments Arguments) (Invocation, error) {
 		b := binding{Param: p, values: values, secret: p.IsSecret(strings.Join(values, " "))}
 		bindings = append(bindings, b)
 		if b.secret {
-			raw = json.RawMessage(`"` + Redacted + `"`)
+			raw = json.RawMessage(redactedJSON)
 		}
 		if inv.Values == nil {
 			inv.Values = Arguments{}

@@ -15,6 +15,8 @@ import (
 // Redacted stands in for a secret wherever a value is shown.
 const Redacted = "[redacted]"
 
+const redactedJSON = `"` + Redacted + `"`
+
 // IsSecret reports whether the value of a variable, header or parameter must not be shown.
 func IsSecret(name, value string) bool {
 	name = strings.ReplaceAll(strings.ToUpper(name), "-", "_")
@@ -108,7 +110,7 @@ func (p *Project) MaskArguments(arguments Arguments) Arguments {
 	for name, raw := range arguments {
 		var value any
 		if json.Unmarshal(raw, &value) == nil && p.Mask(fmt.Sprint(value)) != fmt.Sprint(value) {
-			masked[name] = json.RawMessage(`"` + Redacted + `"`)
+			masked[name] = json.RawMessage(redactedJSON)
 		}
 	}
 	return masked

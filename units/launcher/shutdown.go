@@ -47,15 +47,13 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	ctx, cancel := context.WithTimeout(ctx, how.Timeout)
 	defer cancel()
 
-	asked := "shutdown.command"
+	asked := unix.SignalName(sig)
 	switch {
 	case how.Command != "":
-		err = runShutdownCommand(ctx, rt, spec, r, mainPID)
+		asked, err = "shutdown.command", runShutdownCommand(ctx, rt, spec, r, mainPID)
 	case how.ParentOnly:
-		asked = unix.SignalName(sig)
 		wake(mainPID, sig)
 	default:
-		asked = unix.SignalName(sig)
 		err = signalOnce(rt, mainPID, sig)
 	}
 	if err != nil {

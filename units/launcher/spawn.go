@@ -139,7 +139,7 @@ func Terminal(ctx context.Context, rt *live.Runtime, key string) error {
 		defer cancel()
 		_ = rt.TargetBell(key).Await(ctx, func() (bool, time.Duration, error) { // any end of the wait ends the terminal
 			r := rt.Record(key)
-			current := r.Request != nil && r.Request.Run == run || r.Live() && r.Run.Number == run
+			current := r.Request != nil && r.Request.Run == run || r.InRun(run)
 			return !current, 0, nil
 		})
 	}()

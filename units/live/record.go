@@ -128,6 +128,9 @@ func (r *Record) clone() *Record {
 // Live reports whether a run is in progress.
 func (r *Record) Live() bool { return r.Run != nil && r.Run.Live }
 
+// InRun reports whether the run in progress is this one.
+func (r *Record) InRun(number int) bool { return r.Live() && r.Run.Number == number }
+
 // RestartDue reports whether systemd is about to start the service again.
 func (r *Record) RestartDue() bool { return !r.RestartAt.IsZero() }
 

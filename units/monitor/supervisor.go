@@ -82,7 +82,7 @@ func (s *supervisor) stop() {
 // update changes the record, unless the run is over.
 func (s *supervisor) update(change func(*live.Record)) {
 	_, err := s.rt.Update(s.key, func(r *live.Record) error {
-		if r.Live() && r.Run.Number == s.run {
+		if r.InRun(s.run) {
 			change(r)
 		}
 		return nil
@@ -152,7 +152,7 @@ func (s *supervisor) followLogs(ctx context.Context, project *units.Project, ser
 	}
 
 	<-ctx.Done()
-	if r := s.rt.Record(s.key); r.Live() && r.Run.Number == s.run {
+	if r := s.rt.Record(s.key); r.InRun(s.run) {
 		return nil // it is the monitor that is ending
 	}
 	ctx = context.WithoutCancel(ctx)
