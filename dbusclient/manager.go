@@ -51,6 +51,9 @@ func (m Manager) Environ() []string {
 	return []string{"XDG_RUNTIME_DIR=" + m.RuntimeDir}
 }
 
+// BootLock returns the file that a client locks while it starts or ends an embedded manager.
+func (m Manager) BootLock() string { return m.dir().path("start") }
+
 func (m Manager) busSocket() string { return filepath.Join(m.RuntimeDir, "bus") }
 
 func (m Manager) privateSocket() string {

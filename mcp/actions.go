@@ -7,6 +7,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // namingAction is in the arguments of each tool that concerns one action.
@@ -86,7 +87,7 @@ func actionRunTool() tool {
 		name: "action_run", effect: destroys,
 		description: "Run an action and return its result once it ends. One marked confirm needs a confirmation_token. If this call is cancelled or times out the action goes on: read it with action_result, do not run it again.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
-		outcome, err := c.project.Apply(ctx, units.Request{Operation: units.RunAction, Action: in.Action, Params: in.Params, Token: in.Token})
+		outcome, err := c.project.Apply(ctx, units.Request{Verb: units.RunAction, Action: in.Action, Params: in.Params, Token: in.Token})
 		if err != nil {
 			return nil, err
 		}
@@ -99,7 +100,7 @@ func actionRunTool() tool {
 		case err == nil:
 			return &result{Plan: outcome.Plan, Result: c.bounded(ended)}, ended.Err()
 		case ctx.Err() != nil:
-			return &result{Action: id, Continues: true}, units.Errorf("cancelled", "the request was cancelled, and %s#%d goes on", id, outcome.Run).
+			return &result{Action: id, Continues: true}, fault.New(fault.Cancelled, "the request was cancelled, and %s#%d goes on", id, outcome.Run).
 				WithHint("%s reads it, and action_cancel ends it.", toolCall("action_result", hintArguments{Action: id, Run: outcome.Run, Runtime: c.runtime}))
 		}
 		return &result{Plan: outcome.Plan}, err

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // home is where a call goes when it names no runtime: the pin, or else the launch directory.
@@ -52,7 +53,7 @@ func (h *home) open(ctx context.Context) (*units.Project, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.bound = cmp.Or(h.bound, project.Directory()); h.bound != project.Directory() {
-		return nil, units.Errorf("runtime_pinned", "this server is pinned to %s in %s, and that name now belongs to %s", h.address.Runtime, h.bound, project.Directory()).
+		return nil, fault.New(fault.RuntimePinned, "this server is pinned to %s in %s, and that name now belongs to %s", h.address.Runtime, h.bound, project.Directory()).
 			WithHint("Ask the user to take that runtime down, or to restart this server.")
 	}
 	return project, nil
@@ -62,7 +63,7 @@ func (h *home) open(ctx context.Context) (*units.Project, error) {
 func (h *home) resolve(ctx context.Context, runtime string) (*units.Project, error) {
 	if runtime == "" || runtime == h.address.Runtime && !h.address.Naming {
 		project, err := h.open(ctx)
-		if !h.pinned && (units.HasCode(err, "no_project") || units.HasCode(err, "directory")) {
+		if !h.pinned && (units.HasCode(err, fault.NoProject) || units.HasCode(err, fault.Directory)) {
 			return nil, h.runtimeRequired(ctx)
 		}
 		return project, err
@@ -90,7 +91,7 @@ func (h *home) toCreate(ctx context.Context, directory string) (*units.Project, 
 		return h.client.Open(ctx, units.Address{Directory: cmp.Or(directory, h.address.Directory), FollowSymlinks: h.address.FollowSymlinks})
 	}
 	own, err := h.open(ctx)
-	if units.HasCode(err, "runtime_not_found") {
+	if units.HasCode(err, fault.RuntimeNotFound) {
 		naming := h.address
 		naming.Naming = true
 		own, err = h.client.Open(ctx, naming)
@@ -117,7 +118,7 @@ func (h *home) rootedAt(ctx context.Context, directory string) (*units.Project, 
 	if err == nil && own.Directory() == asked.Directory() {
 		return own, nil
 	}
-	if real, _ := filepath.EvalSymlinks(h.address.Directory); units.HasCode(err, "no_project") && real == asked.Directory() {
+	if real, _ := filepath.EvalSymlinks(h.address.Directory); units.HasCode(err, fault.NoProject) && real == asked.Directory() {
 		return asked, nil
 	}
 	return nil, h.refuse(own, directory, "directory")
@@ -129,7 +130,7 @@ func (h *home) refuse(own *units.Project, asked, argument string) error {
 	if own != nil {
 		pin = "the project in " + own.Directory()
 	}
-	return units.Errorf("runtime_pinned", "this server is pinned to %s, and cannot reach %s", pin, asked).
+	return fault.New(fault.RuntimePinned, "this server is pinned to %s, and cannot reach %s", pin, asked).
 		WithHint("Leave out %s. To reach other projects, the user must register `kranz mcp` with no options.", argument)
 }
 
@@ -138,6 +139,6 @@ func (h *home) runtimeRequired(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return units.Errorf("runtime_required", "there is no project in this server's directory, %s, so the call must name a runtime", h.address.Directory).
-		With(units.Details{Candidates: candidates})
+	return fault.New(fault.RuntimeRequired, "there is no project in this server's directory, %s, so the call must name a runtime", h.address.Directory).
+		With(fault.Facts{Candidates: candidates})
 }

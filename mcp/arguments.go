@@ -13,6 +13,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // scoped is in the arguments of each tool that concerns one runtime.
@@ -35,11 +36,12 @@ func (d *duration) UnmarshalText(text []byte) error {
 	if len(text) == 0 {
 		return nil // some models fill in every field
 	}
-	parsed, err := time.ParseDuration(string(text))
-	if *d = duration(parsed); parsed < 0 {
-		return errors.New("negative duration")
+	parsed, ok := units.ParseDuration(string(text))
+	if !ok {
+		return errors.New("not a duration")
 	}
-	return err
+	*d = duration(parsed)
+	return nil
 }
 
 // decodeArguments fills the struct that into points to. A null counts as left out.
@@ -87,7 +89,7 @@ func (a argument) decode(tool string, raw json.RawMessage, into reflect.Value) e
 		return nil
 	}
 	if a.name == "selectors" {
-		return units.Errorf("selector_required", "%s needs at least one service or tag", tool).
+		return fault.New(fault.SelectorRequired, "%s needs at least one service or tag", tool).
 			WithHint(`Pass selectors, such as ["api"]; graph lists the services.`)
 	}
 	return invalid("%s needs %s", tool, a.name).WithHint("Pass %s as %s: %s.", a.name, a.expected(), s.Description)
@@ -119,8 +121,8 @@ func (a argument) expected() string {
 	}
 }
 
-func invalid(format string, args ...any) *units.Error {
-	return units.Errorf("invalid_arguments", format, args...)
+func invalid(format string, args ...any) *fault.Error {
+	return fault.New(fault.InvalidArguments, format, args...)
 }
 
 // absolute refuses a relative directory: the caller's working directory need not be the server's.
@@ -136,5 +138,5 @@ func confirmed(confirm bool, format string, args ...any) error {
 	if confirm {
 		return nil
 	}
-	return units.Errorf("confirmation_required", format, args...).WithHint(`If the user wants that, repeat the call with "confirm":true.`)
+	return fault.New(fault.ConfirmationRequired, format, args...).WithHint(`If the user wants that, repeat the call with "confirm":true.`)
 }

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"kranz/units"
 )
@@ -59,10 +60,17 @@ func (c *call) join(ctx context.Context, n need) error {
 // enter makes a project the call's, and lists the server among its runtime's clients.
 func (c *call) enter(ctx context.Context, project *units.Project) (err error) {
 	c.project = project
-	if c.session, err = project.Session(ctx); c.session != nil {
+	c.waitForLocks(0)
+	c.session, err = project.Session(ctx)
+	if c.session != nil {
 		project.Attach(ctx)
 	}
 	return err
+}
+
+// waitForLocks bounds the wait for another process's lock, and reports that as progress.
+func (c *call) waitForLocks(limit duration) {
+	c.project.WaitForLocks(time.Duration(limit), c.progress.report)
 }
 
 // refresh notes the generation that a change may have made.
@@ -130,7 +138,7 @@ func (c *call) envelope(data any, err error) envelope {
 	}
 	if c.project != nil {
 		for _, warning := range fit(c, c.project.Warnings(), "warnings") {
-			e.Warnings = append(e.Warnings, c.reword(warning))
+			e.Warnings = append(e.Warnings, c.word(warning))
 		}
 	}
 	e.Warnings = append(e.Warnings, c.warnings...)

@@ -7,6 +7,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // maxMessageText bounds a message or hint, which may quote an argument of any length.
@@ -20,8 +21,10 @@ func (c *call) failure(err error) *units.Error {
 		d = *e.Details
 		e.Details = &d
 	}
-	e.Hint = clip(cmp.Or(c.hint(&e, d), c.reword(e.Hint), "Call doctor to check the project and the host."), maxMessageText)
-	e.Code, e.Message = documentedCode(e.Code, d), clip(e.Message, maxMessageText)
+	hint := cmp.Or(c.hint(&e, d), c.word(e.Hint), "Call doctor to check the project and the host.")
+	e.Hint = fault.Literal(clip(hint, maxMessageText))
+	e.Code = documentedCode(e.Code, d)
+	e.Message = clip(e.Message, maxMessageText)
 	d.Selector = clip(d.Selector, maxMessageText)
 	if d.Candidates != nil {
 		d.Candidates = fit(c, d.Candidates, "candidates")
@@ -33,21 +36,24 @@ func (c *call) failure(err error) *units.Error {
 }
 
 // documentedCode folds the codes that only the command line has into those of the reference.
-func documentedCode(code string, d units.Details) string {
+func documentedCode(code fault.Code, d units.Details) fault.Code {
 	switch code {
-	case "directory", "invalid_runs_query":
-		return "invalid_arguments"
-	case "owner_not_found":
-		return "selector_not_found"
-	case "ambiguous_action":
-		return "selector_ambiguous"
-	case "config_not_found":
-		return config.InvalidConfig
-	case "internal", "runtime_shutdown_timeout":
-		return "operation_failed"
+	case fault.Directory, fault.InvalidRunsQuery:
+		return fault.InvalidArguments
+	case fault.OwnerNotFound:
+		return fault.SelectorNotFound
+	case fault.AmbiguousAction:
+		return fault.SelectorAmbiguous
+	case fault.ConfigNotFound:
+		return fault.InvalidConfig
+	case fault.Internal, fault.RuntimeShutdownTimeout:
+		return fault.OperationFailed
+	}
+	if code == fault.RunNotRetained && d.Run != 0 {
+		return fault.NoRunStreams
 	}
 	if len(d.Faults) > 0 {
-		return config.InvalidConfig
+		return fault.InvalidConfig
 	}
 	return code
 }
@@ -55,36 +61,36 @@ func documentedCode(code string, d units.Details) string {
 // hint returns the hint for the errors whose cure is an argument, or "".
 func (c *call) hint(e *units.Error, d units.Details) string {
 	switch e.Code {
-	case "runtime_required", "runtime_not_found", "ambiguous_runtime":
-		if c.tool == "service_create" && e.Code == "runtime_required" {
+	case fault.RuntimeRequired, fault.RuntimeNotFound, fault.AmbiguousRuntime:
+		if c.tool == "service_create" && e.Code == fault.RuntimeRequired {
 			return "Pass directory, the absolute path of the project, or a runtime from details.candidates."
 		}
 		return c.addressHint(d.Candidates)
-	case "no_project":
+	case fault.NoProject:
 		return "Pass up the directory of a project. Where there is none yet, service_create with directory writes a kranz.yaml."
-	case "directory":
+	case fault.Directory:
 		return "Pass directory as the absolute path of one that exists."
-	case "runtime_conflict":
+	case fault.RuntimeConflict:
 		return "Call runtimes to see what runs there. Only the user can take it down, or change this server's options."
-	case "selector_not_found":
+	case fault.SelectorNotFound:
 		if len(d.AvailableIn) > 0 && !c.home.pinned {
 			return fmt.Sprintf(`Another runtime has it. If you mean that one, repeat the call with "runtime":%q.`, d.AvailableIn[0].Runtime)
 		}
-		if len(d.AvailableIn) > 0 || strings.Contains(e.Hint, "`kranz tags`") {
-			return c.reword("`kranz services` lists the services, their tags and the actions. action_run runs an action.")
+		if len(d.AvailableIn) > 0 {
+			return c.word(fault.Textf("%v lists the services, their tags and the actions.", fault.Try(fault.Services)))
 		}
-	case "group_has_no_stream":
+	case fault.GroupHasNoStream:
 		return `Repeat the call with "with_actions":true, or select one action as OWNER/ACTION.`
-	case "interactive_action":
-		return "Only the user can do that, in a terminal or the TUI. " + e.Hint
-	case "confirmation_required", "confirmation_expired", "confirmation_plan_changed":
+	case fault.InteractiveAction:
+		return "Only the user can do that, in a terminal or the TUI. " + e.Hint.String()
+	case fault.ConfirmationRequired, fault.ConfirmationExpired, fault.ConfirmationPlanChanged:
 		if d.ConfirmationToken != "" {
 			return fmt.Sprintf(`Nothing was done. If details.plan.targets is what the user wants, repeat the call with "confirmation_token":%q.`, d.ConfirmationToken)
 		}
-	case "config_changed":
+	case fault.ConfigChanged:
 		return "Call service_get again, make the change on what it returns, and pass its revision."
-	case config.InvalidConfig, config.DependencyCycle:
-		if e.Hint == "" {
+	case fault.InvalidConfig, fault.DependencyCycle:
+		if e.Hint.IsZero() {
 			return "Correct what details.faults names, then repeat the call."
 		}
 	}
@@ -123,7 +129,7 @@ func (c *call) explanations(all []units.Explanation) []units.Explanation {
 	quoted, long := map[string]bool{}, size(all) > budget/4
 	for i := range all {
 		e := &all[i]
-		e.Hint = c.reword(e.Hint)
+		e.Hint = fault.Literal(c.word(e.Hint))
 		// The services that one culprit blocks would each quote the same lines.
 		if long && quoted[e.LastLinesOf] && len(e.LastLines) > 0 {
 			e.LastLines = []string{"(as quoted above)"}

@@ -7,6 +7,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // operating is in the arguments of start, stop and restart.
@@ -38,8 +39,8 @@ func excluded(include *bool) bool { return include != nil && !*include }
 
 func planTool() tool {
 	type arguments struct {
-		Operation units.Operation `arg:"operation,required" enum:"start,stop,restart,action" help:"The call to plan"`
-		Selectors []string        `arg:"selectors" help:"Service names or tags"`
+		Verb      units.Verb `arg:"operation,required" enum:"start,stop,restart,action" help:"The call to plan"`
+		Selectors []string   `arg:"selectors" help:"Service names or tags"`
 		withDependencies
 		withDependents
 		Action string           `arg:"action" help:"OWNER/ACTION, for operation action"`
@@ -50,8 +51,8 @@ func planTool() tool {
 		name:        "plan",
 		description: "Preview a start, stop, restart or action_run; nothing runs. targets is every service it would touch. If it needs confirmation, pass the confirmation_token to that call, with the same arguments.",
 	}, func(ctx context.Context, c *call, in arguments) (*units.Plan, error) {
-		r := units.Request{Operation: in.Operation, Selectors: in.Selectors}
-		switch in.Operation {
+		r := units.Request{Verb: in.Verb, Selectors: in.Selectors}
+		switch in.Verb {
 		case units.Start:
 			r.NoDeps = excluded(in.Dependencies)
 		case units.Stop, units.Restart:
@@ -60,9 +61,9 @@ func planTool() tool {
 			if in.Action == "" {
 				return nil, invalid("a plan for an action needs action").WithHint("Pass action as OWNER/ACTION; action_list has them.")
 			}
-			r = units.Request{Operation: units.RunAction, Action: in.Action, Params: in.Params}
+			r = units.Request{Verb: units.RunAction, Action: in.Action, Params: in.Params}
 		default:
-			return nil, units.Errorf("invalid_operation", "%q is not an operation", in.Operation).WithHint("Pass operation as start, stop, restart or action.")
+			return nil, fault.New(fault.InvalidOperation, "%q is not an operation", in.Verb).WithHint("Pass operation as start, stop, restart or action.")
 		}
 		return c.project.Plan(ctx, r)
 	})
@@ -117,9 +118,10 @@ type operated struct {
 	Cursor int `json:"cursor"`
 }
 
-func (c *call) operate(ctx context.Context, operation units.Operation, in operating, alone bool, wait duration) (*operated, error) {
+func (c *call) operate(ctx context.Context, operation units.Verb, in operating, alone bool, wait duration) (*operated, error) {
+	c.waitForLocks(wait)
 	outcome, err := c.project.Apply(ctx, units.Request{
-		Operation: operation, Selectors: in.Selectors, NoDeps: alone, Token: in.Token, Progress: c.progress.services,
+		Verb: operation, Selectors: in.Selectors, NoDeps: alone, Token: in.Token, Progress: c.progress.services,
 	})
 	if outcome == nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 const (
@@ -56,11 +57,11 @@ func logsTool() tool {
 		description: "Output of services and actions, oldest first. With only actions selected, their latest run. truncated says that there was more.",
 	}, func(ctx context.Context, c *call, in logsArguments) (*logPage, error) {
 		if in.Tail < 0 || in.Tail > maxTail {
-			return nil, units.Errorf("invalid_log_query", "tail must be from 1 to %d", maxTail).WithHint("Lower tail, and narrow the query with selectors, run or since.")
+			return nil, fault.New(fault.InvalidLogQuery, "tail must be from 1 to %d", maxTail).WithHint("Lower tail, and narrow the query with selectors, run or since.")
 		}
 		since, ok := pointInTime(in.Since)
 		if !ok {
-			return nil, units.Errorf("invalid_log_query", "%q is not a duration or a time", in.Since).WithHint(sinceHint)
+			return nil, fault.New(fault.InvalidLogQuery, "%q is not a duration or a time", in.Since).WithHint(sinceHint)
 		}
 		events := []units.Event{}
 		page, err := c.project.Logs(ctx, units.LogQuery{
@@ -89,13 +90,10 @@ func logsTool() tool {
 
 const sinceHint = `Pass since as a duration such as "5m", or a time such as "2026-01-02T15:04:05Z".`
 
-// pointInTime reads a duration before now or an RFC 3339 time. Nothing gives the zero time.
+// pointInTime gives the zero time for an argument that was left out.
 func pointInTime(text string) (t time.Time, ok bool) {
-	if ago, err := time.ParseDuration(text); err == nil {
-		return time.Now().Add(-ago), ago >= 0
-	}
-	t, err := time.Parse(time.RFC3339, text)
-	return t, err == nil || text == ""
+	t, ok = units.ParseTime(text)
+	return t, ok || text == ""
 }
 
 func windowOf(events []units.Event) logWindow {

@@ -44,8 +44,9 @@ func (b *bridge) addResources(s *server.MCPServer) {
 			if runtime, ok := request.Params.Arguments["runtime"].([]string); ok {
 				arguments, _ = encode(hintArguments{Runtime: strings.Join(runtime, ",")}) // a string always encodes
 			}
-			c := &call{bridge: b}
-			text, err := encode(c.envelope(r.run(ctx, c, arguments)))
+			c := &call{bridge: b, progress: newProgress(b.transport, nil)}
+			data, err := r.run(ctx, c, arguments)
+			text, _, err := c.answer(ctx, data, err, mcp.MethodResourcesRead, forwardedRead{request.Params.URI})
 			return []mcp.ResourceContents{mcp.TextResourceContents{URI: request.Params.URI, MIMEType: mimeType, Text: string(text)}}, err
 		}
 		s.AddResource(mcp.NewResource(scheme+r.name, r.name, mcp.WithResourceDescription(r.description), mcp.WithMIMEType(mimeType)), read)

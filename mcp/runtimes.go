@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 type runtimeList struct {
@@ -71,6 +72,7 @@ func upTool() tool {
 			return nil, err
 		}
 		c.project = project
+		c.waitForLocks(0)
 		session, created, err := project.Create(ctx)
 		if err != nil {
 			return nil, err
@@ -103,7 +105,7 @@ func downTool() tool {
 		description: "Stop every service of a runtime and end it. Works only on one that this server created with up; in any other, use stop.",
 	}, func(ctx context.Context, c *call, in downArguments) (*result, error) {
 		if !c.session.Owned {
-			return nil, units.Errorf("not_owned", "runtime %s was not created by this server, and others may be using it", c.session.Name).
+			return nil, fault.New(fault.NotOwned, "runtime %s was not created by this server, and others may be using it", c.session.Name).
 				WithHint("Leave it up. stop with selectors stops single services; only the user should run `kranz down`.")
 		}
 		if err := confirmed(in.Confirm, "down stops every service of %s", c.session.Name); err != nil {

@@ -25,6 +25,8 @@ type Options struct {
 	// Label tells this server apart in the list of a runtime's clients.
 	Label   string
 	Version string
+	// CommandLine is the arguments that started this server. A runtime's own copy of kranz is started with the same.
+	CommandLine []string
 }
 
 const instructions = `kranz runs the developer's local services and actions. You share them with the developer and other agents, and they outlive this connection.
@@ -34,18 +36,22 @@ why says what is wrong in one call. Prefer a declared action (action_list) to yo
 
 // bridge is what the calls of one connection share.
 type bridge struct {
-	client    *units.Client
-	home      *home
-	tools     []tool
-	transport *transport
+	client      *units.Client
+	home        *home
+	tools       []tool
+	transport   *transport
+	commandLine []string
 }
 
 // Serve answers the requests on in until it closes or ctx ends. Diagnostics go to errOut.
 func Serve(ctx context.Context, o Options, in io.Reader, out, errOut io.Writer) error {
-	client := units.New(units.Options{Surface: units.MCP, Label: cmp.Or(o.Label, "Kranz MCP"), Version: o.Version})
+	client := units.New(units.Options{
+		Surface: units.MCP, Label: cmp.Or(o.Label, "Kranz MCP"), Version: o.Version,
+		Policy: units.Policy{JoinsOnly: true, Tokens: true, ConfirmsStops: true},
+	})
 	defer client.Close()
 	b := &bridge{
-		client: client, home: newHome(ctx, client, o.Address),
+		client: client, home: newHome(ctx, client, o.Address), commandLine: o.CommandLine,
 		tools:     slices.DeleteFunc(allTools(), func(t tool) bool { return o.ReadOnly && t.effect != reads }),
 		transport: &transport{out: out, log: log.New(errOut, "kranz mcp: ", 0)},
 	}

@@ -88,7 +88,7 @@ func (b *bridge) handler(t tool) server.ToolHandlerFunc {
 		c := &call{bridge: b, tool: t.name, progress: newProgress(b.transport, request.Params.Meta)}
 		defer c.progress.stop()
 		data, err := t.run(ctx, c, request.Params.RawArguments)
-		text, encodeErr := encode(c.envelope(data, err))
-		return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(text))}, RawStructuredContent: text, IsError: err != nil}, encodeErr
+		text, failed, err := c.answer(ctx, data, err, mcp.MethodToolsCall, forwardedCall{t.name, request.Params.RawArguments, request.Params.Meta})
+		return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(text))}, RawStructuredContent: text, IsError: failed}, err
 	}
 }

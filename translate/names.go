@@ -3,7 +3,9 @@ package translate
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
+	"path"
 	"strconv"
 	"strings"
 )
@@ -20,10 +22,10 @@ func Slice(runtime string) string {
 	return "kranz-" + escape(runtime, "-") + ".slice"
 }
 
-// Gate names the empty slice that a service's dependents are ordered after.
-// Dashes are escaped because they nest slices: the gate of db-init would
-// otherwise be a child of the gate of db, and stop with it.
-func Gate(runtime, service string) string {
+// OrderSlice names the empty slice that a service's dependents are ordered after.
+// Dashes are escaped because they nest slices: that of db-init would
+// otherwise be a child of that of db, and stop with it.
+func OrderSlice(runtime, service string) string {
 	return "kranz-" + escape(runtime, "-") + "-" + escape(service, "-") + ".slice"
 }
 
@@ -39,8 +41,8 @@ func MonitorUnit(runtime string) string {
 	return "kranz-" + runtime + ":monitor.service"
 }
 
-// monitorGate is to the monitor what Gate is to a service.
-func monitorGate(runtime string) string {
+// monitorOrderSlice is to the monitor what OrderSlice is to a service.
+func monitorOrderSlice(runtime string) string {
 	return "kranz-" + escape(runtime, "-") + "-:monitor.slice"
 }
 
@@ -50,9 +52,21 @@ func HelperUnit(runtime string, role Role, subject, suffix string) string {
 	return "kranz-" + runtime + ":" + string(role) + "@" + escape(subject, "") + suffix
 }
 
-// IsHelper reports whether a unit plays this role in the runtime.
-func IsHelper(unit, runtime string, role Role) bool {
-	return strings.HasPrefix(unit, HelperUnit(runtime, role, "", ""))
+// ParseUnit returns the role and the subject of a runtime's unit: a service's name
+// or an action's id. The role of a service's own unit is RoleLaunch. A subject that
+// was too long for the unit's name comes back as it was cut.
+func ParseUnit(runtime, unit string) (role Role, subject string, ok bool) {
+	prefix, instance, ok := strings.Cut(unit, "@")
+	instance = strings.TrimSuffix(instance, path.Ext(instance))
+	role = RoleLaunch
+	if prefix != "kranz-"+runtime {
+		name, helper := strings.CutPrefix(prefix, "kranz-"+runtime+":")
+		role = Role(name)
+		ok = ok && helper
+	}
+	instance, _, _ = strings.Cut(instance, ":")
+	subject, err := strconv.Unquote(`"` + instance + `"`)
+	return role, subject, ok && err == nil
 }
 
 // JobUnit names a unit that runs once. What a job leaves running pins its
@@ -61,7 +75,7 @@ func JobUnit(runtime string, role Role, subject string, serial int) string {
 	return HelperUnit(runtime, role, subject, ":"+strconv.Itoa(serial)+".service")
 }
 
-// Patterns returns globs that match a runtime's slice and its units, gates aside.
+// Patterns returns globs that match a runtime's slice and its units, ordering slices aside.
 func Patterns(runtime string) []string {
 	return []string{Literal(Slice(runtime)), "kranz-" + runtime + "@*", "kranz-" + runtime + ":*"}
 }
@@ -100,6 +114,15 @@ func escape(text, also string) string {
 func Digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:8])
+}
+
+// Fingerprint returns a digest of the JSON form of plain data.
+func Fingerprint(values ...any) string {
+	data, err := json.Marshal(values)
+	if err != nil {
+		panic(err) // only plain data is passed
+	}
+	return Digest(string(data))
 }
 
 // ServiceKey is what stands for a service's name in paths and command lines.

@@ -36,7 +36,7 @@ type subject struct{ runtime, name string }
 // units returns the names that are this subject's alone.
 func (s subject) units() []string {
 	return []string{
-		Gate(s.runtime, s.name), ServiceUnit(s.runtime, s.name),
+		OrderSlice(s.runtime, s.name), ServiceUnit(s.runtime, s.name),
 		HelperUnit(s.runtime, RoleSchedule, s.name, ".service"), HelperUnit(s.runtime, RoleDemand, s.name, ".socket"),
 		JobUnit(s.runtime, RoleAction, s.name, 1), JobUnit(s.runtime, RoleAction, s.name, 11),
 		JobUnit(s.runtime, RoleTerminal, s.name, math.MaxInt),
@@ -68,7 +68,7 @@ func checkNames(fatalf func(format string, args ...any), a, b subject) {
 			fatalf("%q stands for two things, given %q and %q", name, a, b)
 		}
 	}
-	if slice, gate := Slice(a.runtime), Gate(a.runtime, a.name); parentOf(slice) != RootSlice || parentOf(gate) != slice {
+	if slice, gate := Slice(a.runtime), OrderSlice(a.runtime, a.name); parentOf(slice) != RootSlice || parentOf(gate) != slice {
 		fatalf("%s and %s nest wrongly", slice, gate)
 	}
 	for _, name := range append(a.units()[1:], Slice(a.runtime), MonitorUnit(a.runtime)) {

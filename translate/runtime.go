@@ -2,11 +2,15 @@ package translate
 
 import (
 	"path/filepath"
+	"syscall"
 	"time"
 )
 
 // revival is how soon systemd brings back a process of ours that was killed.
 const revival = 50 * time.Millisecond
+
+// MonitorWatchdog is how long a monitor may give no sign of life before systemd replaces it.
+const MonitorWatchdog = 5 * time.Second
 
 // Root returns the parent slice of all runtimes, which leaves with the last of them.
 func Root() Unit {
@@ -22,13 +26,18 @@ func Monitor(rt Runtime, shared ...Unit) Unit {
 	}
 	return b.
 		exec("ExecStart", rt.kranz(RoleMonitor)).
-		units("Wants", monitorGate(rt.Name)).
-		units("Before", monitorGate(rt.Name)).
+		units("Wants", monitorOrderSlice(rt.Name)).
+		units("Before", monitorOrderSlice(rt.Name)).
 		set("Restart", "always").
 		duration("RestartUSec", revival).
 		duration("TimeoutStopUSec", 15*time.Second).
 		// Two FIFOs for each run in progress; the store outlasts the monitor.
 		set("FileDescriptorStoreMax", uint32(8192)).
+		// systemd applies the soft limit, 1,024 by default, before it hands the store back.
+		set("LimitNOFILE", uint64(1<<16)).
+		// No other signal ends a process that is suspended.
+		duration("WatchdogUSec", MonitorWatchdog).
+		set("WatchdogSignal", int32(syscall.SIGKILL)).
 		set("OOMPolicy", "continue").
 		set("SyslogIdentifier", "kranz").
 		forget().Unit

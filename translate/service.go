@@ -43,9 +43,9 @@ func (rt Runtime) newLaunched(name, description string, role Role, key string) *
 	return rt.newService(name, description, "notify").
 		exec("ExecStart", rt.kranz(role, key)).
 		set("TimeoutStartUSec", infinity).
-		// The monitor stops last, so that it relays the last lines. Its gate is named,
+		// The monitor stops last, so that it relays the last lines. Its ordering slice is named,
 		// or a job that leaves a process behind would keep the next runtime from having one.
-		units("After", monitorGate(rt.Name)).
+		units("After", monitorOrderSlice(rt.Name)).
 		likeAShell().
 		silent()
 }
@@ -55,18 +55,18 @@ func (b *builder) likeAShell() *builder {
 	return b.set("IgnoreSIGPIPE", false).set("OOMPolicy", "continue")
 }
 
-// order places a service among the others. Dependents name its gate and never
+// order places a service among the others. Dependents name its ordering slice and never
 // the service, since a unit that a live unit names cannot be redefined.
 func (b *builder) order(rt Runtime, s *config.Service, order Ordering) *builder {
 	if order.Needed {
-		b.units("Wants", Gate(rt.Name, s.Name)).units("Before", Gate(rt.Name, s.Name))
+		b.units("Wants", OrderSlice(rt.Name, s.Name)).units("Before", OrderSlice(rt.Name, s.Name))
 	}
 	if len(order.After) > 0 {
-		gates := make([]string, len(order.After))
+		slices := make([]string, len(order.After))
 		for i, name := range order.After {
-			gates[i] = Gate(rt.Name, name)
+			slices[i] = OrderSlice(rt.Name, name)
 		}
-		b.units("After", gates...)
+		b.units("After", slices...)
 	}
 	return b
 }

@@ -31,7 +31,7 @@ func (s *session) runAction(action *units.Action, params config.Arguments) {
 	if action.Interactive {
 		carryOut = s.interact
 	}
-	s.request(units.Request{Operation: units.RunAction, Action: action.ID, Params: params}, carryOut)
+	s.request(units.Request{Verb: units.RunAction, Action: action.ID, Params: params}, carryOut)
 }
 
 // formSheet asks for an action's parameters, and shows the command that they make.

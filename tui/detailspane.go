@@ -210,7 +210,7 @@ func describePorts(s *units.Service) string {
 		}
 	}
 	var words []string
-	for _, port := range model.Ports(s) {
+	for _, port := range s.Ports() {
 		words = append(words, fmt.Sprint(port)+origins[port])
 	}
 	return strings.Join(words, ", ")
@@ -272,7 +272,7 @@ func (p *detailsPane) describeAction(f *facts, action *units.Action) {
 		state = state.Add(a.look.Normal, fmt.Sprintf("  run #%d at %s", result.Run, clock(result.StartedAt)))
 	}
 	if !result.FinishedAt.IsZero() {
-		state = state.Add(a.look.Normal, ", took "+took(result.Duration))
+		state = state.Add(a.look.Normal, ", took "+units.FormatDuration(result.Duration))
 	}
 	f.add("State", state)
 	f.add("Why", text.New(a.toneOf(string(result.Status)), result.Error))

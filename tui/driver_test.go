@@ -12,6 +12,7 @@ import (
 	"kranz/contrib/harness"
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -55,9 +56,9 @@ func openOn(t *testing.T, services string) (*driver, *harness.Project) {
 
 func openIn(t *testing.T, dir string) *driver {
 	t.Helper()
-	client := units.New(units.Options{Surface: units.TUI})
+	client := newClient("test")
 	project, err := client.Open(t.Context(), units.Address{Directory: dir})
-	if err != nil && !units.HasCode(err, "no_project") {
+	if err != nil && !units.HasCode(err, fault.NoProject) {
 		t.Fatal(err)
 	} else if err != nil {
 		project = nil

@@ -12,8 +12,7 @@ import (
 )
 
 // lend gives the terminal to use, and takes it back when that returns.
-func (s *session) lend(greeting string, use func(units.Terminal) error) {
-	a := s.app
+func (a *app) lend(greeting string, use func(units.Terminal) error) {
 	a.lent.Store(true)
 	defer a.lent.Store(false)
 	var err error
@@ -28,7 +27,7 @@ func (s *session) lend(greeting string, use func(units.Terminal) error) {
 
 // interact runs an interactive action. Its output is in no log, so it stays up until Enter.
 func (s *session) interact(r units.Request) {
-	s.lend("Running "+r.Action, func(t units.Terminal) error {
+	s.app.lend("Running "+r.Action, func(t units.Terminal) error {
 		r.Terminal = &t
 		outcome, err := s.project.Apply(s.ctx, r)
 		if err != nil {
@@ -53,7 +52,7 @@ func (s *session) interact(r units.Request) {
 }
 
 func (s *session) connect(name string) {
-	s.lend("Connected to "+name+". Ctrl+] returns to kranz.", func(t units.Terminal) error {
+	s.app.lend("Connected to "+name+". Ctrl+] returns to kranz.", func(t units.Terminal) error {
 		ended, err := s.project.Connect(s.ctx, name, t)
 		if ended {
 			s.app.say(name + " has ended.")
@@ -63,13 +62,29 @@ func (s *session) connect(name string) {
 }
 
 func (s *session) shell() {
-	s.lend("Exit this shell to return to kranz.", func(t units.Terminal) error {
+	s.app.lend("Exit this shell to return to kranz.", func(t units.Terminal) error {
 		cmd := exec.Command(cmp.Or(os.Getenv("SHELL"), "/bin/sh"))
-		cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.project.Directory(), t.In, t.Out, t.Err
-		err := cmd.Run()
-		if _, exited := errors.AsType[*exec.ExitError](err); exited {
-			return nil // that is only the status of the user's last command
-		}
-		return err
+		cmd.Dir = s.project.Directory()
+		return runOn(t, cmd)
 	})
+}
+
+// handOver shows a runtime of another build in that build's interface, until the user quits it.
+func (a *app) handOver(other *units.OtherBuild) {
+	a.lend(other.Notice()+".", func(t units.Terminal) error {
+		return runOn(t, exec.Command(other.Program, "attach", "--project", other.ID))
+	})
+	a.warn(other.Notice())
+}
+
+// runOn runs a program that tells the user of its own failures, so that its exit code is no error.
+func runOn(t units.Terminal, cmd *exec.Cmd) error {
+	cmd.Stdin = t.In
+	cmd.Stdout = t.Out
+	cmd.Stderr = t.Err
+	err := cmd.Run()
+	if _, exited := errors.AsType[*exec.ExitError](err); exited {
+		return nil
+	}
+	return err
 }

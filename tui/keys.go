@@ -31,10 +31,10 @@ func (a *app) focused() model.Row { return a.session.roster.Focused() }
 func (a *app) serviceKeys() []binding {
 	hasTargets := func() bool { return len(a.session.roster.Targets()) > 0 }
 	hasServices := func() bool { return len(a.focused().Services) > 0 }
-	operate := func(op units.Operation, noDeps bool) func() {
+	operate := func(op units.Verb, noDeps bool) func() {
 		return func() { a.session.operate(op, a.session.roster.Targets(), noDeps) }
 	}
-	onAll := func(op units.Operation, that func([]*units.Service) []*units.Service) func() {
+	onAll := func(op units.Verb, that func([]*units.Service) []*units.Service) func() {
 		return func() { a.session.operate(op, that(a.session.roster.Services()), false) }
 	}
 	return []binding{

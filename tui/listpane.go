@@ -122,7 +122,7 @@ func (p *listPane) columns(width int) listColumns {
 		if row.Kind != model.ServiceRow {
 			continue
 		}
-		if ports := model.Ports(row.Services[0]); len(ports) > 0 {
+		if ports := row.Services[0].Ports(); len(ports) > 0 {
 			w.ports = max(w.ports, len(portList(ports))+gap, len("PORTS")+gap)
 		}
 		if restarts := row.Services[0].State.RestartCount; restarts > 0 {
@@ -195,7 +195,7 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 	if s.State.Live || s.State.Phase == units.PhaseIdle {
 		portStyle = a.look.Normal
 	}
-	line = line.Then(a.badge(phaseOf(s)).Left(w.phase)).Then(text.New(portStyle, portList(model.Ports(s))).Clip(w.ports - 1).Left(w.ports)).
+	line = line.Then(a.badge(phaseOf(s)).Left(w.phase)).Then(text.New(portStyle, portList(s.Ports())).Clip(w.ports - 1).Left(w.ports)).
 		Then(restarts.Left(w.restarts))
 	if summary := reason(s); summary != "" {
 		return line.Then(text.Join(text.Space(2), text.New(a.toneOf(phaseOf(s)), summary), p.unreadCount(s.Name)))

@@ -67,8 +67,8 @@ func (a *app) fail(err error) {
 	a.notice.clear()
 	a.open(&sheet{title: "Error", alarm: true, body: func(width int) []text.Line {
 		lines := text.Paragraphs(a.look.Normal, strings.TrimSpace(e.Message), min(width, proseWidth))
-		if e.Hint != "" {
-			lines = slices.Concat(lines, []text.Line{nil}, text.Paragraphs(a.look.Muted, e.Hint, min(width, proseWidth)))
+		if !e.Hint.IsZero() {
+			lines = slices.Concat(lines, []text.Line{nil}, text.Paragraphs(a.look.Muted, e.Hint.String(), min(width, proseWidth)))
 		}
 		return lines
 	}})

@@ -9,6 +9,7 @@ import (
 	"kranz/tui/model"
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // toggle starts or stops the targets, or runs or cancels the focused action.
@@ -38,12 +39,12 @@ func (s *session) toggleWord() string {
 	return ""
 }
 
-func (s *session) operate(op units.Operation, services []*units.Service, noDeps bool) {
+func (s *session) operate(op units.Verb, services []*units.Service, noDeps bool) {
 	if len(services) == 0 {
 		s.app.say("Nothing is running.")
 		return
 	}
-	s.request(units.Request{Operation: op, Selectors: model.Names(services), NoDeps: noDeps}, s.apply)
+	s.request(units.Request{Verb: op, Selectors: model.Names(services), NoDeps: noDeps}, s.apply)
 }
 
 // request plans, asks if the plan needs that, and passes on the request with the approval of exactly that plan.
@@ -53,8 +54,8 @@ func (s *session) request(r units.Request, carryOut func(units.Request)) {
 			carryOut(r)
 			return
 		}
-		verb, subject := string(r.Operation), naming(r.Selectors)
-		if r.Operation == units.RunAction {
+		verb, subject := string(r.Verb), naming(r.Selectors)
+		if r.Verb == units.RunAction {
 			verb, subject = "run", r.Action
 		}
 		s.app.confirm(strings.ToUpper(verb[:1])+verb[1:]+" "+subject+"?", verb, s.describePlan(plan), func() { carryOut(r) })
@@ -73,7 +74,7 @@ func (s *session) describePlan(plan *units.Plan) func(int) []text.Line {
 	}
 	return func(width int) []text.Line {
 		f := &facts{muted: s.app.look.Muted, width: width}
-		if plan.Operation == units.RunAction {
+		if plan.Verb == units.RunAction {
 			f.text("Command", plan.CommandPreview)
 		} else {
 			f.text("Services", strings.Join(asked, ", "))
@@ -93,7 +94,7 @@ func (s *session) apply(r units.Request) {
 	perform(s, func() (stale bool, err error) {
 		defer s.app.applying.Done()
 		outcome, err := s.project.Apply(context.WithoutCancel(s.ctx), r)
-		if units.HasCode(err, "confirmation_plan_changed") || units.HasCode(err, "confirmation_expired") {
+		if units.HasCode(err, fault.ConfirmationPlanChanged) || units.HasCode(err, fault.ConfirmationExpired) {
 			return true, nil
 		} else if err == nil && len(outcome.Started) > 0 {
 			linger = s.project.Linger()

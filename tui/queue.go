@@ -98,7 +98,7 @@ func perform[T any](s *session, work func() (T, error), done func(T)) {
 		} else {
 			done(value)
 		}
-		s.app.warn(s.project.Warnings()...)
+		s.showWarnings()
 	})
 }
 

@@ -91,7 +91,7 @@ func (a *app) runCells(r units.Run) []text.Line {
 		word = string(units.PhaseCompleted)
 	}
 	if !r.FinishedAt.IsZero() {
-		length = took(r.FinishedAt.Sub(r.StartedAt))
+		length = units.FormatDuration(r.FinishedAt.Sub(r.StartedAt))
 	}
 	by := strings.TrimSpace(fmt.Sprint(r.Surface, " ", r.ClientLabel)) + ": " + strings.ReplaceAll(string(r.StartReason), "_", " ")
 	return []text.Line{

@@ -2,12 +2,14 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // showRuntimes lists the live runtimes. With none on show, closing it quits.
@@ -16,7 +18,13 @@ func (a *app) showRuntimes() {
 	s := &sheet{title: "Runtimes", choices: func() (int, int) { return 1, len(listed) }}
 	s.buttons = []binding{button("Enter", "open", func() {
 		address := units.Address{Runtime: listed[s.cursor].ID}
-		fetch(s.ctx, a.queue, func() (*units.Project, error) { return a.client.Open(s.ctx, address) }, a.attachUnless)
+		fetch(s.ctx, a.queue, func() (*units.Project, error) {
+			project, err := a.client.Open(s.ctx, address)
+			if err == nil {
+				err = project.CheckBuild(s.ctx)
+			}
+			return project, err
+		}, a.attachUnless)
 	}).only(func() bool { return len(listed) > 0 })}
 	if s.modal = a.session == nil && a.topSheet() == nil; s.modal {
 		s.buttons = append(s.buttons, button("q Esc", "quit", a.quit))
@@ -47,9 +55,13 @@ func (a *app) showRuntimes() {
 }
 
 func (a *app) attachUnless(project *units.Project, err error) {
-	if err != nil {
+	other, otherBuild := errors.AsType[*units.OtherBuild](err)
+	switch {
+	case otherBuild:
+		a.handOver(other)
+	case err != nil:
 		a.fail(err)
-	} else {
+	default:
 		a.attach(project)
 	}
 }
@@ -59,7 +71,7 @@ func (a *app) attachUnless(project *units.Project, err error) {
 func (s *session) showGone(reason error) {
 	a, project := s.app, s.project
 	message := "The runtime has ended."
-	if !units.HasCode(reason, "runtime_not_found") {
+	if !units.HasCode(reason, fault.RuntimeNotFound) {
 		message = "The runtime cannot be shown: " + units.Explain(reason).Message + "."
 	}
 	var former string

@@ -47,6 +47,7 @@ func (a *app) attach(project *units.Project) {
 	s.ctx, s.close = context.WithCancel(a.ctx)
 	s.list.session, s.details.session, s.logs = s, s, &logPane{session: s}
 	a.session = s
+	project.WaitForLocks(0, func(message string) { a.queue.post(s.ctx, func() { a.warn(message) }) })
 	go s.watch()
 	go s.measure()
 }
@@ -101,7 +102,13 @@ func (s *session) remark() {
 			s.app.warn(d.Message)
 		}
 	}
-	s.app.warn(s.project.Warnings()...)
+	s.showWarnings()
+}
+
+func (s *session) showWarnings() {
+	for _, warning := range s.project.Warnings() {
+		s.app.warn(warning.String())
+	}
 }
 
 func (s *session) settle() {

@@ -7,11 +7,13 @@ package tui
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // Options say what the interface opens.
@@ -24,7 +26,7 @@ type Options struct {
 
 // Run shows the interface until the user leaves it or ctx ends. It stops nothing.
 func Run(ctx context.Context, o Options) error {
-	client := units.New(units.Options{Surface: units.TUI, Version: o.Version})
+	client := newClient(o.Version)
 	defer client.Close()
 	project, err := open(ctx, client, o)
 	if err != nil {
@@ -32,7 +34,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	screen, err := openScreen()
 	if err != nil {
-		return units.Errorf("operation_failed", "cannot use this terminal: %v", err).WithHint("Check $TERM, or use `kranz status` and `kranz logs`.")
+		return fault.New(fault.OperationFailed, "cannot use this terminal: %v", err).WithHint("Check $TERM, or use `kranz status` and `kranz logs`.")
 	}
 
 	a := newApp(context.WithoutCancel(ctx), client, screen)
@@ -43,11 +45,18 @@ func Run(ctx context.Context, o Options) error {
 	return a.run(project)
 }
 
+func newClient(version string) *units.Client {
+	return units.New(units.Options{Surface: units.TUI, Version: version, Policy: units.Policy{Tokens: true}})
+}
+
 // open returns the project to show, with its runtime live, or nil outside any project.
 func open(ctx context.Context, client *units.Client, o Options) (*units.Project, error) {
 	project, err := client.Open(ctx, o.Address)
+	if err == nil {
+		project.WaitForLocks(0, func(message string) { fmt.Fprintln(os.Stderr, "Kranz:", units.Plain(message)) })
+	}
 	switch {
-	case units.HasCode(err, "no_project") && !o.Attach:
+	case units.HasCode(err, fault.NoProject) && !o.Attach:
 		return nil, nil
 	case err != nil:
 		return nil, err

@@ -12,8 +12,9 @@ import (
 	"kranz/dbusclient"
 	"kranz/translate/config"
 	"kranz/translate/load"
+	"kranz/units/fault"
+	"kranz/units/history"
 	"kranz/units/live"
-	"kranz/units/state"
 )
 
 // Address says which project is meant, as the global options do.
@@ -39,7 +40,7 @@ func (c *Client) Open(ctx context.Context, a Address) (*Project, error) {
 		p, err := c.openDirectory(a, runtimes)
 		if err == nil {
 			return p, p.name(a.Runtime, runtimes)
-		} else if !HasCode(err, "no_project") {
+		} else if !HasCode(err, fault.NoProject) {
 			return nil, err
 		}
 	}
@@ -71,27 +72,28 @@ func (c *Client) openDirectory(a Address, runtimes []*live.Runtime) (*Project, e
 	}
 	p := c.newProject("", a.files(base))
 	if info, err := os.Stat(base); errors.Is(err, fs.ErrNotExist) {
-		if p.directory = p.formerCheckout(base, runtimes); p.directory != "" {
+		p.directory = formerCheckout(p.store(), base, runtimes)
+		if p.directory != "" {
 			return p, nil
 		}
-		return nil, Errorf("directory", "the directory %s does not exist", base).WithHint("`kranz ps` lists the live runtimes; -p NAME reaches one from anywhere.")
+		return nil, fault.New(fault.Directory, "the directory %s does not exist", base).WithHint("%v lists the live runtimes; -p NAME reaches one from anywhere.", fault.Try(fault.Runtimes))
 	} else if err != nil || !info.IsDir() {
-		return nil, Errorf("directory", "%s is not a directory that can be read", base).WithHint("-C takes a directory, and -f a file.")
+		return nil, fault.New(fault.Directory, "%s is not a directory that can be read", base).WithHint("-C takes a directory, and -f a file.")
 	}
 
 	if len(a.Configs) > 0 {
 		p.directory, err = load.RootDirectory(load.Options{Directory: base, Paths: a.Configs, FollowSymlinks: a.FollowSymlinks})
 		dir, _ := filepath.EvalSymlinks(filepath.Dir(p.files.Configs[0]))
-		if rt := rootedAt(runtimes, dir); err != nil && rt != nil && p.agrees(rt) == nil {
+		if rt := rootedAt(runtimes, dir); err != nil && rt != nil && (rt.OtherBuild() || p.agrees(rt) == nil) {
 			p.directory, err = dir, nil // the file is gone, and its runtime is not
 		}
 		return p, err
 	}
 	found, err := load.Discover(base, func(dir string) bool { return rootedAt(runtimes, dir) != nil })
-	if HasCode(err, "no_project") {
+	if HasCode(err, fault.NoProject) {
 		// With its file gone, a checkout still has its history.
-		real, _ := filepath.EvalSymlinks(base)
-		if p.directory = real; p.profile().Directory != "" {
+		p.directory, _ = filepath.EvalSymlinks(base)
+		if p.profile().Directory != "" {
 			return p, nil
 		}
 	}
@@ -105,12 +107,12 @@ func absolute(dir string) (string, error) {
 	if pwd := os.Getenv("PWD"); err != nil && filepath.IsAbs(pwd) {
 		return filepath.Join(pwd, dir), nil
 	} else if err != nil {
-		return "", Errorf("directory", "the working directory is gone").WithHint("Name a runtime with -p, or a directory with -C.")
+		return "", fault.New(fault.Directory, "the working directory is gone").WithHint("Name a runtime with -p, or a directory with -C.")
 	}
 	return path, nil
 }
 
-func (a Address) files(base string) state.Files {
+func (a Address) files(base string) history.Files {
 	resolve := func(paths []string) (all []string) {
 		for _, path := range paths {
 			if !filepath.IsAbs(path) {
@@ -120,14 +122,14 @@ func (a Address) files(base string) state.Files {
 		}
 		return all
 	}
-	return state.Files{Configs: resolve(a.Configs), Overrides: resolve(a.Overrides), FollowSymlinks: a.FollowSymlinks}
+	return history.Files{Configs: resolve(a.Configs), Overrides: resolve(a.Overrides), FollowSymlinks: a.FollowSymlinks}
 }
 
 // formerCheckout returns the deleted checkout that a deleted directory was in.
 // One that still exists does not count: the directory may have been a project of its own.
-func (p *Project) formerCheckout(deleted string, runtimes []*live.Runtime) string {
+func formerCheckout(store history.Store, deleted string, runtimes []*live.Runtime) string {
 	for dir := realAsFarAsItExists(deleted); missing(dir); dir = filepath.Dir(dir) {
-		if profile, _ := p.store().Checkout(dir).Profile(); profile.Directory != "" || rootedAt(runtimes, dir) != nil {
+		if profile, _ := store.Checkout(dir).Profile(); profile.Directory != "" || rootedAt(runtimes, dir) != nil {
 			return dir
 		}
 	}
@@ -157,7 +159,7 @@ func (p *Project) name(name string, runtimes []*live.Runtime) error {
 	case config.ValidRuntimeName(name):
 		p.wantedName = name
 	default:
-		return Errorf("invalid_arguments", "%q cannot be a runtime name", name).
+		return fault.New(fault.InvalidArguments, "%q cannot be a runtime name", name).
 			WithHint("Use up to 63 lower-case letters, digits, dots, dashes and underscores, such as %q.", config.Slug(name))
 	}
 	return nil
@@ -175,8 +177,8 @@ func pick(runtimes []*live.Runtime, wanted string) (*live.Runtime, error) {
 		}
 	}
 	if len(matches) > 1 {
-		return nil, Errorf("ambiguous_runtime", "%d runtime ids start with %q", len(matches), wanted).
-			WithHint("Give more of the id, or the name.").With(Details{Candidates: candidates(matches)})
+		return nil, fault.New(fault.AmbiguousRuntime, "%d runtime ids start with %q", len(matches), wanted).
+			WithHint("Give more of the id, or the name.").With(fault.Facts{Candidates: candidates(matches)})
 	}
 	if len(matches) == 0 {
 		return nil, nil
@@ -191,8 +193,8 @@ func (c *Client) openName(ctx context.Context, a Address, runtimes []*live.Runti
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(profiles, func(a, b state.Profile) int { return b.StartedAt.Compare(a.StartedAt) })
-	stopped := slices.IndexFunc(profiles, func(p state.Profile) bool { return p.Name == a.Runtime })
+	slices.SortFunc(profiles, func(a, b history.Profile) int { return b.StartedAt.Compare(a.StartedAt) })
+	stopped := slices.IndexFunc(profiles, func(p history.Profile) bool { return p.Name == a.Runtime })
 
 	// The name of a stopped checkout is a better match than the start of an id.
 	rt, err := pick(runtimes, a.Runtime)
@@ -221,7 +223,7 @@ func (c *Client) runtimeNotFound(ctx context.Context, name string) error {
 	for i, candidate := range all {
 		names[i] = candidate.Runtime
 	}
-	return Errorf("runtime_not_found", "no runtime is called %q", name).
-		WithHint("%s", strings.TrimSpace(config.Suggest(name, names)+" `kranz ps` lists the live runtimes.")).
-		With(Details{Candidates: all})
+	return fault.New(fault.RuntimeNotFound, "no runtime is called %q", name).
+		WithHint("%v", fault.Suggest(name, names, fault.Textf("%v lists the live runtimes.", fault.Try(fault.Runtimes)))).
+		With(fault.Facts{Candidates: all})
 }

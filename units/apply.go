@@ -7,286 +7,272 @@ import (
 	"slices"
 	"time"
 
+	"kranz/translate/config"
+	"kranz/units/engine"
+	"kranz/units/fault"
 	"kranz/units/live"
-	"kranz/units/state"
+	"kranz/units/plan"
 )
+
+// Request is something to do to services, or a run of an action.
+type Request struct {
+	Verb      Verb
+	Selectors []string
+	// NoDeps touches the selected services only, and skips their gates.
+	NoDeps bool
+	Action string
+	Params config.Arguments
+	// Typed and Omitted stand in for Params: NAME=VALUE as a user types it, and names to leave out.
+	Typed, Omitted []string
+	// Terminal is lent to an interactive action, which then ends before Apply returns.
+	Terminal *Terminal
+
+	// Confirmed says that the user has approved whatever the plan may need.
+	Confirmed bool
+	// Token approves exactly the plan that it came with.
+	Token string
+	// Progress, if set, is shown the affected services while they stop.
+	Progress func([]Service)
+}
+
+func (r Request) planned() plan.Request {
+	return plan.Request{Verb: r.Verb, Selectors: r.Selectors, NoDeps: r.NoDeps, Action: r.Action, Params: r.Params, Typed: r.Typed, Omitted: r.Omitted}
+}
 
 // Outcome is what Apply did.
 type Outcome struct {
-	Plan    *Plan
+	engine.Outcome
 	Session *Session
 	// Created says that there was no runtime before.
 	Created bool
-	// Started and Stopped name the services that were not already so.
-	Started, Stopped []string
-	// Armed names the on_demand services that now wait for a connection.
-	Armed []string
-	// Cursor is the changes cursor from just before anything happened.
-	Cursor int
-	// Run is the number of the action's run.
-	Run int
 
-	rt *live.Runtime
+	engine *engine.Engine
 }
 
-// errAgain asks for another attempt, once what is stopping has stopped.
-var errAgain = errors.New("something is still stopping")
+// Plan says what a request would do, and does nothing. With no selector it plans for every service.
+func (p *Project) Plan(ctx context.Context, r Request) (*Plan, error) {
+	obs, err := p.observe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if obs.engine != nil && r.Verb != Stop && obs.Config.Touched() {
+		// The operation would reload first, and a token must outlast that.
+		l := p.loader(obs.engine)
+		cfg, err := l.reload(ctx, obs.Config, obs.Config.Recaptured, ReloadOptions{DryRun: true})
+		if err == nil {
+			obs.Snapshot = obs.With(cfg)
+		} else {
+			l.warnLastGood(err)
+		}
+	}
+	planned, err := obs.plan(r)
+	if err == nil && planned.RequiresConfirmation && obs.engine != nil && p.client.Tokens {
+		planned.ConfirmationToken = newToken(planned)
+	}
+	return planned, err
+}
+
+func (obs *observation) plan(r Request) (*Plan, error) {
+	if obs.unloadable != nil && r.Verb != Stop {
+		return nil, obs.unloadable
+	}
+	planned, err := obs.Plan(r.planned())
+	return planned, suggestRuntimes(err, obs.project.directory)
+}
 
 // Apply carries out a request. It returns once old runs have ended and new ones
 // are with systemd; AwaitReady and AwaitAction wait for more. Whatever has been
 // handed to systemd goes on if ctx ends or the process dies.
 //
-// It creates the runtime if the request starts something, except for MCP
-// clients, which must ask for one with Create.
+// It creates the runtime if the request starts something, unless the policy is JoinsOnly.
 func (p *Project) Apply(ctx context.Context, r Request) (*Outcome, error) {
-	if len(r.Selectors) == 0 && r.Operation != Up && r.Operation != RunAction {
-		return nil, Errorf("missing_selector", "%s needs a service or tag", r.Operation).
+	if len(r.Selectors) == 0 && r.Verb != Up && r.Verb != RunAction {
+		return nil, fault.New(fault.MissingSelector, "%s needs a service or tag", r.Verb).
 			WithHint("`kranz up -d` starts everything, and `kranz down` stops everything.")
 	}
-	created := false
+	a := &applier{project: p, request: r}
 	for {
-		outcome, err := p.attempt(ctx, r, &created)
-		if !errors.Is(err, errAgain) && (!errors.Is(err, live.ErrGone) || p.host != nil) {
-			return outcome, err
+		outcome, err := a.attempt(ctx)
+		if !errors.Is(err, engine.ErrClosing) && !errors.Is(err, live.ErrGone) {
+			return outcome, suggestRuntimes(err, p.directory)
 		}
-		if err := pause(ctx, 20*time.Millisecond); err != nil {
+		if err := live.Pause(ctx, 20*time.Millisecond); err != nil {
 			return nil, err
 		}
 	}
 }
 
-func (p *Project) attempt(ctx context.Context, r Request, created *bool) (*Outcome, error) {
-	rt, _, err := p.find(ctx)
+// applier is one call of Apply, which tries again if its runtime ends under it.
+type applier struct {
+	project *Project
+	request Request
+	// created says that an attempt has created a runtime.
+	created bool
+}
+
+func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
+	p, r := a.project, a.request
+	e, units, err := p.find(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if rt == nil {
-		if outcome, err := p.withoutRuntime(ctx, r); outcome != nil || err != nil {
+	if e == nil {
+		outcome, err := a.withoutRuntime(ctx)
+		if outcome != nil || err != nil {
 			return outcome, err
 		}
 	}
 	fresh := false
-	if r.Operation != Stop && p.client.Surface != MCP {
-		if rt, fresh, err = p.ensure(ctx); err != nil {
+	if r.Verb != Stop && !p.client.JoinsOnly && !usable(e, units) {
+		e, fresh, err = p.ensure(ctx)
+		if err != nil {
 			return nil, err
 		}
-		*created = *created || fresh
+		a.created = a.created || fresh
 	}
 
-	outcome, operation, err := p.begin(ctx, rt, r, fresh)
-	if err != nil && rt.Gone() {
-		return nil, live.ErrGone // whatever went wrong, that is why
-	} else if err != nil {
+	request := engine.Request{
+		Request: r.planned(), Terminal: r.Terminal, Progress: p.progress(e, r.Progress),
+		Approve: func(snap *engine.Snapshot, planned *Plan) error { return a.approve(p.observed(e, snap), planned) },
+	}
+	if r.Verb != Stop {
+		request.Prepare = func(snap *engine.Snapshot) (*engine.Snapshot, error) {
+			return a.prepare(ctx, p.observed(e, snap), fresh)
+		}
+	}
+	done, err := e.Apply(ctx, request)
+	if done == nil {
 		return nil, err
 	}
-	outcome.Created = *created
-	if operation != nil {
-		err = p.awaitOperation(ctx, rt, operation, outcome.Stopped, r.Progress)
-	} else if a := outcome.Plan.action; a != nil && a.Interactive {
-		err = p.runInteractive(rt, a, outcome.Run, r.Terminal)
+	return &Outcome{Outcome: *done, Session: p.client.session(e.Runtime, done.Config), Created: a.created, engine: e}, err
+}
+
+// progress adapts a view's callback, which may be nil, to the engine's.
+func (p *Project) progress(e *engine.Engine, show func([]Service)) func(*engine.Snapshot, []*plan.Service) {
+	if show == nil {
+		return nil
 	}
-	return outcome, err
+	return func(snap *engine.Snapshot, services []*plan.Service) { show(p.observed(e, snap).describe(services)) }
 }
 
 // withoutRuntime answers a request that must not create a runtime: a stop, or
 // one that would fail anyway. For the rest it returns nothing.
-func (p *Project) withoutRuntime(ctx context.Context, r Request) (*Outcome, error) {
-	if p.client.Surface == MCP || p.host != nil {
+func (a *applier) withoutRuntime(ctx context.Context) (*Outcome, error) {
+	p, r := a.project, a.request
+	if p.client.JoinsOnly {
 		return nil, p.NotRunning(ctx)
 	}
-	sc, err := p.look(ctx)
+	obs, err := p.observe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := sc.plan(r)
-	if err == nil && plan.action != nil {
-		err = sc.admit(plan.action, r)
+	planned, err := obs.plan(r)
+	if err == nil && planned.Run != nil {
+		err = obs.AdmitAction(planned.Run, r.Terminal != nil)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if r.Operation == Stop {
-		p.warnDetached("with no runtime, kranz has not looked at the detached", plan.stop)
-		return &Outcome{Plan: plan}, nil
+	if r.Verb == Stop {
+		obs.warnDetached("with no runtime, kranz has not looked at the detached", planned.Stop)
+		return &Outcome{Outcome: engine.Outcome{Plan: planned}}, nil
 	}
-	return nil, p.approve(nil, plan, r)
+	return nil, p.client.approve(nil, planned, r)
 }
 
-// begin does all of a request that needs the runtime's lock. What stops
-// anything is handed to an operation, for the caller to wait for.
-func (p *Project) begin(ctx context.Context, rt *live.Runtime, r Request, fresh bool) (*Outcome, *operation, error) {
-	unlock, err := rt.Lock(ctx)
-	if err != nil {
-		return nil, nil, err
+func (a *applier) approve(obs *observation, planned *Plan) error {
+	if err := a.project.client.approve(obs.Runtime, planned, a.request); err != nil {
+		return err
 	}
-	defer unlock()
-	if rt.Closing() && r.Operation != Stop {
-		return nil, nil, errAgain
-	}
-	sc, plan, err := p.prepare(ctx, rt, r, fresh)
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(plan.stop) == 0 && slices.ContainsFunc(plan.start, func(s *service) bool { return s.rec.Live() }) {
-		return nil, nil, errAgain
-	}
-	if plan.action != nil {
-		if err := sc.admit(plan.action, r); err != nil {
-			return nil, nil, err
-		}
-	}
-	if err := sc.checkEnvironments(filter(plan.start, (*service).active)); err != nil {
-		return nil, nil, err
-	}
-	if err := p.approve(rt, plan, r); err != nil {
-		return nil, nil, err
-	}
-	p.warnIfPending(filter(sc.withDependencies(plan.start, false), func(s *service) bool {
-		return !slices.Contains(plan.start, s)
+	obs.warnIfOutdated(plan.Filter(obs.WithDependencies(planned.Start, false), func(s *plan.Service) bool {
+		return !slices.Contains(planned.Start, s)
 	}))
-
-	outcome := &Outcome{
-		Plan: plan, Session: p.client.session(rt, sc.cfg), rt: rt,
-		Started: namesOf(plan.start), Armed: namesOf(filter(sc.resting(plan), func(s *service) bool { return s.rec.Phase() != live.Idle })),
-		Stopped: namesOf(filter(plan.stop, func(s *service) bool { return s.active() || s.rec.Armed && r.Operation == Stop })),
-	}
-	outcome.Cursor, _ = rt.Checkout().Cursor() // 0 replays everything, which is safe
-	// From here on an interrupt would leave records without their units.
-	ctx = context.WithoutCancel(ctx)
-	switch r.Operation {
-	case RunAction:
-		outcome.Run, err = p.beginAction(ctx, sc, plan.action, plan.invocation, r.initiator(p, state.Invoked))
-	case Up, Start:
-		err = errors.Join(
-			p.submit(ctx, sc, plan.start, live.Request{Initiator: r.initiator(p, state.ManualStart), SkipGates: r.NoDeps}),
-			p.arm(ctx, sc, sc.named(plan.Targets)),
-		)
-	default:
-		operation, err := p.beginOperation(ctx, rt, &live.Operation{
-			Initiator: r.initiator(p, state.Restart), Stop: namesOf(plan.stop), Start: namesOf(plan.start),
-			SkipGates: r.NoDeps, KeepArmed: r.reason == state.Demanded,
-		})
-		return outcome, operation, err
-	}
-	return outcome, nil, err
+	return nil
 }
 
-func (r Request) initiator(p *Project, usual state.Reason) state.Initiator {
-	initiator := p.client.initiator(usual)
-	if r.reason != "" {
-		initiator.StartReason, initiator.Trigger = r.reason, r.trigger
-	}
-	return initiator
-}
-
-// prepare reloads, so that nothing stale is started, and plans. The runtime's lock must be held.
-func (p *Project) prepare(ctx context.Context, rt *live.Runtime, r Request, fresh bool) (*scene, *Plan, error) {
-	sc, err := p.lookLocked(ctx, rt)
-	if err != nil {
-		return nil, nil, err
-	}
-	// What the runtime does by itself must not pick up a file that is half edited.
-	reloads := r.Operation != Stop && p.host == nil
-	if reloads && !fresh {
-		if sc, err = p.refresh(ctx, sc, r); err != nil {
-			return nil, nil, err
-		}
-	}
-	plan, err := sc.plan(r)
-	if err != nil || !reloads {
-		return sc, plan, err
-	}
-	if moved, err := p.moveTakenPorts(sc, slices.Concat(plan.start, sc.resting(plan))); !moved || err != nil {
-		return sc, plan, err
-	}
-	if sc, err = p.refresh(ctx, sc, r); err != nil {
-		return nil, nil, err
-	}
-	plan, err = sc.plan(r)
-	return sc, plan, err
-}
-
-// lookLocked is look for a caller that holds the runtime's lock.
-func (p *Project) lookLocked(ctx context.Context, rt *live.Runtime) (*scene, error) {
-	sc, err := p.lookLive(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if sc == nil || sc.rt.ID != rt.ID {
-		return nil, live.ErrGone
-	}
-	for key, r := range sc.records {
-		if doubtful(r, sc.units) {
-			if sc.records[key], err = p.reconcileLocked(ctx, rt, key); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return sc.with(sc.cfg), nil
-}
-
-// with returns the scene under another configuration.
-func (sc *scene) with(cfg *live.Config) *scene {
-	next := newScene(sc.rt, cfg, sc.records)
-	next.units = sc.units
-	return next
-}
-
-// refresh reloads before a start. Only up fails on a file that does not load.
-func (p *Project) refresh(ctx context.Context, sc *scene, r Request) (*scene, error) {
-	recaptured := sc.cfg.Recaptured
-	if r.Operation == Up {
-		var err error
-		if recaptured, err = p.recapture(sc, r); err != nil {
+// prepare reloads, so that nothing stale is started. A fresh runtime has only just loaded its files.
+func (a *applier) prepare(ctx context.Context, obs *observation, fresh bool) (*engine.Snapshot, error) {
+	if !fresh {
+		if err := a.refresh(ctx, obs); err != nil {
 			return nil, err
 		}
 	}
-	cfg, err := p.reload(ctx, sc.rt, sc.cfg, recaptured, ReloadOptions{})
-	if cfg == nil && r.Operation != Up {
-		p.warnLastGood(err)
-		return sc, nil
-	} else if err != nil {
+	planned, err := obs.Plan(a.request.planned())
+	if err != nil {
 		return nil, err
 	}
-	return sc.with(cfg), nil
+	moved, err := obs.moveTakenPorts(slices.Concat(planned.Start, planned.Idle))
+	if moved && err == nil {
+		err = a.refresh(ctx, obs)
+	}
+	return obs.Snapshot, err
+}
+
+// refresh reloads, and updates obs. Only up fails on a file that does not load.
+func (a *applier) refresh(ctx context.Context, obs *observation) (err error) {
+	l := a.project.loader(obs.engine)
+	recaptured := obs.Config.Recaptured
+	if a.request.Verb == Up {
+		recaptured, err = a.recapture(obs)
+		if err != nil {
+			return err
+		}
+	}
+	cfg, err := l.reload(ctx, obs.Config, recaptured, ReloadOptions{})
+	if cfg == nil && a.request.Verb != Up {
+		l.warnLastGood(err)
+		return nil
+	}
+	if err == nil {
+		obs.Snapshot = obs.With(cfg)
+	}
+	return err
 }
 
 // recapture gives the caller's environment to the services that an up will start.
-func (p *Project) recapture(sc *scene, r Request) (map[string]string, error) {
+func (a *applier) recapture(obs *observation) (map[string]string, error) {
 	env, err := live.CaptureEnviron()
 	if err != nil {
 		return nil, err
 	}
 	id := env.ID()
-	if id == sc.cfg.Environ && len(sc.cfg.Recaptured) == 0 {
+	if id == obs.Config.Environ && len(obs.Config.Recaptured) == 0 {
 		return nil, nil
 	}
-	if err := sc.rt.SaveEnviron(env); err != nil {
+	if err := obs.Runtime.SaveEnviron(env); err != nil {
 		return nil, err
 	}
 	// Which services start depends on the files, which must load first: with the
 	// caller's variables for all but what is running or done.
 	settled := map[string]bool{"": true}
-	for _, s := range sc.services {
-		settled[s.def.ID] = !sc.startable(s, false)
+	for _, s := range obs.Services {
+		settled[s.Configured.ID] = !obs.Startable(s, false)
 	}
-	project, err := p.readWith(sc.rt, func(ownerID string) string {
+	project, err := a.project.loader(obs.engine).inheritingStored(func(ownerID string) string {
 		if settled[ownerID] {
-			return sc.cfg.EnvironOf(ownerID)
+			return obs.Config.EnvironOf(ownerID)
 		}
 		return id
-	})
+	}).load()
 	if err != nil {
 		return nil, err
 	}
-	plan, err := sc.with(live.NewConfig(project, 0, "")).plan(r)
+	planned, err := obs.With(live.NewConfig(project, 0, "")).Plan(a.request.planned())
 	if err != nil {
 		return nil, err
 	}
 	recaptured := map[string]string{}
-	maps.Copy(recaptured, sc.cfg.Recaptured)
-	for _, s := range plan.start {
-		recaptured[s.def.ID] = id
+	maps.Copy(recaptured, obs.Config.Recaptured)
+	for _, s := range planned.Start {
+		recaptured[s.Configured.ID] = id
 	}
 	return recaptured, nil
+}
+
+func (obs *observation) warnIfOutdated(services []*plan.Service) {
+	outdated := plan.Filter(services, func(s *plan.Service) bool { return s.Outdated != nil })
+	if len(outdated) > 0 {
+		obs.project.warnf("still running by an earlier configuration: %s; %v applies a change, and %v a removal",
+			fault.List(plan.Names(outdated)), fault.Try(fault.Restart), fault.Try(fault.Stop))
+	}
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"kranz/units/state"
+	"kranz/units/fault"
+	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 // MaxChangeLimit is the most changes that one answer holds.
@@ -38,28 +40,28 @@ func (p *Project) Changes(ctx context.Context, q ChangeQuery) (*Changes, error) 
 	if err := q.validate(); err != nil {
 		return nil, err
 	}
-	sc, chosen, err := p.lookAt(ctx, q.Selectors)
+	obs, chosen, err := p.observeSelected(ctx, q.Selectors)
 	if err != nil {
 		return nil, err
 	}
-	all, err := p.checkout(sc.rt).Changes()
+	all, err := obs.checkout().Changes()
 	if err != nil {
 		return nil, err
 	}
-	answer := &Changes{Generation: sc.cfg.Generation, Changes: []Change{}}
+	answer := &Changes{Generation: obs.Generation, Changes: []Change{}}
 	if len(all) > 0 {
 		answer.Oldest, answer.Latest = all[0].Sequence, all[len(all)-1].Sequence
 	}
 	answer.Cursor = answer.Latest
 	if q.SinceGeneration > 0 {
-		if q.Since, answer.Truncated, err = generationStart(all, q.SinceGeneration, sc); err != nil {
+		if q.Since, answer.Truncated, err = generationStart(all, q.SinceGeneration, obs); err != nil {
 			return nil, err
 		}
 	}
 	if q.Since > answer.Latest {
 		// Either the changes up to it could not be stored, or it is from another history.
 		answer.Truncated = true
-		if counted, _ := p.checkout(sc.rt).Cursor(); q.Since > counted {
+		if counted, _ := obs.checkout().Cursor(); q.Since > counted {
 			q.Since = 0
 		} else {
 			answer.Cursor = q.Since
@@ -73,7 +75,7 @@ func (p *Project) Changes(ctx context.Context, q ChangeQuery) (*Changes, error) 
 		}
 		answer.Truncated = answer.Truncated || c.Sequence != next
 		next = c.Sequence + 1
-		if (len(q.Kinds) == 0 || slices.Contains(q.Kinds, string(c.Kind))) && (len(q.Selectors) == 0 || sc.concerns(c, chosen)) {
+		if (len(q.Kinds) == 0 || slices.Contains(q.Kinds, string(c.Kind))) && (len(q.Selectors) == 0 || obs.concerns(c, chosen)) {
 			answer.Changes = append(answer.Changes, c)
 		}
 	}
@@ -85,15 +87,15 @@ func (p *Project) Changes(ctx context.Context, q ChangeQuery) (*Changes, error) 
 
 func (q *ChangeQuery) validate() error {
 	for _, kind := range q.Kinds {
-		if !slices.Contains([]state.ChangeKind{state.ServiceState, state.ServicePorts, state.ActionState, state.ConfigReload}, state.ChangeKind(kind)) {
-			return Errorf("invalid_change_kind", "%q is not a kind of change", kind).WithHint("Use service_state, service_ports, action_state or config_reload.")
+		if !slices.Contains([]record.ChangeKind{record.ServiceState, record.ServicePorts, record.ActionState, record.ConfigReload}, record.ChangeKind(kind)) {
+			return fault.New(fault.InvalidChangeKind, "%q is not a kind of change", kind).WithHint("Use service_state, service_ports, action_state or config_reload.")
 		}
 	}
 	switch {
 	case q.Since < 0 || q.SinceGeneration < 0 || q.Since > 0 && q.SinceGeneration > 0:
-		return Errorf("invalid_change_query", "give one starting point that is not negative: a cursor or a generation").WithHint("Pass the cursor of an earlier answer, or 0 for all.")
+		return fault.New(fault.InvalidChangeQuery, "give one starting point that is not negative: a cursor or a generation").WithHint("Pass the cursor of an earlier answer, or 0 for all.")
 	case q.Limit < 0 || q.Limit > MaxChangeLimit:
-		return Errorf("invalid_change_query", "the limit must be from 1 to %d", MaxChangeLimit).WithHint("Leave it out for the newest %d.", MaxChangeLimit)
+		return fault.New(fault.InvalidChangeQuery, "the limit must be from 1 to %d", MaxChangeLimit).WithHint("Leave it out for the newest %d.", MaxChangeLimit)
 	case q.Limit == 0:
 		q.Limit = MaxChangeLimit
 	}
@@ -101,12 +103,12 @@ func (q *ChangeQuery) validate() error {
 }
 
 // generationStart returns the cursor just before the reload that made a generation of the latest runtime.
-func generationStart(all []Change, generation int, sc *scene) (cursor int, dropped bool, err error) {
-	if sc.rt != nil && generation > sc.cfg.Generation {
-		return 0, false, Errorf("invalid_change_query", "there is no generation %d yet", generation).WithHint("The current one is %d.", sc.cfg.Generation)
+func generationStart(all []Change, generation int, obs *observation) (cursor int, dropped bool, err error) {
+	if obs.Runtime != nil && generation > obs.Generation {
+		return 0, false, fault.New(fault.InvalidChangeQuery, "there is no generation %d yet", generation).WithHint("The current one is %d.", obs.Generation)
 	}
 	for _, c := range slices.Backward(all) {
-		if c.Kind == state.ConfigReload && c.Generation <= generation {
+		if c.Kind == record.ConfigReload && c.Generation <= generation {
 			return c.Sequence - 1, false, nil
 		}
 	}
@@ -114,12 +116,12 @@ func generationStart(all []Change, generation int, sc *scene) (cursor int, dropp
 }
 
 // concerns reports whether a change is about one of the services or their actions.
-func (sc *scene) concerns(c Change, services []*service) bool {
+func (obs *observation) concerns(c Change, services []*plan.Service) bool {
 	owner := c.Service
 	if c.Action != "" {
-		if a := sc.cfg.Project.Action(c.Action); a != nil {
+		if a := obs.Project.Action(c.Action); a != nil {
 			owner = a.Owner
 		}
 	}
-	return slices.Contains(services, sc.byName[owner])
+	return slices.Contains(services, obs.Service(owner))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"kranz/translate"
+	"kranz/units/fault"
 	"kranz/units/live"
 )
 
@@ -12,52 +13,42 @@ import (
 // runtime and generation. So issuing one writes nothing; only spending it does.
 // It guards against acting on a stale plan, not against the user.
 
-func (plan *Plan) token() string { return plan.seal(live.NewID()[:12] + "." + plan.Fingerprint) }
+func newToken(p *Plan) string { return seal(p, live.NewID()[:12]+"."+p.Fingerprint) }
 
-func (plan *Plan) seal(body string) string {
-	return body + "." + translate.Digest(fmt.Sprint(body, " ", plan.SessionID, " ", plan.Generation))
+func seal(p *Plan, body string) string {
+	return body + "." + translate.Digest(fmt.Sprint(body, " ", p.SessionID, " ", p.Generation))
 }
 
 // approve fails unless the request carries whatever approval its plan needs.
-func (p *Project) approve(rt *live.Runtime, plan *Plan, r Request) error {
+func (policy Policy) approve(rt *live.Runtime, p *Plan, r Request) error {
 	switch {
 	case r.Token != "":
-		return spend(rt, plan, r.Token)
+		return spend(rt, p, r.Token)
 	case r.Confirmed:
 		return nil
-	case p.client.Surface == MCP && plan.RequiresConfirmation:
-		return plan.refusal("confirmation_required", "%s needs confirmation", plan.subject())
-	case len(plan.Reasons) > 0:
-		return Errorf("confirmation_required", "%s needs confirmation: %s", plan.subject(), strings.Join(plan.Reasons, "; ")).
-			WithHint("Repeat the command with --confirm.").With(Details{Plan: plan})
+	case policy.ConfirmsStops && p.RequiresConfirmation:
+		return askForToken(p, fault.New(fault.ConfirmationRequired, "%s needs confirmation", p.Subject()))
+	case len(p.Reasons) > 0:
+		refusal := fault.New(fault.ConfirmationRequired, "%s needs confirmation: %s", p.Subject(), strings.Join(p.Reasons, "; "))
+		return withDetails(refusal.WithHint("Repeat the command with --confirm."), Details{Plan: p})
 	}
 	return nil
 }
 
-func spend(rt *live.Runtime, plan *Plan, token string) error {
+func spend(rt *live.Runtime, p *Plan, token string) error {
 	parts := strings.Split(token, ".")
-	if rt == nil || len(parts) != 3 || token != plan.seal(parts[0]+"."+parts[1]) || !rt.Spend(token) {
-		return plan.refusal("confirmation_expired", "the confirmation token is unknown, spent, or from another runtime or configuration")
+	if rt == nil || len(parts) != 3 || token != seal(p, parts[0]+"."+parts[1]) || !rt.Spend(token) {
+		return askForToken(p, fault.New(fault.ConfirmationExpired, "the confirmation token is unknown, spent, or from another runtime or configuration"))
 	}
-	if parts[1] != plan.Fingerprint {
-		return plan.refusal("confirmation_plan_changed", "the token is for another plan than this one, %s", plan.subject())
+	if parts[1] != p.Fingerprint {
+		return askForToken(p, fault.New(fault.ConfirmationPlanChanged, "the token is for another plan than this one, %s", p.Subject()))
 	}
 	return nil
 }
 
-// refusal returns an error that carries the plan as it stands, and a token for it.
-func (plan *Plan) refusal(code, format string, args ...any) error {
-	plan.ConfirmationToken = plan.token()
-	return Errorf(code, format, args...).
-		WithHint("Check details.plan, then repeat the call with details.confirmation_token.").
-		With(Details{Plan: plan, ConfirmationToken: plan.ConfirmationToken})
-}
-
-// list joins names for a message, leaving out the end of a long list.
-func list(names []string) string {
-	const most = 8
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
+// askForToken adds to a refusal the plan as it stands, and a token for it.
+func askForToken(p *Plan, refusal *fault.Error) error {
+	p.ConfirmationToken = newToken(p)
+	refusal.Hint = fault.Literal("Check details.plan, then repeat the call with details.confirmation_token.")
+	return withDetails(refusal, Details{Plan: p, ConfirmationToken: p.ConfirmationToken})
 }

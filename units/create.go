@@ -1,47 +1,55 @@
 package units
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"path/filepath"
-	"strings"
+	"os"
 	"time"
 
 	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/engine"
+	"kranz/units/fault"
+	"kranz/units/history"
 	"kranz/units/live"
-	"kranz/units/state"
 )
 
 // Create gives the checkout a runtime with nothing running in it, unless it has one.
 func (p *Project) Create(ctx context.Context) (session *Session, created bool, err error) {
-	if _, created, err = p.ensure(ctx); err != nil {
+	_, created, err = p.ensure(ctx)
+	if err != nil {
 		return nil, false, err
 	}
-	if session, err = p.Session(ctx); session == nil && err == nil {
+	session, err = p.Session(ctx)
+	if session == nil && err == nil {
 		err = live.ErrGone
 	}
 	return session, created, err
 }
 
+// usable reports whether there is a runtime, and one that is not on its way down.
+func usable(e *engine.Engine, units engine.Units) bool {
+	return e != nil && !e.Closing() && !units.Ending(translate.Slice(e.Name))
+}
+
 // ensure returns the live runtime, creating it if there is none or the last one is ending.
-func (p *Project) ensure(ctx context.Context) (rt *live.Runtime, created bool, err error) {
+func (p *Project) ensure(ctx context.Context) (e *engine.Engine, created bool, err error) {
 	for {
-		rt, states, err := p.find(ctx)
+		e, units, err := p.find(ctx)
 		switch {
 		case err != nil:
 			return nil, false, err
-		case rt != nil && !rt.Closing() && !states.ending(translate.Slice(rt.Name)):
-			return rt, false, nil
-		case p.host != nil:
-			return nil, false, live.ErrGone
-		case rt != nil:
-			err = p.awaitClosing(ctx, rt, states)
+		case usable(e, units):
+			return e, false, nil
+		case e != nil:
+			// A down is under way, or was abandoned. Another joins the one and finishes the other.
+			err = p.Down(ctx, DownOptions{})
 		default:
-			if rt, err = p.create(ctx); rt != nil {
-				return rt, true, nil
+			e, err = (&creator{Project: p}).create(ctx)
+			if e != nil {
+				return e, true, nil
 			}
 		}
 		if err != nil {
@@ -50,199 +58,140 @@ func (p *Project) ensure(ctx context.Context) (rt *live.Runtime, created bool, e
 	}
 }
 
-// awaitClosing gives a down that is under way a moment, or takes over one that was abandoned.
-func (p *Project) awaitClosing(ctx context.Context, rt *live.Runtime, states unitStates) error {
-	for name := range states {
-		if translate.IsHelper(name, rt.Name, translate.RoleOperation) && states.busy(name) {
-			return pause(ctx, 20*time.Millisecond)
-		}
-	}
-	return p.Down(ctx, DownOptions{})
+// creator is the creation of one runtime.
+type creator struct {
+	*Project
+	manager dbusclient.Manager
+	info    live.Info
+	env     live.Environ
+	config  *config.Project
 }
 
 // create returns nil if another client got there first.
-func (p *Project) create(ctx context.Context) (*live.Runtime, error) {
-	stateDir, err := makeStateDir()
-	if err != nil {
+func (c *creator) create(ctx context.Context) (*engine.Engine, error) {
+	if err := c.load(); err != nil {
 		return nil, err
 	}
-	env, err := live.CaptureEnviron()
-	if err != nil {
-		return nil, err
-	}
-	project, err := p.readAllocating(env.Vars)
-	if err != nil {
-		return nil, err
-	}
-
-	m, release, err := dbusclient.Ensure(ctx, stateDir)
+	release, err := c.ensureManager(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	home := live.HomeOf(m)
+	home := c.home(c.manager)
 	unlock, err := home.Lock(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	runtimes, err := p.sweep(ctx, m)
-	if err != nil || rootedAt(runtimes, p.directory) != nil {
+	if err := c.client.systemd.Sweep(ctx, c.manager, home); err != nil {
 		return nil, err
 	}
-
-	info := live.Info{
-		ID: live.NewID(), Directory: p.directory, StartedAt: time.Now(), Version: p.client.Version,
-		CreatedBy: p.client.Surface, Creator: p.client.id, Files: p.files, StateDir: stateDir, Manager: m,
+	runtimes := home.Runtimes()
+	if rootedAt(runtimes, c.directory) != nil {
+		return nil, nil
 	}
-	claim, err := p.claim(project, runtimes)
+	claim, err := c.takeName(ctx, runtimes)
 	if err != nil {
 		return nil, err
-	}
-	if info.Name, err = p.freeName(ctx, m, claim, runtimes); err != nil {
-		return nil, err
-	}
-	if p.wantedName == "" && claim != project.RuntimeName && claim != p.profile().Claim {
-		p.warnf("another checkout has the name %s, so this one's runtime is %s", project.RuntimeName, claim)
-	}
-	if info.Name != project.RuntimeName { // which is what $KRANZ_RUNTIME stood for
-		if project, err = p.readAllocating(env.In(info.Name)); err != nil {
-			return nil, err
-		}
 	}
 	// From here on an interrupt would leave half a runtime.
-	ctx = context.WithoutCancel(ctx)
-	info.Journal = chooseJournal(ctx, m, stateDir)
-	if err := p.remember(&info, project, claim); err != nil {
-		return nil, err
-	}
-	cfg := live.NewConfig(project, 1, env.ID())
-	rt, err := home.Create(info, cfg, env)
-	if err != nil {
-		return nil, err
-	}
-	rt.Warn = p.warn
-	p.recordGeneration(rt, cfg, "runtime "+rt.Name+" created")
-	if err := p.launch(ctx, rt, project); err != nil {
-		return nil, errors.Join(err, p.client.clearUnits(ctx, m, rt.Name), home.Remove(rt.Name))
-	}
-	p.warnDiagnostics(project)
-	return rt, nil
+	return c.launch(context.WithoutCancel(ctx), home, claim)
 }
 
-// launch starts a new runtime's monitor and timers.
-func (p *Project) launch(ctx context.Context, rt *live.Runtime, project *config.Project) error {
-	conn, err := p.client.systemd(ctx, rt.Manager)
+// load captures the caller's environment and reads the files with it.
+func (c *creator) load() error {
+	stateDir, err := makeStateDir()
 	if err != nil {
 		return err
 	}
-	if err := p.createMonitor(ctx, rt, conn); err != nil {
-		return Errorf("runtime_start_failed", "the monitor of %s did not start: %v", rt.Name, err).
-			WithHint("`journalctl --user -u %s` may say why.", translate.MonitorUnit(rt.Name))
+	c.info = live.Info{
+		Header:    live.Header{ID: live.NewID(), Directory: c.directory, StateDir: stateDir, Version: c.client.Version},
+		CreatedBy: c.client.Surface, Creator: c.client.id, Files: c.files,
 	}
-	return p.syncTriggers(ctx, rt, &config.Project{}, project)
-}
-
-// sweep removes the directories that have outlived their units, and returns
-// the runtimes that run. The home's lock must be held.
-func (p *Project) sweep(ctx context.Context, m dbusclient.Manager) ([]*live.Runtime, error) {
-	home := live.HomeOf(m)
-	names := home.Names()
-	if len(names) == 0 {
-		return nil, nil
-	}
-	states, err := p.client.list(ctx, m, "kranz-*.slice")
+	c.env, err = live.CaptureEnviron()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for _, name := range names {
-		if !states.busy(translate.Slice(name)) {
-			if rt, err := live.Open(home.RuntimeDir(name)); err == nil {
-				salvage(ctx, rt)
-			}
-			if err := errors.Join(p.client.clearUnits(ctx, m, name), home.Remove(name)); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return home.Runtimes(), nil
+	c.config, err = c.loader(nil).allocating().inheriting(c.env.Vars).load()
+	return err
 }
 
-// claim returns the name that this checkout keeps: the configured one, or that
-// with a suffix from its directory if another checkout has it.
-func (p *Project) claim(project *config.Project, runtimes []*live.Runtime) (string, error) {
-	profiles, err := p.store().Profiles()
+func (c *creator) ensureManager(ctx context.Context) (release func(), err error) {
+	if m, _ := dbusclient.Locate(); m.Embedded { // Ensure has the error
+		var stop context.CancelFunc
+		ctx, stop = c.locker().Watch(ctx, func(pid int) bool { return pid == os.Getpid() }, m.BootLock())
+		defer stop()
+	}
+	c.manager, release, err = dbusclient.Ensure(ctx, c.info.StateDir)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	return release, nil
+}
+
+// takeName names the new runtime, once no unit of an earlier one has that name, and returns the checkout's claim.
+func (c *creator) takeName(ctx context.Context, runtimes []*live.Runtime) (claim string, err error) {
+	wanted := c.config.RuntimeName
+	claim, err = c.claim(c.config, runtimes)
 	if err != nil {
 		return "", err
 	}
-	taken, own := map[string]bool{}, ""
-	for _, rt := range runtimes {
-		taken[rt.Name] = true
-	}
-	for _, other := range profiles {
-		if other.Directory == p.directory && other.Wanted == project.RuntimeName {
-			own = other.Claim
-		} else if other.Directory != p.directory && !missing(other.Directory) {
-			taken[other.Claim] = true
-		}
-	}
-	if own != "" && !taken[own] {
-		return own, nil
-	}
-	return unusedName(project.RuntimeName, p.directory, taken), nil
-}
-
-func unusedName(wanted, directory string, taken map[string]bool) string {
-	if !taken[wanted] {
-		return wanted
-	}
-	suffix := config.Slug(filepath.Base(directory))
-	if suffix == wanted {
-		suffix = config.Slug(filepath.Base(filepath.Dir(directory)))
-	}
-	const room = 63 - len("-999")
-	stem := wanted + "-" + strings.TrimPrefix(suffix, wanted+"-")
-	stem = config.Slug(stem[:min(len(stem), room)])
-	name := stem
-	for n := 2; taken[name]; n++ {
-		name = fmt.Sprintf("%s-%d", stem, n)
-	}
-	return name
-}
-
-// freeName returns the name for the new runtime, once no unit of an earlier one has it.
-func (p *Project) freeName(ctx context.Context, m dbusclient.Manager, claim string, runtimes []*live.Runtime) (string, error) {
-	name := claim
-	if p.wantedName != "" {
-		name = p.wantedName
-	}
+	name := cmp.Or(c.wantedName, claim)
 	for _, rt := range runtimes {
 		if rt.Name == name {
-			return "", Errorf("runtime_conflict", "the name %s belongs to the runtime in %s", name, rt.Directory).
+			return "", fault.New(fault.RuntimeConflict, "the name %s belongs to the runtime in %s", name, rt.Directory).
 				WithHint("Choose another with -p, or leave -p out.")
 		}
 	}
-	if err := p.client.checkUnclaimed(ctx, m, name); err != nil {
+	if err := c.client.checkUnclaimed(ctx, c.manager, name); err != nil {
 		return "", err
 	}
-	return name, p.client.clearUnits(ctx, m, name)
+	if err := c.client.systemd.ClearUnits(ctx, c.manager, name); err != nil {
+		return "", err
+	}
+	if c.wantedName == "" && claim != wanted && claim != c.profile().Claim {
+		c.warnf("another checkout has the name %s, so this one's runtime is %s", wanted, claim)
+	}
+	c.info.Name = name
+	if name != wanted { // which is what $KRANZ_RUNTIME stood for
+		c.config, err = c.loader(nil).allocating().inheriting(c.env.In(name)).load()
+	}
+	return claim, err
+}
+
+// launch makes the runtime's directory, and starts its monitor and timers.
+func (c *creator) launch(ctx context.Context, home live.Home, claim string) (*engine.Engine, error) {
+	c.info.StartedAt = time.Now()
+	c.info.Manager = c.manager
+	c.info.Journal = chooseJournal(ctx, c.manager, c.info.StateDir)
+	if err := c.remember(claim); err != nil {
+		return nil, err
+	}
+	cfg := live.NewConfig(c.config, 1, c.env.ID())
+	rt, err := home.Create(c.info, cfg, c.env)
+	if err != nil {
+		return nil, err
+	}
+	e := c.engineOf(rt)
+	recordGeneration(rt, cfg, "runtime "+rt.Name+" created")
+	if err := e.Launch(ctx, c.config); err != nil {
+		return nil, errors.Join(err, c.client.systemd.ClearUnits(ctx, c.manager, rt.Name), home.Remove(rt.Name))
+	}
+	c.warnDiagnostics(c.config)
+	return e, nil
 }
 
 // remember writes the new runtime into the lasting state, and gives it its journal id.
-func (p *Project) remember(info *live.Info, project *config.Project, claim string) error {
-	checkout := p.checkout(nil)
-	var err error
-	if info.JournalID, err = checkout.ClaimJournalID(info.ID); err != nil {
-		info.JournalID = info.ID
-	}
-	err = errors.Join(err, checkout.UpdateProfile(func(profile *state.Profile) {
-		*profile = state.Profile{
-			Directory: p.directory, Project: project.Title, Wanted: project.RuntimeName, Claim: claim,
-			Name: info.Name, RuntimeID: info.ID, StartedAt: info.StartedAt, Files: info.Files, Journal: info.Journal,
-		}
+func (c *creator) remember(claim string) error {
+	checkout := c.checkout(nil)
+	id, err := checkout.ClaimJournalID(c.info.ID)
+	c.info.JournalID = cmp.Or(id, c.info.ID)
+	err = errors.Join(err, checkout.UpdateProfile(func(profile *history.Profile) {
+		*profile = history.Profile{Project: c.config.Title, Wanted: c.config.RuntimeName, Claim: claim}
+		c.info.Describe(profile)
 	}))
-	if err != nil && !errors.Is(err, state.ErrNewerFormat) {
-		p.warnf("history is not being saved: %v", err)
+	if err != nil && !errors.Is(err, history.ErrNewerFormat) {
+		c.warnf("history is not being saved: %v", err)
 		return nil
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 	"kranz/dbusclient"
 	"kranz/journalread"
 	"kranz/translate/config"
+	"kranz/units/engine"
 )
 
 // Verdict is how a check came out.
@@ -54,17 +55,37 @@ func (c *Client) Doctor(ctx context.Context, p *Project) (*Diagnosis, error) {
 	d := &Diagnosis{}
 	var project *config.Project
 	if p != nil {
-		project = p.examine(ctx, d)
+		e, err := p.optionalRuntime(ctx)
+		if err != nil {
+			return nil, err
+		}
+		project = d.examineProject(ctx, p.loader(e))
+		d.examineMonitor(ctx, e)
 	}
 	controllers, known := c.examineHost(ctx, d)
 	if project != nil && known {
 		for i := range project.Services {
-			if text := unenforced(&project.Services[i], controllers); text != "" {
+			if text := engine.UnenforcedLimits(&project.Services[i], controllers); text != "" {
 				d.add("cgroup", project.Services[i].Name, Warn, "%s", text)
 			}
 		}
 	}
 	return d, ctx.Err()
+}
+
+func (d *Diagnosis) examineMonitor(ctx context.Context, e *engine.Engine) {
+	if e == nil {
+		return
+	}
+	units, err := e.Units(ctx)
+	if err != nil {
+		return // it has just ended, or the check of the host says why
+	}
+	if problem := e.CheckMonitor(ctx, units); problem != nil {
+		d.add("monitor", e.Name, Fail, "the monitor %s. %v", problem.Summary, problem.Hint)
+	} else {
+		d.add("monitor", e.Name, OK, "relays output and runs the probes")
+	}
 }
 
 // examineHost returns the cgroup controllers that units can use, if that is known.
@@ -78,7 +99,7 @@ func (c *Client) examineHost(ctx context.Context, d *Diagnosis) (controllers []s
 	}
 	version := 0
 	if running {
-		conn, err := c.systemd(ctx, m)
+		conn, err := c.systemd.Conn(ctx, m)
 		if err == nil {
 			version, err = conn.Version(ctx)
 		}

@@ -9,19 +9,20 @@ import (
 
 	"kranz/translate/config"
 	"kranz/translate/environ"
+	"kranz/translate/load"
+	"kranz/units/engine"
 	"kranz/units/live"
 )
 
-// examine checks a project's files, and returns the project if they load.
-func (p *Project) examine(ctx context.Context, d *Diagnosis) *config.Project {
-	rt, _ := p.optionalRuntime(ctx) // Doctor reports an interrupt
-	options, err := p.loadOptions(rt)
+// examineProject checks a project's files, and returns the project if they load.
+func (d *Diagnosis) examineProject(ctx context.Context, l loader) *config.Project {
+	options, err := l.options()
 	var project *config.Project
 	if err == nil {
-		project, err = p.read(rt, nil)
+		project, err = load.Load(options)
 	}
 	if err != nil {
-		examineFaults(d, p.directory, err)
+		examineFaults(d, l.project.directory, err)
 		return nil
 	}
 	d.ServicesChecked = len(project.Services)
@@ -45,7 +46,7 @@ func (p *Project) examine(ctx context.Context, d *Diagnosis) *config.Project {
 	for _, a := range project.Actions() {
 		examineCommand(d, project, a.ID(), a.Command, options.Inherited(a.OwnerID), false)
 	}
-	p.examinePorts(ctx, d, project, rt)
+	l.project.client.examinePorts(ctx, d, project, l.engine)
 	return project
 }
 
@@ -55,12 +56,12 @@ func examineFaults(d *Diagnosis, directory string, err error) {
 		d.add("config", directory, Fail, "%s", Explain(err).Message)
 		return
 	}
-	for _, fault := range invalid.Faults {
+	for _, diagnostic := range invalid.Faults {
 		check := "config"
-		if strings.Contains(fault.Code, "dependency") || invalid.Code == "dependency_cycle" {
+		if strings.Contains(diagnostic.Code, "dependency") || invalid.Code == config.DependencyCycle {
 			check = "dependencies"
 		}
-		d.add(check, fault.File, Fail, "%s", fault)
+		d.add(check, diagnostic.File, Fail, "%s", diagnostic)
 	}
 }
 
@@ -115,15 +116,11 @@ func programOf(c config.Command) string {
 	return words[0]
 }
 
-func (p *Project) examinePorts(ctx context.Context, d *Diagnosis, project *config.Project, rt *live.Runtime) {
+func (c *Client) examinePorts(ctx context.Context, d *Diagnosis, project *config.Project, e *engine.Engine) {
 	declarers := map[int]string{}
 	var numbers []int
 	for _, s := range project.Services {
-		ports := s.PortNumbers()
-		if s.OnDemand != nil {
-			ports = append(ports, s.OnDemand.Port)
-		}
-		for _, port := range ports {
+		for _, port := range s.ClaimedPorts() {
 			switch other := declarers[port]; {
 			case s.Disabled:
 			case other != "":
@@ -136,7 +133,7 @@ func (p *Project) examinePorts(ctx context.Context, d *Diagnosis, project *confi
 	if len(numbers) == 0 {
 		return
 	}
-	uses, err := p.client.InspectPorts(ctx, numbers)
+	uses, err := c.InspectPorts(ctx, numbers)
 	if err != nil {
 		d.add("port", project.Title, Warn, "cannot list the listeners: %v", err)
 	}
@@ -144,10 +141,10 @@ func (p *Project) examinePorts(ctx context.Context, d *Diagnosis, project *confi
 		switch name := declarers[use.Port]; {
 		case !use.InUse:
 			d.add("port", name, OK, "port %d is free", use.Port)
-		case rt != nil && use.Runtime == rt.Name, project.Service(name).Supervision == config.Detached:
+		case e != nil && use.Runtime == e.Name, project.Service(name).Supervision == config.Detached:
 			d.add("port", name, OK, "port %d is listening", use.Port)
 		default:
-			d.add("port", name, Warn, "%s", use.conflict().Message)
+			d.add("port", name, Warn, "%s", engine.Holder{Listener: use.Listener, Runtime: use.Runtime, Service: use.Service}.Conflict().Message)
 		}
 	}
 }

@@ -11,8 +11,9 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/edit"
 	"kranz/translate/load"
-	"kranz/units/live"
-	"kranz/units/state"
+	"kranz/units/fault"
+	"kranz/units/history"
+	"kranz/units/plan"
 )
 
 // ServiceFile is a service's place in a configuration file.
@@ -45,7 +46,7 @@ func (c *Client) OpenDirectory(dir string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := c.newProject(real, state.Files{})
+	p := c.newProject(real, history.Files{})
 	p.mayBeEmpty = true
 	return p, nil
 }
@@ -56,7 +57,7 @@ func realDirectory(dir string) (string, error) {
 		real, err = filepath.EvalSymlinks(real)
 	}
 	if info, statErr := os.Stat(real); err != nil || statErr != nil || !info.IsDir() {
-		return "", Errorf("directory", "%s is not a directory", dir).WithHint("Give the path of one that exists.")
+		return "", fault.New(fault.Directory, "%s is not a directory", dir).WithHint("Give the path of one that exists.")
 	}
 	return real, nil
 }
@@ -90,8 +91,8 @@ func (p *Project) CreateService(ctx context.Context, name string, definition []b
 		path := project.Sources[0].Path
 		return path, func(data []byte) ([]byte, error) { return edit.Create(path, data, name, definition) }, native(project, path)
 	})
-	if HasCode(err, "service_exists") {
-		return nil, Errorf("service_exists", "there is a service %q already", name).WithHint("`kranz services update` replaces its definition.")
+	if HasCode(err, fault.ServiceExists) {
+		return nil, fault.New(fault.ServiceExists, "there is a service %q already", name).WithHint("%v replaces its definition.", fault.Try(fault.ServiceUpdate))
 	} else if err != nil {
 		return nil, err
 	}
@@ -143,7 +144,7 @@ func patches(origins []load.Origin, name string) []string {
 
 func (p *Project) warnIfPatched(origins []load.Origin, name string) {
 	if fields := patches(origins, name); len(fields) > 0 {
-		p.warnf("an override or `protected` wins over the definition of %s: %s", name, list(fields))
+		p.warnf("an override or `protected` wins over the definition of %s: %s", name, fault.List(fields))
 	}
 }
 
@@ -156,12 +157,12 @@ func (p *Project) DeleteService(ctx context.Context, name string) (*DeletedServi
 		}
 		name = s.Name
 		if users := needing(project, name); len(users) > 0 {
-			return "", nil, Errorf("invalid_config", "%s cannot be deleted, because it is needed by %s", name, list(users)).
-				WithHint("Change or delete those first.").With(Details{Choices: users})
+			return "", nil, fault.New(fault.InvalidConfig, "%s cannot be deleted, because it is needed by %s", name, fault.List(users)).
+				WithHint("Change or delete those first.").With(fault.Facts{Choices: users})
 		}
 		_, origins, _ := p.ConfigOnDisk(ctx) // it has just loaded
 		if fields := patches(origins, name); len(fields) > 0 {
-			return "", nil, Errorf("invalid_config", "%s cannot be deleted, because an override or `protected` sets %s", name, list(fields)).
+			return "", nil, fault.New(fault.InvalidConfig, "%s cannot be deleted, because an override or `protected` sets %s", name, fault.List(fields)).
 				WithHint("Remove its entry there by hand first.")
 		}
 		return s.SourcePath, func(data []byte) ([]byte, error) { return edit.Delete(s.SourcePath, data, s.OriginalName) }, nil
@@ -171,8 +172,8 @@ func (p *Project) DeleteService(ctx context.Context, name string) (*DeletedServi
 	}
 	deleted := &DeletedService{Name: name, File: e.path}
 	// The reload has left it in the runtime only if it still runs.
-	if sc, _ := p.lookLive(ctx); sc != nil && sc.byName[name] != nil && sc.byName[name].canStop() {
-		_, err = p.Apply(ctx, Request{Operation: Stop, Selectors: []string{name}, NoDeps: true, Confirmed: true})
+	if obs, _ := p.observeLive(ctx); obs != nil && obs.Service(name) != nil && obs.Service(name).CanStop() {
+		_, err = p.Apply(ctx, Request{Verb: Stop, Selectors: []string{name}, NoDeps: true, Confirmed: true})
 		deleted.Stopped = err == nil
 	}
 	return deleted, err
@@ -198,7 +199,7 @@ func (p *Project) AddProject(ctx context.Context, dir string) (*AddedProject, er
 	}
 	included, ok := load.RootFile(real)
 	if !ok {
-		return nil, Errorf("config_not_found", "%s has no configuration to include", real).WithHint("`kranz init %s` writes one.", config.QuoteWords([]string{real}))
+		return nil, fault.New(fault.ConfigNotFound, "%s has no configuration to include", real).WithHint("`kranz init %s` writes one.", config.QuoteWords([]string{real}))
 	}
 	e, err := p.editFile(ctx, func(project *config.Project) (string, splice, error) {
 		path := project.Sources[0].Path
@@ -227,17 +228,17 @@ func (p *Project) AddProject(ctx context.Context, dir string) (*AddedProject, er
 
 // editable returns the service that a name stands for, if its file can be edited.
 func editable(project *config.Project, name string) (*config.Service, error) {
-	s, err := newScene(nil, &live.Config{Project: project}, nil).one(name)
+	s, err := plan.NewSnapshot(plan.Input{Project: project}).One(name)
 	if err != nil {
 		return nil, err
 	}
-	return s.def, native(project, s.def.SourcePath)
+	return s.Configured, native(project, s.Configured.SourcePath)
 }
 
 func native(project *config.Project, path string) error {
 	for _, source := range project.Sources {
 		if source.Path == path && source.Format != config.Native {
-			return Errorf("invalid_config", "%s is not a kranz.yaml, and kranz edits no other format", path).
+			return fault.New(fault.InvalidConfig, "%s is not a kranz.yaml, and kranz edits no other format", path).
 				WithHint("`kranz init --from %s` converts it.", config.QuoteWords([]string{path}))
 		}
 	}

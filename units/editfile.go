@@ -15,8 +15,8 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/edit"
 	"kranz/translate/load"
-	"kranz/units/live"
-	"kranz/units/state"
+	"kranz/units/fault"
+	"kranz/units/history"
 )
 
 // splice turns a file's bytes into its new bytes.
@@ -35,21 +35,21 @@ func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (st
 		return nil, err
 	}
 	// The lock is on the directory, because the file is replaced and a lock file would be litter.
-	dir, err := os.Open(p.directory)
+	dir, err := p.locker().Lock(ctx, p.directory)
 	if err != nil {
 		return nil, err
 	}
 	defer dir.Close() //nolint:errcheck // closing releases the lock whatever it reports
-	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX); err != nil {
-		return nil, err
-	}
 
 	e := &edited{}
 	var data []byte
 	if _, exists := load.RootFile(p.directory); !exists && p.mayBeEmpty && rt == nil {
 		data = edit.New(filepath.Base(p.directory))
 		e.before = &config.Project{Sources: []config.Source{{Path: filepath.Join(p.directory, "kranz.yaml"), Format: config.Native}}}
-	} else if e.before, err = p.read(rt, nil); err != nil {
+	} else {
+		e.before, err = p.loader(rt).load()
+	}
+	if err != nil {
 		return nil, err
 	}
 	path, change, err := choose(e.before)
@@ -66,13 +66,16 @@ func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (st
 	if err != nil {
 		return nil, err
 	}
-	if data, err = change(data); err != nil {
+	data, err = change(data)
+	if err != nil {
 		return nil, explainEdit(err)
 	}
-	if e.after, err = p.readEdited(rt, e.before, path, data); err != nil {
-		return nil, p.refuseEdit(path, err)
+	e.after, err = p.loader(rt).loadEdited(e.before, path, data)
+	if err != nil {
+		return nil, refuseEdit(p.directory, path, err)
 	}
-	if e.revision = edit.Revision(data); bytes.Equal(data, stored) {
+	e.revision = edit.Revision(data)
+	if bytes.Equal(data, stored) {
 		return e, nil
 	}
 
@@ -108,42 +111,42 @@ func replaceFile(path string, data []byte) error {
 	return next.CloseAtomicallyReplace()
 }
 
-// readEdited loads the project as it would be with new contents in one file.
-func (p *Project) readEdited(rt *live.Runtime, before *config.Project, path string, data []byte) (*config.Project, error) {
-	reader := p
+// loadEdited loads the project as it would be with new contents in one file.
+func (l loader) loadEdited(before *config.Project, path string, data []byte) (*config.Project, error) {
 	if missing(path) {
-		reader = p.client.newProject(p.directory, state.Files{Configs: []string{before.Sources[0].Path}})
+		l.project = l.project.client.newProject(l.project.directory, history.Files{Configs: []string{before.Sources[0].Path}})
 	}
-	return reader.read(rt, func(o *load.Options) { o.Overlay = map[string][]byte{path: data} })
+	l.overlay = map[string][]byte{path: data}
+	return l.load()
 }
 
 // refuseEdit words the faults of contents that were not written, and whose lines therefore cannot be looked up.
-func (p *Project) refuseEdit(path string, err error) error {
+func refuseEdit(directory, path string, err error) error {
 	invalid, ok := errors.AsType[*config.Error](err)
 	if !ok {
 		return err
 	}
-	for i, fault := range invalid.Faults {
-		if fault.File == path || realAsFarAsItExists(filepath.Join(p.directory, fault.File)) == path {
-			invalid.Faults[i].Position = config.Position{File: fault.File}
+	for i, d := range invalid.Faults {
+		if d.File == path || realAsFarAsItExists(filepath.Join(directory, d.File)) == path {
+			invalid.Faults[i].Position = config.Position{File: d.File}
 		}
 	}
-	e := explainConfig(invalid)
-	return e.WithHint("Nothing was written. %s", cmp.Or(e.Hint, "Correct that, and try again."))
+	f := configFault(invalid)
+	return f.WithHint("Nothing was written. %s", cmp.Or(f.Hint.String(), "Correct that, and try again."))
 }
 
 func changedMeanwhile(path string) error {
-	return Errorf("config_changed", "%s has changed since it was read", path).WithHint("Get the service again, and make the change on that.")
+	return fault.New(fault.ConfigChanged, "%s has changed since it was read", path).WithHint("Get the service again, and make the change on that.")
 }
 
 func explainEdit(err error) error {
 	switch {
 	case errors.Is(err, edit.ErrExists):
-		return Errorf("service_exists", "%v", err)
+		return fault.New(fault.ServiceExists, "%v", err)
 	case errors.Is(err, edit.ErrNotFound):
-		return Errorf("service_not_found", "%v", err).WithHint("It comes from an override or an anchor; edit the file by hand.")
+		return fault.New(fault.ServiceNotFound, "%v", err).WithHint("It comes from an override or an anchor; edit the file by hand.")
 	case errors.Is(err, edit.ErrUnsafe):
-		return Errorf("invalid_config", "%v", err).WithHint("Nothing was written. Edit the file by hand, then `kranz reload`.")
+		return fault.New(fault.InvalidConfig, "%v", err).WithHint("Nothing was written. Edit the file by hand, then %v.", fault.Try(fault.Reload))
 	}
 	return err
 }

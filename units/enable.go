@@ -14,9 +14,11 @@ import (
 	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/translate/config"
-	"kranz/translate/load"
+	"kranz/units/engine"
+	"kranz/units/fault"
+	"kranz/units/history"
 	"kranz/units/live"
-	"kranz/units/state"
+	"kranz/units/plan"
 )
 
 // Enabled is the unit that brings a checkout up when the user manager starts.
@@ -46,52 +48,53 @@ func enabled(directory string) bool {
 // Enable installs a unit that does an `up` of these selectors whenever the
 // user manager starts. It starts nothing now, and replaces an earlier selection.
 func (p *Project) Enable(ctx context.Context, selectors []string, confirmed bool) (*Enabled, error) {
-	rt, _, err := p.find(ctx)
+	e, _, err := p.find(ctx)
 	if err != nil {
 		return nil, err
 	}
-	project, err := p.read(rt, nil)
+	project, err := p.loader(e).load()
 	if err != nil {
 		return nil, err
 	}
-	request := Request{Operation: Up, Selectors: selectors, Confirmed: confirmed}
+	request := Request{Verb: Up, Selectors: selectors, Confirmed: confirmed}
 	// Planned with nothing running, as it will be then.
-	plan, err := newScene(nil, &live.Config{Project: project}, nil).plan(request)
+	planned, err := plan.NewSnapshot(plan.Input{Project: project}).Plan(request.planned())
 	if err == nil {
-		err = p.approve(nil, plan, request)
+		err = p.client.approve(nil, planned, request)
 	}
 	if err != nil {
 		return nil, err
 	}
 	m, err := dbusclient.Locate()
 	if m.Embedded {
-		return nil, Errorf("manager_unavailable", "kranz runs its own systemd here, and nothing starts that at boot").
+		return nil, fault.New(fault.ManagerUnavailable, "kranz runs its own systemd here, and nothing starts that at boot").
 			WithHint("Put `kranz -C %s up -d` in whatever starts this machine or container.", config.QuoteWords([]string{p.directory}))
 	} else if err != nil {
 		return nil, err
 	}
-	conn, err := p.client.systemd(ctx, m)
+	conn, err := p.client.systemd.Conn(ctx, m)
 	if err != nil {
 		return nil, err
 	}
 
-	unit, err := p.writeBootUnit(p.upArguments(rt, request))
+	unit, err := p.writeBootUnit(p.upArguments(e, request))
 	if err != nil {
 		return nil, err
 	}
 	if err := conn.EnableFile(ctx, unit.Path); err != nil {
-		return nil, errors.Join(Errorf("operation_failed", "%v", err), os.RemoveAll(filepath.Dir(unit.Path)))
+		return nil, errors.Join(fault.New(fault.OperationFailed, "%v", err), os.RemoveAll(filepath.Dir(unit.Path)))
 	}
-	p.warnOfBoot(rt, project)
+	p.warnOfBoot(e, project)
 	return unit, errors.Join(conn.Reload(ctx), p.introduce(project))
 }
 
 // upArguments repeats how the caller, or the live runtime, names the project.
-func (p *Project) upArguments(rt *live.Runtime, r Request) []string {
+func (p *Project) upArguments(e *engine.Engine, r Request) []string {
 	files, name := p.files, p.wantedName
-	if rt != nil {
-		if files = rt.Files; rt.Name != p.profile().Claim {
-			name = rt.Name
+	if e != nil {
+		files = e.Files
+		if e.Name != p.profile().Claim {
+			name = e.Name
 		}
 	}
 	// The manager's start, and so a login, would wait for whatever this waits for.
@@ -117,7 +120,7 @@ func (p *Project) upArguments(rt *live.Runtime, r Request) []string {
 func (p *Project) writeBootUnit(args []string) (*Enabled, error) {
 	unit, err := bootUnit(p.directory)
 	if err != nil {
-		return nil, Errorf("runtime_unavailable", "there is nowhere to keep state: %v", err).WithHint("Set HOME or XDG_STATE_HOME.")
+		return nil, fault.New(fault.RuntimeUnavailable, "there is nowhere to keep state: %v", err).WithHint("Set HOME or XDG_STATE_HOME.")
 	}
 	dir := filepath.Dir(unit.Path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -138,8 +141,7 @@ func (p *Project) writeBootUnit(args []string) (*Enabled, error) {
 // One that is installed on the PATH follows upgrades; any other, as under
 // `go run`, is copied to spare.
 func lastingProgram(spare string) (string, error) {
-	const self = "/proc/self/exe"
-	ours, err := os.Stat(self)
+	ours, err := os.Stat(live.Self)
 	if err != nil {
 		return "", err
 	}
@@ -148,7 +150,7 @@ func lastingProgram(spare string) (string, error) {
 			return path, os.RemoveAll(spare)
 		}
 	}
-	image, err := os.ReadFile(self)
+	image, err := os.ReadFile(live.Self)
 	if err != nil {
 		return "", err
 	}
@@ -156,7 +158,7 @@ func lastingProgram(spare string) (string, error) {
 }
 
 // warnOfBoot names what will be different when the manager starts the project.
-func (p *Project) warnOfBoot(rt *live.Runtime, project *config.Project) {
+func (p *Project) warnOfBoot(e *engine.Engine, project *config.Project) {
 	if p.Linger().Needed {
 		p.warn("it will start at your first login and not at boot, because your account does not linger; `loginctl enable-linger` changes that")
 	}
@@ -164,10 +166,10 @@ func (p *Project) warnOfBoot(rt *live.Runtime, project *config.Project) {
 		name, _, _ := strings.Cut(entry, "=")
 		return !managerSets(name) && name != "XDG_STATE_HOME"
 	})
-	if rt != nil {
-		kept = append(kept, "KRANZ_RUNTIME="+rt.Name)
+	if e != nil {
+		kept = append(kept, "KRANZ_RUNTIME="+e.Name)
 	}
-	bare, err := p.read(rt, func(o *load.Options) { o.Inherited = func(string) []string { return kept } })
+	bare, err := p.loader(e).inheriting(kept).load()
 	if err != nil || differs(project, bare) || len(project.Secrets) != len(bare.Secrets) {
 		p.warn("the configuration uses variables of this shell, which are not stored; put them in .env")
 	}
@@ -182,7 +184,7 @@ func (p *Project) introduce(project *config.Project) error {
 	if err != nil {
 		return err
 	}
-	return p.checkout(nil).UpdateProfile(func(profile *state.Profile) {
+	return p.checkout(nil).UpdateProfile(func(profile *history.Profile) {
 		profile.Directory, profile.Project, profile.Name, profile.Files = p.directory, project.Title, site.Name, p.files
 	})
 }
@@ -190,7 +192,8 @@ func (p *Project) introduce(project *config.Project) error {
 // Disable removes the checkout's unit, and stops nothing. Without one it needs no manager.
 func (p *Project) Disable(ctx context.Context) (*Enabled, error) {
 	unit, _ := bootUnit(p.directory) // with no state there is no unit
-	if unit.Changed = enabled(p.directory); !unit.Changed {
+	unit.Changed = enabled(p.directory)
+	if !unit.Changed {
 		return unit, nil
 	}
 	m, err := dbusclient.Locate()
@@ -199,7 +202,7 @@ func (p *Project) Disable(ctx context.Context) (*Enabled, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	conn, err := p.client.systemd(ctx, m)
+	conn, err := p.client.systemd.Conn(ctx, m)
 	if err != nil {
 		return nil, err
 	}

@@ -3,91 +3,42 @@ package units
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"syscall"
 
 	"kranz/dbusclient"
 	"kranz/translate/config"
+	"kranz/units/engine"
+	"kranz/units/fault"
+	"kranz/units/history"
 	"kranz/units/live"
-	"kranz/units/state"
+	"kranz/units/proc"
 )
 
-// Error is a failure as users see it. Message has no final period; Hint is a
-// sentence that names the next step at a command line.
+// Error is a failure as a view shows it.
 type Error struct {
-	Code    string   `json:"code"`
-	Message string   `json:"message"`
-	Hint    string   `json:"hint,omitempty"`
-	Details *Details `json:"details,omitempty"`
+	Code    fault.Code `json:"code"`
+	Message string     `json:"message"`
+	Hint    fault.Text `json:"hint,omitzero"`
+	Details *Details   `json:"details,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }
 
-// Details are the facts of an Error. Each code sets the few that concern it.
+// Details are a fault's facts, with those that only this package can give.
 type Details struct {
-	Faults      []config.Diagnostic `json:"faults,omitempty"`
-	Candidates  []Candidate         `json:"candidates,omitzero"`
-	AvailableIn []Availability      `json:"available_in,omitempty"`
-	Selector    string              `json:"selector,omitempty"`
-	Choices     []string            `json:"choices,omitempty"`
-
-	Plan              *Plan  `json:"plan,omitempty"`
-	ConfirmationToken string `json:"confirmation_token,omitempty"`
-
-	Services []Awaited     `json:"services,omitempty"`
-	Why      []Explanation `json:"why,omitempty"`
-
-	Service      string `json:"service,omitempty"`
-	Port         int    `json:"port,omitempty"`
-	PID          int    `json:"pid,omitempty"`
-	Process      string `json:"process,omitempty"`
-	Command      string `json:"command,omitempty"`
-	OwnerService string `json:"owner_service,omitempty"`
-	External     *bool  `json:"external,omitempty"`
-
-	Owner             string `json:"owner,omitempty"`
-	Action            string `json:"action,omitempty"`
-	Run               int    `json:"run,omitempty"`
-	OldestRetainedRun int    `json:"oldest_retained_run,omitempty"`
-	ExitCode          *int   `json:"exit_code,omitempty"`
-	Requested         string `json:"requested,omitempty"`
-	Running           string `json:"running,omitempty"`
-	Revision          string `json:"revision,omitempty"`
+	fault.Facts
+	Plan              *Plan         `json:"plan,omitempty"`
+	ConfirmationToken string        `json:"confirmation_token,omitempty"`
+	Services          []Awaited     `json:"services,omitempty"`
+	Why               []Explanation `json:"why,omitempty"`
 }
 
-// Candidate is a live runtime that a caller may have meant.
-type Candidate struct {
-	Runtime   string `json:"runtime"`
-	ID        string `json:"id"`
-	Project   string `json:"project"`
-	Directory string `json:"directory"`
-}
-
-// Availability is another runtime in which a selector matches.
-type Availability struct {
-	Runtime string `json:"runtime"`
-	ID      string `json:"id"`
-	Kind    string `json:"kind"`
-	Service string `json:"service,omitempty"`
-	Tag     string `json:"tag,omitempty"`
-}
-
-// Errorf returns an Error with this code.
-func Errorf(code, format string, args ...any) *Error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
-// WithHint sets the hint.
-func (e *Error) WithHint(format string, args ...any) *Error {
-	e.Hint = fmt.Sprintf(format, args...)
-	return e
-}
-
-// With sets the details.
-func (e *Error) With(d Details) *Error {
-	e.Details = &d
-	return e
+func withDetails(f *fault.Error, d Details) *Error {
+	if f.Facts != nil {
+		d.Facts = *f.Facts
+	}
+	return &Error{Code: f.Code, Message: f.Message, Hint: f.Hint, Details: &d}
 }
 
 // Explain turns any error of this package or those below it into an Error.
@@ -95,44 +46,59 @@ func Explain(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
+	f := classify(err)
+	if f.Facts != nil {
+		return withDetails(f, Details{})
+	}
+	return &Error{Code: f.Code, Message: f.Message, Hint: f.Hint}
+}
+
+// HasCode reports whether Explain gives err this code.
+func HasCode(err error, code fault.Code) bool { return err != nil && Explain(err).Code == code }
+
+func classify(err error) *fault.Error {
+	if f, ok := errors.AsType[*fault.Error](err); ok {
+		return f
+	}
+	if e, ok := errors.AsType[*OtherBuild](err); ok {
+		return fault.New(fault.RuntimeUnavailable, "%w", e).WithHint("%s.", e.Advice())
+	}
 	if e, ok := errors.AsType[*config.Error](err); ok {
-		return explainConfig(e)
+		return configFault(e)
 	}
 	if e, ok := errors.AsType[*config.ArgumentError](err); ok {
-		return Errorf("invalid_arguments", "%v", e).WithHint("`kranz actions info OWNER/ACTION` describes the parameters.")
+		return fault.New(fault.InvalidArguments, "%w", e).WithHint("%v describes an action's parameters.", fault.Try(fault.ActionInfo))
 	}
 	if e, ok := errors.AsType[*dbusclient.UnavailableError](err); ok {
-		return &Error{Code: "manager_unavailable", Message: e.Reason, Hint: e.Fix}
+		return fault.New(fault.ManagerUnavailable, "%s", e.Reason).WithHint("%s", e.Fix)
+	}
+	if e, ok := errors.AsType[*proc.HeldError](err); ok {
+		return fault.New(fault.LockTimeout, "gave up waiting: %w", e).With(fault.Facts{PID: e.PID, Process: e.Command}).
+			WithHint("Resume that process or end it. `kranz down --force` does not wait for it.")
 	}
 	_, onFile := errors.AsType[*fs.PathError](err)
 	switch {
 	case errors.Is(err, context.Canceled):
-		return Errorf("cancelled", "interrupted").WithHint("What was already handed to systemd goes on; `kranz status` shows it.")
+		return fault.New(fault.Cancelled, "interrupted").WithHint("What was already handed to systemd goes on; %v shows it.", fault.Try(fault.Status))
 	case errors.Is(err, live.ErrGone):
-		return Errorf("runtime_not_found", "%v", err).WithHint("`kranz up -d` starts a new one.")
+		return fault.New(fault.RuntimeNotFound, "%w", err).WithHint("`kranz up -d` starts a new one.")
 	case errors.Is(err, live.ErrDamaged):
-		return Errorf("runtime_unavailable", "%v", err).WithHint(forceHint)
-	case errors.Is(err, state.ErrNewerFormat):
-		return Errorf("runtime_unavailable", "%v", err).WithHint("Upgrade kranz.")
+		return fault.New(fault.RuntimeUnavailable, "%w", err).WithHint(engine.ForceHint)
+	case errors.Is(err, history.ErrNewerFormat):
+		return fault.New(fault.RuntimeUnavailable, "%w", err).WithHint("Upgrade kranz.")
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return Errorf("runtime_unavailable", "%v", err).WithHint("Free some space and try again.")
+		return fault.New(fault.RuntimeUnavailable, "%w", err).WithHint("Free some space and try again.")
 	case onFile:
-		return Errorf("operation_failed", "%v", err).WithHint("`kranz doctor` checks this host.")
+		return fault.New(fault.OperationFailed, "%w", err).WithHint("%v checks this host.", fault.Try(fault.Doctor))
 	}
-	return Errorf("internal", "%v", err)
+	return fault.New(fault.Internal, "%w", err)
 }
 
-const forceHint = "`kranz down --force` clears the runtime."
-
-func explainConfig(e *config.Error) *Error {
-	explained := &Error{Code: e.Code, Message: e.Error(), Details: &Details{Faults: e.Faults}}
-	if len(e.Faults) == 1 {
-		fault := e.Faults[0]
-		explained.Hint, fault.Hint = fault.Hint, ""
-		explained.Message = fault.String()
+func configFault(e *config.Error) *fault.Error {
+	if len(e.Faults) != 1 {
+		return fault.New(fault.CodeOf(e), "%v", e).With(fault.Facts{Faults: e.Faults})
 	}
-	return explained
+	bare := e.Faults[0]
+	bare.Hint = ""
+	return fault.New(fault.CodeOf(e), "%s", bare).WithHint("%s", e.Faults[0].Hint).With(fault.Facts{Faults: e.Faults})
 }
-
-// HasCode reports whether err is an Error with this code.
-func HasCode(err error, code string) bool { return err != nil && Explain(err).Code == code }

@@ -15,7 +15,8 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/environ"
-	"kranz/translate/load"
+	"kranz/units/engine"
+	"kranz/units/fault"
 	"kranz/units/live"
 )
 
@@ -41,7 +42,7 @@ func (p *Project) Export(ctx context.Context, dir string) (*Exported, error) {
 		return nil, err
 	}
 	if !translate.FitsSetting(dir) {
-		return nil, Errorf("invalid_arguments", "a unit file cannot name the directory %q", dir).WithHint("Export to one with a plainer name.")
+		return nil, fault.New(fault.InvalidArguments, "a unit file cannot name the directory %q", dir).WithHint("Export to one with a plainer name.")
 	}
 	name, stack, err := p.stack(ctx, dir)
 	if err != nil {
@@ -50,8 +51,8 @@ func (p *Project) Export(ctx context.Context, dir string) (*Exported, error) {
 	result := &Exported{Directory: dir, Name: name, Target: stack.Target, Removed: []string{}, Omitted: append([]translate.Omission{}, stack.Omissions...)}
 	for _, file := range stack.Files {
 		path := filepath.Join(dir, file.Name)
-		if _, err := os.Lstat(path); err == nil && !p.wasExported(name, path) {
-			return nil, Errorf("file_exists", "%s is not from an earlier export of this checkout", path).
+		if _, err := os.Lstat(path); err == nil && !wasExported(p.directory, name, path) {
+			return nil, fault.New(fault.FileExists, "%s is not from an earlier export of this checkout", path).
 				WithHint("Move it away, export to another directory, or set another runtime.name.")
 		}
 		result.Files = append(result.Files, file.Name)
@@ -61,7 +62,7 @@ func (p *Project) Export(ctx context.Context, dir string) (*Exported, error) {
 	}
 
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, Errorf("directory", "cannot make the directory %s: %s", dir, environ.Cause(err))
+		return nil, fault.New(fault.Directory, "cannot make the directory %s: %s", dir, environ.Cause(err))
 	}
 	for _, file := range stack.Files {
 		if err := writePrivate(filepath.Join(dir, file.Name), file.Text); err != nil {
@@ -70,7 +71,7 @@ func (p *Project) Export(ctx context.Context, dir string) (*Exported, error) {
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); !slices.Contains(result.Files, entry.Name()) && p.wasExported(name, path) {
+		if path := filepath.Join(dir, entry.Name()); !slices.Contains(result.Files, entry.Name()) && wasExported(p.directory, name, path) {
 			err = errors.Join(err, os.Remove(path))
 			result.Removed = append(result.Removed, entry.Name())
 		}
@@ -84,7 +85,7 @@ func writePrivate(path, text string) error {
 }
 
 // wasExported reports whether a file is from an export of this checkout, or of one that has moved or gone.
-func (p *Project) wasExported(stack, path string) bool {
+func wasExported(directory, stack, path string) bool {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
@@ -97,7 +98,7 @@ func (p *Project) wasExported(stack, path string) bool {
 	lines.Scan()
 	quoted, marked := strings.CutPrefix(lines.Text(), translate.ExportMark(stack, filepath.Base(path)))
 	checkout, err := strconv.Unquote(quoted)
-	return marked && err == nil && (checkout == p.directory || missing(checkout))
+	return marked && err == nil && (checkout == directory || missing(checkout))
 }
 
 // stack translates the project as the caller's environment makes it, and returns its name too.
@@ -112,9 +113,7 @@ func (p *Project) stack(ctx context.Context, dir string) (string, translate.Stac
 		return "", stack, err
 	}
 	read := func(vars []string) (*config.Project, error) {
-		return p.read(rt, func(o *load.Options) {
-			o.AutoPort, o.Inherited = autoPorts(p.checkout(rt), true), func(string) []string { return vars }
-		})
+		return p.loader(rt).allocating().inheriting(vars).load()
 	}
 	project, err := read(caller.Vars)
 	if err == nil {
@@ -145,7 +144,7 @@ func (p *Project) stack(ctx context.Context, dir string) (string, translate.Stac
 func proxyFor(services []config.Service) (string, error) {
 	for i := range services {
 		if services[i].OnDemand != nil {
-			return systemdProgram("systemd-socket-proxyd")
+			return engine.SystemdProgram("systemd-socket-proxyd")
 		}
 	}
 	return "", nil

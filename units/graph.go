@@ -37,19 +37,19 @@ type Edge struct {
 
 // Graph returns the project's graph, with live states.
 func (p *Project) Graph(ctx context.Context) (*Graph, error) {
-	sc, err := p.lookConfigured(ctx)
+	obs, err := p.observeConfigured(ctx)
 	if err != nil {
 		return nil, err
 	}
-	project := sc.cfg.Project
+	project := obs.Project
 	g := &Graph{Nodes: []Node{}, Edges: []Edge{}}
-	for _, s := range sc.services {
-		g.Nodes = append(g.Nodes, Node{s.name(), "service", project.Mask(s.def.Description), s.def.Tags, s.rec.State(), s.rec.Phase()})
-		for _, d := range s.def.DependsOn {
-			g.Edges = append(g.Edges, Edge{From: d.Service, To: s.name(), Type: "dependency", Condition: d.Condition})
+	for _, s := range obs.Services {
+		g.Nodes = append(g.Nodes, Node{s.Name(), "service", project.Mask(s.Configured.Description), s.Configured.Tags, s.Record.Status(), s.Record.Phase()})
+		for _, d := range s.Configured.DependsOn {
+			g.Edges = append(g.Edges, Edge{From: d.Service, To: s.Name(), Type: "dependency", Condition: d.Condition})
 		}
-		for _, entry := range s.def.BeforeStart {
-			edge := Edge{From: entry.Action, To: s.name(), Type: "prerequisite", Run: "once"}
+		for _, entry := range s.Configured.BeforeStart {
+			edge := Edge{From: entry.Action, To: s.Name(), Type: "prerequisite", Run: "once"}
 			if entry.Always {
 				edge.Run = "always"
 			}
@@ -59,7 +59,7 @@ func (p *Project) Graph(ctx context.Context) (*Graph, error) {
 	for _, group := range project.Groups {
 		g.Nodes = append(g.Nodes, Node{ID: group.Name, Kind: "group", Description: project.Mask(group.Description)})
 	}
-	for _, a := range sc.describeActions(project.Actions()) {
+	for _, a := range obs.describeActions(project.Actions()) {
 		g.Nodes = append(g.Nodes, Node{ID: a.ID, Kind: "action", Description: a.Description, State: a.State.Status})
 		g.Edges = append(g.Edges, Edge{From: a.Owner, To: a.ID, Type: "owns"})
 	}

@@ -15,16 +15,16 @@ type HealthReport struct {
 
 // Health returns what the probes of the selected services say.
 func (p *Project) Health(ctx context.Context, selectors []string, history bool) ([]HealthReport, error) {
-	sc, chosen, err := p.lookAt(ctx, selectors)
+	obs, chosen, err := p.observeSelected(ctx, selectors)
 	if err != nil {
 		return nil, err
 	}
 	reports := make([]HealthReport, len(chosen))
 	for i, s := range chosen {
-		h := sc.health(s)
-		reports[i] = HealthReport{Service: s.name(), State: s.rec.State(), Configured: h.Readiness.Configured || h.Liveness.Configured, Health: h}
-		if history && sc.rt != nil {
-			reports[i].History = sc.rt.Health(s.key(), s.rec.RunNumber()).History
+		h := obs.health(s)
+		reports[i] = HealthReport{Service: s.Name(), State: s.Record.Status(), Configured: h.Readiness.Configured || h.Liveness.Configured, Health: h}
+		if history && obs.Runtime != nil {
+			reports[i].History = obs.Runtime.Health(s.Key(), s.Record.RunNumber()).History
 		}
 	}
 	return reports, nil

@@ -10,23 +10,23 @@ import (
 
 // LogsBefore returns the last count lines that a query picks before anchor, oldest first.
 func (p *Project) LogsBefore(ctx context.Context, q LogQuery, anchor Event, count int) ([]Event, error) {
-	sc, err := p.look(ctx)
+	obs, err := p.observe(ctx)
 	if err != nil {
 		return nil, err
 	}
 	q.Tail, q.All = count, false
-	plan, err := p.planLogs(sc, q)
+	search, err := obs.searchLogs(q)
 	if err != nil {
 		return nil, err
 	}
-	plan.query.Before = &journalread.Line{Time: anchor.Timestamp, Run: anchor.Run, Sequence: anchor.Sequence}
-	for key, t := range plan.targets {
+	search.query.Before = &journalread.Line{Time: anchor.Timestamp, Run: anchor.Run, Sequence: anchor.Sequence}
+	for key, t := range search.targets {
 		if t.String() == anchor.Stream {
-			plan.query.Before.Target = key
+			search.query.Before.Target = key
 		}
 	}
 	var events []Event
-	_, err = p.readLogs(ctx, sc, plan, func(e Event) error {
+	_, err = obs.readLogs(ctx, search, func(e Event) error {
 		// The anchor may itself be the notice of a gap, which no filter holds back.
 		if !e.sameRun(anchor) || e.Sequence < anchor.Sequence {
 			events = append(events, e)

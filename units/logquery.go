@@ -4,13 +4,17 @@ import (
 	"encoding/base64"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"kranz/journalread"
+	"kranz/translate"
 	"kranz/translate/config"
-	"kranz/units/live"
-	"kranz/units/state"
+	"kranz/units/fault"
+	"kranz/units/history"
+	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 // LogQuery picks output.
@@ -32,8 +36,8 @@ type LogQuery struct {
 	Cursor string
 }
 
-// logPlan is a LogQuery as the journal is asked it.
-type logPlan struct {
+// logSearch is a LogQuery as the journal is asked it.
+type logSearch struct {
 	journal journalread.Journal
 	query   journalread.Query
 	targets map[string]Target
@@ -57,55 +61,55 @@ type LogRetention struct {
 func (q LogQuery) validate() error {
 	for _, source := range q.Sources {
 		if source != journalread.Stdout && source != journalread.Stderr && source != journalread.Kranz {
-			return Errorf("invalid_source", "%q is not a source of output", source).WithHint("Use stdout, stderr or kranz.")
+			return fault.New(fault.InvalidSource, "%q is not a source of output", source).WithHint("Use stdout, stderr or kranz.")
 		}
 	}
 	if q.Run != 0 && q.Runs != 0 || q.Runs < 0 || q.Tail < 0 {
-		return Errorf("invalid_log_query", "ask for one run or for the last few, and for no negative count").WithHint("Run -1 is the newest.")
+		return fault.New(fault.InvalidLogQuery, "ask for one run or for the last few, and for no negative count").WithHint("Run -1 is the newest.")
 	}
 	return nil
 }
 
-func (p *Project) planLogs(sc *scene, q LogQuery) (*logPlan, error) {
+func (obs *observation) searchLogs(q LogQuery) (*logSearch, error) {
 	if err := q.validate(); err != nil {
 		return nil, err
 	}
-	targets, err := p.logTargets(sc, q.Selectors, q.WithActions)
+	targets, err := obs.logTargets(q.Selectors, q.WithActions)
 	if err != nil {
 		return nil, err
 	}
-	plan := &logPlan{targets: map[string]Target{}, oneRun: q.Run != 0, query: journalread.Query{Sources: q.Sources, Since: q.Since, Tail: q.Tail}}
-	plan.journal, plan.query.Checkout = p.journal(sc)
+	search := &logSearch{targets: map[string]Target{}, oneRun: q.Run != 0, query: journalread.Query{Sources: q.Sources, Since: q.Since, Tail: q.Tail}}
+	search.journal, search.query.Checkout = obs.journal()
 	runtimeID := ""
-	if sc.rt != nil {
-		runtimeID = sc.rt.ID
+	if obs.Runtime != nil {
+		runtimeID = obs.Runtime.ID
 	}
-	plan.seal = live.Fingerprint([]any{runtimeID, plan.query.Checkout, q.Selectors, q.WithActions, q.Run, q.Runs, q.Sources, q.Grep})
-	if plan.query.After, err = plan.unseal(q.Cursor); err != nil {
+	search.seal = translate.Fingerprint(runtimeID, search.query.Checkout, q.Selectors, q.WithActions, q.Run, q.Runs, q.Sources, q.Grep)
+	if search.query.After, err = search.unseal(q.Cursor); err != nil {
 		return nil, err
 	}
 	if q.Cursor != "" {
-		plan.query.Since = time.Time{} // "the last minute" has moved on since the cursor
+		search.query.Since = time.Time{} // "the last minute" has moved on since the cursor
 	}
 	if q.Grep != nil {
-		plan.query.Match = func(text string) bool { return q.Grep.MatchString(journalread.Plain(text)) }
+		search.query.Match = func(text string) bool { return q.Grep.MatchString(journalread.Plain(text)) }
 	}
 
-	onlyActions := len(targets) > 0 && !slices.ContainsFunc(targets, func(t Target) bool { return t.Kind == state.ServiceKind })
+	onlyActions := len(targets) > 0 && !slices.ContainsFunc(targets, func(t Target) bool { return t.Kind == record.ServiceKind })
 	if q.Tail == 0 && !q.All {
-		plan.query.Tail = q.DefaultTail
+		search.query.Tail = q.DefaultTail
 		if onlyActions && q.Run == 0 && q.Runs == 0 && q.Since.IsZero() && q.Cursor == "" {
 			q.Runs = 1
 		}
 		if q.Run != 0 || q.Runs != 0 || q.Cursor != "" {
-			plan.query.Tail = q.MaxLines
+			search.query.Tail = q.MaxLines
 		}
 	}
-	return plan, p.selectRuns(sc, plan, targets, q)
+	return search, obs.selectRuns(search, targets, q)
 }
 
-func (p *Project) selectRuns(sc *scene, plan *logPlan, targets []Target, q LogQuery) error {
-	hidden, err := p.checkout(sc.rt).Hidden()
+func (obs *observation) selectRuns(search *logSearch, targets []Target, q LogQuery) error {
+	hidden, err := obs.checkout().Hidden()
 	if err != nil {
 		return err
 	}
@@ -113,7 +117,7 @@ func (p *Project) selectRuns(sc *scene, plan *logPlan, targets []Target, q LogQu
 	for _, t := range targets {
 		first, last := 0, 0
 		if q.Run != 0 || q.Runs != 0 {
-			h, err := p.historyOf(sc, t)
+			h, err := obs.historyOf(t)
 			if err != nil {
 				return err
 			}
@@ -128,77 +132,77 @@ func (p *Project) selectRuns(sc *scene, plan *logPlan, targets []Target, q LogQu
 			}
 			for _, run := range slices.Backward(runs) {
 				first = run.Number
-				plan.retention = append(plan.retention, LogRetention{t.String(), run.Number, run.Output, h.oldest(), !run.Live && run.FinishedAt.IsZero()})
+				search.retention = append(search.retention, LogRetention{t.String(), run.Number, run.Output, h.oldest(), !run.Live && run.FinishedAt.IsZero()})
 			}
 		}
 		if q.Cursor != "" && q.Run <= 0 {
 			first = 0 // the newest run may no longer be the one that the cursor is in
 		}
-		plan.targets[t.Key()] = t
-		plan.query.Targets = append(plan.query.Targets, selection(t.Key(), first, last, hidden))
+		search.targets[t.Key()] = t
+		search.query.Targets = append(search.query.Targets, selection(t.Key(), first, last, hidden))
 	}
 	switch {
-	case q.Run == 0 || len(plan.targets) > 0:
+	case q.Run == 0 || len(search.targets) > 0:
 		return nil
-	case len(kept) == 0 && p.client.Surface == MCP:
-		return Errorf("no_run_streams", "nothing that is selected has a run").WithHint("`kranz runs` lists the runs.")
 	case len(kept) == 0:
-		return Errorf("run_not_retained", "there is no run %d: nothing that is selected has a run", q.Run).WithHint("`kranz runs` lists the runs.")
+		return fault.New(fault.RunNotRetained, "there is no run %d: nothing that is selected has a run", q.Run).
+			WithHint("%v lists the runs.", fault.Try(fault.Runs)).With(fault.Facts{Run: q.Run})
 	}
-	return Errorf("run_not_retained", "run %d is not among those kept", q.Run).WithHint("%s.", strings.Join(kept[:min(len(kept), 8)], "; "))
+	return fault.New(fault.RunNotRetained, "run %d is not among those kept", q.Run).WithHint("%s.", strings.Join(kept[:min(len(kept), 8)], "; "))
 }
 
-func selection(key string, first, last int, hidden map[string]state.Hidden) journalread.Selection {
+func selection(key string, first, last int, hidden map[string]history.Hidden) journalread.Selection {
 	return journalread.Selection{Target: key, FirstRun: first, LastRun: last, SkipRuns: hidden[key].DeletedRuns, Since: hidden[key].ClearedAt}
 }
 
 // logTargets resolves log selectors: services first, then actions, groups, and what only history knows.
-func (p *Project) logTargets(sc *scene, selectors []string, withActions bool) ([]Target, error) {
+func (obs *observation) logTargets(selectors []string, withActions bool) ([]Target, error) {
 	var targets []Target
 	addActions := func(actions []config.Action) {
 		for i := range actions {
 			if withActions {
-				targets = append(targets, state.ActionTarget(&actions[i]))
+				targets = append(targets, record.ActionTarget(&actions[i]))
 			}
 		}
 	}
-	addServices := func(services []*service) {
+	addServices := func(services []*plan.Service) {
 		for _, s := range services {
-			targets = append(targets, s.rec.Target)
-			addActions(s.def.Actions)
+			targets = append(targets, s.Record.Target)
+			addActions(s.Configured.Actions)
 		}
 	}
-	project := sc.cfg.Project
+	project := obs.Project
 	if len(selectors) == 0 {
-		addServices(sc.services)
+		addServices(obs.Services)
 		for _, g := range project.Groups {
 			addActions(g.Actions)
 		}
 	}
 	for _, selector := range selectors {
-		services, byTag, err := sc.match(selector)
+		services, byTag, err := obs.Match(selector)
 		if err != nil {
 			return nil, err
 		}
 		group := slices.IndexFunc(project.Groups, func(g config.Group) bool { return g.Name == selector })
-		switch action, _ := sc.action(selector); {
+		switch action, _ := obs.Action(selector); {
 		case len(services) > 0 && (!byTag || action == nil):
 			addServices(services)
 		case action != nil:
-			targets = append(targets, state.ActionTarget(action))
+			targets = append(targets, record.ActionTarget(action))
 		case group >= 0 && withActions:
 			addActions(project.Groups[group].Actions)
 		case group >= 0:
-			return nil, Errorf("group_has_no_stream", "%s is a group, which has no output of its own", selector).
+			return nil, fault.New(fault.GroupHasNoStream, "%s is a group, which has no output of its own", selector).
 				WithHint("Add --with-actions, or name one, such as %s.", project.Groups[group].Actions[0].ID())
 		default:
-			former, err := p.runTargets(sc, []string{selector})
+			former, err := obs.runTargets([]string{selector})
 			if err != nil || former[0].String() != selector {
-				notFound := sc.selectorNotFound(selector, actionIDs(project))
+				notFound := obs.SelectorNotFound(selector, obs.ActionIDs())
 				if run := regexp.MustCompile(`^(.+)#(-?\d+)$`).FindStringSubmatch(selector); run != nil {
-					notFound.Hint = "For that run, select " + run[1] + " and add --run " + run[2] + "."
+					number, _ := strconv.Atoi(run[2]) // the pattern has checked it
+					notFound.Hint = fault.Textf("For that run, use %v.", fault.Step{Command: fault.Logs, Targets: run[1:2], Run: number})
 				}
-				return nil, notFound
+				return nil, suggestRuntimes(notFound, obs.project.directory)
 			}
 			targets = append(targets, former...)
 		}
@@ -210,16 +214,16 @@ func (p *Project) logTargets(sc *scene, selectors []string, withActions bool) ([
 	}), nil
 }
 
-func (plan *logPlan) sealed(cursor string) string {
-	return base64.RawURLEncoding.EncodeToString([]byte(plan.seal + cursor))
+func (search *logSearch) sealed(cursor string) string {
+	return base64.RawURLEncoding.EncodeToString([]byte(search.seal + cursor))
 }
 
-func (plan *logPlan) unseal(cursor string) (string, error) {
+func (search *logSearch) unseal(cursor string) (string, error) {
 	if cursor == "" {
 		return "", nil
 	}
 	decoded, err := base64.RawURLEncoding.DecodeString(cursor)
-	inner, ours := strings.CutPrefix(string(decoded), plan.seal)
+	inner, ours := strings.CutPrefix(string(decoded), search.seal)
 	if err != nil || !ours {
 		return "", errInvalidCursor()
 	}
@@ -227,5 +231,5 @@ func (plan *logPlan) unseal(cursor string) (string, error) {
 }
 
 func errInvalidCursor() error {
-	return Errorf("invalid_cursor", "the cursor is not from this runtime and query").WithHint("Repeat the query that gave it, or leave the cursor out.")
+	return fault.New(fault.InvalidCursor, "the cursor is not from this runtime and query").WithHint("Repeat the query that gave it, or leave the cursor out.")
 }

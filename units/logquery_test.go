@@ -4,16 +4,18 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"kranz/units/fault"
 )
 
 func TestACursorOpensOnlyForItsOwnQuery(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		inner := rapid.String().Draw(t, "cursor")
-		ours, other := &logPlan{seal: "0123456789abcdef"}, &logPlan{seal: "0123456789abcdee"}
+		ours, other := &logSearch{seal: "0123456789abcdef"}, &logSearch{seal: "0123456789abcdee"}
 		if got, err := ours.unseal(ours.sealed(inner)); err != nil || got != inner {
 			t.Fatalf("got %q, %v", got, err)
 		}
-		if _, err := other.unseal(ours.sealed(inner)); !HasCode(err, "invalid_cursor") {
+		if _, err := other.unseal(ours.sealed(inner)); !HasCode(err, fault.InvalidCursor) {
 			t.Fatalf("the error is %v", err)
 		}
 	})

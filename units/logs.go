@@ -10,22 +10,24 @@ import (
 	"time"
 
 	"kranz/journalread"
+	"kranz/units/fault"
+	"kranz/units/history"
 	"kranz/units/live"
-	"kranz/units/state"
+	"kranz/units/record"
 )
 
 // Event is one line of output.
 type Event struct {
 	// Stream is the service's name or the action's id.
-	Stream    string     `json:"stream"`
-	Kind      state.Kind `json:"kind"`
-	Owner     string     `json:"owner"`
-	Action    string     `json:"action,omitempty"`
-	Run       int        `json:"run,omitempty"`
-	Source    string     `json:"source"`
-	Sequence  uint64     `json:"sequence"`
-	Timestamp time.Time  `json:"timestamp"`
-	Level     string     `json:"level"`
+	Stream    string      `json:"stream"`
+	Kind      record.Kind `json:"kind"`
+	Owner     string      `json:"owner"`
+	Action    string      `json:"action,omitempty"`
+	Run       int         `json:"run,omitempty"`
+	Source    string      `json:"source"`
+	Sequence  uint64      `json:"sequence"`
+	Timestamp time.Time   `json:"timestamp"`
+	Level     string      `json:"level"`
 	// Text has no escape sequences, and Raw keeps them.
 	Text string `json:"text"`
 	Raw  string `json:"raw"`
@@ -52,69 +54,69 @@ type LogPage struct {
 
 // Logs passes emit the output that a query picks, oldest first.
 func (p *Project) Logs(ctx context.Context, q LogQuery, emit func(Event) error) (*LogPage, error) {
-	sc, err := p.look(ctx)
+	obs, err := p.observe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := p.planLogs(sc, q)
+	search, err := obs.searchLogs(q)
 	if err != nil {
 		return nil, err
 	}
-	result, err := p.readLogs(ctx, sc, plan, emit)
-	return &LogPage{Truncated: result.Truncated, NextCursor: plan.sealed(result.Cursor), Generation: sc.cfg.Generation, Retention: plan.retention}, err
+	result, err := obs.readLogs(ctx, search, emit)
+	return &LogPage{Truncated: result.Truncated, NextCursor: search.sealed(result.Cursor), Generation: obs.Generation, Retention: search.retention}, err
 }
 
-func (p *Project) readLogs(ctx context.Context, sc *scene, plan *logPlan, emit func(Event) error) (journalread.Result, error) {
-	if plan.query.Checkout == "" || len(plan.targets) == 0 {
+func (obs *observation) readLogs(ctx context.Context, search *logSearch, emit func(Event) error) (journalread.Result, error) {
+	if search.query.Checkout == "" || len(search.targets) == 0 {
 		return journalread.Result{}, nil // nothing has ever run
 	}
-	sc.awaitOutput(ctx, slices.Collect(maps.Keys(plan.targets))...)
+	obs.awaitOutput(ctx, slices.Collect(maps.Keys(search.targets))...)
 
 	// A tail is small, so all of it can be seen before any of it is labelled.
 	var held []journalread.Line
 	labels := runLabels{}
-	result, err := plan.journal.Read(ctx, plan.query, func(l journalread.Line) error {
+	result, err := search.journal.Read(ctx, search.query, func(l journalread.Line) error {
 		first := labels[l.Target] == 0
 		labels.see(l)
-		if plan.query.Tail > 0 {
+		if search.query.Tail > 0 {
 			held = append(held, l)
 			return nil
 		}
 		// A stream cannot be seen ahead, so history says whether more runs are to come.
-		if first && !plan.oneRun {
-			if newest, ok := p.newestRun(sc, plan.targets[l.Target]); ok && newest.Number > l.Run {
+		if first && !search.oneRun {
+			if newest, ok := obs.newestRun(search.targets[l.Target]); ok && newest.Number > l.Run {
 				labels[l.Target] = severalRuns
 			}
 		}
-		return emit(plan.event(l, labels))
+		return emit(search.event(l, labels))
 	})
 	if errors.Is(err, journalread.ErrBadCursor) {
 		return result, errInvalidCursor()
 	}
 	for _, l := range held {
 		if err == nil {
-			err = emit(plan.event(l, labels))
+			err = emit(search.event(l, labels))
 		}
 	}
-	for _, r := range plan.retention {
+	for _, r := range search.retention {
 		if r.unfinished {
-			p.warnf("%s#%d ended unobserved, so its last lines may be missing", r.Stream, r.Run)
+			obs.project.warnf("%s#%d ended unobserved, so its last lines may be missing", r.Stream, r.Run)
 		}
 	}
 	// The journal can show a gap in a run, but not a run of which nothing is left.
-	if q := plan.query; len(labels) == 0 && q.Match == nil && len(q.Sources) == 0 && q.Since.IsZero() && q.After == "" {
-		for _, r := range plan.retention {
-			if r.Output.State == state.OutputComplete && r.Output.CapturedLines > 0 {
+	if q := search.query; len(labels) == 0 && q.Match == nil && len(q.Sources) == 0 && q.Since.IsZero() && q.After == "" {
+		for _, r := range search.retention {
+			if r.Output.State == record.OutputComplete && r.Output.CapturedLines > 0 {
 				result.Truncated = true
-				p.warnRotated(r.Stream, r.Run, r.Output)
+				obs.warnRotated(r.Stream, r.Run, r.Output)
 			}
 		}
 	}
 	return result, err
 }
 
-func (p *Project) warnRotated(target string, run int, output Output) {
-	p.warnf("the %d lines of %s#%d are no longer in the journal", output.CapturedLines, target, run)
+func (obs *observation) warnRotated(target string, run int, output Output) {
+	obs.project.warnf("the %d lines of %s#%d are no longer in the journal", output.CapturedLines, target, run)
 }
 
 // runLabels holds, by target, the one run that has been shown, or severalRuns.
@@ -130,8 +132,8 @@ func (r runLabels) see(l journalread.Line) {
 	}
 }
 
-func (plan *logPlan) event(l journalread.Line, labels runLabels) Event {
-	t := plan.targets[l.Target]
+func (search *logSearch) event(l journalread.Line, labels runLabels) Event {
+	t := search.targets[l.Target]
 	e := Event{
 		Stream: t.String(), Kind: t.Kind, Owner: t.Name, Run: l.Run, Source: l.Source, Sequence: l.Sequence,
 		Timestamp: l.Time, Raw: l.Text, Split: l.Split, ShowRun: labels[l.Target] == severalRuns,
@@ -147,56 +149,39 @@ func (plan *logPlan) event(l journalread.Line, labels runLabels) Event {
 	return e
 }
 
-// awaitOutput waits, briefly, until the output of runs that have only just
-// ended can be read: it is on its way through the monitor and journald.
-func (sc *scene) awaitOutput(ctx context.Context, keys ...string) {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	for _, key := range keys {
-		r := sc.records[key]
-		if r == nil || r.Run == nil || r.Live() || r.Drained || time.Since(r.Run.FinishedAt) > time.Minute {
-			continue
-		}
-		_ = sc.rt.TargetBell(key).Await(ctx, func() (bool, time.Duration, error) { // then read what there is
-			now := sc.rt.Record(key)
-			return now.Drained || now.RunNumber() != r.Run.Number, 0, nil
-		})
-	}
-}
-
 // Follow passes emit what a query picks as a first batch, even if that is
 // empty, and then new output as it comes. It returns nil, having passed on all
 // that was written, once the runtime ends or finish is closed; finish may be nil.
 func (p *Project) Follow(ctx context.Context, q LogQuery, finish <-chan struct{}, emit func([]Event) error) error {
-	sc, err := p.look(ctx)
+	obs, err := p.observe(ctx)
 	if err != nil {
 		return err
 	}
-	plan, err := p.planLogs(sc, q)
+	search, err := obs.searchLogs(q)
 	if err != nil {
 		return err
 	}
-	if plan.query.Checkout == "" {
+	if search.query.Checkout == "" {
 		return emit([]Event{}) // nothing has ever run
 	}
-	keys := slices.Collect(maps.Keys(plan.targets))
-	sc.awaitOutput(ctx, keys...)
+	keys := slices.Collect(maps.Keys(search.targets))
+	obs.awaitOutput(ctx, keys...)
 
 	following, end := context.WithCancelCause(ctx)
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	defer end(nil)
-	if sc.rt == nil {
+	if obs.Runtime == nil {
 		end(journalread.ErrEnded)
 	} else {
 		wg.Go(func() {
-			_ = sc.rt.Bell().Await(following, func() (bool, time.Duration, error) { return sc.rt.Gone(), 0, nil })
+			_ = obs.Runtime.Wakeup().Await(following, func() (bool, time.Duration, error) { return obs.Runtime.Gone(), 0, nil })
 			end(journalread.ErrEnded)
 		})
 		wg.Go(func() {
 			select {
 			case <-finish:
-				if now, _ := p.lookLive(following); now != nil {
+				if now, _ := p.observeLive(following); now != nil {
 					now.awaitOutput(following, keys...)
 				}
 				end(journalread.ErrEnded)
@@ -206,13 +191,13 @@ func (p *Project) Follow(ctx context.Context, q LogQuery, finish <-chan struct{}
 	}
 
 	labels := runLabels{}
-	return plan.journal.Follow(following, plan.query, func(lines []journalread.Line) error {
+	return search.journal.Follow(following, search.query, func(lines []journalread.Line) error {
 		for _, l := range lines {
 			labels.see(l)
 		}
 		events := make([]Event, len(lines))
 		for i, l := range lines {
-			events[i] = plan.event(l, labels)
+			events[i] = search.event(l, labels)
 		}
 		return emit(events)
 	})
@@ -220,11 +205,11 @@ func (p *Project) Follow(ctx context.Context, q LogQuery, finish <-chan struct{}
 
 // ClearLogs hides the output so far of what the selectors name, and returns their names.
 func (p *Project) ClearLogs(ctx context.Context, selectors []string, withActions bool) ([]string, error) {
-	sc, err := p.look(ctx)
+	obs, err := p.observe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	targets, err := p.logTargets(sc, selectors, withActions || len(selectors) == 0)
+	targets, err := obs.logTargets(selectors, withActions || len(selectors) == 0)
 	if err != nil {
 		return nil, err
 	}
@@ -232,37 +217,37 @@ func (p *Project) ClearLogs(ctx context.Context, selectors []string, withActions
 	for i, t := range targets {
 		names[i], keys[i] = t.String(), t.Key()
 	}
-	sc.awaitOutput(ctx, keys...)
+	obs.awaitOutput(ctx, keys...)
 	p.warn(JournalNotice)
 	now := time.Now()
-	return names, p.hide(sc, keys, func(h *state.Hidden) { h.ClearedAt = now })
+	return names, obs.hide(keys, func(h *history.Hidden) { h.ClearedAt = now })
 }
 
 // Journalctl returns the journalctl command, with extra arguments, for the
 // entries of what the selectors name. A run of 0 means every run.
 func (p *Project) Journalctl(ctx context.Context, selectors []string, run int, extra []string) (*exec.Cmd, error) {
-	sc, err := p.look(ctx)
+	obs, err := p.observe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := p.planLogs(sc, LogQuery{Selectors: selectors, Run: run, All: true})
+	search, err := obs.searchLogs(LogQuery{Selectors: selectors, Run: run, All: true})
 	if err != nil {
 		return nil, err
 	}
-	if plan.query.Checkout == "" {
-		return nil, Errorf("runtime_not_found", "this checkout has never run, so the journal has nothing of it").WithHint("`kranz up -d` starts it.")
+	if search.query.Checkout == "" {
+		return nil, fault.New(fault.RuntimeNotFound, "this checkout has never run, so the journal has nothing of it").WithHint("`kranz up -d` starts it.")
 	}
 	var keys []string
-	for _, s := range plan.query.Targets {
-		if run < 0 && s.LastRun != plan.query.Targets[0].LastRun {
-			return nil, Errorf("invalid_run", "run %d has a different number in each of these", run).WithHint("Select one service or action.")
+	for _, s := range search.query.Targets {
+		if run < 0 && s.LastRun != search.query.Targets[0].LastRun {
+			return nil, fault.New(fault.InvalidRun, "run %d has a different number in each of these", run).WithHint("Select one service or action.")
 		}
 		if len(selectors) > 0 {
 			keys = append(keys, s.Target)
 		}
 	}
 	if run < 0 {
-		run = plan.query.Targets[0].LastRun
+		run = search.query.Targets[0].LastRun
 	}
-	return exec.Command("journalctl", append(plan.journal.Arguments(plan.query.Checkout, keys, run), extra...)...), nil
+	return exec.Command("journalctl", append(search.journal.Arguments(search.query.Checkout, keys, run), extra...)...), nil
 }

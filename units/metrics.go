@@ -18,7 +18,7 @@ const DefaultMetricsWindow = 10 * time.Minute
 
 // Metrics returns the samples of the selected services over the last window.
 func (p *Project) Metrics(ctx context.Context, selectors []string, window time.Duration) ([]Metrics, error) {
-	sc, chosen, err := p.lookAt(ctx, selectors)
+	obs, chosen, err := p.observeSelected(ctx, selectors)
 	if err != nil {
 		return nil, err
 	}
@@ -28,18 +28,18 @@ func (p *Project) Metrics(ctx context.Context, selectors []string, window time.D
 	all := make([]Metrics, len(chosen))
 	for i, s := range chosen {
 		var series usage.Series
-		if sc.rt != nil {
-			if series, err = usage.Read(sc.rt.MetricsPath(s.key()), time.Now().Add(-window)); err != nil {
+		if obs.Runtime != nil {
+			if series, err = usage.Read(obs.Runtime.MetricsPath(s.Key()), time.Now().Add(-window)); err != nil {
 				return nil, err
 			}
 		}
-		if series.Run != s.rec.RunNumber() || series.Samples == nil {
-			series = usage.Series{Run: s.rec.RunNumber(), MemoryTrend: "steady", Samples: []Sample{}}
+		if series.Run != s.Record.RunNumber() || series.Samples == nil {
+			series = usage.Series{Run: s.Record.RunNumber(), MemoryTrend: "steady", Samples: []Sample{}}
 		}
-		if !s.rec.Live() {
+		if !s.Record.Live() {
 			series.CPUPercent, series.MemoryBytes = 0, 0
 		}
-		all[i] = Metrics{Service: s.name(), Series: series}
+		all[i] = Metrics{Service: s.Name(), Series: series}
 	}
 	return all, nil
 }

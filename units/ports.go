@@ -2,12 +2,12 @@ package units
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"kranz/translate/config"
-	"kranz/units/live"
+	"kranz/units/engine"
+	"kranz/units/fault"
+	"kranz/units/plan"
 	"kranz/units/ports"
 )
 
@@ -27,7 +27,7 @@ type PortUse struct {
 func (c *Client) InspectPorts(_ context.Context, numbers []int) ([]PortUse, error) {
 	for _, port := range numbers {
 		if port < 1 || port > 65535 {
-			return nil, Errorf("invalid_arguments", "%d is not a port", port).WithHint("Ports go from 1 to 65535.")
+			return nil, fault.New(fault.InvalidArguments, "%d is not a port", port).WithHint("Ports go from 1 to 65535.")
 		}
 	}
 	listeners, err := ports.Inspect(numbers...)
@@ -46,46 +46,11 @@ func (c *Client) InspectPorts(_ context.Context, numbers []int) ([]PortUse, erro
 	for i, port := range numbers {
 		uses[i].Port = port
 		if at := slices.IndexFunc(listeners, func(l Listener) bool { return l.Port == port }); at >= 0 {
-			uses[i].InUse, uses[i].Listener = true, &listeners[at]
-			uses[i].attribute(runtimes)
+			holder := engine.Attribute(&listeners[at], runtimes)
+			uses[i] = PortUse{Port: port, InUse: true, Listener: holder.Listener, Runtime: holder.Runtime, Service: holder.Service, External: holder.Runtime == ""}
 		}
 	}
 	return uses, nil
-}
-
-// attribute finds the runtime and service of a holder by its cgroup.
-func (u *PortUse) attribute(runtimes []*live.Runtime) {
-	u.External = true
-	for _, rt := range runtimes {
-		cfg, err := rt.Config()
-		if err != nil {
-			continue
-		}
-		ours := rt.Owns(u.Listener.Cgroup)
-		for _, r := range readRecords(rt) {
-			if ours && r.Cgroup != "" && strings.HasPrefix(u.Listener.Cgroup+"/", r.Cgroup+"/") {
-				u.Service = r.Target.String()
-			}
-			if s := cfg.Project.Service(r.Target.Name); r.Armed && s != nil && s.OnDemand != nil && s.OnDemand.Port == u.Port {
-				u.Service, ours = s.Name, true
-			}
-		}
-		if ours {
-			u.Runtime, u.External = rt.Name, false
-			u.Listener.Command = cfg.Project.Mask(u.Listener.Command)
-			return
-		}
-	}
-}
-
-// conflict is the cause of a start that the holder is in the way of. An on_demand
-// port is held by systemd, so only its attribution tells whose it is.
-func (u *PortUse) conflict() *Cause {
-	cause := live.PortConflict(*u.Listener)
-	if u.Service != "" {
-		cause.Message = fmt.Sprintf("cannot have port %d: %s in runtime %s holds it", u.Port, u.Service, u.Runtime)
-	}
-	return cause
 }
 
 // ServicePort is one port of a service.
@@ -109,19 +74,16 @@ type PortReport struct {
 
 // Ports returns the declared and detected ports of the selected services.
 func (p *Project) Ports(ctx context.Context, selectors []string) (*PortReport, error) {
-	sc, chosen, err := p.lookAt(ctx, selectors)
+	obs, chosen, err := p.observeSelected(ctx, selectors)
 	if err != nil {
 		return nil, err
 	}
-	report := &PortReport{Services: sc.describe(chosen), Ports: []ServicePort{}, Owners: map[int]*Listener{}}
+	report := &PortReport{Services: obs.describe(chosen), Ports: []ServicePort{}, Owners: map[int]*Listener{}}
 	var numbers []int
 	for _, s := range chosen {
-		declared := s.inForce.PortNumbers()
-		if s.inForce.OnDemand != nil {
-			declared = append(declared, s.inForce.OnDemand.Port)
-		}
-		for i, port := range slices.Concat(declared, s.rec.DetectedPorts) {
-			row := ServicePort{Service: s.name(), Port: port, Origin: "declared", State: "free"}
+		declared := s.InForce.ClaimedPorts()
+		for i, port := range slices.Concat(declared, s.Record.DetectedPorts) {
+			row := ServicePort{Service: s.Name(), Port: port, Origin: "declared", State: "free"}
 			if i >= len(declared) {
 				row.Origin = "detected"
 			}
@@ -145,15 +107,15 @@ func (p *Project) Ports(ctx context.Context, selectors []string) (*PortReport, e
 
 // PortVariables returns the KRANZ_PORT_* variables, giving out automatic ports that the checkout lacks.
 func (p *Project) PortVariables(ctx context.Context) ([]config.Var, error) {
-	rt, err := p.optionalRuntime(ctx)
+	e, err := p.optionalRuntime(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var project *config.Project
-	if rt != nil {
+	if e != nil {
 		project, err = p.Config(ctx)
 	} else {
-		project, err = p.readAllocating(nil)
+		project, err = p.loader(nil).allocating().load()
 	}
 	if err != nil {
 		return nil, err
@@ -163,10 +125,10 @@ func (p *Project) PortVariables(ctx context.Context) ([]config.Var, error) {
 
 // moveTakenPorts gives a new automatic port to each service about to start
 // whose own is held by a stranger, and reports whether any moved.
-func (p *Project) moveTakenPorts(sc *scene, services []*service) (moved bool, err error) {
+func (obs *observation) moveTakenPorts(services []*plan.Service) (moved bool, err error) {
 	var numbers []int
 	for _, s := range services {
-		for _, port := range s.def.Ports {
+		for _, port := range s.Configured.Ports {
 			if port.Auto && port.Number != 0 {
 				numbers = append(numbers, port.Number)
 			}
@@ -180,16 +142,17 @@ func (p *Project) moveTakenPorts(sc *scene, services []*service) (moved bool, er
 		held, err = ports.Inspect(numbers...)
 	}
 	for _, s := range services {
-		for index, port := range s.def.Ports {
+		for index, port := range s.Configured.Ports {
 			// A detached resource holds its port from outside the runtime.
-			if err != nil || !port.Auto || s.def.Supervision == config.Detached ||
-				!slices.ContainsFunc(held, func(l Listener) bool { return l.Port == port.Number && !sc.rt.Owns(l.Cgroup) }) {
+			if err != nil || !port.Auto || s.Configured.Supervision == config.Detached ||
+				!slices.ContainsFunc(held, func(l Listener) bool { return l.Port == port.Number && !obs.Runtime.Owns(l.Cgroup) }) {
 				continue
 			}
 			var fresh int
-			if fresh, err = sc.rt.Checkout().Lease(s.def.ID, index, port.Number, ports.Pick); err == nil {
+			fresh, err = obs.checkout().Lease(s.Configured.ID, index, port.Number, ports.Pick)
+			if err == nil {
 				moved = true
-				p.warnf("%s moves from port %d, which another process holds, to %d; services that are running keep the old number until they restart", s.name(), port.Number, fresh)
+				obs.project.warnf("%s moves from port %d, which another process holds, to %d; services that are running keep the old number until they restart", s.Name(), port.Number, fresh)
 			}
 		}
 	}

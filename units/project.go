@@ -1,9 +1,9 @@
 package units
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"sync"
@@ -11,8 +11,11 @@ import (
 
 	"kranz/dbusclient"
 	"kranz/translate"
+	"kranz/units/engine"
+	"kranz/units/fault"
+	"kranz/units/history"
 	"kranz/units/live"
-	"kranz/units/state"
+	"kranz/units/proc"
 )
 
 // Project is one checkout. Every call looks afresh for its runtime, so a
@@ -21,40 +24,54 @@ type Project struct {
 	client    *Client
 	directory string
 	// files are what the caller named; a live runtime has its own.
-	files state.Files
+	files history.Files
 	// wantedName is what the caller expects the runtime to be called, if anything.
 	wantedName string
 	// mayBeEmpty lets an edit write the project's first file.
 	mayBeEmpty bool
-	// host is set in the processes that a runtime's units run, which act on that runtime alone.
-	host *live.Runtime
 
 	mu       sync.Mutex
-	warnings []string
-	// cached is the runtime's configuration as of cachedStamp.
-	cached      *live.Config
-	cachedStamp string
+	locks    proc.Locker
+	warnings []fault.Text
+	// last is the handle on the runtime that was found last, which has its configuration at hand.
+	last *engine.Engine
 }
 
-func (c *Client) newProject(directory string, files state.Files) *Project {
-	return &Project{client: c, directory: directory, files: files}
-}
+// defaultLockWait is far longer than any process needs a lock for.
+const defaultLockWait = 30 * time.Second
 
-// Inside returns the project of a runtime, for the processes that its units run.
-func Inside(rt *live.Runtime) *Project {
-	p := New(Options{Surface: state.Unattended, Version: rt.Version}).newProject(rt.Directory, rt.Files)
-	p.host = rt
-	return p
+func (c *Client) newProject(directory string, files history.Files) *Project {
+	return &Project{client: c, directory: directory, files: files, locks: proc.Locker{Limit: defaultLockWait}}
 }
-
-// Client returns the client that opened the project.
-func (p *Project) Client() *Client { return p.client }
 
 // Directory returns the checkout's identity: the real path of its root configuration's directory.
 func (p *Project) Directory() string { return p.directory }
 
-// Warnings returns what has come up since they were last asked for.
-func (p *Project) Warnings() []string {
+// WaitForLocks says how long calls wait for a lock that another process holds,
+// unless limit is 0, and whom to tell after a second.
+func (p *Project) WaitForLocks(limit time.Duration, waiting func(message string)) {
+	p.setLocker(proc.Locker{
+		Limit:   cmp.Or(limit, defaultLockWait),
+		Waiting: func(held *proc.HeldError) { waiting("waiting: " + held.Error()) },
+	})
+}
+
+func (p *Project) locker() proc.Locker {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.locks
+}
+
+func (p *Project) setLocker(l proc.Locker) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.locks = l
+	p.last = nil // it has the old one
+}
+
+// Warnings returns what has come up since they were last asked for. A warning may
+// come with a result, with an error or in the midst of a stream, so none carries them.
+func (p *Project) Warnings() []fault.Text {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	warnings := p.warnings
@@ -62,35 +79,36 @@ func (p *Project) Warnings() []string {
 	return warnings
 }
 
-func (p *Project) warn(message string) {
+func (p *Project) warnf(format string, args ...any) {
+	text := fault.Textf(format, args...)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !slices.Contains(p.warnings, message) {
-		p.warnings = append(p.warnings, message)
+	if !slices.ContainsFunc(p.warnings, func(t fault.Text) bool { return t.String() == text.String() }) {
+		p.warnings = append(p.warnings, text)
 	}
 }
 
-func (p *Project) warnf(format string, args ...any) { p.warn(fmt.Sprintf(format, args...)) }
+func (p *Project) warn(message string) { p.warnf("%s", message) }
 
 // store returns the lasting state that this client's variables point to.
-func (p *Project) store() state.Store {
+func (p *Project) store() history.Store {
 	dir, err := ownStateDir()
 	if err != nil {
 		p.warn(Explain(err).Message)
 		dir = "/proc/nowhere" // reads find nothing, and not even root can make it
 	}
-	return state.Store{Dir: dir, Warn: p.warn}
+	return live.Store(dir, p.locker(), p.warn)
 }
 
 // ownStateDir returns the directory of the lasting state, if no other user can
 // have had a hand in it: the state says which files to load, and so what to run.
 func ownStateDir() (string, error) {
-	dir, err := state.DefaultDir()
+	dir, err := history.DefaultDir()
 	if err != nil {
-		return "", Errorf("runtime_unavailable", "there is nowhere to keep state: %v", err).WithHint("Set HOME or XDG_STATE_HOME.")
+		return "", fault.New(fault.RuntimeUnavailable, "there is nowhere to keep state: %v", err).WithHint("Set HOME or XDG_STATE_HOME.")
 	}
 	if err := dbusclient.CheckOwn(dir); err != nil {
-		return "", Errorf("runtime_unavailable", "the state in %s cannot be trusted: %v", dir, err).
+		return "", fault.New(fault.RuntimeUnavailable, "the state in %s cannot be trusted: %v", dir, err).
 			WithHint("Make that directory yours alone, or set XDG_STATE_HOME to one that is.")
 	}
 	return dir, nil
@@ -108,15 +126,15 @@ func makeStateDir() (string, error) {
 }
 
 // checkout returns the project's lasting state, which is the runtime's if it has one.
-func (p *Project) checkout(rt *live.Runtime) state.Checkout {
-	if rt != nil {
-		return rt.Checkout()
+func (p *Project) checkout(e *engine.Engine) history.Checkout {
+	if e != nil {
+		return e.Checkout()
 	}
 	return p.store().Checkout(p.directory)
 }
 
 // profile returns what is remembered of the latest runtime; nothing, if that cannot be read.
-func (p *Project) profile() state.Profile {
+func (p *Project) profile() history.Profile {
 	profile, err := p.checkout(nil).Profile()
 	if err != nil {
 		p.warn(err.Error())
@@ -124,67 +142,87 @@ func (p *Project) profile() state.Profile {
 	return profile
 }
 
-// find returns the checkout's live runtime, or nil, with systemd's listing of its units.
-func (p *Project) find(ctx context.Context) (*live.Runtime, unitStates, error) {
-	rt, err := p.listedRuntime(ctx)
-	if rt == nil {
-		return nil, nil, err
-	}
-	states, err := p.client.list(ctx, rt.Manager, translate.Patterns(rt.Name)...)
-	if err != nil || !states.busy(translate.Slice(rt.Name)) {
-		return nil, nil, err // a directory that has outlived its units is swept by the next create
-	}
-	if rt.Format != live.Format {
-		return nil, nil, Errorf("runtime_unavailable", "runtime %s was created by kranz %s, which this kranz cannot join", rt.Name, rt.Version).WithHint(forceHint)
-	}
-	return rt, states, p.agrees(rt)
+// home returns where the runtimes of a manager are.
+func (p *Project) home(m dbusclient.Manager) live.Home {
+	home := live.HomeOf(m)
+	home.Locker = p.locker()
+	return home
 }
 
-// listedRuntime returns the runtime that has a directory for this checkout.
-func (p *Project) listedRuntime(ctx context.Context) (*live.Runtime, error) {
-	if p.host != nil {
-		if p.host.Gone() {
-			return nil, nil
-		}
-		return p.host, nil
+// engineOf returns a handle on one of the checkout's runtimes.
+func (p *Project) engineOf(rt *live.Runtime) *engine.Engine {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.last == nil || p.last.ID != rt.ID {
+		rt.Warn = p.warn
+		caller := engine.Caller{Surface: p.client.Surface, Label: p.client.Label, Warn: func(t fault.Text) { p.warnf("%v", t) }}
+		p.last = engine.New(rt, &p.client.systemd, caller)
 	}
+	return p.last
+}
+
+// listed returns the runtime that has a directory for this checkout, or nil. Only systemd knows whether it still runs.
+func (p *Project) listed(ctx context.Context) (*engine.Engine, error) {
 	m, err := dbusclient.Locate()
 	if errors.Is(err, dbusclient.ErrNotRunning) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	if rt := rootedAt(live.HomeOf(m).Runtimes(), p.directory); rt != nil {
-		rt.Warn = p.warn
-		return rt, nil
+	rt := rootedAt(p.home(m).Runtimes(), p.directory)
+	switch {
+	case rt == nil:
+		return nil, p.client.checkUnclaimed(ctx, m, p.profile().Name)
+	case rt.OtherBuild():
+		return nil, p.client.checkEnded(ctx, m, rt)
 	}
-	if name := p.profile().Name; name != "" {
-		return nil, p.client.checkUnclaimed(ctx, m, name)
+	return p.engineOf(rt), nil
+}
+
+// find returns the checkout's live runtime, or nil, with systemd's listing of its units.
+func (p *Project) find(ctx context.Context) (*engine.Engine, engine.Units, error) {
+	e, err := p.listed(ctx)
+	if e == nil {
+		return nil, nil, err
 	}
-	return nil, nil
+	units, err := e.Units(ctx)
+	if err != nil {
+		return nil, nil, unlessGone(err)
+	}
+	return e, units, p.agrees(e.Runtime)
+}
+
+// unlessGone drops the error of a directory that has outlived its units. The next create sweeps it away.
+func unlessGone(err error) error {
+	if errors.Is(err, live.ErrGone) {
+		return nil
+	}
+	return err
 }
 
 // checkUnclaimed fails if systemd runs a runtime of this name whose directory cannot be read.
 func (c *Client) checkUnclaimed(ctx context.Context, m dbusclient.Manager, name string) error {
-	slice := translate.Slice(name)
 	readable := func() bool {
-		_, err := live.Open(live.HomeOf(m).RuntimeDir(name))
+		_, err := live.HomeOf(m).Open(name)
 		return err == nil
 	}
-	if readable() {
+	if name == "" || readable() {
 		return nil
 	}
-	states, err := c.list(ctx, m, translate.Literal(slice))
-	if err != nil || !states.busy(slice) || states.ending(slice) || readable() {
+	slice := translate.Slice(name)
+	units, err := c.systemd.List(ctx, m, translate.Literal(slice))
+	if err != nil || !units.Busy(slice) || units.Ending(slice) || readable() {
 		return err
 	}
-	return Errorf("runtime_unavailable", "systemd runs a runtime called %s, but its files under %s are missing or damaged", name, live.HomeOf(m).Dir).WithHint(forceHint)
+	return fault.New(fault.RuntimeUnavailable, "systemd runs a runtime called %s, but its files under %s are missing or damaged", name, live.HomeOf(m).Dir).
+		WithHint(engine.ForceHint)
 }
 
 // agrees fails if the caller's options contradict the live runtime.
 func (p *Project) agrees(rt *live.Runtime) error {
 	if p.wantedName != "" && p.wantedName != rt.Name {
-		return Errorf("runtime_conflict", "this checkout already runs as %s, not %s", rt.Name, p.wantedName).
+		return fault.New(fault.RuntimeConflict, "this checkout already runs as %s, not %s", rt.Name, p.wantedName).
 			WithHint("Leave out -p to join it, or run `kranz down` first.")
 	}
 	same := func(named, running []string) bool {
@@ -193,7 +231,7 @@ func (p *Project) agrees(rt *live.Runtime) error {
 		})
 	}
 	if !same(p.files.Overrides, rt.Files.Overrides) || !same(p.files.Configs, rt.Files.Configs) && !same(p.files.Configs, rootPaths(rt)) {
-		return Errorf("runtime_conflict", "runtime %s of this checkout was started from other files", rt.Name).
+		return fault.New(fault.RuntimeConflict, "runtime %s of this checkout was started from other files", rt.Name).
 			WithHint("Leave out -f and --override to join it, or run `kranz down` first.")
 	}
 	return nil
@@ -206,67 +244,4 @@ func rootPaths(rt *live.Runtime) []string {
 		return nil
 	}
 	return []string{cfg.Project.Sources[0].Path}
-}
-
-// Session describes a live runtime.
-type Session struct {
-	ID        string `json:"id"`
-	Name      string `json:"name"`
-	Project   string `json:"project"`
-	Directory string `json:"directory"`
-	// PID is the monitor's.
-	PID       int       `json:"pid"`
-	Mode      string    `json:"mode"`
-	StartedAt time.Time `json:"started_at"`
-	Version   string    `json:"kranz_version"`
-
-	Generation      int       `json:"-"`
-	LoadedAt        time.Time `json:"-"`
-	LastReloadError string    `json:"-"`
-	CreatedBy       Surface   `json:"-"`
-	// Owned says that this very Client created it.
-	Owned bool `json:"-"`
-}
-
-// Session returns the checkout's live runtime, or nil if it has none.
-func (p *Project) Session(ctx context.Context) (*Session, error) {
-	rt, _, err := p.find(ctx)
-	if rt == nil || err != nil {
-		return nil, err
-	}
-	cfg, err := p.liveConfig(rt)
-	if err != nil {
-		return nil, err
-	}
-	return p.client.session(rt, cfg), nil
-}
-
-func (c *Client) session(rt *live.Runtime, cfg *live.Config) *Session {
-	return &Session{
-		ID: rt.ID, Name: rt.Name, Project: cfg.Project.Title, Directory: rt.Directory,
-		PID: rt.MonitorPID(), Mode: "background", StartedAt: rt.StartedAt, Version: rt.Version,
-		Generation: cfg.Generation, LoadedAt: cfg.LoadedAt, LastReloadError: cfg.LastError,
-		CreatedBy: rt.CreatedBy, Owned: rt.Creator == c.id,
-	}
-}
-
-// NotRunning returns the error for a call that needs a live runtime and finds none.
-func (p *Project) NotRunning(ctx context.Context) error {
-	all, _ := p.client.Candidates(ctx) // they are only a help
-	return Errorf("runtime_not_found", "the project in %s is not running", p.directory).
-		WithHint("`kranz up -d` starts it.").With(Details{Candidates: all})
-}
-
-// running is find for a call that needs a live runtime.
-func (p *Project) running(ctx context.Context) (*live.Runtime, error) {
-	rt, _, err := p.find(ctx)
-	if err == nil && rt == nil {
-		err = p.NotRunning(ctx)
-	}
-	return rt, err
-}
-
-// Systemd returns the connection to the manager of the runtime that Inside was given.
-func (p *Project) Systemd(ctx context.Context) (*dbusclient.Conn, error) {
-	return p.client.systemd(ctx, p.host.Manager)
 }

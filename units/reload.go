@@ -1,6 +1,7 @@
 package units
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -8,10 +9,11 @@ import (
 	"strconv"
 	"time"
 
+	"kranz/translate"
 	"kranz/translate/config"
-	"kranz/translate/load"
+	"kranz/units/engine"
 	"kranz/units/live"
-	"kranz/units/state"
+	"kranz/units/record"
 )
 
 // ReloadOptions adjust a reload.
@@ -24,49 +26,40 @@ type ReloadOptions struct {
 
 // Reloaded is the outcome of a reload.
 type Reloaded struct {
-	Runtime    string    `json:"-"`
-	Generation int       `json:"generation"`
-	LoadedAt   time.Time `json:"loaded_at"`
-	Changed    bool      `json:"changed"`
-	Added      []string  `json:"added"`
-	Removed    []string  `json:"removed"`
-	Updated    []string  `json:"updated"`
-	Pending    []Pending `json:"pending"`
-}
-
-// Pending is a running service that keeps an old definition until it is restarted.
-type Pending struct {
-	ServiceID string `json:"service_id"`
-	Name      string `json:"name"`
-	// Kind is update, rename or remove.
-	Kind   string `json:"kind"`
-	Reason string `json:"reason"`
+	Runtime    string     `json:"-"`
+	Generation int        `json:"generation"`
+	LoadedAt   time.Time  `json:"loaded_at"`
+	Changed    bool       `json:"changed"`
+	Added      []string   `json:"added"`
+	Removed    []string   `json:"removed"`
+	Updated    []string   `json:"updated"`
+	Pending    []Outdated `json:"pending"`
 }
 
 // Reload reads the files again. If they do not load, nothing changes.
 func (p *Project) Reload(ctx context.Context, o ReloadOptions) (*Reloaded, error) {
-	rt, err := p.running(ctx)
-	if err != nil {
-		return nil, err
+	e, _, err := p.find(ctx)
+	if e == nil || err != nil {
+		return nil, cmp.Or(err, p.NotRunning(ctx))
 	}
-	unlock, err := rt.Lock(ctx)
+	unlock, err := e.Lock(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	old, err := p.liveConfig(rt)
+	old, err := e.Config()
 	if err != nil {
 		return nil, err
 	}
-	cfg, err := p.reload(ctx, rt, old, old.Recaptured, o)
+	cfg, err := p.loader(e).reload(ctx, old, old.Recaptured, o)
 	if err != nil {
 		return nil, err
 	}
 	result := compare(old, cfg)
-	result.Runtime = rt.Name
-	for _, s := range newScene(rt, cfg, readRecords(rt)).services {
-		if s.pending != nil {
-			result.Pending = append(result.Pending, *s.pending)
+	result.Runtime = e.Name
+	for _, s := range engine.NewSnapshot(e.Runtime, cfg, e.Records()).Services {
+		if s.Outdated != nil {
+			result.Pending = append(result.Pending, *s.Outdated)
 		}
 	}
 	return result, nil
@@ -74,12 +67,11 @@ func (p *Project) Reload(ctx context.Context, o ReloadOptions) (*Reloaded, error
 
 // reload loads the files, with the recaptured environments for the services
 // that have one, and makes the result the runtime's. Its lock must be held.
-func (p *Project) reload(ctx context.Context, rt *live.Runtime, old *live.Config, recaptured map[string]string, o ReloadOptions) (*live.Config, error) {
+func (l loader) reload(ctx context.Context, old *live.Config, recaptured map[string]string, o ReloadOptions) (*live.Config, error) {
+	rt := l.engine.Runtime
 	environs := &live.Config{Environ: old.Environ, Recaptured: recaptured}
-	project, err := p.read(rt, func(options *load.Options) {
-		options.Inherited = inheritance(rt, environs.EnvironOf)
-		options.AutoPort = autoPorts(rt.Checkout(), !o.DryRun)
-	})
+	l.allocate = !o.DryRun
+	project, err := l.inheritingStored(environs.EnvironOf).load()
 	if err != nil {
 		if failed := *old; !o.DryRun && failed.LastError != err.Error() {
 			failed.LastError = err.Error()
@@ -105,18 +97,15 @@ func (p *Project) reload(ctx context.Context, rt *live.Runtime, old *live.Config
 		return cfg, err
 	}
 	diff := compare(old, cfg)
-	p.recordGeneration(rt, cfg, fmt.Sprintf("configuration reloaded: %d added, %d removed, %d updated", len(diff.Added), len(diff.Removed), len(diff.Updated)))
-	p.warnDiagnostics(project)
-	return cfg, p.syncTriggers(ctx, rt, old.Project, project)
+	recordGeneration(rt, cfg, fmt.Sprintf("configuration reloaded: %d added, %d removed, %d updated", len(diff.Added), len(diff.Removed), len(diff.Updated)))
+	l.project.warnDiagnostics(project)
+	return cfg, l.engine.SyncTriggers(ctx, old.Project, project)
 }
 
-func (p *Project) recordGeneration(rt *live.Runtime, cfg *live.Config, summary string) {
-	err := rt.Checkout().Record(state.Change{
-		At: cfg.LoadedAt, Kind: state.ConfigReload, To: strconv.Itoa(cfg.Generation), Generation: cfg.Generation, Summary: summary,
-	})
-	if err != nil {
-		p.warnf("history is not being saved: %v", err)
-	}
+func recordGeneration(rt *live.Runtime, cfg *live.Config, summary string) {
+	rt.WarnUnsaved(rt.Checkout().SaveChange(record.Change{
+		At: cfg.LoadedAt, Kind: record.ConfigReload, To: strconv.Itoa(cfg.Generation), Generation: cfg.Generation, Summary: summary,
+	}))
 }
 
 func (p *Project) warnDiagnostics(project *config.Project) {
@@ -130,11 +119,11 @@ func (p *Project) warnDiagnostics(project *config.Project) {
 func compare(old, cfg *live.Config) *Reloaded {
 	r := &Reloaded{
 		Generation: cfg.Generation, LoadedAt: cfg.LoadedAt, Changed: cfg.Generation != old.Generation,
-		Added: []string{}, Removed: []string{}, Updated: []string{}, Pending: []Pending{},
+		Added: []string{}, Removed: []string{}, Updated: []string{}, Pending: []Outdated{},
 	}
 	was := map[string]string{}
 	for _, s := range old.Project.Services {
-		was[s.Name] = live.Fingerprint(s)
+		was[s.Name] = translate.Fingerprint(s)
 		if _, kept := cfg.Fingerprints[s.Name]; !kept {
 			r.Removed = append(r.Removed, s.Name)
 		}
@@ -142,7 +131,7 @@ func compare(old, cfg *live.Config) *Reloaded {
 	for _, s := range cfg.Project.Services {
 		if before, known := was[s.Name]; !known {
 			r.Added = append(r.Added, s.Name)
-		} else if before != live.Fingerprint(s) {
+		} else if before != translate.Fingerprint(s) {
 			r.Updated = append(r.Updated, s.Name)
 		}
 	}

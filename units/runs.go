@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"kranz/units/fault"
+	"kranz/units/history"
 	"kranz/units/live"
-	"kranz/units/state"
+	"kranz/units/record"
 	"kranz/units/stream"
 )
 
@@ -40,34 +42,35 @@ type Retention struct {
 
 // Runs returns run summaries, oldest first.
 func (p *Project) Runs(ctx context.Context, q RunQuery) (*Runs, error) {
-	known := []Status{state.Stopped, state.Starting, state.Running, state.Unhealthy, state.Stopping, state.Unknown,
-		state.Succeeded, state.Failed, state.TimedOut, state.Cancelled}
+	known := []Status{record.StatusStopped, record.StatusStarting, record.StatusRunning, record.StatusUnhealthy, record.StatusStopping, record.StatusUnknown,
+		record.StatusSucceeded, record.StatusFailed, record.StatusTimedOut, record.StatusCancelled}
 	var statuses []Status
 	for _, word := range q.Statuses {
-		if statuses = append(statuses, Status(strings.ToLower(word))); !slices.Contains(known, statuses[len(statuses)-1]) {
-			return nil, Errorf("invalid_runs_query", "%q is not a status of a run", word).WithHint("Use any of %s.", strings.Trim(fmt.Sprint(known), "[]"))
+		statuses = append(statuses, Status(strings.ToLower(word)))
+		if !slices.Contains(known, statuses[len(statuses)-1]) {
+			return nil, fault.New(fault.InvalidRunsQuery, "%q is not a status of a run", word).WithHint("Use any of %s.", joinWords(known))
 		}
 	}
-	sc, err := p.look(ctx)
+	obs, err := p.observe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	targets, err := p.runTargets(sc, q.Targets)
+	targets, err := obs.runTargets(q.Targets)
 	if err != nil {
 		return nil, err
 	}
 	answer := &Runs{Runs: []Run{}, Retention: []Retention{}}
 	for _, t := range targets {
-		h, err := p.historyOf(sc, t)
+		h, err := obs.historyOf(t)
 		if err != nil {
 			return nil, err
 		}
 		if h.latest > 0 || len(q.Targets) > 0 {
-			answer.Retention = append(answer.Retention, Retention{Target: t, MaxRuns: state.MaxRuns, OldestRetainedRun: h.oldest(), EvictedRuns: h.evicted})
+			answer.Retention = append(answer.Retention, Retention{Target: t, MaxRuns: history.MaxRuns, OldestRetainedRun: h.oldest(), EvictedRuns: h.evicted})
 		}
 		for _, run := range h.runs {
 			// A service's run that crashed is stopped, and is what someone who asks for failed runs wants.
-			matches := len(statuses) == 0 || slices.Contains(statuses, run.Status) || run.Status == state.Stopped && run.Cause != nil && slices.Contains(statuses, state.Failed)
+			matches := len(statuses) == 0 || slices.Contains(statuses, run.Status) || run.Status == record.StatusStopped && run.Cause != nil && slices.Contains(statuses, record.StatusFailed)
 			if matches && !run.StartedAt.Before(q.Since) {
 				answer.Runs = append(answer.Runs, run)
 			}
@@ -81,8 +84,8 @@ func (p *Project) Runs(ctx context.Context, q RunQuery) (*Runs, error) {
 }
 
 // runTargets resolves names among all that is configured or has ever run.
-func (p *Project) runTargets(sc *scene, names []string) ([]Target, error) {
-	all, err := p.allTargets(sc)
+func (obs *observation) runTargets(names []string) ([]Target, error) {
+	all, err := obs.allTargets()
 	if err != nil || len(names) == 0 {
 		return all, err
 	}
@@ -97,8 +100,9 @@ func (p *Project) runTargets(sc *scene, names []string) ([]Target, error) {
 			for i, t := range all {
 				known[i] = t.String()
 			}
-			return nil, Errorf("selector_not_found", "no service or action is called %q", name).
-				WithHint("%s", suggestion(name, known, "`kranz runs` lists the targets that have run.")).With(Details{Selector: name})
+			return nil, fault.New(fault.SelectorNotFound, "no service or action is called %q", name).
+				WithHint("%v", fault.Suggest(name, known, fault.Textf("%v lists the targets that have run.", fault.Try(fault.Runs)))).
+				With(fault.Facts{Selector: name})
 		}
 		if !slices.Contains(targets, all[at]) {
 			targets = append(targets, all[at])
@@ -107,7 +111,7 @@ func (p *Project) runTargets(sc *scene, names []string) ([]Target, error) {
 	return targets, nil
 }
 
-func (p *Project) allTargets(sc *scene) ([]Target, error) {
+func (obs *observation) allTargets() ([]Target, error) {
 	var all []Target
 	seen := map[string]bool{}
 	add := func(t Target) {
@@ -115,13 +119,13 @@ func (p *Project) allTargets(sc *scene) ([]Target, error) {
 			seen[t.Key()], all = true, append(all, t)
 		}
 	}
-	for _, s := range sc.services {
-		add(state.ServiceTarget(s.name()))
+	for _, s := range obs.Services {
+		add(record.ServiceTarget(s.Name()))
 	}
-	for _, a := range sc.cfg.Project.Actions() {
-		add(state.ActionTarget(a))
+	for _, a := range obs.Project.Actions() {
+		add(record.ActionTarget(a))
 	}
-	checkout := p.checkout(sc.rt)
+	checkout := obs.checkout()
 	keys, err := checkout.Keys()
 	for _, key := range keys {
 		if !seen[key] {
@@ -142,13 +146,13 @@ type runHistory struct {
 }
 
 // newestRun returns a target's newest run that is kept. History that cannot be read has none.
-func (p *Project) newestRun(sc *scene, t Target) (Run, bool) {
-	h, _ := p.historyOf(sc, t)
+func (obs *observation) newestRun(t Target) (Run, bool) {
+	h, _ := obs.historyOf(t)
 	return h.find(-1)
 }
 
-func (p *Project) historyOf(sc *scene, t Target) (runHistory, error) {
-	h, key, checkout := runHistory{target: t}, t.Key(), p.checkout(sc.rt)
+func (obs *observation) historyOf(t Target) (runHistory, error) {
+	h, key, checkout := runHistory{target: t}, t.Key(), obs.checkout()
 	runs, err := checkout.Runs(key)
 	if err != nil {
 		return h, err
@@ -160,11 +164,11 @@ func (p *Project) historyOf(sc *scene, t Target) (runHistory, error) {
 	// The record is fresher, and has the run even if the disk was full. It is
 	// read after the history, so a run that began in between is not taken for lost.
 	var current *Run
-	if sc.rt != nil {
-		current = sc.rt.Record(key).Run
+	if obs.Runtime != nil {
+		current = obs.Runtime.Record(key).Run
 	}
 	if current != nil {
-		if totals, ok := stream.ReadTotals(sc.rt.StreamDir(key, current.Number)); ok && current.Output.State != state.OutputUnavailable {
+		if totals, ok := stream.ReadTotals(obs.Runtime.StreamDir(key, current.Number)); ok && current.Output.State != record.OutputUnavailable {
 			current.Output = live.OutputOf(totals)
 		}
 		runs = append(slices.DeleteFunc(runs, func(r Run) bool { return r.Number == current.Number }), *current)
@@ -174,11 +178,11 @@ func (p *Project) historyOf(sc *scene, t Target) (runHistory, error) {
 	}
 	for _, run := range runs {
 		if run.Live && (current == nil || run.Number != current.Number) {
-			closeAsLost(&run)
+			run.CloseAsLost()
 		}
 		if cleared := hidden[key].ClearedAt; run.StartedAt.Before(cleared) {
-			if run.Output.State = state.OutputPartial; !run.Live && run.FinishedAt.Before(cleared) {
-				run.Output.State = state.OutputUnavailable
+			if run.Output.State = record.OutputPartial; !run.Live && run.FinishedAt.Before(cleared) {
+				run.Output.State = record.OutputUnavailable
 			}
 		}
 		if !slices.Contains(hidden[key].DeletedRuns, run.Number) {
@@ -186,17 +190,6 @@ func (p *Project) historyOf(sc *scene, t Target) (runHistory, error) {
 		}
 	}
 	return h, nil
-}
-
-// closeAsLost ends a run that history calls live and no runtime knows.
-func closeAsLost(run *Run) {
-	run.Live, run.Cause, run.Status = false, state.LostCause(time.Time{}), state.Stopped
-	if run.Output.State == state.OutputComplete {
-		run.Output.State = state.OutputPartial // nobody saw its last lines reach the disk
-	}
-	if run.Target.Kind == state.ActionKind {
-		run.Status = state.Failed
-	}
 }
 
 func (h runHistory) oldest() int {
@@ -246,32 +239,32 @@ const JournalNotice = "kranz no longer shows that output, but the journal cannot
 
 // DeleteRun drops a finished run and hides its output. Its number is never used again.
 func (p *Project) DeleteRun(ctx context.Context, target string, number int) (Run, error) {
-	sc, err := p.look(ctx)
+	obs, err := p.observe(ctx)
 	if err != nil {
 		return Run{}, err
 	}
-	targets, err := p.runTargets(sc, []string{target})
+	targets, err := obs.runTargets([]string{target})
 	if err != nil {
 		return Run{}, err
 	}
-	h, err := p.historyOf(sc, targets[0])
+	h, err := obs.historyOf(targets[0])
 	if err != nil {
 		return Run{}, err
 	}
 	run, ok := h.find(number)
 	switch {
 	case !ok:
-		return run, Errorf("run_not_found", "there is no run %s#%d", h.target, number).WithHint("%s.", h.kept())
+		return run, fault.New(fault.RunNotFound, "there is no run %s#%d", h.target, number).WithHint("%s.", h.kept())
 	case run.Live:
-		return run, Errorf("run_active", "%s#%d is still running", h.target, run.Number).WithHint("Stop it or cancel it first.")
+		return run, fault.New(fault.RunActive, "%s#%d is still running", h.target, run.Number).WithHint("Stop it or cancel it first.")
 	}
 	p.warn(JournalNotice)
-	return run, p.hide(sc, []string{h.target.Key()}, func(h *state.Hidden) { h.DeletedRuns = append(h.DeletedRuns, run.Number) })
+	return run, obs.hide([]string{h.target.Key()}, func(h *history.Hidden) { h.DeletedRuns = append(h.DeletedRuns, run.Number) })
 }
 
-func (p *Project) hide(sc *scene, keys []string, change func(*state.Hidden)) error {
-	if sc.rt != nil {
-		defer sc.rt.Bell().Ring()
+func (obs *observation) hide(keys []string, change func(*history.Hidden)) error {
+	if obs.Runtime != nil {
+		defer obs.Runtime.Wakeup().Wake()
 	}
-	return p.checkout(sc.rt).Hide(keys, change)
+	return obs.checkout().Hide(keys, change)
 }

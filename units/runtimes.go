@@ -11,8 +11,9 @@ import (
 	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/engine"
+	"kranz/units/history"
 	"kranz/units/live"
-	"kranz/units/state"
 )
 
 // RuntimeSummary is one of the user's runtimes, or a checkout that has had one.
@@ -24,8 +25,10 @@ type RuntimeSummary struct {
 	Running  int    `json:"running"`
 	Clients  int    `json:"clients"`
 	// Enabled says that the checkout comes up when the user manager starts.
-	Enabled  bool       `json:"enabled,omitempty"`
-	Attached []Attached `json:"-"`
+	Enabled bool `json:"enabled,omitempty"`
+	// OtherBuild says that another binary has created the runtime, so that its clients and its stopped services are not counted.
+	OtherBuild bool       `json:"other_build,omitempty"`
+	Attached   []Attached `json:"-"`
 }
 
 // Attached is a client of a runtime.
@@ -50,7 +53,7 @@ func (a Attached) Title() string {
 }
 
 // liveRuntimes returns the runtimes whose slice systemd has, with a listing of every unit of ours.
-func (c *Client) liveRuntimes(ctx context.Context) ([]*live.Runtime, unitStates, error) {
+func (c *Client) liveRuntimes(ctx context.Context) ([]*live.Runtime, engine.Units, error) {
 	m, err := dbusclient.Locate()
 	if errors.Is(err, dbusclient.ErrNotRunning) {
 		return nil, nil, nil
@@ -61,8 +64,8 @@ func (c *Client) liveRuntimes(ctx context.Context) ([]*live.Runtime, unitStates,
 	if len(runtimes) == 0 {
 		return nil, nil, nil
 	}
-	states, err := c.list(ctx, m, "kranz-*")
-	return slices.DeleteFunc(runtimes, func(rt *live.Runtime) bool { return !states.busy(translate.Slice(rt.Name)) }), states, err
+	states, err := c.systemd.List(ctx, m, "kranz-*")
+	return slices.DeleteFunc(runtimes, func(rt *live.Runtime) bool { return !states.Busy(translate.Slice(rt.Name)) }), states, err
 }
 
 // Runtimes returns the user's live runtimes by name and, if all is set, then the stopped checkouts.
@@ -73,21 +76,29 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 	}
 	summaries := []RuntimeSummary{}
 	for _, rt := range runtimes {
+		if rt.OtherBuild() {
+			summaries = append(summaries, summarizeOtherBuild(rt, states))
+			continue
+		}
 		cfg, err := rt.Config()
 		if err != nil {
 			continue // it has just ended, or its own commands will say what is wrong
 		}
 		s := RuntimeSummary{Session: *c.session(rt, cfg), State: "running", Attached: c.othersAttached(rt, cfg), Enabled: enabled(rt.Directory)}
-		services := newScene(rt, cfg, readRecords(rt)).services
-		s.Services, s.Clients = len(services), len(s.Attached)
-		s.Running = len(filter(services, func(s *service) bool { return s.rec.Live() && !doubtful(s.rec, states) }))
+		s.Clients = len(s.Attached)
+		for _, service := range engine.NewSnapshot(rt, cfg, rt.Records()).Services {
+			s.Services++
+			if r := service.Record; r.Up() || states[r.Unit].ActiveState == "active" {
+				s.Running++
+			}
+		}
 		summaries = append(summaries, s)
 	}
 	if !all {
 		return summaries, nil
 	}
-	profiles, err := c.newProject("", state.Files{}).store().Profiles()
-	slices.SortFunc(profiles, func(a, b state.Profile) int { return strings.Compare(a.Name, b.Name) })
+	profiles, err := c.newProject("", history.Files{}).store().Profiles()
+	slices.SortFunc(profiles, func(a, b history.Profile) int { return strings.Compare(a.Name, b.Name) })
 	for _, p := range profiles {
 		if rootedAt(runtimes, p.Directory) == nil {
 			session := Session{ID: p.RuntimeID, Name: p.Name, Project: p.Project, Directory: p.Directory, StartedAt: p.StartedAt}
@@ -95,6 +106,27 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 		}
 	}
 	return summaries, err
+}
+
+// summarizeOtherBuild goes by the runtime's header and by systemd, which knows only the services that have a unit.
+func summarizeOtherBuild(rt *live.Runtime, units engine.Units) RuntimeSummary {
+	session := Session{ID: rt.ID, Name: rt.Name, Project: title(rt), Directory: rt.Directory, Mode: "background", StartedAt: rt.StartedAt, Version: rt.Version}
+	s := RuntimeSummary{Session: session, State: "running", OtherBuild: true, Enabled: enabled(rt.Directory)}
+	for name, unit := range units {
+		if role, _, ok := translate.ParseUnit(rt.Name, name); ok && role == translate.RoleLaunch {
+			s.Services++
+			if unit.ActiveState == "active" {
+				s.Running++
+			}
+		}
+	}
+	return s
+}
+
+// title returns the title that a runtime's project had when it was created.
+func title(rt *live.Runtime) string {
+	profile, _ := rt.Checkout().Profile() // it is only for show
+	return profile.Project
 }
 
 // RuntimeName returns the name that the checkout's runtime has, or would be given.
@@ -117,11 +149,7 @@ func (c *Client) Candidates(ctx context.Context) ([]Candidate, error) {
 func candidates(runtimes []*live.Runtime) []Candidate {
 	all := []Candidate{}
 	for _, rt := range runtimes {
-		candidate := Candidate{Runtime: rt.Name, ID: rt.ID, Directory: rt.Directory}
-		if cfg, err := rt.Config(); err == nil {
-			candidate.Project = cfg.Project.Title
-		}
-		all = append(all, candidate)
+		all = append(all, Candidate{Runtime: rt.Name, ID: rt.ID, Project: title(rt), Directory: rt.Directory})
 	}
 	return all
 }
@@ -132,12 +160,12 @@ func (c *Client) Prune(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	store := c.newProject("", state.Files{}).store()
+	store := c.newProject("", history.Files{}).store()
 	profiles, err := store.Profiles()
 	pruned := []string{}
 	for _, profile := range profiles {
 		if dir := profile.Directory; missing(dir) && rootedAt(runtimes, dir) == nil {
-			_, disableErr := c.newProject(dir, state.Files{}).Disable(ctx)
+			_, disableErr := c.newProject(dir, history.Files{}).Disable(ctx)
 			err = errors.Join(err, disableErr, store.Checkout(dir).Forget())
 			pruned = append(pruned, dir)
 		}

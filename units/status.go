@@ -2,13 +2,15 @@ package units
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/describe"
-	"kranz/units/live"
+	"kranz/units/plan"
 	"kranz/units/probe"
+	"kranz/units/record"
 )
 
 // Service is a service's definition beside how it is doing.
@@ -39,6 +41,22 @@ type Service struct {
 	Unit string `json:"unit,omitempty"`
 	// Dependents are the services that depend on it directly.
 	Dependents []string `json:"-"`
+	// Gravity ranks services that are in trouble, causes above their consequences. It is 0 for the rest.
+	Gravity int `json:"-"`
+}
+
+// Ports returns the service's on_demand, declared and detected ports, in that order and each once.
+func (s Service) Ports() []int {
+	var ports []int
+	if demand := s.Definition.OnDemand; demand != nil {
+		ports = append(ports, demand.Port)
+	}
+	for _, port := range slices.Concat(s.DeclaredPorts, s.DetectedPorts) {
+		if !slices.Contains(ports, port) {
+			ports = append(ports, port)
+		}
+	}
+	return ports
 }
 
 // PendingRestart reports whether the service runs by an older definition.
@@ -165,71 +183,60 @@ type Report struct {
 
 // Status returns the selected services; all of them for no selector.
 func (p *Project) Status(ctx context.Context, selectors []string) (*Report, error) {
-	sc, chosen, err := p.lookAt(ctx, selectors)
+	obs, chosen, err := p.observeSelected(ctx, selectors)
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Services: sc.describe(chosen)}
-	if sc.rt != nil {
-		report.Session = p.client.session(sc.rt, sc.cfg)
-		p.warnIfStale(sc.rt, sc.cfg)
-		p.warnIfPending(chosen)
-		p.warnWatchErrors(chosen)
-		if !sc.units.busy(translate.MonitorUnit(sc.rt.Name)) && !sc.rt.Closing() {
-			p.warn("the monitor is stopped, so output and probes are on hold; the next start brings it back, as does `systemctl --user start " + translate.MonitorUnit(sc.rt.Name) + "`")
+	if obs.engine != nil {
+		p.loader(obs.engine).warnIfStale(obs.Config)
+		obs.warnIfOutdated(chosen)
+		obs.warnWatchErrors(chosen)
+		if problem := obs.engine.CheckMonitor(ctx, obs.Units); problem != nil {
+			p.warnf("the monitor %s. %v", problem.Summary, problem.Hint)
 		}
 	}
-	return report, nil
+	return &Report{Session: obs.session(), Services: obs.describe(chosen)}, nil
 }
 
-func (p *Project) warnWatchErrors(services []*service) {
+func (obs *observation) warnWatchErrors(services []*plan.Service) {
 	for _, s := range services {
-		if s.rec.WatchError != "" && s.def.Watch != nil {
-			p.warnf("changes to the files of %s may go unnoticed: %s", s.name(), s.rec.WatchError)
+		if s.Record.WatchError != "" && s.Configured.Watch != nil {
+			obs.project.warnf("changes to the files of %s may go unnoticed: %s", s.Name(), s.Record.WatchError)
 		}
 	}
 }
 
 // Service returns the one service that a name or stable id stands for.
 func (p *Project) Service(ctx context.Context, name string) (Service, error) {
-	sc, err := p.look(ctx)
+	obs, err := p.observe(ctx)
 	if err != nil {
 		return Service{}, err
 	}
-	s, err := sc.one(name)
+	s, err := obs.One(name)
 	if err != nil {
 		return Service{}, err
 	}
-	return sc.describe([]*service{s})[0], nil
+	return obs.describe([]*plan.Service{s})[0], nil
 }
 
-func (p *Project) lookAt(ctx context.Context, selectors []string) (*scene, []*service, error) {
-	sc, err := p.look(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	chosen, err := sc.choose(selectors)
-	return sc, chosen, err
-}
-
-func (sc *scene) describe(services []*service) []Service {
-	graph := sc.startGraph()
+func (obs *observation) describe(services []*plan.Service) []Service {
+	graph := obs.StartGraph()
 	described := make([]Service, len(services))
 	for i, s := range services {
 		d := Service{
-			ID: s.def.ID, Name: s.name(), SourceName: s.def.OriginalName, SourceID: s.def.SourceID, SourcePath: s.def.SourcePath,
-			ReloadState: "current", Definition: Definition{s.inForce, sc.cfg.Project}, State: stateOf(s.rec),
-			DeclaredPorts: s.inForce.PortNumbers(), DetectedPorts: append([]int{}, s.rec.DetectedPorts...), Health: sc.health(s),
-			DesiredRunning: s.rec.Coming() || s.rec.Live() && !s.rec.Stopping,
-			StatusObserved: sc.rt != nil && (s.inForce.Supervision != config.Detached || s.inForce.Lifecycle.Status != nil),
-			CanStart:       s.canStart() && !s.active(), CanStop: s.canStop() && (s.active() || s.rec.Armed),
-			Unit: s.rec.Unit, Dependents: graph.Dependents(s.name()),
+			ID: s.Configured.ID, Name: s.Name(), SourceName: s.Configured.OriginalName, SourceID: s.Configured.SourceID, SourcePath: s.Configured.SourcePath,
+			ReloadState: "current", Definition: Definition{s.InForce, obs.Project}, State: stateOf(s.Record),
+			DeclaredPorts: s.InForce.PortNumbers(), DetectedPorts: append([]int{}, s.Record.DetectedPorts...), Health: obs.health(s),
+			DesiredRunning: s.Record.Coming() || s.Record.State == record.Running,
+			StatusObserved: obs.Runtime != nil && (s.InForce.Supervision != config.Detached || s.InForce.Lifecycle.Status != nil),
+			CanStart:       s.CanStart() && !s.Active(), CanStop: s.CanStop() && (s.Active() || s.Record.Armed),
+			Unit: s.Record.Unit, Dependents: graph.Dependents(s.Name()), Gravity: s.Record.Gravity(),
 		}
-		if s.pending != nil {
-			d.ReloadState, d.ReloadReason = "pending_restart", s.pending.Reason
+		if s.Outdated != nil {
+			d.ReloadState, d.ReloadReason = "pending_restart", s.Outdated.Reason
 		}
-		if d.Unit == "" && sc.rt != nil && s.def.Supervision != config.Detached {
-			d.Unit = translate.ServiceUnit(sc.rt.Name, s.name())
+		if d.Unit == "" && obs.Runtime != nil && s.Configured.Supervision != config.Detached {
+			d.Unit = translate.ServiceUnit(obs.Runtime.Name, s.Name())
 		}
 		if d.CanStop {
 			d.PrimaryAction = "stop"
@@ -241,13 +248,13 @@ func (sc *scene) describe(services []*service) []Service {
 	return described
 }
 
-func stateOf(r *live.Record) ServiceState {
-	s := ServiceState{Status: r.State(), Phase: r.Phase(), Cause: r.Cause(), RestartCount: r.Restarts, Live: r.Live()}
-	s.Completed = s.Phase == live.Completed
+func stateOf(r *record.Record) ServiceState {
+	s := ServiceState{Status: r.Status(), Phase: r.Phase(), Cause: r.Cause(), RestartCount: r.Restarts, Live: r.Live()}
+	s.Completed = s.Phase == record.PhaseCompleted
 	if s.Cause != nil {
 		s.ExitError = s.Cause.Message
 	}
-	if r.Request != nil {
+	if r.Pending() {
 		s.WaitingFor = r.Request.Waiting
 		return s
 	}
@@ -263,26 +270,26 @@ func stateOf(r *live.Record) ServiceState {
 	return s
 }
 
-func (sc *scene) health(s *service) Health {
-	def := s.inForce
+func (obs *observation) health(s *plan.Service) Health {
+	def := s.InForce
 	h := Health{
-		Readiness: ProbeHealth{Configured: !live.ReadyOnceRunning(def), Target: sc.cfg.Project.Mask(readinessTarget(def))},
+		Readiness: ProbeHealth{Configured: record.RulesOf(def).ReadyBy != "", Target: obs.Project.Mask(readinessTarget(def))},
 		Liveness:  ProbeHealth{Configured: def.Liveness != nil},
 	}
 	if def.Liveness != nil {
-		h.Liveness.Target = sc.cfg.Project.Mask(probe.Describe(*def.Liveness))
+		h.Liveness.Target = obs.Project.Mask(probe.Describe(*def.Liveness))
 	}
-	if !h.Readiness.Configured && !h.Liveness.Configured || sc.rt == nil || s.rec.Run == nil || s.rec.Request != nil {
+	if !h.Readiness.Configured && !h.Liveness.Configured || obs.Runtime == nil || s.Record.Run == nil || s.Record.Pending() {
 		return h
 	}
-	detail := sc.rt.Health(s.key(), s.rec.Run.Number)
+	detail := obs.Runtime.Health(s.Key(), s.Record.Run.Number)
 	h.Readiness.fill(detail.Readiness)
 	h.Liveness.fill(detail.Liveness)
 	if h.LastCheck = detail.Readiness.LastAttempt; detail.Liveness.LastAttempt.After(h.LastCheck) {
 		h.LastCheck = detail.Liveness.LastAttempt
 	}
-	if h.Observed = s.rec.Live(); h.Observed {
-		h.Ready, h.Alive, h.ReadySince = s.rec.Ready, !s.rec.Unhealthy, s.rec.ReadyAt
+	if h.Observed = s.Record.Live(); h.Observed {
+		h.Ready, h.Alive, h.ReadySince = s.Record.Ready, !s.Record.Unhealthy, s.Record.ReadyAt
 	}
 	return h
 }
@@ -297,7 +304,7 @@ func readinessTarget(s *config.Service) string {
 		return probe.Describe(*s.Readiness)
 	case s.ReadyLogLine != "":
 		return "log line " + s.ReadyLogLine
-	case !live.ReadyOnceRunning(s) && s.Ports[0].Number != 0:
+	case record.RulesOf(s).ReadyBy == record.ByPort && s.Ports[0].Number != 0:
 		return probe.Describe(config.Probe{Type: config.TCPProbe, Port: s.Ports[0].Number})
 	}
 	return ""

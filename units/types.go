@@ -1,35 +1,52 @@
 package units
 
 import (
-	"kranz/units/live"
+	"kranz/units/engine"
+	"kranz/units/fault"
+	"kranz/units/plan"
 	"kranz/units/ports"
-	"kranz/units/state"
+	"kranz/units/record"
 	"kranz/units/usage"
 )
 
-// The types of the packages below that appear in this one's answers, so that
-// views need no other import.
+// The types of the packages below that appear in this one's calls, so that views need no other import.
 type (
+	// Verb is what a Request asks for.
+	Verb = plan.Verb
+	// Plan is what a Request comes to, given what is running.
+	Plan = plan.Plan
+	// Wave is services that are affected together.
+	Wave = plan.Wave
+	// Outdated is a running service that keeps an old definition until it is restarted.
+	Outdated = plan.Outdated
+	// Terminal is the files of a terminal that a call may take over.
+	Terminal = engine.Terminal
+	// Candidate is a live runtime that a caller may have meant.
+	Candidate = fault.Candidate
+	// Condition is what Wait waits for.
+	Condition = record.Condition
+	// Standing sorts phases by what they ask of the user.
+	Standing = record.Standing
 	// Surface is the kind of a client.
-	Surface = state.Surface
+	Surface = record.Surface
 	// Status is a service's state or an action's status.
-	Status = state.Status
+	Status = record.Status
 	// Phase is the one word that says how a service is doing.
-	Phase = live.Phase
+	Phase = record.Phase
 	// Cause is why a run ended badly or never began.
-	Cause = state.Cause
+	Cause = record.Cause
 	// Run is the summary of a run.
-	Run = state.Run
+	Run = record.Run
 	// Output sums up what a run wrote.
-	Output = state.Output
+	Output = record.Output
 	// Target is a service or an action.
-	Target = state.Target
+	Target = record.Target
 	// ActionID names an action.
-	ActionID = state.ActionID
+	ActionID = record.ActionID
 	// Change is one transition.
-	Change = state.Change
+	Change = record.Change
 	// Exit is the end of a runtime that a service brought about.
-	Exit = state.Exit
+	Exit = record.Exit
 	// Listener is a listening socket and its holder.
 	Listener = ports.Listener
 	// Sample is one measurement of a service.
@@ -38,33 +55,59 @@ type (
 
 // The surfaces.
 const (
-	CLI = state.CLI
-	TUI = state.TUI
-	MCP = state.MCP
+	CLI = record.CLI
+	TUI = record.TUI
+	MCP = record.MCP
 )
 
 // The phases.
 const (
-	PhaseWaiting    = live.Waiting
-	PhaseStarting   = live.Starting
-	PhaseReady      = live.Ready
-	PhaseUnhealthy  = live.Unhealthy
-	PhaseRestarting = live.Restarting
-	PhaseStopping   = live.Stopping
-	PhaseStopped    = live.Stopped
-	PhaseCompleted  = live.Completed
-	PhaseFailed     = live.Failed
-	PhaseBlocked    = live.Blocked
-	PhaseIdle       = live.Idle
-	PhaseUnknown    = live.Unknown
+	PhaseWaiting    = record.PhaseWaiting
+	PhaseStarting   = record.PhaseStarting
+	PhaseReady      = record.PhaseReady
+	PhaseUnhealthy  = record.PhaseUnhealthy
+	PhaseRestarting = record.PhaseRestarting
+	PhaseStopping   = record.PhaseStopping
+	PhaseStopped    = record.PhaseStopped
+	PhaseCompleted  = record.PhaseCompleted
+	PhaseFailed     = record.PhaseFailed
+	PhaseBlocked    = record.PhaseBlocked
+	PhaseIdle       = record.PhaseIdle
+	PhaseUnknown    = record.PhaseUnknown
 )
 
 // The statuses of an action.
 const (
-	ActionNeverRun  = state.NeverRun
-	ActionRunning   = state.Running
-	ActionSucceeded = state.Succeeded
-	ActionFailed    = state.Failed
-	ActionTimedOut  = state.TimedOut
-	ActionCancelled = state.Cancelled
+	ActionNeverRun  = record.StatusNeverRun
+	ActionRunning   = record.StatusRunning
+	ActionSucceeded = record.StatusSucceeded
+	ActionFailed    = record.StatusFailed
+	ActionTimedOut  = record.StatusTimedOut
+	ActionCancelled = record.StatusCancelled
+)
+
+// The verbs.
+const (
+	Up        = plan.Up
+	Start     = plan.Start
+	Stop      = plan.Stop
+	Restart   = plan.Restart
+	RunAction = plan.RunAction
+)
+
+// The conditions.
+const (
+	UntilRunning   = record.UntilRunning
+	UntilReady     = record.UntilReady
+	UntilHealthy   = record.UntilHealthy
+	UntilUnhealthy = record.UntilUnhealthy
+	UntilStopped   = record.UntilStopped
+)
+
+// The standings.
+const (
+	AtRest   = record.AtRest
+	Well     = record.Well
+	InMotion = record.InMotion
+	Unwell   = record.Unwell
 )

@@ -6,7 +6,9 @@ import (
 	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/engine"
 	"kranz/units/live"
+	"kranz/units/plan"
 )
 
 // UnitFile is a unit that kranz would hand to systemd, as text.
@@ -20,35 +22,35 @@ type UnitFile struct {
 // UnitFiles returns the units that the next start of these services would create;
 // with no name, those of the whole project. It needs no runtime and changes nothing.
 func (p *Project) UnitFiles(ctx context.Context, names ...string) ([]UnitFile, error) {
-	rt, err := p.optionalRuntime(ctx)
+	e, err := p.optionalRuntime(ctx)
 	if err != nil {
 		return nil, err
 	}
-	project, err := p.read(rt, nil)
+	project, err := p.loader(e).load()
 	if err != nil {
 		return nil, err
 	}
-	sc := newScene(nil, &live.Config{Project: project}, nil)
-	var services []*service
+	snap := plan.NewSnapshot(plan.Input{Project: project})
+	var services []*plan.Service
 	if len(names) == 0 {
-		services = sc.services
+		services = snap.Services
 	}
 	for _, name := range names {
-		s, err := sc.one(name)
+		s, err := snap.One(name)
 		if err != nil {
 			return nil, err
 		}
 		services = append(services, s)
 	}
-	site, err := p.site(rt, project)
+	site, err := p.site(e, project)
 	if err != nil {
 		return nil, err
 	}
 
 	var all []translate.Previewed
-	graph := sc.startGraph()
+	graph := snap.StartGraph()
 	for _, s := range services {
-		all = append(all, translate.Preview(site, project, s.def, graph.Ordering(s.name()))...)
+		all = append(all, translate.Preview(site, project, s.Configured, graph.Ordering(s.Name()))...)
 	}
 	if len(names) == 0 {
 		for _, group := range project.Groups {
@@ -64,11 +66,12 @@ func (p *Project) UnitFiles(ctx context.Context, names ...string) ([]UnitFile, e
 }
 
 // site returns the name and directory that the checkout's runtime has, or would be given.
-func (p *Project) site(rt *live.Runtime, project *config.Project) (site translate.Runtime, err error) {
-	if rt != nil {
-		return rt.Site(), nil
+func (p *Project) site(e *engine.Engine, project *config.Project) (site translate.Runtime, err error) {
+	if e != nil {
+		return e.Site(), nil
 	}
-	if site.Name = p.wantedName; site.Name == "" {
+	site.Name = p.wantedName
+	if site.Name == "" {
 		site.Name, err = p.claim(project, listedRuntimes())
 	}
 	m, _ := dbusclient.Locate() // units can be shown on a host that cannot run them

@@ -7,45 +7,11 @@ import (
 	"sync"
 	"time"
 
+	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/engine"
 	"kranz/units/live"
 )
-
-// observe looks at a runtime now and after each change, until see is done.
-func (p *Project) observe(ctx context.Context, rt *live.Runtime, see func(*scene) (done bool, again time.Duration)) error {
-	var rested time.Time
-	return rt.Bell().Await(ctx, func() (bool, time.Duration, error) {
-		// In a storm of changes, leave most of the CPU to the services.
-		if err := pause(ctx, time.Until(rested)); err != nil {
-			return false, 0, err
-		}
-		began := time.Now()
-		sc, err := p.lookLive(ctx)
-		if err == nil && (sc == nil || sc.rt.ID != rt.ID) {
-			err = live.ErrGone
-		}
-		if err != nil {
-			return false, 0, err
-		}
-		done, again := see(sc)
-		rested = time.Now().Add(min(6*time.Since(began), 150*time.Millisecond))
-		return done, sooner(again, sc.unsettled()), nil
-	})
-}
-
-// unsettled says when to look again though no bell has rung. Only systemd knows
-// of a stop during a backoff, or of a unit that ends without its hook.
-func (sc *scene) unsettled() time.Duration {
-	for _, r := range sc.records {
-		if r.Coming() || r.Live() && r.Stopping || sc.betweenRuns(r) {
-			return 200 * time.Millisecond
-		}
-	}
-	if sc.rt.Closing() {
-		return 50 * time.Millisecond
-	}
-	return 0
-}
 
 // Snapshot is all that a screen shows of a runtime at one moment. Nothing in it may be changed.
 type Snapshot struct {
@@ -65,7 +31,7 @@ type Snapshot struct {
 // Watch passes show a snapshot now and whenever one would differ, whoever made
 // the change. It returns when ctx ends, or with runtime_not_found when the runtime does.
 func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
-	rt, err := p.running(ctx)
+	first, err := p.observeRunning(ctx)
 	if err != nil {
 		return err
 	}
@@ -73,34 +39,34 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 	defer cancel()
 
 	var mu sync.Mutex
-	var last *scene
+	var last *observation
 	var disk diskState
-	emit := func(sc *scene) {
-		last = sc
-		disk.refresh(p, sc)
-		hidden, _ := rt.Checkout().Hidden() // then nothing is hidden
+	emit := func(obs *observation) {
+		last = obs
+		disk.refresh(obs)
+		hidden, _ := obs.checkout().Hidden() // then nothing is hidden
 		show(&Snapshot{
-			Session: p.client.session(rt, sc.cfg), Project: sc.cfg.Project, Services: sc.describe(sc.services),
-			Actions: p.describeScheduled(ctx, sc, sc.cfg.Project.Actions()), Clients: disk.clients,
-			ConfigChanged: disk.changed, ConfigError: disk.invalid, LogRevision: live.Fingerprint(hidden),
+			Session: obs.session(), Project: obs.Project, Services: obs.describe(obs.Services),
+			Actions: obs.describeScheduled(ctx, obs.Project.Actions()), Clients: disk.clients,
+			ConfigChanged: disk.changed, ConfigError: disk.invalid, LogRevision: translate.Fingerprint(hidden),
 		})
 	}
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	wg.Go(func() {
-		// Nothing rings for an edited file or a client that died; a few stats find both.
-		for pause(ctx, time.Second) == nil {
+		// Nothing wakes the watcher for an edited file or a client that died; a few stats find both.
+		for live.Pause(ctx, time.Second) == nil {
 			mu.Lock()
-			if last != nil && disk.refresh(p, last) {
+			if last != nil && disk.refresh(last) {
 				emit(last)
 			}
 			mu.Unlock()
 		}
 	})
-	err = p.observe(ctx, rt, func(sc *scene) (bool, time.Duration) {
+	err = first.engine.Watch(ctx, func(snap *engine.Snapshot) (bool, time.Duration) {
 		mu.Lock()
 		defer mu.Unlock()
-		emit(sc)
+		emit(p.observed(first.engine, snap))
 		return false, 0
 	})
 	cancel()
@@ -110,7 +76,7 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 	return err
 }
 
-// diskState is the part of a snapshot that changes without a bell.
+// diskState is the part of a snapshot that changes without waking the watcher.
 type diskState struct {
 	stamp   string
 	changed bool
@@ -119,15 +85,16 @@ type diskState struct {
 }
 
 // refresh reports whether anything differs from before.
-func (d *diskState) refresh(p *Project, sc *scene) bool {
+func (d *diskState) refresh(obs *observation) bool {
 	was := *d
-	d.clients = p.client.othersAttached(sc.rt, sc.cfg)
-	if d.stamp = sc.rt.ConfigStamp() + sc.cfg.StampNow(); d.stamp != was.stamp {
+	d.clients = obs.project.client.othersAttached(obs.Runtime, obs.Config)
+	d.stamp = obs.Runtime.ConfigStamp() + obs.Config.StampNow()
+	if d.stamp != was.stamp {
 		var invalid error
-		if d.changed, invalid = p.staleness(sc.rt, sc.cfg); invalid != nil {
+		d.changed, invalid = obs.project.loader(obs.engine).staleness(obs.Config)
+		d.invalid = ""
+		if invalid != nil {
 			d.invalid = Explain(invalid).Message
-		} else {
-			d.invalid = ""
 		}
 	}
 	return d.changed != was.changed || d.invalid != was.invalid ||

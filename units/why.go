@@ -3,13 +3,12 @@ package units
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"kranz/journalread"
 	"kranz/translate"
-	"kranz/translate/config"
-	"kranz/units/live"
-	"kranz/units/state"
+	"kranz/units/fault"
+	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 // lastLines is how much of a culprit's output an explanation quotes.
@@ -23,9 +22,9 @@ type Explanation struct {
 	Chain      []Link `json:"chain"`
 	ProbeError string `json:"probe_error,omitempty"`
 	// LastLines are from the run named by LastLinesOf, as TARGET#N.
-	LastLines   []string `json:"last_lines"`
-	LastLinesOf string   `json:"last_lines_of,omitempty"`
-	Hint        string   `json:"hint"`
+	LastLines   []string   `json:"last_lines"`
+	LastLinesOf string     `json:"last_lines_of,omitempty"`
+	Hint        fault.Text `json:"hint"`
 }
 
 // Link is one service in a chain of causes.
@@ -41,61 +40,55 @@ type Link struct {
 // Why explains each of the selected services that is not well. With no runtime
 // it answers from how their last runs ended.
 func (p *Project) Why(ctx context.Context, selectors []string) ([]Explanation, error) {
-	sc, chosen, err := p.lookAt(ctx, selectors)
+	obs, chosen, err := p.observeSelected(ctx, selectors)
 	if err != nil {
 		return nil, err
 	}
-	if sc.rt == nil {
-		for _, s := range sc.services {
-			if run, ok := p.newestRun(sc, s.rec.Target); ok {
-				s.rec.Run = &run
+	if obs.Runtime == nil {
+		for _, s := range obs.Services {
+			if run, ok := obs.newestRun(s.Record.Target); ok {
+				s.Record = record.Restore(s.Record.Definition, "", &run, "")
 			}
 		}
 	}
-	return p.explain(ctx, sc, filter(chosen, func(s *service) bool {
-		switch s.rec.Phase() {
-		case live.Ready, live.Completed, live.Idle:
-			return false
-		case live.Stopped:
-			return len(selectors) > 0
-		}
-		return true
-	})), nil
+	unwell := plan.Filter(chosen, func(s *plan.Service) bool {
+		standing := s.Record.Phase().Standing()
+		return standing != record.Well && (standing != record.AtRest || len(selectors) > 0)
+	})
+	return append(obs.explain(ctx, unwell), obs.explainMonitor(ctx)...), nil
 }
 
-// chain follows failed and awaited dependencies from a service to where the trouble is.
-func (sc *scene) chain(s *service) []*service {
-	var chain []*service
-	for s != nil && !slices.Contains(chain, s) {
-		chain = append(chain, s)
-		switch r := s.rec; {
-		case r.Request != nil:
-			s = sc.byName[r.Request.Waiting]
-		case r.Cause() != nil:
-			s = sc.byName[r.Cause().Dependency]
-		}
+// explainMonitor reports a monitor that is not at work, since nothing else can then be relied on.
+func (obs *observation) explainMonitor(ctx context.Context) []Explanation {
+	if obs.engine == nil {
+		return nil
 	}
-	return chain
+	problem := obs.engine.CheckMonitor(ctx, obs.Units)
+	if problem == nil {
+		return nil
+	}
+	link := Link{Service: problem.Unit, Phase: PhaseUnknown, Summary: problem.Summary}
+	return []Explanation{{Service: link.Service, Phase: link.Phase, Chain: []Link{link}, LastLines: []string{}, Hint: problem.Hint}}
 }
 
-func (p *Project) explain(ctx context.Context, sc *scene, services []*service) []Explanation {
+func (obs *observation) explain(ctx context.Context, services []*plan.Service) []Explanation {
 	explanations := []Explanation{}
 	quoted := map[string][]string{}
 	for _, s := range services {
-		e := Explanation{Service: s.name(), Phase: s.rec.Phase(), LastLines: []string{}}
-		chain := sc.chain(s)
+		e := Explanation{Service: s.Name(), Phase: s.Record.Phase(), LastLines: []string{}}
+		chain := obs.Chain(s)
 		for _, link := range chain {
-			e.Chain = append(e.Chain, Link{Service: link.name(), Phase: link.rec.Phase(), Cause: link.rec.Cause(), Summary: sc.summary(link)})
+			e.Chain = append(e.Chain, Link{Service: link.Name(), Phase: link.Record.Phase(), Cause: link.Record.Cause(), Summary: obs.summary(link)})
 		}
 		root := chain[len(chain)-1]
-		if h := sc.health(root); h.Observed {
+		if h := obs.health(root); h.Observed {
 			e.ProbeError = h.Problem()
 		}
 		e.Hint = hint(root, s)
-		if name, key, run := sc.evidence(root); run != 0 {
+		if name, key, run := obs.evidence(root); run != 0 {
 			e.LastLinesOf = fmt.Sprintf("%s#%d", name, run)
 			if _, ok := quoted[e.LastLinesOf]; !ok {
-				quoted[e.LastLinesOf] = p.tail(ctx, sc, key, run)
+				quoted[e.LastLinesOf] = obs.tail(ctx, key, run)
 			}
 			e.LastLines = append(e.LastLines, quoted[e.LastLinesOf]...)
 		}
@@ -104,28 +97,30 @@ func (p *Project) explain(ctx context.Context, sc *scene, services []*service) [
 	return explanations
 }
 
-func (sc *scene) summary(s *service) string {
-	r := s.rec
+func (obs *observation) summary(s *plan.Service) string {
+	r := s.Record
 	switch phase := r.Phase(); {
-	case r.Cause() != nil && phase == live.Restarting:
+	case r.Cause() != nil && phase == record.PhaseRestarting:
 		return r.Cause().Message + " and is restarting"
 	case r.Cause() != nil:
 		return r.Cause().Message
-	case phase == live.Waiting:
+	case phase == record.PhaseWaiting:
 		return "is waiting for " + r.Request.Waiting
-	case phase == live.Starting && r.Live() && readinessTarget(s.inForce) != "":
-		return "is running but not ready: waiting for " + sc.cfg.Project.Mask(readinessTarget(s.inForce))
-	case phase == live.Unhealthy && r.Unhealthy:
+	case phase == record.PhaseStarting && r.Live() && readinessTarget(s.InForce) != "":
+		return "is running but not ready: waiting for " + obs.Project.Mask(readinessTarget(s.InForce))
+	case phase == record.PhaseUnhealthy && r.Unhealthy:
 		return "is failing its liveness probe"
-	case phase == live.Unhealthy:
+	case phase == record.PhaseUnhealthy:
 		return "is failing its readiness probe"
-	case phase == live.Unknown:
+	case phase == record.PhaseUnknown && r.Restored:
+		return "is running, but its record was damaged, and whether it is ready is not known"
+	case phase == record.PhaseUnknown:
 		return "is in an unknown state: its status command gives no answer"
-	case phase == live.Stopped && s.def.Disabled:
+	case phase == record.PhaseStopped && s.Configured.Disabled:
 		return "is stopped; it is disabled, so it starts only when asked for"
-	case phase == live.Completed:
+	case phase == record.PhaseCompleted:
 		return "has completed"
-	case phase == live.Ready:
+	case phase == record.PhaseReady:
 		return "is ready now"
 	default:
 		return "is " + string(phase)
@@ -133,29 +128,29 @@ func (sc *scene) summary(s *service) string {
 }
 
 // evidence names the run whose output shows what went wrong with a service.
-func (sc *scene) evidence(s *service) (name, key string, run int) {
-	r := s.rec
-	if cause := r.Cause(); cause != nil && cause.Type == state.PrerequisiteFailed {
+func (obs *observation) evidence(s *plan.Service) (name, key string, run int) {
+	r := s.Record
+	if cause := r.Cause(); cause != nil && cause.Type == record.PrerequisiteFailed {
 		return cause.Action, translate.ActionKey(cause.Action), cause.ActionRun
 	}
-	if r.Request != nil && r.Cause() == nil {
+	if r.Pending() && r.Cause() == nil {
 		key := translate.ActionKey(r.Request.Waiting)
-		if prerequisite := sc.records[key]; prerequisite != nil {
+		if prerequisite := obs.Records[key]; prerequisite != nil {
 			return r.Request.Waiting, key, prerequisite.RunNumber()
 		}
 		return "", "", 0
 	}
-	if r.Phase() == live.Stopped {
+	if r.Phase() == record.PhaseStopped {
 		return "", "", 0
 	}
-	return s.name(), s.key(), r.RunNumber()
+	return s.Name(), s.Key(), r.RunNumber()
 }
 
-func (p *Project) tail(ctx context.Context, sc *scene, key string, run int) []string {
+func (obs *observation) tail(ctx context.Context, key string, run int) []string {
 	var lines []string
-	journal, id := p.journal(sc)
-	sc.awaitOutput(ctx, key)
-	hidden, _ := p.checkout(sc.rt).Hidden() // then nothing is hidden
+	journal, id := obs.journal()
+	obs.awaitOutput(ctx, key)
+	hidden, _ := obs.checkout().Hidden() // then nothing is hidden
 	_, err := journal.Read(ctx, journalread.Query{
 		Checkout: id, Targets: []journalread.Selection{selection(key, run, run, hidden)},
 		Sources: []string{journalread.Stdout, journalread.Stderr}, Tail: lastLines,
@@ -169,30 +164,33 @@ func (p *Project) tail(ctx context.Context, sc *scene, key string, run int) []st
 		return nil
 	})
 	if err != nil && ctx.Err() == nil {
-		p.warnf("cannot read the journal: %v", err)
+		obs.project.warnf("cannot read the journal: %v", err)
 	}
 	return lines
 }
 
 // hint names the command to try next for a service whose trouble is root's.
-func hint(root, s *service) string {
-	word := func(name string) string { return config.QuoteWords([]string{name}) }
-	name, again := word(root.name()), "`kranz start "+word(s.name())+"`"
-	switch cause := root.rec.Cause(); {
-	case cause == nil && root.active() && s.active():
-		return fmt.Sprintf("`kranz logs %s --follow` shows what it is doing, and `kranz health %s` what its probes see.", name, name)
+func hint(root, s *plan.Service) fault.Text {
+	name := root.Name()
+	again := fault.Try(fault.Start, s.Name())
+	logs := fault.Try(fault.Logs, name)
+	switch cause := root.Record.Cause(); {
+	case cause == nil && root.Active() && s.Active():
+		logs.Follow = true
+		return fault.Textf("%v shows what it is doing, and %v what its probes see.", logs, fault.Try(fault.Health, name))
 	case cause == nil:
-		return again + " starts it."
-	case cause.Type == state.PortConflict:
-		return fmt.Sprintf("`kranz ports %d` shows who holds the port. Free it or change it, then %s.", cause.Port, again)
-	case cause.Type == state.PrerequisiteFailed:
-		return fmt.Sprintf("`kranz logs %s` has its output. Fix it, then %s.", word(cause.Action), again)
-	case cause.Type == state.OutOfMemory:
-		return fmt.Sprintf("`kranz metrics %s` shows its memory. Raise limits.memory or use less, then %s.", name, again)
-	case cause.Type == state.StartFailed:
-		return "`kranz doctor` checks the project. Fix it, then " + again + "."
-	case cause.Type == state.Lost:
-		return again + " starts it again."
+		return fault.Textf("%v starts it.", again)
+	case cause.Type == record.PortConflict:
+		return fault.Textf("%v shows who holds the port. Free it or change it, then %v.", fault.Step{Command: fault.Ports, Port: cause.Port}, again)
+	case cause.Type == record.PrerequisiteFailed:
+		return fault.Textf("%v has its output. Fix it, then %v.", fault.Try(fault.Logs, cause.Action), again)
+	case cause.Type == record.OutOfMemory:
+		return fault.Textf("%v shows its memory. Raise limits.memory or use less, then %v.", fault.Try(fault.Metrics, name), again)
+	case cause.Type == record.StartFailed:
+		return fault.Textf("%v checks the project. Fix it, then %v.", fault.Try(fault.Doctor), again)
+	case cause.Type == record.Lost:
+		return fault.Textf("%v starts it again.", again)
 	}
-	return fmt.Sprintf("`kranz logs %s --run %d` has its output. Fix it, then %s.", name, root.rec.RunNumber(), again)
+	logs.Run = root.Record.RunNumber()
+	return fault.Textf("%v has its output. Fix it, then %v.", logs, again)
 }

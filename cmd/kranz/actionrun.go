@@ -8,6 +8,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // How many lines of output to ask for with an action's result.
@@ -28,7 +29,7 @@ type ranAction struct {
 }
 
 func (a *app) actionsRunCommand() *cobra.Command {
-	request := units.Request{Operation: units.RunAction}
+	request := units.Request{Verb: units.RunAction}
 	cmd := &cobra.Command{
 		Use:   "run OWNER/ACTION",
 		Short: "Run an action and wait for its end",
@@ -53,7 +54,7 @@ exits 1. If this command is interrupted, the action goes on.`,
 			}, func() { printResult(a.err, r) }); err != nil || r.Status == units.ActionSucceeded {
 				return err
 			}
-			return exitStatus(exitFailure)
+			return exitStatus(fault.Failed)
 		}),
 	}
 	addConfirmFlag(cmd, &request)
@@ -100,7 +101,7 @@ func (a *app) awaitAction(ctx context.Context, p *units.Project, outcome *units.
 	}
 	if ctx.Err() != nil {
 		word := config.QuoteWords([]string{id})
-		err = units.Errorf("cancelled", "%s#%d goes on in the background", id, outcome.Run).
+		err = fault.New(fault.Cancelled, "%s#%d goes on in the background", id, outcome.Run).
 			WithHint("`kranz actions cancel %s` ends it, and `kranz actions result %s` shows how it went.", word, word)
 	}
 	return result, err

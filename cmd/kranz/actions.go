@@ -163,9 +163,9 @@ func printResult(out *stream, r units.Result) {
 	case r.Status == units.ActionRunning:
 		out.line("%s#%d %s for %s", id, r.Run, status, age(r.StartedAt))
 	case r.ExitCode < 0 && r.Error != "":
-		out.line("%s#%d %s in %s (%s)", id, r.Run, status, span(r.Duration), plain(r.Error))
+		out.line("%s#%d %s in %s (%s)", id, r.Run, status, units.FormatDuration(r.Duration), plain(r.Error))
 	default:
-		out.line("%s#%d %s in %s (exit %d)", id, r.Run, status, span(r.Duration), r.ExitCode)
+		out.line("%s#%d %s in %s (exit %d)", id, r.Run, status, units.FormatDuration(r.Duration), r.ExitCode)
 	}
 }
 

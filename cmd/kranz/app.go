@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +24,8 @@ type app struct {
 	json    bool
 	// label tells this client from others in `kranz clients`.
 	label string
+	// wait is the bound that --wait or --timeout gives, or 0.
+	wait time.Duration
 	// interrupted is closed by the first signal.
 	interrupted <-chan struct{}
 
@@ -47,6 +52,9 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		err = helpErr
+	}
+	if other, ok := errors.AsType[*units.OtherBuild](err); ok {
+		err = a.handOver(ctx, other, args)
 	}
 	code := a.finish(ctx, err)
 	if a.connection != nil {
@@ -89,10 +97,18 @@ func (a *app) client() *units.Client {
 // open returns the project that the global options name. Its warnings are printed with the result.
 func (a *app) open(ctx context.Context) (*units.Project, error) {
 	project, err := a.client().Open(ctx, a.address())
-	if err == nil {
-		a.opened = project
+	if err != nil {
+		return nil, err
 	}
-	return project, err
+	a.opened = project
+	project.WaitForLocks(a.wait, a.interject)
+	// A command must be handed over before it has read its input or asked anything.
+	return project, project.CheckBuild(ctx)
+}
+
+// interject tells the user something at once, from any goroutine and whatever the output format.
+func (a *app) interject(message string) {
+	_, _ = fmt.Fprintf(a.err.raw, "%s %s\n", a.err.paint(yellow, "Kranz:"), sentence(message))
 }
 
 // onProject makes a cobra RunE of a function that needs the project.

@@ -7,6 +7,7 @@ import (
 
 	"kranz/tui"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 func (a *app) attachCommand() *cobra.Command {
@@ -33,7 +34,7 @@ func (a *app) attachCommand() *cobra.Command {
 func (a *app) openTUI(cmd *cobra.Command, _ []string) error {
 	switch {
 	case a.json:
-		return units.Errorf("missing_command", "no command was given").WithHint("`kranz help` lists the commands.")
+		return fault.New(fault.MissingCommand, "no command was given").WithHint("`kranz help` lists the commands.")
 	case a.lendTerminal() == nil:
 		return cmd.Help()
 	}

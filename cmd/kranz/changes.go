@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 type changeRow struct {
@@ -48,9 +49,9 @@ func (a *app) changesCommand() *cobra.Command {
 		ValidArgsFunction: a.completeSelectors,
 	}
 	flags := cmd.Flags()
-	flags.Var(integerValue(&query.Since, "invalid_change_query", "a cursor from an earlier answer", func(n int) bool { return n >= 0 }), "since", "only what followed `CURSOR`")
-	flags.Var(countValue(&query.SinceGeneration, "invalid_change_query"), "since-generation", "only from the reload that made generation `N`")
-	flags.Var(countValue(&query.Limit, "invalid_change_query"), "limit", "only the newest `N` (default 500)")
+	flags.Var(integerValue(&query.Since, fault.InvalidChangeQuery, "a cursor from an earlier answer", func(n int) bool { return n >= 0 }), "since", "only what followed `CURSOR`")
+	flags.Var(countValue(&query.SinceGeneration, fault.InvalidChangeQuery), "since-generation", "only from the reload that made generation `N`")
+	flags.Var(countValue(&query.Limit, fault.InvalidChangeQuery), "limit", "only the newest `N` (default 500)")
 	flags.StringSliceVar(&query.Kinds, "kind", nil, "only this `LIST` of service_state, service_ports, action_state and config_reload")
 	rows := newTable[changeRow](a, cmd, "No changes.")
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {

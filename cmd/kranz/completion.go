@@ -9,6 +9,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 func (a *app) completionCommand() *cobra.Command {
@@ -34,7 +35,7 @@ func (a *app) completionCommand() *cobra.Command {
 		case "fish":
 			return cmd.Root().GenFishCompletion(a.out, true)
 		}
-		return units.Errorf("invalid_arguments", "there is no completion for %q", args[0]).WithHint("Use bash, zsh or fish.")
+		return fault.New(fault.InvalidArguments, "there is no completion for %q", args[0]).WithHint("Use bash, zsh or fish.")
 	}
 	return cmd
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 func (a *app) connectCommand() *cobra.Command {
@@ -48,5 +49,5 @@ func (a *app) needTerminal(what string) error {
 	if err := a.textOnly(what); err != nil || a.lendTerminal() != nil {
 		return err
 	}
-	return units.Errorf("invalid_arguments", "%s needs a terminal", what).WithHint("`kranz status` and `kranz logs` work without one.")
+	return fault.New(fault.InvalidArguments, "%s needs a terminal", what).WithHint("`kranz status` and `kranz logs` work without one.")
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 type findingRow struct {
@@ -24,7 +25,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	rows := newTable[findingRow](a, cmd, "")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		p, err := a.open(cmd.Context())
-		if units.HasCode(err, "no_project") {
+		if units.HasCode(err, fault.NoProject) {
 			p = nil
 		} else if err != nil {
 			return err
@@ -40,7 +41,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			a.out.line("\n%s, %s.", counted(d.Problems, "problem"), counted(d.Warnings, "warning"))
 		}
 		if d.Problems > 0 {
-			return exitStatus(exitConfig)
+			return exitStatus(fault.Config)
 		}
 		return nil
 	}

@@ -1,12 +1,13 @@
 package main
 
 import (
-	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // takenDown is the result of down. Runtime and ID are empty if there was none.
@@ -26,12 +27,18 @@ func (a *app) downCommand() *cobra.Command {
 		Example: "  kranz down\n  kranz down -p shop   # from any directory",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return units.Errorf("invalid_arguments", "down stops everything and takes no selectors").
+				return fault.New(fault.InvalidArguments, "down stops everything and takes no selectors").
 					WithHint("`kranz stop %s` stops only that.", config.QuoteWords(args))
 			}
 			return nil
 		},
-		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			p, err := a.open(ctx)
+			// A forced down must not depend on another build's copy, which may hang or be gone.
+			if _, other := errors.AsType[*units.OtherBuild](err); err != nil && (!other || !result.Forced) {
+				return err
+			}
 			session, unreadable := p.Session(ctx) // a runtime that cannot be described can still be taken down
 			if err := a.waiting(units.UntilStopped, func(report func([]units.Service)) error {
 				return p.Down(ctx, units.DownOptions{Force: result.Forced, Progress: report})
@@ -46,8 +53,9 @@ func (a *app) downCommand() *cobra.Command {
 			}
 			result.Runtime, result.ID = session.Name, session.ID
 			return a.say(result, "Runtime %s is down.", session.Name)
-		}),
+		},
 	}
 	cmd.Flags().BoolVar(&result.Forced, "force", false, "clear a runtime that will not stop in good order")
+	a.addLockWaitFlag(cmd)
 	return cmd
 }

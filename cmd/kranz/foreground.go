@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // foreground is an `up` that stays to stream the logs.
@@ -42,7 +43,7 @@ func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) e
 	helpers.Go(func() {
 		defer close(finish)
 		if !o.noStart && !o.wait.skip {
-			f.announce(watching, o.wait.timeout)
+			f.announce(watching, a.wait)
 		}
 		<-watching.Done()
 		if signalOf(ctx) == syscall.SIGINT {
@@ -58,7 +59,7 @@ func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) e
 		return undoErr
 	case sig != 0:
 		return exitStatus(exitBySignal(sig))
-	case err != nil && !units.HasCode(err, "runtime_not_found"):
+	case err != nil && !units.HasCode(err, fault.RuntimeNotFound):
 		return err
 	}
 	if exit := p.Exit(outcome.Session.ID); exit != nil {
@@ -81,7 +82,7 @@ func (f *foreground) announce(ctx context.Context, timeout time.Duration) {
 	}
 	// The culprit's lines are on the screen already.
 	failure := units.Explain(err)
-	f.note("%s %s", sentence(failure.Message), plain(failure.Hint))
+	f.note("%s %s", sentence(failure.Message), plain(failure.Hint.String()))
 }
 
 func (f *foreground) undo(ctx context.Context) error {

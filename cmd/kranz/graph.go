@@ -8,6 +8,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 type graphNode struct {
@@ -25,7 +26,7 @@ func (a *app) graphCommand() *cobra.Command {
 		Args:    arguments(0, 0),
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if format != "" && (a.json || cmd.Flags().Changed("output")) && a.json != (format == "json") {
-				return units.Errorf("invalid_output", "--format %s contradicts the output format", format).WithHint("Give one of them.")
+				return fault.New(fault.InvalidOutput, "--format %s contradicts the output format", format).WithHint("Give one of them.")
 			}
 			a.json = a.json || format == "json"
 			return nil

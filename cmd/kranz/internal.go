@@ -8,10 +8,11 @@ import (
 	"syscall"
 
 	"kranz/translate"
-	"kranz/units"
+	"kranz/units/engine"
 	"kranz/units/launcher"
 	"kranz/units/live"
 	"kranz/units/monitor"
+	"kranz/units/proxy"
 )
 
 // internal is `kranz internal ROLE RUNTIME_DIR [SUBJECT]`, which a runtime's
@@ -51,11 +52,11 @@ func play(role translate.Role, rt *live.Runtime, subject string) error {
 	case translate.RoleAbort:
 		return launcher.Abort(ctx, rt)
 	case translate.RoleOperation:
-		return units.Inside(rt).Operate(ctx, subject)
+		return engine.Unattended(rt).Operate(ctx, subject)
 	case translate.RoleSchedule:
-		return units.Inside(rt).RunScheduled(ctx, subject)
+		return engine.Unattended(rt).RunScheduled(ctx, subject)
 	case translate.RoleDemand:
-		return units.Inside(rt).ServeDemand(ctx, subject)
+		return proxy.Serve(ctx, rt, subject)
 	}
 
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT)

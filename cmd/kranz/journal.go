@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 func (a *app) journalCommand() *cobra.Command {
@@ -35,7 +36,7 @@ func (a *app) journalCommand() *cobra.Command {
 		if err = journalctl.Err; err == nil {
 			err = syscall.Exec(journalctl.Path, journalctl.Args, journalctl.Environ())
 		}
-		return units.Errorf("operation_failed", "cannot run journalctl: %v", err).WithHint("It comes with systemd.")
+		return fault.New(fault.OperationFailed, "cannot run journalctl: %v", err).WithHint("It comes with systemd.")
 	})
 	return cmd
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 const (
@@ -51,16 +52,16 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.VarP(integerValue(&query.Tail, "invalid_tail", "a number of lines", func(n int) bool { return n >= 0 }), "tail", "n", "show the last `N` lines (default 50)")
+	flags.VarP(integerValue(&query.Tail, fault.InvalidTail, "a number of lines", func(n int) bool { return n >= 0 }), "tail", "n", "show the last `N` lines (default 50)")
 	flags.BoolVar(&query.All, "all", false, "show every line")
-	flags.Var(sinceValue(&query.Since, "invalid_since"), "since", "only lines newer than a `DURATION` or an RFC 3339 time")
+	flags.Var(sinceValue(&query.Since, fault.InvalidSince), "since", "only lines newer than a `DURATION` or an RFC 3339 time")
 	flags.Var(runValue(&query.Run), "run", "only run `N`; -1 is the newest")
-	flags.Var(countValue(&query.Runs, "invalid_runs"), "runs", "only the last `N` runs")
+	flags.Var(countValue(&query.Runs, fault.InvalidRuns), "runs", "only the last `N` runs")
 	flags.StringSliceVar(&query.Sources, "source", nil, "only this `LIST` of stdout, stderr and kranz")
 	flags.Var(checked[*regexp.Regexp]{&query.Grep, func(text string) (*regexp.Regexp, bool) {
 		pattern, err := regexp.Compile(text)
 		return pattern, err == nil
-	}, "invalid_arguments", "a regular expression"}, "grep", "only lines that match `REGEXP`")
+	}, fault.InvalidArguments, "a regular expression"}, "grep", "only lines that match `REGEXP`")
 	flags.BoolVar(&query.WithActions, "with-actions", false, "add the output of the owner's actions")
 	flags.BoolVar(&layout.noTimestamps, "no-timestamps", false, "leave out the time")
 	flags.BoolVar(&layout.noLabels, "no-labels", false, "leave out the stream and source")
@@ -85,12 +86,12 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
 
 // blameConfigFlag explains the failure of `logs -f api`, where -f took a selector for a file.
 func (a *app) blameConfigFlag(err error) error {
-	if !units.HasCode(err, "config_not_found") {
+	if !units.HasCode(err, fault.ConfigNotFound) {
 		return err
 	}
 	for _, word := range a.options.Configs {
 		if path, _ := a.path(word); !looksLikeFile(path) && !strings.ContainsAny(word, "*?[") {
-			return units.Errorf("config_not_found", "there is no configuration file %q", word).WithHint(followHint)
+			return fault.New(fault.ConfigNotFound, "there is no configuration file %q", word).WithHint(followHint)
 		}
 	}
 	return err
@@ -194,7 +195,7 @@ func (a *app) logsClearCommand() *cobra.Command {
 		ValidArgsFunction: a.completeStreams,
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 			if len(selectors) == 0 && !force {
-				return units.Errorf("confirmation_required", "clearing the logs of every service and action needs --force").
+				return fault.New(fault.ConfirmationRequired, "clearing the logs of every service and action needs --force").
 					WithHint("Name what to clear, or repeat the command with --force.")
 			}
 			cleared, err := p.ClearLogs(ctx, selectors, withActions)

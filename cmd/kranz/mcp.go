@@ -22,7 +22,7 @@ it in the list of clients.`,
 			if err := a.textOnly("mcp"); err != nil {
 				return err
 			}
-			options := mcp.Options{Address: a.address(), ReadOnly: readOnly, Label: os.Getenv("KRANZ_MCP_CLIENT"), Version: currentBuild().Version}
+			options := mcp.Options{Address: a.address(), ReadOnly: readOnly, Label: os.Getenv("KRANZ_MCP_CLIENT"), Version: currentBuild().Version, CommandLine: os.Args[1:]}
 			return mcp.Serve(cmd.Context(), options, a.in, a.out.raw, a.err.raw)
 		},
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // envelope is one line of JSON output.
@@ -48,8 +49,9 @@ func (a *app) warn(text string) { a.warnings = append(a.warnings, text) }
 
 func (a *app) takeWarnings() []string {
 	warnings := a.warnings
-	if a.warnings = nil; a.opened != nil {
-		warnings = append(warnings, a.opened.Warnings()...)
+	a.warnings = nil
+	if a.opened != nil {
+		warnings = append(warnings, each(a.opened.Warnings(), fault.Text.String)...)
 	}
 	return warnings
 }
@@ -69,7 +71,7 @@ func (a *app) flush() error {
 // finish prints how a command ended and returns its exit code.
 func (a *app) finish(ctx context.Context, err error) int {
 	if flushErr := a.flush(); flushErr != nil {
-		err = units.Errorf("operation_failed", "cannot write the output: %v", flushErr)
+		err = fault.New(fault.OperationFailed, "cannot write the output: %v", flushErr)
 		a.json = false
 	}
 	if err == nil {
@@ -86,7 +88,7 @@ func (a *app) finish(ctx context.Context, err error) int {
 	if sig := signalOf(ctx); sig != 0 {
 		return exitBySignal(sig)
 	}
-	return exitCode(failure)
+	return int(failure.Code.Class)
 }
 
 func (a *app) printFailure(e *units.Error) {
@@ -94,10 +96,10 @@ func (a *app) printFailure(e *units.Error) {
 	explained := false
 	if e.Details != nil && len(e.Details.Why) > 0 {
 		printExplanations(a.err, e.Details.Why, e.Message)
-		explained = e.Hint == e.Details.Why[0].Hint
+		explained = e.Hint.String() == e.Details.Why[0].Hint.String()
 	}
-	if e.Hint != "" && !explained {
-		a.err.line("%s", plainLines(e.Hint))
+	if !e.Hint.IsZero() && !explained {
+		a.err.line("%s", plainLines(e.Hint.String()))
 	}
 }
 
@@ -108,45 +110,6 @@ func sentence(message string) string {
 		return message
 	}
 	return message + "."
-}
-
-// The exit codes.
-const (
-	exitFailure = iota + 1
-	exitUsage
-	exitConfig
-	exitNotFound
-	exitConflict
-	exitUnavailable
-)
-
-func exitCode(e *units.Error) int {
-	switch e.Code {
-	case "invalid_source":
-		// A file that init cannot convert, or else a bad `logs --source`.
-		if e.Details != nil && len(e.Details.Faults) > 0 {
-			return exitConfig
-		}
-		return exitUsage
-	case "unknown_command", "unknown_subcommand", "missing_subcommand", "unknown_option", "missing_option_value",
-		"invalid_arguments", "invalid_output", "missing_selector", "missing_command", "no_project",
-		"confirmation_required", "interactive_action", "invalid_tail", "invalid_since", "invalid_run", "invalid_runs",
-		"invalid_runs_query", "missing_run_identity", "invalid_run_identity", "selector_ambiguous", "group_has_no_stream",
-		"invalid_condition", "invalid_operation", "invalid_log_query", "invalid_change_query", "invalid_change_kind":
-		return exitUsage
-	case "invalid_config", "config_not_found", "config_glob_empty", "config_include_cycle", "dependency_cycle",
-		"directory", "preflight_failed":
-		return exitConfig
-	case "runtime_not_found", "service_not_found", "selector_not_found", "action_not_found", "owner_not_found",
-		"source_not_found", "run_not_found", "run_not_retained", "action_run_not_found", "action_run_evicted", "no_run_streams":
-		return exitNotFound
-	case "runtime_conflict", "service_exists", "config_changed", "ambiguous_runtime", "ambiguous_action",
-		"file_exists", "run_active", "action_busy":
-		return exitConflict
-	case "manager_unavailable", "runtime_unavailable", "runtime_shutdown_timeout", "runtime_start_failed":
-		return exitUnavailable
-	}
-	return exitFailure
 }
 
 // orEmpty keeps an empty list from being null in JSON.

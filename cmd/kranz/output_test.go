@@ -10,18 +10,19 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 func TestExitCodes(t *testing.T) {
 	for want, errs := range map[int][]error{
-		0:               {nil},
-		exitFailure:     {errors.New("a bug"), units.Errorf("wait_timeout", "")},
-		exitUsage:       {units.Errorf("no_project", ""), units.Errorf("invalid_source", "")},
-		exitConfig:      {config.Invalid(config.Diagnostic{}), &config.Error{Code: "invalid_source", Faults: []config.Diagnostic{{}}}},
-		exitNotFound:    {units.Errorf("run_not_retained", "")},
-		exitConflict:    {units.Errorf("action_busy", "")},
-		exitUnavailable: {units.Errorf("manager_unavailable", "")},
-		42:              {exitStatus(42)},
+		0:  {nil},
+		1:  {errors.New("a bug"), fault.New(fault.WaitTimeout, "")},
+		2:  {fault.New(fault.NoProject, ""), fault.New(fault.InvalidSource, "")},
+		3:  {config.Invalid(config.Diagnostic{}), &config.Error{Code: "invalid_source", Faults: []config.Diagnostic{{}}}},
+		4:  {fault.New(fault.RunNotRetained, "")},
+		5:  {fault.New(fault.ActionBusy, "")},
+		6:  {fault.New(fault.ManagerUnavailable, "")},
+		42: {exitStatus(42)},
 	} {
 		for _, err := range errs {
 			if got := newApp(nil, io.Discard, io.Discard).finish(t.Context(), err); got != want {
@@ -38,7 +39,7 @@ func TestOutputThatCannotBeWrittenIsAFailure(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = full.Close() })
 	var stderr bytes.Buffer
-	if code := newApp(nil, full, &stderr).execute(t.Context(), []string{"version", "--json"}); code != exitFailure || !strings.Contains(stderr.String(), "no space") {
+	if code := newApp(nil, full, &stderr).execute(t.Context(), []string{"version", "--json"}); code != 1 || !strings.Contains(stderr.String(), "no space") {
 		t.Errorf("exit %d, stderr %q", code, &stderr)
 	}
 }
@@ -46,11 +47,13 @@ func TestOutputThatCannotBeWrittenIsAFailure(t *testing.T) {
 func TestAFailedStartGivesItsEvidenceOnce(t *testing.T) {
 	db := units.Link{Service: "db", Summary: "exited with code 1"}
 	explain := func(chain ...units.Link) units.Explanation {
-		return units.Explanation{Chain: chain, LastLines: []string{"disk\x1b[2J full"}, LastLinesOf: "db#2", Hint: "Fix it."}
+		return units.Explanation{Chain: chain, LastLines: []string{"disk\x1b[2J full"}, LastLinesOf: "db#2", Hint: fault.Literal("Fix it.")}
 	}
 	var stderr bytes.Buffer
-	newApp(nil, io.Discard, &stderr).finish(t.Context(), units.Errorf("terminal_failure", "db exited with code 1").WithHint("Fix it.").
-		With(units.Details{Why: []units.Explanation{explain(db), explain(units.Link{Service: "api", Summary: "is blocked"}, db)}}))
+	newApp(nil, io.Discard, &stderr).finish(t.Context(), &units.Error{
+		Code: fault.TerminalFailure, Message: "db exited with code 1", Hint: fault.Literal("Fix it."),
+		Details: &units.Details{Why: []units.Explanation{explain(db), explain(units.Link{Service: "api", Summary: "is blocked"}, db)}},
+	})
 	want := `Kranz: db exited with code 1.
   Last lines of db#2:
   │ disk full

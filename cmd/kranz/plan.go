@@ -17,7 +17,7 @@ func (a *app) planCommand() *cobra.Command {
 		Example:           "  kranz plan api\n  kranz plan db --operation restart",
 		ValidArgsFunction: a.completeSelectors,
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
-			request.Operation, request.Selectors = units.Operation(operation), selectors
+			request.Verb, request.Selectors = units.Verb(operation), selectors
 			plan, err := p.Plan(ctx, request)
 			if err != nil {
 				return err

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 func (a *app) portsCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func (a *app) portsCommand() *cobra.Command {
 	family.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 1 && args[0] != "" && strings.Trim(args[0], "0123456789") == "" {
 			if cmd.Flags().Changed("format") {
-				return units.Errorf("invalid_arguments", "--format is for the list of ports, not for one port").WithHint("Use --json.")
+				return fault.New(fault.InvalidArguments, "--format is for the list of ports, not for one port").WithHint("Use --json.")
 			}
 			return inspect.RunE(cmd, args)
 		}
@@ -79,7 +80,7 @@ func (a *app) portsInspectCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			port, err := strconv.ParseUint(args[0], 10, 16)
 			if err != nil || port == 0 {
-				return units.Errorf("invalid_arguments", "%q is not a port", args[0]).WithHint("Give a number from 1 to 65535.")
+				return fault.New(fault.InvalidArguments, "%q is not a port", args[0]).WithHint("Give a number from 1 to 65535.")
 			}
 			uses, err := a.client().InspectPorts(cmd.Context(), []int{int(port)})
 			if err != nil {

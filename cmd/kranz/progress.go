@@ -86,7 +86,7 @@ func (p *progress) nameStopping(services []units.Service) {
 // progressLines gives each service a line. When they exceed the room, those at rest go last.
 func progressLines(out *stream, services []units.Service, goal units.Condition, frame, room int) []string {
 	if len(services) > room {
-		rank := func(s units.Service) int { return slices.Index([]style{yellow, red}, styleOf(string(s.State.Phase))) }
+		rank := func(s units.Service) units.Standing { return max(s.State.Phase.Standing(), units.Well) }
 		services = slices.SortedStableFunc(slices.Values(services), func(a, b units.Service) int { return cmp.Compare(rank(b), rank(a)) })
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
@@ -96,12 +96,12 @@ func progressLines(out *stream, services []units.Service, goal units.Condition, 
 	}
 	return each(services, func(s units.Service) string {
 		phase, mark, markStyle := string(s.State.Phase), "·", dim
-		switch own := styleOf(phase); {
-		case own == yellow:
+		switch standing := s.State.Phase.Standing(); {
+		case standing == units.InMotion:
 			mark, markStyle = string(spinner[frame%len(spinner)]), yellow
-		case goal == units.UntilStopped && own != green, goal != units.UntilStopped && own == green:
+		case goal == units.UntilStopped && standing != units.Well, goal != units.UntilStopped && standing == units.Well:
 			mark, markStyle = "✓", green
-		case own == red:
+		case standing == units.Unwell:
 			mark, markStyle = "✗", red
 		}
 		detail := strings.TrimPrefix(plain(s.Summary()), phase+" ")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // canAsk reports whether a person is there to answer.
@@ -58,7 +59,7 @@ func (a *app) confirm(confirmed bool, deed string) error {
 		return nil
 	}
 	if !a.canAsk() {
-		return units.Errorf("confirmation_required", "%s needs confirmation", deed).WithHint("Repeat the command with --confirm.")
+		return fault.New(fault.ConfirmationRequired, "%s needs confirmation", deed).WithHint("Repeat the command with --confirm.")
 	}
 	return a.goAhead("Go ahead with " + plain(deed) + "?")
 }
@@ -70,29 +71,7 @@ func (a *app) goAhead(question string) error {
 	return declined()
 }
 
-func declined() error { return units.Errorf("cancelled", "nothing was done") }
-
-// apply carries out a request, asking for approval if it needs some and a person is there.
-func (a *app) apply(ctx context.Context, p *units.Project, request units.Request) (outcome *units.Outcome, err error) {
-	err = a.waiting(units.UntilStopped, func(report func([]units.Service)) error {
-		request.Progress = report
-		outcome, err = p.Apply(ctx, request)
-		return err
-	})
-	if request.Confirmed || !a.canAsk() || !units.HasCode(err, "confirmation_required") {
-		return outcome, err
-	}
-	refusal := units.Explain(err)
-	a.err.line("%s %s", a.err.paint(yellow, "Kranz:"), sentence(refusal.Message))
-	if preview := refusal.Details.Plan.CommandPreview; preview != "" {
-		a.err.line("  %s", a.err.paint(dim, "$ "+plainLines(preview)))
-	}
-	if err := a.goAhead("Go ahead?"); err != nil {
-		return nil, err
-	}
-	request.Confirmed = true
-	return a.apply(ctx, p, request)
-}
+func declined() error { return fault.New(fault.Cancelled, "nothing was done") }
 
 // mindLinger sees to it that a user who has just left services in the background
 // knows if they end at logout.
@@ -110,6 +89,6 @@ func (a *app) mindLinger(ctx context.Context, p *units.Project, created bool) {
 	}
 	if err := p.AnswerLinger(ctx, enable); err != nil {
 		failure := units.Explain(err)
-		a.warn(strings.TrimSpace(sentence(failure.Message) + " " + failure.Hint))
+		a.warn(strings.TrimSpace(sentence(failure.Message) + " " + failure.Hint.String()))
 	}
 }

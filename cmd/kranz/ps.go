@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 type runtimeRow struct {
@@ -78,7 +79,7 @@ func (a *app) runtimes(ctx context.Context, all bool) ([]units.RuntimeSummary, e
 		return runtimes, err
 	}
 	p, err := a.client().Open(ctx, units.Address{Runtime: a.options.Runtime})
-	if units.HasCode(err, "runtime_not_found") {
+	if units.HasCode(err, fault.RuntimeNotFound) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

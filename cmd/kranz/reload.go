@@ -37,7 +37,7 @@ changes nothing. up, start and restart reload by themselves.`,
 					a.out.line("Reloaded %s.", r.Runtime)
 				}
 				printFacts(a.out, fact{"Added", r.Added}, fact{"Removed", r.Removed}, fact{"Updated", r.Updated},
-					fact{"Pending restart", each(r.Pending, func(p units.Pending) string { return p.Name + " (" + p.Kind + ")" })})
+					fact{"Pending restart", each(r.Pending, func(p units.Outdated) string { return p.Name + " (" + string(p.Kind) + ")" })})
 			})
 		}),
 	}

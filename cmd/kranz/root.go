@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kranz/units"
+	"kranz/units/fault"
 )
 
 func (a *app) rootCommand() *cobra.Command {
@@ -120,9 +120,9 @@ func (a *app) addGlobalOptions(root *cobra.Command) {
 	root.PersistentPreRunE = func(*cobra.Command, []string) error {
 		switch {
 		case flags.Changed("output") && output != "text" && output != "json":
-			return units.Errorf("invalid_output", "%q is not an output format", output).WithHint("Use text or json.")
+			return fault.New(fault.InvalidOutput, "%q is not an output format", output).WithHint("Use text or json.")
 		case json && output == "text":
-			return units.Errorf("invalid_output", "--json contradicts --output text").WithHint("Give one of them.")
+			return fault.New(fault.InvalidOutput, "--json contradicts --output text").WithHint("Give one of them.")
 		}
 		a.json = json || output == "json"
 		if version {

@@ -106,12 +106,12 @@ func TestUsageErrorsHaveTheirCodesInBothFormats(t *testing.T) {
 	} {
 		args := strings.Fields(c.line)
 		stdout, stderr, code := invoke(t, args...)
-		if code != exitUsage || stdout != "" || !strings.HasPrefix(stderr, "Kranz: ") || !strings.Contains(stderr, c.hint) {
+		if code != 2 || stdout != "" || !strings.HasPrefix(stderr, "Kranz: ") || !strings.Contains(stderr, c.hint) {
 			t.Errorf("kranz %s: exit %d, stdout %q, stderr %q", c.line, code, stdout, stderr)
 		}
 		stdout, stderr, code = invoke(t, append([]string{"--json"}, args...)...)
-		var reply envelope
-		if err := json.Unmarshal([]byte(stdout), &reply); err != nil || reply.Error == nil || reply.Error.Code != c.code || code != exitUsage || stderr != "" {
+		var reply struct{ Error struct{ Code string } }
+		if err := json.Unmarshal([]byte(stdout), &reply); err != nil || reply.Error.Code != c.code || code != 2 || stderr != "" {
 			t.Errorf("kranz --json %s: exit %d, stdout %q, stderr %q; want %s", c.line, code, stdout, stderr, c.code)
 		}
 	}
@@ -122,7 +122,7 @@ func TestWithNoCommandAndNoTerminalItPrintsHelp(t *testing.T) {
 	if got, stderr, code := invoke(t); got != want || stderr != "" || code != 0 {
 		t.Errorf("exit %d, stdout %q, stderr %q", code, got, stderr)
 	}
-	if got, _, code := invoke(t, "--json"); code != exitUsage || !strings.Contains(got, `"missing_command"`) {
+	if got, _, code := invoke(t, "--json"); code != 2 || !strings.Contains(got, `"missing_command"`) {
 		t.Errorf("--json: exit %d, %q", code, got)
 	}
 }
@@ -133,7 +133,7 @@ func TestAFormatThatCannotWorkSaysWhy(t *testing.T) {
 		"ps --format table":          "The fields are .ID, ",
 		"ports 1 --format {{.Port}}": "--json",
 	} {
-		if stdout, stderr, code := invoke(t, strings.Fields(line)...); code != exitUsage || stdout != "" || !strings.Contains(stderr, want) {
+		if stdout, stderr, code := invoke(t, strings.Fields(line)...); code != 2 || stdout != "" || !strings.Contains(stderr, want) {
 			t.Errorf("kranz %s: exit %d, stdout %q, stderr %q", line, code, stdout, stderr)
 		}
 	}
@@ -152,7 +152,7 @@ func TestJSONIsHonouredAfterAFlagThatDoesNotParse(t *testing.T) {
 
 func TestWhatHasNoJSONRefusesIt(t *testing.T) {
 	for _, line := range []string{"help", "up --help", "completion bash", "mcp", "ps --watch", "ps --format {{.ID}}", "graph --format dot", "version --output text"} {
-		if stdout, stderr, code := invoke(t, strings.Fields(line+" --json")...); code != exitUsage || !strings.Contains(stdout, `"invalid_output"`) {
+		if stdout, stderr, code := invoke(t, strings.Fields(line+" --json")...); code != 2 || !strings.Contains(stdout, `"invalid_output"`) {
 			t.Errorf("kranz %s --json: exit %d, %q, %q", line, code, stdout, stderr)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 func (a *app) runsCommand() *cobra.Command {
@@ -51,9 +52,9 @@ func newRunRow(r units.Run) runRow {
 		Surface: r.Surface, Client: r.ClientLabel, Live: r.Live, Output: string(r.Output.State),
 	}
 	if r.Live {
-		row.Duration = span(time.Since(r.StartedAt))
+		row.Duration = units.FormatDuration(time.Since(r.StartedAt))
 	} else if !r.FinishedAt.IsZero() {
-		row.Duration = span(r.FinishedAt.Sub(r.StartedAt))
+		row.Duration = units.FormatDuration(r.FinishedAt.Sub(r.StartedAt))
 	}
 	if r.Cause != nil && r.Cause.Signal != "" {
 		row.Exit = r.Cause.Signal
@@ -77,8 +78,8 @@ func (a *app) runsListCommand() *cobra.Command {
 		Example:           "  kranz runs list api db/migrate --limit 5",
 		ValidArgsFunction: a.completeTargets,
 	}
-	cmd.Flags().Var(countValue(&query.Limit, "invalid_runs_query"), "limit", "only the newest `N`")
-	cmd.Flags().Var(sinceValue(&query.Since, "invalid_runs_query"), "since", "only runs newer than a `DURATION` or an RFC 3339 time")
+	cmd.Flags().Var(countValue(&query.Limit, fault.InvalidRunsQuery), "limit", "only the newest `N`")
+	cmd.Flags().Var(sinceValue(&query.Since, fault.InvalidRunsQuery), "since", "only runs newer than a `DURATION` or an RFC 3339 time")
 	cmd.Flags().StringSliceVar(&query.Statuses, "status", nil, "only this `LIST` of statuses")
 	rows := newTable[runRow](a, cmd, "No runs.")
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, targets []string) error {
@@ -123,11 +124,11 @@ func (a *app) runsRetentionCommand() *cobra.Command {
 func parseRun(identity string) (target string, number int, err error) {
 	const hint = "Name one such as api#3; `kranz runs` lists them."
 	if identity == "" {
-		return "", 0, units.Errorf("missing_run_identity", "runs delete needs TARGET#N").WithHint(hint)
+		return "", 0, fault.New(fault.MissingRunIdentity, "runs delete needs TARGET#N").WithHint(hint)
 	}
 	at := strings.LastIndexByte(identity, '#')
 	if number, err = strconv.Atoi(identity[at+1:]); err != nil || at < 1 || number < 1 {
-		return "", 0, units.Errorf("invalid_run_identity", "%q does not name a run", identity).WithHint(hint)
+		return "", 0, fault.New(fault.InvalidRunIdentity, "%q does not name a run", identity).WithHint(hint)
 	}
 	return identity[:at], number, nil
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 func TestParseRun(t *testing.T) {
@@ -11,7 +12,7 @@ func TestParseRun(t *testing.T) {
 		t.Errorf("got %q, %d, %v", target, number, err)
 	}
 	for _, identity := range []string{"api", "3", "#3", "api#", "api#0", "api#-1", "api#x"} {
-		if _, _, err := parseRun(identity); !units.HasCode(err, "invalid_run_identity") {
+		if _, _, err := parseRun(identity); !units.HasCode(err, fault.InvalidRunIdentity) {
 			t.Errorf("%q gives %v", identity, err)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/edit"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 func (a *app) servicesGetCommand() *cobra.Command {
@@ -94,7 +95,7 @@ func (a *app) addDefinitionFlags(cmd *cobra.Command) *definitionFlags {
 			}
 		}
 		if d.from == "" && d.Command == "" {
-			return units.Errorf("missing_command", "the service has no command").WithHint("Give --command, or a whole definition with --from.")
+			return fault.New(fault.MissingCommand, "the service has no command").WithHint("Give --command, or a whole definition with --from.")
 		}
 		return nil
 	}
@@ -116,7 +117,7 @@ func (a *app) definition(d *definitionFlags) ([]byte, error) {
 	for _, pair := range d.env {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
-			return nil, units.Errorf("invalid_arguments", "--env takes NAME=VALUE, not %q", pair).WithHint("For an empty value, end it with =.")
+			return nil, fault.New(fault.InvalidArguments, "--env takes NAME=VALUE, not %q", pair).WithHint("For an empty value, end it with =.")
 		}
 		d.Env[name] = value
 	}
@@ -133,14 +134,14 @@ func (a *app) readSource(name string) ([]byte, error) {
 		}
 		file, err := os.Open(path)
 		if err != nil {
-			return nil, units.Errorf("source_not_found", "cannot %v", err).WithHint("--from takes a YAML or JSON file, or - for stdin.")
+			return nil, fault.New(fault.SourceNotFound, "cannot %v", err).WithHint("--from takes a YAML or JSON file, or - for stdin.")
 		}
 		defer file.Close() //nolint:errcheck // nothing was written
 		source = file
 	}
 	data, err := untilInterrupted(a, func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, config.MaxFileSize+1)) })
 	if err != nil {
-		return nil, units.Errorf("invalid_arguments", "cannot read the definition: %v", err)
+		return nil, fault.New(fault.InvalidArguments, "cannot read the definition: %v", err)
 	}
 	return config.Text(name, data)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/contrib/skills"
-	"kranz/units"
+	"kranz/units/fault"
 )
 
 // installedSkill is the result of skill install.
@@ -23,7 +23,7 @@ func (a *app) skillCommand() *cobra.Command {
 		Example: "  kranz skill install",
 		Args:    noSubcommand,
 		RunE: func(*cobra.Command, []string) error {
-			return units.Errorf("missing_subcommand", "skill needs a subcommand").WithHint("`kranz skill install` writes the skill.")
+			return fault.New(fault.MissingSubcommand, "skill needs a subcommand").WithHint("`kranz skill install` writes the skill.")
 		},
 	}
 	cmd.AddCommand(&cobra.Command{
@@ -40,7 +40,7 @@ func (a *app) skillCommand() *cobra.Command {
 			}
 			files, err := skills.Install(dir)
 			if err != nil {
-				return units.Errorf("directory", "cannot install the skill: %v", err).WithHint("Name a directory that you can write to.")
+				return fault.New(fault.Directory, "cannot install the skill: %v", err).WithHint("Name a directory that you can write to.")
 			}
 			return a.say(installedSkill{dir, files}, "Wrote %s.", joined(files))
 		},
@@ -54,7 +54,7 @@ func (a *app) skillDirectory(args []string) (string, error) {
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return "", units.Errorf("directory", "%v", err).WithHint("Name a directory: `kranz skill install DIR`.")
+		return "", fault.New(fault.Directory, "%v", err).WithHint("Name a directory: `kranz skill install DIR`.")
 	}
 	return filepath.Join(home, ".agents", "skills"), nil
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -40,17 +39,19 @@ Edits to the configuration take effect. A stopped service is started.`,
 
 // operated is the result of start, stop and restart.
 type operated struct {
-	Command  units.Operation `json:"command"`
-	Services []string        `json:"services"`
+	Command  units.Verb `json:"command"`
+	Services []string   `json:"services"`
 }
 
-func (a *app) operationCommand(operation units.Operation, noDeps string, cmd *cobra.Command) *cobra.Command {
-	request := units.Request{Operation: operation}
+func (a *app) operationCommand(operation units.Verb, noDeps string, cmd *cobra.Command) *cobra.Command {
+	request := units.Request{Verb: operation}
 	var wait readyWait
 	cmd.Flags().BoolVar(&request.NoDeps, "no-deps", false, noDeps)
 	addConfirmFlag(cmd, &request)
 	if operation != units.Stop {
-		wait.addFlags(cmd)
+		wait.addFlags(a, cmd)
+	} else {
+		a.addLockWaitFlag(cmd)
 	}
 	cmd.ValidArgsFunction = a.completeSelectors
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -88,14 +89,17 @@ func (a *app) showOutcome(ctx context.Context, p *units.Project, outcome *units.
 	return a.show(data, func() {})
 }
 
-// readyWait is the --wait and --no-wait flags.
-type readyWait struct {
-	timeout time.Duration
-	skip    bool
+func (a *app) addLockWaitFlag(cmd *cobra.Command) {
+	cmd.Flags().Var(durationValue(&a.wait), "wait", "wait at most `DURATION` for another kranz that holds a lock (default 30s)")
 }
 
-func (w *readyWait) addFlags(cmd *cobra.Command) {
-	cmd.Flags().Var(durationValue(&w.timeout), "wait", "wait at most `DURATION` for readiness (default 2m)")
+// readyWait is the wait for readiness, which --no-wait skips.
+type readyWait struct {
+	skip bool
+}
+
+func (w *readyWait) addFlags(a *app, cmd *cobra.Command) {
+	cmd.Flags().Var(durationValue(&a.wait), "wait", "wait at most `DURATION` for readiness (default 2m) or for a lock")
 	cmd.Flags().BoolVar(&w.skip, "no-wait", false, "return once systemd has the plan")
 }
 
@@ -104,7 +108,7 @@ func (w *readyWait) await(ctx context.Context, a *app, p *units.Project, outcome
 		return nil, nil
 	}
 	err = a.waiting(units.UntilReady, func(report func([]units.Service)) error {
-		services, err = p.AwaitReady(ctx, outcome, units.WaitOptions{Timeout: w.timeout, Progress: report})
+		services, err = p.AwaitReady(ctx, outcome, units.WaitOptions{Timeout: a.wait, Progress: report})
 		return err
 	})
 	return services, err
@@ -130,7 +134,7 @@ func printTouched(out *stream, outcome *units.Outcome, underWay bool) {
 	report("Ready to start on demand:", "Ready to start on demand:", outcome.Armed)
 	switch {
 	case len(outcome.Started)+len(outcome.Stopped)+len(outcome.Armed) > 0:
-	case outcome.Plan.Operation == units.Stop:
+	case outcome.Plan.Verb == units.Stop:
 		out.line("Nothing to stop.")
 	default:
 		out.line("Nothing to start.")

@@ -63,11 +63,9 @@ type statusRow struct {
 }
 
 func newStatusRow(s units.Service) statusRow {
-	ports := slices.Concat(s.DeclaredPorts, s.DetectedPorts)
-	slices.Sort(ports)
 	row := statusRow{
 		Name: s.Name, Phase: s.State.Phase, State: s.State.Status, Health: cell(s.Health.Word()), PID: cell(positive(s.State.PID)),
-		Uptime: "-", Ports: numbers(slices.Compact(ports)), Restarts: s.State.RestartCount, Error: s.Summary(),
+		Uptime: "-", Ports: numbers(s.Ports()), Restarts: s.State.RestartCount, Error: s.Summary(),
 	}
 	if s.State.Live {
 		row.Uptime = cell(age(s.State.StartedAt))

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kranz/units"
+	"kranz/units/fault"
 )
 
 // table prints rows of type R, in columns or through the user's template.
@@ -48,7 +48,7 @@ func (t *table[R]) parse(a *app) (err error) {
 		return err
 	}
 	if t.format == "json" {
-		return units.Errorf("invalid_arguments", "--format takes a Go template, not json").WithHint("Use --json, or --format '{{json .}}' for a line a row.")
+		return fault.New(fault.InvalidArguments, "--format takes a Go template, not json").WithHint("Use --json, or --format '{{json .}}' for a line a row.")
 	}
 	if !strings.Contains(t.format, "{{") {
 		return t.templateError(errors.New("it has no {{.Field}}"))
@@ -74,7 +74,7 @@ func (t *table[R]) templateError(err error) error {
 	fields := each(reflect.VisibleFields(reflect.TypeFor[R]()), func(f reflect.StructField) string { return "." + f.Name })
 	// Package template names itself, a position and our Go types, of which the user knows nothing.
 	reason := regexp.MustCompile(`^template: format:[\d:]+ (executing "format" )?| in type \S+$`).ReplaceAllString(err.Error(), "")
-	return units.Errorf("invalid_arguments", "--format does not work: %s", reason).WithHint("The fields are %s.", strings.Join(fields, ", "))
+	return fault.New(fault.InvalidArguments, "--format does not work: %s", reason).WithHint("The fields are %s.", strings.Join(fields, ", "))
 }
 
 // show prints a result: data as JSON, or else its rows.

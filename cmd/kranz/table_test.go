@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 type sampleRow struct {
@@ -51,7 +52,7 @@ func TestAnUnknownFieldListsTheKnownOnes(t *testing.T) {
 		t.Fatal(err)
 	}
 	err := tab.print(a.out, []sampleRow{{}})
-	if !units.HasCode(err, "invalid_arguments") || units.Explain(err).Hint != "The fields are .Name, .DependsOn, .Note, .FullID." {
+	if !units.HasCode(err, fault.InvalidArguments) || units.Explain(err).Hint.String() != "The fields are .Name, .DependsOn, .Note, .FullID." {
 		t.Errorf("got %#v", err)
 	}
 }

@@ -57,29 +57,13 @@ func counted(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// span gives a duration in its two largest units.
-func span(d time.Duration) string {
-	const day = 24 * time.Hour
-	switch {
-	case d < time.Second:
-		return fmt.Sprintf("%dms", max(0, d.Milliseconds()))
-	case d < 10*time.Second:
-		return d.Truncate(100 * time.Millisecond).String()
-	case d < time.Hour:
-		return d.Truncate(time.Second).String()
-	case d < day:
-		return fmt.Sprintf("%dh%dm", d/time.Hour, d%time.Hour/time.Minute)
-	}
-	return fmt.Sprintf("%dd%dh", d/day, d%day/time.Hour)
-}
-
 // age is the span since a time, in whole seconds, or "" for the zero time.
 func age(since time.Time) string {
 	if since.IsZero() {
 		return ""
 	}
 	if d := time.Since(since); d >= time.Second {
-		return span(d.Truncate(time.Second))
+		return units.FormatDuration(d.Truncate(time.Second))
 	}
 	return "0s"
 }

@@ -3,15 +3,17 @@ package main
 import (
 	"testing"
 	"time"
+
+	"kranz/units"
 )
 
 func TestWording(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
-		{span(42 * time.Millisecond), "42ms"},
-		{span(1290 * time.Millisecond), "1.2s"},
-		{span(61500 * time.Millisecond), "1m1s"},
-		{span(125 * time.Minute), "2h5m"},
-		{span(50 * time.Hour), "2d2h"},
+		{units.FormatDuration(42 * time.Millisecond), "42ms"},
+		{units.FormatDuration(1290 * time.Millisecond), "1.2s"},
+		{units.FormatDuration(61500 * time.Millisecond), "1m1s"},
+		{units.FormatDuration(125 * time.Minute), "2h5m"},
+		{units.FormatDuration(50 * time.Hour), "2d2h"},
 		{byteSize(0), "0.0 KiB"},
 		{byteSize(512 << 20), "512.0 MiB"},
 		{byteSize(1<<64 - 1), "16.0 EiB"},

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 type upOptions struct {
@@ -15,7 +16,7 @@ type upOptions struct {
 }
 
 func (a *app) upCommand() *cobra.Command {
-	o := upOptions{request: units.Request{Operation: units.Up}}
+	o := upOptions{request: units.Request{Verb: units.Up}}
 	cmd := &cobra.Command{
 		Use:   "up [SELECTOR...]",
 		Short: "Start the project",
@@ -31,9 +32,10 @@ terminal stops nothing.`,
 		ValidArgsFunction: a.completeSelectors,
 		PreRunE: func(cmd *cobra.Command, selectors []string) error {
 			if o.noStart && len(selectors) > 0 {
-				return units.Errorf("invalid_arguments", "--no-start takes no selectors").WithHint("Leave out one or the other.")
+				return fault.New(fault.InvalidArguments, "--no-start takes no selectors").WithHint("Leave out one or the other.")
 			}
-			if a.options.Naming = true; !o.detach {
+			a.options.Naming = true
+			if !o.detach {
 				a.label = "foreground"
 			}
 			if err := exclusive(cmd, "start", "no-start"); err != nil {
@@ -42,7 +44,8 @@ terminal stops nothing.`,
 			return exclusive(cmd, "wait", "no-wait")
 		},
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
-			if o.request.Selectors = selectors; o.detach {
+			o.request.Selectors = selectors
+			if o.detach {
 				return a.upDetached(ctx, p, o)
 			}
 			return a.upForeground(ctx, p, o)
@@ -53,7 +56,7 @@ terminal stops nothing.`,
 	flags.BoolVar(&o.noStart, "no-start", false, "create the runtime and start nothing")
 	flags.Bool("start", false, "start the services, as is the default")
 	addConfirmFlag(cmd, &o.request)
-	o.wait.addFlags(cmd)
+	o.wait.addFlags(a, cmd)
 	return cmd
 }
 
@@ -62,7 +65,9 @@ func (a *app) bringUp(ctx context.Context, p *units.Project, o upOptions) (*unit
 		return a.apply(ctx, p, o.request)
 	}
 	session, created, err := p.Create(ctx)
-	return &units.Outcome{Plan: &units.Plan{}, Session: session, Created: created}, err
+	outcome := &units.Outcome{Session: session, Created: created}
+	outcome.Plan = &units.Plan{}
+	return outcome, err
 }
 
 // broughtUp is the result of up -d.

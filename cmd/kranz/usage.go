@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"kranz/translate/config"
-	"kranz/units"
+	"kranz/units/fault"
 )
 
 // asksForJSON reads the output format off a command line that may not parse.
@@ -30,7 +30,7 @@ func asksForJSON(args []string) bool {
 // textOnly refuses JSON output for something that has none.
 func (a *app) textOnly(what string) error {
 	if a.json {
-		return units.Errorf("invalid_output", "%s has no JSON output", what).WithHint("Leave out --json.")
+		return fault.New(fault.InvalidOutput, "%s has no JSON output", what).WithHint("Leave out --json.")
 	}
 	return nil
 }
@@ -47,12 +47,12 @@ func noSubcommand(cmd *cobra.Command, args []string) error {
 	word := args[0]
 	hint := helpHint(cmd, suggestCommand(cmd, word))
 	if cmd.HasParent() {
-		return units.Errorf("unknown_subcommand", "%s has no subcommand %q", cmd.Name(), word).WithHint("%s", hint)
+		return fault.New(fault.UnknownSubcommand, "%s has no subcommand %q", cmd.Name(), word).WithHint("%s", hint)
 	}
 	if looksLikeFile(word) {
 		hint = "To use a configuration file, run `kranz -f " + config.QuoteWords(args[:1]) + "`."
 	}
-	return units.Errorf("unknown_command", "unknown command %q", word).WithHint("%s", hint)
+	return fault.New(fault.UnknownCommand, "unknown command %q", word).WithHint("%s", hint)
 }
 
 // suggestCommand guesses what was meant by a word that is not a subcommand of cmd.
@@ -86,9 +86,9 @@ func arguments(least, most int) cobra.PositionalArgs {
 		_, wanted, _ := strings.Cut(cmd.Use, " ")
 		switch {
 		case len(args) < least:
-			return units.Errorf("invalid_arguments", "%s needs %s", name, wanted).WithHint("%s", helpHint(cmd, ""))
+			return fault.New(fault.InvalidArguments, "%s needs %s", name, wanted).WithHint("%s", helpHint(cmd, ""))
 		case len(args) > most:
-			return units.Errorf("invalid_arguments", "%s does not take the argument %q", name, args[most]).WithHint("%s", helpHint(cmd, ""))
+			return fault.New(fault.InvalidArguments, "%s does not take the argument %q", name, args[most]).WithHint("%s", helpHint(cmd, ""))
 		}
 		return nil
 	}
@@ -97,7 +97,7 @@ func arguments(least, most int) cobra.PositionalArgs {
 // exclusive refuses a command line that has both of these flags.
 func exclusive(cmd *cobra.Command, one, other string) error {
 	if cmd.Flags().Changed(one) && cmd.Flags().Changed(other) {
-		return units.Errorf("invalid_arguments", "--%s cannot be combined with --%s", one, other).WithHint("Give one of them.")
+		return fault.New(fault.InvalidArguments, "--%s cannot be combined with --%s", one, other).WithHint("Give one of them.")
 	}
 	return nil
 }
@@ -115,21 +115,21 @@ func flagError(cmd *cobra.Command, err error) error {
 			option = "-" + option
 			suggestion = config.Suggest(option, options)
 		}
-		return units.Errorf("unknown_option", "unknown option %s", option).WithHint("%s", helpHint(cmd, suggestion))
+		return fault.New(fault.UnknownOption, "unknown option %s", option).WithHint("%s", helpHint(cmd, suggestion))
 	}
 	if e, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
 		suggestion := ""
 		if e.GetSpecifiedName() == "f" && cmd.Flags().Lookup("follow") != nil {
 			suggestion = followHint
 		}
-		return units.Errorf("missing_option_value", "--%s needs a value", e.GetFlag().Name).WithHint("%s", helpHint(cmd, suggestion))
+		return fault.New(fault.MissingOptionValue, "--%s needs a value", e.GetFlag().Name).WithHint("%s", helpHint(cmd, suggestion))
 	}
 	if e, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-		if wrong, ok := errors.AsType[*units.Error](err); ok {
-			return units.Errorf(wrong.Code, "--%s takes %s, not %q", e.GetFlag().Name, wrong.Message, e.GetValue()).WithHint("%s", helpHint(cmd, ""))
+		if wrong, ok := errors.AsType[*fault.Error](err); ok {
+			return fault.New(wrong.Code, "--%s takes %s, not %q", e.GetFlag().Name, wrong.Message, e.GetValue()).WithHint("%s", helpHint(cmd, ""))
 		}
 	}
-	return units.Errorf("invalid_arguments", "%v", err).WithHint("%s", helpHint(cmd, ""))
+	return fault.New(fault.InvalidArguments, "%v", err).WithHint("%s", helpHint(cmd, ""))
 }
 
 // optional returns a command's only argument, or "".

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +10,6 @@ import (
 
 func (a *app) waitCommand() *cobra.Command {
 	var condition string
-	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:               "wait [SELECTOR...]",
 		Short:             "Wait until services are ready, or meet another condition",
@@ -22,7 +20,7 @@ func (a *app) waitCommand() *cobra.Command {
 			defer p.Attach(ctx)()
 			var waited *units.Waited
 			if err := a.waiting(units.Condition(condition), func(report func([]units.Service)) (err error) {
-				waited, err = p.Wait(ctx, selectors, units.Condition(condition), units.WaitOptions{Timeout: timeout, Progress: report})
+				waited, err = p.Wait(ctx, selectors, units.Condition(condition), units.WaitOptions{Timeout: a.wait, Progress: report})
 				return err
 			}); err != nil {
 				return err
@@ -35,7 +33,7 @@ func (a *app) waitCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&condition, "for", "ready", "`CONDITION`: running, ready, healthy, unhealthy or stopped")
-	cmd.Flags().Var(durationValue(&timeout), "timeout", "give up after `DURATION` (default 1m)")
+	cmd.Flags().Var(durationValue(&a.wait), "timeout", "give up after `DURATION` (default 1m)")
 	completeFlag(cmd, "for", completeWords("running", "ready", "healthy", "unhealthy", "stopped"))
 	return cmd
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kranz/units"
+	"kranz/units/fault"
 )
 
 // watcher is the --filter, --watch, --interval and --count flags of a listing.
@@ -29,20 +29,20 @@ func newWatcher(cmd *cobra.Command, keys ...string) *watcher {
 	flags.StringArrayVar(&w.filters, "filter", nil, "keep rows that match `KEY=A,B`; keys: "+strings.Join(keys, ", "))
 	flags.BoolVar(&w.watch, "watch", false, "refresh until interrupted")
 	flags.Var(durationValue(&w.interval), "interval", "with --watch, refresh every `DURATION` (default 1s)")
-	flags.Var(countValue(&w.count, "invalid_arguments"), "count", "with --watch, stop after `N` listings")
+	flags.Var(countValue(&w.count, fault.InvalidArguments), "count", "with --watch, stop after `N` listings")
 	cmd.PreRunE = func(*cobra.Command, []string) error { return w.parse() }
 	return w
 }
 
 func (w *watcher) parse() error {
 	if !w.watch && (w.interval > 0 || w.count > 0) {
-		return units.Errorf("invalid_arguments", "--interval and --count need --watch").WithHint("Add --watch, or leave them out.")
+		return fault.New(fault.InvalidArguments, "--interval and --count need --watch").WithHint("Add --watch, or leave them out.")
 	}
 	w.wanted = map[string][]string{}
 	for _, filter := range w.filters {
 		key, values, _ := strings.Cut(filter, "=")
 		if key = strings.ToLower(strings.TrimSpace(key)); values == "" || !slices.Contains(w.keys, key) {
-			return units.Errorf("invalid_arguments", "%q is not a filter", filter).
+			return fault.New(fault.InvalidArguments, "%q is not a filter", filter).
 				WithHint("Use KEY=A,B with one of the keys %s.", strings.Join(w.keys, ", "))
 		}
 		w.wanted[key] = append(w.wanted[key], each(strings.Split(values, ","), strings.TrimSpace)...)

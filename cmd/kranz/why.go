@@ -66,6 +66,6 @@ func printExplanations(out *stream, explanations []units.Explanation, headline s
 		for _, line := range e.LastLines {
 			out.line("  %s %s", out.paint(dim, "│"), units.Plain(line))
 		}
-		out.line("  %s", plain(e.Hint))
+		out.line("  %s", plain(e.Hint.String()))
 	}
 }

@@ -19,7 +19,7 @@ import (
 	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/units/live"
-	"kranz/units/usage"
+	"kranz/units/proc"
 )
 
 // patience ends a hung step. Nothing takes nearly as long on a busy machine.
@@ -68,12 +68,12 @@ func newWorld(t *testing.T) *world {
 	t.Cleanup(w.conn.Close)
 	var cgroup string
 	w.must(w.conn.Property(t.Context(), "-.slice", "Slice", "ControlGroup", &cgroup))
-	pids, err := usage.Processes(filepath.Join(w.manager.CgroupRoot, cgroup, "init.scope"))
+	pids, err := proc.Processes(filepath.Join(w.manager.CgroupRoot, cgroup, "init.scope"))
 	w.must(err)
 	// A login's manager has a child there, and a unit's process is born there.
 	for _, pid := range pids {
-		if proc, err := procfs.NewProc(pid); err == nil {
-			if stat, err := proc.Stat(); err == nil && stat.Comm == "systemd" && !slices.Contains(pids, stat.PPID) {
+		if process, err := procfs.NewProc(pid); err == nil {
+			if stat, err := process.Stat(); err == nil && stat.Comm == "systemd" && !slices.Contains(pids, stat.PPID) {
 				w.managerPID = pid
 			}
 		}

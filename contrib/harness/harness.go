@@ -22,6 +22,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"kranz/units/live"
 )
 
 // patience bounds every wait. It is there to end a hung test with a useful
@@ -45,7 +47,7 @@ func buildAndRun(m *testing.M) (code int, err error) {
 		if binary, err = filepath.Abs(binary); err != nil {
 			return 1, err
 		}
-		return m.Run(), nil
+		return run(m), nil
 	}
 	dir, err := os.MkdirTemp("", "kranz-build-")
 	if err != nil {
@@ -63,7 +65,12 @@ func buildAndRun(m *testing.M) (code int, err error) {
 	if err := build.Run(); err != nil {
 		return 1, err
 	}
-	return m.Run(), nil
+	return run(m), nil
+}
+
+func run(m *testing.M) int {
+	live.Self = binary
+	return m.Run()
 }
 
 // Binary returns the path of the kranz under test.

@@ -1,4 +1,4 @@
-// Package layout_test holds the direction of imports between the top-level folders.
+// Package layout_test holds the direction of imports between the packages.
 package layout_test
 
 import (
@@ -8,37 +8,94 @@ import (
 	"testing"
 )
 
-func TestImportsPointOneWay(t *testing.T) {
-	views := []string{"kranz/units", "kranz/translate/config"}
-	// Each folder may import itself and these. A trailing slash admits sub-packages too.
-	allowed := map[string][]string{
-		"cmd":         {"kranz/"},
-		"contrib":     {"kranz/"},
-		"tui":         views,
-		"mcp":         views,
-		"units":       {"kranz/translate/", "kranz/dbusclient/", "kranz/journalread/"},
-		"translate":   nil,
-		"dbusclient":  nil,
-		"journalread": nil,
-	}
+// Anyone may import these.
+var everywhere = []string{"kranz/translate/config", "kranz/units/fault"}
+
+// below is what the engine and those above it may import.
+var below = []string{
+	"kranz/translate", "kranz/translate/environ", "kranz/dbusclient", "kranz/journalread",
+	"kranz/units/record", "kranz/units/history", "kranz/units/live", "kranz/units/plan", "kranz/units/proc", "kranz/units/diagnose",
+	"kranz/units/relay", "kranz/units/stream", "kranz/units/probe", "kranz/units/ports", "kranz/units/usage",
+	"kranz/units/filewatch", "kranz/units/terminal",
+}
+
+var engineAndBelow = append([]string{"kranz/units/engine"}, below...)
+
+// allowed holds what each package may import of ours. A name that ends in a slash
+// stands for a folder and all that is in it, and a package's own name comes first.
+var allowed = map[string][]string{
+	"kranz/cmd/":        {"kranz/"},
+	"kranz/contrib/":    {"kranz/"},
+	"kranz/tui/":        {"kranz/tui/", "kranz/units"},
+	"kranz/mcp":         {"kranz/units"},
+	"kranz/translate/":  {"kranz/translate/"},
+	"kranz/dbusclient":  nil,
+	"kranz/journalread": nil,
+
+	"kranz/units":          append([]string{"kranz/translate/"}, engineAndBelow...),
+	"kranz/units/launcher": engineAndBelow,
+	"kranz/units/monitor":  engineAndBelow,
+	"kranz/units/proxy":    engineAndBelow,
+	"kranz/units/engine":   below,
+	"kranz/units/plan":     {"kranz/translate", "kranz/units/record"},
+	"kranz/units/live": {
+		"kranz/translate", "kranz/translate/environ", "kranz/dbusclient", "kranz/journalread",
+		"kranz/units/record", "kranz/units/history", "kranz/units/stream", "kranz/units/proc", "kranz/units/probe",
+	},
+	"kranz/units/history":   {"kranz/translate", "kranz/journalread", "kranz/units/record", "kranz/units/proc"},
+	"kranz/units/record":    {"kranz/translate"},
+	"kranz/units/relay":     {"kranz/journalread", "kranz/units/stream", "kranz/units/proc", "kranz/units/diagnose"},
+	"kranz/units/stream":    {"kranz/journalread"},
+	"kranz/units/probe":     {"kranz/units/record", "kranz/units/ports", "kranz/units/proc"},
+	"kranz/units/ports":     {"kranz/units/proc"},
+	"kranz/units/usage":     {"kranz/units/proc"},
+	"kranz/units/terminal":  {"kranz/units/proc"},
+	"kranz/units/filewatch": nil,
+	"kranz/units/diagnose":  nil,
+	"kranz/units/proc":      nil,
+	"kranz/units/fault":     nil,
+}
+
+// imports returns what each of our packages imports.
+func imports(t *testing.T) map[string][]string {
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "kranz/...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
+	all := map[string][]string{}
 	for line := range strings.Lines(string(out)) {
 		packages := strings.Fields(line)
-		folder := strings.Split(packages[0], "/")[1]
-		admitted, known := allowed[folder]
+		all[packages[0]] = packages[1:]
+	}
+	return all
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	for name, imported := range imports(t) {
+		rules, known := allowed[name]
 		if !known {
-			t.Errorf("%s is in a folder that the layout does not have", packages[0])
+			rules, known = allowed["kranz/"+strings.Split(name, "/")[1]+"/"]
 		}
-		admitted = append(slices.Clone(admitted), "kranz/"+folder+"/")
-		for _, imported := range packages[1:] {
+		if !known {
+			t.Errorf("the layout has no place for %s", name)
+		}
+		for _, other := range imported {
 			admits := func(rule string) bool {
-				return rule == imported || strings.HasSuffix(rule, "/") && strings.HasPrefix(imported+"/", rule)
+				return rule == other || strings.HasSuffix(rule, "/") && strings.HasPrefix(other+"/", rule)
 			}
-			if strings.HasPrefix(imported, "kranz/") && !slices.ContainsFunc(admitted, admits) {
-				t.Errorf("%s must not import %s", packages[0], imported)
+			if strings.HasPrefix(other, "kranz/") && !slices.ContainsFunc(slices.Concat(rules, everywhere), admits) {
+				t.Errorf("%s must not import %s", name, other)
+			}
+		}
+	}
+}
+
+func TestTheCoreDoesNoIO(t *testing.T) {
+	all := imports(t)
+	for _, name := range []string{"kranz/units/record", "kranz/units/plan", "kranz/units/fault"} {
+		for _, other := range all[name] {
+			if top, _, _ := strings.Cut(other, "/"); slices.Contains([]string{"os", "io", "net", "log", "context", "golang.org"}, top) {
+				t.Errorf("%s must not import %s", name, other)
 			}
 		}
 	}

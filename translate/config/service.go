@@ -152,3 +152,11 @@ func (s *Service) PortNumbers() []int {
 	}
 	return numbers
 }
+
+// ClaimedPorts returns the ports that must be free for the service: its declared ones and its on_demand port.
+func (s *Service) ClaimedPorts() []int {
+	if s.OnDemand != nil {
+		return append(s.PortNumbers(), s.OnDemand.Port)
+	}
+	return s.PortNumbers()
+}

@@ -41,7 +41,7 @@ func TestACompletedJobDoesNotTurnAStopIntoAStart(t *testing.T) {
 	done := &units.Service{Name: "done", PrimaryAction: "start", State: units.ServiceState{Completed: true}}
 	for _, c := range []struct {
 		given []*units.Service
-		op    units.Operation
+		op    units.Verb
 		want  string
 	}{
 		{[]*units.Service{running, done}, units.Stop, "running"},

@@ -28,7 +28,7 @@ func Awake(services []*units.Service) []*units.Service {
 
 // Toggle says what one key should do to some services: start those that are
 // down, or else stop them. One that has completed counts as down only if nothing runs.
-func Toggle(services []*units.Service) (units.Operation, []*units.Service) {
+func Toggle(services []*units.Service) (units.Verb, []*units.Service) {
 	down := keep(services, func(s *units.Service) bool { return s.PrimaryAction == "start" && !s.State.Completed })
 	if len(down) > 0 {
 		return units.Start, down
@@ -41,37 +41,9 @@ func Toggle(services []*units.Service) (units.Operation, []*units.Service) {
 
 // Troubled returns the services that are not well, causes before their consequences.
 func Troubled(services []*units.Service) []*units.Service {
-	troubled := keep(services, func(s *units.Service) bool { return gravity(s) > 0 })
-	slices.SortStableFunc(troubled, func(a, b *units.Service) int { return cmp.Compare(gravity(b), gravity(a)) })
+	troubled := keep(services, func(s *units.Service) bool { return s.Gravity > 0 })
+	slices.SortStableFunc(troubled, func(a, b *units.Service) int { return cmp.Compare(b.Gravity, a.Gravity) })
 	return troubled
-}
-
-func gravity(s *units.Service) int {
-	switch phase, cause := s.State.Phase, s.State.Cause; {
-	case phase == units.PhaseFailed:
-		return 4
-	case phase == units.PhaseBlocked && cause != nil && cause.Dependency != "":
-		return 1
-	case phase == units.PhaseBlocked:
-		return 3
-	case phase == units.PhaseUnhealthy, phase == units.PhaseRestarting && cause != nil:
-		return 2
-	}
-	return 0
-}
-
-// Ports returns a service's declared and detected ports.
-func Ports(s *units.Service) []int {
-	var ports []int
-	if demand := s.Definition.OnDemand; demand != nil {
-		ports = append(ports, demand.Port)
-	}
-	for _, port := range slices.Concat(s.Definition.PortNumbers(), s.DetectedPorts) {
-		if !slices.Contains(ports, port) {
-			ports = append(ports, port)
-		}
-	}
-	return ports
 }
 
 func keep(services []*units.Service, wanted func(*units.Service) bool) []*units.Service {

@@ -3,11 +3,10 @@ package launcher
 import (
 	"context"
 	"errors"
-	"os"
 
 	"kranz/translate"
 	"kranz/units/live"
-	"kranz/units/usage"
+	"kranz/units/record"
 )
 
 // Action becomes the run of an action that its client has opened.
@@ -16,29 +15,16 @@ func Action(ctx context.Context, rt *live.Runtime, key string) error {
 	if err != nil {
 		return err
 	}
-	r := rt.Record(key)
-	p, err := prepare(ctx, rt, spec, spec.Command, r.Target, r.RunNumber())
+	run := rt.Record(key).RunNumber()
+	p, err := prepare(ctx, rt, spec, spec.Command, run)
 	if err == nil {
-		p.launched, err = rt.MarkLaunching(key)
-	}
-	if err == nil {
-		_, err = rt.Update(key, func(r *live.Record) (err error) {
-			if !r.Live() || r.Stopping {
-				return errWithdrawn
-			}
-			r.Run.PID = os.Getpid()
-			r.Cgroup, err = usage.OwnCgroup()
-			return err
-		})
-	}
-	if err == nil {
-		err = p.become()
+		err = p.begin(ctx, rt, key, record.CommandBegan{Run: run})
 	}
 	if errors.Is(err, errWithdrawn) || ctx.Err() != nil {
 		return nil
 	}
-	_, failErr := rt.Update(key, func(r *live.Record) error { return rt.Fail(r, startFailed(spec, err)) })
-	return errors.Join(err, failErr)
+	_, fireErr := rt.Fire(ctx, key, record.StartRefused{Cause: startFailed(spec, err)})
+	return errors.Join(err, fireErr)
 }
 
 // Lifecycle becomes the stop or the logs command of a detached service, writing to its current run.
@@ -55,7 +41,7 @@ func Lifecycle(ctx context.Context, rt *live.Runtime, key string, role translate
 	if !r.Live() {
 		return notifyReady()
 	}
-	p, err := prepare(ctx, rt, spec, command, r.Target, r.RunNumber())
+	p, err := prepare(ctx, rt, spec, command, r.RunNumber())
 	if err == nil {
 		err = p.become()
 	}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"kranz/translate/config"
-	"kranz/units/live"
+	"kranz/units/engine"
 	"kranz/units/ports"
 )
 
@@ -28,9 +28,9 @@ func (l *launcher) checkPorts() (foreign []uint64, err error) {
 	}
 	for _, listener := range listeners {
 		if slices.Contains(declared, listener.Port) {
-			return nil, refusal{live.PortConflict(listener)}
+			return nil, refusal{engine.Holder{Listener: &listener}.Conflict()}
 		}
-		if !l.rt.Owns(listener.Cgroup) {
+		if !l.Owns(listener.Cgroup) {
 			foreign = append(foreign, listener.Inode)
 		}
 	}

@@ -12,7 +12,8 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/live"
-	"kranz/units/state"
+	"kranz/units/proc"
+	"kranz/units/record"
 	"kranz/units/stream"
 )
 
@@ -29,25 +30,48 @@ type process struct {
 }
 
 // prepare resolves a command and attaches it to a run's output.
-func prepare(ctx context.Context, rt *live.Runtime, spec *live.Spec, c *config.Command, t state.Target, run int) (*process, error) {
+func prepare(ctx context.Context, rt *live.Runtime, spec *live.Spec, c *config.Command, run int) (*process, error) {
 	p := &process{argv: c.Exec(), dir: c.Dir}
 	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("its directory %s does not exist", c.Dir)
 	}
 	var err error
-	if p.env, p.inherited, err = rt.Environment(spec, c.Context, t, run); err != nil {
+	p.env, p.inherited, err = rt.Environment(spec, c.Context, run)
+	if err != nil {
 		return nil, err
 	}
-	if p.program, err = live.LookPath(p.argv[0], c.Dir, p.env); err != nil {
+	p.program, err = live.LookPath(p.argv[0], c.Dir, p.env)
+	if err != nil {
 		return nil, err
 	}
 	// A FIFO loses its contents at the last close, so something that outlasts the run must hold it first.
-	dir := rt.StreamDir(t.Key(), run)
+	dir := rt.StreamDir(spec.Definition.Target.Key(), run)
 	if err := stream.AwaitHeld(ctx, dir); err != nil {
 		return nil, err
 	}
 	p.stdout, p.stderr, err = stream.Open(dir)
 	return p, err
+}
+
+// begin records that this process is a run's main one, and becomes its command.
+func (p *process) begin(ctx context.Context, rt *live.Runtime, key string, event record.CommandBegan) (err error) {
+	event.PID = os.Getpid()
+	event.Cgroup, err = proc.OwnCgroup()
+	if err != nil {
+		return err
+	}
+	p.launched, err = rt.MarkLaunching(key)
+	if err != nil {
+		return err
+	}
+	r, err := rt.Fire(ctx, key, event)
+	if err != nil {
+		return err
+	}
+	if r.State != record.Running || r.Run.PID != event.PID {
+		return errWithdrawn
+	}
+	return p.become()
 }
 
 // become replaces this process with the command, and so returns only an error.

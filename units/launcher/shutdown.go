@@ -18,7 +18,8 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/live"
-	"kranz/units/usage"
+	"kranz/units/proc"
+	"kranz/units/record"
 )
 
 // abortGrace is how long a cancelled or timed-out job has between SIGTERM and SIGKILL.
@@ -39,7 +40,8 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	if err != nil {
 		return errors.Join(err, killAll(rt))
 	}
-	how, r := spec.Service.Shutdown, rt.Record(key)
+	how := spec.Service.Shutdown
+	r := rt.Record(key)
 	sig := cmp.Or(syscall.Signal(how.Signal), syscall.SIGTERM)
 	// The unit has the same timeout, and systemd tells of its end by that signal.
 	ctx, stop := signal.NotifyContext(ctx, sig)
@@ -50,7 +52,8 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	asked := unix.SignalName(sig)
 	switch {
 	case how.Command != "":
-		asked, err = "shutdown.command", runShutdownCommand(ctx, rt, spec, r, mainPID)
+		asked = "shutdown.command"
+		err = runShutdownCommand(ctx, rt, spec, r, mainPID)
 	case how.ParentOnly:
 		wake(mainPID, sig)
 	default:
@@ -64,9 +67,9 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	return killAll(rt)
 }
 
-func runShutdownCommand(ctx context.Context, rt *live.Runtime, spec *live.Spec, r *live.Record, mainPID int) error {
+func runShutdownCommand(ctx context.Context, rt *live.Runtime, spec *live.Spec, r *record.Record, mainPID int) error {
 	s := spec.Service
-	p, err := prepare(ctx, rt, spec, &config.Command{Context: s.Context, Script: s.Shutdown.Command}, r.Target, r.RunNumber())
+	p, err := prepare(ctx, rt, spec, &config.Command{Context: s.Context, Script: s.Shutdown.Command}, r.RunNumber())
 	if err != nil {
 		return err
 	}
@@ -75,7 +78,10 @@ func runShutdownCommand(ctx context.Context, rt *live.Runtime, spec *live.Spec, 
 	}
 	defer syscall.Umask(syscall.Umask(p.inherited.Umask))
 	cmd := exec.CommandContext(ctx, p.program, p.argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.dir, append(p.env, "MAINPID="+strconv.Itoa(mainPID)), p.stdout, p.stderr
+	cmd.Dir = p.dir
+	cmd.Env = append(p.env, "MAINPID="+strconv.Itoa(mainPID))
+	cmd.Stdout = p.stdout
+	cmd.Stderr = p.stderr
 	return cmd.Run()
 }
 
@@ -115,11 +121,11 @@ func Abort(ctx context.Context, rt *live.Runtime) error {
 
 // others returns the processes in this unit's cgroup, but for this one.
 func others(rt *live.Runtime) ([]int, error) {
-	cgroup, err := usage.OwnCgroup()
+	cgroup, err := proc.OwnCgroup()
 	if err != nil {
 		return nil, err
 	}
-	pids, err := usage.Processes(filepath.Join(rt.Manager.CgroupRoot, cgroup))
+	pids, err := proc.Processes(filepath.Join(rt.Manager.CgroupRoot, cgroup))
 	return slices.DeleteFunc(pids, func(pid int) bool { return pid == os.Getpid() }), err
 }
 

@@ -12,79 +12,42 @@ import (
 	"kranz/translate"
 	"kranz/units/live"
 	"kranz/units/probe"
-	"kranz/units/state"
+	"kranz/units/record"
 	"kranz/units/stream"
 	"kranz/units/terminal"
-	"kranz/units/usage"
 )
 
 // spawn opens the run and becomes the service.
 func (l *launcher) spawn(ctx context.Context, foreign []uint64) error {
-	reserved, err := l.update(func(r *live.Record) error {
-		r.Request.Waiting = ""
-		return l.rt.Reserve(r)
-	})
+	r, err := l.advance(ctx, record.GatesPassed{})
 	if err != nil {
 		return err
 	}
-	run := reserved.Request.Run
-	p, err := prepare(ctx, l.rt, l.spec, l.service.Lifecycle.Start, reserved.Target, run)
+	run := r.Request.Run
+	p, err := prepare(ctx, l.Runtime, l.spec, l.service.Lifecycle.Start, run)
 	if err != nil {
 		return err
 	}
 	if err := l.attachInput(ctx, p, run); err != nil {
 		return err
 	}
-	cgroup, err := usage.OwnCgroup()
-	if err != nil {
-		return err
-	}
-	if p.launched, err = l.rt.MarkLaunching(l.key); err != nil {
-		return err
-	}
-	if _, err = l.update(func(r *live.Record) error {
-		if err := l.rt.Begin(r); err != nil {
-			return err
-		}
-		r.Run.PID, r.Cgroup, r.Foreign = os.Getpid(), cgroup, foreign
-		r.SetReady(live.ReadyOnceRunning(l.service) && !r.Detached)
-		l.rt.Note(l.key, run, startNote(r))
-		return nil
-	}); err != nil {
-		return err
-	}
-	return p.become()
-}
-
-func startNote(r *live.Record) string {
-	note := fmt.Sprintf("started run %d, pid %d", r.Run.Number, r.Run.PID)
-	switch r.Run.StartReason {
-	case state.Automatic:
-		note += fmt.Sprintf(", automatic restart %d", r.Restarts)
-	case state.External:
-		note += ", by systemctl"
-	case state.FileChanged:
-		note += ", because " + r.Run.Trigger + " changed"
-	case state.Demanded:
-		note += ", on demand"
-	}
-	return note
+	return p.begin(ctx, l.Runtime, l.key, record.CommandBegan{Run: run, Foreign: foreign})
 }
 
 // attachInput gives a process service its silent input, or its terminal.
 func (l *launcher) attachInput(ctx context.Context, p *process, run int) (err error) {
 	switch {
-	case l.record.Detached:
+	case l.record.Rules.Detached:
 		return nil
 	case !l.service.TTY:
-		p.stdin, err = l.rt.Stdin(l.key)
+		p.stdin, err = l.Stdin(l.key)
 		return err
 	}
-	conn, err := l.project.Systemd(ctx)
+	conn, err := l.Conn(ctx)
 	if err != nil {
 		return err
 	}
-	unit := translate.Terminal(l.rt.Site(), l.service.Name, run)
+	unit := translate.Terminal(l.Site(), l.service.Name, run)
 	job, err := conn.Create(ctx, unit)
 	if err != nil {
 		job, err = conn.Start(ctx, unit.Name) // a launcher that was killed got this far
@@ -95,11 +58,13 @@ func (l *launcher) attachInput(ctx context.Context, p *process, run int) (err er
 	if err != nil {
 		return err
 	}
-	tty, err := terminal.Acquire(l.rt.TerminalDir(l.key, run))
+	tty, err := terminal.Acquire(l.TerminalDir(l.key, run))
 	if err != nil {
 		return fmt.Errorf("cannot open its terminal: %w", err)
 	}
-	p.stdin, p.stdout, p.stderr = tty, tty, tty
+	p.stdin = tty
+	p.stdout = tty
+	p.stderr = tty
 	if !slices.ContainsFunc(p.env, func(v string) bool { return strings.HasPrefix(v, "TERM=") && v != "TERM=dumb" }) {
 		p.env = append(slices.DeleteFunc(p.env, func(v string) bool { return v == "TERM=dumb" }), "TERM=xterm-256color")
 	}
@@ -113,11 +78,14 @@ func (l *launcher) alreadyUp(ctx context.Context) (bool, error) {
 	if status == nil {
 		return false, nil
 	}
-	target, err := l.rt.ProbeTarget(l.spec, status.Probe, l.record.RunNumber())
-	if err != nil || probe.Judge(*status, target.Try(ctx)) != probe.Up {
+	target, err := l.ProbeTarget(l.spec, status.Probe, l.record.RunNumber())
+	if err != nil || probe.Judge(*status, target.Try(ctx)) != record.AnswerUp {
 		return false, err
 	}
-	_, err = l.update(func(r *live.Record) error { return l.rt.Adopt(r, l.service, "was up already") })
+	r, err := l.Fire(ctx, l.key, record.ResourceFound{})
+	if err == nil && !r.Up() {
+		return false, errWithdrawn
+	}
 	return true, errors.Join(err, notifyReady())
 }
 
@@ -125,7 +93,7 @@ func (l *launcher) alreadyUp(ctx context.Context) (bool, error) {
 func Terminal(ctx context.Context, rt *live.Runtime, key string) error {
 	r := rt.Record(key)
 	run := r.RunNumber()
-	if r.Request != nil {
+	if r.Pending() {
 		run = r.Request.Run
 	}
 	stdout, stderr, err := stream.Open(rt.StreamDir(key, run))
@@ -137,9 +105,9 @@ func Terminal(ctx context.Context, rt *live.Runtime, key string) error {
 	defer cancel()
 	go func() {
 		defer cancel()
-		_ = rt.TargetBell(key).Await(ctx, func() (bool, time.Duration, error) { // any end of the wait ends the terminal
+		_ = rt.AwaitRecord(ctx, key, func() (bool, time.Duration, error) { // any end of the wait ends the terminal
 			r := rt.Record(key)
-			current := r.Request != nil && r.Request.Run == run || r.InRun(run)
+			current := r.Pending() && r.Request.Run == run || r.InRun(run)
 			return !current, 0, nil
 		})
 	}()

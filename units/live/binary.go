@@ -6,20 +6,22 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"kranz/translate"
 )
 
-// self is this program, even after its file was replaced or deleted.
-const self = "/proc/self/exe"
+// Self is this build of kranz, even after its file was replaced or deleted. A test
+// that calls the API in its own process names the binary under test instead.
+var Self = "/proc/self/exe"
 
 // installBinary gives a runtime a copy of this program, so that `go run` and
 // upgrades cannot strand its units. It is a copy and not a link to the
 // original, which could be overwritten in place. Runtimes share equal copies.
 func (h Home) installBinary(rt *Runtime) error {
-	path := rt.Path(translate.Binary)
+	path := rt.Program()
 	var mount unix.Statfs_t
 	if err := unix.Statfs(rt.Dir, &mount); err != nil {
 		return err
@@ -31,43 +33,33 @@ func (h Home) installBinary(rt *Runtime) error {
 		}
 		return errors.Join(copySelf(copied), os.Symlink(copied, path))
 	}
-	ours, err := os.Stat(self)
-	if err != nil {
-		return err
-	}
-	for _, name := range h.Names() {
-		other := filepath.Join(h.RuntimeDir(name), translate.Binary)
-		theirs, err := os.Lstat(other)
-		if err == nil && theirs.Size() == ours.Size() && theirs.ModTime().Equal(ours.ModTime()) && sameBuild(other) {
-			return os.Link(other, path)
+	for _, other := range h.Runtimes() {
+		if !other.OtherBuild() && os.Link(other.Program(), path) == nil {
+			return nil
 		}
 	}
 	return copySelf(path)
 }
 
-// sameBuild compares the first page, which holds the build id. Times alone do
-// not tell builds apart where a package manager sets them all alike.
-func sameBuild(path string) bool {
-	head := func(path string) (page [4096]byte) {
-		if file, err := os.Open(path); err == nil {
-			defer release(file)
-			_, _ = io.ReadFull(file, page[:])
-		}
-		return page
+// Program returns the path of the runtime's own copy of kranz. It is the same in every build.
+func (rt *Runtime) Program() string { return rt.Path(translate.Binary) }
+
+// ownBuild identifies this program by its first page, which has Go's build id and the size of each segment.
+var ownBuild = sync.OnceValue(func() string {
+	var page [4096]byte
+	if file, err := os.Open(Self); err == nil {
+		defer release(file)
+		_, _ = io.ReadFull(file, page[:])
 	}
-	return head(self) == head(path)
-}
+	return translate.Digest(string(page[:]))
+})
 
 func copySelf(path string) error {
-	from, err := os.Open(self)
+	from, err := os.Open(Self)
 	if err != nil {
 		return err
 	}
 	defer release(from)
-	info, err := from.Stat()
-	if err != nil {
-		return err
-	}
 	to, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
 	if err != nil {
 		return err
@@ -76,5 +68,5 @@ func copySelf(path string) error {
 	if err := errors.Join(err, to.Close()); err != nil {
 		return fmt.Errorf("cannot copy kranz for the runtime: %w", err)
 	}
-	return os.Chtimes(path, info.ModTime(), info.ModTime())
+	return nil
 }

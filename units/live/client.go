@@ -1,30 +1,31 @@
 package live
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
-	"kranz/units/state"
+	"kranz/units/proc"
+	"kranz/units/record"
 )
 
 // Client is a process that is attached to a runtime.
 type Client struct {
-	Surface     state.Surface `json:"surface"`
-	Label       string        `json:"label"`
-	PID         int           `json:"pid"`
-	Version     string        `json:"version"`
-	ConnectedAt time.Time     `json:"connected_at"`
+	Surface     record.Surface `json:"surface"`
+	Label       string         `json:"label"`
+	PID         int            `json:"pid"`
+	Version     string         `json:"version"`
+	ConnectedAt time.Time      `json:"connected_at"`
 }
 
 // Attach lists a client until it detaches or dies. Its file's lock is the proof of life.
 func (rt *Runtime) Attach(c Client) (detach func(), err error) {
 	path := rt.Path("clients", NewID())
-	file, err := tryLock(path + ".new")
+	file, err := rt.Locker.Lock(context.Background(), path+".new") // nobody else knows the name
 	if err == nil {
 		err = errors.Join(json.NewEncoder(file).Encode(c), os.Rename(path+".new", path))
 	}
@@ -32,11 +33,11 @@ func (rt *Runtime) Attach(c Client) (detach func(), err error) {
 		release(file)
 		return nil, err
 	}
-	rt.Bell().Ring()
+	rt.Wakeup().Wake()
 	return func() {
 		_ = os.Remove(path)
 		release(file)
-		rt.Bell().Ring()
+		rt.Wakeup().Wake()
 	}, nil
 }
 
@@ -48,7 +49,7 @@ func (rt *Runtime) Clients() []Client {
 		var c Client
 		switch {
 		case strings.HasSuffix(name, ".new"):
-		case !held(path):
+		case !proc.Locked(path):
 			_ = os.Remove(path)
 		case readJSON(path, &c) == nil:
 			clients = append(clients, c)
@@ -56,13 +57,4 @@ func (rt *Runtime) Clients() []Client {
 	}
 	slices.SortFunc(clients, func(a, b Client) int { return a.ConnectedAt.Compare(b.ConnectedAt) })
 	return clients
-}
-
-func held(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer release(file)
-	return errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
 }

@@ -1,7 +1,6 @@
 package live
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -38,21 +37,12 @@ func NewConfig(p *config.Project, generation int, environ string) *Config {
 		// These say nothing about the process, so a change needs no restart.
 		s.Actions, s.Description, s.Tags, s.Disabled, s.Watch = nil, "", nil, false, nil
 		s.ID, s.SourceID, s.SourcePath, s.OriginalName = "", "", "", ""
-		c.Fingerprints[s.Name] = Fingerprint(s)
+		c.Fingerprints[s.Name] = translate.Fingerprint(s)
 	}
 	for _, path := range p.WatchPaths {
 		c.Stamps[path] = stamp(path)
 	}
 	return c
-}
-
-// Fingerprint returns a digest of a value's JSON form.
-func Fingerprint(value any) string {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err) // only plain data is passed
-	}
-	return translate.Digest(string(data))
 }
 
 // EnvironOf returns the id of the environment that a service or group inherits.
@@ -116,6 +106,6 @@ func (rt *Runtime) SaveConfig(c *Config) error {
 		return err
 	}
 	rt.Tell(ConfigChanged, "")
-	rt.Bell().Ring()
+	rt.Wakeup().Wake()
 	return nil
 }

@@ -1,45 +1,10 @@
 package live
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"syscall"
 )
-
-// lock takes an exclusive lock, waiting in the kernel and not by polling.
-func lock(ctx context.Context, path string) (unlock func(), err error) {
-	file, err := tryLock(path)
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		taken := make(chan error, 1)
-		go func() { taken <- syscall.Flock(int(file.Fd()), syscall.LOCK_EX) }()
-		select {
-		case err = <-taken:
-		case <-ctx.Done():
-			go func() {
-				<-taken //nolint:errcheck // nobody wants the lock any more
-				release(file)
-			}()
-			return nil, context.Cause(ctx)
-		}
-	}
-	if err != nil {
-		release(file)
-		return nil, err
-	}
-	return func() { release(file) }, nil
-}
-
-// tryLock returns the open file even with EWOULDBLOCK.
-func tryLock(path string) (*os.File, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	return file, syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-}
 
 // release closes a file that holds nothing to lose.
 func release(file *os.File) { _ = file.Close() }

@@ -3,9 +3,9 @@
 // service and action a launch spec and a record of what is going on. Secrets
 // are stored nowhere else.
 //
-// Clients, launchers and the monitor all change records, one at a time under a
-// lock, and whoever comes first folds in what the units' hooks have left. So no
-// process has to be alive for the state to be right.
+// Clients, launchers and the monitor all fire events at records, one at a time
+// under a lock, and whoever comes first fires those that the units' hooks have
+// left. So no process has to be alive for the state to be right.
 package live
 
 import (
@@ -19,13 +19,18 @@ import (
 
 	"kranz/dbusclient"
 	"kranz/translate"
+	"kranz/units/proc"
 )
 
 // Home is where one manager's runtimes live.
-type Home struct{ Dir string }
+type Home struct {
+	Dir string
+	// Locker takes the locks of the home and of the runtimes that are opened through it.
+	Locker proc.Locker
+}
 
 // HomeOf returns a manager's Home. It creates nothing.
-func HomeOf(m dbusclient.Manager) Home { return Home{filepath.Join(m.RuntimeDir, "kranz")} }
+func HomeOf(m dbusclient.Manager) Home { return Home{Dir: filepath.Join(m.RuntimeDir, "kranz")} }
 
 // Path returns a path under the home.
 func (h Home) Path(elem ...string) string {
@@ -47,17 +52,27 @@ func (h Home) Lock(ctx context.Context) (unlock func(), err error) {
 	if err := os.MkdirAll(h.Path("runtimes"), 0o700); err != nil {
 		return nil, err
 	}
-	return lock(ctx, h.Path("lock"))
+	lock, err := h.Locker.Lock(ctx, h.Path("lock"))
+	return func() { release(lock) }, err
 }
 
 // Names lists the runtime directories, readable or not.
 func (h Home) Names() []string { return names(h.Path("runtimes")) }
 
+// Open opens the runtime with this name.
+func (h Home) Open(name string) (*Runtime, error) {
+	rt, err := Open(h.RuntimeDir(name))
+	if err == nil {
+		rt.Locker = h.Locker
+	}
+	return rt, err
+}
+
 // Runtimes opens every runtime that can be read. Only systemd knows which of them still run.
 func (h Home) Runtimes() []*Runtime {
 	var all []*Runtime
 	for _, name := range h.Names() {
-		if rt, err := Open(h.RuntimeDir(name)); err == nil {
+		if rt, err := h.Open(name); err == nil {
 			all = append(all, rt)
 		}
 	}
@@ -77,7 +92,7 @@ func (h Home) Remove(name string) error {
 	} else if err != nil {
 		return err
 	}
-	Bell(filepath.Join(gone, "bell")).Ring()
+	Wakeup(filepath.Join(gone, "wakeup")).Wake()
 	if copied, err := os.Readlink(filepath.Join(gone, translate.Binary)); err == nil {
 		// installBinary put it elsewhere, in a directory of its own.
 		_ = os.Remove(copied)

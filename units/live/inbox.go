@@ -33,6 +33,7 @@ func (rt *Runtime) Tell(topic Topic, name string) {
 		return
 	}
 	defer release(inbox)
+	// The inbox of a monitor that is suspended can fill up. Its successor looks at everything.
 	_ = inbox.SetWriteDeadline(time.Now().Add(2 * time.Second))
 	_, _ = fmt.Fprintf(inbox, "%s %s\n", topic, name)
 }

@@ -6,13 +6,13 @@ import (
 	"os"
 	"syscall"
 
-	"kranz/units/state"
+	"kranz/units/record"
 )
 
 // Operation is a stop, restart or down, as its client hands it to the unit
 // that carries it out. The file is removed when all went well.
 type Operation struct {
-	Initiator state.Initiator `json:"initiator"`
+	Initiator record.Initiator `json:"initiator"`
 	// Stop names the services to stop, and Start those to start after that.
 	Stop      []string `json:"stop,omitempty"`
 	Start     []string `json:"start,omitempty"`
@@ -20,8 +20,11 @@ type Operation struct {
 	// KeepArmed leaves on_demand ports with systemd.
 	KeepArmed bool `json:"keep_armed,omitempty"`
 	// Down ends the runtime; Exit is set when a service brought that about.
-	Down bool        `json:"down,omitempty"`
-	Exit *state.Exit `json:"exit,omitempty"`
+	Down bool         `json:"down,omitempty"`
+	Exit *record.Exit `json:"exit,omitempty"`
+
+	// Force takes over any lock that is not given up within a second.
+	Force bool `json:"force,omitempty"`
 
 	// Stopped says that the stops are done, so that a unit that is killed and
 	// revived does not stop what it has since started.
@@ -56,5 +59,5 @@ func (rt *Runtime) Operation(id string) (*Operation, error) {
 // RemoveOperation forgets an operation.
 func (rt *Runtime) RemoveOperation(id string) {
 	_ = os.Remove(rt.Path("operations", id)) // after a down it is gone already
-	rt.Bell().Ring()
+	rt.Wakeup().Wake()
 }

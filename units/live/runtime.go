@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed" // for the hook
@@ -17,12 +18,10 @@ import (
 	"kranz/dbusclient"
 	"kranz/journalread"
 	"kranz/translate"
-	"kranz/units/state"
+	"kranz/units/history"
+	"kranz/units/proc"
+	"kranz/units/record"
 )
-
-// Format is the version of the files in a runtime's directory. The units of a
-// runtime keep the binary that created it, so a client must match.
-const Format = 1
 
 // What can be wrong with a runtime's directory.
 var (
@@ -33,36 +32,43 @@ var (
 //go:embed hook.sh
 var hook []byte
 
-// Info is what is fixed when a runtime is created. Clients differ in their
-// variables, so each follows this and not its own idea of where things are.
-type Info struct {
-	Format    int       `json:"format"`
+// Header is all that one build of kranz may read of a runtime that another has
+// created. Its fields never change; every other file's layout is private to a build.
+type Header struct {
 	ID        string    `json:"id"`
 	Name      string    `json:"name"`
 	Directory string    `json:"directory"`
+	StateDir  string    `json:"state_dir"`
 	StartedAt time.Time `json:"started_at"`
 	Version   string    `json:"version"`
-	// CreatedBy is the surface, and Creator the id, of the client that created it.
-	CreatedBy state.Surface `json:"created_by"`
-	Creator   string        `json:"creator"`
+	// Build identifies the binary that created the runtime, and that its units run.
+	Build string `json:"build"`
+}
 
-	Files     state.Files         `json:"files"`
-	StateDir  string              `json:"state_dir"`
+// Info is what is fixed when a runtime is created. Clients differ in their
+// variables, so each follows this and not its own idea of where things are.
+type Info struct {
+	Header
+	// CreatedBy is the surface, and Creator the id, of the client that created it.
+	CreatedBy record.Surface `json:"created_by"`
+	Creator   string         `json:"creator"`
+
+	Files     history.Files       `json:"files"`
 	Manager   dbusclient.Manager  `json:"manager"`
 	Journal   journalread.Journal `json:"journal"`
 	JournalID string              `json:"journal_id"`
 }
 
-// Runtime is the directory of one runtime.
+// Runtime is the directory of one runtime. Of another build's, only the Header is known.
 type Runtime struct {
 	Info
-	Dir string
+	Dir    string
+	Locker proc.Locker
 	// Warn is told when the lasting state is damaged or cannot be written,
 	// which never keeps a service from running. It may be nil.
 	Warn func(message string)
-	// Patience, if set, has Update wait for room on a full file system until it
-	// is closed. It is for processes that have nobody to report a failure to.
-	Patience <-chan struct{}
+	// WaitsForRoom has Fire wait on a full file system. It is for processes that have nobody to report a failure to.
+	WaitsForRoom bool
 }
 
 // NewID returns 32 random hex digits.
@@ -75,8 +81,8 @@ func NewID() string {
 // Create makes a runtime's directory, which appears whole or not at all. The
 // home's lock must be held.
 func (h Home) Create(info Info, cfg *Config, env Environ) (*Runtime, error) {
-	info.Format = Format
-	rt := &Runtime{Info: info, Dir: h.Path("new")}
+	info.Build = ownBuild()
+	rt := &Runtime{Info: info, Dir: h.Path("new"), Locker: h.Locker}
 	if err := os.RemoveAll(rt.Dir); err != nil {
 		return nil, err
 	}
@@ -103,14 +109,23 @@ func (h Home) Create(info Info, cfg *Config, env Environ) (*Runtime, error) {
 // Open reads the runtime in dir.
 func Open(dir string) (*Runtime, error) {
 	rt := &Runtime{Dir: dir}
-	if err := readJSON(rt.Path("runtime.json"), &rt.Info); err != nil {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, ErrGone
-		}
+	// Another build's file may have any shape beyond the header, so an error there does not count.
+	err := readJSON(rt.Path("runtime.json"), &rt.Info)
+	if err != nil && rt.OtherBuild() {
+		rt.Info = Info{}
+		err = readJSON(rt.Path("runtime.json"), &rt.Header)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrGone
+	}
+	if err != nil {
 		return nil, err
 	}
 	return rt, nil
 }
+
+// OtherBuild reports whether another binary than this one has created the runtime.
+func (rt *Runtime) OtherBuild() bool { return rt.Build != ownBuild() }
 
 // Gone reports whether the runtime has been removed, or replaced by another of its name.
 func (rt *Runtime) Gone() bool {
@@ -124,46 +139,60 @@ func (rt *Runtime) Path(elem ...string) string {
 }
 
 // Home returns the home that the runtime is in.
-func (rt *Runtime) Home() Home { return Home{filepath.Dir(filepath.Dir(rt.Dir))} }
+func (rt *Runtime) Home() Home {
+	return Home{Dir: filepath.Dir(filepath.Dir(rt.Dir)), Locker: rt.Locker}
+}
 
 // Site returns the runtime as its units know it.
 func (rt *Runtime) Site() translate.Runtime { return translate.Runtime{Name: rt.Name, Dir: rt.Dir} }
 
 // Checkout returns the runtime's lasting state.
-func (rt *Runtime) Checkout() state.Checkout {
-	return state.Store{Dir: rt.StateDir, Warn: rt.Warn}.Checkout(rt.Directory)
+func (rt *Runtime) Checkout() history.Checkout {
+	return Store(rt.StateDir, rt.Locker, rt.Warn).Checkout(rt.Directory)
 }
 
-// Bell rings whenever anything about the runtime changes.
-func (rt *Runtime) Bell() Bell { return Bell(rt.Path("bell")) }
+// Store returns the lasting state in dir. Its locks are held for an instant, and
+// services run without it, so nobody waits long for one or takes one over.
+func Store(dir string, locker proc.Locker, warn func(string)) history.Store {
+	const longest = 3 * time.Second
+	limit := min(cmp.Or(locker.Limit, longest), longest)
+	return history.Store{Dir: dir, Warn: warn, Locker: proc.Locker{Limit: limit, Waiting: locker.Waiting}}
+}
+
+// Wakeup wakes those who wait for anything about the runtime to change.
+func (rt *Runtime) Wakeup() Wakeup { return Wakeup(rt.Path("wakeup")) }
 
 // Lock is held from the moment a start is written into records until systemd
 // has its units, and to change the configuration. It is taken before any record's lock.
 func (rt *Runtime) Lock(ctx context.Context) (unlock func(), err error) {
-	unlock, err = lock(ctx, rt.Path("lock"))
+	lock, err := rt.Locker.Lock(ctx, rt.Path("lock"))
 	if rt.Gone() {
-		if err == nil {
-			unlock()
-		}
+		release(lock)
 		return nil, ErrGone
 	}
-	return unlock, err
+	return func() { release(lock) }, err
 }
 
 // TryLock is Lock for a caller that has no need to wait.
 func (rt *Runtime) TryLock() (unlock func(), ok bool) {
-	file, err := tryLock(rt.Path("lock"))
-	if err != nil {
-		release(file)
-		return nil, false
-	}
-	return func() { release(file) }, true
+	lock := proc.TryLock(rt.Path("lock"))
+	return func() { release(lock) }, lock != nil
 }
 
-// Close marks the runtime as on its way down, after which nothing starts in it.
-func (rt *Runtime) Close() error { return os.WriteFile(rt.Path("closing"), nil, 0o600) }
+// WatchLocks is proc.Locker.Watch for the locks that the runtime's own processes may wait for.
+func (rt *Runtime) WatchLocks(ctx context.Context, alsoHome bool) (context.Context, context.CancelFunc) {
+	paths := []string{rt.Path("lock")}
+	if alsoHome {
+		paths = append(paths, rt.Home().Path("lock"))
+	}
+	inUnit := func(pid int) bool { return strings.Contains(proc.Cgroup(pid), "/"+translate.RootSlice+"/") }
+	return rt.Locker.Watch(ctx, inUnit, paths...)
+}
 
-// Reopen takes back Close, after a down that failed.
+// MarkClosing marks the runtime as on its way down, after which nothing starts in it.
+func (rt *Runtime) MarkClosing() error { return os.WriteFile(rt.Path("closing"), nil, 0o600) }
+
+// Reopen takes back MarkClosing, after a down that failed.
 func (rt *Runtime) Reopen() error { return os.Remove(rt.Path("closing")) }
 
 // Closing reports whether the runtime is on its way down.
@@ -182,8 +211,8 @@ func (rt *Runtime) MarkDone(fingerprint string) error {
 // Done reports whether MarkDone was called.
 func (rt *Runtime) Done(fingerprint string) bool { return exists(rt.Path("done", fingerprint)) }
 
-// keep reports a failed write to the lasting state.
-func (rt *Runtime) keep(err error) {
+// WarnUnsaved reports a failed write to the lasting state. It does nothing for nil.
+func (rt *Runtime) WarnUnsaved(err error) {
 	if err != nil && rt.Warn != nil {
 		rt.Warn(fmt.Sprintf("history is not being saved: %v", err))
 	}
@@ -192,4 +221,14 @@ func (rt *Runtime) keep(err error) {
 // Owns reports whether a cgroup is one of the runtime's.
 func (rt *Runtime) Owns(cgroup string) bool {
 	return strings.Contains(cgroup+"/", "/"+translate.RootSlice+"/"+translate.Slice(rt.Name)+"/")
+}
+
+// Describe writes into a checkout's profile what it must remember of the runtime.
+func (info Info) Describe(profile *history.Profile) {
+	profile.Directory = info.Directory
+	profile.Name = info.Name
+	profile.RuntimeID = info.ID
+	profile.StartedAt = info.StartedAt
+	profile.Files = info.Files
+	profile.Journal = info.Journal
 }

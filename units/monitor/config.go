@@ -6,9 +6,9 @@ import (
 
 	"kranz/translate"
 	"kranz/translate/config"
-	"kranz/units"
+	"kranz/units/engine"
 	"kranz/units/live"
-	"kranz/units/state"
+	"kranz/units/record"
 )
 
 // watch is one service's watch on files.
@@ -32,15 +32,16 @@ func (m *monitor) syncConfig(ctx context.Context) {
 		key := translate.ServiceKey(s.Name)
 		if s.Lifecycle.Status != nil {
 			m.observed[key] = true
-			report(m.define(cfg, s, key))
+			report(m.define(ctx, cfg.ServiceSpec(s)))
 			m.syncTarget(ctx, key)
 		}
-		if watched[key] = s.Watch != nil; watched[key] {
+		if s.Watch != nil {
+			watched[key] = true
 			m.syncWatch(ctx, key, s)
 		}
 	}
 	for key, o := range m.observers {
-		if !m.observed[key] && !o.stage.up {
+		if !m.observed[key] && !o.stage.Up {
 			m.dropObserver(key)
 		}
 	}
@@ -53,22 +54,13 @@ func (m *monitor) syncConfig(ctx context.Context) {
 }
 
 // define gives a detached service that is not running a spec to be observed by.
-func (m *monitor) define(cfg *live.Config, s *config.Service, key string) error {
-	if err := m.rt.Prepare(key); err != nil {
-		return err
-	}
-	_, err := m.rt.Update(key, func(r *live.Record) error {
-		if r.Active() {
-			return nil
-		}
-		r.Define(cfg, s)
-		return m.rt.SaveSpec(key, cfg.ServiceSpec(s))
-	})
+func (m *monitor) define(ctx context.Context, spec *live.Spec) error {
+	_, err := m.rt.FireWithSpec(ctx, spec.Definition.Target.Key(), spec, record.Defined{Definition: spec.Definition})
 	return err
 }
 
 func (m *monitor) syncWatch(ctx context.Context, key string, s *config.Service) {
-	fingerprint := live.Fingerprint([]any{s.Context.Dir, s.Watch})
+	fingerprint := translate.Fingerprint(s.Context.Dir, s.Watch)
 	if old, ok := m.watches[key]; ok && old.fingerprint == fingerprint {
 		return
 	} else if ok {
@@ -81,21 +73,16 @@ func (m *monitor) syncWatch(ctx context.Context, key string, s *config.Service) 
 			return // the run has seen the change
 		}
 		switch r.Phase() {
-		case live.Stopped, live.Stopping, live.Idle, live.Waiting, live.Blocked:
+		case record.PhaseStopped, record.PhaseStopping, record.PhaseIdle, record.PhaseWaiting, record.PhaseBlocked:
 			return // what the user stopped stays stopped, and what has not passed its gates must not skip them
 		}
-		project := units.Inside(m.rt)
-		defer project.Client().Close()
-		report(project.RestartChanged(ctx, name, path))
+		e := engine.Unattended(m.patient())
+		defer e.Disconnect()
+		report(e.RestartChanged(ctx, name, path))
 	}
 	trouble := func(err error) {
 		report(err)
-		report(m.rt.Prepare(key))
-		_, updateErr := m.rt.Update(key, func(r *live.Record) error {
-			r.Target, r.WatchError = state.ServiceTarget(name), err.Error()
-			return nil
-		})
-		report(updateErr)
+		m.fire(ctx, key, record.WatchFailed{Target: record.ServiceTarget(name), Error: err.Error()})
 	}
 	m.watches[key] = watch{fingerprint, m.files.Add(s.Context.Dir, *s.Watch, changed, trouble)}
 }

@@ -17,11 +17,15 @@ import (
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
+	"kranz/journalread"
 	"kranz/translate"
-	"kranz/units"
+	"kranz/units/engine"
 	"kranz/units/filewatch"
 	"kranz/units/live"
+	"kranz/units/proc"
+	"kranz/units/record"
 	"kranz/units/relay"
+	"kranz/units/stream"
 )
 
 // monitor's fields belong to the goroutine of Run, but for the mailbox.
@@ -45,6 +49,7 @@ type monitor struct {
 	// auditing keeps a thousand audits from being a thousand connections.
 	auditing sync.Mutex
 	ending   bool
+	lastBeat time.Time
 
 	files   *filewatch.Watcher
 	watches map[string]watch
@@ -57,13 +62,21 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	// It mostly waits, and each processor would have caches and collectors of its own.
 	runtime.GOMAXPROCS(1)
 	rt.Warn = func(message string) { log.Print(message) }
-	rt.Patience = ctx.Done()
+	rt.WaitsForRoom = true
+	// A suspended client may hold a record's lock, which must not hold up the other services.
+	rt.Locker.Limit = time.Second
 	m := &monitor{
 		rt: rt, mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
 		runs: map[string]*supervisor{}, observers: map[string]*observer{}, audits: map[string]bool{}, watches: map[string]watch{},
 	}
 	var err error
-	m.relay, err = relay.New(relay.Options{Journal: rt.Journal, BudgetFile: rt.Home().BudgetFile(), OnLine: m.lineWatcher, OnEnd: m.drained})
+	m.relay, err = relay.New(relay.Options{
+		Journal: rt.Journal, BudgetFile: rt.Home().BudgetFile(),
+		OnLine: func(origin journalread.Origin) func(string) bool { return m.lineWatcher(ctx, origin) },
+		OnEnd: func(origin journalread.Origin, totals stream.Totals) {
+			m.fire(ctx, origin.Target, record.OutputDrained{Run: origin.Run, Output: live.OutputOf(totals)})
+		},
+	})
 	if err != nil {
 		return err
 	}
@@ -101,7 +114,10 @@ func (m *monitor) serve(ctx context.Context) {
 	defer sampling.Stop()
 	quiet := time.NewTimer(0)
 	defer quiet.Stop()
+	heartbeat := time.NewTicker(heartbeatInterval)
+	defer heartbeat.Stop()
 	for {
+		m.showLife()
 		samples := sampling.C
 		if len(m.runs) == 0 {
 			samples = nil
@@ -109,6 +125,7 @@ func (m *monitor) serve(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
+		case <-heartbeat.C:
 		case <-samples:
 			for _, s := range m.runs {
 				s.sample()
@@ -118,6 +135,7 @@ func (m *monitor) serve(ctx context.Context) {
 		case <-m.mail.ready:
 			for _, message := range m.mail.take() {
 				m.handle(ctx, message)
+				m.showLife()
 			}
 			quiet.Reset(2 * time.Second)
 		}
@@ -144,6 +162,19 @@ func (m *monitor) handle(ctx context.Context, message live.Message) {
 func (m *monitor) syncStreams() {
 	for _, name := range m.rt.Streams() {
 		report(m.relay.Sync(m.rt.Path("streams", name)))
+		m.showLife()
+	}
+}
+
+// heartbeatInterval leaves room for a few missed beats before the watchdog strikes.
+const heartbeatInterval = translate.MonitorWatchdog / 4
+
+// showLife tells systemd's watchdog that the monitor's loop still turns.
+func (m *monitor) showLife() {
+	if time.Since(m.lastBeat) > heartbeatInterval/2 {
+		m.lastBeat = time.Now()
+		_, err := daemon.SdNotify(false, daemon.SdNotifyWatchdog)
+		report(err)
 	}
 }
 
@@ -152,43 +183,56 @@ func (m *monitor) syncStreams() {
 func (m *monitor) leave() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	project := units.Inside(m.rt)
-	defer project.Client().Close()
-	dissolve := !m.rt.Closing() && m.sliceStopping(ctx, project)
+	e := engine.Unattended(m.rt)
+	defer e.Disconnect()
+	fromOutside := false
+	if !m.rt.Closing() {
+		slice, _ := e.Unit(ctx, translate.Slice(m.rt.Name)) // then the next command sweeps up
+		fromOutside = slice.JobType == "stop"
+	}
 	for _, key := range m.rt.Keys() {
-		_, err := m.rt.Update(key, nil)
+		_, err := m.rt.Fire(ctx, key)
 		report(err)
 	}
-	if dissolve {
-		report(project.CloseRecords())
+	if fromOutside {
+		report(e.CloseRecords(ctx))
 	}
 	m.syncStreams()
 	err := m.relay.Close(ctx)
-	if dissolve {
+	if fromOutside {
 		// Whoever holds the lock is waiting for this slice to stop, and will remove the directory.
 		wait, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
-		report(project.Dissolve(wait))
+		report(e.Remove(wait))
 	}
 	return err
 }
 
-func (m *monitor) sliceStopping(ctx context.Context, project *units.Project) bool {
-	conn, err := project.Systemd(ctx)
-	if err != nil {
-		return false
-	}
-	listed, _ := conn.List(ctx, translate.Literal(translate.Slice(m.rt.Name)))
-	return len(listed) == 1 && listed[0].JobType == "stop"
+// patient returns the runtime for work in the background, which can wait for a lock for as long as it takes.
+func (m *monitor) patient() *live.Runtime {
+	rt := *m.rt
+	rt.Locker.Limit = 0
+	return &rt
 }
 
-// withProject runs fn in the background with a connection to systemd of its own.
-func (m *monitor) withProject(fn func(*units.Project) error) {
+// withEngine runs fn in the background with a connection to systemd of its own.
+func (m *monitor) withEngine(fn func(*engine.Engine) error) {
 	m.tasks.Go(func() {
-		project := units.Inside(m.rt)
-		defer project.Client().Close()
-		report(fn(project))
+		e := engine.Unattended(m.patient())
+		defer e.Disconnect()
+		report(fn(e))
 	})
+}
+
+// fire fires an event from the background.
+func (m *monitor) fire(ctx context.Context, key string, event record.Event) {
+	_, err := m.patient().Fire(ctx, key, event)
+	report(err)
+}
+
+func isHeld(err error) bool {
+	_, held := errors.AsType[*proc.HeldError](err)
+	return held
 }
 
 // report logs an error that the monitor can do nothing about.

@@ -11,13 +11,14 @@ import (
 	"kranz/units/live"
 	"kranz/units/ports"
 	"kranz/units/probe"
+	"kranz/units/record"
 )
 
 // historyLines is how many probe lines a run keeps.
 const historyLines = 50
 
 // startProbes begins a run's probes, where the last monitor left them.
-func (m *monitor) startProbes(ctx context.Context, s *supervisor, spec *live.Spec, r *live.Record) {
+func (m *monitor) startProbes(ctx context.Context, s *supervisor, spec *live.Spec, r *record.Record) {
 	service := spec.Service
 	log := &healthLog{rt: m.rt, key: s.key, mask: spec.Mask, health: m.rt.Health(s.key, s.run)}
 	foreign := foreignTest(r.Foreign)
@@ -41,13 +42,13 @@ func (m *monitor) startProbes(ctx context.Context, s *supervisor, spec *live.Spe
 		if status.Passing != ready {
 			ready = status.Passing
 			s.detect() // before anyone who waits for readiness looks at the ports
-			s.announce(func(r *live.Record) { r.SetReady(ready) }, ready, "ready", "no longer ready: "+spec.Mask(status.LastError))
+			s.announce(record.Readiness, status, spec.Mask)
 		}
 	}
 	switch {
 	case service.Readiness != nil:
 		start(ctx, attempt(service.Readiness), *service.Readiness, true, from, onReadiness)
-	case !ready && service.ReadyLogLine == "" && !live.ReadyOnceRunning(service):
+	case !ready && r.Rules.ReadyBy == record.ByPort:
 		// Nobody asked for this probe, so it ends with its first pass.
 		ctx, cancel := context.WithCancel(ctx)
 		implied := config.Probe{Type: config.TCPProbe, Interval: 5 * time.Second, Timeout: 2 * time.Second, FailureThreshold: 1}
@@ -65,25 +66,19 @@ func (m *monitor) startProbes(ctx context.Context, s *supervisor, spec *live.Spe
 			log.add("liveness", &log.health.Liveness, status)
 			if status.Passing != alive {
 				alive = status.Passing
-				s.announce(func(r *live.Record) { r.Unhealthy = !alive }, alive, "healthy again", "unhealthy: "+spec.Mask(status.LastError))
+				s.announce(record.Liveness, status, spec.Mask)
 			}
 		})
 	}
 }
 
-// announce records a probe's verdict, and notes it in the run's log.
-func (s *supervisor) announce(change func(*live.Record), good bool, goodNote, badNote string) {
-	s.update(func(r *live.Record) {
-		if r.Stopping {
-			return // a service that is shutting down is expected to fail its probes
-		}
-		change(r)
-		if good {
-			s.rt.Note(s.key, s.run, goodNote)
-		} else {
-			s.rt.Note(s.key, s.run, badNote)
-		}
-	})
+// announce records a probe's verdict.
+func (s *supervisor) announce(check record.Check, status probe.Status, mask func(string) string) {
+	if status.Passing {
+		s.fire(record.ProbePassed{Run: s.run, Check: check})
+	} else {
+		s.fire(record.ProbeFailed{Run: s.run, Check: check, Error: mask(status.LastError)})
+	}
 }
 
 // foreignTest returns what tells whether a port is still held by one of these sockets.
@@ -126,6 +121,6 @@ func (h *healthLog) add(name string, into *probe.Status, status probe.Status) {
 	h.health.History = history[max(0, len(history)-historyLines):]
 	_ = h.rt.SaveHealth(h.key, h.health) // only detail; the record has the verdict
 	if differs {
-		h.rt.Bell().Ring()
+		h.rt.Wakeup().Wake()
 	}
 }

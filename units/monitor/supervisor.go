@@ -12,9 +12,11 @@ import (
 	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/translate/config"
-	"kranz/units"
+	"kranz/units/engine"
 	"kranz/units/live"
 	"kranz/units/ports"
+	"kranz/units/proc"
+	"kranz/units/record"
 	"kranz/units/usage"
 )
 
@@ -31,6 +33,9 @@ type supervisor struct {
 	key    string
 	run    int
 	cancel context.CancelFunc
+	// restored says that the record was rebuilt, and has forgotten what an earlier supervisor told it.
+	restored bool
+	fire     func(record.Event)
 
 	// mu guards the rest, which samples and probes share.
 	mu sync.Mutex
@@ -42,14 +47,15 @@ type supervisor struct {
 	detected  []int
 }
 
-func (m *monitor) supervise(ctx context.Context, key string, r *live.Record) (*supervisor, error) {
+func (m *monitor) supervise(ctx context.Context, key string, r *record.Record) (*supervisor, error) {
 	spec, err := m.rt.Spec(key)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	s := &supervisor{rt: m.rt, key: key, run: r.Run.Number, cancel: cancel, detects: spec.Service.DetectPorts, detected: r.DetectedPorts}
-	if !r.Detached {
+	s := &supervisor{rt: m.rt, key: key, run: r.Run.Number, cancel: cancel, detects: spec.Service.DetectPorts, detected: r.DetectedPorts, restored: r.Restored}
+	s.fire = func(event record.Event) { m.fire(ctx, key, event) }
+	if !r.Rules.Detached {
 		s.cgroupDir = filepath.Join(m.rt.Manager.CgroupRoot, r.Cgroup)
 		s.meter = usage.NewMeter(s.cgroupDir)
 		m.tasks.Go(func() {
@@ -63,7 +69,7 @@ func (m *monitor) supervise(ctx context.Context, key string, r *live.Record) (*s
 			}
 		})
 	} else if spec.Service.Lifecycle.Logs != nil {
-		m.withProject(func(project *units.Project) error { return s.followLogs(ctx, project, spec.Service) })
+		m.withEngine(func(e *engine.Engine) error { return s.followLogs(ctx, e, spec.Service) })
 	}
 	m.startProbes(ctx, s, spec, r)
 	return s, nil
@@ -77,17 +83,6 @@ func (s *supervisor) stop() {
 		s.meter.Close()
 		s.meter = nil
 	}
-}
-
-// update changes the record, unless the run is over.
-func (s *supervisor) update(change func(*live.Record)) {
-	_, err := s.rt.Update(s.key, func(r *live.Record) error {
-		if r.InRun(s.run) {
-			change(r)
-		}
-		return nil
-	})
-	report(err)
 }
 
 // sample measures the run. A cgroup that has used no CPU cannot have opened or closed a port.
@@ -122,25 +117,25 @@ func (s *supervisor) detectLocked() []int {
 	if !s.detects || s.meter == nil {
 		return s.detected
 	}
-	pids, err := usage.Processes(s.cgroupDir)
+	pids, err := proc.Processes(s.cgroupDir)
 	var found []int
 	if err == nil {
 		found, err = s.detector.Detect(pids)
 	}
 	if err == nil && !slices.Equal(found, s.detected) {
 		s.detected = slices.Clone(found)
-		s.update(func(r *live.Record) { r.DetectedPorts = s.detected })
+		s.fire(record.PortsDetected{Run: s.run, Ports: s.detected})
 	}
 	return s.detected
 }
 
 // followLogs runs a detached service's logs command until its run ends. The
 // command has a unit of its own, so that it outlasts the monitor.
-func (s *supervisor) followLogs(ctx context.Context, project *units.Project, service *config.Service) error {
+func (s *supervisor) followLogs(ctx context.Context, e *engine.Engine, service *config.Service) error {
 	unit := translate.DetachedLogs(s.rt.Site(), service, s.run)
 	// Once in a run: a command that has ended would print everything again.
-	if started := live.Fingerprint(unit.Name); !s.rt.Done(started) {
-		conn, err := project.Systemd(ctx)
+	if started := translate.Digest(unit.Name); !s.rt.Done(started) {
+		conn, err := e.Conn(ctx)
 		if err == nil {
 			_, err = conn.Create(ctx, unit)
 		}
@@ -148,7 +143,7 @@ func (s *supervisor) followLogs(ctx context.Context, project *units.Project, ser
 			return err
 		}
 		report(s.rt.MarkDone(started))
-		project.Client().Close()
+		e.Disconnect()
 	}
 
 	<-ctx.Done()
@@ -156,7 +151,7 @@ func (s *supervisor) followLogs(ctx context.Context, project *units.Project, ser
 		return nil // it is the monitor that is ending
 	}
 	ctx = context.WithoutCancel(ctx)
-	conn, err := project.Systemd(ctx)
+	conn, err := e.Conn(ctx)
 	if err == nil {
 		_, err = conn.Stop(ctx, unit.Name)
 	}

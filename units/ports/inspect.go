@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kranz/units/proc"
 )
 
 // Inspect is Listening with each listener's holder filled in. Of the processes
@@ -15,7 +17,7 @@ func Inspect(ports ...int) ([]Listener, error) {
 	if err != nil || len(listeners) == 0 {
 		return listeners, err
 	}
-	pids, err := numberedEntries("/proc")
+	pids, err := proc.Numbers("/proc")
 	if err != nil {
 		return nil, fmt.Errorf("cannot list processes: %w", err)
 	}
@@ -25,9 +27,9 @@ func Inspect(ports ...int) ([]Listener, error) {
 		if l.PID = topmost(holders[l.Inode]); l.PID == 0 {
 			continue
 		}
-		l.Process = strings.TrimSuffix(procFile(l.PID, "comm"), "\n")
-		l.Command = strings.ReplaceAll(strings.TrimRight(procFile(l.PID, "cmdline"), "\x00 "), "\x00", " ")
-		l.Cgroup = procField(l.PID, "cgroup", "0::")
+		l.Process = proc.Name(l.PID)
+		l.Command = proc.CommandLine(l.PID)
+		l.Cgroup = proc.Cgroup(l.PID)
 	}
 	return listeners, nil
 }
@@ -41,7 +43,7 @@ func findHolders(listeners []Listener, pids []int) map[uint64][]int {
 	}
 	for _, pid := range pids {
 		dir := "/proc/" + strconv.Itoa(pid) + "/fd/"
-		fds, _ := numberedEntries(dir)
+		fds, _ := proc.Numbers(dir)
 		for _, fd := range fds {
 			target, _ := os.Readlink(dir + strconv.Itoa(fd))
 			number, isSocket := strings.CutPrefix(target, "socket:[")
@@ -63,7 +65,7 @@ func topmost(pids []int) int {
 	best, bestDepth := 0, 0
 	for _, pid := range pids {
 		var line []int
-		for p := pid; p > 0 && !slices.Contains(line, p); p, _ = strconv.Atoi(procField(p, "status", "PPid:\t")) {
+		for p := pid; p > 0 && !slices.Contains(line, p); p = proc.Parent(p) {
 			line = append(line, p)
 		}
 		if best == 0 || len(line) < bestDepth {
@@ -71,35 +73,4 @@ func topmost(pids []int) int {
 		}
 	}
 	return best
-}
-
-func numberedEntries(dir string) ([]int, error) {
-	f, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-	names, err := f.Readdirnames(-1)
-	numbers := make([]int, 0, len(names))
-	for _, name := range names {
-		if n, err := strconv.Atoi(name); err == nil {
-			numbers = append(numbers, n)
-		}
-	}
-	return numbers, err
-}
-
-// procFile is empty for a process that has gone.
-func procFile(pid int, name string) string {
-	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + name)
-	return string(data)
-}
-
-func procField(pid int, name, prefix string) string {
-	for line := range strings.SplitSeq(procFile(pid, name), "\n") {
-		if value, ok := strings.CutPrefix(line, prefix); ok {
-			return value
-		}
-	}
-	return ""
 }

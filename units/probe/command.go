@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kranz/units/family"
+	"kranz/units/proc"
 )
 
 // outputPatience bounds the wait for a background process that keeps the
@@ -33,7 +33,7 @@ func (t Target) execute(ctx context.Context) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.WaitDelay = outputPatience
 	cmd.Cancel = func() error {
-		family.Of(cmd.Process.Pid, mark).Kill()
+		proc.FamilyOf(cmd.Process.Pid, mark).Kill()
 		return nil
 	}
 	if err := cmd.Start(); err != nil {

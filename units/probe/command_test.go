@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kranz/translate/config"
+	"kranz/units/record"
 )
 
 func commandTarget(t *testing.T, command string) Target {
@@ -91,10 +92,10 @@ func TestJudge(t *testing.T) {
 	for _, c := range []struct {
 		probe   config.StatusProbe
 		command string
-		want    Verdict
+		want    record.Answer
 	}{
-		{usual, "true", Up}, {usual, "exit 9", Down}, {usual, "kill -9 $$", Inconclusive},
-		{lists, "exit 2", Up}, {lists, "true", Down}, {lists, "exit 3", Down}, {lists, "exit 4", Inconclusive},
+		{usual, "true", record.AnswerUp}, {usual, "exit 9", record.AnswerDown}, {usual, "kill -9 $$", record.NoAnswer},
+		{lists, "exit 2", record.AnswerUp}, {lists, "true", record.AnswerDown}, {lists, "exit 3", record.AnswerDown}, {lists, "exit 4", record.NoAnswer},
 	} {
 		if got := Judge(c.probe, commandTarget(t, c.command).Try(t.Context())); got != c.want {
 			t.Errorf("%s: got %v, want %v", c.command, got, c.want)
@@ -109,7 +110,7 @@ func TestFailureToLaunchIsInconclusive(t *testing.T) {
 	for _, target := range []Target{noDir, noShell} {
 		failure := classify(target.Try(t.Context()))
 		expect(t, failure, LaunchFailed)
-		if !strings.Contains(failure.Detail, "gone") || Judge(config.StatusProbe{}, failure) != Inconclusive {
+		if !strings.Contains(failure.Detail, "gone") || Judge(config.StatusProbe{}, failure) != record.NoAnswer {
 			t.Errorf("got %v", failure)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"kranz/units/family"
+	"kranz/units/proc"
 )
 
 // grace is the time between SIGTERM and SIGKILL.
@@ -30,7 +30,7 @@ func Lend(cmd *exec.Cmd, in, out, errOut *os.File) error {
 	mark := "KRANZ_FAMILY=" + rand.Text()
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(cmd.Environ(), mark), in, out, errOut
 	cmd.Cancel = func() error {
-		family.Of(cmd.Process.Pid, mark).End(grace)
+		proc.FamilyOf(cmd.Process.Pid, mark).End(grace)
 		return nil
 	}
 	fd := int(in.Fd())
@@ -55,7 +55,7 @@ func reclaim(fd int, modes *term.State) {
 
 	// A group that lives has the terminal by right, as the user's shell does after Ctrl+Z and `bg`.
 	if group, err := unix.IoctlGetUint32(fd, unix.TIOCGPGRP); err == nil && int(group) != unix.Getpgrp() {
-		if family.GroupLives(int(group)) {
+		if proc.GroupLives(int(group)) {
 			return
 		}
 		_ = unix.IoctlSetPointerInt(fd, unix.TIOCSPGRP, unix.Getpgrp()) // it may have hung up

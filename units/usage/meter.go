@@ -1,3 +1,5 @@
+// Package usage measures the CPU and memory of a cgroup and keeps an hour of
+// samples in a file. It knows cgroup2 directories, and nothing of units.
 package usage
 
 import (
@@ -9,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"kranz/units/proc"
 )
 
 // Sample is what a cgroup used at one moment.
@@ -74,49 +78,49 @@ func (m *Meter) readCPU() (time.Duration, error) {
 		path := filepath.Join(m.dir, "cpu.stat")
 		fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 		if err != nil {
-			return 0, fileError("open", path, err)
+			return 0, proc.FileError("open", path, err)
 		}
 		m.cpuStat = fd
 	}
 	var firstLines [64]byte
 	n, err := unix.Pread(m.cpuStat, firstLines[:], 0)
 	if err != nil {
-		return 0, fileError("read", filepath.Join(m.dir, "cpu.stat"), err)
+		return 0, proc.FileError("read", filepath.Join(m.dir, "cpu.stat"), err)
 	}
-	return time.Duration(number(string(firstLines[:n]), "usage_usec ")) * time.Microsecond, nil
+	return time.Duration(proc.Number(string(firstLines[:n]), "usage_usec ")) * time.Microsecond, nil
 }
 
 // memory leaves out what the kernel can drop at will, or a service that only
 // reads files would seem to leak.
 func memory(dir string) (uint64, error) {
-	current, err := readText(filepath.Join(dir, "memory.current"))
+	current, err := proc.ReadText(filepath.Join(dir, "memory.current"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return processMemory(dir)
 	}
 	if err != nil {
 		return 0, err
 	}
-	stat, err := readText(filepath.Join(dir, "memory.stat"))
+	stat, err := proc.ReadText(filepath.Join(dir, "memory.stat"))
 	if err != nil {
 		return 0, err
 	}
-	total := number(current, "")
-	cache := number(stat, "active_file ") + number(stat, "inactive_file ") + number(stat, "slab_reclaimable ")
+	total := proc.Number(current, "")
+	cache := proc.Number(stat, "active_file ") + proc.Number(stat, "inactive_file ") + proc.Number(stat, "slab_reclaimable ")
 	// The total and its parts are updated in batches and can disagree.
-	return max(total-min(cache, total), number(stat, "anon ")), nil
+	return max(total-min(cache, total), proc.Number(stat, "anon ")), nil
 }
 
 // processMemory serves hosts with no memory controller in cgroup2. It counts
 // pages shared since a fork in each process; the exact figure, PSS, costs a
 // walk of all page tables. Shared memory is taken to be one segment.
 func processMemory(dir string) (uint64, error) {
-	pids, err := Processes(dir)
+	pids, err := proc.Processes(dir)
 	var private, shared uint64
 	for _, pid := range pids {
 		// A process that just ended counts as nothing.
-		status, _ := readText("/proc/" + strconv.Itoa(pid) + "/status")
-		private += number(status, "RssAnon:")
-		shared = max(shared, number(status, "RssShmem:"))
+		status, _ := proc.ReadText("/proc/" + strconv.Itoa(pid) + "/status")
+		private += proc.Number(status, "RssAnon:")
+		shared = max(shared, proc.Number(status, "RssShmem:"))
 	}
 	return (private + shared) * 1024, err
 }

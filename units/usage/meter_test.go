@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"kranz/contrib/harness"
+	"kranz/units/proc"
 )
 
 func must[T any](value T, err error) T {
@@ -55,7 +56,7 @@ func startShell(t testing.TB) *shell {
 		t.Fatalf("%v: %s", err, output)
 	}
 	s.pid = must(strconv.Atoi(s.run("printf $$")))
-	path, _ := field(must(readText("/proc/"+strconv.Itoa(s.pid)+"/cgroup")), "0::")
+	path, _ := proc.Field(must(proc.ReadText("/proc/"+strconv.Itoa(s.pid)+"/cgroup")), "0::")
 	s.cgroup = filepath.Join(manager.CgroupRoot, path)
 	return s
 }
@@ -71,7 +72,7 @@ func move(pid int, cgroup string) {
 }
 
 func TestOwnCgroup(t *testing.T) {
-	if got := must(OwnCgroup()); !strings.Contains(string(must(os.ReadFile("/proc/self/cgroup"))), "0::"+got+"\n") {
+	if got := must(proc.OwnCgroup()); !strings.Contains(string(must(os.ReadFile("/proc/self/cgroup"))), "0::"+got+"\n") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -85,10 +86,10 @@ func TestProcessesCoversTheSubtree(t *testing.T) {
 		want = append(want, pid)
 	}
 	slices.Sort(want)
-	if got := must(Processes(dir)); !slices.Equal(got, want) {
+	if got := must(proc.Processes(dir)); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if _, err := Processes(dir + "/gone"); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := proc.Processes(dir + "/gone"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("missing cgroup: got %v", err)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"kranz/units/proc"
 )
 
 // A ring file holds the count of samples ever appended, then one slot for each
@@ -27,13 +29,13 @@ const (
 func Append(path string, run int, s Sample) error {
 	fd, err := unix.Open(path, unix.O_RDWR|unix.O_CREAT|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0o600)
 	if err != nil {
-		return fileError("open", path, err)
+		return proc.FileError("open", path, err)
 	}
 	defer func() { _ = unix.Close(fd) }()
 
 	var header [8]byte
 	if _, err := unix.Pread(fd, header[:], 0); err != nil {
-		return fileError("read", path, err)
+		return proc.FileError("read", path, err)
 	}
 	count := binary.LittleEndian.Uint64(header[:])
 	binary.LittleEndian.PutUint64(header[:], count+1)
@@ -47,7 +49,7 @@ func Append(path string, run int, s Sample) error {
 		_, err = unix.Pwrite(fd, header[:], 0)
 	}
 	if err != nil {
-		return fileError("write", path, err)
+		return proc.FileError("write", path, err)
 	}
 	return nil
 }

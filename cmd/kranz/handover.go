@@ -1,0 +1,52 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"kranz/units"
+	"kranz/units/fault"
+)
+
+// handOver has a runtime's own copy of kranz carry out the command line. For text
+// output it replaces this process, and so returns only an error.
+func (a *app) handOver(ctx context.Context, other *units.OtherBuild, args []string) error {
+	if _, err := exec.LookPath(other.Program); err != nil {
+		return fault.New(fault.RuntimeUnavailable, "%v, whose copy cannot be run: %v", other, err).WithHint("`kranz down --force` clears the runtime.")
+	}
+	if a.json {
+		return a.relayJSON(ctx, other, args)
+	}
+	a.interject(other.Notice())
+	return syscall.Exec(other.Program, append([]string{"kranz"}, args...), os.Environ())
+}
+
+// relayJSON runs the copy, and adds the notice to the warnings of its first envelope.
+func (a *app) relayJSON(ctx context.Context, other *units.OtherBuild, args []string) error {
+	cmd := exec.CommandContext(ctx, other.Program, args...)
+	cmd.Stdin = a.in
+	cmd.Stderr = a.err.raw
+	cmd.Cancel = func() error { return cmd.Process.Signal(signalOf(ctx)) }
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
+	pipe, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return err
+	}
+	output := bufio.NewReader(pipe)
+	first, _ := output.ReadBytes('\n') // the copy's exit code says what became of the rest
+	_, _ = a.out.raw.Write(other.Annotate(first))
+	_, _ = io.Copy(a.out.raw, output)
+	_ = pipe.Close()
+	_ = cmd.Wait() // the state has it all
+	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		return exitStatus(exitBySignal(status.Signal()))
+	}
+	return exitStatus(cmd.ProcessState.ExitCode())
+}

@@ -1,0 +1,85 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"os/exec"
+	"slices"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"kranz/units"
+	"kranz/units/fault"
+)
+
+// The parameters of the requests that may be handed over.
+type (
+	forwardedCall struct {
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments,omitempty"`
+		Meta      *mcp.Meta       `json:"_meta,omitempty"`
+	}
+	forwardedRead struct {
+		URI string `json:"uri"`
+	}
+)
+
+// answer encodes the outcome of a request. If that has met another build's
+// runtime, the runtime's own copy of kranz is asked the same, and answers instead.
+func (c *call) answer(ctx context.Context, data any, failure error, method mcp.MCPMethod, params any) (text []byte, failed bool, err error) {
+	if other, ok := errors.AsType[*units.OtherBuild](failure); ok {
+		text, failed, err = c.handOver(ctx, other, method, params)
+		if err == nil {
+			return bytes.TrimSpace(other.Annotate(text)), failed, nil
+		}
+		failure = fault.New(fault.RuntimeUnavailable, "%v, which cannot answer this: %v", other, err).WithHint("Ask the user: %s.", other.Advice())
+	}
+	text, err = encode(c.envelope(data, failure))
+	return text, failure != nil, err
+}
+
+// reply is any message from the copy.
+type reply struct {
+	Method string
+	Error  *struct{ Message string }
+	Result struct {
+		// Content is a tool's, and Contents a resource's.
+		Content, Contents []struct{ Text string }
+		IsError           bool
+	}
+}
+
+// handOver runs a server for one request. It needs none that lasts: tokens and cursors are good in any.
+func (c *call) handOver(ctx context.Context, other *units.OtherBuild, method mcp.MCPMethod, params any) (text []byte, failed bool, err error) {
+	ctx, cancel := c.patiently(ctx)
+	defer cancel()
+	cmd := exec.Command(other.Program, c.commandLine...)
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+		return nil, false, err
+	}
+	// A server whose input closes gives up its waits, finishes the rest and exits.
+	context.AfterFunc(ctx, func() { _ = in.Close() })
+	defer func() { go cmd.Wait() }() //nolint:errcheck // it has answered, or the error says that it has not
+
+	err = json.NewEncoder(in).Encode(mcp.JSONRPCRequest{
+		JSONRPC: mcp.JSONRPC_VERSION, ID: mcp.NewRequestId(1), Request: mcp.Request{Method: string(method)}, Params: params,
+	})
+	for messages := json.NewDecoder(out); err == nil; {
+		var raw json.RawMessage
+		var r reply
+		err = errors.Join(messages.Decode(&raw), json.Unmarshal(raw, &r))
+		switch texts := slices.Concat(r.Result.Content, r.Result.Contents); {
+		case r.Method != "":
+			c.transport.send(raw) // progress, under the client's own token
+		case r.Error != nil:
+			return nil, false, errors.New(r.Error.Message)
+		case len(texts) > 0:
+			return []byte(texts[0].Text), r.Result.IsError, nil
+		}
+	}
+	return nil, false, err
+}

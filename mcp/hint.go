@@ -1,0 +1,68 @@
+package mcp
+
+import (
+	"reflect"
+	"strings"
+
+	"kranz/units/fault"
+)
+
+// hintArguments are the arguments that a hint may suggest.
+type hintArguments struct {
+	Selectors []string `json:"selectors,omitempty"`
+	Action    string   `json:"action,omitempty"`
+	Ports     []int    `json:"ports,omitempty"`
+	Run       int      `json:"run,omitempty"`
+	Directory string   `json:"directory,omitempty"`
+	Confirm   bool     `json:"confirm,omitempty"`
+	Runtime   string   `json:"runtime,omitempty"`
+}
+
+// toolCall writes a call as hints show it: logs {"selectors":["api"]}.
+func toolCall(tool string, a hintArguments) string {
+	text, _ := encode(a) // strings and numbers always encode
+	return tool + " " + string(text)
+}
+
+// word gives a hint or a warning with its steps as tool calls.
+func (c *call) word(text fault.Text) string { return text.Render(c.wordStep) }
+
+// wordStep leaves a step that no tool on offer can take as a command, for a shell.
+func (c *call) wordStep(step fault.Step) string {
+	name, arguments := toolFor(step)
+	t := c.offered(name)
+	if t == nil {
+		return step.String()
+	}
+	text, _ := encode(arguments) // as in toolCall
+	if decodeArguments(name, text, reflect.New(t.arguments).Interface()) != nil {
+		return name // the call could not be made just as it stands
+	}
+	if step.Command != fault.Runtimes {
+		arguments.Runtime = c.runtime
+	}
+	return toolCall(name, arguments)
+}
+
+// toolFor returns the call that takes a step.
+func toolFor(step fault.Step) (tool string, a hintArguments) {
+	switch step.Command {
+	case fault.Ports:
+		if step.Port != 0 {
+			return "port_inspect", hintArguments{Ports: []int{step.Port}}
+		}
+	case fault.ActionInfo:
+		return "action_info", hintArguments{Action: strings.Join(step.Targets, "")}
+	case fault.ActionCancel:
+		return "action_cancel", hintArguments{Action: strings.Join(step.Targets, "")}
+	case fault.Actions:
+		return "action_list", a
+	case fault.Services:
+		return "graph", a // it has every name, at a tenth of the size of status
+	case fault.ServiceUpdate:
+		return "service_update", a
+	case fault.Runtimes:
+		return "runtimes", a
+	}
+	return string(step.Command), hintArguments{Selectors: step.Targets, Run: step.Run}
+}

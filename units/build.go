@@ -1,0 +1,86 @@
+package units
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"kranz/dbusclient"
+	"kranz/translate"
+	"kranz/units/fault"
+	"kranz/units/live"
+)
+
+// OtherBuild is the error of any call that meets a runtime which another binary
+// has created. A runtime's files and its units agree only with that binary, so
+// a view hands the call to the runtime's own copy of it.
+type OtherBuild struct {
+	ID, Runtime, Version string
+	// Program is the path of that copy.
+	Program string
+}
+
+func (e *OtherBuild) Error() string {
+	return fmt.Sprintf("runtime %s was started by another build of kranz (%s)", e.Runtime, e.Version)
+}
+
+// Advice says how to move the runtime to this build.
+func (e *OtherBuild) Advice() string { return "`kranz down` and `kranz up -d` move it to this one" }
+
+// Notice is what to tell the user whose call is handed over.
+func (e *OtherBuild) Notice() string { return fmt.Sprintf("%v, which answers; %s", e, e.Advice()) }
+
+// CheckBuild returns an *OtherBuild if the next call would, and otherwise nil.
+func (p *Project) CheckBuild(ctx context.Context) error {
+	if rt := rootedAt(listedRuntimes(), p.directory); rt == nil || !rt.OtherBuild() {
+		return nil
+	}
+	_, err := p.optionalRuntime(ctx)
+	return err
+}
+
+// checkEnded fails with an *OtherBuild unless another build's directory has outlived its units.
+func (c *Client) checkEnded(ctx context.Context, m dbusclient.Manager, rt *live.Runtime) error {
+	slice := translate.Slice(rt.Name)
+	units, err := c.systemd.List(ctx, m, translate.Literal(slice))
+	if err != nil || !units.Busy(slice) {
+		return err
+	}
+	return &OtherBuild{ID: rt.ID, Runtime: rt.Name, Version: rt.Version, Program: rt.Program()}
+}
+
+// Annotate adds the notice to one of the copy's JSON answers, from the command line
+// or over MCP. If the copy has refused what this build accepts, the hint gains the
+// advice. Anything else comes back as it is.
+func (e *OtherBuild) Annotate(answer []byte) []byte {
+	var envelope struct {
+		SchemaVersion int             `json:"schema_version"`
+		Session       json.RawMessage `json:"session,omitempty"`
+		Generation    int             `json:"generation,omitempty"`
+		Data          json.RawMessage `json:"data,omitempty"`
+		Error         *struct {
+			Code    string          `json:"code"`
+			Message string          `json:"message"`
+			Hint    string          `json:"hint,omitempty"`
+			Details json.RawMessage `json:"details,omitempty"`
+		} `json:"error,omitempty"`
+		Warnings []string `json:"warnings"`
+	}
+	if json.Unmarshal(answer, &envelope) != nil || envelope.SchemaVersion == 0 {
+		return answer
+	}
+	envelope.Warnings = append(envelope.Warnings, e.Notice())
+	if failure := envelope.Error; failure != nil {
+		switch failure.Code {
+		case fault.UnknownCommand.Name, fault.UnknownSubcommand.Name, fault.UnknownOption.Name, fault.InvalidArguments.Name, fault.InvalidCondition.Name:
+			failure.Hint = strings.TrimSpace(fmt.Sprintf("%s If that build lacks it, %s.", failure.Hint, e.Advice()))
+		}
+	}
+	var annotated bytes.Buffer
+	encoder := json.NewEncoder(&annotated)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(envelope) // what was decoded can be encoded
+	return annotated.Bytes()
+}

@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"kranz/translate"
+	"kranz/units/history"
+	"kranz/units/live"
+	"kranz/units/plan"
+	"kranz/units/record"
+)
+
+// Down stops the services of a snapshot, dependents first, and returns once the runtime is gone.
+func (e *Engine) Down(ctx context.Context, snap *Snapshot, progress func(*Snapshot, []*plan.Service)) error {
+	operation, err := e.startOperation(ctx, &live.Operation{Down: true, Force: e.Locker.Takeover})
+	if err == nil {
+		err = e.awaitOperation(ctx, operation, plan.Names(plan.Filter(snap.Services, (*plan.Service).Active)), progress)
+	}
+	if e.Gone() {
+		return nil // whoever's down it was
+	}
+	return err
+}
+
+// End takes the runtime down, as one of its services' availability rules demands. It does not wait.
+func (e *Engine) End(ctx context.Context, exit record.Exit) error {
+	_, err := e.startOperation(ctx, &live.Operation{Down: true, Exit: &exit})
+	return err
+}
+
+// takeDown is the work of a down's unit.
+func (e *Engine) takeDown(ctx context.Context, op *live.Operation) error {
+	if err := e.beginDown(ctx, op.Exit); err != nil {
+		return err
+	}
+	snap, err := e.Observe(ctx)
+	if err == nil {
+		err = e.stopEverything(ctx, snap)
+	}
+	if err != nil && !errors.Is(err, live.ErrGone) {
+		return errors.Join(err, e.Reopen())
+	}
+	conn, err := e.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	err = e.CloseRecords(ctx)
+	if len(e.Streams()) > 0 && snap != nil {
+		// Once the slice is stopping, a monitor that is killed stays dead, and the FIFOs go with it.
+		_, _ = conn.Start(ctx, translate.MonitorUnit(e.Name)) // without it, the loss is announced
+		e.AwaitOutput(ctx, slices.Collect(maps.Values(e.Records()))...)
+	}
+	err = errors.Join(err, stopSlice(ctx, conn, e.Name))
+	if err != nil {
+		return err
+	}
+	return e.Remove(ctx)
+}
+
+// beginDown marks the runtime as on its way down, and leaves in the lasting state what must outlast it.
+func (e *Engine) beginDown(ctx context.Context, exit *record.Exit) error {
+	unlock, err := e.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	first := exit != nil && !e.Closing()
+	profile, err := e.Checkout().Profile()
+	if err == nil && (first || profile.Directory == "") {
+		_ = e.Checkout().UpdateProfile(func(profile *history.Profile) { // the runtime ends regardless
+			if first {
+				profile.Exit = exit
+			}
+			// The profile may have been damaged, and nothing else will say which journal has the output.
+			e.Describe(profile)
+		})
+	}
+	return e.MarkClosing()
+}
+
+func (e *Engine) stopEverything(ctx context.Context, snap *Snapshot) error {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	for _, r := range snap.Records {
+		if r.Target.Kind == record.ActionKind && r.Active() {
+			// Stopping the slice ends an action that this does not.
+			wg.Go(func() { _ = e.Cancel(ctx, r) })
+		}
+	}
+	return errors.Join(
+		e.disarm(ctx, snap.Services),
+		e.stopAll(ctx, snap, nil, plan.Filter(snap.Services, func(s *plan.Service) bool { return s.Active() && s.EndsWithRuntime() })),
+	)
+}
+
+// CloseRecords ends the runs that are still open, while the monitor is there to relay their last lines.
+func (e *Engine) CloseRecords(ctx context.Context) error {
+	var errs []error
+	for key, r := range e.Records() {
+		if r.Active() {
+			_, err := e.Fire(ctx, key, record.RuntimeEnded{})
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}

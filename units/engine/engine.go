@@ -1,0 +1,94 @@
+// Package engine drives systemd for one runtime: it observes, submits starts,
+// carries out stops, waits and takes the runtime down. It works from the
+// configuration that the runtime has stored and never reads a project's files,
+// so clients and the runtime's own processes use it alike.
+package engine
+
+import (
+	"context"
+	"log"
+	"sync"
+
+	"kranz/dbusclient"
+	"kranz/translate"
+	"kranz/units/fault"
+	"kranz/units/live"
+	"kranz/units/record"
+)
+
+// Engine is a handle on one runtime. It is safe for concurrent use.
+type Engine struct {
+	*live.Runtime
+	systemd *Systemd
+	caller  Caller
+
+	mu sync.Mutex
+	// config is the runtime's as of configStamp.
+	config      *live.Config
+	configStamp string
+}
+
+// Caller is on whose behalf an Engine acts.
+type Caller struct {
+	Surface record.Surface
+	Label   string
+	Warn    func(fault.Text)
+}
+
+// New returns a client's handle on a runtime.
+func New(rt *live.Runtime, systemd *Systemd, caller Caller) *Engine {
+	return &Engine{Runtime: rt, systemd: systemd, caller: caller}
+}
+
+// Unattended returns the handle of one of the runtime's own processes. Disconnect releases its connection.
+func Unattended(rt *live.Runtime) *Engine {
+	return New(rt, &Systemd{}, Caller{Surface: record.Unattended, Warn: func(t fault.Text) { log.Print(t) }})
+}
+
+// Disconnect closes the connection to systemd. The Engine stays usable.
+func (e *Engine) Disconnect() { e.systemd.Close() }
+
+// Conn returns the connection to the runtime's manager.
+func (e *Engine) Conn(ctx context.Context) (*dbusclient.Conn, error) {
+	return e.systemd.Conn(ctx, e.Manager)
+}
+
+// Units lists the runtime's units. It fails with live.ErrGone unless systemd has the runtime's slice.
+func (e *Engine) Units(ctx context.Context) (Units, error) {
+	units, err := e.systemd.List(ctx, e.Manager, translate.Patterns(e.Name)...)
+	if err == nil && (!units.Busy(translate.Slice(e.Name)) || e.Gone()) {
+		return nil, live.ErrGone
+	}
+	return units, err
+}
+
+// Unit returns the state of one unit, which is empty if systemd does not have it.
+func (e *Engine) Unit(ctx context.Context, name string) (dbusclient.UnitStatus, error) {
+	units, err := e.systemd.List(ctx, e.Manager, translate.Literal(name))
+	return units[name], err
+}
+
+// Config returns the runtime's configuration, which callers must not change.
+func (e *Engine) Config() (*live.Config, error) {
+	stamp := e.ConfigStamp()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if stamp != e.configStamp {
+		cfg, err := e.Runtime.Config()
+		if err != nil {
+			return nil, err
+		}
+		e.config = cfg
+		e.configStamp = stamp
+	}
+	return e.config, nil
+}
+
+func (e *Engine) initiator(reason record.Reason, trigger string) record.Initiator {
+	return record.Initiator{Surface: e.caller.Surface, ClientLabel: e.caller.Label, StartReason: reason, Trigger: trigger}
+}
+
+func (e *Engine) warnf(format string, args ...any) { e.caller.Warn(fault.Textf(format, args...)) }
+
+// ForceHint is the hint for a runtime that is past mending.
+const ForceHint = "`kranz down --force` clears the runtime."

@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"kranz/translate"
+	"kranz/units/live"
+	"kranz/units/ports"
+	"kranz/units/record"
+)
+
+// Holder is a listener, with the runtime and the service or action that it belongs to, if any.
+type Holder struct {
+	*ports.Listener
+	Runtime, Service string
+}
+
+// Attribute finds whose a listener is, by its cgroup. It masks the command line of one that is ours.
+func Attribute(l *ports.Listener, runtimes []*live.Runtime) Holder {
+	for _, rt := range runtimes {
+		if rt.Owns(l.Cgroup) {
+			l.Command = maskFor(rt, l.Command)
+			return Holder{l, rt.Name, subjectIn(rt.Name, l.Cgroup)}
+		}
+		if service := armedAt(rt, l.Port); service != "" {
+			return Holder{l, rt.Name, service}
+		}
+	}
+	return Holder{Listener: l}
+}
+
+// maskFor leaves nothing of a text if the runtime's secrets are not known.
+func maskFor(rt *live.Runtime, text string) string {
+	if rt.OtherBuild() {
+		return ""
+	}
+	cfg, err := rt.Config()
+	if err != nil {
+		return ""
+	}
+	return cfg.Project.Mask(text)
+}
+
+// subjectIn returns the service or action of the unit that a cgroup is in.
+func subjectIn(runtime, cgroup string) string {
+	for name := range strings.SplitSeq(cgroup, "/") {
+		if _, subject, ok := translate.ParseUnit(runtime, name); ok {
+			return subject
+		}
+	}
+	return ""
+}
+
+// armedAt returns the service for which systemd holds a port. That socket is in no cgroup of the runtime.
+func armedAt(rt *live.Runtime, port int) string {
+	if rt.OtherBuild() {
+		return ""
+	}
+	cfg, err := rt.Config()
+	if err != nil {
+		return ""
+	}
+	for _, s := range cfg.Project.Services {
+		if s.OnDemand != nil && s.OnDemand.Port == port && rt.Record(translate.ServiceKey(s.Name)).Armed {
+			return s.Name
+		}
+	}
+	return ""
+}
+
+// String names the holder.
+func (h Holder) String() string {
+	switch {
+	case h.Service != "":
+		return fmt.Sprintf("%s in runtime %s", h.Service, h.Runtime)
+	case h.PID == 0:
+		return "another user's process"
+	}
+	text := fmt.Sprintf("%s (pid %d)", h.Process, h.PID)
+	if unit := path.Base(h.Cgroup); strings.HasPrefix(unit, "kranz-") {
+		text += " in " + unit // which names the runtime and the service
+	}
+	return text
+}
+
+// Conflict is the cause of a start that the holder is in the way of.
+func (h Holder) Conflict() record.Cause {
+	return record.Cause{
+		Type: record.PortConflict, Port: h.Port, PID: h.PID, Process: h.Process,
+		Message: fmt.Sprintf("cannot have port %d: %s holds it", h.Port, h),
+	}
+}

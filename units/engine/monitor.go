@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"kranz/dbusclient"
+	"kranz/translate"
+	"kranz/translate/config"
+	"kranz/units/fault"
+	"kranz/units/proc"
+)
+
+// Launch starts a new runtime's monitor and timers.
+func (e *Engine) Launch(ctx context.Context, project *config.Project) error {
+	conn, err := e.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	if err := e.createMonitor(ctx, conn); err != nil {
+		return fault.New(fault.RuntimeStartFailed, "the monitor of %s did not start: %w", e.Name, err).
+			WithHint("`journalctl --user -u %s` may say why.", translate.MonitorUnit(e.Name))
+	}
+	return e.SyncTriggers(ctx, &config.Project{}, project)
+}
+
+// ensureMonitor brings back a monitor that was stopped by hand.
+func (e *Engine) ensureMonitor(ctx context.Context, conn *dbusclient.Conn) error {
+	_, err := conn.Start(ctx, translate.MonitorUnit(e.Name))
+	if errors.Is(err, dbusclient.ErrNoSuchUnit) {
+		return e.createMonitor(ctx, conn)
+	}
+	return err
+}
+
+// createMonitor starts the monitor, with those shared units that are not there yet.
+func (e *Engine) createMonitor(ctx context.Context, conn *dbusclient.Conn) error {
+	shared, err := e.sharedUnits()
+	if err != nil {
+		return err
+	}
+	monitor := translate.Monitor(e.Site(), shared...)
+	// The shared units may be just leaving with the last runtime. One that has
+	// stopped stays loaded while a process that outlived its runtime is in it, and
+	// can then be started again but not defined again.
+	refused := false
+	return retry(func() error {
+		units, err := e.systemd.List(ctx, e.Manager, shared[0].Name, shared[len(shared)-1].Name)
+		if err != nil {
+			return err
+		}
+		absent := slices.DeleteFunc(slices.Clone(shared), func(u translate.Unit) bool {
+			return units.Busy(u.Name) || refused && units[u.Name].LoadState == "loaded"
+		})
+		err = awaitJob(ctx)(conn.Create(ctx, monitor, absent...))
+		refused = errors.Is(err, dbusclient.ErrUnitExists)
+		if _, ended := errors.AsType[jobResult](err); ended {
+			// It was killed or restarted, and the next one is on its way.
+			return awaitJob(ctx)(conn.Start(ctx, monitor.Name))
+		}
+		return err
+	})
+}
+
+// sharedUnits returns the units that the runtime has in common with the user's others.
+func (e *Engine) sharedUnits() ([]translate.Unit, error) {
+	shared := []translate.Unit{translate.Root()}
+	if e.Manager.Embedded || e.Journal.Dir == "" {
+		return shared, nil
+	}
+	program, err := SystemdProgram("systemd-journald")
+	socketDir := filepath.Dir(e.Journal.Socket)
+	return append(shared, translate.Journald(program, socketDir, e.Journal.Dir)),
+		errors.Join(err, os.MkdirAll(socketDir, 0o700), os.MkdirAll(e.Journal.Dir, 0o700))
+}
+
+// SystemdProgram finds one of the programs that systemd keeps off the PATH.
+func SystemdProgram(name string) (string, error) {
+	for _, dir := range []string{"/usr/lib/systemd", "/lib/systemd", "/run/current-system/systemd/lib/systemd"} {
+		path := filepath.Join(dir, name)
+		if _, err := os.Stat(path); err == nil {
+			return path, nil
+		}
+	}
+	return "", fault.New(fault.RuntimeUnavailable, "%s is not installed", name).WithHint("It comes with systemd, in /usr/lib/systemd.")
+}
+
+// MonitorProblem is what keeps a runtime's monitor from its work.
+type MonitorProblem struct {
+	Unit string
+	// Summary reads after "the monitor".
+	Summary string
+	Hint    fault.Text
+}
+
+// CheckMonitor returns nil if the monitor is at work, or the runtime is only just coming or going.
+func (e *Engine) CheckMonitor(ctx context.Context, units Units) *MonitorProblem {
+	unit := translate.MonitorUnit(e.Name)
+	const consequence = ", so output and probes are on hold"
+	pid := e.MonitorPID()
+	switch {
+	case pid == 0 || e.Closing() || units.Ending(translate.Slice(e.Name)):
+		return nil
+	case !units.Busy(unit):
+		return &MonitorProblem{unit, "is stopped" + consequence, fault.Textf("The next %v brings it back, as does `kranz up -d`.", fault.Try(fault.Start))}
+	case units[unit].ActiveState != "active":
+		return &MonitorProblem{unit, "is being restarted" + consequence, fault.Textf("If that lasts, `journalctl --user -u %s` says why.", unit)}
+	case proc.Suspended(pid) || e.monitorIsSilent(ctx, unit):
+		return &MonitorProblem{unit, "does not answer" + consequence, fault.Textf("systemd replaces it within %s.", translate.MonitorWatchdog)}
+	}
+	return nil
+}
+
+// monitorIsSilent reports whether the monitor has missed several of its signs of life.
+func (e *Engine) monitorIsSilent(ctx context.Context, unit string) bool {
+	conn, err := e.Conn(ctx)
+	if err != nil {
+		return false
+	}
+	var last uint64
+	err = conn.Property(ctx, unit, "Service", "WatchdogTimestampMonotonic", &last)
+	return err == nil && last != 0 && sinceMonotonic(last) > translate.MonitorWatchdog*3/4
+}

@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"kranz/translate/config"
+	"kranz/units/live"
+	"kranz/units/plan"
+	"kranz/units/record"
+)
+
+// Snapshot is a plan.Snapshot beside what it was made from.
+type Snapshot struct {
+	*plan.Snapshot
+	// Runtime is nil for a project that has none.
+	Runtime *live.Runtime
+	Config  *live.Config
+	Units   Units
+}
+
+// NewSnapshot pairs a configuration with records, and asks systemd nothing. With no runtime there are no records.
+func NewSnapshot(rt *live.Runtime, cfg *live.Config, records map[string]*record.Record) *Snapshot {
+	in := plan.Input{Generation: cfg.Generation, Project: cfg.Project, Fingerprints: cfg.Fingerprints, Records: records}
+	if rt != nil {
+		in.RuntimeID = rt.ID
+		in.Lookup = lookup{rt}
+	}
+	return &Snapshot{Snapshot: plan.NewSnapshot(in), Runtime: rt, Config: cfg}
+}
+
+// With returns the snapshot under another configuration.
+func (snap *Snapshot) With(cfg *live.Config) *Snapshot {
+	next := NewSnapshot(snap.Runtime, cfg, snap.Records)
+	next.Units = snap.Units
+	return next
+}
+
+type lookup struct{ *live.Runtime }
+
+func (l lookup) Launched(key string) *config.Service {
+	spec, err := l.Spec(key)
+	if err != nil {
+		return nil
+	}
+	return spec.Service
+}
+
+// Observe takes a snapshot, first bringing into line any record that systemd
+// contradicts. It fails with live.ErrGone once the runtime has ended.
+func (e *Engine) Observe(ctx context.Context) (*Snapshot, error) { return e.observe(ctx, e.Reconcile) }
+
+// observeLocked is Observe for a caller that holds the runtime's lock.
+func (e *Engine) observeLocked(ctx context.Context) (*Snapshot, error) {
+	return e.observe(ctx, e.reconcileLocked)
+}
+
+func (e *Engine) observe(ctx context.Context, reconcile func(context.Context, string) (*record.Record, error)) (*Snapshot, error) {
+	units, err := e.Units(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := e.Config()
+	if err != nil {
+		return nil, err
+	}
+	records := e.Records()
+	for key, r := range records {
+		if !NeedsReconcile(r, units) {
+			continue
+		}
+		records[key], err = reconcile(ctx, key)
+		if err != nil {
+			return nil, err
+		}
+	}
+	err = e.adoptUnits(ctx, cfg, records, units)
+	if err != nil && e.Gone() {
+		return nil, live.ErrGone
+	}
+	if err != nil {
+		return nil, err
+	}
+	snap := NewSnapshot(e.Runtime, cfg, records)
+	snap.Units = units
+	return snap, nil
+}
+
+// Watch passes see a snapshot now and after each change, until it is done. If
+// see returns a positive duration, it is called again after that at the latest.
+func (e *Engine) Watch(ctx context.Context, see func(*Snapshot) (done bool, again time.Duration)) error {
+	var rested time.Time
+	return e.Wakeup().Await(ctx, func() (bool, time.Duration, error) {
+		// In a storm of changes, leave most of the CPU to the services.
+		if err := live.Pause(ctx, time.Until(rested)); err != nil {
+			return false, 0, err
+		}
+		began := time.Now()
+		snap, err := e.Observe(ctx)
+		if err != nil {
+			return false, 0, err
+		}
+		done, again := see(snap)
+		rested = time.Now().Add(min(6*time.Since(began), 150*time.Millisecond))
+		return done, sooner(again, snap.pollInterval()), nil
+	})
+}
+
+// pollInterval says when to look again though nothing has woken the watcher. Only
+// systemd knows of a stop during a backoff, or of a unit that ends without its hook.
+func (snap *Snapshot) pollInterval() time.Duration {
+	for _, r := range snap.Records {
+		if r.Coming() || r.Phase() == record.PhaseStopping || snap.betweenRuns(r) {
+			return 200 * time.Millisecond
+		}
+	}
+	if snap.Runtime.Closing() {
+		return 50 * time.Millisecond
+	}
+	return 0
+}
+
+// betweenRuns reports whether a service's run has ended and its unit has not, as in `systemctl restart`.
+func (snap *Snapshot) betweenRuns(r *record.Record) bool {
+	return r.Target.Kind == record.ServiceKind && !r.Active() && snap.Units.Busy(r.Unit)
+}
+
+// sooner returns the shorter of two pauses, where 0 stands for none.
+func sooner(a, b time.Duration) time.Duration {
+	if a <= 0 || 0 < b && b < a {
+		return b
+	}
+	return a
+}

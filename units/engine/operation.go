@@ -1,0 +1,205 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"syscall"
+	"time"
+
+	"kranz/dbusclient"
+	"kranz/translate"
+	"kranz/units/fault"
+	"kranz/units/live"
+	"kranz/units/plan"
+	"kranz/units/record"
+)
+
+// startedOperation is a stop, restart or down that its own unit is carrying out.
+type startedOperation struct {
+	id, unit string
+	down     bool
+	job      *dbusclient.Job
+}
+
+func (e *Engine) startOperation(ctx context.Context, op *live.Operation) (*startedOperation, error) {
+	conn, err := e.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	id := live.NewID()[:8]
+	if err := e.SaveOperation(id, op); err != nil {
+		return nil, err
+	}
+	unit := translate.Operation(e.Site(), id)
+	job, err := conn.Create(ctx, unit)
+	return &startedOperation{id: id, unit: unit.Name, down: op.Down, job: job}, err
+}
+
+// awaitOperation waits for an operation's unit, and meanwhile shows progress the named services.
+func (e *Engine) awaitOperation(ctx context.Context, o *startedOperation, names []string, progress func(*Snapshot, []*plan.Service)) error {
+	ctx, stop := e.WatchLocks(ctx, o.down)
+	defer stop()
+	if progress != nil {
+		defer e.showProgress(ctx, names, progress)()
+	}
+	_, _ = o.job.Wait(ctx) // the job of a unit that is killed and revived fails; the file has the truth
+	for ended := false; ; {
+		op, err := e.Operation(o.id)
+		switch {
+		case op == nil || err != nil:
+			return err
+		case op.Failure != "":
+			e.RemoveOperation(o.id)
+			return fault.New(fault.OperationFailed, "%s", op.Failure).WithHint("%v has the output. %s", fault.Try(fault.Logs), ForceHint)
+		case ended:
+			return fault.New(fault.RuntimeUnavailable, "%s ended before it was done", o.unit).WithHint(ForceHint)
+		}
+		if err := live.Pause(ctx, 20*time.Millisecond); err != nil {
+			return err
+		}
+		units, err := e.systemd.List(ctx, e.Manager, o.unit)
+		if err != nil {
+			return err
+		}
+		ended = !units.Busy(o.unit)
+	}
+}
+
+// showProgress reports on services until stop is called. A quick operation is never reported on.
+func (e *Engine) showProgress(ctx context.Context, names []string, progress func(*Snapshot, []*plan.Service)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		const interval = 250 * time.Millisecond
+		for rest := interval; live.Pause(ctx, rest) == nil; {
+			began := time.Now()
+			if snap, err := e.Observe(ctx); err == nil {
+				progress(snap, snap.Named(names))
+			}
+			rest = max(interval, 10*time.Since(began)) // a large stop needs the CPU more
+		}
+	}()
+	return func() {
+		cancel()
+		<-done
+	}
+}
+
+// Operate carries out an operation. It is what the operation's unit runs, and picks up where a killed one left off.
+func (e *Engine) Operate(ctx context.Context, id string) error {
+	op, err := e.Operation(id)
+	if op == nil || err != nil {
+		return err
+	}
+	e.Locker.Takeover = op.Force
+	if op.Down {
+		err = e.takeDown(ctx, op)
+	} else {
+		err = e.stopThenStart(ctx, id, op)
+	}
+	if err == nil || errors.Is(err, live.ErrGone) {
+		e.RemoveOperation(id)
+		return nil
+	}
+	op.Failure = err.Error()
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(e.SaveOperation(id, op), syscall.ENOSPC) {
+		return e.AbandonOperation(id)
+	}
+	return err
+}
+
+func (e *Engine) stopThenStart(ctx context.Context, id string, op *live.Operation) error {
+	unit := translate.Operation(e.Site(), id).Name
+	if !op.Stopped {
+		err := e.stopFor(ctx, op, unit)
+		if err != nil || len(op.Start) == 0 {
+			return err
+		}
+		op.Stopped = true
+		if err := e.SaveOperation(id, op); err != nil {
+			return err
+		}
+	}
+	return e.startAgain(ctx, op, unit)
+}
+
+// stopFor is a stop, or the first half of a restart.
+func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) error {
+	snap, err := e.Observe(ctx)
+	if err != nil {
+		return err
+	}
+	stopping := snap.Named(op.Stop)
+	var spare func(*record.Record) bool
+	switch {
+	case len(op.Start) > 0:
+		spare = startedSince(time.Now())
+	case !op.KeepArmed:
+		err = e.disarm(ctx, stopping)
+	}
+	if err == nil {
+		err = e.hold(ctx, stopping, op.Start, unit)
+	}
+	if err != nil {
+		return err
+	}
+	return e.stopAll(ctx, snap, spare, stopping)
+}
+
+// startedSince tells a service that a later restart has already started anew. The
+// earlier restart no longer holds it, so if that stopped it, it would stay stopped.
+func startedSince(began time.Time) func(*record.Record) bool {
+	return func(r *record.Record) bool {
+		return r.HeldBy == "" && (r.Pending() && r.Request.At.After(began) || r.Run != nil && r.Run.StartedAt.After(began))
+	}
+}
+
+// hold marks the services that a restart will start again, so that nobody takes
+// them for stopped in between. A plain stop lifts the marks of an earlier restart.
+func (e *Engine) hold(ctx context.Context, services []*plan.Service, again []string, unit string) error {
+	unlock, err := e.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	for _, s := range services {
+		event := record.RestartBegan{Target: s.Record.Target}
+		if slices.Contains(again, s.Name()) {
+			event.Operation = unit
+		} else if e.Record(s.Key()).HeldBy == "" {
+			continue
+		}
+		if _, err := e.Fire(ctx, s.Key(), event); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startAgain is the second half of a restart.
+func (e *Engine) startAgain(ctx context.Context, op *live.Operation, unit string) error {
+	unlock, err := e.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	snap, err := e.observeLocked(ctx)
+	if err != nil || e.Closing() {
+		return err
+	}
+	services := plan.Filter(snap.Named(op.Start), func(s *plan.Service) bool {
+		stopped := slices.Contains(op.Stop, s.Name())
+		switch r := s.Record; {
+		case r.HeldBy == unit:
+			return s.CanStart()
+		case stopped && snap.Records[s.Key()] != nil && !r.Restored:
+			return false // a later stop or restart has taken the service over
+		default:
+			return snap.Startable(s, stopped) && !r.Live()
+		}
+	})
+	request := record.Request{Initiator: op.Initiator, SkipGates: op.SkipGates, Operation: unit}
+	return errors.Join(e.submit(ctx, snap, services, request), e.arm(ctx, snap, services))
+}

@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"kranz/dbusclient"
+	"kranz/translate"
+	"kranz/units/fault"
+	"kranz/units/live"
+	"kranz/units/relay"
+	"kranz/units/stream"
+)
+
+// This file removes what is left of a runtime once its services have stopped, or cannot be stopped in good order.
+
+// Remove removes the runtime's directory, once its units have stopped.
+func (e *Engine) Remove(ctx context.Context) error {
+	unlock, err := e.Home().Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if e.Gone() {
+		return nil
+	}
+	relayRest(ctx, e.Runtime)
+	e.drainLeftovers(ctx)
+	return errors.Join(e.systemd.resetFailed(ctx, e.Manager, e.Name), e.Home().Remove(e.Name))
+}
+
+// abandon is for a client whose runtime was removed while it held the lock, as by a
+// forced down while it was suspended. It may have created units since. It returns live.ErrGone.
+func (e *Engine) abandon(ctx context.Context) error {
+	unlock, err := e.Home().Lock(ctx)
+	if err != nil {
+		return live.ErrGone
+	}
+	defer unlock()
+	if _, err := os.Stat(e.Dir); err != nil {
+		_ = e.systemd.ClearUnits(ctx, e.Manager, e.Name) // the next command says so if any are left
+	}
+	return live.ErrGone
+}
+
+// relayRest does the last work of a monitor that was killed as its runtime
+// ended, when systemd no longer revives it: it sends the output that is left,
+// and announces what went down with the FIFOs. The monitor must be gone.
+func relayRest(ctx context.Context, rt *live.Runtime) {
+	if rt.OtherBuild() || len(rt.Streams()) == 0 {
+		return
+	}
+	// The runtime ends whether or not any of this works.
+	last, err := relay.New(relay.Options{Journal: rt.Journal, BudgetFile: rt.Home().BudgetFile()})
+	if err != nil {
+		return
+	}
+	for _, name := range rt.Streams() {
+		_ = last.Sync(rt.Path("streams", name))
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	_ = last.Close(ctx)
+}
+
+// drainLeftovers gives a reader to each FIFO that a surviving process still
+// writes to, such as a daemon that a detached service left running.
+func (e *Engine) drainLeftovers(ctx context.Context) {
+	for _, name := range e.Streams() {
+		for _, source := range stream.Sources() {
+			fifo := filepath.Join(e.Path("streams", name), source)
+			if !hasWriter(fifo) {
+				continue
+			}
+			if conn, err := e.Conn(ctx); err == nil {
+				wait, cancel := context.WithTimeout(ctx, 2*time.Second)
+				_ = awaitJob(wait)(conn.Create(ctx, translate.Drain(live.NewID()[:8], fifo))) // the runtime ends regardless
+				cancel()
+			}
+		}
+	}
+}
+
+// hasWriter tells by reading: with no writer, an empty FIFO gives end of file.
+func hasWriter(fifo string) bool {
+	fd, err := syscall.Open(fifo, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer syscall.Close(fd) //nolint:errcheck // nothing was written
+	n, err := syscall.Read(fd, make([]byte, 1))
+	return n > 0 || errors.Is(err, syscall.EAGAIN)
+}
+
+// stopSlice returns once a runtime's slice has stopped. Starting any unit in it
+// cancels the stop, as `systemctl restart` may at the wrong moment.
+func stopSlice(ctx context.Context, conn *dbusclient.Conn, runtime string) error {
+	for {
+		err := awaitJob(ctx)(conn.Stop(ctx, translate.Slice(runtime)))
+		if !errors.Is(err, jobResult(dbusclient.JobCanceled)) {
+			return unlessStopped(err)
+		}
+	}
+}
+
+// ClearUnits stops a runtime's slice, and with it all that is left in it, and has systemd forget what failed.
+func (s *Systemd) ClearUnits(ctx context.Context, m dbusclient.Manager, runtime string) error {
+	conn, err := s.Conn(ctx, m)
+	if err != nil {
+		return err
+	}
+	if err := stopSlice(ctx, conn, runtime); err != nil {
+		return err
+	}
+	return s.resetFailed(ctx, m, runtime)
+}
+
+func (s *Systemd) resetFailed(ctx context.Context, m dbusclient.Manager, runtime string) error {
+	conn, err := s.Conn(ctx, m)
+	if err != nil {
+		return err
+	}
+	units, err := s.List(ctx, m, translate.Patterns(runtime)...)
+	for name, u := range units {
+		if u.ActiveState == "failed" {
+			err = errors.Join(err, conn.ResetFailed(ctx, name))
+		}
+	}
+	return err
+}
+
+// ForceAfter is how long a forced down gives each gentler way.
+const ForceAfter = 15 * time.Second
+
+// Clear removes a runtime without the help of its files or its binary.
+func (s *Systemd) Clear(ctx context.Context, m dbusclient.Manager, home live.Home, runtime string) error {
+	conn, err := s.Conn(ctx, m)
+	if err != nil {
+		return err
+	}
+	gentle, cancel := context.WithTimeout(ctx, ForceAfter)
+	defer cancel()
+	if s.ClearUnits(gentle, m, runtime) != nil {
+		err = errors.Join(conn.Kill(ctx, translate.Slice(runtime), syscall.SIGKILL), s.ClearUnits(ctx, m, runtime))
+	}
+	if err != nil {
+		return fault.New(fault.RuntimeShutdownTimeout, "runtime %s would not stop: %w", runtime, err).
+			WithHint("`systemctl --user status '%s'` shows what is left.", translate.Slice(runtime))
+	}
+	unlock, err := home.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return s.Sweep(ctx, m, home)
+}
+
+// Sweep removes the directories that have outlived their units. The home's lock must be held.
+func (s *Systemd) Sweep(ctx context.Context, m dbusclient.Manager, home live.Home) error {
+	names := home.Names()
+	if len(names) == 0 {
+		return nil
+	}
+	units, err := s.List(ctx, m, "kranz-*.slice")
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if units.Busy(translate.Slice(name)) {
+			continue
+		}
+		if rt, err := home.Open(name); err == nil {
+			relayRest(ctx, rt)
+		}
+		if err := errors.Join(s.ClearUnits(ctx, m, name), home.Remove(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"kranz/dbusclient"
+	"kranz/translate"
+	"kranz/translate/config"
+	"kranz/units/fault"
+	"kranz/units/live"
+	"kranz/units/plan"
+	"kranz/units/record"
+)
+
+// submit writes a request into each service's record and hands all of their
+// units to systemd in one call. The runtime's lock must be held.
+func (e *Engine) submit(ctx context.Context, snap *Snapshot, services []*plan.Service, request record.Request) error {
+	if len(services) == 0 {
+		return nil
+	}
+	conn, err := e.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	e.warnUnenforcedLimits(ctx, conn, services)
+
+	var units []translate.Unit
+	for _, launch := range snap.Launches(services) {
+		var unit translate.Unit
+		unit, err = e.request(ctx, conn, snap, launch, request)
+		if err != nil {
+			break
+		}
+		units = append(units, unit)
+	}
+	if err == nil {
+		err = e.createUnits(ctx, conn, units)
+	}
+	if err == nil {
+		return nil
+	}
+	for _, s := range services[:len(units)] {
+		e.refuse(ctx, translate.ServiceKey(s.Name()), err)
+	}
+	return fmt.Errorf("cannot start %s: %w", fault.List(plan.Names(services)), err)
+}
+
+// request writes a service's spec and its request, and returns the unit that is to serve it.
+func (e *Engine) request(ctx context.Context, conn *dbusclient.Conn, snap *Snapshot, l plan.Launch, request record.Request) (translate.Unit, error) {
+	unit := translate.Service(e.Site(), snap.Project, l.Configured, l.Order)
+	if l.Configured.Supervision == config.Detached {
+		unit = translate.DetachedStart(e.Site(), snap.Project, l.Configured, int(rand.Int32()), l.Order)
+	}
+	for _, old := range slices.Compact([]string{l.Record.Unit, unit.Name}) {
+		if _, loaded := snap.Units[old]; !loaded {
+			continue
+		}
+		if err := unload(ctx, conn, old); err != nil {
+			return unit, err
+		}
+	}
+	spec := snap.Config.ServiceSpec(l.Configured)
+	spec.Gates = l.Gates
+	if !request.SkipGates {
+		request.Waiting = l.First
+	}
+	_, err := e.FireWithSpec(ctx, spec.Definition.Target.Key(), spec, record.StartRequested{Definition: spec.Definition, Unit: unit.Name, Request: request})
+	return unit, err
+}
+
+// refuse closes a request or run whose unit systemd would not take.
+func (e *Engine) refuse(ctx context.Context, key string, reason error) {
+	cause := record.Cause{Type: record.StartFailed, Message: "was not accepted by systemd: " + reason.Error()}
+	_, _ = e.Fire(ctx, key, record.StartRefused{Cause: cause}) // reason is the error to report
+}
+
+// unload clears the way for a new definition of a unit that has ended or waits to restart.
+func unload(ctx context.Context, conn *dbusclient.Conn, unit string) error {
+	return errors.Join(stopUnit(ctx, conn, unit), conn.ResetFailed(ctx, unit))
+}
+
+// createUnits submits units, and the monitor with them if someone has stopped it for good.
+func (e *Engine) createUnits(ctx context.Context, conn *dbusclient.Conn, units []translate.Unit) error {
+	if err := e.ensureMonitor(ctx, conn); err != nil {
+		return err
+	}
+	return retry(func() error {
+		_, err := conn.Create(ctx, translate.Submission(e.Site(), live.NewID()[:8], units), units...)
+		if errors.Is(err, dbusclient.ErrUnitExists) {
+			for _, u := range units {
+				err = errors.Join(err, unload(ctx, conn, u.Name))
+			}
+		}
+		return err
+	})
+}
+
+func (e *Engine) warnUnenforcedLimits(ctx context.Context, conn *dbusclient.Conn, services []*plan.Service) {
+	limited := plan.Filter(services, func(s *plan.Service) bool { return s.Configured.Limits != config.Limits{} })
+	if len(limited) == 0 {
+		return
+	}
+	controllers, _ := conn.Controllers(ctx) // if they cannot be listed, none is known to work
+	for _, s := range limited {
+		if text := UnenforcedLimits(s.Configured, controllers); text != "" {
+			e.warnf("%s", text)
+		}
+	}
+}
+
+// UnenforcedLimits says which of a service's limits do nothing on this host, if any.
+func UnenforcedLimits(s *config.Service, controllers []string) string {
+	var limits, lacking []string
+	check := func(set bool, name, controller string) {
+		if set && !slices.Contains(controllers, controller) {
+			limits = append(limits, "limits."+name)
+			lacking = append(lacking, controller)
+		}
+	}
+	check(s.Limits.MemoryBytes > 0, "memory", "memory")
+	check(s.Limits.CPUPercent > 0, "cpu", "cpu")
+	check(s.Limits.Tasks > 0, "tasks", "pids")
+	if len(limits) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s of %s cannot be enforced; the user manager lacks these cgroup controllers: %s", fault.List(limits), s.Name, fault.List(lacking))
+}

@@ -1,0 +1,118 @@
+package fault
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"kranz/translate/config"
+)
+
+// Text is a hint or a warning: words that may name next steps. The zero value is empty.
+type Text struct {
+	format string
+	args   []any
+}
+
+// Textf is fmt.Sprintf that leaves each Step and Text among its arguments to be worded later.
+func Textf(format string, args ...any) Text { return Text{format, args} }
+
+// Literal returns a Text with no steps.
+func Literal(words string) Text { return Textf("%s", words) }
+
+// Render returns the text with each step as word gives it.
+func (t Text) Render(word func(Step) string) string {
+	args := make([]any, len(t.args))
+	for i, arg := range t.args {
+		switch arg := arg.(type) {
+		case Step:
+			args[i] = word(arg)
+		case Text:
+			args[i] = arg.Render(word)
+		default:
+			args[i] = arg
+		}
+	}
+	return fmt.Sprintf(t.format, args...)
+}
+
+// String returns the text for someone at a command line.
+func (t Text) String() string { return t.Render(Step.String) }
+
+// IsZero reports whether there are no words.
+func (t Text) IsZero() bool { return t.String() == "" }
+
+// MarshalText gives the text as String does.
+func (t Text) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// Command is an operation that a Text can suggest, by its words on the command line.
+type Command string
+
+// The commands that more than one view can carry out. Any other is simply part of a Text's words.
+const (
+	ActionCancel  Command = "actions cancel"
+	ActionInfo    Command = "actions info"
+	Actions       Command = "actions"
+	Doctor        Command = "doctor"
+	Health        Command = "health"
+	Logs          Command = "logs"
+	Metrics       Command = "metrics"
+	Ports         Command = "ports"
+	Reload        Command = "reload"
+	Restart       Command = "restart"
+	Runs          Command = "runs"
+	Runtimes      Command = "ps"
+	Services      Command = "services"
+	ServiceUpdate Command = "services update"
+	Start         Command = "start"
+	Status        Command = "status"
+	Stop          Command = "stop"
+	Wait          Command = "wait"
+	Why           Command = "why"
+)
+
+// Step is the next operation to try.
+type Step struct {
+	Command Command
+	// Targets are services, tags or actions.
+	Targets []string
+	Port    int
+	Run     int
+	Follow  bool
+}
+
+// Try returns the step that runs a command on some targets.
+func Try(command Command, targets ...string) Step { return Step{Command: command, Targets: targets} }
+
+// String returns the command line, in backquotes.
+func (s Step) String() string {
+	words := append([]string{"kranz"}, strings.Fields(string(s.Command))...)
+	words = append(words, s.Targets...)
+	if s.Port != 0 {
+		words = append(words, strconv.Itoa(s.Port))
+	}
+	if s.Run != 0 {
+		words = append(words, "--run", strconv.Itoa(s.Run))
+	}
+	if s.Follow {
+		words = append(words, "--follow")
+	}
+	return "`" + config.QuoteWords(words) + "`"
+}
+
+// Suggest asks whether a near name was meant, or else gives the other hint.
+func Suggest(name string, known []string, otherwise Text) Text {
+	if question := config.Suggest(name, known); question != "" {
+		return Literal(question)
+	}
+	return otherwise
+}
+
+// List joins names for a message, leaving out the end of a long list.
+func List(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

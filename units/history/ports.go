@@ -1,0 +1,53 @@
+package history
+
+import (
+	"path/filepath"
+	"slices"
+)
+
+// Lease is an automatic port that a checkout has been given.
+type Lease struct {
+	Checkout string `json:"checkout"`
+	// Service is the stable id, and Index the place among the service's ports.
+	Service string `json:"service"`
+	Index   int    `json:"index"`
+	Port    int    `json:"port"`
+}
+
+func (s Store) leases() document[[]Lease] {
+	return document[[]Lease]{s, filepath.Join(s.Dir, "ports.json")}
+}
+
+// Leases returns the checkout's automatic ports.
+func (c Checkout) Leases() ([]Lease, error) {
+	all, err := c.store.leases().read()
+	return slices.DeleteFunc(all, func(l Lease) bool { return l.Checkout != c.ID }), err
+}
+
+// Lease returns a service's automatic port. If it has none, or has the port
+// unfit, pick chooses one among those that no checkout has.
+func (c Checkout) Lease(service string, index, unfit int, pick func(taken func(port int) bool) (int, error)) (port int, err error) {
+	err = c.store.leases().update(func(all *[]Lease) error {
+		at := slices.IndexFunc(*all, func(l Lease) bool { return l.Checkout == c.ID && l.Service == service && l.Index == index })
+		if at < 0 {
+			at = len(*all)
+			*all = append(*all, Lease{Checkout: c.ID, Service: service, Index: index})
+		}
+		if port = (*all)[at].Port; port != 0 && port != unfit {
+			return nil
+		}
+		port, err = pick(func(port int) bool {
+			return slices.ContainsFunc(*all, func(l Lease) bool { return l.Port == port })
+		})
+		(*all)[at].Port = port
+		return err
+	})
+	return port, err
+}
+
+func (c Checkout) releasePorts() error {
+	return c.store.leases().update(func(all *[]Lease) error {
+		*all = slices.DeleteFunc(*all, func(l Lease) bool { return l.Checkout == c.ID })
+		return nil
+	})
+}

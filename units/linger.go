@@ -1,0 +1,45 @@
+package units
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"kranz/dbusclient"
+	"kranz/units/fault"
+	"kranz/units/history"
+)
+
+// Linger says whether services survive the user's last logout.
+type Linger struct {
+	// Needed says that they do not: the account does not linger.
+	Needed bool
+	// Asked says that the user has been asked about it before.
+	Asked bool
+}
+
+// LingerWarning is what to tell a user whose services will end at logout.
+const LingerWarning = "services end when you log out, because your account does not linger; `loginctl enable-linger` changes that"
+
+// Linger reports on lingering, for a view that has just started services in the background.
+func (p *Project) Linger() Linger {
+	m, err := dbusclient.Locate()
+	if err != nil || m.Embedded {
+		return Linger{}
+	}
+	on, err := dbusclient.Lingering()
+	return Linger{Needed: err == nil && !on, Asked: !missing(lingerMarker(p.store()))}
+}
+
+// AnswerLinger records that the user was asked, and turns lingering on if they said so.
+func (p *Project) AnswerLinger(ctx context.Context, enable bool) error {
+	if err := os.WriteFile(lingerMarker(p.store()), nil, 0o600); err != nil || !enable {
+		return err
+	}
+	if err := dbusclient.EnableLinger(ctx); err != nil {
+		return fault.New(fault.OperationFailed, "cannot turn lingering on: %v", err).WithHint("Try `sudo loginctl enable-linger $USER`.")
+	}
+	return nil
+}
+
+func lingerMarker(store history.Store) string { return filepath.Join(store.Dir, "linger-asked") }

@@ -1,0 +1,89 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"strconv"
+	"time"
+
+	"kranz/journalread"
+	"kranz/translate"
+	"kranz/units/record"
+	"kranz/units/stream"
+)
+
+// NotePrefix sets our lines apart from a service's own, in journalctl too.
+const NotePrefix = "[Kranz] "
+
+func streamName(key string, run int) string { return key + "." + strconv.Itoa(run) }
+
+// StreamDir returns the directory through which a run's output passes.
+func (rt *Runtime) StreamDir(key string, run int) string {
+	return rt.Path("streams", streamName(key, run))
+}
+
+// Streams lists the streams that are still being relayed, by the name that StreamChanged carries.
+func (rt *Runtime) Streams() []string { return names(rt.Path("streams")) }
+
+func (rt *Runtime) openStream(r *record.Record, run int) error {
+	key := r.Target.Key()
+	origin := journalread.Origin{Checkout: rt.JournalID, Runtime: rt.Name, Target: key, Name: r.Target.String(), Unit: r.Unit, Run: run}
+	if r.Target.Kind == record.ServiceKind {
+		// A detached service has no such unit, but journalctl finds its lines by the name.
+		origin.Unit = translate.ServiceUnit(rt.Name, r.Target.Name)
+	}
+	if dir := rt.StreamDir(key, run); !exists(dir) {
+		if err := stream.Create(dir, origin); err != nil {
+			return err
+		}
+	}
+	rt.Tell(StreamChanged, streamName(key, run))
+	return nil
+}
+
+// Note adds a line of ours to the log of a run.
+func (rt *Runtime) Note(key string, run int, text string) {
+	if stream.Note(rt.StreamDir(key, run), NotePrefix+text) == nil {
+		rt.Tell(StreamChanged, streamName(key, run))
+	}
+}
+
+func (rt *Runtime) closeStream(key string, run int, notes []string) error {
+	lines := make([]string, len(notes))
+	for i, note := range notes {
+		lines[i] = NotePrefix + note
+	}
+	err := stream.Finish(rt.StreamDir(key, run), lines...)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	rt.Tell(StreamChanged, streamName(key, run))
+	return nil
+}
+
+// OutputOf sums up a stream for a run's summary.
+func OutputOf(totals stream.Totals) record.Output {
+	output := record.Output{State: record.OutputComplete, CapturedLines: totals.Lines, CapturedBytes: totals.Bytes}
+	if totals.Lost {
+		output.State = record.OutputPartial
+	}
+	return output
+}
+
+// AwaitOutput waits, briefly, until the output of runs that have only just
+// ended can be read: it is on its way through the monitor and journald.
+func (rt *Runtime) AwaitOutput(ctx context.Context, records ...*record.Record) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	for _, r := range records {
+		if r == nil || r.Run == nil || r.Live() || r.Drained || time.Since(r.Run.FinishedAt) > time.Minute {
+			continue
+		}
+		key := r.Target.Key()
+		_ = rt.AwaitRecord(ctx, key, func() (bool, time.Duration, error) { // then read what there is
+			now := rt.Record(key)
+			return now.Drained || now.RunNumber() != r.Run.Number, 0, nil
+		})
+	}
+}

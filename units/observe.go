@@ -1,0 +1,174 @@
+package units
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"kranz/journalread"
+	"kranz/translate/config"
+	"kranz/units/engine"
+	"kranz/units/fault"
+	"kranz/units/history"
+	"kranz/units/live"
+	"kranz/units/plan"
+	"kranz/units/record"
+)
+
+// observation is one look at a project, with or without a runtime.
+type observation struct {
+	*engine.Snapshot
+	project *Project
+	// engine is nil when the checkout has no runtime.
+	engine *engine.Engine
+	// unloadable is set when there is no runtime and the files do not load.
+	// The services are then those that history knows, with names alone.
+	unloadable error
+}
+
+// observe looks at the runtime or, with none, at the files or at history.
+func (p *Project) observe(ctx context.Context) (*observation, error) {
+	obs, err := p.observeLive(ctx)
+	if obs != nil || err != nil {
+		return obs, err
+	}
+	project, err := p.loader(nil).load()
+	if err != nil && p.profile().Directory == "" {
+		return nil, err
+	}
+	if err != nil {
+		p.warnf("answering from history, because the configuration does not load: %s", Explain(err).Message)
+		project = projectFromHistory(p.profile(), p.checkout(nil))
+	}
+	return &observation{Snapshot: engine.NewSnapshot(nil, &live.Config{Project: project}, nil), project: p, unloadable: err}, nil
+}
+
+// observeLive returns nil when there is no runtime.
+func (p *Project) observeLive(ctx context.Context) (*observation, error) {
+	e, err := p.listed(ctx)
+	if e == nil {
+		return nil, err
+	}
+	snap, err := e.Observe(ctx)
+	if err != nil {
+		return nil, unlessGone(err)
+	}
+	if err := p.agrees(e.Runtime); err != nil {
+		return nil, err
+	}
+	return p.observed(e, snap), nil
+}
+
+func (p *Project) observed(e *engine.Engine, snap *engine.Snapshot) *observation {
+	return &observation{Snapshot: snap, project: p, engine: e}
+}
+
+// observeRunning is observe for a call that needs a live runtime.
+func (p *Project) observeRunning(ctx context.Context) (*observation, error) {
+	obs, err := p.observeLive(ctx)
+	if obs == nil && err == nil {
+		err = p.NotRunning(ctx)
+	}
+	return obs, err
+}
+
+// observeSelected is observe with the services that selectors name.
+func (p *Project) observeSelected(ctx context.Context, selectors []string) (*observation, []*plan.Service, error) {
+	obs, err := p.observe(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	chosen, err := obs.Select(selectors)
+	return obs, chosen, suggestRuntimes(err, p.directory)
+}
+
+// observeConfigured is observe for a call that history cannot answer.
+func (p *Project) observeConfigured(ctx context.Context) (*observation, error) {
+	obs, err := p.observe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if obs.unloadable != nil {
+		p.Warnings() // the error says it all
+	} else if obs.engine != nil {
+		p.loader(obs.engine).warnIfStale(obs.Config)
+	}
+	return obs, obs.unloadable
+}
+
+// projectFromHistory returns a project that has the name of each service that ever ran.
+func projectFromHistory(profile history.Profile, checkout history.Checkout) *config.Project {
+	project := &config.Project{Title: profile.Project, Directory: profile.Directory}
+	keys, _ := checkout.Keys() // unreadable history is no history
+	for _, key := range keys {
+		runs, _ := checkout.Runs(key)
+		if len(runs) > 0 && runs[0].Target.Kind == record.ServiceKind {
+			project.Services = append(project.Services, config.Service{Name: runs[0].Target.Name})
+		}
+	}
+	slices.SortFunc(project.Services, func(a, b config.Service) int { return strings.Compare(a.Name, b.Name) })
+	return project
+}
+
+// checkout returns the project's lasting state.
+func (obs *observation) checkout() history.Checkout { return obs.project.checkout(obs.engine) }
+
+// journal returns where the checkout's output is, and the id that marks it there.
+func (obs *observation) journal() (journalread.Journal, string) {
+	if obs.Runtime != nil {
+		return obs.Runtime.Journal, obs.Runtime.JournalID
+	}
+	return obs.project.profile().Journal, obs.checkout().JournalID()
+}
+
+// session returns nil when there is no runtime.
+func (obs *observation) session() *Session {
+	if obs.Runtime == nil {
+		return nil
+	}
+	return obs.project.client.session(obs.Runtime, obs.Config)
+}
+
+// awaitOutput waits, briefly, until the output of the targets' runs that have only just ended can be read.
+func (obs *observation) awaitOutput(ctx context.Context, keys ...string) {
+	if obs.Runtime == nil {
+		return
+	}
+	records := make([]*record.Record, len(keys))
+	for i, key := range keys {
+		records[i] = obs.Records[key]
+	}
+	obs.Runtime.AwaitOutput(ctx, records...)
+}
+
+// suggestRuntimes adds to the error of an unknown selector the other runtimes in which it matches.
+func suggestRuntimes(err error, ownDirectory string) error {
+	f, ok := errors.AsType[*fault.Error](err)
+	if !ok || f.Code != fault.SelectorNotFound {
+		return err
+	}
+	selector := f.Facts.Selector
+	for _, rt := range listedRuntimes() {
+		if rt.Directory == ownDirectory || rt.OtherBuild() {
+			continue
+		}
+		cfg, err := rt.Config()
+		if err != nil {
+			continue
+		}
+		found := fault.Availability{Runtime: rt.Name, ID: rt.ID, Kind: "tag", Tag: selector}
+		matches, byTag, _ := plan.NewSnapshot(plan.Input{Project: cfg.Project}).Match(selector) // an ambiguous one is no help
+		if len(matches) == 0 {
+			continue
+		}
+		if !byTag {
+			found = fault.Availability{Runtime: rt.Name, ID: rt.ID, Kind: "service", Service: matches[0].Name()}
+		}
+		f.Facts.AvailableIn = append(f.Facts.AvailableIn, found)
+	}
+	if len(f.Facts.AvailableIn) > 0 {
+		f.Hint = fault.Textf("%v Runtime %s has it: add -p %[2]s.", f.Hint, f.Facts.AvailableIn[0].Runtime)
+	}
+	return err
+}

@@ -1,0 +1,54 @@
+package plan
+
+import (
+	"kranz/translate/config"
+	"kranz/units/fault"
+	"kranz/units/record"
+)
+
+func (snap *Snapshot) planAction(p *Plan, r Request) error {
+	a, err := snap.Action(r.Action)
+	if err != nil {
+		return err
+	}
+	if len(r.Typed)+len(r.Omitted) > 0 {
+		r.Params, err = a.ParseArguments(r.Typed, r.Omitted)
+		if err != nil {
+			return err
+		}
+	}
+	p.Invocation, err = a.Render(r.Params)
+	if err != nil {
+		return err
+	}
+	p.Run = a
+	p.Action = a.ID()
+	p.Targets = []string{a.ID()}
+	p.CommandPreview = snap.Project.Mask(p.Invocation.Preview)
+	p.Reasons = p.Invocation.Confirm
+	return nil
+}
+
+// RunningAction returns the record of the action that keeps an owner busy, or nil.
+func (snap *Snapshot) RunningAction(owner string) *record.Record {
+	for _, r := range snap.Records {
+		if r.Target.Action != nil && r.Target.Action.Owner == owner && r.Live() {
+			return r
+		}
+	}
+	return nil
+}
+
+// AdmitAction fails unless an action may begin now.
+func (snap *Snapshot) AdmitAction(a *config.Action, hasTerminal bool) error {
+	if a.Interactive && !hasTerminal {
+		return fault.New(fault.InteractiveAction, "%s is interactive and needs a terminal", a.ID()).
+			WithHint("Run `kranz actions run %s` in one, or use the TUI.", config.QuoteWords([]string{a.ID()}))
+	}
+	if busy := snap.RunningAction(a.Owner); busy != nil {
+		return fault.New(fault.ActionBusy, "%s is running, and %s runs one action at a time", busy.Target, a.Owner).
+			WithHint("Wait for it, or end it with %v.", fault.Try(fault.ActionCancel, busy.Target.String())).
+			With(fault.Facts{Requested: a.ID(), Running: busy.Target.String()})
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"kranz/translate"
+	"kranz/translate/config"
+	"kranz/units/fault"
+)
+
+// Verb is what a Request asks for.
+type Verb string
+
+// The verbs.
+const (
+	// Up is a start that is safe to repeat: with no selector it takes every
+	// enabled service, and it leaves alone what has completed.
+	Up        Verb = "up"
+	Start     Verb = "start"
+	Stop      Verb = "stop"
+	Restart   Verb = "restart"
+	RunAction Verb = "action"
+)
+
+// Request asks for something to be done to services, or for a run of an action.
+type Request struct {
+	Verb      Verb
+	Selectors []string
+	// NoDeps touches the selected services only, and skips their gates.
+	NoDeps bool
+	Action string
+	Params config.Arguments
+	// Typed and Omitted stand in for Params: NAME=VALUE as a user types it, and names to leave out.
+	Typed, Omitted []string
+}
+
+// Plan is what a Request comes to, given what is running.
+type Plan struct {
+	SchemaVersion int      `json:"schema_version"`
+	SessionID     string   `json:"session_id"`
+	Generation    int      `json:"generation"`
+	Verb          Verb     `json:"operation"`
+	Selectors     []string `json:"selectors,omitempty"`
+	// Targets names every service affected, in file order, or the action.
+	Targets             []string `json:"targets"`
+	Waves               []Wave   `json:"waves,omitempty"`
+	Action              string   `json:"action,omitempty"`
+	CommandPreview      string   `json:"command_preview,omitempty"`
+	IncludeDependencies bool     `json:"include_dependencies,omitempty"`
+	// Reasons are why the configuration wants approval. An agent needs it to stop anything, too.
+	Reasons              []string `json:"confirmation_reasons,omitempty"`
+	RequiresConfirmation bool     `json:"requires_confirmation"`
+	Fingerprint          string   `json:"fingerprint"`
+	ConfirmationToken    string   `json:"confirmation_token,omitempty"`
+
+	Work `json:"-"`
+}
+
+// Work is the part of a Plan that is carried out.
+type Work struct {
+	// Stop and Start are the services to stop and then to start, and Await those to wait for.
+	Stop, Start, Await []*Service
+	// Idle are the on_demand services that are left to be started by a connection.
+	Idle []*Service
+	// Run is the action to run, as Invocation.
+	Run        *config.Action
+	Invocation config.Invocation
+}
+
+// Wave is services that are affected together.
+type Wave struct {
+	Wave     int      `json:"wave"`
+	Services []string `json:"services"`
+}
+
+// Plan says what a request would do. With no selector it plans for every service.
+func (snap *Snapshot) Plan(r Request) (*Plan, error) {
+	p := &Plan{SchemaVersion: 1, SessionID: snap.RuntimeID, Generation: snap.Generation, Verb: r.Verb, Selectors: r.Selectors}
+	var err error
+	switch r.Verb {
+	case Up, Start:
+		err = snap.planStart(p, r)
+	case Stop, Restart:
+		err = snap.planStop(p, r)
+	case RunAction:
+		err = snap.planAction(p, r)
+	default:
+		err = fault.New(fault.InvalidOperation, "%q is not an operation", r.Verb).WithHint("Use start, stop, restart or action.")
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range p.Start {
+		p.Reasons = append(p.Reasons, snap.reasonsToConfirm(s)...)
+	}
+	p.RequiresConfirmation = len(p.Reasons) > 0 || slices.ContainsFunc(p.Stop, (*Service).Active)
+	p.Fingerprint = translate.Fingerprint(r.Verb, p.Targets, r.NoDeps, p.Invocation.Command, p.Invocation.Env, p.SessionID)
+	return p, nil
+}
+
+// Interactive reports whether the plan runs an action that takes over a terminal.
+func (p *Plan) Interactive() bool { return p.Run != nil && p.Run.Interactive }
+
+// Subject says in a few words what the plan does.
+func (p *Plan) Subject() string {
+	if p.Run != nil {
+		return "running " + p.Action
+	}
+	return fmt.Sprintf("%s of %s", p.Verb, fault.List(p.Targets))
+}
+
+func (p *Plan) addWaves(waves [][]string) {
+	for _, names := range waves {
+		p.Waves = append(p.Waves, Wave{Wave: len(p.Waves) + 1, Services: names})
+	}
+}

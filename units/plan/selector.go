@@ -1,0 +1,117 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"kranz/translate/config"
+	"kranz/units/fault"
+)
+
+// Select returns the services that selectors name, in file order; all of them for no selector.
+func (snap *Snapshot) Select(selectors []string) ([]*Service, error) {
+	if len(selectors) == 0 {
+		return snap.Services, nil
+	}
+	var chosen []*Service
+	for _, selector := range selectors {
+		matches, _, err := snap.Match(selector)
+		if err != nil {
+			return nil, err
+		}
+		if len(matches) == 0 {
+			return nil, snap.SelectorNotFound(selector, nil)
+		}
+		chosen = append(chosen, matches...)
+	}
+	return snap.union(chosen), nil
+}
+
+// union returns the services that are in any of the lists, in file order.
+func (snap *Snapshot) union(lists ...[]*Service) []*Service {
+	return Filter(snap.Services, setOf(lists...).has)
+}
+
+// Match tries a selector as a name, a stable id, an original name and a tag, in that order.
+func (snap *Snapshot) Match(selector string) (matches []*Service, byTag bool, err error) {
+	if s := snap.byName[selector]; s != nil {
+		return []*Service{s}, false, nil
+	}
+	if selector == "" {
+		return nil, false, nil
+	}
+	matches = Filter(snap.Services, func(s *Service) bool { return s.Configured.ID == selector })
+	if len(matches) == 0 {
+		matches = Filter(snap.Services, func(s *Service) bool { return s.Configured.OriginalName == selector })
+	}
+	if names := Names(matches); len(names) > 1 {
+		return nil, false, fault.New(fault.SelectorAmbiguous, "%q could be any of %s", selector, strings.Join(names, ", ")).
+			WithHint("Use the full name, such as %q.", names[0]).With(fault.Facts{Selector: selector, Choices: names})
+	}
+	if len(matches) == 1 {
+		return matches, false, nil
+	}
+	return Filter(snap.Services, func(s *Service) bool {
+		return slices.ContainsFunc(s.Configured.Tags, func(tag string) bool { return strings.EqualFold(tag, selector) })
+	}), true, nil
+}
+
+// One returns the single service that a name stands for.
+func (snap *Snapshot) One(name string) (*Service, error) {
+	matches, byTag, err := snap.Match(name)
+	if err != nil {
+		return nil, err
+	}
+	if byTag || len(matches) == 0 {
+		return nil, fault.New(fault.ServiceNotFound, "there is no service %q", name).
+			WithHint("%v", fault.Suggest(name, Names(snap.Services), fault.Textf("%v lists them.", fault.Try(fault.Services))))
+	}
+	return matches[0], nil
+}
+
+// SelectorNotFound returns the error for a selector that matches no service, no tag and none of the others.
+func (snap *Snapshot) SelectorNotFound(selector string, others []string) *fault.Error {
+	known := append(Names(snap.Services), others...)
+	for _, s := range snap.Services {
+		known = append(known, s.Configured.Tags...)
+	}
+	listing := fault.Textf("%v lists the services and their tags.", fault.Try(fault.Services))
+	return fault.New(fault.SelectorNotFound, "no service or tag matches %q", selector).
+		WithHint("%v", fault.Suggest(selector, known, listing)).With(fault.Facts{Selector: selector})
+}
+
+// Action resolves OWNER/ACTION. The owner may go by its name before qualification.
+func (snap *Snapshot) Action(id string) (*config.Action, error) {
+	if a := snap.Project.Action(id); a != nil {
+		return a, nil
+	}
+	var matches []string
+	for _, full := range snap.ActionIDs() {
+		if strings.Contains(id, "/") && strings.HasSuffix(full, "/"+id) {
+			matches = append(matches, full)
+		}
+	}
+	switch len(matches) {
+	case 0:
+		hint := fault.Suggest(id, snap.ActionIDs(), fault.Textf("%v lists them, as OWNER/ACTION.", fault.Try(fault.Actions)))
+		for _, a := range snap.Project.Actions() {
+			if a.Name == id {
+				hint = fault.Textf("Did you mean %q?", a.ID())
+			}
+		}
+		return nil, fault.New(fault.ActionNotFound, "there is no action %q", id).WithHint("%v", hint)
+	case 1:
+		return snap.Project.Action(matches[0]), nil
+	}
+	return nil, fault.New(fault.AmbiguousAction, "%q could be any of %s", id, fault.List(matches)).
+		WithHint("Use the full id, such as %q.", matches[0]).With(fault.Facts{Choices: matches})
+}
+
+// ActionIDs returns the id of every action.
+func (snap *Snapshot) ActionIDs() []string {
+	var ids []string
+	for _, a := range snap.Project.Actions() {
+		ids = append(ids, a.ID())
+	}
+	return ids
+}

@@ -1,0 +1,150 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"kranz/translate"
+	"kranz/translate/config"
+	"kranz/units/fault"
+	"kranz/units/record"
+)
+
+func (snap *Snapshot) planStart(p *Plan, r Request) error {
+	chosen, err := snap.Select(r.Selectors)
+	if err != nil {
+		return err
+	}
+	if len(r.Selectors) == 0 {
+		chosen = Filter(chosen, func(s *Service) bool { return !s.Configured.Disabled && !s.Removed() })
+	}
+	for _, s := range chosen {
+		if !s.CanStart() && !s.Active() && slices.Contains(r.Selectors, s.Name()) {
+			return fault.New(fault.ServiceUnavailable, "%s is only observed: it has no start command", s.Name()).
+				WithHint("Start it by its own means, or give it a lifecycle.start.")
+		}
+	}
+	// Up only arms a service that starts on demand, unless another needs it now.
+	now := Filter(chosen, func(s *Service) bool { return r.Verb == Start || s.Configured.OnDemand == nil })
+	needed := snap.WithDependencies(now, r.NoDeps)
+	isChosen := setOf(chosen)
+	p.Start = Filter(needed, func(s *Service) bool { return snap.Startable(s, r.Verb == Start && isChosen[s]) })
+	p.Await = snap.union(Filter(chosen, (*Service).CanStart), snap.ungated(p.Start, chosen, r.NoDeps))
+	targets := snap.union(chosen, needed)
+	if r.Verb == Up {
+		p.Idle = Filter(targets, func(s *Service) bool {
+			return s.Configured.OnDemand != nil && !s.Active() && !slices.Contains(p.Start, s)
+		})
+	}
+	p.IncludeDependencies = !r.NoDeps
+	p.Targets = Names(targets)
+	p.addWaves(snap.StartGraph().Waves(p.Targets))
+	return nil
+}
+
+// ungated returns the starting services whose failure nothing would notice, because the chosen
+// ones that need them ready run already. It leaves out any that need only start or end.
+func (snap *Snapshot) ungated(starting, chosen []*Service, noDeps bool) []*Service {
+	needed := setOf(snap.WithDependencies(Filter(chosen, (*Service).Active), noDeps))
+	lax := map[string]bool{}
+	for _, s := range snap.Services {
+		for _, d := range s.Configured.DependsOn {
+			lax[d.Service] = lax[d.Service] || d.Condition == config.Started || d.Condition == config.Completed
+		}
+	}
+	return Filter(starting, func(s *Service) bool { return needed[s] && !lax[s.Name()] })
+}
+
+// WithDependencies returns some services and, unless noDeps is set, all that they depend on.
+func (snap *Snapshot) WithDependencies(services []*Service, noDeps bool) []*Service {
+	if noDeps {
+		return services
+	}
+	return snap.Named(snap.StartGraph().WithDependencies(Names(services)...))
+}
+
+// Startable reports whether a start has anything to do for a service. One that
+// has completed is run again only when it is asked for, has changed, or is
+// needed for a readiness that it no longer has.
+func (snap *Snapshot) Startable(s *Service, askedFor bool) bool {
+	r := s.Record
+	switch {
+	case !s.CanStart(), r.HeldBy != "":
+		return false
+	case r.Phase() == record.PhaseCompleted:
+		return askedFor || r.Fingerprint != snap.Fingerprints[s.Name()] || s.Configured.Readiness != nil
+	}
+	return !r.Pending() && (!r.Live() || r.Phase() == record.PhaseStopping)
+}
+
+// reasonsToConfirm returns why a start of s, with the prerequisites that it would run, needs approval.
+func (snap *Snapshot) reasonsToConfirm(s *Service) []string {
+	var reasons []string
+	if s.Configured.Lifecycle.Start.Confirm {
+		reasons = append(reasons, "starting "+s.Name()+" needs approval")
+	}
+	for _, entry := range s.Configured.BeforeStart {
+		a := snap.Project.Action(entry.Action)
+		invocation, _ := a.Render(entry.Params) // the loader has checked both
+		if invocation.Confirm == nil || snap.PrerequisiteDone(entry, record.DefineAction(a, invocation)) {
+			continue
+		}
+		for _, reason := range invocation.Confirm {
+			reasons = append(reasons, fmt.Sprintf("%s first runs %s: %s", s.Name(), a.ID(), reason))
+		}
+	}
+	return reasons
+}
+
+// PrerequisiteDone reports whether a before_start entry need not run again.
+func (snap *Snapshot) PrerequisiteDone(entry config.Prerequisite, d record.Definition) bool {
+	return !entry.Always && snap.Lookup != nil && snap.Lookup.Done(d.Fingerprint)
+}
+
+// Launch is how one service is started.
+type Launch struct {
+	*Service
+	Order translate.Ordering
+	// Gates are what its launcher must wait for, and First names the first of those that start with it.
+	Gates []record.Gate
+	First string
+}
+
+// Launches returns how to start some services together.
+func (snap *Snapshot) Launches(services []*Service) []Launch {
+	graph := snap.StartGraph()
+	starting := setOf(services)
+	launches := make([]Launch, len(services))
+	for i, s := range services {
+		launches[i] = Launch{Service: s, Order: graph.Ordering(s.Name())}
+		snap.addGates(&launches[i], starting)
+	}
+	return launches
+}
+
+// addGates also looks past a dependency that is not started, such as a migration that has
+// completed. That waits for nothing, so the service takes over its gates on whatever is coming up.
+func (snap *Snapshot) addGates(l *Launch, starting set) {
+	seen := set{l.Service: true}
+	direct := len(l.Configured.DependsOn)
+	queue := slices.Clone(l.Configured.DependsOn)
+	for i := 0; i < len(queue); i++ {
+		dependency := snap.byName[queue[i].Service]
+		if seen[dependency] {
+			continue
+		}
+		seen[dependency] = true
+		gate := record.Gate{Dependency: queue[i], Key: dependency.Key(), Observed: dependency.InForce.Lifecycle.Start == nil}
+		if starting[dependency] {
+			gate.Key = translate.ServiceKey(dependency.Name())
+			if l.First == "" {
+				l.First = dependency.Name()
+			}
+		} else {
+			queue = append(queue, dependency.Configured.DependsOn...)
+		}
+		if i < direct || starting[dependency] || dependency.Record.Coming() || dependency.Record.Phase() == record.PhaseStarting {
+			l.Gates = append(l.Gates, gate)
+		}
+	}
+}

@@ -1,0 +1,40 @@
+package plan
+
+import (
+	"slices"
+
+	"kranz/units/fault"
+)
+
+// planStop plans a stop or a restart.
+func (snap *Snapshot) planStop(p *Plan, r Request) error {
+	chosen, err := snap.Select(r.Selectors)
+	if err != nil {
+		return err
+	}
+	for _, s := range chosen {
+		if !s.CanStop() && slices.Contains(r.Selectors, s.Name()) {
+			return fault.New(fault.ServiceUnavailable, "%s cannot be stopped: it has no stop command", s.Name()).
+				WithHint("Stop it by its own means, or give it a lifecycle.stop.")
+		}
+	}
+	graph := snap.StopGraph()
+	targets := chosen
+	if !r.NoDeps {
+		dependents := snap.Named(graph.WithDependents(Names(chosen)...))
+		targets = snap.union(chosen, Filter(dependents, (*Service).Active))
+	}
+	p.Stop = Filter(targets, (*Service).CanStop)
+	waves := graph.Waves(Names(p.Stop))
+	slices.Reverse(waves)
+	p.addWaves(waves)
+
+	if r.Verb == Restart {
+		p.Await = Filter(p.Stop, (*Service).CanStart)
+		again := setOf(p.Await)
+		p.Start = Filter(snap.WithDependencies(p.Await, r.NoDeps), func(s *Service) bool { return again[s] || snap.Startable(s, false) })
+		p.addWaves(snap.StartGraph().Waves(Names(Filter(p.Start, again.lacks))))
+	}
+	p.Targets = Names(snap.union(p.Stop, p.Start))
+	return nil
+}

@@ -1,0 +1,114 @@
+package proc
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Cgroup returns a process's path in the cgroup2 hierarchy, or "" if it has gone.
+func Cgroup(pid int) string {
+	path, _ := Field(File(pid, "cgroup"), "0::")
+	return path
+}
+
+// OwnCgroup returns this process's path in the cgroup2 hierarchy.
+func OwnCgroup() (string, error) {
+	path := Cgroup(os.Getpid())
+	if path == "" {
+		return "", errors.New("this process is in no cgroup2 hierarchy")
+	}
+	return path, nil
+}
+
+// Processes returns the sorted PIDs in a cgroup and all below it. The error
+// for a cgroup that is gone matches fs.ErrNotExist.
+func Processes(cgroupDir string) ([]int, error) {
+	pids, err := appendProcesses([]int{}, cgroupDir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot list processes: %w", err)
+	}
+	slices.Sort(pids)
+	return slices.Compact(pids), nil
+}
+
+func appendProcesses(pids []int, dir string) ([]int, error) {
+	text, err := ReadText(filepath.Join(dir, "cgroup.procs"))
+	if err != nil {
+		return pids, err
+	}
+	for word := range strings.FieldsSeq(text) {
+		// A process outside our PID namespace is listed as 0.
+		if pid, _ := strconv.Atoi(word); pid > 0 {
+			pids = append(pids, pid)
+		}
+	}
+	// Two links mean no subdirectory, which saves listing dozens of control files.
+	var stat unix.Stat_t
+	if unix.Stat(dir, &stat) == nil && stat.Nlink == 2 {
+		return pids, nil
+	}
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			// A child may vanish, or be threaded and have its processes listed by its parent.
+			pids, _ = appendProcesses(pids, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return pids, err
+}
+
+// ReadText reads a kernel file in half the system calls of os.ReadFile, which
+// would also register it with the poller.
+func ReadText(path string) (string, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return "", FileError("open", path, err)
+	}
+	defer func() { _ = unix.Close(fd) }()
+	var text strings.Builder
+	var buf [4096]byte
+	for {
+		n, err := unix.Read(fd, buf[:])
+		if err != nil {
+			return "", FileError("read", path, err)
+		}
+		if n == 0 {
+			return text.String(), nil
+		}
+		text.Write(buf[:n])
+	}
+}
+
+// FileError describes a failed call on a kernel file.
+func FileError(op, path string, err error) error {
+	// The files of a cgroup answer ENODEV while and after it is removed.
+	if errors.Is(err, unix.ENODEV) {
+		err = unix.ENOENT
+	}
+	return &fs.PathError{Op: op, Path: path, Err: err}
+}
+
+// Field returns the rest of the first line that starts with prefix.
+func Field(text, prefix string) (string, bool) {
+	for line := range strings.SplitSeq(text, "\n") {
+		if value, ok := strings.CutPrefix(line, prefix); ok {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// Number returns the number that follows prefix, or 0.
+func Number(text, prefix string) uint64 {
+	value, _ := Field(text, prefix)
+	n, _ := strconv.ParseUint(strings.TrimSpace(strings.TrimSuffix(value, "kB")), 10, 64)
+	return n
+}

@@ -1,0 +1,100 @@
+// Package proc has the Linux helpers that several packages need: file locks,
+// processes and their families, and cgroups. It knows nothing of kranz's runtimes.
+package proc
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// process is part of /proc/PID/stat. prometheus/procfs reads that too, but its
+// initialisers would slow the start of every service.
+type process struct {
+	pid, parent, group, session int
+	started                     uint64
+	ended, suspended            bool
+}
+
+func processes() (all []process) {
+	pids, _ := Numbers("/proc") // kranz does not get this far without it
+	for _, pid := range pids {
+		if p, ok := readProcess(pid); ok {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+func readProcess(pid int) (process, bool) {
+	// The name before these fields may itself hold spaces and brackets.
+	stat := File(pid, "stat")
+	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+	if len(fields) < 20 {
+		return process{}, false
+	}
+	p := process{pid: pid, ended: fields[0] == "Z", suspended: fields[0] == "T"}
+	p.parent, _ = strconv.Atoi(fields[1])
+	p.group, _ = strconv.Atoi(fields[2])
+	p.session, _ = strconv.Atoi(fields[3])
+	p.started, _ = strconv.ParseUint(fields[19], 10, 64)
+	return p, true
+}
+
+// carries also wants the caller's cgroup: a service gets the environment of whoever ran `kranz up`.
+func (p process) carries(mark string) bool {
+	return slices.Contains(strings.Split(File(p.pid, "environ"), "\x00"), mark) && Cgroup(p.pid) == Cgroup(os.Getpid())
+}
+
+// Alive reports whether a process exists and this user may signal it.
+func Alive(pid int) bool { return syscall.Kill(pid, 0) == nil }
+
+// Suspended reports whether a signal such as SIGSTOP has stopped a process.
+func Suspended(pid int) bool {
+	p, _ := readProcess(pid)
+	return p.suspended
+}
+
+// Parent returns a process's parent, or 0.
+func Parent(pid int) int {
+	p, _ := readProcess(pid)
+	return p.parent
+}
+
+// Name returns the short name of a process's program.
+func Name(pid int) string { return strings.TrimSuffix(File(pid, "comm"), "\n") }
+
+// CommandLine returns a process's arguments with spaces between.
+func CommandLine(pid int) string {
+	return strings.ReplaceAll(strings.TrimRight(File(pid, "cmdline"), "\x00 "), "\x00", " ")
+}
+
+// GroupLives reports whether any process of a process group has yet to end.
+func GroupLives(group int) bool {
+	return slices.ContainsFunc(processes(), func(p process) bool { return p.group == group && !p.ended })
+}
+
+// File reads a file of /proc/PID. It is empty for a process that has gone, or that we may not look into.
+func File(pid int, name string) string {
+	text, _ := ReadText("/proc/" + strconv.Itoa(pid) + "/" + name)
+	return text
+}
+
+// Numbers returns the entries of a directory whose names are numbers.
+func Numbers(dir string) ([]int, error) {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	names, err := f.Readdirnames(-1)
+	numbers := make([]int, 0, len(names))
+	for _, name := range names {
+		if n, err := strconv.Atoi(name); err == nil {
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers, err
+}

@@ -1,0 +1,155 @@
+package record
+
+import (
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// This file has the transitions that follow the end of a process.
+
+// LeftoversNote is said of a run whose command ended before its children.
+const LeftoversNote = "the processes that it left behind were ended; if it is meant to put itself in the background, use supervision: detached"
+
+func (m *machine) mainProcessExited(e MainExited) {
+	if !m.Up() {
+		m.MainExit = &e.Ending
+	}
+}
+
+func (m *machine) unitEnded(e UnitEnded) {
+	if e.Requested {
+		m.State = Stopping
+	}
+	if e.PID != 0 {
+		m.Run.PID = e.PID
+	}
+	killed := e.Signal != "" && !e.OutOfMemory && e.Result != ResultSuccess
+	switch {
+	case m.Up():
+		// The unit was that of a start command which found nothing to do.
+	case killed && e.InLauncher && m.State == Running:
+		m.launcherKilled(e.Ending)
+	case m.Target.Kind == ActionKind:
+		m.actionEnded(e.Ending)
+	case m.Rules.Detached:
+		m.startCommandEnded(e.Ending)
+	default:
+		m.processEnded(e.Ending)
+	}
+}
+
+func (m *machine) processEnded(e Ending) {
+	m.Run.ExitCode = &e.Code
+	if m.State == Stopping {
+		note := "stopped"
+		if e.Result == ResultTimeout {
+			note = fmt.Sprintf("stopped, by SIGKILL after %s", m.Rules.StopTimeout)
+		}
+		m.end(Stopped, e.At, nil, note)
+		m.Sequel = RestartByHand
+		return
+	}
+
+	next := Failed
+	var notes []string
+	cause := e.cause(m.Rules.SuccessCodes)
+	if cause == nil {
+		next = Exited
+		m.Run.Completed = true
+		notes = append(notes, fmt.Sprintf("exited with code %d", e.Code))
+	}
+	if e.Leftovers {
+		m.Leftovers = true
+		notes = append(notes, LeftoversNote)
+	}
+	switch policy := m.Rules.Availability; {
+	case !m.Rules.restartsAfter(cause):
+	case policy.MaxRestarts == 0 || m.Restarts < policy.MaxRestarts:
+		next = Backoff
+		m.RestartAt = e.At.Add(policy.Backoff)
+		notes = append(notes, "restarting in "+policy.Backoff.String())
+	case cause != nil:
+		m.Sequel = RestartOverLimit
+		cause.Type = RestartLimit
+		cause.Message += fmt.Sprintf(", and max_restarts (%d) is spent", policy.MaxRestarts)
+	default:
+		m.Sequel = RestartOverLimit
+		notes = append(notes, fmt.Sprintf("max_restarts (%d) is spent", policy.MaxRestarts))
+	}
+	m.end(next, e.At, cause, notes...)
+}
+
+// end closes the live run. The notes follow the last of its output.
+func (m *machine) end(next State, at time.Time, cause *Cause, notes ...string) {
+	if at.Before(m.Run.StartedAt) {
+		at = m.Run.StartedAt // file times lag the clock by a tick
+	}
+	if cause != nil {
+		cause.At = at
+		notes = slices.Insert(notes, 0, cause.Message)
+	}
+	m.State = next
+	m.Run.Live = false
+	m.Run.FinishedAt = at
+	m.Run.Status = m.finalStatus()
+	m.Run.Cause = cause
+	m.Progress = Progress{
+		Cgroup: m.Cgroup, ClientPID: m.ClientPID, ReadyAt: m.ReadyAt, Sequel: m.Sequel, Leftovers: m.Leftovers,
+	}
+	m.emit(CloseStream{m.Run.Number, notes})
+}
+
+func (m *machine) finalStatus() Status {
+	switch {
+	case m.Target.Kind == ServiceKind:
+		return StatusStopped
+	case m.State == Failed:
+		return StatusFailed
+	case m.State == Exited:
+		return StatusSucceeded
+	}
+	return StatusCancelled
+}
+
+// cause describes an end that nobody asked for, or is nil for a good one.
+func (e Ending) cause(successCodes []int) *Cause {
+	c := &Cause{Type: BadExit, ExitCode: &e.Code, Signal: e.Signal}
+	switch {
+	case e.Result == ResultOOMKill || e.OutOfMemory && e.Code == 128+int(syscall.SIGKILL):
+		c.Type = OutOfMemory
+		c.Message = "was killed for running out of memory"
+		return c
+	case e.Signal != "":
+		c.Message = "was killed by " + e.Signal
+	case e.Code == 0 || slices.Contains(successCodes, e.Code):
+		return nil
+	default:
+		c.Message = fmt.Sprintf("exited with code %d", e.Code)
+	}
+	if e.OutOfMemory {
+		c.Type = OutOfMemory
+		c.Message += " after one of its processes was killed for running out of memory"
+	}
+	return c
+}
+
+// timedOut returns the cause of a job that ran past its timeout, or nil.
+func (m *machine) timedOut(e Ending) *Cause {
+	if e.Result != ResultTimeout || m.Rules.Timeout == 0 {
+		return nil
+	}
+	return &Cause{Type: BadExit, ExitCode: &e.Code, Signal: e.Signal, Message: "timed out after " + m.Rules.Timeout.String()}
+}
+
+func (m *machine) outputDrained(e OutputDrained) {
+	if e.Run != m.RunNumber() {
+		m.emit(SaveOutput(e)) // a quick restart has moved the record on
+		return
+	}
+	m.Drained = true
+	if m.ClientPID == 0 {
+		m.Run.Output = e.Output
+	}
+}

@@ -1,0 +1,218 @@
+package record
+
+import "time"
+
+// Event is something that has happened to a target. An event that names a run
+// changes nothing once another run has begun.
+type Event interface{ event() }
+
+// What clients and operations do.
+type (
+	// StartRequested is a start of a service, whose Unit is about to be created.
+	StartRequested struct {
+		Definition Definition
+		Unit       string
+		Request    Request
+	}
+	// ActionRequested opens a run of an action.
+	ActionRequested struct {
+		Definition Definition
+		// Runtime is the name from which the run's unit gets its own.
+		Runtime string
+		// Run has the initiator, the parameters and the preview.
+		Run Run
+		// ClientPID is set for an interactive action, which has no unit.
+		ClientPID int
+	}
+	// StopRequested comes before systemd is asked for the stop.
+	StopRequested struct{}
+	// StopFinished says that the stop of a run, or of its backoff, has succeeded.
+	StopFinished struct{ Run int }
+	// StopFailed says that the run goes on.
+	StopFailed struct{ Run int }
+	// RestartBegan has an operation hold a service until it starts it again. With no Operation it releases it.
+	RestartBegan struct {
+		Target    Target
+		Operation string
+	}
+	// PortArmed says that systemd holds the service's on_demand port. An earlier failure is over.
+	PortArmed struct{ Target Target }
+	// PortDisarmed says that it no longer does.
+	PortDisarmed struct{}
+	// RuntimeEnded closes whatever is still open.
+	RuntimeEnded struct{}
+)
+
+// What launchers do.
+type (
+	// LauncherStarted is the first sign of a service's unit, whoever started it.
+	LauncherStarted struct{}
+	// LauncherWaits names the dependency or prerequisite that holds the start up.
+	LauncherWaits struct{ For string }
+	// GatesPassed gives the start its run number.
+	GatesPassed struct{}
+	// CommandBegan comes just before execve.
+	CommandBegan struct {
+		Run     int
+		PID     int
+		Cgroup  string
+		Foreign []uint64
+	}
+	// StartRefused ends a start that cannot reach its command.
+	StartRefused struct{ Cause Cause }
+	// ResourceFound says that a detached service was up before its start command could run.
+	ResourceFound struct{}
+)
+
+// What the hooks of a unit write down.
+type (
+	// StopBegan says that systemd is stopping the main process, whoever asked it to.
+	StopBegan struct{}
+	// MainExited says that the main process has ended by itself.
+	MainExited struct{ Ending }
+	// UnitEnded says that the unit's processes are gone.
+	UnitEnded struct {
+		Ending
+		// PID is set for an interactive action, whose client stands in for the hooks.
+		PID int
+	}
+)
+
+// What a comparison with systemd's listing finds. The record may have moved on
+// since the listing, so these say which version of it was compared.
+type (
+	// UnitLost says that the unit, or the client, that the record counts on is gone.
+	UnitLost struct {
+		Compared Version
+		// UnitFailed says that systemd keeps the unit as failed, so that it can be started again.
+		UnitFailed bool
+		// OperationBusy says that the restart that made the request is still at work.
+		OperationBusy bool
+	}
+	// UnitFound says that a unit is busy, of which the record knows nothing.
+	UnitFound struct {
+		Compared Version
+		Unit     string
+		// PID is the main process once that is the command, and Stopping says that it is being stopped.
+		PID      int
+		Cgroup   string
+		Stopping bool
+	}
+	// OperationEnded says that the restart that held a service is gone.
+	OperationEnded struct{ Operation string }
+)
+
+// What the monitor sees.
+type (
+	// Defined gives a service that is not active the definition to be observed by.
+	Defined struct{ Definition Definition }
+	// ProbePassed is a check that has begun to pass.
+	ProbePassed struct {
+		Run   int
+		Check Check
+	}
+	// ProbeFailed is a check that has failed as often as its threshold allows.
+	ProbeFailed struct {
+		Run   int
+		Check Check
+		Error string
+	}
+	// LineMatched says that the run has printed its ready_log_line. It may have ended since.
+	LineMatched struct{ Run int }
+	// PortsDetected gives the ports on which the run listens now.
+	PortsDetected struct {
+		Run   int
+		Ports []int
+	}
+	// StatusAnswered is one attempt of a detached service's status command.
+	StatusAnswered struct {
+		// Asked is the stage in which the attempt began.
+		Asked  Stage
+		Answer Answer
+		// Persistent says that it has not said "up" for failure_threshold attempts.
+		Persistent bool
+		Detail     string
+	}
+	// OutputDrained says that all of an ended run's output has reached the journal.
+	OutputDrained struct {
+		Run    int
+		Output Output
+	}
+	// WatchFailed says that changes to the service's files may go unnoticed.
+	WatchFailed struct {
+		Target Target
+		Error  string
+	}
+)
+
+// Check is one of a service's probes.
+type Check string
+
+// The checks.
+const (
+	Readiness Check = "readiness"
+	Liveness  Check = "liveness"
+)
+
+// Version tells a record from a later one in which a start or a run has begun or ended.
+type Version struct {
+	Run     int
+	Pending bool
+}
+
+// Version returns the record's version.
+func (r *Record) Version() Version { return Version{r.RunNumber(), r.Pending()} }
+
+// Ending is what is known of the end of a main process.
+type Ending struct {
+	At time.Time `json:"at"`
+	// Result is systemd's $SERVICE_RESULT.
+	Result string `json:"result"`
+	Code   int    `json:"code"`
+	Signal string `json:"signal,omitempty"`
+	// Requested says that a stop found the process still running.
+	Requested bool `json:"requested,omitempty"`
+	Leftovers bool `json:"leftovers,omitempty"`
+	// OutOfMemory says that the kernel has killed one of the unit's processes for that.
+	OutOfMemory bool `json:"out_of_memory,omitempty"`
+	// InLauncher says that the process had not yet become the command.
+	InLauncher bool `json:"in_launcher,omitempty"`
+}
+
+// The values of Ending.Result that matter.
+const (
+	ResultSuccess = "success"
+	ResultSignal  = "signal"
+	ResultTimeout = "timeout"
+	ResultOOMKill = "oom-kill"
+)
+
+func (StartRequested) event()  {}
+func (ActionRequested) event() {}
+func (StopRequested) event()   {}
+func (StopFinished) event()    {}
+func (StopFailed) event()      {}
+func (RestartBegan) event()    {}
+func (PortArmed) event()       {}
+func (PortDisarmed) event()    {}
+func (RuntimeEnded) event()    {}
+func (LauncherStarted) event() {}
+func (LauncherWaits) event()   {}
+func (GatesPassed) event()     {}
+func (CommandBegan) event()    {}
+func (StartRefused) event()    {}
+func (ResourceFound) event()   {}
+func (StopBegan) event()       {}
+func (MainExited) event()      {}
+func (UnitEnded) event()       {}
+func (UnitLost) event()        {}
+func (UnitFound) event()       {}
+func (OperationEnded) event()  {}
+func (Defined) event()         {}
+func (ProbePassed) event()     {}
+func (ProbeFailed) event()     {}
+func (LineMatched) event()     {}
+func (PortsDetected) event()   {}
+func (StatusAnswered) event()  {}
+func (OutputDrained) event()   {}
+func (WatchFailed) event()     {}

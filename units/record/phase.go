@@ -1,0 +1,130 @@
+package record
+
+// Phase is the one word that says how a service is doing.
+type Phase string
+
+// The phases.
+const (
+	PhaseWaiting    Phase = "waiting"
+	PhaseStarting   Phase = "starting"
+	PhaseReady      Phase = "ready"
+	PhaseUnhealthy  Phase = "unhealthy"
+	PhaseRestarting Phase = "restarting"
+	PhaseStopping   Phase = "stopping"
+	PhaseStopped    Phase = "stopped"
+	PhaseCompleted  Phase = "completed"
+	PhaseFailed     Phase = "failed"
+	PhaseBlocked    Phase = "blocked"
+	PhaseIdle       Phase = "idle"
+	PhaseUnknown    Phase = "unknown"
+)
+
+// Phase returns a service's phase.
+func (r *Record) Phase() Phase {
+	switch {
+	case r.HeldBy != "":
+		return PhaseRestarting
+	case r.Pending() && r.Request.Waiting != "":
+		return PhaseWaiting
+	case r.restartingItself():
+		return PhaseRestarting
+	case r.Pending():
+		return PhaseStarting
+	case r.State == Stopping:
+		return PhaseStopping
+	case r.Unsure:
+		return PhaseUnknown
+	case r.State == Running:
+		return r.runningPhase()
+	case r.Cause().Blocks():
+		return PhaseBlocked
+	case r.State == Failed:
+		return PhaseFailed
+	case r.Armed:
+		return PhaseIdle
+	case r.State == Exited:
+		return PhaseCompleted
+	}
+	return PhaseStopped
+}
+
+func (r *Record) runningPhase() Phase {
+	switch {
+	case r.mainExited():
+		return PhaseStopping
+	case r.Unhealthy, !r.Ready && !r.ReadyAt.IsZero():
+		return PhaseUnhealthy
+	case r.Ready:
+		return PhaseReady
+	case r.Restored:
+		return PhaseUnknown
+	}
+	return PhaseStarting
+}
+
+// mainExited reports whether a process service has ended, and systemd is ending what it left behind.
+func (r *Record) mainExited() bool { return r.MainExit != nil && !r.Rules.Detached }
+
+// Status returns a service's coarse state, or the status of an action's latest run.
+func (r *Record) Status() Status {
+	switch {
+	case r.Target.Kind == ActionKind && r.Run == nil:
+		return StatusNeverRun
+	case r.Target.Kind == ActionKind:
+		return r.Run.Status
+	case r.State == Stopping:
+		return StatusStopping
+	case r.Unsure:
+		return StatusUnknown
+	case r.Pending(), r.State == Running && r.Rules.Detached && !r.Up():
+		return StatusStarting
+	case r.State == Running && r.Unhealthy:
+		return StatusUnhealthy
+	case r.State == Running:
+		return StatusRunning
+	}
+	return StatusStopped
+}
+
+// Standing sorts phases by what they ask of the user.
+type Standing int
+
+// The standings.
+const (
+	// AtRest is stopped, as someone asked.
+	AtRest Standing = iota
+	// Well needs nothing.
+	Well
+	// InMotion is on its way somewhere, or cannot be judged.
+	InMotion
+	// Unwell needs someone to act.
+	Unwell
+)
+
+// Standing returns the phase's standing.
+func (p Phase) Standing() Standing {
+	switch p {
+	case PhaseStopped:
+		return AtRest
+	case PhaseReady, PhaseCompleted, PhaseIdle:
+		return Well
+	case PhaseFailed, PhaseBlocked, PhaseUnhealthy:
+		return Unwell
+	}
+	return InMotion
+}
+
+// Gravity ranks services that are in trouble, causes above their consequences. It is 0 for the rest.
+func (r *Record) Gravity() int {
+	switch phase := r.Phase(); {
+	case phase == PhaseFailed:
+		return 4
+	case phase == PhaseBlocked && r.Cause().Dependency == "":
+		return 3
+	case phase == PhaseUnhealthy, phase == PhaseRestarting && r.Cause() != nil:
+		return 2
+	case phase == PhaseBlocked:
+		return 1
+	}
+	return 0
+}

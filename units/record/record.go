@@ -1,0 +1,235 @@
+// Package record is the state machine of one service or action. Apply takes a
+// record and an event, and gives the next record and the effects to carry out.
+// What a phase is, and whether a condition is met, is defined here and nowhere
+// else. The package does no I/O and reads no clock.
+//
+// docs/architecture.md has the table of states and events.
+package record
+
+import (
+	"time"
+
+	"kranz/translate"
+	"kranz/translate/config"
+)
+
+// State is where a target is in its life.
+type State string
+
+// The states.
+const (
+	// Stopped has never run, or was asked to stop.
+	Stopped State = "stopped"
+	// Queued has a Request, and its launcher waits for dependencies and prerequisites.
+	Queued State = "queued"
+	// Launching has a Request with a run number and a stream for its output.
+	Launching State = "launching"
+	// Running has a live Run. Readiness and health are part of this state.
+	Running State = "running"
+	// Stopping has a live Run that was asked to end.
+	Stopping State = "stopping"
+	// Backoff waits for systemd to restart it at RestartAt.
+	Backoff State = "backoff"
+	// Exited ended well and by itself.
+	Exited State = "exited"
+	// Failed ended badly or was refused, and its Run has the Cause.
+	Failed State = "failed"
+)
+
+// Record is what is going on with one service or action.
+type Record struct {
+	Definition
+	State State  `json:"state"`
+	Unit  string `json:"unit,omitempty"`
+	// LastNumber is the highest run number that has been given out.
+	LastNumber int `json:"last_number,omitempty"`
+
+	// Request is a start that has not yet reached its command.
+	Request *Request `json:"request,omitempty"`
+	// Run is the latest run in this runtime.
+	Run *Run `json:"run,omitempty"`
+	Progress
+	// Restarts counts automatic restarts since the last manual start.
+	Restarts  int       `json:"restarts,omitempty"`
+	RestartAt time.Time `json:"restart_at,omitzero"`
+
+	// HeldBy is the operation unit of a restart that has yet to start this service again.
+	HeldBy string `json:"held_by,omitempty"`
+	// Armed says that systemd holds the service's on_demand port.
+	Armed bool `json:"armed,omitempty"`
+	// WatchError is why changes to the service's files may go unnoticed.
+	WatchError string `json:"watch_error,omitempty"`
+}
+
+// Definition says whose record it is, and by which rules that runs.
+type Definition struct {
+	Target Target `json:"target"`
+	// ServiceID and Fingerprint identify the service's configuration, or the action's invocation.
+	ServiceID   string `json:"service_id,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
+	Rules       Rules  `json:"rules,omitzero"`
+}
+
+// Request is a start on its way.
+type Request struct {
+	Initiator
+	At        time.Time `json:"at"`
+	SkipGates bool      `json:"skip_gates,omitempty"`
+	// Operation is the unit of the restart that made the request, if one did.
+	Operation string `json:"operation,omitempty"`
+	// Waiting names the dependency or prerequisite that holds the start up.
+	Waiting string `json:"waiting,omitempty"`
+	// Run is the number of the coming run, from Launching on.
+	Run int `json:"run,omitempty"`
+	// Orphaned says that the launcher was killed and its unit must be started again.
+	Orphaned bool `json:"orphaned,omitempty"`
+}
+
+// Progress is how far the latest run has come. Each run starts it afresh.
+type Progress struct {
+	// Cgroup is the unit's, relative to the root.
+	Cgroup string `json:"cgroup,omitempty"`
+	// ClientPID is the client on whose terminal an interactive action runs.
+	ClientPID int `json:"client_pid,omitempty"`
+	// Foreign are the inodes of strangers' listeners that were there before the run.
+	Foreign []uint64 `json:"foreign,omitempty"`
+	// Resource is what is known of a detached service's resource.
+	Resource Resource `json:"resource,omitempty"`
+	// Unsure says that its status command has stopped giving answers.
+	Unsure bool `json:"unsure,omitempty"`
+
+	// ReadyAt is when the run first became ready.
+	Ready         bool      `json:"ready,omitempty"`
+	ReadyAt       time.Time `json:"ready_at,omitzero"`
+	Unhealthy     bool      `json:"unhealthy,omitempty"`
+	DetectedPorts []int     `json:"detected_ports,omitempty"`
+
+	// MainExit is how the main process ended, while its unit has yet to.
+	MainExit *Ending `json:"main_exit,omitempty"`
+	// Sequel is what to make of the unit once the run has ended.
+	Sequel Sequel `json:"sequel,omitempty"`
+	// Leftovers says that processes outlived the command, and were ended.
+	Leftovers bool `json:"leftovers,omitempty"`
+	// Drained says that all the output of the ended run has been relayed.
+	Drained bool `json:"drained,omitempty"`
+	// Restored says that the record was lost, and rebuilt from history and from systemd.
+	Restored bool `json:"restored,omitempty"`
+}
+
+// Resource is how far the resource of a detached service's live run has come.
+type Resource string
+
+// A resource is neither of these while its start command runs.
+const (
+	// ResourceStarted has had its start command succeed.
+	ResourceStarted Resource = "started"
+	// ResourceConfirmed has been seen up by its status command.
+	ResourceConfirmed Resource = "confirmed"
+)
+
+// Sequel is what a service's unit may yet do after its run has ended.
+type Sequel string
+
+// The sequels.
+const (
+	// RestartOverLimit is an automatic restart past max_restarts, which the launcher must refuse.
+	RestartOverLimit Sequel = "restart_over_limit"
+	// RestartByHand is the second half of `systemctl restart`, whose first looks like any stop.
+	RestartByHand Sequel = "restart_by_hand"
+)
+
+// New returns the record of a target to which nothing has happened.
+func New(t Target) *Record { return &Record{Definition: Definition{Target: t}, State: Stopped} }
+
+// Define returns the definition of a service.
+func Define(s *config.Service, fingerprint string) Definition {
+	return Definition{Target: ServiceTarget(s.Name), ServiceID: s.ID, Fingerprint: fingerprint, Rules: RulesOf(s)}
+}
+
+// DefineAction returns the definition of one run of an action.
+func DefineAction(a *config.Action, i config.Invocation) Definition {
+	return Definition{Target: ActionTarget(a), Fingerprint: translate.Fingerprint(a.ID(), i.Command, i.Env), Rules: Rules{Timeout: i.Command.Timeout}}
+}
+
+// Valid reports whether the record's fields fit its state, as they do after any Apply.
+func (r *Record) Valid() bool {
+	if r.Pending() != (r.Request != nil) || r.Live() != (r.Run != nil && r.Run.Live) || r.RunNumber() > r.LastNumber {
+		return false
+	}
+	switch r.State {
+	case Stopped, Running, Stopping:
+		return true
+	case Queued, Launching:
+		return (r.Request.Run != 0) == (r.State == Launching)
+	case Backoff, Exited:
+		return r.Run != nil
+	case Failed:
+		return r.Run != nil && r.Run.Cause != nil
+	}
+	return false
+}
+
+// Pending reports whether a start has yet to reach its command.
+func (r *Record) Pending() bool { return r.State == Queued || r.State == Launching }
+
+// Live reports whether a run is in progress.
+func (r *Record) Live() bool { return r.State == Running || r.State == Stopping }
+
+// InRun reports whether the run in progress is this one.
+func (r *Record) InRun(number int) bool { return r.Live() && r.Run.Number == number }
+
+// Active reports whether the target runs or is on its way to.
+func (r *Record) Active() bool { return r.Live() || r.Pending() || r.State == Backoff }
+
+// Coming reports whether a new run will begin with no further command.
+func (r *Record) Coming() bool { return r.Pending() || r.State == Backoff || r.HeldBy != "" }
+
+// Up reports whether a detached service's start command is over and its resource exists.
+func (r *Record) Up() bool { return r.Resource != "" }
+
+// ExpectsUnit reports whether the record is true only while Unit is busy.
+func (r *Record) ExpectsUnit() bool {
+	if r.Live() {
+		return !r.Up() && r.ClientPID == 0
+	}
+	return r.Active()
+}
+
+// Interrupted reports whether the latest run of an action ended before its
+// command began, because whoever was starting it was killed.
+func (r *Record) Interrupted() bool {
+	return r.State == Failed && r.Run.PID == 0 && (r.Run.Cause.Type == Lost || r.Run.Cause.Signal != "")
+}
+
+// RunNumber returns the latest run's number, or 0.
+func (r *Record) RunNumber() int {
+	if r.Run == nil {
+		return 0
+	}
+	return r.Run.Number
+}
+
+// Cause returns why the target is down, or nil if it is not, or was simply stopped.
+func (r *Record) Cause() *Cause {
+	if r.State == Failed || r.restartingItself() {
+		return r.Run.Cause
+	}
+	return nil
+}
+
+// restartingItself reports whether a restart policy is at work.
+func (r *Record) restartingItself() bool {
+	return r.State == Backoff || r.Pending() && r.Request.StartReason == Automatic && r.Run != nil
+}
+
+// clone copies all that an event may write to. Causes and lists are replaced whole, never edited.
+func (r *Record) clone() Record {
+	c := *r
+	if r.Request != nil {
+		c.Request = new(*r.Request)
+	}
+	if r.Run != nil {
+		c.Run = new(*r.Run)
+	}
+	return c
+}

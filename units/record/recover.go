@@ -1,0 +1,120 @@
+package record
+
+import "fmt"
+
+// This file has the transitions that follow a mishap: a launcher or a hook that
+// was killed, or a record that was lost.
+
+// launcherEnded handles a unit that ended before it reached its command.
+func (m *machine) launcherEnded(e UnitEnded) {
+	switch {
+	case e.Result == ResultSuccess:
+		m.halt("stopped")
+	case e.Signal != "" && !e.OutOfMemory:
+		m.orphan()
+	default:
+		m.fail(Cause{Type: StartFailed, Message: fmt.Sprintf("could not be launched: systemd reports %s, status %d", e.Result, e.Code)})
+	}
+}
+
+// unannouncedLauncherEnded handles a launcher of `systemctl restart` that was killed before LauncherStarted.
+func (m *machine) unannouncedLauncherEnded(e UnitEnded) {
+	if m.Sequel == RestartByHand && m.HeldBy == "" && e.Signal == "SIGKILL" && e.Result == ResultSignal && !e.Requested {
+		m.queue(m.unrequested(External))
+		m.orphan()
+	}
+}
+
+// launcherKilled handles a launcher that was killed between opening its run and execve.
+func (m *machine) launcherKilled(e Ending) {
+	if m.Target.Kind == ActionKind {
+		m.Run.PID = 0
+		m.actionEnded(e)
+		return
+	}
+	m.end(Stopped, e.At, nil, "its launcher was killed by "+e.Signal+", so the start is repeated")
+	m.queue(Request{Initiator: m.Run.Initiator, At: m.Run.StartedAt, SkipGates: true})
+	m.orphan()
+}
+
+// orphan asks for a killed launcher to be revived. Under a restart policy systemd
+// does that, and the unit is then gone only if someone has stopped it.
+func (m *machine) orphan() { m.Request.Orphaned = !m.Rules.restartsAfter(&Cause{}) }
+
+func (m *machine) unitLost(e UnitLost) {
+	switch {
+	case m.Up(), m.Version() != e.Compared, m.Pending() && m.Request.Orphaned:
+	case m.Pending() && e.UnitFailed:
+		// A launcher that fails or is stopped ends its request, so this one was killed, and its hook too.
+		m.Request.Orphaned = true
+	case m.Pending() && e.OperationBusy:
+		// The restart was killed before it made the unit. It is revived, and starts what it holds.
+		m.HeldBy = m.Request.Operation
+		m.halt("stopped")
+	default:
+		m.closeWithoutHook()
+	}
+}
+
+// closeWithoutHook handles a unit that is gone though its last hook has not said so.
+func (m *machine) closeWithoutHook() {
+	switch {
+	case m.Live() && m.MainExit != nil:
+		m.unitEnded(UnitEnded{Ending: *m.MainExit})
+	case m.State == Running:
+		m.fail(*lostCause())
+	default:
+		m.halt("stopped")
+	}
+}
+
+func (m *machine) operationEnded(e OperationEnded) {
+	if m.HeldBy == e.Operation {
+		m.HeldBy = ""
+	}
+}
+
+// unitFound believes systemd over the record.
+func (m *machine) unitFound(e UnitFound) {
+	if m.Version() != e.Compared {
+		return
+	}
+	m.Unit = e.Unit
+	m.queue(m.unrequested(External))
+	if e.PID != 0 || e.Stopping || m.Target.Kind == ActionKind {
+		m.begin()
+		m.Run.PID = e.PID
+		m.Cgroup = e.Cgroup
+	}
+	if e.Stopping {
+		m.State = Stopping
+	}
+	m.Restored = true
+}
+
+// Restore rebuilds a record from the last run that history has of this runtime,
+// which may be nil. Its readiness is for the monitor to find out again, and
+// whether its unit is busy is for systemd to say.
+func Restore(d Definition, unit string, last *Run, cgroup string) *Record {
+	r := &Record{Definition: d, State: Stopped, Unit: unit, Run: last, Progress: Progress{Restored: true}}
+	r.LastNumber = r.RunNumber()
+	switch {
+	case last == nil:
+	case last.Live:
+		r.State = Running
+		r.Cgroup = cgroup
+		r.Ready = d.Rules.ReadyBy == "" && d.Target.Kind == ServiceKind
+		if r.Ready {
+			r.ReadyAt = last.StartedAt
+		}
+		if d.Rules.Detached && cgroup == "" {
+			r.Resource = ResourceStarted
+		}
+	case last.Cause != nil:
+		r.State = Failed
+	case last.Completed:
+		r.State = Exited
+	}
+	r.Drained = !r.Live()
+	return r
+}

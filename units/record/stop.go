@@ -1,0 +1,55 @@
+package record
+
+import "time"
+
+// This file has the transitions of an end that someone asked for.
+
+func (m *machine) stopRequested(StopRequested) {
+	m.Sequel = ""
+	switch {
+	case m.Live():
+		m.State = Stopping
+	case m.Phase() != PhaseCompleted:
+		m.halt("stopped")
+	}
+}
+
+func (m *machine) stopBegan(StopBegan) { m.State = Stopping }
+
+// stopFinished usually finds that the hooks have closed the run already.
+func (m *machine) stopFinished(e StopFinished) {
+	if e.Run == m.RunNumber() {
+		m.halt("stopped")
+	}
+}
+
+func (m *machine) stopFailed(e StopFailed) {
+	if e.Run == m.RunNumber() {
+		m.State = Running
+	}
+}
+
+func (m *machine) runtimeEnded(RuntimeEnded) {
+	if m.Up() {
+		m.halt("left running as the runtime ended")
+	} else {
+		m.halt("stopped")
+	}
+}
+
+// halt goes from any state to Stopped, with no cause.
+func (m *machine) halt(note string) {
+	if m.State == Launching {
+		m.begin() // it has a stream, which only a run can close
+	}
+	if m.Target.Kind == ActionKind {
+		note = "cancelled"
+	}
+	if m.Live() {
+		m.end(Stopped, m.now, nil, note)
+	}
+	m.State = Stopped
+	m.Request = nil
+	m.RestartAt = time.Time{}
+	m.Restored = false
+}

@@ -1,0 +1,58 @@
+package units
+
+import (
+	"context"
+	"time"
+
+	"kranz/units/fault"
+	"kranz/units/live"
+)
+
+// Session describes a live runtime.
+type Session struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Project   string `json:"project"`
+	Directory string `json:"directory"`
+	// PID is the monitor's.
+	PID       int       `json:"pid"`
+	Mode      string    `json:"mode"`
+	StartedAt time.Time `json:"started_at"`
+	Version   string    `json:"kranz_version"`
+
+	Generation      int       `json:"-"`
+	LoadedAt        time.Time `json:"-"`
+	LastReloadError string    `json:"-"`
+	CreatedBy       Surface   `json:"-"`
+	// Owned says that this very Client created it.
+	Owned bool `json:"-"`
+}
+
+// Session returns the checkout's live runtime, or nil if it has none.
+func (p *Project) Session(ctx context.Context) (*Session, error) {
+	e, _, err := p.find(ctx)
+	if e == nil || err != nil {
+		return nil, err
+	}
+	cfg, err := e.Config()
+	if err != nil {
+		return nil, err
+	}
+	return p.client.session(e.Runtime, cfg), nil
+}
+
+func (c *Client) session(rt *live.Runtime, cfg *live.Config) *Session {
+	return &Session{
+		ID: rt.ID, Name: rt.Name, Project: cfg.Project.Title, Directory: rt.Directory,
+		PID: rt.MonitorPID(), Mode: "background", StartedAt: rt.StartedAt, Version: rt.Version,
+		Generation: cfg.Generation, LoadedAt: cfg.LoadedAt, LastReloadError: cfg.LastError,
+		CreatedBy: rt.CreatedBy, Owned: rt.Creator == c.id,
+	}
+}
+
+// NotRunning returns the error for a call that needs a live runtime and finds none.
+func (p *Project) NotRunning(ctx context.Context) error {
+	all, _ := p.client.Candidates(ctx) // they are only a help
+	return fault.New(fault.RuntimeNotFound, "the project in %s is not running", p.directory).
+		WithHint("`kranz up -d` starts it.").With(fault.Facts{Candidates: all})
+}
