@@ -46,7 +46,7 @@ func eachFixture(t *testing.T, test func(t *testing.T, p *config.Project)) {
 			p, err := load.Load(load.Options{
 				Paths:     []string{absolute},
 				Inherited: func(string) []string { return []string{"API_TOKEN=" + secret} },
-				AutoPort:  func(string, int) (int, error) { return 20000, nil },
+				AutoPort:  func(string, int, int) (int, error) { return 20000, nil },
 			})
 			must(t, err)
 			test(t, p)

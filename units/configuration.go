@@ -131,9 +131,9 @@ func inheritance(rt *live.Runtime, idOf func(ownerID string) string) func(ownerI
 }
 
 // autoPorts looks up a checkout's automatic ports and, if allocate is set, gives out new ones.
-func autoPorts(checkout state.Checkout, allocate bool) func(service string, index int) (int, error) {
+func autoPorts(checkout state.Checkout, allocate bool) func(service string, index, preferred int) (int, error) {
 	var leases []state.Lease
-	return func(service string, index int) (port int, err error) {
+	return func(service string, index, _ int) (port int, err error) {
 		if leases == nil {
 			if leases, err = checkout.Leases(); err != nil {
 				return 0, err

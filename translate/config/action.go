@@ -21,6 +21,8 @@ type Action struct {
 	OwnerKind   OwnerKind `json:"owner_kind"`
 	Description string    `json:"description,omitempty"`
 	Interactive bool      `json:"interactive,omitempty"`
+	// RawOutput is redact_output: false, on the action or else on its service.
+	RawOutput bool `json:"raw_output,omitempty"`
 	// Run is a prefix to which all parameters are appended.
 	Run    []string `json:"run,omitempty"`
 	Params []Param  `json:"params,omitempty"`

@@ -39,9 +39,13 @@ type EnvLayer struct {
 	// Dotenvs maps the names of Vars that an override file set to the .env beside
 	// that file. Their values see it in place of the adjacent one.
 	Dotenvs map[string]string `json:"dotenvs,omitempty"`
-	// Ports marks the place of the project's PortEnv, and of Port if it is set.
+	// Ports marks the place of the project's PortEnv, of Port if it is set, and
+	// of Vars, which then are other names for those.
 	Ports bool `json:"ports,omitempty"`
 	Port  int  `json:"port,omitempty"`
+	// Pinned keeps the layers above from changing the port variables, up to the
+	// next Ports layer. What they build from a port then has the real one.
+	Pinned bool `json:"pinned,omitempty"`
 }
 
 // Command is something to execute: shell text or an argument vector.

@@ -50,12 +50,20 @@ type Service struct {
 	Disabled    bool        `json:"disabled,omitempty"`
 	Supervision Supervision `json:"supervision"`
 	StopOnExit  bool        `json:"stop_on_exit"`
+	// Task is task: true. The service is meant to end, and is ready once it has ended well.
+	Task bool `json:"task,omitempty"`
+	// URL is where a browser finds the service, if the file says.
+	URL string `json:"url,omitempty"`
 
 	// Context is where probes and shutdown.command run, and the default for Lifecycle.
 	Context   Context   `json:"context"`
 	Lifecycle Lifecycle `json:"lifecycle"`
 
-	Ports        []Port         `json:"ports,omitempty"`
+	Ports []Port `json:"ports,omitempty"`
+	// OfferedPort is an automatic port that the service gets as PORT and need not
+	// listen on. Among its ports it has the index len(Ports).
+	OfferedPort *Port `json:"offered_port,omitempty"`
+
 	DetectPorts  bool           `json:"detect_ports,omitempty"`
 	DependsOn    []Dependency   `json:"depends_on,omitempty"`
 	BeforeStart  []Prerequisite `json:"before_start,omitempty"`
@@ -67,6 +75,11 @@ type Service struct {
 	Shutdown         Shutdown     `json:"shutdown"`
 	SuccessExitCodes []int        `json:"success_exit_codes,omitempty"`
 	Actions          []Action     `json:"actions,omitempty"`
+
+	// NullStdin gives it /dev/null in place of an input that stays open. It is never set with TTY.
+	NullStdin bool `json:"null_stdin,omitempty"`
+	// RawOutput is redact_output: false.
+	RawOutput bool `json:"raw_output,omitempty"`
 
 	TTY      bool      `json:"tty,omitempty"`
 	Limits   Limits    `json:"limits,omitzero"`
@@ -86,6 +99,8 @@ type Lifecycle struct {
 type Port struct {
 	Number int  `json:"number"`
 	Auto   bool `json:"auto,omitempty"`
+	// Preferred is the N of auto(N).
+	Preferred int `json:"preferred,omitempty"`
 }
 
 // Dependency names a service, by final name, and what to wait for.

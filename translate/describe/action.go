@@ -32,12 +32,17 @@ func (v view) lifecycleCommand(c *config.Command) *yaml.Node {
 	return object(v.commandFields(c, nil)...)
 }
 
-func (v view) action(a *config.Action) field {
+func (v view) ownedActions(actions []config.Action, ownerIsRaw bool) *yaml.Node {
+	return mapOf(actions, func(a *config.Action) field { return v.action(a, ownerIsRaw) })
+}
+
+func (v view) action(a *config.Action, ownerIsRaw bool) field {
 	return field{a.Name, object(slices.Concat(
 		[]field{{"description", v.optional(a.Description)}},
 		v.commandFields(&a.Command, a.Run),
 		[]field{
 			{"interactive", boolean(a.Interactive)},
+			{"redact_output", unless(!a.RawOutput, !ownerIsRaw)},
 			{"schedule", v.optional(a.Schedule)},
 			{"params", mapOf(a.Params, v.param)},
 		})...)}

@@ -73,5 +73,5 @@ func (v view) context(c config.Context) []field {
 
 func (v view) group(g *config.Group) field {
 	fields := append([]field{{"description", v.optional(g.Description)}}, v.context(g.Context)...)
-	return field{g.Name, object(append(fields, field{"actions", mapOf(g.Actions, v.action)})...)}
+	return field{g.Name, object(append(fields, field{"actions", v.ownedActions(g.Actions, false)})...)}
 }

@@ -23,6 +23,7 @@ func (v view) service(s *config.Service) *yaml.Node {
 		{"command", v.optional(short)},
 		{"description", v.optional(s.Description)},
 		{"supervision", literal(s.Supervision)},
+		{"task", nonZero(s.Task, boolean)},
 		{"lifecycle", object(
 			field{"start", v.lifecycleCommand(life.Start)},
 			field{"stop", v.lifecycleCommand(life.Stop)},
@@ -32,6 +33,8 @@ func (v view) service(s *config.Service) *yaml.Node {
 	}, v.context(s.Context), []field{
 		{"is_dotenv_disabled", boolean(!adjacent)},
 		{"ports", listOf(s.Ports, port)},
+		{"offered_port", nonZero(s.OfferedPort, func(p *config.Port) *yaml.Node { return port(*p) })},
+		{"url", v.optional(s.URL)},
 		{"detect_ports", boolean(s.DetectPorts)},
 		{"tags", listOf(s.Tags, v.text)},
 		{"depends_on", listOf(s.DependsOn, func(d config.Dependency) *yaml.Node { return literal(d.Service) })},
@@ -54,6 +57,8 @@ func (v view) service(s *config.Service) *yaml.Node {
 		{"success_exit_codes", listOf(s.SuccessExitCodes, number)},
 		{"disabled", boolean(s.Disabled)},
 		{"tty", boolean(s.TTY)},
+		{"null_stdin", unless(s.NullStdin, s.Task && !s.TTY)},
+		{"redact_output", unless(!s.RawOutput, true)},
 		{"limits", object(
 			field{"memory", nonZero(s.Limits.MemoryBytes, size)},
 			field{"cpu", nonZero(s.Limits.CPUPercent, func(n int) *yaml.Node { return literal(fmt.Sprintf("%d%%", n)) })},
@@ -65,11 +70,22 @@ func (v view) service(s *config.Service) *yaml.Node {
 			return object(field{"port", number(o.Port)}, field{"idle", nonZero(o.Idle, duration)})
 		})},
 		{"before_start", listOf(s.BeforeStart, v.prerequisite)},
-		{"actions", mapOf(s.Actions, v.action)},
+		{"actions", v.ownedActions(s.Actions, s.RawOutput)},
 	})...)
 }
 
+// unless shows a switch that is not at its default.
+func unless(value, usual bool) *yaml.Node {
+	if value == usual {
+		return nil
+	}
+	return boolean(value)
+}
+
 func port(p config.Port) *yaml.Node {
+	if p.Preferred != 0 {
+		return literal(fmt.Sprintf("auto(%d)", p.Preferred))
+	}
 	if p.Auto {
 		return literal("auto")
 	}

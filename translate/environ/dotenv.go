@@ -122,9 +122,9 @@ func (e *Evaluator) readDotenv(path string, adjacent bool) *dotenvFile {
 func (e *Evaluator) dotenvScope(below *Scope, path string, adjacent bool) *Scope {
 	file := e.readDotenv(path, adjacent)
 	if file.givesLast(below, adjacent) {
-		return &Scope{below: below, vars: file.last.vars, adjacent: adjacent}
+		return below.withLayer(file.last.vars, adjacent)
 	}
-	scope := &Scope{below: below, vars: map[string]string{}, adjacent: adjacent}
+	scope := below.withLayer(map[string]string{}, adjacent)
 	file.last, file.inputs = scope, map[string]input{}
 	lookup := e.observed(func(name string) (string, bool) {
 		file.inputs[name] = lookupInput(below, name)

@@ -16,6 +16,9 @@ type Scope struct {
 	vars  map[string]string
 	// adjacent layers yield to the layers below them.
 	adjacent bool
+	// ports holds the port variables alone. While pinned, they beat every layer.
+	ports  *Scope
+	pinned bool
 }
 
 // Inherit returns the scope of a list of NAME=VALUE entries; the last of a name wins.
@@ -30,7 +33,11 @@ func Inherit(entries []string) *Scope {
 }
 
 // With returns s with vars on top. It keeps the map.
-func (s *Scope) With(vars map[string]string) *Scope { return &Scope{below: s, vars: vars} }
+func (s *Scope) With(vars map[string]string) *Scope { return s.withLayer(vars, false) }
+
+func (s *Scope) withLayer(vars map[string]string, adjacent bool) *Scope {
+	return &Scope{below: s, vars: vars, adjacent: adjacent, ports: s.ports, pinned: s.pinned}
+}
 
 // Inherited returns the lowest layer.
 func (s *Scope) Inherited() *Scope {
@@ -48,6 +55,12 @@ func (s *Scope) Lookup(name string) (string, bool) {
 
 // find returns a variable's value and the layer that gives it, or nil.
 func (s *Scope) find(name string) (value string, layer *Scope) {
+	if s != nil && s.pinned {
+		value, layer = s.ports.find(name)
+		if layer != nil {
+			return value, layer
+		}
+	}
 	for ; s != nil; s = s.below {
 		if v, ok := s.vars[name]; ok {
 			if value, layer = v, s; !s.adjacent {
@@ -87,16 +100,27 @@ func (e *Evaluator) Apply(below *Scope, layer config.EnvLayer) *Scope {
 	switch {
 	case layer.File != "":
 		return e.dotenvScope(below, layer.File, layer.Adjacent)
-	case layer.Ports && layer.Port != 0:
-		return below.With(e.Ports).With(map[string]string{"PORT": strconv.Itoa(layer.Port)})
 	case layer.Ports:
-		return below.With(e.Ports)
+		return e.portScope(below, layer)
 	}
 	vars := make(map[string]string, len(layer.Vars))
 	for _, v := range layer.Vars {
 		vars[v.Name] = e.expand(v.Value, below, layer.Dotenvs[v.Name], Problem{Var: v.Name})
 	}
 	return below.With(vars)
+}
+
+func (e *Evaluator) portScope(below *Scope, layer config.EnvLayer) *Scope {
+	all := &Scope{vars: e.Ports}
+	own := map[string]string{}
+	if layer.Port != 0 {
+		own["PORT"] = strconv.Itoa(layer.Port)
+	}
+	for _, v := range layer.Vars {
+		// A fault cannot be the user's, who did not write these.
+		own[v.Name], _, _ = Expand(v.Value, all.Lookup)
+	}
+	return &Scope{below: below.With(e.Ports), vars: own, ports: all.With(own), pinned: layer.Pinned}
 }
 
 // Expand expands text in a scope. If dotenv is not empty, that file is
@@ -108,7 +132,8 @@ func (e *Evaluator) Expand(text string, scope *Scope, dotenv string) string {
 func (e *Evaluator) expand(text string, scope *Scope, dotenv string, at Problem) string {
 	lookup := scope.Lookup
 	if dotenv != "" && strings.Contains(text, "$") {
-		preferred := e.dotenvScope(scope.Inherited(), dotenv, true)
+		base := &Scope{below: scope.Inherited(), ports: scope.ports, pinned: true}
+		preferred := e.dotenvScope(base, dotenv, true)
 		lookup = func(name string) (string, bool) {
 			if _, layer := scope.find(name); layer == nil || layer.adjacent {
 				if value, ok := preferred.Lookup(name); ok {

@@ -67,6 +67,7 @@ defaults: {shell: /bin/sh, env: {MODE: test=1}}
 services:
   db:
     command: ./db
+    null_stdin: true
     description: The database
     dir: data
     env_files: [db.env]
@@ -97,6 +98,7 @@ services:
     watch: {paths: ["src/**/*.go"], ignore: [src/gen/**], debounce: 1s}
   cache:
     supervision: detached
+    null_stdin: true
     stop_on_exit: true
     lifecycle: {start: {command: ./cache --daemon}, stop: {command: ./cache stop, timeout: 10s}}
 `})
@@ -327,4 +329,14 @@ processes:
 		check(t, "dir", s.Context.Dir, home+"/jobs")
 	}
 	checkRemarks(t, p.Diagnostics)
+}
+
+func TestInputIsNullWithoutATerminal(t *testing.T) {
+	for keys, want := range map[string]bool{
+		"": true, "is_tty: false": true, "is_tty: ${OFF}": true,
+		"is_tty: true": false, "is_interactive: true": false, "is_tty: ${ON}": false,
+	} {
+		p := mustLoad(t, compose, files{compose: "processes: {a: {command: x, " + keys + "}}"}, "ON=true")
+		check(t, keys, p.Services[0].NullStdin, want)
+	}
 }

@@ -120,10 +120,16 @@ func (p *process) service() *yaml.Node {
 		}
 	}
 	p.put(out, "success_exit_codes", p.list(p.source, codes...))
+	var tty *yaml.Node
 	if !p.daemon {
 		p.put(out, "shutdown", p.shutdown())
-		p.put(out, "tty", cmp.Or(p.flag("is_tty"), p.flag("is_interactive")))
+		tty = cmp.Or(p.flag("is_tty"), p.flag("is_interactive"))
+		p.put(out, "tty", tty)
 		p.put(out, "watch", p.sub("watch").watch())
+	}
+	// Where tty is a reference, the loader lets a true one win.
+	if tty == nil || !isTrue(tty.Value) {
+		p.put(out, "null_stdin", p.yes(p.source))
 	}
 	return out
 }
@@ -269,9 +275,6 @@ func (p *process) availability() *yaml.Node {
 	return out
 }
 
-// shutdownSeconds is how long Process Compose waits for a shutdown.
-const shutdownSeconds = 10
-
 func (p *process) shutdown() *yaml.Node {
 	s := p.sub("shutdown")
 	out := p.mapping(s.source)
@@ -279,10 +282,13 @@ func (p *process) shutdown() *yaml.Node {
 	if child(s.source, "signal") != nil {
 		p.put(out, "signal", s.number("signal", 15))
 	}
-	p.put(out, "timeout", s.seconds("timeout_seconds", shutdownSeconds))
+	p.put(out, "timeout", s.seconds("timeout_seconds", 0))
 	p.put(out, "parent_only", s.flag("parent_only"))
 	return out
 }
+
+// shutdownSeconds is how long Process Compose waits for a shutdown.
+const shutdownSeconds = 10
 
 // putLifecycle makes a daemon a detached service.
 func (p *process) putLifecycle(out *yaml.Node) {

@@ -2,6 +2,7 @@ package foreign
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -28,6 +29,7 @@ func Procfile(in Input) (Result, error) {
 
 	services := c.mapping(top)
 	lines := map[string]int{}
+	base := c.basePort()
 	number := 0
 	for line := range strings.SplitSeq(string(data), "\n") {
 		number++
@@ -44,7 +46,7 @@ func Procfile(in Input) (Result, error) {
 		}
 		service := c.mapping(name)
 		c.put(service, "command", command)
-		c.put(service, "env", c.single("PORT", c.foremanPort(name, len(lines))))
+		c.putPort(service, base, len(lines))
 		c.put(service, "shutdown", c.single("timeout", c.str(name, "30s")))
 		services.Content = append(services.Content, name, service)
 		if lines[name.Value] = number; len(lines) > config.MaxServices {
@@ -87,19 +89,31 @@ func (c *conversion) procfileEntry(line string, number int) (name, command *yaml
 	return nil, nil
 }
 
-// foremanPort returns the PORT of the entry at index.
-func (c *conversion) foremanPort(at *yaml.Node, index int) *yaml.Node {
-	base := firstPort
-	if text, _ := c.in.Env("PORT"); text != "" {
-		port, err := strconv.ParseUint(strings.TrimSpace(text), 10, 16)
-		if err != nil {
-			c.warn(&yaml.Node{}, "", "PORT is not a port number, so ports start at %d", firstPort)
-			return c.integer(at, base+index*portStep)
-		}
-		base = int(port)
+// basePort returns the user's PORT, or 0 if there is none.
+func (c *conversion) basePort() int {
+	text, _ := c.in.Env("PORT")
+	if text == "" {
+		return 0
 	}
-	if index == 0 {
-		return c.str(at, fmt.Sprintf("${PORT:-%d}", firstPort))
+	port, err := strconv.ParseUint(strings.TrimSpace(text), 10, 16)
+	if err != nil || port == 0 {
+		c.warn(&yaml.Node{}, "", "PORT is not a port number, so ports start at %d", firstPort)
+		return 0
 	}
-	return c.integer(at, base+index*portStep)
+	return int(port)
+}
+
+// putPort gives the entry at index its PORT. It is no declared port, since
+// nothing in a Procfile tells a server from a worker, which never listens.
+func (c *conversion) putPort(service *yaml.Node, base, index int) {
+	switch preferred := firstPort + index*portStep; {
+	case base != 0 && index == 0:
+		c.put(service, "env", c.single("PORT", c.str(service, fmt.Sprintf("${PORT:-%d}", firstPort))))
+	case base != 0:
+		c.put(service, "env", c.single("PORT", c.integer(service, base+index*portStep)))
+	case preferred > math.MaxUint16:
+		c.put(service, "offered_port", c.str(service, "auto"))
+	default:
+		c.put(service, "offered_port", c.str(service, fmt.Sprintf("auto(%d)", preferred)))
+	}
 }

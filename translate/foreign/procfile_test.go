@@ -24,16 +24,28 @@ func TestProcfileBecomesServices(t *testing.T) {
 	checkRemarks(t, p.Diagnostics)
 }
 
-func TestProcfilePorts(t *testing.T) {
+func TestProcfilePortsFollowTheUsers(t *testing.T) {
 	for _, c := range []struct{ dotenv, inherited, want string }{
-		{"", "A=1", "5000 5100"},
 		{"PORT=3000", "A=1", "3000 3100"},
 		{"PORT=3000", "PORT=4000", "4000 4100"},
-		{"", "PORT=", "5000 5100"},
-		{"", "PORT=http", "5000 5100"},
 	} {
 		p := mustLoad(t, "Procfile", files{"Procfile": "a: x\n# skipped\nb: y\n", ".env": c.dotenv}, c.inherited)
 		check(t, fmt.Sprint(c), envOf(p.Services[0].Context)["PORT"]+" "+envOf(p.Services[1].Context)["PORT"], c.want)
+		check(t, "offered", p.Services[0].OfferedPort, nil)
+	}
+}
+
+func TestProcfilePortsAreAutomaticButNotDeclared(t *testing.T) {
+	var lines strings.Builder
+	for i := range 700 {
+		fmt.Fprintf(&lines, "p%d: x\n", i)
+	}
+	for _, inherited := range []string{"A=1", "PORT=", "PORT=http"} {
+		p := mustLoad(t, "Procfile", files{"Procfile": lines.String()}, inherited)
+		for index, preferred := range map[int]int{0: 5000, 1: 5100, 699: 0} {
+			s := p.Services[index]
+			check(t, inherited, []any{s.OfferedPort, len(s.Ports), s.DetectPorts}, []any{&config.Port{Auto: true, Preferred: preferred}, 0, true})
+		}
 	}
 }
 

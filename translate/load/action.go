@@ -8,11 +8,11 @@ import (
 	"kranz/translate/config"
 )
 
-func (p place) actions(owner *node, kind config.OwnerKind) []config.Action {
+func (p place) actions(owner *node, kind config.OwnerKind, rawOutput bool) []config.Action {
 	var actions []config.Action
 	for _, n := range owner.get("actions").entries() {
 		p.checkName(n, "action")
-		a := config.Action{Name: n.key, Owner: owner.key, OwnerID: owner.owner.id, OwnerKind: kind}
+		a := config.Action{Name: n.key, Owner: owner.key, OwnerID: owner.owner.id, OwnerKind: kind, RawOutput: rawOutput}
 		p.enterCommand(n).action(n, &a)
 		actions = append(actions, a)
 	}
@@ -83,6 +83,7 @@ func (p place) action(n *node, a *config.Action) {
 	a.Command, a.Run = p.command(n)
 	a.Description = p.text(n.get("description"))
 	a.Interactive = p.boolean(n.get("interactive"))
+	a.RawOutput = p.rawOutput(n, a.RawOutput)
 	a.Schedule = p.schedule(n.get("schedule"))
 	params := n.get("params")
 	for _, param := range params.entries() {

@@ -127,9 +127,11 @@ func TestAFileKeepsThePortVariablesOfItsOwnServices(t *testing.T) {
 	part := func(port string) string {
 		return "project: x\nservices:\n  db: {command: x, ports: [" + port + "]}\n  api" + port + ": {command: x, env: {U: $KRANZ_PORT_DB}}\n"
 	}
-	p := mustLoad(t, tree{"kranz.yaml": "project: p\ninclude: [{path: a}, {path: b}]", "a/kranz.yaml": part("81"), "b/kranz.yaml": part("82")}.write(t))
+	p := mustLoad(t, tree{"kranz.yaml": "project: p\ninclude: [{path: a}, {path: b}]", "a/kranz.yaml": part("81"), "b/kranz.yaml": part("82"),
+		"a/.env": "D=$KRANZ_PORT_DB", "b/.env": "D=$KRANZ_PORT_DB"}.write(t))
 	for _, port := range []string{"81", "82"} {
 		equal(t, "the port", valueAtStart(t, p, p.Service("api"+port).Context, "U"), port)
+		equal(t, "the port in .env", valueAtStart(t, p, p.Service("api"+port).Context, "D"), port)
 	}
 }
 

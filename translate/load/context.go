@@ -7,6 +7,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/translate/environ"
+	"kranz/translate/foreign"
 )
 
 const defaultShell = "/bin/bash"
@@ -27,26 +28,29 @@ func (l *loader) enterOwner(n *node, evaluator *environ.Evaluator, auto *config.
 	atLaunch := []string{"KRANZ_SERVICE=" + n.key, "KRANZ_RUN=${KRANZ_RUN}"}
 	p.scope = environ.Inherit(slices.Concat([]string{"KRANZ_RUNTIME=" + l.project.RuntimeName}, inherited, atLaunch))
 
+	p.pushPorts(auto, true)
 	if n.owner.section == groupsKey || !l.withoutDotenv(n) {
 		p.push(config.EnvLayer{File: home.dotenv(), Adjacent: true})
 	}
 	p.pushEnv(home.defaults.get("env"), n.get("env"))
 
-	ports := func(p *place) {
-		layer := config.EnvLayer{Ports: true}
-		if auto != nil {
-			layer.Port = auto.Number
-		}
-		if p.push(layer); auto != nil && auto.Number == 0 {
-			p.scope = p.scope.With(map[string]string{"PORT": unallocated("PORT")})
-		}
-		if own := l.ownPorts[home]; own != nil {
-			p.push(config.EnvLayer{Vars: own})
-		}
-	}
 	p.context.Dir, p.context.Shell = home.dir(), defaultShell
-	p.enter(ports, home.defaults, n)
+	p.enter(func(p *place) { p.pushPorts(auto, false) }, home.defaults, n)
 	return p
+}
+
+// pushPorts adds the port variables. They go in twice: pinned below the dotenv
+// files and defaults, which may use them, and again where env may replace them.
+func (p *place) pushPorts(auto *config.Port, pinned bool) {
+	layer := config.EnvLayer{Ports: true, Pinned: pinned, Vars: p.ownPorts[p.home]}
+	if auto != nil {
+		layer.Port = auto.Number
+	}
+	p.context.Environment = append(slices.Clip(p.context.Environment), layer)
+	if auto != nil && auto.Number == 0 {
+		layer.Vars = append(slices.Clip(layer.Vars), config.Var{Name: "PORT", Value: foreign.Literal(unallocated("PORT"))})
+	}
+	p.scope = p.evaluator.Apply(p.scope, layer)
 }
 
 // withoutDotenv reads is_dotenv_disabled, which cannot see the file that it is about.

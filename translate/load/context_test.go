@@ -65,7 +65,7 @@ func TestValuesAreSpeltAsWritten(t *testing.T) {
 
 func TestPathsExpand(t *testing.T) {
 	c := mustLoad(t, withService("command: x, dir: ~/$APP, env_files: [~/a.env, $APP.env], env: {APP: web}", "HOME=/h$me")).Service("a").Context
-	equal(t, "paths", []string{c.Dir, c.Environment[1].File, c.Environment[2].File}, []string{"/h$me/web", "/h$me/a.env", "/h$me/web/web.env"})
+	equal(t, "paths", []string{c.Dir, c.Environment[2].File, c.Environment[3].File}, []string{"/h$me/web", "/h$me/a.env", "/h$me/web/web.env"})
 }
 
 func TestEachOwnerHasItsOwnInheritance(t *testing.T) {
@@ -121,14 +121,14 @@ services:
 	s := p.Services[0]
 	equal(t, "unallocated", []any{s.Readiness.URL, s.Liveness.Port, s.Liveness.DetectedPort, len(p.PortEnv), len(p.Diagnostics)}, []any{"http://localhost:${PORT}/", 0, false, 1, 0})
 
-	options.AutoPort = func(_ string, index int) (int, error) { return 4000 + index, nil }
+	options.AutoPort = func(_ string, index, _ int) (int, error) { return 4000 + index, nil }
 	p = mustLoad(t, options)
 	s = p.Services[0]
 	equal(t, "allocated", []any{s.Readiness.URL, s.Liveness.Port, valueAtStart(t, p, s.Context, "PORT")}, []any{"http://localhost:4001/", 4002, "4001"})
 	equal(t, "variables", p.PortEnv, []config.Var{{Name: "KRANZ_PORT_MY_API", Value: "81"}, {Name: "KRANZ_PORT_MY_API_2", Value: "4001"}, {Name: "KRANZ_PORT_MY_API_3", Value: "4002"}})
 
 	full := errors.New("none is free")
-	options.AutoPort = func(string, int) (int, error) { return 0, full }
+	options.AutoPort = func(string, int, int) (int, error) { return 0, full }
 	if _, err := Load(options); !errors.Is(err, full) {
 		t.Errorf("got %v", err)
 	}
@@ -138,4 +138,45 @@ func TestFirstPortKeepsItsVariable(t *testing.T) {
 	p := mustLoad(t, inMemory("project: p\nservices: {a: {command: x, ports: [1, 2]}, a-2: {command: x, ports: [3]}}"))
 	equal(t, "variables", p.PortEnv, []config.Var{{Name: "KRANZ_PORT_A", Value: "1"}, {Name: "KRANZ_PORT_A_2", Value: "3"}})
 	equal(t, "diagnostics", diagnosticCodes(p), "port_variable_taken")
+}
+
+func TestEveryLayerSeesThePorts(t *testing.T) {
+	options := tree{
+		"kranz.yaml": `
+project: p
+defaults: {env: {DEFAULTS: $KRANZ_PORT_DB $PORT}, env_files: [defaults.env]}
+services:
+  api:
+    command: x
+    ports: [auto]
+    env_files: [own.env]
+    description: $DOTENV, $DEFAULTS, $DEFAULTS_FILE, $OWN_FILE, $PATCH
+  web: {command: x, ports: [auto], env: {PORT: 1}}
+  db: {command: x, ports: [auto]}
+overrides: [local/patch.yaml]
+`,
+		// Each file also sets what it refers to, as it would for use without kranz.
+		".env":             "PORT=3000\nDOTENV=${KRANZ_PORT_DB:?} $PORT",
+		"defaults.env":     "KRANZ_PORT_DB=5432\nDEFAULTS_FILE=$KRANZ_PORT_DB $PORT",
+		"own.env":          "PORT=3000\nOWN_FILE=${KRANZ_PORT_DB:-5432} $PORT",
+		"local/patch.yaml": "services: {api: {env: {PATCH: $BESIDE}}}",
+		"local/.env":       "BESIDE=$KRANZ_PORT_DB $PORT",
+	}.write(t, "PORT=9")
+	p := mustLoad(t, options)
+	equal(t, "unallocated", p.Service("api").Description, strings.Repeat(", ${KRANZ_PORT_DB} ${PORT}", 5)[2:])
+	equal(t, "diagnostics", diagnosticCodes(p), "override_applied")
+
+	next := 4000
+	options.AutoPort = func(string, int, int) (int, error) {
+		next++
+		return next, nil
+	}
+	p = mustLoad(t, options)
+	api, web := p.Service("api"), p.Service("web")
+	equal(t, "when loaded", api.Description, strings.Repeat(", 4003 4001", 5)[2:])
+	for _, name := range []string{"DOTENV", "DEFAULTS", "DEFAULTS_FILE", "OWN_FILE", "PATCH"} {
+		equal(t, name, valueAtStart(t, p, api.Context, name, "PORT=9"), "4003 4001")
+	}
+	equal(t, "another service's own port", valueAtStart(t, p, web.Context, "DOTENV"), "4003 4002")
+	equal(t, "env still wins", valueAtStart(t, p, web.Context, "PORT"), "1")
 }

@@ -35,9 +35,9 @@ type Options struct {
 	// If it has KRANZ_RUNTIME, references to that take it over the configured name.
 	Inherited func(ownerID string) []string
 	// AutoPort returns the number for the automatic port at this index of a
-	// service's ports. Nil or 0 leaves it unallocated, and references to it stay
-	// as they are written.
-	AutoPort func(serviceID string, index int) (int, error)
+	// service's ports; preferred is the N of auto(N), or 0. Nil or 0 leaves the
+	// port unallocated, and references to it stay as they are written.
+	AutoPort func(serviceID string, index, preferred int) (int, error)
 	// Overlay holds contents to use instead of the disk, by absolute real path.
 	Overlay map[string][]byte
 }

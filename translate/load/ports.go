@@ -19,63 +19,114 @@ var unallocatedPort = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$\{(?:PORT|` + config.PortVariablePrefix + `\w+)\}`)
 })
 
-func firstAuto(ports []config.Port) *config.Port {
-	if i := slices.IndexFunc(ports, func(p config.Port) bool { return p.Auto }); i >= 0 {
-		return &ports[i]
+// servicePorts are the ports of one service: the declared ones, then the offered one if it has that.
+type servicePorts struct {
+	all      []config.Port
+	declared int
+}
+
+// auto returns the port that PORT holds, or nil.
+func (s servicePorts) auto() *config.Port {
+	if i := slices.IndexFunc(s.all, func(p config.Port) bool { return p.Auto }); i >= 0 {
+		return &s.all[i]
 	}
 	return nil
 }
 
+func (s servicePorts) split() (declared []config.Port, offered *config.Port) {
+	if len(s.all) > s.declared {
+		offered = &s.all[s.declared]
+	}
+	return append(declared, s.all[:s.declared]...), offered
+}
+
 // decodePorts returns the ports of each service and sets the port variables.
 // It comes before all else, since any value may refer to those.
-func (l *loader) decodePorts(services []*node) ([][]config.Port, error) {
-	all := make([][]config.Port, len(services))
+func (l *loader) decodePorts(services []*node) ([]servicePorts, error) {
+	ports := make([]servicePorts, len(services))
+	fixed := map[int]bool{}
 	for i, n := range services {
-		all[i] = l.servicePorts(n)
-		for index, port := range all[i] {
+		ports[i] = l.servicePorts(n)
+		for _, port := range ports[i].all {
+			fixed[port.Number] = true
+		}
+		held, _ := strconv.Atoi(n.get("on_demand").get("port").text)
+		fixed[held] = true
+	}
+	for i, n := range services {
+		for index, port := range ports[i].all {
 			// A project that is already refused must not use up ports.
 			if !port.Auto || l.AutoPort == nil || l.failed() {
 				continue
 			}
-			number, err := l.AutoPort(n.owner.id, index)
+			// Such a port looks free now, but will not be once its own service starts.
+			if fixed[port.Preferred] {
+				port.Preferred = 0
+			}
+			number, err := l.AutoPort(n.owner.id, index, port.Preferred)
 			if err != nil {
 				return nil, fmt.Errorf("cannot allocate a port for %s: %w", n.key, err)
 			}
-			all[i][index].Number = number
+			ports[i].all[index].Number = number
 		}
 	}
-	l.namePorts(services, all)
-	return all, nil
+	l.namePorts(services, ports)
+	return ports, nil
 }
 
-func (l *loader) servicePorts(service *node) []config.Port {
-	written := service.get("ports")
+func (l *loader) servicePorts(service *node) servicePorts {
+	written, offered := service.get("ports"), service.get("offered_port")
 	d := decoder{loader: l, home: service.owner.file}
-	if slices.ContainsFunc(written.children, func(n *node) bool { return strings.Contains(n.text, "$") }) {
+	hasReference := func(n *node) bool { return strings.Contains(n.text, "$") }
+	if slices.ContainsFunc(written.children, hasReference) || hasReference(offered) {
 		d = l.enterOwner(service, l.draft, nil).decoder
 	}
 	d.evaluator = l.final
-	var ports []config.Port
+	var ports servicePorts
 	seen := map[int]bool{}
 	for _, n := range written.children {
 		text := d.word(n)
-		if text == "auto" {
-			ports = append(ports, config.Port{Auto: true})
-		} else if number := d.parseInteger(n, text); !seen[number] {
+		if strings.HasPrefix(text, "auto") {
+			ports.all = append(ports.all, d.autoPort(n, text))
+			continue
+		}
+		number := d.parseInteger(n, text)
+		if !seen[number] {
 			seen[number] = true
-			ports = append(ports, config.Port{Number: number})
+			ports.all = append(ports.all, config.Port{Number: number})
+		}
+	}
+	ports.declared = len(ports.all)
+	if offered.isSet() {
+		port := d.autoPort(offered, d.word(offered))
+		if ports.auto() == nil {
+			ports.all = append(ports.all, port)
 		}
 	}
 	return ports
 }
 
+// autoPort reads auto or auto(N).
+func (d decoder) autoPort(n *node, text string) config.Port {
+	if text == "auto" {
+		return config.Port{Auto: true}
+	}
+	inner, opened := strings.CutPrefix(text, "auto(")
+	inner, closed := strings.CutSuffix(inner, ")")
+	preferred, err := strconv.ParseUint(strings.TrimSpace(inner), 10, 16)
+	if !opened || !closed || err != nil || preferred == 0 {
+		d.fail(n, "an automatic port must be auto, or auto(N) with a preferred port from 1 to 65535, not %q", text)
+	}
+	return config.Port{Auto: true, Preferred: int(preferred)}
+}
+
 // namePorts sets KRANZ_PORT_*. Where two ports want one name, a service's first
 // port wins over a further one, and then the earlier service.
-func (l *loader) namePorts(services []*node, all [][]config.Port) {
+func (l *loader) namePorts(services []*node, all []servicePorts) {
 	type claim struct{ service, index int }
 	claims := map[string]claim{}
 	for i, ports := range all {
-		for index := range ports {
+		for index := range ports.all {
 			name := config.PortVariable(services[i].key, index)
 			if held, taken := claims[name]; !taken || index == 0 && held.index > 0 {
 				claims[name] = claim{i, index}
@@ -85,7 +136,7 @@ func (l *loader) namePorts(services []*node, all [][]config.Port) {
 	values := make(map[string]string, len(claims))
 	l.ownPorts = map[*file][]config.Var{}
 	for i, ports := range all {
-		for index, port := range ports {
+		for index, port := range ports.all {
 			name, owner := config.PortVariable(services[i].key, index), services[i].owner
 			if own := config.PortVariable(owner.original, index); own != name {
 				l.ownPorts[owner.file] = append(l.ownPorts[owner.file], config.Var{Name: own, Value: "${" + name + "}"})

@@ -98,18 +98,24 @@ func (p place) httpTarget(n *node, probe *config.Probe) (fixed bool) {
 		p.lacks(n, "the %s probe needs a url", n.key)
 		return true
 	}
-	probe.URL = p.word(address)
-	u, err := url.Parse(unallocatedPort().ReplaceAllString(probe.URL, "1"))
+	probe.URL, fixed = p.httpURL(address)
+	return fixed
+}
+
+// httpURL reads a web address. One that is refused counts as having a port, so that it has one fault.
+func (d decoder) httpURL(n *node) (address string, hasPort bool) {
+	address = d.word(n)
+	u, err := url.Parse(unallocatedPort().ReplaceAllString(address, "1"))
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		p.fail(address, "url must be an absolute http or https URL, not %q", probe.URL)
-		return true
+		d.fail(n, "url must be an absolute http or https URL, not %q", address)
+		return address, true
 	}
 	// "localhost:" is what an unset $PORT leaves behind.
 	if port, _ := strconv.Atoi(u.Port()); strings.HasSuffix(u.Host, ":"+u.Port()) && (port < 1 || port > math.MaxUint16) {
-		p.fail(address, "the port of %q must be from 1 to 65535", probe.URL)
-		return true
+		d.fail(n, "the port of %q must be from 1 to 65535", address)
+		return address, true
 	}
-	return u.Port() != ""
+	return address, u.Port() != ""
 }
 
 func notInHeaderName(r rune) bool {

@@ -28,7 +28,7 @@ func (l *loader) decode() error {
 	p := l.project
 	places := make([]place, len(services.all))
 	for i, n := range services.all {
-		places[i] = l.enterOwner(n, l.final, firstAuto(ports[i]))
+		places[i] = l.enterOwner(n, l.final, ports[i].auto())
 		p.Services = append(p.Services, places[i].service(n, ports[i]))
 	}
 	for _, n := range groups.all {
@@ -93,7 +93,7 @@ func (p place) group(n *node) config.Group {
 	if p.names[servicesKey].final[n.key] != nil {
 		p.lacks(n, "group %q has the name of a service", n.key)
 	}
-	g := config.Group{ID: n.owner.id, Name: n.key, Description: p.text(n.get("description")), Context: p.context, Actions: p.actions(n, config.GroupOwner)}
+	g := config.Group{ID: n.owner.id, Name: n.key, Description: p.text(n.get("description")), Context: p.context, Actions: p.actions(n, config.GroupOwner, false)}
 	if len(g.Actions) == 0 {
 		p.lacks(n, "group %q has no actions", n.key)
 	}

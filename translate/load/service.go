@@ -18,8 +18,9 @@ const (
 )
 
 // service decodes all of a service but its references to others.
-func (p place) service(n *node, ports []config.Port) config.Service {
+func (p place) service(n *node, all servicePorts) config.Service {
 	p.checkName(n, "service")
+	ports, offered := all.split()
 	s := config.Service{
 		ID: n.owner.id, Name: n.key, OriginalName: n.owner.original,
 		SourceID: n.owner.file.ID, SourcePath: n.owner.file.Path,
@@ -27,23 +28,34 @@ func (p place) service(n *node, ports []config.Port) config.Service {
 		Tags:             distinct(each(n.get("tags"), p.tag)),
 		Disabled:         p.boolean(n.get("disabled")),
 		Supervision:      config.Supervision(p.enum(n.get("supervision"))),
+		Task:             p.boolean(n.get("task")),
 		Context:          p.context,
 		Lifecycle:        p.lifecycle(n),
 		Ports:            ports,
+		OfferedPort:      offered,
+		RawOutput:        p.rawOutput(n, false),
 		ReadyLogLine:     p.regexp(n.get("ready_log_line")),
 		Availability:     p.availability(n.get("availability")),
 		Shutdown:         p.shutdown(n.get("shutdown")),
 		SuccessExitCodes: each(n.get("success_exit_codes"), p.integer),
-		Actions:          p.actions(n, config.ServiceOwner),
 		TTY:              p.boolean(n.get("tty")),
 		Limits:           p.limits(n.get("limits")),
 		Watch:            p.fileWatch(n.get("watch")),
-		OnDemand:         p.onDemand(n.get("on_demand"), ports),
 	}
+	s.Actions = p.actions(n, config.ServiceOwner, s.RawOutput)
 	process := s.Supervision == config.Process
 	s.StopOnExit = p.booleanOr(n.get("stop_on_exit"), process)
 	s.DetectPorts = p.booleanOr(n.get("detect_ports"), process && len(ports) == 0)
+	s.NullStdin = p.booleanOr(n.get("null_stdin"), s.Task) && !s.TTY
+	if address := n.get("url"); address.isSet() {
+		s.URL, _ = p.httpURL(address)
+	}
 	p.healthcheck(n, &s)
+	if s.Task {
+		p.checkTask(n, &s)
+	} else {
+		s.OnDemand = p.onDemand(n.get("on_demand"), ports)
+	}
 	p.logViewer(n.get("ui"))
 	switch {
 	case n.get("supervision").faulty:
@@ -53,6 +65,11 @@ func (p place) service(n *node, ports []config.Port) config.Service {
 		p.checkDetached(n, &s)
 	}
 	return s
+}
+
+// rawOutput reads the redact_output of a service or action.
+func (p place) rawOutput(n *node, inherited bool) bool {
+	return !p.booleanOr(n.get("redact_output"), !inherited)
 }
 
 func (p place) tag(n *node) string {
@@ -104,6 +121,20 @@ func (p place) checkProcess(n *node, s *config.Service) {
 			p.failHint(command, detach, "only a detached service has lifecycle.%s", key)
 		}
 	}
+}
+
+func (p place) checkTask(n *node, s *config.Service) {
+	refuse := func(used bool, at *node, what string) {
+		if used {
+			p.failHint(at, "Remove it, or remove task: true.", "%q is a task, which is ready once it has ended well, so it cannot have %s", s.Name, what)
+		}
+	}
+	refuse(len(s.Ports) > 0, n.get("ports"), "ports")
+	refuse(s.Readiness != nil, n.get("healthcheck").get("readiness"), "a readiness probe")
+	refuse(s.ReadyLogLine != "", n.get("ready_log_line"), "a ready_log_line")
+	refuse(s.Availability.Restart == config.RestartAlways, n.get("availability").get("restart"), "restart: always")
+	refuse(s.Supervision == config.Detached, n.get("supervision"), "supervision: detached")
+	refuse(!n.get("on_demand").isOff(), n.get("on_demand"), "on_demand")
 }
 
 func (p place) checkDetached(n *node, s *config.Service) {

@@ -19,7 +19,7 @@ func TestServiceDefaults(t *testing.T) {
 	equal(t, "context", []string{s.Context.Dir, s.Context.Shell, p.RuntimeName}, []string{"/no-such-directory", "/bin/bash", "p"})
 	equal(t, "switches", []bool{s.StopOnExit, s.DetectPorts, s.Disabled}, []bool{true, true, false})
 	equal(t, "availability", s.Availability, config.Availability{Restart: config.RestartNo, Backoff: time.Second})
-	equal(t, "shutdown", s.Shutdown, config.Shutdown{Signal: 15, Timeout: 3 * time.Second})
+	equal(t, "shutdown", s.Shutdown, config.Shutdown{Signal: 15, Timeout: 10 * time.Second})
 	equal(t, "readiness", s.Readiness, &config.Probe{Type: config.TCPProbe, DetectedPort: true, Interval: 5 * time.Second, Timeout: 2 * time.Second, FailureThreshold: 3})
 
 	s = mustLoad(t, withService("supervision: detached, lifecycle: {status: {type: command, command: x}}")).Service("a")
@@ -173,4 +173,70 @@ func TestDiagnostics(t *testing.T) {
 			t.Errorf("%s gives %v, want %q", keys, got, want)
 		}
 	}
+}
+
+func TestTasks(t *testing.T) {
+	for keys, want := range map[string][2]bool{
+		"":           {false, false},
+		"task: true": {true, true},
+		"task: true, availability: {restart: on_failure}": {true, true},
+		"task: true, null_stdin: false":                   {true, false},
+		"task: true, tty: true":                           {true, false},
+	} {
+		s := mustLoad(t, withService("command: x, "+keys)).Service("a")
+		equal(t, keys, [2]bool{s.Task, s.NullStdin}, want)
+	}
+	for keys, want := range map[string]string{
+		"ports: [auto]": "ports",
+		"healthcheck: {readiness: {type: command, command: x}}": "a readiness probe",
+		"ready_log_line: done":            "a ready_log_line",
+		"on_demand: {port: 80}":           "on_demand",
+		"availability: {restart: always}": "restart: always",
+		"supervision: detached":           "supervision: detached",
+	} {
+		refused(t, withService("command: x, task: true, "+keys), config.InvalidConfig,
+			`"a" is a task, which is ready once it has ended well, so it cannot have `+want+". Remove it")
+	}
+}
+
+func TestAnActionInheritsRedactOutput(t *testing.T) {
+	const actions = "actions: {same: {command: x}, masked: {command: x, redact_output: true}, raw: {command: x, redact_output: false}}"
+	for keys, want := range map[string][]bool{
+		"":                      {false, false, false, true},
+		"redact_output: false,": {true, true, false, true},
+	} {
+		s := mustLoad(t, withService("command: x, "+keys+actions)).Service("a")
+		equal(t, keys, []bool{s.RawOutput, s.Actions[0].RawOutput, s.Actions[1].RawOutput, s.Actions[2].RawOutput}, want)
+	}
+}
+
+func TestPreferredPorts(t *testing.T) {
+	options := inMemory(`
+project: p
+services:
+  web: {command: x, ports: [auto(3000), "auto( ${N} )", auto(80), auto(81), auto], url: "http://localhost:$PORT/app"}
+  proxy: {command: x, ports: [80], offered_port: auto(5000), on_demand: {port: 81}, description: $PORT $KRANZ_PORT_PROXY_2}
+  both: {command: x, ports: [auto], offered_port: auto(5100)}
+`, "N=3001")
+	equal(t, "unallocated", mustLoad(t, options).Service("web").URL, "http://localhost:${PORT}/app")
+
+	var asked [][2]int
+	options.AutoPort = func(_ string, index, preferred int) (int, error) {
+		asked = append(asked, [2]int{index, preferred})
+		return 20000 + len(asked), nil
+	}
+	p := mustLoad(t, options)
+	web, proxy := p.Service("web"), p.Service("proxy")
+	equal(t, "asked", asked, [][2]int{{0, 3000}, {1, 3001}, {2, 0}, {3, 0}, {4, 0}, {1, 5000}, {0, 0}})
+	equal(t, "web", []any{web.Ports[0], web.URL}, []any{config.Port{Number: 20001, Auto: true, Preferred: 3000}, "http://localhost:20001/app"})
+	equal(t, "offered", []any{proxy.PortNumbers(), proxy.OfferedPort.Number, proxy.Description}, []any{[]int{80}, 20006, "20006 20006"})
+	equal(t, "beside an automatic port", p.Service("both").OfferedPort, nil)
+}
+
+func TestBadPreferredPortsAndURLs(t *testing.T) {
+	for _, keys := range []string{"ports: [auto(0)]", "ports: [auto(70000)]", "ports: [auto(web)]", "ports: [auto(80]", "ports: [auto 80]", "ports: [auto()]", "offered_port: 80"} {
+		refused(t, withService("command: x, "+keys), config.InvalidConfig, "must be auto, or auto(N) with a preferred port from 1 to 65535")
+	}
+	refused(t, withService(`command: x, url: "localhost:80"`), config.InvalidConfig, "url must be an absolute http or https URL")
+	refused(t, withService(`command: x, url: "http://localhost:$PORT"`), config.InvalidConfig, "must be from 1 to 65535")
 }

@@ -33,7 +33,9 @@ type Field struct {
 	// Default is as it would be written in the file.
 	Default string
 	// Enum is every value of a Text, or the words that an Integer takes too.
-	Enum     []string
+	Enum []string
+	// Pattern matches the text that it takes beside Enum.
+	Pattern  string
 	Min, Max int64
 
 	// shared names the definition that the JSON Schema refers to.

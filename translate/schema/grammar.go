@@ -68,9 +68,17 @@ func port(name, doc string) *Field { return integer(name, 1, math.MaxUint16, doc
 
 func exitCodes(name, doc string) *Field { return list(name, doc, integer("", 0, math.MaxUint8, "")) }
 
+// orAuto lets a field be auto or auto(PORT).
+func (f *Field) orAuto() *Field {
+	f.Enum, f.Pattern = []string{"auto"}, `^auto\( *[0-9]+ *\)$`
+	return f
+}
+
+func redactOutput() *Field {
+	return boolean("redact_output", "Mask known secrets in its output. Default: true, and for an action its service's.")
+}
+
 func service() *Field {
-	autoPort := port("", "")
-	autoPort.Enum = []string{"auto"}
 	return object("", "", append(context(),
 		text("command", "Shell text that runs the service. Short for lifecycle.start.command."),
 		text("description", "What the service is."),
@@ -82,7 +90,10 @@ func service() *Field {
 			lifecycleCommand("logs", "A long-running command whose output is the service's log.")),
 		boolean("stop_on_exit", "Whether down stops it. Default: true, and false if detached."),
 		boolean("is_dotenv_disabled", "Leave out the .env beside this file."),
-		list("ports", "The TCP ports that it listens on; auto takes a free one.", autoPort),
+		list("ports", "The TCP ports that it listens on; auto takes a free one, and auto(3000) prefers that one.", port("", "").orAuto()),
+		text("offered_port", "auto or auto(3000): a port that it gets as PORT and need not listen on.").orAuto(),
+		text("url", "Where a browser finds it."),
+		boolean("task", "It is meant to end, and is ready once it has ended well."),
 		boolean("detect_ports", "Track its listeners. Default: true for a process with no ports."),
 		texts("tags", "Names that select it together with others."),
 		texts("depends_on", "Services that start before it."),
@@ -101,7 +112,7 @@ func service() *Field {
 			boolean("exit_on_skipped", "Stop the whole project when this service's dependencies fail.")),
 		object("shutdown", "How a process is stopped.",
 			text("signal", "A number or a name, such as SIGINT.").or("15"),
-			duration("timeout", "3s", "The time before SIGKILL."),
+			duration("timeout", "10s", "The time before SIGKILL."),
 			text("command", "Shell text that replaces the signal."),
 			boolean("parent_only", "Signal only the main process.")),
 		exitCodes("success_exit_codes", "Codes that are successful, beside 0."),
@@ -114,6 +125,8 @@ func service() *Field {
 			enum("run", "once remembers a success for the life of the runtime.", "once", "always").or("once"),
 			mapOf("params", "Values for its parameters.", words("", "")))),
 		boolean("tty", "Run it on a pseudo-terminal."),
+		boolean("null_stdin", "Give it /dev/null in place of an input that stays open. Default: true for a task."),
+		redactOutput(),
 		object("limits", "Limits for all of its processes together.",
 			text("memory", "A size, such as 512M or 2G."),
 			text("cpu", "A share of one core, such as 150%."),
@@ -182,6 +195,7 @@ func group() *Field {
 func actions() *Field {
 	return mapOf("actions", "Commands that run on request, by name.", object("", "", append(command(),
 		boolean("interactive", "Whether it takes the terminal."),
+		redactOutput(),
 		mapOf("params", "Its parameters, by name.", param()),
 		text("schedule", "A duration, such as 5m, or a systemd calendar expression."),
 	)...).sharedAs("action"))

@@ -76,6 +76,9 @@ func (d definitions) forms(f *Field) []*jsonSchema {
 	if f.Enum != nil {
 		forms = append(forms, &jsonSchema{Enum: f.Enum})
 	}
+	if f.Pattern != "" {
+		forms = append(forms, &jsonSchema{Type: "string", Pattern: f.Pattern})
+	}
 	switch {
 	case f.Scalar == Integer:
 		number := &jsonSchema{Type: "integer"}

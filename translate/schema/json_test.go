@@ -46,12 +46,14 @@ func TestSchemaJudgesFiles(t *testing.T) {
 		string(everyKey): true,
 		`{project: p, x-base: [1], services: {a: {ports: [auto, 80, "${P}"], env: {N: 1}}}}`: true,
 		`{project: p, include: [{glob: "*"}], protected: {services: {a: {tty: true}}}}`:      true,
-		`{services: {a: {command: x}}}`:                                 false,
-		`{project: p, services: {a: {comand: x}}}`:                      false,
-		`{project: p, services: {a: {ports: [70000]}}}`:                 false,
-		`{project: p, services: {a: {shutdown: {timeout: 5}}}}`:         false,
-		`{project: p, services: {a: {availability: {restart: never}}}}`: false,
-		`{project: p, protected: {include: []}}`:                        false,
+		`{project: p, services: {a: {ports: [auto(3000)], offered_port: auto(80)}}}`:         true,
+		`{project: p, services: {a: {ports: [auto(web)]}}}`:                                  false,
+		`{services: {a: {command: x}}}`:                                                      false,
+		`{project: p, services: {a: {comand: x}}}`:                                           false,
+		`{project: p, services: {a: {ports: [70000]}}}`:                                      false,
+		`{project: p, services: {a: {shutdown: {timeout: 5}}}}`:                              false,
+		`{project: p, services: {a: {availability: {restart: never}}}}`:                      false,
+		`{project: p, protected: {include: []}}`:                                             false,
 	} {
 		var value any
 		if err := yaml.Load([]byte(file), &value); err != nil {

@@ -24,7 +24,8 @@ services:
         two
         lines
     env_files: [api.env]
-    ports: [auto, 9090]
+    ports: [auto(8000), 9090]
+    url: http://localhost:$PORT/
     detect_ports: true
     tags: [backend]
     depends_on: [db]
@@ -59,8 +60,16 @@ services:
     ready_log_line: ^ready$
     is_dotenv_disabled: true
     disabled: true
+    offered_port: auto
+    null_stdin: true
     healthcheck:
       liveness: {type: command, command: test -e alive}
+  migrate:
+    command: ./migrate
+    task: true
+    redact_output: false
+    actions:
+      undo: {command: ./migrate down, redact_output: true}
   db:
     supervision: detached
     stop_on_exit: true
