@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -148,25 +149,54 @@ type sourceRow struct {
 	Order       int    `json:"order"`
 }
 
+type serviceSourceRow struct {
+	Service   string `column:"SERVICE"`
+	DefinedIn string `column:"DEFINED IN"`
+	Overrides string `column:"OVERRIDES?"`
+}
+
+func newServiceSourceRow(s load.ServiceSource) serviceSourceRow {
+	patches := each(s.Overrides, func(p load.Patch) string {
+		return p.Source + ": " + strings.Join(each(p.Fields, func(f load.PatchedField) string { return f.Field }), ", ")
+	})
+	return serviceSourceRow{s.Service, s.DefinedIn, strings.Join(patches, "; ")}
+}
+
+type sourceMap struct {
+	Primary      string                        `json:"primary_source_id"`
+	Sources      []sourceRow                   `json:"sources"`
+	Services     map[string]load.ServiceSource `json:"services"`
+	ServiceOrder []string                      `json:"service_order"`
+}
+
 func (a *app) configSourcesCommand() *cobra.Command {
+	var byService bool
 	cmd := &cobra.Command{
 		Use:     "sources",
 		Short:   "Show the files that make up the configuration",
-		Example: "  kranz config sources\n  kranz config sources --format '{{.DisplayPath}}'",
+		Example: "  kranz config sources\n  kranz config sources --by-service\n  kranz config sources --format '{{.DisplayPath}}'",
 		Args:    arguments(0, 0),
 	}
+	cmd.Flags().BoolVar(&byService, "by-service", false, "list each service with its file and the files that patch it")
 	rows := newTable[sourceRow](a, cmd, "")
-	cmd.RunE = a.onFiles(func(project *config.Project, _ []load.Origin, _ []string) error {
+	cmd.RunE = a.onFiles(func(project *config.Project, origins []load.Origin, _ []string) error {
 		sources := each(project.Sources, func(s config.Source) sourceRow {
 			return sourceRow{s.ID, s.DisplayPath, s.Kind, s.ParentID, s.Depth, s.Order}
 		})
+		services := load.ServiceSources(project, origins)
+		result := sourceMap{sources[0].ID, sources, map[string]load.ServiceSource{}, orEmpty(serviceNames(project))}
+		for _, s := range services {
+			result.Services[s.Service] = s
+		}
+		if byService {
+			// The two views share one --format flag.
+			serviceRows := table[serviceSourceRow]{format: rows.format, template: rows.template}
+			return serviceRows.show(a, result, each(services, newServiceSourceRow))
+		}
 		if rows.template != nil {
 			return rows.print(a.out, sources)
 		}
-		return a.show(struct {
-			Primary string      `json:"primary_source_id"`
-			Sources []sourceRow `json:"sources"`
-		}{sources[0].ID, sources}, func() {
+		return a.show(result, func() {
 			children := map[string][]sourceRow{}
 			for _, s := range sources {
 				children[s.ParentID] = append(children[s.ParentID], s)

@@ -27,7 +27,7 @@ type Context struct {
 // environment. It stays unevaluated because its files are read at every start.
 type Environment []EnvLayer
 
-// EnvLayer is one layer of an Environment: a File, or Vars, or the Ports.
+// EnvLayer is one layer of an Environment: a File, Vars, a Command or the Ports.
 type EnvLayer struct {
 	// File is the absolute path of a dotenv file, which may be missing.
 	File string `json:"file,omitempty"`
@@ -39,6 +39,8 @@ type EnvLayer struct {
 	// Dotenvs maps the names of Vars that an override file set to the .env beside
 	// that file. Their values see it in place of the adjacent one.
 	Dotenvs map[string]string `json:"dotenvs,omitempty"`
+	// Command sets nothing until a start has run it; see environ.Outputs.
+	Command *EnvCommand `json:"command,omitempty"`
 	// Ports marks the place of the project's PortEnv, of Port if it is set, and
 	// of Vars, which then are other names for those.
 	Ports bool `json:"ports,omitempty"`
@@ -46,6 +48,16 @@ type EnvLayer struct {
 	// Pinned keeps the layers above from changing the port variables, up to the
 	// next Ports layer. What they build from a port then has the real one.
 	Pinned bool `json:"pinned,omitempty"`
+}
+
+// EnvCommand is shell text whose output is the value of a variable.
+type EnvCommand struct {
+	Name   string `json:"name"`
+	Script string `json:"script"`
+	Shell  string `json:"shell"`
+	Dir    string `json:"dir"`
+	// Dotenvs are the adjacent files that it sees, lowest first.
+	Dotenvs []string `json:"dotenvs,omitempty"`
 }
 
 // Command is something to execute: shell text or an argument vector.

@@ -19,7 +19,9 @@ type Probe struct {
 	Headers []Var     `json:"headers,omitempty"`
 	// StatusCode 0 accepts any 2xx.
 	StatusCode int `json:"status_code,omitempty"`
-	Port       int `json:"port,omitempty"`
+	// FollowRedirects judges the answer at the end of any redirects.
+	FollowRedirects bool `json:"follow_redirects,omitempty"`
+	Port            int  `json:"port,omitempty"`
 	// Command is shell text.
 	Command string `json:"command,omitempty"`
 	// DetectedPort is port_from: detected, whether written or implied.

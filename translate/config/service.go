@@ -42,8 +42,10 @@ type Service struct {
 	// Name is the final name, qualified if it clashed with another.
 	Name         string `json:"name"`
 	OriginalName string `json:"original_name"`
-	SourceID     string `json:"source_id"`
-	SourcePath   string `json:"source_path"`
+	// Alias is the name that kranz-org/kranz gives it after a clash, if that is not Name.
+	Alias      string `json:"alias,omitempty"`
+	SourceID   string `json:"source_id"`
+	SourcePath string `json:"source_path"`
 
 	Description string      `json:"description,omitempty"`
 	Tags        []string    `json:"tags,omitempty"`

@@ -58,15 +58,20 @@ func (v view) variable(entry *config.Var) field {
 
 func (v view) context(c config.Context) []field {
 	var files []string
+	var commands []config.Var
 	for _, layer := range c.Environment {
 		if layer.File != "" && !layer.Adjacent {
 			files = append(files, layer.File)
+		}
+		if layer.Command != nil {
+			commands = append(commands, config.Var{Name: layer.Command.Name, Value: layer.Command.Script})
 		}
 	}
 	return []field{
 		{"dir", v.optional(c.Dir)},
 		{"shell", v.optional(c.Shell)},
 		{"env", mapOf(c.ShownEnv, v.variable)},
+		{"env_cmds", mapOf(commands, v.variable)},
 		{"env_files", listOf(files, v.text)},
 	}
 }

@@ -3,6 +3,7 @@ package describe
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,7 +19,9 @@ func (v view) service(s *config.Service) *yaml.Node {
 	if start := life.Start; start != nil && reflect.DeepEqual(*start, config.Command{Context: s.Context, Script: start.Script}) {
 		short, life.Start = start.Script, nil
 	}
-	adjacent := slices.ContainsFunc(s.Context.Environment, func(layer config.EnvLayer) bool { return layer.Adjacent })
+	adjacent := slices.ContainsFunc(s.Context.Environment, func(layer config.EnvLayer) bool {
+		return layer.Adjacent && filepath.Base(layer.File) == ".env"
+	})
 	return object(slices.Concat([]field{
 		{"command", v.optional(short)},
 		{"description", v.optional(s.Description)},
@@ -116,6 +119,7 @@ func (v view) probeFields(p *config.Probe) []field {
 		{"url", v.optional(p.URL)},
 		{"headers", mapOf(p.Headers, v.variable)},
 		{"status_code", nonZero(p.StatusCode, number)},
+		{"follow_redirects", nonZero(p.FollowRedirects, boolean)},
 		{"port", target},
 		{"command", v.optional(p.Command)},
 		{"port_from", nonZero(from, literal)},

@@ -3,7 +3,6 @@ package foreign
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"strconv"
 
 	"go.yaml.in/yaml/v4"
@@ -14,7 +13,8 @@ import (
 // project is a Process Compose project on its way to a native one.
 type project struct {
 	*conversion
-	vars        map[string]any
+	settings    settings
+	vars        variables
 	environment *yaml.Node
 	// shell and shellArgument are set when the argument is not -c, the only one kranz passes.
 	shell, shellArgument string
@@ -43,7 +43,7 @@ func ProcessCompose(in Input) (Result, error) {
 		top.take("ordered_shutdown", yaml.ScalarNode)
 	}
 	p := &project{
-		conversion: c, vars: top.vars(), environment: child(source, "environment"),
+		conversion: c, settings: c.readSettings(), vars: top.vars(variables{}), environment: child(source, "environment"),
 		budget: maxGrowth, definitions: map[string]*yaml.Node{}, named: map[string][]*process{}, probers: map[int]int{},
 	}
 
@@ -54,6 +54,7 @@ func ProcessCompose(in Input) (Result, error) {
 	c.put(defaults, "shell", p.readShell(top.sub("shell")))
 	c.put(defaults, "env", top.textMap("environment"))
 	c.put(root, "defaults", defaults)
+	c.result.EnvCommands = top.envCommands()
 
 	for name, definition := range pairs(top.take("processes", yaml.MappingNode)) {
 		if isBlank(definition) {
@@ -89,8 +90,11 @@ func ProcessCompose(in Input) (Result, error) {
 // readShell returns defaults.shell.
 func (p *project) readShell(shell *section) *yaml.Node {
 	command := shell.text("shell_command")
+	if command == nil && p.settings.hasShell {
+		command = p.str(shell.source, "${COMPOSE_SHELL:-bash}")
+	}
 	if argument := shell.textOr("shell_argument", "-c"); argument != "-c" {
-		p.shell, p.shellArgument = shell.textOr("shell_command", "bash"), argument
+		p.shell, p.shellArgument = cmp.Or(command, p.str(shell.source, "bash")).Value, argument
 		return nil
 	}
 	return command
@@ -104,8 +108,7 @@ func (p *project) declare(name, definition *yaml.Node) bool {
 		return true
 	}
 	shared := &section{conversion: p.conversion, source: definition, owner: owner}
-	vars := maps.Clone(p.vars)
-	maps.Copy(vars, shared.vars())
+	vars := shared.vars(p.vars)
 	replicas := shared.number("replicas", 1)
 	count, err := strconv.Atoi(p.evaluate(replicas.Value))
 	if err != nil {
@@ -115,7 +118,7 @@ func (p *project) declare(name, definition *yaml.Node) bool {
 		p.fail(name, "", config.TooManyServices)
 		return false
 	}
-	size := len(vars) * nodeCost
+	size := len(vars.values) * nodeCost
 	walk(definition, func(n *yaml.Node) { size += len(n.Value) + nodeCost })
 	if err := p.budget.spend(size * count); err != nil {
 		p.fail(name, "", "%v", err)
@@ -123,8 +126,7 @@ func (p *project) declare(name, definition *yaml.Node) bool {
 	}
 
 	for i := range count {
-		vars := maps.Clone(vars)
-		vars["PC_REPLICA_NUM"] = i
+		vars := vars.with("PC_REPLICA_NUM", i)
 		proc := &process{
 			section: &section{conversion: p.conversion, source: definition, owner: owner, render: p.renderer(vars), asked: []string{"vars", "replicas", "extends"}},
 			project: p, key: p.str(name, name.Value), family: name.Value, replica: i,

@@ -86,7 +86,7 @@ services:
     availability: {restart: always}
     shutdown: {timeout: 10s}
     healthcheck:
-      readiness: {type: http, url: "http://127.0.0.1:8080/health", headers: {X-A: b}, status_code: 200, interval: 10s, timeout: 1s}
+      readiness: {type: http, url: "http://127.0.0.1:8080/health", headers: {X-A: b}, status_code: 200, follow_redirects: true, interval: 10s, timeout: 1s}
       liveness: {type: command, command: cd tools || exit; ./check, initial_delay: 3s, interval: 10s, timeout: 4s, failure_threshold: 9}
   web:
     command: ./web
@@ -118,7 +118,7 @@ processes:
   many: {command: x, replicas: 10, readiness_probe: {http_get: {port: 9000}}}
   app:
     command: ./app
-    depends_on: {node: , node-1: {condition: process_healthy}, many-09: }
+    depends_on: {node-1: {condition: process_healthy}, node: {condition: process_started}, many-09: }
 `}, "NODES=2")
 	second := p.Service("node-1")
 	check(t, "command", second.Lifecycle.Start.Script, "./node 1")
@@ -126,8 +126,8 @@ processes:
 	check(t, "tags", second.Tags, []string{"node"})
 	check(t, "own port", second.PortNumbers(), []int{8221})
 	check(t, "shared port", p.Service("many-00").PortNumbers(), []int{})
-	check(t, "dependencies", fmt.Sprint(p.Service("app").DependsOn), "[{node-0 process_started} {node-1 process_healthy} {many-09 process_started}]")
-	checkRemarks(t, p.Diagnostics, `:6:5: process "node": log_location is ignored`)
+	check(t, "dependencies", fmt.Sprint(p.Service("app").DependsOn), "[{node-1 process_healthy} {node-0 process_started} {many-09 process_started}]")
+	checkRemarks(t, p.Diagnostics, `:6:5: process "node": log_location is ignored`, "depends_on.many-09 has no condition")
 }
 
 func TestProbeAddresses(t *testing.T) {
@@ -144,12 +144,19 @@ func TestProbeAddresses(t *testing.T) {
 	}
 }
 
+func TestAProbeFollowsRedirectsUnlessItAsksForOne(t *testing.T) {
+	for keys, want := range map[string]bool{"": true, "status_code: 204": true, "status_code: 302": false} {
+		s := mustLoad(t, compose, files{compose: "processes: {a: {command: x, readiness_probe: {http_get: {port: 81, " + keys + "}}}}"}).Services[0]
+		check(t, keys, s.Readiness.FollowRedirects, want)
+	}
+}
+
 func TestForegroundAndScheduledProcessesBecomeActions(t *testing.T) {
 	p := mustLoad(t, compose, files{compose: `
 processes:
   console: {command: psql, is_foreground: true, working_dir: db}
   sync: {command: ./sync, schedule: {interval: 5m, run_on_start: true}}
-  app: {command: ./app, depends_on: {sync: {condition: process_completed_successfully}, console: }}
+  app: {command: ./app, depends_on: {sync: {condition: process_completed_successfully}, console: {condition: process_started}}}
 `})
 	console := p.Action("console/run")
 	check(t, "console", fmt.Sprint(console.Interactive, " ", console.Dir), "true "+home+"/db")
@@ -169,7 +176,7 @@ func TestWatchLeavesOutBuildOutput(t *testing.T) {
 
 func TestWhatIsNotHonouredIsReported(t *testing.T) {
 	p := mustLoad(t, compose, files{compose: `log_level: info
-env_cmds: {DATE: date}
+is_strict: true
 processes:
   a:
     command: docker ps --format '{{.Names}}'
@@ -189,7 +196,7 @@ processes:
 `})
 	check(t, "command", p.Services[0].Lifecycle.Start.Script, "docker ps --format '{{.Names}}'")
 	checkRemarks(t, p.Diagnostics,
-		":1:1: log_level is ignored", ":2:1: env_cmds is ignored", ":5:14: {{…}} is left as written",
+		":1:1: log_level is ignored", ":2:1: is_strict is ignored", ":5:14: {{…}} is left as written",
 		`:6:5: process "a": workingdir is ignored. Did you mean "working_dir"?`, "is_elevated is ignored", "sets nothing",
 		"readiness_probe.success_threshold is ignored", "readiness_probe.interval_seconds is ignored",
 		"liveness_probe checks nothing", "liveness_probe.command is ignored",
@@ -199,7 +206,8 @@ processes:
 
 func TestComposeFaults(t *testing.T) {
 	for content, want := range map[string]string{
-		"processes: {}":                                                       "no processes",
+		"processes: {}": "no processes",
+		"{env_cmds: {A: [x]}, processes: {a: {command: x}}}": "env_cmds.A must be a single value",
 		"processes: [a]":                                                      "processes must be a map",
 		"processes: {a: x}":                                                   `1:13: process "a" must be a map`,
 		"processes: {a: {command: [x]}}":                                      "command must be a single value",
@@ -256,11 +264,11 @@ processes:
 	check(t, "env", envOf(api.Context), map[string]string{"A": "1", "B": "", "C": "3"})
 	check(t, "dependencies", fmt.Sprint(api.DependsOn), "[{db process_started} {cache process_healthy}]")
 	check(t, "availability", api.Availability, config.Availability{Restart: config.RestartAlways, Backoff: time.Second, MaxRestarts: 2})
-	check(t, "probe", fmt.Sprint(api.Readiness.Command, api.Readiness.URL, api.Readiness.Interval), "./ok10s")
+	check(t, "probe", fmt.Sprint(api.Readiness.Command, api.Readiness.URL, api.Readiness.Interval), "./ok1s")
 	for name, dir := range map[string]string{"api": "", "queue": "/base", "db": "/base/deep", "cache": "/base/deep/run"} {
 		check(t, name, p.Service(name).Context.Dir, home+dir)
 	}
-	checkRemarks(t, p.Diagnostics, "base.yaml:4:23:", "process-compose.override.yaml:10:5:")
+	checkRemarks(t, p.Diagnostics, "base.yaml:4:23:", "process-compose.override.yaml:10:5:", "readiness_probe.http_get is ignored")
 }
 
 func TestOverrideThatIsAllCommentsIsNoFault(t *testing.T) {
@@ -298,7 +306,7 @@ processes:
 }
 
 func TestWhatProcessComposeLetsPassLoads(t *testing.T) {
-	p := mustLoad(t, compose, files{"process-compose.override.yml": "processes: {}", compose: `
+	p := mustLoad(t, compose, files{compose: `
 processes:
   bare:
   typo: {comand: x}
@@ -311,7 +319,7 @@ processes:
 	}
 	check(t, "disabled", p.Service("kept").Disabled, true)
 	check(t, "schedule", p.Action("fast/run").Schedule, "1s")
-	checkRemarks(t, p.Diagnostics, "process-compose.override.yml is ignored", `"bare" has no command`, `"typo" has no command`,
+	checkRemarks(t, p.Diagnostics, `"bare" has no command`, `"typo" has no command`,
 		`Did you mean "command"?`, "is_disabled is ignored", `"${P}_URL" is taken as written`, "raised from 500ms")
 }
 

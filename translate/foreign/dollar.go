@@ -35,6 +35,12 @@ func rewrite(text string, literal, reference func(string) string) string {
 	return out.String() + literal(text[end:])
 }
 
+// leadingDollar is dollars at the start of a text.
+var leadingDollar = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^" + dollars().String()) })
+
+// dollarLength returns the length of the $$ or reference that text starts with, or 0.
+func dollarLength(text string) int { return len(leadingDollar().FindString(text)) }
+
 func unchanged(text string) string { return text }
 
 // splitReference returns a reference's name and what follows it, such as ":-default".
@@ -87,4 +93,21 @@ func (c *conversion) evaluate(text string) string {
 		return text
 	}
 	return value
+}
+
+// valueOf returns what Process Compose puts in a reference's place before it
+// parses a file, with $ escaped. It leaves a $NAME with no braces alone.
+func (c *conversion) valueOf(reference string) string {
+	if !strings.HasPrefix(reference, "${") {
+		return reference
+	}
+	return Literal(c.evaluate(nativeValue(reference)))
+}
+
+// substituted returns a value with valueOf in the place of each reference.
+func (c *conversion) substituted(text string) string {
+	if !strings.Contains(text, "$") {
+		return text
+	}
+	return rewrite(text, Literal, c.valueOf)
 }

@@ -22,7 +22,7 @@ type Input struct {
 	// Path is absolute.
 	Path string
 	Data []byte
-	// Env looks in the inherited environment, then in the adjacent .env.
+	// Env looks in the inherited environment, then in the adjacent dotenv files.
 	Env func(name string) (string, bool)
 	// Read reads another file. Its error matches fs.ErrNotExist for a missing one.
 	Read func(path string) ([]byte, error)
@@ -35,7 +35,9 @@ type Result struct {
 	// Files names the file of each node that did not come from Input.Path.
 	Files map[*yaml.Node]string
 	// Paths are the other files that were read or looked for.
-	Paths       []string
+	Paths []string
+	// EnvCommands is env_cmds, for which the tree has no place: shell text by variable.
+	EnvCommands []config.Var
 	Diagnostics []config.Diagnostic
 }
 
@@ -45,6 +47,8 @@ const (
 	Ignored = "no_effect"
 	// Differs is something that loads but does not do just what it did.
 	Differs = "behaviour_differs"
+	// NotConverted is something that the loader honours, but that a saved Root lacks.
+	NotConverted = "not_converted"
 )
 
 // conversion collects what converting one Input finds.
@@ -73,7 +77,11 @@ func (c *conversion) add(list *[]config.Diagnostic, d config.Diagnostic) {
 
 // warn remarks on something that loads but does not do what it did before.
 func (c *conversion) warn(at *yaml.Node, hint, format string, args ...any) {
-	c.add(&c.result.Diagnostics, config.Diagnostic{Position: c.position(at), Code: Differs, Message: fmt.Sprintf(format, args...), Hint: hint})
+	c.remark(Differs, at, hint, format, args...)
+}
+
+func (c *conversion) remark(code string, at *yaml.Node, hint, format string, args ...any) {
+	c.add(&c.result.Diagnostics, config.Diagnostic{Position: c.position(at), Code: code, Message: fmt.Sprintf(format, args...), Hint: hint})
 }
 
 func (c *conversion) fail(at *yaml.Node, hint, format string, args ...any) {

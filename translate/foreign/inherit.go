@@ -23,16 +23,7 @@ func (p *project) inherited(name, definition *yaml.Node) *yaml.Node {
 			p.fail(extends, "", "extends goes in a circle or over %d processes deep: %s", maxExtends, strings.Join(chain, " -> "))
 			return definition
 		}
-		definition, extends = p.inherit(base, definition), child(base, "extends")
+		definition, extends = p.merge(base, definition), child(base, "extends")
 	}
 	return definition
-}
-
-// inherit is merge, except that entrypoints add up.
-func (p *project) inherit(base, over *yaml.Node) *yaml.Node {
-	merged := p.merge(base, over, "")
-	if first, rest := child(base, "entrypoint"), child(over, "entrypoint"); first != nil && rest != nil {
-		return p.merge(merged, p.single("entrypoint", p.list(rest, slices.Concat(first.Content, rest.Content)...)), "")
-	}
-	return merged
 }

@@ -19,26 +19,21 @@ const maxExtends = 32
 // readProject returns the Input merged over what it extends and under its override file.
 func (c *conversion) readProject() *yaml.Node {
 	root := c.readLayer([]string{c.in.Path}, c.in.Data)
-	extension := filepath.Ext(c.in.Path)
-	if root == nil || filepath.Base(c.in.Path) != "process-compose"+extension {
+	if root == nil || filepath.Base(c.in.Path) != "process-compose"+filepath.Ext(c.in.Path) {
 		return root
 	}
-	stem := strings.TrimSuffix(c.in.Path, extension) + ".override"
-	path := stem + extension
-	data, err := c.read(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		other := stem + ".yml"
-		if other == path {
-			other = stem + ".yaml"
+	for _, extension := range []string{".yml", ".yaml"} {
+		path := filepath.Join(filepath.Dir(c.in.Path), "process-compose.override"+extension)
+		data, err := c.read(path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			continue
+		case err != nil:
+			c.fail(&yaml.Node{}, "", "cannot read the override file: %v", err)
+		case hasContent(data):
+			root = c.merge(root, c.readLayer([]string{c.in.Path, path}, data))
 		}
-		if _, err := c.read(other); err == nil {
-			c.warn(&yaml.Node{}, "Rename it to "+filepath.Base(path)+".", "%s is ignored, since its extension differs", filepath.Base(other))
-		}
-	case err != nil:
-		c.fail(&yaml.Node{}, "", "cannot read the override file: %v", err)
-	case hasContent(data):
-		return c.merge(root, c.readLayer([]string{c.in.Path, path}, data), "")
+		return root
 	}
 	return root
 }
@@ -76,10 +71,12 @@ func (c *conversion) readLayer(chain []string, data []byte) *yaml.Node {
 	c.listToMap(root, "environment", c.variable)
 	for _, process := range pairs(child(root, "processes")) {
 		c.listToMap(process, "environment", c.variable)
-		c.listToMap(process, "depends_on", func(name *yaml.Node) (key, value *yaml.Node) { return name, c.mapping(name) })
+		c.listToMap(process, "depends_on", func(name *yaml.Node) (key, value *yaml.Node) {
+			return name, c.single("condition", c.str(name, "process_started"))
+		})
 	}
 	if extends := child(root, "extends"); extends != nil {
-		return c.merge(c.readBase(chain, extends), root, "")
+		return c.merge(c.readBase(chain, extends), root)
 	}
 	return root
 }
@@ -116,7 +113,7 @@ func (c *conversion) anchorDir(process *yaml.Node, path string) {
 	dir := child(process, "working_dir")
 	switch {
 	case dir == nil:
-		*process = *c.merge(process, c.single("working_dir", c.str(process, Literal(home))), "")
+		*process = *c.merge(process, c.single("working_dir", c.str(process, Literal(home))))
 	// A directory from further down the chain is anchored already.
 	case c.result.Files[dir] == path && !c.isAbsolute(dir.Value):
 		dir.Value = filepath.Join(Literal(home), dir.Value)
@@ -131,6 +128,7 @@ func (c *conversion) isAbsolute(dir string) bool {
 // is the Input's, the copy is marked as coming from there.
 func (c *conversion) clone(n *yaml.Node, path string) *yaml.Node {
 	out := c.node(n, n.Kind, n.ShortTag(), n.Value)
+	out.Style = n.Style
 	if path != c.in.Path {
 		c.result.Files[out] = path
 	}
@@ -175,37 +173,4 @@ func (c *conversion) variable(item *yaml.Node) (key, value *yaml.Node) {
 		return nil, nil
 	}
 	return c.str(item, name), c.str(item, text)
-}
-
-// merge lays over on base; field is the key that holds them. Either may be nil.
-func (c *conversion) merge(base, over *yaml.Node, field string) *yaml.Node {
-	switch {
-	case over == nil:
-		return base
-	case base == nil:
-		return over
-	case isBlank(over), over.Kind != yaml.ScalarNode && len(over.Content) == 0:
-		return base
-	case base.Kind != yaml.MappingNode, over.Kind != yaml.MappingNode, field == "readiness_probe", field == "liveness_probe":
-		return over
-	}
-	merged := c.mapping(base)
-	merged.Content = slices.Clone(base.Content)
-	index := map[string]int{}
-	for i := 0; i < len(base.Content); i += 2 {
-		index[base.Content[i].Value] = i + 1
-	}
-	for key, value := range pairs(over) {
-		switch i, found := index[key.Value]; {
-		case !found:
-			merged.Content = append(merged.Content, key, value)
-		case field == "environment":
-			merged.Content[i] = value
-		case field == "processes":
-			merged.Content[i] = c.merge(merged.Content[i], value, "")
-		default:
-			merged.Content[i] = c.merge(merged.Content[i], value, key.Value)
-		}
-	}
-	return merged
 }

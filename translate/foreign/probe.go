@@ -96,7 +96,12 @@ func (p *process) putHTTP(out *yaml.Node, s *section) {
 	p.put(out, "type", p.str(s.source, "http"))
 	p.put(out, "url", p.str(port, scheme+"://"+host+":"+port.Value+path))
 	p.put(out, "headers", s.textMap("headers"))
-	p.put(out, "status_code", s.number("status_code", 200))
+	status := s.number("status_code", 200)
+	p.put(out, "status_code", status)
+	// A probe that asks for a redirect could not pass if it followed it.
+	if !strings.HasPrefix(p.evaluate(status.Value), "3") {
+		p.put(out, "follow_redirects", p.yes(s.source))
+	}
 }
 
 // evaluateInside is evaluate as the loader will do it, where the file's own variables count.

@@ -24,8 +24,8 @@ type process struct {
 	family  string
 	replica int
 
-	daemon, foreground, scheduled, templateDisabled bool
-	disabled, healthcheck                           *yaml.Node
+	daemon, foreground, scheduled, templateDisabled, switchedOff bool
+	disabled, healthcheck                                        *yaml.Node
 	// ports are the local ports that its probes ask.
 	ports []probedPort
 }
@@ -37,6 +37,10 @@ func (p *process) classify() {
 	schedule := child(p.source, "schedule")
 	p.scheduled = cmp.Or(child(schedule, "cron"), child(schedule, "interval")) != nil
 	p.disabled = p.readDisabled()
+	p.switchedOff = p.isSwitchedOff()
+	if p.switchedOff {
+		p.disabled = p.yes(p.key)
+	}
 	if !p.isAction() {
 		p.daemon = p.holds(p.flag("is_daemon"))
 		p.healthcheck = p.mapping(p.source)
@@ -105,7 +109,11 @@ func (p *process) service() *yaml.Node {
 		p.put(out, "command", p.command())
 	}
 	p.putContext(out)
-	p.put(out, "is_dotenv_disabled", p.flag("is_dotenv_disabled"))
+	withoutDotenv := p.flag("is_dotenv_disabled")
+	if p.project.settings.withoutDotenv {
+		withoutDotenv = p.yes(p.key)
+	}
+	p.put(out, "is_dotenv_disabled", withoutDotenv)
 	p.put(out, "tags", p.tags())
 	p.put(out, "disabled", p.disabled)
 	p.put(out, "ports", p.ownPorts())
@@ -215,48 +223,6 @@ func (p *process) tags() *yaml.Node {
 		tags = append(tags, p.str(p.key, family))
 	}
 	return p.list(p.source, tags...)
-}
-
-func (p *process) putDependencies(out *yaml.Node) {
-	conditions, prerequisites := p.mapping(p.source), p.list(p.source)
-	// A condition on one replica replaces the one on all of them, or the other way round.
-	index := map[string]int{}
-	depend := func(name, condition *yaml.Node) {
-		entry := p.single("condition", p.str(condition, condition.Value))
-		if i, repeated := index[name.Value]; repeated {
-			conditions.Content[i] = entry
-			return
-		}
-		conditions.Content = append(conditions.Content, name, entry)
-		index[name.Value] = len(conditions.Content) - 1
-	}
-	for name, options := range pairs(p.take("depends_on", yaml.MappingNode)) {
-		if options.Kind != yaml.MappingNode && !isBlank(options) {
-			p.fail(options, `Write it as "NAME: {condition: CONDITION}".`, "%s.%s must be a map", p.name("depends_on"), name.Value)
-		}
-		condition := cmp.Or(p.nested("depends_on."+name.Value, options).text("condition"), p.str(name, "process_started"))
-		targets := p.project.named[name.Value]
-		if len(targets) == 0 {
-			// The loader reports it, with the name that was meant.
-			depend(p.str(name, name.Value), condition)
-		}
-		for _, target := range targets {
-			if !target.isAction() {
-				if p.holds(target.disabled) && !p.holds(p.disabled) {
-					p.warn(name, "", "process %q depends on the disabled %q, so starting it starts both", p.family, target.family)
-				}
-				depend(p.str(name, target.key.Value), condition)
-			} else if !target.foreground && strings.HasPrefix(condition.Value, "process_completed") {
-				prerequisite := p.single("group", p.str(name, Literal(target.key.Value)))
-				p.put(prerequisite, "action", p.str(name, actionName))
-				prerequisites.Content = append(prerequisites.Content, prerequisite)
-			} else {
-				p.warn(name, "", "process %q does not wait for %q, which becomes an action", p.family, target.family)
-			}
-		}
-	}
-	p.put(out, "dependency_conditions", conditions)
-	p.put(out, "before_start", prerequisites)
 }
 
 func (p *process) availability() *yaml.Node {

@@ -205,8 +205,6 @@ func (s *section) hint(key string) string {
 		return "Output goes to the journal; read it with kranz logs."
 	case "is_elevated":
 		return "The process runs as you."
-	case "env_cmds":
-		return "Use $(COMMAND) in the commands that need the value."
 	}
 	return config.Suggest(key, s.asked)
 }

@@ -15,7 +15,13 @@ const maxGrowth = 16 << 20
 // nodeCost is what a node or a turn of a loop counts for, beyond its text.
 const nodeCost = 32
 
-var errGrowth = errors.New("templates and replicas make more than 16 MiB of configuration")
+// maxReferences bounds the references that one template uses, each of which costs a rendering.
+const maxReferences = 256
+
+var (
+	errGrowth     = errors.New("templates and replicas make more than 16 MiB of configuration")
+	errReferences = errors.New("the template uses more than 256 ${...} references")
+)
 
 // budget is what is left of maxGrowth.
 type budget int
@@ -42,22 +48,16 @@ func (m *meteredText) Write(p []byte) (int, error) {
 
 // renderer returns the function that fills in one process's templates. Text that
 // is no template of ours, such as docker's --format '{{.Names}}', stays as written.
-func (p *project) renderer(vars map[string]any) func(*yaml.Node) string {
+func (p *project) renderer(vars variables) func(*yaml.Node) string {
 	return func(n *yaml.Node) string {
 		if !strings.Contains(n.Value, "{{") {
 			return n.Value
 		}
-		out := meteredText{budget: &p.budget}
-		parsed, err := template.New("vars").Parse(n.Value)
-		if err == nil {
-			for _, t := range parsed.Templates() {
-				meter(t.Root)
-			}
-			err = parsed.Execute(&out, vars)
-		}
-		switch text := out.text.String(); {
-		case errors.Is(err, errGrowth):
+		switch text, err := p.renderKeepingReferences(n.Value, vars); {
+		case p.budget < 0:
 			p.fail(n, "", "%v", errGrowth)
+		case errors.Is(err, errReferences):
+			p.fail(n, "", "%v", err)
 		case err != nil:
 			p.warn(n, "", "{{…}} is left as written: %v", err)
 		case strings.Contains(text, "<no value>"):
@@ -67,6 +67,65 @@ func (p *project) renderer(vars map[string]any) func(*yaml.Node) string {
 		}
 		return n.Value
 	}
+}
+
+// renderKeepingReferences gives what Process Compose does, which expands
+// references before it runs a template. Each one that makes no difference to the
+// outcome stays a reference, so that a secret which only passes through is not copied.
+func (p *project) renderKeepingReferences(source string, vars variables) (string, error) {
+	var references []string
+	kept := map[string]bool{}
+	fill := func(reference string) string {
+		keep, seen := kept[reference]
+		if !seen {
+			kept[reference] = false
+			references = append(references, reference)
+		}
+		if keep {
+			return reference
+		}
+		return p.valueOf(reference)
+	}
+	render := func() (string, error) {
+		return p.execute(fillActions(source, fill), p.filledIn(vars, source, fill))
+	}
+	text, err := render()
+	if err != nil {
+		return "", err
+	}
+	if len(references) > maxReferences {
+		return "", errReferences
+	}
+	outcome := p.substituted(text)
+	for _, reference := range references {
+		kept[reference] = true
+		candidate, err := render()
+		if p.budget < 0 {
+			return "", errGrowth
+		}
+		if err == nil && p.substituted(candidate) == outcome {
+			text = candidate
+		} else {
+			kept[reference] = false
+		}
+	}
+	return text, nil
+}
+
+func (p *project) execute(source string, values map[string]any) (string, error) {
+	if err := p.budget.spend(len(source)); err != nil {
+		return "", err
+	}
+	parsed, err := template.New("vars").Parse(source)
+	if err != nil {
+		return "", err
+	}
+	for _, t := range parsed.Templates() {
+		meter(t.Root)
+	}
+	out := meteredText{budget: &p.budget}
+	err = parsed.Execute(&out, values)
+	return out.text.String(), err
 }
 
 // meter starts every block with an empty write, so that a loop that prints
@@ -89,15 +148,4 @@ func meter(block *parse.ListNode) {
 		meter(branch.ElseList)
 	}
 	block.Nodes = append([]parse.Node{&parse.TextNode{NodeType: parse.NodeText}}, block.Nodes...)
-}
-
-// vars decodes the section's template variables, which are free-form.
-func (s *section) vars() map[string]any {
-	vars := map[string]any{}
-	if n := s.take("vars", yaml.MappingNode); n != nil {
-		if err := n.Decode(&vars); err != nil {
-			s.fail(n, "", "%s: %v", s.name("vars"), err)
-		}
-	}
-	return vars
 }

@@ -60,7 +60,7 @@ func TestSchedules(t *testing.T) {
 
 func TestWhatActionsRun(t *testing.T) {
 	for keys, want := range map[string][]string{
-		"command: echo $TWO $$X":            {"/bin/bash", "-c", "echo $TWO $X"},
+		"command: echo $TWO $$X":            {"bash", "-c", "echo $TWO $X"},
 		"argv: [echo, $TWO, $$X, 010]":      {"echo", "a b", "$X", "010"},
 		"run: 'go  test $TWO ${NONE:-c d}'": {"go", "test", "a b", "c d"},
 		"params: {n: {type: radio, default: b, options: {a: A, b: {run: [make, b]}}}}": {"make", "b"},

@@ -28,6 +28,7 @@ func (l *loader) compose() {
 	}
 	l.qualify()
 	for _, section := range sections() {
+		l.giveAliases(section)
 		all := l.root.get(section)
 		all.shape, all.children = mapping, nil
 		for _, n := range l.owners {

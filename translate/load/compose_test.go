@@ -27,7 +27,7 @@ func TestEachFileKeepsItsOwnContext(t *testing.T) {
 	p := mustLoad(t, options)
 	lib := p.Service("lib")
 	equal(t, "project", []string{p.Title, p.Version, serviceNames(p)}, []string{"root", "", "root lib web more"})
-	equal(t, "lib", []any{lib.Description, lib.Context.Dir, lib.Context.Shell, len(lib.Context.ShownEnv)}, []any{"lib", p.Directory + "/lib/src", "/bin/bash", 0})
+	equal(t, "lib", []any{lib.Description, lib.Context.Dir, lib.Context.Shell, len(lib.Context.ShownEnv)}, []any{"lib", p.Directory + "/lib/src", "bash", 0})
 	var sources []string
 	for _, s := range p.Sources {
 		sources = append(sources, fmt.Sprint(s.Order, s.Depth, " ", s.DisplayPath, " ", s.Kind, " ", s.Format, " ", s.ParentID == p.Sources[0].ID))
@@ -121,6 +121,49 @@ func TestClashingNamesAreQualified(t *testing.T) {
 
 	files["kranz.yaml"] = only("root", "depends_on: [api]") + "include: [{path: cart}, {path: eu/users}]"
 	refused(t, files.write(t), config.InvalidConfig, `depends on "api", which is ambiguous. Write one of cart/api, users/api.`)
+}
+
+func TestNamesAsKranzOrgQualifiesThemResolve(t *testing.T) {
+	options := tree{
+		"kranz.yaml": only("api", "depends_on: [apps/mail, mail/mail, tools/mail, users/api, eu/users/api, us/users/api]") + `
+  web: {command: x, depends_on: [api@1], before_start: [{group: apps/db, action: x}]}
+include: [{glob: '*/**/kranz.yaml'}]
+protected: {services: {apps/mail: {description: protected}}}`,
+		"apps/mail/kranz.yaml": only("mail", ""),
+		"apps/db/kranz.yaml":   "action_groups: {db: {actions: {x: {command: x}}}}",
+		"tools/kranz.yaml":     only("mail", "") + "action_groups: {db: {actions: {x: {command: x}}}}",
+		"eu/users/kranz.yaml":  only("api", ""),
+		"us/users/kranz.yaml":  only("api", ""),
+		"local.yaml":           "services: {apps/mail: {tags: [patched]}}",
+	}.write(t)
+	options.Overrides = []string{"local.yaml"}
+	p := mustLoad(t, options)
+	equal(t, "names", serviceNames(p), "shop/api web mail/mail eu/users/api tools/mail us/users/api")
+	var dependencies []string
+	for _, d := range slices.Concat(p.Services[0].DependsOn, p.Service("web").DependsOn) {
+		dependencies = append(dependencies, d.Service)
+	}
+	equal(t, "dependencies", dependencies, []string{"mail/mail", "tools/mail", "eu/users/api", "us/users/api", "shop/api"})
+	equal(t, "prerequisite", p.Service("web").BeforeStart[0].Action, "db/db/x")
+	mail := p.Service("mail/mail")
+	equal(t, "mail", []any{mail.Alias, mail.Description, mail.Tags}, []any{"apps/mail", "protected", []string{"patched"}})
+	equal(t, "a name that both give", p.Service("tools/mail").Alias, "")
+}
+
+func TestOurQualifiedNameBeatsAnAlias(t *testing.T) {
+	p := mustLoad(t, tree{
+		"kranz.yaml":            only("root", "depends_on: [apps/mail]") + "include: [{path: apps/mail}, {path: tools/apps}]",
+		"apps/mail/kranz.yaml":  only("mail", ""),
+		"tools/apps/kranz.yaml": only("mail", ""),
+	}.write(t))
+	equal(t, "the dependency", p.Service(p.Services[0].DependsOn[0].Service).Context.Dir, p.Directory+"/tools/apps")
+}
+
+func TestThemeNamesOfKranzOrgLoad(t *testing.T) {
+	for written, want := range map[string]string{"rose-pine": "rose-pine", "GitHub-Light": "github-light", "default": "kranz"} {
+		p := mustLoad(t, inMemory(only("a", "")+"ui: {theme: "+written+"}"))
+		equal(t, written, p.UI.Theme+diagnosticCodes(p), want)
+	}
 }
 
 func TestAFileKeepsThePortVariablesOfItsOwnServices(t *testing.T) {

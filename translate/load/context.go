@@ -10,8 +10,6 @@ import (
 	"kranz/translate/foreign"
 )
 
-const defaultShell = "/bin/bash"
-
 // place is a decoder inside a service, a group or a command: it has the
 // context that commands run in, and the environment that this gives.
 type place struct {
@@ -29,10 +27,16 @@ func (l *loader) enterOwner(n *node, evaluator *environ.Evaluator, auto *config.
 	p.scope = environ.Inherit(slices.Concat([]string{"KRANZ_RUNTIME=" + l.project.RuntimeName}, inherited, atLaunch))
 
 	p.pushPorts(auto, true)
+	if home.settings != "" {
+		p.push(config.EnvLayer{File: home.settings, Adjacent: true})
+	}
 	if n.owner.section == groupsKey || !l.withoutDotenv(n) {
 		p.push(config.EnvLayer{File: home.dotenv(), Adjacent: true})
 	}
 	p.pushEnv(home.defaults.get("env"), n.get("env"))
+	if p.spend(len(home.envCommands), n) {
+		p.context.Environment = append(slices.Clip(p.context.Environment), home.envCommands...)
+	}
 
 	p.context.Dir, p.context.Shell = home.dir(), defaultShell
 	p.enter(func(p *place) { p.pushPorts(auto, false) }, home.defaults, n)
@@ -97,6 +101,7 @@ func (p *place) enter(between func(*place), levels ...*node) {
 	if shell != nil {
 		p.context.Shell = cmp.Or(p.word(shell), p.context.Shell)
 	}
+	p.context.Shell = p.usableShell()
 	p.showEnv()
 }
 

@@ -180,3 +180,19 @@ overrides: [local/patch.yaml]
 	equal(t, "another service's own port", valueAtStart(t, p, web.Context, "DOTENV"), "4003 4002")
 	equal(t, "env still wins", valueAtStart(t, p, web.Context, "PORT"), "1")
 }
+
+func TestAReplacedPathStillHasAShell(t *testing.T) {
+	options := tree{"kranz.yaml": `
+project: p
+services:
+  plain: {command: x}
+  longer: {command: x, env: {PATH: "./tools:$PATH"}}
+  own: {command: x, env: {PATH: ./own}}
+  bare: {command: x, env: {PATH: ./tools}}
+`, "own/bash": "-> /bin/sh", "system/bash": "-> /bin/sh"}.write(t)
+	options.Inherited = func(string) []string { return []string{"PATH=" + options.Directory + "/system"} }
+	p := mustLoad(t, options)
+	for name, want := range map[string]string{"plain": "bash", "longer": "bash", "own": "bash", "bare": p.Directory + "/system/bash"} {
+		equal(t, name, p.Service(name).Context.Shell, want)
+	}
+}

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -31,10 +32,22 @@ type file struct {
 	// home is the file in which references resolve first; --override has none.
 	home     *file
 	defaults *node
+	// settings is the path of a Process Compose file's .pc_env, if it has one.
+	settings string
+	// envCommands are the layers that its env_cmds make.
+	envCommands config.Environment
 }
 
 func (f *file) dir() string    { return filepath.Dir(f.path) }
 func (f *file) dotenv() string { return filepath.Join(f.dir(), ".env") }
+
+// dotenvs returns the files that the file's own values see, lowest first.
+func (f *file) dotenvs() []string {
+	if f.settings == "" {
+		return []string{f.dotenv()}
+	}
+	return []string{f.settings, f.dotenv()}
+}
 
 // stableID returns 16 hex digits that depend on parts alone.
 func stableID(parts ...string) string {
@@ -99,8 +112,11 @@ func (l *loader) open(m match, parent *file) (*file, *node) {
 		l.watch(path)
 	}
 	for _, d := range parsed.Diagnostics {
-		l.add(&l.warnings, d)
+		if d.Code != foreign.NotConverted {
+			l.add(&l.warnings, d)
+		}
 	}
+	l.keepEnvCommands(f, parsed.EnvCommands)
 	b := builder{loader: l, file: f, paths: parsed.Files}
 	// Counting first spares building the nodes of a file that is far too large.
 	if key, services := entry(parsed.Root, servicesKey); key != nil && l.tooManyServices(len(services.Content)/2, b.position(key)) {
@@ -111,6 +127,20 @@ func (l *loader) open(m match, parent *file) (*file, *node) {
 		grammar = schema.Patch()
 	}
 	return f, b.build(parsed.Root, parsed.Root, "", grammar)
+}
+
+// keepEnvCommands makes layers of env_cmds. The file's shell is not theirs, as in Process Compose.
+func (l *loader) keepEnvCommands(f *file, commands []config.Var) {
+	if len(commands) == 0 {
+		return
+	}
+	shell, _ := l.fileDecoder(f).scope.Lookup("COMPOSE_SHELL")
+	for _, c := range commands {
+		l.computed[c.Name] = true
+		f.envCommands = append(f.envCommands, config.EnvLayer{Command: &config.EnvCommand{
+			Name: c.Name, Script: c.Value, Shell: cmp.Or(shell, defaultShell), Dir: f.dir(), Dotenvs: f.dotenvs(),
+		}})
+	}
 }
 
 func (l *loader) tooManyServices(count int, at config.Position) bool {
@@ -151,6 +181,10 @@ func (l *loader) parse(f *file, data []byte) (foreign.Result, error) {
 		})
 	}
 	f.Format = config.ProcessCompose
+	settings := filepath.Join(f.dir(), foreign.SettingsFile)
+	if _, err := l.read(settings); !errors.Is(err, fs.ErrNotExist) {
+		f.settings = settings
+	}
 	return foreign.ProcessCompose(input)
 }
 

@@ -62,6 +62,8 @@ type loader struct {
 	contents   map[string][]byte
 	secrets    map[string]bool
 	envEntries int
+	// computed holds the variables that env_cmds will set at a start.
+	computed map[string]bool
 	// ownPorts holds, by file, the port variables of its services by the names that they had before a clash.
 	ownPorts map[*file][]config.Var
 	// final evaluates environments. draft does so in silence, for the values
@@ -110,6 +112,7 @@ func newLoader(options Options) *loader {
 		watched:  map[string]bool{},
 		contents: map[string][]byte{},
 		secrets:  map[string]bool{},
+		computed: map[string]bool{},
 	}
 	l.final = &environ.Evaluator{Read: l.read, Report: l.reportProblem, Secret: l.noteSecret}
 	l.draft = &environ.Evaluator{Read: l.read, Report: func(environ.Problem) {}, Secret: l.noteSecret}

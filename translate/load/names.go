@@ -15,7 +15,9 @@ type owner struct {
 	id       string
 	section  string
 	original string
-	file     *file
+	// alias is its name in kranz-org/kranz, which qualifies in another way.
+	alias string
+	file  *file
 }
 
 // adopt marks n as a service or group of f.
@@ -110,19 +112,23 @@ type namespace struct {
 	names    []string
 	final    map[string]*node
 	original map[string][]*node
+	aliased  map[string]*node
 }
 
 // index lists the owners that are in the project after patching.
 func (l *loader) index() {
 	l.names = map[string]*namespace{}
 	for _, section := range sections() {
-		space := &namespace{all: l.root.get(section).entries(), final: map[string]*node{}, original: map[string][]*node{}}
+		space := &namespace{all: l.root.get(section).entries(), final: map[string]*node{}, original: map[string][]*node{}, aliased: map[string]*node{}}
 		for _, n := range space.all {
 			if n.owner == nil { // added by --override
 				adopt(n, section, n.file)
 			}
 			space.names = append(space.names, n.key)
 			space.final[n.key] = n
+			if n.owner.alias != "" {
+				space.aliased[n.owner.alias] = n
+			}
 			space.original[n.owner.original] = append(space.original[n.owner.original], n)
 		}
 		l.names[section] = space
@@ -130,8 +136,8 @@ func (l *loader) index() {
 }
 
 // resolve finds what a name written at from refers to: in its own file, then
-// by a unique original name, then by final name. It reports a failure with a
-// sentence that starts with subject.
+// by a unique original name, then by final name or alias. It reports a failure
+// with a sentence that starts with subject.
 func (l *loader) resolve(section, name string, from *node, subject string) *node {
 	space := l.names[section]
 	namesakes, final := space.original[name], space.final[name]
@@ -146,6 +152,8 @@ func (l *loader) resolve(section, name string, from *node, subject string) *node
 		return namesakes[0]
 	case final != nil:
 		return final
+	case space.aliased[name] != nil:
+		return space.aliased[name]
 	case len(namesakes) == 0:
 		l.failHint(from, l.suggest(name, space.names), "%s unknown %s %q", subject, noun(section), name)
 		return nil

@@ -11,6 +11,9 @@ func (l *loader) override(root *node, base, path string, at config.Position, par
 	for _, m := range l.named(base, path, overrideKind, at) {
 		if f, patch := l.open(m, parent); f != nil {
 			l.checkCommandForms(patch)
+			if parent == nil {
+				l.renameAliases(patch)
+			}
 			l.merge(root, patch)
 			l.warn(at, "override_applied", "override %s is applied", f.DisplayPath)
 		}

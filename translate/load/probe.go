@@ -57,10 +57,10 @@ func (p place) probe(n *node, s *config.Service) *config.Probe {
 		p.ignored(n, "on an http probe", "port", "command")
 		fixed = p.httpTarget(n, &probe)
 	case config.TCPProbe:
-		p.ignored(n, "on a tcp probe", "url", "headers", "status_code", "command")
+		p.ignored(n, "on a tcp probe", "url", "headers", "status_code", "follow_redirects", "command")
 		probe.Port, fixed = p.port(n.get("port")), n.get("port").isSet()
 	case config.CommandProbe:
-		p.ignored(n, "on a command probe", "url", "headers", "status_code", "port")
+		p.ignored(n, "on a command probe", "url", "headers", "status_code", "follow_redirects", "port")
 		fixed = true
 	default:
 		return &probe
@@ -93,6 +93,7 @@ func (p place) httpTarget(n *node, probe *config.Probe) (fixed bool) {
 	if probe.StatusCode = p.integer(status); 0 < probe.StatusCode && probe.StatusCode < 100 {
 		p.fail(status, "status_code must be from 100 to 599, not %d", probe.StatusCode)
 	}
+	probe.FollowRedirects = p.boolean(n.get("follow_redirects"))
 	address := n.get("url")
 	if !address.isSet() {
 		p.lacks(n, "the %s probe needs a url", n.key)

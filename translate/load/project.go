@@ -56,8 +56,8 @@ func (d decoder) identity() {
 
 func (d decoder) ui(n *node) {
 	theme, accent, background := n.get("theme"), n.get("accent"), n.get("background")
-	ui := config.UI{Theme: d.word(theme), Accent: d.word(accent), Background: d.word(background), ColorMode: d.enum(n.get("color_mode"))}
-	themes := []string{"tokyo-night", "dracula", "nord", "gruvbox-dark", "catppuccin-mocha", "solarized-dark", "solarized-light", "high-contrast"}
+	ui := config.UI{Theme: config.ThemeName(d.word(theme)), Accent: d.word(accent), Background: d.word(background), ColorMode: d.enum(n.get("color_mode"))}
+	themes := config.Themes()
 	if ui.Theme != "" && !slices.Contains(themes, ui.Theme) {
 		d.warn(theme.at, "unknown_theme", "theme %q is not one of %s, so the default look is used", ui.Theme, strings.Join(themes, ", "))
 	}

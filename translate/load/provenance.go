@@ -1,6 +1,11 @@
 package load
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"kranz/translate/config"
+)
 
 // Origin tells which file set a field.
 type Origin struct {
@@ -53,4 +58,49 @@ func (l *loader) origins() []Origin {
 		}
 	}
 	return origins
+}
+
+// ServiceSource tells which file declares a service, and which files patch it.
+type ServiceSource struct {
+	Service   string  `json:"service"`
+	DefinedIn string  `json:"defined_in"`
+	Overrides []Patch `json:"overrides,omitempty"`
+}
+
+// Patch is the fields of a service in which one override file, or one file's `protected`, has the last word.
+type Patch struct {
+	Source string         `json:"source"`
+	Fields []PatchedField `json:"fields"`
+}
+
+// PatchedField names a field as services.api.ports, and as api.ports.
+type PatchedField struct {
+	Path  string `json:"path"`
+	Field string `json:"field"`
+}
+
+// ServiceSources sorts what LoadWithProvenance gave by service.
+func ServiceSources(project *config.Project, origins []Origin) []ServiceSource {
+	paths := map[string]string{}
+	for _, source := range project.Sources {
+		paths[source.ID] = source.DisplayPath
+	}
+	patches := map[string][]Patch{}
+	for _, o := range origins {
+		if o.Patches == "" {
+			continue
+		}
+		own := patches[o.Patches]
+		i := slices.IndexFunc(own, func(p Patch) bool { return p.Source == o.Source })
+		if i < 0 {
+			i, own = len(own), append(own, Patch{Source: o.Source})
+		}
+		own[i].Fields = append(own[i].Fields, PatchedField{Path: o.Field, Field: strings.TrimPrefix(o.Field, servicesKey+".")})
+		patches[o.Patches] = own
+	}
+	sources := make([]ServiceSource, len(project.Services))
+	for i, s := range project.Services {
+		sources[i] = ServiceSource{Service: s.Name, DefinedIn: paths[s.SourceID], Overrides: patches[s.Name]}
+	}
+	return sources
 }

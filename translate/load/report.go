@@ -95,6 +95,9 @@ func (l *loader) reportProblem(p environ.Problem) {
 	if l.full() || p.Unset != "" && len(l.warnings) == config.MaxFaults {
 		return
 	}
+	if p.Var != "" && l.computed[p.Unset] {
+		return // an env map is expanded again at the start
+	}
 	if p.File == "" {
 		n := l.expanding
 		if p.Var != "" {

@@ -42,6 +42,9 @@ func (p place) service(n *node, all servicePorts) config.Service {
 		Limits:           p.limits(n.get("limits")),
 		Watch:            p.fileWatch(n.get("watch")),
 	}
+	if alias := n.owner.alias; alias != n.key && alias != n.owner.original {
+		s.Alias = alias
+	}
 	s.Actions = p.actions(n, config.ServiceOwner, s.RawOutput)
 	process := s.Supervision == config.Process
 	s.StopOnExit = p.booleanOr(n.get("stop_on_exit"), process)

@@ -16,7 +16,7 @@ func withService(keys string, inherited ...string) Options {
 func TestServiceDefaults(t *testing.T) {
 	p := mustLoad(t, withService("command: x, healthcheck: {readiness: {type: tcp, interval: 0s}}, availability: {backoff: 0}, shutdown: {signal: 0}"))
 	s := p.Service("a")
-	equal(t, "context", []string{s.Context.Dir, s.Context.Shell, p.RuntimeName}, []string{"/no-such-directory", "/bin/bash", "p"})
+	equal(t, "context", []string{s.Context.Dir, s.Context.Shell, p.RuntimeName}, []string{"/no-such-directory", "bash", "p"})
 	equal(t, "switches", []bool{s.StopOnExit, s.DetectPorts, s.Disabled}, []bool{true, true, false})
 	equal(t, "availability", s.Availability, config.Availability{Restart: config.RestartNo, Backoff: time.Second})
 	equal(t, "shutdown", s.Shutdown, config.Shutdown{Signal: 15, Timeout: 10 * time.Second})

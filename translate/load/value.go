@@ -25,7 +25,10 @@ type decoder struct {
 
 // fileDecoder reads the values of a file that belong to no service.
 func (l *loader) fileDecoder(f *file) decoder {
-	scope := l.draft.Apply(environ.Inherit(l.Inherited("")), config.EnvLayer{File: f.dotenv(), Adjacent: true})
+	scope := environ.Inherit(l.Inherited(""))
+	for _, path := range f.dotenvs() {
+		scope = l.draft.Apply(scope, config.EnvLayer{File: path, Adjacent: true})
+	}
 	return decoder{loader: l, evaluator: l.final, scope: scope, home: f}
 }
 

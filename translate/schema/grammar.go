@@ -47,7 +47,7 @@ func logViewer() *Field {
 func context() []*Field {
 	return []*Field{
 		text("dir", "The working directory. A relative one starts at this file."),
-		text("shell", "Runs shell text as SHELL -c TEXT. Default: /bin/bash."),
+		text("shell", "Runs shell text as SHELL -c TEXT. Default: bash, from its PATH."),
 		mapOf("env", "Environment variables. A value sees the layers below this map.", text("", "")),
 		texts("env_files", "Dotenv files, read at every start. Relative paths start at dir."),
 	}
@@ -157,6 +157,7 @@ func probe(name, doc string) *Field {
 		text("url", "http: the URL to GET. With no port, the detected one is used."),
 		mapOf("headers", "http: request headers.", text("", "")),
 		integer("status_code", 0, 599, "http: the status that passes. Default: any 2xx."),
+		boolean("follow_redirects", "http: judge the answer at the end of any redirects."),
 		port("port", "tcp: the loopback port. Default: the detected one."),
 		text("command", "command: shell text; 0 passes."),
 		enum("port_from", "Use the port that the service is seen to listen on.", "detected"),

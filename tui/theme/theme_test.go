@@ -72,3 +72,12 @@ func TestPersonal(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryNameThatLoadsHasAPalette(t *testing.T) {
+	for _, name := range append(config.Themes(), "default", " Rose-Pine ") {
+		p, known := paletteOf(name)
+		if !known || isLight(tcell.NewHexColor(p.background)) == isLight(tcell.NewHexColor(p.foreground)) {
+			t.Errorf("%q has no readable palette: %x", name, p)
+		}
+	}
+}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -21,6 +23,8 @@ const (
 	bodyPatience = 100 * time.Millisecond
 )
 
+const maxRedirects = 10
+
 func (t Target) get(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -28,13 +32,7 @@ func (t Target) get(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	transport, err := t.transport(ctx, request.URL)
-	if err != nil {
-		return err
-	}
-	// Unlike a client, a transport follows no redirect and keeps the URL, which
-	// may hold a secret, out of its errors.
-	response, err := transport.RoundTrip(request)
+	response, err := t.send(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -46,10 +44,56 @@ func (t Target) get(ctx context.Context) error {
 	switch {
 	case got == want, want == 0 && got/100 == 2:
 		return nil
+	case t.Probe.FollowRedirects && redirectsElsewhere(response):
+		return nil
 	case want == 0:
 		return fail(StatusCode, "got "+strconv.Itoa(got)+", want 2xx")
 	}
 	return fail(StatusCode, "got "+strconv.Itoa(got)+", want "+strconv.Itoa(want))
+}
+
+// send returns the answer that the probe is judged by.
+func (t Target) send(ctx context.Context, request *http.Request) (*http.Response, error) {
+	// Only the first answer has to be the service's own. It may send us on to a container's login page.
+	var redirected atomic.Bool
+	if foreign := t.Foreign; foreign != nil {
+		t.Foreign = func(port int) bool { return !redirected.Load() && foreign(port) }
+	}
+	transport, err := t.transport(ctx, request.URL)
+	if err != nil {
+		return nil, err
+	}
+	if !t.Probe.FollowRedirects {
+		return transport.RoundTrip(request)
+	}
+	client := http.Client{Transport: transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+		if redirectsElsewhere(next.Response) {
+			return http.ErrUseLastResponse
+		}
+		if len(earlier) > maxRedirects {
+			return fail(StatusCode, "more than "+strconv.Itoa(maxRedirects)+" redirects")
+		}
+		redirected.Store(true)
+		return nil
+	}}
+	response, err := client.Do(request)
+	// A client adds the URL, which may hold a secret, to its errors.
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return nil, withURL.Err
+	}
+	return response, err
+}
+
+// redirectsElsewhere reports a redirect to another machine, as to a login
+// provider. That is no part of the stack, so it is not asked.
+func redirectsElsewhere(response *http.Response) bool {
+	to, err := response.Location()
+	if err != nil || response.StatusCode/100 != 3 {
+		return false
+	}
+	from := response.Request.URL.Hostname()
+	sameMachine := strings.EqualFold(to.Hostname(), from) || isLocal(to.Hostname()) && isLocal(from)
+	return !sameMachine
 }
 
 func (t Target) request(ctx context.Context) (*http.Request, error) {
@@ -81,7 +125,7 @@ func (t Target) request(ctx context.Context) (*http.Request, error) {
 	return request, nil
 }
 
-// transport serves one request. Its dialers use the attempt's context, because
+// transport serves one attempt. Its dialers use the attempt's context, because
 // the one they are handed outlives a request that timed out.
 func (t Target) transport(ctx context.Context, target *url.URL) (*http.Transport, error) {
 	transport := &http.Transport{DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxBody}

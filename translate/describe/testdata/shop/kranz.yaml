@@ -37,6 +37,7 @@ services:
         url: http://localhost:$PORT/ready?key=$DB_PASSWORD
         headers: {X-Api-Key: abc, Accept: text/plain}
         status_code: 204
+        follow_redirects: true
         initial_delay: 1s
         interval: 10s
         timeout: 500ms
