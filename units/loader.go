@@ -98,9 +98,9 @@ func (l loader) options() (load.Options, error) {
 }
 
 // autoPorts looks up a checkout's automatic ports and, if allocate is set, gives out new ones.
-func autoPorts(checkout history.Checkout, allocate bool) func(service string, index int) (int, error) {
+func autoPorts(checkout history.Checkout, allocate bool) func(service string, index, preferred int) (int, error) {
 	readLeases := sync.OnceValues(checkout.Leases)
-	return func(service string, index int) (int, error) {
+	return func(service string, index, preferred int) (int, error) {
 		leases, err := readLeases()
 		if err != nil {
 			return 0, err

@@ -35,9 +35,9 @@ type Options struct {
 	// If it has KRANZ_RUNTIME, references to that take it over the configured name.
 	Inherited func(ownerID string) []string
 	// AutoPort returns the number for the automatic port at this index of a
-	// service's ports. Nil or 0 leaves it unallocated, and references to it stay
-	// as they are written.
-	AutoPort func(serviceID string, index int) (int, error)
+	// service's ports; preferred is the N of auto(N), or 0. Nil or 0 leaves the
+	// port unallocated, and references to it stay as they are written.
+	AutoPort func(serviceID string, index, preferred int) (int, error)
 	// Overlay holds contents to use instead of the disk, by absolute real path.
 	Overlay map[string][]byte
 }
@@ -62,6 +62,8 @@ type loader struct {
 	contents   map[string][]byte
 	secrets    map[string]bool
 	envEntries int
+	// computed holds the variables that env_cmds will set at a start.
+	computed map[string]bool
 	// ownPorts holds, by file, the port variables of its services by the names that they had before a clash.
 	ownPorts map[*file][]config.Var
 	// final evaluates environments. draft does so in silence, for the values
@@ -110,6 +112,7 @@ func newLoader(options Options) *loader {
 		watched:  map[string]bool{},
 		contents: map[string][]byte{},
 		secrets:  map[string]bool{},
+		computed: map[string]bool{},
 	}
 	l.final = &environ.Evaluator{Read: l.read, Report: l.reportProblem, Secret: l.noteSecret}
 	l.draft = &environ.Evaluator{Read: l.read, Report: func(environ.Problem) {}, Secret: l.noteSecret}

@@ -28,7 +28,7 @@ func (l *loader) decode() error {
 	p := l.project
 	places := make([]place, len(services.all))
 	for i, n := range services.all {
-		places[i] = l.enterOwner(n, l.final, firstAuto(ports[i]))
+		places[i] = l.enterOwner(n, l.final, ports[i].auto())
 		p.Services = append(p.Services, places[i].service(n, ports[i]))
 	}
 	for _, n := range groups.all {
@@ -56,8 +56,8 @@ func (d decoder) identity() {
 
 func (d decoder) ui(n *node) {
 	theme, accent, background := n.get("theme"), n.get("accent"), n.get("background")
-	ui := config.UI{Theme: d.word(theme), Accent: d.word(accent), Background: d.word(background), ColorMode: d.enum(n.get("color_mode"))}
-	themes := []string{"tokyo-night", "dracula", "nord", "gruvbox-dark", "catppuccin-mocha", "solarized-dark", "solarized-light", "high-contrast"}
+	ui := config.UI{Theme: config.ThemeName(d.word(theme)), Accent: d.word(accent), Background: d.word(background), ColorMode: d.enum(n.get("color_mode"))}
+	themes := config.Themes()
 	if ui.Theme != "" && !slices.Contains(themes, ui.Theme) {
 		d.warn(theme.at, "unknown_theme", "theme %q is not one of %s, so the default look is used", ui.Theme, strings.Join(themes, ", "))
 	}
@@ -93,7 +93,7 @@ func (p place) group(n *node) config.Group {
 	if p.names[servicesKey].final[n.key] != nil {
 		p.lacks(n, "group %q has the name of a service", n.key)
 	}
-	g := config.Group{ID: n.owner.id, Name: n.key, Description: p.text(n.get("description")), Context: p.context, Actions: p.actions(n, config.GroupOwner)}
+	g := config.Group{ID: n.owner.id, Name: n.key, Description: p.text(n.get("description")), Context: p.context, Actions: p.actions(n, config.GroupOwner, false)}
 	if len(g.Actions) == 0 {
 		p.lacks(n, "group %q has no actions", n.key)
 	}

@@ -110,16 +110,14 @@ func TestSourceInAnotherDirectoryKeepsItsPlaceAndDotenv(t *testing.T) {
 services:
   a:
     command: x
-    shutdown:
-      timeout: 10s
+    null_stdin: true
     dir: ops
     env_files: [.env]
 
   b:
     command: x
     dir: ops/sub
-    shutdown:
-      timeout: 10s
+    null_stdin: true
     env_files: [../.env]
 `)
 	check(t, len(p.Diagnostics), 2)

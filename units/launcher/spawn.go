@@ -37,7 +37,7 @@ func (l *launcher) spawn(ctx context.Context, foreign []uint64) error {
 // attachInput gives a process service its silent input, or its terminal.
 func (l *launcher) attachInput(ctx context.Context, p *process, run int) (err error) {
 	switch {
-	case l.record.Rules.Detached:
+	case l.record.Rules.Detached, l.service.NullStdin:
 		return nil
 	case !l.service.TTY:
 		p.stdin, err = l.Stdin(l.key)

@@ -34,15 +34,28 @@ func NewConfig(p *config.Project, generation int, environ string) *Config {
 		Fingerprints: map[string]string{}, Stamps: map[string]string{},
 	}
 	for _, s := range p.Services {
-		// These say nothing about the process, so a change needs no restart.
-		s.Actions, s.Description, s.Tags, s.Disabled, s.Watch = nil, "", nil, false, nil
-		s.ID, s.SourceID, s.SourcePath, s.OriginalName = "", "", "", ""
-		c.Fingerprints[s.Name] = translate.Fingerprint(s)
+		c.Fingerprints[s.Name] = fingerprint(s)
 	}
 	for _, path := range p.WatchPaths {
 		c.Stamps[path] = stamp(path)
 	}
 	return c
+}
+
+// fingerprint leaves out what says nothing about the process, so that a change of it needs no restart.
+func fingerprint(s config.Service) string {
+	s.ID = ""
+	s.OriginalName = ""
+	s.Alias = ""
+	s.SourceID = ""
+	s.SourcePath = ""
+	s.Description = ""
+	s.URL = ""
+	s.Tags = nil
+	s.Disabled = false
+	s.Actions = nil
+	s.Watch = nil
+	return translate.Fingerprint(s)
 }
 
 // EnvironOf returns the id of the environment that a service or group inherits.

@@ -32,7 +32,7 @@ func (snap *Snapshot) union(lists ...[]*Service) []*Service {
 	return Filter(snap.Services, setOf(lists...).has)
 }
 
-// Match tries a selector as a name, a stable id, an original name and a tag, in that order.
+// Match tries a selector as a name, a stable id or alias, an original name and a tag, in that order.
 func (snap *Snapshot) Match(selector string) (matches []*Service, byTag bool, err error) {
 	if s := snap.byName[selector]; s != nil {
 		return []*Service{s}, false, nil
@@ -40,7 +40,7 @@ func (snap *Snapshot) Match(selector string) (matches []*Service, byTag bool, er
 	if selector == "" {
 		return nil, false, nil
 	}
-	matches = Filter(snap.Services, func(s *Service) bool { return s.Configured.ID == selector })
+	matches = Filter(snap.Services, func(s *Service) bool { return s.Configured.ID == selector || s.Configured.Alias == selector })
 	if len(matches) == 0 {
 		matches = Filter(snap.Services, func(s *Service) bool { return s.Configured.OriginalName == selector })
 	}

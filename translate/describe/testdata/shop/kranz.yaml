@@ -24,7 +24,8 @@ services:
         two
         lines
     env_files: [api.env]
-    ports: [auto, 9090]
+    ports: [auto(8000), 9090]
+    url: http://localhost:$PORT/
     detect_ports: true
     tags: [backend]
     depends_on: [db]
@@ -36,6 +37,7 @@ services:
         url: http://localhost:$PORT/ready?key=$DB_PASSWORD
         headers: {X-Api-Key: abc, Accept: text/plain}
         status_code: 204
+        follow_redirects: true
         initial_delay: 1s
         interval: 10s
         timeout: 500ms
@@ -59,8 +61,16 @@ services:
     ready_log_line: ^ready$
     is_dotenv_disabled: true
     disabled: true
+    offered_port: auto
+    null_stdin: true
     healthcheck:
       liveness: {type: command, command: test -e alive}
+  migrate:
+    command: ./migrate
+    task: true
+    redact_output: false
+    actions:
+      undo: {command: ./migrate down, redact_output: true}
   db:
     supervision: detached
     stop_on_exit: true
