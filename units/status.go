@@ -261,7 +261,7 @@ func stateOf(r *record.Record) ServiceState {
 	if r.Run == nil {
 		return s
 	}
-	s.Run, s.StartedAt, s.FinishedAt, s.ReadyAt = r.Run.Number, r.Run.StartedAt, r.Run.FinishedAt, r.ReadyAt
+	s.Run, s.StartedAt, s.FinishedAt, s.ReadyAt = r.Run.Number, r.Run.StartedAt, r.Run.FinishedAt, r.Run.ReadyAt
 	if s.Live {
 		s.PID = r.Run.PID
 	} else if r.Run.ExitCode != nil && (s.Cause != nil || r.Run.Completed) {
@@ -289,7 +289,7 @@ func (obs *observation) health(s *plan.Service) Health {
 		h.LastCheck = detail.Liveness.LastAttempt
 	}
 	if h.Observed = s.Record.Live(); h.Observed {
-		h.Ready, h.Alive, h.ReadySince = s.Record.Ready, !s.Record.Unhealthy, s.Record.ReadyAt
+		h.Ready, h.Alive, h.ReadySince = s.Record.Ready, !s.Record.Unhealthy, s.Record.Run.ReadyAt
 	}
 	return h
 }

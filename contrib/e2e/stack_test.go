@@ -151,12 +151,20 @@ func (s *stack) unit(service string) string { return "kranz-" + s.Name + "@" + s
 // wantNothingLeft checks that no unit and no process of the test remains.
 func (s *stack) wantNothingLeft() {
 	s.t.Helper()
+	var units string
+	var pids []int
+	defer func() {
+		if units != "" || len(pids) > 0 {
+			s.t.Logf("left are the processes %v and the units:\n%s", pids, units)
+		}
+	}()
 	harness.Eventually(s.t, "every unit and process to be gone", func() bool {
-		units := ""
+		units = ""
+		pids = s.env.PIDs()
 		if s.env.ManagerRunning() {
 			units = s.env.Systemctl("list-units", "--all", "--plain", "--no-legend", "kranz-"+s.Name+"*").Stdout
 		}
-		return units == "" && len(s.env.PIDs()) == 0
+		return units == "" && len(pids) == 0
 	})
 }
 

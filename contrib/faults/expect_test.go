@@ -42,6 +42,13 @@ func expect(s *step, running map[string]int) expectation {
 			e[f.service].mayStop = true
 		}
 	}
+	for _, f := range s.faults {
+		// A start on its way is known to its record alone. What runs is known to systemd, and must not suffer.
+		if o := e[f.service]; f.struck && f.name == damageLive && (o.gated || o.mayCycle || f.service == job) {
+			o.gated = true
+			o.mayStop = o.mayStop || o.mayCycle || running[f.service] <= 0
+		}
+	}
 	for _, name := range services {
 		o := e[name]
 		o.mayStop = o.mayStop || full && o.gated

@@ -42,6 +42,7 @@ const (
 	crash        = "kill a service"
 	handStop     = "systemctl stop"
 	handRestart  = "systemctl restart"
+	damageLive   = "damage a live file"
 	fullRuntime  = "fill the runtime directory"
 )
 
@@ -72,6 +73,8 @@ func (w *world) menu() menu {
 		{"restart the monitor", systemctl("restart", translate.MonitorUnit(w.Name))},
 		{"replace or delete the binary", spoilBinary},
 		{"damage a state file", damageState},
+		{damageLive, damageTarget},
+		{"freeze the monitor", freezeMonitor},
 	}
 	if w.env.Embedded || os.Getenv("KRANZ_TEST_BOX") != "" {
 		m = append(m, kind{"daemon-reload", systemctl("daemon-reload")}, kind{"daemon-reexec", systemctl("daemon-reexec")})
@@ -136,10 +139,32 @@ func damageState(_ context.Context, w *world, _ *step, f *fault) bool {
 		return false
 	}
 	path := files[f.choice/3%len(files)]
-	data, err := os.ReadFile(path)
 	f.subject = filepath.Base(path)
-	damaged := [][]byte{nil, data[:len(data)/2], make([]byte, len(data))}[f.choice%3]
+	return damage(path, f.choice)
+}
+
+// damage empties a file, cuts it in half or fills it with zeros.
+func damage(path string, choice int) bool {
+	data, err := os.ReadFile(path)
+	damaged := [][]byte{nil, data[:len(data)/2], make([]byte, len(data))}[choice%3]
 	return err == nil && os.WriteFile(path, damaged, 0o600) == nil
+}
+
+// damageTarget damages or removes one of a service's live files.
+func damageTarget(_ context.Context, w *world, _ *step, f *fault) bool {
+	files := []string{"record.json", "record.json", "record.json", "spec.json", "health.json", "metrics"}
+	name := files[f.choice/4%len(files)]
+	f.subject = f.service + " " + name
+	path := filepath.Join(w.runtimeDir(), "targets", translate.ServiceKey(f.service), name)
+	if f.choice%4 == 3 {
+		return os.Remove(path) == nil
+	}
+	return damage(path, f.choice)
+}
+
+// freezeMonitor leaves it to the watchdog to end the monitor.
+func freezeMonitor(_ context.Context, w *world, _ *step, _ *fault) bool {
+	return w.systemctl("kill", "--signal=STOP", translate.MonitorUnit(w.Name))
 }
 
 // diskSize is only a bound: a tmpfs takes the memory that it uses.

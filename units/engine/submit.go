@@ -19,12 +19,12 @@ import (
 // submit writes a request into each service's record and hands all of their
 // units to systemd in one call. The runtime's lock must be held.
 func (e *Engine) submit(ctx context.Context, snap *Snapshot, services []*plan.Service, request record.Request) error {
-	if len(services) == 0 {
-		return nil
-	}
 	conn, err := e.Conn(ctx)
 	if err != nil {
 		return err
+	}
+	if len(services) == 0 {
+		return e.ensureMonitor(ctx, conn)
 	}
 	e.warnUnenforcedLimits(ctx, conn, services)
 

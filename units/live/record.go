@@ -28,7 +28,7 @@ func (rt *Runtime) Records() map[string]*record.Record {
 
 func (rt *Runtime) readRecord(key string) (r *record.Record, stored bool) {
 	r = &record.Record{}
-	if readJSON(rt.TargetPath(key, recordFile), r) == nil && r.Valid() {
+	if readJSON(rt.TargetPath(key, recordFile), r) == nil && r.Valid() && r.Target.Key() == key {
 		return r, true
 	}
 	if !exists(rt.TargetPath(key, specFile)) {

@@ -36,7 +36,7 @@ func (m *monitor) startProbes(ctx context.Context, s *supervisor, spec *live.Spe
 
 	ready := r.Ready
 	from := log.health.Readiness
-	from.Passing, from.Passed = ready, !r.ReadyAt.IsZero()
+	from.Passing, from.Passed = ready, r.WasReady()
 	onReadiness := func(status probe.Status) {
 		log.add("readiness", &log.health.Readiness, status)
 		if status.Passing != ready {

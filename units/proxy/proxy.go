@@ -121,7 +121,7 @@ func (p *proxy) serve(ctx context.Context, client *net.TCPConn) {
 // where that is asked for, past its start.
 func (p *proxy) port(ctx context.Context, pastStart bool) (port int, ok bool) {
 	r, err := p.Fire(ctx, p.key)
-	if err != nil || r.State != record.Running || pastStart && r.ReadyAt.IsZero() {
+	if err != nil || r.State != record.Running || pastStart && !r.WasReady() {
 		return 0, false
 	}
 	spec, err := p.Spec(p.key)

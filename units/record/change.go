@@ -42,7 +42,7 @@ type Change struct {
 func (m *machine) remember(before Record) {
 	before.Target = m.Target // an empty record has none yet
 	newRun := m.RunNumber() != before.RunNumber()
-	if m.Run != nil && (newRun || m.Live() != before.Live() || m.Run.Output != before.Run.Output) {
+	if m.Run != nil && (newRun || m.Live() != before.Live() || m.Run.Output != before.Run.Output || m.WasReady() != before.WasReady()) {
 		m.emit(SaveRun{*m.Run})
 	}
 	if before.Status() != m.Status() || newRun || m.Live() && before.Ready != m.Ready {

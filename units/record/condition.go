@@ -142,7 +142,7 @@ func (r *Record) admitsAfterRun(c config.Condition) Verdict {
 	case config.CompletedSuccessfully:
 		met = r.Run.Completed
 	case config.Healthy, config.LogReady:
-		logged := r.Rules.ReadyBy == ByLog && !r.ReadyAt.IsZero()
+		logged := r.Rules.ReadyBy == ByLog && r.WasReady()
 		undeclared := r.Rules.ReadyBy == "" || r.Rules.ReadyBy == ByPort
 		met = r.Run.Completed && (logged || undeclared) || c == config.LogReady && logged && r.State != Backoff
 		if !met && r.Rules.ReadyBy == ByLog && !r.Drained {

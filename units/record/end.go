@@ -96,7 +96,7 @@ func (m *machine) end(next State, at time.Time, cause *Cause, notes ...string) {
 	m.Run.Status = m.finalStatus()
 	m.Run.Cause = cause
 	m.Progress = Progress{
-		Cgroup: m.Cgroup, ClientPID: m.ClientPID, ReadyAt: m.ReadyAt, Sequel: m.Sequel, Leftovers: m.Leftovers,
+		Cgroup: m.Cgroup, ClientPID: m.ClientPID, Sequel: m.Sequel, Leftovers: m.Leftovers,
 	}
 	m.emit(CloseStream{m.Run.Number, notes})
 }

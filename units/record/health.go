@@ -4,8 +4,8 @@ package record
 
 func (m *machine) setReady(ready bool) {
 	m.Ready = ready
-	if ready && m.ReadyAt.IsZero() {
-		m.ReadyAt = m.now
+	if ready && !m.WasReady() {
+		m.Run.ReadyAt = m.now
 	}
 }
 

@@ -52,11 +52,11 @@ func (r *Record) runningPhase() Phase {
 	switch {
 	case r.mainExited():
 		return PhaseStopping
-	case r.Unhealthy, !r.Ready && !r.ReadyAt.IsZero():
+	case r.Unhealthy, !r.Ready && r.WasReady():
 		return PhaseUnhealthy
 	case r.Ready:
 		return PhaseReady
-	case r.Restored:
+	case r.Restored && r.Run.StartReason == External:
 		return PhaseUnknown
 	}
 	return PhaseStarting

@@ -98,11 +98,9 @@ type Progress struct {
 	// Unsure says that its status command has stopped giving answers.
 	Unsure bool `json:"unsure,omitempty"`
 
-	// ReadyAt is when the run first became ready.
-	Ready         bool      `json:"ready,omitempty"`
-	ReadyAt       time.Time `json:"ready_at,omitzero"`
-	Unhealthy     bool      `json:"unhealthy,omitempty"`
-	DetectedPorts []int     `json:"detected_ports,omitempty"`
+	Ready         bool  `json:"ready,omitempty"`
+	Unhealthy     bool  `json:"unhealthy,omitempty"`
+	DetectedPorts []int `json:"detected_ports,omitempty"`
 
 	// MainExit is how the main process ended, while its unit has yet to.
 	MainExit *Ending `json:"main_exit,omitempty"`
@@ -200,6 +198,9 @@ func (r *Record) ExpectsUnit() bool {
 func (r *Record) Interrupted() bool {
 	return r.State == Failed && r.Run.PID == 0 && (r.Run.Cause.Type == Lost || r.Run.Cause.Signal != "")
 }
+
+// WasReady reports whether the latest run has ever been ready.
+func (r *Record) WasReady() bool { return r.Run != nil && !r.Run.ReadyAt.IsZero() }
 
 // RunNumber returns the latest run's number, or 0.
 func (r *Record) RunNumber() int {

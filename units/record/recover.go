@@ -93,7 +93,7 @@ func (m *machine) unitFound(e UnitFound) {
 }
 
 // Restore rebuilds a record from the last run that history has of this runtime,
-// which may be nil. Its readiness is for the monitor to find out again, and
+// which may be nil. Whether it is still ready is for the monitor to find out, and
 // whether its unit is busy is for systemd to say.
 func Restore(d Definition, unit string, last *Run, cgroup string) *Record {
 	r := &Record{Definition: d, State: Stopped, Unit: unit, Run: last, Progress: Progress{Restored: true}}
@@ -103,10 +103,7 @@ func Restore(d Definition, unit string, last *Run, cgroup string) *Record {
 	case last.Live:
 		r.State = Running
 		r.Cgroup = cgroup
-		r.Ready = d.Rules.ReadyBy == "" && d.Target.Kind == ServiceKind
-		if r.Ready {
-			r.ReadyAt = last.StartedAt
-		}
+		r.Ready = r.WasReady()
 		if d.Rules.Detached && cgroup == "" {
 			r.Resource = ResourceStarted
 		}

@@ -69,8 +69,10 @@ type Run struct {
 	Status     Status    `json:"status"`
 	StartedAt  time.Time `json:"started_at"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
-	PID        int       `json:"pid,omitempty"`
-	ExitCode   *int      `json:"exit_code,omitempty"`
+	// ReadyAt is when a service's run first became ready.
+	ReadyAt  time.Time `json:"ready_at,omitzero"`
+	PID      int       `json:"pid,omitempty"`
+	ExitCode *int      `json:"exit_code,omitempty"`
 	// Completed says that the run ended well and by itself.
 	Completed bool   `json:"completed,omitempty"`
 	Cause     *Cause `json:"cause,omitempty"`
