@@ -1,0 +1,142 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+const (
+	// MaxProblems is how many distinct errors a Folder keeps.
+	MaxProblems = 50
+	// Of a long error it keeps both ends, since Python ends with what matters and
+	// most others begin with it.
+	headLines = 40
+	tailLines = 40
+	// maxLineBytes and maxSummaryBytes are where text is cut, with an ellipsis.
+	maxLineBytes    = 1000
+	maxSummaryBytes = 300
+	// A trace that comes this long after the line before it is no part of that line's error.
+	longPause = 3 * time.Second
+)
+
+// Line is a line of level Error.
+type Line struct {
+	Time time.Time
+	// Text is as it was printed, colours and all.
+	Text string
+	// Begins is what the Classifier said.
+	Begins bool
+	// Source names stdout or stderr, so that their errors may interleave.
+	Source string
+}
+
+// Problem is an error with all its repeats. Its text is plain, and safe to print
+// on a terminal.
+type Problem struct {
+	// Summary and Lines are from the latest repeat.
+	Summary string    `json:"summary"`
+	Count   int       `json:"count"`
+	FirstAt time.Time `json:"first_at"`
+	LastAt  time.Time `json:"last_at"`
+	Lines   []string  `json:"lines"`
+	// OmittedLines counts the lines left out of the middle of Lines. A line in
+	// their place says so.
+	OmittedLines int `json:"omitted_lines,omitempty"`
+}
+
+// Folder folds the error lines of one run into problems, in bounded memory. The
+// zero value is ready.
+type Folder struct {
+	// open holds the error that each source is in the middle of.
+	open     []*occurrence
+	problems []folded
+	omitted  int
+	begun    int
+}
+
+type folded struct {
+	Problem
+	key string
+	// order ranks problems by their latest repeat, as times may be equal.
+	order int
+}
+
+// Add takes the next line. A first line that does not begin an error, as when a
+// window of time cuts a trace in two, is taken to begin one.
+func (f *Folder) Add(line Line) {
+	i := slices.IndexFunc(f.open, func(o *occurrence) bool { return o.source == line.Source })
+	if i >= 0 && !line.Begins && !f.open[i].endsBefore(line) {
+		f.open[i].add(line)
+		return
+	}
+	if i >= 0 {
+		f.fold(f.open[i])
+		f.open = slices.Delete(f.open, i, i+1)
+	}
+	f.begun++
+	o := &occurrence{source: line.Source, began: line.Time, order: f.begun}
+	o.add(line)
+	f.open = append(f.open, o)
+}
+
+// Problems returns the errors so far, the latest first, and the number of
+// occurrences that no Count includes because there were over MaxProblems
+// distinct errors. More lines may be added afterwards.
+func (f *Folder) Problems() (problems []Problem, omitted int) {
+	all := Folder{problems: slices.Clone(f.problems), omitted: f.omitted}
+	for _, o := range f.open {
+		all.fold(o)
+	}
+	slices.SortFunc(all.problems, func(a, b folded) int { return cmp.Compare(b.order, a.order) })
+	for _, p := range all.problems {
+		problems = append(problems, p.Problem)
+	}
+	return problems, all.omitted
+}
+
+func (f *Folder) fold(o *occurrence) {
+	lines, omitted := o.kept()
+	if len(lines) == 0 {
+		return
+	}
+	summary, key := o.gist.summary()
+	next := folded{key: key, order: o.order, Problem: Problem{
+		Summary: shorten(summary, maxSummaryBytes),
+		Count:   1, FirstAt: o.began, LastAt: o.began,
+		Lines: lines, OmittedLines: omitted,
+	}}
+	i := slices.IndexFunc(f.problems, func(p folded) bool { return p.key == key })
+	if i < 0 {
+		f.makeRoom()
+		f.problems = append(f.problems, next)
+		return
+	}
+	// Each source ends its errors in its own time, so next may be the earlier.
+	earlier, later := f.problems[i], next
+	if later.order < earlier.order {
+		earlier, later = later, earlier
+	}
+	later.Count += earlier.Count
+	if earlier.FirstAt.Before(later.FirstAt) {
+		later.FirstAt = earlier.FirstAt
+	}
+	f.problems[i] = later
+}
+
+// makeRoom drops the problem seen longest ago. Those of one line go first, so that
+// a flood of failing URLs cannot push out the trace that explains them.
+func (f *Folder) makeRoom() {
+	if len(f.problems) < MaxProblems {
+		return
+	}
+	victim := 0
+	for i := range f.problems {
+		a, b := &f.problems[i], &f.problems[victim]
+		if cmp.Or(cmp.Compare(min(len(a.Lines), 2), min(len(b.Lines), 2)), cmp.Compare(a.order, b.order)) < 0 {
+			victim = i
+		}
+	}
+	f.omitted += f.problems[victim].Count
+	f.problems = slices.Delete(f.problems, victim, victim+1)
+}

@@ -1,0 +1,91 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// occurrence gathers the lines of one error.
+type occurrence struct {
+	source      string
+	began, last time.Time
+	order       int
+	gist        gist
+	// tagged is set if a multiplexer has put a name before the lines.
+	tagged bool
+
+	head []string
+	// tail is a ring of the latest lines after the head, of which there were beyond.
+	tail   []string
+	beyond int
+	// blanks counts empty lines, which are kept only if more text follows.
+	blanks int
+}
+
+// endsBefore tells apart two errors that a Classifier joined because it knows no
+// times: a logger's line, and long after it a trace with nothing in between.
+func (o *occurrence) endsBefore(line Line) bool {
+	if line.Time.Sub(o.last) < longPause {
+		return false
+	}
+	var fresh Classifier
+	_, begins := fresh.Classify(line.Text)
+	return begins
+}
+
+func (o *occurrence) add(line Line) {
+	o.last = line.Time
+	text := printable(strings.TrimPrefix(line.Text, "\uFEFF"))
+	if text == "" {
+		o.blanks++
+		return
+	}
+	first := len(o.head) == 0
+	for ; o.blanks > 0 && !first; o.blanks-- {
+		o.keep("")
+	}
+	o.blanks = 0
+	o.keep(text)
+	tag, untagged := cutTag(text)
+	o.tagged = o.tagged || first && tag != 0
+	if o.tagged {
+		text = untagged
+	}
+	if !first {
+		o.gist.add(text)
+		return
+	}
+	// A record holds its stack in one field, where nobody could read it.
+	for frame := range strings.Lines(o.gist.begin(text)) {
+		frame = printable(frame)
+		o.keep(frame)
+		o.gist.add(frame)
+	}
+}
+
+func (o *occurrence) keep(text string) {
+	// A copy, so as not to hold on to the whole of a journal entry.
+	text = strings.Clone(shorten(text, maxLineBytes))
+	switch {
+	case len(o.head) < headLines:
+		o.head = append(o.head, text)
+		return
+	case len(o.tail) < tailLines:
+		o.tail = append(o.tail, text)
+	default:
+		o.tail[o.beyond%tailLines] = text
+	}
+	o.beyond++
+}
+
+func (o *occurrence) kept() (lines []string, omitted int) {
+	if o.beyond <= tailLines {
+		return slices.Concat(o.head, o.tail), 0
+	}
+	omitted = o.beyond - tailLines
+	oldest := o.beyond % tailLines
+	notice := []string{fmt.Sprintf("… %d of %d lines left out …", omitted, headLines+o.beyond)}
+	return slices.Concat(o.head, notice, o.tail[oldest:], o.tail[:oldest]), omitted
+}
