@@ -39,9 +39,12 @@ func (r reading) withRequest(line, request, earlier string) reading {
 	if status == "" && isStatus(earlier) {
 		status = earlier
 	}
+	if status == "" {
+		return r
+	}
 	r.block = single
 	r.message = len(line) - len(request)
-	if status != "" && status[0] == '5' {
+	if status[0] == '5' {
 		r.level = Error
 	}
 	return r

@@ -112,6 +112,9 @@ func (c *Classifier) takesOver(line string, own reading, afterBlank bool) bool {
 		own.slack = max(own.slack, c.Slack)
 	case pythonChain:
 		takes = own.block == pythonFrames
+	case trace:
+		// Ruby prints a cause as it prints any exception.
+		takes = !afterBlank && isRubyException(line)
 	case logged:
 		takes = own.follower && (!afterBlank || own.block == pythonFrames)
 	}
@@ -128,10 +131,15 @@ func (c *Classifier) takesDetail(line, text string, own reading, afterBlank bool
 	case own.detail:
 		c.Block = trace
 		return true
+	case own.block == logged && isIndented(line):
+		// A logger that pads its lines, as Rich does.
+		return false
 	case own.stamped || own.block == single || own.block == report || own.isHeading() || isProgress(line, text):
 		return false
-	case startsWithAny(text, "During handling of the above exception", "The above exception was the direct cause"):
+	case startsWithAny(text, "During handling of the above exception", "The above exception was the direct cause", `"""`):
+		// A worker process's traceback comes between triple quotes.
 		c.Block = pythonChain
+		c.Slack = 0
 		return true
 	case isGoroutine(text):
 		c.Block = goStack
@@ -164,6 +172,8 @@ func (c *Classifier) takesDetail(line, text string, own reading, afterBlank bool
 			return false
 		}
 		if strings.HasPrefix(text, "Plugin: ") {
+			// From here on Vite indents all that it prints.
+			c.Block = report
 			c.Slack = 0
 		}
 		return !afterBlank || c.Block == report || c.Slack > 0 || isPlace(text)

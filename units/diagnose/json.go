@@ -25,11 +25,10 @@ type Field struct {
 
 // ParseJSON takes a line apart if it is a JSON object with a level or a message.
 func ParseJSON(line string) (Entry, bool) {
-	line = trimStart(line)
-	if !startsWithAny(line, "{", "\x1b") {
+	if !strings.Contains(line, "{") {
 		return Entry{}, false
 	}
-	line = trimStart(printable(line))
+	line = trimStart(printable(strings.TrimPrefix(line, "\uFEFF")))
 	f := fieldsOf(line)
 	if !f.json || !json.Valid([]byte(line)) {
 		return Entry{}, false
@@ -90,7 +89,7 @@ func decode(value string) string {
 	var text string
 	if json.Unmarshal([]byte(value), &text) != nil {
 		// Python's repr, or a string that was cut short.
-		return strings.ReplaceAll(unwrap(value), `\n`, "\n")
+		return strings.NewReplacer(`\n`, "\n", `\'`, "'").Replace(unwrap(value))
 	}
 	return text
 }

@@ -67,7 +67,7 @@ func readLabelled(line string) reading {
 				}
 				continue
 			}
-			if r.stamped && strings.HasSuffix(word, ":") && isPostgresDetail(word) {
+			if r.stamped && isPostgresDetail(word) {
 				return reading{traits: traits{detail: true, stamped: true}}
 			}
 		}
@@ -82,7 +82,7 @@ func readLabelled(line string) reading {
 			message, messageWord = here, word
 		}
 		// A word with a colon may be a program's name: "psql: error: …".
-		if word[len(word)-1] == ':' && isLower(word[0]) && startsWithAny(rest, "error: ", "fatal: ", "warning: ", "ERROR: ") {
+		if word[len(word)-1] == ':' && isLower(word[0]) && startsWithAny(rest, "error: ", "fatal: ", "warning: ", "ERROR: ") && placeLength(word) == 0 {
 			message = ""
 			continue
 		}
@@ -182,9 +182,9 @@ func (r reading) withLevel(line, first, label string) reading {
 	switch {
 	case first == "[ERROR]":
 		r.block = prefixed
-	case label == "ERROR" && strings.HasPrefix(line, "ERROR in "):
+	case label == first && strings.HasPrefix(label, "ERROR") && strings.HasPrefix(line[r.message:], "in "):
 		// webpack's message stands at the margin.
-		r.block, r.slack = trace, 3
+		r.block, r.slack = trace, 4
 	case !r.stamped && isLower(label[0]):
 		// Compilers and command-line tools: no trace belongs to these.
 		r.block = trace

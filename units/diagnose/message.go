@@ -19,16 +19,14 @@ func readMessage(line, message, word string, stamped bool) reading {
 	// The first two tests spare most lines the third.
 	if (strings.IndexByte(word, 'E') >= 0 || strings.HasSuffix(message, "):")) && isException(message) {
 		r := traceStart(trace)
-		if strings.HasSuffix(message, ":") && strings.HasSuffix(word, ":") {
-			r.slack = 1
-		}
+		r.slack = rubySlack(rest)
 		return r
 	}
 	if strings.IndexByte(message, ':') < 0 {
 		return reading{}
 	}
 	if !stamped && len(message) == len(line) {
-		if r := readPlaced(message, word); r.level != 0 {
+		if r := readPlaced(message, word); r.level != 0 || r.detail {
 			return r
 		}
 	}
@@ -50,6 +48,11 @@ func readPhrase(message, word, rest string) reading {
 			return failure(goStack, 0)
 		}
 		fails = startsWithAny(rest, "proxy error: ", "Accept error: ")
+	case "panic":
+		// Gin prints the request's headers before the message.
+		if rest == "recovered:" {
+			return failure(trace, 2*messageSlack)
+		}
 	case "Completed":
 		if len(rest) > 4 && rest[0] == '5' && isStatus(rest[:3]) && rest[3] == ' ' && isUpper(rest[4]) {
 			return failure(single, 0)
@@ -125,12 +128,9 @@ func readPlaced(line, word string) reading {
 			return failure(announced, messageSlack)
 		}
 	}
-	if strings.HasSuffix(word, ":in") && strings.HasSuffix(line, ")") && strings.Contains(line, "': ") {
-		// After an empty line Ruby may quote the source, at the margin.
+	if strings.HasSuffix(word, ":in") && isRubyException(line) {
 		r := traceStart(trace)
-		if endsWithAny(line, "NameError)", "NoMethodError)") {
-			r.slack = 1
-		}
+		r.slack = rubySlack(line)
 		return r
 	}
 	n := placeLength(word)

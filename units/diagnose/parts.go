@@ -13,6 +13,10 @@ func isFrame(line, text string) bool {
 	if text[0] == '#' {
 		return digits(text[1:]) > 0
 	}
+	// Gin's.
+	if text[len(text)-1] == ')' && strings.Contains(text, " (0x") && placeLength(text) > 0 {
+		return true
+	}
 	// Rails prints frames at the margin. A message would follow the method's name.
 	return text[len(text)-1] == '\'' && containsAny(text, ":in `", ":in '") && !strings.Contains(text, "': ")
 }
@@ -30,12 +34,27 @@ func isExcerpt(text string) bool {
 // isNote reports whether a line is one that runtimes and compilers add to an error.
 func isNote(text string) bool {
 	switch text {
-	case "}", "]", "})", "}]", "Stack trace:", "Stack backtrace:", "stack backtrace:", "Require stack:", "runtime stack:":
+	case "}", "]", "})", "}]", "Stack trace:", "Stack backtrace:", "stack backtrace:", "Require stack:", "runtime stack:",
+		"ERRORS:":
 		return true
 	}
-	return startsWithAny(text, "Caused by", "note: ", "help: ", "hint: ", "Did you mean", "right: ", "Emitted 'error' event",
+	return isDjangoCheck(text) || startsWithAny(text, "Caused by", "System check identified ", "note: ", "help: ", "hint: ", "Did you mean", "right: ", "Emitted 'error' event",
 		"(Use `node ", "[signal ", "-----", "- /", "Current thread 0x", "Thread 0x", "Extension modules: ", "future: <",
-		"handle: <", "DETAIL: ", "HINT: ", "LINE ", "(Background on this error", "For further information visit ", "@ ./")
+		"handle: <", "DETAIL: ", "HINT: ", "STATEMENT: ", "CONTEXT: ", "LINE ", "(Background on this error", "For further information visit ", "@ ./")
+}
+
+// isDjangoCheck matches "shop.Order.user: (fields.E300) …".
+func isDjangoCheck(text string) bool {
+	_, rest := cutWord(text)
+	id, _ := cutWord(rest)
+	_, code, found := strings.Cut(id, ".E")
+	return found && id[0] == '(' && digits(code) == 3
+}
+
+// isRubyException matches "a.rb:3:in `f': message (Class)".
+func isRubyException(line string) bool {
+	word, _ := cutWord(line)
+	return strings.HasSuffix(word, ":in") && strings.HasSuffix(line, ")") && strings.Contains(line, "': ")
 }
 
 // isProgress reports whether a line tells of work going well, however it is indented.
@@ -136,7 +155,16 @@ func isException(text string) bool {
 	case strings.HasPrefix(rest, " ["):
 		return strings.Contains(rest, "]:")
 	}
-	return startsWithAny(rest, " (", " - ") && strings.HasSuffix(rest, ":")
+	// Rails and Sinatra end the line with a colon, unless Ruby goes on to quote the source.
+	return startsWithAny(rest, " (", " - ") && (strings.HasSuffix(rest, ":") || rubySlack(rest) > 0)
+}
+
+// rubySlack is 1 for the errors after which Ruby quotes the source at the margin.
+func rubySlack(message string) uint8 {
+	if containsAny(message, "undefined method ", "undefined local variable ", "uninitialized constant ") {
+		return 1
+	}
+	return 0
 }
 
 // isNothing reports whether the text after "error:" says that there is none.

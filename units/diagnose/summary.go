@@ -15,6 +15,8 @@ type gist struct {
 	replace bool
 	// inNodeHeader is set up to the caret under the source line that Node prints first.
 	inNodeHeader bool
+	// inGinHeader is set up to the first frame, before which Gin prints the message.
+	inGinHeader bool
 	// request identifies an access line.
 	request string
 
@@ -51,6 +53,11 @@ func (g *gist) begin(line string) (stack string) {
 		g.file = ownCode(message)
 	case own.block == pythonFrames || strings.HasPrefix(message, "+ Exception Group "):
 		g.add(line)
+	case own.slack > 0 && strings.HasPrefix(line, "ERROR") && word == "in":
+		g.file = rest
+		g.wanting, g.replace = true, true
+	case message == "panic recovered:":
+		g.inGinHeader = true
 	case own.isHeading() || isPreamble(message):
 		g.wanting, g.replace = true, true
 	case isException(message):
@@ -108,7 +115,11 @@ func (g *gist) add(line string) {
 		g.wantsCause = g.cause == ""
 	case isFrame(line, text) || line[0] == '\t' && strings.Contains(text, ".go:"):
 		g.origin = cmp.Or(g.origin, ownCode(text))
-		g.wanting, g.wantsCause = false, false
+		g.wanting, g.wantsCause, g.inGinHeader = false, false, false
+	case g.inGinHeader:
+		g.headline = "panic recovered: " + text
+	case isDjangoCheck(text):
+		g.cause = cmp.Or(g.cause, text)
 	case g.wantsCause && isIndented(line):
 		// anyhow numbers its causes, and the last is the root.
 		g.cause = strings.TrimPrefix(text[digits(text):], ": ")
@@ -156,7 +167,7 @@ func (g *gist) summary() (summary, key string) {
 // isPreamble reports whether a line says that something failed, and no more.
 func isPreamble(text string) bool {
 	return strings.Contains(text, " failed with ") && endsWithAny(text, " error:", " errors:") && !strings.Contains(text, "`") ||
-		startsWithAny(text, "✗ Build failed", "error during build:", "error when starting ", "failed to load config from ") ||
+		startsWithAny(text, "✗ Build failed", "error during build:", "error when starting ", "failed to load config from ", "#<Thread:") ||
 		// npm's fields, such as "code ENOENT".
 		startsWithAny(text, "code ", "syscall ", "path ", "errno ") && strings.Count(text, " ") == 1 ||
 		text == "Error:" || text == "Failure:"
@@ -190,6 +201,11 @@ func withoutLabels(message string) string {
 		word, rest := cutWord(message)
 		if rest == "" {
 			return message
+		}
+		if word == "[" {
+			// A padded name of a thread.
+			_, rest, _ = strings.Cut(rest, "]")
+			rest = trimStart(rest)
 		}
 		// Separators, processes such as "(4711):" and "12#12:", and nginx's "*6".
 		if strings.Trim(word, "0123456789-|:#*()[]") != "" || isNumber(word) && !startsWithAny(rest, "--- ") {

@@ -1,0 +1,160 @@
+package diagnose
+
+import (
+	"encoding/binary"
+	"strings"
+	"testing"
+)
+
+func TestLevelOfOneLine(t *testing.T) {
+	for want, lines := range map[Level][]string{
+		Error: {
+			"TypeError: x is not a function",
+			"KeyError: 'id'",
+			"\uFEFFKeyError: 'id'\r",
+			"\x1b[1m\x1b[31mType\x1b[0mError\x1b[0m: in colour",
+			"\x1b]0;title\aError: after a title",
+			"npm ERR! code 1",
+			`{"level":50}`,
+			"{\"level\":50}\r",
+			`{"msg":"a \"level\":\"info\"","ctx":{"level":"info"},"level":"fatal"}`,
+			`{ "severity" : "CRITICAL" }`,
+			`{"log":{"level":"error"}}`,
+			`{"level":400,"level_name":"ERROR"}`,
+			`{"level":"ERROR+2"}`,
+			`{"t":{"$date":"2027-01-01"},"s":"E","msg":"x"}`,
+			`{"pad":"` + strings.Repeat("x", 5000) + `","level":"error"}`,
+			`{"level":"error","msg":"cut sho`,
+			`ts=1 msg="level=info" lvl=eror`,
+			"GET /api/cart 500",
+			`INFO:     127.0.0.1:5 - "GET / HTTP/1.1" 503 Service Unavailable`,
+			"method=GET path=/ status=502",
+			"api-1  | TypeError: behind Compose",
+		},
+		Warn:  {`{"level":40}`, "npm warn deprecated a@1", "a.py:1: DeprecationWarning: old", "2027/01/01 10:00:00 [warn] 1#1: low"},
+		Debug: {`{"level":10}`, "level=trace msg=x", "DEBUG:app:error handler ready"},
+		Info: {
+			"", "\x1b", "\x1b[", "{", "[",
+			`{"level":"info","error":null}`,
+			`{"level":"info","method":"GET","status":500}`,
+			`{"level":3,"player":"a"}`,
+			`level=info msg="TypeError: x" err="level=error"`,
+			"12 passed, 0 failed",
+			"GET /api/error 200",
+			`"GET /500 HTTP/1.1" 200 500`,
+			"GET /slow 500 ms",
+			"error: null",
+			"  error: 'a field',",
+			"DEBUG = True",
+			"LEVEL=error",
+			"Error pages compiled",
+			"INFO retry after TypeError: x",
+		},
+	} {
+		for _, line := range lines {
+			var c Classifier
+			level, begins := c.ClassifyBytes([]byte(line))
+			if level != want || begins != (want == Error) {
+				t.Errorf("%.80q is %v, begins %v; want %v", line, level, begins, want)
+			}
+		}
+	}
+}
+
+func TestWhereErrorsBeginAndEnd(t *testing.T) {
+	// The first column is E for a beginning, + for a continuation, else the level's initial.
+	for name, script := range map[string]string{
+		"two tracebacks in a row": `
+E Traceback (most recent call last):
++   File "a.py", line 1, in f
++     log.error("x")
++ Oops: a
+E Traceback (most recent call last):
++   File "a.py", line 1, in f
++ Oops: a
+i calm`,
+		"two logged errors": `
+E ERROR one
+E ERROR two
++ TypeError: x
++     at f (/a.js:1:2)
+E TypeError: y`,
+		"a warning keeps its frames but not a crash": `
+w WARN slow
+w     at f (/a.js:1:2)
+E Traceback (most recent call last):`,
+		"an access line ends an error": `
+E Error: x
+i GET / 200
+i   indented`,
+		"empty lines end an error in the end": "\nE panic: x\n+ \n+ \ni \ni main.f()",
+		"a build after a failed one": `
+E error: could not compile
+i    Compiling shop v0.1.0`,
+		"another program's line inside a trace": `
+E [api] TypeError: x
+i [web] ready
++ [api]     at f (/a.js:1:2)`,
+	} {
+		var c Classifier
+		for _, row := range strings.Split(script, "\n")[1:] {
+			level, begins := c.Classify(row[2:])
+			got := level.String()[0]
+			if begins {
+				got = 'E'
+			} else if level == Error {
+				got = '+'
+			}
+			if got != row[0] {
+				t.Errorf("%s: got %c for %q", name, got, row)
+			}
+		}
+	}
+}
+
+func TestStoredStateResumes(t *testing.T) {
+	for _, s := range readCorpus(t, "tuning") {
+		var running Classifier
+		var stored [6]byte
+		for i, line := range s.lines {
+			var resumed Classifier
+			if _, err := binary.Decode(stored[:], binary.LittleEndian, &resumed); err != nil {
+				t.Fatal(err)
+			}
+			wantLevel, wantBegins := running.Classify(line)
+			level, begins := resumed.Classify(line)
+			if level != wantLevel || begins != wantBegins {
+				t.Fatalf("%s:%d differs after a resume", s.name, i+1)
+			}
+			if _, err := binary.Encode(stored[:], binary.LittleEndian, resumed); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+func TestClassifyDoesNotAllocate(t *testing.T) {
+	samples := readCorpus(t, "tuning")
+	allocations := testing.AllocsPerRun(1, func() {
+		var c Classifier
+		for _, s := range samples {
+			for _, line := range s.lines {
+				c.Classify(line)
+			}
+		}
+	})
+	if allocations > 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
+
+func TestParseLevelReadsWhatStringWrites(t *testing.T) {
+	for level := Debug; level <= Error; level++ {
+		if got, ok := ParseLevel(level.String()); !ok || got != level {
+			t.Errorf("%v is read as %v, %v", level, got, ok)
+		}
+	}
+	if _, ok := ParseLevel("loud"); ok {
+		t.Error("loud is a level")
+	}
+}
