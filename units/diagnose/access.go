@@ -15,6 +15,14 @@ func isStatus(word string) bool {
 	return len(word) == 3 && word[0] >= '1' && word[0] <= '5' && isDigit(word[1]) && isDigit(word[2])
 }
 
+// startsWithUnit tells the "ms" of "500 ms" from a field such as "bytes=314".
+func startsWithUnit(rest string) bool {
+	if !startsWithAny(rest, "ms", "bytes") {
+		return false
+	}
+	return !strings.HasPrefix(rest[letters(rest):], "=") && isUnit(rest[:letters(rest)])
+}
+
 // cutRequest takes apart an access line, given from its method on. The status is
 // the first one after the path, so that a size of 500 is not taken for it.
 func cutRequest(request string) (method, path, status string) {
@@ -25,7 +33,7 @@ func cutRequest(request string) (method, path, status string) {
 		var word string
 		word, rest = cutWord(rest)
 		word = strings.TrimSuffix(strings.TrimPrefix(word, "status="), ",")
-		if isStatus(word) && !startsWithAny(rest, "ms", "bytes", "µs") {
+		if isStatus(word) && !startsWithUnit(rest) {
 			return method, path, word
 		}
 	}

@@ -26,7 +26,7 @@ const (
 	// announced is an error whose first line says only that one is coming, as when
 	// Node prints the place of a throw. The message is still to come.
 	announced
-	// prefixed repeats its level on every line, as npm and Maven do.
+	// prefixed repeats its level on every line, as npm does.
 	prefixed
 	// report is indented text with empty lines in it, as Jest prints.
 	report
@@ -113,8 +113,8 @@ func (c *Classifier) takesOver(line string, own reading, afterBlank bool) bool {
 	case pythonChain:
 		takes = own.block == pythonFrames
 	case trace:
-		// Ruby prints a cause as it prints any exception.
-		takes = !afterBlank && isRubyException(line)
+		// Ruby prints a cause as it prints any exception, and a Go test's panic follows its name.
+		takes = !afterBlank && (isRubyException(line) || strings.HasPrefix(line, "panic: ") && strings.Contains(line, " [recovered"))
 	case logged:
 		takes = own.follower && (!afterBlank || own.block == pythonFrames)
 	}
@@ -128,7 +128,7 @@ func (c *Classifier) takesOver(line string, own reading, afterBlank bool) bool {
 // takesDetail handles frames, excerpts, causes and notes.
 func (c *Classifier) takesDetail(line, text string, own reading, afterBlank bool) bool {
 	switch {
-	case own.detail:
+	case own.detail && (own.level == 0 || own.level == c.Level):
 		c.Block = trace
 		return true
 	case own.block == logged && isIndented(line):

@@ -50,6 +50,10 @@ func (c *Classifier) classify(line string) (Level, bool) {
 	line = trimEnd(strings.TrimPrefix(line, "\uFEFF"))
 	tag, untagged := cutTag(line)
 	own := read(untagged)
+	if own.level == Error && own.block != trace && strings.HasSuffix(line, "Traceback (most recent call last):") {
+		// A logger has put the traceback in its message.
+		own.block = pythonFrames
+	}
 
 	interleaved := tag != 0 && c.Tag != 0 && tag != c.Tag
 	if c.Block != noBlock && !interleaved {

@@ -74,8 +74,8 @@ E Traceback (most recent call last):
 + Oops: a
 i calm`,
 		"two logged errors": `
-E ERROR one
-E ERROR two
+E [ERROR] one
+E [ERROR] two
 + TypeError: x
 +     at f (/a.js:1:2)
 E TypeError: y`,

@@ -117,7 +117,7 @@ func levelOfField(key, value string) Level {
 		if len(value) == len(`"E"`) && value[0] == '"' {
 			return levelOfInitial(value[1])
 		}
-	case "log":
+	case "log", "@fields":
 		return levelOfField("level", member(value, "level"))
 	}
 	return 0

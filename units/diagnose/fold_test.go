@@ -99,6 +99,8 @@ func TestWhatFolds(t *testing.T) {
 		{"\x1b[31mTypeError\x1b[0m: x\r", "TypeError: x", true},
 		{"1:00:00 PM [vite] (client) Pre-transform error: Bad\n  File: /a.js:1:2", "1:00:01 PM [vite] Internal server error: Bad\n  File: /a.js:1:2", true},
 
+		{"1:00:00 PM [vite] Internal server error: Bad\n  File: /a.js\n    at async Promise.all (index 0)", "1:00:01 PM [vite] Pre-transform error: Bad\n  File: /a.js", true},
+
 		{"GET /orders 500", "GET /orders 503", false},
 		{"GET /orders 500", "GET /users 500", false},
 		{"Error: status code 404", "Error: status code 500", false},

@@ -71,7 +71,7 @@ func readLabelled(line string) reading {
 				return reading{traits: traits{detail: true, stamped: true}}
 			}
 		}
-		bracketed = (bracketed || word[0] == '[') && strings.IndexByte(word, ']') < 0
+		bracketed = (bracketed || word[0] == '[' && !strings.HasSuffix(word, "Error:")) && strings.IndexByte(word, ']') < 0
 		if bracketed || isLabel(word, r.stamped) {
 			continue
 		}
@@ -128,7 +128,7 @@ func isCalendarWord(word string) bool {
 func isLabel(word string, stamped bool) bool {
 	switch word[0] {
 	case '[':
-		return word != "[vite]" && word != "[nodemon]" && word != "[Error:"
+		return word != "[vite]" && word != "[nodemon]" && !strings.HasSuffix(word, "Error:")
 	case '(':
 		return word[len(word)-1] == ')'
 	case '#':
@@ -181,7 +181,10 @@ func levelLabel(word, rest string, inProse, bracketed bool) (Level, int) {
 func (r reading) withLevel(line, first, label string) reading {
 	switch {
 	case first == "[ERROR]":
-		r.block = prefixed
+		// Maven labels every line of its advice too.
+		message := line[r.message:]
+		r.detail = message == "" || strings.HasPrefix(line, "[ERROR]  ") ||
+			startsWithAny(message, "To see the full stack trace", "Re-run Maven", "For more information about", "[Help ", "-> [Help ")
 	case label == first && strings.HasPrefix(label, "ERROR") && strings.HasPrefix(line[r.message:], "in "):
 		// webpack's message stands at the margin.
 		r.block, r.slack = trace, 4
@@ -230,7 +233,7 @@ func readRedis(line, rest string) reading {
 	case mark != '#':
 	case startsWithAny(message, "WARNING", "Warning") && !strings.Contains(message, "Could not"):
 		r.level = Warn
-	case containsAny(message, "error", "Error", "ERROR", "Failed", "failed", "Fatal", "FATAL", "Can't", "Could not", "Unable", "Wrong ", "crashed"):
+	case containsAny(message, "error", "Error", "ERROR", "Failed", "failed", "Fatal", "FATAL", "Can't", "Could not", "Unable", "Wrong ", "Bad ", "crashed"):
 		r.level = Error
 	}
 	return r

@@ -156,7 +156,7 @@ func readOpeningF(text string, margin bool) reading {
 		return reading{level: Error, block: numberedReport}
 	case text == "Failure:":
 		return failure(trace, 2)
-	case strings.HasPrefix(text, "FAIL  ") && strings.Contains(text, " > "):
+	case strings.HasPrefix(text, "FAIL  ") && containsAny(text, " > ", " [ "):
 		// Vitest, whose comparison of values stands at the margin.
 		return failure(announced, messageSlack)
 	case strings.HasPrefix(text, "FAIL: "):
@@ -194,6 +194,11 @@ func readSymbol(text string) reading {
 			return failure(announced, 0)
 		}
 		return failure(report, 0)
+	case "✖":
+		// Node's test runner gives a duration, and ESLint's tally does not.
+		if strings.HasSuffix(rest, "ms)") {
+			return failure(report, 0)
+		}
 	case "●":
 		if rest != "Console" && !strings.Contains(rest, "Warning") && containsAny(rest, " › ", "failed", "Error") {
 			return failure(report, 0)

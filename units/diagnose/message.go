@@ -17,7 +17,7 @@ func readMessage(line, message, word string, stamped bool) reading {
 		return r
 	}
 	// The first two tests spare most lines the third.
-	if (strings.IndexByte(word, 'E') >= 0 || strings.HasSuffix(message, "):")) && isException(message) {
+	if (strings.IndexByte(word, 'E') >= 0 || strings.HasSuffix(message, "):")) && isException(strings.TrimPrefix(message, "[")) {
 		r := traceStart(trace)
 		r.slack = rubySlack(rest)
 		return r
@@ -41,8 +41,14 @@ func readPhrase(message, word, rest string) reading {
 		return readVite(message, rest)
 	case "[nodemon]":
 		fails = strings.HasPrefix(rest, "app crashed")
-	case "[Error:":
+	case "rake", "rails", "bin/rails":
+		if rest == "aborted!" {
+			return failure(announced, 3)
+		}
+	case "multiprocessing.pool.RemoteTraceback:", "concurrent.futures.process._RemoteTraceback:":
 		return traceStart(trace)
+	case "Invalid":
+		fails = strings.HasPrefix(rest, "HTTP_HOST header: ")
 	case "http:":
 		if strings.HasPrefix(rest, "panic serving ") {
 			return failure(goStack, 0)
@@ -120,11 +126,11 @@ func readVite(message, rest string) reading {
 // readPlaced reads a line that starts with a place in a file, as those of
 // compilers and of Ruby do.
 func readPlaced(line, word string) reading {
-	if len(word) == len(line) && startsWithAny(line, "/", "file://", "node:") {
+	if len(word) == len(line) && startsWithAny(line, "/", "file://", "node:", "<anonymous_script>:") {
 		// Node prints where it died, the source line, a caret and then the error.
 		colon := strings.LastIndexByte(line, ':')
 		file := line[:colon]
-		if isNumber(line[colon+1:]) && (strings.HasPrefix(file, "node:") || endsWithAny(file, ".js", ".mjs", ".cjs", ".ts", ".mts", ".jsx", ".tsx")) {
+		if isNumber(line[colon+1:]) && (startsWithAny(file, "node:", "<") || endsWithAny(file, ".js", ".mjs", ".cjs", ".ts", ".mts", ".jsx", ".tsx")) {
 			return failure(announced, messageSlack)
 		}
 	}
@@ -175,7 +181,8 @@ func readClauses(message, word string) reading {
 		if !strings.HasPrefix(rest, " ") {
 			continue
 		}
-		last = rest[1:]
+		// Puma shows an exception as "#<IOError: closed>".
+		last = strings.TrimPrefix(rest[1:], "#<")
 		if last != "" && isUpper(last[0]) && strings.HasPrefix(last[letters(last):], ": ") && isException(last) {
 			return failure(trace, 0)
 		}

@@ -38,7 +38,7 @@ func isNote(text string) bool {
 		"ERRORS:":
 		return true
 	}
-	return isDjangoCheck(text) || startsWithAny(text, "Caused by", "System check identified ", "note: ", "help: ", "hint: ", "Did you mean", "right: ", "Emitted 'error' event",
+	return isDjangoCheck(text) || startsWithAny(text, "Caused by", "Tasks: TOP", "(See full trace ", "System check identified ", "note: ", "help: ", "hint: ", "Did you mean", "right: ", "Emitted 'error' event",
 		"(Use `node ", "[signal ", "-----", "- /", "Current thread 0x", "Thread 0x", "Extension modules: ", "future: <",
 		"handle: <", "DETAIL: ", "HINT: ", "STATEMENT: ", "CONTEXT: ", "LINE ", "(Background on this error", "For further information visit ", "@ ./")
 }

@@ -36,7 +36,8 @@ func (g *gist) begin(line string) (stack string) {
 	message := trimStart(line[min(own.message, len(line)):])
 	if own.stamped && own.block == single && levelOfFields(message) != 0 {
 		g.headline, stack = describeRecord(message)
-		g.headline = printable(cmp.Or(g.headline, message))
+		g.headline = printable(cmp.Or(g.headline, shorten(message, maxLineBytes)))
+		g.inPython = strings.HasSuffix(message, "(most recent call last):")
 		return stack
 	}
 	message = shorten(message, maxLineBytes)
@@ -91,12 +92,15 @@ func (g *gist) add(line string) {
 	}
 	text := trimStart(line)
 	// The tracebacks of an exception group stand behind a bar, and pytest's behind an E.
-	if strings.HasPrefix(text, "E   ") || g.inGroup && strings.HasPrefix(text, "| ") {
+	pytest := strings.HasPrefix(text, "E   ")
+	if pytest || g.inGroup && strings.HasPrefix(text, "| ") {
 		line = text[2:]
 		text = trimStart(line)
 	}
 	switch {
 	case text == "":
+	case pytest && g.exception == "":
+		g.exception = text
 	case g.inNodeHeader:
 		g.inNodeHeader = text[0] != '^'
 		g.wanting, g.replace = true, true
@@ -161,7 +165,8 @@ func (g *gist) summary() (summary, key string) {
 		// The file must outlast a cut.
 		summary = shorten(summary, maxSummaryBytes*2/3) + " (" + g.file + ")"
 	}
-	return summary, fingerprint(summary) + "\n" + fingerprint(g.origin) + g.request
+	// A compiler's own frames differ with who asked it, so its file stands in for them.
+	return summary, fingerprint(summary) + "\n" + fingerprint(cmp.Or(g.file, g.origin)) + g.request
 }
 
 // isPreamble reports whether a line says that something failed, and no more.
@@ -170,7 +175,7 @@ func isPreamble(text string) bool {
 		startsWithAny(text, "✗ Build failed", "error during build:", "error when starting ", "failed to load config from ", "#<Thread:") ||
 		// npm's fields, such as "code ENOENT".
 		startsWithAny(text, "code ", "syscall ", "path ", "errno ") && strings.Count(text, " ") == 1 ||
-		text == "Error:" || text == "Failure:"
+		strings.HasSuffix(text, " aborted!") || text == "Error:" || text == "Failure:"
 }
 
 // fileNamed returns the place that a line of a compiler's message gives, or "".
@@ -189,7 +194,7 @@ func fileNamed(text string) string {
 // ownCode returns a frame, or "" if it is in a runtime or a library.
 func ownCode(frame string) string {
 	if containsAny(frame, "node_modules", "node:", "<anonymous>)", "-packages/", "/lib/python", "<frozen ", "/gems/", "/lib/ruby/",
-		"java.base/", "/rustc/", "runtime/", "net/http/", "/pkg/mod/", "@v", "... ") {
+		"java.base/", "/rustc/", "runtime/", "net/http/", "/pkg/mod/", "@v") || !containsAny(frame, ":", ", line ") {
 		return ""
 	}
 	return frame
