@@ -114,7 +114,7 @@ func TestCorpus(t *testing.T) {
 // BenchmarkClassify reports the time for one line.
 func BenchmarkClassify(b *testing.B) {
 	var calm []string
-	for _, s := range readCorpus(b, "tuning") {
+	for _, s := range readCorpus(b, "heldout") {
 		for i, line := range s.lines {
 			if s.labels[i] == labelCalm {
 				calm = append(calm, line)

@@ -102,7 +102,8 @@ func (f *Folder) fold(o *occurrence) {
 	}
 	summary, key := o.gist.summary()
 	next := folded{key: key, order: o.order, Problem: Problem{
-		Summary: shorten(summary, maxSummaryBytes),
+		// A message found by its column may start inside a character.
+		Summary: printable(shorten(summary, maxSummaryBytes)),
 		Count:   1, FirstAt: o.began, LastAt: o.began,
 		Lines: lines, OmittedLines: omitted,
 	}}

@@ -189,6 +189,8 @@ func FuzzAnyOutputGivesSafeText(f *testing.F) {
 		f.Add(strings.Join(s.lines[first:min(first+6, len(s.lines))], "\n"))
 	}
 	f.Add(`{"level":50,"msg":"\u001b[2J\u009b\r","\u0007":"\u001b","stack":"a\n\u001b]0;b"}`)
+	f.Add("npm ERR!é")
+	f.Add("npm erroré")
 	f.Fuzz(func(t *testing.T, output string) {
 		lines := strings.Split(output, "\n")
 		problems, _ := foldLines(lines)
