@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -17,94 +16,61 @@ const Redacted = "[redacted]"
 
 const redactedJSON = `"` + Redacted + `"`
 
-// IsSecret reports whether the value of a variable, header or parameter must not be shown.
+// shortSecret is the length below which a secret turns up in other text by chance.
+const shortSecret = 8
+
+// IsSecret reports whether the value of a variable, header or parameter must not
+// be shown: its name says so (see isSecretName), or it holds a secret in a form
+// that gives it away (see findSecrets).
 func IsSecret(name, value string) bool {
-	name = strings.ReplaceAll(strings.ToUpper(name), "-", "_")
-	if strings.HasPrefix(name, PortVariablePrefix) {
-		return false // the port of a service named auth
-	}
-	for _, part := range []string{
-		"PASSWORD", "PASSWD", "SECRET", "TOKEN", "APIKEY", "API_KEY", "PRIVATE_KEY",
-		"ACCESS_KEY", "CREDENTIAL", "AUTH", "SESSION_KEY", "SIGNING", "DSN",
-	} {
-		if strings.Contains(name, part) {
-			return true
-		}
-	}
-	for _, end := range []string{"_KEY", "_PASS", "_PWD"} {
-		if strings.HasSuffix(name, end) {
-			return true
-		}
-	}
-	return maskURLPasswords(value) != value
+	return namesSecret(name, value) || len(findSecrets(value)) > 0
 }
 
-// maskURLPasswords hides the password of each scheme://user:password@host.
-// url.Parse is no help: it refuses the unescaped passwords that people write.
-func maskURLPasswords(text string) string {
-	if !strings.Contains(text, "://") {
-		return text
-	}
-	parts := strings.Split(text, "://")
-	for i, part := range parts[1:] {
-		word := part
-		if end := strings.IndexAny(part, " \t\n"); end >= 0 {
-			word = part[:end]
-		}
-		authority, _, _ := strings.Cut(word, "/")
-		if isCutPassword(authority) {
-			authority = word
-		}
-		if colon, at := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@'); 0 <= colon && colon+1 < at {
-			parts[i+1] = part[:colon+1] + Redacted + part[at:]
-		}
-	}
-	return strings.Join(parts, "://")
-}
-
-// isCutPassword reports whether what precedes a URL's first slash is no host and
-// port, but a user and the start of a password, as in u:ab/cd@host.
-func isCutPassword(authority string) bool {
-	_, port, found := strings.Cut(authority, ":")
-	_, err := strconv.ParseUint(port, 10, 16)
-	return found && err != nil && !strings.ContainsAny(authority, "@[${")
-}
-
-// Mask hides the project's Secrets, and the password of any URL, in text.
-// A short secret is hidden only where it is a word of its own, and a value
-// such as 1 or true, which gives nothing away, is left alone.
+// Mask hides the project's Secrets in the text of a definition or a message, and
+// any secret that is written out in it, such as a URL's password or --token=x.
+// A short one of the Secrets is hidden only where it is a word of its own, and a
+// value such as 1 or true, which gives nothing away, is left alone.
 func (p *Project) Mask(text string) string {
-	const short = 8
-	var found []string
+	spans := findSecrets(text)
 	for _, secret := range p.Secrets {
-		// The text may have been through QuoteWords.
-		for _, form := range []string{secret, strings.ReplaceAll(secret, "'", `'\''`)} {
-			if !trivial(secret) && strings.Contains(text, form) {
-				found = append(found, form)
-			}
-		}
-	}
-	if found == nil {
-		return maskURLPasswords(text)
-	}
-	slices.SortFunc(found, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var masked strings.Builder
-	for i := 0; i < len(text); {
-		match := slices.IndexFunc(found, func(secret string) bool {
-			return strings.HasPrefix(text[i:], secret) && (len(secret) >= short || isWord(text, i, i+len(secret)))
-		})
-		if match < 0 {
-			masked.WriteByte(text[i])
-			i++
+		if trivial(secret) {
 			continue
 		}
-		masked.WriteString(Redacted)
-		i += len(found[match])
+		spans = appendOccurrences(spans, text, secret)
+		// The text may have been through QuoteWords.
+		if quoted := strings.ReplaceAll(secret, "'", quotedQuote); quoted != secret {
+			spans = appendOccurrences(spans, text, quoted)
+		}
 	}
-	return maskURLPasswords(masked.String())
+	if len(spans) == 0 {
+		return text
+	}
+	var masked strings.Builder
+	done := 0
+	for _, s := range mergeSpans(spans) {
+		masked.WriteString(text[done:s.start])
+		masked.WriteString(Redacted)
+		done = s.end
+	}
+	return masked.String() + text[done:]
 }
 
-// MaskArguments returns the arguments with each value that holds one of the project's Secrets hidden.
+// MaskWords is Mask for an argument vector, where a word can be secret because
+// of the one before it, as after --password.
+func (p *Project) MaskWords(words []string) []string {
+	masked := strings.Split(p.Mask(strings.Join(words, wordBreak)), wordBreak)
+	if len(masked) == len(words) {
+		return masked
+	}
+	// There are no words, or one of them has a NUL of its own.
+	masked = slices.Clone(words)
+	for i, word := range words {
+		masked[i] = p.Mask(word)
+	}
+	return masked
+}
+
+// MaskArguments returns the arguments with each value that holds a secret hidden.
 func (p *Project) MaskArguments(arguments Arguments) Arguments {
 	masked := maps.Clone(arguments)
 	for name, raw := range arguments {
@@ -116,9 +82,103 @@ func (p *Project) MaskArguments(arguments Arguments) Arguments {
 	return masked
 }
 
+// RunSecrets returns what a [Masker] must hide in the output of a command or a
+// probe. env is its resolved NAME=VALUE environment, known is Project.Secrets,
+// and argv is what it executes. argv and any of the probes may be nil.
+//
+// Of a value that only holds a secret, such as a URL with a password, the rest
+// stays readable. So does a path or a bare address, whatever its name.
+func RunSecrets(env, known, argv []string, probes ...*Probe) []string {
+	var secrets []string
+	addParts := func(text string) (found bool) {
+		spans := findSecrets(text)
+		for _, s := range spans {
+			secrets = append(secrets, text[s.start:s.end])
+		}
+		return len(spans) > 0
+	}
+	addVariable := func(name, value string) {
+		addParts(value)
+		if namesSecret(name, value) {
+			secrets = append(secrets, value)
+			secrets = append(secrets, credentialsIn(name, value)...)
+		}
+	}
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		addVariable(name, value)
+	}
+	for _, value := range known {
+		if !addParts(value) {
+			secrets = append(secrets, value)
+		}
+	}
+	addParts(strings.Join(argv, wordBreak))
+	for _, probe := range probes {
+		if probe == nil {
+			continue
+		}
+		addParts(probe.URL)
+		addParts(probe.Command)
+		for _, header := range probe.Headers {
+			addVariable(header.Name, header.Value)
+		}
+	}
+	secrets = slices.DeleteFunc(secrets, func(s string) bool { return s == "" || s == Redacted || isPath(s) || isBareURL(s) })
+	slices.Sort(secrets)
+	return slices.Compact(secrets)
+}
+
+// credentialsIn returns the parts of a secret header that a server prints by
+// themselves: what follows the scheme, or the value of each cookie.
+func credentialsIn(name, value string) (parts []string) {
+	if scheme, rest, ok := strings.Cut(value, " "); ok && oneOf(strings.ToLower(scheme), "bearer", "basic", "token") {
+		return []string{rest}
+	}
+	if strings.HasSuffix(strings.ToUpper(name), "COOKIE") {
+		for cookie := range strings.SplitSeq(value, ";") {
+			_, content, _ := strings.Cut(cookie, "=")
+			parts = append(parts, content)
+		}
+	}
+	return parts
+}
+
+// span is the place of a secret in a text.
+type span struct{ start, end int }
+
+// mergeSpans sorts spans and joins those that overlap.
+func mergeSpans(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	merged := spans[:0]
+	for _, s := range spans {
+		if last := len(merged) - 1; last >= 0 && s.start < merged[last].end {
+			merged[last].end = max(merged[last].end, s.end)
+		} else {
+			merged = append(merged, s)
+		}
+	}
+	return merged
+}
+
+func appendOccurrences(spans []span, text, secret string) []span {
+	for from := 0; ; {
+		i := strings.Index(text[from:], secret)
+		if i < 0 {
+			return spans
+		}
+		start, end := from+i, from+i+len(secret)
+		from = start + 1
+		if len(secret) >= shortSecret || isWord(text, start, end) {
+			spans = append(spans, span{start, end})
+			from = end
+		}
+	}
+}
+
 func trivial(value string) bool {
 	return len(value) < 3 || len(value) <= len("false") &&
-		slices.Contains([]string{"true", "false", "yes", "off", "none", "null"}, strings.ToLower(value))
+		oneOf(strings.ToLower(value), "true", "false", "yes", "off", "none", "null")
 }
 
 // isWord reports whether no letter or digit touches text[start:end].
@@ -127,3 +187,5 @@ func isWord(text string, start, end int) bool {
 	after, _ := utf8.DecodeRuneInString(text[end:])
 	return !unicode.In(before, unicode.Letter, unicode.Digit) && !unicode.In(after, unicode.Letter, unicode.Digit)
 }
+
+func oneOf(word string, choices ...string) bool { return slices.Contains(choices, word) }

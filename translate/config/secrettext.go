@@ -1,0 +1,289 @@
+package config
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+const (
+	// wordBreak joins the words of an argument vector, which cannot hold it, for findSecrets.
+	wordBreak = "\x00"
+	spaces    = " \t\r\n" + wordBreak
+	// quotedQuote is what QuoteWords makes of a single quote.
+	quotedQuote = `'\''`
+)
+
+// findSecrets returns the places, in no order, of the secrets that a command, a
+// URL or a connection string spells out:
+//
+//	pg://u:x@db   https://x@host   a webhook's path   u:x@tcp(db)
+//	?token=x   Password=x;   PGPASSWORD=x   --password=x   --password x
+//	"password": "x"   'Authorization: x'   curl -u u:x   mysql -px
+//	a private key in PEM form, or a token with a well-known prefix
+func findSecrets(text string) []span {
+	spans := append(urlSecrets(text), privateKeys(text)...)
+	// program is the last one seen that takes its password by a one-letter option.
+	program := ""
+	for i := 0; i < len(text); {
+		if !isNameByte(text[i]) {
+			if strings.IndexByte("\n;|&", text[i]) >= 0 && !strings.HasSuffix(text[:i], `\`) {
+				program = ""
+			}
+			i++
+			continue
+		}
+		end := i
+		for end < len(text) && isNameByte(text[end]) {
+			end++
+		}
+		if name := text[i:end]; passwordOption(name) != "" {
+			program = name
+		}
+		value := secretAfter(text, span{i, end}, program)
+		if value.start < value.end && tellsSecret(text[value.start:value.end]) {
+			spans = append(spans, value)
+		}
+		i = max(end, value.end)
+	}
+	return spans
+}
+
+func isNameByte(c byte) bool {
+	return isAlphanumeric(rune(c)) || 'A' <= c && c <= 'Z' || c == '_' || c == '-' || c == '.'
+}
+
+// passwordOption returns the one-letter option by which a program takes a password.
+func passwordOption(program string) string {
+	switch program {
+	case "mysql", "mysqldump", "mysqladmin", "mariadb", "mongosh", "sshpass":
+		return "-p"
+	case "redis-cli", "valkey-cli":
+		return "-a"
+	case "curl":
+		return "-u"
+	}
+	return ""
+}
+
+// secretAfter returns the secret that a name in text introduces, or is, if any.
+func secretAfter(text string, at span, program string) span {
+	before, name, rest := text[:at.start], text[at.start:at.end], text[at.end:]
+	option := passwordOption(program)
+	switch {
+	case hasTokenPrefix(name):
+		return at
+	case program == "curl" && oneOf(name, option, "--user"):
+		login := nextWord(text, at.end)
+		return span{login.start + indexOrEnd(text[login.start:login.end], ":") + 1, login.end}
+	case option == "-p" && strings.HasPrefix(name, option) && name != option:
+		return shellValue(text, at.start+len(option), "")
+	case name == option && !strings.HasPrefix(program, "my") && program != "mariadb":
+		// MySQL's -p by itself asks for the password, and a database follows it.
+		return nextWord(text, at.end)
+	case strings.HasPrefix(strings.TrimLeft(rest, " "), "="):
+		return assignedSecret(text, at)
+	case strings.HasPrefix(name, "-") && isSecretOption(name):
+		return nextWord(text, at.end)
+	case strings.HasPrefix(rest, ":") && isSecretHeader(before, name):
+		start := len(text) - len(strings.TrimLeft(rest[1:], " "))
+		return span{start, start + indexOrEnd(text[start:], "'\"\n"+wordBreak)}
+	case strings.HasPrefix(rest, ":"):
+		return goDSNPassword(text, at.end+1)
+	}
+	// A member of a JSON object.
+	quote := leadingQuote(rest)
+	value, isKey := strings.CutPrefix(rest[len(quote):], ":")
+	value = strings.TrimLeft(value, " ")
+	if quote != "" && isKey && leadingQuote(value) != "" && name != "key" && isSecretName(nameWords(name)) {
+		return shellValue(text, len(text)-len(value), "")
+	}
+	return span{}
+}
+
+// assignedSecret returns the value in NAME=VALUE if the name makes it a secret.
+func assignedSecret(text string, at span) span {
+	before, name := text[:at.start], text[at.start:at.end]
+	inQuery := strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&") || strings.HasSuffix(before, "#")
+	secret := isSecretName(nameWords(name)) || oneOf(name, "Pwd", "pwd") || name == "PWD" && strings.HasSuffix(before, ";") ||
+		inQuery && oneOf(strings.ToLower(name), "sig", "signature", "x-amz-signature", "x-goog-signature")
+	if !secret {
+		return span{}
+	}
+	start := at.end + strings.IndexByte(text[at.end:], '=') + 1
+	spaced := start > at.end+1
+	if spaced {
+		start = len(text) - len(strings.TrimLeft(text[start:], " "))
+	}
+	rest := text[start:]
+	switch {
+	case strings.HasPrefix(rest, "="):
+		return span{} // a comparison
+	case inQuery:
+		return span{start, start + indexOrEnd(rest, "&'\""+spaces)}
+	case leadingQuote(rest) != "":
+		return shellValue(text, start, "")
+	case strings.HasPrefix(rest, "{") && !strings.HasPrefix(rest, "{{"):
+		return span{start + 1, start + indexOrEnd(rest, "}"+wordBreak)}
+	case oneOf(name, "Password", "Pwd") || name == "PWD":
+		// In a connection string a value may have spaces.
+		return span{start, start + indexOrEnd(rest, ";'\"\n"+wordBreak)}
+	case spaced:
+		return span{}
+	case name[0] == '-':
+		return shellValue(text, start, trailingQuote(before))
+	}
+	return shellValue(text, start, "")
+}
+
+// isSecretOption reports whether the word after an option is a secret. Many
+// options that end in key or auth take a column, a method or nothing.
+func isSecretOption(option string) bool {
+	words := nameWords(option)
+	if !isSecretName(words) {
+		return false
+	}
+	last := words[len(words)-1]
+	return isSecretWord(words, len(words)-1) && !oneOf(last, "AUTH", "KEYS", "SIGNING", "CREDENTIALS", "SECRETS") &&
+		(last != "KEY" || len(words) > 1)
+}
+
+// isSecretHeader tells a header from prose such as "bad token: unexpected end".
+func isSecretHeader(before, name string) bool {
+	lower := strings.ToLower(name)
+	return trailingQuote(before) != "" && (oneOf(lower, "authorization", "cookie", "apikey") ||
+		strings.Contains(name, "-") && isSecretName(nameWords(name)))
+}
+
+// goDSNPassword finds the password of user:password@tcp(host), which has no scheme.
+func goDSNPassword(text string, start int) span {
+	const longest = 128
+	word := text[start:min(start+longest, len(text))]
+	word = word[:indexOrEnd(word, spaces)]
+	if strings.HasPrefix(word, "//") {
+		return span{}
+	}
+	return span{start, start + max(strings.Index(word, "@tcp("), strings.Index(word, "@unix("), 0)}
+}
+
+// nextWord returns the argument that follows an option, which ends at from.
+func nextWord(text string, from int) span {
+	start := len(text) - len(strings.TrimLeft(text[from:], " \t"))
+	quote := ""
+	if strings.HasPrefix(text[from:], wordBreak) {
+		start, quote = from+1, wordBreak
+	}
+	if start == from || start == len(text) || strings.IndexByte("-<>|&;#(\\", text[start]) >= 0 {
+		return span{}
+	}
+	return shellValue(text, start, quote)
+}
+
+// shellValue returns the value at start, without its quotes. open is the quote
+// within which it stands, if any. An argument's end closes every quote.
+func shellValue(text string, start int, open string) span {
+	if open == "" {
+		open = leadingQuote(text[start:])
+		start += len(open)
+	}
+	for end := start; end < len(text); end++ {
+		rest := text[end:]
+		switch {
+		case open == "'" && strings.HasPrefix(rest, quotedQuote):
+			end += len(quotedQuote) - 1
+		case rest[:1] == wordBreak, open != "" && strings.HasPrefix(rest, open), open == "" && endsWord(rest):
+			return span{start, end}
+		case rest[0] == '\\' && open != "'" && !strings.HasPrefix(rest[1:], wordBreak):
+			end++
+		}
+	}
+	return span{start, len(text)}
+}
+
+// endsWord reports whether an unquoted value stops where rest starts. People
+// leave operators and quotes in passwords, so those count only at a word's end.
+func endsWord(rest string) bool {
+	const operators = "&|)'\"`"
+	if strings.IndexByte(spaces+";", rest[0]) >= 0 {
+		return true
+	}
+	return strings.IndexByte(operators, rest[0]) >= 0 && (len(rest) == 1 || strings.IndexByte(spaces+operators+";,:", rest[1]) >= 0)
+}
+
+func leadingQuote(text string) string {
+	for _, quote := range []string{quotedQuote, `\"`, `"`, "'"} {
+		if strings.HasPrefix(text, quote) {
+			return quote
+		}
+	}
+	return ""
+}
+
+func trailingQuote(text string) string {
+	for _, quote := range []string{quotedQuote, `\"`, `"`, "'", wordBreak} {
+		if strings.HasSuffix(text, quote) {
+			return quote
+		}
+	}
+	return ""
+}
+
+// tellsSecret reports whether the value in a secret's place is one, and does not
+// just say where it comes from.
+func tellsSecret(value string) bool {
+	for _, scheme := range []string{"Bearer ", "Basic ", "token "} {
+		value = strings.TrimPrefix(value, scheme)
+	}
+	return !isReference(value) && !isPath(value) && !(len(value) >= 3 && trivial(value)) && !oneOf(value, "", "0", "1", "no", "on")
+}
+
+// isReference reports whether a value is only $NAME, ${name}, a command
+// substitution or an action's {{placeholder}}. $ecret is more likely a password.
+func isReference(value string) bool {
+	if strings.HasPrefix(value, "$(") || strings.HasPrefix(value, "`") || strings.HasPrefix(value, "{{") {
+		return true
+	}
+	name := strings.TrimLeft(value, "$")
+	if name == value || name == "" {
+		return false
+	}
+	if braced, ok := strings.CutPrefix(name, "{"); ok {
+		rest := strings.TrimLeftFunc(braced, func(r rune) bool { return r < 128 && r != '-' && isNameByte(byte(r)) })
+		return rest == "}" || strings.HasPrefix(rest, "?") || strings.HasPrefix(rest, ":?")
+	}
+	return strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
+}
+
+// hasTokenPrefix recognises the tokens of some well-known issuers.
+func hasTokenPrefix(word string) bool {
+	prefixes := []string{"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "sk-", "sk_live_", "sk_test_", "whsec_"}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool {
+		return strings.HasPrefix(word, prefix) && looksRandom(word[len(prefix):]) && path.Ext(word) == ""
+	})
+}
+
+// privateKeys finds what stands between the first and last line of each private key in PEM form.
+func privateKeys(text string) (spans []span) {
+	const label = "PRIVATE KEY-----"
+	for from := 0; ; {
+		i := strings.Index(text[from:], label)
+		if i < 0 {
+			return spans
+		}
+		start := from + i + len(label)
+		length := strings.Index(text[start:], "-----END ")
+		if length < 0 {
+			return spans
+		}
+		body := strings.TrimLeft(text[start:start+length], spaces)
+		if !strings.Contains(body, wordBreak) && body != "" {
+			bodyStart := start + length - len(body)
+			spans = append(spans, span{bodyStart, bodyStart + len(strings.TrimRight(body, spaces))})
+		}
+		from = start + length
+		// Pass over the label of the last line.
+		if end := strings.Index(text[from:], label); end >= 0 {
+			from += end + len(label)
+		}
+	}
+}
