@@ -14,7 +14,8 @@ import (
 // ErrBadCursor reports a Query.After that no Read of that checkout returned.
 var ErrBadCursor = errors.New("the log cursor is damaged or belongs to another checkout")
 
-// position is a place in the journal. The zero value is before every entry.
+// position is a place in one journal. The zero value is before every entry, and
+// one with only a time is after every entry of that time.
 type position struct {
 	// series and number order the entries of one chain of journal files,
 	// whatever happens to the clock.
@@ -46,6 +47,17 @@ func (p position) flag() string {
 	return fmt.Sprintf("--cursor=s=%x;i=%x;t=%x", p.series, p.number, p.time)
 }
 
+// seek returns the arguments that skip what is before p or as old as floor.
+func (p position) seek(floor int64) []string {
+	switch {
+	case floor <= p.time && p.number > 0:
+		return []string{p.flag()}
+	case max(floor, p.time) > 0:
+		return []string{fmt.Sprintf("--since=@%d", max(floor, p.time)/1e6)}
+	}
+	return nil
+}
+
 func (p position) after(other position) bool {
 	if p.series == other.series {
 		return p.number > other.number
@@ -53,13 +65,19 @@ func (p position) after(other position) bool {
 	return p.time > other.time
 }
 
+// positions holds a place in each part of a Journal.
+type positions [2]position
+
+// time is that of the later place.
+func (p positions) time() int64 { return max(p[mainPart].time, p[overflowPart].time) }
+
 // maxBookmarks keeps cursors short. Repeats follow closely on their originals,
 // so only the runs that wrote last need one.
 const maxBookmarks = 8
 
 // cursor is where a read stopped.
 type cursor struct {
-	at        position
+	at        positions
 	bookmarks []bookmark
 }
 
@@ -71,14 +89,23 @@ type bookmark struct {
 
 func checksum(text string) uint32 { return crc32.ChecksumIEEE([]byte(text)) }
 
+// encode gives the place in the main journal, the bookmarks and a checksum of
+// everything, and after a dot any place in the overflow journal.
 func (c cursor) encode(checkout string) string {
-	b := binary.AppendUvarint(c.at.series[:], c.at.number)
-	b = binary.AppendUvarint(b, uint64(c.at.time))
+	overflow := ""
+	if c.at[overflowPart] != (position{}) {
+		overflow = "." + base64.RawURLEncoding.EncodeToString(c.at[overflowPart].bytes())
+	}
+	b := c.at[mainPart].bytes()
 	for _, mark := range c.bookmarks {
 		b = binary.AppendUvarint(binary.AppendUvarint(b, uint64(mark.run)), mark.next)
 	}
-	b = binary.BigEndian.AppendUint32(b, checksum(checkout+string(b)))
-	return base64.RawURLEncoding.EncodeToString(b)
+	b = binary.BigEndian.AppendUint32(b, checksum(checkout+string(b)+overflow))
+	return base64.RawURLEncoding.EncodeToString(b) + overflow
+}
+
+func (p position) bytes() []byte {
+	return binary.AppendUvarint(binary.AppendUvarint(p.series[:], p.number), uint64(p.time))
 }
 
 func decodeCursor(text, checkout string) (cursor, error) {
@@ -86,23 +113,34 @@ func decodeCursor(text, checkout string) (cursor, error) {
 	if text == "" {
 		return c, nil
 	}
-	b, err := base64.RawURLEncoding.DecodeString(text)
-	if err != nil || len(b) < len(c.at.series)+crc32.Size {
-		return cursor{}, ErrBadCursor
-	}
-	b = b[copy(c.at.series[:], b) : len(b)-crc32.Size]
-	number := func() uint64 {
-		value, size := binary.Uvarint(b)
-		b = b[max(size, 0):]
-		return value
-	}
-	c.at.number, c.at.time = number(), int64(number())
-	for len(b) > 0 && len(c.bookmarks) < maxBookmarks {
-		c.bookmarks = append(c.bookmarks, bookmark{run: uint32(number()), next: number()})
-	}
 	// Encoding again checks the checksum and every malformation at once.
-	if c.at.time < 0 || c.encode(checkout) != text {
+	main, overflow, _ := strings.Cut(text, ".")
+	b, _ := base64.RawURLEncoding.DecodeString(main)
+	fields := cursorFields(b[:max(len(b)-crc32.Size, 0)])
+	c.at[mainPart] = fields.position()
+	for len(fields) > 0 && len(c.bookmarks) < maxBookmarks {
+		c.bookmarks = append(c.bookmarks, bookmark{run: uint32(fields.number()), next: fields.number()})
+	}
+	fields, _ = base64.RawURLEncoding.DecodeString(overflow)
+	c.at[overflowPart] = fields.position()
+	if c.at[mainPart].time < 0 || c.at[overflowPart].time < 0 || c.encode(checkout) != text {
 		return cursor{}, ErrBadCursor
 	}
 	return c, nil
+}
+
+// cursorFields is what is left to decode of a cursor. Past its end all is zero.
+type cursorFields []byte
+
+func (f *cursorFields) number() uint64 {
+	value, size := binary.Uvarint(*f)
+	*f = (*f)[max(size, 0):]
+	return value
+}
+
+func (f *cursorFields) position() (p position) {
+	*f = (*f)[copy(p.series[:], *f):]
+	p.number = f.number()
+	p.time = int64(f.number())
+	return p
 }

@@ -1,12 +1,12 @@
 // Package journalread defines the journal entries that hold a run's output,
 // writes them over journald's native protocol, and reads them back through
-// journalctl. It knows nothing of units, files or configuration.
+// journalctl. It knows nothing of units or configuration.
 //
 // # Entries
 //
 // An entry holds consecutive lines from one source of one run:
 //
-//	MESSAGE            the lines, byte for byte, joined by newlines
+//	MESSAGE            the lines as they were given, joined by newlines
 //	PRIORITY           7, a rate-limit bucket that other programs seldom use
 //	SYSLOG_IDENTIFIER  the name of the service or action
 //	USER_UNIT          its unit, for journalctl --user-unit and systemctl status
@@ -19,7 +19,9 @@
 //	KRANZ_SOURCE       stdout, stderr or kranz
 //	KRANZ_SEQUENCE     the number of the first line; a run counts from 1
 //	KRANZ_PREVIOUS     when the line before it was sent, in Unix microseconds
-//	KRANZ_MARK         split, lost or end; see [Mark]
+//	KRANZ_MARK         split, lost, end or overflow; see [Mark]
+//	KRANZ_MOVES        how often the run has changed journals, if it has
+//	KRANZ_MOVED        1, on the first entry after each change
 //
 // The end entry has no MESSAGE, so journalctl does not show it, and carries the
 // number that the next line would get.
@@ -31,6 +33,15 @@
 // a burst of 3,000. While it lasts each line gets an entry; when it runs low, up
 // to 64 KiB of lines share one. Readers see no difference.
 //
+// # Two journals
+//
+// A [Journal] may have an overflow journal beside the main one, and a run may go
+// back and forth between them. Every read takes both, with a journalctl each, and
+// merges them by time; a cursor has a place in each. A follower that gets an entry
+// ahead of its run's earlier lines reads both journals up to date before it goes
+// on. So each run is always in order, and different runs are but for the quarter
+// of a second by which one journald may be later than the other.
+//
 // # Repeats and gaps
 //
 // A sender that cannot tell whether a batch arrived sends it again under the
@@ -38,6 +49,10 @@
 // one [Line] with Lost set. KRANZ_PREVIOUS tells a reader that starts in the
 // middle of a run whether the line before its first is missing or merely older
 // than it asked for. So a read from a cursor passes over a loss from before that
-// cursor, unless the run was among the last few to write. Lines missing at the
-// very end of what is stored show only once a later entry of their run arrives.
+// cursor, unless the run was among the last few to write.
+//
+// A run that is missing altogether, or whose end is, leaves no gap in the numbers.
+// A caller that knows the runs passes them in [Query.Runs]. The first kind is then
+// announced at the time when the run started, and the second before the target's
+// next run or else last. [Journal.Retained] tells the same without reading the lines.
 package journalread

@@ -19,13 +19,23 @@ const (
 	fieldSequence = "KRANZ_SEQUENCE"
 	fieldPrevious = "KRANZ_PREVIOUS"
 	fieldMark     = "KRANZ_MARK"
+	fieldMoves    = "KRANZ_MOVES"
+	fieldMoved    = "KRANZ_MOVED"
 
 	// readFields is what a reader needs. journalctl always adds the cursor.
 	readFields = fieldMessage + "," + fieldService + "," + fieldRunID + "," + fieldSource + "," +
-		fieldSequence + "," + fieldPrevious + "," + fieldMark
+		fieldSequence + "," + fieldPrevious + "," + fieldMark + "," + fieldMoves + "," + fieldMoved
 
 	// maxName keeps the fullest entry within one datagram.
 	maxName = 4 << 10
+
+	// MaxText is the most that a batch may hold: MaxLine, and room for masking to lengthen it.
+	MaxText = 2 * MaxLine
+
+	// entryOverhead is what an entry takes on disk besides its text: its own fields,
+	// the twenty that journald adds, and the indexes of all. That is about 700 bytes
+	// in the compact files of systemd 252 and later, and 1,150 in those before.
+	entryOverhead = 1 << 10
 )
 
 // Mark sets an entry apart from ordinary lines.
@@ -38,6 +48,9 @@ const (
 	MarkLost Mark = "lost"
 	// MarkEnd is on the entry, without lines, that follows a run's output.
 	MarkEnd Mark = "end"
+	// MarkOverflow is on the entry that tells the users of journalctl that the output
+	// goes on in the overflow journal. It has no number, so readers pass over it.
+	MarkOverflow Mark = "overflow"
 )
 
 // Batch is a series of lines from one source of one run.
@@ -45,7 +58,7 @@ type Batch struct {
 	Source string
 	// Sequence numbers the first line.
 	Sequence uint64
-	// Text is the lines joined by newlines, at most MaxLine bytes in all.
+	// Text is the lines joined by newlines, at most MaxText bytes in all.
 	Text []byte
 	Mark Mark
 	// Packed puts all lines in one entry.
@@ -53,14 +66,28 @@ type Batch struct {
 	// Began is when the batch was first about to be sent, and Previous is the
 	// same for the batch before it.
 	Began, Previous time.Time
+	// Moves counts how often the run has changed between the two journals, and
+	// Moved says that it does so with this batch.
+	Moves int
+	Moved bool
 }
 
 // Lines counts the lines in the batch.
 func (b Batch) Lines() int {
-	if b.Mark == MarkEnd {
+	if b.Mark == MarkEnd || b.Mark == MarkOverflow {
 		return 0
 	}
 	return bytes.Count(b.Text, []byte{'\n'}) + 1
+}
+
+// Cost estimates the bytes that the batch takes in a journal's files. It counts on
+// no compression, which only long entries get and a copy in syslog does not.
+func (b Batch) Cost() int64 {
+	entries := 1
+	if !b.Packed {
+		entries = max(b.Lines(), 1)
+	}
+	return int64(len(b.Text) + entries*entryOverhead)
 }
 
 // encode passes each of the batch's entries to send, in the native protocol.
@@ -84,6 +111,12 @@ func (b Batch) encode(o Origin, send func(datagram []byte) error) error {
 			buf = appendField(buf, field[0], field[1])
 		}
 	}
+	if b.Moves > 0 {
+		buf = appendField(buf, fieldMoves, strconv.Itoa(b.Moves))
+	}
+	if b.Mark == MarkOverflow {
+		return send(appendField(buf, fieldMessage, b.Text))
+	}
 	shared := len(buf)
 	sequence, previous, rest := b.Sequence, b.Previous, b.Text
 	for more := true; more; sequence, previous = sequence+1, b.Began {
@@ -93,6 +126,9 @@ func (b Batch) encode(o Origin, send func(datagram []byte) error) error {
 		}
 		buf = appendField(buf[:shared], fieldSequence, strconv.FormatUint(sequence, 10))
 		buf = appendField(buf, fieldPrevious, strconv.FormatInt(micros(previous), 10))
+		if b.Moved && sequence == b.Sequence {
+			buf = appendField(buf, fieldMoved, "1")
+		}
 		if b.Mark != MarkEnd {
 			buf = appendField(buf, fieldMessage, text)
 		}
@@ -131,6 +167,8 @@ func micros(t time.Time) int64 { return max(t.UnixMicro(), 0) }
 
 // entry is a journal entry as read back.
 type entry struct {
+	// part says which of the two journals at is in.
+	part     part
 	at       position
 	runID    string
 	target   string
@@ -140,6 +178,8 @@ type entry struct {
 	mark     Mark
 	first    uint64
 	previous int64
+	moves    int
+	moved    bool
 	message  string
 }
 
@@ -163,6 +203,10 @@ func (e *entry) set(name, value []byte) {
 		}
 	case fieldPrevious:
 		e.previous, _ = strconv.ParseInt(string(value), 10, 64)
+	case fieldMoves:
+		e.moves, _ = strconv.Atoi(string(value))
+	case fieldMoved:
+		e.moved = true
 	case fieldMessage:
 		e.message = string(value)
 	}

@@ -3,12 +3,16 @@ package journalread
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 )
 
 // ErrEnded, as the cause of its context's cancellation, tells Follow that no
 // more will be written. Follow then delivers the rest and returns nil.
 var ErrEnded = errors.New("the output has ended")
+
+// errOutOfOrder asks for a read of both journals, which puts their entries in order.
+var errOutOfOrder = errors.New("an entry came before its turn")
 
 const (
 	// maxBatch is the number of lines at which a batch goes out even though more
@@ -72,22 +76,118 @@ func (f *follower) flush() error {
 	return f.emit(batch)
 }
 
-// follow keeps a journalctl running from the newest entry seen.
+// follow delivers entries as they come, until ctx ends.
 func (f *follower) follow(ctx context.Context) error {
-	// At the growing end journalctl is only exact with a single term.
-	terms := f.atMost(1)
-	if len(terms) == 0 {
-		<-ctx.Done()
-		return context.Cause(ctx)
+	for {
+		if err := f.followInOrder(ctx); !errors.Is(err, errOutOfOrder) {
+			return err
+		}
+		if err := f.readOn(ctx, f.caughtUp, f.addAndFlushIfFull); err != nil {
+			return err
+		}
+		if len(f.batch) > 0 {
+			if err := f.flush(); err != nil {
+				return err
+			}
+		}
 	}
+}
+
+func (f *follower) addAndFlushIfFull(line Line) error {
+	f.batch = append(f.batch, line)
+	if len(f.batch) < maxBatch {
+		return nil
+	}
+	return f.flush()
+}
+
+// arrival is an entry from a journalctl that follows, or why there are no more.
+type arrival struct {
+	*entry
+	// drained says that it is the last for now.
+	drained bool
+	err     error
+}
+
+// followInOrder follows both journals until an entry overtakes its run's lines in the other.
+func (f *follower) followInOrder(ctx context.Context) error {
+	var watchers sync.WaitGroup
+	defer watchers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	arrivals := make(chan arrival, lookahead)
+	// At the growing end journalctl is only exact with a single term.
+	if terms := f.atMost(1); len(terms) > 0 {
+		for p, journal := range f.journal.parts() {
+			from := f.at[p]
+			deliver := func(a arrival) error { return sendOn(ctx, arrivals, a) }
+			watchers.Go(func() {
+				err := journal.watch(ctx, from, f.caughtUp, terms, func(e *entry, drained bool) error {
+					e.part = part(p)
+					return deliver(arrival{entry: e, drained: drained})
+				})
+				_ = deliver(arrival{err: err}) // it fails only when no one is waiting
+			})
+		}
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case a := <-arrivals:
+			if err := f.take(a); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (f *follower) take(a arrival) error {
+	if a.err != nil {
+		return a.err
+	}
+	if f.mayHaveOvertaken(a.entry) {
+		return errOutOfOrder
+	}
+	if err := f.advance(a.entry, f.add); err != nil {
+		return err
+	}
+	if len(f.batch) >= maxBatch || a.drained && len(f.batch) > 0 {
+		return f.flush()
+	}
+	return nil
+}
+
+// mayHaveOvertaken reports whether lines are due before an entry that could be on
+// their way from the other journal. Each journald tells of news in its own time.
+func (f *follower) mayHaveOvertaken(e *entry) bool {
+	if _, ok := f.selects(e.target, e.run); !ok || !e.at.after(f.at[e.part]) {
+		return false
+	}
+	next := f.expected(e.runID)
+	return e.first > max(next, 1) && (next > 0 || e.previous > f.caughtUp) && len(f.journal.presentParts()) > 1
+}
+
+// watch keeps a journalctl following one journal, which may not exist yet, from a
+// position and a time on. It returns only an error.
+func (j Journal) watch(ctx context.Context, from position, floor int64, terms []string, visit func(e *entry, drained bool) error) error {
 	for failures := 0; ; {
 		began := time.Now()
-		args := append(f.seek(f.caughtUp), "--follow", "--lines=all")
-		err := f.journal.scan(ctx, append(args, f.journal.anyOf(terms)...), f.visit)
+		args := append(from.seek(floor), "--follow", "--lines=all")
+		if j.Dir != "" {
+			// Or it keeps to the last boot that has entries there, and fails if none has.
+			args = append(args, "--merge")
+		}
+		err := j.scan(ctx, append(args, j.anyOf(terms)...), func(e *entry, drained bool) error {
+			from = e.at
+			return visit(e, drained)
+		})
 		if _, ours := errors.AsType[*readError](err); err != nil && !ours {
 			return err
 		}
-		if failures++; err == nil || time.Since(began) > time.Second {
+		failures++
+		if err == nil || time.Since(began) > time.Second {
 			failures = 0
 		}
 		if failures == maxFailures {
@@ -97,14 +197,4 @@ func (f *follower) follow(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 	}
-}
-
-func (f *follower) visit(e *entry, drained bool) error {
-	if err := f.advance(e, f.add); err != nil {
-		return err
-	}
-	if len(f.batch) >= maxBatch || drained && len(f.batch) > 0 {
-		return f.flush()
-	}
-	return nil
 }

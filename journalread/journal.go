@@ -8,7 +8,15 @@ type Journal struct {
 	Dir string `json:"dir,omitempty"`
 	// Socket is the path of journald's native socket.
 	Socket string `json:"socket"`
+	// OverflowDir and OverflowSocket, if set, are the same for a second journal,
+	// which takes the output of a service that has spent its share of the first.
+	// Reads cover both. The directory must be for this alone, and need not exist.
+	OverflowDir    string `json:"overflow_dir,omitempty"`
+	OverflowSocket string `json:"overflow_socket,omitempty"`
 }
+
+// Overflow returns the overflow journal by itself.
+func (j Journal) Overflow() Journal { return Journal{Dir: j.OverflowDir, Socket: j.OverflowSocket} }
 
 // Origin identifies one run of a service or action.
 type Origin struct {

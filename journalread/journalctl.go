@@ -21,6 +21,7 @@ var errEnough = errors.New("enough entries")
 
 // Arguments returns the journalctl arguments that select the entries of some of
 // a checkout's targets, or of all if none is given. Run 0 means every run.
+// journalctl reads one journal at a time: for the rest, ask j.Overflow().
 func (j Journal) Arguments(checkout string, targets []string, run int) []string {
 	var terms []string
 	for _, target := range targets {
@@ -164,26 +165,46 @@ func (j Journal) scan(ctx context.Context, args []string, visit func(e *entry, d
 	return err
 }
 
-// has reports whether an entry with all the terms is readable.
-func (j Journal) has(ctx context.Context, terms ...string) (found bool) {
-	err := j.scan(ctx, append([]string{"--reverse"}, j.allOf(terms...)...), func(*entry, bool) error {
-		found = true
-		return errEnough
+// newest returns the last entry with all the terms, or nil.
+func (j Journal) newest(ctx context.Context, terms ...string) (found *entry, err error) {
+	err = j.merge(ctx, merging{
+		reverse: true,
+		args:    func(_ part, journal Journal) []string { return journal.allOf(terms...) },
+		visit: func(e *entry) error {
+			found = e
+			return errEnough
+		},
 	})
-	return found && err == nil
+	return found, err
+}
+
+// runIDs lists the runs, of any checkout, that have entries in the files that args select.
+func (j Journal) runIDs(ctx context.Context, args ...string) (ids []string, err error) {
+	err = j.journalctl(ctx, append(args, "--field="+fieldRunID), func(out io.Reader) error {
+		text, err := io.ReadAll(out)
+		ids = strings.Fields(string(text))
+		return err
+	})
+	return ids, err
 }
 
 // runs lists, by target, the runs of a checkout that have entries.
 func (j Journal) runs(ctx context.Context, checkout string) (map[string][]int, error) {
 	runs := map[string][]int{}
-	err := j.journalctl(ctx, []string{"--field=" + fieldRunID}, func(out io.Reader) error {
-		ids, err := io.ReadAll(out)
-		for id := range strings.SplitSeq(string(ids), "\n") {
+	for _, journal := range j.presentParts() {
+		ids, err := journal.runIDs(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range ids {
 			if target, run, ok := parseRunID(id); ok && id == runID(checkout, target, run) {
 				runs[target] = append(runs[target], run)
 			}
 		}
-		return err
-	})
-	return runs, err
+	}
+	for target, numbers := range runs {
+		slices.Sort(numbers)
+		runs[target] = slices.Compact(numbers)
+	}
+	return runs, nil
 }

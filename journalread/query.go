@@ -35,6 +35,10 @@ type Query struct {
 	// Before, with a Tail, keeps only the lines that precede this one. Its Time,
 	// Target, Run and Sequence count.
 	Before *Line
+	// Runs, if set, returns the targets' runs as the caller knows them, so that the
+	// loss of a whole run, or of its end, is announced too. It is called at most
+	// once, and not at all when Tail cuts the answer short.
+	Runs func() []Run
 }
 
 // Result describes a finished Read.
@@ -78,10 +82,10 @@ func newFilter(q Query) filter {
 
 func (f filter) since(s Selection) int64 { return max(micros(f.Since), micros(s.Since)) }
 
-// selects reports whether the entry's run is wanted, and after what time.
-func (f filter) selects(e *entry) (since int64, ok bool) {
-	for _, s := range f.byTarget[e.target] {
-		if s.includes(e.run) && (!ok || f.since(s) < since) {
+// selects reports whether a run is wanted, and after what time.
+func (f filter) selects(target string, run int) (since int64, ok bool) {
+	for _, s := range f.byTarget[target] {
+		if s.includes(run) && (!ok || f.since(s) < since) {
 			since, ok = f.since(s), true
 		}
 	}

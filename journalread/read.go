@@ -30,9 +30,13 @@ type reader struct {
 	filter
 	// start is where the lines that are someone else's to show end.
 	start cursor
-	// at is the newest entry seen.
-	at        position
-	runs      map[string]progress
+	// at is the newest entry seen in each journal.
+	at   positions
+	runs map[string]progress
+	// ended holds the runs whose end entry was seen.
+	ended map[string]bool
+	// announced is the time up to which the loss of runs has been announced.
+	announced int64
 	truncated bool
 }
 
@@ -47,14 +51,18 @@ func newReader(j Journal, q Query) (*reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &reader{journal: j, filter: newFilter(q), start: start, at: start.at, runs: map[string]progress{}}, nil
+	return &reader{journal: j, filter: newFilter(q), start: start, at: start.at, runs: map[string]progress{}, ended: map[string]bool{}}, nil
 }
 
 func (r *reader) read(ctx context.Context, emit func(Line) error) error {
 	if r.Tail > 0 {
 		return r.readTail(ctx, emit)
 	}
-	return r.readOn(ctx, r.floor, emit)
+	missing := r.newMissingRuns(ctx, emit)
+	if err := r.readOn(ctx, r.floor, missing.pass); err != nil {
+		return err
+	}
+	return missing.finish()
 }
 
 // readOn reads from the newest entry seen to the present. Nothing wanted and
@@ -65,35 +73,33 @@ func (r *reader) readOn(ctx context.Context, floor int64, emit func(Line) error)
 		return nil
 	}
 	began := micros(time.Now())
-	return r.journal.scan(ctx, append(r.seek(floor), r.journal.anyOf(terms)...), func(e *entry, _ bool) error {
-		// Stop short of the growing end: a flood has none, and there journalctl
-		// can pass over an entry that arrives while it tries another term.
-		// Entries from the future only show that the clock was set back.
-		if e.at.time > began && e.at.time <= micros(time.Now()) {
-			return errEnough
-		}
-		return r.advance(e, emit)
+	return r.journal.merge(ctx, merging{
+		args: func(p part, journal Journal) []string { return append(r.at[p].seek(floor), journal.anyOf(terms)...) },
+		admit: func(e *entry) (bool, error) {
+			if e.storedSince(began) {
+				return false, errEnough
+			}
+			return true, nil
+		},
+		visit: func(e *entry) error { return r.advance(e, emit) },
 	})
 }
 
-// seek returns the arguments that skip what is seen or as old as floor.
-func (r *reader) seek(floor int64) []string {
-	switch {
-	case floor > r.at.time:
-		return []string{fmt.Sprintf("--since=@%d", floor/1e6)}
-	case r.at.time > 0:
-		return []string{r.at.flag()}
-	}
-	return nil
+// storedSince reports whether an entry came after a read began. Reads leave those
+// out: a flood has no end, journalctl can pass over an entry that arrives while it
+// tries another term, and one journal may be read later than the other. Entries
+// from the future only show that the clock was set back.
+func (e *entry) storedSince(began int64) bool {
+	return e.at.time > began && e.at.time <= micros(time.Now())
 }
 
 // advance takes in the entries in the order of the journal.
 func (r *reader) advance(e *entry, emit func(Line) error) error {
-	if !e.at.after(r.at) {
+	if !e.at.after(r.at[e.part]) {
 		return nil
 	}
-	r.at = e.at
-	since, ok := r.selects(e)
+	r.at[e.part] = e.at
+	since, ok := r.selects(e.target, e.run)
 	if !ok {
 		return nil
 	}
@@ -109,6 +115,7 @@ func (r *reader) advance(e *entry, emit func(Line) error) error {
 		}
 	}
 	if e.mark == MarkEnd {
+		r.ended[e.runID] = true
 		return nil
 	}
 	sequence := e.first
@@ -141,11 +148,13 @@ func (r *reader) bookmarked(runID string) uint64 {
 	return 0
 }
 
+const missingHere = " missing here: the journal dropped or no longer holds that output"
+
 // gapBefore announces the lines between next, as expected returns it, and e,
 // unless they are older than the query reaches.
 func (r *reader) gapBefore(e *entry, next uint64, since int64) (Line, bool) {
 	if next == 0 {
-		since = max(since, r.start.at.time)
+		since = max(since, r.start.at.time())
 	}
 	if e.first <= max(next, 1) || since > 0 && e.previous <= since {
 		return Line{}, false
@@ -156,7 +165,7 @@ func (r *reader) gapBefore(e *entry, next uint64, since int64) (Line, bool) {
 			what = "1 line is"
 		}
 	}
-	gap := e.line(e.first-1, what+" missing here: the journal dropped or no longer holds that output")
+	gap := e.line(e.first-1, what+missingHere)
 	gap.Source, gap.Split, gap.Lost = Kranz, false, true
 	return gap, true
 }
@@ -174,5 +183,12 @@ func (r *reader) cursor() cursor {
 			marks = append(marks, old)
 		}
 	}
-	return cursor{at: r.at, bookmarks: marks[:min(len(marks), maxBookmarks)]}
+	// The next read may have no Since, and must not begin with what this one left out.
+	at, floor := r.at, max(r.floor, r.announced)
+	for p := range r.journal.parts() {
+		if at[p].time < floor {
+			at[p] = position{time: floor}
+		}
+	}
+	return cursor{at: at, bookmarks: marks[:min(len(marks), maxBookmarks)]}
 }

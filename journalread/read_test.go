@@ -24,13 +24,16 @@ type checkout struct {
 	id       string
 	numbered map[string]uint64
 	previous map[string]time.Time
+	// overflowing sends to the overflow journal, and moves counts each run's changes.
+	overflowing bool
+	moves       map[string]int
 }
 
 func newCheckout(t *testing.T) *checkout {
 	m := harness.Manager(t)
 	return &checkout{
 		Journal: journalread.Journal{Dir: m.JournalDir, Socket: m.JournalSocket},
-		t:       t, id: rand.Text(), numbered: map[string]uint64{}, previous: map[string]time.Time{},
+		t:       t, id: rand.Text(), numbered: map[string]uint64{}, previous: map[string]time.Time{}, moves: map[string]int{},
 	}
 }
 
@@ -40,12 +43,21 @@ func (c *checkout) lose(target string, run int, batch journalread.Batch) journal
 	batch.Sequence, batch.Began, batch.Previous = c.numbered[key]+1, time.Now(), c.previous[key]
 	c.numbered[key] += uint64(batch.Lines())
 	c.previous[key] = batch.Began
+	batch.Moved = c.overflowing != (c.moves[key]%2 == 1)
+	if batch.Moved {
+		c.moves[key]++
+	}
+	batch.Moves = c.moves[key]
 	return batch
 }
 
 func (c *checkout) send(target string, run int, batch journalread.Batch) {
 	c.t.Helper()
-	sender, err := c.Dial()
+	journal := c.Journal
+	if c.overflowing {
+		journal = c.Overflow()
+	}
+	sender, err := journal.Dial()
 	if err != nil {
 		c.t.Fatal(err)
 	}

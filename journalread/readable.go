@@ -18,7 +18,11 @@ func (j Journal) Readable(ctx context.Context) bool {
 	defer func() { _ = sender.Close() }()
 	term := "KRANZ_PROBE=" + rand.Text()
 	err = sender.deliver(ctx, func() error { return sender.write([]byte("PRIORITY=7\n" + term + "\n")) })
-	return err == nil && j.has(ctx, term)
+	if err != nil {
+		return false
+	}
+	found, err := j.newest(ctx, term)
+	return found != nil && err == nil
 }
 
 // sleep reports false if ctx ends first.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // patience is how many unwanted entries take about as long to read as starting
@@ -24,6 +25,8 @@ type tail struct {
 	// visited counts entries, and so numbers their places from the end.
 	visited int
 	oldest  map[string]placedEntry
+	// topped is set for a journal once its newest entry is known.
+	topped [2]bool
 }
 
 type placedLine struct {
@@ -44,10 +47,17 @@ func (r *reader) readTail(ctx context.Context, emit func(Line) error) error {
 	if err := t.search(ctx); err != nil {
 		return err
 	}
+	if t.cut {
+		r.Runs = nil
+	}
+	missing := r.newMissingRuns(ctx, emit)
 	for _, line := range t.lines() {
-		if err := emit(line); err != nil {
+		if err := missing.pass(line); err != nil {
 			return err
 		}
+	}
+	if err := missing.finish(); err != nil {
+		return err
 	}
 	// A follower goes on from here, and owes nothing for what the tail left out.
 	r.start.at = r.at
@@ -58,7 +68,9 @@ func (r *reader) readTail(ctx context.Context, emit func(Line) error) error {
 // are cheap to find, and narrows them when they let in much that is unwanted.
 func (t *tail) search(ctx context.Context) error {
 	var (
-		reached position
+		began   = micros(time.Now())
+		reached positions
+		oldest  int64
 		wasted  int
 		limit   = patience
 		stored  map[string][]int
@@ -74,26 +86,32 @@ func (t *tail) search(ctx context.Context) error {
 		for target := range noisy {
 			known[target] = stored[target]
 		}
-		return t.terms(reached.time, known), nil
+		return t.terms(oldest, known), nil
 	}
 	for terms := t.atMost(maxTerms); len(terms) > 0; {
 		current, resumed := terms, reached
-		args := append([]string{"--reverse"}, t.journal.anyOf(current)...)
-		if resumed.time > 0 {
-			args = append(args, resumed.flag())
-		} else if t.Before != nil {
-			args = append(args, fmt.Sprintf("--until=@%d", t.Before.Time.Unix()+1))
+		args := func(p part, journal Journal) []string {
+			args := journal.anyOf(current)
+			if resumed[p].time > 0 {
+				return append(args, resumed[p].flag())
+			} else if t.Before != nil {
+				return append(args, fmt.Sprintf("--until=@%d", t.Before.Time.Unix()+1))
+			}
+			return args
+		}
+		admit := func(e *entry) (bool, error) {
+			if from := resumed[e.part]; from.time > 0 && !from.after(e.at) || e.storedSince(began) {
+				return false, nil
+			}
+			return true, t.reach(e)
 		}
 		terms = nil
-		err := t.journal.scan(ctx, args, func(e *entry, _ bool) error {
-			if resumed.time > 0 && !resumed.after(e.at) {
-				return nil
-			}
-			reached = e.at
+		visit := func(e *entry) error {
+			reached[e.part], oldest = e.at, e.at.time
 			if wanted, err := t.retreat(e); wanted || err != nil {
 				return err
 			}
-			if _, ok := t.selects(e); !ok && t.byTarget[e.target] != nil {
+			if _, ok := t.selects(e.target, e.run); !ok && t.byTarget[e.target] != nil {
 				noisy[e.target] = true
 			}
 			if wasted += 1 + len(e.message)>>11; wasted < limit {
@@ -106,29 +124,39 @@ func (t *tail) search(ctx context.Context) error {
 			}
 			terms = closer
 			return errEnough
-		})
-		if err != nil {
+		}
+		if err := t.journal.merge(ctx, merging{reverse: true, args: args, admit: admit, visit: visit}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// retreat takes in the next older entry and reports whether it is of a wanted
-// run and time. It returns errEnough when no older entry can matter.
-func (t *tail) retreat(e *entry) (wanted bool, err error) {
-	if !e.at.after(t.start.at) {
-		return false, errEnough
+// reach notes that an entry is the next older in its journal. It returns
+// errEnough when that journal has no more that can matter.
+func (t *tail) reach(e *entry) error {
+	if !e.at.after(t.start.at[e.part]) {
+		return errEnough
 	}
-	if t.visited++; t.visited == 1 {
-		t.at = e.at
+	if !t.topped[e.part] {
+		t.at[e.part], t.topped[e.part] = e.at, true
 	}
 	if e.at.time <= t.floor {
-		return false, errEnough
+		return errEnough
 	}
-	since, ok := t.selects(e)
+	return nil
+}
+
+// retreat takes in the next older entry and reports whether it is of a wanted
+// run and time. It returns errEnough once the tail is full.
+func (t *tail) retreat(e *entry) (wanted bool, err error) {
+	t.visited++
+	since, ok := t.selects(e.target, e.run)
 	if !ok || e.at.time <= since || t.Before != nil && e.at.time > micros(t.Before.Time) {
 		return false, nil
+	}
+	if e.mark == MarkEnd {
+		t.ended[e.runID] = true
 	}
 
 	// Of a line that was sent twice, the later copy counts.
@@ -188,6 +216,6 @@ func (t *tail) lines() []Line {
 	for i, found := range t.found {
 		lines[i] = found.Line
 	}
-	t.truncated = t.cut || len(lines) > t.count
+	t.truncated = t.truncated || t.cut || len(lines) > t.count
 	return lines
 }

@@ -20,6 +20,9 @@ func (s *store) read(t rapid.TB, q Query, n int) ([]Line, Result) {
 	if q.Tail > 0 {
 		tail := newTail(r)
 		for _, e := range slices.Backward(s.entries[:n]) {
+			if tail.reach(e) != nil {
+				break
+			}
 			if _, err := tail.retreat(e); err != nil {
 				break
 			}

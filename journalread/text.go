@@ -1,12 +1,17 @@
 package journalread
 
 import (
+	"bytes"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
-const escape = '\x1b'
+const (
+	escape = '\x1b'
+	// stringOpeners, after an escape, begin a title, a link or another string.
+	stringOpeners = "]PX^_"
+)
 
 // Plain returns raw as valid UTF-8 with no escape sequences and no control
 // characters but tabs. A carriage return between two texts, as a progress bar
@@ -79,10 +84,10 @@ func sequenceLength(s string) int {
 		return 1
 	}
 	i, lastInner := 1, byte('/')
-	switch s[1] {
-	case '[':
+	switch {
+	case s[1] == '[':
 		i, lastInner = 2, '?'
-	case ']', 'P', 'X', '^', '_':
+	case strings.IndexByte(stringOpeners, s[1]) >= 0:
 		// A string runs to BEL or the next escape, which is its terminator if well-formed.
 		if end := strings.IndexAny(s[2:], "\a\x1b"); end >= 0 {
 			return 2 + end
@@ -96,6 +101,37 @@ func sequenceLength(s string) int {
 		i++
 	}
 	return i
+}
+
+// Unfinished returns how many bytes at the end of raw are the start of a character
+// or an escape sequence, and so mean nothing until the rest comes.
+func Unfinished(raw []byte) int {
+	// A stray escape must not hold back much. Titles and links are far shorter.
+	const longest = 4 << 10
+	text := string(raw[max(len(raw)-longest, bytes.LastIndexByte(raw, '\n')+1):])
+	for i := 0; i < len(text); {
+		if !utf8.FullRuneInString(text[i:]) {
+			return len(text) - i
+		}
+		_, size := utf8.DecodeRuneInString(text[i:])
+		if text[i] == escape {
+			size = sequenceLength(text[i:])
+			if isUnfinished(text[i:], size) {
+				return len(text) - i
+			}
+		}
+		i += size
+	}
+	return 0
+}
+
+// isUnfinished reports whether more could belong to the sequence of size bytes that s starts with.
+func isUnfinished(s string, size int) bool {
+	if size > 1 && strings.IndexByte(stringOpeners, s[1]) >= 0 {
+		return size == len(s) || s[size:] == string(escape)
+	}
+	// The letter m would end any other, and is passed over after one that has ended.
+	return size == len(s) && sequenceLength(s+"m") > size
 }
 
 // isStyle reports whether an escape sequence is SGR. With other parameters than

@@ -49,6 +49,16 @@ func TestCleanTextIsHarmless(t *testing.T) {
 	})
 }
 
+func TestUnfinished(t *testing.T) {
+	for _, piece := range []string{"é", "€", "😀", "\x1b[1;38:5:9m", "\x1b[?25l", "\x1b(B", "\x1bc", "\x1b]0;tïtle\a", "\x1b]8;;http://h\x1b\\"} {
+		for n := range len(piece) + 1 {
+			if got := Unfinished([]byte("\x1b]\n\x1b[ma\xff" + piece[:n])); got != n%len(piece) {
+				t.Errorf("%d bytes of %q are unfinished", got, piece[:n])
+			}
+		}
+	}
+}
+
 func TestLevel(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                          "info",

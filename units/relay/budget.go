@@ -1,10 +1,8 @@
 package relay
 
 import (
-	"os"
 	"sync/atomic"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -21,6 +19,9 @@ const (
 	looseLimit    = 2000
 	fewLinesLimit = 2400
 	fewLines      = 32
+	// Batches of bulkSize bytes, which floods make, leave the last entries to the others.
+	bulkLimit = 2900
+	bulkSize  = 32 << 10
 
 	// A stream that had to pack lets lines gather for this long, and for up to
 	// maxPause as the budget runs out.
@@ -31,10 +32,7 @@ const (
 // budget is a token bucket shared between processes. Its whole state is the
 // time at which it will be full again, changed by compare-and-swap in a mapped
 // file, so that no process can stop or die with a lock held.
-type budget struct {
-	mapping []byte
-	fullAt  *atomic.Int64
-}
+type budget struct{ fullAt atomic.Int64 }
 
 // grant is the budget's answer to a batch.
 type grant struct {
@@ -43,36 +41,21 @@ type grant struct {
 	pause time.Duration
 }
 
-func mapBudget(file *os.File) (*budget, error) {
-	const size = 8
-	// Touching an unallocated page of a full tmpfs would be SIGBUS.
-	if err := unix.Fallocate(int(file.Fd()), 0, 0, size); err != nil {
-		return nil, err
-	}
-	mapping, err := unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	if err != nil {
-		return nil, err
-	}
-	return &budget{mapping: mapping, fullAt: (*atomic.Int64)(unsafe.Pointer(&mapping[0]))}, nil
-}
-
-func (b *budget) close() error { return unix.Munmap(b.mapping) }
-
-// take pays for a batch of lines.
-func (b *budget) take(lines int) grant {
+// take pays for a batch of so many lines and bytes.
+func (b *budget) take(lines, bytes int) grant {
 	for {
 		old := b.fullAt.Load()
 		// This clock is the same in every process, and is the one journald uses.
 		var now unix.Timespec
 		_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
-		fullAt, g := spend(time.Duration(old), time.Duration(now.Nano()), lines)
+		fullAt, g := spend(time.Duration(old), time.Duration(now.Nano()), lines, bytes)
 		if b.fullAt.CompareAndSwap(old, int64(fullAt)) {
 			return g
 		}
 	}
 }
 
-func spend(fullAt, now time.Duration, lines int) (time.Duration, grant) {
+func spend(fullAt, now time.Duration, lines, bytes int) (time.Duration, grant) {
 	// A time that no spending can lead to is from before a reboot.
 	if fullAt < now || fullAt > now+2*burst*entryCost {
 		fullAt = now
@@ -81,7 +64,7 @@ func spend(fullAt, now time.Duration, lines int) (time.Duration, grant) {
 	if spent+lines <= looseLimit || lines <= fewLines && spent+lines <= fewLinesLimit {
 		return fullAt + time.Duration(lines)*entryCost, grant{allowed: true}
 	}
-	if spent >= burst {
+	if spent >= burst || spent >= bulkLimit && bytes >= bulkSize {
 		return fullAt, grant{pause: minPause}
 	}
 	shortage := time.Duration(max(spent-fewLinesLimit, 0))

@@ -20,7 +20,7 @@ func TestNoDemandExceedsJournaldsLimit(t *testing.T) {
 		for now := time.Hour; now < time.Hour+30*time.Second; now += time.Millisecond {
 			lines := 1 + random.IntN(most)
 			var g grant
-			if fullAt, g = spend(fullAt, now, lines); g.packed {
+			if fullAt, g = spend(fullAt, now, lines, 80*lines); g.packed {
 				entries++
 			} else if g.allowed {
 				entries += lines
@@ -29,6 +29,16 @@ func TestNoDemandExceedsJournaldsLimit(t *testing.T) {
 		if entries > 9000 || entries < 6000 {
 			t.Errorf("batches of up to %d lines made %d entries in 30 s", most, entries)
 		}
+	}
+}
+
+func TestFloodsLeaveEntriesForQuietServices(t *testing.T) {
+	fullAt, now, g := time.Duration(0), time.Hour, grant{allowed: true}
+	for g.allowed {
+		fullAt, g = spend(fullAt, now, 1000, journalread.MaxLine)
+	}
+	if _, g := spend(fullAt, now, 100, 8000); !g.allowed {
+		t.Error("a stack trace has to wait for a flood")
 	}
 }
 

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"unicode/utf8"
@@ -15,9 +16,9 @@ const lossText = "Output may be missing around here: the log relay was interrupt
 // plan chooses the next batch, or says why there is none.
 func (r *run) plan(window []byte, extents [2]extent) (*intent, outcome, error) {
 	switch {
-	case r.LossDue:
-		return &intent{Kind: kindLoss}, outcome{}, nil
-	case r.Stage == finished:
+	case r.NoticeDue:
+		return &intent{Kind: kindNotice}, outcome{}, nil
+	case r.Stage == finished && !r.LossDue:
 		return &intent{Kind: kindEnd}, outcome{}, nil
 	}
 	record, recordEnd, err := r.nextNote(window)
@@ -25,6 +26,12 @@ func (r *run) plan(window []byte, extents [2]extent) (*intent, outcome, error) {
 		return nil, outcome{}, err
 	}
 	noted := recordEnd > r.Noted
+	// A loss takes its turn like a note, and like the end it cuts a line short.
+	lossNext := r.LossDue && (!noted || record.End || record.After[0] > r.LossAfter[0] || record.After[1] > r.LossAfter[1])
+	last := record.End && !lossNext
+	if lossNext {
+		record, noted = stream.Record{After: r.LossAfter, End: true}, true
+	}
 
 	idle := outcome{idle: true, drained: true}
 	order := []kind{kindStdout, kindStderr}
@@ -32,9 +39,15 @@ func (r *run) plan(window []byte, extents [2]extent) (*intent, outcome, error) {
 		order = []kind{kindStderr, kindStdout}
 	}
 	for _, i := range order {
+		var held doubt
+		if !extents[i].ended && !last {
+			if held, err = r.findDoubt(i, extents[i], window); err != nil {
+				return nil, outcome{}, err
+			}
+		}
 		// Output is sent up to limit. If flush is set, no more of a line will follow.
 		limit, wait := extents[i].size, extents[i].idleIn()
-		flush := wait == 0
+		flush := wait == 0 && held.wait == 0
 		if noted {
 			limit, flush = record.After[i], record.End || flush && record.After[i] == limit
 		} else if r.closeAt != nil {
@@ -45,12 +58,11 @@ func (r *run) plan(window []byte, extents [2]extent) (*intent, outcome, error) {
 				idle, flush = outcome{wait: minRetry / 10}, false
 			} else if !r.Totals.Lost {
 				// The note counted bytes that went down with the FIFO.
-				r.noteLoss()
+				r.noteLoss([2]int64{extents[0].size, extents[1].size})
 				return nil, outcome{}, nil
 			}
-			limit = extents[i].size
 		}
-		data, err := r.spools[i].read(window, r.Sent[i], limit)
+		data, err := r.spools[i].read(window, r.Sent[i], min(limit, extents[i].size-held.length))
 		if err != nil {
 			return nil, outcome{}, err
 		}
@@ -60,9 +72,14 @@ func (r *run) plan(window []byte, extents [2]extent) (*intent, outcome, error) {
 			return nil, outcome{}, r.checkpoint()
 		}
 		if n, split := cut(data, flush); n > 0 {
+			if split {
+				n = r.splitPoint(data[:n])
+			}
 			return &intent{Kind: i, To: r.Sent[i] + int64(n), Split: split}, outcome{}, nil
 		}
-		if len(data) > 0 && idle.idle && (idle.wait == 0 || wait < idle.wait) {
+		// The watcher is due when the line goes idle, even if the line is held for longer.
+		wait = cmp.Or(wait, held.wait)
+		if (len(data) > 0 || held.length > 0) && wait > 0 && idle.idle && (idle.wait == 0 || wait < idle.wait) {
 			idle.wait = wait
 		}
 		idle.drained = idle.drained && extents[i].ended && r.Sent[i] == extents[i].size
@@ -70,6 +87,8 @@ func (r *run) plan(window []byte, extents [2]extent) (*intent, outcome, error) {
 	switch {
 	case !idle.idle || !noted:
 		return nil, idle, nil
+	case lossNext:
+		return &intent{Kind: kindLoss}, outcome{}, nil
 	case len(record.Text) > 0:
 		return &intent{Kind: kindNote, To: recordEnd}, outcome{}, nil
 	}
@@ -127,17 +146,29 @@ func (r *run) nextNote(window []byte) (stream.Record, int64, error) {
 	return record, r.Noted + int64(n-len(rest)), nil
 }
 
-// content returns the text of the pending batch and, for a note, its record.
-func (r *run) content(window []byte) (text []byte, record stream.Record, err error) {
+// content is what a batch is made of.
+type content struct {
+	// text is masked, and has no final newline.
+	text []byte
+	// terminated says that output had one.
+	terminated bool
+	// record is set for a note.
+	record stream.Record
+}
+
+// pendingContent reads the pending batch.
+func (r *run) pendingContent(window []byte, extents [2]extent) (c content, err error) {
 	switch i := r.Pending.Kind; i {
 	case kindStdout, kindStderr:
-		text, err = r.spools[i].read(window, r.Sent[i], r.Pending.To)
-		text = bytes.TrimSuffix(text, []byte{'\n'})
+		c.text, err = r.readMasked(i, r.Sent[i], r.Pending.To, extents[i].size, window)
+		c.text, c.terminated = bytes.CutSuffix(c.text, []byte{'\n'})
 	case kindNote:
-		record, _, err = r.nextNote(window)
-		text = record.Text
+		c.record, _, err = r.nextNote(window[:windowSize])
+		c.text = []byte(r.masker.Mask(string(c.record.Text)))
 	case kindLoss:
-		text = []byte(lossText)
+		c.text = []byte(lossText)
+	case kindNotice:
+		c.text = r.relay.overflowNotice()
 	}
-	return text, record, err
+	return c, err
 }

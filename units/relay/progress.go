@@ -18,6 +18,8 @@ const (
 	kindNote
 	kindLoss
 	kindEnd
+	// kindNotice tells the main journal that the output has overflowed.
+	kindNotice
 )
 
 // stage is how far a run is from its end.
@@ -53,6 +55,13 @@ type progress struct {
 	// Emptied is set if the last relay left when the FIFOs had no writers.
 	Emptied bool
 	Pending intent
+	// LossAfter is the offsets in the spools at which a loss is due.
+	LossAfter [2]int64
+	// Moves counts the changes between the journals. InOverflow says where the last
+	// batch went, and OutputInOverflow where the last of stdout or stderr did.
+	Moves                        int64
+	InOverflow, OutputInOverflow bool
+	NoticeDue                    bool
 }
 
 // intent fixes a batch before it is sent, so that a repeat has the same lines.
@@ -66,8 +75,10 @@ type intent struct {
 	Split bool
 }
 
+func (k kind) isOutput() bool { return k <= kindStderr }
+
 func (i intent) source() string {
-	if i.Kind <= kindStderr {
+	if i.Kind.isOutput() {
 		return stream.Sources()[i.Kind]
 	}
 	return journalread.Kranz
@@ -81,6 +92,8 @@ func (i intent) mark() journalread.Mark {
 		return journalread.MarkLost
 	case i.Kind == kindEnd:
 		return journalread.MarkEnd
+	case i.Kind == kindNotice:
+		return journalread.MarkOverflow
 	}
 	return ""
 }
@@ -96,5 +109,10 @@ func (p *progress) save(file *os.File) error {
 	return err
 }
 
-// noteLoss has missing output announced.
-func (p *progress) noteLoss() { p.Totals.Lost, p.LossDue = true, true }
+// noteLoss has missing output announced, once the spools are sent up to the gap.
+func (p *progress) noteLoss(after [2]int64) {
+	if !p.LossDue {
+		p.LossAfter = after
+	}
+	p.Totals.Lost, p.LossDue = true, true
+}

@@ -13,7 +13,7 @@ func TestRelaysShareOutThePipeQuota(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "budget")
 	var quotas [2]*pipeQuota
 	for i := range quotas {
-		file, err := openShared(path)
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 		must(t, err)
 		quotas[i] = newPipeQuota(file)
 	}

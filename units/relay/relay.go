@@ -7,9 +7,31 @@
 // killed at any instant: the next one sends that batch again under the same
 // line numbers, and readers drop the repeat.
 //
-// A spool holds at most 32 MiB, after which the writer waits. When the file
+// A spool holds at most 32 MiB, and all of a user's spools together 64 MiB beyond
+// the 256 KiB that each can count on. After that the writer waits. When the file
 // system is full, output passes through memory, and what a crash loses there is
-// announced.
+// announced at the gap.
+//
+// # Secrets
+//
+// What was given to [stream.AddSecrets] is masked, as [config.Masker] describes, in
+// output and in notes. A line that is not complete goes out after half a second.
+// If it ends in what could be the start of a secret, a character or an escape
+// sequence, it waits for three seconds and then goes out without that part, which
+// waits for its rest. Only the first three bytes of a secret, and less than half
+// of it, are then taken for chance and shown.
+//
+// # Overflow
+//
+// Each service or action may put 30 MiB into the main journal at once, and 16 MiB
+// an hour, as [journalread.Batch.Cost] counts. Beyond that its output goes to the
+// overflow journal until 4 MiB have come back, and one entry for each such run says
+// so in the main one. Notes and ends have 4 MiB more, and so stay there. The overflow
+// journal is kept to 1 GiB by [journalread.Journal.TrimOverflow].
+//
+// # After the runtime
+//
+// [Relay.Close] leaves a backlog whole in its stream, and [Drain] finishes it elsewhere.
 package relay
 
 import (
@@ -20,6 +42,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"kranz/journalread"
 	"kranz/units/stream"
@@ -28,11 +51,19 @@ import (
 // Options configures a Relay. The callbacks of one stream are called one at a
 // time, and hold up only that stream. They may call Sync.
 type Options struct {
+	// Journal takes all output if it has no overflow journal.
 	Journal journalread.Journal
+	// StartOverflow, if set, is called whenever the overflow journald is needed and
+	// does not answer, perhaps by two streams at once. It returns once that listens.
+	// After an error it is called again within a second. Meanwhile only the services
+	// that have overflowed wait, until their allowance has come back.
+	StartOverflow func(ctx context.Context) error
+	// OverflowLimit, if not 0, replaces the cap on the overflow journal's size in bytes.
+	OverflowLimit int64
 	// BudgetFile is shared by all of the user's relays. It is made if missing.
 	BudgetFile string
 	// OnLine, if set, is asked for a watcher whenever a stream is attached, and
-	// may return nil. The watcher sees each raw line of stdout and stderr until it
+	// may return nil. The watcher sees each unmasked line of stdout and stderr until it
 	// returns false. It sees an unterminated line when that goes idle and again
 	// when it is complete. After a crash it may see lines again, among them always
 	// the one for which an earlier watcher returned false.
@@ -43,13 +74,19 @@ type Options struct {
 
 // Relay serves the streams of one runtime.
 type Relay struct {
-	options Options
-	budget  *budget
-	quota   *pipeQuota
-	store   *fdStore
-	pump    *pump
-	// windows lends out the few buffers that all streams share.
-	windows chan []byte
+	options    Options
+	shared     *sharedFile
+	pipeQuota  *pipeQuota
+	spoolQuota *slots
+	store      *fdStore
+	pump       *pump
+	// These lend out the few buffers that all streams share. Streams that have
+	// overflowed have their own, so that their journald cannot hold up the others.
+	mainWindows, overflowWindows chan []byte
+	// overflowed counts the bytes sent to the overflow journal.
+	overflowed atomic.Int64
+	// draining is set for a Drain, and givingUp when that is out of time.
+	draining, givingUp bool
 
 	// ctx ends when Close gives up; closing is closed when it begins.
 	ctx     context.Context
@@ -69,30 +106,26 @@ func New(options Options) (*Relay, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the log budget: %w", err)
 	}
-	budget, err := mapBudget(shared)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot map the log budget: %w", err), shared.Close())
-	}
 	pump, err := startPump()
 	if err != nil {
-		return nil, errors.Join(err, budget.close(), shared.Close())
+		return nil, errors.Join(err, shared.close())
 	}
 	r := &Relay{
-		options: options, budget: budget, quota: newPipeQuota(shared), store: inheritStore(), pump: pump,
-		windows: make(chan []byte, 2), closing: make(chan struct{}), runs: map[string]*run{},
-	}
-	for range cap(r.windows) {
-		r.windows <- make([]byte, windowSize)
+		options: options, shared: shared, pipeQuota: newPipeQuota(shared.file), spoolQuota: newSpoolQuota(shared.file),
+		store: inheritStore(), pump: pump, mainWindows: newWindows(), overflowWindows: newWindows(),
+		closing: make(chan struct{}), runs: map[string]*run{},
 	}
 	r.ctx, r.abort = context.WithCancel(context.Background())
 	return r, nil
 }
 
-func openShared(path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
+// newWindows returns two buffers, which their first users allocate.
+func newWindows() chan []byte {
+	windows := make(chan []byte, 2)
+	for range cap(windows) {
+		windows <- nil
 	}
-	return os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	return windows
 }
 
 // Sync attaches the stream in dir if it is new, and has its notes and its end
@@ -139,7 +172,8 @@ func (r *Relay) detach(run *run, complete bool) {
 
 // Close sends all that has been written so far, and stops. The directories that
 // remain are those not yet finished or with live writers; another relay can take
-// them up. If ctx ends first, the rest stays in them too.
+// them up. If ctx ends first, the error wraps its cause and the rest stays in them
+// too, with all that was in the FIFOs: nothing is lost when the unit then stops.
 func (r *Relay) Close(ctx context.Context) error {
 	r.mu.Lock()
 	again := r.closed
@@ -157,7 +191,7 @@ func (r *Relay) Close(ctx context.Context) error {
 	}
 	r.abort()
 	r.store.close()
-	return errors.Join(err, r.pump.close(), r.budget.close(), r.quota.file.Close())
+	return errors.Join(err, r.pump.close(), r.shared.close())
 }
 
 // signal wakes whoever waits on a channel of capacity one.

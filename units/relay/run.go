@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kranz/journalread"
+	"kranz/translate/config"
 	"kranz/units/stream"
 )
 
@@ -27,6 +28,9 @@ type run struct {
 	changed, urgent chan struct{}
 
 	watcher watcher
+	// masker is nil while the run has no secrets.
+	masker         *config.Masker
+	secretsVersion int64
 	// closeAt, once the relay is closing, is how much of each source to send.
 	closeAt *[2]int64
 }
@@ -44,6 +48,7 @@ type outcome struct {
 // serve forwards the stream until it is complete, which it reports, or until
 // the relay closes.
 func (r *run) serve() (complete bool) {
+	defer r.leave()
 	r.startWatching()
 	closing, retry := r.relay.closing, minRetry
 	for r.relay.ctx.Err() == nil {
@@ -60,9 +65,6 @@ func (r *run) serve() (complete bool) {
 		}
 		complete = next.drained && r.Stage == ended
 		if complete || next.idle && r.closeAt != nil {
-			r.Emptied = next.drained
-			// If this fails, the next relay only warns of a loss in vain.
-			_ = r.save(r.progressFile)
 			return complete
 		}
 		r.await(next, closing)
@@ -96,6 +98,9 @@ func (r *run) step() (outcome, error) {
 	// The spools are measured before the notes are read, so that no output can
 	// overtake a note that was made before it.
 	extents := [2]extent{r.spools[0].refresh(), r.spools[1].refresh()}
+	if err := r.refreshSecrets(); err != nil {
+		return outcome{}, err
+	}
 	if err := r.watch(extents); err != nil {
 		return outcome{}, err
 	}
@@ -107,30 +112,49 @@ func (r *run) step() (outcome, error) {
 		return outcome{}, r.checkpoint()
 	}
 
-	window := <-r.relay.windows
-	defer func() { r.relay.windows <- window }()
-	if r.Pending.Began != 0 {
-		return r.send(window)
+	overflow := r.overflows(false)
+	windows := r.relay.mainWindows
+	if overflow {
+		windows = r.relay.overflowWindows
 	}
-	batch, next, err := r.plan(window, extents)
-	if batch == nil || err != nil {
-		return next, err
+	window := <-windows
+	defer func() { windows <- window }()
+	if size := windowSize + 2*r.masker.Reach(); len(window) < size {
+		window = make([]byte, size)
 	}
-	r.Pending = *batch
-	r.Pending.Began = time.Now().UnixMicro()
-	return r.send(window)
-}
-
-// send delivers the pending batch and strikes it off.
-func (r *run) send(window []byte) (outcome, error) {
-	pending := r.Pending
-	text, record, err := r.content(window)
+	if r.Pending.Began == 0 {
+		batch, next, err := r.plan(window[:windowSize], extents)
+		if batch == nil || err != nil {
+			return next, err
+		}
+		r.Pending = *batch
+		r.Pending.Began = time.Now().UnixMicro()
+	}
+	c, err := r.pendingContent(window, extents)
 	if err != nil {
 		return outcome{}, err
 	}
+	if !r.Pending.Kind.isOutput() {
+		overflow = r.overflows(true)
+	}
+	if overflow && r.Pending.Kind == kindNotice {
+		// A crash loop has used up the allowance for notes too.
+		r.strikeOff(c, overflow)
+		return outcome{}, r.checkpoint()
+	}
+	return r.send(c, overflow)
+}
+
+// send delivers the pending batch to one of the journals and strikes it off.
+func (r *run) send(c content, overflow bool) (outcome, error) {
+	pending := r.Pending
 	batch := journalread.Batch{
-		Source: pending.source(), Sequence: r.Numbered + 1, Text: text, Mark: pending.mark(),
+		Source: pending.source(), Sequence: r.Numbered + 1, Text: c.text, Mark: pending.mark(),
 		Began: time.UnixMicro(pending.Began), Previous: time.UnixMicro(r.Previous),
+		Moves: int(r.Moves), Moved: r.moves(pending.Kind, overflow),
+	}
+	if batch.Moved {
+		batch.Moves++
 	}
 	r.Pending.Lines = int64(batch.Lines())
 	if err := r.save(r.progressFile); err != nil {
@@ -138,45 +162,63 @@ func (r *run) send(window []byte) (outcome, error) {
 	}
 
 	// Dial first, so that no budget goes to a journald that is not there.
-	sender, err := r.relay.options.Journal.Dial()
+	sender, budget, err := r.relay.dial(overflow)
 	if err != nil {
 		return outcome{}, err
 	}
 	defer func() { _ = sender.Close() }()
-	grant := r.relay.budget.take(max(batch.Lines(), 1))
+	grant := budget.take(max(batch.Lines(), 1), len(batch.Text))
 	if !grant.allowed {
 		return outcome{wait: grant.pause}, nil
 	}
 	batch.Packed = grant.packed
+	if !overflow {
+		r.relay.shared.allowances.charge(r.origin, batch.Cost())
+	}
 	if err := sender.Send(r.relay.ctx, r.origin, batch); err != nil {
 		return outcome{}, err
 	}
-	r.strikeOff(len(text), record)
+	if overflow {
+		r.relay.countOverflow(batch.Cost())
+	}
+	r.strikeOff(c, overflow)
 	if !r.worthGathering(pending) {
 		grant.pause = 0
 	}
 	return outcome{wait: grant.pause}, r.checkpoint()
 }
 
-// strikeOff accounts for the pending batch, whose text had the given length.
-func (r *run) strikeOff(length int, record stream.Record) {
+// moves reports whether a batch takes the run to the other journal.
+func (r *run) moves(k kind, overflow bool) bool { return k != kindNotice && overflow != r.InOverflow }
+
+// strikeOff accounts for the pending batch.
+func (r *run) strikeOff(c content, overflow bool) {
 	sent := r.Pending
 	r.Pending = intent{}
 	r.Numbered += uint64(sent.Lines)
 	if sent.Lines > 0 {
 		r.Previous = sent.Began
 	}
+	if r.moves(sent.Kind, overflow) {
+		r.Moves++
+		r.InOverflow = overflow
+	}
 	switch i := sent.Kind; i {
 	case kindStdout, kindStderr:
 		r.Totals.Lines += sent.Lines
-		r.Unterminated[i] = !sent.Split && int64(length) == sent.To-r.Sent[i]
+		r.Unterminated[i] = !sent.Split && !c.terminated
 		r.consume(i, sent.To)
+		// The notice follows the batch, so that a reader who finds it knows that there was one.
+		r.NoticeDue = overflow && !r.OutputInOverflow
+		r.OutputInOverflow = overflow
 	case kindNote:
-		r.passNote(record, sent.To)
+		r.passNote(c.record, sent.To)
 	case kindLoss:
 		r.LossDue = false
 	case kindEnd:
 		r.Stage = marked
+	case kindNotice:
+		r.NoticeDue = false
 	}
 }
 
@@ -195,7 +237,7 @@ func (r *run) passNote(record stream.Record, to int64) {
 // worthGathering reports whether a pause would make the next batch fuller, and
 // keeps no one waiting for a note or the end.
 func (r *run) worthGathering(sent intent) bool {
-	if sent.Kind > kindStderr || r.closeAt != nil {
+	if !sent.Kind.isOutput() || r.closeAt != nil {
 		return false
 	}
 	for i, s := range r.spools {
@@ -216,7 +258,7 @@ func (r *run) checkpoint() error {
 		return err
 	}
 	for i, s := range r.spools {
-		s.release(min(r.Sent[i], r.Watched[i]))
+		s.release(min(r.Sent[i], r.Watched[i]), r.masker.Reach())
 	}
 	return nil
 }

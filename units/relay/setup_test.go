@@ -45,16 +45,24 @@ func newJournald(t *testing.T) *journald {
 }
 
 func (j *journald) start() {
-	must(j.t, os.MkdirAll(j.Dir, 0o700))
-	j.cmd = exec.Command("/lib/systemd/systemd-journald", "kranz-test")
-	j.cmd.Env = []string{"RUNTIME_DIRECTORY=" + filepath.Dir(j.Socket), "LOGS_DIRECTORY=" + j.Dir}
-	must(j.t, j.cmd.Start())
+	must(j.t, j.launch())
 	harness.Eventually(j.t, "journald to answer", func() bool { return j.Readable(j.t.Context()) })
 }
 
+func (j *journald) launch() error {
+	if err := os.MkdirAll(j.Dir, 0o700); err != nil {
+		return err
+	}
+	j.cmd = exec.Command("/lib/systemd/systemd-journald", "kranz-test")
+	j.cmd.Env = []string{"RUNTIME_DIRECTORY=" + filepath.Dir(j.Socket), "LOGS_DIRECTORY=" + j.Dir}
+	return j.cmd.Start()
+}
+
 func (j *journald) stop(sig syscall.Signal) {
-	_ = j.cmd.Process.Signal(sig)
-	_ = j.cmd.Wait()
+	if j.cmd != nil {
+		_ = j.cmd.Process.Signal(sig)
+		_ = j.cmd.Wait()
+	}
 }
 
 // fixture is a checkout with its streams.
@@ -62,13 +70,14 @@ type fixture struct {
 	Options
 	t              *testing.T
 	checkout, root string
+	runs           map[string]int
 }
 
 func newFixture(t *testing.T, journal journalread.Journal) *fixture {
 	root := t.TempDir()
 	return &fixture{
 		Options: Options{Journal: journal, BudgetFile: filepath.Join(root, "budget")},
-		t:       t, checkout: rand.Text(), root: filepath.Join(root, "streams"),
+		t:       t, checkout: rand.Text(), root: filepath.Join(root, "streams"), runs: map[string]int{},
 	}
 }
 
@@ -99,12 +108,19 @@ func syncAll(r *Relay, root string) (err error) {
 type writer struct {
 	*fixture
 	target, dir    string
+	run            int
 	stdout, stderr *os.File
 }
 
+func (f *fixture) origin(target string, run int) journalread.Origin {
+	return journalread.Origin{Checkout: f.checkout, Runtime: "shop", Target: target, Name: target, Run: run}
+}
+
+// create makes the stream of a target's next run.
 func (f *fixture) create(target string) *writer {
-	w := &writer{fixture: f, target: target, dir: filepath.Join(f.root, target)}
-	must(f.t, stream.Create(w.dir, journalread.Origin{Checkout: f.checkout, Runtime: "shop", Target: target, Name: target, Run: 1}))
+	f.runs[target]++
+	w := &writer{fixture: f, target: target, run: f.runs[target], dir: filepath.Join(f.root, fmt.Sprint(target, ".", f.runs[target]))}
+	must(f.t, stream.Create(w.dir, f.origin(target, w.run)))
 	w.open()
 	return w
 }
@@ -144,7 +160,7 @@ func (w *writer) awaitLines(n int64) {
 }
 
 func (w *writer) query() journalread.Query {
-	return journalread.Query{Checkout: w.checkout, Targets: []journalread.Selection{{Target: w.target}}}
+	return journalread.Query{Checkout: w.checkout, Targets: []journalread.Selection{{Target: w.target, FirstRun: w.run, LastRun: w.run}}}
 }
 
 func (w *writer) lines() (lines []journalread.Line) {
@@ -175,10 +191,34 @@ func expectTexts(t *testing.T, got []journalread.Line, want []string) {
 
 // entries counts the run's journal entries.
 func (w *writer) entries() int {
-	args := append(w.Journal.Arguments(w.checkout, []string{w.target}, 1), "--output=json", "--output-fields=PRIORITY")
+	args := append(w.Journal.Arguments(w.checkout, []string{w.target}, w.run), "--output=json", "--output-fields=PRIORITY")
 	out, err := exec.Command("journalctl", args...).Output()
 	must(w.t, err)
 	return strings.Count(string(out), "\n")
+}
+
+// awaitSpooled waits until the relay has taken so many bytes from stdout.
+func (w *writer) awaitSpooled(n int) {
+	harness.Eventually(w.t, "output to be spooled", func() bool { return w.spoolStat().Size >= int64(n) })
+}
+
+// flood writes in the background, and closes the returned channel when it is done.
+func (w *writer) flood(text string) <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_, _ = w.stdout.WriteString(text) // the lines that arrive tell
+	}()
+	return done
+}
+
+// megabytes returns numbered lines of 1 KiB each.
+func megabytes(n int) []string {
+	lines := make([]string, n<<10)
+	for i := range lines {
+		lines[i] = fmt.Sprintf("%-1023d", i+1)
+	}
+	return lines
 }
 
 func numbered(n int) []string {

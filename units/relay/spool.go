@@ -14,11 +14,8 @@ const (
 	// windowSize holds the longest line and its newline.
 	windowSize = journalread.MaxLine + 1
 
-	maxBacklog = 32 << 20
-	// A spool stays at minBacklog while the file system, which systemd needs too,
-	// has less than reservedSpace free.
-	minBacklog    = 4 * windowSize
-	reservedSpace = 64 << 20
+	// minBacklog is what a spool may hold whatever the others do.
+	minBacklog = 4 * windowSize
 
 	// idleTime is how long an unterminated line waits for its rest.
 	idleTime = 500 * time.Millisecond
@@ -40,10 +37,13 @@ type spool struct {
 
 	mu sync.Mutex
 	extent
-	// released is the offset below which nothing is needed any more.
-	released int64
-	// overflow stands in for the end of the file while the file system is full.
-	overflow []byte
+	share spoolShare
+	// released is the offset at which the backlog starts, and freed the one below
+	// which the file has no data.
+	released, freed int64
+	// memory stands in for the file, up to memoryEnd, while the file system is full.
+	memory    []byte
+	memoryEnd int64
 }
 
 // extent is the state of a spool at one moment.
@@ -74,7 +74,7 @@ func (e extent) idleIn() time.Duration {
 func (s *spool) fill() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.move()
+	return s.move(s.room())
 }
 
 // refresh fills the spool and returns its state.
@@ -82,21 +82,31 @@ func (s *spool) refresh() extent {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// Only a move of nothing tells whether there are writers.
-	if s.move() > 0 {
-		s.move()
+	if s.move(s.room()) > 0 {
+		s.move(s.room())
 	}
 	return s.extent
 }
 
-func (s *spool) move() int {
+// emptyFIFO moves all that is in the FIFO, whatever the quota, and reports whether
+// it has no writers.
+func (s *spool) emptyFIFO() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.move(maxPipe) > 0 {
+		s.move(1)
+	}
+	return s.ended
+}
+
+func (s *spool) move(room int) int {
 	s.ended = false
+	if room <= 0 {
+		return 0
+	}
 	var n int
 	var err error = unix.ENOSPC
-	if len(s.overflow) == 0 {
-		room := s.room()
-		if room <= 0 {
-			return 0
-		}
+	if s.memoryEnd <= s.released {
 		offset := s.size
 		moved, spliceErr := unix.Splice(s.fifo, nil, int(s.file.Fd()), &offset, room, unix.SPLICE_F_NONBLOCK)
 		n, err = int(moved), spliceErr
@@ -116,16 +126,18 @@ func (s *spool) move() int {
 	return n
 }
 
+// room returns how much may be moved now.
 func (s *spool) room() int {
 	backlog := int(s.size - s.released)
-	if backlog < minBacklog {
-		return slotSize(0)
+	s.share.grow(backlog, s.file)
+	if room := s.share.capacity() - backlog; room > 0 {
+		return room
 	}
-	var fs unix.Statfs_t
-	if unix.Fstatfs(int(s.file.Fd()), &fs) != nil || fs.Bavail*uint64(fs.Bsize) < reservedSpace {
-		return 0
+	// An empty FIFO must still be asked whether it has writers.
+	if waiting, err := unix.IoctlGetInt(s.fifo, unix.TIOCINQ); err == nil && waiting == 0 {
+		return 1
 	}
-	return maxBacklog - backlog
+	return 0
 }
 
 // moveToMemory keeps output flowing when the file takes no more. The file
@@ -149,7 +161,10 @@ func (s *spool) moveToMemory() (int, error) {
 	if n, err = unix.Read(s.fifo, data); err != nil {
 		return 0, err
 	}
-	s.overflow = append(s.overflow, data[:n]...)
+	if s.memoryEnd != s.size {
+		s.memory = nil
+	}
+	s.memory, s.memoryEnd = append(s.memory, data[:n]...), s.size+int64(n)
 	return n, nil
 }
 
@@ -175,8 +190,8 @@ func (s *spool) read(window []byte, from, to int64) ([]byte, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if start := s.size - int64(len(s.overflow)); start < from+int64(len(window)) {
-		copy(window[max(start-from, 0):], s.overflow[max(from-start, 0):])
+	if start := s.memoryEnd - int64(len(s.memory)); start < from+int64(len(window)) && from < s.memoryEnd {
+		copy(window[max(start-from, 0):], s.memory[max(from-start, 0):])
 	}
 	return window, nil
 }
@@ -190,17 +205,19 @@ func (s *spool) served(offset int64) {
 	}
 }
 
-// release frees the bytes below an offset.
-func (s *spool) release(offset int64) {
+// release ends the backlog below an offset, and frees all but its last few bytes.
+func (s *spool) release(offset int64, keep int) {
 	s.mu.Lock()
 	page := int64(os.Getpagesize())
-	from, to := s.released/page*page, offset/page*page
-	s.released = offset
-	if needed := s.size - offset; needed == 0 {
-		s.overflow = nil
-	} else if extra := int64(len(s.overflow)) - needed; extra > 0 {
-		s.overflow = s.overflow[extra:]
+	needed := max(offset-int64(keep), 0)
+	from, to := s.freed, needed/page*page
+	s.released, s.freed = offset, max(from, to)
+	if kept := s.memoryEnd - needed; kept <= 0 {
+		s.memory = nil
+	} else if extra := int64(len(s.memory)) - kept; extra > 0 {
+		s.memory = s.memory[extra:]
 	}
+	s.share.shrink(int(s.size - offset))
 	s.mu.Unlock()
 	if to > from {
 		// At worst the space comes back when the run ends.

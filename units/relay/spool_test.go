@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -35,13 +36,59 @@ func TestTheSpoolIsBoundedAndFreedBehindTheSender(t *testing.T) {
 		written <- err
 	}()
 	harness.Eventually(t, "the spool to be full", func() bool { return w.spoolStat().Size >= maxBacklog })
-	if size := w.spoolStat().Size; size > maxBacklog || len(written) > 0 {
+	if size := w.spoolStat().Size; size > maxBacklog+minBacklog+1 || len(written) > 0 {
 		t.Errorf("the writer was not held back: the spool has %d bytes", size)
 	}
 	j.start()
 	must(t, <-written)
 	w.awaitLines(lines)
 	harness.Eventually(t, "the spool to be freed", func() bool { return w.spoolStat().Blocks*512 < 1<<20 })
+}
+
+func TestAllSpoolsTogetherAreBoundedAndLeaveRoomForAQuietService(t *testing.T) {
+	j := startJournald(t)
+	f := newFixture(t, j.Journal)
+	relays := []*Relay{f.start(), f.start()}
+	j.stop(syscall.SIGTERM)
+	want := megabytes(13)
+	text := joined(want)
+	var floods []*writer
+	var done []<-chan struct{}
+	for i := range 6 {
+		floods = append(floods, f.attach(relays[i%2], fmt.Sprint("flood", i)))
+		done = append(done, floods[i].flood(text))
+	}
+	spooled := func() (total int64) {
+		for _, w := range floods {
+			total += w.spoolStat().Size
+		}
+		return total
+	}
+	var before int64
+	harness.Eventually(t, "the spools to be full", func() bool {
+		now := spooled()
+		full := now == before && now >= (spoolSlots-firstSpoolSlots)*spoolSlotSize
+		before = now
+		return full
+	})
+	quiet := f.attach(relays[0], "quiet")
+	quiet.print(joined(want[:200]))
+	quiet.awaitSpooled(200 << 10)
+	if total := spooled(); total > spoolSlots*spoolSlotSize+int64(len(floods))*(minBacklog+1) {
+		t.Errorf("the floods hold %d bytes", total)
+	}
+
+	j.start()
+	for i, w := range floods {
+		<-done[i]
+		w.finish(relays[i%2])
+		w.expect(want...)
+	}
+	for range spoolSlots {
+		if relays[0].spoolQuota.take(spoolSlots) == noSlot {
+			t.Fatal("a slot was not given back")
+		}
+	}
 }
 
 // refuseSplice makes the spool's file take no data yet still grow, as on a full

@@ -1,0 +1,99 @@
+package journalread
+
+import (
+	"context"
+	"slices"
+)
+
+// Retention says how much of a run's output the journals still hold.
+type Retention int
+
+// The degrees of Retention.
+const (
+	Whole Retention = iota
+	Partial
+	Gone
+)
+
+// landmarks is what was found of the few entries that tell whether a run is whole.
+// A journal drops its oldest files first, so a run that has its first entry, the
+// first after each move between the journals, and its end, has all the others.
+type landmarks struct {
+	first, end bool
+	moves      int
+	moved      map[int]bool
+}
+
+// Retained says, for each of a checkout's runs, how much of its output is left.
+// It reads a few entries of each, however long it is, and so does not see entries
+// that journald never stored, as on a full disk. Read announces those too.
+func (j Journal) Retained(ctx context.Context, checkout string, runs []Run) ([]Retention, error) {
+	found, err := j.findLandmarks(ctx, checkout, runs)
+	if err != nil {
+		return nil, err
+	}
+	trimmed := j.trimmedRuns()
+	var stored map[string][]int
+	retained := make([]Retention, len(runs))
+	for i, run := range runs {
+		id := runID(checkout, run.Target, run.Number)
+		l := found[id]
+		if run.Lines == 0 || l.first && (l.end || run.Ended.IsZero()) && len(l.moved) == l.moves && !trimmed[id] {
+			continue
+		}
+		if stored == nil {
+			if stored, err = j.runs(ctx, checkout); err != nil {
+				return nil, err
+			}
+		}
+		retained[i] = Gone
+		if _, some := slices.BinarySearch(stored[run.Target], run.Number); some {
+			retained[i] = Partial
+		}
+	}
+	return retained, nil
+}
+
+// findLandmarks returns the landmarks, by run id, of those runs that have lines.
+func (j Journal) findLandmarks(ctx context.Context, checkout string, runs []Run) (map[string]*landmarks, error) {
+	found := map[string]*landmarks{}
+	var terms []string
+	for _, run := range runs {
+		if run.Lines > 0 {
+			found[runID(checkout, run.Target, run.Number)] = &landmarks{moved: map[int]bool{}}
+			terms = append(terms, runTerm(checkout, run.Target, run.Number))
+		}
+	}
+	if len(terms) == 0 {
+		return found, nil
+	}
+	if len(terms) > maxTerms {
+		terms = []string{checkoutTerm(checkout)}
+	}
+	args := func(_ part, journal Journal) []string {
+		among := func(kinds ...string) []string { return journal.allOf(slices.Concat(terms, kinds)...) }
+		or := []string{"+"}
+		return slices.Concat(among(fieldSequence+"=1"), or, among(fieldMoved+"=1"), or,
+			among(fieldMark+"="+string(MarkEnd), fieldMark+"="+string(MarkOverflow)))
+	}
+	open := len(found)
+	return found, j.merge(ctx, merging{reverse: true, args: args, visit: func(e *entry) error {
+		l := found[e.runID]
+		if l == nil {
+			return nil
+		}
+		l.end = l.end || e.mark == MarkEnd
+		l.moves = max(l.moves, e.moves)
+		if e.moved {
+			l.moved[e.moves] = true
+		}
+		if e.first == 1 && !l.first {
+			l.first = true
+			open--
+		}
+		if open == 0 {
+			return errEnough
+		}
+		return nil
+	}})
+}
