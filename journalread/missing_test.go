@@ -75,6 +75,11 @@ func TestRunsThatTheJournalDroppedAreAnnouncedInTheirPlace(t *testing.T) {
 	want := []journalread.Retention{gone, gone, whole, partial, partial, whole, whole}
 	c.expectRetained(runs[:len(want)], want...)
 	c.expectRetained(runs[8:], whole, gone)
+
+	// Many runs, with the oldest behind many that are not asked for.
+	for number := range 300 {
+		c.play("other", number+1, "x $")
+	}
 	for number := range 40 {
 		runs, want = slices.Insert(runs, 0, c.play("task", number+1, "x $")), slices.Insert(want, 0, whole)
 	}

@@ -2,6 +2,7 @@ package journalread
 
 import (
 	"context"
+	"maps"
 	"slices"
 )
 
@@ -55,45 +56,74 @@ func (j Journal) Retained(ctx context.Context, checkout string, runs []Run) ([]R
 }
 
 // findLandmarks returns the landmarks, by run id, of those runs that have lines.
+// It reads backwards until it has met the first entry of each.
 func (j Journal) findLandmarks(ctx context.Context, checkout string, runs []Run) (map[string]*landmarks, error) {
 	found := map[string]*landmarks{}
-	var terms []string
+	// open holds a match for each run whose first entry is still to come.
+	open := map[string]string{}
 	for _, run := range runs {
 		if run.Lines > 0 {
-			found[runID(checkout, run.Target, run.Number)] = &landmarks{moved: map[int]bool{}}
-			terms = append(terms, runTerm(checkout, run.Target, run.Number))
+			id := runID(checkout, run.Target, run.Number)
+			found[id] = &landmarks{moved: map[int]bool{}}
+			open[id] = runTerm(checkout, run.Target, run.Number)
 		}
 	}
-	if len(terms) == 0 {
-		return found, nil
-	}
-	if len(terms) > maxTerms {
-		terms = []string{checkoutTerm(checkout)}
-	}
-	args := func(_ part, journal Journal) []string {
-		among := func(kinds ...string) []string { return journal.allOf(slices.Concat(terms, kinds)...) }
-		or := []string{"+"}
-		return slices.Concat(among(fieldSequence+"=1"), or, among(fieldMoved+"=1"), or,
-			among(fieldMark+"="+string(MarkEnd), fieldMark+"="+string(MarkOverflow)))
-	}
-	open := len(found)
-	return found, j.merge(ctx, merging{reverse: true, args: args, visit: func(e *entry) error {
+	// note reports whether the entry is of one of the runs.
+	note := func(e *entry) bool {
 		l := found[e.runID]
 		if l == nil {
-			return nil
+			return false
 		}
 		l.end = l.end || e.mark == MarkEnd
 		l.moves = max(l.moves, e.moves)
 		if e.moved {
 			l.moved[e.moves] = true
 		}
-		if e.first == 1 && !l.first {
+		if e.first == 1 {
 			l.first = true
-			open--
+			delete(open, e.runID)
 		}
-		if open == 0 {
+		return true
+	}
+
+	// For many runs it reads the checkout's landmarks, until few are left behind many others.
+	if len(open) > maxTerms {
+		wasted, gaveUp := 0, false
+		err := j.scanLandmarks(ctx, []string{checkoutTerm(checkout)}, func(e *entry) (more bool) {
+			if !note(e) {
+				wasted++
+			}
+			gaveUp = wasted > patience && len(open) <= maxTerms
+			return len(open) > 0 && !gaveUp
+		})
+		if err != nil || !gaveUp {
+			return found, err
+		}
+	}
+	if len(open) == 0 {
+		return found, nil
+	}
+	return found, j.scanLandmarks(ctx, slices.Collect(maps.Values(open)), func(e *entry) (more bool) {
+		note(e)
+		return len(open) > 0
+	})
+}
+
+// scanLandmarks visits, newest first, the landmarks that match one of the terms.
+func (j Journal) scanLandmarks(ctx context.Context, terms []string, visit func(e *entry) (more bool)) error {
+	return j.merge(ctx, merging{
+		reverse: true,
+		args: func(_ part, journal Journal) []string {
+			among := func(kinds ...string) []string { return journal.allOf(slices.Concat(terms, kinds)...) }
+			or := []string{"+"}
+			return slices.Concat(among(fieldSequence+"=1"), or, among(fieldMoved+"=1"), or,
+				among(fieldMark+"="+string(MarkEnd), fieldMark+"="+string(MarkOverflow)))
+		},
+		visit: func(e *entry) error {
+			if visit(e) {
+				return nil
+			}
 			return errEnough
-		}
-		return nil
-	}})
+		},
+	})
 }

@@ -38,8 +38,10 @@ func TestTrimmingTakesFromTheLargestFlood(t *testing.T) {
 		files++
 		must(t, journald.Signal(syscall.SIGUSR2))
 		harness.Eventually(t, "the journal to be rotated", func() bool {
-			archived, _ := filepath.Glob(filepath.Join(c.OverflowDir, "system@*"))
-			return len(archived) >= files && c.Overflow().Readable(t.Context())
+			// An unprivileged user's entries have files of their own.
+			system, _ := filepath.Glob(filepath.Join(c.OverflowDir, "system@*"))
+			user, _ := filepath.Glob(filepath.Join(c.OverflowDir, "user-*@*"))
+			return max(len(system), len(user)) >= files && c.Overflow().Readable(t.Context())
 		})
 	}
 	fill(map[string]string{"small": "kept", "flood": "1"})

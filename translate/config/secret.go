@@ -176,9 +176,11 @@ func appendOccurrences(spans []span, text, secret string) []span {
 	}
 }
 
-func trivial(value string) bool {
-	return len(value) < 3 || len(value) <= len("false") &&
-		oneOf(strings.ToLower(value), "true", "false", "yes", "off", "none", "null")
+func trivial(value string) bool { return len(value) < 3 || isSetting(value) }
+
+// isSetting reports whether a value only turns something on or off.
+func isSetting(value string) bool {
+	return len(value) <= len("false") && oneOf(strings.ToLower(value), "0", "1", "true", "false", "yes", "no", "on", "off", "none", "null")
 }
 
 // isWord reports whether no letter or digit touches text[start:end].

@@ -234,7 +234,7 @@ func tellsSecret(value string) bool {
 	for _, scheme := range []string{"Bearer ", "Basic ", "token "} {
 		value = strings.TrimPrefix(value, scheme)
 	}
-	return !isReference(value) && !isPath(value) && !(len(value) >= 3 && trivial(value)) && !oneOf(value, "", "0", "1", "no", "on")
+	return value != "" && !isReference(value) && !isPath(value) && !isSetting(value)
 }
 
 // isReference reports whether a value is only $NAME, ${name}, a command

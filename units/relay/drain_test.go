@@ -42,8 +42,10 @@ func (f *fixture) down(r *Relay) (root string) {
 	return f.root + "-draining"
 }
 
+// Tests that count on a FIFO having no writers do not run in parallel: a child that
+// another test forks holds it open until that executes.
+
 func TestADrainKeepsTheBacklogOfARuntimeThatIsGone(t *testing.T) {
-	t.Parallel()
 	j := startJournald(t)
 	f := newFixture(t, j.Journal)
 	f.withOverflow()
@@ -96,7 +98,6 @@ func TestADrainKeepsTheBacklogOfARuntimeThatIsGone(t *testing.T) {
 }
 
 func TestADrainThatIsStoppedKeepsTheLastLinesBehindANote(t *testing.T) {
-	t.Parallel()
 	j := startJournald(t)
 	f := newFixture(t, j.Journal)
 	ends := f.recordEnds()
@@ -117,13 +118,16 @@ func TestADrainThatIsStoppedKeepsTheLastLinesBehindANote(t *testing.T) {
 
 	small.expect("all of it")
 	lines := w.lines()
-	kept := slices.DeleteFunc(slices.Clone(lines), func(l journalread.Line) bool { return l.Lost })
-	last := len(kept) - 2
-	expectTexts(t, kept, slices.Concat([]string{"first"}, want[len(want)-last:], []string{"stopped"}))
-	if last < 1000 || !lines[1].Lost || lines[len(lines)-last-2].Text != lossText {
-		t.Errorf("the %d last lines follow %+v", last, lines[:len(lines)-last-1])
+	// Some of the backlog may have gone out before the drain saw that it must stop.
+	head := slices.IndexFunc(lines, func(l journalread.Line) bool { return l.Lost })
+	note := slices.IndexFunc(lines, func(l journalread.Line) bool { return l.Text == lossText })
+	last := len(lines) - note - 2
+	if head < 1 || note < 0 || last < 1000 {
+		t.Fatalf("of %d lines, %d is the first gap and %d the note", len(lines), head, note)
 	}
-	if !ends["api"].Lost || ends["api"].Lines != int64(last+1) || ends["small"].Lost {
+	expectTexts(t, lines[:head], append([]string{"first"}, want[:head-1]...))
+	expectTexts(t, lines[note+1:], append(want[len(want)-last:], "stopped"))
+	if !ends["api"].Lost || ends["api"].Lines > int64(head+last) || ends["small"].Lost {
 		t.Errorf("the runs ended with %+v", ends)
 	}
 }
@@ -142,7 +146,6 @@ func TestADrainThatReachesNoJournalReportsTheLoss(t *testing.T) {
 }
 
 func TestALossIsAnnouncedAfterTheBacklogThatPrecedesIt(t *testing.T) {
-	t.Parallel()
 	j := startJournald(t)
 	f := newFixture(t, j.Journal)
 	ends := f.recordEnds()

@@ -164,8 +164,10 @@ func TestTheRelayKeepsTheOverflowJournalToItsLimit(t *testing.T) {
 		w.awaitLines(int64(i + 1))
 		must(t, overflow.cmd.Process.Signal(syscall.SIGUSR2))
 		harness.Eventually(t, "the journal to be rotated", func() bool {
-			archived, _ := filepath.Glob(filepath.Join(overflow.Dir, "system@*"))
-			return len(archived) > i
+			// An unprivileged user's entries have files of their own.
+			system, _ := filepath.Glob(filepath.Join(overflow.Dir, "system@*"))
+			user, _ := filepath.Glob(filepath.Join(overflow.Dir, "user-*@*"))
+			return max(len(system), len(user)) > i
 		})
 	}
 	w.print(joined(megabytes(trimInterval>>20 + 1)))
