@@ -19,12 +19,17 @@ const redactedJSON = `"` + Redacted + `"`
 // shortSecret is the length below which a secret turns up in other text by chance.
 const shortSecret = 8
 
-// IsSecret reports whether the value of a variable, header or parameter must not
-// be shown: its name says so (see isSecretName), or it holds a secret in a form
-// that gives it away (see findSecrets).
+// IsSecret reports whether all of the value of a variable, header or parameter is
+// to be hidden: its name says so (see isSecretName), or it has a URL with a password
+// or a webhook's. Any other value is shown only through Project.Mask, which hides
+// what is secret within it and leaves the rest of a list of options readable.
 func IsSecret(name, value string) bool {
-	return namesSecret(name, value) || len(findSecrets(value)) > 0
+	return namesSecret(name, value) || len(urlSecrets(value)) > 0
 }
+
+// HoldsSecret reports whether a text spells out a secret; see findSecrets. It is
+// for a value that is shown whole or not at all.
+func HoldsSecret(text string) bool { return len(findSecrets(text)) > 0 }
 
 // Mask hides the project's Secrets in the text of a definition or a message, and
 // any secret that is written out in it, such as a URL's password or --token=x.

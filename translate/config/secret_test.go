@@ -27,6 +27,11 @@ func TestNamesThatMakeASecret(t *testing.T) {
 			}
 		}
 	}
+	for value, want := range map[string]bool{"redis://:p#w@host": true, "https://TOKEN@host": true, "ssh://git@host": false, "-v --token=x": false} {
+		if IsSecret("X", value) != want {
+			t.Errorf("IsSecret(X=%s) is not %t", value, want)
+		}
+	}
 	for value, want := range map[string]bool{"https://chat.example.com/in/abc": true, "http://localhost:3000/webhooks/stripe": false} {
 		if IsSecret("ALERT_WEBHOOK_URL", value) != want {
 			t.Errorf("a webhook at %s is not %t", value, want)
@@ -75,7 +80,7 @@ func TestSecretsThatATextSpellsOut(t *testing.T) {
 			want = before + Redacted + after
 		}
 		got := new(Project).Mask(text)
-		if got != want || IsSecret("X", text) != secret {
+		if got != want || HoldsSecret(text) != secret {
 			t.Errorf("%q is masked as %q, want %q", text, got, want)
 		}
 		if again := new(Project).Mask(got); again != got {

@@ -11,7 +11,7 @@ func TestGetMasksSecretsThatAreTypedIntoAnyField(t *testing.T) {
 	for written, want := range map[string]string{
 		`command: PGPASSWORD=abc psql --token=$T`:                  `"command":"PGPASSWORD=[redacted] psql --token=$T"`,
 		`argv: [app, --password, abc, --token, 123, --pass, $PW]`:  `"argv":["app","--password","[redacted]","--token","[redacted]","--pass","$PW"]`,
-		`env: {DB: "Server=db;Password=abc;", GIT_AUTHOR_NAME: x}`: `"env":{"DB":"[redacted]","GIT_AUTHOR_NAME":"x"}`,
+		`env: {DB: "Server=db;Password=abc;", GIT_AUTHOR_NAME: x}`: `"env":{"DB":"Server=db;Password=[redacted];","GIT_AUTHOR_NAME":"x"}`,
 		`healthcheck: {readiness: {url: "http://h/?key=abc", headers: {Cookie: a=b}}}`: `"healthcheck":{"readiness":` +
 			`{"url":"http://h/?key=[redacted]","headers":{"Cookie":"[redacted]"}}}`,
 	} {
