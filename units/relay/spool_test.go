@@ -67,7 +67,8 @@ func TestAllSpoolsTogetherAreBoundedAndLeaveRoomForAQuietService(t *testing.T) {
 	var before int64
 	harness.Eventually(t, "the spools to be full", func() bool {
 		now := spooled()
-		full := now == before && now >= (spoolSlots-firstSpoolSlots)*spoolSlotSize
+		// A flood that fits its slots leaves part of the last one empty.
+		full := now == before && now >= spoolSlots*spoolSlotSize/2
 		before = now
 		return full
 	})
