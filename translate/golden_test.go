@@ -15,6 +15,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/environ"
+	"kranz/translate/export"
 	"kranz/translate/load"
 )
 
@@ -74,7 +75,7 @@ func compare(t *testing.T, name, text string) {
 }
 
 // verify has systemd itself read files, and fails on any remark.
-func verify(t *testing.T, dir string, files []translate.File) {
+func verify(t *testing.T, dir string, files []export.File) {
 	t.Helper()
 	args := []string{"--user", "--man=no", "verify"}
 	for _, file := range files {
@@ -130,10 +131,10 @@ func TestTransientUnits(t *testing.T) {
 
 		dir := t.TempDir()
 		must(t, os.Symlink("/bin/sh", filepath.Join(dir, translate.Binary)))
-		var files []translate.File
+		var files []export.File
 		for _, u := range transientUnits(p, dir) {
 			// systemd-analyze splits a path at a colon.
-			files = append(files, translate.File{Name: strings.ReplaceAll(u.Unit.Name, ":", "_"), Text: translate.Render(u.Unit)})
+			files = append(files, export.File{Name: strings.ReplaceAll(u.Unit.Name, ":", "_"), Text: translate.Render(u.Unit)})
 		}
 		verify(t, dir, files)
 	})
@@ -155,8 +156,8 @@ func TestUnitsOfTheRuntimeItself(t *testing.T) {
 
 func TestExportedUnits(t *testing.T) {
 	eachFixture(t, func(t *testing.T, p *config.Project) {
-		export := func(dir string) translate.Stack {
-			return translate.Export(p, translate.ExportOptions{
+		exportTo := func(dir string) export.Stack {
+			return export.Project(p, export.Options{
 				Name: p.RuntimeName, Dir: dir, Proxy: proxy,
 				Environment: func(_ string, c config.Context) (vars []config.Var) {
 					entries, err := environ.Resolve(c.Environment, []string{"PYTHONUNBUFFERED="}, p.PortEnv)
@@ -169,13 +170,13 @@ func TestExportedUnits(t *testing.T) {
 				},
 			})
 		}
-		stack := export("/out")
+		stack := exportTo("/out")
 		var text strings.Builder
 		for _, o := range stack.Omissions {
 			fmt.Fprintf(&text, "# %s: %s\n", o.Subject, o.Detail)
 		}
 		for _, file := range stack.Files {
-			body, marked := strings.CutPrefix(file.Text, translate.ExportMark(p.RuntimeName, file.Name))
+			body, marked := strings.CutPrefix(file.Text, export.Mark(p.RuntimeName, file.Name))
 			if !marked {
 				t.Errorf("%s lacks its mark", file.Name)
 			}
@@ -189,6 +190,6 @@ func TestExportedUnits(t *testing.T) {
 		golden(t, p, ".export", text.String())
 
 		dir := t.TempDir()
-		verify(t, dir, export(dir).Files)
+		verify(t, dir, exportTo(dir).Files)
 	})
 }

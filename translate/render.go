@@ -134,6 +134,9 @@ func (s exitStatuses) list() string {
 // it names. No real argument can hold a NUL.
 const variableMark = "\x00"
 
+// Variable returns an argument that systemd replaces by a variable's value.
+func Variable(name string) string { return variableMark + name }
+
 func (c execCommand) line() string {
 	words := make([]string, len(c.Args))
 	for i, arg := range c.Args {
@@ -175,11 +178,11 @@ func quote(text string) string {
 // FitsSetting reports whether a path survives as the value of a setting that
 // has no quoting, such as WorkingDirectory.
 func FitsSetting(path string) bool {
-	return isText(path) && !strings.ContainsFunc(path, unicode.IsControl) && path == strings.TrimRight(path, `\ `)
+	return IsText(path) && !strings.ContainsFunc(path, unicode.IsControl) && path == strings.TrimRight(path, `\ `)
 }
 
-// isText reports whether systemd takes text for UTF-8.
-func isText(text string) bool {
+// IsText reports whether systemd takes text for UTF-8.
+func IsText(text string) bool {
 	return utf8.ValidString(text) &&
 		!strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Noncharacter_Code_Point, r) })
 }

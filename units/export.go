@@ -15,6 +15,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/environ"
+	"kranz/translate/export"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -31,7 +32,7 @@ type Exported struct {
 	Files  []string `json:"files"`
 	// Removed are the files of an earlier export that this one has no use for.
 	Removed []string             `json:"removed"`
-	Omitted []translate.Omission `json:"omitted"`
+	Omitted []export.Omission `json:"omitted"`
 }
 
 // Export writes files to dir that run the stack without kranz. It replaces
@@ -48,7 +49,7 @@ func (p *Project) Export(ctx context.Context, dir string) (*Exported, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &Exported{Directory: dir, Name: name, Target: stack.Target, Removed: []string{}, Omitted: append([]translate.Omission{}, stack.Omissions...)}
+	result := &Exported{Directory: dir, Name: name, Target: stack.Target, Removed: []string{}, Omitted: append([]export.Omission{}, stack.Omissions...)}
 	for _, file := range stack.Files {
 		path := filepath.Join(dir, file.Name)
 		if _, err := os.Lstat(path); err == nil && !wasExported(p.directory, name, path) {
@@ -96,14 +97,14 @@ func wasExported(directory, stack, path string) bool {
 	defer file.Close() //nolint:errcheck // it is only read
 	lines := bufio.NewScanner(file)
 	lines.Scan()
-	quoted, marked := strings.CutPrefix(lines.Text(), translate.ExportMark(stack, filepath.Base(path)))
+	quoted, marked := strings.CutPrefix(lines.Text(), export.Mark(stack, filepath.Base(path)))
 	checkout, err := strconv.Unquote(quoted)
 	return marked && err == nil && (checkout == directory || missing(checkout))
 }
 
 // stack translates the project as the caller's environment makes it, and returns its name too.
-func (p *Project) stack(ctx context.Context, dir string) (string, translate.Stack, error) {
-	var stack translate.Stack
+func (p *Project) stack(ctx context.Context, dir string) (string, export.Stack, error) {
+	var stack export.Stack
 	rt, err := p.optionalRuntime(ctx)
 	if err != nil {
 		return "", stack, err
@@ -135,7 +136,7 @@ func (p *Project) stack(ctx context.Context, dir string) (string, translate.Stac
 	}
 
 	carrier := carrier{inherited: caller.In(site.Name), ports: project.PortEnv}
-	stack = translate.Export(project, translate.ExportOptions{Name: site.Name, Dir: dir, Proxy: proxy, Environment: carrier.variables})
+	stack = export.Project(project, export.Options{Name: site.Name, Dir: dir, Proxy: proxy, Environment: carrier.variables})
 	stack.Omissions = append(stack.Omissions, carrier.leftBehind(project)...)
 	return site.Name, stack, carrier.err
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/environ"
+	"kranz/translate/export"
 )
 
 // carrier picks the variables that go into an export: those that the project
@@ -46,8 +46,8 @@ func (c *carrier) variables(owner string, context config.Context) []config.Var {
 }
 
 // leftBehind lists the caller's variables that shell text names and will not have.
-func (c *carrier) leftBehind(project *config.Project) []translate.Omission {
-	var omissions []translate.Omission
+func (c *carrier) leftBehind(project *config.Project) []export.Omission {
+	var omissions []export.Omission
 	caller := environ.Inherit(c.inherited)
 	check := func(subject, owner string, command *config.Command) {
 		if command == nil {
@@ -68,7 +68,7 @@ func (c *carrier) leftBehind(project *config.Project) []translate.Omission {
 			names = slices.DeleteFunc(names, func(name string) bool { return name == v.Name })
 		}
 		for _, name := range names {
-			omissions = append(omissions, translate.Omission{
+			omissions = append(omissions, export.Omission{
 				Subject: subject, Detail: "$" + name + " is not taken from your shell, unless its env has `" + name + ": $" + name + "`",
 			})
 		}

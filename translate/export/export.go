@@ -1,4 +1,6 @@
-package translate
+// Package export turns a project into plain unit files that run without kranz.
+// It does no I/O, and gains no features: what it cannot carry, it lists.
+package export
 
 import (
 	_ "embed"
@@ -8,17 +10,18 @@ import (
 	"strings"
 	"time"
 
+	"kranz/translate"
 	"kranz/translate/config"
 )
 
 //go:embed export.sh
-var exportScript string
+var script string
 
-// ExportOptions say where a stack is exported to, and with what environment.
-type ExportOptions struct {
+// Options say where a stack is exported to, and with what environment.
+type Options struct {
 	// Name is a runtime name. It begins the name of every file.
 	Name string
-	// Dir is where the files will be. It must pass FitsSetting.
+	// Dir is where the files will be. It must pass translate.FitsSetting.
 	Dir string
 	// Proxy is systemd-socket-proxyd.
 	Proxy string
@@ -34,7 +37,7 @@ type Stack struct {
 	Omissions []Omission
 }
 
-// File is one file of a Stack. Its text begins with ExportMark.
+// File is one file of a Stack. Its text begins with Mark.
 type File struct{ Name, Text string }
 
 // Omission is something that an exported stack lacks or does differently.
@@ -44,15 +47,15 @@ type Omission struct {
 	Detail  string `json:"detail"`
 }
 
-// ExportMark returns how an exported file begins; the checkout's directory follows,
+// Mark returns how an exported file begins; the checkout's directory follows,
 // quoted. It holds the file's name, so that a copy under another name is the user's own.
-func ExportMark(stack, file string) string {
+func Mark(stack, file string) string {
 	return "# kranz export wrote " + file + ", and may replace it, for " + stack + " in "
 }
 
 // exporter collects a Stack.
 type exporter struct {
-	ExportOptions
+	Options
 	Stack
 	project *config.Project
 	// finite holds the services whose end another waits for.
@@ -61,10 +64,10 @@ type exporter struct {
 	wanted []string
 }
 
-// Export turns a project into plain unit files that need bash and coreutils, but not kranz.
-func Export(p *config.Project, o ExportOptions) Stack {
+// Project turns a project into plain unit files that need bash and coreutils, but not kranz.
+func Project(p *config.Project, o Options) Stack {
 	// Not NAME.target: a project may be called "default" or "exit".
-	e := &exporter{ExportOptions: o, Stack: Stack{Target: o.Name + "-stack.target"}, project: p, finite: map[string]bool{}}
+	e := &exporter{Options: o, Stack: Stack{Target: o.Name + "-stack.target"}, project: p, finite: map[string]bool{}}
 	for i := range p.Services {
 		for _, d := range p.Services[i].DependsOn {
 			if d.Condition == config.Completed || d.Condition == config.CompletedSuccessfully {
@@ -72,7 +75,7 @@ func Export(p *config.Project, o ExportOptions) Stack {
 			}
 		}
 	}
-	graph := ProjectGraph(p)
+	graph := translate.ProjectGraph(p)
 	for i := range p.Services {
 		e.service(&p.Services[i], graph)
 	}
@@ -80,21 +83,21 @@ func Export(p *config.Project, o ExportOptions) Stack {
 		e.action(a)
 	}
 	if slices.ContainsFunc(p.Services, func(s config.Service) bool { return s.Availability.Restart == config.ExitOnFailure }) {
-		e.add(newUnit(e.haltUnit(), "Stop "+p.Mask(p.Title)).
-			units("Conflicts", e.Target).
-			set("Type", "oneshot").
-			exec("ExecStart", command("/bin/sh", "-c", ":")))
+		e.add(translate.NewUnit(e.haltUnit(), "Stop "+p.Mask(p.Title)).
+			Units("Conflicts", e.Target).
+			Set("Type", "oneshot").
+			Exec("ExecStart", translate.Command("/bin/sh", "-c", ":")))
 	}
-	e.add(newUnit(e.Target, p.Mask(p.Title)).units("Wants", e.wanted...).units("WantedBy", "default.target"))
-	e.write(e.scriptFile(), exportScript)
+	e.add(translate.NewUnit(e.Target, p.Mask(p.Title)).Units("Wants", e.wanted...).Units("WantedBy", "default.target"))
+	e.write(e.scriptFile(), script)
 	return e.Stack
 }
 
 func (e *exporter) write(name, text string) {
-	e.Files = append(e.Files, File{name, ExportMark(e.Name, name) + strconv.Quote(e.project.Directory) + "\n" + text})
+	e.Files = append(e.Files, File{name, Mark(e.Name, name) + strconv.Quote(e.project.Directory) + "\n" + text})
 }
 
-func (e *exporter) add(b *builder) { e.write(b.Name, Render(b.Unit)) }
+func (e *exporter) add(b *translate.Builder) { e.write(b.Name, translate.Render(b.Unit)) }
 
 func (e *exporter) omit(subject, format string, args ...any) {
 	if o := (Omission{subject, fmt.Sprintf(format, args...)}); !slices.Contains(e.Omissions, o) {
@@ -105,12 +108,12 @@ func (e *exporter) omit(subject, format string, args ...any) {
 func (e *exporter) scriptFile() string { return e.Name + "-stack.sh" }
 
 func (e *exporter) serviceUnit(service string) string {
-	return e.Name + "-" + fileSafe(escape(service, "")) + ".service"
+	return e.Name + "-" + fileSafe(translate.Escape(service, "")) + ".service"
 }
 
 // helperUnit has a dot where a service's unit has a dash, and for each slash of its subject.
 func (e *exporter) helperUnit(role, subject, suffix string) string {
-	return e.Name + "." + role + "." + strings.ReplaceAll(fileSafe(escape(subject, ".")), `\x2f`, ".") + suffix
+	return e.Name + "." + role + "." + strings.ReplaceAll(fileSafe(translate.Escape(subject, ".")), `\x2f`, ".") + suffix
 }
 
 // fileSafe respells the colon of a name that was cut: systemd-analyze splits a path there.
@@ -132,32 +135,25 @@ func (e *exporter) action(a *config.Action) {
 		e.omit(a.ID(), "its parameters are fixed at their defaults")
 	}
 	u := e.job(e.helperUnit("action", a.ID(), ".service"), a, invocation)
-	u.units("PartOf", e.Target).set("StartLimitIntervalUSec", uint64(0))
+	u.Units("PartOf", e.Target).Set("StartLimitIntervalUSec", uint64(0))
 	u.finish()
 	if a.Schedule != "" {
-		timer := newUnit(e.helperUnit("action", a.ID(), ".timer"), "Schedule of "+a.ID())
-		e.add(timer.schedule(a.Schedule).units("PartOf", e.Target))
+		timer := translate.NewUnit(e.helperUnit("action", a.ID(), ".timer"), "Schedule of "+a.ID())
+		e.add(timer.Schedule(a.Schedule).Units("PartOf", e.Target))
 		e.wanted = append(e.wanted, timer.Name)
 	}
 }
 
 // job begins a unit that runs an action to its end.
-func (e *exporter) job(name string, a *config.Action, invocation config.Invocation) *exported {
+func (e *exporter) job(name string, a *config.Action, invocation config.Invocation) *unit {
 	u := e.begin(name, "Action "+a.ID(), "oneshot", a.ID(), a.Owner, invocation.Command.Context)
 	u.vars = append(u.vars, invocation.Env...)
 	for _, p := range a.Params {
 		// A parameter's secret is not among the project's.
 		u.private = u.private || p.IsSecret("")
 	}
-	u.exec("ExecStart", u.command(&invocation.Command, "run"))
-	u.limit("TimeoutStartUSec", invocation.Command.Timeout).duration("TimeoutStopUSec", time.Second)
+	u.Exec("ExecStart", u.command(&invocation.Command, "run"))
+	u.limit("TimeoutStartUSec", invocation.Command.Timeout)
+	u.Duration("TimeoutStopUSec", time.Second)
 	return u
-}
-
-// limit sets a timeout, of which 0 means none.
-func (b *builder) limit(name string, timeout time.Duration) *builder {
-	if timeout == 0 {
-		return b.set(name, infinity)
-	}
-	return b.duration(name, timeout)
 }

@@ -1,4 +1,4 @@
-package translate
+package export
 
 import (
 	"cmp"
@@ -12,10 +12,11 @@ import (
 	"syscall"
 	"time"
 
+	"kranz/translate"
 	"kranz/translate/config"
 )
 
-func (e *exporter) service(s *config.Service, graph *Graph) {
+func (e *exporter) service(s *config.Service, graph *translate.Graph) {
 	start := s.Lifecycle.Start
 	if start == nil {
 		e.omit(s.Name, "it has no unit, because it is only observed; its dependents do not wait for it")
@@ -31,17 +32,17 @@ func (e *exporter) service(s *config.Service, graph *Graph) {
 	case announces(s):
 		kind, verbs = "notify", []string{"announce", s.ReadyLogLine}
 	}
-	u := e.begin(e.serviceUnit(s.Name), description(e.project, s), kind, s.Name, s.Name, start.Context)
+	u := e.begin(e.serviceUnit(s.Name), translate.Description(e.project, s), kind, s.Name, s.Name, start.Context)
 	order := graph.Ordering(s.Name)
-	e.depend(u.builder, s, order)
+	e.depend(u.Builder, s, order)
 	e.prerequisites(u, s, order)
-	u.exec("ExecStart", u.command(start, verbs...))
+	u.Exec("ExecStart", u.command(start, verbs...))
 
 	switch kind {
 	case "notify":
-		u.set("NotifyAccess", "all")
+		u.Set("NotifyAccess", "all")
 	case "oneshot":
-		u.set("RemainAfterExit", true)
+		u.Set("RemainAfterExit", true)
 	}
 	if s.Supervision == config.Detached {
 		u.awaitReady(s)
@@ -68,9 +69,9 @@ func announces(s *config.Service) bool {
 }
 
 // depend ties a unit to the target and to a service's dependencies.
-func (e *exporter) depend(b *builder, s *config.Service, order Ordering) {
+func (e *exporter) depend(b *translate.Builder, s *config.Service, order translate.Ordering) {
 	if s.StopOnExit {
-		b.units("PartOf", e.Target)
+		b.Units("PartOf", e.Target)
 	}
 	exists := func(name string) bool { return e.project.Service(name).Lifecycle.Start != nil }
 	for _, d := range s.DependsOn {
@@ -78,20 +79,20 @@ func (e *exporter) depend(b *builder, s *config.Service, order Ordering) {
 		case !exists(d.Service):
 		case d.Condition == config.Completed || !s.StopOnExit:
 			// Requires= would hold it back after a failure, and stop it with the stack.
-			b.units("Wants", e.serviceUnit(d.Service))
+			b.Units("Wants", e.serviceUnit(d.Service))
 		default:
-			b.units("Requires", e.serviceUnit(d.Service))
+			b.Units("Requires", e.serviceUnit(d.Service))
 		}
 	}
 	for _, name := range order.After {
 		if exists(name) {
-			b.units("After", e.serviceUnit(name))
+			b.Units("After", e.serviceUnit(name))
 		}
 	}
 }
 
 // prerequisites gives each a unit, since each has a context of its own.
-func (e *exporter) prerequisites(service *exported, s *config.Service, order Ordering) {
+func (e *exporter) prerequisites(service *unit, s *config.Service, order translate.Ordering) {
 	var earlier []string
 	for i, before := range s.BeforeStart {
 		a := e.project.Action(before.Action)
@@ -107,17 +108,17 @@ func (e *exporter) prerequisites(service *exported, s *config.Service, order Ord
 			e.omit(s.Name, "its prerequisite %s runs even if it has run for another service", a.ID())
 		}
 		u := e.job(e.helperUnit("before"+strconv.Itoa(i+1), s.Name, ".service"), a, invocation)
-		e.depend(u.builder, s, order)
-		u.units("Requires", earlier...).units("After", earlier...).
-			set("StartLimitIntervalUSec", uint64(0)).
-			set("RemainAfterExit", !before.Always)
+		e.depend(u.Builder, s, order)
+		u.Units("Requires", earlier...).Units("After", earlier...).
+			Set("StartLimitIntervalUSec", uint64(0)).
+			Set("RemainAfterExit", !before.Always)
 		u.finish()
 		earlier = append(earlier, u.Name)
 	}
-	service.units("Requires", earlier...).units("After", earlier...)
+	service.Units("Requires", earlier...).Units("After", earlier...)
 }
 
-func (e *exporter) process(u *exported, s *config.Service) {
+func (e *exporter) process(u *unit, s *config.Service) {
 	adapted := *s
 	if e.finite[s.Name] && s.Availability.Restart == config.RestartAlways {
 		adapted.Availability.Restart = config.RestartOnFailure
@@ -126,66 +127,68 @@ func (e *exporter) process(u *exported, s *config.Service) {
 	if s.Shutdown.Command != "" {
 		// The signal follows the command, when that has failed or run out of time.
 		adapted.Shutdown.Signal = int(syscall.SIGKILL)
-		u.exec("ExecStop", u.command(shutdownCommand(s), "stop").mayFail())
+		u.Exec("ExecStop", u.command(translate.ShutdownCommand(s), "stop").MayFail())
 	} else if !s.Shutdown.ParentOnly {
-		u.exec("ExecStopPost", u.script("grace").mayFail())
+		u.Exec("ExecStopPost", u.script("grace").MayFail())
 	}
-	u.set("TimeoutStartUSec", infinity).duration("TimeoutStopUSec", max(s.Shutdown.Timeout, minStopTimeout)).policy(&adapted)
+	u.Set("TimeoutStartUSec", translate.Infinity).Duration("TimeoutStopUSec", max(s.Shutdown.Timeout, translate.MinStopTimeout)).Policy(&adapted)
 	if e.finite[s.Name] {
 		u.without("RestartForceExitStatus") // a oneshot cannot have it, and takes every signal for a failure
 	}
 	if most := s.Availability.MaxRestarts; most > 0 {
-		u.set("StartLimitIntervalUSec", infinity).set("StartLimitBurst", uint32(most+1))
+		u.Set("StartLimitIntervalUSec", translate.Infinity).Set("StartLimitBurst", uint32(most+1))
 		e.omit(s.Name, "max_restarts counts manual starts too, until `systemctl --user reset-failed`")
 	} else {
-		u.set("StartLimitIntervalUSec", uint64(0))
+		u.Set("StartLimitIntervalUSec", uint64(0))
 	}
 	if s.Availability.Restart == config.ExitOnFailure {
-		u.units("OnFailure", e.haltUnit())
+		u.Units("OnFailure", e.haltUnit())
 	}
 }
 
-func (e *exporter) detached(u *exported, s *config.Service) {
-	u.set("KillMode", "process").limit("TimeoutStartUSec", s.Lifecycle.Start.Timeout)
+func (e *exporter) detached(u *unit, s *config.Service) {
+	u.Set("KillMode", "process")
+	u.limit("TimeoutStartUSec", s.Lifecycle.Start.Timeout)
 	if stop := s.Lifecycle.Stop; stop != nil {
-		u.exec("ExecStop", u.command(stop, "run")).limit("TimeoutStopUSec", stop.Timeout)
+		u.Exec("ExecStop", u.command(stop, "run"))
+		u.limit("TimeoutStopUSec", stop.Timeout)
 	}
 	if follow := s.Lifecycle.Logs; follow != nil {
 		logs := e.begin(e.helperUnit("logs", s.Name, ".service"), "Logs of "+s.Name, "simple", s.Name, s.Name, follow.Context)
-		logs.exec("ExecStart", logs.command(follow, "serve")).
-			units("PartOf", u.Name, e.Target).
-			units("After", u.Name).
-			set("Restart", "on-failure").
-			duration("RestartUSec", 5*time.Second)
+		logs.Exec("ExecStart", logs.command(follow, "serve")).
+			Units("PartOf", u.Name, e.Target).
+			Units("After", u.Name).
+			Set("Restart", "on-failure").
+			Duration("RestartUSec", 5*time.Second)
 		logs.finish()
-		u.units("Wants", logs.Name)
+		u.Units("Wants", logs.Name)
 	}
 }
 
-func (e *exporter) onDemand(u *exported, s *config.Service) {
-	socket := newUnit(e.helperUnit("demand", s.Name, ".socket"), "On-demand port of "+s.Name)
-	e.add(socket.listen(s).units("PartOf", e.Target))
-	e.add(newUnit(e.helperUnit("demand", s.Name, ".service"), "On-demand proxy of "+s.Name).
-		units("Requires", u.Name, socket.Name).
-		units("After", u.Name, socket.Name).
-		set("StartLimitIntervalUSec", uint64(0)).
-		exec("ExecStart", proxyCommand(s, e.Proxy)))
-	u.set("StopWhenUnneeded", s.OnDemand.Idle > 0)
+func (e *exporter) onDemand(u *unit, s *config.Service) {
+	socket := translate.NewUnit(e.helperUnit("demand", s.Name, ".socket"), "On-demand port of "+s.Name)
+	e.add(socket.Listen(s).Units("PartOf", e.Target))
+	e.add(translate.NewUnit(e.helperUnit("demand", s.Name, ".service"), "On-demand proxy of "+s.Name).
+		Units("Requires", u.Name, socket.Name).
+		Units("After", u.Name, socket.Name).
+		Set("StartLimitIntervalUSec", uint64(0)).
+		Exec("ExecStart", proxyCommand(s, e.Proxy)))
+	u.Set("StopWhenUnneeded", s.OnDemand.Idle > 0)
 	if !s.Disabled {
 		e.wanted = append(e.wanted, socket.Name)
 	}
 }
 
-func proxyCommand(s *config.Service, proxy string) execCommand {
+func proxyCommand(s *config.Service, proxy string) translate.ExecCommand {
 	argv := []string{proxy}
 	if s.OnDemand.Idle > 0 {
 		argv = append(argv, fmt.Sprintf("--exit-idle-time=%dms", s.OnDemand.Idle.Milliseconds()))
 	}
-	return command(append(argv, "127.0.0.1:"+strconv.Itoa(s.Ports[0].Number))...)
+	return translate.Command(append(argv, "127.0.0.1:"+strconv.Itoa(s.Ports[0].Number))...)
 }
 
 // awaitReady holds the unit's start, and so its dependents', until the service is ready.
-func (u *exported) awaitReady(s *config.Service) {
+func (u *unit) awaitReady(s *config.Service) {
 	probe := s.Readiness
 	await := func(verbs ...string) []string {
 		delay, timeout := time.Duration(0), 2*time.Second
@@ -206,24 +209,24 @@ func (u *exported) awaitReady(s *config.Service) {
 			for _, port := range s.PortNumbers() {
 				verbs = append(verbs, strconv.Itoa(port))
 			}
-			u.exec("ExecStartPost", u.script(verbs...))
+			u.Exec("ExecStartPost", u.script(verbs...))
 		}
 	case probe.DetectedPort:
 		u.stack.omit(s.Name, "nothing waits for its readiness probe, which has no fixed port")
 	case probe.Type == config.CommandProbe:
-		u.exec("ExecStartPost", u.command(&config.Command{Context: s.Context, Script: probe.Command}, await("check")...))
+		u.Exec("ExecStartPost", u.command(&config.Command{Context: s.Context, Script: probe.Command}, await("check")...))
 	case probe.Type == config.TCPProbe:
-		u.exec("ExecStartPost", u.script(await("tcp", strconv.Itoa(probe.Port))...))
+		u.Exec("ExecStartPost", u.script(await("tcp", strconv.Itoa(probe.Port))...))
 	default:
 		if address, err := url.Parse(probe.URL); err == nil && address.Scheme == "http" {
-			u.exec("ExecStartPost", u.script(await(u.httpProbe(probe, address)...)...))
+			u.Exec("ExecStartPost", u.script(await(u.httpProbe(probe, address)...)...))
 		} else {
 			u.stack.omit(s.Name, "nothing waits for its readiness probe, because bash cannot speak HTTPS")
 		}
 	}
 }
 
-func (u *exported) httpProbe(probe *config.Probe, address *url.URL) []string {
+func (u *unit) httpProbe(probe *config.Probe, address *url.URL) []string {
 	headers := slices.Clone(probe.Headers)
 	supply := func(name, value string) {
 		if !slices.ContainsFunc(headers, func(h config.Var) bool { return strings.EqualFold(h.Name, name) }) {

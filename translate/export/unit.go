@@ -1,4 +1,4 @@
-package translate
+package export
 
 import (
 	"path/filepath"
@@ -6,15 +6,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	sdbus "github.com/coreos/go-systemd/v22/dbus"
 
+	"kranz/translate"
 	"kranz/translate/config"
 )
 
-// exported is an exported service unit in the making, with its environment file.
-type exported struct {
-	*builder
+// unit is an exported service unit in the making, with its environment file.
+type unit struct {
+	*translate.Builder
 	stack *exporter
 	// subject is what omissions are listed under, and owner the service or group.
 	subject, owner string
@@ -26,36 +28,36 @@ type exported struct {
 	others int
 }
 
-func (e *exporter) begin(name, description, kind, subject, owner string, c config.Context) *exported {
-	u := &exported{builder: newUnit(name, description), stack: e, subject: subject, owner: owner, context: c, vars: e.Environment(owner, c)}
-	u.set("Type", kind)
-	if FitsSetting(c.Dir) {
-		u.set("WorkingDirectory", c.Dir)
+func (e *exporter) begin(name, description, kind, subject, owner string, c config.Context) *unit {
+	u := &unit{Builder: translate.NewUnit(name, description), stack: e, subject: subject, owner: owner, context: c, vars: e.Environment(owner, c)}
+	u.Set("Type", kind)
+	if translate.FitsSetting(c.Dir) {
+		u.Set("WorkingDirectory", c.Dir)
 	}
 	// systemd reads this path as a glob.
 	glob := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
-	u.set("EnvironmentFile", glob.Replace(filepath.Join(e.Dir, u.envFile("")))).
-		set("SyslogIdentifier", oneLine(subject)).
-		likeAShell()
+	u.Set("EnvironmentFile", glob.Replace(filepath.Join(e.Dir, u.envFile("")))).
+		Set("SyslogIdentifier", translate.OneLine(subject)).
+		LikeAShell()
 	return u
 }
 
-func (u *exported) finish() {
-	u.stack.add(u.builder)
+func (u *unit) finish() {
+	u.stack.add(u.Builder)
 	u.writeEnv(u.envFile(""), u.vars)
 }
 
-func (u *exported) envFile(serial string) string { return u.Name + serial + ".env" }
+func (u *unit) envFile(serial string) string { return u.Name + serial + ".env" }
 
 // script returns a command line of the stack's script.
-func (u *exported) script(args ...string) execCommand {
-	return command(append([]string{"/bin/bash", filepath.Join(u.stack.Dir, u.stack.scriptFile())}, args...)...)
+func (u *unit) script(args ...string) translate.ExecCommand {
+	return translate.Command(append([]string{"/bin/bash", filepath.Join(u.stack.Dir, u.stack.scriptFile())}, args...)...)
 }
 
 // command returns the line that runs c through the script's verbs, in c's own context.
-func (u *exported) command(c *config.Command, verbs ...string) execCommand {
+func (u *unit) command(c *config.Command, verbs ...string) translate.ExecCommand {
 	same := c.Dir == u.context.Dir && reflect.DeepEqual(c.Environment, u.context.Environment)
-	if !same || !FitsSetting(c.Dir) {
+	if !same || !translate.FitsSetting(c.Dir) {
 		file := "/dev/null"
 		if !same {
 			u.others++
@@ -75,18 +77,18 @@ func (u *exported) command(c *config.Command, verbs ...string) execCommand {
 }
 
 // hide moves an argument to the environment file, out of the sight of `systemctl show`.
-func (u *exported) hide(word string) string {
+func (u *unit) hide(word string) string {
 	name := "KRANZ_ARGUMENT_" + strconv.Itoa(len(u.vars))
 	u.vars = append(u.vars, config.Var{Name: name, Value: word})
-	return variableMark + name
+	return translate.Variable(name)
 }
 
 // writeEnv writes variables in the form that systemd and bash read alike.
-func (u *exported) writeEnv(file string, vars []config.Var) {
+func (u *unit) writeEnv(file string, vars []config.Var) {
 	special := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
 	var text strings.Builder
 	for _, v := range vars {
-		if isIdentifier(v.Name) && isText(v.Value) {
+		if isIdentifier(v.Name) && translate.IsText(v.Value) {
 			text.WriteString(v.Name + `="` + special.Replace(v.Value) + "\"\n")
 		} else {
 			u.stack.omit(u.subject, "the variable %q is left out: systemd takes only plain names and UTF-8 values", v.Name)
@@ -101,8 +103,16 @@ func isIdentifier(name string) bool {
 		strings.Trim(name, digits+"_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
 }
 
+// limit sets a timeout, of which 0 means none.
+func (u *unit) limit(name string, timeout time.Duration) {
+	if timeout == 0 {
+		u.Set(name, translate.Infinity)
+	} else {
+		u.Duration(name, timeout)
+	}
+}
+
 // without drops a property.
-func (b *builder) without(name string) *builder {
-	b.Properties = slices.DeleteFunc(b.Properties, func(p sdbus.Property) bool { return p.Name == name })
-	return b
+func (u *unit) without(name string) {
+	u.Properties = slices.DeleteFunc(u.Properties, func(p sdbus.Property) bool { return p.Name == name })
 }
