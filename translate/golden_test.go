@@ -158,7 +158,7 @@ func TestExportedUnits(t *testing.T) {
 	eachFixture(t, func(t *testing.T, p *config.Project) {
 		exportTo := func(dir string) export.Stack {
 			return export.Project(p, export.Options{
-				Name: p.RuntimeName, Dir: dir, Proxy: proxy,
+				Name: p.RuntimeName, Dir: dir, Bash: "/bin/bash", Proxy: proxy,
 				Environment: func(_ string, c config.Context) (vars []config.Var) {
 					entries, err := environ.Resolve(c.Environment, []string{"PYTHONUNBUFFERED="}, p.PortEnv)
 					must(t, err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -134,9 +135,13 @@ func (p *Project) stack(ctx context.Context, dir string) (string, export.Stack, 
 	if err != nil {
 		return "", stack, err
 	}
+	bash, err := exec.LookPath("bash")
+	if err != nil {
+		return "", stack, fault.New(fault.RuntimeUnavailable, "exported units need bash, which is not on PATH").WithHint("Install it, or add its directory to PATH.")
+	}
 
 	carrier := carrier{inherited: caller.In(site.Name), ports: project.PortEnv}
-	stack = export.Project(project, export.Options{Name: site.Name, Dir: dir, Proxy: proxy, Environment: carrier.variables})
+	stack = export.Project(project, export.Options{Name: site.Name, Dir: dir, Bash: bash, Proxy: proxy, Environment: carrier.variables})
 	stack.Omissions = append(stack.Omissions, carrier.leftBehind(project)...)
 	return site.Name, stack, carrier.err
 }

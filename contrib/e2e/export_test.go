@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,7 +56,7 @@ func exportLoad(t *testing.T, p *harness.Project, variables ...string) *exported
 	m := harness.Manager(t)
 	s := &exportedStack{t: t, name: p.Name, manager: p.With(append(m.Environ(), "PATH=/usr/bin:/bin")...)}
 	dir := filepath.Join(harness.TempDir(t), `100% [o]dd $dir "it's" \é`)
-	p.With(append(variables, "PATH=/usr/bin:/bin")...).JSON(&s.exportResult, "export", dir)
+	p.With(append([]string{"PATH=/usr/bin:/bin"}, variables...)...).JSON(&s.exportResult, "export", dir)
 	exportVerify(t, p)
 
 	paths := exportUnitPaths(t, dir)
@@ -157,7 +159,7 @@ services:
 			t.Errorf("%s must be private and hold only the project's variables: %v %v\n%s", name, info, err, text)
 		}
 	}
-	if len(stack.Omitted) != 1 || !strings.Contains(stack.Omitted[0].Detail, "$STRAY") {
+	if len(stack.Omitted) != 2 || stack.Omitted[0].Subject != "words" || !strings.Contains(stack.Omitted[1].Detail, "$STRAY") {
 		t.Errorf("omitted: %+v", stack.Omitted)
 	}
 }
@@ -215,6 +217,60 @@ services:
 	if diff := cmp.Diff(want, p.Read("events")); diff != "" {
 		t.Errorf("events (-want +got):\n%s", diff)
 	}
+}
+
+func TestExportKeepsTasksAndInput(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Project(map[string]string{"kranz.yaml": `project: @NAME@
+services:
+  migrate: {command: cat; sleep 0.2; echo migrate >> events, task: true}
+  filter: {command: cat; echo filter >> events; echo up; exec sleep 600, null_stdin: true, ready_log_line: up, depends_on: [migrate]}
+  offered: {command: echo $PORT > port; exec sleep 600, offered_port: auto, depends_on: [filter]}
+  bad: {command: exit 1, task: true}
+  blocked: {command: echo blocked >> events, depends_on: [bad]}
+`})
+	stack := exportLoad(t, p)
+	stack.systemctl("start", stack.Target)
+	wantEqual(t, "events", p.Read("events"), "migrate\nfilter\n")
+	wantEqual(t, "the failed task", stack.property("bad", "ActiveState"), "failed")
+	harness.Eventually(t, "an offered port", func() bool { return len(p.Read("port")) > len("1024") })
+	wantEqual(t, "omissions", len(stack.Omitted), 0)
+}
+
+func TestAnExportedProbeThatFollowsRedirectsPassesAtOne(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.RedirectHandler("/login", http.StatusFound))
+	defer server.Close()
+	p := harness.New(t).Project(map[string]string{"kranz.yaml": `project: @NAME@
+services:
+  web:
+    command: sleep 600
+    healthcheck:
+      readiness: {type: http, url: "` + server.URL + `", follow_redirects: true}
+`})
+	stack := exportLoad(t, p)
+	stack.systemctl("start", "--no-block", stack.Target)
+	stack.await("web", "active")
+	if len(stack.Omitted) != 1 || !strings.Contains(stack.Omitted[0].Detail, "redirect") {
+		t.Errorf("omitted: %+v", stack.Omitted)
+	}
+}
+
+func TestExportUsesTheCallersBash(t *testing.T) {
+	t.Parallel()
+	profile := harness.TempDir(t)
+	if err := os.Symlink("/bin/bash", filepath.Join(profile, "bash")); err != nil {
+		t.Fatal(err)
+	}
+	p := harness.New(t).Project(map[string]string{"kranz.yaml": `project: @NAME@
+services:
+  job: {command: echo ran > out, task: true, env: {PATH: /nowhere}}
+`})
+	stack := exportLoad(t, p, "PATH="+profile+":/usr/bin:/bin")
+	stack.systemctl("start", p.Name+"-job.service")
+	wantEqual(t, "the output", p.Read("out"), "ran\n")
+	exampleHas(t, stack.property("job", "ExecStart"), "path="+profile+"/bash ")
+	wantEqual(t, "the code with no bash", p.With("PATH=/nowhere").Fail(6, "export", "none").Code, "runtime_unavailable")
 }
 
 func TestAnExportedServerBehindAShellFinishesOrIsKilled(t *testing.T) {

@@ -23,6 +23,8 @@ type Options struct {
 	Name string
 	// Dir is where the files will be. It must pass translate.FitsSetting.
 	Dir string
+	// Bash is the absolute path of bash, which on NixOS is not in /bin.
+	Bash string
 	// Proxy is systemd-socket-proxyd.
 	Proxy string
 	// Environment returns the variables for the commands of a service or group in a context.
@@ -58,7 +60,7 @@ type exporter struct {
 	Options
 	Stack
 	project *config.Project
-	// finite holds the services whose end another waits for.
+	// finite holds the tasks, and the other services whose end another waits for.
 	finite map[string]bool
 	// wanted are the units that the target starts.
 	wanted []string
@@ -69,6 +71,9 @@ func Project(p *config.Project, o Options) Stack {
 	// Not NAME.target: a project may be called "default" or "exit".
 	e := &exporter{Options: o, Stack: Stack{Target: o.Name + "-stack.target"}, project: p, finite: map[string]bool{}}
 	for i := range p.Services {
+		if p.Services[i].Task {
+			e.finite[p.Services[i].Name] = true
+		}
 		for _, d := range p.Services[i].DependsOn {
 			if d.Condition == config.Completed || d.Condition == config.CompletedSuccessfully {
 				e.finite[d.Service] = true
@@ -100,7 +105,8 @@ func (e *exporter) write(name, text string) {
 func (e *exporter) add(b *translate.Builder) { e.write(b.Name, translate.Render(b.Unit)) }
 
 func (e *exporter) omit(subject, format string, args ...any) {
-	if o := (Omission{subject, fmt.Sprintf(format, args...)}); !slices.Contains(e.Omissions, o) {
+	o := Omission{subject, fmt.Sprintf(format, args...)}
+	if !slices.Contains(e.Omissions, o) {
 		e.Omissions = append(e.Omissions, o)
 	}
 }
@@ -148,6 +154,7 @@ func (e *exporter) action(a *config.Action) {
 func (e *exporter) job(name string, a *config.Action, invocation config.Invocation) *unit {
 	u := e.begin(name, "Action "+a.ID(), "oneshot", a.ID(), a.Owner, invocation.Command.Context)
 	u.vars = append(u.vars, invocation.Env...)
+	u.rawOutput = a.RawOutput
 	for _, p := range a.Params {
 		// A parameter's secret is not among the project's.
 		u.private = u.private || p.IsSecret("")

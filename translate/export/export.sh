@@ -7,7 +7,7 @@
 run() {
 	exec > >(outlast cat) 2>&1
 	wait $!
-	exec "$@"
+	become "$@"
 }
 
 # serve COMMAND...: run, with an input that stays open and silent.
@@ -17,12 +17,12 @@ serve() {
 	run "$@"
 }
 
-# announce PATTERN COMMAND...: serve, and tell systemd of the first line that matches.
+# announce PATTERN VERB...: goes on, and tells systemd of the first line that matches.
 announce() {
 	exec > >(outlast match "$1")
 	wait $!
 	unset NOTIFY_SOCKET
-	serve "${@:2}"
+	"${@:2}"
 }
 
 match() {
@@ -40,7 +40,7 @@ match() {
 # ends with its input and not with the signal that stops the service.
 outlast() {
 	trap '' HUP INT QUIT TERM USR1 USR2
-	PATH=/usr/bin:/bin:$PATH
+	PATH=/usr/bin:/bin:/run/current-system/sw/bin:$PATH
 	"$@" <&0 &
 }
 
@@ -84,8 +84,11 @@ await() {
 # A detached service has no main process to lose.
 alive() { [[ -z $MAINPID ]] || kill -0 "$MAINPID" 2>/dev/null; }
 
-# check COMMAND...
-check() { exec "$@"; }
+# become COMMAND...: becomes the command. Where PATH has no bash, this one serves.
+become() {
+	type -P bash >/dev/null || hash -p "$BASH" bash
+	exec "$@"
+}
 
 # tcp PORT...
 tcp() {

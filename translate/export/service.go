@@ -24,15 +24,19 @@ func (e *exporter) service(s *config.Service, graph *translate.Graph) {
 	}
 	// Not Type=exec: a command that exits at once can leave systemd 247 spinning on its pipe.
 	kind, verbs := "simple", []string{"serve"}
+	if s.NullStdin {
+		verbs = []string{"run"}
+	}
 	switch {
 	case s.Supervision == config.Detached:
 		kind, verbs = "oneshot", []string{"run"}
 	case e.finite[s.Name]:
 		kind = "oneshot"
 	case announces(s):
-		kind, verbs = "notify", []string{"announce", s.ReadyLogLine}
+		kind, verbs = "notify", append([]string{"announce", s.ReadyLogLine}, verbs...)
 	}
 	u := e.begin(e.serviceUnit(s.Name), translate.Description(e.project, s), kind, s.Name, s.Name, start.Context)
+	u.rawOutput = s.RawOutput
 	order := graph.Ordering(s.Name)
 	e.depend(u.Builder, s, order)
 	e.prerequisites(u, s, order)
@@ -155,6 +159,7 @@ func (e *exporter) detached(u *unit, s *config.Service) {
 	}
 	if follow := s.Lifecycle.Logs; follow != nil {
 		logs := e.begin(e.helperUnit("logs", s.Name, ".service"), "Logs of "+s.Name, "simple", s.Name, s.Name, follow.Context)
+		logs.rawOutput = s.RawOutput
 		logs.Exec("ExecStart", logs.command(follow, "serve")).
 			Units("PartOf", u.Name, e.Target).
 			Units("After", u.Name).
@@ -214,7 +219,7 @@ func (u *unit) awaitReady(s *config.Service) {
 	case probe.DetectedPort:
 		u.stack.omit(s.Name, "nothing waits for its readiness probe, which has no fixed port")
 	case probe.Type == config.CommandProbe:
-		u.Exec("ExecStartPost", u.command(&config.Command{Context: s.Context, Script: probe.Command}, await("check")...))
+		u.Exec("ExecStartPost", u.command(&config.Command{Context: s.Context, Script: probe.Command}, await("become")...))
 	case probe.Type == config.TCPProbe:
 		u.Exec("ExecStartPost", u.script(await("tcp", strconv.Itoa(probe.Port))...))
 	default:
@@ -251,6 +256,11 @@ func (u *unit) httpProbe(probe *config.Probe, address *url.URL) []string {
 	if probe.StatusCode != 0 {
 		status = strconv.Itoa(probe.StatusCode)
 	}
+	if probe.FollowRedirects {
+		// Judged as it is, a redirect would hold the start for ever.
+		status = "@(" + status + "|30[12378])"
+		u.stack.omit(u.subject, "its readiness probe passes at a redirect, and does not follow it")
+	}
 	return []string{"http", address.Hostname(), cmp.Or(address.Port(), "80"), status, request}
 }
 
@@ -273,18 +283,37 @@ func (e *exporter) listOmissions(s *config.Service) {
 		}
 	}
 	for _, d := range s.DependsOn {
-		dependency := e.project.Service(d.Service)
-		restart := dependency.Availability.Restart
-		switch {
-		case d.Condition == config.Completed || d.Condition == config.CompletedSuccessfully:
-			continue
-		case e.finite[d.Service]:
-			e.omit(s.Name, "it waits for %s to end, because another service does", d.Service)
-		case d.Condition == config.Started && (dependency.Readiness != nil || dependency.ReadyLogLine != "" || len(dependency.Ports) > 0):
-			e.omit(s.Name, "it waits for %s to be ready, not just started", d.Service)
-		}
-		if s.StopOnExit && (restart == config.RestartAlways || restart == config.RestartOnFailure) {
-			e.omit(s.Name, "an automatic restart of %s restarts it too", d.Service)
-		}
+		e.listDifferences(s, d)
+	}
+}
+
+// listDifferences names how systemd's wait for a dependency differs from kranz's.
+func (e *exporter) listDifferences(s *config.Service, d config.Dependency) {
+	dependency := e.project.Service(d.Service)
+	if dependency.Lifecycle.Start == nil {
+		return // listed under the dependency
+	}
+	finite := e.finite[d.Service]
+	checked := dependency.Readiness != nil || dependency.ReadyLogLine != "" || len(dependency.Ports) > 0
+	restarts := slices.Contains([]config.RestartPolicy{config.RestartAlways, config.RestartOnFailure}, dependency.Availability.Restart)
+	switch {
+	case d.Condition == config.Completed || d.Condition == config.CompletedSuccessfully:
+	case finite && d.Condition == config.Started:
+		e.omit(s.Name, "it waits for %s to end, not just to start", d.Service)
+	case finite && checked:
+		e.omit(s.Name, "it waits for %s to end, because another service does", d.Service)
+	case checked && d.Condition == config.Started:
+		e.omit(s.Name, "it waits for %s to be ready, not just started", d.Service)
+	case !finite && !checked && d.Condition == config.Healthy && dependency.Supervision != config.Detached:
+		e.omit(s.Name, "it does not wait for %s to boot, which has no check and nothing in ports", d.Service)
+	}
+	switch {
+	case d.Condition == config.Completed:
+	case !s.StopOnExit:
+		e.omit(s.Name, "it starts even if %s has failed, because it lacks stop_on_exit", d.Service)
+	case restarts && finite:
+		e.omit(s.Name, "it may not start if the first run of %s fails, even when a restart succeeds", d.Service)
+	case restarts:
+		e.omit(s.Name, "an automatic restart of %s restarts it too", d.Service)
 	}
 }

@@ -24,6 +24,8 @@ type unit struct {
 	vars           []config.Var
 	// private keeps every argument out of the unit.
 	private bool
+	// rawOutput is redact_output: false.
+	rawOutput bool
 	// others counts the environment files of commands in other contexts.
 	others int
 }
@@ -44,14 +46,14 @@ func (e *exporter) begin(name, description, kind, subject, owner string, c confi
 
 func (u *unit) finish() {
 	u.stack.add(u.Builder)
-	u.writeEnv(u.envFile(""), u.vars)
+	u.writeEnv(u.envFile(""), u.context, u.vars)
 }
 
 func (u *unit) envFile(serial string) string { return u.Name + serial + ".env" }
 
 // script returns a command line of the stack's script.
 func (u *unit) script(args ...string) translate.ExecCommand {
-	return translate.Command(append([]string{"/bin/bash", filepath.Join(u.stack.Dir, u.stack.scriptFile())}, args...)...)
+	return translate.Command(append([]string{u.stack.Bash, filepath.Join(u.stack.Dir, u.stack.scriptFile())}, args...)...)
 }
 
 // command returns the line that runs c through the script's verbs, in c's own context.
@@ -62,7 +64,7 @@ func (u *unit) command(c *config.Command, verbs ...string) translate.ExecCommand
 		if !same {
 			u.others++
 			name := u.envFile("." + strconv.Itoa(u.others))
-			u.writeEnv(name, u.stack.Environment(u.owner, c.Context))
+			u.writeEnv(name, c.Context, u.stack.Environment(u.owner, c.Context))
 			file = filepath.Join(u.stack.Dir, name)
 		}
 		verbs = append([]string{"within", c.Dir, file}, verbs...)
@@ -83,8 +85,20 @@ func (u *unit) hide(word string) string {
 	return translate.Variable(name)
 }
 
-// writeEnv writes variables in the form that systemd and bash read alike.
-func (u *unit) writeEnv(file string, vars []config.Var) {
+// writeEnv writes variables in the form that systemd and bash read alike,
+// and lists what the commands of their context will lack.
+func (u *unit) writeEnv(file string, c config.Context, vars []config.Var) {
+	for _, layer := range c.Environment {
+		if layer.Command != nil {
+			u.stack.omit(u.subject, "$%s is not set by its command in env_cmds", layer.Command.Name)
+		}
+	}
+	holdsSecret := func(v config.Var) bool {
+		return v.Value != "" && config.IsSecret(v.Name, v.Value) || u.stack.project.Mask(v.Value) != v.Value
+	}
+	if !u.rawOutput && (u.private || slices.ContainsFunc(vars, holdsSecret)) {
+		u.stack.omit(u.subject, "secrets are not masked in its output")
+	}
 	special := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
 	var text strings.Builder
 	for _, v := range vars {
