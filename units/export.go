@@ -32,7 +32,7 @@ type Exported struct {
 	Target string   `json:"target"`
 	Files  []string `json:"files"`
 	// Removed are the files of an earlier export that this one has no use for.
-	Removed []string             `json:"removed"`
+	Removed []string          `json:"removed"`
 	Omitted []export.Omission `json:"omitted"`
 }
 
