@@ -48,7 +48,7 @@ func healthTool() tool {
 func waitTool() tool {
 	type arguments struct {
 		Selectors []string        `arg:"selectors,required" help:"Service names or tags"`
-		Condition units.Condition `arg:"condition,required" enum:"running,ready,healthy,unhealthy,stopped" help:"ready includes completed; healthy is ready with liveness passing"`
+		Condition units.Condition `arg:"condition,required" enum:"running,ready,healthy,unhealthy,completed,stopped" help:"ready includes completed; healthy is the same"`
 		Timeout   duration        `arg:"timeout" help:"Such as 30s. Default 60s"`
 		scoped
 	}

@@ -69,6 +69,17 @@ func ParseUnit(runtime, unit string) (role Role, subject string, ok bool) {
 	return role, subject, ok && err == nil
 }
 
+// InServiceUnit reports whether a cgroup is that of a process service, of any runtime.
+func InServiceUnit(cgroup string) bool {
+	for name := range strings.SplitSeq(cgroup, "/") {
+		prefix, _, instanced := strings.Cut(name, "@")
+		if instanced && strings.HasPrefix(prefix, "kranz-") && !strings.Contains(prefix, ":") {
+			return true
+		}
+	}
+	return false
+}
+
 // JobUnit names a unit that runs once. What a job leaves running pins its
 // unit's name, so each has a serial of its own.
 func JobUnit(runtime string, role Role, subject string, serial int) string {

@@ -73,10 +73,11 @@ func (b *builder) order(rt Runtime, s *config.Service, order Ordering) *builder 
 
 // policy sets how a service is restarted, signalled and limited.
 func (b *builder) policy(s *config.Service) *builder {
-	switch s.Availability.Restart {
-	case config.RestartAlways:
+	switch policy := s.Availability.Restart; {
+	// A server that exits 0 unasked has failed too.
+	case policy == config.RestartAlways, policy == config.RestartOnFailure && s.Serves():
 		b.set("Restart", "always").duration("RestartUSec", s.Availability.Backoff)
-	case config.RestartOnFailure:
+	case policy == config.RestartOnFailure:
 		// systemd counts death by these signals as success, whoever sent them.
 		clean := []int32{int32(syscall.SIGHUP), int32(syscall.SIGINT), int32(syscall.SIGPIPE), int32(syscall.SIGTERM)}
 		b.set("Restart", "on-failure").

@@ -80,7 +80,7 @@ func reason(s *units.Service) string {
 // headline says in a sentence what is wrong with a service, or "".
 func headline(s *units.Service) string {
 	switch summary := s.Summary(); {
-	case s.State.Cause != nil:
+	case s.State.Cause != nil, s.State.Problem != "":
 		return s.Name + " " + summary
 	case s.State.WaitingFor != "":
 		return s.Name + " is " + summary

@@ -20,8 +20,10 @@ type Request struct {
 	Selectors []string
 	// NoDeps touches the selected services only, and skips their gates.
 	NoDeps bool
-	Action string
-	Params config.Arguments
+	// NoRestart has Up leave alone the services that run by an old definition.
+	NoRestart bool
+	Action    string
+	Params    config.Arguments
 	// Typed and Omitted stand in for Params: NAME=VALUE as a user types it, and names to leave out.
 	Typed, Omitted []string
 	// Terminal is lent to an interactive action, which then ends before Apply returns.
@@ -36,7 +38,7 @@ type Request struct {
 }
 
 func (r Request) planned() plan.Request {
-	return plan.Request{Verb: r.Verb, Selectors: r.Selectors, NoDeps: r.NoDeps, Action: r.Action, Params: r.Params, Typed: r.Typed, Omitted: r.Omitted}
+	return plan.Request{Verb: r.Verb, Selectors: r.Selectors, NoDeps: r.NoDeps, NoRestart: r.NoRestart, Action: r.Action, Params: r.Params, Typed: r.Typed, Omitted: r.Omitted}
 }
 
 // Outcome is what Apply did.
@@ -55,14 +57,10 @@ func (p *Project) Plan(ctx context.Context, r Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if obs.engine != nil && r.Verb != Stop && obs.Config.Touched() {
-		// The operation would reload first, and a token must outlast that.
-		l := p.loader(obs.engine)
-		cfg, err := l.reload(ctx, obs.Config, obs.Config.Recaptured, ReloadOptions{DryRun: true})
-		if err == nil {
-			obs.Snapshot = obs.With(cfg)
-		} else {
-			l.warnLastGood(err)
+	// The operation would reload first, and a token must outlast that.
+	if r.Verb != Stop {
+		if invalid := obs.readDisk(ctx); invalid != nil {
+			p.loader(obs.engine).warnLastGood(invalid)
 		}
 	}
 	planned, err := obs.plan(r)
@@ -184,9 +182,11 @@ func (a *applier) approve(obs *observation, planned *Plan) error {
 	if err := a.project.client.approve(obs.Runtime, planned, a.request); err != nil {
 		return err
 	}
-	obs.warnIfOutdated(plan.Filter(obs.WithDependencies(planned.Start, false), func(s *plan.Service) bool {
-		return !slices.Contains(planned.Start, s)
-	}))
+	concerned := obs.WithDependencies(planned.Start, false)
+	if planned.Verb == Up {
+		concerned = obs.Services
+	}
+	obs.warnIfOutdated(plan.Filter(concerned, func(s *plan.Service) bool { return !slices.Contains(planned.Start, s) }))
 	return nil
 }
 

@@ -75,7 +75,7 @@ func (p *Project) Changes(ctx context.Context, q ChangeQuery) (*Changes, error) 
 		}
 		answer.Truncated = answer.Truncated || c.Sequence != next
 		next = c.Sequence + 1
-		if (len(q.Kinds) == 0 || slices.Contains(q.Kinds, string(c.Kind))) && (len(q.Selectors) == 0 || obs.concerns(c, chosen)) {
+		if (len(q.Kinds) == 0 || slices.Contains(q.Kinds, string(c.Kind))) && (len(q.Selectors) == 0 || obs.isAbout(c, chosen)) {
 			answer.Changes = append(answer.Changes, c)
 		}
 	}
@@ -115,8 +115,8 @@ func generationStart(all []Change, generation int, obs *observation) (cursor int
 	return 0, true, nil
 }
 
-// concerns reports whether a change is about one of the services or their actions.
-func (obs *observation) concerns(c Change, services []*plan.Service) bool {
+// isAbout reports whether a change is about one of the services or their actions.
+func (obs *observation) isAbout(c Change, services []*plan.Service) bool {
 	owner := c.Service
 	if c.Action != "" {
 		if a := obs.Project.Action(c.Action); a != nil {

@@ -111,6 +111,18 @@ func projectFromHistory(profile history.Profile, checkout history.Checkout) *con
 	return project
 }
 
+// readDisk makes the observation what it would be after a reload. It returns why the files do not load.
+func (obs *observation) readDisk(ctx context.Context) (invalid error) {
+	if obs.engine == nil || !obs.Config.Touched() {
+		return nil
+	}
+	cfg, err := obs.project.loader(obs.engine).reload(ctx, obs.Config, obs.Config.Recaptured, ReloadOptions{DryRun: true})
+	if err == nil {
+		obs.Snapshot = obs.With(cfg)
+	}
+	return err
+}
+
 // checkout returns the project's lasting state.
 func (obs *observation) checkout() history.Checkout { return obs.project.checkout(obs.engine) }
 

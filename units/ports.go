@@ -82,7 +82,7 @@ func (p *Project) Ports(ctx context.Context, selectors []string) (*PortReport, e
 	var numbers []int
 	for _, s := range chosen {
 		declared := s.InForce.ClaimedPorts()
-		for i, port := range slices.Concat(declared, s.Record.DetectedPorts) {
+		for i, port := range slices.Concat(declared, s.Record.DetectedPorts()) {
 			row := ServicePort{Service: s.Name(), Port: port, Origin: "declared", State: "free"}
 			if i >= len(declared) {
 				row.Origin = "detected"

@@ -69,8 +69,7 @@ func (p *Project) Runs(ctx context.Context, q RunQuery) (*Runs, error) {
 			answer.Retention = append(answer.Retention, Retention{Target: t, MaxRuns: history.MaxRuns, OldestRetainedRun: h.oldest(), EvictedRuns: h.evicted})
 		}
 		for _, run := range h.runs {
-			// A service's run that crashed is stopped, and is what someone who asks for failed runs wants.
-			matches := len(statuses) == 0 || slices.Contains(statuses, run.Status) || run.Status == record.StatusStopped && run.Cause != nil && slices.Contains(statuses, record.StatusFailed)
+			matches := len(statuses) == 0 || slices.Contains(statuses, run.Status)
 			if matches && !run.StartedAt.Before(q.Since) {
 				answer.Runs = append(answer.Runs, run)
 			}

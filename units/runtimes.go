@@ -87,8 +87,12 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 		s := RuntimeSummary{Session: *c.session(rt, cfg), State: "running", Attached: c.othersAttached(rt, cfg), Enabled: enabled(rt.Directory)}
 		s.Clients = len(s.Attached)
 		for _, service := range engine.NewSnapshot(rt, cfg, rt.Records()).Services {
+			r := service.Record
+			if r.Phase() == PhaseCompleted {
+				continue // it has done its work, and is not missing
+			}
 			s.Services++
-			if r := service.Record; r.Up() || states[r.Unit].ActiveState == "active" {
+			if r.Up() || states[r.Unit].ActiveState == "active" {
 				s.Running++
 			}
 		}

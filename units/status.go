@@ -9,7 +9,6 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/describe"
 	"kranz/units/plan"
-	"kranz/units/probe"
 	"kranz/units/record"
 )
 
@@ -103,6 +102,12 @@ type ServiceState struct {
 	Cause        *Cause    `json:"cause,omitempty"`
 	// WaitingFor is the dependency or prerequisite that holds up a start.
 	WaitingFor string `json:"waiting_for,omitempty"`
+	// ReadyBy is what has shown it to be ready, or else what will.
+	ReadyBy ReadyBy `json:"ready_by"`
+	// Problem says what, other than a probe, keeps a service that has not failed from being ready.
+	Problem string `json:"problem,omitempty"`
+	// Loop is crash or watch, while the service is in such a loop.
+	Loop string `json:"loop,omitempty"`
 	// Live says that a run is in progress.
 	Live bool `json:"-"`
 }
@@ -115,57 +120,11 @@ func (s ServiceState) Uptime() time.Duration {
 	return time.Since(s.StartedAt)
 }
 
-// Health is what a service's probes say. Ready and Alive are false unless Observed.
-type Health struct {
-	Observed   bool        `json:"observed"`
-	Ready      bool        `json:"ready"`
-	Alive      bool        `json:"alive"`
-	ReadySince time.Time   `json:"ready_since,omitzero"`
-	LastCheck  time.Time   `json:"last_check,omitzero"`
-	Readiness  ProbeHealth `json:"readiness"`
-	Liveness   ProbeHealth `json:"liveness"`
-}
-
-// ProbeHealth is one probe's latest word.
-type ProbeHealth struct {
-	Configured          bool      `json:"configured"`
-	Target              string    `json:"target,omitempty"`
-	LastError           string    `json:"last_error,omitempty"`
-	LastAttempt         time.Time `json:"last_attempt,omitzero"`
-	ConsecutiveFailures int       `json:"consecutive_failures,omitempty"`
-}
-
-// Word returns the health in a word: "", checking, ready, not ready, alive or unhealthy.
-func (h Health) Word() string {
-	switch {
-	case !h.Observed:
-		return ""
-	case h.Liveness.Configured && !h.Alive:
-		return "unhealthy"
-	case !h.Readiness.Configured:
-		return "alive"
-	case h.Ready:
-		return "ready"
-	case h.ReadySince.IsZero():
-		return "checking"
-	}
-	return "not ready"
-}
-
-// Problem returns the last error of a probe that is not passing, or "".
-func (h Health) Problem() string {
-	switch {
-	case h.Observed && h.Liveness.Configured && !h.Alive:
-		return h.Liveness.LastError
-	case h.Observed && !h.Ready:
-		return h.Readiness.LastError
-	}
-	return ""
-}
-
 // Summary says in a few words why a service is not simply ready or stopped, or "".
 func (s Service) Summary() string {
 	switch {
+	case s.State.Problem != "":
+		return s.State.Problem
 	case s.State.Cause != nil:
 		return s.State.Cause.Message
 	case s.State.WaitingFor != "":
@@ -190,18 +149,26 @@ func (p *Project) Status(ctx context.Context, selectors []string) (*Report, erro
 	if obs.engine != nil {
 		p.loader(obs.engine).warnIfStale(obs.Config)
 		obs.warnIfOutdated(chosen)
-		obs.warnWatchErrors(chosen)
-		if problem := obs.engine.CheckMonitor(ctx, obs.Units); problem != nil {
-			p.warnf("the monitor %s. %v", problem.Summary, problem.Hint)
-		}
+		obs.warnOfSetup(chosen)
+		obs.warnOfMonitor(ctx)
 	}
 	return &Report{Session: obs.session(), Services: obs.describe(chosen)}, nil
 }
 
-func (obs *observation) warnWatchErrors(services []*plan.Service) {
+func (obs *observation) warnOfMonitor(ctx context.Context) {
+	if problem := obs.engine.CheckMonitor(ctx, obs.Units); problem != nil {
+		obs.project.warnf("the monitor %s. %v", problem.Summary, problem.Hint)
+	}
+}
+
+// warnOfSetup says what the configuration of some services should do differently.
+func (obs *observation) warnOfSetup(services []*plan.Service) {
 	for _, s := range services {
 		if s.Record.WatchError != "" && s.Configured.Watch != nil {
 			obs.project.warnf("changes to the files of %s may go unnoticed: %s", s.Name(), s.Record.WatchError)
+		}
+		if dependent := obs.EndedAfterDependent(s); dependent != nil && !s.Configured.IsTask() {
+			obs.project.warnf("%s ended after %s had begun; if %[2]s must wait for that, give %[1]s `task: true`", s.Name(), dependent.Name())
 		}
 	}
 }
@@ -225,8 +192,8 @@ func (obs *observation) describe(services []*plan.Service) []Service {
 	for i, s := range services {
 		d := Service{
 			ID: s.Configured.ID, Name: s.Name(), SourceName: s.Configured.OriginalName, SourceID: s.Configured.SourceID, SourcePath: s.Configured.SourcePath,
-			ReloadState: "current", Definition: Definition{s.InForce, obs.Project}, State: stateOf(s.Record),
-			DeclaredPorts: s.InForce.PortNumbers(), DetectedPorts: append([]int{}, s.Record.DetectedPorts...), Health: obs.health(s),
+			ReloadState: "current", Definition: Definition{s.InForce, obs.Project}, State: stateOf(s),
+			DeclaredPorts: s.InForce.PortNumbers(), DetectedPorts: append([]int{}, s.Record.DetectedPorts()...), Health: obs.health(s),
 			DesiredRunning: s.Record.Coming() || s.Record.State == record.Running,
 			StatusObserved: obs.Runtime != nil && (s.InForce.Supervision != config.Detached || s.InForce.Lifecycle.Status != nil),
 			CanStart:       s.CanStart() && !s.Active(), CanStop: s.CanStop() && (s.Active() || s.Record.Armed),
@@ -248,8 +215,18 @@ func (obs *observation) describe(services []*plan.Service) []Service {
 	return described
 }
 
-func stateOf(r *record.Record) ServiceState {
+func stateOf(service *plan.Service) ServiceState {
+	r := service.Record
 	s := ServiceState{Status: r.Status(), Phase: r.Phase(), Cause: r.Cause(), RestartCount: r.Restarts, Live: r.Live()}
+	s.ReadyBy = r.ReadyBy()
+	if !r.Active() && r.State != record.Exited {
+		s.ReadyBy = (&record.Record{Definition: record.Define(service.Configured, "")}).ReadyBy()
+	}
+	s.Problem = r.Problem()
+	if r.Looping() {
+		s.Problem = r.LoopSummary()
+		s.Loop = r.Loop.Kind()
+	}
 	s.Completed = s.Phase == record.PhaseCompleted
 	if s.Cause != nil {
 		s.ExitError = s.Cause.Message
@@ -261,51 +238,15 @@ func stateOf(r *record.Record) ServiceState {
 	if r.Run == nil {
 		return s
 	}
-	s.Run, s.StartedAt, s.FinishedAt, s.ReadyAt = r.Run.Number, r.Run.StartedAt, r.Run.FinishedAt, r.Run.ReadyAt
+	s.Run = r.Run.Number
+	s.StartedAt = r.Run.StartedAt
+	s.FinishedAt = r.Run.FinishedAt
+	s.ReadyAt = r.Run.ReadyAt
 	if s.Live {
 		s.PID = r.Run.PID
 	} else if r.Run.ExitCode != nil && (s.Cause != nil || r.Run.Completed) {
-		s.ExitCode, s.Exited = *r.Run.ExitCode, true
+		s.ExitCode = *r.Run.ExitCode
+		s.Exited = true
 	}
 	return s
-}
-
-func (obs *observation) health(s *plan.Service) Health {
-	def := s.InForce
-	h := Health{
-		Readiness: ProbeHealth{Configured: record.RulesOf(def).ReadyBy != "", Target: obs.Project.Mask(readinessTarget(def))},
-		Liveness:  ProbeHealth{Configured: def.Liveness != nil},
-	}
-	if def.Liveness != nil {
-		h.Liveness.Target = obs.Project.Mask(probe.Describe(*def.Liveness))
-	}
-	if !h.Readiness.Configured && !h.Liveness.Configured || obs.Runtime == nil || s.Record.Run == nil || s.Record.Pending() {
-		return h
-	}
-	detail := obs.Runtime.Health(s.Key(), s.Record.Run.Number)
-	h.Readiness.fill(detail.Readiness)
-	h.Liveness.fill(detail.Liveness)
-	if h.LastCheck = detail.Readiness.LastAttempt; detail.Liveness.LastAttempt.After(h.LastCheck) {
-		h.LastCheck = detail.Liveness.LastAttempt
-	}
-	if h.Observed = s.Record.Live(); h.Observed {
-		h.Ready, h.Alive, h.ReadySince = s.Record.Ready, !s.Record.Unhealthy, s.Record.Run.ReadyAt
-	}
-	return h
-}
-
-func (h *ProbeHealth) fill(s probe.Status) {
-	h.LastError, h.LastAttempt, h.ConsecutiveFailures = s.LastError, s.LastAttempt, s.ConsecutiveFailures
-}
-
-func readinessTarget(s *config.Service) string {
-	switch {
-	case s.Readiness != nil:
-		return probe.Describe(*s.Readiness)
-	case s.ReadyLogLine != "":
-		return "log line " + s.ReadyLogLine
-	case record.RulesOf(s).ReadyBy == record.ByPort && s.Ports[0].Number != 0:
-		return probe.Describe(config.Probe{Type: config.TCPProbe, Port: s.Ports[0].Number})
-	}
-	return ""
 }

@@ -25,6 +25,8 @@ type (
 	Candidate = fault.Candidate
 	// Condition is what Wait waits for.
 	Condition = record.Condition
+	// ReadyBy is what shows that a service is ready.
+	ReadyBy = record.ReadyBy
 	// Standing sorts phases by what they ask of the user.
 	Standing = record.Standing
 	// Surface is the kind of a client.
@@ -101,6 +103,7 @@ const (
 	UntilReady     = record.UntilReady
 	UntilHealthy   = record.UntilHealthy
 	UntilUnhealthy = record.UntilUnhealthy
+	UntilCompleted = record.UntilCompleted
 	UntilStopped   = record.UntilStopped
 )
 

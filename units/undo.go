@@ -18,7 +18,8 @@ func (p *Project) Undo(ctx context.Context, outcome *Outcome) error {
 	var ours []string
 	shared := !outcome.Created
 	for _, s := range plan.Filter(obs.Services, (*plan.Service).Active) {
-		if !slices.Contains(outcome.Started, s.Name()) {
+		// What the outcome has only restarted was running before it.
+		if !slices.Contains(outcome.Started, s.Name()) || slices.Contains(outcome.Stopped, s.Name()) {
 			shared = shared || s.EndsWithRuntime()
 		} else if s.EndsWithRuntime() {
 			ours = append(ours, s.Name())

@@ -56,6 +56,9 @@ func (p *Project) Wait(ctx context.Context, selectors []string, condition Condit
 	if len(selectors) == 0 && condition != UntilStopped {
 		chosen = plan.Filter(chosen, func(s *plan.Service) bool { return !s.Configured.Disabled || s.Active() })
 	}
+	if len(selectors) == 0 && condition == UntilCompleted {
+		chosen = plan.Filter(chosen, func(s *plan.Service) bool { return s.InForce.MeantToEnd() })
+	}
 	names := plan.Names(chosen)
 	o.Timeout = cmp.Or(o.Timeout, DefaultWait)
 	if obs.engine != nil {
@@ -91,7 +94,7 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 	if err != nil {
 		return nil, err
 	}
-	obs.warnWatchErrors(obs.Named(shown))
+	obs.warnOfSetup(obs.Named(shown))
 	for _, s := range obs.Named(outcome.Started) {
 		if s.Record.Leftovers {
 			p.warnf("%s has exited, and %s", s.Name(), record.LeftoversNote)
@@ -157,12 +160,13 @@ func (p *Project) await(ctx context.Context, e *engine.Engine, goal engine.Goal,
 		failure = fault.New(fault.TerminalFailure, "%s no longer in the configuration", subjects(last.Removed)).
 			WithHint("%v lists what is.", fault.Try(fault.Services))
 	case err == nil && len(last.Unmet) == 0:
+		obs.warnOfMonitor(ctx)
 		return obs, nil
 	case err == nil:
 		blamed = last.Culprits
 		// A service's own failure comes before what it blocks.
 		slices.SortStableFunc(blamed, func(a, b *plan.Service) int { return len(obs.Chain(a)) - len(obs.Chain(b)) })
-		failure = hopeless(blamed[0])
+		failure = obs.hopeless(blamed[0])
 	case ctx.Err() != nil:
 		failure = fault.New(fault.WaitCancelled, "the wait was cancelled").WithHint("Nothing else was; %v shows how things stand.", fault.Try(fault.Status))
 	case errors.Is(context.Cause(bounded), errWaitTimeout):
@@ -201,17 +205,40 @@ func timedOut(condition Condition, unmet []*plan.Service, after time.Duration) *
 }
 
 // hopeless words the failure of a wait for which a service is to blame.
-func hopeless(s *plan.Service) *fault.Error {
-	switch cause := s.Record.Cause(); {
-	case cause == nil:
+func (obs *observation) hopeless(s *plan.Service) *fault.Error {
+	switch {
+	case s.Record.Phase() == PhaseStopped:
 		return fault.New(fault.TerminalFailure, "%s was stopped before it was ready", s.Name())
-	case s.Record.CrashLooping():
-		return fault.New(fault.TerminalFailure, "%s keeps crashing: it %s, after %d restarts", s.Name(), cause.Message, s.Record.Restarts)
-	case cause.Blocks():
-		return fault.New(fault.DependencyBlocked, "%s %s", s.Name(), cause.Message)
-	default:
-		return fault.New(fault.TerminalFailure, "%s %s", s.Name(), cause.Message)
+	case s.Record.Cause().Blocks():
+		return fault.New(fault.DependencyBlocked, "%s %s", s.Name(), obs.summary(s))
 	}
+	return fault.New(fault.TerminalFailure, "%s %s", s.Name(), obs.summary(s))
+}
+
+// AwaitStranded returns the error of a service that is to end the runtime by its
+// exit_on_end, once it can no longer run. It returns nil if ctx or the runtime ends first.
+func (o *Outcome) AwaitStranded(ctx context.Context) error {
+	var enders []string
+	for _, name := range o.Plan.Targets {
+		if s := o.Config.Project.Service(name); s != nil && s.Availability.ExitOnEnd {
+			enders = append(enders, name)
+		}
+	}
+	if enders == nil {
+		return nil
+	}
+	stranded, culprit, err := o.engine.AwaitStranded(ctx, enders)
+	if err != nil {
+		return nil
+	}
+	reason := "is stopped"
+	if cause := culprit.Record.Cause(); cause != nil {
+		reason = cause.Message
+	} else if culprit.Active() {
+		reason = "does not become ready"
+	}
+	return fault.New(fault.TerminalFailure, "%s was to end the runtime, and can no longer run: %s %s", stranded.Name(), culprit.Name(), reason).
+		WithHint("%v has the output.", fault.Try(fault.Logs))
 }
 
 func subjects(names []string) string {

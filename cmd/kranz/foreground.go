@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"hash/crc32"
 	"sync"
@@ -44,6 +45,10 @@ func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) e
 		defer close(finish)
 		if !o.noStart && !o.wait.skip {
 			f.announce(watching, a.wait)
+		}
+		if stranded := outcome.AwaitStranded(watching); stranded != nil {
+			undoErr = cmp.Or(p.Undo(lasting, outcome), stranded)
+			return
 		}
 		<-watching.Done()
 		if signalOf(ctx) == syscall.SIGINT {

@@ -24,6 +24,8 @@ type progress struct {
 	goal  units.Condition
 	began time.Time
 	named []string
+	// problems holds when each was first seen, or the zero time once it has been named.
+	problems map[string]time.Time
 
 	mu       sync.Mutex
 	services []units.Service
@@ -34,7 +36,7 @@ func (a *app) waiting(goal units.Condition, work func(report func([]units.Servic
 	if a.json {
 		return work(nil)
 	}
-	p := &progress{area: region{stream: a.err}, goal: goal, began: time.Now()}
+	p := &progress{area: region{stream: a.err}, goal: goal, began: time.Now(), problems: map[string]time.Time{}}
 	done := make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() { p.run(done) })
@@ -66,6 +68,7 @@ func (p *progress) run(done <-chan struct{}) {
 			_ = p.area.draw(progressLines(p.area.stream, services, p.goal, frame, rows-1))
 		} else if time.Since(p.began) > slowStop {
 			p.nameStopping(services)
+			p.nameProblems(services)
 		}
 	}
 }
@@ -80,6 +83,24 @@ func (p *progress) nameStopping(services []units.Service) {
 	if len(p.named) > known {
 		p.area.line("Waiting for %s to stop.", joined(p.named[known:]))
 		_ = p.area.Flush()
+	}
+}
+
+// nameProblems names each once, after a moment in which it may pass by itself.
+func (p *progress) nameProblems(services []units.Service) {
+	for _, s := range services {
+		if s.State.Problem == "" || s.State.Loop != "" {
+			continue
+		}
+		problem := plain(s.Name + " " + s.State.Problem)
+		switch since, seen := p.problems[problem]; {
+		case !seen:
+			p.problems[problem] = time.Now()
+		case !since.IsZero() && time.Since(since) > time.Second:
+			p.problems[problem] = time.Time{}
+			p.area.line("%s", sentence(problem))
+			_ = p.area.Flush()
+		}
 	}
 }
 

@@ -129,7 +129,11 @@ func printTouched(out *stream, outcome *units.Outcome, underWay bool) {
 	}
 	started := without(outcome.Started, outcome.Stopped)
 	report("Stopped", "Stopped", without(outcome.Stopped, outcome.Started))
-	report("Restarted", "Restarting", without(outcome.Started, started))
+	if outcome.Plan.Verb == units.Up {
+		report("Restarted with a changed configuration:", "Restarting with a changed configuration:", outcome.Stopped)
+	} else {
+		report("Restarted", "Restarting", without(outcome.Started, started))
+	}
 	report("Started", "Starting", started)
 	report("Ready to start on demand:", "Ready to start on demand:", outcome.Armed)
 	switch {

@@ -16,26 +16,29 @@ type statusReport struct {
 }
 
 type serviceStatus struct {
-	Name           string       `json:"name"`
-	State          units.Status `json:"state"`
-	PID            int          `json:"pid"`
-	Ready          *bool        `json:"ready"`
-	Alive          *bool        `json:"alive"`
-	DeclaredPorts  []int        `json:"declared_ports,omitempty"`
-	DetectedPorts  []int        `json:"detected_ports"`
-	Phase          units.Phase  `json:"phase"`
-	Run            int          `json:"run"`
-	RestartCount   int          `json:"restart_count"`
-	UptimeSeconds  int          `json:"uptime_seconds"`
-	ExitCode       *int         `json:"exit_code,omitempty"`
-	Cause          *units.Cause `json:"cause,omitempty"`
-	PendingRestart bool         `json:"pending_restart,omitempty"`
+	Name           string        `json:"name"`
+	State          units.Status  `json:"state"`
+	PID            int           `json:"pid"`
+	Ready          *bool         `json:"ready"`
+	Alive          *bool         `json:"alive"`
+	DeclaredPorts  []int         `json:"declared_ports,omitempty"`
+	DetectedPorts  []int         `json:"detected_ports"`
+	Phase          units.Phase   `json:"phase"`
+	ReadyBy        units.ReadyBy `json:"ready_by"`
+	Problem        string        `json:"problem,omitempty"`
+	Loop           string        `json:"loop,omitempty"`
+	Run            int           `json:"run"`
+	RestartCount   int           `json:"restart_count"`
+	UptimeSeconds  int           `json:"uptime_seconds"`
+	ExitCode       *int          `json:"exit_code,omitempty"`
+	Cause          *units.Cause  `json:"cause,omitempty"`
+	PendingRestart bool          `json:"pending_restart,omitempty"`
 }
 
 func newServiceStatus(s units.Service) serviceStatus {
 	status := serviceStatus{
 		Name: s.Name, State: s.State.Status, PID: s.State.PID, DeclaredPorts: s.DeclaredPorts, DetectedPorts: s.DetectedPorts,
-		Phase: s.State.Phase, Run: s.State.Run, RestartCount: s.State.RestartCount,
+		Phase: s.State.Phase, ReadyBy: s.State.ReadyBy, Problem: s.State.Problem, Loop: s.State.Loop, Run: s.State.Run, RestartCount: s.State.RestartCount,
 		UptimeSeconds: int(s.State.Uptime().Seconds()), Cause: s.State.Cause, PendingRestart: s.PendingRestart(),
 	}
 	if s.Health.Observed && s.Health.Readiness.Configured {

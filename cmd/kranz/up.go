@@ -21,7 +21,8 @@ func (a *app) upCommand() *cobra.Command {
 		Use:   "up [SELECTOR...]",
 		Short: "Start the project",
 		Long: `Start every enabled service, or the selected ones with their dependencies. It is
-safe to repeat: what runs is left alone, and what has failed is tried again.
+safe to repeat: what has failed is tried again, what runs by an old definition is
+restarted, and the rest is left alone.
 
 Without -d it streams the logs, and Ctrl+C stops what it started. Closing the
 terminal stops nothing.`,
@@ -54,6 +55,7 @@ terminal stops nothing.`,
 	flags := cmd.Flags()
 	flags.BoolVarP(&o.detach, "detach", "d", false, "return once the services are ready")
 	flags.BoolVar(&o.noStart, "no-start", false, "create the runtime and start nothing")
+	flags.BoolVar(&o.request.NoRestart, "no-restart", false, "leave running what has an old definition")
 	flags.Bool("start", false, "start the services, as is the default")
 	addConfirmFlag(cmd, &o.request)
 	o.wait.addFlags(a, cmd)
@@ -77,6 +79,8 @@ type broughtUp struct {
 	PID      int      `json:"pid"`
 	Mode     string   `json:"mode"`
 	Services []string `json:"services"`
+	// Restarted names those that ran by an old definition.
+	Restarted []string `json:"restarted,omitempty"`
 }
 
 func (a *app) upDetached(ctx context.Context, p *units.Project, o upOptions) error {
@@ -89,7 +93,7 @@ func (a *app) upDetached(ctx context.Context, p *units.Project, o upOptions) err
 		return err
 	}
 	session := outcome.Session
-	data := broughtUp{session.ID, session.Name, session.PID, "background", orEmpty(outcome.Plan.Targets)}
+	data := broughtUp{session.ID, session.Name, session.PID, "background", orEmpty(outcome.Plan.Targets), outcome.Stopped}
 	return a.showOutcome(ctx, p, outcome, data, func() {
 		if o.noStart {
 			a.out.line("Runtime %s is up; nothing was started.", session.Name)

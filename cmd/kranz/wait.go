@@ -32,8 +32,8 @@ func (a *app) waitCommand() *cobra.Command {
 			})
 		}),
 	}
-	cmd.Flags().StringVar(&condition, "for", "ready", "`CONDITION`: running, ready, healthy, unhealthy or stopped")
+	cmd.Flags().StringVar(&condition, "for", "ready", "`CONDITION`: running, ready, healthy, unhealthy, completed or stopped")
 	cmd.Flags().Var(durationValue(&a.wait), "timeout", "give up after `DURATION` (default 1m)")
-	completeFlag(cmd, "for", completeWords("running", "ready", "healthy", "unhealthy", "stopped"))
+	completeFlag(cmd, "for", completeWords("running", "ready", "healthy", "unhealthy", "completed", "stopped"))
 	return cmd
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,9 +24,14 @@ culprit's last lines and the command to try next.`,
 			if err != nil {
 				return err
 			}
+			session, err := p.Session(ctx)
 			switch {
+			case err != nil:
+				return err
 			case len(explanations) > 0:
 				return a.show(explanations, func() { printExplanations(a.out, explanations, "") })
+			case session == nil:
+				return a.say(explanations, "Nothing is running.")
 			case len(selectors) > 0:
 				return a.say(explanations, "Nothing is wrong with %s.", joined(selectors))
 			}
@@ -60,12 +67,38 @@ func printExplanations(out *stream, explanations []units.Explanation, headline s
 		if e.ProbeError != "" {
 			out.line("  Last probe: %s", plain(e.ProbeError))
 		}
+		printCrashes(out, e)
 		if len(e.LastLines) > 0 {
 			out.line("  Last lines of %s:", plain(e.LastLinesOf))
 		}
-		for _, line := range e.LastLines {
-			out.line("  %s %s", out.paint(dim, "│"), units.Plain(line))
-		}
+		printQuote(out, e.LastLines)
 		out.line("  %s", plain(e.Hint.String()))
+	}
+}
+
+// printCrashes gives crashes in a row that ended alike once, and leaves out lines that follow anyway.
+func printCrashes(out *stream, e units.Explanation) {
+	for rest := e.Crashes; len(rest) > 0; {
+		first := rest[0]
+		alike := 1
+		for alike < len(rest) && rest[alike].Message == first.Message && slices.Equal(rest[alike].LastLines, first.LastLines) {
+			alike++
+		}
+		last := rest[alike-1]
+		rest = rest[alike:]
+		runs := fmt.Sprint("Run ", first.Run)
+		if alike > 1 {
+			runs = fmt.Sprintf("Runs %d to %d each", first.Run, last.Run)
+		}
+		out.line("  %s %s, %s ago.", runs, plain(first.Message), age(last.At))
+		if !slices.Equal(first.LastLines, e.LastLines) {
+			printQuote(out, first.LastLines)
+		}
+	}
+}
+
+func printQuote(out *stream, lines []string) {
+	for _, line := range lines {
+		out.line("  %s %s", out.paint(dim, "│"), units.Plain(line))
 	}
 }

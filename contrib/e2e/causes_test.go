@@ -116,7 +116,7 @@ services:
 	for _, c := range changes.Changes {
 		seen = append(seen, fmt.Sprint(c.To, " ", c.Run, " ", c.Cause.ExitCode))
 	}
-	wantLines(t, seen, "stopped 1 6", "starting 0 0", "running 2 0")
+	wantLines(t, seen, "stopped 1 6", "starting 0 0", "running 2 0", "running 2 0")
 	wantEqual(t, "truncated", changes.Truncated, false)
 	wantLines(t, s.stdout("app", "--run", "-2"), "run 1")
 	wantEqual(t, "the reason", s.runs("app")[1].Reason, "automatic")

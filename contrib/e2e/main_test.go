@@ -21,16 +21,20 @@ func TestMain(m *testing.M) {
 }
 
 // serve makes the test binary an HTTP server for the projects under test:
-// `$SERVE serve ADDRESS [BODY]`. It answers 503 while the file "sick" exists.
+// `$SERVE serve ADDRESS [BODY]`. It answers 503 while the file "sick" exists,
+// and prints an access line for the path /logged.
 func serve(address, body string) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println("listening on", listener.Addr())
-	log.Fatal(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	log.Fatal(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, err := os.Stat("sick"); err == nil {
 			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		if r.URL.Path == "/logged" {
+			fmt.Printf("\"%s %s\"\n", r.Method, r.URL)
 		}
 		_, _ = fmt.Fprint(w, body)
 	})))

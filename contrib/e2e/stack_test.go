@@ -59,6 +59,9 @@ type causeJSON struct {
 
 type serviceJSON struct {
 	Name, State, Phase string
+	Problem, Loop      string
+	ReadyBy            string `json:"ready_by"`
+	DeclaredPorts      []int  `json:"declared_ports"`
 	PID, Run           int
 	Ready              *bool
 	Restarts           int   `json:"restart_count"`

@@ -118,8 +118,9 @@ services:
 }
 
 func TestWhatAServiceLeavesBehindIsEndedAndNoted(t *testing.T) {
-	s := newStack(t, "services:\n  daemon: {command: 'sleep 600 & echo $! >pid', ready_log_line: never}\n")
-	wantText(t, s.Run("up", "-d").Stderr, "daemon has exited", "supervision: detached")
+	s := newStack(t, "services:\n  daemon: {command: 'sleep 600 & echo $! >pid'}\n  server: {command: 'sleep 600 &', ports: [auto]}\n")
+	wantText(t, s.Run("up", "-d", "daemon").Stderr, "daemon has exited", "supervision: detached")
+	wantText(t, s.Fail(1, "start", "server").Hint, "supervision: detached")
 	s.awaitPhase("daemon", "completed")
 	wantEqual(t, "whether the child lives", processAlive(number(t, s.Read("pid"))), false)
 	wantText(t, s.OK("logs"), "supervision: detached")

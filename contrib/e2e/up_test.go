@@ -136,7 +136,7 @@ services:
   api: {command: echo boom; exit 1, ready_log_line: never, availability: {restart: always, backoff: 300ms}}
   web: {command: sleep 600, depends_on: [api]}
 `)
-	wantText(t, s.Fail(1, "start", "web").Message, "api keeps crashing")
+	wantText(t, s.Fail(1, "start", "web").Message, "api is in a crash loop")
 }
 
 func TestAReadyLineCountsEvenIfItsServiceHasEnded(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -86,6 +87,20 @@ func (r *Runner) Exec(program string, args ...string) Result {
 		r.t.Fatalf("%s: %v\n%s", cmd, errors.Join(ctx.Err(), err), result)
 	}
 	return result
+}
+
+// Background starts any program, which is killed when the test ends.
+func (r *Runner) Background(program string, args ...string) *os.Process {
+	r.t.Helper()
+	cmd := r.command(r.t.Context(), program, args)
+	must(r.t, cmd.Start())
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_ = cmd.Wait() // it ends by a signal
+	}()
+	r.t.Cleanup(func() { <-ended })
+	return cmd.Process
 }
 
 // Run runs kranz to its end, whatever its exit code.

@@ -21,6 +21,8 @@ type Context struct {
 	// ShownEnv is the env maps in effect, expanded when the project was loaded
 	// and redacted. It is for display; commands get Environment.
 	ShownEnv []Var `json:"shown_env,omitempty"`
+	// EnvDigest stands for the values that the dotenv files and env maps gave when the project was loaded.
+	EnvDigest string `json:"env_digest,omitempty"`
 }
 
 // Environment is the layers, lowest first, that go on top of the inherited

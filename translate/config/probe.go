@@ -1,6 +1,12 @@
 package config
 
-import "time"
+import (
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
 
 // ProbeType is how a probe asks.
 type ProbeType string
@@ -41,4 +47,29 @@ type StatusProbe struct {
 	RunningExitCodes []int         `json:"running_exit_codes"`
 	// StoppedExitCodes, when empty, stands for every code that does not mean running.
 	StoppedExitCodes []int `json:"stopped_exit_codes,omitempty"`
+}
+
+// LocalPort returns the fixed port of this machine that a probe asks, or 0. The probe may be nil.
+func (p *Probe) LocalPort() int {
+	if p == nil || p.DetectedPort {
+		return 0
+	}
+	u, err := url.Parse(p.URL)
+	if p.Type != HTTPProbe || err != nil || !IsLocalHost(u.Hostname()) {
+		return p.Port
+	}
+	port, _ := strconv.Atoi(u.Port()) // 0 is as good as none
+	return port
+}
+
+// IsLocalHost reports whether a host names this machine, without asking a resolver.
+func IsLocalHost(host string) bool {
+	ip, _ := netip.ParseAddr(host)
+	return IsLocalhostName(host) || ip.IsLoopback() || ip.IsUnspecified()
+}
+
+// IsLocalhostName reports whether a host is localhost or a name under it.
+func IsLocalhostName(host string) bool {
+	host = strings.ToLower(strings.TrimSuffix(host, "."))
+	return host == "localhost" || strings.HasSuffix(host, ".localhost")
 }

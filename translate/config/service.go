@@ -1,6 +1,9 @@
 package config
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Supervision says whether a service is a process that systemd holds.
 type Supervision string
@@ -54,6 +57,8 @@ type Service struct {
 	StopOnExit  bool        `json:"stop_on_exit"`
 	// Task is task: true. The service is meant to end, and is ready once it has ended well.
 	Task bool `json:"task,omitempty"`
+	// Awaited says that another service waits for its completion.
+	Awaited bool `json:"awaited,omitempty"`
 	// URL is where a browser finds the service, if the file says.
 	URL string `json:"url,omitempty"`
 
@@ -65,6 +70,9 @@ type Service struct {
 	// OfferedPort is an automatic port that the service gets as PORT and need not
 	// listen on. Among its ports it has the index len(Ports).
 	OfferedPort *Port `json:"offered_port,omitempty"`
+
+	// PortsNamed are the port variables that its shell text names.
+	PortsNamed []Var `json:"ports_named,omitempty"`
 
 	DetectPorts  bool           `json:"detect_ports,omitempty"`
 	DependsOn    []Dependency   `json:"depends_on,omitempty"`
@@ -176,4 +184,31 @@ func (s *Service) ClaimedPorts() []int {
 		return append(s.PortNumbers(), s.OnDemand.Port)
 	}
 	return s.PortNumbers()
+}
+
+// IsTask reports whether a service is ready only once it has ended well: it says so,
+// or has no port and no check, and another service waits for its completion.
+func (s *Service) IsTask() bool {
+	undeclared := len(s.Ports) == 0 && s.Readiness == nil && s.Liveness == nil && s.ReadyLogLine == ""
+	return s.Task || s.Awaited && undeclared && s.Supervision == Process
+}
+
+// MeantToEnd reports whether a good exit is what is wanted of a service.
+func (s *Service) MeantToEnd() bool { return s.Task || s.Awaited || s.Availability.ExitOnEnd }
+
+// Serves reports whether any end of a service is a failure, because it has a port or a network probe.
+func (s *Service) Serves() bool {
+	overNetwork := func(p *Probe) bool { return p != nil && p.Type != CommandProbe }
+	return !s.MeantToEnd() && (len(s.Ports) > 0 || overNetwork(s.Readiness) || overNetwork(s.Liveness))
+}
+
+// ProbedPorts returns the fixed ports of this machine that a service's probes ask.
+func (s *Service) ProbedPorts() []int {
+	var ports []int
+	for _, p := range []*Probe{s.Readiness, s.Liveness} {
+		if port := p.LocalPort(); port != 0 && !slices.Contains(ports, port) {
+			ports = append(ports, port)
+		}
+	}
+	return ports
 }

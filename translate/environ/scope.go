@@ -2,7 +2,11 @@ package environ
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +23,8 @@ type Scope struct {
 	// ports holds the port variables alone. While pinned, they beat every layer.
 	ports  *Scope
 	pinned bool
+	// ofPorts marks a layer that holds port variables alone.
+	ofPorts bool
 }
 
 // Inherit returns the scope of a list of NAME=VALUE entries; the last of a name wins.
@@ -45,6 +51,26 @@ func (s *Scope) Inherited() *Scope {
 		s = s.below
 	}
 	return s
+}
+
+// Digest stands for the values of the variables that dotenv files and env maps set. It is "" if they set none.
+func (s *Scope) Digest() string {
+	var names []string
+	for layer := s; layer.below != nil; layer = layer.below {
+		if !layer.ofPorts {
+			names = slices.AppendSeq(names, maps.Keys(layer.vars))
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	slices.Sort(names)
+	sum := sha256.New()
+	for _, name := range slices.Compact(names) {
+		value, _ := s.Lookup(name)
+		sum.Write([]byte(name + "=" + value + "\x00"))
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:8])
 }
 
 // Lookup returns the value of a variable and whether it is set.
@@ -120,7 +146,9 @@ func (e *Evaluator) portScope(below *Scope, layer config.EnvLayer) *Scope {
 		// A fault cannot be the user's, who did not write these.
 		own[v.Name], _, _ = Expand(v.Value, all.Lookup)
 	}
-	return &Scope{below: below.With(e.Ports), vars: own, ports: all.With(own), pinned: layer.Pinned}
+	shared := below.With(e.Ports)
+	shared.ofPorts = true
+	return &Scope{below: shared, vars: own, ports: all.With(own), pinned: layer.Pinned, ofPorts: true}
 }
 
 // Expand expands text in a scope. If dotenv is not empty, that file is

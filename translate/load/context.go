@@ -102,6 +102,7 @@ func (p *place) enter(between func(*place), levels ...*node) {
 		p.context.Shell = cmp.Or(p.word(shell), p.context.Shell)
 	}
 	p.context.Shell = p.usableShell()
+	p.context.EnvDigest = p.scope.Digest()
 	p.showEnv()
 }
 

@@ -64,6 +64,9 @@ func (k linker) dependencies(p place, n *node, s *config.Service) {
 			continue
 		}
 		dependency.Condition = condition
+		if condition == config.Completed || condition == config.CompletedSuccessfully {
+			k.byName[dependency.Service].Awaited = true
+		}
 		if target := k.names[servicesKey].final[dependency.Service]; condition == config.LogReady &&
 			k.byName[target.key].ReadyLogLine == "" && !target.get("ready_log_line").faulty {
 			k.fail(written, "process_log_ready needs a ready_log_line on service %q", target.key)

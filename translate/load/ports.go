@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"kranz/translate/config"
 )
@@ -162,4 +163,27 @@ func (d decoder) port(n *node) int {
 		return 0
 	}
 	return d.parseInteger(n, text)
+}
+
+// portsNamed returns the port variables that a service's shell text names, with their values.
+func (p place) portsNamed(s *config.Service) []config.Var {
+	texts := []string{s.Shutdown.Command}
+	for _, c := range []*config.Command{s.Lifecycle.Start, s.Lifecycle.Stop, s.Lifecycle.Logs} {
+		if c != nil {
+			texts = append(texts, c.Display())
+		}
+	}
+	for _, probe := range []*config.Probe{s.Readiness, s.Liveness} {
+		if probe != nil {
+			texts = append(texts, probe.Command)
+		}
+	}
+	notInName := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	var named []config.Var
+	for word := range strings.FieldsFuncSeq(strings.Join(texts, " "), notInName) {
+		if value, set := p.scope.Lookup(word); set && strings.HasPrefix(word, config.PortVariablePrefix) {
+			named = append(named, config.Var{Name: word, Value: value})
+		}
+	}
+	return named
 }

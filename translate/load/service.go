@@ -59,6 +59,7 @@ func (p place) service(n *node, all servicePorts) config.Service {
 	} else {
 		s.OnDemand = p.onDemand(n.get("on_demand"), ports)
 	}
+	s.PortsNamed = p.portsNamed(&s)
 	p.logViewer(n.get("ui"))
 	switch {
 	case n.get("supervision").faulty:

@@ -109,6 +109,9 @@ func (e *Engine) begin(ctx context.Context, r Request) (*Outcome, *startedOperat
 			e.arm(ctx, snap, snap.Named(p.Targets)),
 		)
 	default:
+		if err := e.arm(ctx, snap, p.Idle); err != nil {
+			return nil, nil, err
+		}
 		operation, err = e.startOperation(ctx, &live.Operation{
 			Initiator: by(record.Restart), Stop: plan.Names(p.Stop), Start: plan.Names(p.Start),
 			SkipGates: r.NoDeps, KeepArmed: r.Reason == record.Demanded,
@@ -129,7 +132,7 @@ func (e *Engine) plan(ctx context.Context, r Request) (*Snapshot, *plan.Plan, er
 	p, err := snap.Plan(r.Request)
 	switch {
 	case err != nil:
-	case len(p.Stop) == 0 && slices.ContainsFunc(p.Start, func(s *plan.Service) bool { return s.Record.Live() }):
+	case slices.ContainsFunc(p.Start, func(s *plan.Service) bool { return s.Record.Live() && !slices.Contains(p.Stop, s) }):
 		err = errStillStopping
 	case p.Run != nil:
 		err = snap.AdmitAction(p.Run, r.Terminal != nil)

@@ -32,9 +32,10 @@ type Awaited struct {
 func (e *Engine) Await(ctx context.Context, g Goal, progress func(*Snapshot)) (Awaited, error) {
 	ctx, stop := e.WatchLocks(ctx, false)
 	defer stop()
+	began := time.Now()
 	var last Awaited
 	err := e.Watch(ctx, func(snap *Snapshot) (done bool, again time.Duration) {
-		last, again = g.judge(snap)
+		last, again = g.judge(snap, began)
 		if len(last.Removed) > 0 {
 			return true, 0
 		}
@@ -50,7 +51,7 @@ func (e *Engine) Await(ctx context.Context, g Goal, progress func(*Snapshot)) (A
 	return last, err
 }
 
-func (g Goal) judge(snap *Snapshot) (a Awaited, again time.Duration) {
+func (g Goal) judge(snap *Snapshot, began time.Time) (a Awaited, again time.Duration) {
 	a.Snapshot = snap
 	for _, name := range g.Services {
 		s := snap.Service(name)
@@ -62,31 +63,58 @@ func (g Goal) judge(snap *Snapshot) (a Awaited, again time.Duration) {
 		}
 		verdict := s.Record.Meets(g.Condition)
 		if g.OfStart {
-			var after time.Duration
-			verdict, after = s.Record.Started(time.Now())
-			again = sooner(again, after)
+			verdict = s.Record.Started()
 		}
 		if verdict == record.Met {
 			continue
 		}
 		a.Unmet = append(a.Unmet, s)
-		if culprit := g.culprit(snap, s, verdict); culprit != nil && !slices.Contains(a.Culprits, culprit) {
+		culprit, after := g.culprit(snap, s, verdict, began)
+		again = sooner(again, after)
+		if culprit != nil && !slices.Contains(a.Culprits, culprit) {
 			a.Culprits = append(a.Culprits, culprit)
 		}
 	}
 	return a, again
 }
 
-// culprit returns the service to blame if s cannot reach the goal any more, or nil.
-func (g Goal) culprit(snap *Snapshot, s *plan.Service, verdict record.Verdict) *plan.Service {
+// culprit returns the service to blame if s cannot reach the goal any more, or else when to ask again.
+func (g Goal) culprit(snap *Snapshot, s *plan.Service, verdict record.Verdict, began time.Time) (culprit *plan.Service, again time.Duration) {
 	restartedByHand := s.Record.State == record.Stopped && snap.betweenRuns(s.Record)
 	if verdict == record.Hopeless && !restartedByHand {
-		return s
+		return s, 0
+	}
+	if g.Condition == record.UntilStopped || g.Condition == record.UntilUnhealthy {
+		return nil, 0
 	}
 	for _, link := range snap.Chain(s) {
-		if g.OfStart && link.Record.CrashLooping() {
-			return link
+		stuck, after := link.Record.Stuck(began, time.Now(), g.OfStart)
+		if stuck {
+			return link, 0
 		}
+		again = sooner(again, after)
 	}
-	return nil
+	return nil, again
+}
+
+// AwaitStranded returns once one of some services can no longer run without someone's help, with the service to blame.
+func (e *Engine) AwaitStranded(ctx context.Context, names []string) (stranded, culprit *plan.Service, err error) {
+	began := time.Now()
+	goal := Goal{Condition: record.UntilCompleted, OfStart: true}
+	err = e.Watch(ctx, func(snap *Snapshot) (done bool, again time.Duration) {
+		for _, s := range snap.Named(names) {
+			// The end of one that has run is for its availability rules to deal with.
+			if s.Record.Live() || s.Record.Exit() != nil || e.Closing() {
+				continue
+			}
+			blamed, after := goal.culprit(snap, s, s.Record.Started(), began)
+			if blamed != nil {
+				stranded, culprit = s, blamed
+				return true, 0
+			}
+			again = sooner(again, after)
+		}
+		return false, again
+	})
+	return stranded, culprit, err
 }

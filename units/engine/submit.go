@@ -65,6 +65,9 @@ func (e *Engine) request(ctx context.Context, conn *dbusclient.Conn, snap *Snaps
 	}
 	spec := snap.Config.ServiceSpec(l.Configured)
 	spec.Gates = l.Gates
+	if request.StartReason == record.Restart && l.Record.HeldBy == "" {
+		request.StartReason = record.ManualStart // the restart has not stopped this one, and only needs it
+	}
 	if !request.SkipGates {
 		request.Waiting = l.First
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,6 +33,8 @@ type watch struct {
 	pending string
 	due     time.Time
 	timer   *time.Timer
+	// streaks holds the files that are being changed now.
+	streaks map[string]*streak
 	// settled is when every change before it had been reported.
 	settled    time.Time
 	complained map[error]bool
@@ -51,7 +54,7 @@ func newWatch(owner *Watcher, dir string, spec config.Watch, changed func(string
 	}
 	w := &watch{
 		owner: owner, dir: resolve(dir), debounce: cmp.Or(spec.Debounce, defaultDebounce), changed: changed, trouble: trouble,
-		dirs: map[string]*directory{}, settled: time.Now(), complained: map[error]bool{},
+		dirs: map[string]*directory{}, streaks: map[string]*streak{}, settled: time.Now(), complained: map[error]bool{},
 	}
 	add := func(patterns *[]pattern, text string) {
 		if p, err := compile(w.dir, text); err != nil {
@@ -75,6 +78,7 @@ func newWatch(owner *Watcher, dir string, spec config.Watch, changed func(string
 func (w *watch) stop() {
 	w.forget()
 	w.pending = ""
+	clear(w.streaks)
 	if w.timer != nil {
 		w.timer.Stop()
 	}
@@ -236,6 +240,9 @@ func (w *watch) catchUp() {
 // note starts the quiet period afresh. A file that exists is the better one to
 // name: the other kind is often an editor's scratch copy.
 func (w *watch) note(file string) {
+	if w.writtenSteadily(file) {
+		return
+	}
 	if w.pending == "" {
 		w.pending = file
 	} else if _, err := os.Lstat(file); err == nil {
@@ -257,7 +264,9 @@ func (w *watch) fire() {
 		return
 	}
 	go w.changed(w.pending, w.due.Add(-w.debounce))
-	w.pending, w.settled = "", time.Now()
+	w.pending = ""
+	w.settled = time.Now()
+	maps.DeleteFunc(w.streaks, func(_ string, s *streak) bool { return s.timer == nil })
 }
 
 // complain reports each cause once, however many directories it hits.

@@ -27,12 +27,24 @@ func (c Checkout) runs(key string) ledger[record.Run] {
 		compact: func(entries []record.Run) []record.Run {
 			latest := map[int]record.Run{}
 			for _, r := range entries {
-				latest[r.Number] = r
+				latest[r.Number] = withOutcome(r)
 			}
 			runs := slices.SortedFunc(maps.Values(latest), func(a, b record.Run) int { return a.Number - b.Number })
 			return runs[max(0, len(runs)-MaxRuns):]
 		},
 	}
+}
+
+// withOutcome reads a stored summary that calls a service's run stopped, however that ended.
+func withOutcome(r record.Run) record.Run {
+	switch {
+	case r.Status != record.StatusStopped:
+	case r.Cause != nil:
+		r.Status = record.StatusFailed
+	case r.Completed:
+		r.Status = record.StatusSucceeded
+	}
+	return r
 }
 
 // NextRun gives out a target's next run number, which is greater than after.

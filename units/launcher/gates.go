@@ -8,15 +8,18 @@ import (
 	"kranz/units/record"
 )
 
-// passGates waits until every dependency has met its condition, and fails as soon as any cannot.
+// passGates waits until all dependencies meet their conditions at once, and fails as soon as any cannot.
 func (l *launcher) passGates(ctx context.Context) error {
+	if request := l.record.Request; request.StartReason == record.Automatic || request.SkipGates {
+		return nil
+	}
 	for open := l.spec.Gates; len(open) > 0; {
 		// Each waiter hears of one dependency, or a large start would wake all of them
 		// for every change. The others are looked at now and then.
 		first := open[0]
 		shown := false
 		err := l.AwaitRecord(ctx, first.Key, func() (done bool, again time.Duration, err error) {
-			open, again, err = l.checkGates(ctx, open)
+			open, again, err = l.checkGates(ctx, l.spec.Gates)
 			if err != nil || len(open) == 0 || open[0] != first {
 				return true, 0, err
 			}
@@ -24,7 +27,7 @@ func (l *launcher) passGates(ctx context.Context) error {
 				shown = true
 				_, err = l.advance(ctx, record.LauncherWaits{For: first.Service})
 			}
-			if len(open) > 1 {
+			if len(l.spec.Gates) > 1 {
 				again = gatePoll
 			}
 			return false, again, err

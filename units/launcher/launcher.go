@@ -121,10 +121,8 @@ func (l *launcher) launch(ctx context.Context) (err error) {
 		return notifyReady()
 	case !l.record.Pending():
 		return errWithdrawn
-	case l.record.Request.StartReason != record.Automatic && !l.record.Request.SkipGates:
-		err = l.passGates(ctx)
 	}
-	if err != nil {
+	if err := l.passGates(ctx); err != nil {
 		return err
 	}
 	up, err := l.alreadyUp(ctx)
@@ -134,11 +132,16 @@ func (l *launcher) launch(ctx context.Context) (err error) {
 	if err := l.runPrerequisites(ctx); err != nil {
 		return err
 	}
-	foreign, err := l.checkPorts()
-	if err != nil {
+	if len(l.service.BeforeStart) > 0 {
+		// A dependency may have failed while a slow prerequisite ran.
+		if err := l.passGates(ctx); err != nil {
+			return err
+		}
+	}
+	if err := l.checkPorts(ctx); err != nil {
 		return err
 	}
-	return l.spawn(ctx, foreign)
+	return l.spawn(ctx)
 }
 
 // advance fires a step of the start, and fails if the request is no longer there.

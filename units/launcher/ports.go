@@ -1,54 +1,62 @@
 package launcher
 
 import (
-	"net/url"
+	"context"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"kranz/translate/config"
 	"kranz/units/engine"
+	"kranz/units/live"
 	"kranz/units/ports"
+	"kranz/units/record"
 )
 
-// checkPorts refuses a start whose declared port is taken. It returns the
-// strangers' listeners on the ports that its probes will ask, which must not pass for it.
-func (l *launcher) checkPorts() (foreign []uint64, err error) {
-	if l.service.Supervision == config.Detached {
-		return nil, nil
-	}
-	declared := l.service.PortNumbers()
-	numbers := slices.Concat(declared, probed(l.service.Readiness), probed(l.service.Liveness))
-	if len(numbers) == 0 {
-		return nil, nil
-	}
-	// Finding the holders is the costly part, and there are usually none.
-	listeners, err := ports.Listening(numbers...)
-	if err == nil && len(listeners) > 0 {
-		listeners, err = ports.Inspect(numbers...)
-	}
-	for _, listener := range listeners {
-		if slices.Contains(declared, listener.Port) {
-			return nil, refusal{engine.Holder{Listener: &listener}.Conflict()}
-		}
-		if !l.Owns(listener.Cgroup) {
-			foreign = append(foreign, listener.Inode)
-		}
-	}
-	return foreign, err
-}
+// containerStop is how long a container may hold its port after its client has ended: Docker's default timeout, and a little.
+const containerStop = 12 * time.Second
 
-// probed returns the fixed port that a probe connects to, if it has one.
-func probed(p *config.Probe) []int {
-	switch {
-	case p == nil || p.DetectedPort:
-	case p.Type == config.TCPProbe:
-		return []int{p.Port}
-	case p.Type == config.HTTPProbe:
-		if u, err := url.Parse(p.URL); err == nil {
-			if port, err := strconv.Atoi(u.Port()); err == nil {
-				return []int{port}
+// checkPorts refuses a start whose declared port is taken.
+func (l *launcher) checkPorts(ctx context.Context) error {
+	declared := l.service.PortNumbers()
+	if l.service.Supervision == config.Detached || len(declared) == 0 {
+		return nil
+	}
+	for {
+		listeners, err := ports.Inspect(declared...)
+		if err != nil || len(listeners) == 0 {
+			return err
+		}
+		for _, listener := range listeners {
+			if !listener.Forwards() || !l.record.Forwarded && !namesContainerTool(l.service.Lifecycle.Start) {
+				return refusal{engine.Holder{Listener: &listener}.Conflict()}
 			}
 		}
+		// The last run's container is still stopping, or the command will attach to one that is up.
+		if !l.record.Forwarded || time.Since(l.record.Run.FinishedAt) > containerStop {
+			return nil
+		}
+		if _, err := l.advance(ctx, record.LauncherWaits{For: "its last container to stop"}); err != nil {
+			return err
+		}
+		if err := live.Pause(ctx, gatePoll); err != nil {
+			return err
+		}
 	}
-	return nil
+}
+
+func namesContainerTool(c *config.Command) bool {
+	return slices.ContainsFunc([]string{"docker", "podman", "nerdctl"}, func(tool string) bool { return strings.Contains(c.Display(), tool) })
+}
+
+// givenPort returns the PORT in an environment, or 0.
+func givenPort(env []string) int {
+	for _, entry := range env {
+		if value, ok := strings.CutPrefix(entry, "PORT="); ok {
+			port, _ := strconv.Atoi(value) // then it is no port
+			return port
+		}
+	}
+	return 0
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // spawn opens the run and becomes the service.
-func (l *launcher) spawn(ctx context.Context, foreign []uint64) error {
+func (l *launcher) spawn(ctx context.Context) error {
 	r, err := l.advance(ctx, record.GatesPassed{})
 	if err != nil {
 		return err
@@ -31,13 +31,13 @@ func (l *launcher) spawn(ctx context.Context, foreign []uint64) error {
 	if err := l.attachInput(ctx, p, run); err != nil {
 		return err
 	}
-	return p.begin(ctx, l.Runtime, l.key, record.CommandBegan{Run: run, Foreign: foreign})
+	return p.begin(ctx, l.Runtime, l.key, record.CommandBegan{Run: run, GivenPort: givenPort(p.env)})
 }
 
 // attachInput gives a process service its silent input, or its terminal.
 func (l *launcher) attachInput(ctx context.Context, p *process, run int) (err error) {
 	switch {
-	case l.record.Rules.Detached, l.service.NullStdin:
+	case l.record.Rules.Detached, l.service.NullStdin, l.service.IsTask() && !l.service.Task && !l.service.TTY:
 		return nil
 	case !l.service.TTY:
 		p.stdin, err = l.Stdin(l.key)

@@ -68,7 +68,8 @@ func (rt *Runtime) Environment(spec *Spec, c config.Context, run int) ([]string,
 func (rt *Runtime) ProbeTarget(spec *Spec, p config.Probe, run int) (probe.Target, error) {
 	c := spec.Service.Context
 	env, _, err := rt.Environment(spec, c, run)
-	return probe.Target{Probe: p, Shell: c.Shell, Dir: c.Dir, Env: env}, err
+	masker := config.NewMasker(config.RunSecrets(env, spec.Secrets, nil, &p))
+	return probe.Target{Probe: p, Shell: c.Shell, Dir: c.Dir, Env: env, Masker: masker}, err
 }
 
 // with sets variables in a copy of an environment.

@@ -2,7 +2,7 @@
 // the journal, runs probes, detects ports, samples metrics, watches files and
 // revives launchers that were killed. It owns no process and serves no client:
 // all that it knows is in the runtime's files, so it can be killed at any time.
-// It sleeps when nothing is due, and keeps no connection to systemd, which
+// It wakes once a second when nothing is due, and keeps no connection to systemd, which
 // would send it a signal for every change of every unit.
 package monitor
 
@@ -28,11 +28,12 @@ import (
 	"kranz/units/stream"
 )
 
-// monitor's fields belong to the goroutine of Run, but for the mailbox.
+// monitor's fields belong to the goroutine of Run, but for the mailboxes and the listing.
 type monitor struct {
-	rt    *live.Runtime
-	relay *relay.Relay
-	mail  *mailbox
+	rt      *live.Runtime
+	relay   *relay.Relay
+	mail    *mailbox
+	listing *listing
 	// unflushed names the targets whose history may not be on the disk yet.
 	unflushed *mailbox
 	// tasks are the goroutines that must end before the monitor does.
@@ -40,6 +41,8 @@ type monitor struct {
 
 	// runs are the live runs that are being looked after, by target key.
 	runs map[string]*supervisor
+	// runsMu guards writes to runs, and reads by other goroutines.
+	runsMu sync.Mutex
 	// observers follow the status commands of detached services, by target key.
 	observers map[string]*observer
 	// observed holds the keys of the configured services that have a status command.
@@ -66,7 +69,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	// A suspended client may hold a record's lock, which must not hold up the other services.
 	rt.Locker.Limit = time.Second
 	m := &monitor{
-		rt: rt, mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
+		rt: rt, listing: newListing(), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
 		runs: map[string]*supervisor{}, observers: map[string]*observer{}, audits: map[string]bool{}, watches: map[string]watch{},
 	}
 	var err error
@@ -109,27 +112,22 @@ const (
 	auditDone live.Topic = "audited"
 )
 
+// tick is how often an idle monitor wakes.
+const tick = time.Second
+
 func (m *monitor) serve(ctx context.Context) {
-	sampling := time.NewTicker(sampleInterval)
-	defer sampling.Stop()
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
 	quiet := time.NewTimer(0)
 	defer quiet.Stop()
-	heartbeat := time.NewTicker(heartbeatInterval)
-	defer heartbeat.Stop()
-	for {
+	for ticks := 0; ; {
 		m.showLife()
-		samples := sampling.C
-		if len(m.runs) == 0 {
-			samples = nil
-		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-heartbeat.C:
-		case <-samples:
-			for _, s := range m.runs {
-				s.sample()
-			}
+		case <-ticker.C:
+			ticks++
+			m.onTick(ctx, ticks%sampleTicks == 0)
 		case <-quiet.C:
 			debug.FreeOSMemory() // a start or a reload is over
 		case <-m.mail.ready:
@@ -138,6 +136,18 @@ func (m *monitor) serve(ctx context.Context) {
 				m.showLife()
 			}
 			quiet.Reset(2 * time.Second)
+		}
+	}
+}
+
+func (m *monitor) onTick(ctx context.Context, sample bool) {
+	m.followSymlinks(ctx)
+	if len(m.runs) > 0 {
+		m.listing.poll()
+	}
+	if sample {
+		for _, s := range m.runs {
+			s.sample(ctx)
 		}
 	}
 }
@@ -166,12 +176,9 @@ func (m *monitor) syncStreams() {
 	}
 }
 
-// heartbeatInterval leaves room for a few missed beats before the watchdog strikes.
-const heartbeatInterval = translate.MonitorWatchdog / 4
-
 // showLife tells systemd's watchdog that the monitor's loop still turns.
 func (m *monitor) showLife() {
-	if time.Since(m.lastBeat) > heartbeatInterval/2 {
+	if time.Since(m.lastBeat) > tick/2 {
 		m.lastBeat = time.Now()
 		_, err := daemon.SdNotify(false, daemon.SdNotifyWatchdog)
 		report(err)

@@ -3,13 +3,11 @@ package monitor
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"kranz/translate/config"
 	"kranz/units/live"
-	"kranz/units/ports"
 	"kranz/units/probe"
 	"kranz/units/record"
 )
@@ -17,79 +15,47 @@ import (
 // historyLines is how many probe lines a run keeps.
 const historyLines = 50
 
-// startProbes begins a run's probes, where the last monitor left them.
-func (m *monitor) startProbes(ctx context.Context, s *supervisor, spec *live.Spec, r *record.Record) {
-	service := spec.Service
-	log := &healthLog{rt: m.rt, key: s.key, mask: spec.Mask, health: m.rt.Health(s.key, s.run)}
-	foreign := foreignTest(r.Foreign)
-	attempt := func(p *config.Probe) func(context.Context) error {
-		target, err := m.rt.ProbeTarget(spec, *p, s.run)
-		if err != nil {
-			return func(context.Context) error { return err }
-		}
-		target.Detected, target.Foreign = s.detect, foreign
-		return target.Try
+// checks returns the tasks that run a service's probes, from where the last monitor left them.
+func (s *supervisor) checks(spec *live.Spec) []func(context.Context) {
+	r := s.record()
+	log := &healthLog{rt: s.rt, key: s.key, mask: spec.Mask, health: s.rt.Health(s.key, s.run)}
+	var tasks []func(context.Context)
+	if p := spec.Service.Readiness; p != nil {
+		from := log.health.Readiness
+		from.Passing = r.Passing
+		from.Passed = r.Passing || r.WasReady()
+		tasks = append(tasks, func(ctx context.Context) { s.check(ctx, spec, record.Readiness, *p, from, log) })
 	}
-	start := func(ctx context.Context, try func(context.Context) error, p config.Probe, eager bool, from probe.Status, report func(probe.Status)) {
-		m.tasks.Go(func() { probe.Run(ctx, try, p, eager, from, r.Run.StartedAt, report) })
+	if p := spec.Service.Liveness; p != nil {
+		from := log.health.Liveness
+		from.Passing = !r.Unhealthy
+		tasks = append(tasks, func(ctx context.Context) { s.check(ctx, spec, record.Liveness, *p, from, log) })
 	}
-
-	ready := r.Ready
-	from := log.health.Readiness
-	from.Passing, from.Passed = ready, r.WasReady()
-	onReadiness := func(status probe.Status) {
-		log.add("readiness", &log.health.Readiness, status)
-		if status.Passing != ready {
-			ready = status.Passing
-			s.detect() // before anyone who waits for readiness looks at the ports
-			s.announce(record.Readiness, status, spec.Mask)
-		}
-	}
-	switch {
-	case service.Readiness != nil:
-		start(ctx, attempt(service.Readiness), *service.Readiness, true, from, onReadiness)
-	case !ready && r.Rules.ReadyBy == record.ByPort:
-		// Nobody asked for this probe, so it ends with its first pass.
-		ctx, cancel := context.WithCancel(ctx)
-		implied := config.Probe{Type: config.TCPProbe, Interval: 5 * time.Second, Timeout: 2 * time.Second, FailureThreshold: 1}
-		start(ctx, probe.AnyPort(service.PortNumbers(), foreign), implied, true, from, func(status probe.Status) {
-			if onReadiness(status); status.Passing {
-				cancel()
-			}
-		})
-	}
-
-	if service.Liveness != nil {
-		alive, from := !r.Unhealthy, log.health.Liveness
-		from.Passing = alive
-		start(ctx, attempt(service.Liveness), *service.Liveness, false, from, func(status probe.Status) {
-			log.add("liveness", &log.health.Liveness, status)
-			if status.Passing != alive {
-				alive = status.Passing
-				s.announce(record.Liveness, status, spec.Mask)
-			}
-		})
-	}
+	return tasks
 }
 
-// announce records a probe's verdict.
-func (s *supervisor) announce(check record.Check, status probe.Status, mask func(string) string) {
-	if status.Passing {
-		s.fire(record.ProbePassed{Run: s.run, Check: check})
-	} else {
-		s.fire(record.ProbeFailed{Run: s.run, Check: check, Error: mask(status.LastError)})
+// check runs one probe until ctx ends, and fires each change of its verdict.
+func (s *supervisor) check(ctx context.Context, spec *live.Spec, check record.Check, p config.Probe, from probe.Status, log *healthLog) {
+	target, err := s.rt.ProbeTarget(spec, p, s.run)
+	target.Detected = func() []int { return s.ports.detect(ctx) }
+	target.Vet = s.ports.vet
+	try := target.Try
+	if err != nil {
+		try = func(context.Context) error { return err }
 	}
-}
-
-// foreignTest returns what tells whether a port is still held by one of these sockets.
-func foreignTest(inodes []uint64) func(port int) bool {
-	if len(inodes) == 0 {
-		return nil
-	}
-	return func(port int) bool {
-		listeners, _ := ports.Listening(port) // none known is none foreign
-		return slices.ContainsFunc(listeners, func(l ports.Listener) bool { return slices.Contains(inodes, l.Inode) })
-	}
+	passing := from.Passing
+	probe.Run(ctx, try, p, check == record.Readiness, from, s.record().Run.StartedAt, func(status probe.Status) {
+		log.add(check, status)
+		switch {
+		case status.Passing == passing:
+		case status.Passing:
+			s.ports.update(ctx, s.listing.fresh()) // its ports count towards readiness too
+			s.fire(ctx, record.ProbePassed{Run: s.run, Check: check})
+		default:
+			s.fire(ctx, record.ProbeFailed{Run: s.run, Check: check, Error: spec.Mask(status.LastError)})
+		}
+		passing = status.Passing
+	})
 }
 
 // healthLog keeps the detail of a run's probes.
@@ -104,9 +70,13 @@ type healthLog struct {
 
 // add stores an attempt. Until readiness first passes there are up to a hundred
 // a second, so one that repeats the last is stored only now and then.
-func (h *healthLog) add(name string, into *probe.Status, status probe.Status) {
+func (h *healthLog) add(check record.Check, status probe.Status) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	into := &h.health.Readiness
+	if check == record.Liveness {
+		into = &h.health.Liveness
+	}
 	status.LastError = h.mask(status.LastError)
 	differs := status.LastError != into.LastError || into.LastAttempt.IsZero()
 	if !status.Passed && !status.Passing && !differs && status.LastAttempt.Sub(into.LastAttempt) < time.Second {
@@ -117,7 +87,7 @@ func (h *healthLog) add(name string, into *probe.Status, status probe.Status) {
 	if status.ConsecutiveFailures > 0 {
 		outcome = "failed: " + status.LastError
 	}
-	history := append(h.health.History, fmt.Sprintf("%s %s %s", status.LastAttempt.Format("2006-01-02T15:04:05.000Z07:00"), name, outcome))
+	history := append(h.health.History, fmt.Sprintf("%s %s %s", status.LastAttempt.Format("2006-01-02T15:04:05.000Z07:00"), check, outcome))
 	h.health.History = history[max(0, len(history)-historyLines):]
 	_ = h.rt.SaveHealth(h.key, h.health) // only detail; the record has the verdict
 	if differs {

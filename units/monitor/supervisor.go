@@ -7,44 +7,39 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"kranz/dbusclient"
-	"kranz/translate"
-	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/live"
-	"kranz/units/ports"
 	"kranz/units/proc"
 	"kranz/units/record"
 	"kranz/units/usage"
 )
 
-// sampleInterval is how often a service's CPU and memory are measured.
-const sampleInterval = 5 * time.Second
+// sampleTicks is how many ticks there are between the measurements of a service's CPU and memory.
+const sampleTicks = 5
 
-// earlySamples are the pauses between the extra looks at a young run, whose
-// ports someone is probably waiting to see.
+// earlySamples are the pauses between the extra measurements of a young run.
 var earlySamples = [...]time.Duration{300 * time.Millisecond, 700 * time.Millisecond, time.Second, time.Second}
 
 // supervisor looks after one live run of a service.
 type supervisor struct {
-	rt     *live.Runtime
-	key    string
-	run    int
-	cancel context.CancelFunc
-	// restored says that the record was rebuilt, and has forgotten what an earlier supervisor told it.
-	restored bool
-	fire     func(record.Event)
-
-	// mu guards the rest, which samples and probes share.
-	mu sync.Mutex
-	// cgroupDir is empty for a detached service, which has no process of ours.
+	rt      *live.Runtime
+	listing *listing
+	ports   *portWatch
+	key     string
+	run     int
+	tty     bool
+	cancel  context.CancelFunc
+	// cgroupDir may be empty, or gone, for a detached service.
 	cgroupDir string
-	meter     *usage.Meter
-	detects   bool
-	detector  ports.Detector
-	detected  []int
+
+	latest atomic.Pointer[record.Record]
+
+	// mu guards meter, which is nil for a detached service and after stop.
+	mu    sync.Mutex
+	meter *usage.Meter
 }
 
 func (m *monitor) supervise(ctx context.Context, key string, r *record.Record) (*supervisor, error) {
@@ -53,26 +48,48 @@ func (m *monitor) supervise(ctx context.Context, key string, r *record.Record) (
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	s := &supervisor{rt: m.rt, key: key, run: r.Run.Number, cancel: cancel, detects: spec.Service.DetectPorts, detected: r.DetectedPorts, restored: r.Restored}
-	s.fire = func(event record.Event) { m.fire(ctx, key, event) }
-	if !r.Rules.Detached {
+	s := &supervisor{rt: m.patient(), listing: m.listing, key: key, run: r.Run.Number, tty: spec.Service.TTY, cancel: cancel}
+	s.latest.Store(r)
+	if r.Cgroup != "" {
 		s.cgroupDir = filepath.Join(m.rt.Manager.CgroupRoot, r.Cgroup)
+	}
+	s.ports = newPortWatch(s, r)
+	start := func(needed bool, task func(context.Context)) {
+		if needed {
+			m.tasks.Go(func() { task(ctx) })
+		}
+	}
+	if !r.Rules.Detached && s.cgroupDir != "" {
 		s.meter = usage.NewMeter(s.cgroupDir)
-		m.tasks.Go(func() {
-			for _, pause := range earlySamples {
-				select {
-				case <-time.After(pause):
-					s.sample()
-				case <-ctx.Done():
-					return
-				}
-			}
-		})
-	} else if spec.Service.Lifecycle.Logs != nil {
+	}
+	start(s.meter != nil, s.sampleEarly)
+	start(true, s.ports.watch)
+	start(r.Booting(), s.awaitBoot)
+	start(!r.WasReady() && len(r.ExpectedPorts()) > 0 && !r.Booting(), s.awaitSettling)
+	start(r.Looping(), s.awaitOutlasting)
+	for _, check := range s.checks(spec) {
+		start(true, check)
+	}
+	if spec.Service.Lifecycle.Logs != nil {
 		m.withEngine(func(e *engine.Engine) error { return s.followLogs(ctx, e, spec.Service) })
 	}
-	m.startProbes(ctx, s, spec, r)
 	return s, nil
+}
+
+// record returns the record as the monitor last saw it while the run was live.
+func (s *supervisor) record() *record.Record { return s.latest.Load() }
+
+// knows reports whether a record is that of the supervisor's run, and has all that the supervisor has told it.
+func (s *supervisor) knows(r *record.Record) bool {
+	return r.InRun(s.run) && r.Restored == s.record().Restored
+}
+
+func (s *supervisor) fire(ctx context.Context, event record.Event) {
+	r, err := s.rt.Fire(ctx, s.key, event)
+	report(err)
+	if err == nil && s.knows(r) {
+		s.latest.Store(r)
+	}
 }
 
 func (s *supervisor) stop() {
@@ -85,8 +102,17 @@ func (s *supervisor) stop() {
 	}
 }
 
-// sample measures the run. A cgroup that has used no CPU cannot have opened or closed a port.
-func (s *supervisor) sample() {
+func (s *supervisor) sampleEarly(ctx context.Context) {
+	for _, pause := range earlySamples {
+		if live.Pause(ctx, pause) != nil {
+			return
+		}
+		s.sample(ctx)
+	}
+}
+
+// sample measures the run. A cgroup that has used no CPU has been neither suspended nor resumed.
+func (s *supervisor) sample(ctx context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.meter == nil {
@@ -101,62 +127,11 @@ func (s *supervisor) sample() {
 		return
 	}
 	_ = usage.Append(s.rt.MetricsPath(s.key), s.run, sample) // on a full disk, a report every 5s would not help
-	if active {
-		s.detectLocked()
+	if !active || s.tty {
+		return // on a terminal, suspending a job is ordinary
 	}
-}
-
-// detect returns the ports that the run listens on now.
-func (s *supervisor) detect() []int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.detectLocked()
-}
-
-func (s *supervisor) detectLocked() []int {
-	if !s.detects || s.meter == nil {
-		return s.detected
+	pids, _ := proc.Processes(s.cgroupDir) // then it has ended
+	if suspended := slices.ContainsFunc(pids, proc.Suspended); suspended != s.record().Suspended {
+		go s.fire(ctx, record.SuspensionSeen{Run: s.run, Suspended: suspended})
 	}
-	pids, err := proc.Processes(s.cgroupDir)
-	var found []int
-	if err == nil {
-		found, err = s.detector.Detect(pids)
-	}
-	if err == nil && !slices.Equal(found, s.detected) {
-		s.detected = slices.Clone(found)
-		s.fire(record.PortsDetected{Run: s.run, Ports: s.detected})
-	}
-	return s.detected
-}
-
-// followLogs runs a detached service's logs command until its run ends. The
-// command has a unit of its own, so that it outlasts the monitor.
-func (s *supervisor) followLogs(ctx context.Context, e *engine.Engine, service *config.Service) error {
-	unit := translate.DetachedLogs(s.rt.Site(), service, s.run)
-	// Once in a run: a command that has ended would print everything again.
-	if started := translate.Digest(unit.Name); !s.rt.Done(started) {
-		conn, err := e.Conn(ctx)
-		if err == nil {
-			_, err = conn.Create(ctx, unit)
-		}
-		if err != nil && !errors.Is(err, dbusclient.ErrUnitExists) {
-			return err
-		}
-		report(s.rt.MarkDone(started))
-		e.Disconnect()
-	}
-
-	<-ctx.Done()
-	if r := s.rt.Record(s.key); r.InRun(s.run) {
-		return nil // it is the monitor that is ending
-	}
-	ctx = context.WithoutCancel(ctx)
-	conn, err := e.Conn(ctx)
-	if err == nil {
-		_, err = conn.Stop(ctx, unit.Name)
-	}
-	if errors.Is(err, dbusclient.ErrNoSuchUnit) {
-		return nil
-	}
-	return err
 }

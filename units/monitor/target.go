@@ -23,18 +23,7 @@ func (m *monitor) syncTarget(ctx context.Context, key string) {
 		return
 	}
 
-	supervised := r.Live() && (r.Up() || !r.Rules.Detached)
-	if s := m.runs[key]; s != nil && (!supervised || s.run != r.Run.Number || s.restored != r.Restored) {
-		s.stop()
-		delete(m.runs, key)
-	}
-	if supervised && m.runs[key] == nil {
-		if s, err := m.supervise(ctx, key, r); err == nil {
-			m.runs[key] = s
-		} else {
-			report(err)
-		}
-	}
+	m.syncSupervisor(ctx, key, r)
 	if r.Rules.Detached {
 		m.syncObserver(ctx, key, r)
 	}
@@ -49,6 +38,28 @@ func (m *monitor) syncTarget(ctx context.Context, key string) {
 		m.audit(ctx, key, 2*time.Second)
 	case !r.Active():
 		m.applyExitRules(ctx, r)
+	}
+}
+
+// syncSupervisor gives a live run its supervisor. A detached service has one once its resource is up.
+func (m *monitor) syncSupervisor(ctx context.Context, key string, r *record.Record) {
+	m.runsMu.Lock()
+	defer m.runsMu.Unlock()
+	if s := m.runs[key]; s != nil {
+		if s.knows(r) {
+			s.latest.Store(r)
+			return
+		}
+		s.stop()
+		delete(m.runs, key)
+	}
+	if !r.Live() || r.Rules.Detached && !r.Up() {
+		return
+	}
+	s, err := m.supervise(ctx, key, r)
+	report(err)
+	if err == nil {
+		m.runs[key] = s
 	}
 }
 
@@ -94,6 +105,12 @@ func (m *monitor) lineWatcher(ctx context.Context, origin journalread.Origin) fu
 	return func(text string) bool {
 		if !pattern.MatchString(journalread.Plain(text)) && !pattern.MatchString(text) {
 			return true
+		}
+		m.runsMu.Lock()
+		s := m.runs[origin.Target]
+		m.runsMu.Unlock()
+		if s != nil && s.run == origin.Run {
+			s.ports.update(ctx, m.listing.fresh()) // a server that is ready on the wrong port is not
 		}
 		m.fire(ctx, origin.Target, record.LineMatched{Run: origin.Run})
 		return false

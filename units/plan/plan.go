@@ -15,7 +15,8 @@ type Verb string
 // The verbs.
 const (
 	// Up is a start that is safe to repeat: with no selector it takes every
-	// enabled service, and it leaves alone what has completed.
+	// enabled service, restarts what runs by an old definition, and leaves
+	// alone what has completed.
 	Up        Verb = "up"
 	Start     Verb = "start"
 	Stop      Verb = "stop"
@@ -29,8 +30,10 @@ type Request struct {
 	Selectors []string
 	// NoDeps touches the selected services only, and skips their gates.
 	NoDeps bool
-	Action string
-	Params config.Arguments
+	// NoRestart has Up leave alone the services that run by an old definition.
+	NoRestart bool
+	Action    string
+	Params    config.Arguments
 	// Typed and Omitted stand in for Params: NAME=VALUE as a user types it, and names to leave out.
 	Typed, Omitted []string
 }

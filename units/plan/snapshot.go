@@ -184,21 +184,6 @@ func (snap *Snapshot) graph(dependencies func(*Service) []config.Dependency) *tr
 	return translate.NewGraph(nodes)
 }
 
-// Chain follows failed and awaited dependencies from a service to where the trouble is.
-func (snap *Snapshot) Chain(s *Service) []*Service {
-	var chain []*Service
-	for s != nil && !slices.Contains(chain, s) {
-		chain = append(chain, s)
-		switch r := s.Record; {
-		case r.Pending():
-			s = snap.byName[r.Request.Waiting]
-		case r.Cause() != nil:
-			s = snap.byName[r.Cause().Dependency]
-		}
-	}
-	return chain
-}
-
 // Exit returns the end of the runtime that an availability rule is about to bring about, or nil.
 func (snap *Snapshot) Exit() *record.Exit {
 	for _, s := range snap.Services {

@@ -31,6 +31,11 @@ func (snap *Snapshot) planStart(p *Plan, r Request) error {
 	p.Start = Filter(needed, func(s *Service) bool { return snap.Startable(s, r.Verb == Start && isChosen[s]) })
 	p.Await = snap.union(Filter(chosen, (*Service).CanStart), snap.ungated(p.Start, chosen, r.NoDeps))
 	targets := snap.union(chosen, needed)
+	if r.Verb == Up && !r.NoRestart {
+		p.Stop = Filter(targets, func(s *Service) bool { return s.Outdated != nil && s.CanStart() && s.CanStop() })
+		p.Start = snap.union(p.Start, p.Stop)
+		p.Await = snap.union(p.Await, p.Stop)
+	}
 	if r.Verb == Up {
 		p.Idle = Filter(targets, func(s *Service) bool {
 			return s.Configured.OnDemand != nil && !s.Active() && !slices.Contains(p.Start, s)
@@ -69,7 +74,7 @@ func (snap *Snapshot) WithDependencies(services []*Service, noDeps bool) []*Serv
 func (snap *Snapshot) Startable(s *Service, askedFor bool) bool {
 	r := s.Record
 	switch {
-	case !s.CanStart(), r.HeldBy != "":
+	case !s.CanStart(), r.HeldBy != "", r.Phase() == record.PhaseStarting:
 		return false
 	case r.Phase() == record.PhaseCompleted:
 		return askedFor || r.Fingerprint != snap.Fingerprints[s.Name()] || s.Configured.Readiness != nil

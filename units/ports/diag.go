@@ -16,7 +16,10 @@ const (
 	replySize    = 72
 	replyPort    = 4
 	replyAddress = 8
+	replyUID     = 64
 	replyInode   = 68
+	// cgroupAttribute is INET_DIAG_CGROUP_ID.
+	cgroupAttribute = 21
 )
 
 // replyBuffers keeps frequent polling from feeding the garbage collector. The
@@ -90,7 +93,16 @@ func parseReply(reply []byte) Listener {
 		address = address[:4]
 	}
 	port := binary.BigEndian.Uint16(reply[replyPort:])
-	return newListener(address, port, uint64(binary.NativeEndian.Uint32(reply[replyInode:])))
+	l := newListener(address, port, uint64(binary.NativeEndian.Uint32(reply[replyInode:])))
+	l.UID = int(binary.NativeEndian.Uint32(reply[replyUID:]))
+	for rest := reply[replySize:]; len(rest) >= unix.SizeofRtAttr; {
+		size := max(int(binary.NativeEndian.Uint16(rest)), unix.SizeofRtAttr)
+		if binary.NativeEndian.Uint16(rest[2:]) == cgroupAttribute && len(rest) >= unix.SizeofRtAttr+8 {
+			l.CgroupID = binary.NativeEndian.Uint64(rest[unix.SizeofRtAttr:])
+		}
+		rest = rest[min((size+unix.RTA_ALIGNTO-1)&^(unix.RTA_ALIGNTO-1), len(rest)):]
+	}
+	return l
 }
 
 func newListener(address []byte, port uint16, inode uint64) Listener {

@@ -1,7 +1,9 @@
 package ports
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strconv"
@@ -17,33 +19,68 @@ func Inspect(ports ...int) ([]Listener, error) {
 	if err != nil || len(listeners) == 0 {
 		return listeners, err
 	}
+	return listeners, Identify(listeners)
+}
+
+// Identify fills in the holders of some listeners.
+func Identify(listeners []Listener) error {
 	pids, err := proc.Numbers("/proc")
 	if err != nil {
-		return nil, fmt.Errorf("cannot list processes: %w", err)
+		return fmt.Errorf("cannot list processes: %w", err)
 	}
-	holders := findHolders(listeners, pids)
+	holders, closed := findHolders(listeners, pids)
 	for i := range listeners {
 		l := &listeners[i]
-		if l.PID = topmost(holders[l.Inode]); l.PID == 0 {
+		l.PID = topmost(holders[l.Inode])
+		if l.PID == 0 {
+			l.PID = topmost(l.likelyHolders(closed))
+		}
+		if l.PID != 0 {
+			l.Process = proc.Name(l.PID)
+			l.Command = proc.CommandLine(l.PID)
+			l.Cgroup = proc.Cgroup(l.PID)
+		}
+	}
+	return nil
+}
+
+// likelyHolders picks among processes whose descriptors cannot be read, as another user's
+// and those of a program with capabilities cannot: by user and cgroup, if that leaves one program.
+func (l Listener) likelyHolders(closed []int) []int {
+	var pids []int
+	names := map[string]bool{}
+	for _, pid := range closed {
+		if proc.Owner(pid) != l.UID {
 			continue
 		}
-		l.Process = proc.Name(l.PID)
-		l.Command = proc.CommandLine(l.PID)
-		l.Cgroup = proc.Cgroup(l.PID)
+		name := proc.Name(pid)
+		if name == "docker-proxy" && strings.Contains(proc.CommandLine(pid)+" ", " -host-port "+strconv.Itoa(l.Port)+" ") {
+			return []int{pid}
+		}
+		if l.CgroupID != 0 && proc.CgroupID(proc.Cgroup(pid)) == l.CgroupID {
+			pids = append(pids, pid)
+			names[name] = true
+		}
 	}
-	return listeners, nil
+	if len(names) > 1 {
+		return nil
+	}
+	return pids
 }
 
 // findHolders maps the inode of every listener to those of pids that hold it.
-// A process that is gone, or that we may not look into, holds nothing.
-func findHolders(listeners []Listener, pids []int) map[uint64][]int {
-	holders := make(map[uint64][]int, len(listeners))
+// Closed are the processes that we may not look into.
+func findHolders(listeners []Listener, pids []int) (holders map[uint64][]int, closed []int) {
+	holders = make(map[uint64][]int, len(listeners))
 	for _, l := range listeners {
 		holders[l.Inode] = nil
 	}
 	for _, pid := range pids {
 		dir := "/proc/" + strconv.Itoa(pid) + "/fd/"
-		fds, _ := proc.Numbers(dir)
+		fds, err := proc.Numbers(dir)
+		if errors.Is(err, fs.ErrPermission) {
+			closed = append(closed, pid)
+		}
 		for _, fd := range fds {
 			target, _ := os.Readlink(dir + strconv.Itoa(fd))
 			number, isSocket := strings.CutPrefix(target, "socket:[")
@@ -56,7 +93,7 @@ func findHolders(listeners []Listener, pids []int) map[uint64][]int {
 			}
 		}
 	}
-	return holders
+	return holders, closed
 }
 
 // topmost returns the process with the fewest ancestors, or 0 if there is none.

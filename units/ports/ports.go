@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Listener is one listening socket.
@@ -14,7 +15,7 @@ type Listener struct {
 	Port     int    `json:"port"`
 	Address  string `json:"address"`
 	Protocol string `json:"protocol"`
-	// PID is 0 when the holder was not looked up or belongs to another user.
+	// PID is 0 when the holder was not looked up, or cannot be told among another user's processes.
 	PID     int    `json:"pid"`
 	Process string `json:"process,omitempty"`
 	Command string `json:"command,omitempty"`
@@ -22,6 +23,9 @@ type Listener struct {
 	Inode uint64 `json:"-"`
 	// Cgroup is the holder's cgroup2 path.
 	Cgroup string `json:"-"`
+	// UID and CgroupID are those of the process that made the socket. CgroupID is 0 before Linux 5.8.
+	UID      int    `json:"-"`
+	CgroupID uint64 `json:"-"`
 }
 
 // Listening returns the listeners on the given ports, or all of them if none
@@ -42,4 +46,20 @@ func Listening(ports ...int) ([]Listener, error) {
 		return cmp.Or(cmp.Compare(a.Port, b.Port), cmp.Compare(a.Address, b.Address), cmp.Compare(a.Inode, b.Inode))
 	})
 	return listeners, nil
+}
+
+// Local reports whether a connection to localhost can reach the listener.
+func (l Listener) Local() bool {
+	return slices.Contains([]string{"0.0.0.0", "::", "127.0.0.1", "::1"}, l.Address)
+}
+
+// Forwards reports whether the holder is one of the programs through which container engines publish a port.
+func (l Listener) Forwards() bool {
+	// The kernel cuts a name at 15 bytes.
+	for _, name := range []string{"docker-proxy", "com.docker.", "rootlesskit", "rootlessport", "slirp4netns", "pasta", "passt", "conmon", "gvproxy"} {
+		if strings.HasPrefix(l.Process, name) {
+			return true
+		}
+	}
+	return false
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
+
+	"kranz/units/proc"
 )
 
 func must[T any](value T, err error) T {
@@ -48,7 +50,7 @@ func TestListeningSeesBothFamiliesAndNoConnections(t *testing.T) {
 		conn := must(net.Dial("tcp", l.Addr().String()))
 		got := must(Listening(port))
 		_ = conn.Close()
-		if len(got) != 1 || got[0].Inode == 0 || got[0] != (Listener{Port: port, Address: c.host, Protocol: "tcp", Inode: got[0].Inode}) {
+		if len(got) != 1 || got[0].Inode == 0 || got[0] != (Listener{Port: port, Address: c.host, Protocol: "tcp", Inode: got[0].Inode, UID: os.Getuid(), CgroupID: got[0].CgroupID}) {
 			t.Errorf("%s: got %+v", c.host, got)
 		}
 	}
@@ -62,9 +64,11 @@ func TestNetlinkAndProcAgreeOnManyListeners(t *testing.T) {
 		mine = append(mine, v4, v6)
 	}
 	own := func(all []Listener) map[uint64]Listener {
-		holders, found := findHolders(all, []int{os.Getpid()}), map[uint64]Listener{}
+		holders, _ := findHolders(all, []int{os.Getpid()})
+		found := map[uint64]Listener{}
 		for _, l := range all {
 			if len(holders[l.Inode]) > 0 {
+				l.CgroupID = 0 // the tables do not have it
 				found[l.Inode] = l
 			}
 		}
@@ -101,30 +105,15 @@ func TestListenerWithNoVisibleHolderHasNoPID(t *testing.T) {
 	}
 }
 
-func TestDetectorFollowsSocketsAndProcesses(t *testing.T) {
-	var d Detector
-	expect := func(pids []int, want ...int) {
-		t.Helper()
-		slices.Sort(want)
-		if got := must(d.Detect(pids)); !slices.Equal(got, want) {
-			t.Fatalf("got %v, want %v", got, want)
-		}
+func TestAListenerNamesItsUserAndItsCgroup(t *testing.T) {
+	_, port := listen(t, "tcp4", "127.0.0.1:0")
+	l := must(Listening(port))[0]
+	if want := proc.CgroupID(proc.Cgroup(os.Getpid())); l.UID != os.Getuid() || l.CgroupID != want || want == 0 {
+		t.Errorf("got %+v, want the cgroup %d", l, want)
 	}
-	self := []int{os.Getpid()}
-	expect(self)
-	first, a := listen(t, "tcp4", "127.0.0.1:0")
-	listen(t, "tcp4", strings.Replace(first.Addr().String(), ".1:", ".2:", 1))
-	expect(self, a)
-	second, b := listen(t, "tcp6", "[::1]:0")
-	expect(self, a, b)
-	_ = second.Close()
-	expect(self, a)
-	third, c := listen(t, "tcp4", "127.0.0.1:0")
-	child := share(t, third)
-	_ = third.Close()
-	expect(self, a)
-	expect([]int{child}, c)
-	expect(nil)
+	if got := l.likelyHolders([]int{os.Getpid()}); !slices.Equal(got, []int{os.Getpid()}) {
+		t.Errorf("its likely holders are %v", got)
+	}
 }
 
 func TestFreeSeesEveryKindOfHolder(t *testing.T) {
@@ -156,13 +145,5 @@ func TestPickKeepsToItsRange(t *testing.T) {
 	}
 	if port, err := Pick(func(int) bool { return true }); err == nil {
 		t.Errorf("with every port taken: got %d", port)
-	}
-}
-
-func BenchmarkDetectUnchanged(b *testing.B) {
-	listen(b, "tcp4", "127.0.0.1:0")
-	var d Detector
-	for b.Loop() {
-		must(d.Detect([]int{os.Getpid()}))
 	}
 }

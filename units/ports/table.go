@@ -39,7 +39,9 @@ func tableListeners() ([]Listener, error) {
 		for word := address; len(word) >= 4; word = word[4:] {
 			binary.NativeEndian.PutUint32(word, binary.BigEndian.Uint32(word))
 		}
-		listeners = append(listeners, newListener(address, uint16(port), inode))
+		l := newListener(address, uint16(port), inode)
+		l.UID, _ = strconv.Atoi(fields[7]) // it only helps to name the holder
+		listeners = append(listeners, l)
 	}
 	return listeners, nil
 }

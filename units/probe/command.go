@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -23,10 +24,10 @@ const outputPatience = 50 * time.Millisecond
 func (t Target) execute(ctx context.Context) error {
 	shell, err := t.findShell()
 	if err != nil {
-		return fail(LaunchFailed, err.Error())
+		return Fail(LaunchFailed, err.Error())
 	}
 	mark := "KRANZ_PROBE=" + rand.Text()
-	var output tail
+	output := tail{masker: t.Masker}
 	cmd := exec.CommandContext(ctx, shell, "-c", t.Probe.Command)
 	cmd.Dir, cmd.Env = t.Dir, append(slices.Clip(t.Env), mark)
 	cmd.Stdout, cmd.Stderr = &output, &output
@@ -41,14 +42,14 @@ func (t Target) execute(ctx context.Context) error {
 			return ctx.Err()
 		}
 		// The error names the shell even when it is the directory that is missing.
-		return fail(LaunchFailed, oneLine(fmt.Sprintf("%v (in %s)", err, t.Dir)))
+		return Fail(LaunchFailed, oneLine(fmt.Sprintf("%v (in %s)", err, t.Dir)))
 	}
 	err = cmd.Wait()
 	// Background jobs would pile up, one per attempt. A daemon that the command
 	// started on purpose has left the group.
 	_ = unix.Kill(-cmd.Process.Pid, unix.SIGKILL)
 	if cmd.ProcessState == nil {
-		return fail(LaunchFailed, err.Error())
+		return Fail(LaunchFailed, err.Error())
 	}
 
 	status := cmd.ProcessState.Sys().(syscall.WaitStatus)
@@ -58,9 +59,9 @@ func (t Target) execute(ctx context.Context) error {
 	case status.Exited():
 		return &Failure{Reason: ExitCode, Detail: output.String(), ExitCode: status.ExitStatus()}
 	case ctx.Err() != nil:
-		return fail(classify(ctx.Err()).Reason, output.String())
+		return Fail(classify(ctx.Err()).Reason, output.String())
 	}
-	return fail(Signal, strings.TrimSpace(unix.SignalName(status.Signal())+" "+output.String()))
+	return Fail(Signal, strings.TrimSpace(unix.SignalName(status.Signal())+" "+output.String()))
 }
 
 // findShell searches the service's PATH, where exec would search ours.
@@ -68,7 +69,7 @@ func (t Target) findShell() (string, error) {
 	if strings.Contains(t.Shell, "/") {
 		return t.Shell, nil
 	}
-	for _, dir := range filepath.SplitList(t.getenv("PATH")) {
+	for _, dir := range filepath.SplitList(cmp.Or(t.getenv("PATH"), "/usr/local/bin:/usr/bin:/bin")) {
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(t.Dir, dir)
 		}

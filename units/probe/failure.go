@@ -23,6 +23,8 @@ const (
 	Signal            = "signal"
 	LaunchFailed      = "launch_failed"
 	ForeignListener   = "foreign_listener"
+	NotForwarded      = "not_forwarded"
+	StartingUp        = "starting_up"
 	NoDetectedPort    = "no_detected_port"
 	AmbiguousPort     = "ambiguous_port"
 	InvalidProbe      = "invalid_probe"
@@ -50,7 +52,8 @@ func (f *Failure) Error() string {
 	return text
 }
 
-func fail(reason, detail string) *Failure {
+// Fail returns the Failure of an attempt that ran no command.
+func Fail(reason, detail string) *Failure {
 	return &Failure{Reason: reason, Detail: detail, ExitCode: -1}
 }
 
@@ -60,18 +63,18 @@ func classify(err error) *Failure {
 		return failure
 	}
 	if dns, ok := errors.AsType[*net.DNSError](err); ok && dns.IsNotFound {
-		return fail(UnknownHost, dns.Name)
+		return Fail(UnknownHost, dns.Name)
 	}
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fail(BadCertificate, oneLine(bad.Err.Error()))
+		return Fail(BadCertificate, oneLine(bad.Err.Error()))
 	}
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return fail(ConnectionRefused, "")
+		return Fail(ConnectionRefused, "")
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
-		return fail(Timeout, "")
+		return Fail(Timeout, "")
 	case errors.Is(err, context.Canceled):
-		return fail(Cancelled, "")
+		return Fail(Cancelled, "")
 	}
-	return fail(ConnectionFailed, oneLine(err.Error()))
+	return Fail(ConnectionFailed, oneLine(err.Error()))
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -15,9 +16,11 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"kranz/translate/config"
 )
 
-// A body is read only to spare the server a broken pipe in its log, so not for long.
+// Past its start, a body is read only to spare the server a broken pipe in its log, so not for long.
 const (
 	maxBody      = 1 << 20
 	bodyPatience = 100 * time.Millisecond
@@ -37,6 +40,7 @@ func (t Target) get(ctx context.Context) error {
 		return err
 	}
 	defer time.AfterFunc(bodyPatience, cancel).Stop()
+	start, _ := io.ReadAll(io.LimitReader(response.Body, maxKept)) // what came is enough
 	_, _ = io.CopyN(io.Discard, response.Body, maxBody)
 	_ = response.Body.Close()
 
@@ -46,18 +50,39 @@ func (t Target) get(ctx context.Context) error {
 		return nil
 	case t.Probe.FollowRedirects && redirectsElsewhere(response):
 		return nil
-	case want == 0:
-		return fail(StatusCode, "got "+strconv.Itoa(got)+", want 2xx")
 	}
-	return fail(StatusCode, "got "+strconv.Itoa(got)+", want "+strconv.Itoa(want))
+	detail := fmt.Sprintf("got %d, want %d", got, want)
+	if want == 0 {
+		detail = fmt.Sprintf("got %d, want 2xx", got)
+	}
+	if gist := gistOf(t.Masker.Mask(string(start))); gist != "" {
+		detail += ": " + gist
+	}
+	return Fail(StatusCode, detail)
+}
+
+// gistOf returns the start of a body on one line. Of an HTML page it returns the title, where frameworks name the error.
+func gistOf(body string) string {
+	const most = 200
+	if _, rest, found := strings.Cut(body, "<title>"); found {
+		title, _, _ := strings.Cut(rest, "</title>")
+		body = strings.NewReplacer("&#x27;", "'", "&#39;", "'", "&quot;", `"`, "&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(title)
+	}
+	line := oneLine(strings.TrimSpace(body))
+	return strings.ToValidUTF8(line[:min(len(line), most)], "")
 }
 
 // send returns the answer that the probe is judged by.
 func (t Target) send(ctx context.Context, request *http.Request) (*http.Response, error) {
 	// Only the first answer has to be the service's own. It may send us on to a container's login page.
 	var redirected atomic.Bool
-	if foreign := t.Foreign; foreign != nil {
-		t.Foreign = func(port int) bool { return !redirected.Load() && foreign(port) }
+	if vet := t.Vet; vet != nil {
+		t.Vet = func(ctx context.Context, port int) error {
+			if redirected.Load() {
+				return nil
+			}
+			return vet(ctx, port)
+		}
 	}
 	transport, err := t.transport(ctx, request.URL)
 	if err != nil {
@@ -71,7 +96,7 @@ func (t Target) send(ctx context.Context, request *http.Request) (*http.Response
 			return http.ErrUseLastResponse
 		}
 		if len(earlier) > maxRedirects {
-			return fail(StatusCode, "more than "+strconv.Itoa(maxRedirects)+" redirects")
+			return Fail(StatusCode, "more than "+strconv.Itoa(maxRedirects)+" redirects")
 		}
 		redirected.Store(true)
 		return nil
@@ -92,14 +117,14 @@ func redirectsElsewhere(response *http.Response) bool {
 		return false
 	}
 	from := response.Request.URL.Hostname()
-	sameMachine := strings.EqualFold(to.Hostname(), from) || isLocal(to.Hostname()) && isLocal(from)
+	sameMachine := strings.EqualFold(to.Hostname(), from) || config.IsLocalHost(to.Hostname()) && config.IsLocalHost(from)
 	return !sameMachine
 }
 
 func (t Target) request(ctx context.Context) (*http.Request, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, t.Probe.URL, nil)
 	if err != nil {
-		return nil, fail(InvalidProbe, "the URL is malformed")
+		return nil, Fail(InvalidProbe, "the URL is malformed")
 	}
 	if t.Probe.DetectedPort {
 		port, err := t.detectedPort()
@@ -109,7 +134,7 @@ func (t Target) request(ctx context.Context) (*http.Request, error) {
 		request.URL.Host = net.JoinHostPort(request.URL.Hostname(), strconv.Itoa(port))
 		request.Host = request.URL.Host
 	}
-	request.Header.Set("User-Agent", "kranz-probe")
+	request.Header.Set("User-Agent", userAgent)
 	request.Header.Set("Accept", "*/*")
 	if user := request.URL.User; user != nil {
 		password, _ := user.Password()
@@ -131,12 +156,12 @@ func (t Target) transport(ctx context.Context, target *url.URL) (*http.Transport
 	transport := &http.Transport{DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxBody}
 	proxy, err := t.proxy(target)
 	if err != nil {
-		return nil, fail(InvalidProbe, "the proxy in the environment is malformed")
+		return nil, Fail(InvalidProbe, "the proxy in the environment is malformed")
 	}
 	if proxy != nil {
 		transport.Proxy = http.ProxyURL(proxy)
 		// A proxy on loopback is a stranger, but not the one that is being probed.
-		t.Foreign = nil
+		t.Vet = nil
 	}
 	transport.DialContext = func(_ context.Context, _, address string) (net.Conn, error) {
 		host, port, _ := net.SplitHostPort(address)
@@ -162,7 +187,7 @@ func (t Target) transport(ctx context.Context, target *url.URL) (*http.Transport
 
 // proxy follows the service's environment rather than this process's.
 func (t Target) proxy(target *url.URL) (*url.URL, error) {
-	if isLocal(target.Hostname()) {
+	if config.IsLocalHost(target.Hostname()) {
 		return nil, nil
 	}
 	get := func(name string) string { return cmp.Or(t.getenv(name), t.getenv(strings.ToLower(name))) }

@@ -32,7 +32,7 @@ func TestHTTPFollowsRedirectsOnRequest(t *testing.T) {
 	} {
 		target := httpTarget(local(port, path))
 		target.Probe.StatusCode, target.Probe.FollowRedirects = 200, true
-		target.Foreign = func(p int) bool { return p == login }
+		target.Vet = refusing(login)
 		err := target.Try(t.Context())
 		expect(t, err, reason)
 		if err != nil && strings.Contains(err.Error(), "hunter2") {
@@ -40,6 +40,6 @@ func TestHTTPFollowsRedirectsOnRequest(t *testing.T) {
 		}
 	}
 	stranger := httpTarget(local(login, "/"))
-	stranger.Probe.FollowRedirects, stranger.Foreign = true, func(int) bool { return true }
+	stranger.Probe.FollowRedirects, stranger.Vet = true, refusing(0)
 	expect(t, stranger.Try(t.Context()), ForeignListener)
 }

@@ -29,9 +29,10 @@ type Target struct {
 	Env        []string
 	// Detected returns the service's detected ports, sorted.
 	Detected func() []int
-	// Foreign, if not nil, reports that a stranger answers on a loopback port.
-	// It is asked only after a connection was made.
-	Foreign func(port int) bool
+	// Vet, if not nil, fails if whoever has taken a connection to a loopback port is not the service.
+	Vet func(ctx context.Context, port int) error
+	// Masker hides secrets in what a command or a server says. It may be nil.
+	Masker *config.Masker
 }
 
 // Try makes one attempt, within the probe's timeout. It returns nil for a pass
@@ -50,7 +51,7 @@ func (t Target) Try(ctx context.Context) error {
 	case config.CommandProbe:
 		err = t.execute(ctx)
 	default:
-		err = fail(InvalidProbe, fmt.Sprintf("unknown type %q", t.Probe.Type))
+		err = Fail(InvalidProbe, fmt.Sprintf("unknown type %q", t.Probe.Type))
 	}
 	if err == nil {
 		return nil
@@ -67,13 +68,13 @@ func (t Target) detectedPort() (int, error) {
 	index := t.Probe.DetectedPortIndex
 	switch {
 	case len(ports) == 0:
-		return 0, fail(NoDetectedPort, "")
+		return 0, Fail(NoDetectedPort, "")
 	case index == nil && len(ports) > 1:
-		return 0, fail(AmbiguousPort, fmt.Sprintf("the service listens on %v; set detected_port_index or a fixed port", ports))
+		return 0, Fail(AmbiguousPort, fmt.Sprintf("the service listens on %v; set detected_port_index or a fixed port", ports))
 	case index == nil:
 		return ports[0], nil
 	case *index < 0 || *index >= len(ports):
-		return 0, fail(NoDetectedPort, fmt.Sprintf("detected_port_index is %d, but the service listens on %v", *index, ports))
+		return 0, Fail(NoDetectedPort, fmt.Sprintf("detected_port_index is %d, but the service listens on %v", *index, ports))
 	}
 	return ports[*index], nil
 }

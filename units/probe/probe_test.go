@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net"
@@ -57,7 +58,7 @@ func TestTCPTriesBothLoopbacks(t *testing.T) {
 		l, port := listen(t, host)
 		target := Target{Probe: config.Probe{Type: config.TCPProbe, Port: port, Timeout: patient}}
 		expect(t, target.Try(t.Context()), "")
-		target.Foreign = func(p int) bool { return p == port }
+		target.Vet = refusing(port)
 		expect(t, target.Try(t.Context()), ForeignListener)
 		_ = l.Close()
 		expect(t, target.Try(t.Context()), ConnectionRefused)
@@ -109,7 +110,7 @@ func TestHTTPWaitsForHeadersButNotForABody(t *testing.T) {
 func TestHTTPSendsNothingToAStranger(t *testing.T) {
 	l, port := listen(t, "127.0.0.1")
 	target := httpTarget(local(port, "/"))
-	target.Foreign = func(int) bool { return true }
+	target.Vet = refusing(0)
 	expect(t, target.Try(t.Context()), ForeignListener)
 	conn, err := l.Accept()
 	if err != nil {
@@ -164,18 +165,46 @@ func TestDetectedPort(t *testing.T) {
 	}
 }
 
-func TestAnyPortNeedsOneOwnListenerAndLeavesItAlone(t *testing.T) {
-	gone, closed := listen(t, "127.0.0.1")
-	_, foreign := listen(t, "127.0.0.1")
-	l, own := listen(t, "127.0.0.2")
-	_ = gone.Close()
-	isForeign := func(port int) bool { return port == foreign }
-	expect(t, AnyPort([]int{closed}, nil)(t.Context()), ConnectionRefused)
-	expect(t, AnyPort([]int{foreign, closed}, isForeign)(t.Context()), ForeignListener)
-	expect(t, AnyPort([]int{closed, foreign, own}, isForeign)(t.Context()), "")
-	_ = l.SetDeadline(time.Now().Add(20 * time.Millisecond))
-	if _, err := l.Accept(); err == nil {
-		t.Error("the service saw a connection")
+// refusing returns a Vet that takes the holder of one port, or of any for 0, for a stranger.
+func refusing(port int) func(context.Context, int) error {
+	return func(_ context.Context, p int) error {
+		if p == port || port == 0 {
+			return Fail(ForeignListener, "")
+		}
+		return nil
+	}
+}
+
+func TestAForwardedConnectionMustStayOpen(t *testing.T) {
+	for answer, want := range map[string]string{
+		"":                        NotForwarded,
+		"R\x00\x00\x00\x08":       "",
+		"ESFATAL\x00C28000\x00":   "",
+		"ESFATAL\x00C57P03\x00M…": StartingUp,
+	} {
+		l, port := listen(t, "127.0.0.1")
+		go func() {
+			if conn, err := l.Accept(); err == nil {
+				_, _ = io.ReadFull(conn, postgresStartup())
+				_, _ = conn.Write([]byte(answer))
+				_ = conn.Close()
+			}
+		}()
+		expect(t, Forwarded(t.Context(), port, true), want)
+	}
+	_, silent := listen(t, "127.0.0.1")
+	expect(t, Forwarded(t.Context(), silent, false), "")
+}
+
+func TestTheGistOfABody(t *testing.T) {
+	for body, want := range map[string]string{
+		"{\"db\": \"down\"}\n": `{"db": "down"}`,
+		"<html><head><title>KeyError &#x27;id&#x27;\n   at /health</title>": "KeyError 'id' at /health",
+		"\x1b[2J" + strings.Repeat("é", 200):                                "[2J" + strings.Repeat("é", 98),
+	} {
+		if got := gistOf(body); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

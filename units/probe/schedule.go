@@ -8,6 +8,9 @@ import (
 	"kranz/translate/config"
 )
 
+// recoveryInterval is the most time between the attempts of a probe that has stopped passing.
+const recoveryInterval = time.Second
+
 // Status is what the attempts of one run add up to.
 type Status struct {
 	Passing bool `json:"passing"`
@@ -52,6 +55,9 @@ func Run(ctx context.Context, try func(context.Context) error, p config.Probe, e
 		wait = interval - took
 		if eager && !status.Passed {
 			wait = min(wait, eagerPause(p.Type, err, time.Since(due), took))
+		}
+		if status.Passed && !status.Passing {
+			wait = min(wait, max(recoveryInterval, took))
 		}
 		timer.Reset(wait)
 		report(status)

@@ -25,7 +25,7 @@ func play(t *testing.T, p config.Probe, eager bool, from Status, span time.Durat
 			if up(time.Since(started)) {
 				return nil
 			}
-			return fail(ConnectionRefused, "")
+			return Fail(ConnectionRefused, "")
 		}
 		Run(ctx, try, p, eager, from, started, func(s Status) {
 			times, statuses = append(times, s.LastAttempt.Sub(started)), append(statuses, s)

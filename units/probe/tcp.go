@@ -3,49 +3,16 @@ package probe
 import (
 	"context"
 	"net"
-	"net/netip"
-	"slices"
 	"strconv"
-	"strings"
 
 	"kranz/translate/config"
-	"kranz/units/ports"
 )
-
-// AnyPort returns the readiness check of a service that declares only ports: it
-// passes once one of them takes connections. foreign is as in Target.
-//
-// A listening socket is proof enough, on whichever address. Connecting to it
-// would litter the service's log and use up a debugger's only session.
-func AnyPort(numbers []int, foreign func(port int) bool) func(context.Context) error {
-	return func(ctx context.Context) error {
-		// Without a listing, the connections below still give the answer.
-		listeners, _ := ports.Listening(numbers...)
-		failure := fail(ConnectionRefused, "")
-		for _, port := range numbers {
-			var err error
-			switch {
-			case !slices.ContainsFunc(listeners, func(l ports.Listener) bool { return l.Port == port }):
-				// A container's port can be forwarded by the firewall, with no socket here.
-				err = Target{Probe: config.Probe{Type: config.TCPProbe, Port: port}, Foreign: foreign}.Try(ctx)
-			case foreign != nil && foreign(port):
-				err = fail(ForeignListener, "")
-			}
-			if err == nil {
-				return nil
-			}
-			if failure.Reason == ConnectionRefused {
-				failure = classify(err)
-			}
-		}
-		return failure
-	}
-}
 
 func (t Target) connect(ctx context.Context) (err error) {
 	port := t.Probe.Port
 	if t.Probe.DetectedPort {
-		if port, err = t.detectedPort(); err != nil {
+		port, err = t.detectedPort()
+		if err != nil {
 			return err
 		}
 	}
@@ -61,7 +28,7 @@ func (t Target) connect(ctx context.Context) (err error) {
 func (t Target) dial(ctx context.Context, host, port string) (net.Conn, error) {
 	// /etc/hosts often maps localhost to one family while a server picks the other.
 	hosts := []string{host}
-	if isLocalhost(host) {
+	if config.IsLocalhostName(host) {
 		hosts = []string{"127.0.0.1", "::1"}
 	}
 	dialer := net.Dialer{KeepAlive: -1}
@@ -75,9 +42,12 @@ func (t Target) dial(ctx context.Context, host, port string) (net.Conn, error) {
 			}
 			continue
 		}
-		if peer := peerOf(conn); peer.IP.IsLoopback() && t.Foreign != nil && t.Foreign(peer.Port) {
+		if peer := peerOf(conn); peer.IP.IsLoopback() && t.Vet != nil {
+			err = t.Vet(ctx, peer.Port)
+		}
+		if err != nil {
 			_ = conn.Close()
-			return nil, fail(ForeignListener, "")
+			return nil, err
 		}
 		return conn, nil
 	}
@@ -85,14 +55,3 @@ func (t Target) dial(ctx context.Context, host, port string) (net.Conn, error) {
 }
 
 func peerOf(conn net.Conn) *net.TCPAddr { return conn.RemoteAddr().(*net.TCPAddr) }
-
-func isLocalhost(host string) bool {
-	host = strings.ToLower(strings.TrimSuffix(host, "."))
-	return host == "localhost" || strings.HasSuffix(host, ".localhost")
-}
-
-// isLocal reports whether host names this machine without asking a resolver.
-func isLocal(host string) bool {
-	ip, _ := netip.ParseAddr(host)
-	return isLocalhost(host) || ip.IsLoopback() || ip.IsUnspecified()
-}

@@ -28,10 +28,56 @@ func OwnCgroup() (string, error) {
 	return path, nil
 }
 
+// CgroupID returns the number by which sockets name a cgroup of this host, or 0.
+func CgroupID(cgroup string) uint64 {
+	for _, root := range []string{"/sys/fs/cgroup/unified", "/sys/fs/cgroup"} {
+		var stat unix.Stat_t
+		if unix.Stat(root+cgroup, &stat) == nil {
+			return stat.Ino
+		}
+	}
+	return 0
+}
+
+// CgroupIDs returns the numbers of a cgroup's directory and of all below it.
+func CgroupIDs(cgroupDir string) []uint64 {
+	var stat unix.Stat_t
+	if unix.Stat(cgroupDir, &stat) != nil {
+		return nil
+	}
+	ids := []uint64{stat.Ino}
+	for _, child := range children(cgroupDir, &stat) {
+		ids = append(ids, CgroupIDs(child)...)
+	}
+	return ids
+}
+
+// children returns the directories of the cgroups just below one.
+func children(dir string, stat *unix.Stat_t) []string {
+	// Two links mean no subdirectory, which saves listing dozens of control files.
+	if stat.Nlink == 2 {
+		return nil
+	}
+	var dirs []string
+	entries, _ := os.ReadDir(dir) // it may have vanished
+	for _, entry := range entries {
+		if entry.IsDir() {
+			dirs = append(dirs, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return dirs
+}
+
+// Threads returns the threads in a cgroup and all below it.
+func Threads(cgroupDir string) []int {
+	threads, _ := appendMembers(nil, cgroupDir, "cgroup.threads") // one that is gone has none
+	return threads
+}
+
 // Processes returns the sorted PIDs in a cgroup and all below it. The error
 // for a cgroup that is gone matches fs.ErrNotExist.
 func Processes(cgroupDir string) ([]int, error) {
-	pids, err := appendProcesses([]int{}, cgroupDir)
+	pids, err := appendMembers([]int{}, cgroupDir, "cgroup.procs")
 	if err != nil {
 		return nil, fmt.Errorf("cannot list processes: %w", err)
 	}
@@ -39,8 +85,8 @@ func Processes(cgroupDir string) ([]int, error) {
 	return slices.Compact(pids), nil
 }
 
-func appendProcesses(pids []int, dir string) ([]int, error) {
-	text, err := ReadText(filepath.Join(dir, "cgroup.procs"))
+func appendMembers(pids []int, dir, list string) ([]int, error) {
+	text, err := ReadText(filepath.Join(dir, list))
 	if err != nil {
 		return pids, err
 	}
@@ -50,19 +96,13 @@ func appendProcesses(pids []int, dir string) ([]int, error) {
 			pids = append(pids, pid)
 		}
 	}
-	// Two links mean no subdirectory, which saves listing dozens of control files.
 	var stat unix.Stat_t
-	if unix.Stat(dir, &stat) == nil && stat.Nlink == 2 {
-		return pids, nil
+	_ = unix.Stat(dir, &stat) // then it is listed
+	for _, child := range children(dir, &stat) {
+		// A child may vanish, or be threaded and have its processes listed by its parent.
+		pids, _ = appendMembers(pids, child, list)
 	}
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		if entry.IsDir() {
-			// A child may vanish, or be threaded and have its processes listed by its parent.
-			pids, _ = appendProcesses(pids, filepath.Join(dir, entry.Name()))
-		}
-	}
-	return pids, err
+	return pids, nil
 }
 
 // ReadText reads a kernel file in half the system calls of os.ReadFile, which

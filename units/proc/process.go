@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -15,7 +16,7 @@ import (
 type process struct {
 	pid, parent, group, session int
 	started                     uint64
-	ended, suspended            bool
+	ended, suspended, runnable  bool
 }
 
 func processes() (all []process) {
@@ -35,7 +36,7 @@ func readProcess(pid int) (process, bool) {
 	if len(fields) < 20 {
 		return process{}, false
 	}
-	p := process{pid: pid, ended: fields[0] == "Z", suspended: fields[0] == "T"}
+	p := process{pid: pid, ended: fields[0] == "Z", suspended: fields[0] == "T", runnable: fields[0] == "R" || fields[0] == "D"}
 	p.parent, _ = strconv.Atoi(fields[1])
 	p.group, _ = strconv.Atoi(fields[2])
 	p.session, _ = strconv.Atoi(fields[3])
@@ -61,6 +62,26 @@ func Suspended(pid int) bool {
 func Parent(pid int) int {
 	p, _ := readProcess(pid)
 	return p.parent
+}
+
+// Session returns the id of a process's session, or 0.
+func Session(pid int) int {
+	p, _ := readProcess(pid)
+	return p.session
+}
+
+// Runnable reports whether a thread runs, waits for a core, or waits for the disk.
+func Runnable(thread int) bool {
+	p, _ := readProcess(thread)
+	return p.runnable
+}
+
+// Owner returns a process's real user id, or -1.
+func Owner(pid int) int {
+	ids, _ := Field(File(pid, "status"), "Uid:")
+	uid := -1
+	_, _ = fmt.Sscan(ids, &uid)
+	return uid
 }
 
 // Name returns the short name of a process's program.

@@ -108,6 +108,8 @@ var serviceRows = slices.Concat(commonRows, []row{
 	on((*machine).launcherEnded, Queued, Launching),
 	on((*machine).probePassed, Running),
 	on((*machine).probeFailed, Running),
+	on((*machine).portsSeen, Running),
+	on((*machine).settlingSeen, Running),
 	on((*machine).lineMatched, anyState...),
 	on((*machine).restartBegan, anyState...),
 	on((*machine).operationEnded, anyState...),
@@ -115,7 +117,9 @@ var serviceRows = slices.Concat(commonRows, []row{
 })
 
 var processTable = slices.Concat(serviceRows, []row{
-	on((*machine).portsDetected, Running, Stopping),
+	on((*machine).wentQuiet, Running),
+	on((*machine).suspensionSeen, Running),
+	on((*machine).loopOutlasted, Running),
 	on((*machine).unannouncedLauncherEnded, Stopped),
 	on((*machine).portArmed, anyState...),
 	on((*machine).portDisarmed, anyState...),

@@ -42,19 +42,24 @@ type Change struct {
 func (m *machine) remember(before Record) {
 	before.Target = m.Target // an empty record has none yet
 	newRun := m.RunNumber() != before.RunNumber()
-	if m.Run != nil && (newRun || m.Live() != before.Live() || m.Run.Output != before.Run.Output || m.WasReady() != before.WasReady()) {
+	if m.Run != nil && (newRun || m.Live() != before.Live() || m.summaryDiffers(&before)) {
 		m.emit(SaveRun{*m.Run})
 	}
-	if before.Status() != m.Status() || newRun || m.Live() && before.Ready != m.Ready {
+	if before.Status() != m.Status() || newRun || m.Live() && before.Ready != m.Ready || before.State == Exited && m.State == Failed {
 		m.emit(SaveChange{m.stateChange(&before)})
 	}
-	if m.Live() && !slices.Equal(before.DetectedPorts, m.DetectedPorts) {
+	if m.Live() && !slices.Equal(before.DetectedPorts(), m.DetectedPorts()) {
 		m.emit(SaveChange{Change{
-			At: m.now, Kind: ServicePorts, Service: m.Target.Name, Run: m.RunNumber(), Ports: m.DetectedPorts,
-			From: portList(before.DetectedPorts), To: portList(m.DetectedPorts),
-			Summary: fmt.Sprintf("%s listens on %s", m.Target, portList(m.DetectedPorts)),
+			At: m.now, Kind: ServicePorts, Service: m.Target.Name, Run: m.RunNumber(), Ports: m.DetectedPorts(),
+			From: portList(before.DetectedPorts()), To: portList(m.DetectedPorts()),
+			Summary: fmt.Sprintf("%s listens on %s", m.Target, portList(m.DetectedPorts())),
 		}})
 	}
+}
+
+// summaryDiffers reports whether history has something to learn of a run that has neither begun nor ended.
+func (m *machine) summaryDiffers(before *Record) bool {
+	return m.Run.Output != before.Run.Output || m.WasReady() != before.WasReady() || m.Run.Cause != before.Run.Cause
 }
 
 func (m *machine) stateChange(before *Record) Change {

@@ -15,12 +15,13 @@ const (
 	UntilReady     Condition = "ready"
 	UntilHealthy   Condition = "healthy"
 	UntilUnhealthy Condition = "unhealthy"
+	UntilCompleted Condition = "completed"
 	UntilStopped   Condition = "stopped"
 )
 
 // Conditions lists the conditions.
 func Conditions() []Condition {
-	return []Condition{UntilRunning, UntilReady, UntilHealthy, UntilUnhealthy, UntilStopped}
+	return []Condition{UntilRunning, UntilReady, UntilHealthy, UntilUnhealthy, UntilCompleted, UntilStopped}
 }
 
 // Verdict is what a record says of a condition.
@@ -34,64 +35,69 @@ const (
 	Hopeless
 )
 
-const (
-	// probation is how long a service that declares nothing must stay up to count as started.
-	probation = 250 * time.Millisecond
-	// crashLoop is how many restarts a start sits through when nothing limits them.
-	crashLoop = 3
-)
-
 // Meets judges the condition of a wait. A stopped service is not hopeless: someone may be about to start it.
 func (r *Record) Meets(c Condition) Verdict {
+	phase := r.Phase()
 	var met bool
 	switch c {
 	case UntilRunning:
-		met = r.HeldBy == "" && (r.Status() == StatusRunning || r.Status() == StatusUnhealthy)
-	case UntilReady:
-		met = r.ready()
-	case UntilHealthy:
-		met = r.ready() && !r.Unhealthy
+		met = r.HeldBy == "" && !r.Looping() && (r.Status() == StatusRunning || r.Status() == StatusUnhealthy)
+	case UntilReady, UntilHealthy:
+		met = phase.Standing() == Well
 	case UntilUnhealthy:
-		met = r.State == Running && (r.Unhealthy || !r.Ready)
+		met = r.State == Running && phase != PhaseReady && phase != PhaseStopping
+	case UntilCompleted:
+		met = phase == PhaseCompleted || r.repeats()
 	case UntilStopped:
 		met = !r.Live() && !r.Coming()
 	}
 	switch {
 	case met:
 		return Met
-	case r.givenUp() && c != UntilStopped:
+	case c != UntilStopped && (phase == PhaseFailed || phase == PhaseBlocked):
 		return Hopeless
 	}
 	return NotYet
 }
 
-func (r *Record) ready() bool {
-	return r.serving() || r.Phase() == PhaseCompleted || r.Phase() == PhaseIdle
-}
+// repeats reports whether a job has ended well, and `restart: always` will run it again.
+func (r *Record) repeats() bool { return r.State == Backoff && r.Run.Completed && !r.awaitsLine() }
 
-// serving reports whether a run is in progress and ready.
-func (r *Record) serving() bool {
-	return r.State == Running && r.Ready && r.HeldBy == "" && !r.mainExited()
-}
-
-func (r *Record) givenUp() bool { return r.Phase() == PhaseFailed || r.Phase() == PhaseBlocked }
-
-// Started judges a start that was asked for. If time alone will change the verdict, again says when.
-func (r *Record) Started(now time.Time) (v Verdict, again time.Duration) {
+// Started judges a start that was asked for, which has also failed if the service is stopped.
+func (r *Record) Started() Verdict {
 	switch {
-	case r.State == Backoff && r.Run.Completed:
-		return Met, 0 // a job that `restart: always` repeats
-	case r.serving() && !r.Rules.Detached && r.Rules.ReadyBy == "" && now.Sub(r.Run.StartedAt) < probation:
-		return NotYet, probation - now.Sub(r.Run.StartedAt)
+	case r.repeats():
+		return Met
 	case r.Phase() == PhaseStopped:
-		return Hopeless, 0
+		return Hopeless
 	}
-	return r.Meets(UntilReady), 0
+	return r.Meets(UntilReady)
 }
 
-// CrashLooping reports whether a service keeps failing, with no max_restarts to end that.
-func (r *Record) CrashLooping() bool {
-	return r.State == Backoff && r.Cause() != nil && r.Restarts >= crashLoop && r.Rules.Availability.MaxRestarts == 0
+const (
+	// recovery is how long a start waits for a service that is unhealthy, as one is while it reloads.
+	recovery = 5 * time.Second
+	// crashesToSitThrough lets a start outlast a service that needs a few tries.
+	crashesToSitThrough = 3
+)
+
+// Stuck reports whether a wait that began at a time should give up on a service that has
+// not failed, but will not become ready by itself. If time alone will make it so, again says when.
+func (r *Record) Stuck(began, now time.Time, ofStart bool) (stuck bool, again time.Duration) {
+	switch {
+	case r.Looping() && r.Loop.File != "":
+		return r.Run.StartedAt.After(began) && r.Loop.Runs > changesInLoop, 0
+	case r.Looping():
+		// With max_restarts the service says itself how many tries it needs.
+		crashedAgain := r.CrashedAt.After(began) || r.RestartAt.Sub(now) > recovery
+		return r.Loop.Runs >= crashesToSitThrough && r.Rules.Availability.MaxRestarts == 0 && crashedAgain, 0
+	case r.Phase() == PhaseStarting:
+		return r.Settled && r.Misplaced(), 0
+	case r.Phase() == PhaseUnhealthy && ofStart:
+		left := max(began.Sub(now), r.Since.Sub(now)) + recovery
+		return left <= 0, left
+	}
+	return false, 0
 }
 
 // Gate is a dependency as a launcher waits for it.
@@ -105,16 +111,15 @@ type Gate struct {
 
 // Admits judges a gate at which another service waits for this one.
 func (r *Record) Admits(gate Gate) Verdict {
-	c := gate.Condition
 	switch {
-	case r.Pending(), r.HeldBy != "", r.State == Stopping:
+	case r.Pending(), r.HeldBy != "", r.State == Stopping, r.awaitsLine():
 		return NotYet
-	case r.State == Running && r.admitsWhileRunning(c):
+	case r.State == Running && r.admitsWhileRunning(gate.Condition):
 		return Met
 	case r.State == Running, gate.Observed:
 		return NotYet
-	case r.State != Stopped && r.Run.ExitCode != nil:
-		return r.admitsAfterRun(c)
+	case r.State != Stopped && r.Run.ExitCode != nil && r.admitsAfterRun(gate.Condition):
+		return Met
 	case r.State == Backoff:
 		return NotYet
 	}
@@ -126,36 +131,23 @@ func (r *Record) admitsWhileRunning(c config.Condition) bool {
 	case config.Started:
 		return r.Up() || !r.Rules.Detached
 	case config.Healthy, config.LogReady:
-		return r.serving()
+		return r.Phase() == PhaseReady
 	}
 	// A detached service's command has completed once its resource is up.
 	return r.Up()
 }
 
-func (r *Record) admitsAfterRun(c config.Condition) Verdict {
-	var met bool
+func (r *Record) admitsAfterRun(c config.Condition) bool {
 	switch c {
 	case config.Started:
-		met = true
+		return true
 	case config.Completed:
-		met = r.State != Backoff || r.Rules.Availability.Restart == config.RestartAlways
+		return r.State != Backoff || r.Rules.Availability.Restart == config.RestartAlways
 	case config.CompletedSuccessfully:
-		met = r.Run.Completed
-	case config.Healthy, config.LogReady:
-		logged := r.Rules.ReadyBy == ByLog && r.WasReady()
-		undeclared := r.Rules.ReadyBy == "" || r.Rules.ReadyBy == ByPort
-		met = r.Run.Completed && (logged || undeclared) || c == config.LogReady && logged && r.State != Backoff
-		if !met && r.Rules.ReadyBy == ByLog && !r.Drained {
-			return NotYet // the line may be among those still on their way
-		}
+		return r.Run.Completed
 	}
-	switch {
-	case met:
-		return Met
-	case r.State == Backoff:
-		return NotYet
-	}
-	return Hopeless
+	// A probe's word held only while the service ran.
+	return r.Run.Completed && (r.Rules.ReadyBy != ByProbe || r.Rules.MeantToEnd)
 }
 
 // Blocking returns the cause of a start that this dependency, which has that name, does not admit.
@@ -169,7 +161,7 @@ func (r *Record) Blocking(name string) *Cause {
 		what = failure.Message
 		cause.ExitCode = failure.ExitCode
 	case r.Phase() == PhaseCompleted:
-		what = "exited before it was ready"
+		what = "has exited"
 		cause.ExitCode = r.Run.ExitCode
 	}
 	cause.Message = "is blocked: its dependency " + name + " " + what

@@ -55,6 +55,10 @@ func (m *machine) processEnded(e Ending) {
 	next := Failed
 	var notes []string
 	cause := e.cause(m.Rules.SuccessCodes)
+	restarts := m.Rules.restartsAfter(cause != nil)
+	if cause == nil {
+		cause = m.untimelyExit(e.Code)
+	}
 	if cause == nil {
 		next = Exited
 		m.Run.Completed = true
@@ -65,9 +69,10 @@ func (m *machine) processEnded(e Ending) {
 		notes = append(notes, LeftoversNote)
 	}
 	switch policy := m.Rules.Availability; {
-	case !m.Rules.restartsAfter(cause):
+	case !restarts:
 	case policy.MaxRestarts == 0 || m.Restarts < policy.MaxRestarts:
 		next = Backoff
+		m.countCrash(cause, e.At)
 		m.RestartAt = e.At.Add(policy.Backoff)
 		notes = append(notes, "restarting in "+policy.Backoff.String())
 	case cause != nil:
@@ -79,6 +84,30 @@ func (m *machine) processEnded(e Ending) {
 		notes = append(notes, fmt.Sprintf("max_restarts (%d) is spent", policy.MaxRestarts))
 	}
 	m.end(next, e.At, cause, notes...)
+}
+
+// untimelyExit returns the cause of an exit whose code is good, and that is a failure all the same, or nil.
+func (m *machine) untimelyExit(code int) *Cause {
+	switch rules := m.Rules; {
+	case rules.MeantToEnd:
+		return nil
+	case !m.WasReady() && rules.Declared() && (rules.ReadyBy != ByLog || rules.Serves):
+		// A line alone is judged once all output is in; see outputDrained.
+		return exitedUnready(code)
+	case rules.Serves, len(m.Watched) > 0:
+		return &Cause{Type: BadExit, ExitCode: &code, Message: fmt.Sprintf("exited with code %d though nobody had stopped it", code)}
+	}
+	return nil
+}
+
+func exitedUnready(code int) *Cause {
+	return &Cause{Type: BadExit, ExitCode: &code, Message: fmt.Sprintf("exited with code %d before it was ready", code)}
+}
+
+// awaitsLine reports whether a run has exited well, and its ready_log_line may be among the lines still on their way.
+func (r *Record) awaitsLine() bool {
+	ended := r.State == Exited || r.State == Backoff
+	return ended && r.Run.Completed && r.Rules.ReadyBy == ByLog && !r.Rules.MeantToEnd && !r.WasReady() && !r.Drained
 }
 
 // end closes the live run. The notes follow the last of its output.
@@ -93,22 +122,22 @@ func (m *machine) end(next State, at time.Time, cause *Cause, notes ...string) {
 	m.State = next
 	m.Run.Live = false
 	m.Run.FinishedAt = at
-	m.Run.Status = m.finalStatus()
 	m.Run.Cause = cause
+	m.Run.Status = m.finalStatus()
 	m.Progress = Progress{
-		Cgroup: m.Cgroup, ClientPID: m.ClientPID, Sequel: m.Sequel, Leftovers: m.Leftovers,
+		Cgroup: m.Cgroup, ClientPID: m.ClientPID, Sequel: m.Sequel, Leftovers: m.Leftovers, Forwarded: m.Forwarded,
 	}
 	m.emit(CloseStream{m.Run.Number, notes})
 }
 
 func (m *machine) finalStatus() Status {
 	switch {
+	case m.Run.Cause != nil:
+		return StatusFailed
+	case m.Run.Completed:
+		return StatusSucceeded
 	case m.Target.Kind == ServiceKind:
 		return StatusStopped
-	case m.State == Failed:
-		return StatusFailed
-	case m.State == Exited:
-		return StatusSucceeded
 	}
 	return StatusCancelled
 }
@@ -148,8 +177,21 @@ func (m *machine) outputDrained(e OutputDrained) {
 		m.emit(SaveOutput(e)) // a quick restart has moved the record on
 		return
 	}
+	lineMissed := m.awaitsLine()
 	m.Drained = true
 	if m.ClientPID == 0 {
 		m.Run.Output = e.Output
+	}
+	if !lineMissed {
+		return
+	}
+	m.Run.Completed = false
+	m.Run.Cause = exitedUnready(*m.Run.ExitCode)
+	m.Run.Cause.At = m.Run.FinishedAt
+	m.Run.Status = StatusFailed
+	if m.State == Exited {
+		m.State = Failed
+	} else {
+		m.countCrash(m.Run.Cause, m.Run.FinishedAt)
 	}
 }

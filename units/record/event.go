@@ -53,10 +53,11 @@ type (
 	GatesPassed struct{}
 	// CommandBegan comes just before execve.
 	CommandBegan struct {
-		Run     int
-		PID     int
-		Cgroup  string
-		Foreign []uint64
+		Run    int
+		PID    int
+		Cgroup string
+		// GivenPort is the PORT in its environment, or 0.
+		GivenPort int
 	}
 	// StartRefused ends a start that cannot reach its command.
 	StartRefused struct{ Cause Cause }
@@ -119,11 +120,25 @@ type (
 	}
 	// LineMatched says that the run has printed its ready_log_line. It may have ended since.
 	LineMatched struct{ Run int }
-	// PortsDetected gives the ports on which the run listens now.
-	PortsDetected struct {
-		Run   int
-		Ports []int
+	// PortsSeen is the state of the run's ports now.
+	PortsSeen struct {
+		Run int
+		Sockets
 	}
+	// WentQuiet says that the run's processes have done their booting.
+	WentQuiet struct{ Run int }
+	// SuspensionSeen says whether a signal has stopped one of the run's processes.
+	SuspensionSeen struct {
+		Run       int
+		Suspended bool
+	}
+	// SettlingSeen says whether a run that is Misplaced has long been idle.
+	SettlingSeen struct {
+		Run     int
+		Settled bool
+	}
+	// LoopOutlasted says that the run has lasted until OutlastsLoopAt.
+	LoopOutlasted struct{ Run int }
 	// StatusAnswered is one attempt of a detached service's status command.
 	StatusAnswered struct {
 		// Asked is the stage in which the attempt began.
@@ -212,7 +227,11 @@ func (Defined) event()         {}
 func (ProbePassed) event()     {}
 func (ProbeFailed) event()     {}
 func (LineMatched) event()     {}
-func (PortsDetected) event()   {}
+func (SettlingSeen) event()    {}
+func (WentQuiet) event()       {}
+func (SuspensionSeen) event()  {}
+func (LoopOutlasted) event()   {}
+func (PortsSeen) event()       {}
 func (StatusAnswered) event()  {}
 func (OutputDrained) event()   {}
 func (WatchFailed) event()     {}

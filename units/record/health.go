@@ -1,22 +1,221 @@
 package record
 
-// This file has the transitions within a live run.
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
 
-func (m *machine) setReady(ready bool) {
-	m.Ready = ready
-	if ready && !m.WasReady() {
+// This file defines readiness: what the monitor sees of a live run, and what follows from it.
+
+// Health is what is known of a live run's readiness.
+type Health struct {
+	// Ready is the verdict on all the rest but Unhealthy.
+	Ready bool `json:"ready,omitempty"`
+	// Passing says that the readiness probe passes, the line was printed, or the boot is over.
+	Passing bool `json:"passing,omitempty"`
+	// Unhealthy says that the liveness probe fails.
+	Unhealthy bool `json:"unhealthy,omitempty"`
+	// Suspended says that a signal has stopped one of the run's processes.
+	Suspended bool `json:"suspended,omitempty"`
+	// Settled says that its processes have been idle for long, so that more waiting will open no port.
+	Settled bool `json:"settled,omitempty"`
+	// Since is when Ready or Unhealthy last changed.
+	Since time.Time `json:"since,omitzero"`
+
+	// GivenPort is the PORT of a service that declares none.
+	GivenPort int `json:"given_port,omitempty"`
+	// Watched are the declared, probed and given ports that have answered in this run, and so must go on.
+	Watched []int `json:"watched,omitempty"`
+	Sockets
+}
+
+// Sockets is what the monitor sees of a run's ports.
+type Sockets struct {
+	// Listening are the ports on which its own processes listen.
+	Listening []int `json:"listening,omitempty"`
+	// Answering are those of them that take requests, and those that a container's forwarder passes on.
+	Answering []int `json:"answering,omitempty"`
+	// Obstacle says why a declared or probed port that has a listener does not answer.
+	Obstacle string `json:"obstacle,omitempty"`
+	// Taken says that the obstacle is a stranger.
+	Taken bool `json:"taken,omitempty"`
+	// Closed are ports that it held for a while, and no longer does.
+	Closed []int `json:"closed,omitempty"`
+	// ViaForwarder says that one of the answering ports is a forwarder's.
+	ViaForwarder bool `json:"via_forwarder,omitempty"`
+}
+
+// DetectedPorts returns the ports that the run listens on, if its service asks for them.
+func (r *Record) DetectedPorts() []int {
+	if !r.Rules.DetectPorts {
+		return nil
+	}
+	return r.Listening
+}
+
+// ReadyBy returns what has shown the service to be ready, or else what will.
+func (r *Record) ReadyBy() ReadyBy {
+	switch {
+	case r.Rules.ReadyBy == ByExit && r.Rules.HasStatus:
+		return ByProbe
+	case r.Rules.ReadyBy != ByQuiet:
+		return r.Rules.ReadyBy
+	case r.State == Exited:
+		return ByExit
+	case len(r.Watched)+len(r.Answering) > 0:
+		return ByPort
+	}
+	return ByQuiet
+}
+
+// Booting reports whether a run is ready once its processes go quiet, and they have not.
+func (r *Record) Booting() bool {
+	return r.State == Running && r.Rules.ReadyBy == ByQuiet && !r.Passing
+}
+
+// ExpectedPorts returns the ports that must stay open once they have answered.
+func (r *Record) ExpectedPorts() []int {
+	expected := slices.Concat(r.Rules.Ports, r.Rules.ProbedPorts)
+	if r.GivenPort != 0 {
+		expected = append(expected, r.GivenPort)
+	}
+	return expected
+}
+
+// missingPorts returns the watched ports that have closed or, while none answers, the declared ones.
+// A check of the service's own outweighs a port that has never opened, as a UDP port
+// never does, unless the service listens elsewhere or something is in the way.
+func (r *Record) missingPorts() []int {
+	if closed := r.silent(r.Watched); len(closed) > 0 {
+		return closed
+	}
+	if r.Rules.ReadyBy == ByPort || r.Obstacle != "" || len(r.listensElsewhere()) > 0 {
+		return r.UnopenedPorts()
+	}
+	return nil
+}
+
+// UnopenedPorts returns the declared ports if none of them answers.
+func (r *Record) UnopenedPorts() []int {
+	if unopened := r.silent(r.Rules.Ports); len(unopened) == len(r.Rules.Ports) {
+		return unopened
+	}
+	return nil
+}
+
+func (r *Record) silent(ports []int) []int {
+	return slices.DeleteFunc(slices.Clone(ports), func(port int) bool { return slices.Contains(r.Answering, port) })
+}
+
+// AwaitsPort reports whether a port that is not open keeps the run from being ready.
+func (r *Record) AwaitsPort() bool { return len(r.missingPorts()) > 0 }
+
+// Problem says what, other than a probe's own error, keeps a live run from
+// being ready. It reads after the service's name, and is "" if there is nothing to say.
+func (r *Record) Problem() string {
+	if r.State != Running {
+		return ""
+	}
+	missing := r.missingPorts()
+	elsewhere := r.listensElsewhere()
+	switch {
+	case r.Suspended:
+		return "is suspended: a signal has stopped one of its processes"
+	case r.Ready:
+		return ""
+	case len(elsewhere) > 0 && r.Obstacle != "":
+		return fmt.Sprintf("listens on %s, not %s (%s)", PortWords(elsewhere), PortWords(r.wantedPorts()), r.Obstacle)
+	case r.Obstacle != "":
+		return "is not answering: " + r.Obstacle
+	case len(elsewhere) > 0:
+		return fmt.Sprintf("listens on %s, not %s", PortWords(elsewhere), PortWords(r.wantedPorts()))
+	case len(missing) > 0 && slices.Contains(r.Watched, missing[0]):
+		return "no longer listens on port " + PortWords(missing)
+	}
+	return ""
+}
+
+// wantedPorts returns the declared ports, or else those that the probes ask.
+func (r *Record) wantedPorts() []int {
+	if len(r.Rules.Ports) > 0 {
+		return r.Rules.Ports
+	}
+	return r.Rules.ProbedPorts
+}
+
+// listensElsewhere returns the ports of a run that has never opened one that is wanted of it.
+func (r *Record) listensElsewhere() []int {
+	wanted := r.wantedPorts()
+	isWanted := func(port int) bool { return slices.Contains(wanted, port) }
+	if len(wanted) == 0 || r.WasReady() && len(r.Rules.Ports) == 0 || slices.ContainsFunc(slices.Concat(r.Listening, r.Watched), isWanted) {
+		return nil
+	}
+	return r.Listening
+}
+
+// Misplaced reports whether a run that has never been ready listens on other ports than those wanted, or a stranger holds one.
+func (r *Record) Misplaced() bool {
+	return r.State == Running && !r.WasReady() && (r.Taken || len(r.listensElsewhere()) > 0)
+}
+
+// PortWords lists ports in a sentence.
+func PortWords(ports []int) string {
+	words := make([]string, len(ports))
+	for i, port := range ports {
+		words[i] = strconv.Itoa(port)
+	}
+	return strings.Join(words, " and ")
+}
+
+// holds reports whether everything that makes a live run ready is so.
+func (r *Record) holds() bool {
+	switch rules := r.Rules; {
+	case r.Suspended, r.AwaitsPort():
+		return false
+	case rules.Detached && !r.Up():
+		return false
+	case rules.ReadyBy == ByExit:
+		// A task is ready only once it has ended. Of a detached service, it is the start command that has.
+		return rules.Detached && (!rules.HasStatus || r.Resource == ResourceConfirmed)
+	case rules.ReadyBy == ByPort:
+		return true
+	}
+	return r.Passing
+}
+
+// judge draws the verdict on readiness, and notes a change of it in the log. Why is for one that has no Problem.
+func (m *machine) judge(why string) {
+	if m.holds() == m.Ready {
+		return
+	}
+	again := m.WasReady()
+	m.Ready = !m.Ready
+	m.Since = m.now
+	if !again {
 		m.Run.ReadyAt = m.now
+	}
+	switch {
+	case !m.Ready && m.Problem() != "":
+		m.note("no longer ready: it " + m.Problem())
+	case !m.Ready:
+		m.note("no longer ready: " + why)
+	case again, m.Rules.ReadyBy == ByProbe, m.Rules.ReadyBy == ByPort:
+		m.note("ready")
 	}
 }
 
 func (m *machine) probePassed(e ProbePassed) {
 	switch {
 	case e.Run != m.Run.Number:
-	case e.Check == Readiness && !m.Ready:
-		m.setReady(true)
-		m.note("ready")
-	case e.Check == Liveness && m.Unhealthy:
+	case e.Check == Readiness:
+		m.Passing = true
+		m.judge("")
+	case m.Unhealthy:
 		m.Unhealthy = false
+		m.Since = m.now
 		m.note("healthy again")
 	}
 }
@@ -25,26 +224,62 @@ func (m *machine) probePassed(e ProbePassed) {
 func (m *machine) probeFailed(e ProbeFailed) {
 	switch {
 	case e.Run != m.Run.Number:
-	case e.Check == Readiness && m.Ready:
-		m.setReady(false)
-		m.note("no longer ready: " + e.Error)
-	case e.Check == Liveness && !m.Unhealthy:
+	case e.Check == Readiness:
+		m.Passing = false
+		m.judge(e.Error)
+	case !m.Unhealthy:
 		m.Unhealthy = true
+		m.Since = m.now
 		m.note("unhealthy: " + e.Error)
 	}
 }
 
-// lineMatched also counts for a run that has ended, since its dependents need to know.
+// lineMatched also counts for a run that has ended, whose line was still on its way.
 func (m *machine) lineMatched(e LineMatched) {
-	if e.Run == m.RunNumber() {
-		m.setReady(true)
-		m.Ready = m.Live()
+	switch {
+	case e.Run != m.RunNumber():
+	case m.State == Running:
+		m.Passing = true
+		m.judge("")
+	case !m.WasReady():
+		m.Run.ReadyAt = m.now
 	}
 }
 
-func (m *machine) portsDetected(e PortsDetected) {
+func (m *machine) wentQuiet(e WentQuiet) {
+	if e.Run == m.Run.Number && m.Booting() {
+		m.Passing = true
+		m.judge("")
+	}
+}
+
+func (m *machine) portsSeen(e PortsSeen) {
+	if e.Run != m.Run.Number {
+		return
+	}
+	m.Sockets = e.Sockets
+	m.Forwarded = m.Forwarded || e.ViaForwarder
+	for _, port := range m.ExpectedPorts() {
+		if slices.Contains(m.Answering, port) && !slices.Contains(m.Watched, port) {
+			m.Watched = append(slices.Clip(m.Watched), port)
+		}
+	}
+	if m.Booting() && len(m.Answering) > 0 {
+		m.Passing = true
+	}
+	m.judge("")
+}
+
+func (m *machine) suspensionSeen(e SuspensionSeen) {
 	if e.Run == m.Run.Number {
-		m.DetectedPorts = e.Ports
+		m.Suspended = e.Suspended
+		m.judge("")
+	}
+}
+
+func (m *machine) settlingSeen(e SettlingSeen) {
+	if e.Run == m.Run.Number {
+		m.Settled = e.Settled
 	}
 }
 

@@ -26,9 +26,9 @@ func (r *Record) Phase() Phase {
 		return PhaseRestarting
 	case r.Pending() && r.Request.Waiting != "":
 		return PhaseWaiting
-	case r.restartingItself():
+	case r.restartingItself(), r.Looping() && r.State != Stopping:
 		return PhaseRestarting
-	case r.Pending():
+	case r.Pending(), r.awaitsLine():
 		return PhaseStarting
 	case r.State == Stopping:
 		return PhaseStopping
@@ -121,7 +121,7 @@ func (r *Record) Gravity() int {
 		return 4
 	case phase == PhaseBlocked && r.Cause().Dependency == "":
 		return 3
-	case phase == PhaseUnhealthy, phase == PhaseRestarting && r.Cause() != nil:
+	case phase == PhaseUnhealthy, phase == PhaseRestarting && r.Cause() != nil, r.Looping():
 		return 2
 	case phase == PhaseBlocked:
 		return 1

@@ -52,6 +52,11 @@ type Record struct {
 	// Restarts counts automatic restarts since the last manual start.
 	Restarts  int       `json:"restarts,omitempty"`
 	RestartAt time.Time `json:"restart_at,omitzero"`
+	Loop      Loop      `json:"loop,omitzero"`
+	// CrashedAt is the last crash that a restart policy has dealt with. AttendedAt is
+	// the last start that someone asked for, who is taken to know of the crashes before it.
+	CrashedAt  time.Time `json:"crashed_at,omitzero"`
+	AttendedAt time.Time `json:"attended_at,omitzero"`
 
 	// HeldBy is the operation unit of a restart that has yet to start this service again.
 	HeldBy string `json:"held_by,omitempty"`
@@ -91,16 +96,14 @@ type Progress struct {
 	Cgroup string `json:"cgroup,omitempty"`
 	// ClientPID is the client on whose terminal an interactive action runs.
 	ClientPID int `json:"client_pid,omitempty"`
-	// Foreign are the inodes of strangers' listeners that were there before the run.
-	Foreign []uint64 `json:"foreign,omitempty"`
+	// Forwarded says that a container's forwarder has held one of its ports. That can outlast the run.
+	Forwarded bool `json:"forwarded,omitempty"`
 	// Resource is what is known of a detached service's resource.
 	Resource Resource `json:"resource,omitempty"`
 	// Unsure says that its status command has stopped giving answers.
 	Unsure bool `json:"unsure,omitempty"`
 
-	Ready         bool  `json:"ready,omitempty"`
-	Unhealthy     bool  `json:"unhealthy,omitempty"`
-	DetectedPorts []int `json:"detected_ports,omitempty"`
+	Health
 
 	// MainExit is how the main process ended, while its unit has yet to.
 	MainExit *Ending `json:"main_exit,omitempty"`

@@ -39,7 +39,7 @@ func (m *machine) launcherKilled(e Ending) {
 
 // orphan asks for a killed launcher to be revived. Under a restart policy systemd
 // does that, and the unit is then gone only if someone has stopped it.
-func (m *machine) orphan() { m.Request.Orphaned = !m.Rules.restartsAfter(&Cause{}) }
+func (m *machine) orphan() { m.Request.Orphaned = !m.Rules.restartsAfter(true) }
 
 func (m *machine) unitLost(e UnitLost) {
 	switch {
@@ -104,6 +104,7 @@ func Restore(d Definition, unit string, last *Run, cgroup string) *Record {
 		r.State = Running
 		r.Cgroup = cgroup
 		r.Ready = r.WasReady()
+		r.Passing = r.Ready
 		if d.Rules.Detached && cgroup == "" {
 			r.Resource = ResourceStarted
 		}

@@ -12,6 +12,13 @@ type Rules struct {
 	// HasStatus says that a status command observes a detached service.
 	HasStatus bool    `json:"has_status,omitempty"`
 	ReadyBy   ReadyBy `json:"ready_by,omitempty"`
+	// Ports are declared, and ProbedPorts are the local ones that its probes ask.
+	Ports       []int `json:"ports,omitempty"`
+	ProbedPorts []int `json:"probed_ports,omitempty"`
+	DetectPorts bool  `json:"detect_ports,omitempty"`
+	// MeantToEnd and Serves are as config.Service has them.
+	MeantToEnd bool `json:"meant_to_end,omitempty"`
+	Serves     bool `json:"serves,omitempty"`
 
 	Availability config.Availability `json:"availability,omitzero"`
 	SuccessCodes []int               `json:"success_codes,omitempty"`
@@ -20,7 +27,7 @@ type Rules struct {
 	StopTimeout time.Duration `json:"stop_timeout,omitempty"`
 }
 
-// ReadyBy is what shows that a service is ready. It is empty for one that declares nothing.
+// ReadyBy is what shows that a service is ready. Whatever it is, a port that has opened must stay open.
 type ReadyBy string
 
 // The signs of readiness.
@@ -28,13 +35,21 @@ const (
 	ByProbe ReadyBy = "probe"
 	ByLog   ReadyBy = "log"
 	ByPort  ReadyBy = "port"
+	// ByExit is the good end of a task, or of a detached service's start command.
+	ByExit ReadyBy = "exit"
+	// ByQuiet is for a service that declares nothing: it has begun to listen, has ended well, or has gone quiet.
+	ByQuiet ReadyBy = "quiet"
 )
 
 // RulesOf returns a service's rules.
 func RulesOf(s *config.Service) Rules {
 	rules := Rules{
 		Detached: s.Supervision == config.Detached, HasStatus: s.Lifecycle.Status != nil,
+		ProbedPorts: s.ProbedPorts(), DetectPorts: s.DetectPorts, MeantToEnd: s.MeantToEnd(), Serves: s.Serves(),
 		Availability: s.Availability, SuccessCodes: s.SuccessExitCodes, StopTimeout: s.Shutdown.Timeout,
+	}
+	if len(s.Ports) > 0 {
+		rules.Ports = s.PortNumbers()
 	}
 	if s.Lifecycle.Start != nil {
 		rules.Timeout = s.Lifecycle.Start.Timeout
@@ -44,16 +59,25 @@ func RulesOf(s *config.Service) Rules {
 		rules.ReadyBy = ByProbe
 	case s.ReadyLogLine != "":
 		rules.ReadyBy = ByLog
-	case len(s.Ports) > 0 && !rules.Detached:
+	case len(s.Ports) > 0:
 		rules.ReadyBy = ByPort
+	case s.IsTask(), rules.Detached:
+		rules.ReadyBy = ByExit
+	default:
+		rules.ReadyBy = ByQuiet
 	}
 	return rules
 }
 
-// restartsAfter reports whether systemd starts a process service again after an end with this cause.
-func (rules Rules) restartsAfter(cause *Cause) bool {
+// Declared reports whether the service declares a port, a readiness probe or a ready_log_line.
+func (rules Rules) Declared() bool {
+	return rules.ReadyBy == ByProbe || rules.ReadyBy == ByLog || rules.ReadyBy == ByPort
+}
+
+// restartsAfter reports whether systemd starts a process service again after a good or a bad exit.
+func (rules Rules) restartsAfter(badExit bool) bool {
 	policy := rules.Availability.Restart
-	return !rules.Detached && (policy == config.RestartAlways || policy == config.RestartOnFailure && cause != nil)
+	return !rules.Detached && (policy == config.RestartAlways || policy == config.RestartOnFailure && (badExit || rules.Serves))
 }
 
 // Exit returns the end of the runtime that a service's availability rules demand now, or nil.

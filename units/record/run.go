@@ -121,10 +121,7 @@ func (run *Run) Problem() string {
 func (run *Run) CloseAsLost() {
 	run.Live = false
 	run.Cause = lostCause()
-	run.Status = StatusStopped
-	if run.Target.Kind == ActionKind {
-		run.Status = StatusFailed
-	}
+	run.Status = StatusFailed
 	if run.Output.State == OutputComplete {
 		run.Output.State = OutputPartial // nobody saw its last lines reach the disk
 	}

@@ -17,6 +17,7 @@ func (m *machine) startRequested(e StartRequested) {
 	if m.Live() && m.Up() {
 		return // a detached resource has turned up meanwhile, and its launcher will find it so
 	}
+	m.forgetLoop(e)
 	if m.Live() || m.Pending() {
 		m.halt("stopped")
 	}
@@ -70,6 +71,7 @@ func (m *machine) launcherStarted(LauncherStarted) {
 		m.queue(m.unrequested(Automatic))
 	} else {
 		m.Restarts = 0
+		m.Loop = Loop{}
 		m.queue(m.unrequested(External))
 	}
 }
@@ -116,8 +118,9 @@ func (m *machine) serviceCommandBegan(e CommandBegan) {
 	m.begin()
 	m.Run.PID = e.PID
 	m.Cgroup = e.Cgroup
-	m.Foreign = e.Foreign
-	m.setReady(m.Rules.ReadyBy == "" && !m.Rules.Detached)
+	if m.Rules.ReadyBy == ByQuiet {
+		m.GivenPort = e.GivenPort
+	}
 
 	note := fmt.Sprintf("started run %d, pid %d", m.Run.Number, m.Run.PID)
 	switch m.Run.StartReason {

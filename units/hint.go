@@ -1,0 +1,68 @@
+package units
+
+import (
+	"slices"
+
+	"kranz/units/fault"
+	"kranz/units/plan"
+	"kranz/units/record"
+)
+
+// hint names the command to try next for a service whose trouble is root's.
+func (obs *observation) hint(root, s *plan.Service) fault.Text {
+	r := root.Record
+	name := root.Name()
+	again := obs.revival(root, s)
+	logs := fault.Try(fault.Logs, name)
+	switch cause := r.Cause(); {
+	case r.Looping() && r.Loop.File != "":
+		return fault.Textf("If it writes that file itself, add it to watch.ignore, then %v.", fault.Try(fault.Restart, name))
+	case r.Looping():
+		return fault.Textf("%v has its output. Fix it, then %v.", logs, fault.Try(fault.Restart, name))
+	case r.Misplaced() && !r.Taken:
+		return fault.Textf("Have its command use the port, as with `--port $PORT`, or declare the one that it uses; then %v.", fault.Try(fault.Restart, name))
+	case r.Phase() == PhaseReady && root == s && root.Outdated != nil && root.Removed():
+		return fault.Textf("%v stops it.", fault.Try(fault.Stop, name))
+	case r.Phase() == PhaseReady && root == s && root.Outdated != nil:
+		return fault.Textf("%v applies the change, as does `kranz up -d`.", fault.Try(fault.Restart, name))
+	case r.Phase() == PhaseReady && s.Active():
+		return fault.Textf("%v has its output.", logs)
+	case r.Phase() == PhaseUnhealthy:
+		return fault.Textf("%v has its output, and %v what its checks see. If it does not recover, %v.", logs, fault.Try(fault.Health, name), fault.Try(fault.Restart, name))
+	case cause == nil && root.Active() && s.Active():
+		logs.Follow = true
+		return fault.Textf("%v shows what it is doing, and %v what its probes see.", logs, fault.Try(fault.Health, name))
+	case cause == nil:
+		return fault.Textf("%v starts it.", again)
+	case r.Leftovers:
+		return fault.Textf("It had left processes behind, which were ended. Keep it in the foreground, or give it `supervision: detached`; then %v.", again)
+	case cause.Type == record.PortConflict:
+		return fault.Textf("%v shows who holds the port. Free it or change it, then %v.", fault.Step{Command: fault.Ports, Port: cause.Port}, again)
+	case cause.Type == record.PrerequisiteFailed:
+		return fault.Textf("%v has its output. Fix it, then %v.", fault.Try(fault.Logs, cause.Action), again)
+	case cause.Type == record.OutOfMemory:
+		return fault.Textf("%v shows its memory. Raise limits.memory or use less, then %v.", fault.Try(fault.Metrics, name), again)
+	case cause.Type == record.StartFailed:
+		return fault.Textf("%v checks the project. Fix it, then %v.", fault.Try(fault.Doctor), again)
+	case cause.Type == record.Lost:
+		return fault.Textf("%v starts it again.", again)
+	}
+	logs.Run = r.RunNumber()
+	return fault.Textf("%v has its output. Fix it, then %v.", logs, again)
+}
+
+// revival returns the start that brings back a service that is down, and all that it has blocked.
+// A start takes dependencies along, so it names only those that no other of them needs.
+func (obs *observation) revival(root, s *plan.Service) fault.Step {
+	down := append(obs.BlockedBy(root), root)
+	if !s.Active() && !slices.Contains(down, s) {
+		down = append(down, s)
+	}
+	needed := map[string]bool{}
+	for _, service := range down {
+		for _, d := range service.Configured.DependsOn {
+			needed[d.Service] = true
+		}
+	}
+	return fault.Try(fault.Start, plan.Names(plan.Filter(down, func(s *plan.Service) bool { return !needed[s.Name()] }))...)
+}

@@ -1,0 +1,71 @@
+package monitor
+
+import (
+	"context"
+	"time"
+
+	"kranz/units/live"
+	"kranz/units/record"
+	"kranz/units/usage"
+)
+
+const (
+	// bootSample is how often a run that declares nothing is looked at while it boots.
+	bootSample = 25 * time.Millisecond
+	// It is ready once it has been quiet for bootQuiet, or has worked for bootLimit.
+	bootQuiet = 250 * time.Millisecond
+	bootLimit = 15 * time.Second
+	// settleTime is how long a run that lacks its port must be idle before waits give up on it.
+	settleTime = 10 * time.Second
+)
+
+// awaitBoot fires WentQuiet for a run that is ready by nothing else.
+func (s *supervisor) awaitBoot(ctx context.Context) {
+	activity := usage.NewActivity(s.cgroupDir)
+	defer activity.Close()
+	started := s.record().Run.StartedAt
+	// The first sample speaks for the time before it.
+	lastBusy := time.Now()
+	if time.Since(started) < bootSample {
+		lastBusy = started
+	}
+	for s.record().Booting() {
+		if live.Pause(ctx, min(bootSample, max(time.Millisecond, bootQuiet-time.Since(lastBusy)))) != nil {
+			return
+		}
+		if activity.Busy() {
+			lastBusy = time.Now()
+		}
+		s.ports.update(ctx, s.listing.recent())
+		if time.Since(lastBusy) >= bootQuiet || time.Since(started) >= bootLimit {
+			// A Postgres that recovers can be idle for a while, and is no more ready for that.
+			if s.record().Obstacle == "" || time.Since(started) >= bootLimit {
+				s.fire(ctx, record.WentQuiet{Run: s.run})
+				return
+			}
+			lastBusy = time.Now()
+		}
+	}
+}
+
+// awaitSettling says when a run that listens in the wrong place has stopped working on it.
+func (s *supervisor) awaitSettling(ctx context.Context) {
+	activity := usage.NewActivity(s.cgroupDir)
+	defer activity.Close()
+	lastBusy := time.Now()
+	for !s.record().WasReady() && live.Pause(ctx, tick/2) == nil {
+		if activity.Busy() || !s.record().Misplaced() {
+			lastBusy = time.Now()
+		}
+		if settled := time.Since(lastBusy) >= settleTime; settled != s.record().Settled {
+			s.fire(ctx, record.SettlingSeen{Run: s.run, Settled: settled})
+		}
+	}
+}
+
+// awaitOutlasting ends a loop once the run has clearly outlasted the short ones before it.
+func (s *supervisor) awaitOutlasting(ctx context.Context) {
+	if live.Pause(ctx, time.Until(s.record().OutlastsLoopAt())) == nil {
+		s.fire(ctx, record.LoopOutlasted{Run: s.run})
+	}
+}

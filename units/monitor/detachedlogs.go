@@ -1,0 +1,43 @@
+package monitor
+
+import (
+	"context"
+	"errors"
+
+	"kranz/dbusclient"
+	"kranz/translate"
+	"kranz/translate/config"
+	"kranz/units/engine"
+)
+
+// followLogs runs a detached service's logs command until its run ends. The
+// command has a unit of its own, so that it outlasts the monitor.
+func (s *supervisor) followLogs(ctx context.Context, e *engine.Engine, service *config.Service) error {
+	unit := translate.DetachedLogs(s.rt.Site(), service, s.run)
+	// Once in a run: a command that has ended would print everything again.
+	if started := translate.Digest(unit.Name); !s.rt.Done(started) {
+		conn, err := e.Conn(ctx)
+		if err == nil {
+			_, err = conn.Create(ctx, unit)
+		}
+		if err != nil && !errors.Is(err, dbusclient.ErrUnitExists) {
+			return err
+		}
+		report(s.rt.MarkDone(started))
+		e.Disconnect()
+	}
+
+	<-ctx.Done()
+	if r := s.rt.Record(s.key); r.InRun(s.run) {
+		return nil // it is the monitor that is ending
+	}
+	ctx = context.WithoutCancel(ctx)
+	conn, err := e.Conn(ctx)
+	if err == nil {
+		_, err = conn.Stop(ctx, unit.Name)
+	}
+	if errors.Is(err, dbusclient.ErrNoSuchUnit) {
+		return nil
+	}
+	return err
+}

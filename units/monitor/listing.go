@@ -1,0 +1,106 @@
+package monitor
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"kranz/units/ports"
+)
+
+// listing is the host's listening sockets, which all supervisors share, so that
+// twenty idle servers cost one question to the kernel a second. It is safe for concurrent use.
+type listing struct {
+	mu      sync.Mutex
+	current *sockets
+	// stirred says that a socket has come or gone since the supervisors were last woken, which changed does.
+	stirred bool
+	changed chan struct{}
+	// holders are the listeners whose holder has been looked up, by inode.
+	holders map[uint64]ports.Listener
+}
+
+// sockets is one answer of the kernel.
+type sockets struct {
+	at       time.Time
+	took     time.Duration
+	all      []ports.Listener
+	byPort   map[int][]ports.Listener
+	byCgroup map[uint64][]ports.Listener
+}
+
+func newListing() *listing {
+	return &listing{current: &sockets{}, changed: make(chan struct{}), holders: map[uint64]ports.Listener{}}
+}
+
+// fresh returns the sockets as they are now.
+func (l *listing) fresh() *sockets {
+	asked := time.Now()
+	return l.since(func(*sockets) time.Time { return asked })
+}
+
+// recent is fresh for a caller that will soon ask again, as hundreds may while they boot.
+func (l *listing) recent() *sockets {
+	return l.since(func(s *sockets) time.Time { return time.Now().Add(-max(2*time.Millisecond, 10*s.took)) })
+}
+
+func (l *listing) since(oldest func(*sockets) time.Time) *sockets {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.current.at.Before(oldest(l.current)) {
+		return l.current
+	}
+	next := *l.current
+	next.at = time.Now()
+	all, err := ports.Listening()
+	next.took = time.Since(next.at)
+	report(err)
+	if err == nil && !slices.Equal(all, next.all) {
+		l.stirred = true
+		next.all = all
+		next.byPort = map[int][]ports.Listener{}
+		next.byCgroup = map[uint64][]ports.Listener{}
+		for _, listener := range all {
+			next.byPort[listener.Port] = append(next.byPort[listener.Port], listener)
+			next.byCgroup[listener.CgroupID] = append(next.byCgroup[listener.CgroupID], listener)
+		}
+	}
+	l.current = &next
+	return l.current
+}
+
+// poll wakes the supervisors if a socket has come or gone since it last did.
+func (l *listing) poll() {
+	now := l.recent()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.stirred {
+		return
+	}
+	l.stirred = false
+	close(l.changed)
+	l.changed = make(chan struct{})
+	maps.DeleteFunc(l.holders, func(inode uint64, holder ports.Listener) bool {
+		return !slices.ContainsFunc(now.byPort[holder.Port], func(other ports.Listener) bool { return other.Inode == inode })
+	})
+}
+
+// nextChange returns a channel that is closed once poll has seen a change.
+func (l *listing) nextChange() <-chan struct{} {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.changed
+}
+
+// identify returns a listener with its holder. That takes a search of /proc, once for each socket.
+func (l *listing) identify(listener ports.Listener) ports.Listener {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, known := l.holders[listener.Inode]; !known {
+		one := []ports.Listener{listener}
+		report(ports.Identify(one))
+		l.holders[listener.Inode] = one[0]
+	}
+	return l.holders[listener.Inode]
+}

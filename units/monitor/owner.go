@@ -1,0 +1,157 @@
+package monitor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kranz/translate"
+	"kranz/units/engine"
+	"kranz/units/ports"
+	"kranz/units/probe"
+	"kranz/units/proc"
+	"kranz/units/record"
+)
+
+// This file judges one port: whose its listeners are, and whether they answer for the run.
+
+// ownListeners goes by the cgroup that the kernel names for each socket. It
+// searches /proc only where the kernel names none, or for a port that is expected.
+func (w *portWatch) ownListeners(now *sockets, r *record.Record) []ports.Listener {
+	if r.Cgroup == "" {
+		return nil
+	}
+	var own []ports.Listener
+	for _, id := range proc.CgroupIDs(w.cgroupDir) {
+		own = append(own, now.byCgroup[id]...)
+	}
+	doubtful := slices.Clone(now.byCgroup[0])
+	for _, port := range r.ExpectedPorts() {
+		doubtful = append(doubtful, now.byPort[port]...)
+	}
+	for _, l := range doubtful {
+		if slices.Contains(own, l) {
+			continue
+		}
+		// A snap moves to a cgroup of its own, and keeps its session.
+		holder := w.listing.identify(l)
+		if strings.HasPrefix(holder.Cgroup+"/", r.Cgroup+"/") || holder.PID != 0 && r.Run.PID != 0 && proc.Session(holder.PID) == r.Run.PID {
+			own = append(own, l)
+		}
+	}
+	return own
+}
+
+// portVerdict is what there is to say of one port. With no listener it is empty.
+type portVerdict struct {
+	// answers says that the service itself does, and err why a listener there does not count.
+	answers bool
+	err     error
+	// indirect says that it took more than a look at the sockets to tell.
+	indirect, forwarded bool
+}
+
+func (w *portWatch) judge(ctx context.Context, port int, now *sockets, own []ports.Listener) portVerdict {
+	r := w.record()
+	listeners := now.byPort[port]
+	if len(listeners) == 0 {
+		return w.judgeFirewalled(ctx, port)
+	}
+	at := slices.IndexFunc(own, func(l ports.Listener) bool { return l.Port == port })
+	expected := slices.Contains(r.ExpectedPorts(), port)
+	var outsider *ports.Listener
+	for _, l := range listeners {
+		// Beside its own listener, another matters only if it would get some of the connections.
+		if slices.Contains(own, l) || at >= 0 && (!l.Local() || !expected) {
+			continue
+		}
+		holder := w.listing.identify(l)
+		switch w.kinship(holder) {
+		case stranger:
+			name := engine.Attribute(&holder, w.rt.Home().Runtimes())
+			return portVerdict{err: probe.Fail(probe.ForeignListener, fmt.Sprintf("%s holds port %d", name, port))}
+		case standIn:
+			outsider = &holder
+		}
+	}
+	switch {
+	case at >= 0:
+		return askPostgres(ctx, w.postmaster(own[at]), port)
+	case outsider == nil:
+		return portVerdict{}
+	case !outsider.Forwards() && probe.IsPostgres(outsider.Process):
+		return askPostgres(ctx, outsider.PID, port)
+	case !outsider.Forwards():
+		return portVerdict{answers: true}
+	case w.earlier[outsider.Inode] && !r.Rules.Detached && time.Since(r.Run.StartedAt) < attachTime:
+		return portVerdict{indirect: true, err: probe.Fail(probe.NotForwarded, fmt.Sprintf("a container had port %d before this run", port))}
+	}
+	err := probe.Forwarded(ctx, port, port == postgresPort || strings.Contains(outsider.Command+" ", fmt.Sprint(" -container-port ", postgresPort, " ")))
+	return portVerdict{answers: err == nil, err: err, indirect: true, forwarded: true}
+}
+
+const postgresPort = 5432
+
+// judgeFirewalled tries a declared port that has no socket, since a container's can be forwarded without one.
+func (w *portWatch) judgeFirewalled(ctx context.Context, port int) portVerdict {
+	known := slices.Contains(w.reported.Answering, port) && !slices.Contains(w.reported.Listening, port)
+	if !slices.Contains(w.record().Rules.Ports, port) || !known && time.Since(w.triedFirewall) < firewallInterval {
+		return portVerdict{}
+	}
+	if ports := w.record().Rules.Ports; port == slices.Max(ports) {
+		w.triedFirewall = time.Now()
+	}
+	// A socket that has opened since the listing is judged at the next look.
+	answers := probe.Forwarded(ctx, port, port == postgresPort) == nil && len(w.listing.fresh().byPort[port]) == 0
+	return portVerdict{answers: answers, indirect: answers}
+}
+
+// kin is what a listener that is not a run's own is to it.
+type kin int
+
+const (
+	stranger kin = iota
+	// sibling is another service of the runtime, which a probe may be aimed at on purpose.
+	sibling
+	// standIn answers for it: a container's forwarder, or a detached service's resource.
+	standIn
+)
+
+func (w *portWatch) kinship(holder ports.Listener) kin {
+	r := w.record()
+	declared := slices.Contains(r.Rules.Ports, holder.Port)
+	switch {
+	case holder.Forwards() && (declared || slices.Contains(r.Rules.ProbedPorts, holder.Port)):
+		return standIn
+	case r.Rules.Detached && !translate.InServiceUnit(holder.Cgroup):
+		return standIn
+	case !declared && w.rt.Owns(holder.Cgroup):
+		return sibling
+	}
+	return stranger
+}
+
+// postmaster returns the Postgres process behind one of the run's own listeners, or 0.
+func (w *portWatch) postmaster(l ports.Listener) int {
+	if _, known := w.postmasters[l.Inode]; !known {
+		w.postmasters[l.Inode] = 0
+		pids, _ := proc.Processes(w.cgroupDir) // then it has ended
+		if slices.ContainsFunc(pids, func(pid int) bool { return probe.IsPostgres(proc.Name(pid)) }) {
+			if holder := w.listing.identify(l); probe.IsPostgres(holder.Process) {
+				w.postmasters[l.Inode] = holder.PID
+			}
+		}
+	}
+	return w.postmasters[l.Inode]
+}
+
+// askPostgres judges a port that the service holds. The process is 0 if the holder is not Postgres.
+func askPostgres(ctx context.Context, pid, port int) portVerdict {
+	if pid == 0 {
+		return portVerdict{answers: true}
+	}
+	err := probe.Postgres(ctx, pid, port)
+	return portVerdict{answers: err == nil, err: err, indirect: true}
+}

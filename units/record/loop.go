@@ -1,0 +1,119 @@
+package record
+
+import (
+	"fmt"
+	"time"
+)
+
+// This file defines crash loops and watch loops.
+
+const (
+	// quickRun is how short a run must be to count towards a loop.
+	quickRun = 20 * time.Second
+	// crashesInLoop and changesInLoop are how many runs in a row make one.
+	crashesInLoop = 2
+	changesInLoop = 3
+)
+
+// Loop is the short runs in a row that a service has had, all ended by crashes or all by a watch.
+type Loop struct {
+	Runs int `json:"runs,omitempty"`
+	// Longest is the longest of them, and Last the latest.
+	Longest time.Duration `json:"longest,omitempty"`
+	Last    time.Duration `json:"last,omitempty"`
+	// File is the one whose change ended the latest run. It is "" for crashes.
+	File string `json:"file,omitempty"`
+	// Cause is that of the latest crash.
+	Cause *Cause `json:"cause,omitempty"`
+}
+
+// Kind returns crash or watch.
+func (l Loop) Kind() string {
+	if l.File != "" {
+		return "watch"
+	}
+	return "crash"
+}
+
+// Looping reports whether the service is in a crash loop or a watch loop. It is then not ready, whatever its run says.
+func (r *Record) Looping() bool {
+	if r.Loop.File != "" {
+		return r.Loop.Runs >= changesInLoop && (r.Active() || r.HeldBy != "")
+	}
+	return r.Loop.Runs >= crashesInLoop && r.Active()
+}
+
+// LoopSummary describes the loop that the service is in, in words that read after its name.
+func (r *Record) LoopSummary() string {
+	if r.Loop.File != "" {
+		return fmt.Sprintf("is in a watch loop: %s has changed soon after each of its last %d starts", r.Loop.File, r.Loop.Runs)
+	}
+	return fmt.Sprintf("is in a crash loop: it has crashed %d times in a row, and last %s", r.Loop.Runs, r.Loop.Cause.Message)
+}
+
+// Unheeded reports whether a crash at a time is still news: it is less than a minute old, and nobody has asked for a start since.
+func (r *Record) Unheeded(crash, now time.Time) bool {
+	return now.Sub(crash) < time.Minute && crash.After(r.AttendedAt)
+}
+
+// CrashedLately reports whether a restart policy has dealt with a crash that is still news.
+func (r *Record) CrashedLately(now time.Time) bool { return r.Unheeded(r.CrashedAt, now) }
+
+// OutlastsLoopAt returns when the live run will clearly have outlasted the short ones before it, or zero if it is in no loop.
+func (r *Record) OutlastsLoopAt() time.Time {
+	if r.State != Running || !r.Looping() {
+		return time.Time{}
+	}
+	return r.Run.StartedAt.Add(2*r.Loop.Longest + time.Second)
+}
+
+func (m *machine) loopOutlasted(e LoopOutlasted) {
+	if e.Run == m.Run.Number {
+		m.Loop = Loop{}
+	}
+}
+
+// countCrash follows the end of a run that systemd will restart. Cause is nil for a good end.
+func (m *machine) countCrash(cause *Cause, at time.Time) {
+	lasted := at.Sub(m.Run.StartedAt)
+	if cause == nil || lasted >= quickRun || m.Loop.File != "" {
+		m.Loop = Loop{}
+	}
+	if cause == nil {
+		return
+	}
+	m.CrashedAt = at
+	if lasted < quickRun {
+		m.Loop = Loop{Runs: m.Loop.Runs + 1, Longest: max(m.Loop.Longest, lasted), Last: lasted, Cause: cause}
+	}
+}
+
+// countChange follows a restart by a watch. A service that writes to its own watched
+// files does so at about the same point of each run, where a person saves at odd times.
+func (m *machine) countChange(file string) {
+	const prompt = 2 * time.Second
+	loop := m.Loop
+	m.Loop = Loop{}
+	if m.Run == nil || m.now.Sub(m.Run.StartedAt) >= quickRun {
+		return
+	}
+	lasted := m.now.Sub(m.Run.StartedAt)
+	regular := lasted < prompt || (lasted-loop.Last).Abs() < lasted/4
+	if loop.File == "" || !regular {
+		loop = Loop{}
+	}
+	m.Loop = Loop{Runs: loop.Runs + 1, Longest: max(loop.Longest, lasted), Last: lasted, File: file}
+}
+
+// forgetLoop follows a start that someone asked for. One that only cuts a backoff short has mended nothing.
+func (m *machine) forgetLoop(e StartRequested) {
+	if m.State == Backoff && e.Definition.Fingerprint == m.Fingerprint && e.Request.StartReason != FileChanged {
+		return
+	}
+	m.AttendedAt = m.now
+	if e.Request.StartReason == FileChanged {
+		m.countChange(e.Request.Trigger)
+	} else {
+		m.Loop = Loop{}
+	}
+}
