@@ -173,7 +173,7 @@ func (m *machine) timedOut(e Ending) *Cause {
 }
 
 func (m *machine) outputDrained(e OutputDrained) {
-	if e.Run != m.RunNumber() {
+	if m.Run == nil || e.Run != m.Run.Number {
 		m.emit(SaveOutput(e)) // a quick restart has moved the record on
 		return
 	}

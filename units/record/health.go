@@ -237,7 +237,7 @@ func (m *machine) probeFailed(e ProbeFailed) {
 // lineMatched also counts for a run that has ended, whose line was still on its way.
 func (m *machine) lineMatched(e LineMatched) {
 	switch {
-	case e.Run != m.RunNumber():
+	case m.Run == nil, e.Run != m.Run.Number:
 	case m.State == Running:
 		m.Passing = true
 		m.judge("")

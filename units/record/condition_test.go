@@ -1,0 +1,109 @@
+package record
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"kranz/translate/config"
+)
+
+// letter shows a verdict in a table: y is met, - not yet, and X hopeless.
+func letter(v Verdict) string { return map[Verdict]string{Met: "y", NotYet: "-", Hopeless: "X"}[v] }
+
+func TestConditions(t *testing.T) {
+	gates := []config.Condition{config.Started, config.Healthy, config.Completed, config.CompletedSuccessfully}
+	for _, c := range []struct {
+		name   string
+		rules  Rules
+		events []Event
+		// waits has running, ready, healthy, unhealthy, completed and stopped.
+		waits, start, gates string
+		gravity             int
+	}{
+		{"booting", plain, nil, "y--y--", "-", "y---", 0},
+		{"ready", plain, events(quiet), "yyy---", "y", "yy--", 0},
+		{"unhealthy", server, events(listens(80), listens()), "y--y--", "-", "y---", 2},
+		{"stopping", plain, events(StopRequested{}), "------", "-", "----", 0},
+		{"stopped", plain, events(StopRequested{}, exit(0)), "-----y", "X", "XXXX", 0},
+		{"completed", task, events(exit(0)), "-yy-yy", "y", "yyyy", 0},
+		{"failed", task, events(exit(1)), "XXXXXy", "X", "yXyX", 4},
+		{"blocked", plain, events(request(Restart), StartRefused{Cause{Type: DependencyFailed, Dependency: "db"}}), "XXXXXy", "X", "XXXX", 1},
+		{"a failed prerequisite", plain, events(request(Restart), StartRefused{Cause{Type: PrerequisiteFailed}}), "XXXXXy", "X", "XXXX", 3},
+		{"backing off", withPolicy(plain, config.RestartOnFailure, 0), events(exit(1)), "------", "-", "y---", 2},
+		{"a job that repeats", always, events(exit(0)), "----y-", "y", "yyyy", 0},
+		{"a crash loop", always, crashes(0, 0), "---y--", "-", "y---", 2},
+		{"a detached start", detached, nil, "---y--", "-", "----", 0},
+		{"a detached resource", detached, events(exit(0)), "yyy---", "y", "yyyy", 0},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			l := after(t, c.rules, started, c.events)
+			var waits, admits string
+			for _, condition := range Conditions() {
+				waits += letter(l.Meets(condition))
+			}
+			for _, condition := range gates {
+				admits += letter(l.Admits(Gate{Dependency: config.Dependency{Condition: condition}}))
+			}
+			wantEqual(t, fmt.Sprintln(waits, letter(l.Started()), admits, l.Gravity()), fmt.Sprintln(c.waits, c.start, c.gates, c.gravity))
+		})
+	}
+}
+
+func TestBlocking(t *testing.T) {
+	for want, event := range map[string]Event{
+		"exited with code 2": exit(2),
+		"has exited":         exit(0),
+		"is stopped":         RuntimeEnded{},
+		"is blocked":         StartRefused{Cause{Type: DependencyFailed}},
+	} {
+		wantEqual(t, after(t, plain, started, events(event)).Blocking("db").Message, "is blocked: its dependency db "+want)
+	}
+}
+
+func TestWhenAWaitGivesUp(t *testing.T) {
+	const s = time.Second
+	closed := events(listens(80), listens())
+	for _, c := range []struct {
+		name   string
+		rules  Rules
+		events []Event
+		stuck  bool
+		again  time.Duration
+	}{
+		{"a slow boot", server, events(SettlingSeen{1, true}), false, 0},
+		{"busy on another port", server, events(listens(81)), false, 0},
+		{"idle on another port", server, events(listens(81), SettlingSeen{1, true}), true, 0},
+		{"reloading", server, append(closed, pause(2*s)), false, 3 * s},
+		{"broken", server, append(closed, pause(5*s)), true, 0},
+		{"two crashes", always, crashes(s, s), false, 0},
+		{"three crashes", always, crashes(s, s, s), true, 0},
+		{"three of ten tries", withPolicy(plain, config.RestartAlways, 10), crashes(s, s, s), false, 0},
+		{"a watch loop", plain, saves(s, s, s, s), true, 0},
+		{"ready", plain, events(quiet), false, 0},
+	} {
+		l := after(t, c.rules, started, c.events)
+		stuck, again := l.Stuck(epoch, l.now, true)
+		wantEqual(t, fmt.Sprintln(c.name, stuck, again), fmt.Sprintln(c.name, c.stuck, c.again))
+	}
+}
+
+func TestWhenAServiceEndsItsRuntime(t *testing.T) {
+	blocked := StartRefused{Cause{Type: DependencyFailed}}
+	for _, c := range []struct {
+		availability config.Availability
+		event        Event
+		want         string
+	}{
+		{config.Availability{}, exit(3), "<nil>"},
+		{config.Availability{ExitOnEnd: true}, exit(0), "&{api 0}"},
+		{config.Availability{ExitOnEnd: true}, exit(3), "&{api 3}"},
+		{config.Availability{ExitOnEnd: true}, RuntimeEnded{}, "<nil>"},
+		{config.Availability{Restart: config.ExitOnFailure}, exit(0), "<nil>"},
+		{config.Availability{Restart: config.ExitOnFailure}, exit(3), "&{api 3}"},
+		{config.Availability{ExitOnSkipped: true}, blocked, "&{api 1}"},
+	} {
+		l := after(t, Rules{ReadyBy: ByQuiet, Availability: c.availability}, started, events(c.event))
+		wantEqual(t, fmt.Sprint(l.Exit()), c.want)
+	}
+}
