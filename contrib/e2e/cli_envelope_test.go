@@ -12,7 +12,7 @@ import (
 const tourYAML = `project: @NAME@
 services:
   db:
-    command: echo db is up; exec sleep 1000
+    command: python3 -c 'import socket, sys; s = socket.create_server(("127.0.0.1", int(sys.argv[1]))); print("db is up"); input()' $PORT
     tags: [backend]
     ports: [auto]
     ready_log_line: is up

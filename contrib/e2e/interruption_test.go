@@ -70,7 +70,7 @@ services:
 `)
 	monitor, unit := s.createRuntime(), s.unit("waiter")
 	s.OK("up", "-d", "--no-wait")
-	s.awaitPhase("gate", "ready")
+	s.OK("wait", "gate", "--for", "running")
 	launcher := s.awaitMainProcess(unit)
 	signalProcess(t, monitor, syscall.SIGSTOP)
 	signalProcess(t, launcher, syscall.SIGKILL)

@@ -24,13 +24,14 @@ func TestKillingEveryKranzProcessLosesNothing(t *testing.T) {
 services:
   counter:
     command: i=0; until [ -e enough ]; do for _ in {1..20}; do echo $((++i)); done; sleep 0.005; done; echo $i >total; sleep 600
+    ready_log_line: "^1$"
   phoenix: {command: sleep 600, availability: {restart: always, backoff: 100ms}}
   gate: {command: "until [ -e enough ]; do sleep 0.05; done"}
   waiter: {command: sleep 600, dependency_conditions: {gate: {condition: process_completed}}}
 `)
 	s.OK("up", "-d", "--no-wait")
 	counter := s.awaitPhase("counter", "ready").PID
-	s.awaitPhase("gate", "ready")
+	s.OK("wait", "gate", "--for", "running")
 	phoenix := s.awaitPhase("phoenix", "ready").PID
 	for i := range 15 {
 		s.killKranz()
