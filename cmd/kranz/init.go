@@ -28,8 +28,10 @@ func (a *app) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a first kranz.yaml",
-		Long: `Propose a kranz.yaml from a Procfile, a Process Compose file or the scripts of
-package.json. On a terminal it shows the result and asks. It runs nothing.`,
+		Long: `Propose a kranz.yaml from a Procfile or a Process Compose file, or else from the
+Django, Rails, package.json and compose.yaml files in the directory, in its
+subdirectories and in its workspaces. On a terminal it shows the result and
+asks. It runs nothing.`,
 		Example: `  kranz init
   kranz init --from Procfile.dev --yes
   kranz init --service web --command 'npm run dev'`,
@@ -44,13 +46,20 @@ package.json. On a terminal it shows the result and asks. It runs nothing.`,
 			if err != nil {
 				return err
 			}
+			// Write refuses a file that is there, so there is no point in asking.
+			_, absent := os.Lstat(proposal.Path)
+			asks := !yes && options.Command == "" && a.canAsk() && (force || absent != nil)
+			if asks {
+				a.out.line("%s\n", a.out.paint(dim, "# From "+plain(proposal.Source)))
+				a.out.line("%s", plainLines(string(proposal.Content)))
+			}
+			// After the file, which may be long enough to push them off the screen.
 			for _, diagnostic := range proposal.Diagnostics {
 				a.warn(diagnostic.String())
 			}
-			// Write refuses a file that is there, so there is no point in asking.
-			_, absent := os.Lstat(proposal.Path)
-			if !yes && options.Command == "" && a.canAsk() && (force || absent != nil) {
-				if approved, err := a.approveProposal(proposal); err != nil || !approved {
+			if asks {
+				approved, err := a.ask("Write "+plain(proposal.Path)+"?", true)
+				if err != nil || !approved {
 					a.out.line("Nothing was written.")
 					return err
 				}
@@ -62,7 +71,7 @@ package.json. On a terminal it shows the result and asks. It runs nothing.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.From, "from", "", "convert the Procfile, Process Compose file or package.json at `PATH`")
+	flags.StringVar(&options.From, "from", "", "start from the Procfile, Compose file, package.json or directory at `PATH`")
 	flags.StringVar(&options.Name, "name", "", "the project's `NAME` (default: the directory's)")
 	flags.StringVar(&options.Service, "service", "", "with --command, the service's `NAME` (default app)")
 	flags.StringVar(&options.Command, "command", "", "write one service that runs `COMMAND`")
@@ -72,12 +81,6 @@ package.json. On a terminal it shows the result and asks. It runs nothing.`,
 	completeFlag(cmd, "from", completeFiles)
 	completeFlag(cmd, "output-file", completeFiles)
 	return cmd
-}
-
-func (a *app) approveProposal(proposal scaffold.Proposal) (bool, error) {
-	a.out.line("%s\n", a.out.paint(dim, "# From "+plain(proposal.Source)))
-	a.out.line("%s", plainLines(string(proposal.Content)))
-	return a.ask("Write "+plain(proposal.Path)+"?", true)
 }
 
 func (a *app) showInitialised(proposal scaffold.Proposal) error {

@@ -32,7 +32,7 @@ const (
 type Options struct {
 	// Directory is the project's, and the base for From and OutputFile.
 	Directory string
-	// From is a Procfile, a Process Compose file or a package.json.
+	// From is a Procfile, a Process Compose or Docker Compose file, a package.json, or a directory to look through.
 	From string
 	// Name is the project's title.
 	Name string
@@ -50,9 +50,14 @@ type Proposal struct {
 	Content []byte
 	// Project is Content, loaded.
 	Project *config.Project
-	// Source is the absolute path of the file that it was derived from, or "" for a Command.
+	// Source is the absolute path of the file or directory that it was derived from, or "" for a Command.
 	Source      string
 	Diagnostics []config.Diagnostic
+
+	// detected says that Source is nothing that kranz could load itself.
+	detected bool
+	// compose is the file that its containers are from, or nil.
+	compose *composeFile
 }
 
 // Propose works out a configuration. Its error is a *config.Error.
@@ -75,6 +80,7 @@ func Propose(o Options) (Proposal, error) {
 		return Proposal{}, err
 	}
 	p.entitle(root, o)
+	p.keepComposeProject(root)
 	if p.Content, err = edit.Encode(root); err != nil {
 		return Proposal{}, refuse(config.InvalidConfig, "", "%v", err)
 	}
@@ -82,7 +88,7 @@ func Propose(o Options) (Proposal, error) {
 
 	if p.Project, err = o.load(p.Path, map[string][]byte{resolveLinks(p.Path): p.Content}); err != nil {
 		// A fault is more use at its place in the source than in a file that does not exist.
-		if p.Source != "" && !isManifest(p.Source) {
+		if p.Source != "" && !p.detected {
 			if _, sourceErr := o.load(p.Source, nil); sourceErr != nil {
 				err = asInvalidSource(sourceErr)
 			}
@@ -166,6 +172,11 @@ func resolveLinks(path string) string {
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.IsDir()
+}
+
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func refuse(code, hint, format string, args ...any) error {

@@ -1,8 +1,8 @@
 package scaffold
 
 import (
+	"cmp"
 	"errors"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,53 +15,113 @@ import (
 	"kranz/translate/yamlfile"
 )
 
-// findSource returns From, or else the best source in the directory.
-func (o Options) findSource() (string, error) {
-	if o.From != "" {
-		return o.path(o.From), nil
-	}
-	for _, name := range []string{"process-compose.yaml", "process-compose.yml", "Procfile.dev", "Procfile", manifestName} {
-		if path := o.path(name); isFile(path) {
-			return path, nil
-		}
-	}
-	return "", refuse(MissingCommand, "Name a first service with --service NAME --command CMD.",
-		"%s has no Procfile, process-compose.yaml or package.json to start from", o.Directory)
-}
-
 // convert finds the source and returns it as a native tree that is right for p.Path.
-func (p *Proposal) convert(o Options) (root *yaml.Node, err error) {
-	if p.Source, err = o.findSource(); err != nil {
+func (p *Proposal) convert(o Options) (*yaml.Node, error) {
+	p.Source = o.path(o.From)
+	if o.From == "" {
+		p.Source = cmp.Or(firstFile(o.Directory, "process-compose.yaml", "process-compose.yml", "Procfile.dev", "Procfile"), o.Directory)
+	}
+	home := filepath.Dir(p.Source)
+	var data []byte
+	var err error
+	if isDirectory(p.Source) || o.From == "" && p.Source == o.Directory {
+		p.Source = resolveLinks(p.Source)
+		home = p.Source
+	} else {
+		data, err = readSource(p.Source)
+	}
+	if err != nil {
 		return nil, err
 	}
-	data, err := environ.ReadFile(p.Source)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, refuse(SourceNotFound, "", "%s does not exist", p.Source)
-	case err != nil:
-		return nil, refuse(InvalidSource, "", "cannot read %s: %s", p.Source, environ.Cause(err))
-	case resolveLinks(p.Source) == resolveLinks(p.Path):
+	if resolveLinks(p.Source) == resolveLinks(p.Path) {
 		return nil, refuse(InvalidArguments, "Choose another --output-file.", "the result would replace its own source, %s", p.Source)
 	}
-	dotenv := filepath.Join(filepath.Dir(p.Source), ".env")
-	variables, err := environ.Resolve(config.Environment{{File: dotenv, Adjacent: true}}, o.Environ, nil)
+	lookup, err := lookupIn(home, o.Environ)
+	if err != nil {
+		return nil, err
+	}
+
+	var root *yaml.Node
+	p.detected = p.Source == home || isManifest(p.Source) || isComposeFile(p.Source, data)
+	if p.detected {
+		root, err = p.detect(newDetector(home, o.Environ))
+	} else {
+		root, err = p.fromForeign(foreign.Input{Path: p.Source, Data: data, Env: lookup, Read: environ.ReadFile})
+	}
+	if err != nil {
+		return nil, err
+	}
+	if other := findComposeFile(home); other != "" && o.From == "" && !p.detected {
+		p.note("it is converted as it is, and "+filepath.Base(other)+" is left out", "`kranz init --from .` goes by the other files instead.")
+	}
+	if home != filepath.Dir(p.Path) {
+		p.relocate(root, home, lookup)
+	}
+	return root, nil
+}
+
+// lookupIn returns the inherited variables, and below them those of the .env in dir.
+func lookupIn(dir string, inherited []string) (environ.Lookup, error) {
+	variables, err := environ.Resolve(config.Environment{{File: filepath.Join(dir, ".env"), Adjacent: true}}, inherited, nil)
 	if err != nil {
 		return nil, asInvalidSource(err)
 	}
-	in := foreign.Input{Path: p.Source, Data: data, Env: environ.Inherit(variables).Lookup, Read: environ.ReadFile}
+	return environ.Inherit(variables).Lookup, nil
+}
 
-	if isManifest(p.Source) {
-		root, err = fromManifest(p.Source, data)
-	} else {
-		root, err = p.fromForeign(in)
+// isComposeFile tells Docker Compose's file from Process Compose's and from kranz's own.
+func isComposeFile(path string, data []byte) bool {
+	root, _ := yamlfile.Parse(path, data) // fromForeign has the error
+	return get(root, "services") != nil && get(root, "processes") == nil && get(root, "project") == nil
+}
+
+// detect works out the services of a directory, or of one of its files.
+func (p *Proposal) detect(d *detector) (*yaml.Node, error) {
+	var err error
+	lacks := "has no Procfile, process-compose.yaml, compose.yaml, package.json with scripts, Django or Rails project to start from"
+	switch {
+	case p.Source == d.root:
+		err = d.detectAll()
+	case isManifest(p.Source):
+		err, lacks = d.packages([]string{d.root}), "has no scripts"
+	default:
+		err, lacks = d.compose(p.Source), "has no services"
 	}
 	if err != nil {
 		return nil, err
 	}
-	if filepath.Dir(p.Source) != filepath.Dir(p.Path) {
-		p.relocate(root, dotenv, in.Env)
+	root, err := d.tree()
+	if err != nil {
+		return nil, err
+	}
+	if root == nil {
+		return nil, refuse(MissingCommand, "Name a first service with --service NAME --command CMD.", "%s %s", p.Source, lacks)
+	}
+	p.Diagnostics = append(p.Diagnostics, d.notes...)
+	if len(d.containers) > 0 {
+		p.compose = d.containers[0].file
 	}
 	return root, nil
+}
+
+// keepComposeProject names the runtime as Compose names its project, so that the main checkout keeps its volumes.
+func (p *Proposal) keepComposeProject(root *yaml.Node) {
+	if p.compose == nil {
+		return
+	}
+	name := p.compose.projectName()
+	switch {
+	case name == strings.ReplaceAll(config.Slug(get(root, "project").Value), ".", ""):
+	case config.ValidRuntimeName(name) && (p.compose.dir() == filepath.Dir(p.Path) || name != filepath.Base(p.compose.dir())):
+		root.Content = slices.Insert(root.Content, 2, text("runtime"), mapping(text("name"), text(name)))
+	default:
+		// A name such as "docker" would be shared with every other repository that has such a directory.
+		p.Diagnostics = append(p.Diagnostics, config.Diagnostic{
+			Position: config.Position{File: p.compose.path}, Code: foreign.Differs,
+			Message: "the containers start with new volumes, and those of the Compose project " + name + " stay as they are",
+			Hint:    "To go on with those, set runtime.name to " + name + ".",
+		})
+	}
 }
 
 func (p *Proposal) fromForeign(in foreign.Input) (*yaml.Node, error) {
@@ -89,8 +149,8 @@ func (p *Proposal) fromForeign(in foreign.Input) (*yaml.Node, error) {
 
 // relocate keeps commands in their directories, and with their .env, when the
 // result is not written beside its source.
-func (p *Proposal) relocate(root *yaml.Node, dotenv string, lookup environ.Lookup) {
-	home := filepath.Dir(p.Source)
+func (p *Proposal) relocate(root *yaml.Node, home string, lookup environ.Lookup) {
+	dotenv := filepath.Join(home, ".env")
 	owners := values(get(root, "services"))
 	for _, group := range values(get(root, "action_groups")) {
 		owners = append(owners, values(get(group, "actions"))...)
