@@ -22,16 +22,6 @@ type composeFile struct {
 	lookup environ.Lookup
 }
 
-// firstFile returns the first of the names that is a file in dir, or "".
-func firstFile(dir string, names ...string) string {
-	for _, name := range names {
-		if path := filepath.Join(dir, name); isFile(path) {
-			return path
-		}
-	}
-	return ""
-}
-
 // findComposeFile returns the file that Compose would read in dir, or "".
 func findComposeFile(dir string) string {
 	return firstFile(dir, "compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
@@ -77,8 +67,10 @@ func checkCompose(path string, root *yaml.Node) error {
 	if services.Kind != yaml.MappingNode {
 		return fail(services, "services must be a map")
 	}
-	for pair := range slices.Chunk(services.Content, 2) {
-		name, definition := pair[0], pair[1]
+	if len(services.Content)/2 > config.MaxServices {
+		return fail(services, config.TooManyServices)
+	}
+	for name, definition := range entries(services) {
 		if !config.ValidRuntimeName(strings.ToLower(strings.TrimLeft(name.Value, "_"))) {
 			return fail(name, `a service's name must be up to 63 letters, digits, ".", "_" and "-", and start with a letter or digit`)
 		}
@@ -113,8 +105,12 @@ func mergeCompose(below, above *yaml.Node) *yaml.Node {
 		below.Content = append(below.Content, above.Content...)
 		return below
 	}
+	known := map[string]*yaml.Node{}
+	for key, value := range entries(below) {
+		known[key.Value] = value
+	}
 	for pair := range slices.Chunk(above.Content, 2) {
-		if old := get(below, pair[0].Value); old != nil {
+		if old := known[pair[0].Value]; old != nil {
 			*old = *mergeCompose(old, pair[1])
 		} else {
 			below.Content = append(below.Content, pair...)

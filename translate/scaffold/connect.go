@@ -40,14 +40,18 @@ func (d *detector) connect(all []*service) {
 			backEnds = append(backEnds, a.servers[0])
 		}
 	}
+	shared := readDotenvs(d.root)
 	for _, a := range d.apps {
 		if len(a.servers) == 0 && a.migration == nil && a != d.scriptsApp {
 			continue
 		}
-		dotenvs := readSources(a.dir, ".env.development.local", ".env.local", ".env.development", ".env", ".env.example", ".env.sample")
+		dotenvs := readDotenvs(a.dir)
 		c := client{app: a, code: joinSources(a.settings), examples: joinSources(dotenvs)}
 		for _, library := range a.libraries {
 			c.code += joinSources(library.settings)
+		}
+		if a.dir != d.root {
+			dotenvs = append(dotenvs, c.ownLines(shared)...)
 		}
 		stores := d.connectStores(c)
 		var apis []*service
@@ -68,6 +72,35 @@ func (d *detector) connect(all []*service) {
 	for _, a := range d.apps {
 		a.awaitMigrations()
 	}
+}
+
+// readDotenvs returns the dotenv files in dir, those that win first.
+func readDotenvs(dir string) []sourceFile {
+	return readSources(dir, ".env.development.local", ".env.local", ".env.development", ".env", ".env.example", ".env.sample")
+}
+
+// variableName returns the name that a line of a dotenv file sets.
+func variableName(line string) string {
+	name, _, _ := strings.Cut(strings.TrimPrefix(line, "export "), "=")
+	return name
+}
+
+// ownLines returns the root's dotenv files with only the lines that are for this app:
+// those that its settings name, and those that a bundler hands to the browser.
+func (c client) ownLines(files []sourceFile) []sourceFile {
+	files = slices.Clone(files)
+	for i, file := range files {
+		lines := strings.Split(file.text, "\n")
+		for j, line := range lines {
+			name := variableName(line)
+			isPublic := c.kind == frontEnd && containsAny(name, "VITE_", "PUBLIC_", "REACT_APP_")
+			if !isPublic && !strings.Contains(c.code, name) {
+				lines[j] = ""
+			}
+		}
+		files[i].text = strings.Join(lines, "\n")
+	}
+	return files
 }
 
 // settlePorts returns who is known by each port. Where several enabled services are, the
@@ -98,7 +131,8 @@ func (d *detector) settlePorts(all []*service) map[int]listener {
 // the stack, where a variable gives them, and names the rest. It returns the services that they mean.
 func (d *detector) followAddresses(a *app, files []sourceFile, listeners map[int]listener) []*service {
 	var used []*service
-	followed := map[string]bool{}
+	// A URL that was made from the container's own login is better than one from a sample.
+	followed := map[string]bool{"DATABASE_URL": a.env["DATABASE_URL"] != ""}
 	for _, file := range files {
 		isDotenv := strings.HasPrefix(filepath.Base(file.path), ".env")
 		for i, line := range strings.Split(file.text, "\n") {
@@ -108,7 +142,7 @@ func (d *detector) followAddresses(a *app, files []sourceFile, listeners map[int
 			}
 			name := ""
 			if isDotenv {
-				name, _, _ = strings.Cut(strings.TrimPrefix(line, "export "), "=")
+				name = variableName(line)
 			}
 			// The first file to set a variable is the one that counts, also if its address is elsewhere.
 			if followed[name] {

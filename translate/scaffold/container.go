@@ -41,10 +41,10 @@ func (d *detector) compose(path string) error {
 	byKey := map[string]*container{}
 	for key, definition := range entries(get(f.root, "services")) {
 		c := &container{file: f, key: key, definition: definition}
-		c.engine = c.findEngine()
 		if definition.Kind != yaml.MappingNode {
-			continue
+			continue // the override file has reset it
 		}
+		c.engine = c.findEngine()
 		if d.runsOnHost(c) {
 			d.noteOn(c, "", "is left out, since its code runs on the host")
 			continue
@@ -54,9 +54,6 @@ func (d *detector) compose(path string) error {
 		c.Disabled = len(list(get(definition, "profiles"))) > 0
 		d.containers = append(d.containers, c)
 		byKey[key.Value] = c
-	}
-	if len(d.containers) > config.MaxServices {
-		return refuse(InvalidSource, "", config.TooManyServices)
 	}
 	d.orderContainers(f, byKey)
 	for _, c := range d.containers {

@@ -130,7 +130,7 @@ func (d *detector) connectDatabase(c client, db *container) {
 			user += ":" + escapeURL(in.password)
 		}
 		c.env["DATABASE_URL"] = strings.TrimSuffix(scheme+"://"+user+"@"+db.address()+"/"+escapeURL(in.database), "/")
-		if strings.Contains(in.password, "$") && strings.ContainsAny(db.file.expand(in.password), "@/?#% ") {
+		if hasReference(in.password) && strings.ContainsAny(db.file.expand(in.password), "@/?#% ") {
 			d.noteOn(db, "Choose one of letters and digits, or percent-encode it in DATABASE_URL.", "has a password that cannot stand in a URL as it is")
 		}
 	}
@@ -140,7 +140,7 @@ func (d *detector) connectDatabase(c client, db *container) {
 			c.setPart("PG", part, db, in)
 		}
 	}
-	if strings.Contains(in.user+in.password+in.database, "$") {
+	if hasReference(in.user + in.password + in.database) {
 		for _, path := range db.dotenvs() {
 			if path != filepath.Join(d.root, ".env") && (isFile(path) || slices.Contains(db.envFiles(), path)) {
 				c.envFiles = append(c.envFiles, foreign.Literal(relative(c.dir, path)))
@@ -218,10 +218,13 @@ func (c client) setPart(prefix, part string, store *container, in login) {
 	}
 }
 
+func hasReference(value string) bool {
+	return strings.Contains(strings.ReplaceAll(value, "$$", ""), "$")
+}
+
 // escapeURL percent-encodes a value, unless it has references, which must stay whole.
 func escapeURL(value string) string {
-	plain := strings.ReplaceAll(value, "$$", "")
-	if strings.Contains(plain, "$") {
+	if hasReference(value) {
 		return value
 	}
 	return strings.ReplaceAll(url.QueryEscape(strings.ReplaceAll(value, "$$", "$")), "+", "%20")

@@ -14,7 +14,6 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/translate/foreign"
-	"kranz/translate/yamlfile"
 )
 
 // detector works out the services of a repository from its files. Its paths are absolute.
@@ -60,9 +59,6 @@ const (
 	frontEnd
 	otherPackage
 )
-
-// sourceFile is the text of a file, with its comment lines emptied.
-type sourceFile struct{ path, text string }
 
 func newDetector(root string, environ []string) *detector {
 	return &detector{root: root, environ: environ, installs: map[string]*service{}, taken: map[string]bool{}}
@@ -183,8 +179,9 @@ func (d *detector) addTask(dir, script, step string) *service {
 }
 
 // install returns the task that installs what a file lists, for a checkout that lacks it.
+// It is nil for a file outside the root, which may be a stray one in the home directory.
 func (d *detector) install(file, script string) *service {
-	if d.installs[file] == nil {
+	if d.installs[file] == nil && d.holds(file) {
 		d.installs[file] = d.addTask(filepath.Dir(file), script, "install")
 	}
 	return d.installs[file]
@@ -214,6 +211,11 @@ func (d *detector) claim(names ...string) string {
 	}
 }
 
+// holds reports whether a path is within the root.
+func (d *detector) holds(path string) bool {
+	return path != "" && filepath.IsLocal(relative(d.root, path))
+}
+
 func (d *detector) dirField(dir string) string {
 	if dir == d.root {
 		return ""
@@ -230,85 +232,4 @@ func (d *detector) note(path string, line int, hint, format string, args ...any)
 	if len(d.notes) < config.MaxFaults && !slices.Contains(d.notes, note) {
 		d.notes = append(d.notes, note)
 	}
-}
-
-// nearest returns the path of the first of the names in dir, or else in the
-// nearest parent within the repository that has one. It is "" if there is none.
-func nearest(dir string, names ...string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		for _, name := range names {
-			if path := filepath.Join(dir, name); isFile(path) {
-				return path
-			}
-		}
-		_, err := os.Lstat(filepath.Join(dir, ".git"))
-		if err == nil || dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
-
-// readSources returns the files below dir that match the patterns. They are only
-// searched for clues, so one that cannot be read is passed over, and any encoding will do.
-func readSources(dir string, patterns ...string) []sourceFile {
-	var files []sourceFile
-	for _, pattern := range patterns {
-		names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
-		for _, name := range names {
-			path := filepath.Join(dir, name)
-			data, err := environ.ReadFile(path)
-			if first, _, nested := strings.Cut(name, "/"); err == nil && (!nested || !isSkipped(first)) {
-				files = append(files, sourceFile{path, withoutComments(string(data))})
-			}
-		}
-	}
-	return files
-}
-
-func withoutComments(text string) string {
-	lines := strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n")
-	for i, line := range lines {
-		line = strings.TrimSpace(line)
-		if strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") {
-			line = ""
-		}
-		lines[i] = line
-	}
-	return strings.Join(lines, "\n")
-}
-
-func joinSources(files []sourceFile) string {
-	var all strings.Builder
-	for _, file := range files {
-		all.WriteString(file.text + "\n")
-	}
-	return all.String()
-}
-
-// readSource reads a file that the result depends on.
-func readSource(path string) ([]byte, error) {
-	data, err := environ.ReadFile(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, refuse(SourceNotFound, "", "%s does not exist", path)
-	case err != nil:
-		return nil, refuse(InvalidSource, "", "cannot read %s: %s", path, environ.Cause(err))
-	}
-	return data, nil
-}
-
-// readYAML returns the root mapping of a file, which is empty if the file has only comments.
-func readYAML(path string) (*yaml.Node, error) {
-	data, err := readSource(path)
-	if err != nil {
-		return nil, err
-	}
-	if strings.TrimSpace(withoutComments(string(data))) == "" {
-		return mapping(), nil
-	}
-	root, err := yamlfile.Parse(path, data)
-	if err != nil {
-		return nil, asInvalidSource(err)
-	}
-	return root, nil
 }

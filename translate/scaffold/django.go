@@ -61,8 +61,3 @@ python3 -m venv %[1]s && %[1]s/bin/pip install %[2]s || { rm -rf %[1]s; exit 1; 
 	}
 	return "python3", d.install(venv, fmt.Sprintf(script, filepath.Base(venv), config.QuoteWords(arguments)))
 }
-
-// holds reports whether a path is within the root.
-func (d *detector) holds(path string) bool {
-	return path != "" && filepath.IsLocal(relative(d.root, path))
-}

@@ -32,7 +32,7 @@ func (d *detector) packages(dirs []string) error {
 	for i, m := range manifests {
 		manager, lock := m.manager(byDir)
 		p := nodePackage{detector: d, manifest: m, manager: manager, lock: lock}
-		apps[i] = p.detect(len(manifests) > 1 || len(d.apps) > 0)
+		apps[i] = p.detect()
 		byName[lenient[string](m.Name)] = apps[i]
 	}
 	for i, m := range manifests {
@@ -54,22 +54,30 @@ type nodePackage struct {
 	app      *app
 }
 
-func (p *nodePackage) detect(hasCompany bool) *app {
+func (p *nodePackage) detect() *app {
 	dir := p.manifest.dir()
+	isAlone := dir == p.root && !slices.ContainsFunc(p.apps, func(a *app) bool { return len(a.servers) > 0 })
 	p.app = p.newApp(dir, otherPackage)
 	p.app.settings = readSources(dir, manifestName, "prisma/schema.prisma", "*.config.[jt]s", "*.config.[cm][jt]s", "proxy.conf.json")
 
 	// A script that runs the other programs would start each a second time.
+	isAboveOthers := !isAlone && (dir == p.root || p.isWorkspaceRoot())
 	candidates := slices.DeleteFunc(slices.Clone(p.manifest.Scripts), func(s script) bool {
-		return !s.isLongRunning() || hasCompany && s.runsOthers() && (dir == p.root || p.isWorkspaceRoot())
+		return !s.isLongRunning() || isAboveOthers && s.runsOthers()
 	})
+	if usual := p.manifest.Scripts.usual(); isAboveOthers && usual != nil && usual[0].runsOthers() {
+		p.note(p.manifest.path, 0, "", "the script %q is not started, since it seems to start the other services", usual[0].name)
+	}
 	enabled := candidates.usual()
-	if enabled == nil && !hasCompany {
+	if enabled == nil && isAlone {
 		enabled = candidates
 	}
 	p.addMigration()
 	actions := mapping()
 	for _, s := range p.manifest.Scripts {
+		if len(p.services) > config.MaxServices {
+			break // tree refuses the result
+		}
 		isEnabled := slices.Contains(enabled, s)
 		switch {
 		case !s.isLongRunning():
@@ -105,9 +113,6 @@ func (p *nodePackage) addActions(actions *yaml.Node) {
 // installTask returns the task that gives a new checkout its node_modules. With no
 // lock file there is none, since an install would write one.
 func (p *nodePackage) installTask() *service {
-	if p.lock == "" {
-		return nil
-	}
 	return p.install(p.lock, p.manager.install)
 }
 

@@ -130,16 +130,25 @@ func TestPackageScripts(t *testing.T) {
 	check(t, string(propose(t, scaffold.Options{Directory: dir}).Content), `project: shop
 
 services:
+  install:
+    command: test -e node_modules/.modules.yaml || pnpm install --frozen-lockfile
+    task: true
+
   start:
     command: pnpm run start
     disabled: true
+    depends_on: [install]
 
   dev:
-    command: pnpm run dev
+    command: pnpm run dev --port $PORT --strictPort
+    ports: [auto(5173)]
+    url: http://localhost:$KRANZ_PORT_DEV
+    depends_on: [install]
 
   css:
     command: pnpm run css
     disabled: true
+    depends_on: [install]
 
 action_groups:
   scripts:
@@ -165,7 +174,7 @@ func TestPackageManager(t *testing.T) {
 	} {
 		dir := checkout(t, files{c.lock: "", "web/package.json": `{"packageManager": "` + c.declared + `", "scripts": {"dev": "x"}}`})
 		p := propose(t, scaffold.Options{Directory: filepath.Join(dir, "web")})
-		check(t, p.Project.Services[0].Lifecycle.Start.Script, c.want+" run dev")
+		check(t, p.Project.Service("dev").Lifecycle.Start.Script, c.want+" run dev")
 	}
 }
 
@@ -177,11 +186,11 @@ func TestRefusals(t *testing.T) {
 	}{
 		{nil, scaffold.Options{}, scaffold.MissingCommand, "no Procfile"},
 		{nil, scaffold.Options{Service: "a"}, scaffold.MissingCommand, "--command"},
-		{files{"package.json": "{}"}, scaffold.Options{}, scaffold.MissingCommand, "no scripts"},
+		{files{"package.json": "{}"}, scaffold.Options{From: "package.json"}, scaffold.MissingCommand, "no scripts"},
 		{nil, scaffold.Options{From: "Procfile"}, scaffold.SourceNotFound, "does not exist"},
 		{nil, scaffold.Options{From: "Procfile", Command: "x"}, scaffold.InvalidArguments, "cannot go with"},
 		{files{"p": "a: b"}, scaffold.Options{From: "p", OutputFile: "./p"}, scaffold.InvalidArguments, "its own source"},
-		{nil, scaffold.Options{From: "."}, scaffold.InvalidSource, "is a directory"},
+		{nil, scaffold.Options{From: "."}, scaffold.MissingCommand, "no Procfile"},
 		{files{"Procfile": "a: b\nc"}, scaffold.Options{}, scaffold.InvalidSource, "Procfile:2:1"},
 		{files{"package.json": "{"}, scaffold.Options{}, scaffold.InvalidSource, "not a valid package.json"},
 		{files{"k.yaml": "project: a"}, scaffold.Options{From: "k.yaml"}, scaffold.InvalidSource, "not a Process Compose file"},
