@@ -19,7 +19,9 @@ func (obs *observation) hint(root, s *plan.Service) fault.Text {
 		return fault.Textf("If it writes that file itself, add it to watch.ignore, then %v.", fault.Try(fault.Restart, name))
 	case r.Looping():
 		return fault.Textf("%v has its output. Fix it, then %v.", logs, fault.Try(fault.Restart, name))
-	case r.Misplaced() && !r.Taken:
+	case r.Misplaced() && r.Taken:
+		return fault.Textf("Stop the program that holds its port, or give it another; then %v.", fault.Try(fault.Restart, name))
+	case r.Misplaced():
 		return fault.Textf("Have its command use the port, as with `--port $PORT`, or declare the one that it uses; then %v.", fault.Try(fault.Restart, name))
 	case r.Phase() == PhaseReady && root == s && root.Outdated != nil && root.Removed():
 		return fault.Textf("%v stops it.", fault.Try(fault.Stop, name))

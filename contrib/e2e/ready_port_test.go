@@ -175,6 +175,26 @@ func TestPostgresIsReadyOnlyOnceItTakesQueries(t *testing.T) {
 	s.OK("wait", "db")
 }
 
+// redis listens at once, and is loading its data until the file "loaded" appears.
+const redis = `#!%s
+import os, socket
+server = socket.create_server(("127.0.0.1", int(os.environ["PORT"])))
+while True:
+    with server.accept()[0] as conn:
+        conn.recv(64)
+        conn.send(b"-NOAUTH" if os.path.exists("loaded") else b"-LOADING")
+`
+
+func TestRedisIsReadyOnlyOnceItHasLoaded(t *testing.T) {
+	s := newStack(t, "services:\n  cache: {command: ./redis-server, ports: [auto]}\n")
+	s.pythonScript("redis-server", redis)
+	s.OK("up", "-d", "--no-wait")
+	harness.Eventually(t, "the loading to be seen", func() bool { return strings.Contains(s.service("cache").Problem, "Redis is loading") })
+	s.wantPhases("cache", "starting")
+	s.Write("loaded", "")
+	s.OK("wait", "cache")
+}
+
 func TestASuspendedServiceIsNotReady(t *testing.T) {
 	s := newStack(t, "services:\n  web: {command: '"+reloader+"', ports: [auto]}\n")
 	s.OK("up", "-d")

@@ -78,13 +78,11 @@ func (w *portWatch) judge(ctx context.Context, port int, now *sockets, own []por
 	}
 	switch {
 	case at >= 0:
-		return askPostgres(ctx, w.postmaster(own[at]), port)
+		return w.askServer(ctx, w.ownServer(own[at]))
 	case outsider == nil:
 		return portVerdict{}
-	case !outsider.Forwards() && probe.IsPostgres(outsider.Process):
-		return askPostgres(ctx, outsider.PID, port)
 	case !outsider.Forwards():
-		return portVerdict{answers: true}
+		return w.askServer(ctx, *outsider)
 	case w.earlier[outsider.Inode] && !r.Rules.Detached && time.Since(r.Run.StartedAt) < attachTime:
 		return portVerdict{indirect: true, err: probe.Fail(probe.NotForwarded, fmt.Sprintf("a container had port %d before this run", port))}
 	}
@@ -133,25 +131,27 @@ func (w *portWatch) kinship(holder ports.Listener) kin {
 	return stranger
 }
 
-// postmaster returns the Postgres process behind one of the run's own listeners, or 0.
-func (w *portWatch) postmaster(l ports.Listener) int {
-	if _, known := w.postmasters[l.Inode]; !known {
-		w.postmasters[l.Inode] = 0
+// ownServer names the process behind one of the run's own listeners, if that is a server to be asked.
+func (w *portWatch) ownServer(l ports.Listener) ports.Listener {
+	if _, known := w.servers[l.Inode]; !known {
+		w.servers[l.Inode] = l
 		pids, _ := proc.Processes(w.cgroupDir) // then it has ended
-		if slices.ContainsFunc(pids, func(pid int) bool { return probe.IsPostgres(proc.Name(pid)) }) {
-			if holder := w.listing.identify(l); probe.IsPostgres(holder.Process) {
-				w.postmasters[l.Inode] = holder.PID
-			}
+		if slices.ContainsFunc(pids, func(pid int) bool { return probe.IsPostgres(proc.Name(pid)) || probe.IsRedis(proc.Name(pid)) }) {
+			w.servers[l.Inode] = w.listing.identify(l)
 		}
 	}
-	return w.postmasters[l.Inode]
+	return w.servers[l.Inode]
 }
 
-// askPostgres judges a port that the service holds. The process is 0 if the holder is not Postgres.
-func askPostgres(ctx context.Context, pid, port int) portVerdict {
-	if pid == 0 {
-		return portVerdict{answers: true}
+// askServer judges a port that the service holds. Postgres and Redis listen before they can serve.
+func (w *portWatch) askServer(ctx context.Context, holder ports.Listener) portVerdict {
+	switch {
+	case probe.IsPostgres(holder.Process):
+		err := probe.Postgres(ctx, holder.PID, holder.Port)
+		return portVerdict{answers: err == nil, err: err, indirect: true}
+	case probe.IsRedis(holder.Process) && !slices.Contains(w.reported.Answering, holder.Port):
+		err := probe.Redis(ctx, holder.Port)
+		return portVerdict{answers: err == nil, err: err, indirect: err != nil}
 	}
-	err := probe.Postgres(ctx, pid, port)
-	return portVerdict{answers: err == nil, err: err, indirect: true}
+	return portVerdict{answers: true}
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"kranz/units/ports"
 	"kranz/units/probe"
 	"kranz/units/record"
 )
@@ -40,13 +41,13 @@ type portWatch struct {
 	polled bool
 	// earlier are the inodes of the listeners that were there when the run began.
 	earlier map[uint64]bool
-	// postmasters holds for each of its own listeners the Postgres process behind it, or 0.
-	postmasters   map[uint64]int
+	// servers holds what ownServer has found of each listener, by its inode.
+	servers       map[uint64]ports.Listener
 	triedFirewall time.Time
 }
 
 func newPortWatch(s *supervisor, r *record.Record) *portWatch {
-	w := &portWatch{supervisor: s, reported: r.Sockets, opened: map[int]time.Time{}, earlier: map[uint64]bool{}, postmasters: map[uint64]int{}}
+	w := &portWatch{supervisor: s, reported: r.Sockets, opened: map[int]time.Time{}, earlier: map[uint64]bool{}, servers: map[uint64]ports.Listener{}}
 	for _, port := range r.ExpectedPorts() {
 		for _, l := range s.listing.recent().byPort[port] {
 			w.earlier[l.Inode] = true
@@ -117,7 +118,7 @@ func (w *portWatch) noteClosed(seen *record.Sockets) {
 			continue
 		}
 		delete(w.opened, port)
-		clear(w.postmasters)
+		clear(w.servers)
 		if time.Since(since) > heldForAWhile+closeGrace && w.record().Rules.ReadyBy == record.ByQuiet {
 			seen.Closed = append(slices.Clip(seen.Closed), port)
 		}
@@ -155,6 +156,9 @@ func (w *portWatch) look(ctx context.Context, now *sockets) record.Sockets {
 			seen.ViaForwarder = seen.ViaForwarder || verdict.forwarded
 		case failure != nil && seen.Obstacle == "" && (port != r.GivenPort || failure.Reason != probe.ForeignListener):
 			seen.Obstacle = failure.Error()
+			if failure.Reason == probe.StartingUp {
+				seen.Obstacle = failure.Detail
+			}
 			seen.Taken = failure.Reason == probe.ForeignListener
 		}
 	}

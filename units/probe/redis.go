@@ -1,0 +1,34 @@
+package probe
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+)
+
+// IsRedis reports whether a process's name is that of a Redis server.
+func IsRedis(name string) bool { return name == "redis-server" || name == "valkey-server" }
+
+// Redis asks a server whether it has loaded its data, which it does after it has begun to listen.
+// Any other answer will do, such as a demand for a password or a hang-up for want of TLS.
+func Redis(ctx context.Context, port int) error {
+	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
+	defer cancel()
+	conn, err := Target{}.dial(ctx, "localhost", strconv.Itoa(port))
+	if err != nil {
+		return nil // it listens on another address, where it cannot be asked
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(openFor))
+	_, _ = conn.Write([]byte("PING\r\n")) // the read below has the error
+	var answer [16]byte
+	n, err := conn.Read(answer[:])
+	if errors.Is(err, os.ErrDeadlineExceeded) || bytes.HasPrefix(answer[:n], []byte("-LOADING")) {
+		return Fail(StartingUp, fmt.Sprintf("Redis is loading its data, and takes no commands on port %d", port))
+	}
+	return nil
+}
