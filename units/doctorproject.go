@@ -87,6 +87,9 @@ func examineCommand(d *Diagnosis, project *config.Project, subject string, c con
 		report("env_file", Fail, err.Error())
 		return
 	}
+	if slices.ContainsFunc(c.Environment.Commands(), func(c *config.EnvCommand) bool { return c.Name == "" || c.Name == "PATH" }) {
+		return // its PATH is not known without running that
+	}
 	if _, err := live.LookPath(c.Shell, c.Dir, env); err != nil && len(c.Argv) == 0 {
 		report("shell", Fail, err.Error())
 	}

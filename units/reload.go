@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"time"
 
@@ -81,7 +80,7 @@ func (l loader) reload(ctx context.Context, old *live.Config, recaptured map[str
 	}
 
 	// A service may still run by a definition that holds an earlier secret.
-	project.Secrets = slices.Compact(slices.Sorted(slices.Values(slices.Concat(project.Secrets, old.Project.Secrets))))
+	project.Secrets = mergeSecrets(project.Secrets, old.Project.Secrets)
 	cfg := live.NewConfig(project, old.Generation, old.Environ)
 	cfg.Recaptured = recaptured
 	changed := o.Force || differs(old.Project, project)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"strings"
 	"time"
 	"unicode"
@@ -52,14 +53,36 @@ type EnvLayer struct {
 	Pinned bool `json:"pinned,omitempty"`
 }
 
-// EnvCommand is shell text whose output is the value of a variable.
+// EnvCommand is shell text whose output sets variables.
 type EnvCommand struct {
-	Name   string `json:"name"`
+	// Name is the variable whose value an entry of env_cmds prints. It is empty
+	// for an env_command, which prints a dotenv file or what `env -0` does.
+	Name   string `json:"name,omitempty"`
 	Script string `json:"script"`
 	Shell  string `json:"shell"`
 	Dir    string `json:"dir"`
-	// Dotenvs are the adjacent files that it sees, lowest first.
-	Dotenvs []string `json:"dotenvs,omitempty"`
+	// Sees is its own environment, which has no commands.
+	Sees Environment `json:"sees,omitempty"`
+}
+
+// Optional reports whether a failure of the command is only a warning, as in Process Compose.
+func (c *EnvCommand) Optional() bool { return c.Name != "" }
+
+// Key is equal for commands that are the same in every way.
+func (c *EnvCommand) Key() string {
+	data, _ := json.Marshal(c) // it is plain data
+	return string(data)
+}
+
+// Commands returns the commands among the layers, lowest first.
+func (e Environment) Commands() []*EnvCommand {
+	var commands []*EnvCommand
+	for _, layer := range e {
+		if layer.Command != nil {
+			commands = append(commands, layer.Command)
+		}
+	}
+	return commands
 }
 
 // Command is something to execute: shell text or an argument vector.

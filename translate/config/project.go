@@ -3,6 +3,8 @@
 // JSON round trip, which is how a runtime keeps its last good configuration.
 package config
 
+import "slices"
+
 // Format is the kind of file that a project's root configuration is.
 type Format string
 
@@ -78,6 +80,12 @@ func (p *Project) Service(name string) *Service {
 		}
 	}
 	return nil
+}
+
+// HasEnvCommands reports whether any service or group has a command in its environment.
+func (p *Project) HasEnvCommands() bool {
+	return slices.ContainsFunc(p.Services, func(s Service) bool { return s.Context.Environment.Commands() != nil }) ||
+		slices.ContainsFunc(p.Groups, func(g Group) bool { return g.Context.Environment.Commands() != nil })
 }
 
 // Actions returns every action: those of services, then those of groups.

@@ -63,8 +63,10 @@ func (v view) context(c config.Context) []field {
 		if layer.File != "" && !layer.Adjacent {
 			files = append(files, layer.File)
 		}
-		if layer.Command != nil {
-			commands = append(commands, config.Var{Name: layer.Command.Name, Value: layer.Command.Script})
+	}
+	for _, command := range c.Environment.Commands() {
+		if command.Name != "" {
+			commands = append(commands, config.Var{Name: command.Name, Value: command.Script})
 		}
 	}
 	return []field{
@@ -76,7 +78,18 @@ func (v view) context(c config.Context) []field {
 	}
 }
 
+// ownerContext is the context of a service or group, whose actions share its env_command.
+func (v view) ownerContext(c config.Context) []field {
+	fields := v.context(c)
+	for _, command := range c.Environment.Commands() {
+		if command.Name == "" {
+			fields = append(fields, field{"env_command", v.text(command.Script)})
+		}
+	}
+	return fields
+}
+
 func (v view) group(g *config.Group) field {
-	fields := append([]field{{"description", v.optional(g.Description)}}, v.context(g.Context)...)
+	fields := append([]field{{"description", v.optional(g.Description)}}, v.ownerContext(g.Context)...)
 	return field{g.Name, object(append(fields, field{"actions", v.ownedActions(g.Actions, false)})...)}
 }

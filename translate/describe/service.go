@@ -33,7 +33,7 @@ func (v view) service(s *config.Service) *yaml.Node {
 			field{"status", nonZero(life.Status, v.statusProbe)},
 			field{"logs", v.lifecycleCommand(life.Logs)})},
 		{"stop_on_exit", boolean(s.StopOnExit)},
-	}, v.context(s.Context), []field{
+	}, v.ownerContext(s.Context), []field{
 		{"is_dotenv_disabled", boolean(!adjacent)},
 		{"ports", listOf(s.Ports, port)},
 		{"offered_port", nonZero(s.OfferedPort, func(p *config.Port) *yaml.Node { return port(*p) })},

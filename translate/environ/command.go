@@ -1,13 +1,14 @@
 package environ
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -15,39 +16,46 @@ import (
 )
 
 const (
-	commandTimeout = 10 * time.Second
+	// valueTimeout is Process Compose's, for env_cmds. An env_command may have tools to install first.
+	valueTimeout = 10 * time.Second
+	layerTimeout = 2 * time.Minute
 	// outputPatience bounds the wait for a background process that keeps a command's output open.
 	outputPatience = 100 * time.Millisecond
 )
 
-// Outputs holds what the commands of environments have set, by command. Loading
-// and Resolve run none: a start makes one Outputs, calls Run for all that it
-// starts, and hands it to their launchers, as JSON, for Fill.
-type Outputs map[string][]config.Var
-
-func outputKey(c *config.EnvCommand) string {
-	return fmt.Sprintf("%q", []string{c.Dir, c.Name, c.Script})
+// CommandError is the failure of an environment's command. Its text has no secret that the command was given or printed.
+type CommandError struct {
+	Command *config.EnvCommand
+	Err     error
 }
 
-// Run runs the commands of layers that have not run yet. As in Process Compose,
-// one that fails leaves its variable alone, so the failures are warnings.
+func (e *CommandError) Error() string {
+	if e.Command.Optional() {
+		return fmt.Sprintf("env_cmds does not set %s: %v", e.Command.Name, e.Err)
+	}
+	return fmt.Sprintf("env_command failed: %v", e.Err)
+}
+
+func (e *CommandError) Unwrap() error { return e.Err }
+
+// Outputs holds what the commands of environments have set. Loading and Resolve
+// run none: whoever needs an environment runs its commands first, and resolves what Fill returns.
+type Outputs map[string][]config.Var
+
+// Set records what a command has set.
+func (o Outputs) Set(c *config.EnvCommand, vars []config.Var) { o[c.Key()] = vars }
+
+// Run runs the commands of layers that have not run yet. Each failure is a *CommandError.
 func (o Outputs) Run(ctx context.Context, layers config.Environment, inherited []string, portEnv []config.Var) (failures []error) {
-	for _, layer := range layers {
-		c := layer.Command
-		if c == nil {
+	for _, c := range layers.Commands() {
+		if _, ran := o[c.Key()]; ran {
 			continue
 		}
-		key := outputKey(c)
-		if _, ran := o[key]; ran {
-			continue
-		}
-		value, err := output(ctx, c, inherited, portEnv)
+		vars, err := RunCommand(ctx, c, inherited, portEnv)
+		o.Set(c, vars)
 		if err != nil {
-			o[key] = nil
-			failures = append(failures, fmt.Errorf("env_cmds does not set %s: %w", c.Name, err))
-			continue
+			failures = append(failures, &CommandError{c, err})
 		}
-		o[key] = []config.Var{{Name: c.Name, Value: value}}
 	}
 	return failures
 }
@@ -60,46 +68,89 @@ func (o Outputs) Fill(layers config.Environment) config.Environment {
 			continue
 		}
 		filled[i] = config.EnvLayer{}
-		for _, v := range o[outputKey(layer.Command)] {
+		for _, v := range o[layer.Command.Key()] {
 			filled[i].Vars = append(filled[i].Vars, config.Var{Name: v.Name, Value: strings.ReplaceAll(v.Value, "$", "$$")})
 		}
 	}
 	return filled
 }
 
-func output(ctx context.Context, c *config.EnvCommand, inherited []string, portEnv []config.Var) (string, error) {
-	layers := config.Environment{{Ports: true, Pinned: true}}
-	for _, path := range c.Dotenvs {
-		layers = append(layers, config.EnvLayer{File: path, Adjacent: true})
-	}
-	env, err := Resolve(layers, inherited, portEnv)
+// RunCommand runs one command of an environment, with no input and no terminal, and returns what it sets.
+func RunCommand(ctx context.Context, c *config.EnvCommand, inherited []string, portEnv []config.Var) ([]config.Var, error) {
+	env, err := Resolve(c.Sees, append(slices.Clip(inherited), "PWD="+c.Dir), portEnv)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, commandTimeout, fmt.Errorf("its command took more than %s", commandTimeout))
+	timeout := layerTimeout
+	if c.Optional() {
+		timeout = valueTimeout
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("its command took more than %s", timeout))
 	defer cancel()
 	// sh looks for the shell on the PATH in env, where exec would use this process's.
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", `exec "$0" -c "$1"`, c.Shell, c.Script)
-	stdout, stderr := head{limit: maxValue}, head{limit: 1 << 10}
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, env, &stdout, &stderr
+	stdout := head{limit: config.MaxFileSize + 1}
+	stderr := head{limit: config.MaxFileSize}
+	cmd.Dir = c.Dir
+	cmd.Env = env
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = outputPatience
 	err = cmd.Run()
 
-	value := strings.TrimSpace(string(stdout.data))
+	vars, parseErr := parseOutput(c, stdout.data, env)
 	switch {
 	case ctx.Err() != nil:
-		return "", context.Cause(ctx)
+		return nil, context.Cause(ctx)
+	case cmd.Process == nil && absent(err, false):
+		return nil, fmt.Errorf("its directory %s does not exist", c.Dir)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		reason, _, _ := bytes.Cut(bytes.TrimSpace(stderr.data), []byte("\n"))
-		return "", errors.New(strings.TrimSuffix(fmt.Sprintf("%v: %s", err, reason), ": "))
-	case len(c.Name)+len(stdout.data)+strings.Count(value, "$") >= maxValue-1:
-		return "", errTooLong
-	case strings.Contains(value, "\x00"):
-		return "", errors.New("its command printed a NUL character")
+		known := config.Project{Secrets: Secrets(slices.Concat(Split(env), vars))}
+		reason := lastWords(known.Mask(string(stderr.data)))
+		return nil, errors.New(strings.TrimSuffix(fmt.Sprintf("%v: %s", err, reason), ": "))
+	case parseErr != nil:
+		return nil, parseErr
 	}
-	return value, nil
+	return vars, nil
+}
+
+// Split returns the names and values of NAME=VALUE entries.
+func Split(entries []string) []config.Var {
+	var vars []config.Var
+	for _, entry := range entries {
+		if name, value, ok := strings.Cut(entry, "="); ok {
+			vars = append(vars, config.Var{Name: name, Value: value})
+		}
+	}
+	return vars
+}
+
+// Secrets returns the values of those variables that must not be shown.
+func Secrets(vars []config.Var) []string {
+	var secrets []string
+	for _, v := range vars {
+		if v.Value != "" && config.IsSecret(v.Name, v.Value) {
+			secrets = append(secrets, v.Value)
+		}
+	}
+	return secrets
+}
+
+var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*m") })
+
+// lastWords returns the end of what a command wrote to stderr, as one line.
+func lastWords(stderr string) string {
+	const mostLines, mostRunes = 5, 600
+	lines := strings.Split(colours().ReplaceAllString(stderr, ""), "\n")
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
+	words := strings.Fields(strings.Join(lines[max(0, len(lines)-mostLines):], " "))
+	text := []rune(strings.Join(words, " "))
+	if len(text) > mostRunes {
+		return "…" + string(text[len(text)-mostRunes:])
+	}
+	return string(text)
 }
 
 // head keeps the start of what is written to it.

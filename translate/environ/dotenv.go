@@ -88,7 +88,7 @@ func (f *dotenvFile) givesLast(below *Scope, adjacent bool) bool {
 			return false
 		}
 	}
-	return f.last != nil && f.last.adjacent == adjacent
+	return f.last != nil && f.last.adjacent == adjacent && f.last.open == below.open
 }
 
 func (e *Evaluator) readDotenv(path string, adjacent bool) *dotenvFile {
@@ -132,7 +132,7 @@ func (e *Evaluator) dotenvScope(below *Scope, path string, adjacent bool) *Scope
 	})
 	size := 0
 	for _, s := range file.statements {
-		at := Problem{Diagnostic: config.Diagnostic{Position: config.Position{File: path, Line: s.line}}}
+		at := Problem{Diagnostic: config.Diagnostic{Position: config.Position{File: path, Line: s.line}}, atStart: below.open}
 		vars, unset, err := s.evaluate(lookup)
 		of := assignment{text: s.text}
 		for name, value := range vars {

@@ -1,6 +1,6 @@
 // Package environ evaluates environments: layers of variables and dotenv files,
 // and the $ references in their values. It reads dotenv files, runs commands only
-// in Outputs.Run, and stays light because every service start goes through it.
+// in RunCommand, and stays light because every service start goes through it.
 package environ
 
 import (

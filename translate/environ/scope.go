@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/compose-spec/compose-go/v2/template"
 
 	"kranz/translate/config"
 )
@@ -25,6 +28,8 @@ type Scope struct {
 	pinned bool
 	// ofPorts marks a layer that holds port variables alone.
 	ofPorts bool
+	// open is set above an env_command that has not run, which may set any name.
+	open bool
 }
 
 // Inherit returns the scope of a list of NAME=VALUE entries; the last of a name wins.
@@ -42,7 +47,7 @@ func Inherit(entries []string) *Scope {
 func (s *Scope) With(vars map[string]string) *Scope { return s.withLayer(vars, false) }
 
 func (s *Scope) withLayer(vars map[string]string, adjacent bool) *Scope {
-	return &Scope{below: s, vars: vars, adjacent: adjacent, ports: s.ports, pinned: s.pinned}
+	return &Scope{below: s, vars: vars, adjacent: adjacent, ports: s.ports, pinned: s.pinned, open: s.open}
 }
 
 // Inherited returns the lowest layer.
@@ -105,6 +110,8 @@ type Problem struct {
 	Var string
 	// Unset is the name that expanded to nothing. Any other problem is an error.
 	Unset string
+	// atStart says that the value is expanded again once an env_command has run, so that no name is missing yet.
+	atStart bool
 }
 
 // Evaluator builds scopes from layers. It reads each file once.
@@ -128,10 +135,14 @@ func (e *Evaluator) Apply(below *Scope, layer config.EnvLayer) *Scope {
 		return e.dotenvScope(below, layer.File, layer.Adjacent)
 	case layer.Ports:
 		return e.portScope(below, layer)
+	case layer.Command != nil:
+		scope := below.With(nil)
+		scope.open = below.open || layer.Command.Name == ""
+		return scope
 	}
 	vars := make(map[string]string, len(layer.Vars))
 	for _, v := range layer.Vars {
-		vars[v.Name] = e.expand(v.Value, below, layer.Dotenvs[v.Name], Problem{Var: v.Name})
+		vars[v.Name] = e.expand(v.Value, below, layer.Dotenvs[v.Name], Problem{Var: v.Name, atStart: below.open})
 	}
 	return below.With(vars)
 }
@@ -148,13 +159,17 @@ func (e *Evaluator) portScope(below *Scope, layer config.EnvLayer) *Scope {
 	}
 	shared := below.With(e.Ports)
 	shared.ofPorts = true
-	return &Scope{below: shared, vars: own, ports: all.With(own), pinned: layer.Pinned, ofPorts: true}
+	return &Scope{below: shared, vars: own, ports: all.With(own), pinned: layer.Pinned, ofPorts: true, open: below.open}
 }
 
 // Expand expands text in a scope. If dotenv is not empty, that file is
 // preferred to the scope's adjacent .env.
 func (e *Evaluator) Expand(text string, scope *Scope, dotenv string) string {
-	return e.expand(text, scope, dotenv, Problem{})
+	at := Problem{}
+	if scope.open {
+		at.Hint = "What env_command sets is known only to env, env_files and shell text."
+	}
+	return e.expand(text, scope, dotenv, at)
 }
 
 func (e *Evaluator) expand(text string, scope *Scope, dotenv string, at Problem) string {
@@ -200,6 +215,10 @@ func (a assignment) hides(reference string) bool {
 }
 
 func (e *Evaluator) report(at Problem, of assignment, unset []string, err error) {
+	_, required := errors.AsType[*template.MissingRequiredError](err)
+	if at.atStart && (err == nil || required) {
+		return
+	}
 	if err != nil {
 		at.Message = err.Error()
 		e.Report(at)

@@ -91,6 +91,9 @@ func (p *place) enter(between func(*place), levels ...*node) {
 	if dir != nil {
 		p.context.Dir = absolute(dir.file.dir(), paths.path(dir))
 	}
+	if isOwner := len(levels) > 1; isOwner {
+		p.pushEnvCommand(paths, levels[0], levels[1])
+	}
 	for _, n := range files {
 		if path := paths.path(n); path != "" {
 			p.push(config.EnvLayer{File: absolute(p.context.Dir, path)})

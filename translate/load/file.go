@@ -1,7 +1,6 @@
 package load
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -127,20 +126,6 @@ func (l *loader) open(m match, parent *file) (*file, *node) {
 		grammar = schema.Patch()
 	}
 	return f, b.build(parsed.Root, parsed.Root, "", grammar)
-}
-
-// keepEnvCommands makes layers of env_cmds. The file's shell is not theirs, as in Process Compose.
-func (l *loader) keepEnvCommands(f *file, commands []config.Var) {
-	if len(commands) == 0 {
-		return
-	}
-	shell, _ := l.fileDecoder(f).scope.Lookup("COMPOSE_SHELL")
-	for _, c := range commands {
-		l.computed[c.Name] = true
-		f.envCommands = append(f.envCommands, config.EnvLayer{Command: &config.EnvCommand{
-			Name: c.Name, Script: c.Value, Shell: cmp.Or(shell, defaultShell), Dir: f.dir(), Dotenvs: f.dotenvs(),
-		}})
-	}
 }
 
 func (l *loader) tooManyServices(count int, at config.Position) bool {

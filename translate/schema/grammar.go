@@ -31,7 +31,7 @@ var grammar = sync.OnceValue(func() files {
 	}
 	patch := object("protected", "A patch that is applied last, after every override.", patchable...)
 	root := object("", "A kranz project.", slices.Concat(patchable, []*Field{
-		object("defaults", "What this file's services and groups start from.", context()...),
+		object("defaults", "What this file's services and groups start from.", ownerContext()...),
 		list("include", "Other projects whose services and groups join this one.", include()),
 		texts("overrides", "Patch files for this file, applied in order."),
 		patch,
@@ -51,6 +51,11 @@ func context() []*Field {
 		mapOf("env", "Environment variables. A value sees the layers below this map.", text("", "")),
 		texts("env_files", "Dotenv files, read at every start. Relative paths start at dir."),
 	}
+}
+
+// ownerContext is the context of a service, of a group and of their defaults.
+func ownerContext() []*Field {
+	return append(context(), text("env_command", "Shell text that prints variables, as a dotenv file or as env -0 does. It runs once for a start."))
 }
 
 func include() *Field {
@@ -79,7 +84,7 @@ func redactOutput() *Field {
 }
 
 func service() *Field {
-	return object("", "", append(context(),
+	return object("", "", append(ownerContext(),
 		text("command", "Shell text that runs the service. Short for lifecycle.start.command."),
 		text("description", "What the service is."),
 		enum("supervision", "detached: the start command ends and its resource lives on.", "process", "detached").or("process"),
@@ -190,7 +195,7 @@ func lifecycleCommand(name, doc string) *Field {
 }
 
 func group() *Field {
-	return object("", "", append(context(), text("description", "What the group is for."), actions())...).sharedAs("group")
+	return object("", "", append(ownerContext(), text("description", "What the group is for."), actions())...).sharedAs("group")
 }
 
 func actions() *Field {

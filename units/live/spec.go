@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"kranz/translate"
 	"kranz/translate/config"
@@ -27,16 +28,23 @@ type Spec struct {
 	Environ string        `json:"environ"`
 	// Secrets are to be masked in what is said about the target.
 	Secrets []string `json:"secrets,omitempty"`
+	// Made is when the target was to be started, and Directory where its checkout then was.
+	Made      time.Time `json:"made"`
+	Directory string    `json:"directory"`
+}
+
+// Spec returns what the specs of a service, a group or, for "", the project have in common.
+func (c *Config) Spec(ownerID string) *Spec {
+	return &Spec{PortEnv: c.Project.PortEnv, Environ: c.EnvironOf(ownerID), Secrets: c.Project.Secrets, Made: time.Now(), Directory: c.Project.Directory}
 }
 
 // ServiceSpec returns the spec of a service, with a gate for each of its dependencies.
 func (c *Config) ServiceSpec(s *config.Service) *Spec {
 	service := *s
 	service.Actions = nil
-	spec := &Spec{
-		Definition: record.Define(s, c.Fingerprints[s.Name]), Service: &service,
-		PortEnv: c.Project.PortEnv, Environ: c.EnvironOf(s.ID), Secrets: c.Project.Secrets,
-	}
+	spec := c.Spec(s.ID)
+	spec.Definition = record.Define(s, c.Fingerprints[s.Name])
+	spec.Service = &service
 	for _, d := range s.DependsOn {
 		spec.Gates = append(spec.Gates, record.Gate{Dependency: d, Key: translate.ServiceKey(d.Service)})
 	}
@@ -45,10 +53,19 @@ func (c *Config) ServiceSpec(s *config.Service) *Spec {
 
 // ActionSpec returns the spec of one run of an action.
 func (c *Config) ActionSpec(a *config.Action, i config.Invocation) *Spec {
-	return &Spec{
-		Definition: record.DefineAction(a, i), Command: &i.Command, Env: i.Env,
-		PortEnv: c.Project.PortEnv, Environ: c.EnvironOf(a.OwnerID), Secrets: c.Project.Secrets,
+	spec := c.Spec(a.OwnerID)
+	spec.Definition = record.DefineAction(a, i)
+	spec.Command = &i.Command
+	spec.Env = i.Env
+	return spec
+}
+
+// Context returns where, and with what environment, the spec's target runs.
+func (s *Spec) Context() config.Context {
+	if s.Service != nil {
+		return s.Service.Context
 	}
+	return s.Command.Context
 }
 
 // Environment returns the variables for one of the spec's commands in a run,
@@ -58,10 +75,22 @@ func (rt *Runtime) Environment(spec *Spec, c config.Context, run int) ([]string,
 	if err != nil {
 		return nil, inherited, err
 	}
-	vars := with(inherited.In(rt.Name), config.Var{Name: "PWD", Value: c.Dir},
-		config.Var{Name: "KRANZ_SERVICE", Value: spec.Definition.Target.Owner()}, config.Var{Name: "KRANZ_RUN", Value: strconv.Itoa(run)})
-	vars, err = environ.Resolve(c.Environment, vars, spec.PortEnv)
-	return with(vars, spec.Env...), inherited, err
+	c.Environment, err = rt.Layers(spec, c.Environment)
+	if err != nil {
+		return nil, inherited, err
+	}
+	vars, err := spec.Resolve(c, inherited.In(rt.Name), run)
+	return vars, inherited, err
+}
+
+// Resolve is Environment for given inherited variables, and a context whose commands have been filled in.
+func (s *Spec) Resolve(c config.Context, inherited []string, run int) ([]string, error) {
+	vars := with(inherited, config.Var{Name: "PWD", Value: c.Dir})
+	if owner := s.Definition.Target.Owner(); owner != "" {
+		vars = with(vars, config.Var{Name: "KRANZ_SERVICE", Value: owner}, config.Var{Name: "KRANZ_RUN", Value: strconv.Itoa(run)})
+	}
+	vars, err := environ.Resolve(c.Environment, vars, s.PortEnv)
+	return with(vars, s.Env...), err
 }
 
 // ProbeTarget returns a probe of the spec's service, ready to be tried.

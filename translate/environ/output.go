@@ -1,0 +1,73 @@
+package environ
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"kranz/translate/config"
+)
+
+// parseOutput returns the variables that a command's output sets, given the
+// environment that it ran in. With an error it returns those that it could read.
+func parseOutput(c *config.EnvCommand, output []byte, env []string) (vars []config.Var, err error) {
+	hasNUL := bytes.IndexByte(output, 0) >= 0
+	switch {
+	case len(output) > config.MaxFileSize:
+		return nil, errors.New("its command printed more than 4 MiB")
+	case c.Name != "" && hasNUL:
+		return nil, errors.New("its command printed a NUL character")
+	case c.Name != "":
+		vars = []config.Var{{Name: c.Name, Value: strings.TrimSpace(string(output))}}
+	case hasNUL:
+		vars, err = parseEnvZero(string(output), Inherit(env))
+	default:
+		vars, err = parseDotenv(output, Inherit(env))
+	}
+	// Fill doubles each $.
+	tooLong := func(v config.Var) bool { return len(v.Name)+len(v.Value)+strings.Count(v.Value, "$") >= maxValue-1 }
+	if slices.ContainsFunc(vars, tooLong) {
+		return vars, errTooLong
+	}
+	return vars, err
+}
+
+// parseEnvZero reads what `env -0` prints. That repeats all that the command was
+// given, which must not replace what the layers below make for each service.
+func parseEnvZero(output string, given *Scope) ([]config.Var, error) {
+	var vars []config.Var
+	for entry := range strings.SplitSeq(output, "\x00") {
+		if strings.TrimSpace(entry) == "" {
+			continue
+		}
+		name, value, ok := strings.Cut(entry, "=")
+		if !ok || name == "" || strings.Contains(name, "\n") {
+			return vars, errors.New("it printed something other than NAME=VALUE among the entries of `env -0`; send messages to stderr")
+		}
+		before, wasSet := given.Lookup(name)
+		setByItsShell := slices.Contains([]string{"PWD", "OLDPWD", "SHLVL", "_"}, name)
+		if !setByItsShell && (!wasSet || before != value) {
+			vars = append(vars, config.Var{Name: name, Value: value})
+		}
+	}
+	return vars, nil
+}
+
+func parseDotenv(output []byte, given *Scope) (vars []config.Var, err error) {
+	evaluator := Evaluator{
+		Read: func(string) ([]byte, error) { return output, nil },
+		Report: func(p Problem) {
+			if p.Unset == "" && err == nil {
+				err = fmt.Errorf("line %d of its output: %s", max(p.Line, 1), p.Message)
+			}
+		},
+	}
+	set := evaluator.dotenvScope(given, "output", false).vars
+	for _, name := range slices.Sorted(maps.Keys(set)) {
+		vars = append(vars, config.Var{Name: name, Value: set[name]})
+	}
+	return vars, err
+}

@@ -1,0 +1,205 @@
+package units
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"kranz/translate/config"
+	"kranz/translate/environ"
+	"kranz/units/engine"
+	"kranz/units/fault"
+	"kranz/units/live"
+	"kranz/units/plan"
+)
+
+// errCommandsDue takes a request back out of the runtime's lock, which others must not wait for while commands run.
+var errCommandsDue = errors.New("commands have yet to run")
+
+// envCommands runs env_command and env_cmds for one request, each command once.
+type envCommands struct {
+	project *Project
+	engine  *engine.Engine
+	began   time.Time
+	// ran holds the ids of the commands that have run or are due.
+	ran map[string]bool
+	due []dueCommand
+
+	mu sync.Mutex
+	// secrets are what the commands have printed that the configuration does not know to mask yet.
+	secrets []string
+}
+
+// dueCommand must run unless it has succeeded since a time.
+type dueCommand struct {
+	live.EnvCommand
+	since time.Time
+}
+
+func newEnvCommands(p *Project, e *engine.Engine) *envCommands {
+	return &envCommands{project: p, engine: e, began: time.Now(), ran: map[string]bool{}}
+}
+
+// apply is Engine.Apply, after the commands of all that the request starts have run.
+// A failure is left for the launchers, each of which makes it the cause of its own start.
+func (c *envCommands) apply(ctx context.Context, r engine.Request) (*engine.Outcome, error) {
+	if prepare := r.Prepare; prepare != nil {
+		r.Prepare = func(snap *engine.Snapshot) (*engine.Snapshot, error) {
+			snap, err := prepare(snap)
+			if err != nil {
+				return nil, err
+			}
+			return c.check(snap, r.Request)
+		}
+	}
+	for {
+		outcome, err := c.engine.Apply(ctx, r)
+		if !errors.Is(err, errCommandsDue) {
+			return outcome, err
+		}
+		if err := c.run(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// check fails with errCommandsDue if the request needs a command that has not run. The runtime's lock must be held.
+func (c *envCommands) check(snap *engine.Snapshot, r plan.Request) (*engine.Snapshot, error) {
+	if !snap.Project.HasEnvCommands() {
+		return snap, nil
+	}
+	planned, err := snap.Plan(r)
+	if err != nil {
+		return nil, err
+	}
+	if planned.Run != nil {
+		c.join(snap, snap.Config.ActionSpec(planned.Run, planned.Invocation))
+	}
+	starting := slices.Concat(planned.Start, planned.Idle)
+	for _, s := range starting {
+		c.need(snap.Config.ServiceSpec(s.Configured), nil)
+	}
+	for _, s := range starting {
+		for _, entry := range s.Configured.BeforeStart {
+			a := snap.Project.Action(entry.Action)
+			c.join(snap, snap.Config.ActionSpec(a, config.Invocation{Command: a.Command}))
+		}
+	}
+	if len(c.due) > 0 {
+		return nil, errCommandsDue
+	}
+	return c.keepSecrets(snap)
+}
+
+// need makes the commands of a spec due. For those whose id is in reuse, any success will do.
+func (c *envCommands) need(spec *live.Spec, reuse map[string]bool) {
+	for _, command := range spec.EnvCommands() {
+		id := command.ID()
+		if c.ran[id] {
+			continue
+		}
+		c.ran[id] = true
+		due := dueCommand{EnvCommand: command}
+		if !reuse[id] {
+			due.since = c.began
+		}
+		c.due = append(c.due, due)
+	}
+}
+
+// join is need for something that runs beside the services, and so gets the same values as those that are running.
+func (c *envCommands) join(snap *engine.Snapshot, spec *live.Spec) {
+	inUse := map[string]bool{}
+	for _, s := range plan.Filter(snap.Services, (*plan.Service).Active) {
+		for _, command := range snap.Config.ServiceSpec(s.InForce).EnvCommands() {
+			inUse[command.ID()] = true
+		}
+	}
+	c.need(spec, inUse)
+}
+
+// run runs the commands that are due, a few at a time. It warns of those that fail and are optional.
+func (c *envCommands) run(ctx context.Context) error {
+	const atOnce = 8
+	turns := make(chan struct{}, atOnce)
+	errs := make([]error, len(c.due))
+	var wg sync.WaitGroup
+	for i, due := range c.due {
+		turns <- struct{}{}
+		wg.Go(func() {
+			defer func() { <-turns }()
+			errs[i] = c.runOne(ctx, due)
+		})
+	}
+	wg.Wait()
+	c.due = nil
+	return cmp.Or(errs...)
+}
+
+func (c *envCommands) runOne(ctx context.Context, due dueCommand) error {
+	vars, err := c.engine.RunEnvCommand(ctx, due.EnvCommand, due.since)
+	if _, failed := errors.AsType[*environ.CommandError](err); failed {
+		if due.Optional() {
+			c.project.warn(err.Error())
+		}
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.secrets = append(c.secrets, environ.Secrets(vars)...)
+	return err
+}
+
+// keepSecrets adds the secrets that the commands have printed to those of the configuration.
+func (c *envCommands) keepSecrets(snap *engine.Snapshot) (*engine.Snapshot, error) {
+	known := mergeSecrets(snap.Project.Secrets, nil)
+	project := *snap.Project
+	project.Secrets = mergeSecrets(known, c.secrets)
+	if len(project.Secrets) == len(known) {
+		return snap, nil
+	}
+	cfg := *snap.Config
+	cfg.Project = &project
+	return snap.With(&cfg), c.engine.SaveConfig(&cfg)
+}
+
+func mergeSecrets(some, others []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(some, others))))
+}
+
+// unstoredCommands runs the commands of environments for a call that has no runtime to store their outputs in.
+type unstoredCommands struct {
+	project   *Project
+	config    *config.Project
+	inherited []string
+	outputs   environ.Outputs
+}
+
+// fill returns layers with what their commands set in their place. A command that they share runs once.
+func (c unstoredCommands) fill(ctx context.Context, layers config.Environment) (config.Environment, error) {
+	for _, err := range c.outputs.Run(ctx, layers, c.inherited, c.config.PortEnv) {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		failure, _ := errors.AsType[*environ.CommandError](err)
+		if !failure.Command.Optional() {
+			return nil, envCommandFault(c.config, err)
+		}
+		c.project.warn(c.config.Mask(err.Error()))
+	}
+	return c.outputs.Fill(layers), nil
+}
+
+// envCommandFault words the failure of an env_command, and returns any other error as it is.
+func envCommandFault(project *config.Project, err error) error {
+	failure, ok := errors.AsType[*environ.CommandError](err)
+	if !ok {
+		return err
+	}
+	return fault.New(fault.OperationFailed, "%s", project.Mask(err.Error())).
+		WithHint("%s", project.Mask("It is `"+strings.TrimSpace(failure.Command.Script)+"`, and runs in "+failure.Command.Dir+"."))
+}
