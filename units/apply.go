@@ -138,7 +138,7 @@ func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 			return a.prepare(ctx, p.observed(e, snap), fresh)
 		}
 	}
-	done, err := e.Apply(ctx, request)
+	done, err := newEnvCommands(p, e).apply(ctx, request)
 	if done == nil {
 		return nil, err
 	}

@@ -141,6 +141,8 @@ func (p *Project) stack(ctx context.Context, dir string) (string, export.Stack, 
 	}
 
 	carrier := carrier{inherited: caller.In(site.Name), ports: project.PortEnv}
+	commands := unstoredCommands{p, project, carrier.inherited, environ.Outputs{}}
+	carrier.fill = func(layers config.Environment) (config.Environment, error) { return commands.fill(ctx, layers) }
 	stack = export.Project(project, export.Options{Name: site.Name, Dir: dir, Bash: bash, Proxy: proxy, Environment: carrier.variables})
 	stack.Omissions = append(stack.Omissions, carrier.leftBehind(project)...)
 	return site.Name, stack, carrier.err

@@ -1,6 +1,7 @@
 package units
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -15,23 +16,24 @@ import (
 type carrier struct {
 	inherited []string
 	ports     []config.Var
+	// fill runs the commands among an environment's layers.
+	fill func(config.Environment) (config.Environment, error)
 	// err is the first fault in an environment.
 	err error
 }
 
 func (c *carrier) variables(owner string, context config.Context) []config.Var {
 	inherited := slices.Concat(c.inherited, []string{"PWD=" + context.Dir, "KRANZ_SERVICE=" + owner, "KRANZ_RUN=1"})
-	entries, err := environ.Resolve(context.Environment, inherited, c.ports)
-	if c.err == nil {
-		c.err = err
-	}
+	layers, fillErr := c.fill(context.Environment)
+	entries, err := environ.Resolve(layers, inherited, c.ports)
+	c.err = cmp.Or(c.err, fillErr, err)
 	// With nothing inherited the values are wrong, but the names are the project's alone.
 	own := environ.Inherit([]string{"PATH=", "PYTHONUNBUFFERED=", "KRANZ_RUNTIME=", "KRANZ_SERVICE=", "KRANZ_RUN="})
 	evaluator := environ.Evaluator{Read: environ.ReadFile, Report: func(environ.Problem) {}, Ports: map[string]string{}}
 	for _, port := range c.ports {
 		evaluator.Ports[port.Name] = port.Value
 	}
-	for _, layer := range context.Environment {
+	for _, layer := range layers {
 		own = evaluator.Apply(own, layer)
 	}
 	var vars []config.Var
