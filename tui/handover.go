@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 
+	"kranz/tui/model"
 	"kranz/units"
 )
 
@@ -61,10 +62,28 @@ func (s *session) connect(name string) {
 	})
 }
 
+// shell opens the user's shell in the world of the focused service, or else of the project.
 func (s *session) shell() {
-	s.app.lend("Exit this shell to return to kranz.", func(t units.Terminal) error {
-		cmd := exec.Command(cmp.Or(os.Getenv("SHELL"), "/bin/sh"))
-		cmd.Dir = s.project.Directory()
+	row := s.roster.Focused()
+	owner, greeting := "", "Exit this shell to return to kranz."
+	switch row.Kind {
+	case model.ServiceRow, model.GroupRow:
+		owner = row.Name
+	case model.ActionRow:
+		owner = row.Actions[0].Owner
+	}
+	if owner != "" {
+		greeting = "This shell has the environment of " + owner + ". Exit it to return to kranz."
+	}
+	s.app.lend(greeting, func(t units.Terminal) error {
+		world, err := s.project.World(s.ctx, owner)
+		if err != nil {
+			return err
+		}
+		cmd, err := world.Command([]string{cmp.Or(os.Getenv("SHELL"), "/bin/sh")})
+		if err != nil {
+			return err
+		}
 		return runOn(t, cmd)
 	})
 }

@@ -77,19 +77,19 @@ func (p *Project) Enable(ctx context.Context, selectors []string, confirmed bool
 		return nil, err
 	}
 
-	unit, err := p.writeBootUnit(p.upArguments(e, request))
+	unit, err := writeBootUnit(p, upArguments(p, e, request))
 	if err != nil {
 		return nil, err
 	}
 	if err := conn.EnableFile(ctx, unit.Path); err != nil {
 		return nil, errors.Join(fault.New(fault.OperationFailed, "%v", err), os.RemoveAll(filepath.Dir(unit.Path)))
 	}
-	p.warnOfBoot(e, project)
+	warnOfBoot(p, e, project)
 	return unit, errors.Join(conn.Reload(ctx), p.introduce(project))
 }
 
 // upArguments repeats how the caller, or the live runtime, names the project.
-func (p *Project) upArguments(e *engine.Engine, r Request) []string {
+func upArguments(p *Project, e *engine.Engine, r Request) []string {
 	files, name := p.files, p.wantedName
 	if e != nil {
 		files = e.Files
@@ -117,7 +117,7 @@ func (p *Project) upArguments(e *engine.Engine, r Request) []string {
 	return slices.Concat(args, []string{"--"}, r.Selectors)
 }
 
-func (p *Project) writeBootUnit(args []string) (*Enabled, error) {
+func writeBootUnit(p *Project, args []string) (*Enabled, error) {
 	unit, err := bootUnit(p.directory)
 	if err != nil {
 		return nil, fault.New(fault.RuntimeUnavailable, "there is nowhere to keep state: %v", err).WithHint("Set HOME or XDG_STATE_HOME.")
@@ -158,7 +158,7 @@ func lastingProgram(spare string) (string, error) {
 }
 
 // warnOfBoot names what will be different when the manager starts the project.
-func (p *Project) warnOfBoot(e *engine.Engine, project *config.Project) {
+func warnOfBoot(p *Project, e *engine.Engine, project *config.Project) {
 	if p.Linger().Needed {
 		p.warn("it will start at your first login and not at boot, because your account does not linger; `loginctl enable-linger` changes that")
 	}

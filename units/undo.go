@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -15,24 +16,37 @@ func (p *Project) Undo(ctx context.Context, outcome *Outcome) error {
 	if obs == nil || obs.Runtime.ID != outcome.Session.ID {
 		return err
 	}
+	return obs.undo(ctx, debtOf(outcome))
+}
+
+// debtOf leaves out the services that were restarted, which had been running before.
+func debtOf(outcome *Outcome) live.Debt {
+	started := slices.DeleteFunc(slices.Concat(outcome.Started, outcome.Armed), func(name string) bool { return slices.Contains(outcome.Stopped, name) })
+	return live.Debt{Services: started, Runtime: outcome.Created}
+}
+
+func (obs *observation) undo(ctx context.Context, debt live.Debt) error {
 	var ours []string
-	shared := !outcome.Created
-	for _, s := range plan.Filter(obs.Services, (*plan.Service).Active) {
-		// What the outcome has only restarted was running before it.
-		if !slices.Contains(outcome.Started, s.Name()) || slices.Contains(outcome.Stopped, s.Name()) {
-			shared = shared || s.EndsWithRuntime()
-		} else if s.EndsWithRuntime() {
+	shared := !debt.Runtime
+	for _, s := range plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Active() || s.Record.Armed }) {
+		demanded := s.Record.Run != nil && s.Record.Run.StartReason == record.Demanded
+		switch {
+		case !s.EndsWithRuntime():
+		case slices.Contains(debt.Services, s.Name()), demanded && debt.Runtime && !s.Record.Armed:
 			ours = append(ours, s.Name())
+		default:
+			shared = true
 		}
 	}
 	for _, r := range obs.Records {
 		shared = shared || r.Target.Kind == record.ActionKind && r.Live() && r.Run.StartReason == record.Invoked
 	}
+	var err error
 	switch {
 	case !shared:
-		return p.Down(ctx, DownOptions{})
+		err = obs.project.Down(ctx, DownOptions{})
 	case len(ours) > 0:
-		_, err = p.Apply(ctx, Request{Verb: Stop, Selectors: ours, NoDeps: true, Confirmed: true})
+		_, err = obs.project.Apply(ctx, Request{Verb: Stop, Selectors: ours, NoDeps: true, Confirmed: true})
 	}
 	return err
 }

@@ -31,12 +31,26 @@ type ranAction struct {
 func (a *app) actionsRunCommand() *cobra.Command {
 	request := units.Request{Verb: units.RunAction}
 	cmd := &cobra.Command{
-		Use:   "run OWNER/ACTION",
+		Use:   "run [OWNER/]ACTION [-- ARGS...]",
 		Short: "Run an action and wait for its end",
 		Long: `Run an action, show its output and wait for its end. Any status but succeeded
-exits 1. If this command is interrupted, the action goes on.`,
-		Example:           "  kranz actions run db/migrate\n  kranz actions run db/seed --param count=100 --confirm",
-		Args:              arguments(1, 1),
+exits 1. If this command is interrupted, the action goes on.
+
+The owner can be left out if only one has an action of that name. ARGS are
+appended to its command as words, which no shell reads.`,
+		Example: "  kranz actions run db/migrate\n  kranz actions run db/seed --param count=100 --confirm\n  kranz actions run test -- -k 'login and not slow'",
+		Args: func(cmd *cobra.Command, args []string) error {
+			args, request.Args = splitAtDash(cmd, args)
+			if len(args) == 0 && len(request.Args) > 0 {
+				// The -- stands before a name that begins with a dash.
+				args, request.Args = request.Args[:1], request.Args[1:]
+			}
+			if len(args) > 1 {
+				return fault.New(fault.InvalidArguments, "actions run does not take the argument %q", args[1]).
+					WithHint("Arguments for the action go after --, and parameters after --param.")
+			}
+			return arguments(1, 1)(cmd, args)
+		},
 		ValidArgsFunction: first(a.completeActions),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			request.Action, request.Terminal = args[0], a.lendTerminal()

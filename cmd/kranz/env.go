@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,12 +13,15 @@ import (
 
 func (a *app) envCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "env",
-		Short:   "Print the KRANZ_PORT_* variables, for eval",
-		Example: "  eval \"$(kranz env)\"\n  curl localhost:$KRANZ_PORT_API",
-		Args:    arguments(0, 0),
-		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
-			variables, err := p.PortVariables(ctx)
+		Use:   "env [SERVICE]",
+		Short: "Print a service's variables, or the ports, for eval",
+		Long: `Print the variables that "kranz exec SERVICE" would add to this shell's, or with
+no service the KRANZ_PORT_* variables. Secrets are hidden only on a terminal.`,
+		Example:           "  eval \"$(kranz env api)\"\n  eval \"$(kranz env)\"; curl localhost:$KRANZ_PORT_API",
+		Args:              arguments(0, 1),
+		ValidArgsFunction: first(a.completeServices),
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+			variables, err := a.variables(ctx, p, args)
 			if err != nil {
 				return err
 			}
@@ -25,10 +30,45 @@ func (a *app) envCommand() *cobra.Command {
 				values[v.Name] = v.Value
 			}
 			return a.show(values, func() {
-				for _, v := range variables {
-					a.out.line("export %s=%s", v.Name, config.QuoteWords([]string{v.Value}))
+				for _, v := range slices.DeleteFunc(variables, unassignable) {
+					a.out.line("export %s=%s", v.Name, quoteValue(v.Value))
 				}
 			})
 		}),
 	}
+}
+
+func (a *app) variables(ctx context.Context, p *units.Project, args []string) ([]config.Var, error) {
+	if len(args) == 0 {
+		return p.PortVariables(ctx)
+	}
+	world, err := p.World(ctx, args[0])
+	if err != nil {
+		return nil, err
+	}
+	variables := world.Variables()
+	// Whatever reads a terminal is not eval.
+	if a.out.terminal != nil {
+		for i, v := range variables {
+			variables[i].Value = plainLines(world.Mask(v))
+		}
+	}
+	return variables, nil
+}
+
+// unassignable reports whether a shell would take a variable's name for something else, or refuse to set it.
+func unassignable(v config.Var) bool {
+	const digits = "0123456789"
+	const allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_" + digits
+	return v.Name == "" || strings.Trim(v.Name, allowed) != "" || strings.ContainsAny(v.Name[:1], digits) ||
+		slices.Contains([]string{"UID", "EUID", "PPID", "SHELLOPTS", "BASHOPTS"}, v.Name)
+}
+
+// quoteValue also quotes a value with = in it, which zsh would expand at the start or after a colon.
+func quoteValue(value string) string {
+	quoted := config.QuoteWords([]string{value})
+	if quoted == value && strings.Contains(value, "=") {
+		return "'" + value + "'"
+	}
+	return quoted
 }

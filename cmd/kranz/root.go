@@ -42,6 +42,7 @@ systemd user units. With no command it opens the terminal UI.`,
 		a.enableCommand(),
 		a.disableCommand(),
 		a.waitCommand(),
+		a.execCommand(),
 		a.actionsCommand(),
 		a.connectCommand(),
 	)

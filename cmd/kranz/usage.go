@@ -94,6 +94,14 @@ func arguments(least, most int) cobra.PositionalArgs {
 	}
 }
 
+// splitAtDash returns a command's arguments before --, and those after it.
+func splitAtDash(cmd *cobra.Command, args []string) (before, after []string) {
+	if at := cmd.ArgsLenAtDash(); at >= 0 {
+		return args[:at], args[at:]
+	}
+	return args, nil
+}
+
 // exclusive refuses a command line that has both of these flags.
 func exclusive(cmd *cobra.Command, one, other string) error {
 	if cmd.Flags().Changed(one) && cmd.Flags().Changed(other) {

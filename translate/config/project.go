@@ -28,6 +28,8 @@ type Project struct {
 	Groups    []Group   `json:"action_groups,omitempty"`
 	UI        UI        `json:"ui,omitzero"`
 
+	// Context is the root file's defaults, for a command that belongs to no service or group.
+	Context Context `json:"context"`
 	// PortEnv holds the KRANZ_PORT_* variables that every service and action gets.
 	PortEnv []Var `json:"port_env,omitempty"`
 	// Sources are the files that were composed, in load order; the first is the root.

@@ -8,6 +8,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/translate/foreign"
+	"kranz/translate/schema"
 )
 
 // place is a decoder inside a service, a group or a command: it has the
@@ -41,6 +42,16 @@ func (l *loader) enterOwner(n *node, evaluator *environ.Evaluator, auto *config.
 	p.context.Dir, p.context.Shell = home.dir(), defaultShell
 	p.enter(func(p *place) { p.pushPorts(auto, false) }, home.defaults, n)
 	return p
+}
+
+// projectContext returns the context of a group that sets nothing. What is wrong
+// with the defaults has been said of the services, and may not be so for them.
+func (l *loader) projectContext() config.Context {
+	home := l.root.file
+	n := &node{field: schema.Root().Key(groupsKey).Values, file: home, owner: &owner{section: groupsKey, file: home}}
+	context := l.enterOwner(n, l.draft, nil).context
+	context.ShownEnv = nil
+	return context
 }
 
 // pushPorts adds the port variables. They go in twice: pinned below the dotenv

@@ -34,6 +34,7 @@ func (l *loader) decode() error {
 	for _, n := range groups.all {
 		p.Groups = append(p.Groups, l.enterOwner(n, l.final, nil).group(n))
 	}
+	p.Context = l.projectContext()
 	l.link(places)
 	return nil
 }

@@ -100,6 +100,14 @@ func (c Checkout) UpdateProfile(change func(*Profile)) error {
 	})
 }
 
+// OpenLoanLock opens the file that commands lock while they use the checkout's services.
+func (c Checkout) OpenLoanLock() (*os.File, error) {
+	if err := os.MkdirAll(c.path(), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(c.path("loan.lock"), os.O_RDWR|os.O_CREATE, 0o600)
+}
+
 // Forget removes all that is stored for the checkout.
 func (c Checkout) Forget() error {
 	return errors.Join(c.releasePorts(), os.RemoveAll(c.path()))

@@ -52,6 +52,28 @@ func (e Environ) In(runtime string) []string {
 	return append(slices.Clone(e.Vars), "KRANZ_RUNTIME="+runtime)
 }
 
+// Beside returns the variables of a command that a caller runs in the stored
+// environment. The caller adds what that lacks, and keeps its own terminal and session.
+func (e Environ) Beside(caller Environ) Environ {
+	stored := slices.DeleteFunc(slices.Clone(e.Vars), describesSession)
+	// Of two entries with one name the later counts.
+	caller.Vars = slices.Concat(caller.Vars, stored)
+	return caller
+}
+
+// describesSession reports whether a variable is about a terminal, a login or a
+// shell's own state, and so is wrong once it is carried to another.
+func describesSession(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	switch name {
+	case "PWD", "SHLVL", "COLORTERM", "COLUMNS", "LINES", "NO_COLOR", "GPG_TTY", "STY", "WINDOW", "WINDOWID",
+		"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "PS1", "MAKEFLAGS", "MFLAGS", "MAKELEVEL":
+		return true
+	}
+	prefixes := []string{"TERM_", "TERM=", "TERMINFO", "TMUX", "SSH_", "XDG_SESSION_", "VSCODE_", "KITTY_", "WEZTERM_", "ZELLIJ", "DIRENV_", "__MISE_"}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+}
+
 // encode separates with NUL, and is not JSON, because values need not be UTF-8.
 func (e Environ) encode() string {
 	return strings.Join(append([]string{fmt.Sprintf("%d %o", e.OpenFiles, e.Umask)}, e.Vars...), "\x00")

@@ -1,0 +1,213 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+
+	"kranz/translate/config"
+	"kranz/units"
+	"kranz/units/fault"
+)
+
+// The exit codes of a command that never ran, as shells have them.
+const cannotExecute, notFound exitStatus = 126, 127
+
+// execution is one `kranz exec`.
+type execution struct {
+	*app
+	// service is empty for the project as a whole.
+	service string
+	words   []string
+	up      bool
+	request units.Request
+}
+
+func (a *app) execCommand() *cobra.Command {
+	x := &execution{app: a, request: units.Request{Verb: units.Up}}
+	cmd := &cobra.Command{
+		Use:   "exec [SERVICE] -- COMMAND...",
+		Short: "Run a command in a service's directory and environment",
+		Long: `Run a command on this terminal, in a service's directory and environment, and
+exit with its code. With no service it gets the project's defaults and ports.
+One word that names no program is shell text.
+
+--up first starts the service with its dependencies, or everything, and waits.
+Afterwards it stops only what it started, also when it is interrupted.`,
+		Example: `  kranz exec api -- python3 manage.py shell
+  kranz exec db -- 'psql -h localhost -p $PORT'
+  kranz exec --up api -- pytest -x   # for a Makefile or CI`,
+		Args:              x.parse,
+		ValidArgsFunction: first(a.completeServices),
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
+			if x.up {
+				return x.withServices(ctx, p)
+			}
+			return x.become(ctx, p)
+		}),
+	}
+	cmd.Flags().BoolVar(&x.up, "up", false, "start what is missing first, and stop it afterwards")
+	cmd.Flags().Var(durationValue(&a.wait), "wait", "with --up, wait at most `DURATION` for readiness (default 2m)")
+	addConfirmFlag(cmd, &x.request)
+	return cmd
+}
+
+func (x *execution) parse(cmd *cobra.Command, args []string) error {
+	x.request.Selectors, x.words = splitAtDash(cmd, args)
+	x.service = optional(x.request.Selectors)
+	switch {
+	case cmd.ArgsLenAtDash() < 0 && len(args) > 1:
+		return fault.New(fault.MissingCommand, "exec needs -- before the command").
+			WithHint("Did you mean `kranz exec %s -- %s`?", config.QuoteWords(args[:1]), config.QuoteWords(args[1:]))
+	case len(x.words) == 0 || x.words[0] == "":
+		return fault.New(fault.MissingCommand, "exec needs a command after --").WithHint("%s", helpHint(cmd, ""))
+	case len(x.request.Selectors) > 1, len(x.request.Selectors) == 1 && x.service == "":
+		return fault.New(fault.InvalidArguments, "exec takes one service or none, not %s", config.QuoteWords(x.request.Selectors)).WithHint("%s", helpHint(cmd, ""))
+	case !x.up && (cmd.Flags().Changed("wait") || cmd.Flags().Changed("confirm")):
+		return fault.New(fault.InvalidArguments, "--wait and --confirm need --up").WithHint("Without it, exec starts nothing.")
+	}
+	return x.textOnly("exec")
+}
+
+// command returns the user's command, once all that kranz has to say has been printed.
+func (x *execution) command(ctx context.Context, p *units.Project) (*exec.Cmd, error) {
+	world, err := p.World(ctx, x.service)
+	if err != nil {
+		return nil, err
+	}
+	cmd, err := world.Command(x.words)
+	if missing, ok := errors.AsType[*units.NoProgram](err); ok {
+		return nil, x.neverRan(notFound, fault.New(fault.OperationFailed, "%v", err).WithHint("The command runs in %s, with the project's PATH.", missing.Dir))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return cmd, cmp.Or(x.flush(), ctx.Err())
+}
+
+func (x *execution) neverRan(status exitStatus, reason error) error {
+	x.printFailure(units.Explain(reason))
+	return status
+}
+
+func (x *execution) cannotExecute(reason error) error {
+	return x.neverRan(cannotExecute, fault.New(fault.OperationFailed, "cannot execute %s: %v", x.words[0], reason))
+}
+
+// become replaces this process with the command, which so has its terminal, signals and exit code.
+func (x *execution) become(ctx context.Context, p *units.Project) error {
+	cmd, err := x.command(ctx, p)
+	if err != nil {
+		return err
+	}
+	if err := os.Chdir(cmd.Dir); err != nil {
+		return err
+	}
+	return x.cannotExecute(syscall.Exec(cmd.Path, cmd.Args, cmd.Env))
+}
+
+// withServices runs the command as a child, between the start of what it needs and the stop of that.
+func (x *execution) withServices(ctx context.Context, p *units.Project) (err error) {
+	if x.service != "" {
+		// A tag would pass for a selector, and have its services started in vain.
+		if _, err := p.Service(ctx, x.service); err != nil {
+			return err
+		}
+	}
+	// No signal, first or later, may end this process before it has cleaned up.
+	signals := make(chan os.Signal, 8)
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2} {
+		if !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	defer signal.Stop(signals)
+	loan, err := p.Borrow(ctx, x.request)
+	if err != nil {
+		return err
+	}
+	defer func() { err = x.cleanUp(ctx, loan, err) }()
+
+	outcome, err := x.apply(ctx, p, x.request)
+	loan.Note(outcome)
+	if err == nil {
+		_, err = new(readyWait).await(ctx, x.app, p, outcome)
+	}
+	if ctx.Err() != nil {
+		return exitStatus(exitBySignal(signalOf(ctx)))
+	}
+	if err != nil {
+		return err
+	}
+	cmd, err := x.command(ctx, p)
+	if err != nil {
+		return err
+	}
+	defer p.Attach(ctx)()
+	return x.runChild(cmd, signals)
+}
+
+// cleanUp ends the loan. If that fails, the command's own failure still gives the exit code.
+func (x *execution) cleanUp(ctx context.Context, loan *units.Loan, ended error) error {
+	err := loan.End(context.WithoutCancel(ctx))
+	if err == nil || ended == nil {
+		return cmp.Or(ended, err)
+	}
+	x.warn("not all that was started has been stopped: " + units.Explain(err).Message)
+	return ended
+}
+
+// runChild passes signals on to the command, and returns how it ended.
+func (x *execution) runChild(cmd *exec.Cmd, signals <-chan os.Signal) error {
+	cmd.Stdin = x.in
+	cmd.Stdout = x.out.raw
+	cmd.Stderr = x.err.raw
+	if err := cmd.Start(); err != nil {
+		return x.cannotExecute(errors.Unwrap(err))
+	}
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_ = cmd.Wait() // the state has it all
+	}()
+	for {
+		select {
+		case sig := <-signals:
+			// What the keyboard sends reaches the whole foreground group, and so the command too.
+			if typed := sig == syscall.SIGINT || sig == syscall.SIGQUIT; !typed || !inForeground() {
+				_ = cmd.Process.Signal(sig) // it may have ended meanwhile
+			}
+		case <-ended:
+			if cmd.ProcessState.Success() {
+				return nil
+			}
+			return statusOf(cmd.ProcessState)
+		}
+	}
+}
+
+// statusOf returns a child's exit code as a shell reports it.
+func statusOf(child *os.ProcessState) exitStatus {
+	if status := child.Sys().(syscall.WaitStatus); status.Signaled() {
+		return exitStatus(exitBySignal(status.Signal()))
+	}
+	return exitStatus(child.ExitCode())
+}
+
+// inForeground reports whether this process gets the signals of a terminal's keys.
+func inForeground() bool {
+	tty, err := os.Open("/dev/tty")
+	if err != nil {
+		return false
+	}
+	defer tty.Close() //nolint:errcheck // it is only asked
+	group, err := unix.IoctlGetUint32(int(tty.Fd()), unix.TIOCGPGRP)
+	return err == nil && int(group) == unix.Getpgrp()
+}
