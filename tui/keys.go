@@ -18,7 +18,7 @@ func (a *app) keyTable() []binding {
 	return append(table,
 		on("p", "Switch to another runtime", a.showRuntimes).under("Other").roomy("runtimes"),
 		on("P", "Every listening port and its owner", a.showPorts).roomy("ports"),
-		on("Ctrl+O", "A shell in the project's directory", func() { a.session.shell() }).only(func() bool { return a.session != nil }),
+		on("Ctrl+O", "A shell in the service's environment", func() { a.session.shell() }).only(func() bool { return a.session != nil }),
 		help, quit)
 }
 

@@ -26,6 +26,8 @@ type Request struct {
 	Params    config.Arguments
 	// Typed and Omitted stand in for Params: NAME=VALUE as a user types it, and names to leave out.
 	Typed, Omitted []string
+	// Args are appended to the action's command, as words.
+	Args []string
 	// Terminal is lent to an interactive action, which then ends before Apply returns.
 	Terminal *Terminal
 
@@ -38,7 +40,7 @@ type Request struct {
 }
 
 func (r Request) planned() plan.Request {
-	return plan.Request{Verb: r.Verb, Selectors: r.Selectors, NoDeps: r.NoDeps, NoRestart: r.NoRestart, Action: r.Action, Params: r.Params, Typed: r.Typed, Omitted: r.Omitted}
+	return plan.Request{Verb: r.Verb, Selectors: r.Selectors, NoDeps: r.NoDeps, NoRestart: r.NoRestart, Action: r.Action, Params: r.Params, Typed: r.Typed, Omitted: r.Omitted, Args: r.Args}
 }
 
 // Outcome is what Apply did.

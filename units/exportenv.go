@@ -27,15 +27,7 @@ func (c *carrier) variables(owner string, context config.Context) []config.Var {
 	layers, fillErr := c.fill(context.Environment)
 	entries, err := environ.Resolve(layers, inherited, c.ports)
 	c.err = cmp.Or(c.err, fillErr, err)
-	// With nothing inherited the values are wrong, but the names are the project's alone.
-	own := environ.Inherit([]string{"PATH=", "PYTHONUNBUFFERED=", "KRANZ_RUNTIME=", "KRANZ_SERVICE=", "KRANZ_RUN="})
-	evaluator := environ.Evaluator{Read: environ.ReadFile, Report: func(environ.Problem) {}, Ports: map[string]string{}}
-	for _, port := range c.ports {
-		evaluator.Ports[port.Name] = port.Value
-	}
-	for _, layer := range layers {
-		own = evaluator.Apply(own, layer)
-	}
+	own := ownVariables(layers, c.ports)
 	var vars []config.Var
 	for _, entry := range entries {
 		name, value, _ := strings.Cut(entry, "=")

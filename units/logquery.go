@@ -184,7 +184,11 @@ func (obs *observation) logTargets(selectors []string, withActions bool) ([]Targ
 			return nil, err
 		}
 		group := slices.IndexFunc(project.Groups, func(g config.Group) bool { return g.Name == selector })
-		switch action, _ := obs.Action(selector); {
+		action, _ := obs.Action(selector)
+		if action != nil && action.Name == selector && (len(services) > 0 || group >= 0) {
+			action = nil // a tag or a group comes before an action's bare name
+		}
+		switch {
 		case len(services) > 0 && (!byTag || action == nil):
 			addServices(services)
 		case action != nil:

@@ -18,6 +18,9 @@ func (snap *Snapshot) planAction(p *Plan, r Request) error {
 		}
 	}
 	p.Invocation, err = a.Render(r.Params)
+	if err == nil {
+		p.Invocation, err = a.Append(p.Invocation, r.Args)
+	}
 	if err != nil {
 		return err
 	}

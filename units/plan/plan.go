@@ -36,6 +36,8 @@ type Request struct {
 	Params    config.Arguments
 	// Typed and Omitted stand in for Params: NAME=VALUE as a user types it, and names to leave out.
 	Typed, Omitted []string
+	// Args are appended to the action's command, as words.
+	Args []string
 }
 
 // Plan is what a Request comes to, given what is running.

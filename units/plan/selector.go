@@ -80,25 +80,20 @@ func (snap *Snapshot) SelectorNotFound(selector string, others []string) *fault.
 		WithHint("%v", fault.Suggest(selector, known, listing)).With(fault.Facts{Selector: selector})
 }
 
-// Action resolves OWNER/ACTION. The owner may go by its name before qualification.
+// Action resolves OWNER/ACTION. The owner may go by its name before qualification, or be left out.
 func (snap *Snapshot) Action(id string) (*config.Action, error) {
 	if a := snap.Project.Action(id); a != nil {
 		return a, nil
 	}
 	var matches []string
 	for _, full := range snap.ActionIDs() {
-		if strings.Contains(id, "/") && strings.HasSuffix(full, "/"+id) {
+		if strings.HasSuffix(full, "/"+id) {
 			matches = append(matches, full)
 		}
 	}
 	switch len(matches) {
 	case 0:
 		hint := fault.Suggest(id, snap.ActionIDs(), fault.Textf("%v lists them, as OWNER/ACTION.", fault.Try(fault.Actions)))
-		for _, a := range snap.Project.Actions() {
-			if a.Name == id {
-				hint = fault.Textf("Did you mean %q?", a.ID())
-			}
-		}
 		return nil, fault.New(fault.ActionNotFound, "there is no action %q", id).WithHint("%v", hint)
 	case 1:
 		return snap.Project.Action(matches[0]), nil
