@@ -30,14 +30,14 @@ type Address struct {
 	Naming bool
 }
 
-// Open finds the project at an address. It creates nothing and reads no configuration.
+// Open finds the project at an address. It reads no configuration, and writes only to note that a checkout has moved.
 func (c *Client) Open(ctx context.Context, a Address) (*Project, error) {
-	runtimes := listedRuntimes()
+	runtimes := followMoves(ctx, listedRuntimes())
 	if a.Runtime == "" {
-		return c.openDirectory(a, runtimes)
+		return c.openCheckout(ctx, a, runtimes)
 	}
 	if a.Naming || len(a.Configs) > 0 {
-		p, err := c.openDirectory(a, runtimes)
+		p, err := c.openCheckout(ctx, a, runtimes)
 		if err == nil {
 			return p, p.name(a.Runtime, runtimes)
 		} else if !HasCode(err, fault.NoProject) {
@@ -63,6 +63,14 @@ func rootedAt(runtimes []*live.Runtime, directory string) *live.Runtime {
 		}
 	}
 	return nil
+}
+
+func (c *Client) openCheckout(ctx context.Context, a Address, runtimes []*live.Runtime) (*Project, error) {
+	p, err := c.openDirectory(a, runtimes)
+	if err == nil {
+		err = recognise(ctx, p, runtimes)
+	}
+	return p, err
 }
 
 func (c *Client) openDirectory(a Address, runtimes []*live.Runtime) (*Project, error) {

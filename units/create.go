@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"kranz/dbusclient"
@@ -14,6 +15,7 @@ import (
 	"kranz/units/fault"
 	"kranz/units/history"
 	"kranz/units/live"
+	"kranz/units/place"
 )
 
 // Create gives the checkout a runtime with nothing running in it, unless it has one.
@@ -29,9 +31,10 @@ func (p *Project) Create(ctx context.Context) (session *Session, created bool, e
 	return session, created, err
 }
 
-// usable reports whether there is a runtime, and one that is not on its way down.
+// usable reports whether there is a runtime, and one that is not on its way down. That of
+// a removed worktree is about to be, and must not be joined by a new worktree in its place.
 func usable(e *engine.Engine, units engine.Units) bool {
-	return e != nil && !e.Closing() && !units.Ending(translate.Slice(e.Name))
+	return e != nil && !e.Closing() && !units.Ending(translate.Slice(e.Name)) && !e.Worktree.Removed()
 }
 
 // ensure returns the live runtime, creating it if there is none or the last one is ending.
@@ -107,12 +110,13 @@ func (c *creator) load() error {
 	c.info = live.Info{
 		Header:    live.Header{ID: live.NewID(), Directory: c.directory, StateDir: stateDir, Version: c.client.Version},
 		CreatedBy: c.client.Surface, Creator: c.client.id, Files: c.files,
+		Identity: place.Identify(c.directory), Worktree: place.Find(c.directory),
 	}
 	c.env, err = live.CaptureEnviron()
 	if err != nil {
 		return err
 	}
-	c.config, err = c.loader(nil).allocating().inheriting(c.env.Vars).load()
+	c.config, err = c.loader(nil).inheriting(c.env.Vars).load()
 	return err
 }
 
@@ -153,7 +157,9 @@ func (c *creator) takeName(ctx context.Context, runtimes []*live.Runtime) (claim
 		c.warnf("another checkout has the name %s, so this one's runtime is %s", wanted, claim)
 	}
 	c.info.Name = name
-	if name != wanted { // which is what $KRANZ_RUNTIME stood for
+	// $KRANZ_RUNTIME stood for the wanted name. Ports are given out only now, under
+	// the home's lock, so that two runtimes that are created at once see each other's.
+	if name != wanted || slices.ContainsFunc(c.config.Services, func(s config.Service) bool { return autoPortsOf(&s) != nil }) {
 		c.config, err = c.loader(nil).allocating().inheriting(c.env.In(name)).load()
 	}
 	return claim, err
@@ -187,7 +193,7 @@ func (c *creator) remember(claim string) error {
 	id, err := checkout.ClaimJournalID(c.info.ID)
 	c.info.JournalID = cmp.Or(id, c.info.ID)
 	err = errors.Join(err, checkout.UpdateProfile(func(profile *history.Profile) {
-		*profile = history.Profile{Project: c.config.Title, Wanted: c.config.RuntimeName, Claim: claim}
+		*profile = history.Profile{Project: c.config.Title, Wanted: c.config.RuntimeName, Claim: claim, Former: profile.Former}
 		c.info.Describe(profile)
 	}))
 	if err != nil && !errors.Is(err, history.ErrNewerFormat) {

@@ -21,6 +21,9 @@ func (d *Diagnosis) examineProject(ctx context.Context, l loader) *config.Projec
 	if err == nil {
 		project, err = load.Load(options)
 	}
+	for _, lack := range missingDotenvs(l.project.directory, project) {
+		d.add("env_file", lack.name, Warn, "%s", lack)
+	}
 	if err != nil {
 		examineFaults(d, l.project.directory, err)
 		return nil
@@ -147,7 +150,11 @@ func (c *Client) examinePorts(ctx context.Context, d *Diagnosis, project *config
 		case e != nil && use.Runtime == e.Name, project.Service(name).Supervision == config.Detached:
 			d.add("port", name, OK, "port %d is listening", use.Port)
 		default:
-			d.add("port", name, Warn, "%s", engine.Holder{Listener: use.Listener, Runtime: use.Runtime, Service: use.Service}.Conflict().Message)
+			detail := engine.Holder{Listener: use.Listener, Runtime: use.Runtime, Service: use.Service}.Conflict().Message
+			if use.Runtime != "" && hasFixedPort(project.Service(name), use.Port) {
+				detail += ". " + autoPortAdvice(use.Port)
+			}
+			d.add("port", name, Warn, "%s", detail)
 		}
 	}
 }

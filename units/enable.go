@@ -18,6 +18,7 @@ import (
 	"kranz/units/fault"
 	"kranz/units/history"
 	"kranz/units/live"
+	"kranz/units/place"
 	"kranz/units/plan"
 )
 
@@ -85,7 +86,8 @@ func (p *Project) Enable(ctx context.Context, selectors []string, confirmed bool
 		return nil, errors.Join(fault.New(fault.OperationFailed, "%v", err), os.RemoveAll(filepath.Dir(unit.Path)))
 	}
 	warnOfBoot(p, e, project)
-	return unit, errors.Join(conn.Reload(ctx), p.introduce(project))
+	_, err = disableFormer(ctx, p)
+	return unit, errors.Join(err, conn.Reload(ctx), p.introduce(project))
 }
 
 // upArguments repeats how the caller, or the live runtime, names the project.
@@ -185,14 +187,41 @@ func (p *Project) introduce(project *config.Project) error {
 		return err
 	}
 	return p.checkout(nil).UpdateProfile(func(profile *history.Profile) {
-		profile.Directory, profile.Project, profile.Name, profile.Files = p.directory, project.Title, site.Name, p.files
+		*profile = history.Profile{Directory: p.directory, Identity: place.Identify(p.directory), Project: project.Title, Name: site.Name, Files: p.files}
 	})
 }
 
 // Disable removes the checkout's unit, and stops nothing. Without one it needs no manager.
 func (p *Project) Disable(ctx context.Context) (*Enabled, error) {
-	unit, _ := bootUnit(p.directory) // with no state there is no unit
-	unit.Changed = enabled(p.directory)
+	changed, err := disableFormer(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	unit, err := p.client.disable(ctx, p.directory)
+	if unit != nil {
+		unit.Changed = unit.Changed || changed
+	}
+	return unit, err
+}
+
+// formerlyEnabled returns the directories that a checkout has left, and that a unit would still bring up.
+func formerlyEnabled(profile history.Profile) []string {
+	return slices.DeleteFunc(slices.Clone(profile.Former), func(dir string) bool { return !enabled(dir) || !missing(dir) })
+}
+
+func disableFormer(ctx context.Context, p *Project) (changed bool, err error) {
+	former := formerlyEnabled(p.profile())
+	for _, dir := range former {
+		if _, err := p.client.disable(ctx, dir); err != nil {
+			return false, err
+		}
+	}
+	return len(former) > 0, nil
+}
+
+func (c *Client) disable(ctx context.Context, directory string) (*Enabled, error) {
+	unit, _ := bootUnit(directory) // with no state there is no unit
+	unit.Changed = enabled(directory)
 	if !unit.Changed {
 		return unit, nil
 	}
@@ -202,7 +231,7 @@ func (p *Project) Disable(ctx context.Context) (*Enabled, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	conn, err := p.client.systemd.Conn(ctx, m)
+	conn, err := c.systemd.Conn(ctx, m)
 	if err != nil {
 		return nil, err
 	}

@@ -2,17 +2,13 @@ package units
 
 import (
 	"os"
-	"slices"
-	"sync"
 
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/load"
 	"kranz/units/engine"
 	"kranz/units/fault"
-	"kranz/units/history"
 	"kranz/units/live"
-	"kranz/units/ports"
 )
 
 // loader reads a project's files. With a live runtime it uses that one's list of
@@ -62,7 +58,11 @@ func (l loader) load() (*config.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return load.Load(options)
+	project, err := load.Load(options)
+	if err != nil {
+		warnOfDotenvs(l.project, nil)
+	}
+	return project, err
 }
 
 func (l loader) options() (load.Options, error) {
@@ -91,28 +91,13 @@ func (l loader) options() (load.Options, error) {
 		}
 		paths = []string{root}
 	}
+	checkout := p.checkout(l.engine)
+	profile, _ := checkout.Profile() // whoever needs more of it reports the error
 	return load.Options{
 		Directory: p.directory, Paths: paths, Overrides: files.Overrides, FollowSymlinks: files.FollowSymlinks,
-		Inherited: l.inherited, AutoPort: autoPorts(p.checkout(l.engine), l.allocate), Overlay: l.overlay,
+		Inherited: l.inherited, AutoPort: newAutoPorts(l, checkout).port, Overlay: l.overlay,
+		Moved: load.Move{From: profile.Origin(), To: p.directory},
 	}, nil
-}
-
-// autoPorts looks up a checkout's automatic ports and, if allocate is set, gives out new ones.
-func autoPorts(checkout history.Checkout, allocate bool) func(service string, index, preferred int) (int, error) {
-	readLeases := sync.OnceValues(checkout.Leases)
-	return func(service string, index, preferred int) (int, error) {
-		leases, err := readLeases()
-		if err != nil {
-			return 0, err
-		}
-		if at := slices.IndexFunc(leases, func(l history.Lease) bool { return l.Service == service && l.Index == index }); at >= 0 {
-			return leases[at].Port, nil
-		}
-		if !allocate {
-			return 0, nil
-		}
-		return checkout.Lease(service, index, 0, ports.Pick)
-	}
 }
 
 // staleness compares a runtime's configuration with the disk: changed says that

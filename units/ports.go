@@ -7,7 +7,6 @@ import (
 	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/fault"
-	"kranz/units/plan"
 	"kranz/units/ports"
 )
 
@@ -121,40 +120,4 @@ func (p *Project) PortVariables(ctx context.Context) ([]config.Var, error) {
 		return nil, err
 	}
 	return project.PortEnv, nil
-}
-
-// moveTakenPorts gives a new automatic port to each service about to start
-// whose own is held by a stranger, and reports whether any moved.
-func (obs *observation) moveTakenPorts(services []*plan.Service) (moved bool, err error) {
-	var numbers []int
-	for _, s := range services {
-		for _, port := range s.Configured.Ports {
-			if port.Auto && port.Number != 0 {
-				numbers = append(numbers, port.Number)
-			}
-		}
-	}
-	if len(numbers) == 0 {
-		return false, nil
-	}
-	held, err := ports.Listening(numbers...)
-	if err == nil && len(held) > 0 {
-		held, err = ports.Inspect(numbers...)
-	}
-	for _, s := range services {
-		for index, port := range s.Configured.Ports {
-			// A detached resource holds its port from outside the runtime.
-			if err != nil || !port.Auto || s.Configured.Supervision == config.Detached ||
-				!slices.ContainsFunc(held, func(l Listener) bool { return l.Port == port.Number && !obs.Runtime.Owns(l.Cgroup) }) {
-				continue
-			}
-			var fresh int
-			fresh, err = obs.checkout().Lease(s.Configured.ID, index, port.Number, ports.Pick)
-			if err == nil {
-				moved = true
-				obs.project.warnf("%s moves from port %d, which another process holds, to %d; services that are running keep the old number until they restart", s.Name(), port.Number, fresh)
-			}
-		}
-	}
-	return moved, err
 }

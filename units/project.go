@@ -153,7 +153,7 @@ func (p *Project) home(m dbusclient.Manager) live.Home {
 func (p *Project) engineOf(rt *live.Runtime) *engine.Engine {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.last == nil || p.last.ID != rt.ID {
+	if p.last == nil || p.last.ID != rt.ID || p.last.Directory != rt.Directory {
 		rt.Warn = p.warn
 		caller := engine.Caller{Surface: p.client.Surface, Label: p.client.Label, Warn: func(t fault.Text) { p.warnf("%v", t) }}
 		p.last = engine.New(rt, &p.client.systemd, caller)

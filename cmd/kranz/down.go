@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -20,20 +22,24 @@ type takenDown struct {
 
 func (a *app) downCommand() *cobra.Command {
 	result := takenDown{Command: "down"}
+	var all bool
 	cmd := &cobra.Command{
 		Use:     "down",
 		Short:   "Stop the project",
 		Long:    "Stop every service, dependents first, and end the runtime. Logs and runs are kept.",
-		Example: "  kranz down\n  kranz down -p shop   # from any directory",
-		Args: func(_ *cobra.Command, args []string) error {
+		Example: "  kranz down\n  kranz down -p shop   # from any directory\n  kranz down --all     # every runtime of yours",
+		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return fault.New(fault.InvalidArguments, "down stops everything and takes no selectors").
 					WithHint("`kranz stop %s` stops only that.", config.QuoteWords(args))
 			}
-			return nil
+			return cmp.Or(exclusive(cmd, "all", "project"), exclusive(cmd, "all", "config"), exclusive(cmd, "all", "directory"))
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
+			if all {
+				return a.downAll(ctx, result.Forced)
+			}
 			p, err := a.open(ctx)
 			// A forced down must not depend on another build's copy, which may hang or be gone.
 			if _, other := errors.AsType[*units.OtherBuild](err); err != nil && (!other || !result.Forced) {
@@ -56,6 +62,40 @@ func (a *app) downCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&result.Forced, "force", false, "clear a runtime that will not stop in good order")
+	cmd.Flags().BoolVar(&all, "all", false, "take down the runtimes of all your checkouts")
 	a.addLockWaitFlag(cmd)
 	return cmd
+}
+
+// allTakenDown is the result of down --all.
+type allTakenDown struct {
+	Command  string   `json:"command"`
+	Runtimes []string `json:"runtimes"`
+	Forced   bool     `json:"forced"`
+}
+
+func (a *app) downAll(ctx context.Context, force bool) error {
+	cleared, err := a.client().DownAll(ctx, force, a.wait)
+	a.warnOf(cleared.Warnings)
+	report := func() {
+		for _, name := range cleared.Stopped {
+			a.out.line("Runtime %s is down.", name)
+		}
+	}
+	switch {
+	case err != nil && !a.json:
+		report()
+		return err
+	case err != nil:
+		return err
+	case len(cleared.Stopped) == 0:
+		report = func() { a.out.line("Nothing is running.") }
+	}
+	return a.show(allTakenDown{"down", cleared.Stopped, force}, report)
+}
+
+func (a *app) warnOf(warnings []fault.Text) {
+	for _, warning := range warnings {
+		a.warn(warning.String())
+	}
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +24,9 @@ type runtimeRow struct {
 	State     string `column:"STATE"`
 	Uptime    string `column:"UPTIME"`
 	Boot      string `column:"AT BOOT?"`
+	Addresses list   `column:"ADDRESSES?"`
+	Branch    string `column:"BRANCH?"`
+	Place     string `column:"DIRECTORY"`
 	Directory string
 	Mode      string
 	Version   string
@@ -33,14 +38,28 @@ func newRuntimeRow(r units.RuntimeSummary) runtimeRow {
 		ID: shortID(r.ID), FullID: r.ID, PID: cell(positive(r.PID)), Name: r.Name, Project: r.Project,
 		Services: "-", Clients: r.Clients, State: r.State, Uptime: "-",
 		Directory: r.Directory, Mode: r.Mode, Version: r.Version, StartedAt: stamp(r.StartedAt),
+		Branch: r.Branch, Place: fromHome(r.Directory),
+		Addresses: each(r.Addresses, func(a units.ServiceAddress) string { return fmt.Sprintf("%s:%d", a.Service, a.Port) }),
 	}
 	if r.State == "running" {
 		row.Services, row.Uptime = fmt.Sprintf("%d/%d", r.Running, r.Services), age(r.StartedAt)
+	}
+	if r.DirectoryGone {
+		row.Place += " (gone)"
 	}
 	if r.Enabled {
 		row.Boot = "enabled"
 	}
 	return row
+}
+
+// fromHome writes the home directory at the start of a path as ~.
+func fromHome(path string) string {
+	home, _ := os.UserHomeDir() // with none, nothing is shortened
+	if rest, inside := strings.CutPrefix(path, home+"/"); inside && home != "" {
+		return "~/" + rest
+	}
+	return path
 }
 
 func (a *app) psCommand() *cobra.Command {
@@ -90,21 +109,23 @@ func (a *app) runtimes(ctx context.Context, all bool) ([]units.RuntimeSummary, e
 func (a *app) pruneCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "prune",
-		Short:   "Forget stopped checkouts whose directory is gone",
+		Short:   "Stop and forget the checkouts whose directory is gone",
 		Example: "  git worktree remove ../shop-fix && kranz prune",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			pruned, err := a.client().Prune(cmd.Context())
+			a.warnOf(pruned.Warnings)
 			if err != nil {
 				return err
 			}
-			return a.show(struct {
-				Pruned []string `json:"pruned"`
-			}{orEmpty(pruned)}, func() {
-				for _, directory := range pruned {
+			return a.show(pruned, func() {
+				for _, name := range pruned.Stopped {
+					a.out.line("Runtime %s is down.", name)
+				}
+				for _, directory := range pruned.Forgotten {
 					a.out.line("Forgot %s.", plain(directory))
 				}
-				if len(pruned) == 0 {
+				if len(pruned.Stopped)+len(pruned.Forgotten) == 0 {
 					a.out.line("Nothing to prune.")
 				}
 			})

@@ -40,7 +40,7 @@ const (
 // Service is one service with every default filled in and every value
 // expanded, except shell text and its Environment.
 type Service struct {
-	// ID is 16 hex digits derived from the declaring file's real path and OriginalName.
+	// ID is 16 hex digits derived from the declaring file's real path, as it first was, and OriginalName.
 	ID string `json:"id"`
 	// Name is the final name, qualified if it clashed with another.
 	Name         string `json:"name"`

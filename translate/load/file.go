@@ -24,8 +24,10 @@ type file struct {
 	config.Source
 	// path is where the file was found, which for a link is not Source.Path.
 	// Its directory is the base for relative paths and holds the .env.
-	path   string
-	parent *file
+	path string
+	// firstPath is the real path that it had before any move of the project, from which ids derive.
+	firstPath string
+	parent    *file
 	// patch is set for an override file, and for the nodes under `protected`.
 	patch bool
 	// home is the file in which references resolve first; --override has none.
@@ -47,6 +49,9 @@ func (f *file) dotenvs() []string {
 	}
 	return []string{f.settings, f.dotenv()}
 }
+
+// serviceID returns the id of the service that the file declares under a name.
+func (f *file) serviceID(name string) string { return stableID(f.firstPath, name) }
 
 // stableID returns 16 hex digits that depend on parts alone.
 func stableID(parts ...string) string {
@@ -90,8 +95,8 @@ func (l *loader) open(m match, parent *file) (*file, *node) {
 		return nil, nil
 	}
 	real := realPath(m.path)
-	f := &file{path: m.path, parent: parent, patch: m.kind == overrideKind, Source: config.Source{
-		ID: stableID(real), Path: real, DisplayPath: l.display(m.path),
+	f := &file{path: m.path, firstPath: l.Moved.before(real), parent: parent, patch: m.kind == overrideKind, Source: config.Source{
+		ID: stableID(l.Moved.before(real)), Path: real, DisplayPath: l.display(m.path),
 		Kind: m.kind, Format: config.Native, Order: len(l.project.Sources),
 	}}
 	f.defaults = &node{field: schema.Root().Key("defaults"), file: f}

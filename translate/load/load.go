@@ -40,6 +40,20 @@ type Options struct {
 	AutoPort func(serviceID string, index, preferred int) (int, error)
 	// Overlay holds contents to use instead of the disk, by absolute real path.
 	Overlay map[string][]byte
+	// Moved keeps the ids of files, services and groups as they were before the project was moved.
+	Moved Move
+}
+
+// Move is a change of a project's directory. With no From there has been none.
+type Move struct{ From, To string }
+
+// before returns the path that a file had.
+func (m Move) before(path string) string {
+	relative, err := filepath.Rel(m.To, path)
+	if m.From == "" || err != nil {
+		return path
+	}
+	return filepath.Join(m.From, relative)
 }
 
 // loader is the state of one Load.

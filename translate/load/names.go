@@ -22,9 +22,9 @@ type owner struct {
 
 // adopt marks n as a service or group of f.
 func adopt(n *node, section string, f *file) *node {
-	id := stableID(f.Path, n.key)
+	id := f.serviceID(n.key)
 	if section == groupsKey {
-		id = stableID(f.Path, n.key, section)
+		id = stableID(f.firstPath, n.key, section)
 	}
 	n.owner = &owner{id: id, section: section, original: n.key, file: f}
 	return n

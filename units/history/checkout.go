@@ -9,6 +9,7 @@ import (
 
 	"kranz/journalread"
 	"kranz/translate"
+	"kranz/units/place"
 	"kranz/units/record"
 )
 
@@ -22,7 +23,10 @@ type Checkout struct {
 // Profile is what is remembered of a checkout's latest runtime.
 type Profile struct {
 	Directory string `json:"directory"`
-	Project   string `json:"project"`
+	// Identity is the directory's, by which it is known after a move, and Former holds the paths that it has left.
+	Identity place.Identity `json:"identity,omitempty"`
+	Former   []string       `json:"former,omitempty"`
+	Project  string         `json:"project"`
 	// Claim is the runtime name that this checkout keeps, for as long as its
 	// configuration asks for the name Wanted.
 	Wanted string `json:"wanted"`

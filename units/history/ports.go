@@ -12,6 +12,8 @@ type Lease struct {
 	Service string `json:"service"`
 	Index   int    `json:"index"`
 	Port    int    `json:"port"`
+	// Preferred is the port that was asked for when this one was chosen.
+	Preferred int `json:"preferred,omitempty"`
 }
 
 func (s Store) leases() document[[]Lease] {
@@ -43,6 +45,34 @@ func (c Checkout) Lease(service string, index, unfit int, pick func(taken func(p
 		return err
 	})
 	return port, err
+}
+
+// Prefer gives a service's port the preferred number if available says so, which is
+// told of the lease that has that number, or nil. That lease is then withdrawn.
+// Otherwise the service keeps a port that it did not have by preference, or has none.
+func (c Checkout) Prefer(service string, index, preferred int, available func(holder *Lease) bool) error {
+	return c.store.leases().update(func(all *[]Lease) error {
+		own := Lease{Checkout: c.ID, Service: service, Index: index}
+		isOwn := func(l Lease) bool { return l.Checkout == c.ID && l.Service == service && l.Index == index }
+		if at := slices.IndexFunc(*all, isOwn); at >= 0 {
+			own = (*all)[at]
+		}
+		*all = slices.DeleteFunc(*all, isOwn)
+		var holder *Lease
+		if at := slices.IndexFunc(*all, func(l Lease) bool { return l.Port == preferred }); at >= 0 {
+			holder = &(*all)[at]
+		}
+		switch {
+		case preferred != 0 && (own.Port == preferred || available(holder)):
+			*all = slices.DeleteFunc(*all, func(l Lease) bool { return l.Port == preferred })
+			own.Port = preferred
+		case own.Port == own.Preferred:
+			own.Port = 0
+		}
+		own.Preferred = preferred
+		*all = append(*all, own)
+		return nil
+	})
 }
 
 func (c Checkout) releasePorts() error {

@@ -34,7 +34,7 @@ func NewConfig(p *config.Project, generation int, environ string) *Config {
 		Fingerprints: map[string]string{}, Stamps: map[string]string{},
 	}
 	for _, s := range p.Services {
-		c.Fingerprints[s.Name] = fingerprint(s)
+		c.Fingerprints[s.Name] = fingerprint(s, p.Directory)
 	}
 	for _, path := range p.WatchPaths {
 		c.Stamps[path] = stamp(path)
@@ -43,7 +43,8 @@ func NewConfig(p *config.Project, generation int, environ string) *Config {
 }
 
 // fingerprint leaves out what says nothing about the process, so that a change of it needs no restart.
-func fingerprint(s config.Service) string {
+// That includes where the checkout is.
+func fingerprint(s config.Service, directory string) string {
 	s.ID = ""
 	s.OriginalName = ""
 	s.Alias = ""
@@ -55,7 +56,7 @@ func fingerprint(s config.Service) string {
 	s.Disabled = false
 	s.Actions = nil
 	s.Watch = nil
-	return translate.Fingerprint(s)
+	return translate.Digest(placeless(s, directory))
 }
 
 // EnvironOf returns the id of the environment that a service or group inherits.
@@ -96,13 +97,21 @@ func stamp(path string) string {
 // Config reads the runtime's configuration.
 func (rt *Runtime) Config() (*Config, error) {
 	c := &Config{}
-	if err := readJSON(rt.Path("config.json"), c); err != nil {
+	err := rt.readPlaced(rt.Path("config.json"), c, c.directory)
+	if err != nil {
 		if rt.Gone() {
 			return nil, ErrGone
 		}
 		return nil, err
 	}
 	return c, nil
+}
+
+func (c *Config) directory() string {
+	if c.Project == nil {
+		return ""
+	}
+	return c.Project.Directory
 }
 
 // ConfigStamp changes whenever the configuration is saved.

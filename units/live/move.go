@@ -1,9 +1,20 @@
 package live
 
 import (
+	"context"
 	"encoding/json"
+	"fmt"
+	"os"
+	"reflect"
+	"strconv"
 	"strings"
+
+	"kranz/units/history"
+	"kranz/units/place"
 )
+
+// A checkout can be renamed while its services run. Only runtime.json and the
+// lasting state are then rewritten: every other file is corrected as it is read.
 
 // placeless returns the JSON of plain data, made the same wherever its checkout is.
 func placeless(value any, directory string) string {
@@ -24,4 +35,89 @@ func rebase(data []byte, from, to string) []byte {
 		return data
 	}
 	return []byte(strings.NewReplacer(opening(from)+`"`, opening(to)+`"`, opening(from)+"/", opening(to)+"/").Replace(string(data)))
+}
+
+// directoryNow returns where the checkout is on record, which another process may have changed since the runtime was opened.
+func (rt *Runtime) directoryNow() string {
+	var now Header
+	if readJSON(rt.Path("runtime.json"), &now) == nil && now.ID == rt.ID {
+		return now.Directory
+	}
+	return rt.Directory
+}
+
+// readPlaced is readJSON for a file that names paths in the checkout, as it was when
+// the file was written. written returns that directory once the file has been read.
+func (rt *Runtime) readPlaced(path string, into any, written func() string) error {
+	if err := readJSON(path, into); err != nil {
+		return err
+	}
+	was, now := written(), rt.directoryNow()
+	if was == now {
+		return nil
+	}
+	data, err := json.Marshal(into)
+	if err != nil {
+		return err
+	}
+	reflect.ValueOf(into).Elem().SetZero() // or maps would keep the old paths among their keys
+	return json.Unmarshal(rebase(data, was, now), into)
+}
+
+// MovedTo returns where the checkout has been moved since the runtime last noted it, or "".
+// The monitor works in that directory, so the kernel knows.
+func (rt *Runtime) MovedTo() string {
+	if rt.OtherBuild() || place.Identify(rt.Directory) == rt.Identity {
+		return ""
+	}
+	to, err := os.Readlink("/proc/" + strconv.Itoa(rt.MonitorPID()) + "/cwd")
+	if err != nil || !rt.Identity.Moved(rt.Directory, to) {
+		return ""
+	}
+	return to
+}
+
+// Follow notes that the checkout has moved to a directory, in the runtime and in the lasting state.
+func (rt *Runtime) Follow(ctx context.Context, to string) error {
+	home := rt.Home()
+	unlock, err := home.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	now, err := home.Open(rt.Name)
+	if err != nil || now.ID != rt.ID || !now.Identity.Moved(now.Directory, to) {
+		return err
+	}
+	now.Warn = rt.Warn
+	for _, other := range home.Runtimes() {
+		if other.Directory != to {
+			continue
+		}
+		// Its own checkout has been deleted or moved, or this one could not be here.
+		if other.OtherBuild() {
+			return fmt.Errorf("runtime %s, of another build, is still on record there", other.Name)
+		}
+		if err := other.moveTo(history.Aside(to, other.ID)); err != nil {
+			return err
+		}
+	}
+	return now.moveTo(to)
+}
+
+// moveTo needs the home's lock.
+func (rt *Runtime) moveTo(to string) error {
+	info := rt.Info
+	info.Directory = to
+	info.Files = info.Files.Rebased(rt.Directory, to)
+	info.Worktree = place.Worktree{}
+	if place.Identify(to) != "" {
+		info.Worktree = place.Find(to)
+	}
+	rt.WarnUnsaved(Store(rt.StateDir, rt.Locker, rt.Warn).Move(rt.Identity, rt.Directory, to))
+	if err := writeJSON(rt.Path("runtime.json"), info); err != nil {
+		return err
+	}
+	rt.Wakeup().Wake()
+	return nil
 }

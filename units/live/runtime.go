@@ -19,6 +19,7 @@ import (
 	"kranz/journalread"
 	"kranz/translate"
 	"kranz/units/history"
+	"kranz/units/place"
 	"kranz/units/proc"
 	"kranz/units/record"
 )
@@ -45,13 +46,17 @@ type Header struct {
 	Build string `json:"build"`
 }
 
-// Info is what is fixed when a runtime is created. Clients differ in their
-// variables, so each follows this and not its own idea of where things are.
+// Info is what is fixed when a runtime is created, unless its checkout moves.
+// Clients differ in their variables, so each follows this and not its own idea of where things are.
 type Info struct {
 	Header
 	// CreatedBy is the surface, and Creator the id, of the client that created it.
 	CreatedBy record.Surface `json:"created_by"`
 	Creator   string         `json:"creator"`
+
+	// Identity and Worktree are of the checkout's directory.
+	Identity place.Identity `json:"identity"`
+	Worktree place.Worktree `json:"worktree,omitzero"`
 
 	Files     history.Files       `json:"files"`
 	Manager   dbusclient.Manager  `json:"manager"`
@@ -148,7 +153,7 @@ func (rt *Runtime) Site() translate.Runtime { return translate.Runtime{Name: rt.
 
 // Checkout returns the runtime's lasting state.
 func (rt *Runtime) Checkout() history.Checkout {
-	return Store(rt.StateDir, rt.Locker, rt.Warn).Checkout(rt.Directory)
+	return Store(rt.StateDir, rt.Locker, rt.Warn).Checkout(rt.directoryNow())
 }
 
 // Store returns the lasting state in dir. Its locks are held for an instant, and
@@ -226,6 +231,7 @@ func (rt *Runtime) Owns(cgroup string) bool {
 // Describe writes into a checkout's profile what it must remember of the runtime.
 func (info Info) Describe(profile *history.Profile) {
 	profile.Directory = info.Directory
+	profile.Identity = info.Identity
 	profile.Name = info.Name
 	profile.RuntimeID = info.ID
 	profile.StartedAt = info.StartedAt

@@ -1,0 +1,146 @@
+package units
+
+import (
+	"slices"
+	"sync"
+
+	"kranz/translate/config"
+	"kranz/units/history"
+	"kranz/units/live"
+	"kranz/units/place"
+	"kranz/units/plan"
+	"kranz/units/ports"
+)
+
+// autoPorts looks up a checkout's automatic ports for one load and, if that allocates, gives out new ones.
+type autoPorts struct {
+	loader
+	checkout history.Checkout
+	// leases is nil until they have been read.
+	leases []history.Lease
+	// given holds the ports of the services that have been loaded so far.
+	given map[int]bool
+	// isLinked reports whether the checkout is a linked worktree, which leaves preferred ports to the main one.
+	isLinked func() bool
+}
+
+func newAutoPorts(l loader, checkout history.Checkout) *autoPorts {
+	directory := l.project.directory
+	isLinked := sync.OnceValue(func() bool { return place.Find(directory).InMain(directory) != "" })
+	return &autoPorts{loader: l, checkout: checkout, given: map[int]bool{}, isLinked: isLinked}
+}
+
+// port is load.Options.AutoPort.
+func (a *autoPorts) port(service string, index, preferred int) (port int, err error) {
+	lease, err := a.lease(service, index)
+	if err != nil || !a.allocate {
+		return lease.Port, err
+	}
+	if preferred != 0 && a.isLinked() {
+		preferred = 0
+	}
+	// A port returns to its preferred number only while nothing can be using the other.
+	returns := preferred != 0 && lease.Port != preferred && a.engine == nil && ports.Free(lease.Port)
+	if lease.Preferred != preferred || returns {
+		err = a.checkout.Prefer(service, index, preferred, func(holder *history.Lease) bool { return a.available(preferred, holder) })
+		a.leases = nil
+		lease.Port = 0
+	}
+	port = lease.Port
+	if port == 0 && err == nil {
+		port, err = a.checkout.Lease(service, index, 0, ports.Pick)
+	}
+	a.given[port] = true
+	return port, err
+}
+
+// lease returns the zero Lease for a port that has none.
+func (a *autoPorts) lease(service string, index int) (history.Lease, error) {
+	if a.leases == nil {
+		leases, err := a.checkout.Leases()
+		if err != nil {
+			return history.Lease{}, err
+		}
+		a.leases = append([]history.Lease{}, leases...)
+	}
+	if at := slices.IndexFunc(a.leases, func(l history.Lease) bool { return l.Service == service && l.Index == index }); at >= 0 {
+		return a.leases[at], nil
+	}
+	return history.Lease{}, nil
+}
+
+// available reports whether a preferred port can be had. A lease stands in the way
+// only while its checkout has a runtime, whose service may be about to listen.
+func (a *autoPorts) available(port int, holder *history.Lease) bool {
+	holds := func(rt *live.Runtime) bool { return rt.Checkout().ID == holder.Checkout }
+	if a.given[port] || holder != nil && slices.ContainsFunc(listedRuntimes(), holds) {
+		return false
+	}
+	if ports.Free(port) {
+		return true
+	}
+	if a.engine == nil {
+		return false
+	}
+	// A service that has just had 3000 changed to auto(3000) is listening there itself.
+	listeners, _ := ports.Inspect(port) // then it is taken to be a stranger's
+	return len(listeners) > 0 && a.engine.Owns(listeners[0].Cgroup)
+}
+
+// autoPortsOf returns a service's automatic ports, by the index of their leases, or nil if it has none.
+func autoPortsOf(s *config.Service) map[int]int {
+	all := s.Ports
+	if s.OfferedPort != nil {
+		all = append(slices.Clip(all), *s.OfferedPort)
+	}
+	var numbers map[int]int
+	for index, port := range all {
+		if !port.Auto {
+			continue
+		}
+		if numbers == nil {
+			numbers = map[int]int{}
+		}
+		numbers[index] = port.Number
+	}
+	return numbers
+}
+
+// moveTakenPorts gives a new automatic port to each service about to start
+// whose own is held by a stranger, and reports whether any moved.
+func (obs *observation) moveTakenPorts(services []*plan.Service) (moved bool, err error) {
+	// A detached resource holds its port from outside the runtime.
+	services = plan.Filter(services, func(s *plan.Service) bool { return s.Configured.Supervision != config.Detached })
+	var numbers []int
+	for _, s := range services {
+		for _, port := range autoPortsOf(s.Configured) {
+			if port != 0 {
+				numbers = append(numbers, port)
+			}
+		}
+	}
+	if len(numbers) == 0 {
+		return false, nil
+	}
+	held, err := ports.Listening(numbers...)
+	if err == nil && len(held) > 0 {
+		held, err = ports.Inspect(numbers...)
+	}
+	if err != nil {
+		return false, err
+	}
+	for _, s := range services {
+		for index, port := range autoPortsOf(s.Configured) {
+			if !slices.ContainsFunc(held, func(l Listener) bool { return l.Port == port && !obs.Runtime.Owns(l.Cgroup) }) {
+				continue
+			}
+			fresh, err := obs.checkout().Lease(s.Configured.ID, index, port, ports.Pick)
+			if err != nil {
+				return moved, err
+			}
+			moved = true
+			obs.project.warnf("%s moves from port %d, which another process holds, to %d; services that are running keep the old number until they restart", s.Name(), port, fresh)
+		}
+	}
+	return moved, nil
+}

@@ -1,0 +1,131 @@
+package place
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// Worktree is the git checkout that a directory is in. The zero value stands for none.
+type Worktree struct {
+	Root string `json:"root,omitempty"`
+	// GitDir has its HEAD. For a linked worktree it is inside CommonDir, which is otherwise empty.
+	GitDir    string `json:"git_dir,omitempty"`
+	CommonDir string `json:"common_dir,omitempty"`
+	// The identities that Root/.git, GitDir and CommonDir had when the worktree was found.
+	LinkID   Identity `json:"link_id,omitempty"`
+	GitID    Identity `json:"git_id,omitempty"`
+	CommonID Identity `json:"common_id,omitempty"`
+}
+
+// Find returns the worktree that holds a directory. A submodule counts as part of the linked worktree around it.
+func Find(directory string) Worktree {
+	own := nearest(directory)
+	if own.CommonDir == "" && strings.Contains(own.GitDir, "/modules/") {
+		if around := Find(filepath.Dir(own.Root)); around.CommonDir != "" && strings.HasPrefix(own.GitDir, around.GitDir+"/") {
+			return around
+		}
+	}
+	return own
+}
+
+func nearest(directory string) Worktree {
+	for dir := directory; filepath.IsAbs(dir); dir = filepath.Dir(dir) {
+		link := filepath.Join(dir, ".git")
+		info, err := os.Stat(link)
+		switch {
+		case err == nil && info.IsDir():
+			return Worktree{Root: dir, GitDir: link}
+		case err == nil:
+			return linkedAt(dir, link)
+		case dir == "/":
+			return Worktree{}
+		}
+	}
+	return Worktree{}
+}
+
+// linkedAt reads a .git file, which a submodule has too.
+func linkedAt(root, link string) Worktree {
+	target, ok := strings.CutPrefix(firstLine(link), "gitdir: ")
+	if !ok {
+		return Worktree{}
+	}
+	w := Worktree{Root: root, GitDir: resolve(root, target)}
+	if common := firstLine(filepath.Join(w.GitDir, "commondir")); common != "" {
+		w.CommonDir = resolve(w.GitDir, common)
+		w.LinkID = Identify(link)
+		w.GitID = Identify(w.GitDir)
+		w.CommonID = Identify(w.CommonDir)
+	}
+	return w
+}
+
+func resolve(base, path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(base, path)
+	}
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	return path
+}
+
+// firstLine is empty for a file that cannot be read.
+func firstLine(path string) string {
+	// O_NONBLOCK keeps a FIFO from hanging the open.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer file.Close() //nolint:errcheck // it is only read
+	data, _ := io.ReadAll(io.LimitReader(file, 2*syscall.PathMax))
+	line, _, _ := strings.Cut(string(data), "\n")
+	return strings.TrimSuffix(line, "\r")
+}
+
+// InMain returns the place in the main checkout that matches a path in a linked
+// worktree. It is empty in any other checkout, and where the repository is bare.
+func (w Worktree) InMain(path string) string {
+	if filepath.Base(w.CommonDir) != ".git" || isBare(w.CommonDir) {
+		return ""
+	}
+	if main := Rebase(path, w.Root, filepath.Dir(w.CommonDir)); main != path {
+		return main
+	}
+	return ""
+}
+
+// isBare goes by the index, which only a repository with a checkout of its own has.
+func isBare(commonDir string) bool { return Identify(filepath.Join(commonDir, "index")) == "" }
+
+// Branch returns the branch that is checked out, the short commit if there is none, or "" outside git.
+func (w Worktree) Branch() string {
+	if w.GitDir == "" {
+		return ""
+	}
+	head := firstLine(filepath.Join(w.GitDir, "HEAD"))
+	if branch, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok {
+		return strings.TrimPrefix(branch, ".invalid") // which stands in for a branch that is in a reftable
+	}
+	return head[:min(len(head), 7)]
+}
+
+// Removed reports whether git has removed a linked worktree since it was found. That takes
+// its entry out of a repository that is still in its place, which no move or rename does.
+func (w Worktree) Removed() bool {
+	return w.CommonDir != "" && replaced(w.GitDir, w.GitID) && replaced(filepath.Join(w.Root, ".git"), w.LinkID) && Identify(w.CommonDir) == w.CommonID
+}
+
+// replaced reports whether a file is known to be gone from a path. One that merely cannot be reached is not.
+func replaced(path string, was Identity) bool {
+	if now := Identify(path); now != "" {
+		return now != was
+	}
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}

@@ -1,0 +1,43 @@
+// Package place tells where a checkout is: whether a directory is still the
+// same one after a rename, and which git worktree it is in. It reads git's
+// files and never runs git, which may be missing, slow or set up to run hooks.
+package place
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Identity tells a file from any other, whatever its path. It is empty for one that does not exist.
+//
+// It is the inode with its time of birth, since inodes are reused at once. The
+// device is left out, whose number can change at a reboot.
+type Identity string
+
+// Identify returns the identity of what a path leads to.
+func Identify(path string) Identity {
+	var stat unix.Statx_t
+	if unix.Statx(unix.AT_FDCWD, path, 0, unix.STATX_INO|unix.STATX_BTIME, &stat) != nil {
+		return ""
+	}
+	if stat.Mask&unix.STATX_BTIME == 0 || stat.Btime.Sec == 0 {
+		return Identity(fmt.Sprint(stat.Ino))
+	}
+	return Identity(fmt.Sprintf("%d@%d.%09d", stat.Ino, stat.Btime.Sec, stat.Btime.Nsec))
+}
+
+// Moved reports whether the file has left one path for another. It is false on a
+// file system that keeps no time of birth, and for two mounts of one directory.
+func (id Identity) Moved(from, to string) bool {
+	return strings.Contains(string(id), "@") && from != to && Identify(to) == id && Identify(from) != id
+}
+
+// Rebase returns where a path is once a directory has moved. One outside that directory stays.
+func Rebase(path, from, to string) string {
+	if rest, inside := strings.CutPrefix(path, from); inside && (rest == "" || rest[0] == '/') {
+		return to + rest
+	}
+	return path
+}

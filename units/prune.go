@@ -1,0 +1,107 @@
+package units
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"kranz/units/fault"
+	"kranz/units/history"
+	"kranz/units/live"
+	"kranz/units/proc"
+)
+
+// Cleared is what a call on several checkouts has done. It is good with an error too.
+type Cleared struct {
+	// Stopped names runtimes, and Forgotten directories.
+	Stopped   []string     `json:"stopped"`
+	Forgotten []string     `json:"pruned"`
+	Warnings  []fault.Text `json:"-"`
+}
+
+// DownAll takes down every runtime of the user's. One that fails does not spare the
+// others. lockWait, unless 0, bounds each wait for a lock.
+func (c *Client) DownAll(ctx context.Context, force bool, lockWait time.Duration) (Cleared, error) {
+	runtimes, _, err := c.liveRuntimes(ctx)
+	if err != nil {
+		return Cleared{}, err
+	}
+	return c.downEach(ctx, runtimes, func(p *Project) error {
+		p.setLocker(proc.Locker{Limit: cmp.Or(lockWait, defaultLockWait)})
+		return downAnyBuild(ctx, p, force)
+	})
+}
+
+func (c *Client) downEach(ctx context.Context, runtimes []*live.Runtime, down func(*Project) error) (Cleared, error) {
+	projects := make([]*Project, len(runtimes))
+	errs := make([]error, len(runtimes))
+	var wg sync.WaitGroup
+	for i, rt := range runtimes {
+		projects[i] = c.newProject(rt.Directory, history.Files{})
+		wg.Go(func() { errs[i] = down(projects[i]) })
+	}
+	wg.Wait()
+
+	cleared := Cleared{Stopped: []string{}, Forgotten: []string{}}
+	var failures []string
+	for i, rt := range runtimes {
+		for _, warning := range projects[i].Warnings() {
+			cleared.Warnings = append(cleared.Warnings, fault.Textf("%s: %v", rt.Name, warning))
+		}
+		if errs[i] == nil {
+			cleared.Stopped = append(cleared.Stopped, rt.Name)
+		} else {
+			failures = append(failures, rt.Name+" is not down: "+Explain(errs[i]).Message)
+		}
+	}
+	if failures == nil || ctx.Err() != nil {
+		return cleared, ctx.Err()
+	}
+	return cleared, fault.New(fault.OperationFailed, "%s", strings.Join(failures, "\n")).WithHint("`kranz down --force -p NAME` clears a runtime.")
+}
+
+// downAnyBuild is Down for a caller that cannot hand its command over to another build.
+func downAnyBuild(ctx context.Context, p *Project, force bool) error {
+	err := p.Down(ctx, DownOptions{Force: force})
+	if other, ok := errors.AsType[*OtherBuild](err); ok {
+		// The caller's KRANZ_CONFIG and the like are about another project.
+		cmd := exec.CommandContext(ctx, other.Program, "down", "--project", other.ID)
+		cmd.Env = append(cmd.Environ(), "KRANZ_CONFIG=", "KRANZ_OVERRIDE=", "KRANZ_DIRECTORY=")
+		return cmd.Run()
+	}
+	return err
+}
+
+// Prune takes down the runtimes whose directory is gone, and forgets the checkouts of which that is so.
+func (c *Client) Prune(ctx context.Context) (Cleared, error) {
+	runtimes, _, err := c.liveRuntimes(ctx)
+	if err != nil {
+		return Cleared{}, err
+	}
+	orphans := slices.DeleteFunc(slices.Clone(runtimes), func(rt *live.Runtime) bool { return !missing(rt.Directory) })
+	cleared, downErr := c.downEach(ctx, orphans, func(p *Project) error {
+		err := downAnyBuild(ctx, p, false)
+		if err != nil && ctx.Err() == nil {
+			// A stop command may need the files that are gone.
+			err = downAnyBuild(ctx, p, true)
+		}
+		return err
+	})
+	runtimes = slices.DeleteFunc(runtimes, func(rt *live.Runtime) bool { return slices.Contains(cleared.Stopped, rt.Name) })
+
+	store := c.newProject("", history.Files{}).store()
+	profiles, err := store.Profiles()
+	for _, profile := range profiles {
+		if dir := profile.Directory; missing(dir) && rootedAt(runtimes, dir) == nil {
+			_, disableErr := c.newProject(dir, history.Files{}).Disable(ctx)
+			err = errors.Join(err, disableErr, store.Checkout(dir).Forget())
+			cleared.Forgotten = append(cleared.Forgotten, dir)
+		}
+	}
+	return cleared, cmp.Or(downErr, err)
+}
