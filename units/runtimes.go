@@ -19,6 +19,7 @@ import (
 // RuntimeSummary is one of the user's runtimes, or a checkout that has had one.
 type RuntimeSummary struct {
 	Session
+	Whereabouts
 	// State is running or stopped.
 	State    string `json:"state"`
 	Services int    `json:"services"`
@@ -60,7 +61,7 @@ func (c *Client) liveRuntimes(ctx context.Context) ([]*live.Runtime, engine.Unit
 	} else if err != nil {
 		return nil, nil, err
 	}
-	runtimes := live.HomeOf(m).Runtimes()
+	runtimes := followMoves(ctx, live.HomeOf(m).Runtimes())
 	if len(runtimes) == 0 {
 		return nil, nil, nil
 	}
@@ -84,7 +85,7 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 		if err != nil {
 			continue // it has just ended, or its own commands will say what is wrong
 		}
-		s := RuntimeSummary{Session: *c.session(rt, cfg), State: "running", Attached: c.othersAttached(rt, cfg), Enabled: enabled(rt.Directory)}
+		s := RuntimeSummary{Session: *c.session(rt, cfg), State: "running", Whereabouts: whereabouts(rt.Directory), Attached: c.othersAttached(rt, cfg), Enabled: enabled(rt.Directory)}
 		s.Clients = len(s.Attached)
 		for _, service := range engine.NewSnapshot(rt, cfg, rt.Records()).Services {
 			r := service.Record
@@ -94,6 +95,7 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 			s.Services++
 			if r.Up() || states[r.Unit].ActiveState == "active" {
 				s.Running++
+				s.addAddresses(service)
 			}
 		}
 		summaries = append(summaries, s)
@@ -106,7 +108,7 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 	for _, p := range profiles {
 		if rootedAt(runtimes, p.Directory) == nil {
 			session := Session{ID: p.RuntimeID, Name: p.Name, Project: p.Project, Directory: p.Directory, StartedAt: p.StartedAt}
-			summaries = append(summaries, RuntimeSummary{Session: session, State: "stopped", Enabled: enabled(p.Directory)})
+			summaries = append(summaries, RuntimeSummary{Session: session, Whereabouts: whereabouts(p.Directory), State: "stopped", Enabled: enabled(p.Directory)})
 		}
 	}
 	return summaries, err
@@ -115,7 +117,7 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 // summarizeOtherBuild goes by the runtime's header and by systemd, which knows only the services that have a unit.
 func summarizeOtherBuild(rt *live.Runtime, units engine.Units) RuntimeSummary {
 	session := Session{ID: rt.ID, Name: rt.Name, Project: title(rt), Directory: rt.Directory, Mode: "background", StartedAt: rt.StartedAt, Version: rt.Version}
-	s := RuntimeSummary{Session: session, State: "running", OtherBuild: true, Enabled: enabled(rt.Directory)}
+	s := RuntimeSummary{Session: session, Whereabouts: whereabouts(rt.Directory), State: "running", OtherBuild: true, Enabled: enabled(rt.Directory)}
 	for name, unit := range units {
 		if role, _, ok := translate.ParseUnit(rt.Name, name); ok && role == translate.RoleLaunch {
 			s.Services++
@@ -156,25 +158,6 @@ func candidates(runtimes []*live.Runtime) []Candidate {
 		all = append(all, Candidate{Runtime: rt.Name, ID: rt.ID, Project: title(rt), Directory: rt.Directory})
 	}
 	return all
-}
-
-// Prune forgets the stopped checkouts whose directory is gone, and returns their directories.
-func (c *Client) Prune(ctx context.Context) ([]string, error) {
-	runtimes, _, err := c.liveRuntimes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	store := c.newProject("", history.Files{}).store()
-	profiles, err := store.Profiles()
-	pruned := []string{}
-	for _, profile := range profiles {
-		if dir := profile.Directory; missing(dir) && rootedAt(runtimes, dir) == nil {
-			_, disableErr := c.newProject(dir, history.Files{}).Disable(ctx)
-			err = errors.Join(err, disableErr, store.Checkout(dir).Forget())
-			pruned = append(pruned, dir)
-		}
-	}
-	return pruned, err
 }
 
 // Attach lists the client under the project's runtime, if it has one, until

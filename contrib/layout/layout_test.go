@@ -16,7 +16,7 @@ var below = []string{
 	"kranz/translate", "kranz/translate/environ", "kranz/dbusclient", "kranz/journalread",
 	"kranz/units/record", "kranz/units/history", "kranz/units/live", "kranz/units/plan", "kranz/units/proc", "kranz/units/diagnose",
 	"kranz/units/relay", "kranz/units/stream", "kranz/units/probe", "kranz/units/ports", "kranz/units/usage",
-	"kranz/units/filewatch", "kranz/units/terminal",
+	"kranz/units/filewatch", "kranz/units/terminal", "kranz/units/place",
 }
 
 var engineAndBelow = append([]string{"kranz/units/engine"}, below...)
@@ -40,9 +40,9 @@ var allowed = map[string][]string{
 	"kranz/units/plan":     {"kranz/translate", "kranz/units/record"},
 	"kranz/units/live": {
 		"kranz/translate", "kranz/translate/environ", "kranz/dbusclient", "kranz/journalread",
-		"kranz/units/record", "kranz/units/history", "kranz/units/stream", "kranz/units/proc", "kranz/units/probe",
+		"kranz/units/record", "kranz/units/history", "kranz/units/stream", "kranz/units/proc", "kranz/units/probe", "kranz/units/place",
 	},
-	"kranz/units/history":   {"kranz/translate", "kranz/journalread", "kranz/units/record", "kranz/units/proc"},
+	"kranz/units/history":   {"kranz/translate", "kranz/journalread", "kranz/units/record", "kranz/units/proc", "kranz/units/place"},
 	"kranz/units/record":    {"kranz/translate"},
 	"kranz/units/relay":     {"kranz/journalread", "kranz/units/stream", "kranz/units/proc", "kranz/units/diagnose"},
 	"kranz/units/stream":    {"kranz/journalread"},
@@ -52,6 +52,7 @@ var allowed = map[string][]string{
 	"kranz/units/terminal":  {"kranz/units/proc"},
 	"kranz/units/filewatch": nil,
 	"kranz/units/diagnose":  nil,
+	"kranz/units/place":     nil,
 	"kranz/units/proc":      nil,
 	"kranz/units/fault":     nil,
 }

@@ -41,7 +41,7 @@ func (e *Engine) takeDown(ctx context.Context, op *live.Operation) error {
 	if err == nil {
 		err = e.stopEverything(ctx, snap)
 	}
-	if err != nil && !errors.Is(err, live.ErrGone) {
+	if err != nil && !errors.Is(err, live.ErrGone) && !e.goesDownRegardless(err) {
 		return errors.Join(err, e.Reopen())
 	}
 	conn, err := e.Conn(ctx)

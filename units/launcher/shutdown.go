@@ -69,7 +69,7 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 
 func runShutdownCommand(ctx context.Context, rt *live.Runtime, spec *live.Spec, r *record.Record, mainPID int) error {
 	s := spec.Service
-	p, err := prepare(ctx, rt, spec, &config.Command{Context: s.Context, Script: s.Shutdown.Command}, r.RunNumber())
+	p, err := prepare(ctx, rt, spec, withoutCheckout(rt, &config.Command{Context: s.Context, Script: s.Shutdown.Command}), r.RunNumber())
 	if err != nil {
 		return err
 	}

@@ -54,6 +54,8 @@ type monitor struct {
 	ending   bool
 	lastBeat time.Time
 
+	checkout *checkoutWatch
+
 	files   *filewatch.Watcher
 	watches map[string]watch
 }
@@ -66,10 +68,11 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	runtime.GOMAXPROCS(1)
 	rt.Warn = func(message string) { log.Print(message) }
 	rt.WaitsForRoom = true
+	ctx, checkout := watchCheckout(ctx, rt)
 	// A suspended client may hold a record's lock, which must not hold up the other services.
 	rt.Locker.Limit = time.Second
 	m := &monitor{
-		rt: rt, listing: newListing(), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
+		rt: rt, checkout: checkout, listing: newListing(), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
 		runs: map[string]*supervisor{}, observers: map[string]*observer{}, audits: map[string]bool{}, watches: map[string]watch{},
 	}
 	var err error
@@ -127,6 +130,7 @@ func (m *monitor) serve(ctx context.Context) {
 			return
 		case <-ticker.C:
 			ticks++
+			m.checkCheckout(ctx)
 			m.onTick(ctx, ticks%sampleTicks == 0)
 		case <-quiet.C:
 			debug.FreeOSMemory() // a start or a reload is over
