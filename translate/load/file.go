@@ -150,6 +150,7 @@ func (l *loader) parse(f *file, data []byte) (foreign.Result, error) {
 		}
 		return value, ok
 	}}
+	input.ServiceEnv = func(service, name string) (string, bool) { return l.fileScope(f, f.serviceID(service)).Lookup(name) }
 	name := filepath.Base(f.path)
 	if !f.patch && strings.HasPrefix(name, "Procfile") && !slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name)) {
 		f.Format = config.Procfile

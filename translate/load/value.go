@@ -25,11 +25,16 @@ type decoder struct {
 
 // fileDecoder reads the values of a file that belong to no service.
 func (l *loader) fileDecoder(f *file) decoder {
-	scope := environ.Inherit(l.Inherited(""))
+	return decoder{loader: l, evaluator: l.final, scope: l.fileScope(f, ""), home: f}
+}
+
+// fileScope returns what a service, or for "" the project, inherits, with a file's dotenv files.
+func (l *loader) fileScope(f *file, ownerID string) *environ.Scope {
+	scope := environ.Inherit(l.Inherited(ownerID))
 	for _, path := range f.dotenvs() {
 		scope = l.draft.Apply(scope, config.EnvLayer{File: path, Adjacent: true})
 	}
-	return decoder{loader: l, evaluator: l.final, scope: scope, home: f}
+	return scope
 }
 
 func (l *loader) noteSecret(value string) {

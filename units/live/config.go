@@ -20,7 +20,7 @@ type Config struct {
 	// Stamps tell, by path, whether a file has been touched since it was loaded.
 	Stamps map[string]string `json:"stamps"`
 	// Environ is the id of the environment captured at creation. Recaptured
-	// holds later ones, by the id of the service that they are for.
+	// holds later ones, by the id of the service that they are for, or "" for the project itself.
 	Environ    string            `json:"environ"`
 	Recaptured map[string]string `json:"recaptured,omitempty"`
 	// LastError is why the latest reload changed nothing.
