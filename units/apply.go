@@ -244,18 +244,8 @@ func (a *applier) recapture(obs *observation) (map[string]string, error) {
 	if err := obs.Runtime.SaveEnviron(env); err != nil {
 		return nil, err
 	}
-	// Which services start depends on the files, which must load first: with the
-	// caller's variables for all but what is running or done.
-	settled := map[string]bool{"": true}
-	for _, s := range obs.Services {
-		settled[s.Configured.ID] = !obs.Startable(s, false)
-	}
-	project, err := a.project.loader(obs.engine).inheritingStored(func(ownerID string) string {
-		if settled[ownerID] {
-			return obs.Config.EnvironOf(ownerID)
-		}
-		return id
-	}).load()
+	// Which services start depends on the files, which must load first.
+	project, ownID, err := obs.loadForUp(id)
 	if err != nil {
 		return nil, err
 	}
@@ -265,6 +255,7 @@ func (a *applier) recapture(obs *observation) (map[string]string, error) {
 	}
 	recaptured := map[string]string{}
 	maps.Copy(recaptured, obs.Config.Recaptured)
+	recaptured[""] = ownID
 	for _, s := range planned.Start {
 		recaptured[s.Configured.ID] = id
 	}

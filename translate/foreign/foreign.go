@@ -24,6 +24,8 @@ type Input struct {
 	Data []byte
 	// Env looks in the inherited environment, then in the adjacent dotenv files.
 	Env func(name string) (string, bool)
+	// ServiceEnv, if set, is Env for what concerns one service, whose inherited environment may be its own.
+	ServiceEnv func(service, name string) (string, bool)
 	// Read reads another file. Its error matches fs.ErrNotExist for a missing one.
 	Read func(path string) ([]byte, error)
 }

@@ -29,7 +29,6 @@ func Procfile(in Input) (Result, error) {
 
 	services := c.mapping(top)
 	lines := map[string]int{}
-	base := c.basePort()
 	number := 0
 	for line := range strings.SplitSeq(string(data), "\n") {
 		number++
@@ -46,7 +45,7 @@ func Procfile(in Input) (Result, error) {
 		}
 		service := c.mapping(name)
 		c.put(service, "command", command)
-		c.putPort(service, base, len(lines))
+		c.putPort(service, c.basePort(name.Value), len(lines))
 		c.put(service, "shutdown", c.single("timeout", c.str(name, "30s")))
 		services.Content = append(services.Content, name, service)
 		if lines[name.Value] = number; len(lines) > config.MaxServices {
@@ -89,9 +88,12 @@ func (c *conversion) procfileEntry(line string, number int) (name, command *yaml
 	return nil, nil
 }
 
-// basePort returns the user's PORT, or 0 if there is none.
-func (c *conversion) basePort() int {
+// basePort returns the user's PORT as a service has it, or 0 if there is none.
+func (c *conversion) basePort(service string) int {
 	text, _ := c.in.Env("PORT")
+	if c.in.ServiceEnv != nil {
+		text, _ = c.in.ServiceEnv(service, "PORT")
+	}
 	if text == "" {
 		return 0
 	}
