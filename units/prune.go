@@ -77,13 +77,14 @@ func downAnyBuild(ctx context.Context, p *Project, force bool) error {
 	return err
 }
 
-// Prune takes down the runtimes whose directory is gone, and forgets the checkouts of which that is so.
+// Prune takes down and forgets those checkouts in the lasting state whose directory is gone.
 func (c *Client) Prune(ctx context.Context) (Cleared, error) {
 	runtimes, _, err := c.liveRuntimes(ctx)
 	if err != nil {
 		return Cleared{}, err
 	}
-	orphans := slices.DeleteFunc(slices.Clone(runtimes), func(rt *live.Runtime) bool { return !missing(rt.Directory) })
+	store := c.newProject("", history.Files{}).store()
+	orphans := slices.DeleteFunc(slices.Clone(runtimes), func(rt *live.Runtime) bool { return rt.StateDir != store.Dir || !missing(rt.Directory) })
 	cleared, downErr := c.downEach(ctx, orphans, func(p *Project) error {
 		err := downAnyBuild(ctx, p, false)
 		if err != nil && ctx.Err() == nil {
@@ -94,7 +95,6 @@ func (c *Client) Prune(ctx context.Context) (Cleared, error) {
 	})
 	runtimes = slices.DeleteFunc(runtimes, func(rt *live.Runtime) bool { return slices.Contains(cleared.Stopped, rt.Name) })
 
-	store := c.newProject("", history.Files{}).store()
 	profiles, err := store.Profiles()
 	for _, profile := range profiles {
 		if dir := profile.Directory; missing(dir) && rootedAt(runtimes, dir) == nil {

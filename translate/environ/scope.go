@@ -166,7 +166,7 @@ func (e *Evaluator) portScope(below *Scope, layer config.EnvLayer) *Scope {
 // preferred to the scope's adjacent .env.
 func (e *Evaluator) Expand(text string, scope *Scope, dotenv string) string {
 	at := Problem{}
-	if scope.open {
+	if scope != nil && scope.open {
 		at.Hint = "What env_command sets is known only to env, env_files and shell text."
 	}
 	return e.expand(text, scope, dotenv, at)

@@ -1,0 +1,52 @@
+package config
+
+import (
+	"os/exec"
+	"testing"
+)
+
+func TestAppendedArgumentsStayWords(t *testing.T) {
+	const show, refused = `printf '<%s>'`, "refused"
+	const words = "<echo><a b;$x>"
+	for _, tc := range []struct{ script, want string }{
+		{show, words},
+		{show + "\n\n", words},
+		{show + " # it's \"$@\"; \n# more", words},
+		{show + " a#b '; #' \\; \"x|\"", "<a#b><; #><;><x|>" + words},
+		{show + " \\\n  x", "<x>" + words},
+		{"cd / && A=b exec " + show + " 2>&1", words},
+		{"printf x\n" + show + " $(printf y)", "x<y>" + words},
+		{show + ` '$1' \$2`, "<$1><$2>" + words},
+		{show + ` "$@" end`, words + "<end>"},
+		{`for a in "${@}"; do ` + show + ` "$a"; done`, words},
+		{show + ` "$2"`, "<a b;$x>"},
+		{"true;", refused},
+		{"true &", refused},
+		{"true; A=b", refused},
+		{"exec", refused},
+		{"(cd /; true)", refused},
+		{"{ true; }", refused},
+		{"if true; then true; fi", refused},
+		{"cat <<END\ntext\nEND", refused},
+		{"# nothing", refused},
+	} {
+		a := &Action{Command: Command{Context: Context{Shell: "bash"}, Script: tc.script}}
+		inv, err := a.Append(Invocation{Command: a.Command}, []string{"echo", "a b;$x"})
+		got := refused
+		if err == nil {
+			argv := inv.Command.Exec()
+			out, _ := exec.Command(argv[0], argv[1:]...).CombinedOutput()
+			got = string(out)
+		}
+		if got != tc.want {
+			t.Errorf("%q gives %q, want %q", tc.script, got, tc.want)
+		}
+	}
+}
+
+func TestAShellWithoutPositionalParametersTakesNoArguments(t *testing.T) {
+	a := &Action{Command: Command{Context: Context{Shell: "/usr/bin/python3"}, Script: "print(1)"}}
+	if _, err := a.Append(Invocation{Command: a.Command}, []string{"x"}); err == nil {
+		t.Error("they were accepted")
+	}
+}

@@ -1,0 +1,71 @@
+package place
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// repository makes main, with the linked worktree fix, and returns their parent and a way to run shell text there.
+func repository(t *testing.T) (string, func(script string)) {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := func(script string) {
+		t.Helper()
+		cmd := exec.Command("sh", "-ec", script)
+		cmd.Dir = dir
+		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", script, err, out)
+		}
+	}
+	run(`git config --global user.name test; git config --global user.email test@example.com; git config --global protocol.file.allow always
+		git init -q -b trunk main; cd main; mkdir app; echo >app/file; git add .; git commit -qm first; git worktree add -q ../fix`)
+	return dir, run
+}
+
+func TestOnlyALinkedWorktreeHasAMainCheckout(t *testing.T) {
+	dir, run := repository(t)
+	run(`git clone -q --bare main bare/.git; git -C bare/.git worktree add -q ../topic
+		git clone -q main lib; git -C main submodule -q add ../lib lib; git -C fix submodule -q add ../lib lib`)
+	for _, tc := range []struct{ path, inMain, branch string }{
+		{"main/app", "", "trunk"},
+		{"fix", "main", "fix"},
+		{"fix/app", "main/app", "fix"},
+		{"main/lib", "", "trunk"},
+		{"fix/lib", "main/lib", "fix"},
+		{"bare/topic", "", "topic"},
+	} {
+		path := filepath.Join(dir, tc.path)
+		w := Find(path)
+		if got := Rebase(w.InMain(path), dir, ""); got != "" && got != "/"+tc.inMain || got == "" && tc.inMain != "" || w.Branch() != tc.branch {
+			t.Errorf("%s is %q in the main checkout, on %q", tc.path, got, w.Branch())
+		}
+	}
+}
+
+func TestOnlyGitsRemovalIsARemoval(t *testing.T) {
+	for script, want := range map[string]bool{
+		"git -C main worktree remove ../fix":                                          true,
+		"git -C main worktree remove ../fix; git -C main worktree add -q ../fix":      true,
+		"rm -rf fix; git -C main worktree prune":                                      true,
+		"git -C main worktree move ../fix ../new; git -C main worktree remove ../new": true,
+		"rm -rf fix": false,
+		"git -C main worktree move ../fix ../new": false,
+		"mv fix new":                 false,
+		"mv main new":                false,
+		"mkdir new; mv main fix new": false,
+		"mkdir new; mv main fix new; git clone -q new/main main": false,
+		"rm -r main/.git/worktrees":                              false,
+	} {
+		dir, run := repository(t)
+		w := Find(filepath.Join(dir, "fix"))
+		run(script)
+		if w.Removed() != want {
+			t.Errorf("after %q, Removed is %v", script, !want)
+		}
+	}
+}
