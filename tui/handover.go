@@ -73,7 +73,7 @@ func (s *session) shell() {
 		owner = row.Actions[0].Owner
 	}
 	if owner != "" {
-		greeting = "This shell has the environment of " + owner + ". Exit it to return to kranz."
+		greeting = "You have the environment of " + owner + ". " + greeting
 	}
 	s.app.lend(greeting, func(t units.Terminal) error {
 		world, err := s.project.World(s.ctx, owner)

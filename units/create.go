@@ -52,6 +52,7 @@ func (p *Project) ensure(ctx context.Context) (e *engine.Engine, created bool, e
 		default:
 			e, err = (&creator{Project: p}).create(ctx)
 			if e != nil {
+				p.createdRuntime.Store(true)
 				return e, true, nil
 			}
 		}

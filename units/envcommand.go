@@ -41,7 +41,12 @@ type dueCommand struct {
 }
 
 func newEnvCommands(p *Project, e *engine.Engine) *envCommands {
-	return &envCommands{project: p, engine: e, began: time.Now(), ran: map[string]bool{}}
+	c := &envCommands{project: p, engine: e, began: time.Now(), ran: map[string]bool{}}
+	// The monitor of a new runtime runs at once what status probes need, and that is part of the first start.
+	if p.createdRuntime.Swap(false) && time.Since(e.StartedAt) < 10*time.Second {
+		c.began = e.StartedAt
+	}
+	return c
 }
 
 // apply is Engine.Apply, after the commands of all that the request starts have run.
@@ -76,8 +81,9 @@ func (c *envCommands) check(snap *engine.Snapshot, r plan.Request) (*engine.Snap
 	if err != nil {
 		return nil, err
 	}
+	inUse := commandsInUse(snap)
 	if planned.Run != nil {
-		c.join(snap, snap.Config.ActionSpec(planned.Run, planned.Invocation))
+		c.need(snap.Config.ActionSpec(planned.Run, planned.Invocation), inUse)
 	}
 	starting := slices.Concat(planned.Start, planned.Idle)
 	for _, s := range starting {
@@ -86,7 +92,7 @@ func (c *envCommands) check(snap *engine.Snapshot, r plan.Request) (*engine.Snap
 	for _, s := range starting {
 		for _, entry := range s.Configured.BeforeStart {
 			a := snap.Project.Action(entry.Action)
-			c.join(snap, snap.Config.ActionSpec(a, config.Invocation{Command: a.Command}))
+			c.need(snap.Config.ActionSpec(a, config.Invocation{Command: a.Command}), inUse)
 		}
 	}
 	if len(c.due) > 0 {
@@ -111,15 +117,15 @@ func (c *envCommands) need(spec *live.Spec, reuse map[string]bool) {
 	}
 }
 
-// join is need for something that runs beside the services, and so gets the same values as those that are running.
-func (c *envCommands) join(snap *engine.Snapshot, spec *live.Spec) {
+// commandsInUse returns the ids of the running services' commands. What runs beside those services gets the same values.
+func commandsInUse(snap *engine.Snapshot) map[string]bool {
 	inUse := map[string]bool{}
 	for _, s := range plan.Filter(snap.Services, (*plan.Service).Active) {
 		for _, command := range snap.Config.ServiceSpec(s.InForce).EnvCommands() {
 			inUse[command.ID()] = true
 		}
 	}
-	c.need(spec, inUse)
+	return inUse
 }
 
 // run runs the commands that are due, a few at a time. It warns of those that fail and are optional.

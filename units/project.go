@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kranz/dbusclient"
@@ -29,6 +30,9 @@ type Project struct {
 	wantedName string
 	// mayBeEmpty lets an edit write the project's first file.
 	mayBeEmpty bool
+
+	// createdRuntime is set from the creation of a runtime until the first request to it.
+	createdRuntime atomic.Bool
 
 	mu       sync.Mutex
 	locks    proc.Locker

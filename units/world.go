@@ -95,7 +95,7 @@ func worldOfRuntime(ctx context.Context, p *Project, e *engine.Engine, owner str
 		return nil, err
 	}
 	commands := newEnvCommands(p, e)
-	commands.join(snap, spec)
+	commands.need(spec, commandsInUse(snap))
 	if err := commands.run(ctx); err != nil {
 		return nil, err
 	}

@@ -42,6 +42,7 @@ services:
     actions:
       show: {command: echo $VALUE}
   worker: {command: echo "$VALUE"; sleep 600, offered_port: auto}
+  observed: {supervision: detached, lifecycle: {status: {type: command, command: test -n "$VALUE"}}}
   own: {command: 'echo "[$VALUE] $MINE"; sleep 600', env_command: echo MINE=$KRANZ_SERVICE}
 `)
 	s.Write("values", "VALUE='one $x'\nBELOW=command\nABOVE=command\n")
@@ -70,15 +71,21 @@ services:
 	s.OK("restart", "api", "worker")
 	s.awaitLine("two", "worker")
 	s.wantCalls(2)
-	s.OK("stop", "api", "worker")
-	s.Write("values", "VALUE=three\n")
-	wantEqual(t, "an action's value with nothing running", s.OK("actions", "run", "show"), "three\n")
-
 	s.OK("down")
+	s.Write("values", "VALUE=three\n")
 	wantEqual(t, "exec's value with no runtime", s.OK("exec", "--", "printenv", "VALUE"), "three\n")
 	s.OK("export", "units")
 	wantText(t, s.Read("units/"+s.Name+"-worker.service.env"), "VALUE=", "three")
-	s.wantCalls(5)
+	s.wantCalls(4)
+}
+
+func TestAnActionRunsEnvCommandAnewWhenNoServiceHasItsValues(t *testing.T) {
+	s := newStack(t, "action_groups:\n  dev:\n    env_command: cat values\n    actions:\n      show: {command: echo $VALUE}\n")
+	wantText(t, s.Run("actions", "run", "show").Stderr, "env_command failed", "values")
+	for _, value := range []string{"one\n", "two\n"} {
+		s.Write("values", "VALUE="+value)
+		wantEqual(t, "the value", s.OK("actions", "run", "show"), value)
+	}
 }
 
 func TestAFailingEnvCommandIsTheCause(t *testing.T) {

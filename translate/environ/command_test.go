@@ -10,7 +10,7 @@ import (
 )
 
 func commandLayers(t *testing.T, script string) config.Environment {
-	return config.Environment{{Command: &config.EnvCommand{Name: "A", Script: script, Shell: "sh", Dir: t.TempDir()}}}
+	return config.Environment{{Command: &config.EnvCommand{Name: "A", Script: script, Shell: "sh", Dir: t.TempDir(), Sees: config.Environment{{Ports: true}}}}}
 }
 
 func TestACommandEndsWithItsStart(t *testing.T) {

@@ -48,12 +48,18 @@ func parseEnvZero(output string, given *Scope) ([]config.Var, error) {
 			return vars, errors.New("it printed something other than NAME=VALUE among the entries of `env -0`; send messages to stderr")
 		}
 		before, wasSet := given.Lookup(name)
-		setByItsShell := slices.Contains([]string{"PWD", "OLDPWD", "SHLVL", "_"}, name)
-		if !setByItsShell && (!wasSet || before != value) {
+		if !isBookkeeping(name) && (!wasSet || before != value) {
 			vars = append(vars, config.Var{Name: name, Value: value})
 		}
 	}
 	return vars, nil
+}
+
+// isBookkeeping reports whether a variable is the note of the command's shell, of direnv or
+// of mise to itself. The last two encode other variables in theirs, where no secret could be masked.
+func isBookkeeping(name string) bool {
+	own := []string{"PWD", "OLDPWD", "SHLVL", "_", "DIRENV_DIFF", "DIRENV_DIR", "DIRENV_FILE", "DIRENV_WATCHES"}
+	return slices.Contains(own, name) || strings.HasPrefix(name, "__MISE_")
 }
 
 func parseDotenv(output []byte, given *Scope) (vars []config.Var, err error) {

@@ -135,7 +135,7 @@ func TestBadProjects(t *testing.T) {
 		"project: p\nui: {accent: red}" + one:    "#RRGGBB",
 		"project: p\nui: {background: x}" + one:  "terminal, theme or #RRGGBB",
 		"project: p\nui: {color_mode: x}" + one:  "auto, dark, light",
-		"project: p\ndefaults: {tty: 1}" + one:   "The fields here are dir, env, env_files, shell.",
+		"project: p\ndefaults: {tty: 1}" + one:   "The fields here are dir, env, env_command, env_files, shell.",
 
 		"project: p\nservices: {'': {command: x}}":                           "is empty or has a control character",
 		"project: p\naction_groups: {g: {}}":                                 `group "g" has no actions`,

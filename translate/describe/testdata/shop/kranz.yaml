@@ -59,6 +59,7 @@ services:
     lifecycle:
       start: {argv: [./worker, --queue, mail], confirm: true}
     ready_log_line: ^ready$
+    env_command: direnv exec . env -0
     is_dotenv_disabled: true
     disabled: true
     offered_port: auto
@@ -86,6 +87,7 @@ services:
 action_groups:
   data:
     description: Sample data
+    env_command: ./print-env
     env_files: [data.env]
     actions:
       console: {command: psql, interactive: true, description: Open a prompt}
