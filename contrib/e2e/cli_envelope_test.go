@@ -42,6 +42,7 @@ var commandTour = []struct {
 	{"completion", failureOnly, "", "bash", "invalid_output", 2},
 	{"mcp", failureOnly, "", "", "invalid_output", 2},
 	{"journal", failureOnly, "", "", "invalid_output", 2},
+	{"exec", failureOnly, "", "db -- true", "invalid_output", 2},
 	{"connect", failureOnly, "", "db", "invalid_output", 2},
 	{"attach", failureOnly, "", "", "runtime_not_found", 4},
 	{"skill", failureOnly, "", "", "missing_subcommand", 2},
@@ -102,7 +103,7 @@ var commandTour = []struct {
 	{"services delete", "new --confirm", "name file stopped", "api", "confirmation_required", 2},
 	{"project add", "other", "file added", "none", "directory", 3},
 	{"down", "", "command runtime id forced", "db", "invalid_arguments", 2},
-	{"prune", "", "pruned", "extra", "invalid_arguments", 2},
+	{"prune", "", "stopped pruned", "extra", "invalid_arguments", 2},
 }
 
 // failureOnly marks a command that has no success in JSON, and enable, which has none under an embedded manager.

@@ -119,7 +119,7 @@ func TestMCPBadArgumentsGetTheirOwnCodes(t *testing.T) {
 		{"selector_not_found", "status", `{"selectors":["nothing like it"]}`, "graph {}"},
 		{"selector_not_found", "action_list", `{"owner":"nothing like it"}`, "action_list {}"},
 		{"service_not_found", "service_get", `{"name":"nothing like it"}`, "graph {}"},
-		{"action_not_found", "action_info", `{"action":"shell"}`, "tools/shell"},
+		{"action_not_found", "action_info", `{"action":"tools/shel"}`, "tools/shell"},
 		{"action_run_not_found", "action_result", `{"action":"tools/shell"}`, ""},
 		{"interactive_action", "action_run", `{"action":"tools/shell"}`, "kranz actions run tools/shell"},
 		{"invalid_condition", "wait", `{"selectors":["db"],"condition":"up"}`, "ready"},
