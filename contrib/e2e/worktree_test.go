@@ -82,12 +82,12 @@ func (s *stack) listed(name string) runtimeJSON {
 }
 
 // awaitMonitor waits until a runtime's monitor has itself noticed a move, with no help from a command.
-func (s *stack) awaitMonitor(name string) {
+func (s *stack) awaitMonitor(name, key, path string) {
 	s.t.Helper()
 	header := filepath.Join(s.env.Manager().RuntimeDir, "kranz", "runtimes", name, "runtime.json")
 	harness.Eventually(s.t, "the monitor to follow", func() bool {
 		data, _ := os.ReadFile(header)
-		return strings.Contains(string(data), fmt.Sprintf(`"directory":%q`, s.Dir))
+		return strings.Contains(string(data), fmt.Sprintf("%q:%q", key, path))
 	})
 }
 
@@ -187,7 +187,7 @@ services:
 
 	moved := main.at(filepath.Join(main.env.Dir, "moved"))
 	main.git("worktree", "move", fix.Dir, moved.Dir)
-	moved.awaitMonitor(main.Name + "-fix")
+	main.awaitMonitor(main.Name+"-fix", "directory", moved.Dir)
 	wantEqual(t, "the PID after a move", moved.service("web").PID, pid)
 
 	main.git("worktree", "remove", moved.Dir)
@@ -207,15 +207,21 @@ func TestANewWorktreeInThePlaceOfARemovedOneGetsItsOwnRuntime(t *testing.T) {
 	fix.wantPhases("web", "ready")
 }
 
-func TestRenamingARepositoryRemovesNoWorktreeInIt(t *testing.T) {
+func TestAWorktreeOutlastsTheRenameOfItsRepositoryUntilItIsRemoved(t *testing.T) {
 	main := newRepository(t, "services:\n  web: {command: sleep 600}\n")
 	main.git("worktree", "add", "-q", "trees/fix")
 	fix := main.at(main.Path("trees/fix"))
 	fix.OK("up", "-d")
 	pid := fix.service("web").PID
-	fix = main.at(main.rename("renamed").Path("trees/fix"))
-	fix.awaitMonitor(main.Name + "-fix")
+	main = main.rename("renamed")
+	fix = main.at(main.Path("trees/fix"))
+	main.awaitMonitor(main.Name+"-fix", "directory", fix.Dir)
 	wantEqual(t, "the PID", fix.service("web").PID, pid)
+
+	main.git("worktree", "repair", fix.Dir)
+	main.awaitMonitor(main.Name+"-fix", "common_dir", main.Path(".git"))
+	main.git("worktree", "remove", fix.Dir)
+	main.wantNothingLeft()
 }
 
 func TestARuntimeWhoseDirectoryIsGoneIsMarkedAndPruned(t *testing.T) {

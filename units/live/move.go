@@ -105,6 +105,21 @@ func (rt *Runtime) Follow(ctx context.Context, to string) error {
 	return now.moveTo(to)
 }
 
+// FollowRepository notes where git now keeps the checkout's worktree.
+func (rt *Runtime) FollowRepository(ctx context.Context) error {
+	unlock, err := rt.Home().Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	now, err := Open(rt.Dir)
+	if err != nil || now.ID != rt.ID {
+		return err
+	}
+	now.Worktree = place.Find(now.Directory)
+	return writeJSON(rt.Path("runtime.json"), now.Info)
+}
+
 // moveTo needs the home's lock.
 func (rt *Runtime) moveTo(to string) error {
 	info := rt.Info

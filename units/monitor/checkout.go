@@ -33,8 +33,8 @@ func (m *monitor) checkCheckout(ctx context.Context) {
 	if w.busy.Load() {
 		return
 	}
-	removed := rt.Worktree.Removed()
-	if !removed && place.Identify(rt.Directory) == rt.Identity {
+	intact := rt.Worktree.Intact()
+	if intact && place.Identify(rt.Directory) == rt.Identity {
 		return
 	}
 	now, err := live.Open(rt.Dir)
@@ -45,16 +45,9 @@ func (m *monitor) checkCheckout(ctx context.Context) {
 	case now.Directory != rt.Directory && (to == "" || to == now.Directory):
 		w.restart()
 	case to != "":
-		w.busy.Store(true)
-		m.tasks.Go(func() {
-			defer w.busy.Store(false)
-			err := m.patient().Follow(ctx, to)
-			report(err)
-			if err == nil {
-				w.restart()
-			}
-		})
-	case removed:
+		m.follow(func(rt *live.Runtime) error { return rt.Follow(ctx, to) })
+	case intact:
+	case rt.Worktree.Removed():
 		w.busy.Store(true)
 		log.Printf("git has removed the worktree %s, so the runtime goes down", rt.Worktree.Root)
 		m.withEngine(func(e *engine.Engine) error {
@@ -62,5 +55,20 @@ func (m *monitor) checkCheckout(ctx context.Context) {
 			w.busy.Store(err == nil)
 			return err
 		})
+	case rt.Worktree.Repaired():
+		m.follow(func(rt *live.Runtime) error { return rt.FollowRepository(ctx) })
 	}
+}
+
+// follow notes a move in the background, where it can wait for a lock, and then starts the monitor anew.
+func (m *monitor) follow(note func(*live.Runtime) error) {
+	m.checkout.busy.Store(true)
+	m.tasks.Go(func() {
+		defer m.checkout.busy.Store(false)
+		err := note(m.patient())
+		report(err)
+		if err == nil {
+			m.checkout.restart()
+		}
+	})
 }

@@ -56,10 +56,10 @@ func linkedAt(root, link string) Worktree {
 		return Worktree{}
 	}
 	w := Worktree{Root: root, GitDir: resolve(root, target)}
+	w.GitID = Identify(w.GitDir)
 	if common := firstLine(filepath.Join(w.GitDir, "commondir")); common != "" {
 		w.CommonDir = resolve(w.GitDir, common)
 		w.LinkID = Identify(link)
-		w.GitID = Identify(w.GitDir)
 		w.CommonID = Identify(w.CommonDir)
 	}
 	return w
@@ -113,6 +113,17 @@ func (w Worktree) Branch() string {
 		return strings.TrimPrefix(branch, ".invalid") // which stands in for a branch that is in a reftable
 	}
 	return head[:min(len(head), 7)]
+}
+
+// Intact reports whether git's entry for the worktree is where it was found. It costs one stat, and none in a main checkout.
+func (w Worktree) Intact() bool {
+	return w.Root == "" || w.GitDir == filepath.Join(w.Root, ".git") || w.GitID != "" && Identify(w.GitDir) == w.GitID
+}
+
+// Repaired reports whether a worktree has a new path to its entry, as after its repository was moved and `git worktree repair`.
+func (w Worktree) Repaired() bool {
+	now := Find(w.Root)
+	return now.Root == w.Root && now.CommonDir != "" && now.GitDir != w.GitDir
 }
 
 // Removed reports whether git has removed a linked worktree since it was found. That takes
