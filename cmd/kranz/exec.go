@@ -31,7 +31,7 @@ type execution struct {
 }
 
 func (a *app) execCommand() *cobra.Command {
-	x := &execution{app: a, request: units.Request{Verb: units.Up}}
+	x := &execution{app: a, request: units.Request{Verb: units.Up, NoRestart: true}}
 	cmd := &cobra.Command{
 		Use:   "exec [SERVICE] -- COMMAND...",
 		Short: "Run a command in a service's directory and environment",

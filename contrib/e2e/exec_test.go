@@ -107,6 +107,7 @@ func TestExecUpStopsOnlyWhatItStarted(t *testing.T) {
 
 	s.OK("start", "db")
 	pid := s.service("db").PID
+	s.replace("SHARED: everyone", "SHARED: edited")
 	wantEqual(t, "the phases", s.OK("exec", "--up", "--", "kranz", "status", "--format", "{{.Phase}}"), "ready\nready\nready\n")
 	s.wantPhases("api", "stopped", "other", "stopped")
 	wantEqual(t, "the PID of what ran before", s.service("db").PID, pid)

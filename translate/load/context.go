@@ -51,6 +51,7 @@ func (l *loader) projectContext() config.Context {
 	n := &node{field: schema.Root().Key(groupsKey).Values, file: home, owner: &owner{section: groupsKey, file: home}}
 	context := l.enterOwner(n, l.draft, nil).context
 	context.ShownEnv = nil
+	context.EnvDigest = ""
 	return context
 }
 
