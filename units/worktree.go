@@ -41,7 +41,7 @@ func whereabouts(directory string) Whereabouts {
 func (w *Whereabouts) addAddresses(s *plan.Service) {
 	numbers := s.InForce.PortNumbers()
 	if len(numbers) == 0 {
-		numbers = s.Record.DetectedPorts
+		numbers = s.Record.DetectedPorts()
 	}
 	for _, port := range numbers {
 		w.Addresses = append(w.Addresses, ServiceAddress{s.Name(), port})
