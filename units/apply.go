@@ -26,6 +26,8 @@ type Request struct {
 	Params    config.Arguments
 	// Typed and Omitted stand in for Params: NAME=VALUE as a user types it, and names to leave out.
 	Typed, Omitted []string
+	// Args are appended to the action's command, as words.
+	Args []string
 	// Terminal is lent to an interactive action, which then ends before Apply returns.
 	Terminal *Terminal
 
@@ -38,7 +40,7 @@ type Request struct {
 }
 
 func (r Request) planned() plan.Request {
-	return plan.Request{Verb: r.Verb, Selectors: r.Selectors, NoDeps: r.NoDeps, NoRestart: r.NoRestart, Action: r.Action, Params: r.Params, Typed: r.Typed, Omitted: r.Omitted}
+	return plan.Request{Verb: r.Verb, Selectors: r.Selectors, NoDeps: r.NoDeps, NoRestart: r.NoRestart, Action: r.Action, Params: r.Params, Typed: r.Typed, Omitted: r.Omitted, Args: r.Args}
 }
 
 // Outcome is what Apply did.
@@ -138,7 +140,7 @@ func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 			return a.prepare(ctx, p.observed(e, snap), fresh)
 		}
 	}
-	done, err := e.Apply(ctx, request)
+	done, err := newEnvCommands(p, e).apply(ctx, request)
 	if done == nil {
 		return nil, err
 	}
@@ -242,18 +244,8 @@ func (a *applier) recapture(obs *observation) (map[string]string, error) {
 	if err := obs.Runtime.SaveEnviron(env); err != nil {
 		return nil, err
 	}
-	// Which services start depends on the files, which must load first: with the
-	// caller's variables for all but what is running or done.
-	settled := map[string]bool{"": true}
-	for _, s := range obs.Services {
-		settled[s.Configured.ID] = !obs.Startable(s, false)
-	}
-	project, err := a.project.loader(obs.engine).inheritingStored(func(ownerID string) string {
-		if settled[ownerID] {
-			return obs.Config.EnvironOf(ownerID)
-		}
-		return id
-	}).load()
+	// Which services start depends on the files, which must load first.
+	project, ownID, err := obs.loadForUp(id)
 	if err != nil {
 		return nil, err
 	}
@@ -263,6 +255,7 @@ func (a *applier) recapture(obs *observation) (map[string]string, error) {
 	}
 	recaptured := map[string]string{}
 	maps.Copy(recaptured, obs.Config.Recaptured)
+	recaptured[""] = ownID
 	for _, s := range planned.Start {
 		recaptured[s.Configured.ID] = id
 	}

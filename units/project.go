@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kranz/dbusclient"
@@ -29,6 +30,9 @@ type Project struct {
 	wantedName string
 	// mayBeEmpty lets an edit write the project's first file.
 	mayBeEmpty bool
+
+	// createdRuntime is set from the creation of a runtime until the first request to it.
+	createdRuntime atomic.Bool
 
 	mu       sync.Mutex
 	locks    proc.Locker
@@ -153,7 +157,7 @@ func (p *Project) home(m dbusclient.Manager) live.Home {
 func (p *Project) engineOf(rt *live.Runtime) *engine.Engine {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.last == nil || p.last.ID != rt.ID {
+	if p.last == nil || p.last.ID != rt.ID || p.last.Directory != rt.Directory {
 		rt.Warn = p.warn
 		caller := engine.Caller{Surface: p.client.Surface, Label: p.client.Label, Warn: func(t fault.Text) { p.warnf("%v", t) }}
 		p.last = engine.New(rt, &p.client.systemd, caller)

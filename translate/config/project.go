@@ -3,6 +3,8 @@
 // JSON round trip, which is how a runtime keeps its last good configuration.
 package config
 
+import "slices"
+
 // Format is the kind of file that a project's root configuration is.
 type Format string
 
@@ -26,6 +28,8 @@ type Project struct {
 	Groups    []Group   `json:"action_groups,omitempty"`
 	UI        UI        `json:"ui,omitzero"`
 
+	// Context is the root file's defaults, for a command that belongs to no service or group.
+	Context Context `json:"context"`
 	// PortEnv holds the KRANZ_PORT_* variables that every service and action gets.
 	PortEnv []Var `json:"port_env,omitempty"`
 	// Sources are the files that were composed, in load order; the first is the root.
@@ -78,6 +82,12 @@ func (p *Project) Service(name string) *Service {
 		}
 	}
 	return nil
+}
+
+// HasEnvCommands reports whether any service or group has a command in its environment.
+func (p *Project) HasEnvCommands() bool {
+	return slices.ContainsFunc(p.Services, func(s Service) bool { return s.Context.Environment.Commands() != nil }) ||
+		slices.ContainsFunc(p.Groups, func(g Group) bool { return g.Context.Environment.Commands() != nil })
 }
 
 // Actions returns every action: those of services, then those of groups.

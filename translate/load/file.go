@@ -1,7 +1,6 @@
 package load
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -25,8 +24,10 @@ type file struct {
 	config.Source
 	// path is where the file was found, which for a link is not Source.Path.
 	// Its directory is the base for relative paths and holds the .env.
-	path   string
-	parent *file
+	path string
+	// firstPath is the real path that it had before any move of the project, from which ids derive.
+	firstPath string
+	parent    *file
 	// patch is set for an override file, and for the nodes under `protected`.
 	patch bool
 	// home is the file in which references resolve first; --override has none.
@@ -48,6 +49,9 @@ func (f *file) dotenvs() []string {
 	}
 	return []string{f.settings, f.dotenv()}
 }
+
+// serviceID returns the id of the service that the file declares under a name.
+func (f *file) serviceID(name string) string { return stableID(f.firstPath, name) }
 
 // stableID returns 16 hex digits that depend on parts alone.
 func stableID(parts ...string) string {
@@ -91,8 +95,8 @@ func (l *loader) open(m match, parent *file) (*file, *node) {
 		return nil, nil
 	}
 	real := realPath(m.path)
-	f := &file{path: m.path, parent: parent, patch: m.kind == overrideKind, Source: config.Source{
-		ID: stableID(real), Path: real, DisplayPath: l.display(m.path),
+	f := &file{path: m.path, firstPath: l.Moved.before(real), parent: parent, patch: m.kind == overrideKind, Source: config.Source{
+		ID: stableID(l.Moved.before(real)), Path: real, DisplayPath: l.display(m.path),
 		Kind: m.kind, Format: config.Native, Order: len(l.project.Sources),
 	}}
 	f.defaults = &node{field: schema.Root().Key("defaults"), file: f}
@@ -129,20 +133,6 @@ func (l *loader) open(m match, parent *file) (*file, *node) {
 	return f, b.build(parsed.Root, parsed.Root, "", grammar)
 }
 
-// keepEnvCommands makes layers of env_cmds. The file's shell is not theirs, as in Process Compose.
-func (l *loader) keepEnvCommands(f *file, commands []config.Var) {
-	if len(commands) == 0 {
-		return
-	}
-	shell, _ := l.fileDecoder(f).scope.Lookup("COMPOSE_SHELL")
-	for _, c := range commands {
-		l.computed[c.Name] = true
-		f.envCommands = append(f.envCommands, config.EnvLayer{Command: &config.EnvCommand{
-			Name: c.Name, Script: c.Value, Shell: cmp.Or(shell, defaultShell), Dir: f.dir(), Dotenvs: f.dotenvs(),
-		}})
-	}
-}
-
 func (l *loader) tooManyServices(count int, at config.Position) bool {
 	if count > config.MaxServices {
 		l.abandon(config.InvalidConfig, at, "", config.TooManyServices)
@@ -160,6 +150,7 @@ func (l *loader) parse(f *file, data []byte) (foreign.Result, error) {
 		}
 		return value, ok
 	}}
+	input.ServiceEnv = func(service, name string) (string, bool) { return l.fileScope(f, f.serviceID(service)).Lookup(name) }
 	name := filepath.Base(f.path)
 	if !f.patch && strings.HasPrefix(name, "Procfile") && !slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name)) {
 		f.Format = config.Procfile

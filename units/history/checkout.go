@@ -9,6 +9,7 @@ import (
 
 	"kranz/journalread"
 	"kranz/translate"
+	"kranz/units/place"
 	"kranz/units/record"
 )
 
@@ -22,7 +23,10 @@ type Checkout struct {
 // Profile is what is remembered of a checkout's latest runtime.
 type Profile struct {
 	Directory string `json:"directory"`
-	Project   string `json:"project"`
+	// Identity is the directory's, by which it is known after a move, and Former holds the paths that it has left.
+	Identity place.Identity `json:"identity,omitempty"`
+	Former   []string       `json:"former,omitempty"`
+	Project  string         `json:"project"`
 	// Claim is the runtime name that this checkout keeps, for as long as its
 	// configuration asks for the name Wanted.
 	Wanted string `json:"wanted"`
@@ -98,6 +102,14 @@ func (c Checkout) UpdateProfile(change func(*Profile)) error {
 		change(p)
 		return nil
 	})
+}
+
+// OpenLoanLock opens the file that commands lock while they use the checkout's services.
+func (c Checkout) OpenLoanLock() (*os.File, error) {
+	if err := os.MkdirAll(c.path(), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(c.path("loan.lock"), os.O_RDWR|os.O_CREATE, 0o600)
 }
 
 // Forget removes all that is stored for the checkout.

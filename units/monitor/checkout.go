@@ -1,0 +1,74 @@
+package monitor
+
+import (
+	"context"
+	"log"
+	"os"
+	"sync/atomic"
+
+	"kranz/units/engine"
+	"kranz/units/live"
+	"kranz/units/place"
+)
+
+// checkoutWatch notices that the checkout has been moved, or that git has removed its worktree.
+type checkoutWatch struct {
+	// restart ends this monitor. The next one has the new paths in its probes and watches.
+	restart context.CancelFunc
+	// busy is set while a move is being noted, and for good once a down has been asked for.
+	busy atomic.Bool
+}
+
+// watchCheckout makes the checkout the working directory, where it can be found again after
+// a move. The context that it returns ends when the monitor has to start anew.
+func watchCheckout(ctx context.Context, rt *live.Runtime) (context.Context, *checkoutWatch) {
+	_ = os.Chdir(rt.Directory) // if it is gone, a command in its new place says where that is
+	ctx, restart := context.WithCancel(ctx)
+	return ctx, &checkoutWatch{restart: restart}
+}
+
+// checkCheckout costs one stat while nothing has happened, and two in a linked worktree.
+func (m *monitor) checkCheckout(ctx context.Context) {
+	w, rt := m.checkout, m.rt
+	if w.busy.Load() {
+		return
+	}
+	intact := rt.Worktree.Intact()
+	if intact && place.Identify(rt.Directory) == rt.Identity {
+		return
+	}
+	now, err := live.Open(rt.Dir)
+	if err != nil || rt.Closing() {
+		return
+	}
+	switch to := rt.MovedTo(); {
+	case now.Directory != rt.Directory && (to == "" || to == now.Directory):
+		w.restart()
+	case to != "":
+		m.follow(func(rt *live.Runtime) error { return rt.Follow(ctx, to) })
+	case intact:
+	case rt.Worktree.Removed():
+		w.busy.Store(true)
+		log.Printf("git has removed the worktree %s, so the runtime goes down", rt.Worktree.Root)
+		m.withEngine(func(e *engine.Engine) error {
+			err := e.EndOrphan(ctx)
+			w.busy.Store(err == nil)
+			return err
+		})
+	case rt.Worktree.Repaired():
+		m.follow(func(rt *live.Runtime) error { return rt.FollowRepository(ctx) })
+	}
+}
+
+// follow notes a move in the background, where it can wait for a lock, and then starts the monitor anew.
+func (m *monitor) follow(note func(*live.Runtime) error) {
+	m.checkout.busy.Store(true)
+	m.tasks.Go(func() {
+		defer m.checkout.busy.Store(false)
+		err := note(m.patient())
+		report(err)
+		if err == nil {
+			m.checkout.restart()
+		}
+	})
+}
