@@ -28,6 +28,8 @@ type Address struct {
 	Runtime string
 	// Naming makes Runtime the name to give to this checkout's runtime, as `up` has it.
 	Naming bool
+	// MayBeEmpty accepts a directory that has no configuration. Its git checkout, or else the directory, is then the project.
+	MayBeEmpty bool
 }
 
 // Open finds the project at an address. It reads no configuration, and writes only to note that a checkout has moved.
@@ -98,6 +100,11 @@ func (c *Client) openDirectory(a Address, runtimes []*live.Runtime) (*Project, e
 		return p, err
 	}
 	found, err := load.Discover(base, func(dir string) bool { return rootedAt(runtimes, dir) != nil })
+	if HasCode(err, fault.NoProject) && a.MayBeEmpty {
+		p.directory = load.CheckoutRoot(base)
+		p.mayBeEmpty = true
+		return p, nil
+	}
 	if HasCode(err, fault.NoProject) {
 		// With its file gone, a checkout still has its history.
 		p.directory, _ = filepath.EvalSymlinks(base)
@@ -106,6 +113,7 @@ func (c *Client) openDirectory(a Address, runtimes []*live.Runtime) (*Project, e
 		}
 	}
 	p.directory = found.Directory
+	p.mayBeEmpty = a.MayBeEmpty && found.Path == "" // its runtime may end meanwhile
 	return p, err
 }
 

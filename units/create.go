@@ -38,7 +38,8 @@ func usable(e *engine.Engine, units engine.Units) bool {
 }
 
 // ensure returns the live runtime, creating it if there is none or the last one is ending.
-func (p *Project) ensure(ctx context.Context) (e *engine.Engine, created bool, err error) {
+// A new one has the given ad hoc services from the start.
+func (p *Project) ensure(ctx context.Context, adHoc ...config.AdHoc) (e *engine.Engine, created bool, err error) {
 	for {
 		e, units, err := p.find(ctx)
 		switch {
@@ -50,7 +51,7 @@ func (p *Project) ensure(ctx context.Context) (e *engine.Engine, created bool, e
 			// A down is under way, or was abandoned. Another joins the one and finishes the other.
 			err = p.Down(ctx, DownOptions{})
 		default:
-			e, err = (&creator{Project: p}).create(ctx)
+			e, err = (&creator{Project: p, adHoc: adHoc}).create(ctx)
 			if e != nil {
 				p.createdRuntime.Store(true)
 				return e, true, nil
@@ -69,7 +70,10 @@ type creator struct {
 	info    live.Info
 	env     live.Environ
 	config  *config.Project
+	adHoc   []config.AdHoc
 }
+
+func (c *creator) loader() loader { return loader{project: c.Project, adHoc: c.adHoc} }
 
 // create returns nil if another client got there first.
 func (c *creator) create(ctx context.Context) (*engine.Engine, error) {
@@ -117,7 +121,7 @@ func (c *creator) load() error {
 	if err != nil {
 		return err
 	}
-	c.config, err = c.loader(nil).inheriting(c.env.Vars).load()
+	c.config, err = c.loader().inheriting(c.env.Vars).load()
 	return err
 }
 
@@ -161,7 +165,7 @@ func (c *creator) takeName(ctx context.Context, runtimes []*live.Runtime) (claim
 	// $KRANZ_RUNTIME stood for the wanted name. Ports are given out only now, under
 	// the home's lock, so that two runtimes that are created at once see each other's.
 	if name != wanted || slices.ContainsFunc(c.config.Services, func(s config.Service) bool { return autoPortsOf(&s) != nil }) {
-		c.config, err = c.loader(nil).allocating().inheriting(c.env.In(name)).load()
+		c.config, err = c.loader().allocating().inheriting(c.env.In(name)).load()
 	}
 	return claim, err
 }
@@ -180,7 +184,7 @@ func (c *creator) launch(ctx context.Context, home live.Home, claim string) (*en
 		return nil, err
 	}
 	e := c.engineOf(rt)
-	recordGeneration(rt, cfg, "runtime "+rt.Name+" created")
+	rt.RecordGeneration(cfg, "runtime "+rt.Name+" created")
 	if err := e.Launch(ctx, c.config); err != nil {
 		return nil, errors.Join(err, c.client.systemd.ClearUnits(ctx, c.manager, rt.Name), home.Remove(rt.Name))
 	}

@@ -16,7 +16,7 @@ import (
 	"kranz/units/plan"
 )
 
-// ServiceFile is a service's place in a configuration file.
+// ServiceFile is a service's place in a configuration file. An ad hoc service has no File or Revision.
 type ServiceFile struct {
 	Name string `json:"name"`
 	File string `json:"file"`
@@ -28,7 +28,8 @@ type ServiceFile struct {
 
 // DeletedService is the outcome of DeleteService.
 type DeletedService struct {
-	Name    string `json:"name"`
+	Name string `json:"name"`
+	// File is empty for an ad hoc service.
 	File    string `json:"file"`
 	Stopped bool   `json:"stopped"`
 }
@@ -67,6 +68,10 @@ func (p *Project) GetService(ctx context.Context, name string) (*ServiceFile, er
 	project, origins, err := p.ConfigOnDisk(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if project.AdHocService(name) != nil {
+		definition, err := Definition{project.Service(name), project}.MarshalJSON()
+		return &ServiceFile{Name: name, Definition: definition}, err
 	}
 	s, err := editable(project, name)
 	if err != nil {
@@ -150,15 +155,19 @@ func (p *Project) warnIfPatched(origins []load.Origin, name string) {
 
 // DeleteService removes a service from its file, and stops it if it runs.
 func (p *Project) DeleteService(ctx context.Context, name string) (*DeletedService, error) {
+	if obs, _ := p.observeLive(ctx); obs != nil {
+		if s, err := obs.One(name); err == nil && obs.Project.AdHocService(s.Name()) != nil {
+			return obs.deleteAdHoc(ctx, s)
+		}
+	}
 	e, err := p.editFile(ctx, func(project *config.Project) (string, splice, error) {
 		s, err := editable(project, name)
 		if err != nil {
 			return "", nil, err
 		}
 		name = s.Name
-		if users := needing(project, name); len(users) > 0 {
-			return "", nil, fault.New(fault.InvalidConfig, "%s cannot be deleted, because it is needed by %s", name, fault.List(users)).
-				WithHint("Change or delete those first.").With(fault.Facts{Choices: users})
+		if err := checkUnneeded(project, name); err != nil {
+			return "", nil, err
 		}
 		_, origins, _ := p.ConfigOnDisk(ctx) // it has just loaded
 		if fields := patches(origins, name); len(fields) > 0 {
@@ -179,8 +188,8 @@ func (p *Project) DeleteService(ctx context.Context, name string) (*DeletedServi
 	return deleted, err
 }
 
-// needing returns the other services that depend on one, or on an action of it.
-func needing(project *config.Project, name string) []string {
+// checkUnneeded fails if other services depend on one, or on an action of it.
+func checkUnneeded(project *config.Project, name string) error {
 	var users []string
 	for _, s := range project.Services {
 		if s.Name != name && (slices.ContainsFunc(s.DependsOn, func(d config.Dependency) bool { return d.Service == name }) ||
@@ -188,7 +197,11 @@ func needing(project *config.Project, name string) []string {
 			users = append(users, s.Name)
 		}
 	}
-	return users
+	if len(users) == 0 {
+		return nil
+	}
+	return fault.New(fault.InvalidConfig, "%s cannot be deleted, because it is needed by %s", name, fault.List(users)).
+		WithHint("Change or delete those first.").With(fault.Facts{Choices: users})
 }
 
 // AddProject includes another directory's configuration in the root file. It starts nothing.
@@ -231,6 +244,9 @@ func editable(project *config.Project, name string) (*config.Service, error) {
 	s, err := plan.NewSnapshot(plan.Input{Project: project}).One(name)
 	if err != nil {
 		return nil, err
+	}
+	if project.AdHocService(s.Name()) != nil {
+		return nil, fault.New(fault.InvalidConfig, "%s is in no file", s.Name()).WithHint("%v with the same name replaces it.", fault.Try(fault.Run))
 	}
 	return s.Configured, native(project, s.Configured.SourcePath)
 }

@@ -14,9 +14,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/translate/edit"
-	"kranz/translate/load"
 	"kranz/units/fault"
-	"kranz/units/history"
 )
 
 // splice turns a file's bytes into its new bytes.
@@ -43,14 +41,13 @@ func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (st
 
 	e := &edited{}
 	var data []byte
-	if _, exists := load.RootFile(p.directory); !exists && p.mayBeEmpty && rt == nil {
-		data = edit.New(filepath.Base(p.directory))
-		e.before = &config.Project{Sources: []config.Source{{Path: filepath.Join(p.directory, "kranz.yaml"), Format: config.Native}}}
-	} else {
-		e.before, err = p.loader(rt).load()
-	}
+	e.before, err = p.loader(rt).load()
 	if err != nil {
 		return nil, err
+	}
+	if e.before.Format == config.NoFile {
+		data = edit.New(filepath.Base(p.directory))
+		e.before.Sources[0] = config.Source{Path: filepath.Join(p.directory, "kranz.yaml"), Format: config.Native}
 	}
 	path, change, err := choose(e.before)
 	if err != nil {
@@ -114,7 +111,7 @@ func replaceFile(path string, data []byte) error {
 // loadEdited loads the project as it would be with new contents in one file.
 func (l loader) loadEdited(before *config.Project, path string, data []byte) (*config.Project, error) {
 	if missing(path) {
-		l.project = l.project.client.newProject(l.project.directory, history.Files{Configs: []string{before.Sources[0].Path}})
+		l.firstFile = before.Sources[0].Path
 	}
 	l.overlay = map[string][]byte{path: data}
 	return l.load()

@@ -53,7 +53,7 @@ func (p *Project) Enable(ctx context.Context, selectors []string, confirmed bool
 	if err != nil {
 		return nil, err
 	}
-	project, err := p.loader(e).load()
+	project, err := p.loader(e).ofFilesOnly().load()
 	if err != nil {
 		return nil, err
 	}

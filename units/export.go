@@ -115,7 +115,7 @@ func (p *Project) stack(ctx context.Context, dir string) (string, export.Stack, 
 		return "", stack, err
 	}
 	read := func(vars []string) (*config.Project, error) {
-		return p.loader(rt).allocating().inheriting(vars).load()
+		return p.loader(rt).ofFilesOnly().allocating().inheriting(vars).load()
 	}
 	project, err := read(caller.Vars)
 	if err == nil {

@@ -1,6 +1,7 @@
 package units
 
 import (
+	"cmp"
 	"os"
 
 	"kranz/translate"
@@ -22,14 +23,24 @@ type loader struct {
 	allocate bool
 	// inherited, if set, replaces the variables that a service or group inherits.
 	inherited func(ownerID string) []string
-	// overlay stands in for the contents of some files.
-	overlay map[string][]byte
+	// overlay stands in for the contents of some files, and firstFile for a root file that is about to be written.
+	overlay   map[string][]byte
+	firstFile string
+	// adHoc, unless nil, replaces the runtime's ad hoc services.
+	adHoc []config.AdHoc
+	// filesOnly is for what outlasts the runtime, and so must do without its ad hoc services.
+	filesOnly bool
 }
 
 func (p *Project) loader(e *engine.Engine) loader { return loader{project: p, engine: e} }
 
 func (l loader) allocating() loader {
 	l.allocate = true
+	return l
+}
+
+func (l loader) ofFilesOnly() loader {
+	l.filesOnly = true
 	return l
 }
 
@@ -68,34 +79,43 @@ func (l loader) load() (*config.Project, error) {
 func (l loader) options() (load.Options, error) {
 	p := l.project
 	files := p.files
+	noFile := p.mayBeEmpty
 	if l.engine != nil {
-		files = l.engine.Files
-	}
-	switch {
-	case l.inherited != nil:
-	case l.engine == nil:
-		l = l.inheriting(os.Environ())
-	default:
 		cfg, err := l.engine.Config()
 		if err != nil {
 			return load.Options{}, err
 		}
-		l = l.inheritingStored(cfg.EnvironOf)
+		files = l.engine.Files
+		noFile = cfg.Project.Format == config.NoFile
+		if l.adHoc == nil {
+			l.adHoc = cfg.Project.AdHoc
+		}
+		if l.inherited == nil {
+			l = l.inheritingStored(cfg.EnvironOf)
+		}
+	} else if l.inherited == nil {
+		l = l.inheriting(os.Environ())
+	}
+	if l.filesOnly {
+		l.adHoc = nil
+		noFile = false
 	}
 	paths := files.Configs
-	if len(paths) == 0 {
-		root, ok := load.RootFile(p.directory)
-		if !ok {
-			return load.Options{}, fault.New(fault.ConfigNotFound, "%s no longer has a configuration file", p.directory).
-				WithHint("Restore it, or write one with `kranz init`.")
-		}
+	root, _ := load.RootFile(p.directory)
+	switch root = cmp.Or(root, l.firstFile); {
+	case len(paths) > 0:
+	case root != "":
 		paths = []string{root}
+	case !noFile:
+		return load.Options{}, fault.New(fault.ConfigNotFound, "%s has no configuration file", p.directory).
+			WithHint("Restore it, or write one with `kranz init`.")
 	}
 	checkout := p.checkout(l.engine)
 	profile, _ := checkout.Profile() // whoever needs more of it reports the error
 	return load.Options{
 		Directory: p.directory, Paths: paths, Overrides: files.Overrides, FollowSymlinks: files.FollowSymlinks,
 		Inherited: l.inherited, AutoPort: newAutoPorts(l, checkout).port, Overlay: l.overlay,
+		NoFile: len(paths) == 0, AdHoc: l.adHoc,
 		Moved: load.Move{From: profile.Origin(), To: p.directory},
 	}, nil
 }

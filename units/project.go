@@ -28,7 +28,7 @@ type Project struct {
 	files history.Files
 	// wantedName is what the caller expects the runtime to be called, if anything.
 	wantedName string
-	// mayBeEmpty lets an edit write the project's first file.
+	// mayBeEmpty lets the project do without a file, until an edit writes its first.
 	mayBeEmpty bool
 
 	// createdRuntime is set from the creation of a runtime until the first request to it.

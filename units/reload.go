@@ -5,14 +5,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"strconv"
 	"time"
 
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/live"
-	"kranz/units/record"
 )
 
 // ReloadOptions adjust a reload.
@@ -96,15 +94,9 @@ func (l loader) reload(ctx context.Context, old *live.Config, recaptured map[str
 		return cfg, err
 	}
 	diff := compare(old, cfg)
-	recordGeneration(rt, cfg, fmt.Sprintf("configuration reloaded: %d added, %d removed, %d updated", len(diff.Added), len(diff.Removed), len(diff.Updated)))
+	rt.RecordGeneration(cfg, fmt.Sprintf("configuration reloaded: %d added, %d removed, %d updated", len(diff.Added), len(diff.Removed), len(diff.Updated)))
 	l.project.warnDiagnostics(project)
 	return cfg, l.engine.SyncTriggers(ctx, old.Project, project)
-}
-
-func recordGeneration(rt *live.Runtime, cfg *live.Config, summary string) {
-	rt.WarnUnsaved(rt.Checkout().SaveChange(record.Change{
-		At: cfg.LoadedAt, Kind: record.ConfigReload, To: strconv.Itoa(cfg.Generation), Generation: cfg.Generation, Summary: summary,
-	}))
 }
 
 func (p *Project) warnDiagnostics(project *config.Project) {

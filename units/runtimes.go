@@ -95,7 +95,7 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 			s.Services++
 			if r.Up() || states[r.Unit].ActiveState == "active" {
 				s.Running++
-				s.addAddresses(service)
+				s.Addresses = append(s.Addresses, addressesOf(cfg.Project, service)...)
 			}
 		}
 		summaries = append(summaries, s)

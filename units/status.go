@@ -27,17 +27,24 @@ type Service struct {
 	// DeclaredPorts has the numbers, which a definition may give only as auto.
 	DeclaredPorts []int `json:"declared_ports,omitempty"`
 	// DetectedPorts is never nil.
-	DetectedPorts  []int  `json:"detected_ports"`
-	DesiredRunning bool   `json:"desired_running"`
-	StatusObserved bool   `json:"status_observed"`
-	CanStart       bool   `json:"can_start"`
-	CanStop        bool   `json:"can_stop"`
-	Health         Health `json:"health"`
+	DetectedPorts []int `json:"detected_ports"`
+	// URL is set if it is known to speak HTTP.
+	URL string `json:"url,omitempty"`
+	// StartedBy and ExpiresAt are those of an ad hoc service.
+	StartedBy      string    `json:"started_by,omitempty"`
+	ExpiresAt      time.Time `json:"expires_at,omitzero"`
+	DesiredRunning bool      `json:"desired_running"`
+	StatusObserved bool      `json:"status_observed"`
+	CanStart       bool      `json:"can_start"`
+	CanStop        bool      `json:"can_stop"`
+	Health         Health    `json:"health"`
 	// PrimaryAction is start or stop, if either applies.
 	PrimaryAction string `json:"primary_action,omitempty"`
 
 	// Unit is the systemd unit that it has or would have; empty with no runtime.
 	Unit string `json:"unit,omitempty"`
+	// Addresses are where it is reached while it is up.
+	Addresses []ServiceAddress `json:"-"`
 	// Dependents are the services that depend on it directly.
 	Dependents []string `json:"-"`
 	// Gravity ranks services that are in trouble, causes above their consequences. It is 0 for the rest.
@@ -56,6 +63,17 @@ func (s Service) Ports() []int {
 		}
 	}
 	return ports
+}
+
+// Origin says who has started an ad hoc service and how long it will last, or is "".
+func (s Service) Origin() string {
+	switch {
+	case s.StartedBy == "":
+		return ""
+	case s.ExpiresAt.IsZero():
+		return s.StartedBy
+	}
+	return s.StartedBy + ", until " + s.ExpiresAt.Local().Format("Mon 15:04")
 }
 
 // PendingRestart reports whether the service runs by an older definition.
@@ -198,6 +216,12 @@ func (obs *observation) describe(services []*plan.Service) []Service {
 			StatusObserved: obs.Runtime != nil && (s.InForce.Supervision != config.Detached || s.InForce.Lifecycle.Status != nil),
 			CanStart:       s.CanStart() && !s.Active(), CanStop: s.CanStop() && (s.Active() || s.Record.Armed),
 			Unit: s.Record.Unit, Dependents: graph.Dependents(s.Name()), Gravity: s.Record.Gravity(),
+		}
+		d.Addresses = addressesOf(obs.Project, s)
+		d.URL = obs.Project.Mask(s.Record.URL(s.InForce))
+		if adHoc := obs.Project.AdHocService(s.Name()); adHoc != nil {
+			d.StartedBy = adHoc.By
+			d.ExpiresAt = adHoc.Until
 		}
 		if s.Outdated != nil {
 			d.ReloadState, d.ReloadReason = "pending_restart", s.Outdated.Reason

@@ -24,28 +24,11 @@ type Whereabouts struct {
 	Addresses []ServiceAddress `json:"addresses,omitempty"`
 }
 
-// ServiceAddress is where a service is reached on this machine.
-type ServiceAddress struct {
-	Service string `json:"service"`
-	Port    int    `json:"port"`
-}
-
 func whereabouts(directory string) Whereabouts {
 	if missing(directory) {
 		return Whereabouts{DirectoryGone: true}
 	}
 	return Whereabouts{Branch: place.Find(directory).Branch()}
-}
-
-// addAddresses adds the ports that a service declares or, with none, those that it has been seen to listen on.
-func (w *Whereabouts) addAddresses(s *plan.Service) {
-	numbers := s.InForce.PortNumbers()
-	if len(numbers) == 0 {
-		numbers = s.Record.DetectedPorts()
-	}
-	for _, port := range numbers {
-		w.Addresses = append(w.Addresses, ServiceAddress{s.Name(), port})
-	}
 }
 
 // missingDotenv is a dotenv file that a linked worktree lacks and its main checkout has.

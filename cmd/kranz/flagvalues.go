@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"kranz/translate/config"
 	"kranz/units"
 	"kranz/units/fault"
 )
@@ -67,4 +68,15 @@ func addChoiceFlag(cmd *cobra.Command, into *string, name, usage string, choices
 		return text, slices.Contains(choices, text)
 	}, fault.InvalidArguments, "one of " + strings.Join(choices, ", ")}, name, usage)
 	completeFlag(cmd, name, completeWords(choices...))
+}
+
+func parseVariables(pairs []string) (vars []config.Var, err error) {
+	for _, pair := range pairs {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return nil, fault.New(fault.InvalidArguments, "--env takes NAME=VALUE, not %q", pair).WithHint("For an empty value, end it with =.")
+		}
+		vars = append(vars, config.Var{Name: name, Value: value})
+	}
+	return vars, nil
 }

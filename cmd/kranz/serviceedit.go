@@ -1,12 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
 	"os"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v4"
@@ -113,13 +113,13 @@ func (a *app) definition(d *definitionFlags) ([]byte, error) {
 		}
 		return port
 	})
+	vars, err := parseVariables(d.env)
+	if err != nil {
+		return nil, err
+	}
 	d.Env = map[string]string{}
-	for _, pair := range d.env {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return nil, fault.New(fault.InvalidArguments, "--env takes NAME=VALUE, not %q", pair).WithHint("For an empty value, end it with =.")
-		}
-		d.Env[name] = value
+	for _, v := range vars {
+		d.Env[v.Name] = v.Value
 	}
 	return json.Marshal(d)
 }
@@ -208,7 +208,8 @@ func (a *app) servicesDeleteCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := a.confirm(confirmed, "deleting "+file.Name+" from "+file.File); err != nil {
+			from := cmp.Or(file.File, "the runtime")
+			if err := a.confirm(confirmed, "deleting "+file.Name+" from "+from); err != nil {
 				return err
 			}
 			deleted, err := p.DeleteService(ctx, file.Name)
@@ -216,9 +217,9 @@ func (a *app) servicesDeleteCommand() *cobra.Command {
 				return err
 			}
 			if deleted.Stopped {
-				return a.say(deleted, "Stopped %s and deleted it from %s.", plain(deleted.Name), plain(deleted.File))
+				return a.say(deleted, "Stopped %s and deleted it from %s.", plain(deleted.Name), plain(from))
 			}
-			return a.say(deleted, "Deleted %s from %s.", plain(deleted.Name), plain(deleted.File))
+			return a.say(deleted, "Deleted %s from %s.", plain(deleted.Name), plain(from))
 		}),
 	}
 	cmd.Flags().BoolVar(&confirmed, "confirm", false, "do not ask")

@@ -37,10 +37,11 @@ Edits to the configuration take effect. A stopped service is started.`,
 	})
 }
 
-// operated is the result of start, stop and restart.
+// operated is the result of start, stop, restart and run.
 type operated struct {
-	Command  units.Verb `json:"command"`
-	Services []string   `json:"services"`
+	Command   string                 `json:"command"`
+	Services  []string               `json:"services"`
+	Addresses []units.ServiceAddress `json:"addresses,omitempty"`
 }
 
 func (a *app) operationCommand(operation units.Verb, noDeps string, cmd *cobra.Command) *cobra.Command {
@@ -60,17 +61,37 @@ func (a *app) operationCommand(operation units.Verb, noDeps string, cmd *cobra.C
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 		request.Selectors = selectors
 		outcome, err := a.apply(ctx, p, request)
-		if err == nil && operation != units.Stop {
-			_, err = wait.await(ctx, a, p, outcome)
-		}
 		if err != nil {
 			return err
 		}
-		return a.showOutcome(ctx, p, outcome, operated{operation, orEmpty(outcome.Plan.Targets)}, func() {
-			printTouched(a.out, outcome, wait.skip)
-		})
+		return a.awaitAndShow(ctx, p, outcome, string(operation), wait)
 	})
 	return cmd
+}
+
+func (a *app) awaitAndShow(ctx context.Context, p *units.Project, outcome *units.Outcome, command string, wait readyWait) error {
+	result := operated{Command: command, Services: orEmpty(outcome.Plan.Targets)}
+	if outcome.Plan.Verb != units.Stop {
+		services, err := wait.await(ctx, a, p, outcome)
+		if err != nil {
+			return err
+		}
+		result.Addresses = units.Addresses(services)
+	}
+	return a.showOutcome(ctx, p, outcome, result, func() {
+		printTouched(a.out, outcome, wait.skip)
+		printAddresses(a.out, result.Addresses)
+	})
+}
+
+func printAddresses(out *stream, addresses []units.ServiceAddress) {
+	width := 0
+	for _, address := range addresses {
+		width = max(width, len(address.Service))
+	}
+	for _, address := range addresses {
+		out.line("  %-*s  %s", width, plain(address.Service), plain(address.String()))
+	}
 }
 
 func addConfirmFlag(cmd *cobra.Command, request *units.Request) {

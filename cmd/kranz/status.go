@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +24,9 @@ type serviceStatus struct {
 	Alive          *bool         `json:"alive"`
 	DeclaredPorts  []int         `json:"declared_ports,omitempty"`
 	DetectedPorts  []int         `json:"detected_ports"`
+	URL            string        `json:"url,omitempty"`
+	StartedBy      string        `json:"started_by,omitempty"`
+	ExpiresAt      time.Time     `json:"expires_at,omitzero"`
 	Phase          units.Phase   `json:"phase"`
 	ReadyBy        units.ReadyBy `json:"ready_by"`
 	Problem        string        `json:"problem,omitempty"`
@@ -40,6 +44,7 @@ func newServiceStatus(s units.Service) serviceStatus {
 		Name: s.Name, State: s.State.Status, PID: s.State.PID, DeclaredPorts: s.DeclaredPorts, DetectedPorts: s.DetectedPorts,
 		Phase: s.State.Phase, ReadyBy: s.State.ReadyBy, Problem: s.State.Problem, Loop: s.State.Loop, Run: s.State.Run, RestartCount: s.State.RestartCount,
 		UptimeSeconds: int(s.State.Uptime().Seconds()), Cause: s.State.Cause, PendingRestart: s.PendingRestart(),
+		URL: s.URL, StartedBy: s.StartedBy, ExpiresAt: s.ExpiresAt,
 	}
 	if s.Health.Observed && s.Health.Readiness.Configured {
 		status.Ready = new(s.Health.Ready)
@@ -54,21 +59,24 @@ func newServiceStatus(s units.Service) serviceStatus {
 }
 
 type statusRow struct {
-	Name     string      `column:"NAME"`
-	Phase    units.Phase `column:"STATE"`
-	State    units.Status
-	Health   string `column:"HEALTH"`
-	Uptime   string `column:"UPTIME"`
-	PID      string `column:"PID"`
-	Ports    list   `column:"PORTS"`
-	Restarts int    `column:"RESTARTS"`
-	Error    string `column:"CAUSE?"`
+	Name      string      `column:"NAME"`
+	Phase     units.Phase `column:"STATE"`
+	State     units.Status
+	Health    string `column:"HEALTH"`
+	Uptime    string `column:"UPTIME"`
+	PID       string `column:"PID"`
+	Ports     list   `column:"PORTS"`
+	Restarts  int    `column:"RESTARTS"`
+	URL       string `column:"URL?"`
+	StartedBy string `column:"STARTED BY?"`
+	Error     string `column:"CAUSE?"`
 }
 
 func newStatusRow(s units.Service) statusRow {
 	row := statusRow{
 		Name: s.Name, Phase: s.State.Phase, State: s.State.Status, Health: cell(s.Health.Word()), PID: cell(positive(s.State.PID)),
 		Uptime: "-", Ports: numbers(s.Ports()), Restarts: s.State.RestartCount, Error: s.Summary(),
+		URL: s.URL, StartedBy: s.Origin(),
 	}
 	if s.State.Live {
 		row.Uptime = cell(age(s.State.StartedAt))

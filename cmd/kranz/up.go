@@ -80,7 +80,8 @@ type broughtUp struct {
 	Mode     string   `json:"mode"`
 	Services []string `json:"services"`
 	// Restarted names those that ran by an old definition.
-	Restarted []string `json:"restarted,omitempty"`
+	Restarted []string               `json:"restarted,omitempty"`
+	Addresses []units.ServiceAddress `json:"addresses,omitempty"`
 }
 
 func (a *app) upDetached(ctx context.Context, p *units.Project, o upOptions) error {
@@ -93,16 +94,13 @@ func (a *app) upDetached(ctx context.Context, p *units.Project, o upOptions) err
 		return err
 	}
 	session := outcome.Session
-	data := broughtUp{session.ID, session.Name, session.PID, "background", orEmpty(outcome.Plan.Targets), outcome.Stopped}
+	data := broughtUp{session.ID, session.Name, session.PID, "background", orEmpty(outcome.Plan.Targets), outcome.Stopped, units.Addresses(services)}
 	return a.showOutcome(ctx, p, outcome, data, func() {
 		if o.noStart {
 			a.out.line("Runtime %s is up; nothing was started.", session.Name)
 			return
 		}
 		printTouched(a.out, outcome, o.wait.skip)
-		if a.out.terminal != nil && len(services) > 0 {
-			a.out.line("")
-			printRows(a.out, each(services, newStatusRow))
-		}
+		printAddresses(a.out, data.Addresses)
 	})
 }

@@ -60,6 +60,8 @@ type causeJSON struct {
 type serviceJSON struct {
 	Name, State, Phase string
 	Problem, Loop      string
+	URL                string
+	StartedBy          string `json:"started_by"`
 	ReadyBy            string `json:"ready_by"`
 	DeclaredPorts      []int  `json:"declared_ports"`
 	PID, Run           int

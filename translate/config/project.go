@@ -13,6 +13,8 @@ const (
 	Native         Format = "kranz"
 	ProcessCompose Format = "process-compose"
 	Procfile       Format = "procfile"
+	// NoFile is the source of ad hoc services, and the format of a project that has no other.
+	NoFile Format = "none"
 )
 
 // Project is one complete configuration. Its lists keep their file order.
@@ -27,6 +29,8 @@ type Project struct {
 	Services  []Service `json:"services,omitempty"`
 	Groups    []Group   `json:"action_groups,omitempty"`
 	UI        UI        `json:"ui,omitzero"`
+	// AdHoc says which of the services no file declares.
+	AdHoc []AdHoc `json:"ad_hoc,omitempty"`
 
 	// Context is the root file's defaults, for a command that belongs to no service or group.
 	Context Context `json:"context"`
@@ -47,7 +51,7 @@ type Source struct {
 	ID          string `json:"id"`
 	Path        string `json:"path"`
 	DisplayPath string `json:"display_path"`
-	// Kind is explicit, glob, discovery, nested_include or override.
+	// Kind is explicit, glob, discovery, nested_include, override or run.
 	Kind     string `json:"kind"`
 	Format   Format `json:"format"`
 	ParentID string `json:"parent_id,omitempty"`

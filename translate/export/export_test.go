@@ -45,8 +45,6 @@ func TestWhatIsNotCarriedIsListed(t *testing.T) {
   b: {command: x, env: {API_KEY: hunter2}, redact_output: false, actions: {masked: {command: x, redact_output: true}}}
   c: {command: x, env: {COLOUR: red}}`,
 			[]string{"a: secrets are not masked in its output", "b/masked: secrets are not masked in its output"}},
-		"env_cmds": {"process-compose.yaml", "env_cmds: {TODAY: date}\nprocesses: {a: {command: x}}",
-			[]string{"a: $TODAY is not set by its command in env_cmds"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), c.file)

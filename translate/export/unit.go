@@ -46,7 +46,7 @@ func (e *exporter) begin(name, description, kind, subject, owner string, c confi
 
 func (u *unit) finish() {
 	u.stack.add(u.Builder)
-	u.writeEnv(u.envFile(""), u.context, u.vars)
+	u.writeEnv(u.envFile(""), u.vars)
 }
 
 func (u *unit) envFile(serial string) string { return u.Name + serial + ".env" }
@@ -64,7 +64,7 @@ func (u *unit) command(c *config.Command, verbs ...string) translate.ExecCommand
 		if !same {
 			u.others++
 			name := u.envFile("." + strconv.Itoa(u.others))
-			u.writeEnv(name, c.Context, u.stack.Environment(u.owner, c.Context))
+			u.writeEnv(name, u.stack.Environment(u.owner, c.Context))
 			file = filepath.Join(u.stack.Dir, name)
 		}
 		verbs = append([]string{"within", c.Dir, file}, verbs...)
@@ -87,12 +87,7 @@ func (u *unit) hide(word string) string {
 
 // writeEnv writes variables in the form that systemd and bash read alike,
 // and lists what the commands of their context will lack.
-func (u *unit) writeEnv(file string, c config.Context, vars []config.Var) {
-	for _, layer := range c.Environment {
-		if layer.Command != nil {
-			u.stack.omit(u.subject, "$%s is not set by its command in env_cmds", layer.Command.Name)
-		}
-	}
+func (u *unit) writeEnv(file string, vars []config.Var) {
 	holdsSecret := func(v config.Var) bool {
 		return v.Value != "" && config.IsSecret(v.Name, v.Value) || u.stack.project.Mask(v.Value) != v.Value
 	}

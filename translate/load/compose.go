@@ -23,9 +23,21 @@ func (l *loader) compose() {
 	for _, m := range l.roots() {
 		l.include(m, nil, math.MaxInt)
 	}
+	if l.root != nil && !l.incomplete {
+		l.patchFiles()
+	}
+	if !l.incomplete {
+		l.addAdHoc()
+	}
 	if l.incomplete {
 		return
 	}
+	l.index()
+	l.tooManyServices(len(l.names[servicesKey].all), l.root.at)
+}
+
+// patchFiles joins the files that have been included, and applies the patches for the whole project.
+func (l *loader) patchFiles() {
 	l.qualify()
 	for _, section := range sections() {
 		l.giveAliases(section)
@@ -49,10 +61,6 @@ func (l *loader) compose() {
 	for _, patch := range l.protected {
 		l.protect(patch)
 	}
-	if len(l.protected) > 0 {
-		l.index()
-	}
-	l.tooManyServices(len(l.names[servicesKey].all), l.root.at)
 }
 
 // include adds a file, and up to levels of its includes, to the project.

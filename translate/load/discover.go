@@ -42,7 +42,7 @@ func Discover(dir string, claimed func(realDir string) bool) (Found, error) {
 			}
 			return Found{Directory: dir, Path: path}, nil
 		}
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || dir == filepath.Dir(dir) {
+		if isCheckoutRoot(dir) || dir == filepath.Dir(dir) {
 			break
 		}
 	}
@@ -50,6 +50,22 @@ func Discover(dir string, claimed func(realDir string) bool) (Found, error) {
 		Message: fmt.Sprintf("no configuration file in %s or above it; kranz looks for %s", start, strings.Join(rootFileNames(), ", ")),
 		Hint:    "Run `kranz init` to write one, or name a file with -f.",
 	}}}
+}
+
+// CheckoutRoot returns the real path of the git checkout that a directory is in, or else of the directory.
+func CheckoutRoot(dir string) string {
+	start := realPath(dir)
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if isCheckoutRoot(dir) {
+			return dir
+		}
+	}
+	return start
+}
+
+func isCheckoutRoot(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
 }
 
 // RootFile returns the configuration file in just that directory.

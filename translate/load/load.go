@@ -26,6 +26,10 @@ type Options struct {
 	Directory string
 	// Paths are files, directories or globs, at least one. The first is the root.
 	Paths []string
+	// NoFile allows Paths to be empty. The project is then its ad hoc services, if any.
+	NoFile bool
+	// AdHoc are services to add to those of the files.
+	AdHoc []config.AdHoc
 	// Overrides are patch files for the whole project.
 	Overrides []string
 	// FollowSymlinks makes every discovery follow symbolic links.

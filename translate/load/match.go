@@ -20,6 +20,7 @@ const (
 	discoveryKind = "discovery"
 	includeKind   = "nested_include"
 	overrideKind  = "override"
+	adHocKind     = "run"
 )
 
 // match is a file that is to be loaded.
@@ -54,7 +55,7 @@ func (l *loader) roots() []match {
 	}
 	if len(roots) > 0 {
 		l.project.Directory = filepath.Dir(roots[0].path)
-	} else if !l.failed() {
+	} else if !l.failed() && !l.NoFile {
 		l.abandon(config.ConfigNotFound, config.Position{}, "", "no configuration file was named")
 	}
 	return roots

@@ -41,7 +41,7 @@ func (e *Engine) beginAction(ctx context.Context, snap *Snapshot, a *config.Acti
 	if a.Interactive {
 		return r.Run.Number, nil
 	}
-	err = e.ensureMonitor(ctx, conn)
+	err = e.ensureMonitor(ctx, conn, snap.Units)
 	if err == nil {
 		_, err = conn.Create(ctx, translate.Action(e.Site(), a.ID(), r.Run.Number, invocation.Command.Timeout))
 	}

@@ -28,8 +28,15 @@ func (e *Engine) Launch(ctx context.Context, project *config.Project) error {
 }
 
 // ensureMonitor brings back a monitor that was stopped by hand.
-func (e *Engine) ensureMonitor(ctx context.Context, conn *dbusclient.Conn) error {
-	_, err := conn.Start(ctx, translate.MonitorUnit(e.Name))
+func (e *Engine) ensureMonitor(ctx context.Context, conn *dbusclient.Conn, units Units) error {
+	unit := translate.MonitorUnit(e.Name)
+	if units.Busy(unit) && !units.Ending(unit) {
+		return nil
+	}
+	err := awaitJob(ctx)(conn.Start(ctx, unit))
+	if _, ended := errors.AsType[jobResult](err); ended {
+		return nil // it was killed, and the next one is on its way
+	}
 	if errors.Is(err, dbusclient.ErrNoSuchUnit) {
 		return e.createMonitor(ctx, conn)
 	}

@@ -23,8 +23,8 @@ func (e *Engine) submit(ctx context.Context, snap *Snapshot, services []*plan.Se
 	if err != nil {
 		return err
 	}
-	if len(services) == 0 {
-		return e.ensureMonitor(ctx, conn)
+	if err := e.ensureMonitor(ctx, conn, snap.Units); err != nil || len(services) == 0 {
+		return err
 	}
 	e.warnUnenforcedLimits(ctx, conn, services)
 
@@ -86,11 +86,7 @@ func unload(ctx context.Context, conn *dbusclient.Conn, unit string) error {
 	return errors.Join(stopUnit(ctx, conn, unit), conn.ResetFailed(ctx, unit))
 }
 
-// createUnits submits units, and the monitor with them if someone has stopped it for good.
 func (e *Engine) createUnits(ctx context.Context, conn *dbusclient.Conn, units []translate.Unit) error {
-	if err := e.ensureMonitor(ctx, conn); err != nil {
-		return err
-	}
 	return retry(func() error {
 		_, err := conn.Create(ctx, translate.Submission(e.Site(), live.NewID()[:8], units), units...)
 		if errors.Is(err, dbusclient.ErrUnitExists) {

@@ -60,6 +60,7 @@ const (
 	Ports         Command = "ports"
 	Reload        Command = "reload"
 	Restart       Command = "restart"
+	Run           Command = "run"
 	Runs          Command = "runs"
 	Runtimes      Command = "ps"
 	Services      Command = "services"

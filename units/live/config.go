@@ -3,11 +3,13 @@ package live
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/record"
 )
 
 // Config is a runtime's last good configuration.
@@ -130,4 +132,11 @@ func (rt *Runtime) SaveConfig(c *Config) error {
 	rt.Tell(ConfigChanged, "")
 	rt.Wakeup().Wake()
 	return nil
+}
+
+// RecordGeneration tells history of a new generation of the configuration.
+func (rt *Runtime) RecordGeneration(cfg *Config, summary string) {
+	rt.WarnUnsaved(rt.Checkout().SaveChange(record.Change{
+		At: cfg.LoadedAt, Kind: record.ConfigReload, To: strconv.Itoa(cfg.Generation), Generation: cfg.Generation, Summary: summary,
+	}))
 }

@@ -2,20 +2,25 @@ package monitor
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"kranz/translate"
+	"kranz/translate/config"
+	"kranz/units/engine"
 	"kranz/units/live"
 	"kranz/units/record"
 )
 
 // syncConfig follows the configuration in what does not wait for a start:
-// observing detached services and watching files.
+// observing detached services, watching files and timing ad hoc services.
 func (m *monitor) syncConfig(ctx context.Context) {
 	cfg, err := m.rt.Config()
 	if err != nil {
 		report(err)
 		return
 	}
+	m.adHoc = slices.Clone(cfg.Project.AdHoc)
 	m.observed = map[string]bool{}
 	watched := map[string]bool{}
 	for i := range cfg.Project.Services {
@@ -42,6 +47,17 @@ func (m *monitor) syncConfig(ctx context.Context) {
 			delete(m.watches, key)
 		}
 	}
+}
+
+// expire removes the ad hoc services whose time is over.
+func (m *monitor) expire(ctx context.Context) {
+	m.adHoc = slices.DeleteFunc(m.adHoc, func(a config.AdHoc) bool {
+		expired := a.Expired(time.Now())
+		if expired {
+			m.withEngine(func(e *engine.Engine) error { return e.RemoveAdHoc(ctx, a) })
+		}
+		return expired
+	})
 }
 
 // define gives a detached service that is not running a spec to be observed by.

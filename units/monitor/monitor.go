@@ -19,6 +19,7 @@ import (
 
 	"kranz/journalread"
 	"kranz/translate"
+	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/filewatch"
 	"kranz/units/live"
@@ -55,6 +56,8 @@ type monitor struct {
 	lastBeat time.Time
 
 	checkout *checkoutWatch
+	// adHoc are the ad hoc services that have yet to expire.
+	adHoc []config.AdHoc
 
 	files   *filewatch.Watcher
 	watches map[string]watch
@@ -146,6 +149,7 @@ func (m *monitor) serve(ctx context.Context) {
 
 func (m *monitor) onTick(ctx context.Context, sample bool) {
 	m.followSymlinks(ctx)
+	m.expire(ctx)
 	if len(m.runs) > 0 {
 		m.listing.poll()
 	}

@@ -2,10 +2,8 @@ package monitor
 
 import (
 	"context"
-	"regexp"
 	"time"
 
-	"kranz/journalread"
 	"kranz/units/engine"
 	"kranz/units/live"
 	"kranz/units/record"
@@ -89,30 +87,5 @@ func (m *monitor) applyExitRules(ctx context.Context, r *record.Record) {
 	if exit := r.Exit(); exit != nil && !m.ending && !m.rt.Closing() {
 		m.ending = true
 		m.withEngine(func(e *engine.Engine) error { return e.End(ctx, *exit) })
-	}
-}
-
-// lineWatcher returns what looks for a run's ready_log_line, if it has one.
-func (m *monitor) lineWatcher(ctx context.Context, origin journalread.Origin) func(text string) (more bool) {
-	spec, err := m.rt.Spec(origin.Target)
-	if err != nil || spec.Service == nil || spec.Service.ReadyLogLine == "" {
-		return nil
-	}
-	pattern, err := regexp.Compile(spec.Service.ReadyLogLine)
-	if err != nil {
-		return nil // the loader has checked it
-	}
-	return func(text string) bool {
-		if !pattern.MatchString(journalread.Plain(text)) && !pattern.MatchString(text) {
-			return true
-		}
-		m.runsMu.Lock()
-		s := m.runs[origin.Target]
-		m.runsMu.Unlock()
-		if s != nil && s.run == origin.Run {
-			s.ports.update(ctx, m.listing.fresh()) // a server that is ready on the wrong port is not
-		}
-		m.fire(ctx, origin.Target, record.LineMatched{Run: origin.Run})
-		return false
 	}
 }

@@ -109,6 +109,7 @@ var serviceRows = slices.Concat(commonRows, []row{
 	on((*machine).probePassed, Running),
 	on((*machine).probeFailed, Running),
 	on((*machine).portsSeen, Running),
+	on((*machine).urlPrinted, Running),
 	on((*machine).settlingSeen, Running),
 	on((*machine).lineMatched, anyState...),
 	on((*machine).restartBegan, anyState...),

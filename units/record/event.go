@@ -1,6 +1,10 @@
 package record
 
-import "time"
+import (
+	"time"
+
+	"kranz/translate/config"
+)
 
 // Event is something that has happened to a target. An event that names a run
 // changes nothing once another run has begun.
@@ -120,6 +124,11 @@ type (
 	}
 	// LineMatched says that the run has printed its ready_log_line. It may have ended since.
 	LineMatched struct{ Run int }
+	// URLPrinted says that the run has printed an address of this machine.
+	URLPrinted struct {
+		Run int
+		URL config.LocalURL
+	}
 	// PortsSeen is the state of the run's ports now.
 	PortsSeen struct {
 		Run int
@@ -231,6 +240,7 @@ func (SettlingSeen) event()    {}
 func (WentQuiet) event()       {}
 func (SuspensionSeen) event()  {}
 func (LoopOutlasted) event()   {}
+func (URLPrinted) event()      {}
 func (PortsSeen) event()       {}
 func (StatusAnswered) event()  {}
 func (OutputDrained) event()   {}

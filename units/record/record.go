@@ -104,6 +104,8 @@ type Progress struct {
 	Unsure bool `json:"unsure,omitempty"`
 
 	Health
+	// Printed has the first address that it has printed for each port.
+	Printed []config.LocalURL `json:"printed,omitempty"`
 
 	// MainExit is how the main process ended, while its unit has yet to.
 	MainExit *Ending `json:"main_exit,omitempty"`

@@ -26,9 +26,12 @@ func (r *run) startWatching() {
 	if see == nil {
 		return
 	}
-	if line, err := os.ReadFile(filepath.Join(r.dir, lastSeenFile)); err != nil || see(string(line)) {
+	line, err := os.ReadFile(filepath.Join(r.dir, lastSeenFile))
+	if err != nil {
 		r.watcher.see = see
+		return
 	}
+	see(string(line)) // an earlier watcher has seen enough
 }
 
 // watch shows the watcher all new lines, however far behind the journal is.

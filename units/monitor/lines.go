@@ -1,0 +1,52 @@
+package monitor
+
+import (
+	"context"
+	"regexp"
+
+	"kranz/journalread"
+	"kranz/translate/config"
+	"kranz/units/record"
+)
+
+// bannerLines is how far into a run's output a server may still print its address.
+const bannerLines = 2000
+
+// lineWatcher returns what looks at a service's output for its ready_log_line and its addresses.
+func (m *monitor) lineWatcher(ctx context.Context, origin journalread.Origin) func(text string) (more bool) {
+	spec, err := m.rt.Spec(origin.Target)
+	if err != nil || spec.Service == nil {
+		return nil
+	}
+	var ready *regexp.Regexp
+	if spec.Service.ReadyLogLine != "" {
+		ready, _ = regexp.Compile(spec.Service.ReadyLogLine) // the loader has checked it
+	}
+	lines := 0
+	known := map[int]bool{}
+	return func(text string) bool {
+		lines++
+		plain := journalread.Plain(text)
+		for _, address := range config.LocalURLs(plain) {
+			if !known[address.Port] && len(known) < record.MaxPrintedURLs {
+				known[address.Port] = true
+				m.fire(ctx, origin.Target, record.URLPrinted{Run: origin.Run, URL: address})
+			}
+		}
+		if ready != nil && (ready.MatchString(plain) || ready.MatchString(text)) {
+			ready = nil
+			m.lineMatched(ctx, origin)
+		}
+		return ready != nil || lines < bannerLines
+	}
+}
+
+func (m *monitor) lineMatched(ctx context.Context, origin journalread.Origin) {
+	m.runsMu.Lock()
+	s := m.runs[origin.Target]
+	m.runsMu.Unlock()
+	if s != nil && s.run == origin.Run {
+		s.ports.update(ctx, m.listing.fresh()) // a server that is ready on the wrong port is not
+	}
+	m.fire(ctx, origin.Target, record.LineMatched{Run: origin.Run})
+}

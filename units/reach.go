@@ -1,0 +1,157 @@
+package units
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"kranz/translate/config"
+	"kranz/units/fault"
+	"kranz/units/place"
+	"kranz/units/plan"
+)
+
+// ServiceAddress is where a service is reached on this machine.
+type ServiceAddress struct {
+	Service string `json:"service"`
+	Port    int    `json:"port"`
+	// URL is set if it is known to speak HTTP there.
+	URL string `json:"url,omitempty"`
+}
+
+// String returns the URL, or else localhost:PORT.
+func (a ServiceAddress) String() string { return cmp.Or(a.URL, fmt.Sprint("localhost:", a.Port)) }
+
+// addressesOf returns where a service that is up is reached: at the ports that it declares or, with none, those that it listens on.
+func addressesOf(project *config.Project, s *plan.Service) []ServiceAddress {
+	ports := s.InForce.PortNumbers()
+	switch demand := s.InForce.OnDemand; {
+	case !s.Active() && !s.Record.Armed:
+		return nil
+	case demand != nil:
+		ports = []int{demand.Port}
+	case len(ports) == 0:
+		ports = s.Record.DetectedPorts()
+	}
+	address := s.Record.URL(s.InForce)
+	named := config.LocalURLs(address)
+	var all []ServiceAddress
+	for _, port := range ports {
+		all = append(all, ServiceAddress{Service: s.Name(), Port: port})
+		if len(named) > 0 && named[0].Port == port {
+			all[len(all)-1].URL = project.Mask(address)
+		}
+	}
+	return all
+}
+
+// Addresses returns those of some services.
+func Addresses(services []Service) (all []ServiceAddress) {
+	for _, s := range services {
+		all = append(all, s.Addresses...)
+	}
+	return all
+}
+
+// Page is what a browser is sent to.
+type Page struct {
+	Service string `json:"service"`
+	URL     string `json:"url"`
+}
+
+// FindPage returns the page of a service or, with no name, of the one that a user would mean.
+func FindPage(ctx context.Context, p *Project, name string) (Page, error) {
+	obs, err := p.observeRunning(ctx)
+	if err != nil {
+		return Page{}, err
+	}
+	s, err := obs.browsable(name)
+	if err != nil {
+		return Page{}, err
+	}
+	switch {
+	case !s.DesiredRunning && s.State.Phase != PhaseIdle:
+		return Page{}, fault.New(fault.ServiceUnavailable, "%s is not running", s.Name).WithHint("%v starts it.", fault.Try(fault.Start, s.Name))
+	case s.URL == "" && len(s.Addresses) == 0:
+		return Page{}, fault.New(fault.ServiceUnavailable, "%s listens on no port", s.Name).WithHint("If it has an address all the same, give it a `url`.")
+	}
+	page := Page{Service: s.Name, URL: cmp.Or(s.Definition.URL, s.URL)}
+	if page.URL == "" {
+		page.URL = "http://" + s.Addresses[0].String()
+	}
+	if place.Find(p.directory).InMain(p.directory) != "" {
+		page.URL = underOwnHost(page.URL, obs.Runtime.Name)
+	}
+	return page, nil
+}
+
+// browsable returns the named service. With no name it prefers one that speaks HTTP, and then one that no other of those needs.
+func (obs *observation) browsable(name string) (Service, error) {
+	if name != "" {
+		s, err := obs.One(name)
+		if err != nil {
+			return Service{}, err
+		}
+		return obs.describe([]*plan.Service{s})[0], nil
+	}
+	servers := slices.DeleteFunc(obs.describe(obs.Services), func(s Service) bool { return len(s.Addresses) == 0 })
+	if slices.ContainsFunc(servers, func(s Service) bool { return s.URL != "" }) {
+		servers = slices.DeleteFunc(servers, func(s Service) bool { return s.URL == "" })
+	}
+	var front []Service
+	var names []string
+	for _, s := range servers {
+		if !slices.ContainsFunc(servers, func(other Service) bool { return slices.Contains(s.Dependents, other.Name) }) {
+			front = append(front, s)
+			names = append(names, s.Name)
+		}
+	}
+	switch len(front) {
+	case 0:
+		return Service{}, fault.New(fault.ServiceUnavailable, "no running service listens on a port").WithHint("%v shows what runs.", fault.Try(fault.Status))
+	case 1:
+		return front[0], nil
+	}
+	return Service{}, fault.New(fault.SelectorAmbiguous, "%s could each be opened", fault.List(names)).WithHint("Name one.").With(fault.Facts{Choices: names})
+}
+
+// underOwnHost moves a local address to RUNTIME.localhost, since browsers share cookies between the
+// ports of a host. One that has TLS stays, as its certificate names its host.
+func underOwnHost(address, runtime string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" || u.Port() == "" || !config.IsLocalHost(u.Hostname()) || strings.HasSuffix(u.Hostname(), ".localhost") {
+		return address
+	}
+	label := strings.Trim(strings.NewReplacer(".", "-", "_", "-").Replace(runtime), "-")
+	u.Host = label + ".localhost:" + u.Port()
+	return u.String()
+}
+
+// Open hands the page to $BROWSER, or else to the desktop.
+func (page Page) Open() error {
+	program, _, _ := strings.Cut(os.Getenv("BROWSER"), ":")
+	words := append(strings.Fields(cmp.Or(strings.TrimSpace(program), "xdg-open")), page.URL)
+	cmd := exec.Command(words[0], words[1:]...)
+	// It may be the browser itself, which must outlive this terminal.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	ended := make(chan error, 1)
+	err := cmd.Start()
+	if err == nil {
+		go func() { ended <- cmd.Wait() }()
+		select {
+		case err = <-ended:
+		case <-time.After(500 * time.Millisecond):
+		}
+	}
+	if err != nil {
+		return fault.New(fault.OperationFailed, "%s could not open %s: %v", words[0], page.URL, err).WithHint("Open it by hand, or set BROWSER.")
+	}
+	return nil
+}
