@@ -98,7 +98,7 @@ func TestUsageErrorsHaveTheirCodesInBothFormats(t *testing.T) {
 		{"ps --filter colour=red", "invalid_arguments", "name, project"},
 		{"services create web", "missing_command", "--command"},
 		{"version --output yaml", "invalid_output", "text or json"},
-		{"run api/test", "unknown_command", "`kranz actions run`"},
+		{"run api/test", "missing_command", "`kranz actions run`"},
 		{"check", "unknown_command", "`kranz config check`"},
 		{"services api", "unknown_subcommand", "`kranz services info api`"},
 		{"ps --count 2", "invalid_arguments", "--watch"},

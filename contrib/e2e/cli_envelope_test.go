@@ -82,6 +82,8 @@ var commandTour = []struct {
 	{"why", "api", "service phase chain last_lines hint", "nope", "selector_not_found", 4},
 	{"start", "api", "command services", "nope", "selector_not_found", 4},
 	{"restart", "api", "command services", "", "missing_selector", 2},
+	{"run", "job -- true", "command services", "db -- true", "service_exists", 5},
+	{"open", "db", "service url", "api", "service_unavailable", 1},
 	{"wait", "", "condition generation services cursor", "--for stopped --timeout 10ms", "wait_timeout", 1},
 	{"changes", "", "generation changes cursor truncated", "--kind nope", "invalid_change_kind", 2},
 	{"health", "", "service state configured health", "nope", "selector_not_found", 4},
@@ -126,7 +128,7 @@ func TestEveryCommandAnswersWithOneEnvelope(t *testing.T) {
 		toured = append(toured, step.command)
 		if step.good != failureOnly {
 			var data json.RawMessage
-			p.JSON(&data, strings.Fields(p.Expand(step.command+" "+step.good))...)
+			p.With("BROWSER=true").JSON(&data, strings.Fields(p.Expand(step.command+" "+step.good))...)
 			wantKeys(t, step.command, data, strings.Fields(step.keys))
 		}
 		if failure := p.Fail(step.exit, strings.Fields(step.command+" "+step.bad)...); failure.Code != step.code || failure.Message == "" {

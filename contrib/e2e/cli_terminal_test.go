@@ -94,7 +94,7 @@ func TestProgressIsRedrawnWithinTheTerminal(t *testing.T) {
 	c.answer("slow    starting", "")
 	p.Write("go", "")
 	wantEqual(t, "exit", c.end().ExitStatus(), 0)
-	wantText(t, c.text(), "… and 4 more", "\x1b[7A\x1b[JStarted quick0,", "NAME ")
+	wantText(t, c.text(), "… and 4 more", "\x1b[7A\x1b[JStarted quick0,")
 	if regexp.MustCompile("\x1b\\[([89]|\\d\\d+)A").MatchString(c.raw()) {
 		t.Errorf("a frame is as tall as the terminal: %q", c.raw())
 	}

@@ -42,19 +42,20 @@ func TestCompletionOffersLiveNames(t *testing.T) {
 func TestWhatAUserReads(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t).Project(map[string]string{"kranz.yaml": tourYAML})
-	varying := regexp.MustCompile(`in [0-9.]+m?s `)
+	const address = "  db  localhost:PORT\n"
+	port := regexp.MustCompile(`:\d+\n`)
 	for _, step := range []struct{ line, want string }{
 		{"plan api", "Wave 1: db\nWave 2: api\n"},
 		{"down", "Nothing is running.\n"},
-		{"start api", "Started db, api.\n"},
-		{"up -d", "Nothing to start.\n"},
+		{"start api", "Started db, api.\n" + address},
+		{"up -d", "Nothing to start.\n" + address},
 		{"why", "Nothing is wrong.\n"},
 		{"why api", "Nothing is wrong with api.\n"},
-		{"restart db --no-deps", "Restarted db.\n"},
+		{"restart db --no-deps", "Restarted db.\n" + address},
 		{"stop api", "Stopped api.\n"},
 		{`ls --format table|{{.Name}}\t{{.Phase}}`, "NAME  PHASE\ndb    ready\napi   stopped\n"},
 		{"status --filter state=RUNNING --format {{.Name}} --watch --count 2 --interval 1ms", "db\ndb\n"},
-		{"restart backend", "Restarted db.\nStarted api.\n"},
+		{"restart backend", "Restarted db.\nStarted api.\n" + address},
 		{"services --format {{.Name}}:{{.Description}}", "db:\napi:The API\n"},
 		{"tags", "TAG      SERVICES\nbackend  2\n"},
 		{"runs db --limit 2 --format {{.Run}}", "db#2\ndb#3\n"},
@@ -72,7 +73,7 @@ func TestWhatAUserReads(t *testing.T) {
 		for i := range args {
 			args[i] = strings.ReplaceAll(args[i], "|", " ")
 		}
-		wantEqual(t, step.line, varying.ReplaceAllString(p.OK(args...), "in TIME "), step.want)
+		wantEqual(t, step.line, port.ReplaceAllString(p.OK(args...), ":PORT\n"), step.want)
 	}
 	result := p.Run("actions", "run", "db/boom", "--confirm")
 	wantEqual(t, "stdout", result.Stdout, "out\n")

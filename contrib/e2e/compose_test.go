@@ -75,7 +75,7 @@ processes:
 		// The server answers /site with a redirect to /site/.
 		"site/index.html": "",
 	})}
-	wantEqual(t, "up", s.OK("up", "-d"), "Started web.\n")
+	wantText(t, s.OK("up", "-d"), "Started web.\n")
 	wantEqual(t, "what web saw", s.Read("seen"), "info hello sh\n")
 	wantText(t, s.OK("config", "show"), s.Expand("url: http://127.0.0.1:@PORT1@/site"))
 }

@@ -109,7 +109,8 @@ func TestAServiceOnTheWrongPortIsToldSo(t *testing.T) {
   web: {command: '@SERVE@ 127.0.0.1:@PORT1@', ports: [@PORT2@]}
   logged: {command: 'sleep 0.3; @SERVE@ 127.0.0.1:@PORT3@', ports: [@PORT4@], ready_log_line: listening}
 `)
-	result := s.Run("up", "-d")
+	s.OK("start", "logged", "--no-wait")
+	result := s.Run("up", "-d", "web")
 	want := fmt.Sprintf("web listens on %d, not %d", s.Port(1), s.Port(2))
 	if result.Code != 1 || strings.Count(result.Stderr, want) < 2 {
 		t.Fatalf("want %q as progress and as the failure: %s", want, result)

@@ -255,7 +255,7 @@ services:
 	was, port, id := s.service("web"), s.port("web"), s.session().ID
 	renamed := s.rename("renamed é")
 	wantEqual(t, "the runtime", renamed.session(), sessionJSON{id, s.Name, renamed.Dir})
-	wantEqual(t, "what up says", renamed.Run("up", "-d", "-f", "kranz.yaml"), harness.Result{Stdout: "Nothing to start.\n"})
+	wantEqual(t, "what up says", renamed.Run("up", "-d", "-f", "kranz.yaml"), harness.Result{Stdout: fmt.Sprintf("Nothing to start.\n  web  localhost:%d\n", was.DeclaredPorts[0])})
 	wantEqual(t, "the PID", renamed.service("web").PID, was.PID)
 
 	// Another checkout takes the old place before any command has seen the next move.

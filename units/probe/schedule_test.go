@@ -57,7 +57,13 @@ func TestEagerAttemptsLagLittleAndBackOff(t *testing.T) {
 func TestThresholdClearsAndOnePassRestores(t *testing.T) {
 	p := config.Probe{InitialDelay: 2 * time.Second, Interval: 10 * time.Second, FailureThreshold: 2}
 	script := []bool{false, true, false, false, false, true}
-	times, statuses := play(t, p, false, Status{Passing: true}, time.Minute, func(at time.Duration) bool { return script[at/p.Interval] })
+	attempts := 0
+	times, statuses := play(t, p, false, Status{Passing: true}, time.Minute, func(time.Duration) bool {
+		attempts++
+		return attempts > len(script) || script[attempts-1]
+	})
+	// One that has passed and is failing is tried more often.
+	due := []time.Duration{2, 12, 22, 32, 33, 34}
 	for i, want := range []Status{
 		{Passing: true, LastError: ConnectionRefused, ConsecutiveFailures: 1},
 		{Passing: true, Passed: true},
@@ -67,7 +73,7 @@ func TestThresholdClearsAndOnePassRestores(t *testing.T) {
 		{Passing: true, Passed: true},
 	} {
 		want.LastAttempt = statuses[i].LastAttempt
-		if statuses[i] != want || times[i] != p.InitialDelay+time.Duration(i)*p.Interval {
+		if statuses[i] != want || times[i] != due[i]*time.Second {
 			t.Errorf("attempt %d at %v: got %+v, want %+v", i, times[i], statuses[i], want)
 		}
 	}
@@ -76,8 +82,8 @@ func TestThresholdClearsAndOnePassRestores(t *testing.T) {
 func TestResumedRunKeepsItsCountAndPace(t *testing.T) {
 	p := config.Probe{Interval: 5 * time.Second, FailureThreshold: 3}
 	from := Status{Passing: true, Passed: true, ConsecutiveFailures: 2}
-	times, statuses := play(t, p, true, from, 12*time.Second, func(time.Duration) bool { return false })
-	if !slices.Equal(times, []time.Duration{5 * time.Second, 10 * time.Second}) || statuses[0].Passing {
+	times, statuses := play(t, p, true, from, 6500*time.Millisecond, func(time.Duration) bool { return false })
+	if !slices.Equal(times, []time.Duration{5 * time.Second, 6 * time.Second}) || statuses[0].Passing {
 		t.Errorf("got %+v at %v", statuses, times)
 	}
 }
