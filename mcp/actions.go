@@ -95,7 +95,7 @@ func actionRunTool() tool {
 		c.progress.report(fmt.Sprintf("%s#%d is running", id, outcome.Run))
 		ctx, cancel := c.patiently(ctx)
 		defer cancel()
-		ended, err := c.project.AwaitAction(ctx, outcome, defaultTail)
+		ended, err := c.project.AwaitAction(ctx, outcome.Plan.Action, outcome.Run, defaultTail)
 		switch {
 		case err == nil:
 			return &result{Plan: outcome.Plan, Result: c.bounded(ended)}, ended.Err()

@@ -34,7 +34,7 @@ func (s *session) interact(r units.Request) {
 		if err != nil {
 			return err
 		}
-		result, err := s.project.AwaitAction(s.ctx, outcome, -1)
+		result, err := s.project.AwaitAction(s.ctx, outcome.Plan.Action, outcome.Run, -1)
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package units
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -35,6 +34,8 @@ type Request struct {
 	Confirmed bool
 	// Token approves exactly the plan that it came with.
 	Token string
+	// Expect, unless nil, approves a plan whose targets are exactly these, and that has nothing marked `confirm`.
+	Expect []string
 	// Progress, if set, is shown the affected services while they stop.
 	Progress func([]Service)
 }
@@ -173,6 +174,11 @@ func (a *applier) withoutRuntime(ctx context.Context) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	if planned.Run != nil {
+		if holder := engine.HeldElsewhere(obs.Project.Service(planned.Run.Owner), "", listedRuntimes); holder != nil {
+			return nil, holder.Refusal(planned.Run)
+		}
+	}
 	if r.Verb == Stop {
 		obs.warnDetached("with no runtime, kranz has not looked at the detached", planned.Stop)
 		return &Outcome{Outcome: engine.Outcome{Plan: planned}}, nil
@@ -183,6 +189,9 @@ func (a *applier) withoutRuntime(ctx context.Context) (*Outcome, error) {
 func (a *applier) approve(obs *observation, planned *Plan) error {
 	if err := a.project.client.approve(obs.Runtime, planned, a.request); err != nil {
 		return err
+	}
+	if planned.Run != nil {
+		warnOfOtherCheckout(a.project, obs.Project, obs.Runtime.Name, obs.Project.Service(planned.Run.Owner).Dependencies()...)
 	}
 	concerned := obs.WithDependencies(planned.Start, false)
 	if planned.Verb == Up {
@@ -211,12 +220,15 @@ func (a *applier) prepare(ctx context.Context, obs *observation, fresh bool) (*e
 }
 
 // refresh reloads, and updates obs. Only up fails on a file that does not load.
-func (a *applier) refresh(ctx context.Context, obs *observation) (err error) {
+func (a *applier) refresh(ctx context.Context, obs *observation) error {
 	l := a.project.loader(obs.engine)
 	recaptured := obs.Config.Recaptured
-	if a.request.Verb == Up {
-		recaptured, err = a.recapture(obs)
-		if err != nil {
+	if a.recaptures(obs) {
+		fresh, err := a.recapture(obs)
+		switch {
+		case err == nil:
+			recaptured = fresh
+		case a.request.Verb == Up:
 			return err
 		}
 	}
@@ -229,37 +241,6 @@ func (a *applier) refresh(ctx context.Context, obs *observation) (err error) {
 		obs.Snapshot = obs.With(cfg)
 	}
 	return err
-}
-
-// recapture gives the caller's environment to the services that an up will start.
-func (a *applier) recapture(obs *observation) (map[string]string, error) {
-	env, err := live.CaptureEnviron()
-	if err != nil {
-		return nil, err
-	}
-	id := env.ID()
-	if id == obs.Config.Environ && len(obs.Config.Recaptured) == 0 {
-		return nil, nil
-	}
-	if err := obs.Runtime.SaveEnviron(env); err != nil {
-		return nil, err
-	}
-	// Which services start depends on the files, which must load first.
-	project, ownID, err := obs.loadForUp(id)
-	if err != nil {
-		return nil, err
-	}
-	planned, err := obs.With(live.NewConfig(project, 0, "")).Plan(a.request.planned())
-	if err != nil {
-		return nil, err
-	}
-	recaptured := map[string]string{}
-	maps.Copy(recaptured, obs.Config.Recaptured)
-	recaptured[""] = ownID
-	for _, s := range planned.Start {
-		recaptured[s.Configured.ID] = id
-	}
-	return recaptured, nil
 }
 
 func (obs *observation) warnIfOutdated(services []*plan.Service) {

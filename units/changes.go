@@ -3,6 +3,7 @@ package units
 import (
 	"context"
 	"slices"
+	"time"
 
 	"kranz/units/fault"
 	"kranz/units/plan"
@@ -18,8 +19,10 @@ type ChangeQuery struct {
 	Since int
 	// SinceGeneration starts at the reload that made this generation.
 	SinceGeneration int
-	Kinds           []string
-	Selectors       []string
+	// Within, unless 0, leaves out what is older than this.
+	Within    time.Duration
+	Kinds     []string
+	Selectors []string
 	// Limit keeps the newest; 0 means MaxChangeLimit.
 	Limit int
 }
@@ -43,6 +46,9 @@ func (p *Project) Changes(ctx context.Context, q ChangeQuery) (*Changes, error) 
 	obs, chosen, err := p.observeSelected(ctx, q.Selectors)
 	if err != nil {
 		return nil, err
+	}
+	if obs.Runtime != nil {
+		obs.Runtime.RecordEdits(obs.Config)
 	}
 	all, err := obs.checkout().Changes()
 	if err != nil {
@@ -73,8 +79,12 @@ func (p *Project) Changes(ctx context.Context, q ChangeQuery) (*Changes, error) 
 		if c.Sequence <= q.Since {
 			continue
 		}
-		answer.Truncated = answer.Truncated || c.Sequence != next
+		missed := c.Sequence != next
 		next = c.Sequence + 1
+		if q.Within > 0 && time.Since(c.At) > q.Within {
+			continue
+		}
+		answer.Truncated = answer.Truncated || missed
 		if (len(q.Kinds) == 0 || slices.Contains(q.Kinds, string(c.Kind))) && (len(q.Selectors) == 0 || obs.isAbout(c, chosen)) {
 			answer.Changes = append(answer.Changes, c)
 		}
@@ -87,8 +97,8 @@ func (p *Project) Changes(ctx context.Context, q ChangeQuery) (*Changes, error) 
 
 func (q *ChangeQuery) validate() error {
 	for _, kind := range q.Kinds {
-		if !slices.Contains([]record.ChangeKind{record.ServiceState, record.ServicePorts, record.ActionState, record.ConfigReload}, record.ChangeKind(kind)) {
-			return fault.New(fault.InvalidChangeKind, "%q is not a kind of change", kind).WithHint("Use service_state, service_ports, action_state or config_reload.")
+		if !slices.Contains(record.ChangeKinds(), record.ChangeKind(kind)) {
+			return fault.New(fault.InvalidChangeKind, "%q is not a kind of change", kind).WithHint("Use one of %s.", joinWords(record.ChangeKinds()))
 		}
 	}
 	switch {

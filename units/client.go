@@ -31,6 +31,8 @@ type Policy struct {
 	Tokens bool
 	// ConfirmsStops demands a token for stopping anything, and not only for what is marked `confirm`.
 	ConfirmsStops bool
+	// Confined keeps edits, and what they include, within the checkout.
+	Confined bool
 }
 
 // Client is one process's access to all of its user's runtimes. It is safe for concurrent use.

@@ -2,6 +2,7 @@ package units
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"kranz/translate"
@@ -26,6 +27,10 @@ func (policy Policy) approve(rt *live.Runtime, p *Plan, r Request) error {
 		return spend(rt, p, r.Token)
 	case r.Confirmed:
 		return nil
+	case r.Expect != nil && !sameSet(r.Expect, p.Targets):
+		return askForToken(p, fault.New(fault.ConfirmationRequired, "%s needs confirmation, since the services expected were %s", p.Subject(), fault.List(r.Expect)))
+	case r.Expect != nil && len(p.Reasons) == 0:
+		return nil
 	case policy.ConfirmsStops && p.RequiresConfirmation:
 		return askForToken(p, fault.New(fault.ConfirmationRequired, "%s needs confirmation", p.Subject()))
 	case len(p.Reasons) > 0:
@@ -33,6 +38,11 @@ func (policy Policy) approve(rt *live.Runtime, p *Plan, r Request) error {
 		return withDetails(refusal.WithHint("Repeat the command with --confirm."), Details{Plan: p})
 	}
 	return nil
+}
+
+func sameSet(a, b []string) bool {
+	set := func(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+	return slices.Equal(set(a), set(b))
 }
 
 func spend(rt *live.Runtime, p *Plan, token string) error {

@@ -210,6 +210,9 @@ func (p *Project) AddProject(ctx context.Context, dir string) (*AddedProject, er
 	if err != nil {
 		return nil, err
 	}
+	if err := p.client.confine(p.directory, real); err != nil {
+		return nil, err
+	}
 	included, ok := load.RootFile(real)
 	if !ok {
 		return nil, fault.New(fault.ConfigNotFound, "%s has no configuration to include", real).WithHint("`kranz init %s` writes one.", config.QuoteWords([]string{real}))

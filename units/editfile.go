@@ -15,6 +15,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/edit"
 	"kranz/units/fault"
+	"kranz/units/place"
 )
 
 // splice turns a file's bytes into its new bytes.
@@ -54,6 +55,9 @@ func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (st
 		return nil, err
 	}
 	e.path, path = path, realAsFarAsItExists(path)
+	if err := p.client.confine(p.directory, path); err != nil {
+		return nil, err
+	}
 	stored, err := os.ReadFile(path)
 	if data == nil {
 		data = stored
@@ -89,6 +93,16 @@ func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (st
 		}
 	}
 	return e, nil
+}
+
+// confine fails if the policy keeps a real path, which lies outside the checkout or in a worktree nested in it, out of reach.
+func (policy Policy) confine(checkout, path string) error {
+	relative, err := filepath.Rel(checkout, path)
+	if !policy.Confined || err == nil && filepath.IsLocal(relative) && !place.Find(checkout).IsSibling(place.Find(path)) {
+		return nil
+	}
+	return fault.New(fault.RuntimePinned, "this server is pinned to the project in %s, and %s is outside it", checkout, path).
+		WithHint("Nothing was written. The user can make that change by hand.")
 }
 
 // replaceFile writes a file atomically. It keeps its mode and, as far as this user may, its owner.

@@ -68,6 +68,7 @@ func (l loader) reload(ctx context.Context, old *live.Config, recaptured map[str
 	rt := l.engine.Runtime
 	environs := &live.Config{Environ: old.Environ, Recaptured: recaptured}
 	l.allocate = !o.DryRun
+	rt.RecordEdits(old)
 	project, err := l.inheritingStored(environs.EnvironOf).load()
 	if err != nil {
 		if failed := *old; !o.DryRun && failed.LastError != err.Error() {

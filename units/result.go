@@ -91,6 +91,7 @@ func (p *Project) ActionResult(ctx context.Context, id string, run, maxLines int
 		}
 		return Result{}, fault.New(code, "there is no run %d of %s", run, t).WithHint("%s.", h.kept()).With(facts)
 	}
+	obs.warnIfAgentsEnviron(obs.Project.OwnerID(t.Owner()), found.Cause)
 	result := resultOf(t, &found)
 	if maxLines < 0 {
 		return result, nil
@@ -145,12 +146,21 @@ func (obs *observation) actionTarget(id string) (Target, error) {
 	return Target{}, err
 }
 
-// AwaitAction returns the result of the run that an outcome began, once it has
+// AwaitAction returns the result of a run, or with 0 of the latest, once it has
 // ended. If ctx ends first the run goes on. MaxLines is as for ActionResult.
-func (p *Project) AwaitAction(ctx context.Context, outcome *Outcome, maxLines int) (Result, error) {
-	_, err := outcome.engine.AwaitRun(ctx, translate.ActionKey(outcome.Plan.Action), outcome.Run)
+func (p *Project) AwaitAction(ctx context.Context, id string, run, maxLines int) (Result, error) {
+	e, err := p.listed(ctx)
+	if err == nil && run == 0 {
+		var latest Result
+		latest, err = p.ActionResult(ctx, id, -1, -1)
+		id = latest.ID.String()
+		run = latest.Run
+	}
+	if err == nil && e != nil {
+		_, err = e.AwaitRun(ctx, translate.ActionKey(id), run)
+	}
 	if unlessGone(err) != nil {
 		return Result{}, err
 	}
-	return p.ActionResult(ctx, outcome.Plan.Action, outcome.Run, maxLines)
+	return p.ActionResult(ctx, id, run, maxLines)
 }

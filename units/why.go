@@ -124,6 +124,7 @@ func (obs *observation) explain(ctx context.Context, services []*plan.Service) [
 			e.ProbeError = cmp.Or(obs.health(link).Problem(), e.ProbeError)
 		}
 		root := chain[len(chain)-1]
+		obs.warnIfAgentsEnviron(root.Configured.ID, root.Record.Cause())
 		e.Hint = obs.withWorktreeAdvice(root, obs.hint(root, s))
 		if name, key, run := obs.evidence(root); run != 0 {
 			e.LastLinesOf = fmt.Sprintf("%s#%d", name, run)

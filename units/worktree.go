@@ -9,6 +9,7 @@ import (
 	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/fault"
+	"kranz/units/live"
 	"kranz/units/place"
 	"kranz/units/plan"
 	"kranz/units/ports"
@@ -102,6 +103,25 @@ func (obs *observation) inOtherCheckout(port int) bool {
 	}
 	holder := engine.Attribute(&listeners[0], listedRuntimes())
 	return holder.Runtime != "" && (obs.Runtime == nil || holder.Runtime != obs.Runtime.Name)
+}
+
+// warnOfOtherCheckout says which of some services have their ports held by a runtime other than own.
+func warnOfOtherCheckout(p *Project, project *config.Project, own string, services ...string) {
+	for _, name := range services {
+		if holder := engine.HeldElsewhere(project.Service(name), own, listedRuntimes); holder != nil {
+			p.warnf("port %d of %s is held by %s, so what is sent there reaches another checkout", holder.Port, name, holder)
+		}
+	}
+}
+
+// LiveSiblings returns the live runtimes in the other worktrees of a directory's repository.
+func LiveSiblings(directory string) []Candidate {
+	runtimes := slices.DeleteFunc(listedRuntimes(), func(rt *live.Runtime) bool { return rt.Directory == directory })
+	if len(runtimes) == 0 {
+		return nil
+	}
+	own := place.Find(directory)
+	return candidates(slices.DeleteFunc(runtimes, func(rt *live.Runtime) bool { return !own.IsSibling(place.Find(rt.Directory)) }))
 }
 
 func hasFixedPort(s *config.Service, port int) bool {

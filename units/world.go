@@ -68,6 +68,7 @@ func worldAtRest(ctx context.Context, p *Project, owner string, caller live.Envi
 	if err != nil {
 		return nil, err
 	}
+	warnOfOtherCheckout(p, project, "", append(project.Service(owner).Dependencies(), owner)...)
 	layers, err := unstoredCommands{p, project, inherited, environ.Outputs{}}.fill(ctx, spec.Context().Environment)
 	if err != nil {
 		return nil, err
@@ -94,6 +95,7 @@ func worldOfRuntime(ctx context.Context, p *Project, e *engine.Engine, owner str
 	if err != nil {
 		return nil, err
 	}
+	warnOfOtherCheckout(p, cfg.Project, e.Name, append(cfg.Project.Service(owner).Dependencies(), owner)...)
 	commands := newEnvCommands(p, e)
 	commands.need(spec, commandsInUse(snap))
 	if err := commands.run(ctx); err != nil {

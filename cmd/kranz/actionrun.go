@@ -93,14 +93,14 @@ func (a *app) awaitAction(ctx context.Context, p *units.Project, outcome *units.
 	switch {
 	case outcome.Plan.Interactive():
 		// It has ended, and any Ctrl+C was meant for it.
-		return p.AwaitAction(context.WithoutCancel(ctx), outcome, noOutput)
+		return p.AwaitAction(context.WithoutCancel(ctx), outcome.Plan.Action, outcome.Run, noOutput)
 	case a.json:
-		result, err = p.AwaitAction(ctx, outcome, wholeOutput)
+		result, err = p.AwaitAction(ctx, outcome.Plan.Action, outcome.Run, wholeOutput)
 	default:
 		ended := make(chan struct{})
 		go func() {
 			defer close(ended)
-			result, err = p.AwaitAction(ctx, outcome, noOutput)
+			result, err = p.AwaitAction(ctx, outcome.Plan.Action, outcome.Run, noOutput)
 		}()
 		followErr := p.Follow(ctx, actionOutput(id, outcome.Run), ended, func(events []units.Event) error {
 			for _, e := range events {

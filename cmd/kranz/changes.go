@@ -19,7 +19,7 @@ type changeRow struct {
 }
 
 func newChangeRow(c units.Change) changeRow {
-	row := changeRow{Sequence: c.Sequence, At: clock(c.At), Subject: cmp.Or(c.Service, c.Action, "configuration"), Change: cmp.Or(c.Phase, c.To)}
+	row := changeRow{Sequence: c.Sequence, At: clock(c.At), Subject: cmp.Or(c.Service, c.Action, c.File, "configuration"), Change: cmp.Or(c.Phase, c.To)}
 	if c.Run != 0 {
 		row.Subject += "#" + positive(c.Run)
 	}
@@ -44,15 +44,16 @@ func (a *app) changesCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "changes [SELECTOR...]",
 		Short:             "List what has happened, oldest first",
-		Long:              "List changes of state, ports and configuration. A crash and restart between two looks shows here.",
+		Long:              "List changes of state and ports, reloads, and edits to the configuration and dotenv files.\nA crash and restart between two looks shows here.",
 		Example:           "  kranz changes\n  kranz changes api --since 42   # what followed cursor 42",
 		ValidArgsFunction: a.completeSelectors,
 	}
 	flags := cmd.Flags()
 	flags.Var(integerValue(&query.Since, fault.InvalidChangeQuery, "a cursor from an earlier answer", func(n int) bool { return n >= 0 }), "since", "only what followed `CURSOR`")
 	flags.Var(countValue(&query.SinceGeneration, fault.InvalidChangeQuery), "since-generation", "only from the reload that made generation `N`")
+	flags.Var(durationValue(&query.Within), "within", "only the last `DURATION`")
 	flags.Var(countValue(&query.Limit, fault.InvalidChangeQuery), "limit", "only the newest `N` (default 500)")
-	flags.StringSliceVar(&query.Kinds, "kind", nil, "only this `LIST` of service_state, service_ports, action_state and config_reload")
+	flags.StringSliceVar(&query.Kinds, "kind", nil, "only this `LIST` of service_state, service_ports, action_state, config_reload and config_edit")
 	rows := newTable[changeRow](a, cmd, "No changes.")
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 		query.Selectors = selectors

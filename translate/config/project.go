@@ -120,3 +120,14 @@ func (p *Project) Action(id string) *Action {
 	}
 	return nil
 }
+
+// OwnerID returns the id of the service or group with this name, or "".
+func (p *Project) OwnerID(name string) string {
+	if s := p.Service(name); s != nil {
+		return s.ID
+	}
+	if i := slices.IndexFunc(p.Groups, func(g Group) bool { return g.Name == name }); i >= 0 {
+		return p.Groups[i].ID
+	}
+	return ""
+}

@@ -212,3 +212,14 @@ func (s *Service) ProbedPorts() []int {
 	}
 	return ports
 }
+
+// Dependencies returns the names in depends_on. The service may be nil.
+func (s *Service) Dependencies() (names []string) {
+	if s == nil {
+		return nil
+	}
+	for _, d := range s.DependsOn {
+		names = append(names, d.Service)
+	}
+	return names
+}

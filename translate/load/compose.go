@@ -90,6 +90,7 @@ func (l *loader) include(m match, parent *file, levels int) {
 			l.owners = append(l.owners, adopt(n, section, f))
 		}
 	}
+	l.listsServices = l.listsServices || f.Format == config.Native && root.child(servicesKey) != nil
 	l.services += len(root.get(servicesKey).entries())
 	l.tooManyServices(l.services, root.get(servicesKey).keyAt)
 	if patch := root.get("protected"); patch.isSet() {

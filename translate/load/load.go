@@ -74,6 +74,8 @@ type loader struct {
 	names     map[string]*namespace // by section
 	watched   map[string]bool
 	services  int
+	// listsServices says that a file has the key, even with nothing under it, as it has once the last one is deleted.
+	listsServices bool
 	// incomplete is set once a file is missing from the project.
 	incomplete bool
 

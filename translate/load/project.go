@@ -18,7 +18,7 @@ func (l *loader) decode() error {
 	d.ui(l.root.get("ui"))
 
 	services, groups := l.names[servicesKey], l.names[groupsKey]
-	if len(services.all)+len(groups.all) == 0 && !l.NoFile && !l.root.get(servicesKey).suspect && !l.root.get(groupsKey).suspect {
+	if len(services.all)+len(groups.all) == 0 && !l.NoFile && !l.listsServices && !l.root.get(servicesKey).suspect && !l.root.get(groupsKey).suspect {
 		l.lacks(l.root, "the project needs at least one service or action group")
 	}
 	ports, err := l.decodePorts(services.all)

@@ -15,6 +15,9 @@ import (
 // beginAction opens a run and, unless the action is interactive, hands it to
 // systemd. The runtime's lock must be held.
 func (e *Engine) beginAction(ctx context.Context, snap *Snapshot, a *config.Action, invocation config.Invocation, by record.Initiator) (int, error) {
+	if holder := HeldElsewhere(snap.Project.Service(a.Owner), e.Name, e.Home().Runtimes); holder != nil {
+		return 0, holder.Refusal(a)
+	}
 	conn, err := e.Conn(ctx)
 	if err != nil {
 		return 0, err

@@ -3,9 +3,12 @@ package engine
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"kranz/translate"
+	"kranz/translate/config"
+	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/ports"
 	"kranz/units/record"
@@ -91,4 +94,37 @@ func (h Holder) Conflict() record.Cause {
 		Type: record.PortConflict, Port: h.Port, PID: h.PID, Process: h.Process,
 		Message: fmt.Sprintf("cannot have port %d: %s holds it", h.Port, h),
 	}
+}
+
+// HeldElsewhere returns the holder of one of a service's declared ports, if that is a runtime other
+// than the one named. The service may be nil. What is aimed at it would reach that other checkout.
+func HeldElsewhere(s *config.Service, own string, runtimes func() []*live.Runtime) *Holder {
+	if s == nil {
+		return nil
+	}
+	numbers := slices.DeleteFunc(s.PortNumbers(), func(port int) bool { return port == 0 })
+	if s.OnDemand != nil {
+		numbers = append(numbers, s.OnDemand.Port)
+	}
+	if len(numbers) == 0 {
+		return nil
+	}
+	others := slices.DeleteFunc(runtimes(), func(rt *live.Runtime) bool { return rt.Name == own })
+	if len(others) == 0 {
+		return nil
+	}
+	listeners, _ := ports.Inspect(numbers...) // then nothing is known against it
+	for i := range listeners {
+		if holder := Attribute(&listeners[i], others); holder.Runtime != "" {
+			return &holder
+		}
+	}
+	return nil
+}
+
+// Refusal is the error of an action whose owner's port this holder has.
+func (h Holder) Refusal(a *config.Action) error {
+	return fault.New(fault.PortConflict, "%s would reach another checkout: %s holds port %d of %s", a.ID(), h, h.Port, a.Owner).
+		WithHint("To run beside that checkout, write the port as auto(%d) and have %s listen on $PORT. Or stop it there.", h.Port, a.Owner).
+		With(fault.Facts{Service: a.Owner, Action: a.ID(), Port: h.Port, PID: h.PID, Process: h.Process})
 }

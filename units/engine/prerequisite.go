@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,6 +19,9 @@ func (e *Engine) RunPrerequisite(ctx context.Context, service string, entry conf
 		step, err := e.joinPrerequisite(ctx, service, entry, asked)
 		if fault.Is(err, fault.ActionNotFound) {
 			return nil, nil // the user has removed it since the service was started
+		}
+		if f, ok := errors.AsType[*fault.Error](err); ok && f.Code == fault.PortConflict {
+			return &record.Cause{Type: record.PortConflict, Port: f.Facts.Port, PID: f.Facts.PID, Process: f.Facts.Process, Message: "was refused, since " + f.Message}, nil
 		}
 		if err != nil || step == nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strconv"
@@ -22,7 +23,7 @@ type Config struct {
 	// Stamps tell, by path, whether a file has been touched since it was loaded.
 	Stamps map[string]string `json:"stamps"`
 	// Environ is the id of the environment captured at creation. Recaptured
-	// holds later ones, by the id of the service that they are for, or "" for the project itself.
+	// holds later ones, by the id of the service that they are for, "" for the project itself, or EveryOther.
 	Environ    string            `json:"environ"`
 	Recaptured map[string]string `json:"recaptured,omitempty"`
 	// LastError is why the latest reload changed nothing.
@@ -66,8 +67,11 @@ func (c *Config) EnvironOf(ownerID string) string {
 	if id, ok := c.Recaptured[ownerID]; ok {
 		return id
 	}
-	return c.Environ
+	return cmp.Or(c.Recaptured[EveryOther], c.Environ)
 }
+
+// EveryOther is the key in Recaptured of an environment that replaces the first.
+const EveryOther = "*"
 
 // Touched reports whether any of the project's files may have changed.
 func (c *Config) Touched() bool {

@@ -1,6 +1,7 @@
 package place
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -98,6 +99,11 @@ func (w Worktree) InMain(path string) string {
 		return main
 	}
 	return ""
+}
+
+// IsSibling reports whether another is a different worktree of the same repository.
+func (w Worktree) IsSibling(other Worktree) bool {
+	return w.Root != other.Root && w.Root != "" && cmp.Or(w.CommonDir, w.GitDir) == cmp.Or(other.CommonDir, other.GitDir)
 }
 
 // isBare goes by the index, which only a repository with a checkout of its own has.

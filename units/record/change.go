@@ -17,7 +17,13 @@ const (
 	ServicePorts ChangeKind = "service_ports"
 	ActionState  ChangeKind = "action_state"
 	ConfigReload ChangeKind = "config_reload"
+	ConfigEdit   ChangeKind = "config_edit"
 )
+
+// ChangeKinds lists the kinds of change.
+func ChangeKinds() []ChangeKind {
+	return []ChangeKind{ServiceState, ServicePorts, ActionState, ConfigReload, ConfigEdit}
+}
 
 // Change is one transition. Sequence numbers have no gaps unless one was lost.
 type Change struct {
@@ -26,6 +32,7 @@ type Change struct {
 	Kind       ChangeKind `json:"kind"`
 	Service    string     `json:"service,omitempty"`
 	Action     string     `json:"action,omitempty"`
+	File       string     `json:"file,omitempty"`
 	From       string     `json:"from,omitempty"`
 	To         string     `json:"to"`
 	Phase      string     `json:"phase,omitempty"`
