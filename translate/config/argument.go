@@ -31,7 +31,7 @@ func (p *Param) IsSwitch() bool { return p.Type == CheckboxParam && len(p.Option
 
 // IsSecret reports whether this value of the parameter must not be shown.
 func (p *Param) IsSecret(value string) bool {
-	return !p.IsSwitch() && (IsSecret(p.Name, value) || IsSecret(p.Env, "") || IsSecret(strings.TrimSuffix(p.Arg, "="), ""))
+	return !p.IsSwitch() && (IsSecret(p.Name, value) || HoldsSecret(value) || IsSecret(p.Env, "") || IsSecret(strings.TrimSuffix(p.Arg, "="), ""))
 }
 
 // Param returns the parameter with this name, or an *ArgumentError.

@@ -21,6 +21,8 @@ type Invocation struct {
 	// Preview is the command as a shell line, with secret parameters masked.
 	// Project.Mask hides the secrets that came from the environment.
 	Preview string
+	// Secrets are the values of the secret parameters.
+	Secrets []string
 	// Confirm lists the reasons why the run needs approval.
 	Confirm []string
 }
@@ -72,6 +74,7 @@ func (a *Action) Render(arguments Arguments) (Invocation, error) {
 		bindings = append(bindings, b)
 		if b.secret {
 			raw = json.RawMessage(redactedJSON)
+			inv.Secrets = append(inv.Secrets, values...)
 		}
 		if inv.Values == nil {
 			inv.Values = Arguments{}

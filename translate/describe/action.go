@@ -17,13 +17,16 @@ func Params(p *config.Project, a *config.Action) Document {
 func (v view) commandFields(c *config.Command, run []string) []field {
 	return slices.Concat([]field{
 		{"command", v.optional(c.Script)},
-		{"argv", listOf(c.Argv, v.text)},
-		{"run", listOf(run, v.text)},
+		{"argv", v.words(c.Argv)},
+		{"run", v.words(run)},
 	}, v.context(c.Context), []field{
 		{"timeout", duration(c.Timeout)},
 		{"confirm", boolean(c.Confirm)},
 	})
 }
+
+// words shows an argument vector, where a word may be secret because of the one before it.
+func (v view) words(argv []string) *yaml.Node { return listOf(v.project.MaskWords(argv), literal) }
 
 func (v view) lifecycleCommand(c *config.Command) *yaml.Node {
 	if c == nil {
@@ -74,8 +77,8 @@ func (v view) option(o config.Option) *yaml.Node {
 		field{"label", v.optional(o.Label)},
 		field{"confirm", v.optional(o.Confirm)},
 		field{"flag", v.optional(o.Flag)},
-		field{"args", listOf(o.Args, v.text)},
-		field{"run", listOf(o.Run, v.text)})
+		field{"args", v.words(o.Args)},
+		field{"run", v.words(o.Run)})
 }
 
 // argument shows a parameter's value, which the loader has checked.

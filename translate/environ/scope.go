@@ -201,7 +201,7 @@ func (e *Evaluator) observed(lookup Lookup) Lookup {
 
 // noteSecret passes on what became of a variable's value, if that is a secret.
 func (e *Evaluator) noteSecret(name, value, result string) {
-	if e.Secret != nil && result != "" && config.IsSecret(name, value) {
+	if e.Secret != nil && result != "" && (config.IsSecret(name, value) || config.HoldsSecret(value)) {
 		e.Secret(result)
 	}
 }
@@ -211,7 +211,7 @@ type assignment struct{ name, text string }
 
 // hides reports whether what reads as a reference may be part of a secret, as in pa$sword.
 func (a assignment) hides(reference string) bool {
-	return config.IsSecret(a.name, a.text) && !strings.Contains(a.text, "${"+reference)
+	return (config.IsSecret(a.name, a.text) || config.HoldsSecret(a.text)) && !strings.Contains(a.text, "${"+reference)
 }
 
 func (e *Evaluator) report(at Problem, of assignment, unset []string, err error) {

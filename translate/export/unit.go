@@ -69,8 +69,9 @@ func (u *unit) command(c *config.Command, verbs ...string) translate.ExecCommand
 		}
 		verbs = append([]string{"within", c.Dir, file}, verbs...)
 	}
+	masked := u.stack.project.MaskWords(c.Exec())
 	for i, word := range c.Exec() {
-		if u.private && i > 0 || u.stack.project.Mask(word) != word {
+		if u.private && i > 0 || masked[i] != word {
 			word = u.hide(word)
 		}
 		verbs = append(verbs, word)

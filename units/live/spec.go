@@ -28,6 +28,8 @@ type Spec struct {
 	Environ string        `json:"environ"`
 	// Secrets are to be masked in what is said about the target.
 	Secrets []string `json:"secrets,omitempty"`
+	// RawOutput says that an action's output is not to be masked. A service's is in Service.
+	RawOutput bool `json:"raw_output,omitempty"`
 	// Made is when the target was to be started, and Directory where its checkout then was.
 	Made      time.Time `json:"made"`
 	Directory string    `json:"directory"`
@@ -57,6 +59,8 @@ func (c *Config) ActionSpec(a *config.Action, i config.Invocation) *Spec {
 	spec.Definition = record.DefineAction(a, i)
 	spec.Command = &i.Command
 	spec.Env = i.Env
+	spec.RawOutput = a.RawOutput
+	spec.Secrets = slices.Concat(spec.Secrets, i.Secrets)
 	return spec
 }
 
