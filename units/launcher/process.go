@@ -44,13 +44,30 @@ func prepare(ctx context.Context, rt *live.Runtime, spec *live.Spec, c *config.C
 	if err != nil {
 		return nil, err
 	}
-	// A FIFO loses its contents at the last close, so something that outlasts the run must hold it first.
 	dir := rt.StreamDir(spec.Definition.Target.Key(), run)
+	if err := stream.AddSecrets(dir, p.secrets(spec)); err != nil {
+		return nil, err
+	}
+	// A FIFO loses its contents at the last close, so something that outlasts the run must hold it first.
 	if err := stream.AwaitHeld(ctx, dir); err != nil {
 		return nil, err
 	}
 	p.stdout, p.stderr, err = stream.Open(dir)
 	return p, err
+}
+
+// secrets returns what must be masked in the command's output. A server may print
+// what its probes send it, so their secrets count too.
+func (p *process) secrets(spec *live.Spec) []string {
+	s := spec.Service
+	if spec.RawOutput || s != nil && s.RawOutput {
+		return nil
+	}
+	var probes []*config.Probe
+	if s != nil {
+		probes = append(probes, s.Readiness, s.Liveness)
+	}
+	return config.RunSecrets(p.env, spec.Secrets, p.argv, probes...)
 }
 
 // begin records that this process is a run's main one, and becomes its command.
