@@ -142,11 +142,13 @@ func TestTransientUnits(t *testing.T) {
 
 func TestUnitsOfTheRuntimeItself(t *testing.T) {
 	rt := translate.Runtime{Name: "shop", Dir: "/run/rt"}
+	journald := translate.Journald("/lib/systemd/systemd-journald", "/run/j", "/home/my logs")
 	var units []translate.Previewed
 	for _, u := range []translate.Unit{
 		translate.Root(), translate.Monitor(rt, translate.Root()), translate.Operation(rt, "id"),
 		translate.Submission(rt, "id", []translate.Unit{{Name: "a.service"}, {Name: "b.service"}}),
-		translate.Drain("id", "/run/rt/fifo"), translate.Journald("/lib/systemd/systemd-journald", "/run/j", "/home/my logs"),
+		translate.Drain(rt, "shop-id", journald), journald,
+		translate.OverflowJournald("/lib/systemd/systemd-journald", "/run/o", "/home/my floods", true),
 		translate.Boot("/home/me/100% $hop", []string{"/my bin/kranz", "up", "--directory=/home/me/100% $hop"}, []string{"PATH=/my bin:/$x%"}),
 	} {
 		units = append(units, translate.Previewed{Unit: u})

@@ -20,27 +20,16 @@ func Root() Unit {
 // Monitor returns a runtime's monitor. Starting it brings the runtime's slice into being.
 // It needs the shared units, and so keeps them from leaving.
 func Monitor(rt Runtime, shared ...Unit) Unit {
-	b := rt.newService(MonitorUnit(rt.Name), "kranz monitor of "+rt.Name, "notify")
-	for _, u := range shared {
-		b.units("Wants", u.Name).units("After", u.Name)
-	}
-	return b.
+	return rt.newService(MonitorUnit(rt.Name), "kranz monitor of "+rt.Name, "notify").
+		needs(shared).
 		exec("ExecStart", rt.kranz(RoleMonitor)).
 		units("Wants", monitorOrderSlice(rt.Name)).
 		units("Before", monitorOrderSlice(rt.Name)).
 		set("Restart", "always").
-		duration("RestartUSec", revival).
-		duration("TimeoutStopUSec", 15*time.Second).
-		// Two FIFOs for each run in progress; the store outlasts the monitor.
-		set("FileDescriptorStoreMax", uint32(8192)).
-		// systemd applies the soft limit, 1,024 by default, before it hands the store back.
-		set("LimitNOFILE", uint64(1<<16)).
 		// No other signal ends a process that is suspended.
 		duration("WatchdogUSec", MonitorWatchdog).
 		set("WatchdogSignal", int32(syscall.SIGKILL)).
-		set("OOMPolicy", "continue").
-		set("SyslogIdentifier", "kranz").
-		forget().Unit
+		relays().Unit
 }
 
 // Submission returns a unit that does nothing but pull in others, so that one
@@ -83,35 +72,82 @@ func Terminal(rt Runtime, service string, run int) Unit {
 		forget().Unit
 }
 
-// Drain returns a unit that discards what a process that outlives its runtime
-// writes to a FIFO. With no reader, that process would block once it is full.
-func Drain(id, fifo string) Unit {
-	return newUnit("kranz:drain@"+id+".service", "Output of a process that outlived its kranz runtime").
-		set("Type", "exec").
+// DrainPattern matches the unit of every drain.
+const DrainPattern = "kranz:drain@*"
+
+// DrainUnit names the unit of a drain.
+func DrainUnit(name string) string { return "kranz:drain@" + name + ".service" }
+
+// Drain returns the unit that sends the output that an ended runtime has left, and
+// then that of any process which outlived it. rt.Dir is the drain's directory. The
+// unit is outside kranz's slices, and keeps the shared units from leaving.
+func Drain(rt Runtime, name string, shared ...Unit) Unit {
+	return newUnit(DrainUnit(name), "Last output of "+rt.Name).
+		set("Type", "simple").
 		set("WorkingDirectory", "/").
-		exec("ExecStart", command("/bin/sh", "-c", "exec cat")).
-		set("StandardInputFile", fifo).
-		silent().forget().Unit
+		needs(shared).
+		exec("ExecStart", rt.kranz(RoleDrain)).
+		set("Restart", "on-abnormal").
+		set("StartLimitIntervalUSec", uint64(0)).
+		relays().Unit
 }
 
-// JournalNamespace is the namespace of the private journald.
+// needs starts other units first, and keeps those that leave when unneeded.
+func (b *builder) needs(shared []Unit) *builder {
+	for _, u := range shared {
+		b.units("Wants", u.Name).units("After", u.Name)
+	}
+	return b
+}
+
+// relays sets what a unit needs in order to relay output.
+func (b *builder) relays() *builder {
+	return b.
+		duration("RestartUSec", revival).
+		duration("TimeoutStopUSec", 15*time.Second).
+		// Two FIFOs for each run in progress; the store outlasts the process.
+		set("FileDescriptorStoreMax", uint32(8192)).
+		// systemd applies the soft limit, 1,024 by default, before it hands the store back.
+		set("LimitNOFILE", uint64(1<<16)).
+		set("OOMPolicy", "continue").
+		set("SyslogIdentifier", "kranz").
+		forget()
+}
+
+// JournalNamespace is the namespace of the journalds that kranz runs.
 const JournalNamespace = "kranz"
 
 // Journald returns a private journald, for a user who cannot read the host's
 // journal. It listens in socketDir and stores under logDir, and leaves with
 // the last runtime.
 func Journald(program, socketDir, logDir string) Unit {
-	return newUnit("kranz:journald.service", "Private journal of kranz").
+	return newJournald("kranz:journald.service", "Private journal of kranz", program, socketDir, logDir).
+		// A namespaced journald exits when it is idle.
+		set("Restart", "always").
+		duration("RestartUSec", revival).
+		set("FileDescriptorStoreMax", uint32(16)).
+		set("StopWhenUnneeded", true).Unit
+}
+
+// OverflowJournald returns the journald that takes the output of services which
+// have spent their share of the main journal. It exits when it is idle, and the
+// next relay that needs it starts it again.
+func OverflowJournald(program, socketDir, logDir string, embedded bool) Unit {
+	b := newJournald("kranz:overflow@"+Digest(logDir)+".service", "Overflow journal of kranz", program, socketDir, logDir)
+	if embedded {
+		// In any other slice it would keep the manager from ending.
+		b.set("Slice", "embedded.slice")
+	}
+	return b.Unit
+}
+
+func newJournald(name, description, program, socketDir, logDir string) *builder {
+	return newUnit(name, description).
 		set("Type", "notify").
 		set("WorkingDirectory", "/").
 		exec("ExecStart", command(program, JournalNamespace)).
 		set("Environment", []string{"RUNTIME_DIRECTORY=" + filepath.Clean(socketDir), "LOGS_DIRECTORY=" + filepath.Clean(logDir)}).
 		set("UMask", uint32(0o077)).
-		// A namespaced journald exits when it is idle.
-		set("Restart", "always").
-		duration("RestartUSec", revival).
 		set("StartLimitIntervalUSec", uint64(0)).
-		set("FileDescriptorStoreMax", uint32(16)).
-		set("StopWhenUnneeded", true).
-		silent().forget().Unit
+		silent().forget()
 }

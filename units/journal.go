@@ -4,21 +4,41 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"time"
 
 	"kranz/dbusclient"
 	"kranz/journalread"
+	"kranz/translate"
+	"kranz/units/engine"
+	"kranz/units/fault"
 	"kranz/units/live"
 )
 
-// chooseJournal returns a journal that this user can read back: the manager's,
-// or else a private one. The home's lock must be held.
+// chooseJournal returns where a new runtime's output goes. The home's lock must be held.
 func chooseJournal(ctx context.Context, m dbusclient.Manager, stateDir string) journalread.Journal {
+	journal := mainJournal(ctx, m, stateDir)
+	const overflow = "overflow-journal"
+	if m.Embedded {
+		// A longer name would leave no room for journald's sockets in the longest directory that a manager may have.
+		journal.OverflowSocket = filepath.Join(m.RuntimeDir, "flood", "socket")
+		journal.OverflowDir = filepath.Join(filepath.Dir(m.JournalDir), overflow)
+		return journal
+	}
+	// A journald outlasts its runtimes until it is idle, so each directory has a socket of its own.
+	journal.OverflowDir = filepath.Join(stateDir, overflow)
+	journal.OverflowSocket = live.HomeOf(m).Path("overflow", translate.Digest(journal.OverflowDir), "socket")
+	return journal
+}
+
+// mainJournal returns a journal that this user can read back: the manager's, or else a private one.
+func mainJournal(ctx context.Context, m dbusclient.Manager, stateDir string) journalread.Journal {
 	journal := journalread.Journal{Dir: m.JournalDir, Socket: m.JournalSocket}
 	if m.Embedded || hostJournalReadable(ctx, m, journal) {
 		return journal
 	}
-	journal = journalread.Journal{Dir: filepath.Join(stateDir, "private-journal"), Socket: live.HomeOf(m).Path("journal", "socket")}
-	for _, rt := range live.HomeOf(m).Runtimes() {
+	home := live.HomeOf(m)
+	journal = journalread.Journal{Dir: filepath.Join(stateDir, "private-journal"), Socket: home.Path("journal", "socket")}
+	for _, rt := range append(home.Runtimes(), home.Drains()...) {
 		if !rt.OtherBuild() && rt.Journal.Socket == journal.Socket {
 			return rt.Journal // its creator may keep state elsewhere
 		}
@@ -37,4 +57,28 @@ func hostJournalReadable(ctx context.Context, m dbusclient.Manager, journal jour
 	}
 	_ = os.WriteFile(proof, nil, 0o600) // without it the check is only repeated
 	return true
+}
+
+// drainWait is how long a read waits for a drain. That is enough for full spools at journald's pace.
+const drainWait = 5 * time.Second
+
+// awaitDrains waits, briefly, for the output that an ended runtime has left of these targets, and warns if more is to come.
+func (obs *observation) awaitDrains(ctx context.Context, keys []string) {
+	m, err := dbusclient.Locate()
+	if err != nil {
+		return // a drain would have kept the manager running
+	}
+	_, journalID := obs.journal()
+	ctx, cancel := context.WithTimeout(ctx, drainWait)
+	defer cancel()
+	for {
+		names := engine.Draining(live.HomeOf(m), journalID, keys)
+		if len(names) == 0 {
+			return
+		}
+		if live.Pause(ctx, 20*time.Millisecond) != nil {
+			obs.project.warnf("the last output of %s is still on its way to the journal; ask again in a moment", fault.List(names))
+			return
+		}
+	}
 }

@@ -53,6 +53,8 @@ func play(role translate.Role, rt *live.Runtime, subject string) error {
 		return launcher.Abort(ctx, rt)
 	case translate.RoleOperation:
 		return engine.Unattended(rt).Operate(ctx, subject)
+	case translate.RoleDrain:
+		return engine.Unattended(rt).Drain(ctx)
 	case translate.RoleSchedule:
 		return engine.Unattended(rt).RunScheduled(ctx, subject)
 	case translate.RoleDemand:

@@ -12,21 +12,23 @@ import (
 
 func (a *app) journalCommand() *cobra.Command {
 	var run int
+	var overflow bool
 	cmd := &cobra.Command{
 		Use:               "journal [SELECTOR...] [-- ARGS]",
 		Short:             "Run journalctl on this project's entries",
-		Long:              "Run journalctl on this project's entries, in whichever journal holds them. What follows -- goes to journalctl.",
+		Long:              "Run journalctl on this project's entries, in the journal that it writes to. What follows -- goes to journalctl.",
 		Example:           "  kranz journal api -- -f\n  kranz journal api --run 3 -- -o json",
 		ValidArgsFunction: a.completeStreams,
 		PreRunE:           func(*cobra.Command, []string) error { return a.textOnly("journal") },
 	}
 	cmd.Flags().Var(runValue(&run), "run", "only run `N`; -1 is the newest")
+	cmd.Flags().BoolVar(&overflow, "overflow", false, "read the journal that takes what a service prints beyond its budget")
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 		selectors := len(args)
 		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 			selectors = dash
 		}
-		journalctl, err := p.Journalctl(ctx, args[:selectors], run, args[selectors:])
+		journalctl, err := p.Journalctl(ctx, args[:selectors], run, overflow, args[selectors:])
 		if err != nil {
 			return err
 		}

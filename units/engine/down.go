@@ -52,7 +52,9 @@ func (e *Engine) takeDown(ctx context.Context, op *live.Operation) error {
 	if len(e.Streams()) > 0 && snap != nil {
 		// Once the slice is stopping, a monitor that is killed stays dead, and the FIFOs go with it.
 		_, _ = conn.Start(ctx, translate.MonitorUnit(e.Name)) // without it, the loss is announced
-		e.AwaitOutput(ctx, slices.Collect(maps.Values(e.Records()))...)
+		brief, cancel := context.WithTimeout(ctx, LastOutputWait)
+		e.AwaitOutput(brief, slices.Collect(maps.Values(e.Records()))...)
+		cancel()
 	}
 	err = errors.Join(err, stopSlice(ctx, conn, e.Name))
 	if err != nil {

@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"kranz/dbusclient"
@@ -43,56 +41,43 @@ func (e *Engine) ensureMonitor(ctx context.Context, conn *dbusclient.Conn, units
 	return err
 }
 
-// createMonitor starts the monitor, with those shared units that are not there yet.
+// createMonitor starts the monitor, with the units that the runtime has in common with the user's others.
 func (e *Engine) createMonitor(ctx context.Context, conn *dbusclient.Conn) error {
-	shared, err := e.sharedUnits()
+	journald, err := e.privateJournald()
 	if err != nil {
 		return err
 	}
-	monitor := translate.Monitor(e.Site(), shared...)
+	shared := append([]translate.Unit{translate.Root()}, journald...)
+	return e.createWithShared(ctx, conn, translate.Monitor(e.Site(), shared...), shared)
+}
+
+// createWithShared starts a unit, with those of the shared units that are not there yet.
+func (e *Engine) createWithShared(ctx context.Context, conn *dbusclient.Conn, unit translate.Unit, shared []translate.Unit) error {
+	// With no pattern at all, systemd would list every unit.
+	patterns := []string{translate.RootSlice}
+	for _, u := range shared {
+		patterns = append(patterns, u.Name)
+	}
 	// The shared units may be just leaving with the last runtime. One that has
 	// stopped stays loaded while a process that outlived its runtime is in it, and
 	// can then be started again but not defined again.
 	refused := false
 	return retry(func() error {
-		units, err := e.systemd.List(ctx, e.Manager, shared[0].Name, shared[len(shared)-1].Name)
+		units, err := e.systemd.List(ctx, e.Manager, patterns...)
 		if err != nil {
 			return err
 		}
 		absent := slices.DeleteFunc(slices.Clone(shared), func(u translate.Unit) bool {
 			return units.Busy(u.Name) || refused && units[u.Name].LoadState == "loaded"
 		})
-		err = awaitJob(ctx)(conn.Create(ctx, monitor, absent...))
+		err = awaitJob(ctx)(conn.Create(ctx, unit, absent...))
 		refused = errors.Is(err, dbusclient.ErrUnitExists)
 		if _, ended := errors.AsType[jobResult](err); ended {
 			// It was killed or restarted, and the next one is on its way.
-			return awaitJob(ctx)(conn.Start(ctx, monitor.Name))
+			return awaitJob(ctx)(conn.Start(ctx, unit.Name))
 		}
 		return err
 	})
-}
-
-// sharedUnits returns the units that the runtime has in common with the user's others.
-func (e *Engine) sharedUnits() ([]translate.Unit, error) {
-	shared := []translate.Unit{translate.Root()}
-	if e.Manager.Embedded || e.Journal.Dir == "" {
-		return shared, nil
-	}
-	program, err := SystemdProgram("systemd-journald")
-	socketDir := filepath.Dir(e.Journal.Socket)
-	return append(shared, translate.Journald(program, socketDir, e.Journal.Dir)),
-		errors.Join(err, os.MkdirAll(socketDir, 0o700), os.MkdirAll(e.Journal.Dir, 0o700))
-}
-
-// SystemdProgram finds one of the programs that systemd keeps off the PATH.
-func SystemdProgram(name string) (string, error) {
-	for _, dir := range []string{"/usr/lib/systemd", "/lib/systemd", "/run/current-system/systemd/lib/systemd"} {
-		path := filepath.Join(dir, name)
-		if _, err := os.Stat(path); err == nil {
-			return path, nil
-		}
-	}
-	return "", fault.New(fault.RuntimeUnavailable, "%s is not installed", name).WithHint("It comes with systemd, in /usr/lib/systemd.")
 }
 
 // MonitorProblem is what keeps a runtime's monitor from its work.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -12,8 +11,6 @@ import (
 	"kranz/translate"
 	"kranz/units/fault"
 	"kranz/units/live"
-	"kranz/units/relay"
-	"kranz/units/stream"
 )
 
 // This file removes what is left of a runtime once its services have stopped, or cannot be stopped in good order.
@@ -28,8 +25,8 @@ func (e *Engine) Remove(ctx context.Context) error {
 	if e.Gone() {
 		return nil
 	}
-	relayRest(ctx, e.Runtime)
-	e.drainLeftovers(ctx)
+	e.leaveOutput(ctx)
+	e.systemd.startDrains(ctx, e.Manager, e.Home())
 	return errors.Join(e.systemd.resetFailed(ctx, e.Manager, e.Name), e.Home().Remove(e.Name))
 }
 
@@ -45,55 +42,6 @@ func (e *Engine) abandon(ctx context.Context) error {
 		_ = e.systemd.ClearUnits(ctx, e.Manager, e.Name) // the next command says so if any are left
 	}
 	return live.ErrGone
-}
-
-// relayRest does the last work of a monitor that was killed as its runtime
-// ended, when systemd no longer revives it: it sends the output that is left,
-// and announces what went down with the FIFOs. The monitor must be gone.
-func relayRest(ctx context.Context, rt *live.Runtime) {
-	if rt.OtherBuild() || len(rt.Streams()) == 0 {
-		return
-	}
-	// The runtime ends whether or not any of this works.
-	last, err := relay.New(relay.Options{Journal: rt.Journal, BudgetFile: rt.Home().BudgetFile()})
-	if err != nil {
-		return
-	}
-	for _, name := range rt.Streams() {
-		_ = last.Sync(rt.Path("streams", name))
-	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	_ = last.Close(ctx)
-}
-
-// drainLeftovers gives a reader to each FIFO that a surviving process still
-// writes to, such as a daemon that a detached service left running.
-func (e *Engine) drainLeftovers(ctx context.Context) {
-	for _, name := range e.Streams() {
-		for _, source := range stream.Sources() {
-			fifo := filepath.Join(e.Path("streams", name), source)
-			if !hasWriter(fifo) {
-				continue
-			}
-			if conn, err := e.Conn(ctx); err == nil {
-				wait, cancel := context.WithTimeout(ctx, 2*time.Second)
-				_ = awaitJob(wait)(conn.Create(ctx, translate.Drain(live.NewID()[:8], fifo))) // the runtime ends regardless
-				cancel()
-			}
-		}
-	}
-}
-
-// hasWriter tells by reading: with no writer, an empty FIFO gives end of file.
-func hasWriter(fifo string) bool {
-	fd, err := syscall.Open(fifo, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return false
-	}
-	defer syscall.Close(fd) //nolint:errcheck // nothing was written
-	n, err := syscall.Read(fd, make([]byte, 1))
-	return n > 0 || errors.Is(err, syscall.EAGAIN)
 }
 
 // stopSlice returns once a runtime's slice has stopped. Starting any unit in it
@@ -161,6 +109,7 @@ func (s *Systemd) Clear(ctx context.Context, m dbusclient.Manager, home live.Hom
 
 // Sweep removes the directories that have outlived their units. The home's lock must be held.
 func (s *Systemd) Sweep(ctx context.Context, m dbusclient.Manager, home live.Home) error {
+	defer s.startDrains(ctx, m, home)
 	names := home.Names()
 	if len(names) == 0 {
 		return nil
@@ -174,7 +123,7 @@ func (s *Systemd) Sweep(ctx context.Context, m dbusclient.Manager, home live.Hom
 			continue
 		}
 		if rt, err := home.Open(name); err == nil {
-			relayRest(ctx, rt)
+			New(rt, s, Caller{}).leaveOutput(ctx)
 		}
 		if err := errors.Join(s.ClearUnits(ctx, m, name), home.Remove(name)); err != nil {
 			return err
