@@ -48,6 +48,7 @@ const (
 	RoleLogs      Role = "logs"      // becomes its logs command
 	RoleMonitor   Role = "monitor"   // relays output, probes and samples
 	RoleOperation Role = "operation" // carries out a stop, restart or down
+	RoleDrain     Role = "drain"     // sends the output that is left after a down
 	RoleSubmit    Role = "submit"    // pulls in the units of one start
 	RoleTerminal  Role = "terminal"  // holds a service's pseudo-terminal
 	RoleSchedule  Role = "schedule"  // begins a scheduled action

@@ -176,6 +176,7 @@ func (p *Project) Follow(ctx context.Context, q LogQuery, finish <-chan struct{}
 	} else {
 		wg.Go(func() {
 			_ = obs.Runtime.Wakeup().Await(following, func() (bool, time.Duration, error) { return obs.Runtime.Gone(), 0, nil })
+			obs.awaitDrains(following, keys)
 			end(journalread.ErrEnded)
 		})
 		wg.Go(func() {
@@ -183,6 +184,8 @@ func (p *Project) Follow(ctx context.Context, q LogQuery, finish <-chan struct{}
 			case <-finish:
 				if now, _ := p.observeLive(following); now != nil {
 					now.awaitOutput(following, keys...)
+				} else {
+					obs.awaitDrains(following, keys)
 				}
 				end(journalread.ErrEnded)
 			case <-following.Done():
@@ -225,7 +228,7 @@ func (p *Project) ClearLogs(ctx context.Context, selectors []string, withActions
 
 // Journalctl returns the journalctl command, with extra arguments, for the
 // entries of what the selectors name. A run of 0 means every run.
-func (p *Project) Journalctl(ctx context.Context, selectors []string, run int, extra []string) (*exec.Cmd, error) {
+func (p *Project) Journalctl(ctx context.Context, selectors []string, run int, overflow bool, extra []string) (*exec.Cmd, error) {
 	obs, err := p.observe(ctx)
 	if err != nil {
 		return nil, err
@@ -248,6 +251,12 @@ func (p *Project) Journalctl(ctx context.Context, selectors []string, run int, e
 	}
 	if run < 0 {
 		run = search.query.Targets[0].LastRun
+	}
+	if overflow {
+		search.journal = search.journal.Overflow()
+		if missing(search.journal.Dir) {
+			return nil, fault.New(fault.OperationFailed, "no output has gone to the overflow journal").WithHint("Leave out --overflow.")
+		}
 	}
 	return exec.Command("journalctl", append(search.journal.Arguments(search.query.Checkout, keys, run), extra...)...), nil
 }

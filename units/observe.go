@@ -144,6 +144,7 @@ func (obs *observation) session() *Session {
 
 // awaitOutput waits, briefly, until the output of the targets' runs that have only just ended can be read.
 func (obs *observation) awaitOutput(ctx context.Context, keys ...string) {
+	obs.awaitDrains(ctx, keys)
 	if obs.Runtime == nil {
 		return
 	}

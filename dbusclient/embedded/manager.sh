@@ -136,10 +136,11 @@ remove_cgroup() {
 	# write out what it holds and to close its files.
 	for manager in "$1"/*/user@*.service; do
 		signal KILL "$manager/init.scope"
-		journald=$manager/embedded.slice/embedded-journal.service
-		signal TERM "$journald"
-		tries=200
-		while populated "$journald" && [ $((tries -= 1)) -gt 0 ]; do sleep 0.01; done
+		for journald in "$manager"/embedded.slice/embedded-journal.service "$manager"/embedded.slice/kranz:overflow@*; do
+			signal TERM "$journald"
+			tries=200
+			while populated "$journald" && [ $((tries -= 1)) -gt 0 ]; do sleep 0.01; done
+		done
 	done
 	tries=500
 	while [ -d "$1" ]; do

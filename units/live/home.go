@@ -93,10 +93,14 @@ func (h Home) Remove(name string) error {
 		return err
 	}
 	Wakeup(filepath.Join(gone, "wakeup")).Wake()
-	if copied, err := os.Readlink(filepath.Join(gone, translate.Binary)); err == nil {
+	return removeWithBinary(gone)
+}
+
+func removeWithBinary(dir string) error {
+	if copied, err := os.Readlink(filepath.Join(dir, translate.Binary)); err == nil {
 		// installBinary put it elsewhere, in a directory of its own.
 		_ = os.Remove(copied)
 		_ = os.Remove(filepath.Dir(copied))
 	}
-	return os.RemoveAll(gone)
+	return os.RemoveAll(dir)
 }

@@ -78,14 +78,13 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 		rt: rt, checkout: checkout, listing: newListing(), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
 		runs: map[string]*supervisor{}, observers: map[string]*observer{}, audits: map[string]bool{}, watches: map[string]watch{},
 	}
+	options := engine.RelayOptions(rt)
+	options.OnLine = func(origin journalread.Origin) func(string) bool { return m.lineWatcher(ctx, origin) }
+	options.OnEnd = func(origin journalread.Origin, totals stream.Totals) {
+		m.fire(ctx, origin.Target, record.OutputDrained{Run: origin.Run, Output: live.OutputOf(totals)})
+	}
 	var err error
-	m.relay, err = relay.New(relay.Options{
-		Journal: rt.Journal, BudgetFile: rt.Home().BudgetFile(),
-		OnLine: func(origin journalread.Origin) func(string) bool { return m.lineWatcher(ctx, origin) },
-		OnEnd: func(origin journalread.Origin, totals stream.Totals) {
-			m.fire(ctx, origin.Target, record.OutputDrained{Run: origin.Run, Output: live.OutputOf(totals)})
-		},
-	})
+	m.relay, err = relay.New(options)
 	if err != nil {
 		return err
 	}
@@ -213,7 +212,12 @@ func (m *monitor) leave() error {
 		report(e.CloseRecords(ctx))
 	}
 	m.syncStreams()
-	err := m.relay.Close(ctx)
+	closing, stopClosing := context.WithTimeout(ctx, engine.LastOutputWait)
+	defer stopClosing()
+	err := m.relay.Close(closing)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = nil // the next monitor sends the rest, or else a drain
+	}
 	if fromOutside {
 		// Whoever holds the lock is waiting for this slice to stop, and will remove the directory.
 		wait, cancel := context.WithTimeout(ctx, time.Second)
