@@ -32,6 +32,8 @@ func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) e
 		return err
 	}
 	defer p.Attach(lasting)()
+	kill, stopListening := secondInterrupt(ctx)
+	defer stopListening()
 	f := &foreground{app: a, project: p, outcome: outcome}
 	for _, name := range outcome.Plan.Targets {
 		f.longest = max(f.longest, width(plain(name)))
@@ -52,7 +54,7 @@ func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) e
 		}
 		<-watching.Done()
 		if signalOf(ctx) == syscall.SIGINT {
-			undoErr = f.undo(lasting)
+			undoErr = f.undo(lasting, kill)
 		}
 	})
 	err = p.Follow(lasting, units.LogQuery{Since: began, All: true, WithActions: true}, finish, f.print)
@@ -90,11 +92,11 @@ func (f *foreground) announce(ctx context.Context, timeout time.Duration) {
 	f.note("%s %s", sentence(failure.Message), plain(failure.Hint.String()))
 }
 
-func (f *foreground) undo(ctx context.Context) error {
+func (f *foreground) undo(ctx context.Context, kill <-chan struct{}) error {
 	if f.err.terminal != nil {
-		f.note("\rStopping. Press Ctrl+C again to leave without waiting.")
+		f.note("\rStopping. Press Ctrl+C again to kill what is left.")
 	}
-	return f.project.Undo(ctx, f.outcome)
+	return f.project.Undo(ctx, f.outcome, kill)
 }
 
 // note puts a remark of kranz's own between the lines of the services.

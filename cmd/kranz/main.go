@@ -16,7 +16,11 @@ func main() {
 		os.Exit(internal(os.Args[2:]))
 	}
 	ctx := interruptible()
-	code := newApp(os.Stdin, os.Stdout, os.Stderr).execute(ctx, os.Args[1:])
+	a := newApp(os.Stdin, os.Stdout, os.Stderr)
+	code := a.execute(ctx, os.Args[1:])
+	if a.deferredInterrupt {
+		code = exitBySignal(syscall.SIGINT) // the script that ran it was meant to end too
+	}
 	if sig := signalOf(ctx); sig != 0 && code == exitBySignal(sig) {
 		dieBy(sig)
 	}
@@ -29,7 +33,8 @@ type interruption struct{ signal syscall.Signal }
 func (i interruption) Error() string { return i.signal.String() }
 func (interruption) Unwrap() error   { return context.Canceled }
 
-// interruptible returns a context that the first signal ends. A second one ends the process.
+// interruptible returns a context that the first signal ends. A second one ends the
+// process, unless a command listens for it through secondInterrupt.
 func interruptible() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)

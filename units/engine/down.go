@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"syscall"
 
 	"kranz/translate"
 	"kranz/units/history"
@@ -14,15 +15,42 @@ import (
 	"kranz/units/record"
 )
 
-// Down stops the services of a snapshot, dependents first, and returns once the runtime is gone.
-func (e *Engine) Down(ctx context.Context, snap *Snapshot, progress func(*Snapshot, []*plan.Service)) error {
-	operation, err := e.startOperation(ctx, &live.Operation{Down: true, Force: e.Locker.Takeover})
+// Down stops the services of a snapshot, dependents first, and returns once the runtime is
+// gone. It kills them instead once kill is closed, and from the start if the Locker takes over.
+func (e *Engine) Down(ctx context.Context, snap *Snapshot, kill <-chan struct{}, progress func(*Snapshot, []*plan.Service)) error {
+	remarks := e.FollowRemarks()
+	defer remarks.Close()
+	defer func() { e.warnOf(remarks.Read()) }()
+	force := e.Locker.Takeover
+	if force {
+		_ = e.killEverything(ctx) // the operation stops whatever this does not
+	}
+	operation, err := e.startOperation(ctx, &live.Operation{Down: true, Force: force})
 	if err == nil {
+		finish := e.whenClosed(kill, func() error { return e.killEverything(ctx) })
 		err = e.awaitOperation(ctx, operation, plan.Names(plan.Filter(snap.Services, (*plan.Service).Active)), progress)
+		finish()
 	}
 	if e.Gone() {
 		return nil // whoever's down it was
 	}
+	return err
+}
+
+// killEverything kills all the processes that a down would wait for, but for stop commands.
+func (e *Engine) killEverything(ctx context.Context) error {
+	snap, err := e.Observe(ctx)
+	if err != nil {
+		return err
+	}
+	left, err := e.findLeftovers(ctx)
+	if err != nil {
+		return err
+	}
+	err = e.kill(ctx, snap.Services, left)
+	// An action that still runs is the operation's to cancel, or it would count as failed.
+	ended := slices.DeleteFunc(left.endingWith(nil), func(l leftover) bool { return snap.Units.Busy(l.unit()) })
+	e.endLeftovers(ctx, ended, syscall.SIGKILL)
 	return err
 }
 
@@ -39,7 +67,7 @@ func (e *Engine) takeDown(ctx context.Context, op *live.Operation) error {
 	}
 	snap, err := e.Observe(ctx)
 	if err == nil {
-		err = e.stopEverything(ctx, snap)
+		err = e.stopEverything(ctx, snap, op.Force)
 	}
 	if err != nil && !errors.Is(err, live.ErrGone) && !e.goesDownRegardless(err) {
 		return errors.Join(err, e.Reopen())
@@ -84,19 +112,41 @@ func (e *Engine) beginDown(ctx context.Context, exit *record.Exit) error {
 	return e.MarkClosing()
 }
 
-func (e *Engine) stopEverything(ctx context.Context, snap *Snapshot) error {
-	var wg sync.WaitGroup
-	defer wg.Wait()
+func (e *Engine) stopEverything(ctx context.Context, snap *Snapshot, force bool) error {
+	conn, err := e.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	left, err := e.findLeftovers(ctx)
+	if err != nil {
+		return err
+	}
+	var cancels sync.WaitGroup
 	for _, r := range snap.Records {
 		if r.Target.Kind == record.ActionKind && r.Active() {
 			// Stopping the slice ends an action that this does not.
-			wg.Go(func() { _ = e.Cancel(ctx, r) })
+			cancels.Go(func() { _ = e.Cancel(ctx, r) })
 		}
 	}
-	return errors.Join(
+	ending := plan.Filter(snap.Services, func(s *plan.Service) bool { return s.Active() && s.EndsWithRuntime() || left.endsBySignal(s) })
+	err = errors.Join(
 		e.disarm(ctx, snap.Services),
-		e.stopAll(ctx, snap, nil, plan.Filter(snap.Services, func(s *plan.Service) bool { return s.Active() && s.EndsWithRuntime() })),
+		(&stopper{Engine: e, conn: conn, leftovers: left}).stopInOrder(ctx, snap, ending),
 	)
+	cancels.Wait()
+	if err != nil {
+		return err
+	}
+
+	// These come last, since a service may need what its prerequisite has started.
+	left, err = e.findLeftovers(ctx)
+	sig := syscall.SIGTERM
+	if force {
+		sig = syscall.SIGKILL
+	}
+	e.endLeftovers(ctx, left.endingWith(snap.Services), sig)
+	e.nameWhatStays(snap, left)
+	return err
 }
 
 // CloseRecords ends the runs that are still open, while the monitor is there to relay their last lines.

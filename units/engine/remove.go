@@ -84,11 +84,21 @@ func (s *Systemd) resetFailed(ctx context.Context, m dbusclient.Manager, runtime
 // ForceAfter is how long a forced down gives each gentler way.
 const ForceAfter = 15 * time.Second
 
-// Clear removes a runtime without the help of its files or its binary.
-func (s *Systemd) Clear(ctx context.Context, m dbusclient.Manager, home live.Home, runtime string) error {
+// Clear removes a runtime without the help of its files or its binary. If the home's
+// Locker takes over, it kills the services at once. It names what it leaves running.
+func (s *Systemd) Clear(ctx context.Context, m dbusclient.Manager, home live.Home, runtime string, warn func(string)) error {
 	conn, err := s.Conn(ctx, m)
 	if err != nil {
 		return err
+	}
+	left, err := findLeftovers(ctx, conn, m, runtime)
+	if err != nil {
+		return err
+	}
+	sig := syscall.SIGTERM
+	if home.Locker.Takeover {
+		sig = syscall.SIGKILL
+		_ = s.killServices(ctx, conn, m, runtime) // stopping the slice ends what this does not
 	}
 	gentle, cancel := context.WithTimeout(ctx, ForceAfter)
 	defer cancel()
@@ -99,12 +109,32 @@ func (s *Systemd) Clear(ctx context.Context, m dbusclient.Manager, home live.Hom
 		return fault.New(fault.RuntimeShutdownTimeout, "runtime %s would not stop: %w", runtime, err).
 			WithHint("`systemctl --user status '%s'` shows what is left.", translate.Slice(runtime))
 	}
+	// Without the files, nothing says that a detached service is not meant to stay.
+	left.endingWith(nil).end(ctx, sig, leftoverGrace)
+	for _, l := range left {
+		if l.Any() {
+			warn("the runtime has left running " + l.name)
+		}
+	}
 	unlock, err := home.Lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	return s.Sweep(ctx, m, home)
+}
+
+// killServices spares the monitor, which has their last lines to send.
+func (s *Systemd) killServices(ctx context.Context, conn *dbusclient.Conn, m dbusclient.Manager, runtime string) error {
+	units, err := s.List(ctx, m, translate.Patterns(runtime)...)
+	for name := range units {
+		role, _, ok := translate.ParseUnit(runtime, name)
+		if ok && role == translate.RoleLaunch && units.Busy(name) {
+			_, stopErr := conn.Stop(ctx, name)
+			err = errors.Join(err, stopErr, conn.Kill(ctx, name, syscall.SIGKILL))
+		}
+	}
+	return err
 }
 
 // Sweep removes the directories that have outlived their units. The home's lock must be held.

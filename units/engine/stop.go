@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"syscall"
 	"time"
 
 	"kranz/dbusclient"
@@ -23,6 +24,10 @@ func (e *Engine) stopAll(ctx context.Context, snap *Snapshot, spare func(*record
 	if err != nil {
 		return err
 	}
+	return (&stopper{Engine: e, conn: conn, spare: spare}).stopInOrder(ctx, snap, services)
+}
+
+func (st *stopper) stopInOrder(ctx context.Context, snap *Snapshot, services []*plan.Service) error {
 	graph := snap.StopGraph()
 	done := map[string]chan struct{}{}
 	wave := map[string]int{}
@@ -33,7 +38,6 @@ func (e *Engine) stopAll(ctx context.Context, snap *Snapshot, spare func(*record
 		}
 	}
 
-	stopper := &stopper{Engine: e, conn: conn, spare: spare}
 	errs := make([]error, len(services))
 	var wg sync.WaitGroup
 	for i, s := range services {
@@ -45,12 +49,12 @@ func (e *Engine) stopAll(ctx context.Context, snap *Snapshot, spare func(*record
 				}
 			}
 			if snap.Records[s.Key()] != nil {
-				errs[i] = stopper.stop(ctx, s)
+				errs[i] = st.stop(ctx, s)
 			}
 		})
 	}
 	wg.Wait()
-	return errors.Join(append(errs, e.forgetFailedUnits(ctx, conn, services))...)
+	return errors.Join(append(errs, st.forgetFailedUnits(ctx, st.conn, services))...)
 }
 
 // forgetFailedUnits unloads the units of stopped services that exited badly on their signal, or had crashed.
@@ -69,6 +73,10 @@ type stopper struct {
 	*Engine
 	conn  *dbusclient.Conn
 	spare func(*record.Record) bool
+	// leftovers are set in a down, which ends them for a service that has no stop command.
+	leftovers leftovers
+	// kills sends SIGKILL at once.
+	kills bool
 	// turn keeps all but one goroutine from blocking a thread on the runtime's lock.
 	turn sync.Mutex
 }
@@ -84,6 +92,8 @@ func (st *stopper) stop(ctx context.Context, s *plan.Service) error {
 	switch {
 	case !r.Up():
 		err = unlessStopped(err)
+	case st.leftovers.endsBySignal(s):
+		st.signalLeftovers(ctx, s)
 	case err != nil:
 		err = fmt.Errorf("the stop command of %s failed (%w)", s.Name(), err)
 	default:
@@ -94,8 +104,25 @@ func (st *stopper) stop(ctx context.Context, s *plan.Service) error {
 	if err != nil {
 		outcome = record.StopFailed{Run: r.RunNumber()}
 	}
-	_, fireErr := st.Fire(ctx, s.Key(), outcome)
+	after, fireErr := st.Fire(ctx, s.Key(), outcome)
+	if fireErr == nil && r.Live() && after.RunNumber() == r.RunNumber() && after.Run.Killed != "" {
+		st.Remark(live.Remark{Kind: live.WasKilled, Name: s.Name(), Killed: after.Run.Killed, Timeout: r.Rules.StopTimeout})
+	}
 	return errors.Join(err, fireErr)
+}
+
+// signalLeftovers stops a detached service as if what its start command has left were a process service.
+func (st *stopper) signalLeftovers(ctx context.Context, s *plan.Service) {
+	how := s.InForce.Shutdown
+	remark := live.Remark{Kind: live.WasKilled, Name: s.Name(), Killed: record.KilledAtTimeout, Timeout: how.Timeout}
+	if st.kills {
+		remark.Killed = record.KilledByForce
+		how.Signal = int(syscall.SIGKILL)
+	}
+	killed := st.leftovers.of(s).end(ctx, syscall.Signal(how.Signal), how.Timeout)
+	if killed || st.kills {
+		st.Remark(remark)
+	}
 }
 
 // begin marks a service as stopping and asks systemd, as one step to anyone who would start it.
@@ -116,6 +143,8 @@ func (st *stopper) begin(ctx context.Context, s *plan.Service) (*record.Record, 
 	switch {
 	case err != nil:
 		return nil, nil, err
+	case st.leftovers.endsBySignal(s):
+		// That takes as long as the service does, so it must wait until the lock is free.
 	case r.Up() && s.InForce.Lifecycle.Stop == nil:
 		err = errors.New("it has none")
 	case r.Up():
@@ -124,10 +153,24 @@ func (st *stopper) begin(ctx context.Context, s *plan.Service) (*record.Record, 
 		if errors.Is(err, dbusclient.ErrUnitExists) {
 			job, err = st.conn.Start(ctx, unit.Name) // joins the job of whoever was first
 		}
+	case r.Unit != "" && st.kills:
+		job, err = st.killUnit(ctx, r)
 	case r.Unit != "":
 		job, err = st.conn.Stop(ctx, r.Unit)
 	}
 	return r, job, err
+}
+
+// killUnit asks for the stop first, so that systemd does not restart what the signal ends.
+func (st *stopper) killUnit(ctx context.Context, r *record.Record) (*dbusclient.Job, error) {
+	if r.Live() {
+		_ = st.MarkKilled(r.Target.Key(), record.KilledByForce) // without it the kill only goes unmentioned
+	}
+	job, err := st.conn.Stop(ctx, r.Unit)
+	if err != nil {
+		return nil, err
+	}
+	return job, st.conn.Kill(ctx, r.Unit, syscall.SIGKILL)
 }
 
 // defaultDownWait bounds awaitDown for a stop command with no timeout.

@@ -36,9 +36,13 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	if err != nil {
 		return nil // the service has ended by itself
 	}
-	spec, err := rt.Spec(key)
+	others, err := unitMembers(rt)
 	if err != nil {
-		return errors.Join(err, killAll(rt))
+		return err
+	}
+	spec, err := rt.Spec(key)
+	if err != nil || rt.MarkedKilled(key) {
+		return errors.Join(err, others.Kill())
 	}
 	how := spec.Service.Shutdown
 	r := rt.Record(key)
@@ -55,16 +59,22 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 		asked = "shutdown.command"
 		err = runShutdownCommand(ctx, rt, spec, r, mainPID)
 	case how.ParentOnly:
-		wake(mainPID, sig)
+		proc.Wake(mainPID, sig)
 	default:
-		err = signalOnce(rt, mainPID, sig)
+		err = signalOnce(others, mainPID, sig)
 	}
-	if err != nil {
+	why := record.KilledAtTimeout
+	switch {
+	case err != nil && ctx.Err() == nil:
+		why = record.KilledAfterCommand
 		rt.Note(key, r.RunNumber(), spec.Mask(fmt.Sprintf("%s failed (%v), so SIGKILL follows", asked, err)))
-	} else if !awaitEmpty(ctx, rt) {
+	case !others.Await(ctx):
 		rt.Note(key, r.RunNumber(), fmt.Sprintf("still running %s after %s, so SIGKILL follows", how.Timeout, asked))
 	}
-	return killAll(rt)
+	if !others.Any() {
+		return nil
+	}
+	return errors.Join(rt.MarkKilled(key, why), others.Kill())
 }
 
 func runShutdownCommand(ctx context.Context, rt *live.Runtime, spec *live.Spec, r *record.Record, mainPID int) error {
@@ -87,73 +97,31 @@ func runShutdownCommand(ctx context.Context, rt *live.Runtime, spec *live.Spec, 
 
 // signalOnce signals the processes that there are now. The main one leads a group,
 // whose members the kernel signals in one step that no fork can slip past.
-func signalOnce(rt *live.Runtime, mainPID int, sig syscall.Signal) error {
-	pids, err := others(rt)
+func signalOnce(others proc.Members, mainPID int, sig syscall.Signal) error {
+	pids, err := others.PIDs()
 	outside := slices.DeleteFunc(pids, func(pid int) bool {
 		group, err := syscall.Getpgid(pid)
 		return err != nil || group == mainPID
 	})
 	for _, pid := range append(outside, -mainPID) {
-		wake(pid, sig)
+		proc.Wake(pid, sig)
 	}
 	return err
-}
-
-// wake sends a signal, and lets a suspended process act on it.
-func wake(pid int, sig syscall.Signal) {
-	if syscall.Kill(pid, sig) == nil { // it may have ended meanwhile
-		_ = syscall.Kill(pid, syscall.SIGCONT)
-	}
 }
 
 // Abort ends all the processes of a job that was cancelled or timed out. Its
 // unit does not, because what a job leaves behind after a normal end stays.
 func Abort(ctx context.Context, rt *live.Runtime) error {
-	pids, err := others(rt)
-	for _, pid := range pids {
-		_ = syscall.Kill(pid, syscall.SIGTERM) // it may have ended meanwhile
-	}
-	ctx, cancel := context.WithTimeout(ctx, abortGrace)
-	defer cancel()
-	awaitEmpty(ctx, rt)
-	return errors.Join(err, killAll(rt))
-}
-
-// others returns the processes in this unit's cgroup, but for this one.
-func others(rt *live.Runtime) ([]int, error) {
-	cgroup, err := proc.OwnCgroup()
+	others, err := unitMembers(rt)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	pids, err := proc.Processes(filepath.Join(rt.Manager.CgroupRoot, cgroup))
-	return slices.DeleteFunc(pids, func(pid int) bool { return pid == os.Getpid() }), err
+	_, err = others.End(ctx, syscall.SIGTERM, abortGrace)
+	return err
 }
 
-// awaitEmpty polls, because the cgroup reports only when this process has left it too.
-func awaitEmpty(ctx context.Context, rt *live.Runtime) bool {
-	for pause := time.Millisecond; ; pause = min(2*pause, 16*time.Millisecond) {
-		if pids, err := others(rt); len(pids) == 0 || err != nil {
-			return true
-		}
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(pause):
-		}
-	}
-}
-
-// killAll goes round until nothing is left, since a process can fork between the listing and the signal.
-func killAll(rt *live.Runtime) error {
-	for range 100 {
-		pids, err := others(rt)
-		if len(pids) == 0 || err != nil {
-			return err
-		}
-		for _, pid := range pids {
-			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended meanwhile
-		}
-		time.Sleep(5 * time.Millisecond)
-	}
-	return errors.New("some processes survive SIGKILL")
+// unitMembers returns the other processes of this one's unit.
+func unitMembers(rt *live.Runtime) (proc.Members, error) {
+	cgroup, err := proc.OwnCgroup()
+	return proc.Members(filepath.Join(rt.Manager.CgroupRoot, cgroup)), err
 }

@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"kranz/dbusclient"
+	"kranz/translate"
+	"kranz/units/live"
+	"kranz/units/plan"
+	"kranz/units/proc"
+)
+
+// leftoverGrace is the time between SIGTERM and SIGKILL for what has no shutdown.timeout.
+const leftoverGrace = 10 * time.Second
+
+// leftover is the processes of an action, or of a detached service's start command.
+// They outlast their unit, and so the stop of the runtime's slice too.
+type leftover struct {
+	proc.Members
+	runtime string
+	role    translate.Role
+	// name is the action's id or the service's name, as far as the unit's name has room for it.
+	name string
+}
+
+type leftovers []leftover
+
+// findLeftovers also finds what earlier runtimes of this name have left. The slice must not have stopped.
+func findLeftovers(ctx context.Context, conn *dbusclient.Conn, m dbusclient.Manager, runtime string) (leftovers, error) {
+	var cgroup string
+	err := conn.Property(ctx, translate.Slice(runtime), "Slice", "ControlGroup", &cgroup)
+	if err != nil || cgroup == "" {
+		return nil, err
+	}
+	dir := filepath.Join(m.CgroupRoot, cgroup)
+	entries, _ := os.ReadDir(dir) // a slice that has stopped meanwhile was empty
+	var found leftovers
+	for _, entry := range entries {
+		role, name, ok := translate.ParseUnit(runtime, entry.Name())
+		members := proc.Members(filepath.Join(dir, entry.Name()))
+		if ok && (role == translate.RoleAction || role == translate.RoleStart) && members.Any() {
+			found = append(found, leftover{members, runtime, role, name})
+		}
+	}
+	return found, nil
+}
+
+func (e *Engine) findLeftovers(ctx context.Context) (leftovers, error) {
+	conn, err := e.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return findLeftovers(ctx, conn, e.Manager, e.Name)
+}
+
+func (l leftover) unit() string { return filepath.Base(string(l.Members)) }
+
+func (l leftover) isOf(s *plan.Service) bool {
+	return strings.HasPrefix(l.unit(), translate.HelperUnit(l.runtime, translate.RoleStart, s.Record.Target.Name, ":"))
+}
+
+func (all leftovers) of(s *plan.Service) leftovers {
+	return slices.DeleteFunc(slices.Clone(all), func(l leftover) bool { return !l.isOf(s) })
+}
+
+// endsBySignal reports whether a down stops a detached service by signalling what
+// its start command has left, for want of a stop command.
+func (all leftovers) endsBySignal(s *plan.Service) bool {
+	return s.Record.Up() && s.InForce.StopOnExit && s.InForce.Lifecycle.Stop == nil && len(all.of(s)) > 0
+}
+
+// endingWith returns those that a down ends: all of actions, and those of services with stop_on_exit.
+func (all leftovers) endingWith(services []*plan.Service) leftovers {
+	return slices.DeleteFunc(slices.Clone(all), func(l leftover) bool {
+		stopsOnExit := func(s *plan.Service) bool { return l.isOf(s) && s.InForce.StopOnExit }
+		return l.role != translate.RoleAction && !slices.ContainsFunc(services, stopsOnExit)
+	})
+}
+
+// end signals them all at once, and reports whether any had to be killed. The caller finds out what has survived that.
+func (all leftovers) end(ctx context.Context, sig syscall.Signal, grace time.Duration) (killed bool) {
+	wasKilled := make([]bool, len(all))
+	var wg sync.WaitGroup
+	for i, l := range all {
+		wg.Go(func() { wasKilled[i], _ = l.End(ctx, sig, grace) })
+	}
+	wg.Wait()
+	return slices.Contains(wasKilled, true)
+}
+
+func (all leftovers) alive() bool { return slices.ContainsFunc(all, leftover.Any) }
+
+// endLeftovers ends what a down must not leave behind, once the services have stopped.
+func (e *Engine) endLeftovers(ctx context.Context, ending leftovers, sig syscall.Signal) {
+	ending.end(ctx, sig, leftoverGrace)
+	for _, l := range ending {
+		if l.role == translate.RoleAction && !l.Any() {
+			e.Remark(live.Remark{Kind: live.LeftoversEnded, Name: l.name})
+		}
+	}
+}
+
+// nameWhatStays remarks on all that outlives the runtime, but for the services that
+// are up and have a stop command: the client tells how to use that.
+func (e *Engine) nameWhatStays(snap *Snapshot, left leftovers) {
+	for _, s := range snap.Services {
+		up := e.Record(s.Key()).Up()
+		stoppable := s.InForce.Lifecycle.Stop != nil && s.CanStart()
+		started := s.InForce.Lifecycle.Start != nil
+		if !(up && stoppable) && (up && started || left.of(s).alive()) {
+			e.Remark(live.Remark{Kind: live.LeftRunning, Name: s.Name()})
+		}
+		left = slices.DeleteFunc(left, func(l leftover) bool { return l.isOf(s) })
+	}
+	for _, l := range left {
+		if l.Any() {
+			e.Remark(live.Remark{Kind: live.LeftRunning, Name: l.name})
+		}
+	}
+}
