@@ -61,7 +61,7 @@ func masked(n *yaml.Node, path []string) *yaml.Node {
 }
 
 func isArgv(n *yaml.Node, path []string) bool {
-	return n.Kind == yaml.SequenceNode && len(path) > 0 && path[len(path)-1] == "argv"
+	return n.Kind == yaml.SequenceNode && len(path) > 0 && slices.Contains([]string{"argv", "run", "args"}, path[len(path)-1])
 }
 
 // maskArguments hides, in a copy of an argument vector, what is secret given the words around it.
