@@ -114,6 +114,7 @@ func restartTool() tool {
 type operated struct {
 	Plan     *units.Plan `json:"plan"`
 	Services []service   `json:"services"`
+	Killed   []string    `json:"killed,omitempty"`
 	// Cursor is from before the operation, so that changes replays it.
 	Cursor int `json:"cursor"`
 }
@@ -139,5 +140,5 @@ func (c *call) operate(ctx context.Context, operation units.Verb, in operating, 
 	} else {
 		services = slices.DeleteFunc(report.Services, func(s units.Service) bool { return !slices.Contains(outcome.Plan.Targets, s.Name) })
 	}
-	return &operated{Plan: outcome.Plan, Services: c.services(services), Cursor: outcome.Cursor}, err
+	return &operated{Plan: outcome.Plan, Services: c.services(services), Killed: outcome.Killed, Cursor: outcome.Cursor}, err
 }

@@ -42,7 +42,14 @@ func Run(ctx context.Context, o Options) error {
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(signals)
 	go a.quitOn(ctx.Done(), signals)
-	return a.run(project)
+	err = a.run(project)
+	if a.session != nil {
+		// A down leaves the interface before it can show what that had to say.
+		for _, warning := range a.session.project.Warnings() {
+			fmt.Fprintln(os.Stderr, "Warning:", units.Plain(warning.String())+".")
+		}
+	}
+	return err
 }
 
 func newClient(version string) *units.Client {

@@ -37,6 +37,8 @@ type Request struct {
 	Token string
 	// Progress, if set, is shown the affected services while they stop.
 	Progress func([]Service)
+	// Kill, once it is closed, has a stop kill what it still waits for.
+	Kill <-chan struct{}
 }
 
 func (r Request) planned() plan.Request {
@@ -132,7 +134,7 @@ func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 	}
 
 	request := engine.Request{
-		Request: r.planned(), Terminal: r.Terminal, Progress: p.progress(e, r.Progress),
+		Request: r.planned(), Terminal: r.Terminal, Progress: p.progress(e, r.Progress), Kill: r.Kill,
 		Approve: func(snap *engine.Snapshot, planned *Plan) error { return a.approve(p.observed(e, snap), planned) },
 	}
 	if r.Verb != Stop {

@@ -17,8 +17,10 @@ import (
 
 // DownOptions adjust a down.
 type DownOptions struct {
-	// Force clears a runtime that cannot be taken down in good order.
+	// Force kills the services at once, and clears a runtime that cannot be taken down in good order.
 	Force bool
+	// Kill, once it is closed, has the down kill what it still waits for.
+	Kill <-chan struct{}
 	// Progress, if set, is shown the services while they stop.
 	Progress func([]Service)
 }
@@ -37,10 +39,10 @@ func (p *Project) Down(ctx context.Context, o DownOptions) error {
 	obs, err := p.observeLive(gentle)
 	if other, ok := errors.AsType[*OtherBuild](err); ok && o.Force {
 		// Its own copy gets the first try, since only that can run its stop commands.
-		err = exec.CommandContext(gentle, other.Program, "down", "--project", other.ID).Run()
+		err = exec.CommandContext(gentle, other.Program, "down", "--force", "--project", other.ID).Run()
 	}
 	if obs != nil {
-		err = obs.engine.Down(gentle, obs.Snapshot, p.progress(obs.engine, o.Progress))
+		err = obs.engine.Down(gentle, obs.Snapshot, o.Kill, p.progress(obs.engine, o.Progress))
 	}
 	if obs != nil && err == nil {
 		obs.warnDetached("the runtime has left running", plan.Filter(obs.Services, func(s *plan.Service) bool {
@@ -72,13 +74,13 @@ func (p *Project) clear(ctx context.Context) error {
 	}
 	home := p.home(m)
 	if rt := rootedAt(home.Runtimes(), p.directory); rt != nil {
-		return p.client.systemd.Clear(ctx, m, home, rt.Name)
+		return p.client.systemd.Clear(ctx, m, home, rt.Name, p.warn)
 	}
 	name := p.profile().Name
 	if _, err := home.Open(name); name == "" || err == nil {
 		return nil // the name has passed to another checkout
 	}
-	return p.client.systemd.Clear(ctx, m, home, name)
+	return p.client.systemd.Clear(ctx, m, home, name, p.warn)
 }
 
 // Exit returns how a service ended the runtime with this id, or nil if none did.

@@ -80,7 +80,7 @@ func (l *Loan) End(ctx context.Context) error {
 		return err
 	}
 	if obs.Runtime.ID == l.runtimeID && obs.Runtime.LeaveDebt(l.debt) != nil {
-		return obs.undo(ctx, l.debt)
+		return obs.undo(ctx, l.debt, nil)
 	}
 	// flock gives up the shared lock before it tries, so of two that end together one succeeds.
 	if !l.tryLock(syscall.LOCK_EX) {
@@ -95,5 +95,5 @@ func (l *Loan) End(ctx context.Context) error {
 	if obs == nil {
 		return err
 	}
-	return obs.undo(ctx, debt)
+	return obs.undo(ctx, debt, nil)
 }

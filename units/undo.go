@@ -11,12 +11,13 @@ import (
 
 // Undo stops the services that an outcome started, except those that outlast a
 // down. It ends the runtime if the outcome created it and nothing else runs there.
-func (p *Project) Undo(ctx context.Context, outcome *Outcome) error {
+// Kill is as in a Request.
+func (p *Project) Undo(ctx context.Context, outcome *Outcome, kill <-chan struct{}) error {
 	obs, err := p.observeLive(ctx)
 	if obs == nil || obs.Runtime.ID != outcome.Session.ID {
 		return err
 	}
-	return obs.undo(ctx, debtOf(outcome))
+	return obs.undo(ctx, debtOf(outcome), kill)
 }
 
 // debtOf leaves out the services that were restarted, which had been running before.
@@ -25,7 +26,7 @@ func debtOf(outcome *Outcome) live.Debt {
 	return live.Debt{Services: started, Runtime: outcome.Created}
 }
 
-func (obs *observation) undo(ctx context.Context, debt live.Debt) error {
+func (obs *observation) undo(ctx context.Context, debt live.Debt, kill <-chan struct{}) error {
 	var ours []string
 	shared := !debt.Runtime
 	for _, s := range plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Active() || s.Record.Armed }) {
@@ -44,9 +45,9 @@ func (obs *observation) undo(ctx context.Context, debt live.Debt) error {
 	var err error
 	switch {
 	case !shared:
-		err = obs.project.Down(ctx, DownOptions{})
+		err = obs.project.Down(ctx, DownOptions{Kill: kill})
 	case len(ours) > 0:
-		_, err = obs.project.Apply(ctx, Request{Verb: Stop, Selectors: ours, NoDeps: true, Confirmed: true})
+		_, err = obs.project.Apply(ctx, Request{Verb: Stop, Selectors: ours, NoDeps: true, Confirmed: true, Kill: kill})
 	}
 	return err
 }

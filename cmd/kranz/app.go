@@ -28,6 +28,8 @@ type app struct {
 	wait time.Duration
 	// interrupted is closed by the first signal.
 	interrupted <-chan struct{}
+	// deferredInterrupt says that the command went on to its end after a Ctrl+C.
+	deferredInterrupt bool
 
 	connection *units.Client
 	opened     *units.Project

@@ -9,11 +9,17 @@ import (
 
 // apply carries out a request, asking for approval if it needs some and a person is there.
 func (a *app) apply(ctx context.Context, p *units.Project, request units.Request) (outcome *units.Outcome, err error) {
-	err = a.waiting(units.UntilStopped, func(report func([]units.Service)) error {
+	work := func(ctx context.Context, report func([]units.Service), kill <-chan struct{}) error {
 		request.Progress = report
+		request.Kill = kill
 		outcome, err = p.Apply(ctx, request)
 		return err
-	})
+	}
+	if request.Verb == units.Stop {
+		err = a.stopping(ctx, work)
+	} else {
+		err = a.waiting(units.UntilStopped, func(report func([]units.Service)) error { return work(ctx, report, nil) })
+	}
 	if request.Confirmed || !a.canAsk() || !units.HasCode(err, fault.ConfirmationRequired) {
 		return outcome, err
 	}

@@ -46,8 +46,8 @@ func (a *app) downCommand() *cobra.Command {
 				return err
 			}
 			session, unreadable := p.Session(ctx) // a runtime that cannot be described can still be taken down
-			if err := a.waiting(units.UntilStopped, func(report func([]units.Service)) error {
-				return p.Down(ctx, units.DownOptions{Force: result.Forced, Progress: report})
+			if err := a.stopping(ctx, func(ctx context.Context, report func([]units.Service), kill <-chan struct{}) error {
+				return p.Down(ctx, units.DownOptions{Force: result.Forced, Progress: report, Kill: kill})
 			}); err != nil {
 				return err
 			}
@@ -61,7 +61,7 @@ func (a *app) downCommand() *cobra.Command {
 			return a.say(result, "Runtime %s is down.", session.Name)
 		},
 	}
-	cmd.Flags().BoolVar(&result.Forced, "force", false, "clear a runtime that will not stop in good order")
+	cmd.Flags().BoolVar(&result.Forced, "force", false, "kill the services at once, and clear a runtime that is broken")
 	cmd.Flags().BoolVar(&all, "all", false, "take down the runtimes of all your checkouts")
 	a.addLockWaitFlag(cmd)
 	return cmd

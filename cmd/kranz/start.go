@@ -41,6 +41,7 @@ Edits to the configuration take effect. A stopped service is started.`,
 type operated struct {
 	Command   string                 `json:"command"`
 	Services  []string               `json:"services"`
+	Killed    []string               `json:"killed,omitempty"`
 	Addresses []units.ServiceAddress `json:"addresses,omitempty"`
 }
 
@@ -70,7 +71,7 @@ func (a *app) operationCommand(operation units.Verb, noDeps string, cmd *cobra.C
 }
 
 func (a *app) awaitAndShow(ctx context.Context, p *units.Project, outcome *units.Outcome, command string, wait readyWait) error {
-	result := operated{Command: command, Services: orEmpty(outcome.Plan.Targets)}
+	result := operated{Command: command, Services: orEmpty(outcome.Plan.Targets), Killed: outcome.Killed}
 	if outcome.Plan.Verb != units.Stop {
 		services, err := wait.await(ctx, a, p, outcome)
 		if err != nil {
@@ -149,7 +150,8 @@ func printTouched(out *stream, outcome *units.Outcome, underWay bool) {
 		}
 	}
 	started := without(outcome.Started, outcome.Stopped)
-	report("Stopped", "Stopped", without(outcome.Stopped, outcome.Started))
+	report("Stopped", "Stopped", without(outcome.Stopped, slices.Concat(outcome.Started, outcome.Killed)))
+	report("Killed", "Killed", without(outcome.Killed, outcome.Started))
 	if outcome.Plan.Verb == units.Up {
 		report("Restarted with a changed configuration:", "Restarting with a changed configuration:", outcome.Stopped)
 	} else {

@@ -77,9 +77,8 @@ action_groups:
 	wantEqual(t, "whether the child lives", processAlive(child), false)
 
 	wantEqual(t, "the status", s.runAction("c/spawn").Status, "succeeded")
-	s.OK("down")
 	wantEqual(t, "whether what it left lives", processAlive(number(t, s.Read("spawned"))), true)
-	s.Write("flood", "") // with the runtime gone, its output must neither block it nor kill it
+	s.Write("flood", "") // with the run over, its output must neither block it nor kill it
 	s.awaitFile("flooded")
 }
 

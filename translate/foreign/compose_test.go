@@ -201,7 +201,7 @@ processes:
 		"readiness_probe.success_threshold is ignored", "readiness_probe.interval_seconds is ignored",
 		"liveness_probe checks nothing", "liveness_probe.command is ignored",
 		`depends on the disabled "off"`, "depends_on.off.required is ignored", "${WHO} between single quotes",
-		`nothing can stop the daemon`, "availability.restart is ignored in a daemon", `"all" has no command`, "${PORT} in a quoted here-document")
+		`only kranz down can stop the daemon`, "availability.restart is ignored in a daemon", `"all" has no command`, "${PORT} in a quoted here-document")
 }
 
 func TestComposeFaults(t *testing.T) {

@@ -265,9 +265,9 @@ func (p *process) putLifecycle(out *yaml.Node) {
 		stop := p.single("command", command)
 		p.put(stop, "timeout", shutdown.seconds("timeout_seconds", shutdownSeconds))
 		p.put(lifecycle, "stop", stop)
-		p.put(out, "stop_on_exit", p.yes(command))
 	} else {
-		p.warn(p.key, "Give it a shutdown.command.", "nothing can stop the daemon %q", p.family)
+		p.warn(p.key, "Give it a shutdown.command.", "only kranz down can stop the daemon %q", p.family)
 	}
+	p.put(out, "stop_on_exit", p.yes(p.source))
 	p.put(out, "lifecycle", lifecycle)
 }

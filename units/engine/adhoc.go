@@ -30,7 +30,7 @@ func (e *Engine) RemoveAdHoc(ctx context.Context, a config.AdHoc) error {
 		case err != nil || rest.Format != config.NoFile || len(rest.Services) > 0:
 			return err
 		default:
-			return e.Down(ctx, NewSnapshot(e.Runtime, &live.Config{Project: rest}, nil), nil)
+			return e.Down(ctx, NewSnapshot(e.Runtime, &live.Config{Project: rest}, nil), nil, nil)
 		}
 	}
 }

@@ -28,6 +28,8 @@ type Request struct {
 	Approve func(*Snapshot, *plan.Plan) error
 	// Progress, if set, is shown the services that take long to stop.
 	Progress func(*Snapshot, []*plan.Service)
+	// Kill, once it is closed, has a stop kill what it still waits for.
+	Kill <-chan struct{}
 }
 
 // Outcome is what Apply did.
@@ -37,6 +39,8 @@ type Outcome struct {
 	Config *live.Config
 	// Started and Stopped name the services that were not already so.
 	Started, Stopped []string
+	// Killed names those of Stopped that took SIGKILL.
+	Killed []string
 	// Armed names the on_demand services that now wait for a connection.
 	Armed []string
 	// Cursor is the changes cursor from just before anything happened.
@@ -54,6 +58,8 @@ var errStillStopping = errors.New("something is still stopping")
 // Apply carries out a request. It returns once old runs have ended and new ones
 // are with systemd. Whatever has been handed to systemd goes on if ctx ends or the process dies.
 func (e *Engine) Apply(ctx context.Context, r Request) (*Outcome, error) {
+	remarks := e.FollowRemarks()
+	defer remarks.Close()
 	outcome, operation, err := e.begin(ctx, r)
 	for errors.Is(err, errStillStopping) {
 		if err := live.Pause(ctx, 20*time.Millisecond); err != nil {
@@ -67,7 +73,7 @@ func (e *Engine) Apply(ctx context.Context, r Request) (*Outcome, error) {
 	case err != nil:
 		return nil, err
 	case operation != nil:
-		err = e.awaitOperation(ctx, operation, outcome.Stopped, r.Progress)
+		err = e.awaitStop(ctx, operation, outcome, r, remarks)
 	case outcome.Plan.Interactive():
 		err = e.runInteractive(outcome.Plan.Run, outcome.Run, r.Terminal)
 	}

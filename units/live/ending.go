@@ -48,6 +48,8 @@ func parseEnding(text string) (e record.Ending, final bool) {
 			e.Requested = true
 		case "leftovers":
 			e.Leftovers = true
+		case "killed":
+			e.Killed = record.Kill(rest)
 		case "oom":
 			e.OutOfMemory = true
 		case "ended", "exit":

@@ -44,8 +44,9 @@ func (m *machine) processEnded(e Ending) {
 	m.Run.ExitCode = &e.Code
 	if m.State == Stopping {
 		note := "stopped"
-		if e.Result == ResultTimeout {
-			note = fmt.Sprintf("stopped, by SIGKILL after %s", m.Rules.StopTimeout)
+		m.Run.Killed = e.kill()
+		if m.Run.Killed != "" {
+			note = "stopped, by SIGKILL " + m.Run.Killed.Explain(m.Rules.StopTimeout)
 		}
 		m.end(Stopped, e.At, nil, note)
 		m.Sequel = RestartByHand

@@ -199,6 +199,8 @@ type Ending struct {
 	Leftovers bool `json:"leftovers,omitempty"`
 	// OutOfMemory says that the kernel has killed one of the unit's processes for that.
 	OutOfMemory bool `json:"out_of_memory,omitempty"`
+	// Killed is set if kranz itself sent SIGKILL in a stop.
+	Killed Kill `json:"killed,omitempty"`
 	// InLauncher says that the process had not yet become the command.
 	InLauncher bool `json:"in_launcher,omitempty"`
 }

@@ -76,6 +76,8 @@ type Run struct {
 	// Completed says that the run ended well and by itself.
 	Completed bool   `json:"completed,omitempty"`
 	Cause     *Cause `json:"cause,omitempty"`
+	// Killed is set if a service's stop ended in SIGKILL.
+	Killed Kill `json:"killed,omitempty"`
 	Initiator
 	Live           bool             `json:"live"`
 	Output         Output           `json:"output"`
