@@ -49,7 +49,7 @@ func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) e
 			f.announce(watching, a.wait)
 		}
 		if stranded := outcome.AwaitStranded(watching); stranded != nil {
-			undoErr = cmp.Or(p.Undo(lasting, outcome), stranded)
+			undoErr = cmp.Or(p.Undo(lasting, outcome, kill), stranded)
 			return
 		}
 		<-watching.Done()

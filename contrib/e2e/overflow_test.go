@@ -15,11 +15,17 @@ import (
 // floodLines of a kilobyte each are more than a service's budget in the main journal.
 const floodLines = 36000
 
-var floodYAML = fmt.Sprintf(`
+const floodYAML = `
 services:
   quiet: {command: "echo hello; sleep 600"}
-  flood: {command: "seq -f %%01000.0f %d; echo >first; until [ -e more ]; do sleep 0.02; done; seq -f %%01000.0f %d %d; echo >second; sleep 600"}
-`, floodLines, floodLines+1, floodLines+200)
+  flood:
+    command: |
+      lines() { seq -f %01000.0f $1 $2; }
+      lines 1 36000
+      until [ -e second ]; do sleep 0.02; done; lines 36001 36100
+      until [ -e third ]; do sleep 0.02; done; lines 36101 36300
+      echo >printed; sleep 600
+`
 
 // overflowUnit names the test's overflow journald, which is stopped when the test ends.
 func (s *stack) overflowUnit() string {
@@ -49,57 +55,55 @@ func (s *stack) awaitFloodLine(n int) {
 	})
 }
 
-func TestAFloodOverflowsAndIsReadAsOne(t *testing.T) {
-	s := newStack(t, floodYAML)
+// One flood serves both halves of this test, since it takes seconds.
+func TestAFloodOverflowsAndItsBacklogOutlastsDown(t *testing.T) {
+	env := harness.New(t)
+	if !needsPrivateJournal(t, env) {
+		t.Parallel()
+	}
+	s := stackIn(t, env, "project: @NAME@\n"+floodYAML)
 	overflow := s.overflowUnit()
 	s.OK("up", "-d", "quiet")
 	wantText(t, s.Run("journal", "--overflow").Stderr, "no output has gone to the overflow journal")
 	s.OK("up", "-d")
 	s.awaitFloodLine(floodLines)
 
-	// It exits by itself when it is idle, and must then come back.
-	s.env.Systemctl("stop", overflow)
-	s.Write("more", "")
-	s.awaitFloodLine(floodLines + 200)
-	s.OK("down")
-	s.wantFlood(floodLines + 200)
+	// journald exits by itself when it is idle, and must then come back.
+	env.Systemctl("stop", overflow)
+	s.Write("second", "")
+	s.awaitFloodLine(floodLines + 100)
 
-	main := s.OK("journal", "--", "--output=cat", "--all")
-	if len(main) > 32<<20 || strings.Count(main, "share of the journal") != 1 {
-		t.Errorf("the main journal has %d bytes, and %d notices", len(main), strings.Count(main, "share of the journal"))
-	}
-	wantText(t, s.OK("journal", "quiet", "--", "--output=cat"), "\nhello\n")
-	wantText(t, s.OK("journal", "flood", "--overflow", "--", "--output=cat", "--all"), fmt.Sprintf("0%d\n", floodLines))
-	if s.env.Embedded {
-		harness.Eventually(t, "the manager to end", func() bool { return !s.env.ManagerRunning() })
-	}
-}
-
-func TestABacklogOutlastsDownAndAKilledDrain(t *testing.T) {
-	s := newStack(t, floodYAML)
-	overflow := s.overflowUnit()
-	s.OK("up", "-d")
-	s.awaitFloodLine(floodLines)
 	journald := s.mainPID(overflow)
 	signalProcess(t, journald, syscall.SIGSTOP)
 	t.Cleanup(func() { _ = syscall.Kill(journald, syscall.SIGCONT) })
-	s.Write("more", "")
-	s.awaitFile("second")
-
+	s.Write("third", "")
+	s.awaitFile("printed")
 	s.OK("down")
 	wantEqual(t, "the run's output while it drains", s.runs("flood")[0].Output.State, "partial")
-	drain := strings.Fields(s.env.Systemctl("list-units", "--plain", "--no-legend", "kranz:drain@"+s.Name+"*").Stdout)[0]
-	killed := s.mainPID(drain)
-	signalProcess(t, killed, syscall.SIGKILL)
+	drain := strings.Fields(env.Systemctl("list-units", "--plain", "--no-legend", "kranz:drain@"+s.Name+"*").Stdout)[0]
+	signalProcess(t, s.mainPID(drain), syscall.SIGKILL)
 	wantText(t, s.Run("logs", "flood").Stderr, "the last output of flood is still on its way")
 	signalProcess(t, s.mainPID(drain), syscall.SIGTERM) // not a stop, so nothing is given up
-
 	signalProcess(t, journald, syscall.SIGCONT)
-	harness.Eventually(t, "the drain to end", func() bool { return s.mainPID(drain) == 0 })
-	s.wantFlood(floodLines + 200)
+	harness.Eventually(t, "the drain to end", func() bool { return len(s.drains()) == 0 })
+
+	s.wantFlood(floodLines + 300)
 	wantEqual(t, "the run's output", s.runs("flood")[0].Output.State, "complete")
-	left, _ := filepath.Glob(filepath.Join(s.env.Manager().RuntimeDir, "kranz", "drains", s.Name+"*"))
-	wantLines(t, left)
+	main := s.OK("journal", "--", "--output=cat", "--all")
+	if notices := strings.Count(main, "share of the journal"); len(main) > 32<<20 || notices != 1 {
+		t.Errorf("the main journal has %d bytes, and %d notices", len(main), notices)
+	}
+	wantText(t, s.OK("journal", "quiet", "--", "--output=cat"), "\nhello\n")
+	wantText(t, s.OK("journal", "flood", "--overflow", "--", "--output=cat", "--all"), fmt.Sprintf("0%d\n", floodLines))
+	if env.Embedded {
+		harness.Eventually(t, "the manager to end", func() bool { return !env.ManagerRunning() })
+	}
+}
+
+func (s *stack) drains() []string {
+	dirs, err := filepath.Glob(filepath.Join(s.env.Manager().RuntimeDir, "kranz", "drains", s.Name+"*"))
+	mustDo(s.t, err)
+	return dirs
 }
 
 func TestAnOrdinaryDownNeedsNoDrain(t *testing.T) {
@@ -111,6 +115,5 @@ func TestAnOrdinaryDownNeedsNoDrain(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(s.env.StateHome, "kranz", "overflow-journal")); err == nil {
 		t.Error("the overflow journal was started")
 	}
-	left, _ := filepath.Glob(filepath.Join(s.env.Manager().RuntimeDir, "kranz", "drains", s.Name+"*"))
-	wantLines(t, left)
+	wantLines(t, s.drains())
 }
