@@ -113,8 +113,9 @@ func (e *Engine) nameWhatStays(snap *Snapshot, left leftovers) {
 	for _, s := range snap.Services {
 		up := e.Record(s.Key()).Up()
 		stoppable := s.InForce.Lifecycle.Stop != nil && s.CanStart()
-		started := s.InForce.Lifecycle.Start != nil
-		if !(up && stoppable) && (up && started || left.of(s).alive()) {
+		namedByClient := up && stoppable
+		stays := up && s.InForce.Lifecycle.Start != nil || left.of(s).alive()
+		if stays && !namedByClient {
 			e.Remark(live.Remark{Kind: live.LeftRunning, Name: s.Name()})
 		}
 		left = slices.DeleteFunc(left, func(l leftover) bool { return l.isOf(s) })
