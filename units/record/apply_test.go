@@ -161,7 +161,7 @@ exited with code 1
 `+LeftoversNote+`
 restarting in 1s
 started run 2, pid 102, automatic restart 1
-stopped, by SIGKILL after 0s
+stopped, by SIGKILL after the shutdown.timeout of 0s
 started run 3, pid 103, by systemctl`)
 
 	var summaries, saved []string
