@@ -134,19 +134,19 @@ func (e *Engine) stopEverything(ctx context.Context, snap *Snapshot, force bool)
 		(&stopper{Engine: e, conn: conn, leftovers: left}).stopInOrder(ctx, snap, ending),
 	)
 	cancels.Wait()
-	if err != nil {
-		return err
+	if err != nil && !e.Worktree.Removed() {
+		return err // the runtime stays
 	}
 
 	// These come last, since a service may need what its prerequisite has started.
-	left, err = e.findLeftovers(ctx)
+	left, findErr := e.findLeftovers(ctx)
 	sig := syscall.SIGTERM
 	if force {
 		sig = syscall.SIGKILL
 	}
 	e.endLeftovers(ctx, left.endingWith(snap.Services), sig)
 	e.nameWhatStays(snap, left)
-	return err
+	return errors.Join(err, findErr)
 }
 
 // CloseRecords ends the runs that are still open, while the monitor is there to relay their last lines.
