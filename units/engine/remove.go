@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -12,8 +11,6 @@ import (
 	"kranz/translate"
 	"kranz/units/fault"
 	"kranz/units/live"
-	"kranz/units/relay"
-	"kranz/units/stream"
 )
 
 // This file removes what is left of a runtime once its services have stopped, or cannot be stopped in good order.
@@ -28,8 +25,8 @@ func (e *Engine) Remove(ctx context.Context) error {
 	if e.Gone() {
 		return nil
 	}
-	relayRest(ctx, e.Runtime)
-	e.drainLeftovers(ctx)
+	e.leaveOutput(ctx)
+	e.systemd.startDrains(ctx, e.Manager, e.Home())
 	return errors.Join(e.systemd.resetFailed(ctx, e.Manager, e.Name), e.Home().Remove(e.Name))
 }
 
@@ -45,55 +42,6 @@ func (e *Engine) abandon(ctx context.Context) error {
 		_ = e.systemd.ClearUnits(ctx, e.Manager, e.Name) // the next command says so if any are left
 	}
 	return live.ErrGone
-}
-
-// relayRest does the last work of a monitor that was killed as its runtime
-// ended, when systemd no longer revives it: it sends the output that is left,
-// and announces what went down with the FIFOs. The monitor must be gone.
-func relayRest(ctx context.Context, rt *live.Runtime) {
-	if rt.OtherBuild() || len(rt.Streams()) == 0 {
-		return
-	}
-	// The runtime ends whether or not any of this works.
-	last, err := relay.New(relay.Options{Journal: rt.Journal, BudgetFile: rt.Home().BudgetFile()})
-	if err != nil {
-		return
-	}
-	for _, name := range rt.Streams() {
-		_ = last.Sync(rt.Path("streams", name))
-	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	_ = last.Close(ctx)
-}
-
-// drainLeftovers gives a reader to each FIFO that a surviving process still
-// writes to, such as a daemon that a detached service left running.
-func (e *Engine) drainLeftovers(ctx context.Context) {
-	for _, name := range e.Streams() {
-		for _, source := range stream.Sources() {
-			fifo := filepath.Join(e.Path("streams", name), source)
-			if !hasWriter(fifo) {
-				continue
-			}
-			if conn, err := e.Conn(ctx); err == nil {
-				wait, cancel := context.WithTimeout(ctx, 2*time.Second)
-				_ = awaitJob(wait)(conn.Create(ctx, translate.Drain(live.NewID()[:8], fifo))) // the runtime ends regardless
-				cancel()
-			}
-		}
-	}
-}
-
-// hasWriter tells by reading: with no writer, an empty FIFO gives end of file.
-func hasWriter(fifo string) bool {
-	fd, err := syscall.Open(fifo, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return false
-	}
-	defer syscall.Close(fd) //nolint:errcheck // nothing was written
-	n, err := syscall.Read(fd, make([]byte, 1))
-	return n > 0 || errors.Is(err, syscall.EAGAIN)
 }
 
 // stopSlice returns once a runtime's slice has stopped. Starting any unit in it
@@ -136,11 +84,21 @@ func (s *Systemd) resetFailed(ctx context.Context, m dbusclient.Manager, runtime
 // ForceAfter is how long a forced down gives each gentler way.
 const ForceAfter = 15 * time.Second
 
-// Clear removes a runtime without the help of its files or its binary.
-func (s *Systemd) Clear(ctx context.Context, m dbusclient.Manager, home live.Home, runtime string) error {
+// Clear removes a runtime without the help of its files or its binary. If the home's
+// Locker takes over, it kills the services at once. It names what it leaves running.
+func (s *Systemd) Clear(ctx context.Context, m dbusclient.Manager, home live.Home, runtime string, warn func(string)) error {
 	conn, err := s.Conn(ctx, m)
 	if err != nil {
 		return err
+	}
+	left, err := findLeftovers(ctx, conn, m, runtime)
+	if err != nil {
+		return err
+	}
+	sig := syscall.SIGTERM
+	if home.Locker.Takeover {
+		sig = syscall.SIGKILL
+		_ = s.killServices(ctx, conn, m, runtime) // stopping the slice ends what this does not
 	}
 	gentle, cancel := context.WithTimeout(ctx, ForceAfter)
 	defer cancel()
@@ -151,6 +109,13 @@ func (s *Systemd) Clear(ctx context.Context, m dbusclient.Manager, home live.Hom
 		return fault.New(fault.RuntimeShutdownTimeout, "runtime %s would not stop: %w", runtime, err).
 			WithHint("`systemctl --user status '%s'` shows what is left.", translate.Slice(runtime))
 	}
+	// Without the files, nothing says that a detached service is not meant to stay.
+	left.endingWith(nil).end(ctx, sig, leftoverGrace)
+	for _, l := range left {
+		if l.Any() {
+			warn("the runtime has left running " + l.name)
+		}
+	}
 	unlock, err := home.Lock(ctx)
 	if err != nil {
 		return err
@@ -159,8 +124,22 @@ func (s *Systemd) Clear(ctx context.Context, m dbusclient.Manager, home live.Hom
 	return s.Sweep(ctx, m, home)
 }
 
+// killServices spares the monitor, which has their last lines to send.
+func (s *Systemd) killServices(ctx context.Context, conn *dbusclient.Conn, m dbusclient.Manager, runtime string) error {
+	units, err := s.List(ctx, m, translate.Patterns(runtime)...)
+	for name := range units {
+		role, _, ok := translate.ParseUnit(runtime, name)
+		if ok && role == translate.RoleLaunch && units.Busy(name) {
+			_, stopErr := conn.Stop(ctx, name)
+			err = errors.Join(err, stopErr, conn.Kill(ctx, name, syscall.SIGKILL))
+		}
+	}
+	return err
+}
+
 // Sweep removes the directories that have outlived their units. The home's lock must be held.
 func (s *Systemd) Sweep(ctx context.Context, m dbusclient.Manager, home live.Home) error {
+	defer s.startDrains(ctx, m, home)
 	names := home.Names()
 	if len(names) == 0 {
 		return nil
@@ -174,7 +153,7 @@ func (s *Systemd) Sweep(ctx context.Context, m dbusclient.Manager, home live.Hom
 			continue
 		}
 		if rt, err := home.Open(name); err == nil {
-			relayRest(ctx, rt)
+			New(rt, s, Caller{}).leaveOutput(ctx)
 		}
 		if err := errors.Join(s.ClearUnits(ctx, m, name), home.Remove(name)); err != nil {
 			return err
