@@ -30,7 +30,7 @@ var allowed = map[string][]string{
 	"kranz/mcp":         {"kranz/units"},
 	"kranz/translate/":  {"kranz/translate/"},
 	"kranz/dbusclient":  nil,
-	"kranz/journalread": nil,
+	"kranz/journalread": {"kranz/units/diagnose"},
 
 	"kranz/units":          append([]string{"kranz/translate/"}, engineAndBelow...),
 	"kranz/units/launcher": engineAndBelow,

@@ -17,6 +17,8 @@ type (
 	CloseStream struct {
 		Run   int
 		Notes []string
+		// Failed says that the first note is the cause of a failure.
+		Failed bool
 	}
 	// DropEnding removes what the hooks of an earlier run left half written.
 	DropEnding struct{}

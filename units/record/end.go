@@ -127,7 +127,7 @@ func (m *machine) end(next State, at time.Time, cause *Cause, notes ...string) {
 	m.Progress = Progress{
 		Cgroup: m.Cgroup, ClientPID: m.ClientPID, Sequel: m.Sequel, Leftovers: m.Leftovers, Forwarded: m.Forwarded,
 	}
-	m.emit(CloseStream{m.Run.Number, notes})
+	m.emit(CloseStream{m.Run.Number, notes, cause != nil})
 }
 
 func (m *machine) finalStatus() Status {
