@@ -7,7 +7,7 @@
 // An entry holds consecutive lines from one source of one run:
 //
 //	MESSAGE            the lines as they were given, joined by newlines
-//	PRIORITY           7, a rate-limit bucket that other programs seldom use
+//	PRIORITY           3 for errors, 4 for warnings, 7 for debug lines, else 6
 //	SYSLOG_IDENTIFIER  the name of the service or action
 //	USER_UNIT          its unit, for journalctl --user-unit and systemctl status
 //	KRANZ_CHECKOUT     the stable id of the checkout
@@ -18,20 +18,28 @@
 //	KRANZ_RUN_ID       CHECKOUT/TARGET/RUN
 //	KRANZ_SOURCE       stdout, stderr or kranz
 //	KRANZ_SEQUENCE     the number of the first line; a run counts from 1
+//	KRANZ_LEVELS       runs of d, i, w, e or E, which begins an error: "i120E1e14"
+//	KRANZ_INDEX        warn and error, for each search by level that needs the entry
 //	KRANZ_PREVIOUS     when the line before it was sent, in Unix microseconds
 //	KRANZ_MARK         split, lost, end or overflow; see [Mark]
 //	KRANZ_MOVES        how often the run has changed journals, if it has
 //	KRANZ_MOVED        1, on the first entry after each change
 //
 // The end entry has no MESSAGE, so journalctl does not show it, and carries the
-// number that the next line would get.
+// number that the next line would get. Entries without KRANZ_LEVELS, as an earlier
+// release wrote them, get their levels as they are read.
 //
 // # Packing
 //
-// journald drops what exceeds 10,000 entries in 30 seconds, counted over all of
-// a user's units. Senders therefore share a budget of 200 entries a second with
-// a burst of 3,000. While it lasts each line gets an entry; when it runs low, up
-// to 64 KiB of lines share one. Readers see no difference.
+// journald drops what exceeds 10,000 entries of a priority in 30 seconds, counted
+// over all of a user's units, so senders share a budget of entries. While it lasts
+// each line gets one; when it runs low, up to 64 KiB of lines share one. Readers see
+// no difference.
+//
+// Priority 3 is for entries that hold nothing but errors. Where a sender cannot
+// afford to part errors from the lines around them, all go in one entry of priority
+// 6, after a copy of the errors alone. That has KRANZ_COPY_OF for KRANZ_SEQUENCE,
+// and only a search for errors reads it.
 //
 // # Two journals
 //

@@ -1,15 +1,18 @@
 package journalread
 
 import (
-	"bytes"
-	"encoding/binary"
+	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"kranz/units/diagnose"
 )
 
 const (
 	fieldMessage  = "MESSAGE"
+	fieldPriority = "PRIORITY"
 	fieldCheckout = "KRANZ_CHECKOUT"
 	fieldService  = "KRANZ_SERVICE"
 	fieldRun      = "KRANZ_RUN"
@@ -21,21 +24,14 @@ const (
 	fieldMark     = "KRANZ_MARK"
 	fieldMoves    = "KRANZ_MOVES"
 	fieldMoved    = "KRANZ_MOVED"
+	fieldLevels   = "KRANZ_LEVELS"
+	fieldIndex    = "KRANZ_INDEX"
+	fieldCopyOf   = "KRANZ_COPY_OF"
 
 	// readFields is what a reader needs. journalctl always adds the cursor.
 	readFields = fieldMessage + "," + fieldService + "," + fieldRunID + "," + fieldSource + "," +
-		fieldSequence + "," + fieldPrevious + "," + fieldMark + "," + fieldMoves + "," + fieldMoved
-
-	// maxName keeps the fullest entry within one datagram.
-	maxName = 4 << 10
-
-	// MaxText is the most that a batch may hold: MaxLine, and room for masking to lengthen it.
-	MaxText = 2 * MaxLine
-
-	// entryOverhead is what an entry takes on disk besides its text: its own fields,
-	// the twenty that journald adds, and the indexes of all. That is about 700 bytes
-	// in the compact files of systemd 252 and later, and 1,150 in those before.
-	entryOverhead = 1 << 10
+		fieldSequence + "," + fieldPrevious + "," + fieldMark + "," + fieldMoves + "," + fieldMoved + "," +
+		fieldLevels + "," + fieldCopyOf
 )
 
 // Mark sets an entry apart from ordinary lines.
@@ -52,100 +48,6 @@ const (
 	// goes on in the overflow journal. It has no number, so readers pass over it.
 	MarkOverflow Mark = "overflow"
 )
-
-// Batch is a series of lines from one source of one run.
-type Batch struct {
-	Source string
-	// Sequence numbers the first line.
-	Sequence uint64
-	// Text is the lines joined by newlines, at most MaxText bytes in all.
-	Text []byte
-	Mark Mark
-	// Packed puts all lines in one entry.
-	Packed bool
-	// Began is when the batch was first about to be sent, and Previous is the
-	// same for the batch before it.
-	Began, Previous time.Time
-	// Moves counts how often the run has changed between the two journals, and
-	// Moved says that it does so with this batch.
-	Moves int
-	Moved bool
-}
-
-// Lines counts the lines in the batch.
-func (b Batch) Lines() int {
-	if b.Mark == MarkEnd || b.Mark == MarkOverflow {
-		return 0
-	}
-	return bytes.Count(b.Text, []byte{'\n'}) + 1
-}
-
-// Cost estimates the bytes that the batch takes in a journal's files. It counts on
-// no compression, which only long entries get and a copy in syslog does not.
-func (b Batch) Cost() int64 {
-	entries := 1
-	if !b.Packed {
-		entries = max(b.Lines(), 1)
-	}
-	return int64(len(b.Text) + entries*entryOverhead)
-}
-
-// encode passes each of the batch's entries to send, in the native protocol.
-func (b Batch) encode(o Origin, send func(datagram []byte) error) error {
-	name := o.Name[:min(len(o.Name), maxName)]
-	buf := make([]byte, 0, 1024)
-	for _, field := range [][2]string{
-		{"PRIORITY", "7"},
-		{"SYSLOG_IDENTIFIER", name},
-		{"USER_UNIT", o.Unit},
-		{"KRANZ_RUNTIME", o.Runtime},
-		{fieldCheckout, o.Checkout},
-		{fieldService, name},
-		{fieldRun, strconv.Itoa(o.Run)},
-		{fieldTargetID, targetID(o.Checkout, o.Target)},
-		{fieldRunID, runID(o.Checkout, o.Target, o.Run)},
-		{fieldSource, b.Source},
-		{fieldMark, string(b.Mark)},
-	} {
-		if field[1] != "" {
-			buf = appendField(buf, field[0], field[1])
-		}
-	}
-	if b.Moves > 0 {
-		buf = appendField(buf, fieldMoves, strconv.Itoa(b.Moves))
-	}
-	if b.Mark == MarkOverflow {
-		return send(appendField(buf, fieldMessage, b.Text))
-	}
-	shared := len(buf)
-	sequence, previous, rest := b.Sequence, b.Previous, b.Text
-	for more := true; more; sequence, previous = sequence+1, b.Began {
-		text := rest
-		if more = false; !b.Packed {
-			text, rest, more = bytes.Cut(rest, []byte{'\n'})
-		}
-		buf = appendField(buf[:shared], fieldSequence, strconv.FormatUint(sequence, 10))
-		buf = appendField(buf, fieldPrevious, strconv.FormatInt(micros(previous), 10))
-		if b.Moved && sequence == b.Sequence {
-			buf = appendField(buf, fieldMoved, "1")
-		}
-		if b.Mark != MarkEnd {
-			buf = appendField(buf, fieldMessage, text)
-		}
-		if err := send(buf); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// appendField always uses the length-prefixed form, in which no value can be
-// mistaken for another field.
-func appendField[T string | []byte](buf []byte, name string, value T) []byte {
-	buf = append(append(buf, name...), '\n')
-	buf = binary.LittleEndian.AppendUint64(buf, uint64(len(value)))
-	return append(append(buf, value...), '\n')
-}
 
 func targetID(checkout, target string) string { return checkout + "/" + target }
 
@@ -181,6 +83,10 @@ type entry struct {
 	moves    int
 	moved    bool
 	message  string
+	// levels is nil if the entry has none.
+	levels Levels
+	// copied is set if message has only the errors among the lines that levels covers.
+	copied bool
 }
 
 // set takes in one field. A malformed value leaves its part zero.
@@ -197,7 +103,10 @@ func (e *entry) set(name, value []byte) {
 		e.source = string(value)
 	case fieldMark:
 		e.mark = Mark(value)
-	case fieldSequence:
+	case fieldLevels:
+		e.levels = parseLevels(string(value))
+	case fieldSequence, fieldCopyOf:
+		e.copied = string(name) == fieldCopyOf
 		if n, err := strconv.ParseUint(string(value), 10, 63); err == nil {
 			e.first = n
 		}
@@ -217,16 +126,66 @@ func (e *entry) valid() bool { return e.target != "" && e.first > 0 && e.at.time
 
 // next is the number of the line after the entry's last.
 func (e *entry) next() uint64 {
-	if e.mark == MarkEnd {
+	switch {
+	case e.mark == MarkEnd:
 		return e.first
+	case e.levels != nil:
+		return e.first + uint64(e.levels.lines())
 	}
 	return e.first + uint64(strings.Count(e.message, "\n")) + 1
 }
 
-func (e *entry) line(sequence uint64, text string) Line {
+// row is one of an entry's lines.
+type row struct {
+	sequence uint64
+	text     string
+	level    diagnose.Level
+	begins   bool
+}
+
+// rows yields the entry's lines, from the first on or from the last back.
+func (e *entry) rows(backwards bool) iter.Seq[row] {
+	levels := e.levels
+	if levels == nil {
+		levels = Levels{{Lines: int(e.next() - e.first)}}
+	}
+	stretches, first, step := slices.All(levels), int64(e.first), int64(1)
+	if backwards {
+		stretches, first, step = slices.Backward(levels), int64(e.next())-1, -1
+	}
+	return func(yield func(row) bool) {
+		sequence, rest := first, e.message
+		for _, s := range stretches {
+			if e.copied && !s.isError() {
+				sequence += step * int64(s.Lines)
+				continue
+			}
+			for range s.Lines {
+				var text string
+				text, rest = takeLine(rest, backwards)
+				if !yield(row{uint64(sequence), text, s.Level, s.Begins}) {
+					return
+				}
+				sequence += step
+			}
+		}
+	}
+}
+
+// takeLine takes the first or the last line off text.
+func takeLine(text string, last bool) (line, rest string) {
+	if last {
+		newline := strings.LastIndexByte(text, '\n')
+		return text[newline+1:], text[:max(newline, 0)]
+	}
+	line, rest, _ = strings.Cut(text, "\n")
+	return line, rest
+}
+
+func (e *entry) line(r row) Line {
 	return Line{
 		Target: e.target, Name: e.name, Run: e.run, Source: e.source,
-		Sequence: sequence, Time: time.UnixMicro(e.at.time), Text: text,
+		Sequence: r.sequence, Time: time.UnixMicro(e.at.time), Text: r.text, Level: r.level, Begins: r.begins,
 		Split: e.mark == MarkSplit, Lost: e.mark == MarkLost,
 	}
 }

@@ -6,12 +6,15 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 	"testing"
 	"testing/iotest"
 	"time"
 
 	"pgregory.net/rapid"
+
+	"kranz/units/diagnose"
 )
 
 // check runs a property from a fixed seed, unless -rapid.seed gives another.
@@ -73,7 +76,7 @@ func FuzzExportReader(f *testing.F) {
 			t.Fatalf("%d entries, %v; a byte at a time %d, %v", len(whole), err, len(trickled), trickleErr)
 		}
 		for i, e := range whole {
-			if *e != *trickled[i] || e.next() < e.first {
+			if !reflect.DeepEqual(e, trickled[i]) || e.next() < e.first {
 				t.Fatalf("%+v; a byte at a time %+v", e, trickled[i])
 			}
 		}
@@ -107,7 +110,7 @@ func checkPacking(t rapid.TB, name string, text []byte, packed bool) {
 		t.Fatalf("%d lines became %d in %d entries", len(want), len(lines), len(s.entries))
 	}
 	for i, line := range lines {
-		if line != (Line{Target: "api", Name: name[:min(len(name), maxName)], Run: 2, Source: Stderr, Sequence: uint64(i + 1), Time: line.Time, Text: want[i]}) {
+		if line != (Line{Target: "api", Name: name[:min(len(name), maxName)], Run: 2, Source: Stderr, Sequence: uint64(i + 1), Time: line.Time, Text: want[i], Level: diagnose.Info}) {
 			t.Fatalf("line %d is %+v, want %q", i, line, want[i])
 		}
 	}

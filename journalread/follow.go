@@ -45,16 +45,17 @@ func (j Journal) Follow(ctx context.Context, q Query, emit func([]Line) error) e
 	if err := r.read(finite, f.add); err != nil {
 		return err
 	}
+	if r.index != 0 {
+		// From here on every entry is read, so that gaps show.
+		r.index, r.completeAfter = 0, micros(time.Now())
+	}
 	if err := f.flush(); err != nil {
 		return err
 	}
 	if err := f.follow(ctx); !errors.Is(err, ErrEnded) {
 		return err
 	}
-	if err := r.readOn(finite, f.caughtUp, f.add); err != nil || len(f.batch) == 0 {
-		return err
-	}
-	return f.flush()
+	return f.catchUp(finite)
 }
 
 type follower struct {
@@ -82,15 +83,19 @@ func (f *follower) follow(ctx context.Context) error {
 		if err := f.followInOrder(ctx); !errors.Is(err, errOutOfOrder) {
 			return err
 		}
-		if err := f.readOn(ctx, f.caughtUp, f.addAndFlushIfFull); err != nil {
+		if err := f.catchUp(ctx); err != nil {
 			return err
 		}
-		if len(f.batch) > 0 {
-			if err := f.flush(); err != nil {
-				return err
-			}
-		}
 	}
+}
+
+// catchUp delivers all that both journals have by now.
+func (f *follower) catchUp(ctx context.Context) error {
+	err := f.readOn(ctx, f.caughtUp, f.addAndFlushIfFull)
+	if err != nil || len(f.batch) == 0 {
+		return err
+	}
+	return f.flush()
 }
 
 func (f *follower) addAndFlushIfFull(line Line) error {
@@ -123,7 +128,7 @@ func (f *follower) followInOrder(ctx context.Context) error {
 			from := f.at[p]
 			deliver := func(a arrival) error { return sendOn(ctx, arrivals, a) }
 			watchers.Go(func() {
-				err := journal.watch(ctx, from, f.caughtUp, terms, func(e *entry, drained bool) error {
+				err := f.Feed.view(journal).watch(ctx, from, f.caughtUp, journal.anyOf(terms), func(e *entry, drained bool) error {
 					e.part = part(p)
 					return deliver(arrival{entry: e, drained: drained})
 				})
@@ -131,14 +136,34 @@ func (f *follower) followInOrder(ctx context.Context) error {
 			})
 		}
 	}
+	stored := make(chan struct{}, 1)
+	if f.Feed != nil {
+		watchers.Go(func() { f.Feed.wakeReaders(ctx, f.journal, stored) })
+	}
+	// overdue fires when lines were stored and none has arrived for a while.
+	var overdue <-chan time.Time
 	for {
+		var err error
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case a := <-arrivals:
-			if err := f.take(a); err != nil {
-				return err
+			err = f.take(a)
+			if overdue != nil {
+				overdue = time.After(arrivalTime)
 			}
+		case <-stored:
+			if overdue == nil {
+				overdue = time.After(arrivalTime)
+			}
+		case <-overdue:
+			overdue = nil
+			if f.isBehind() {
+				err = f.catchUp(ctx)
+			}
+		}
+		if err != nil {
+			return err
 		}
 	}
 }
@@ -162,7 +187,7 @@ func (f *follower) take(a arrival) error {
 // mayHaveOvertaken reports whether lines are due before an entry that could be on
 // their way from the other journal. Each journald tells of news in its own time.
 func (f *follower) mayHaveOvertaken(e *entry) bool {
-	if _, ok := f.selects(e.target, e.run); !ok || !e.at.after(f.at[e.part]) {
+	if _, ok := f.wants(e); !ok || !e.at.after(f.at[e.part]) {
 		return false
 	}
 	next := f.expected(e.runID)
@@ -171,7 +196,7 @@ func (f *follower) mayHaveOvertaken(e *entry) bool {
 
 // watch keeps a journalctl following one journal, which may not exist yet, from a
 // position and a time on. It returns only an error.
-func (j Journal) watch(ctx context.Context, from position, floor int64, terms []string, visit func(e *entry, drained bool) error) error {
+func (j Journal) watch(ctx context.Context, from position, floor int64, matches []string, visit func(e *entry, drained bool) error) error {
 	for failures := 0; ; {
 		began := time.Now()
 		args := append(from.seek(floor), "--follow", "--lines=all")
@@ -179,7 +204,7 @@ func (j Journal) watch(ctx context.Context, from position, floor int64, terms []
 			// Or it keeps to the last boot that has entries there, and fails if none has.
 			args = append(args, "--merge")
 		}
-		err := j.scan(ctx, append(args, j.anyOf(terms)...), func(e *entry, drained bool) error {
+		err := j.scan(ctx, append(args, matches...), func(e *entry, drained bool) error {
 			from = e.at
 			return visit(e, drained)
 		})

@@ -1,6 +1,10 @@
 package journalread
 
-import "time"
+import (
+	"time"
+
+	"kranz/units/diagnose"
+)
 
 // Journal says where entries are written and where they are read back.
 type Journal struct {
@@ -55,7 +59,12 @@ type Line struct {
 	Sequence uint64
 	Time     time.Time
 	// Text holds the bytes as written, without the newline.
-	Text string
+	Text  string
+	Level diagnose.Level
+	// Begins is set on the first line of an error.
+	Begins bool
+	// Context is set on a line that is there only for Query.Context.
+	Context bool
 	// Split reports that the line was cut at MaxLine and continues in the
 	// next one from the same source.
 	Split bool

@@ -66,8 +66,8 @@ func (j Journal) allOf(terms ...string) []string {
 	return append([]string{"_UID=" + strconv.Itoa(os.Getuid())}, terms...)
 }
 
-// anyOf matches entries that satisfy one of the target and run terms.
-func (j Journal) anyOf(terms []string) []string {
+// anyOf matches entries that satisfy one of the target and run terms, and all of also.
+func (j Journal) anyOf(terms []string, also ...string) []string {
 	var runs, others []string
 	for _, term := range terms {
 		if strings.HasPrefix(term, fieldRunID) {
@@ -77,9 +77,9 @@ func (j Journal) anyOf(terms []string) []string {
 		}
 	}
 	if len(runs) == 0 || len(others) == 0 {
-		return j.allOf(terms...)
+		return slices.Concat(j.allOf(terms...), also)
 	}
-	return slices.Concat(j.allOf(runs...), []string{"+"}, j.allOf(others...))
+	return slices.Concat(j.allOf(runs...), also, []string{"+"}, j.allOf(others...), also)
 }
 
 // absent reports whether journald has yet to make the journal's directory.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"kranz/units/diagnose"
 )
 
 // Run is what a caller knows of a run from elsewhere than the journal, which
@@ -40,7 +42,7 @@ func (r *reader) newMissingRuns(ctx context.Context, emit func(Line) error) *mis
 	}
 	for _, run := range r.Runs() {
 		_, selected := r.selects(run.Target, run.Number)
-		if selected && run.Lines > 0 && (r.Before == nil || micros(run.Started) < micros(r.Before.Time)) {
+		if selected && run.Lines > 0 && micros(run.Started) < r.ceiling {
 			m.upcoming = append(m.upcoming, run)
 		}
 	}
@@ -163,12 +165,12 @@ func (m *missingRuns) lacksEnd(run Run) (bool, error) {
 	term := runTerm(m.Checkout, run.Target, run.Number)
 	read, seen := m.runs[m.id(run)]
 	switch {
-	case m.Before != nil || m.ended[m.id(run)]:
+	case m.ceiling < forever || m.ended[m.id(run)]:
 		return false, nil
 	case m.inRange(run, run.Ended):
 		end, err := m.journal.newest(m.ctx, term, fieldMark+"="+string(MarkEnd))
 		return end == nil, err
-	case run.Ended.IsZero() && seen && read.next <= uint64(run.Lines):
+	case run.Ended.IsZero() && seen && m.index == 0 && read.next <= uint64(run.Lines):
 		last, err := m.journal.newest(m.ctx, term, fieldSource+"="+Stdout, fieldSource+"="+Stderr)
 		return last == nil || last.next() <= uint64(run.Lines), err
 	}
@@ -179,6 +181,6 @@ func (m *missingRuns) announce(run Run, sequence uint64, at time.Time, what stri
 	m.truncated = true
 	return m.emit(Line{
 		Target: run.Target, Name: run.Name, Run: run.Number, Source: Kranz,
-		Sequence: sequence, Time: at, Text: what + missingHere, Lost: true,
+		Sequence: sequence, Time: at, Text: what + missingHere, Level: diagnose.Warn, Lost: true,
 	})
 }

@@ -1,9 +1,12 @@
 package journalread
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"time"
+
+	"kranz/units/diagnose"
 )
 
 // Selection picks runs of one target.
@@ -16,20 +19,33 @@ type Selection struct {
 	Since time.Time
 }
 
-// Query says which lines to read. Lines with Lost set pass Sources and Match and
-// do not count towards Tail, since what is missing might have been wanted.
+// Query says which lines to read. Lines with Lost set pass Sources, Level and Match
+// and do not count towards Tail, since what is missing might have been wanted.
 type Query struct {
 	Checkout string
 	// Targets must name all that is wanted: none selects nothing.
 	Targets []Selection
 	// Sources keeps only these sources. None keeps all.
 	Sources []string
-	// Since keeps only later lines.
-	Since time.Time
+	// Since keeps only later lines, and Until, if set, only those that are not later.
+	Since, Until time.Time
+	// Level, if set, keeps the lines that are at least so severe.
+	Level diagnose.Level
+	// Current says that this build wrote the selected runs, which saves a search by Level a step.
+	Current bool
 	// Match, if set, keeps the lines whose raw text it accepts.
 	Match func(text string) bool
-	// Tail keeps the last lines that pass all other filters. 0 keeps all.
+	// MayMatch, if set, is shown many lines at once, joined by newlines. It may
+	// return false if Match would accept none of them.
+	MayMatch func(lines string) bool
+	// Context adds so many lines of the same run before and after each that passes Level and Match.
+	Context int
+	// Tail keeps the last lines that pass all other filters, with their context. 0 keeps all.
 	Tail int
+	// OnCut, if set, is called if Tail leaves lines out.
+	OnCut func()
+	// Progress, if set, is told the time of each entry that is read.
+	Progress func(at time.Time)
 	// After is a Result.Cursor. It keeps only the lines stored since.
 	After string
 	// Before, with a Tail, keeps only the lines that precede this one. Its Time,
@@ -39,6 +55,8 @@ type Query struct {
 	// loss of a whole run, or of its end, is announced too. It is called at most
 	// once, and not at all when Tail cuts the answer short.
 	Runs func() []Run
+	// Feed, if set, lets Follow deliver lines as soon as they are stored.
+	Feed *Feed
 }
 
 // Result describes a finished Read.
@@ -55,6 +73,8 @@ const (
 	maxTerms = 32
 	// maxRunTerms is the most runs of one selection to match one by one.
 	maxRunTerms = 128
+
+	forever = 1<<63 - 1
 )
 
 func (s Selection) includes(run int) bool {
@@ -67,10 +87,21 @@ type filter struct {
 	byTarget map[string][]Selection
 	// floor is the time up to which no selection wants anything.
 	floor int64
+	// ceiling is the time after which nothing is wanted.
+	ceiling int64
 }
 
 func newFilter(q Query) filter {
-	f := filter{Query: q, byTarget: make(map[string][]Selection, len(q.Targets))}
+	f := filter{Query: q, byTarget: make(map[string][]Selection, len(q.Targets)), ceiling: forever}
+	if q.Level == diagnose.Debug {
+		f.Level = 0 // every line passes, so none needs a level first
+	}
+	if !q.Until.IsZero() {
+		f.ceiling = micros(q.Until)
+	}
+	if q.Before != nil {
+		f.ceiling = min(f.ceiling, micros(q.Before.Time))
+	}
 	for i, s := range q.Targets {
 		f.byTarget[s.Target] = append(f.byTarget[s.Target], s)
 		if i == 0 || f.since(s) < f.floor {
@@ -92,12 +123,46 @@ func (f filter) selects(target string, run int) (since int64, ok bool) {
 	return since, ok
 }
 
-// keeps applies the filters that look at single lines.
-func (f filter) keeps(e *entry, text string) bool {
-	if e.mark == MarkLost {
-		return true
+// keeps reports whether a line passes Level and Match.
+func (f *filter) keeps(line *Line) bool {
+	return line.Level >= f.Level && (f.Match == nil || f.Match(line.Text))
+}
+
+// candidates yields those of an entry's lines, numbered from one number up to
+// another, that may be wanted, if only as context.
+func (f *filter) candidates(e *entry, from, to uint64, backwards bool) iter.Seq[Line] {
+	return func(yield func(Line) bool) {
+		lost := e.mark == MarkLost
+		if e.mark == MarkEnd || !lost && len(f.Sources) > 0 && !slices.Contains(f.Sources, e.source) {
+			return
+		}
+		if b := f.Before; b != nil && b.Target == e.target && b.Run == e.run {
+			to = min(to, b.Sequence)
+		}
+		from, to = max(from, e.first), min(to, e.next())
+		// Of an entry with no match, only both ends can be the context of another's.
+		onlyEnds := !lost && f.rulesOut(e)
+		if onlyEnds && f.Context == 0 {
+			return
+		}
+		context := uint64(f.Context)
+		for r := range e.rows(backwards) {
+			if r.sequence < from || r.sequence >= to || onlyEnds && r.sequence >= from+context && r.sequence+context < to {
+				continue
+			}
+			if !yield(e.line(r)) {
+				return
+			}
+		}
 	}
-	return (len(f.Sources) == 0 || slices.Contains(f.Sources, e.source)) && (f.Match == nil || f.Match(text))
+}
+
+// rulesOut reports whether it is plain that none of an entry's lines matches.
+func (f *filter) rulesOut(e *entry) bool {
+	if e.levels == nil && f.Level != 0 {
+		return false // its lines are needed to classify those that follow
+	}
+	return e.levels.highest() < f.Level || f.MayMatch != nil && !f.MayMatch(e.message)
 }
 
 // terms returns journal matches that cover all wanted entries up to a time.
@@ -129,7 +194,6 @@ func (f filter) terms(until int64, known map[string][]int) []string {
 
 // atMost returns at most limit matches that cover all wanted entries.
 func (f filter) atMost(limit int) []string {
-	const forever = 1<<63 - 1
 	if terms := f.terms(forever, nil); len(terms) <= limit {
 		return terms
 	}

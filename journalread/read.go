@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
+
+	"kranz/units/diagnose"
 )
 
 // Read passes the lines that q selects to emit, oldest first, and stops at
@@ -37,7 +38,16 @@ type reader struct {
 	ended map[string]bool
 	// announced is the time up to which the loss of runs has been announced.
 	announced int64
-	truncated bool
+	// truncated is for Result, and cut is set once a line beyond Tail was seen.
+	truncated, cut bool
+	sieves         map[string]*sieve
+
+	// index, if set, is the level whose index is read instead of all entries.
+	index diagnose.Level
+	// completeAfter is the time after which no entries were passed over for that.
+	completeAfter int64
+	// unlevelled is set if a search by level covers lines that were stored without one.
+	unlevelled bool
 }
 
 // progress is how far a run has been read.
@@ -51,13 +61,39 @@ func newReader(j Journal, q Query) (*reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &reader{journal: j, filter: newFilter(q), start: start, at: start.at, runs: map[string]progress{}, ended: map[string]bool{}}, nil
+	return &reader{
+		journal: j, filter: newFilter(q), start: start, at: start.at,
+		runs: map[string]progress{}, ended: map[string]bool{}, sieves: map[string]*sieve{},
+	}, nil
 }
 
 func (r *reader) read(ctx context.Context, emit func(Line) error) error {
-	if r.Tail > 0 {
-		return r.readTail(ctx, emit)
+	err := r.chooseIndex(ctx)
+	switch {
+	case err != nil:
+		return err
+	case r.Tail == 0:
+		return r.readForwards(ctx, emit)
+	case r.unlevelled:
+		return r.readTailForwards(ctx, emit)
 	}
+	return r.readTail(ctx, emit)
+}
+
+func (r *reader) noteCut() {
+	if !r.cut && r.OnCut != nil {
+		r.OnCut()
+	}
+	r.cut, r.truncated = true, true
+}
+
+func (r *reader) report(e *entry) {
+	if r.Progress != nil {
+		r.Progress(time.UnixMicro(e.at.time))
+	}
+}
+
+func (r *reader) readForwards(ctx context.Context, emit func(Line) error) error {
 	missing := r.newMissingRuns(ctx, emit)
 	if err := r.readOn(ctx, r.floor, missing.pass); err != nil {
 		return err
@@ -74,9 +110,11 @@ func (r *reader) readOn(ctx context.Context, floor int64, emit func(Line) error)
 	}
 	began := micros(time.Now())
 	return r.journal.merge(ctx, merging{
-		args: func(p part, journal Journal) []string { return append(r.at[p].seek(floor), journal.anyOf(terms)...) },
+		args: func(p part, journal Journal) []string {
+			return append(r.at[p].seek(floor), r.matches(journal, terms)...)
+		},
 		admit: func(e *entry) (bool, error) {
-			if e.storedSince(began) {
+			if e.storedSince(began) || e.at.time > r.ceiling {
 				return false, errEnough
 			}
 			return true, nil
@@ -99,7 +137,8 @@ func (r *reader) advance(e *entry, emit func(Line) error) error {
 		return nil
 	}
 	r.at[e.part] = e.at
-	since, ok := r.selects(e.target, e.run)
+	r.report(e)
+	since, ok := r.wants(e)
 	if !ok {
 		return nil
 	}
@@ -118,15 +157,20 @@ func (r *reader) advance(e *entry, emit func(Line) error) error {
 		r.ended[e.runID] = true
 		return nil
 	}
-	sequence := e.first
-	for text := range strings.SplitSeq(e.message, "\n") {
-		if sequence >= next && r.keeps(e, text) {
-			r.truncated = r.truncated || e.mark == MarkLost
-			if err := emit(e.line(sequence, text)); err != nil {
-				return err
-			}
+	s := r.sieveOf(e.runID)
+	unplaced := func(l placedLine) error { return emit(l.Line) }
+	for line := range r.candidates(e, next, e.next(), false) {
+		s.classify(&line)
+		var err error
+		if line.Lost {
+			r.truncated = true
+			err = emit(line)
+		} else {
+			err = s.pass(placedLine{Line: line}, r.keeps(&line), r.Context, unplaced)
 		}
-		sequence++
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -156,16 +200,20 @@ func (r *reader) gapBefore(e *entry, next uint64, since int64) (Line, bool) {
 	if next == 0 {
 		since = max(since, r.start.at.time())
 	}
+	// An index skips most lines, but never the first of a run.
+	if r.completeAfter > 0 && e.previous <= r.completeAfter && (next > 0 || since > 0) {
+		return Line{}, false
+	}
 	if e.first <= max(next, 1) || since > 0 && e.previous <= since {
 		return Line{}, false
 	}
 	what := "Earlier lines are"
-	if count := e.first - max(next, 1); next > 0 || since == 0 {
+	if count := e.first - max(next, 1); next > 0 || since == 0 && r.index == 0 {
 		if what = fmt.Sprintf("%d lines are", count); count == 1 {
 			what = "1 line is"
 		}
 	}
-	gap := e.line(e.first-1, what+missingHere)
+	gap := e.line(row{sequence: e.first - 1, text: what + missingHere, level: diagnose.Warn})
 	gap.Source, gap.Split, gap.Lost = Kranz, false, true
 	return gap, true
 }

@@ -20,18 +20,20 @@ type tail struct {
 	found []placedLine
 	// count is the number of lines found that count towards Tail.
 	count int
-	// cut is set once a line beyond Tail was seen.
-	cut bool
 	// visited counts entries, and so numbers their places from the end.
 	visited int
 	oldest  map[string]placedEntry
+	// after holds, by run, what a follower's sieve starts with.
+	after map[string]*sequel
 	// topped is set for a journal once its newest entry is known.
 	topped [2]bool
 }
 
-type placedLine struct {
-	Line
-	place int
+// sequel is how far the end of a run is from its last match.
+type sequel struct {
+	// lines are the last few after that match, newest first.
+	lines   []placedLine
+	matched bool
 }
 
 type placedEntry struct {
@@ -40,7 +42,9 @@ type placedEntry struct {
 	since int64
 }
 
-func newTail(r *reader) *tail { return &tail{reader: r, oldest: map[string]placedEntry{}} }
+func newTail(r *reader) *tail {
+	return &tail{reader: r, oldest: map[string]placedEntry{}, after: map[string]*sequel{}}
+}
 
 func (r *reader) readTail(ctx context.Context, emit func(Line) error) error {
 	t := newTail(r)
@@ -61,6 +65,7 @@ func (r *reader) readTail(ctx context.Context, emit func(Line) error) error {
 	}
 	// A follower goes on from here, and owes nothing for what the tail left out.
 	r.start.at = r.at
+	t.turnSieves()
 	return nil
 }
 
@@ -91,16 +96,16 @@ func (t *tail) search(ctx context.Context) error {
 	for terms := t.atMost(maxTerms); len(terms) > 0; {
 		current, resumed := terms, reached
 		args := func(p part, journal Journal) []string {
-			args := journal.anyOf(current)
+			args := t.matches(journal, current)
 			if resumed[p].time > 0 {
 				return append(args, resumed[p].flag())
-			} else if t.Before != nil {
-				return append(args, fmt.Sprintf("--until=@%d", t.Before.Time.Unix()+1))
+			} else if t.ceiling < forever {
+				return append(args, fmt.Sprintf("--until=@%d", t.ceiling/1e6+1))
 			}
 			return args
 		}
 		admit := func(e *entry) (bool, error) {
-			if from := resumed[e.part]; from.time > 0 && !from.after(e.at) || e.storedSince(began) {
+			if from := resumed[e.part]; from.time > 0 && !from.after(e.at) || e.storedSince(began) || e.at.time > t.ceiling {
 				return false, nil
 			}
 			return true, t.reach(e)
@@ -151,8 +156,9 @@ func (t *tail) reach(e *entry) error {
 // run and time. It returns errEnough once the tail is full.
 func (t *tail) retreat(e *entry) (wanted bool, err error) {
 	t.visited++
-	since, ok := t.selects(e.target, e.run)
-	if !ok || e.at.time <= since || t.Before != nil && e.at.time > micros(t.Before.Time) {
+	t.report(e)
+	since, ok := t.wants(e)
+	if !ok || e.at.time <= since {
 		return false, nil
 	}
 	if e.mark == MarkEnd {
@@ -169,45 +175,105 @@ func (t *tail) retreat(e *entry) (wanted bool, err error) {
 		t.noteGap(newer, max(shown, limit))
 		limit = min(limit, newer.first)
 	}
-	if b := t.Before; b != nil && b.Target == e.target && b.Run == e.run {
-		limit = min(limit, b.Sequence)
-	}
 	header := *e
 	header.message = ""
 	t.oldest[e.runID] = placedEntry{entry: &header, place: t.visited, since: since}
 
-	rest := e.message
-	for sequence := e.next() - 1; sequence >= max(e.first, shown); sequence-- {
-		newline := strings.LastIndexByte(rest, '\n')
-		text := rest[newline+1:]
-		rest = rest[:max(newline, 0)]
-		if sequence >= limit || !t.keeps(e, text) {
-			continue
-		}
-		if e.mark != MarkLost {
-			if t.count++; t.count > t.Tail {
-				t.cut = true
-				return true, errEnough
-			}
-		}
-		// The copy lets go of the rest of a packed entry.
-		t.found = append(t.found, placedLine{e.line(sequence, strings.Clone(text)), t.visited})
+	t.sift(e, shown, limit)
+	if t.cut && !t.owesContext() {
+		return true, errEnough
 	}
 	return true, nil
 }
 
+// sift collects what is wanted of an entry's lines between two numbers.
+func (t *tail) sift(e *entry, from, to uint64) {
+	s := t.sieveOf(e.runID)
+	keep := func(line placedLine) error {
+		// The copy lets go of the rest of a packed entry.
+		line.Text = strings.Clone(line.Text)
+		t.found = append(t.found, line)
+		return nil
+	}
+	for line := range t.candidates(e, from, to, true) {
+		placed := placedLine{line, t.visited}
+		if line.Lost {
+			if !t.cut {
+				t.found = append(t.found, placed)
+			}
+			continue
+		}
+		matches := t.keeps(&line)
+		t.noteSequel(e.runID, placed, matches)
+		if matches && t.count == t.Tail {
+			t.noteCut()
+			s.owed = 0
+		}
+		if t.cut && s.owed == 0 {
+			return
+		}
+		if matches {
+			t.count++
+		}
+		_ = s.pass(placed, matches, t.Context, keep) // keep never fails
+	}
+	if e.first == 1 {
+		s.owed = 0
+	}
+}
+
+// owesContext reports whether lines are still due before the oldest match of some run.
+func (t *tail) owesContext() bool {
+	for _, s := range t.sieves {
+		if s.owed > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *tail) noteSequel(runID string, line placedLine, matches bool) {
+	if t.Context == 0 {
+		return
+	}
+	if t.after[runID] == nil {
+		t.after[runID] = &sequel{}
+	}
+	after := t.after[runID]
+	if after.matched || len(after.lines) == 2*t.Context {
+		return
+	}
+	after.matched = matches
+	if !matches {
+		line.Context = true
+		after.lines = append(after.lines, line)
+	}
+}
+
+// turnSieves leaves the sieves as a read forwards would have.
+func (t *tail) turnSieves() {
+	for id, after := range t.after {
+		s := t.sieveOf(id)
+		unshown := len(after.lines)
+		if after.matched {
+			unshown -= t.Context
+		}
+		s.owed = max(-unshown, 0)
+		s.held = after.lines[:min(max(unshown, 0), t.Context)]
+		slices.Reverse(s.held)
+	}
+}
+
 func (t *tail) noteGap(before placedEntry, next uint64) {
-	if gap, ok := t.gapBefore(before.entry, next, before.since); ok {
+	if gap, ok := t.gapBefore(before.entry, next, before.since); ok && !t.cut {
 		t.found = append(t.found, placedLine{gap, before.place})
 	}
 }
 
 // lines ends the search and returns what it found, oldest first.
 func (t *tail) lines() []Line {
-	if !t.cut {
-		for id, first := range t.oldest {
-			t.noteGap(first, t.bookmarked(id))
-		}
+	for id, first := range t.oldest {
+		t.noteGap(first, t.bookmarked(id))
 	}
 	slices.SortFunc(t.found, func(a, b placedLine) int {
 		return cmp.Or(cmp.Compare(b.place, a.place), cmp.Compare(a.Sequence, b.Sequence))
@@ -215,7 +281,8 @@ func (t *tail) lines() []Line {
 	lines := make([]Line, len(t.found))
 	for i, found := range t.found {
 		lines[i] = found.Line
+		t.sieveOf(runID(t.Checkout, found.Target, found.Run)).classify(&lines[i])
+		t.truncated = t.truncated || found.Lost
 	}
-	t.truncated = t.truncated || t.cut || len(lines) > t.count
 	return lines
 }

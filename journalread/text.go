@@ -18,6 +18,29 @@ const (
 // writes, becomes a space.
 func Plain(raw string) string { return clean(raw, false) }
 
+// PlainLines is Plain for each of several lines.
+func PlainLines(raw string) string {
+	if isPlainASCII(raw) {
+		return raw
+	}
+	var out strings.Builder
+	out.Grow(len(raw) + 1)
+	for line := range strings.SplitSeq(raw, "\n") {
+		out.WriteString(Plain(line))
+		out.WriteByte('\n')
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func isPlainASCII(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; c-' ' > '~'-' ' && c != '\n' && c != '\t' {
+			return false
+		}
+	}
+	return true
+}
+
 // Styled is like Plain but keeps the sequences that set colours and styles.
 // It adds no reset: a style lasts until the caller ends it.
 func Styled(raw string) string { return clean(raw, true) }
@@ -140,32 +163,3 @@ func isStyle(sequence string) bool {
 	parameters, ok := strings.CutPrefix(sequence, "\x1b[")
 	return ok && strings.TrimLeft(parameters, "0123456789;:") == "m"
 }
-
-// Level guesses a line's severity from whole words, ignoring case. It is the
-// first of these with a word anywhere in the line: "error" (error, fatal, panic,
-// exception, failed), "warn" (warn, warning), "debug" (debug, trace), "info".
-func Level(plain string) string {
-	level := "info"
-	for word := range strings.FieldsFuncSeq(plain, separatesWords) {
-		var lower [len("exception")]byte
-		if len(word) < len("warn") || len(word) > len(lower) {
-			continue
-		}
-		for i := range len(word) {
-			lower[i] = word[i] | 0x20
-		}
-		switch string(lower[:len(word)]) {
-		case "error", "fatal", "panic", "exception", "failed":
-			return "error"
-		case "warn", "warning":
-			level = "warn"
-		case "debug", "trace":
-			if level == "info" {
-				level = "debug"
-			}
-		}
-	}
-	return level
-}
-
-func separatesWords(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }

@@ -58,20 +58,3 @@ func TestUnfinished(t *testing.T) {
 		}
 	}
 }
-
-func TestLevel(t *testing.T) {
-	for text, want := range map[string]string{
-		"":                          "info",
-		"[ERROR] no disk":           "error",
-		"level=Fatal":               "error",
-		"warning: the job failed":   "error",
-		"debug: WARN, not Trace":    "warn",
-		"trace id 7":                "debug",
-		"0 errors, on_error, éwarn": "info",
-		"exceptions":                "info",
-	} {
-		if got := Level(text); got != want {
-			t.Errorf("Level(%q) = %q, want %q", text, got, want)
-		}
-	}
-}

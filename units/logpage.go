@@ -3,6 +3,8 @@ package units
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"kranz/journalread"
@@ -19,12 +21,7 @@ func (p *Project) LogsBefore(ctx context.Context, q LogQuery, anchor Event, coun
 	if err != nil {
 		return nil, err
 	}
-	search.query.Before = &journalread.Line{Time: anchor.Timestamp, Run: anchor.Run, Sequence: anchor.Sequence}
-	for key, t := range search.targets {
-		if t.String() == anchor.Stream {
-			search.query.Before.Target = key
-		}
-	}
+	search.query.Before = search.lineOf(anchor)
 	var events []Event
 	_, err = obs.readLogs(ctx, search, func(e Event) error {
 		// The anchor may itself be the notice of a gap, which no filter holds back.
@@ -59,6 +56,46 @@ func (p *Project) LogsAfter(ctx context.Context, q LogQuery, anchor Event, count
 		err = nil
 	}
 	return events, err
+}
+
+func (search *logSearch) lineOf(e Event) *journalread.Line {
+	line := &journalread.Line{Time: e.Timestamp, Run: e.Run, Sequence: e.Sequence}
+	for key, t := range search.targets {
+		if t.String() == e.Stream {
+			line.Target = key
+		}
+	}
+	return line
+}
+
+// anchorFormat holds a line's time, run, sequence and target.
+const anchorFormat = "before %d %d %d %s"
+
+// Earlier returns the LogQuery.Before that gives what precedes some of the page's events, or "" for none.
+func (page *LogPage) Earlier(events []Event) string {
+	// Context can reach back past the matches of other services.
+	first := slices.IndexFunc(events, func(e Event) bool { return !e.Context && !e.Lost })
+	if first < 0 {
+		return ""
+	}
+	line := page.search.lineOf(events[first])
+	return page.search.sealed(fmt.Sprintf(anchorFormat, line.Time.UnixMicro(), line.Run, line.Sequence, line.Target))
+}
+
+// anchor reads a LogQuery.Before. It returns nil for none.
+func (search *logSearch) anchor(before string) (*journalread.Line, error) {
+	text, err := search.unseal(before)
+	if before == "" || err != nil {
+		return nil, err
+	}
+	var line journalread.Line
+	var micros int64
+	_, err = fmt.Sscanf(text, anchorFormat, &micros, &line.Run, &line.Sequence, &line.Target)
+	if err != nil {
+		return nil, errInvalidCursor()
+	}
+	line.Time = time.UnixMicro(micros)
+	return &line, nil
 }
 
 func (e Event) sameRun(other Event) bool { return e.Stream == other.Stream && e.Run == other.Run }

@@ -11,6 +11,7 @@ import (
 	"kranz/journalread"
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/diagnose"
 	"kranz/units/fault"
 	"kranz/units/history"
 	"kranz/units/plan"
@@ -27,14 +28,30 @@ type LogQuery struct {
 	// selected: those come whole, up to MaxLines if that is set.
 	Tail, DefaultTail, MaxLines int
 	All                         bool
-	Since                       time.Time
+	Since, Until                time.Time
 	// Run is one run, counted back from the newest if negative; Runs is the last so many.
 	Run, Runs int
 	Sources   []string
 	Grep      *regexp.Regexp
+	// Level, if set, keeps the lines that are at least so severe.
+	Level Level
+	// Context adds so many lines around each that passes Grep and Level. A tail does not count them.
+	Context int
 	// Cursor is the NextCursor of an earlier answer to the same query.
 	Cursor string
+	// Before is the Earlier of such an answer.
+	Before string
+	// OnCut, if set, is called if a tail leaves lines out.
+	OnCut func()
+	// Progress, if set, is told again and again the time of the output that is being read.
+	Progress func(at time.Time)
 }
+
+// Level is the severity of a line.
+type Level = diagnose.Level
+
+// ParseLevel reads error, warn, info or debug, or another name that loggers have for one.
+func ParseLevel(name string) (Level, bool) { return diagnose.ParseLevel(name) }
 
 // logSearch is a LogQuery as the journal is asked it.
 type logSearch struct {
@@ -44,8 +61,10 @@ type logSearch struct {
 	// oneRun says that the query names a single run of each target.
 	oneRun bool
 	// seal ties a cursor to the runtime and query.
-	seal      string
-	retention []LogRetention
+	seal string
+	// named holds the runs that the query names, and oldest the oldest that is kept of each one's target.
+	named  []Run
+	oldest map[string]int
 }
 
 // LogRetention says how much is left of one run that a query asked for.
@@ -54,8 +73,6 @@ type LogRetention struct {
 	Run               int    `json:"run"`
 	Output            Output `json:"output"`
 	OldestRetainedRun int    `json:"oldest_retained_run"`
-	// unfinished says that the run's end was never recorded.
-	unfinished bool
 }
 
 func (q LogQuery) validate() error {
@@ -66,6 +83,14 @@ func (q LogQuery) validate() error {
 	}
 	if q.Run != 0 && q.Runs != 0 || q.Runs < 0 || q.Tail < 0 {
 		return fault.New(fault.InvalidLogQuery, "ask for one run or for the last few, and for no negative count").WithHint("Run -1 is the newest.")
+	}
+	switch {
+	case q.Context < 0 || q.Context > 0 && q.Grep == nil && q.Level == 0:
+		return fault.New(fault.InvalidLogQuery, "context is a number of lines around those that grep or level picks").WithHint("Add one of these, or leave context out.")
+	case !q.Until.IsZero() && !q.Until.After(q.Since):
+		return fault.New(fault.InvalidLogQuery, "until must be later than since").WithHint("Durations count back from now: since 10m goes with until 5m.")
+	case q.Cursor != "" && q.Before != "":
+		return fault.New(fault.InvalidLogQuery, "cursor pages forwards and before backwards").WithHint("Pass one of them.")
 	}
 	return nil
 }
@@ -78,27 +103,36 @@ func (obs *observation) searchLogs(q LogQuery) (*logSearch, error) {
 	if err != nil {
 		return nil, err
 	}
-	search := &logSearch{targets: map[string]Target{}, oneRun: q.Run != 0, query: journalread.Query{Sources: q.Sources, Since: q.Since, Tail: q.Tail}}
+	search := &logSearch{targets: map[string]Target{}, oldest: map[string]int{}, oneRun: q.Run != 0}
+	search.query = journalread.Query{
+		Sources: q.Sources, Since: q.Since, Until: q.Until, Level: q.Level, Context: q.Context, Tail: q.Tail,
+		OnCut: q.OnCut, Progress: q.Progress, Runs: func() []journalread.Run { return obs.knownRuns(search.targets) },
+	}
 	search.journal, search.query.Checkout = obs.journal()
 	runtimeID := ""
 	if obs.Runtime != nil {
 		runtimeID = obs.Runtime.ID
 	}
-	search.seal = translate.Fingerprint(runtimeID, search.query.Checkout, q.Selectors, q.WithActions, q.Run, q.Runs, q.Sources, q.Grep)
+	search.seal = translate.Fingerprint(runtimeID, search.query.Checkout, q.Selectors, q.WithActions, q.Run, q.Runs, q.Sources, q.Grep, q.Level)
 	if search.query.After, err = search.unseal(q.Cursor); err != nil {
+		return nil, err
+	}
+	search.query.Before, err = search.anchor(q.Before)
+	if err != nil {
 		return nil, err
 	}
 	if q.Cursor != "" {
 		search.query.Since = time.Time{} // "the last minute" has moved on since the cursor
 	}
 	if q.Grep != nil {
-		search.query.Match = func(text string) bool { return q.Grep.MatchString(journalread.Plain(text)) }
+		g := newGrep(q.Grep)
+		search.query.Match, search.query.MayMatch = g.matches, g.mayMatch
 	}
 
 	onlyActions := len(targets) > 0 && !slices.ContainsFunc(targets, func(t Target) bool { return t.Kind == record.ServiceKind })
 	if q.Tail == 0 && !q.All {
 		search.query.Tail = q.DefaultTail
-		if onlyActions && q.Run == 0 && q.Runs == 0 && q.Since.IsZero() && q.Cursor == "" {
+		if onlyActions && q.Run == 0 && q.Runs == 0 && q.Since.IsZero() && q.Until.IsZero() && q.Cursor == "" {
 			q.Runs = 1
 		}
 		if q.Run != 0 || q.Runs != 0 || q.Cursor != "" {
@@ -132,8 +166,9 @@ func (obs *observation) selectRuns(search *logSearch, targets []Target, q LogQue
 			}
 			for _, run := range slices.Backward(runs) {
 				first = run.Number
-				search.retention = append(search.retention, LogRetention{t.String(), run.Number, run.Output, h.oldest(), !run.Live && run.FinishedAt.IsZero()})
+				search.named = append(search.named, run)
 			}
+			search.oldest[t.Key()] = h.oldest()
 		}
 		if q.Cursor != "" && q.Run <= 0 {
 			first = 0 // the newest run may no longer be the one that the cursor is in

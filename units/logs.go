@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kranz/journalread"
+	"kranz/units/diagnose"
 	"kranz/units/fault"
 	"kranz/units/history"
 	"kranz/units/live"
@@ -33,12 +34,24 @@ type Event struct {
 	Raw  string `json:"raw"`
 	// Split says that the line was too long and goes on in the next event.
 	Split bool `json:"split,omitempty"`
+	// Begins says that the line is the first of an error.
+	Begins bool `json:"begins_error,omitempty"`
+	// Context says that the line is only near one that the query picked.
+	Context bool `json:"context,omitempty"`
+	// Lost says that nobody wrote the line: it stands for output that is missing.
+	Lost bool `json:"lost,omitempty"`
 	// ShowRun says that the stream's name needs its run number to be told apart.
 	ShowRun bool `json:"-"`
 }
 
 // Styled returns the line with its colours and styles, and no other escape sequence.
 func (e Event) Styled() string { return journalread.Styled(e.Raw) }
+
+// Structured is a JSON log line in parts: its level, its message and its other fields.
+type Structured = diagnose.Entry
+
+// Structured takes the line apart if it is a JSON object with a level or a message.
+func (e Event) Structured() (Structured, bool) { return diagnose.ParseJSON(e.Raw) }
 
 // Plain removes escape sequences and control characters from text bound for a terminal.
 func Plain(text string) string { return journalread.Plain(text) }
@@ -50,6 +63,8 @@ type LogPage struct {
 	NextCursor string
 	Generation int
 	Retention  []LogRetention
+
+	search *logSearch
 }
 
 // Logs passes emit the output that a query picks, oldest first.
@@ -62,8 +77,18 @@ func (p *Project) Logs(ctx context.Context, q LogQuery, emit func(Event) error) 
 	if err != nil {
 		return nil, err
 	}
-	result, err := obs.readLogs(ctx, search, emit)
-	return &LogPage{Truncated: result.Truncated, NextCursor: search.sealed(result.Cursor), Generation: obs.Generation, Retention: search.retention}, err
+	missing := false
+	result, err := obs.readLogs(ctx, search, func(e Event) error {
+		if e.Lost {
+			missing = true
+			p.warnf("some output of %s is missing: the journal dropped it or no longer holds it", e.Stream)
+		}
+		return emit(e)
+	})
+	return &LogPage{
+		Truncated: result.Truncated, NextCursor: search.sealed(result.Cursor), Generation: obs.Generation,
+		Retention: obs.retention(ctx, search, missing), search: search,
+	}, err
 }
 
 func (obs *observation) readLogs(ctx context.Context, search *logSearch, emit func(Event) error) (journalread.Result, error) {
@@ -98,25 +123,12 @@ func (obs *observation) readLogs(ctx context.Context, search *logSearch, emit fu
 			err = emit(search.event(l, labels))
 		}
 	}
-	for _, r := range search.retention {
-		if r.unfinished {
-			obs.project.warnf("%s#%d ended unobserved, so its last lines may be missing", r.Stream, r.Run)
-		}
-	}
-	// The journal can show a gap in a run, but not a run of which nothing is left.
-	if q := search.query; len(labels) == 0 && q.Match == nil && len(q.Sources) == 0 && q.Since.IsZero() && q.After == "" {
-		for _, r := range search.retention {
-			if r.Output.State == record.OutputComplete && r.Output.CapturedLines > 0 {
-				result.Truncated = true
-				obs.warnRotated(r.Stream, r.Run, r.Output)
-			}
+	for _, run := range search.named {
+		if !run.Live && run.FinishedAt.IsZero() {
+			obs.project.warnf("%s#%d ended unobserved, so its last lines may be missing", run.Target, run.Number)
 		}
 	}
 	return result, err
-}
-
-func (obs *observation) warnRotated(target string, run int, output Output) {
-	obs.project.warnf("the %d lines of %s#%d are no longer in the journal", output.CapturedLines, target, run)
 }
 
 // runLabels holds, by target, the one run that has been shown, or severalRuns.
@@ -136,7 +148,8 @@ func (search *logSearch) event(l journalread.Line, labels runLabels) Event {
 	t := search.targets[l.Target]
 	e := Event{
 		Stream: t.String(), Kind: t.Kind, Owner: t.Name, Run: l.Run, Source: l.Source, Sequence: l.Sequence,
-		Timestamp: l.Time, Raw: l.Text, Split: l.Split, ShowRun: labels[l.Target] == severalRuns,
+		Timestamp: l.Time, Raw: l.Text, Level: l.Level.String(), Begins: l.Begins,
+		Split: l.Split, Context: l.Context, Lost: l.Lost, ShowRun: labels[l.Target] == severalRuns,
 	}
 	if t.Action != nil {
 		e.Owner, e.Action, e.ShowRun = t.Action.Owner, t.Action.Name, true
@@ -145,7 +158,6 @@ func (search *logSearch) event(l journalread.Line, labels runLabels) Event {
 		e.Raw = live.NotePrefix + e.Raw
 	}
 	e.Text = journalread.Plain(e.Raw)
-	e.Level = journalread.Level(e.Text)
 	return e
 }
 
@@ -161,6 +173,10 @@ func (p *Project) Follow(ctx context.Context, q LogQuery, finish <-chan struct{}
 	if err != nil {
 		return err
 	}
+	return obs.follow(ctx, search, finish, emit)
+}
+
+func (obs *observation) follow(ctx context.Context, search *logSearch, finish <-chan struct{}, emit func([]Event) error) error {
 	if search.query.Checkout == "" {
 		return emit([]Event{}) // nothing has ever run
 	}
@@ -174,6 +190,7 @@ func (p *Project) Follow(ctx context.Context, q LogQuery, finish <-chan struct{}
 	if obs.Runtime == nil {
 		end(journalread.ErrEnded)
 	} else {
+		search.query.Feed = obs.Runtime.Feed()
 		wg.Go(func() {
 			_ = obs.Runtime.Wakeup().Await(following, func() (bool, time.Duration, error) { return obs.Runtime.Gone(), 0, nil })
 			end(journalread.ErrEnded)
@@ -181,7 +198,7 @@ func (p *Project) Follow(ctx context.Context, q LogQuery, finish <-chan struct{}
 		wg.Go(func() {
 			select {
 			case <-finish:
-				if now, _ := p.observeLive(following); now != nil {
+				if now, _ := obs.project.observeLive(following); now != nil {
 					now.awaitOutput(following, keys...)
 				}
 				end(journalread.ErrEnded)

@@ -108,6 +108,7 @@ func (p *Project) ActionResult(ctx context.Context, id string, run, maxLines int
 		read, err := journal.Read(ctx, journalread.Query{
 			Checkout: journalID, Targets: []journalread.Selection{selection(t.Key(), found.Number, found.Number, hidden)},
 			Sources: []string{source}, Tail: maxLines,
+			Runs: func() []journalread.Run { return []journalread.Run{obs.knownRun(found)} },
 		}, func(l journalread.Line) error {
 			switch {
 			case l.Lost:
@@ -125,10 +126,6 @@ func (p *Project) ActionResult(ctx context.Context, id string, run, maxLines int
 			return result, err
 		}
 		result.Truncated = result.Truncated || read.Truncated
-	}
-	if output := found.Output; result.Stdout == nil && result.Stderr == nil && output.State == record.OutputComplete && output.CapturedLines > 0 && !found.Live {
-		result.Truncated = true
-		obs.warnRotated(t.String(), found.Number, output)
 	}
 	return result, nil
 }

@@ -22,6 +22,8 @@ type RunQuery struct {
 	Statuses []string
 	// Limit keeps the newest.
 	Limit int
+	// RetentionOnly says that the runs' output does not matter, which saves a look at the journal.
+	RetentionOnly bool
 }
 
 // Runs is an answer to a RunQuery.
@@ -78,6 +80,9 @@ func (p *Project) Runs(ctx context.Context, q RunQuery) (*Runs, error) {
 	slices.SortStableFunc(answer.Runs, func(a, b Run) int { return a.StartedAt.Compare(b.StartedAt) })
 	if over := len(answer.Runs) - q.Limit; q.Limit > 0 && over > 0 {
 		answer.Runs, answer.Truncated = answer.Runs[over:], true
+	}
+	if !q.RetentionOnly {
+		obs.checkRetention(ctx, answer.Runs)
 	}
 	return answer, nil
 }

@@ -58,6 +58,8 @@ type Folder struct {
 type folded struct {
 	Problem
 	key string
+	// access is set for an access line, which says that a request failed and not why.
+	access bool
 	// order ranks problems by their latest repeat, as times may be equal.
 	order int
 }
@@ -80,15 +82,23 @@ func (f *Folder) Add(line Line) {
 	f.open = append(f.open, o)
 }
 
-// Problems returns the errors so far, the latest first, and the number of
-// occurrences that no Count includes because there were over MaxProblems
-// distinct errors. More lines may be added afterwards.
+// Problems returns the errors so far, the latest first but access lines last, and
+// the number of occurrences that no Count includes because there were over
+// MaxProblems distinct errors. More lines may be added afterwards.
 func (f *Folder) Problems() (problems []Problem, omitted int) {
 	all := Folder{problems: slices.Clone(f.problems), omitted: f.omitted}
 	for _, o := range f.open {
 		all.fold(o)
 	}
-	slices.SortFunc(all.problems, func(a, b folded) int { return cmp.Compare(b.order, a.order) })
+	slices.SortFunc(all.problems, func(a, b folded) int {
+		switch {
+		case a.access == b.access:
+			return cmp.Compare(b.order, a.order)
+		case a.access:
+			return 1
+		}
+		return -1
+	})
 	for _, p := range all.problems {
 		problems = append(problems, p.Problem)
 	}
@@ -101,7 +111,7 @@ func (f *Folder) fold(o *occurrence) {
 		return
 	}
 	summary, key := o.gist.summary()
-	next := folded{key: key, order: o.order, Problem: Problem{
+	next := folded{key: key, access: o.gist.request != "" && len(lines) == 1, order: o.order, Problem: Problem{
 		// A message found by its column may start inside a character.
 		Summary: printable(shorten(summary, maxSummaryBytes)),
 		Count:   1, FirstAt: o.began, LastAt: o.began,

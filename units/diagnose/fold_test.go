@@ -142,7 +142,7 @@ func TestFloodOfDistinctErrorsSparesTheTraceAndTheLatest(t *testing.T) {
 	if len(problems) != MaxProblems || omitted != 501-MaxProblems {
 		t.Fatalf("%d problems, %d omitted", len(problems), omitted)
 	}
-	if problems[0].Summary != lines[len(lines)-1] || problems[MaxProblems-1].Summary != "KeyError: 'a'" {
+	if problems[0].Summary != "KeyError: 'a'" || problems[1].Summary != lines[len(lines)-1] {
 		t.Errorf("got %+v", problems)
 	}
 }
@@ -156,7 +156,7 @@ func TestFolderTakesLinesAsTheJournalGivesThem(t *testing.T) {
 			{Text: "TypeError: x", Begins: true, Source: "stderr"},
 			{Text: "GET / 500", Begins: true, Source: "stdout"},
 			{Text: "    at f (/a.js:1:2)", Source: "stderr"},
-		}, "GET / 500 (1); TypeError: x (2); "},
+		}, "TypeError: x (2); GET / 500 (1); "},
 		"a window starts inside a traceback": {[]Line{
 			{Text: `  File "a.py", line 1, in f`}, {Text: "Oops: a"}, {Text: ""},
 		}, "Oops: a (2); "},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"strconv"
+	"strings"
 	"time"
 
 	"kranz/journalread"
@@ -49,17 +50,48 @@ func (rt *Runtime) Note(key string, run int, text string) {
 	}
 }
 
-func (rt *Runtime) closeStream(key string, run int, notes []string) error {
-	lines := make([]string, len(notes))
-	for i, note := range notes {
+func (rt *Runtime) closeStream(key string, end record.CloseStream) error {
+	lines := make([]string, len(end.Notes))
+	for i, note := range end.Notes {
 		lines[i] = NotePrefix + note
 	}
-	err := stream.Finish(rt.StreamDir(key, run), lines...)
+	finish := stream.Finish
+	if end.Failed {
+		finish = stream.Fail
+	}
+	err := finish(rt.StreamDir(key, end.Run), lines...)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	rt.Tell(StreamChanged, streamName(key, run))
+	rt.Tell(StreamChanged, streamName(key, end.Run))
 	return nil
+}
+
+// OutputWakeup wakes followers whenever more output can be read.
+func (rt *Runtime) OutputWakeup() Wakeup { return Wakeup(rt.Path("output-wakeup")) }
+
+// Feed returns what lets a follower of the journal keep up with the relay.
+func (rt *Runtime) Feed() *journalread.Feed {
+	listen := func(ctx context.Context, stored func()) {
+		// It fails only with ctx or the runtime, and the follower ends with those too.
+		_ = rt.OutputWakeup().Await(ctx, func() (bool, time.Duration, error) {
+			stored()
+			return false, 0, nil
+		})
+	}
+	return &journalread.Feed{Listen: listen, Latest: rt.latestLines, Dir: rt.Path("host-journal")}
+}
+
+func (rt *Runtime) latestLines() (lines []journalread.Line) {
+	for _, name := range rt.Streams() {
+		key, number, _ := strings.Cut(name, ".")
+		run, err := strconv.Atoi(number)
+		progress, ok := stream.ReadProgress(rt.Path("streams", name))
+		if err == nil && ok {
+			lines = append(lines, journalread.Line{Target: key, Run: run, Sequence: progress.Numbered, Time: time.UnixMicro(progress.Previous)})
+		}
+	}
+	return lines
 }
 
 // OutputOf sums up a stream for a run's summary.

@@ -129,6 +129,13 @@ func (t *allowances) charge(origin journalread.Origin, bytes int64) {
 	}
 }
 
+// exhaust takes all that a service's output may still use.
+func (t *allowances) exhaust(origin journalread.Origin) {
+	now := currentTick()
+	_, _, found := t.find(origin, now)
+	t.charge(origin, max(outputLimit-found.spent(now), 0)+hourlyBytes/ticksPerHour+1)
+}
+
 // currentTick reads a clock that all processes share, and that runs on in a suspend.
 func currentTick() int64 {
 	var now unix.Timespec

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"kranz/units/diagnose"
 	"kranz/units/stream"
 )
 
@@ -122,6 +123,7 @@ func (r *run) skipSpool(i int, to int64) {
 		r.Pending = intent{}
 	}
 	r.Sent[i], r.Watched[i] = to, to
+	r.Classifiers[i] = diagnose.Continuous{}
 }
 
 // leave empties the FIFOs into the spools. The store keeps them only while the

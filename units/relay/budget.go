@@ -7,26 +7,37 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Stock journald takes 10,000 entries in 30 s from all of a user's units. The
-// budget allows at most burst + 30 s / entryCost, which is 9,000.
+// rate is how many entries a journal may get: a burst, and then one for each entryCost.
+type rate struct {
+	entryCost time.Duration
+	burst     int
+}
+
+// In 30 s stock journald takes 10,000 entries of each priority from all of a user's
+// units. The main journal gets at most half of that, and kranz's own 9,000. A copy
+// of a packed entry's errors is free, since its priority is not that entry's.
+var (
+	mainRate     = rate{entryCost: 10 * time.Millisecond, burst: 2000}
+	overflowRate = rate{entryCost: 5 * time.Millisecond, burst: 3000}
+)
+
+// Lines get an entry each while no more than looseLimit is spent. A few lines at a
+// time may go further, so that a flood does not get its neighbours packed. The rest
+// is kept for packed entries, and floods leave the last of them to the others.
+func (r rate) looseLimit() int    { return r.burst * 2 / 3 }
+func (r rate) fewLinesLimit() int { return r.burst * 4 / 5 }
+func (r rate) bulkLimit() int     { return r.burst - 100 }
+
 const (
-	entryCost = 5 * time.Millisecond
-	burst     = 3000
+	fewLines = 32
+	// bulkSize is the size of the batches that only floods make.
+	bulkSize = 32 << 10
 
-	// Lines get an entry each while no more than this is spent. A few lines at a
-	// time may go further, so that a flood does not get its neighbours packed.
-	// The rest is kept for packed entries.
-	looseLimit    = 2000
-	fewLinesLimit = 2400
-	fewLines      = 32
-	// Batches of bulkSize bytes, which floods make, leave the last entries to the others.
-	bulkLimit = 2900
-	bulkSize  = 32 << 10
-
-	// A stream that had to pack lets lines gather for this long, and for up to
-	// maxPause as the budget runs out.
-	minPause = 50 * time.Millisecond
+	// A stream that had to pack lets lines gather for as long as an entry costs,
+	// and for up to maxPause as the budget runs out.
 	maxPause = time.Second
+	// refusalPause is the wait of one that got no entry at all.
+	refusalPause = 50 * time.Millisecond
 )
 
 // budget is a token bucket shared between processes. Its whole state is the
@@ -34,40 +45,54 @@ const (
 // file, so that no process can stop or die with a lock held.
 type budget struct{ fullAt atomic.Int64 }
 
+// demand is the size of a batch.
+type demand struct{ lines, parts, bytes int }
+
+func (d demand) isBulk() bool { return d.bytes >= bulkSize }
+
 // grant is the budget's answer to a batch.
 type grant struct {
-	allowed, packed bool
+	allowed, packed, parted bool
 	// pause is how long to wait before asking again.
 	pause time.Duration
 }
 
-// take pays for a batch of so many lines and bytes.
-func (b *budget) take(lines, bytes int) grant {
+// take pays for a batch.
+func (b *budget) take(r rate, d demand) grant {
 	for {
 		old := b.fullAt.Load()
 		// This clock is the same in every process, and is the one journald uses.
 		var now unix.Timespec
 		_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
-		fullAt, g := spend(time.Duration(old), time.Duration(now.Nano()), lines, bytes)
+		fullAt, g := r.spend(time.Duration(old), time.Duration(now.Nano()), d)
 		if b.fullAt.CompareAndSwap(old, int64(fullAt)) {
 			return g
 		}
 	}
 }
 
-func spend(fullAt, now time.Duration, lines, bytes int) (time.Duration, grant) {
+func (r rate) spend(fullAt, now time.Duration, d demand) (time.Duration, grant) {
+	cost := func(entries int) time.Duration { return time.Duration(entries) * r.entryCost }
 	// A time that no spending can lead to is from before a reboot.
-	if fullAt < now || fullAt > now+2*burst*entryCost {
+	if fullAt < now || fullAt > now+cost(2*r.burst) {
 		fullAt = now
 	}
-	spent := int((fullAt - now + entryCost - 1) / entryCost)
-	if spent+lines <= looseLimit || lines <= fewLines && spent+lines <= fewLinesLimit {
-		return fullAt + time.Duration(lines)*entryCost, grant{allowed: true}
+	spent := int((fullAt - now + r.entryCost - 1) / r.entryCost)
+	if spent+d.lines <= r.looseLimit() || d.lines <= fewLines && spent+d.lines <= r.fewLinesLimit() {
+		return fullAt + cost(d.lines), grant{allowed: true}
 	}
-	if spent >= burst || spent >= bulkLimit && bytes >= bulkSize {
-		return fullAt, grant{pause: minPause}
+	if spent >= r.burst || spent >= r.bulkLimit() && d.isBulk() {
+		return fullAt, grant{pause: refusalPause}
 	}
-	shortage := time.Duration(max(spent-fewLinesLimit, 0))
-	pause := minPause + (maxPause-minPause)*shortage/(burst-fewLinesLimit)
-	return fullAt + entryCost, grant{allowed: true, packed: true, pause: pause}
+	shortage := time.Duration(max(spent-r.fewLinesLimit(), 0))
+	pause := r.entryCost + maxPause*shortage/time.Duration(r.burst-r.fewLinesLimit())
+
+	partLimit := r.bulkLimit()
+	if d.isBulk() {
+		partLimit = r.looseLimit()
+	}
+	if d.parts <= fewLines && spent+d.parts <= partLimit {
+		return fullAt + cost(d.parts), grant{allowed: true, packed: true, parted: true, pause: pause}
+	}
+	return fullAt + cost(1), grant{allowed: true, packed: true, pause: pause}
 }

@@ -12,22 +12,29 @@ import (
 	"kranz/journalread"
 )
 
-func TestNoDemandExceedsJournaldsLimit(t *testing.T) {
+func TestNoDemandExceedsOurShareOfJournaldsLimit(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, most := range []int{1, fewLines, 500, 50_000} {
-		// The budget starts out with a value from before a reboot.
-		fullAt, entries := 100*time.Hour, 0
-		for now := time.Hour; now < time.Hour+30*time.Second; now += time.Millisecond {
-			lines := 1 + random.IntN(most)
-			var g grant
-			if fullAt, g = spend(fullAt, now, lines, 80*lines); g.packed {
-				entries++
-			} else if g.allowed {
-				entries += lines
+	for r, share := range map[rate]int{mainRate: 5000, overflowRate: 9000} {
+		for _, most := range []int{1, fewLines, 500, 50_000} {
+			// The budget starts out with a value from before a reboot.
+			fullAt, entries := 100*time.Hour, 0
+			for now := time.Hour; now < time.Hour+30*time.Second; now += time.Millisecond {
+				lines := 1 + random.IntN(most)
+				d := demand{lines: lines, parts: 1 + random.IntN(min(lines, 50)), bytes: 80 * lines}
+				var g grant
+				fullAt, g = r.spend(fullAt, now, d)
+				switch {
+				case g.parted:
+					entries += d.parts
+				case g.packed:
+					entries++
+				case g.allowed:
+					entries += lines
+				}
 			}
-		}
-		if entries > 9000 || entries < 6000 {
-			t.Errorf("batches of up to %d lines made %d entries in 30 s", most, entries)
+			if entries > share || entries < share*2/3 {
+				t.Errorf("%+v: batches of up to %d lines made %d entries in 30 s", r, most, entries)
+			}
 		}
 	}
 }
@@ -35,9 +42,9 @@ func TestNoDemandExceedsJournaldsLimit(t *testing.T) {
 func TestFloodsLeaveEntriesForQuietServices(t *testing.T) {
 	fullAt, now, g := time.Duration(0), time.Hour, grant{allowed: true}
 	for g.allowed {
-		fullAt, g = spend(fullAt, now, 1000, journalread.MaxLine)
+		fullAt, g = mainRate.spend(fullAt, now, demand{lines: 1000, parts: 1, bytes: journalread.MaxLine})
 	}
-	if _, g := spend(fullAt, now, 100, 8000); !g.allowed {
+	if _, g := mainRate.spend(fullAt, now, demand{lines: 100, parts: 1, bytes: 8000}); !g.allowed {
 		t.Error("a stack trace has to wait for a flood")
 	}
 }
@@ -65,7 +72,7 @@ func TestFiveRelaysFloodingAtOnceLoseNothing(t *testing.T) {
 		w.expect(want...)
 		entries += w.entries()
 	}
-	if entries > 9000 {
+	if entries > 5000 {
 		t.Errorf("the floods took %d entries", entries)
 	}
 }

@@ -18,19 +18,28 @@ const (
 
 // overflows reports whether the run's output, or a note of it, must go to the overflow journal.
 func (r *run) overflows(note bool) bool {
-	return r.relay.options.Journal.OverflowSocket != "" && !r.relay.shared.allowances.admits(r.origin, note)
+	return r.relay.hasOverflow() && !r.relay.shared.allowances.admits(r.origin, note)
 }
+
+func (r *Relay) hasOverflow() bool { return r.options.Journal.OverflowSocket != "" }
 
 func (r *Relay) overflowNotice() []byte {
 	return []byte("[Kranz] This service has used up its share of the journal, so for now its output is kept apart: see `kranz logs`, or `journalctl -D " +
 		r.options.Journal.OverflowDir + "`")
 }
 
-// dial connects to a journal, and returns the budget for its rate limit.
-func (r *Relay) dial(overflow bool) (*journalread.Sender, *budget, error) {
+// take pays for a batch from the budget of a journal.
+func (r *Relay) take(d demand, overflow bool) grant {
+	if overflow {
+		return r.shared.overflowBudget.take(overflowRate, d)
+	}
+	return r.shared.mainBudget.take(mainRate, d)
+}
+
+// dial connects to a journal.
+func (r *Relay) dial(overflow bool) (*journalread.Sender, error) {
 	if !overflow {
-		sender, err := r.options.Journal.Dial()
-		return sender, &r.shared.mainBudget, err
+		return r.options.Journal.Dial()
 	}
 	journal := r.options.Journal.Overflow()
 	sender, err := journal.Dial()
@@ -39,7 +48,7 @@ func (r *Relay) dial(overflow bool) (*journalread.Sender, *budget, error) {
 			sender, err = journal.Dial()
 		}
 	}
-	return sender, &r.shared.overflowBudget, err
+	return sender, err
 }
 
 // countOverflow accounts for bytes that went to the overflow journal, and has it

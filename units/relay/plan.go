@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"kranz/journalread"
+	"kranz/units/diagnose"
 	"kranz/units/stream"
 )
 
@@ -154,6 +155,9 @@ type content struct {
 	terminated bool
 	// record is set for a note.
 	record stream.Record
+	levels journalread.Levels
+	// classifier is the source's, once it has seen the text.
+	classifier diagnose.Continuous
 }
 
 // pendingContent reads the pending batch.
@@ -162,11 +166,14 @@ func (r *run) pendingContent(window []byte, extents [2]extent) (c content, err e
 	case kindStdout, kindStderr:
 		c.text, err = r.readMasked(i, r.Sent[i], r.Pending.To, extents[i].size, window)
 		c.text, c.terminated = bytes.CutSuffix(c.text, []byte{'\n'})
+		r.classify(&c)
 	case kindNote:
 		c.record, _, err = r.nextNote(window[:windowSize])
 		c.text = []byte(r.masker.Mask(string(c.record.Text)))
+		c.levels = noteLevels(c)
 	case kindLoss:
 		c.text = []byte(lossText)
+		c.levels = c.levels.Add(diagnose.Warn, false)
 	case kindNotice:
 		c.text = r.relay.overflowNotice()
 	}

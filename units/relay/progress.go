@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"kranz/journalread"
+	"kranz/units/diagnose"
 	"kranz/units/stream"
 )
 
@@ -38,18 +39,16 @@ const (
 // progress is all that the next relay must know of a stream. It is saved by one
 // write within one page, which a kill cannot cut short.
 type progress struct {
-	// Totals comes first, for stream.ReadTotals.
-	Totals stream.Totals
-	// Numbered counts the lines sent, notes included.
-	Numbered uint64
+	// Progress comes first, for stream.ReadProgress.
+	stream.Progress
 	// Sent and Watched are offsets in the spools, and Noted is one in the notes.
 	Sent, Watched [2]int64
 	Noted         int64
 	// Unterminated is set for a source whose last line went out without its newline.
 	Unterminated [2]bool
-	// Previous is when the last batch began, in Unix microseconds.
-	Previous int64
-	Stage    stage
+	// Classifiers have seen each source up to Sent.
+	Classifiers [2]diagnose.Continuous
+	Stage       stage
 	// LossDue is set while missing output has yet to be announced.
 	LossDue bool
 	// Emptied is set if the last relay left when the FIFOs had no writers.

@@ -21,12 +21,18 @@
 // waits for its rest. Only the first three bytes of a secret, and less than half
 // of it, are then taken for chance and shown.
 //
+// # Levels
+//
+// Each line is stored with the level that [diagnose.Classifier] gives it. The
+// classifier's state is saved with the progress, so a trace stays whole across a crash.
+//
 // # Overflow
 //
 // Each service or action may put 30 MiB into the main journal at once, and 16 MiB
 // an hour, as [journalread.Batch.Cost] counts. Beyond that its output goes to the
 // overflow journal until 4 MiB have come back, and one entry for each such run says
-// so in the main one. Notes and ends have 4 MiB more, and so stay there. The overflow
+// so in the main one. It also goes there if it floods while the main journal's budget of
+// entries is spent. Notes and ends have 4 MiB more, and so stay there. The overflow
 // journal is kept to 1 GiB by [journalread.Journal.TrimOverflow].
 //
 // # After the runtime
@@ -68,6 +74,8 @@ type Options struct {
 	// when it is complete. After a crash it may see lines again, among them always
 	// the one for which an earlier watcher returned false.
 	OnLine func(origin journalread.Origin) func(text string) (more bool)
+	// OnStored, if set, is called whenever more can be read, also by several streams at once.
+	OnStored func()
 	// OnEnd, if set, is called at least once per run, when its end entry is readable.
 	OnEnd func(origin journalread.Origin, totals stream.Totals)
 }

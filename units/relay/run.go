@@ -149,7 +149,7 @@ func (r *run) step() (outcome, error) {
 func (r *run) send(c content, overflow bool) (outcome, error) {
 	pending := r.Pending
 	batch := journalread.Batch{
-		Source: pending.source(), Sequence: r.Numbered + 1, Text: c.text, Mark: pending.mark(),
+		Source: pending.source(), Sequence: r.Numbered + 1, Text: c.text, Levels: c.levels, Mark: pending.mark(),
 		Began: time.UnixMicro(pending.Began), Previous: time.UnixMicro(r.Previous),
 		Moves: int(r.Moves), Moved: r.moves(pending.Kind, overflow),
 	}
@@ -162,16 +162,22 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 	}
 
 	// Dial first, so that no budget goes to a journald that is not there.
-	sender, budget, err := r.relay.dial(overflow)
+	sender, err := r.relay.dial(overflow)
 	if err != nil {
 		return outcome{}, err
 	}
 	defer func() { _ = sender.Close() }()
-	grant := budget.take(max(batch.Lines(), 1), len(batch.Text))
+	wanted := demand{lines: max(int(r.Pending.Lines), 1), parts: batch.Parts(), bytes: len(batch.Text)}
+	grant := r.relay.take(wanted, overflow)
+	if !grant.allowed && !overflow && wanted.isBulk() && pending.Kind.isOutput() && r.relay.hasOverflow() {
+		// Floods have used up the main journal's entries, and need not wait for more.
+		r.relay.shared.allowances.exhaust(r.origin)
+		return outcome{}, nil
+	}
 	if !grant.allowed {
 		return outcome{wait: grant.pause}, nil
 	}
-	batch.Packed = grant.packed
+	batch.Packed, batch.Parted = grant.packed, grant.parted
 	if !overflow {
 		r.relay.shared.allowances.charge(r.origin, batch.Cost())
 	}
@@ -185,7 +191,11 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 	if !r.worthGathering(pending) {
 		grant.pause = 0
 	}
-	return outcome{wait: grant.pause}, r.checkpoint()
+	err = r.checkpoint()
+	if r.relay.options.OnStored != nil {
+		r.relay.options.OnStored()
+	}
+	return outcome{wait: grant.pause}, err
 }
 
 // moves reports whether a batch takes the run to the other journal.
@@ -206,6 +216,11 @@ func (r *run) strikeOff(c content, overflow bool) {
 	switch i := sent.Kind; i {
 	case kindStdout, kindStderr:
 		r.Totals.Lines += sent.Lines
+		r.Classifiers[i] = c.classifier
+		if errors := c.levels.Errors(); errors > 0 {
+			r.Errors += int64(errors)
+			r.LastErrorAt = time.Now().UnixMicro()
+		}
 		r.Unterminated[i] = !sent.Split && !c.terminated
 		r.consume(i, sent.To)
 		// The notice follows the batch, so that a reader who finds it knows that there was one.

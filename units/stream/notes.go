@@ -23,29 +23,36 @@ type Record struct {
 	Text []byte `json:"text,omitempty"`
 	// End marks a call of Finish. Only the first counts.
 	End bool `json:"end,omitempty"`
+	// Failed says that the first line of Text is an error.
+	Failed bool `json:"failed,omitempty"`
 }
 
 // Note adds a lifecycle note after the output written so far. Text past 32 KiB
 // is dropped. The relay sends it with the next output or when it is told to.
-func Note(dir, text string) error { return appendRecord(dir, text, false) }
+func Note(dir, text string) error { return appendRecord(dir, text, Record{}) }
 
 // Finish ends the run: the notes follow the output written so far, and the end
 // entry follows them. Calling it again, or on a stream that is gone, does nothing.
-func Finish(dir string, notes ...string) error {
-	err := appendRecord(dir, strings.Join(notes, "\n"), true)
+func Finish(dir string, notes ...string) error { return finish(dir, notes, false) }
+
+// Fail is Finish for a run that has failed, as the first note says.
+func Fail(dir string, notes ...string) error { return finish(dir, notes, true) }
+
+func finish(dir string, notes []string, failed bool) error {
+	err := appendRecord(dir, strings.Join(notes, "\n"), Record{End: true, Failed: failed})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return err
 }
 
-func appendRecord(dir, text string, end bool) (err error) {
+func appendRecord(dir, text string, record Record) (err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("cannot add a note to the log: %w", err)
 		}
 	}()
-	record := Record{Text: []byte(strings.TrimSuffix(text[:min(len(text), maxNote)], "\n")), End: end}
+	record.Text = []byte(strings.TrimSuffix(text[:min(len(text), maxNote)], "\n"))
 	for i, source := range Sources() {
 		if record.After[i], err = written(filepath.Join(dir, source)); err != nil {
 			return err

@@ -21,7 +21,7 @@ import (
 const (
 	// NotesFile holds a [Record] per line.
 	NotesFile = "notes"
-	// ProgressFile starts with the [Totals], little-endian. The rest of its
+	// ProgressFile starts with the [Progress], little-endian. The rest of its
 	// ProgressSize bytes, all zero at first, is the relay's.
 	ProgressFile = "progress"
 	ProgressSize = 512
@@ -46,6 +46,17 @@ type Totals struct {
 	Bytes int64 `json:"bytes"`
 	// Lost reports that the relay knows of output that may be missing.
 	Lost bool `json:"lost,omitempty"`
+}
+
+// Progress is what the relay has stored of a run so far. Times are in Unix microseconds.
+type Progress struct {
+	Totals Totals
+	// Numbered counts the lines sent, notes included.
+	Numbered uint64
+	// Previous is when the last batch began.
+	Previous int64
+	// Errors counts the errors in stdout and stderr, and LastErrorAt is when the last was stored.
+	Errors, LastErrorAt int64
 }
 
 // Create makes the stream of a run. dir appears whole or not at all; if it
@@ -128,15 +139,36 @@ func ReadOrigin(dir string) (journalread.Origin, error) {
 	return origin, err
 }
 
-// ReadTotals returns what has reached the journal so far. It reports false once
+// ReadProgress returns what has reached the journal so far. It reports false once
 // the stream is gone.
-func ReadTotals(dir string) (Totals, bool) {
-	var totals Totals
-	progress, err := os.ReadFile(filepath.Join(dir, ProgressFile))
+func ReadProgress(dir string) (Progress, bool) {
+	var progress Progress
+	data, err := os.ReadFile(filepath.Join(dir, ProgressFile))
 	if err == nil {
-		_, err = binary.Decode(progress, binary.LittleEndian, &totals)
+		_, err = binary.Decode(data, binary.LittleEndian, &progress)
 	}
-	return totals, err == nil
+	return progress, err == nil
+}
+
+// ReadTotals is ReadProgress for the totals alone.
+func ReadTotals(dir string) (Totals, bool) {
+	progress, ok := ReadProgress(dir)
+	return progress.Totals, ok
+}
+
+// Written counts the bytes of output so far, whether or not they have reached the journal.
+func Written(dir string) (total int64) {
+	for _, source := range Sources() {
+		bytes, _ := written(filepath.Join(dir, source)) // a stream that is gone has none
+		total += bytes
+	}
+	return total
+}
+
+// Lags reports whether some of so many bytes of output are still on their way to the journal.
+func Lags(dir string, written int64) bool {
+	totals, ok := ReadTotals(dir)
+	return ok && !totals.Lost && totals.Bytes < written
 }
 
 // Remove makes a stream disappear at once, and then deletes its files.

@@ -1,0 +1,102 @@
+package units
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+	"unicode"
+
+	"kranz/journalread"
+)
+
+// grep matches a pattern against lines without their escape sequences. It is not safe for concurrent use.
+type grep struct {
+	pattern *regexp.Regexp
+	// One of the needles is in every match. With none, any line could match.
+	needles []needle
+	// Floods tend to repeat one line, so the last answer is kept.
+	last               string
+	asked, lastMatched bool
+}
+
+// needle is a piece of literal text. If it folds case, it is in lower case and ASCII.
+type needle struct {
+	text  string
+	folds bool
+}
+
+func newGrep(pattern *regexp.Regexp) *grep {
+	g := &grep{pattern: pattern}
+	tree, err := syntax.Parse(pattern.String(), syntax.Perl)
+	if err == nil {
+		g.needles = needlesOf(tree)
+	}
+	return g
+}
+
+func (g *grep) matches(raw string) bool {
+	if !g.asked || raw != g.last {
+		g.last, g.asked = raw, true
+		g.lastMatched = g.pattern.MatchString(journalread.Plain(raw))
+	}
+	return g.lastMatched
+}
+
+// mayMatch looks at many lines at once, far faster than the pattern could.
+func (g *grep) mayMatch(raw string) bool {
+	if g.needles == nil {
+		return true
+	}
+	plain := journalread.PlainLines(raw)
+	folded := ""
+	return slices.ContainsFunc(g.needles, func(n needle) bool {
+		if !n.folds {
+			return strings.Contains(plain, n.text)
+		}
+		if folded == "" {
+			// The long s is the one letter that folds to ASCII and is in lower case already.
+			folded = strings.ReplaceAll(strings.ToLower(plain), "ſ", "s")
+		}
+		return strings.Contains(folded, n.text)
+	})
+}
+
+// needlesOf returns texts of which every match has one, or nil.
+func needlesOf(re *syntax.Regexp) (needles []needle) {
+	switch re.Op {
+	case syntax.OpLiteral:
+		if re.Flags&syntax.FoldCase == 0 {
+			return []needle{{text: string(re.Rune)}}
+		}
+		if slices.Max(re.Rune) <= unicode.MaxASCII {
+			return []needle{{text: strings.ToLower(string(re.Rune)), folds: true}}
+		}
+	case syntax.OpCapture, syntax.OpPlus:
+		return needlesOf(re.Sub[0])
+	case syntax.OpConcat:
+		for _, part := range re.Sub {
+			if found := needlesOf(part); shortest(found) > shortest(needles) {
+				needles = found
+			}
+		}
+	case syntax.OpAlternate:
+		for _, choice := range re.Sub {
+			found := needlesOf(choice)
+			if found == nil {
+				return nil
+			}
+			needles = append(needles, found...)
+		}
+	}
+	return needles
+}
+
+func shortest(needles []needle) (length int) {
+	for i, n := range needles {
+		if i == 0 || len(n.text) < length {
+			length = len(n.text)
+		}
+	}
+	return length
+}

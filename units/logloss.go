@@ -1,0 +1,70 @@
+package units
+
+import (
+	"context"
+	"time"
+
+	"kranz/journalread"
+	"kranz/units/record"
+	"kranz/units/stream"
+)
+
+// This file tells the journal's reader which runs there were, since the journal drops its oldest without a trace.
+
+// knownRuns returns the runs of some targets. History that cannot be read has none.
+func (obs *observation) knownRuns(targets map[string]Target) (known []journalread.Run) {
+	for _, t := range targets {
+		h, _ := obs.historyOf(t)
+		for _, run := range h.runs {
+			known = append(known, obs.knownRun(run))
+		}
+	}
+	return known
+}
+
+func (obs *observation) knownRun(run Run) journalread.Run {
+	key := run.Target.Key()
+	known := journalread.Run{
+		Target: key, Name: run.Target.String(), Number: run.Number,
+		Lines: run.Output.CapturedLines, Started: run.StartedAt, Ended: run.FinishedAt,
+	}
+	if obs.Runtime != nil {
+		if _, open := stream.ReadTotals(obs.Runtime.StreamDir(key, run.Number)); open {
+			known.Ended = time.Time{} // its end may still be on the way
+		}
+	}
+	return known
+}
+
+// checkRetention corrects the state of each run's output by what the journal still holds.
+func (obs *observation) checkRetention(ctx context.Context, runs []Run) {
+	known := make([]journalread.Run, len(runs))
+	for i, run := range runs {
+		known[i] = obs.knownRun(run)
+	}
+	journal, id := obs.journal()
+	retained, err := journal.Retained(ctx, id, known)
+	if err != nil {
+		obs.project.warnf("cannot tell how much of the output is left: %v", err)
+	}
+	for i, retention := range retained {
+		output := &runs[i].Output
+		switch {
+		case retention == journalread.Gone:
+			output.State = record.OutputUnavailable
+		case retention == journalread.Partial && output.State == record.OutputComplete:
+			output.State = record.OutputPartial
+		}
+	}
+}
+
+// retention says how much is left of each run that a search names.
+func (obs *observation) retention(ctx context.Context, search *logSearch, missing bool) (rows []LogRetention) {
+	if missing && len(search.named) > 0 {
+		obs.checkRetention(ctx, search.named)
+	}
+	for _, run := range search.named {
+		rows = append(rows, LogRetention{run.Target.String(), run.Number, run.Output, search.oldest[run.Target.Key()]})
+	}
+	return rows
+}
