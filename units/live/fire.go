@@ -156,7 +156,7 @@ func (t *transaction) carryOut(r *record.Record, effect record.Effect) error {
 	case record.Note:
 		t.rt.Note(t.key, e.Run, e.Text)
 	case record.CloseStream:
-		return t.rt.closeStream(t.key, e.Run, e.Notes)
+		return t.rt.closeStream(t.key, e)
 	case record.DropEnding:
 		return t.rt.dropEnding(t.key)
 	}
