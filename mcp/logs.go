@@ -2,7 +2,9 @@ package mcp
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"kranz/units"
@@ -12,6 +14,7 @@ import (
 const (
 	defaultTail = 200
 	maxTail     = 1000
+	maxContext  = 100
 	// roomPerEvent is the text that each event of a long tail is allowed, on average.
 	roomPerEvent = 256
 )
@@ -20,18 +23,67 @@ type logsArguments struct {
 	Selectors   []string `arg:"selectors" help:"Services, tags or OWNER/ACTION. Default: all services"`
 	Tail        int      `arg:"tail" min:"1" max:"1000" help:"The last so many lines. Default 200; ask for few"`
 	Since       string   `arg:"since" help:"A duration such as 5m, or an RFC 3339 time"`
+	Until       string   `arg:"until" help:"Like since, for the end"`
+	Grep        string   `arg:"grep" help:"Only lines that match this RE2 pattern; (?i) ignores case"`
+	Level       string   `arg:"level" enum:"error,warn,info,debug" help:"Only lines at least so severe. A trace is error on every line"`
+	Context     int      `arg:"context" min:"0" max:"100" help:"Lines to add around each that grep or level picks"`
 	Run         int      `arg:"run" help:"One run: its number, or -1 for the newest, -2 for the one before"`
 	Runs        int      `arg:"runs" min:"1" help:"The last so many runs"`
 	Sources     []string `arg:"sources" enum:"stdout,stderr,kranz" help:"Default: all"`
 	WithActions bool     `arg:"with_actions" help:"Add the actions of the selected services and groups"`
 	Cursor      string   `arg:"cursor" help:"next_cursor of the same query, for only what is new"`
+	Before      string   `arg:"before" help:"before of the same query, for the lines that precede that answer"`
 	scoped
 }
 
+// query checks the arguments, and gives them as a query.
+func (in logsArguments) query() (units.LogQuery, error) {
+	q := units.LogQuery{
+		Selectors: in.Selectors, WithActions: in.WithActions, Tail: in.Tail, DefaultTail: defaultTail, MaxLines: maxTail,
+		Run: in.Run, Runs: in.Runs, Sources: in.Sources, Context: in.Context, Cursor: in.Cursor, Before: in.Before,
+	}
+	if in.Tail < 0 || in.Tail > maxTail {
+		return q, fault.New(fault.InvalidLogQuery, "tail must be from 1 to %d", maxTail).WithHint("Lower tail, and narrow the query with selectors, run or since.")
+	}
+	if in.Context > maxContext {
+		return q, fault.New(fault.InvalidLogQuery, "context must be from 0 to %d", maxContext).WithHint("For more, pass until with a match's timestamp.")
+	}
+	var ok bool
+	q.Since, ok = pointInTime(in.Since)
+	if !ok {
+		return q, fault.New(fault.InvalidLogQuery, "%q is not a duration or a time", in.Since).WithHint(sinceHint)
+	}
+	q.Until, ok = pointInTime(in.Until)
+	if !ok {
+		return q, fault.New(fault.InvalidLogQuery, "%q is not a duration or a time", in.Until).WithHint("%s", strings.Replace(sinceHint, "since", "until", 1))
+	}
+	q.Level, ok = units.ParseLevel(in.Level)
+	if !ok && in.Level != "" {
+		return q, fault.New(fault.InvalidLogQuery, "%q is not a level", in.Level).WithHint("Pass level as error, warn, info or debug.")
+	}
+	var err error
+	q.Grep, err = patternOf("grep", in.Grep)
+	return q, err
+}
+
+// patternOf gives nil for an argument that was left out.
+func patternOf(argument, text string) (*regexp.Regexp, error) {
+	if text == "" {
+		return nil, nil
+	}
+	pattern, err := regexp.Compile(text)
+	if err != nil {
+		return nil, invalid("%s is not a regular expression: %v", argument, err).WithHint("Put a backslash before each of ()[]{}.*+?|^$ that is meant as it stands.")
+	}
+	return pattern, nil
+}
+
 type logPage struct {
-	Events     []units.Event        `json:"events"`
-	Truncated  bool                 `json:"truncated"`
-	NextCursor string               `json:"next_cursor"`
+	Events     []units.Event `json:"events"`
+	Truncated  bool          `json:"truncated"`
+	NextCursor string        `json:"next_cursor"`
+	// Before is set if there are earlier lines.
+	Before     string               `json:"before,omitempty"`
 	Generation int                  `json:"generation"`
 	Window     logWindow            `json:"window"`
 	Retention  []units.LogRetention `json:"retention,omitempty"`
@@ -54,38 +106,52 @@ type streamSpan struct {
 func logsTool() tool {
 	return define(about{
 		name:        "logs",
-		description: "Output of services and actions, oldest first. With only actions selected, their latest run. truncated says that there was more.",
+		description: "Output of services and actions, oldest first. With only actions selected, their latest run. Filters apply before tail. truncated says that lines were cut or lost; pass before to page back.",
 	}, func(ctx context.Context, c *call, in logsArguments) (*logPage, error) {
-		if in.Tail < 0 || in.Tail > maxTail {
-			return nil, fault.New(fault.InvalidLogQuery, "tail must be from 1 to %d", maxTail).WithHint("Lower tail, and narrow the query with selectors, run or since.")
+		q, err := in.query()
+		if err != nil {
+			return nil, err
 		}
-		since, ok := pointInTime(in.Since)
-		if !ok {
-			return nil, fault.New(fault.InvalidLogQuery, "%q is not a duration or a time", in.Since).WithHint(sinceHint)
-		}
+		earlier := false
+		q.OnCut = func() { earlier = true }
+		q.Progress = searchProgress(c.progress)
 		events := []units.Event{}
-		page, err := c.project.Logs(ctx, units.LogQuery{
-			Selectors: in.Selectors, WithActions: in.WithActions, Tail: in.Tail, DefaultTail: defaultTail, MaxLines: maxTail,
-			Since: since, Run: in.Run, Runs: in.Runs, Sources: in.Sources, Cursor: in.Cursor,
-		}, func(e units.Event) error {
+		page, err := c.project.Logs(ctx, q, func(e units.Event) error {
 			events = append(events, e)
 			return nil
 		})
 		if err != nil {
 			return nil, err
 		}
-		kept, cut := fitOutput(events, max(budget, in.Tail*roomPerEvent), func(e *units.Event) []*string { return []*string{&e.Text, &e.Raw} })
+		// Each event costs its other fields too, so context must not add them without bound.
+		kept := events[max(len(events)-maxTail, 0):]
+		kept, cut := fitOutput(kept, max(budget, in.Tail*roomPerEvent), func(e *units.Event) []*string { return []*string{&e.Text, &e.Raw} })
 		if cut {
 			c.warnf("the output is large: this is the newest %d of %d events, with long lines cut; a smaller tail cuts them less, and `kranz logs` in a shell not at all", len(kept), len(events))
 		}
-		if page.Truncated && !cut && (in.Cursor != "" || in.Run != 0) {
-			c.warnf("some earlier lines are not here; `kranz logs --all` in a shell prints all that the journal has")
-		}
-		return &logPage{
-			Events: kept, Truncated: page.Truncated || cut, NextCursor: page.NextCursor, Generation: page.Generation,
+		answer := &logPage{
+			Events: kept, Truncated: page.Truncated || cut || len(kept) < len(events), NextCursor: page.NextCursor, Generation: page.Generation,
 			Window: windowOf(kept), Retention: fit(c, page.Retention, "retention rows"),
-		}, nil
+		}
+		if earlier || len(kept) < len(events) {
+			answer.Before = page.Earlier(kept)
+		}
+		if answer.Before != "" && (in.Tail == 0 || in.Cursor != "" || len(kept) < len(events)) {
+			c.warnf("there are earlier lines; for those, repeat the call with this answer's before and no cursor")
+		}
+		return answer, nil
 	})
+}
+
+// searchProgress reports, once a second, how far a search has come.
+func searchProgress(p *progress) func(time.Time) {
+	last := time.Now()
+	return func(at time.Time) {
+		if time.Since(last) > time.Second {
+			last = time.Now()
+			p.report("searching the output of " + at.Format(time.RFC3339))
+		}
+	}
 }
 
 const sinceHint = `Pass since as a duration such as "5m", or a time such as "2026-01-02T15:04:05Z".`

@@ -2,22 +2,20 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"kranz/units"
 	"kranz/units/fault"
 )
 
 const (
-	defaultTail     = 50
-	timestampLayout = "2006-01-02T15:04:05.000Z07:00"
-	followHint      = "-f is --config; to follow, use --follow."
-	// splitMark ends a piece of a line that was too long to store whole.
-	splitMark = " [Kranz: continued]"
+	defaultTail = 50
+	followHint  = "-f is --config; to follow, use --follow."
 )
 
 func (a *app) logsCommand() *cobra.Command {
@@ -41,11 +39,15 @@ func (a *app) logsShowCommand() *cobra.Command {
 OWNER/ACTION. Output outlives the process and the runtime.`,
 		Example: `  kranz logs api --follow
   kranz logs api --run -2            # the run before this one
-  kranz logs --since 5m --grep error
+  kranz logs --level error --since 5m
+  kranz logs api --grep 'user 42' --context 3
   kranz logs db/migrate --plain`,
 		ValidArgsFunction: a.completeStreams,
 		Args: func(cmd *cobra.Command, _ []string) error {
 			if err := exclusive(cmd, "tail", "all"); err != nil {
+				return err
+			}
+			if err := exclusive(cmd, "until", "follow"); err != nil {
 				return err
 			}
 			return exclusive(cmd, "run", "runs")
@@ -55,17 +57,21 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
 	flags.VarP(integerValue(&query.Tail, fault.InvalidTail, "a number of lines", func(n int) bool { return n >= 0 }), "tail", "n", "show the last `N` lines (default 50)")
 	flags.BoolVar(&query.All, "all", false, "show every line")
 	flags.Var(sinceValue(&query.Since, fault.InvalidSince), "since", "only lines newer than a `DURATION` or an RFC 3339 time")
+	flags.Var(sinceValue(&query.Until, fault.InvalidArguments), "until", "only lines older than a `DURATION` or an RFC 3339 time")
 	flags.Var(runValue(&query.Run), "run", "only run `N`; -1 is the newest")
 	flags.Var(countValue(&query.Runs, fault.InvalidRuns), "runs", "only the last `N` runs")
 	flags.StringSliceVar(&query.Sources, "source", nil, "only this `LIST` of stdout, stderr and kranz")
-	flags.Var(checked[*regexp.Regexp]{&query.Grep, func(text string) (*regexp.Regexp, bool) {
-		pattern, err := regexp.Compile(text)
-		return pattern, err == nil
-	}, fault.InvalidArguments, "a regular expression"}, "grep", "only lines that match `REGEXP`")
+	flags.Var(patternValue(&query.Grep), "grep", "only lines that match `REGEXP`")
+	flags.Var(checked[units.Level]{&query.Level, units.ParseLevel, fault.InvalidArguments, "one of error, warn, info, debug"},
+		"level", "only lines of `LEVEL` and above: error, warn, info or debug")
+	completeFlag(cmd, "level", completeWords("error", "warn", "info", "debug"))
+	flags.Var(integerValue(&query.Context, fault.InvalidArguments, "a number of lines", func(n int) bool { return n >= 0 }),
+		"context", "add `N` lines around each that --grep or --level picks")
 	flags.BoolVar(&query.WithActions, "with-actions", false, "add the output of the owner's actions")
 	flags.BoolVar(&layout.noTimestamps, "no-timestamps", false, "leave out the time")
 	flags.BoolVar(&layout.noLabels, "no-labels", false, "leave out the stream and source")
 	flags.BoolVar(&layout.bare, "plain", false, "leave out both")
+	flags.BoolVar(&layout.raw, "raw", false, "on a terminal, show JSON lines as they were printed")
 	flags.BoolVar(&follow, "follow", false, "go on until interrupted or the runtime ends")
 
 	show := a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
@@ -74,14 +80,29 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
 		if noBacklog {
 			query.Tail = 1 // to a query, 0 is the default
 		}
+		if !flags.Changed("tail") {
+			query.OnCut = func() {
+				a.warn(fmt.Sprintf("these are only the last %d lines; --tail N or --all shows more", defaultTail))
+			}
+		}
+		search := a.showSearch()
+		defer search.end()
+		query.Progress = search.reach
 		print := func(e units.Event) { layout.print(a.out, e) }
 		if follow {
-			return a.followLogs(ctx, p, query, noBacklog, print)
+			return a.followLogs(ctx, p, query, noBacklog, search, print)
 		}
-		return a.readLogs(ctx, p, query, noBacklog, print)
+		return a.readLogs(ctx, p, query, noBacklog, search, print)
 	})
 	cmd.RunE = func(cmd *cobra.Command, selectors []string) error { return a.blameConfigFlag(show(cmd, selectors)) }
 	return cmd
+}
+
+func patternValue(into **regexp.Regexp) pflag.Value {
+	return checked[*regexp.Regexp]{into, func(text string) (*regexp.Regexp, bool) {
+		pattern, err := regexp.Compile(text)
+		return pattern, err == nil
+	}, fault.InvalidArguments, "a regular expression"}
 }
 
 // blameConfigFlag explains the failure of `logs -f api`, where -f took a selector for a file.
@@ -97,11 +118,12 @@ func (a *app) blameConfigFlag(err error) error {
 	return err
 }
 
-func (a *app) followLogs(ctx context.Context, p *units.Project, query units.LogQuery, skipBatch bool, print func(units.Event)) error {
+func (a *app) followLogs(ctx context.Context, p *units.Project, query units.LogQuery, skipBatch bool, search *searchProgress, print func(units.Event)) error {
 	defer p.Attach(ctx)()
 	ctx, cancel := a.out.untilUnread(ctx)
 	defer cancel()
 	err := p.Follow(ctx, query, nil, func(events []units.Event) error {
+		search.end()
 		if skipBatch {
 			events, skipBatch = nil, false
 		}
@@ -123,66 +145,32 @@ func (a *app) printBatch(events []units.Event, print func(units.Event)) error {
 	return a.flush()
 }
 
-func (a *app) readLogs(ctx context.Context, p *units.Project, query units.LogQuery, discard bool, print func(units.Event)) error {
-	// Held until the end, so that a failure halfway is still the only envelope.
-	events := []units.Event{}
+func (a *app) readLogs(ctx context.Context, p *units.Project, query units.LogQuery, discard bool, search *searchProgress, print func(units.Event)) error {
+	list := a.newJSONList()
 	shown := 0
 	_, err := p.Logs(ctx, query, func(e units.Event) error {
 		if discard {
 			return nil
 		}
-		if shown++; a.json {
-			events = append(events, e)
-		} else {
-			print(e)
+		shown++
+		search.interrupt()
+		if a.json {
+			return list.add(e)
 		}
+		print(e)
 		return nil
 	})
-	if err != nil {
-		return err
+	search.end()
+	if err != nil && ctx.Err() != nil {
+		err = fault.New(fault.Cancelled, "the search was interrupted").WithHint("A selector, --since or --run leaves less to search.")
 	}
-	return a.show(events, func() {
-		if shown == 0 && a.out.terminal != nil {
-			a.err.line("No output.")
-		}
-	})
-}
-
-// logLayout is the columns of a text line.
-type logLayout struct{ noTimestamps, noLabels, bare bool }
-
-func (l logLayout) print(out *stream, e units.Event) {
-	if !l.bare && !l.noTimestamps {
-		out.text(out.paint(dim, e.Timestamp.Local().Format(timestampLayout)))
-		out.text(" ")
+	if a.json {
+		return list.end(ctx, err)
 	}
-	if !l.bare && !l.noLabels {
-		label := plain(e.Stream)
-		if e.ShowRun && e.Run != 0 {
-			label += "#" + strconv.Itoa(e.Run)
-		}
-		out.text(out.paint(streamStyle(e.Stream), "["+label+" "+e.Source+"]"))
-		out.text(" ")
+	if err == nil && shown == 0 && a.out.terminal != nil {
+		a.err.line("No output.")
 	}
-	printLine(out, e)
-}
-
-// printLine ends a line that has its prefix.
-func printLine(out *stream, e units.Event) {
-	if out.text(eventText(out, e)); e.Split {
-		out.text(out.paint(dim, splitMark))
-	}
-	out.text("\n")
-}
-
-func eventText(out *stream, e units.Event) string {
-	switch {
-	case !out.colour:
-		return e.Text
-	case e.Source == "kranz":
-		return out.paint(dim, e.Text)
-	}
-	return e.Styled()
+	return err
 }
 
 func (a *app) logsClearCommand() *cobra.Command {

@@ -109,7 +109,7 @@ func (a *app) runsRetentionCommand() *cobra.Command {
 	}
 	rows := newTable[retentionRow](a, cmd, "No runs.")
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, targets []string) error {
-		runs, err := p.Runs(ctx, units.RunQuery{Targets: targets})
+		runs, err := p.Runs(ctx, units.RunQuery{Targets: targets, RetentionOnly: true})
 		if err != nil {
 			return err
 		}

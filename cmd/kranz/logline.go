@@ -1,0 +1,92 @@
+package main
+
+import (
+	"strconv"
+	"strings"
+
+	"kranz/units"
+)
+
+const (
+	timestampLayout = "2006-01-02T15:04:05.000Z07:00"
+	// splitMark ends a piece of a line that was too long to store whole.
+	splitMark = " [Kranz: continued]"
+)
+
+// logLayout is the columns of a text line.
+type logLayout struct{ noTimestamps, noLabels, bare, raw bool }
+
+func (l logLayout) print(out *stream, e units.Event) {
+	if !l.bare && !l.noTimestamps {
+		out.text(out.paint(dim, e.Timestamp.Local().Format(timestampLayout)))
+		out.text(" ")
+	}
+	if !l.bare && !l.noLabels {
+		label := plain(e.Stream)
+		if e.ShowRun && e.Run != 0 {
+			label += "#" + strconv.Itoa(e.Run)
+		}
+		out.text(out.paint(streamStyle(e.Stream), "["+label+" "+e.Source+"]"))
+		out.text(" ")
+	}
+	if l.raw {
+		printRaw(out, e)
+	} else {
+		printLine(out, e)
+	}
+}
+
+// printLine ends a line that has its prefix. On a terminal, a JSON line reads as level, message and fields.
+func printLine(out *stream, e units.Event) {
+	if out.terminal != nil {
+		if entry, ok := e.Structured(); ok {
+			printStructured(out, entry)
+			return
+		}
+	}
+	printRaw(out, e)
+}
+
+func printRaw(out *stream, e units.Event) {
+	out.text(eventText(out, e))
+	if e.Split {
+		out.text(out.paint(dim, splitMark))
+	}
+	out.text("\n")
+}
+
+func printStructured(out *stream, entry units.Structured) {
+	level := entry.Level.String()
+	out.text(out.paint(levelStyle(level), strings.ToUpper(level)))
+	if entry.Message != "" {
+		out.text(" " + entry.Message)
+	}
+	for _, field := range entry.Fields {
+		out.text(" " + out.paint(dim, field.Key+"=") + field.Value)
+	}
+	out.text("\n")
+}
+
+func levelStyle(level string) style {
+	switch level {
+	case "error":
+		return red
+	case "warn":
+		return yellow
+	case "debug":
+		return dim
+	}
+	return green
+}
+
+func eventText(out *stream, e units.Event) string {
+	switch {
+	case !out.colour:
+		return e.Text
+	case e.Source == "kranz" && e.Level == "error":
+		return out.paint(red, e.Text)
+	case e.Source == "kranz" || e.Context:
+		return out.paint(dim, e.Text)
+	}
+	return e.Styled()
+}
