@@ -1,0 +1,135 @@
+package units
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"kranz/journalread"
+	"kranz/units/engine"
+	"kranz/units/fault"
+	"kranz/units/plan"
+	"kranz/units/record"
+)
+
+// LineWait is a wait for a line of output.
+type LineWait struct {
+	Selectors []string
+	Pattern   *regexp.Regexp
+	// Since, if set, passes over what was printed up to then.
+	Since   time.Time
+	Timeout time.Duration
+}
+
+// untilMatched is the Condition of a LineWait's result.
+const untilMatched Condition = "match"
+
+var errMatched = errors.New("the line has come")
+
+// Await returns once each selected service has printed a line that matches. All of its
+// current run counts, also what came before the wait; for one that is down, the next run does.
+func (w LineWait) Await(ctx context.Context, p *Project) (*Waited, error) {
+	if len(w.Selectors) == 0 {
+		return nil, fault.New(fault.MissingSelector, "a wait for a line needs the service that is to print it").WithHint("%v lists them.", fault.Try(fault.Services))
+	}
+	obs, chosen, err := p.observeSelected(ctx, w.Selectors)
+	if err != nil {
+		return nil, err
+	}
+	if obs.engine == nil {
+		return nil, p.NotRunning(ctx)
+	}
+	w.Timeout = cmp.Or(w.Timeout, DefaultWait)
+	bounded, cancel := context.WithTimeoutCause(ctx, w.Timeout, errWaitTimeout)
+	defer cancel()
+	waits, waiting := errgroup.WithContext(bounded)
+	matches := make([]Event, len(chosen))
+	for i, s := range chosen {
+		waits.Go(func() (err error) {
+			matches[i], err = w.awaitService(waiting, obs, s)
+			return err
+		})
+	}
+	err = waits.Wait()
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, fault.New(fault.WaitCancelled, "the wait was cancelled").WithHint("Nothing else was; %v shows how things stand.", fault.Try(fault.Status))
+	case err != nil:
+		return nil, err
+	}
+	obs, err = p.observe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cursor, _ := obs.checkout().Cursor() // 0 replays everything, which is safe
+	services := obs.describe(obs.Named(plan.Names(chosen)))
+	return &Waited{Condition: untilMatched, Generation: obs.Generation, Services: services, Cursor: cursor, Matches: matches}, nil
+}
+
+func (w LineWait) awaitService(ctx context.Context, obs *observation, s *plan.Service) (Event, error) {
+	search, err := obs.searchLogs(LogQuery{
+		Selectors: []string{s.Name()}, Grep: w.Pattern, Since: w.Since, Tail: 1,
+		Sources: []string{journalread.Stdout, journalread.Stderr},
+	})
+	if err != nil {
+		return Event{}, err
+	}
+	first := obs.currentRun(s)
+	search.query.Targets[0].FirstRun = first
+
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	watching, cancel := context.WithCancel(ctx)
+	defer cancel()
+	over := make(chan struct{})
+	watcher.Go(func() {
+		defer close(over)
+		// If the watch fails, what has been printed so far decides.
+		_ = obs.engine.Watch(watching, func(snap *engine.Snapshot) (bool, time.Duration) {
+			now := snap.Named([]string{s.Name()})
+			return len(now) == 0 || printsNoMore(now[0], first), 0
+		})
+	})
+
+	var match Event
+	err = obs.follow(ctx, search, over, func(events []Event) error {
+		for _, match = range events {
+			if !match.Lost {
+				return errMatched
+			}
+		}
+		return nil
+	})
+	logs := fault.Try(fault.Logs, s.Name())
+	switch {
+	case errors.Is(err, errMatched):
+		return match, nil
+	case errors.Is(context.Cause(ctx), errWaitTimeout):
+		return match, fault.New(fault.WaitTimeout, "%s has printed no line that matches %q after %s", s.Name(), w.Pattern, w.Timeout).
+			WithHint("%v shows what it has printed.", logs)
+	case err == nil:
+		return match, fault.New(fault.TerminalFailure, "%s is down, and has printed no line that matches %q", s.Name(), w.Pattern).
+			WithHint("%v shows what it printed, and %v why it is down.", logs, fault.Try(fault.Why, s.Name()))
+	}
+	return match, err
+}
+
+// currentRun returns the number of the first run whose output counts for a wait.
+func (obs *observation) currentRun(s *plan.Service) int {
+	if s.Record.Live() || s.Record.Phase() == record.PhaseCompleted {
+		return s.Record.RunNumber()
+	}
+	h, _ := obs.historyOf(s.Record.Target) // the record alone then tells
+	return max(h.latest, s.Record.RunNumber()) + 1
+}
+
+// printsNoMore reports whether a service is down and not on its way up. One that has
+// merely not been started yet may still be, as in any wait.
+func printsNoMore(s *plan.Service, firstRun int) bool {
+	return !s.Active() && (s.Record.Cause() != nil || s.Record.RunNumber() >= firstRun)
+}
