@@ -3,7 +3,9 @@ package journalread
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"kranz/units/diagnose"
@@ -91,10 +93,9 @@ func (b Batch) pieces() (pieces []Levels) {
 	return pieces
 }
 
-// header returns the fields that all of the batch's entries have.
-func (b Batch) header(o Origin) []byte {
+// header appends the fields that all of the batch's entries have.
+func (b Batch) header(buf []byte, o Origin) []byte {
 	name := o.Name[:min(len(o.Name), maxName)]
-	buf := make([]byte, 0, 1024)
 	for _, field := range [][2]string{
 		{"SYSLOG_IDENTIFIER", name},
 		{"USER_UNIT", o.Unit},
@@ -117,9 +118,15 @@ func (b Batch) header(o Origin) []byte {
 	return buf
 }
 
+// datagrams spares the collector a buffer for each of a flood's batches.
+var datagrams = sync.Pool{New: func() any { return new([]byte) }}
+
 // encode passes each of the batch's entries to send, in the native protocol.
 func (b Batch) encode(o Origin, send func(datagram []byte) error) error {
-	buf := b.header(o)
+	spare := datagrams.Get().(*[]byte)
+	defer datagrams.Put(spare)
+	*spare = slices.Grow(*spare, len(b.Text)+2<<10)
+	buf := b.header(*spare, o)
 	if b.Mark == MarkOverflow {
 		buf = appendField(buf, fieldPriority, b.Levels.priority())
 		return send(appendField(buf, fieldMessage, b.Text))

@@ -15,7 +15,7 @@ func (c *call) fitErrors(all []units.Explanation) []units.Explanation {
 		erring += min(len(e.Errors), 1)
 	}
 	for _, e := range all {
-		room := budget / 2 / max(erring, 1)
+		room, cut := budget/2/max(erring, 1), false
 		for i := range e.Errors {
 			problem := &e.Errors[i]
 			kept := len(problem.Lines)
@@ -25,10 +25,13 @@ func (c *call) fitErrors(all []units.Explanation) []units.Explanation {
 			if kept < len(problem.Lines) {
 				problem.OmittedLines += len(problem.Lines) - kept
 				problem.Lines = ends(problem.Lines, kept)
-				step := fault.Step{Command: fault.Logs, Targets: []string{e.Service}, Level: "error"}
-				c.warnf("the errors of %s are too long to show whole; %s has their lines", e.Service, c.wordStep(step))
+				cut = true
 			}
 			room -= size(problem)
+		}
+		if cut {
+			step := fault.Step{Command: fault.Logs, Targets: []string{e.Service}, Level: "error"}
+			c.warnf("the errors of %s are too long to show whole; %s has their lines", e.Service, c.wordStep(step))
 		}
 	}
 	return all

@@ -21,9 +21,9 @@ var (
 	overflowRate = rate{entryCost: 5 * time.Millisecond, burst: 3000}
 )
 
-// Lines get an entry each while no more than looseLimit is spent. A few lines at a
-// time may go further, so that a flood does not get its neighbours packed. The rest
-// is kept for packed entries, and floods leave the last of them to the others.
+// Lines other than a flood's get an entry each while no more than looseLimit is spent.
+// A few at a time may go further, so that a busy service does not get its neighbours
+// packed. The rest is for packed entries, and floods leave the last to the others.
 func (r rate) looseLimit() int    { return r.burst * 2 / 3 }
 func (r rate) fewLinesLimit() int { return r.burst * 4 / 5 }
 func (r rate) bulkLimit() int     { return r.burst - 100 }
@@ -78,7 +78,7 @@ func (r rate) spend(fullAt, now time.Duration, d demand) (time.Duration, grant) 
 		fullAt = now
 	}
 	spent := int((fullAt - now + r.entryCost - 1) / r.entryCost)
-	if spent+d.lines <= r.looseLimit() || d.lines <= fewLines && spent+d.lines <= r.fewLinesLimit() {
+	if !d.isBulk() && spent+d.lines <= r.looseLimit() || d.lines <= fewLines && spent+d.lines <= r.fewLinesLimit() {
 		return fullAt + cost(d.lines), grant{allowed: true}
 	}
 	if spent >= r.burst || spent >= r.bulkLimit() && d.isBulk() {

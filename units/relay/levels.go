@@ -1,6 +1,8 @@
 package relay
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -8,11 +10,18 @@ import (
 	"kranz/units/diagnose"
 )
 
-// classify gives a batch of output its levels. It leaves the run's classifier as it
-// is, so that a repeat of the batch gets the same; strikeOff takes over the new state.
-func (r *run) classify(c *content) {
-	classifier := r.Classifiers[r.Pending.Kind]
+// graded is what a classifier makes of some lines.
+type graded struct {
+	levels journalread.Levels
+	// classifier has seen the lines.
+	classifier diagnose.Continuous
+}
+
+// grade classifies lines, or with split the start of one. It works on a copy of
+// the classifier, so that a repeat of a batch gets the same levels.
+func grade(classifier diagnose.Continuous, lines []byte, split bool) graded {
 	var (
+		levels   journalread.Levels
 		previous string
 		level    diagnose.Level
 		begins   bool
@@ -20,17 +29,54 @@ func (r *run) classify(c *content) {
 		settled bool
 	)
 	// The text is only read, and no part of it is kept.
-	text := unsafe.String(unsafe.SliceData(c.text), len(c.text))
+	text := unsafe.String(unsafe.SliceData(lines), len(lines))
 	for line := range strings.SplitSeq(text, "\n") {
 		// Floods tend to repeat one line.
 		if !settled || line != previous {
 			before := classifier
-			level, begins = classifier.Classify(line, r.Pending.Split)
+			level, begins = classifier.Classify(line, split)
 			previous, settled = line, classifier == before
 		}
-		c.levels = c.levels.Add(level, begins)
+		levels = levels.Add(level, begins)
 	}
-	c.classifier = classifier
+	return graded{levels, classifier}
+}
+
+// forecast is a flood's likely next batch, graded while journald was busy with the last.
+type forecast struct {
+	before diagnose.Continuous
+	lines  []byte
+	graded
+}
+
+// gradePending classifies the text of the pending batch of output.
+func (r *run) gradePending(text []byte) graded {
+	classifier, f := r.Classifiers[r.Pending.Kind], r.forecast
+	if len(text) < bulkSize {
+		r.forecast = nil
+	}
+	if f != nil && f.before == classifier && !r.Pending.Split && bytes.Equal(f.lines, text) {
+		return f.graded
+	}
+	return grade(classifier, text, r.Pending.Split)
+}
+
+// lookAhead makes a forecast if a whole window waits behind the pending batch. One
+// that is wrong, as when a secret is masked, is merely not used.
+func (r *run) lookAhead(c content) {
+	s, from := r.spools[r.Pending.Kind], r.Pending.To
+	if s.written()-from < windowSize {
+		return
+	}
+	var window []byte
+	if r.forecast != nil {
+		window, r.forecast = r.forecast.lines, nil
+	}
+	data, err := s.read(slices.Grow(window[:0], windowSize)[:windowSize], from, from+windowSize)
+	end := bytes.LastIndexByte(data, '\n')
+	if err == nil && end >= 0 {
+		r.forecast = &forecast{before: c.classifier, lines: data[:end], graded: grade(c.classifier, data[:end], false)}
+	}
 }
 
 // noteLevels returns the levels of a note's lines. Only that of a failure has an error, its first.

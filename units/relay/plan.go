@@ -155,9 +155,7 @@ type content struct {
 	terminated bool
 	// record is set for a note.
 	record stream.Record
-	levels journalread.Levels
-	// classifier is the source's, once it has seen the text.
-	classifier diagnose.Continuous
+	graded
 }
 
 // pendingContent reads the pending batch.
@@ -166,7 +164,7 @@ func (r *run) pendingContent(window []byte, extents [2]extent) (c content, err e
 	case kindStdout, kindStderr:
 		c.text, err = r.readMasked(i, r.Sent[i], r.Pending.To, extents[i].size, window)
 		c.text, c.terminated = bytes.CutSuffix(c.text, []byte{'\n'})
-		r.classify(&c)
+		c.graded = r.gradePending(c.text)
 	case kindNote:
 		c.record, _, err = r.nextNote(window[:windowSize])
 		c.text = []byte(r.masker.Mask(string(c.record.Text)))

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"os"
+	"sync"
 	"time"
 
 	"kranz/journalread"
@@ -28,6 +29,8 @@ type run struct {
 	changed, urgent chan struct{}
 
 	watcher watcher
+	// forecast is nil except in a flood.
+	forecast *forecast
 	// masker is nil while the run has no secrets.
 	masker         *config.Masker
 	secretsVersion int64
@@ -181,7 +184,13 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 	if !overflow {
 		r.relay.shared.allowances.charge(r.origin, batch.Cost())
 	}
-	if err := sender.Send(r.relay.ctx, r.origin, batch); err != nil {
+	var ahead sync.WaitGroup
+	if pending.Kind.isOutput() && wanted.isBulk() {
+		ahead.Go(func() { r.lookAhead(c) })
+	}
+	err = sender.Send(r.relay.ctx, r.origin, batch)
+	ahead.Wait()
+	if err != nil {
 		return outcome{}, err
 	}
 	if overflow {
