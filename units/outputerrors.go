@@ -3,6 +3,7 @@ package units
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -12,6 +13,7 @@ import (
 	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/plan"
+	"kranz/units/probe"
 	"kranz/units/stream"
 )
 
@@ -121,7 +123,8 @@ func (obs *observation) foldErrors(ctx context.Context, s *plan.Service, since t
 	if omitted > 0 {
 		obs.project.warnf("%s has over %d kinds of error, so %s left out; %v has them all", s.Name(), diagnose.MaxProblems, countOf(omitted, "error is", "errors are"), all)
 	}
-	return problems
+	paths := probe.Paths(s.InForce.Readiness, s.InForce.Liveness)
+	return slices.DeleteFunc(problems, func(p Problem) bool { return len(p.Lines) == 1 && probe.IsRefusalLine(p.Lines[0], paths) })
 }
 
 // errorLog is the step that shows the errors of a service's live run as they were printed.

@@ -74,6 +74,9 @@ type Options struct {
 	// when it is complete. After a crash it may see lines again, among them always
 	// the one for which an earlier watcher returned false.
 	OnLine func(origin journalread.Origin) func(text string) (more bool)
+	// Uncounted, if set, is asked whenever a stream is attached, and may return nil. What
+	// it returns tells by their first lines the errors to leave out of the run's count.
+	Uncounted func(origin journalread.Origin) func(text string) bool
 	// OnStored, if set, is called whenever more can be read, also by several streams at once.
 	OnStored func()
 	// OnEnd, if set, is called at least once per run, when its end entry is readable.

@@ -29,6 +29,8 @@ type run struct {
 	changed, urgent chan struct{}
 
 	watcher watcher
+	// uncounted is what Options.Uncounted returned.
+	uncounted func(text string) bool
 	// forecast is nil except in a flood.
 	forecast *forecast
 	// masker is nil while the run has no secrets.
@@ -53,6 +55,9 @@ type outcome struct {
 func (r *run) serve() (complete bool) {
 	defer r.leave()
 	r.startWatching()
+	if r.relay.options.Uncounted != nil {
+		r.uncounted = r.relay.options.Uncounted(r.origin)
+	}
 	closing, retry := r.relay.closing, minRetry
 	for r.relay.ctx.Err() == nil {
 		select {
@@ -226,7 +231,7 @@ func (r *run) strikeOff(c content, overflow bool) {
 	case kindStdout, kindStderr:
 		r.Totals.Lines += sent.Lines
 		r.Classifiers[i] = c.classifier
-		if errors := c.levels.Errors(); errors > 0 {
+		if errors := r.countErrors(c); errors > 0 {
 			r.Errors += int64(errors)
 			r.LastErrorAt = time.Now().UnixMicro()
 		}
