@@ -72,7 +72,7 @@ func TestAStartThatSawErrorsSaysSo(t *testing.T) {
 func TestAProbeThatIsTurnedAwayIsNoError(t *testing.T) {
 	s := newStack(t, `services:
   api:
-    command: echo 'GET /health 503'; echo 'Service Unavailable:' /health; exec @SERVE@
+    command: echo 'GET /health 503'; echo 'Service Unavailable:' /health; exec @SERVE@ 127.0.0.1:@PORT1@
     ports: [@PORT1@]
     healthcheck: {readiness: {type: http, url: "http://127.0.0.1:@PORT1@/health"}}
 `)
@@ -121,7 +121,11 @@ func TestWaitForALine(t *testing.T) {
 	mustDo(t, later.Start())
 	mustDo(t, last.Start())
 	mustDo(t, never.Start())
-	harness.Eventually(t, "the three waits", func() bool { return strings.Count(s.OK("clients", "-p", s.Name), "cli") >= 3 })
+	harness.Eventually(t, "the three waits", func() bool {
+		var clients []struct{ PID int }
+		s.JSON(&clients, "clients", "-p", s.Name)
+		return len(clients) >= 3
+	})
 	s.Write("go", "")
 	s.Write("end", "")
 	mustDo(t, later.Wait())

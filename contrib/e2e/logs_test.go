@@ -122,6 +122,7 @@ func TestOutputThatTheJournalDroppedIsAnnounced(t *testing.T) {
 		wantText(t, strings.Join(s.JSON(new([]eventJSON), args...), "\n"), "some output of api is missing")
 	}
 	wantEqual(t, "the output", s.runs("api")[0].Output.State, "unavailable")
+	s.OK("up", "-d", "--no-start")
 	newAgent(t, &s.Runner).ok("logs", `{"run":1}`).want("data.truncated", "true", "data.retention.0.output.state", "unavailable")
 }
 
