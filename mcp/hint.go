@@ -13,6 +13,7 @@ type hintArguments struct {
 	Action    string   `json:"action,omitempty"`
 	Ports     []int    `json:"ports,omitempty"`
 	Run       int      `json:"run,omitempty"`
+	Level     string   `json:"level,omitempty"`
 	Directory string   `json:"directory,omitempty"`
 	Confirm   bool     `json:"confirm,omitempty"`
 	Runtime   string   `json:"runtime,omitempty"`
@@ -64,5 +65,5 @@ func toolFor(step fault.Step) (tool string, a hintArguments) {
 	case fault.Runtimes:
 		return "runtimes", a
 	}
-	return string(step.Command), hintArguments{Selectors: step.Targets, Run: step.Run}
+	return string(step.Command), hintArguments{Selectors: step.Targets, Run: step.Run, Level: step.Level}
 }

@@ -22,12 +22,20 @@ func statusTool() tool {
 }
 
 func whyTool() tool {
+	type arguments struct {
+		Since string `arg:"since" help:"For errors: a duration or an RFC 3339 time. Default 5m"`
+		selecting
+	}
 	return define(about{
 		name:        "why",
-		description: "Start here when something is wrong. For each service that is failed, blocked, unhealthy or not ready yet: the chain to the root cause, the last probe error, the culprit's last output and the next call. Empty if none is. Stopped services appear only when selected; failed actions are in action_list.",
-	}, func(ctx context.Context, c *call, in selecting) ([]units.Explanation, error) {
-		all, err := c.project.Why(ctx, in.Selectors)
-		return c.explanations(all), err
+		description: "Start here when something is wrong. For each service that is failed, blocked, unhealthy or not ready yet: the chain to the root cause, the last probe error, the culprit's last output and the next call. For each that is up: errors, the stack traces and compile errors that it printed, repeats counted. Empty if all is well. Stopped services appear only when selected; failed actions are in action_list.",
+	}, func(ctx context.Context, c *call, in arguments) ([]units.Explanation, error) {
+		since, ok := pointInTime(in.Since)
+		if !ok {
+			return nil, invalid("%q is not a duration or a time", in.Since).WithHint(sinceHint)
+		}
+		all, err := c.project.Why(ctx, in.Selectors, since)
+		return c.explanations(c.fitErrors(all)), err
 	})
 }
 
@@ -48,8 +56,9 @@ func healthTool() tool {
 func waitTool() tool {
 	type arguments struct {
 		Selectors []string        `arg:"selectors,required" help:"Service names or tags"`
-		Condition units.Condition `arg:"condition,required" enum:"running,ready,healthy,unhealthy,completed,stopped" help:"ready includes completed; healthy is the same"`
+		Condition units.Condition `arg:"condition" enum:"running,ready,healthy,unhealthy,completed,stopped" help:"ready includes completed; healthy is the same"`
 		Timeout   duration        `arg:"timeout" help:"Such as 30s. Default 60s"`
+		matching
 		scoped
 	}
 	type result struct {
@@ -57,19 +66,20 @@ func waitTool() tool {
 		Generation int             `json:"generation"`
 		Services   []service       `json:"services"`
 		Cursor     int             `json:"cursor"`
+		Matches    []units.Event   `json:"matches,omitempty"`
 	}
 	return define(about{
 		name:        "wait",
-		description: "Block until all the selected services meet a condition; use it instead of polling or sleeping. Fails early, with the cause, once they cannot. Starts nothing.",
+		description: "Block until all the selected services meet a condition or print a line; use it instead of polling or sleeping. Fails early, with the cause, once they cannot. Starts nothing.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
 		ctx, cancel := c.patiently(ctx)
 		defer cancel()
-		w, err := c.project.Wait(ctx, in.Selectors, in.Condition, units.WaitOptions{Timeout: time.Duration(in.Timeout), Progress: c.progress.services})
+		w, err := in.wait(ctx, c, in.Selectors, in.Condition, units.WaitOptions{Timeout: time.Duration(in.Timeout), Progress: c.progress.services})
 		if err != nil {
 			return nil, err
 		}
 		c.refresh(ctx)
-		return &result{w.Condition, w.Generation, c.services(w.Services), w.Cursor}, nil
+		return &result{w.Condition, w.Generation, c.services(w.Services), w.Cursor, c.fitMatches(w.Matches)}, nil
 	})
 }
 

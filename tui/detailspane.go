@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/gdamore/tcell/v2"
 
@@ -71,7 +72,7 @@ func (p *detailsPane) settle(row model.Row) {
 	}
 	ctx := p.asking.restart(p.ctx)
 	if p.asked, p.why = question, nil; question != "" {
-		fetch(ctx, p.app.queue, func() ([]units.Explanation, error) { return p.project.Why(ctx, []string{row.Name}) },
+		fetch(ctx, p.app.queue, func() ([]units.Explanation, error) { return p.project.Why(ctx, []string{row.Name}, time.Time{}) },
 			func(why []units.Explanation, _ error) { // the service's own cause is shown anyway
 				if len(why) > 0 {
 					p.why = why[0].Chain[1:]

@@ -126,6 +126,7 @@ type ServiceState struct {
 	Problem string `json:"problem,omitempty"`
 	// Loop is crash or watch, while the service is in such a loop.
 	Loop string `json:"loop,omitempty"`
+	ErrorTally
 	// Live says that a run is in progress.
 	Live bool `json:"-"`
 }
@@ -223,6 +224,7 @@ func (obs *observation) describe(services []*plan.Service) []Service {
 			d.StartedBy = adHoc.By
 			d.ExpiresAt = adHoc.Until
 		}
+		d.State.ErrorTally = obs.errorTally(s)
 		if s.Outdated != nil {
 			d.ReloadState, d.ReloadReason = "pending_restart", s.Outdated.Reason
 		}

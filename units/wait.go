@@ -34,6 +34,8 @@ type Waited struct {
 	Generation int       `json:"generation"`
 	Services   []Service `json:"services"`
 	Cursor     int       `json:"cursor"`
+	// Matches has the line that each service printed for a LineWait.
+	Matches []Event `json:"matches,omitempty"`
 }
 
 // Awaited is a service as a failed wait left it.
@@ -95,6 +97,7 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 		return nil, err
 	}
 	obs.warnOfSetup(obs.Named(shown))
+	obs.warnOfErrors(ctx, obs.Named(outcome.Started))
 	for _, s := range obs.Named(outcome.Started) {
 		if s.Record.Leftovers {
 			p.warnf("%s has exited, and %s", s.Name(), record.LeftoversNote)
@@ -113,7 +116,7 @@ func (p *Project) afterExit(ctx context.Context, exit *Exit, names []string) ([]
 		p.warnf("%s has ended, and the runtime with it", exit.Service)
 		return obs.describe(obs.Named(names)), nil
 	}
-	why, _ := p.Why(ctx, []string{exit.Service}) // the failure is the answer, with or without it
+	why, _ := p.Why(ctx, []string{exit.Service}, time.Time{}) // the failure is the answer, with or without it
 	failure := fault.New(fault.TerminalFailure, "%s ended the runtime with exit code %d", exit.Service, exit.Code).
 		WithHint("%v has its output.", fault.Try(fault.Logs, exit.Service)).With(fault.Facts{Service: exit.Service, ExitCode: &exit.Code})
 	return nil, withDetails(failure, Details{Why: why})

@@ -54,7 +54,7 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	wg.Go(func() {
-		// Nothing wakes the watcher for an edited file or a client that died; a few stats find both.
+		// Nothing wakes the watcher for an edited file, a client that died or an error in the output; a few small reads find all.
 		for live.Pause(ctx, time.Second) == nil {
 			mu.Lock()
 			if last != nil && disk.refresh(last) {
@@ -82,6 +82,8 @@ type diskState struct {
 	changed bool
 	invalid string
 	clients []Attached
+	// errors is the sum of the services' counts.
+	errors int
 }
 
 // refresh reports whether anything differs from before.
@@ -97,6 +99,10 @@ func (d *diskState) refresh(obs *observation) bool {
 			d.invalid = Explain(invalid).Message
 		}
 	}
-	return d.changed != was.changed || d.invalid != was.invalid ||
+	d.errors = 0
+	for _, s := range obs.Services {
+		d.errors += obs.errorTally(s).ErrorCount
+	}
+	return d.errors != was.errors || d.changed != was.changed || d.invalid != was.invalid ||
 		!slices.EqualFunc(d.clients, was.clients, func(a, b Attached) bool { return a.PID == b.PID })
 }

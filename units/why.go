@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"kranz/units/fault"
 	"kranz/units/plan"
@@ -23,8 +24,10 @@ type Explanation struct {
 	LastLines   []string `json:"last_lines"`
 	LastLinesOf string   `json:"last_lines_of,omitempty"`
 	// Crashes are those of the root cause in the last minute that a restart policy has dealt with, oldest first.
-	Crashes []Crash    `json:"crashes,omitempty"`
-	Hint    fault.Text `json:"hint"`
+	Crashes []Crash `json:"crashes,omitempty"`
+	// Errors are those in the output of the service's live run.
+	Errors []Problem  `json:"errors,omitempty"`
+	Hint   fault.Text `json:"hint"`
 }
 
 // Link is one service in a chain of causes.
@@ -39,7 +42,8 @@ type Link struct {
 
 // Why explains each of the selected services that is not well, or runs with something
 // wrong around it. With no runtime it answers from how their last runs ended.
-func (p *Project) Why(ctx context.Context, selectors []string) ([]Explanation, error) {
+// Errors in their output count from since or, if that is zero, for ErrorWindow.
+func (p *Project) Why(ctx context.Context, selectors []string, since time.Time) ([]Explanation, error) {
 	obs, err := p.observe(ctx)
 	if err != nil {
 		return nil, err
@@ -63,7 +67,8 @@ func (p *Project) Why(ctx context.Context, selectors []string) ([]Explanation, e
 	}
 	obs.warnOfStopped(stopped)
 	obs.warnOfSetup(chosen)
-	return append([]Explanation{}, slices.Concat(obs.explain(ctx, concerned), explainFiles(invalid), obs.explainMonitor(ctx))...), nil
+	services := obs.explainErrors(ctx, obs.explain(ctx, concerned), chosen, since)
+	return append([]Explanation{}, slices.Concat(services, explainFiles(invalid), obs.explainMonitor(ctx))...), nil
 }
 
 // recallLastRuns gives the services of a project with no runtime the records that their last runs would have left.

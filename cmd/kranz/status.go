@@ -37,6 +37,7 @@ type serviceStatus struct {
 	ExitCode       *int          `json:"exit_code,omitempty"`
 	Cause          *units.Cause  `json:"cause,omitempty"`
 	PendingRestart bool          `json:"pending_restart,omitempty"`
+	units.ErrorTally
 }
 
 func newServiceStatus(s units.Service) serviceStatus {
@@ -46,6 +47,7 @@ func newServiceStatus(s units.Service) serviceStatus {
 		UptimeSeconds: int(s.State.Uptime().Seconds()), Cause: s.State.Cause, PendingRestart: s.PendingRestart(),
 		URL: s.URL, StartedBy: s.StartedBy, ExpiresAt: s.ExpiresAt,
 	}
+	status.ErrorTally = s.State.ErrorTally
 	if s.Health.Observed && s.Health.Readiness.Configured {
 		status.Ready = new(s.Health.Ready)
 	}
@@ -67,6 +69,7 @@ type statusRow struct {
 	PID       string `column:"PID"`
 	Ports     list   `column:"PORTS"`
 	Restarts  int    `column:"RESTARTS"`
+	Errors    string `column:"ERRORS?"`
 	URL       string `column:"URL?"`
 	StartedBy string `column:"STARTED BY?"`
 	Error     string `column:"CAUSE?"`
@@ -78,6 +81,7 @@ func newStatusRow(s units.Service) statusRow {
 		Uptime: "-", Ports: numbers(s.Ports()), Restarts: s.State.RestartCount, Error: s.Summary(),
 		URL: s.URL, StartedBy: s.Origin(),
 	}
+	row.Errors = errorCell(s.State.ErrorTally)
 	if s.State.Live {
 		row.Uptime = cell(age(s.State.StartedAt))
 	}

@@ -34,6 +34,7 @@ func (a *app) waitCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&condition, "for", "ready", "`CONDITION`: running, ready, healthy, unhealthy, completed or stopped")
 	cmd.Flags().Var(durationValue(&a.wait), "timeout", "give up after `DURATION` (default 1m)")
+	a.addMatchFlags(cmd)
 	completeFlag(cmd, "for", completeWords("running", "ready", "healthy", "unhealthy", "completed", "stopped"))
 	return cmd
 }

@@ -5,22 +5,26 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 func (a *app) whyCommand() *cobra.Command {
-	return &cobra.Command{
+	var since time.Time
+	cmd := &cobra.Command{
 		Use:   "why [SELECTOR...]",
 		Short: "Explain why services are not well",
 		Long: `For each service that is not well, show the chain to the root cause, the
-culprit's last lines and the command to try next.`,
+culprit's last lines and the command to try next. For each that is up, show the
+errors that its run has printed, with repeats counted.`,
 		Example:           "  kranz why\n  kranz why api",
 		ValidArgsFunction: a.completeSelectors,
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
-			explanations, err := p.Why(ctx, selectors)
+			explanations, err := p.Why(ctx, selectors, since)
 			if err != nil {
 				return err
 			}
@@ -38,6 +42,8 @@ culprit's last lines and the command to try next.`,
 			return a.say(explanations, "Nothing is wrong.")
 		}),
 	}
+	cmd.Flags().Var(sinceValue(&since, fault.InvalidSince), "since", "errors newer than a `DURATION` or an RFC 3339 time (default 5m)")
+	return cmd
 }
 
 // printExplanations gives the evidence for each root cause once, however many services it holds up.
@@ -59,6 +65,7 @@ func printExplanations(out *stream, explanations []units.Explanation, headline s
 			}
 			out.line("%s%s %s", lead, out.paint(styleOf(string(link.Phase)), plain(link.Service)), plain(link.Summary))
 		}
+		printProblems(out, e)
 		root := e.Chain[len(e.Chain)-1].Service
 		if explained[root] {
 			continue
@@ -68,6 +75,7 @@ func printExplanations(out *stream, explanations []units.Explanation, headline s
 			out.line("  Last probe: %s", plain(e.ProbeError))
 		}
 		printCrashes(out, e)
+		e.LastLines = unquoted(e)
 		if len(e.LastLines) > 0 {
 			out.line("  Last lines of %s:", plain(e.LastLinesOf))
 		}

@@ -79,6 +79,7 @@ type Step struct {
 	Targets []string
 	Port    int
 	Run     int
+	Level   string
 	Follow  bool
 }
 
@@ -94,6 +95,9 @@ func (s Step) String() string {
 	}
 	if s.Run != 0 {
 		words = append(words, "--run", strconv.Itoa(s.Run))
+	}
+	if s.Level != "" {
+		words = append(words, "--level", s.Level)
 	}
 	if s.Follow {
 		words = append(words, "--follow")

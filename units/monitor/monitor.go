@@ -81,8 +81,9 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	var err error
 	m.relay, err = relay.New(relay.Options{
 		Journal: rt.Journal, BudgetFile: rt.Home().BudgetFile(),
-		OnStored: rt.OutputWakeup().Wake,
-		OnLine:   func(origin journalread.Origin) func(string) bool { return m.lineWatcher(ctx, origin) },
+		Uncounted: m.probeRefusals,
+		OnStored:  rt.OutputWakeup().Wake,
+		OnLine:    func(origin journalread.Origin) func(string) bool { return m.lineWatcher(ctx, origin) },
 		OnEnd: func(origin journalread.Origin, totals stream.Totals) {
 			m.fire(ctx, origin.Target, record.OutputDrained{Run: origin.Run, Output: live.OutputOf(totals)})
 		},
