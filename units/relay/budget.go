@@ -87,11 +87,12 @@ func (r rate) spend(fullAt, now time.Duration, d demand) (time.Duration, grant) 
 	shortage := time.Duration(max(spent-r.fewLinesLimit(), 0))
 	pause := r.entryCost + maxPause*shortage/time.Duration(r.burst-r.fewLinesLimit())
 
-	partLimit := r.bulkLimit()
+	mostParts, partLimit := fewLines, r.bulkLimit()
 	if d.isBulk() {
-		partLimit = r.looseLimit()
+		// Each entry slows a flood, which can afford them for one error in a batch.
+		mostParts, partLimit = 3, r.looseLimit()
 	}
-	if d.parts <= fewLines && spent+d.parts <= partLimit {
+	if d.parts <= mostParts && spent+d.parts <= partLimit {
 		return fullAt + cost(d.parts), grant{allowed: true, packed: true, parted: true, pause: pause}
 	}
 	return fullAt + cost(1), grant{allowed: true, packed: true, pause: pause}
