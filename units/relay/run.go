@@ -2,6 +2,7 @@ package relay
 
 import (
 	"os"
+	"sync"
 	"time"
 
 	"kranz/journalread"
@@ -28,6 +29,10 @@ type run struct {
 	changed, urgent chan struct{}
 
 	watcher watcher
+	// uncounted is what Options.Uncounted returned.
+	uncounted func(text string) bool
+	// forecast is nil except in a flood.
+	forecast *forecast
 	// masker is nil while the run has no secrets.
 	masker         *config.Masker
 	secretsVersion int64
@@ -50,6 +55,9 @@ type outcome struct {
 func (r *run) serve() (complete bool) {
 	defer r.leave()
 	r.startWatching()
+	if r.relay.options.Uncounted != nil {
+		r.uncounted = r.relay.options.Uncounted(r.origin)
+	}
 	closing, retry := r.relay.closing, minRetry
 	for r.relay.ctx.Err() == nil {
 		select {
@@ -149,7 +157,7 @@ func (r *run) step() (outcome, error) {
 func (r *run) send(c content, overflow bool) (outcome, error) {
 	pending := r.Pending
 	batch := journalread.Batch{
-		Source: pending.source(), Sequence: r.Numbered + 1, Text: c.text, Mark: pending.mark(),
+		Source: pending.source(), Sequence: r.Numbered + 1, Text: c.text, Levels: c.levels, Mark: pending.mark(),
 		Began: time.UnixMicro(pending.Began), Previous: time.UnixMicro(r.Previous),
 		Moves: int(r.Moves), Moved: r.moves(pending.Kind, overflow),
 	}
@@ -162,20 +170,32 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 	}
 
 	// Dial first, so that no budget goes to a journald that is not there.
-	sender, budget, err := r.relay.dial(overflow)
+	sender, err := r.relay.dial(overflow)
 	if err != nil {
 		return outcome{}, err
 	}
 	defer func() { _ = sender.Close() }()
-	grant := budget.take(max(batch.Lines(), 1), len(batch.Text))
+	wanted := demand{lines: max(int(r.Pending.Lines), 1), parts: batch.Parts(), bytes: len(batch.Text)}
+	grant := r.relay.take(wanted, overflow)
+	if !grant.allowed && !overflow && wanted.isBulk() && pending.Kind.isOutput() && r.relay.hasOverflow() {
+		// Floods have used up the main journal's entries, and need not wait for more.
+		r.relay.shared.allowances.exhaust(r.origin)
+		return outcome{}, nil
+	}
 	if !grant.allowed {
 		return outcome{wait: grant.pause}, nil
 	}
-	batch.Packed = grant.packed
+	batch.Packed, batch.Parted = grant.packed, grant.parted
 	if !overflow {
 		r.relay.shared.allowances.charge(r.origin, batch.Cost())
 	}
-	if err := sender.Send(r.relay.ctx, r.origin, batch); err != nil {
+	var ahead sync.WaitGroup
+	if pending.Kind.isOutput() && wanted.isBulk() {
+		ahead.Go(func() { r.lookAhead(c) })
+	}
+	err = sender.Send(r.relay.ctx, r.origin, batch)
+	ahead.Wait()
+	if err != nil {
 		return outcome{}, err
 	}
 	if overflow {
@@ -185,7 +205,11 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 	if !r.worthGathering(pending) {
 		grant.pause = 0
 	}
-	return outcome{wait: grant.pause}, r.checkpoint()
+	err = r.checkpoint()
+	if r.relay.options.OnStored != nil {
+		r.relay.options.OnStored()
+	}
+	return outcome{wait: grant.pause}, err
 }
 
 // moves reports whether a batch takes the run to the other journal.
@@ -206,6 +230,11 @@ func (r *run) strikeOff(c content, overflow bool) {
 	switch i := sent.Kind; i {
 	case kindStdout, kindStderr:
 		r.Totals.Lines += sent.Lines
+		r.Classifiers[i] = c.classifier
+		if errors := r.countErrors(c); errors > 0 {
+			r.Errors += int64(errors)
+			r.LastErrorAt = time.Now().UnixMicro()
+		}
 		r.Unterminated[i] = !sent.Split && !c.terminated
 		r.consume(i, sent.To)
 		// The notice follows the batch, so that a reader who finds it knows that there was one.
