@@ -14,11 +14,11 @@ func BootUnit(directory string) string {
 // Boot returns that unit, which runs argv with env. It is for a file, where,
 // unlike in a transient unit, any text can be spelt.
 func Boot(directory string, argv, env []string) Unit {
-	return newUnit(BootUnit(directory), "kranz up in "+directory).
-		set("Type", "oneshot").
-		set("Environment", env).
+	return NewUnit(BootUnit(directory), "kranz up in "+directory).
+		Set("Type", "oneshot").
+		Set("Environment", env).
 		// systemd refuses a program whose own path has a quote or a backslash.
-		exec("ExecStart", command(append([]string{"/bin/sh", "-c", `exec "$0" "$@"`}, argv...)...)).
-		set("SyslogIdentifier", "kranz").
-		units("WantedBy", "default.target").Unit
+		Exec("ExecStart", Command(append([]string{"/bin/sh", "-c", `exec "$0" "$@"`}, argv...)...)).
+		Set("SyslogIdentifier", "kranz").
+		Units("WantedBy", "default.target").Unit
 }

@@ -19,19 +19,19 @@ const maxEscaped = 100
 
 // Slice names the unit that holds everything of a runtime.
 func Slice(runtime string) string {
-	return "kranz-" + escape(runtime, "-") + ".slice"
+	return "kranz-" + Escape(runtime, "-") + ".slice"
 }
 
 // OrderSlice names the empty slice that a service's dependents are ordered after.
 // Dashes are escaped because they nest slices: that of db-init would
 // otherwise be a child of that of db, and stop with it.
 func OrderSlice(runtime, service string) string {
-	return "kranz-" + escape(runtime, "-") + "-" + escape(service, "-") + ".slice"
+	return "kranz-" + Escape(runtime, "-") + "-" + Escape(service, "-") + ".slice"
 }
 
 // ServiceUnit names the unit of a process service.
 func ServiceUnit(runtime, service string) string {
-	return "kranz-" + runtime + "@" + escape(service, "") + ".service"
+	return "kranz-" + runtime + "@" + Escape(service, "") + ".service"
 }
 
 // MonitorUnit names a runtime's monitor. Like every unit that is not a
@@ -43,13 +43,13 @@ func MonitorUnit(runtime string) string {
 
 // monitorOrderSlice is to the monitor what OrderSlice is to a service.
 func monitorOrderSlice(runtime string) string {
-	return "kranz-" + escape(runtime, "-") + "-:monitor.slice"
+	return "kranz-" + Escape(runtime, "-") + "-:monitor.slice"
 }
 
 // HelperUnit names a unit that plays a role for a service or action. Suffix is
 // the unit type, such as ".service".
 func HelperUnit(runtime string, role Role, subject, suffix string) string {
-	return "kranz-" + runtime + ":" + string(role) + "@" + escape(subject, "") + suffix
+	return "kranz-" + runtime + ":" + string(role) + "@" + Escape(subject, "") + suffix
 }
 
 // ParseUnit returns the role and the subject of a runtime's unit: a service's name
@@ -97,10 +97,10 @@ func Literal(unit string) string {
 	return strings.ReplaceAll(unit, `\`, "?")
 }
 
-// escape writes the bytes that a unit name cannot hold, and those in also, as
+// Escape writes the bytes that a unit name cannot hold, and those in also, as
 // \xNN. Distinct inputs give distinct results: a long one is cut and ends in
 // a colon, which is otherwise escaped, and a digest.
-func escape(text, also string) string {
+func Escape(text, also string) string {
 	var b strings.Builder
 	for _, c := range []byte(text) {
 		plain := c == '_' || c == '.' || c == '-' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'

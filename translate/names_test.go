@@ -100,7 +100,7 @@ func FuzzNames(f *testing.F) {
 	f.Add("shop", "db", "shop", "db-init")
 	f.Add("shop", "a b", "shop", `a\x20b`)
 	f.Add("a"+strings.Repeat("-", 62), long+"a", "a"+strings.Repeat("-", 61), long+"b")
-	f.Add("shop", long, "shop", escape(long, ""))
+	f.Add("shop", long, "shop", Escape(long, ""))
 	f.Fuzz(func(t *testing.T, runtime, name, otherRuntime, otherName string) {
 		if config.ValidRuntimeName(runtime) && config.ValidRuntimeName(otherRuntime) && name != "" && otherName != "" {
 			checkNames(t.Fatalf, subject{runtime, name}, subject{otherRuntime, otherName})
@@ -110,9 +110,9 @@ func FuzzNames(f *testing.F) {
 
 func TestSystemdReadsOurEscapes(t *testing.T) {
 	for _, name := range []string{"db-init", "a b/c", `back\slash`, "café@1:2", ".hidden", "%i$x"} {
-		out, err := exec.Command("systemd-escape", "--unescape", "--", escape(name, "-")).Output()
+		out, err := exec.Command("systemd-escape", "--unescape", "--", Escape(name, "-")).Output()
 		if err != nil || string(out) != name+"\n" {
-			t.Errorf("systemd reads %s as %q, not %q: %v", escape(name, "-"), out, name, err)
+			t.Errorf("systemd reads %s as %q, not %q: %v", Escape(name, "-"), out, name, err)
 		}
 	}
 }

@@ -25,7 +25,7 @@ func Preview(rt Runtime, p *config.Project, s *config.Service, order Ordering) [
 	case s.Supervision != config.Detached:
 		commands := []Launched{launched(p, "ExecStart", life.Start)}
 		if s.Shutdown.Command != "" {
-			commands = append(commands, launched(p, "ExecStop", shutdownCommand(s)))
+			commands = append(commands, launched(p, "ExecStop", ShutdownCommand(s)))
 		}
 		add(Service(rt, p, s, order), commands...)
 	case life.Start != nil:
@@ -68,6 +68,7 @@ func launched(p *config.Project, setting string, c *config.Command) Launched {
 	return Launched{setting, p.Mask(config.QuoteWords(c.Exec())), p.Mask(c.Dir)}
 }
 
-func shutdownCommand(s *config.Service) *config.Command {
+// ShutdownCommand returns the shutdown.command of a service, in its context.
+func ShutdownCommand(s *config.Service) *config.Command {
 	return &config.Command{Context: s.Context, Script: s.Shutdown.Command}
 }

@@ -79,7 +79,7 @@ func settings(name string, value any) []string {
 			}
 			add(name, item)
 		}
-	case []execCommand:
+	case []ExecCommand:
 		for _, c := range v {
 			add(name, c.line())
 		}
@@ -105,7 +105,7 @@ func settings(name string, value any) []string {
 
 func timespan(usec uint64) string {
 	switch {
-	case usec == infinity:
+	case usec == Infinity:
 		return "infinity"
 	case usec == 0:
 		return "0"
@@ -137,7 +137,7 @@ const variableMark = "\x00"
 // Variable returns an argument that systemd replaces by a variable's value.
 func Variable(name string) string { return variableMark + name }
 
-func (c execCommand) line() string {
+func (c ExecCommand) line() string {
 	words := make([]string, len(c.Args))
 	for i, arg := range c.Args {
 		if name, isVariable := strings.CutPrefix(arg, variableMark); isVariable {

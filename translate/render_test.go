@@ -14,7 +14,7 @@ func TestArgumentsAreSpeltLiterally(t *testing.T) {
 		"a\nb\r\t\x1b": `"a\nb\r\t\x1b"`,
 		"é\xff\ufffe":  `"é\xff\xef\xbf\xbe"`,
 	} {
-		got := settings("ExecStart", []execCommand{command("/bin/echo", argument).mayFail()})
+		got := settings("ExecStart", []ExecCommand{Command("/bin/echo", argument).MayFail()})
 		if want := "ExecStart=-/bin/echo " + want; len(got) != 1 || got[0] != want {
 			t.Errorf("%q gives %q, not %s", argument, got, want)
 		}

@@ -14,7 +14,7 @@ const MonitorWatchdog = 5 * time.Second
 
 // Root returns the parent slice of all runtimes, which leaves with the last of them.
 func Root() Unit {
-	return newUnit(RootSlice, "kranz runtimes").set("StopWhenUnneeded", true).Unit
+	return NewUnit(RootSlice, "kranz runtimes").Set("StopWhenUnneeded", true).Unit
 }
 
 // Monitor returns a runtime's monitor. Starting it brings the runtime's slice into being.
@@ -22,13 +22,13 @@ func Root() Unit {
 func Monitor(rt Runtime, shared ...Unit) Unit {
 	return rt.newService(MonitorUnit(rt.Name), "kranz monitor of "+rt.Name, "notify").
 		needs(shared).
-		exec("ExecStart", rt.kranz(RoleMonitor)).
-		units("Wants", monitorOrderSlice(rt.Name)).
-		units("Before", monitorOrderSlice(rt.Name)).
-		set("Restart", "always").
+		Exec("ExecStart", rt.kranz(RoleMonitor)).
+		Units("Wants", monitorOrderSlice(rt.Name)).
+		Units("Before", monitorOrderSlice(rt.Name)).
+		Set("Restart", "always").
 		// No other signal ends a process that is suspended.
-		duration("WatchdogUSec", MonitorWatchdog).
-		set("WatchdogSignal", int32(syscall.SIGKILL)).
+		Duration("WatchdogUSec", MonitorWatchdog).
+		Set("WatchdogSignal", int32(syscall.SIGKILL)).
 		relays().Unit
 }
 
@@ -40,35 +40,35 @@ func Submission(rt Runtime, id string, units []Unit) Unit {
 		names[i] = u.Name
 	}
 	return rt.newService(HelperUnit(rt.Name, RoleSubmit, id, ".service"), "kranz start in "+rt.Name, "oneshot").
-		exec("ExecStart", command("/bin/sh", "-c", ":")).
-		units("Wants", names...).
+		Exec("ExecStart", Command("/bin/sh", "-c", ":")).
+		Units("Wants", names...).
 		silent().forget().Unit
 }
 
 // Operation returns the unit that carries out a stop, restart or down, so that
 // a client that dies halfway loses nothing. It is outside the slice that a down stops.
 func Operation(rt Runtime, id string) Unit {
-	return newUnit(HelperUnit(rt.Name, RoleOperation, id, ".service"), "kranz operation on "+rt.Name).
-		set("Slice", RootSlice).
-		set("Type", "oneshot").
-		set("WorkingDirectory", "/").
-		exec("ExecStart", rt.kranz(RoleOperation, id)).
-		set("Restart", "on-abnormal").
-		duration("RestartUSec", revival).
-		set("StartLimitIntervalUSec", uint64(0)).
-		set("SyslogIdentifier", "kranz").
+	return NewUnit(HelperUnit(rt.Name, RoleOperation, id, ".service"), "kranz operation on "+rt.Name).
+		Set("Slice", RootSlice).
+		Set("Type", "oneshot").
+		Set("WorkingDirectory", "/").
+		Exec("ExecStart", rt.kranz(RoleOperation, id)).
+		Set("Restart", "on-abnormal").
+		Duration("RestartUSec", revival).
+		Set("StartLimitIntervalUSec", uint64(0)).
+		Set("SyslogIdentifier", "kranz").
 		forget().Unit
 }
 
 // Terminal returns the unit that holds the pseudo-terminal of one run.
 func Terminal(rt Runtime, service string, run int) Unit {
 	return rt.newService(JobUnit(rt.Name, RoleTerminal, service, run), "Terminal of "+service, "notify").
-		exec("ExecStart", rt.kranz(RoleTerminal, ServiceKey(service))).
-		units("After", MonitorUnit(rt.Name)).
-		set("Restart", "on-abnormal").
-		duration("RestartUSec", revival).
-		set("FileDescriptorStoreMax", uint32(8)).
-		set("SyslogIdentifier", "kranz").
+		Exec("ExecStart", rt.kranz(RoleTerminal, ServiceKey(service))).
+		Units("After", MonitorUnit(rt.Name)).
+		Set("Restart", "on-abnormal").
+		Duration("RestartUSec", revival).
+		Set("FileDescriptorStoreMax", uint32(8)).
+		Set("SyslogIdentifier", "kranz").
 		forget().Unit
 }
 
@@ -82,35 +82,35 @@ func DrainUnit(name string) string { return "kranz:drain@" + name + ".service" }
 // then that of any process which outlived it. rt.Dir is the drain's directory. The
 // unit is outside kranz's slices, and keeps the shared units from leaving.
 func Drain(rt Runtime, name string, shared ...Unit) Unit {
-	return newUnit(DrainUnit(name), "Last output of "+rt.Name).
-		set("Type", "simple").
-		set("WorkingDirectory", "/").
+	return NewUnit(DrainUnit(name), "Last output of "+rt.Name).
+		Set("Type", "simple").
+		Set("WorkingDirectory", "/").
 		needs(shared).
-		exec("ExecStart", rt.kranz(RoleDrain)).
-		set("Restart", "on-abnormal").
-		set("StartLimitIntervalUSec", uint64(0)).
+		Exec("ExecStart", rt.kranz(RoleDrain)).
+		Set("Restart", "on-abnormal").
+		Set("StartLimitIntervalUSec", uint64(0)).
 		relays().Unit
 }
 
 // needs starts other units first, and keeps those that leave when unneeded.
-func (b *builder) needs(shared []Unit) *builder {
+func (b *Builder) needs(shared []Unit) *Builder {
 	for _, u := range shared {
-		b.units("Wants", u.Name).units("After", u.Name)
+		b.Units("Wants", u.Name).Units("After", u.Name)
 	}
 	return b
 }
 
 // relays sets what a unit needs in order to relay output.
-func (b *builder) relays() *builder {
+func (b *Builder) relays() *Builder {
 	return b.
-		duration("RestartUSec", revival).
-		duration("TimeoutStopUSec", 15*time.Second).
+		Duration("RestartUSec", revival).
+		Duration("TimeoutStopUSec", 15*time.Second).
 		// Two FIFOs for each run in progress; the store outlasts the process.
-		set("FileDescriptorStoreMax", uint32(8192)).
+		Set("FileDescriptorStoreMax", uint32(8192)).
 		// systemd applies the soft limit, 1,024 by default, before it hands the store back.
-		set("LimitNOFILE", uint64(1<<16)).
-		set("OOMPolicy", "continue").
-		set("SyslogIdentifier", "kranz").
+		Set("LimitNOFILE", uint64(1<<16)).
+		Set("OOMPolicy", "continue").
+		Set("SyslogIdentifier", "kranz").
 		forget()
 }
 
@@ -123,10 +123,10 @@ const JournalNamespace = "kranz"
 func Journald(program, socketDir, logDir string) Unit {
 	return newJournald("kranz:journald.service", "Private journal of kranz", program, socketDir, logDir).
 		// A namespaced journald exits when it is idle.
-		set("Restart", "always").
-		duration("RestartUSec", revival).
-		set("FileDescriptorStoreMax", uint32(16)).
-		set("StopWhenUnneeded", true).Unit
+		Set("Restart", "always").
+		Duration("RestartUSec", revival).
+		Set("FileDescriptorStoreMax", uint32(16)).
+		Set("StopWhenUnneeded", true).Unit
 }
 
 // OverflowJournald returns the journald that takes the output of services which
@@ -136,18 +136,18 @@ func OverflowJournald(program, socketDir, logDir string, embedded bool) Unit {
 	b := newJournald("kranz:overflow@"+Digest(logDir)+".service", "Overflow journal of kranz", program, socketDir, logDir)
 	if embedded {
 		// In any other slice it would keep the manager from ending.
-		b.set("Slice", "embedded.slice")
+		b.Set("Slice", "embedded.slice")
 	}
 	return b.Unit
 }
 
-func newJournald(name, description, program, socketDir, logDir string) *builder {
-	return newUnit(name, description).
-		set("Type", "notify").
-		set("WorkingDirectory", "/").
-		exec("ExecStart", command(program, JournalNamespace)).
-		set("Environment", []string{"RUNTIME_DIRECTORY=" + filepath.Clean(socketDir), "LOGS_DIRECTORY=" + filepath.Clean(logDir)}).
-		set("UMask", uint32(0o077)).
-		set("StartLimitIntervalUSec", uint64(0)).
+func newJournald(name, description, program, socketDir, logDir string) *Builder {
+	return NewUnit(name, description).
+		Set("Type", "notify").
+		Set("WorkingDirectory", "/").
+		Exec("ExecStart", Command(program, JournalNamespace)).
+		Set("Environment", []string{"RUNTIME_DIRECTORY=" + filepath.Clean(socketDir), "LOGS_DIRECTORY=" + filepath.Clean(logDir)}).
+		Set("UMask", uint32(0o077)).
+		Set("StartLimitIntervalUSec", uint64(0)).
 		silent().forget()
 }

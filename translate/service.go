@@ -7,8 +7,8 @@ import (
 	"kranz/translate/config"
 )
 
-// minStopTimeout is the least TimeoutStopSec: it also bounds the hooks, and 0 would mean none.
-const minStopTimeout = 500 * time.Millisecond
+// MinStopTimeout is the least TimeoutStopSec: it also bounds the hooks, and 0 would mean none.
+const MinStopTimeout = 500 * time.Millisecond
 
 // Ordering is a service's place in the dependency graph.
 type Ordering struct {
@@ -22,95 +22,96 @@ type Ordering struct {
 // Service returns the unit of a process service.
 func Service(rt Runtime, p *config.Project, s *config.Service, order Ordering) Unit {
 	key := ServiceKey(s.Name)
-	b := rt.newLaunched(ServiceUnit(rt.Name, s.Name), description(p, s), RoleLaunch, key).order(rt, s, order)
+	b := rt.newLaunched(ServiceUnit(rt.Name, s.Name), Description(p, s), RoleLaunch, key).order(rt, s, order)
 
-	step, timeout := "stop", max(s.Shutdown.Timeout, minStopTimeout)
+	step, timeout := "stop", max(s.Shutdown.Timeout, MinStopTimeout)
 	if s.Shutdown.Command != "" {
 		step = string(RoleShutdown)
 		timeout += time.Second // the command's own deadline comes first
 	}
-	b.units("Wants", MonitorUnit(rt.Name)).
-		exec("ExecStop", rt.hook(step, key)).
-		exec("ExecStopPost", rt.hook("exit", key)).
-		duration("TimeoutStopUSec", timeout).
+	b.Units("Wants", MonitorUnit(rt.Name)).
+		Exec("ExecStop", rt.hook(step, key)).
+		Exec("ExecStopPost", rt.hook("exit", key)).
+		Duration("TimeoutStopUSec", timeout).
 		// A failed unit stays: systemctl shows it, and a killed launcher is revived through it.
-		set("CollectMode", "inactive")
-	return b.policy(s).Unit
+		Set("CollectMode", "inactive")
+	return b.Policy(s).Unit
 }
 
 // newLaunched begins a unit whose launcher turns into a user's command.
-func (rt Runtime) newLaunched(name, description string, role Role, key string) *builder {
+func (rt Runtime) newLaunched(name, description string, role Role, key string) *Builder {
 	return rt.newService(name, description, "notify").
-		exec("ExecStart", rt.kranz(role, key)).
-		set("TimeoutStartUSec", infinity).
+		Exec("ExecStart", rt.kranz(role, key)).
+		Set("TimeoutStartUSec", Infinity).
 		// The monitor stops last, so that it relays the last lines. Its ordering slice is named,
 		// or a job that leaves a process behind would keep the next runtime from having one.
-		units("After", monitorOrderSlice(rt.Name)).
-		likeAShell().
+		Units("After", monitorOrderSlice(rt.Name)).
+		LikeAShell().
 		silent()
 }
 
-// likeAShell undoes the ways in which a unit differs from a command in a shell.
-func (b *builder) likeAShell() *builder {
-	return b.set("IgnoreSIGPIPE", false).set("OOMPolicy", "continue")
+// LikeAShell undoes the ways in which a unit differs from a command in a shell.
+func (b *Builder) LikeAShell() *Builder {
+	return b.Set("IgnoreSIGPIPE", false).Set("OOMPolicy", "continue")
 }
 
 // order places a service among the others. Dependents name its ordering slice and never
 // the service, since a unit that a live unit names cannot be redefined.
-func (b *builder) order(rt Runtime, s *config.Service, order Ordering) *builder {
+func (b *Builder) order(rt Runtime, s *config.Service, order Ordering) *Builder {
 	if order.Needed {
-		b.units("Wants", OrderSlice(rt.Name, s.Name)).units("Before", OrderSlice(rt.Name, s.Name))
+		b.Units("Wants", OrderSlice(rt.Name, s.Name)).Units("Before", OrderSlice(rt.Name, s.Name))
 	}
 	if len(order.After) > 0 {
 		slices := make([]string, len(order.After))
 		for i, name := range order.After {
 			slices[i] = OrderSlice(rt.Name, name)
 		}
-		b.units("After", slices...)
+		b.Units("After", slices...)
 	}
 	return b
 }
 
-// policy sets how a service is restarted, signalled and limited.
-func (b *builder) policy(s *config.Service) *builder {
+// Policy sets how a service is restarted, signalled and limited.
+func (b *Builder) Policy(s *config.Service) *Builder {
 	switch policy := s.Availability.Restart; {
 	// A server that exits 0 unasked has failed too.
 	case policy == config.RestartAlways, policy == config.RestartOnFailure && s.Serves():
-		b.set("Restart", "always").duration("RestartUSec", s.Availability.Backoff)
+		b.Set("Restart", "always").Duration("RestartUSec", s.Availability.Backoff)
 	case policy == config.RestartOnFailure:
 		// systemd counts death by these signals as success, whoever sent them.
 		clean := []int32{int32(syscall.SIGHUP), int32(syscall.SIGINT), int32(syscall.SIGPIPE), int32(syscall.SIGTERM)}
-		b.set("Restart", "on-failure").
-			duration("RestartUSec", s.Availability.Backoff).
-			set("RestartForceExitStatus", exitStatuses{Signals: clean})
+		b.Set("Restart", "on-failure").
+			Duration("RestartUSec", s.Availability.Backoff).
+			Set("RestartForceExitStatus", exitStatuses{Signals: clean})
 	}
 	if len(s.SuccessExitCodes) > 0 {
 		var success exitStatuses
 		for _, code := range s.SuccessExitCodes {
 			success.Codes = append(success.Codes, int32(code))
 		}
-		b.set("SuccessExitStatus", success)
+		b.Set("SuccessExitStatus", success)
 	}
 	if s.Shutdown.Signal != 0 {
-		b.set("KillSignal", int32(s.Shutdown.Signal))
+		b.Set("KillSignal", int32(s.Shutdown.Signal))
 	}
 	if s.Shutdown.ParentOnly {
-		b.set("KillMode", "mixed")
+		b.Set("KillMode", "mixed")
 	}
 	if s.Limits.MemoryBytes > 0 {
 		// With swap allowed, a leak would crawl on instead of meeting its limit.
-		b.set("MemoryMax", s.Limits.MemoryBytes).set("MemorySwapMax", uint64(0))
+		b.Set("MemoryMax", s.Limits.MemoryBytes).Set("MemorySwapMax", uint64(0))
 	}
 	if s.Limits.CPUPercent > 0 {
-		b.duration("CPUQuotaPerSecUSec", time.Duration(s.Limits.CPUPercent)*time.Second/100)
+		b.Duration("CPUQuotaPerSecUSec", time.Duration(s.Limits.CPUPercent)*time.Second/100)
 	}
 	if s.Limits.Tasks > 0 {
-		b.set("TasksMax", uint64(s.Limits.Tasks))
+		b.Set("TasksMax", uint64(s.Limits.Tasks))
 	}
 	return b
 }
 
-func description(p *config.Project, s *config.Service) string {
+// Description returns the description of a unit for a service, with secrets masked.
+func Description(p *config.Project, s *config.Service) string {
 	if s.Description == "" {
 		return p.Mask(p.Title + ": " + s.Name)
 	}

@@ -55,10 +55,11 @@ const (
 	RoleDemand    Role = "demand"    // holds and serves an on_demand port
 )
 
-const infinity = uint64(math.MaxUint64)
+// Infinity is the value of a timeout that never passes.
+const Infinity = uint64(math.MaxUint64)
 
-// execCommand is one Exec line, as D-Bus carries it.
-type execCommand struct {
+// ExecCommand is one Exec line, as D-Bus carries it.
+type ExecCommand struct {
 	Path          string
 	Args          []string
 	IgnoreFailure bool
@@ -67,67 +68,74 @@ type execCommand struct {
 // exitStatuses is a set of exit codes and signals, as D-Bus carries it.
 type exitStatuses struct{ Codes, Signals []int32 }
 
-func command(argv ...string) execCommand { return execCommand{Path: argv[0], Args: argv} }
+// Command returns the Exec line that runs argv.
+func Command(argv ...string) ExecCommand { return ExecCommand{Path: argv[0], Args: argv} }
 
-func (c execCommand) mayFail() execCommand {
+// MayFail has systemd ignore a failure of the command.
+func (c ExecCommand) MayFail() ExecCommand {
 	c.IgnoreFailure = true
 	return c
 }
 
 // kranz is the command line that runs the runtime's own binary in a role.
-func (rt Runtime) kranz(role Role, args ...string) execCommand {
-	return command(append([]string{filepath.Join(rt.Dir, Binary), "internal", string(role), rt.Dir}, args...)...)
+func (rt Runtime) kranz(role Role, args ...string) ExecCommand {
+	return Command(append([]string{filepath.Join(rt.Dir, Binary), "internal", string(role), rt.Dir}, args...)...)
 }
 
 // hook is the command line that records a step of a run's end. It may fail,
 // or a failing hook would restart a service that had succeeded.
-func (rt Runtime) hook(step, key string) execCommand {
-	return command("/bin/sh", filepath.Join(rt.Dir, Hook), step, rt.Dir, key).mayFail()
+func (rt Runtime) hook(step, key string) ExecCommand {
+	return Command("/bin/sh", filepath.Join(rt.Dir, Hook), step, rt.Dir, key).MayFail()
 }
 
-// builder collects a unit's properties in order.
-type builder struct{ Unit }
+// Builder collects a unit's properties in order.
+type Builder struct{ Unit }
 
-func newUnit(name, description string) *builder {
-	b := &builder{Unit{Name: name}}
-	return b.set("Description", oneLine(description))
+// NewUnit begins a unit.
+func NewUnit(name, description string) *Builder {
+	b := &Builder{Unit{Name: name}}
+	return b.Set("Description", OneLine(description))
 }
 
 // newService begins a service unit in the runtime's slice.
-func (rt Runtime) newService(name, description, kind string) *builder {
-	return newUnit(name, description).
-		set("Slice", Slice(rt.Name)).
-		set("Type", kind).
+func (rt Runtime) newService(name, description, kind string) *Builder {
+	return NewUnit(name, description).
+		Set("Slice", Slice(rt.Name)).
+		Set("Type", kind).
 		// The default is the home directory; were it missing, no hook would run.
-		set("WorkingDirectory", "/").
+		Set("WorkingDirectory", "/").
 		// The default limit fails the fifth quick restart, even a manual one.
-		set("StartLimitIntervalUSec", uint64(0))
+		Set("StartLimitIntervalUSec", uint64(0))
 }
 
-func (b *builder) set(name string, value any) *builder {
+// Set adds a property.
+func (b *Builder) Set(name string, value any) *Builder {
 	b.Properties = append(b.Properties, sdbus.Property{Name: name, Value: dbus.MakeVariant(value)})
 	return b
 }
 
-func (b *builder) exec(name string, commands ...execCommand) *builder { return b.set(name, commands) }
+// Exec adds a property that lists commands.
+func (b *Builder) Exec(name string, commands ...ExecCommand) *Builder { return b.Set(name, commands) }
 
-func (b *builder) units(name string, units ...string) *builder { return b.set(name, units) }
+// Units adds a property that lists units.
+func (b *Builder) Units(name string, units ...string) *Builder { return b.Set(name, units) }
 
-func (b *builder) duration(name string, d time.Duration) *builder {
-	return b.set(name, uint64(d.Microseconds()))
+// Duration adds a property that is a time span.
+func (b *Builder) Duration(name string, d time.Duration) *Builder {
+	return b.Set(name, uint64(d.Microseconds()))
 }
 
 // forget has systemd unload the unit even after a failure.
-func (b *builder) forget() *builder { return b.set("CollectMode", "inactive-or-failed") }
+func (b *Builder) forget() *Builder { return b.Set("CollectMode", "inactive-or-failed") }
 
 // silent spares each process a connection to journald that it would never use.
-func (b *builder) silent() *builder {
-	return b.set("StandardOutput", "null").set("StandardError", "null")
+func (b *Builder) silent() *Builder {
+	return b.Set("StandardOutput", "null").Set("StandardError", "null")
 }
 
-// oneLine makes text safe in a unit file, where a newline ends a value and a
+// OneLine makes text safe in a unit file, where a newline ends a value and a
 // final backslash continues it.
-func oneLine(text string) string {
+func OneLine(text string) string {
 	const maxRunes = 200
 	words := strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool {
 		return unicode.IsSpace(r) || !unicode.IsGraphic(r)
