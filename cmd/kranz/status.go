@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -81,7 +82,9 @@ func newStatusRow(s units.Service) statusRow {
 		Uptime: "-", Ports: numbers(s.Ports()), Restarts: s.State.RestartCount, Error: s.Summary(),
 		URL: s.URL, StartedBy: s.Origin(),
 	}
-	row.Errors = errorCell(s.State.ErrorTally)
+	if s.State.ErrorCount > 0 {
+		row.Errors = fmt.Sprintf("%d (%s)", s.State.ErrorCount, units.Ago(s.State.LastErrorAt))
+	}
 	if s.State.Live {
 		row.Uptime = cell(age(s.State.StartedAt))
 	}

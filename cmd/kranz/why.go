@@ -2,9 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -46,67 +43,24 @@ errors that its run has printed, with repeats counted.`,
 	return cmd
 }
 
-// printExplanations gives the evidence for each root cause once, however many services it holds up.
-// It leaves out a first line that would only repeat the headline above it.
+// printExplanations leaves out a first line that would only repeat the headline above it.
 func printExplanations(out *stream, explanations []units.Explanation, headline string) {
-	explained := map[string]bool{}
-	for i, e := range explanations {
-		repeats := i == 0 && headline == e.Chain[0].Service+" "+e.Chain[0].Summary
-		if !repeats && (i > 0 || headline != "") {
-			out.line("")
+	for _, line := range units.WhyText(explanations, headline) {
+		clean := plain
+		if line.Quoted {
+			clean = units.Plain // a stack trace keeps its tabs
 		}
-		for depth, link := range e.Chain {
-			if depth == 0 && repeats {
-				continue
-			}
-			lead := ""
-			if depth > 0 {
-				lead = strings.Repeat("   ", depth-1) + "└─ "
-			}
-			out.line("%s%s %s", lead, out.paint(styleOf(string(link.Phase)), plain(link.Service)), plain(link.Summary))
+		text := out.paint(phraseStyle(line.Lead), line.Lead.Text)
+		for _, phrase := range line.Phrases {
+			text += out.paint(phraseStyle(phrase), clean(phrase.Text))
 		}
-		printProblems(out, e)
-		root := e.Chain[len(e.Chain)-1].Service
-		if explained[root] {
-			continue
-		}
-		explained[root] = true
-		if e.ProbeError != "" {
-			out.line("  Last probe: %s", plain(e.ProbeError))
-		}
-		printCrashes(out, e)
-		e.LastLines = unquoted(e)
-		if len(e.LastLines) > 0 {
-			out.line("  Last lines of %s:", plain(e.LastLinesOf))
-		}
-		printQuote(out, e.LastLines)
-		out.line("  %s", plain(e.Hint.String()))
+		out.line("%s", text)
 	}
 }
 
-// printCrashes gives crashes in a row that ended alike once, and leaves out lines that follow anyway.
-func printCrashes(out *stream, e units.Explanation) {
-	for rest := e.Crashes; len(rest) > 0; {
-		first := rest[0]
-		alike := 1
-		for alike < len(rest) && rest[alike].Message == first.Message && slices.Equal(rest[alike].LastLines, first.LastLines) {
-			alike++
-		}
-		last := rest[alike-1]
-		rest = rest[alike:]
-		runs := fmt.Sprint("Run ", first.Run)
-		if alike > 1 {
-			runs = fmt.Sprintf("Runs %d to %d each", first.Run, last.Run)
-		}
-		out.line("  %s %s, %s ago.", runs, plain(first.Message), age(last.At))
-		if !slices.Equal(first.LastLines, e.LastLines) {
-			printQuote(out, first.LastLines)
-		}
+func phraseStyle(phrase units.Phrase) style {
+	if phrase.Muted {
+		return dim
 	}
-}
-
-func printQuote(out *stream, lines []string) {
-	for _, line := range lines {
-		out.line("  %s %s", out.paint(dim, "│"), units.Plain(line))
-	}
+	return styleOf(string(phrase.Tone))
 }
