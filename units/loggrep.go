@@ -8,11 +8,13 @@ import (
 	"unicode"
 
 	"kranz/journalread"
+	"kranz/units/diagnose"
 )
 
 // grep matches a pattern against lines without their escape sequences. It is not safe for concurrent use.
 type grep struct {
 	pattern *regexp.Regexp
+	asShown bool
 	// One of the needles is in every match. With none, any line could match.
 	needles []needle
 	// Floods tend to repeat one line, so the last answer is kept.
@@ -38,14 +40,24 @@ func newGrep(pattern *regexp.Regexp) *grep {
 func (g *grep) matches(raw string) bool {
 	if !g.asked || raw != g.last {
 		g.last, g.asked = raw, true
-		g.lastMatched = g.pattern.MatchString(journalread.Plain(raw))
+		g.lastMatched = g.pattern.MatchString(journalread.Plain(raw)) || g.asShown && matchesAsShown(g.pattern, raw)
 	}
 	return g.lastMatched
 }
 
+// Matches reports whether a pattern finds the line as it was printed or, if it is JSON, as it reads on a terminal.
+func (e Event) Matches(pattern *regexp.Regexp) bool {
+	return pattern.MatchString(e.Text) || matchesAsShown(pattern, e.Raw)
+}
+
+func matchesAsShown(pattern *regexp.Regexp, raw string) bool {
+	entry, ok := diagnose.ParseJSON(raw)
+	return ok && pattern.MatchString(entry.String())
+}
+
 // mayMatch looks at many lines at once, far faster than the pattern could.
 func (g *grep) mayMatch(raw string) bool {
-	if g.needles == nil {
+	if g.needles == nil || g.asShown && strings.Contains(raw, "{") {
 		return true
 	}
 	plain := journalread.PlainLines(raw)

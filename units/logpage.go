@@ -11,19 +11,15 @@ import (
 )
 
 // LogsBefore returns the last count lines that a query picks before anchor, oldest first.
-func (p *Project) LogsBefore(ctx context.Context, q LogQuery, anchor Event, count int) ([]Event, error) {
-	obs, err := p.observe(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (s *Snapshot) LogsBefore(ctx context.Context, q LogQuery, anchor Event, count int) ([]Event, error) {
 	q.Tail, q.All = count, false
-	search, err := obs.searchLogs(q)
+	search, err := s.obs.searchLogs(q)
 	if err != nil {
 		return nil, err
 	}
 	search.query.Before = search.lineOf(anchor)
 	var events []Event
-	_, err = obs.readLogs(ctx, search, func(e Event) error {
+	_, err = s.obs.readLogs(ctx, search, func(e Event) error {
 		// The anchor may itself be the notice of a gap, which no filter holds back.
 		if !e.sameRun(anchor) || e.Sequence < anchor.Sequence {
 			events = append(events, e)
@@ -35,15 +31,19 @@ func (p *Project) LogsBefore(ctx context.Context, q LogQuery, anchor Event, coun
 
 // LogsAfter returns the first count lines that a query picks after anchor. With
 // the zero Event they are the oldest that the journal holds.
-func (p *Project) LogsAfter(ctx context.Context, q LogQuery, anchor Event, count int) ([]Event, error) {
+func (s *Snapshot) LogsAfter(ctx context.Context, q LogQuery, anchor Event, count int) ([]Event, error) {
 	q.Tail, q.All = 0, true
 	if !anchor.Timestamp.IsZero() {
 		// Lines that were stored together share their time.
 		q.Since = anchor.Timestamp.Add(-time.Microsecond)
 	}
+	search, err := s.obs.searchLogs(q)
+	if err != nil {
+		return nil, err
+	}
 	var events []Event
 	full := errors.New("the page is full")
-	_, err := p.Logs(ctx, q, func(e Event) error {
+	_, err = s.obs.readLogs(ctx, search, func(e Event) error {
 		if !e.sameRun(anchor) || e.Sequence > anchor.Sequence {
 			events = append(events, e)
 		}

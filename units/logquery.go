@@ -33,6 +33,8 @@ type LogQuery struct {
 	Run, Runs int
 	Sources   []string
 	Grep      *regexp.Regexp
+	// AsShown has Grep also try a JSON line as it reads on a terminal; see Event.Matches.
+	AsShown bool
 	// Level, if set, keeps the lines that are at least so severe.
 	Level Level
 	// Context adds so many lines around each that passes Grep and Level. A tail does not count them.
@@ -49,6 +51,9 @@ type LogQuery struct {
 
 // Level is the severity of a line.
 type Level = diagnose.Level
+
+// LevelError is the most severe.
+const LevelError = diagnose.Error
 
 // ParseLevel reads error, warn, info or debug, or another name that loggers have for one.
 func ParseLevel(name string) (Level, bool) { return diagnose.ParseLevel(name) }
@@ -126,6 +131,7 @@ func (obs *observation) searchLogs(q LogQuery) (*logSearch, error) {
 	}
 	if q.Grep != nil {
 		g := newGrep(q.Grep)
+		g.asShown = q.AsShown
 		search.query.Match, search.query.MayMatch = g.matches, g.mayMatch
 	}
 

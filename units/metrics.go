@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"kranz/units/plan"
 	"kranz/units/usage"
 )
 
@@ -25,6 +26,10 @@ func (p *Project) Metrics(ctx context.Context, selectors []string, window time.D
 	if window <= 0 {
 		window = DefaultMetricsWindow
 	}
+	return obs.metrics(chosen, window)
+}
+
+func (obs *observation) metrics(chosen []*plan.Service, window time.Duration) (_ []Metrics, err error) {
 	all := make([]Metrics, len(chosen))
 	for i, s := range chosen {
 		var series usage.Series

@@ -8,36 +8,25 @@ import (
 	"time"
 
 	"kranz/translate"
-	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/live"
 )
 
-// Snapshot is all that a screen shows of a runtime at one moment. Nothing in it may be changed.
-type Snapshot struct {
-	Session  *Session
-	Project  *config.Project
-	Services []Service
-	Actions  []Action
-	// Clients are the others that are attached.
-	Clients []Attached
-	// ConfigChanged says that a reload would change something, and ConfigError why it would fail.
-	ConfigChanged bool
-	ConfigError   string
-	// LogRevision changes when logs are cleared or a run is deleted, which a Follow does not notice.
-	LogRevision string
-}
-
 // Watch passes show a snapshot now and whenever one would differ, whoever made
 // the change. It returns when ctx ends, or with runtime_not_found when the runtime does.
 func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
-	first, err := p.observeRunning(ctx)
+	e, _, err := p.find(ctx)
 	if err != nil {
 		return err
+	}
+	if e == nil {
+		return p.NotRunning(ctx)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
+	// A screen asks its snapshots on its own account, so what they warn of is kept from the user's calls.
+	unheard := p.client.newProject(p.directory, p.files)
 	var mu sync.Mutex
 	var last *observation
 	var disk diskState
@@ -49,12 +38,13 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 			Session: obs.session(), Project: obs.Project, Services: obs.describe(obs.Services),
 			Actions: obs.describeScheduled(ctx, obs.Project.Actions()), Clients: disk.clients,
 			ConfigChanged: disk.changed, ConfigError: disk.invalid, LogRevision: translate.Fingerprint(hidden),
+			Printed: obs.printed(), obs: unheard.observed(e, obs.Snapshot),
 		})
 	}
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	wg.Go(func() {
-		// Nothing wakes the watcher for an edited file, a client that died or an error in the output; a few small reads find all.
+		// Nothing wakes the watcher for an edited file or a client that died; a few small reads find both.
 		for live.Pause(ctx, time.Second) == nil {
 			mu.Lock()
 			if last != nil && disk.refresh(last) {
@@ -63,10 +53,27 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 			mu.Unlock()
 		}
 	})
-	err = first.engine.Watch(ctx, func(snap *engine.Snapshot) (bool, time.Duration) {
+	wg.Go(func() {
+		const gap = 200 * time.Millisecond
+		rest := gap
+		// It fails only with ctx or the runtime, and the watch ends with those too.
+		_ = e.OutputWakeup().Await(ctx, func() (bool, time.Duration, error) {
+			// The counts of lines and errors can wait until the followers have shown the output.
+			err := live.Pause(ctx, rest)
+			mu.Lock()
+			defer mu.Unlock()
+			if err == nil && last != nil {
+				began := time.Now()
+				emit(last)
+				rest = min(max(gap, 50*time.Since(began)), 2*time.Second)
+			}
+			return false, 0, err
+		})
+	})
+	err = e.Watch(ctx, func(snap *engine.Snapshot) (bool, time.Duration) {
 		mu.Lock()
 		defer mu.Unlock()
-		emit(p.observed(first.engine, snap))
+		emit(p.observed(e, snap))
 		return false, 0
 	})
 	cancel()
@@ -82,8 +89,6 @@ type diskState struct {
 	changed bool
 	invalid string
 	clients []Attached
-	// errors is the sum of the services' counts.
-	errors int
 }
 
 // refresh reports whether anything differs from before.
@@ -99,10 +104,6 @@ func (d *diskState) refresh(obs *observation) bool {
 			d.invalid = Explain(invalid).Message
 		}
 	}
-	d.errors = 0
-	for _, s := range obs.Services {
-		d.errors += obs.errorTally(s).ErrorCount
-	}
-	return d.errors != was.errors || d.changed != was.changed || d.invalid != was.invalid ||
+	return d.changed != was.changed || d.invalid != was.invalid ||
 		!slices.EqualFunc(d.clients, was.clients, func(a, b Attached) bool { return a.PID == b.PID })
 }

@@ -62,8 +62,8 @@ func WhyText(explanations []Explanation, headline string) []WhyLine {
 	return text
 }
 
-// ProblemHeadline sums up an error and its repeats.
-func ProblemHeadline(p Problem) []Phrase {
+// problemHeadline sums up an error and its repeats.
+func problemHeadline(p Problem) []Phrase {
 	when := Ago(p.LastAt)
 	if p.Count > 1 {
 		when = fmt.Sprintf("%d times, last %s", p.Count, when)
@@ -98,7 +98,7 @@ func (t *whyText) problems(e Explanation) {
 		t.say("Errors of %s:", e.Service)
 	}
 	for _, p := range e.Errors {
-		t.add("  ", ProblemHeadline(p)...)
+		t.add("  ", problemHeadline(p)...)
 		if len(p.Lines) > 1 {
 			t.quote(p.Lines)
 		}
