@@ -22,8 +22,8 @@ const arrivalTime = 300 * time.Millisecond
 type Feed struct {
 	// Listen calls stored at once, and again after every batch, until ctx ends.
 	Listen func(ctx context.Context, stored func())
-	// Latest returns the Target, Run, Sequence and Time of the last line stored of each run that is still open.
-	Latest func() []Line
+	// Latest returns the Target, Run, Sequence and Time of the last line stored of each wanted run that is still open.
+	Latest func(wanted func(target string, run int) bool) []Line
 	// Dir is a directory that followers may make and share. It gets links to the
 	// host's journal, whose own directories a user cannot touch.
 	Dir string
@@ -77,10 +77,13 @@ func (f *Feed) wakeReaders(ctx context.Context, j Journal, stored chan<- struct{
 // isBehind reports whether a wanted line was stored and has not arrived. A journalctl
 // that looks while journald is still indexing an entry sees it only once another follows.
 func (f *follower) isBehind() bool {
-	for _, last := range f.Feed.Latest() {
-		_, wanted := f.selects(last.Target, last.Run)
+	wanted := func(target string, run int) bool {
+		_, ok := f.selects(target, run)
+		return ok
+	}
+	for _, last := range f.Feed.Latest(wanted) {
 		recent := micros(last.Time) > f.caughtUp
-		if wanted && recent && f.expected(runID(f.Checkout, last.Target, last.Run)) <= last.Sequence {
+		if recent && f.expected(runID(f.Checkout, last.Target, last.Run)) <= last.Sequence {
 			return true
 		}
 	}

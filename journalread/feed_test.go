@@ -25,7 +25,7 @@ func TestAFollowerReadsForItselfWhatJournalctlHoldsBack(t *testing.T) {
 	feed := &journalread.Feed{
 		Dir:    filepath.Join(dir, "links"),
 		Listen: func(_ context.Context, stored func()) { stored() },
-		Latest: func() []journalread.Line {
+		Latest: func(func(string, int) bool) []journalread.Line {
 			return []journalread.Line{{Target: "api", Run: 1, Sequence: 2, Time: time.Now()}}
 		},
 	}

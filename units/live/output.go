@@ -73,21 +73,33 @@ func (rt *Runtime) OutputWakeup() Wakeup { return Wakeup(rt.Path("output-wakeup"
 // Feed returns what lets a follower of the journal keep up with the relay.
 func (rt *Runtime) Feed() *journalread.Feed {
 	listen := func(ctx context.Context, stored func()) {
+		// Any service's flood would wake every follower hundreds of times a second. So each
+		// wake-up books some time, and has to wait once the bookings run too far ahead.
+		const cost, ahead = 10 * time.Millisecond, time.Second
+		var booked time.Time
 		// It fails only with ctx or the runtime, and the follower ends with those too.
 		_ = rt.OutputWakeup().Await(ctx, func() (bool, time.Duration, error) {
+			booked = time.Now().Add(max(time.Until(booked), 0) + cost)
+			var err error
+			if early := time.Until(booked) - ahead; early > 0 {
+				err = Pause(ctx, early)
+			}
 			stored()
-			return false, 0, nil
+			return false, 0, err
 		})
 	}
 	return &journalread.Feed{Listen: listen, Latest: rt.latestLines, Dir: rt.Path("host-journal")}
 }
 
-func (rt *Runtime) latestLines() (lines []journalread.Line) {
+func (rt *Runtime) latestLines(wanted func(key string, run int) bool) (lines []journalread.Line) {
 	for _, name := range rt.Streams() {
 		key, number, _ := strings.Cut(name, ".")
 		run, err := strconv.Atoi(number)
+		if err != nil || !wanted(key, run) {
+			continue
+		}
 		progress, ok := stream.ReadProgress(rt.Path("streams", name))
-		if err == nil && ok {
+		if ok {
 			lines = append(lines, journalread.Line{Target: key, Run: run, Sequence: progress.Numbered, Time: time.UnixMicro(progress.Previous)})
 		}
 	}
