@@ -50,11 +50,13 @@ type app struct {
 	spots []spot
 }
 
-// spot is a place that takes the mouse. Either function may be nil.
+// spot is a place that takes the mouse. Any function may be nil.
 type spot struct {
 	image.Rectangle
 	click func(double bool)
 	wheel func(rows int)
+	// drag is given points that count from the spot's corner.
+	drag func(from, to image.Point, begins bool)
 }
 
 // newApp returns an interface on a screen that has been initialised.
@@ -111,12 +113,12 @@ func (a *app) awaitHandover() {
 	sleep(ctx, 2*time.Second)
 }
 
-// captureMouse asks for clicks and the wheel, but not for motion, unless the logs are alone.
+// captureMouse asks for clicks, drags and the wheel, but not for other motion, unless the logs are alone.
 func (a *app) captureMouse() {
 	if a.view.zoom {
 		a.screen.DisableMouse()
 	} else {
-		a.screen.EnableMouse(tcell.MouseButtonEvents)
+		a.screen.EnableMouse(tcell.MouseButtonEvents | tcell.MouseDragEvents)
 	}
 }
 
@@ -157,13 +159,22 @@ func (a *app) PasteHandler() func(string, func(tview.Primitive)) {
 	}
 }
 
-// MouseHandler passes clicks and the wheel to the topmost spot that takes them.
+// MouseHandler passes clicks, drags and the wheel to the topmost spot that takes them.
 func (a *app) MouseHandler() func(tview.MouseAction, *tcell.EventMouse, func(tview.Primitive)) (bool, tview.Primitive) {
 	const wheelRows = 3
 	return func(action tview.MouseAction, event *tcell.EventMouse, _ func(tview.Primitive)) (bool, tview.Primitive) {
 		at := image.Pt(event.Position())
+		if action == tview.MouseLeftDown {
+			a.view.pressed, a.view.dragging = at, false
+		}
+		// tview reports the move to where a button is pressed before it reports the press.
+		dragged := action == tview.MouseMove && a.view.down
+		a.view.down = action == tview.MouseLeftDown || a.view.down && event.Buttons()&tcell.ButtonPrimary != 0
 		for _, s := range slices.Backward(a.spots) {
 			switch {
+			case dragged && s.drag != nil && a.view.pressed.In(s.Rectangle):
+				s.drag(a.view.pressed.Sub(s.Min), at.Sub(s.Min), !a.view.dragging)
+				a.view.dragging = true
 			case !at.In(s.Rectangle):
 				continue
 			case s.click != nil && (action == tview.MouseLeftClick || action == tview.MouseLeftDoubleClick):
@@ -193,6 +204,10 @@ func (a *app) onWheel(c text.Canvas, wheel func(rows int)) {
 	a.spots = append(a.spots, spot{Rectangle: c.Rectangle, wheel: wheel})
 }
 
+func (a *app) onDrag(c text.Canvas, drag func(from, to image.Point, begins bool)) {
+	a.spots = append(a.spots, spot{Rectangle: c.Rectangle, drag: drag})
+}
+
 // Draw draws one frame.
 func (a *app) Draw(screen tcell.Screen) {
 	width, height := screen.Size()
@@ -219,6 +234,9 @@ func (a *app) Draw(screen tcell.Screen) {
 	switch footer := c.Rows(height-1, 1); {
 	case a.topSheet() != nil:
 		a.spots = a.spots[:0]
+		if a.topSheet().tight {
+			body = c
+		}
 		a.topSheet().draw(body)
 	case a.search != nil:
 		a.spots = a.spots[:0]

@@ -17,6 +17,7 @@ const far = math.MaxInt32
 type binding struct {
 	// keys are named as keyName has them; the footer shows the first.
 	keys []string
+	// help, if empty, has the row above speak for this key too.
 	help string
 	// section is a heading in the help, before this row.
 	section string
@@ -26,6 +27,9 @@ type binding struct {
 	hint func() string
 	// pinned keeps the hint at the footer's right end however narrow that is.
 	pinned bool
+	// urgent says that the hint has first call on the footer's room, as the way out of a state does; minor has the last.
+	urgent func() bool
+	minor  bool
 	// spare is the footer's word for it on a wide screen, if the other hints leave room.
 	spare string
 	do    func()
@@ -44,6 +48,21 @@ func (b binding) only(when func() bool) binding { b.when = when; return b }
 func (b binding) hinted(hint func() string) binding { b.hint = hint; return b }
 
 func (b binding) roomy(word string) binding { b.spare = word; return b }
+
+func (b binding) first(while func() bool) binding { b.urgent = while; return b }
+
+func (b binding) last() binding { b.minor = true; return b }
+
+// rank orders the claims to the footer's room, lowest first.
+func (b binding) rank() int {
+	switch {
+	case b.urgent != nil && b.urgent():
+		return 0
+	case b.minor:
+		return 2
+	}
+	return 1
+}
 
 // shown gives the binding a hint while a condition holds.
 func (b binding) shown(word string, while func() bool) binding {
@@ -87,12 +106,12 @@ func dispatch(table []binding, event *tcell.EventKey) bool {
 // movement is the keys that move through anything long.
 func movement(move func(rows int), page func() int) []binding {
 	return []binding{
-		on("↑ k", "Up", func() { move(-1) }),
-		on("↓ j", "Down", func() { move(1) }),
-		on("PgUp", "A page up", func() { move(-max(page()-1, 1)) }),
-		on("PgDn", "A page down", func() { move(max(page()-1, 1)) }),
-		on("Home", "To the start", func() { move(-far) }),
-		on("End", "To the end", func() { move(far) }),
+		on("↑ k", "Move; k j too", func() { move(-1) }),
+		on("↓ j", "", func() { move(1) }),
+		on("PgUp", "", func() { move(-max(page()-1, 1)) }),
+		on("PgDn", "", func() { move(max(page()-1, 1)) }),
+		on("Home", "", func() { move(-far) }),
+		on("End", "", func() { move(far) }),
 	}
 }
 
@@ -110,9 +129,21 @@ func (a *app) drawHints(c text.Canvas, table []binding) {
 			right -= label.Width() + gap
 		}
 	}
-	for _, b := range table {
-		if label := a.hintOf(b); !b.pinned && label != nil && left+label.Width() <= right {
-			place(left, b, label)
+	labels, room := make([]text.Line, len(table)), right
+	for rank := range 3 {
+		for i, b := range table {
+			if b.pinned || !b.applies() || b.rank() != rank {
+				continue
+			}
+			if label := a.hintOf(b); label != nil && label.Width() <= room {
+				labels[i] = label
+				room -= label.Width() + gap
+			}
+		}
+	}
+	for i, label := range labels {
+		if label != nil {
+			place(left, table[i], label)
 			left += label.Width() + gap
 		}
 	}
@@ -136,32 +167,4 @@ func (a *app) hintOf(b binding) text.Line {
 
 func (a *app) keyLabel(b binding, word string) text.Line {
 	return text.New(a.look.Accent.Bold(true), b.keys[0]).Add(a.look.Normal, " "+word)
-}
-
-func (a *app) showHelp() {
-	const keyWidth, columnWidth = 10, 52
-	var sections [][]text.Line
-	for _, b := range a.keys {
-		if b.section != "" {
-			sections = append(sections, []text.Line{text.New(a.look.Bold, b.section)})
-		}
-		if last := len(sections) - 1; b.help != "" {
-			sections[last] = append(sections[last], text.New(a.look.Accent, strings.Join(b.keys, " ")).Left(keyWidth).Add(a.look.Normal, b.help))
-		}
-	}
-	a.open(&sheet{title: "Keys", body: func(width int) []text.Line {
-		var lines []text.Line
-		for _, section := range sections {
-			lines = append(append(lines, section...), nil)
-		}
-		if width < 2*columnWidth {
-			return lines[:len(lines)-1]
-		}
-		split := len(sections[0]) + len(sections[1]) + 2
-		left, right := lines[:split-1], lines[split:]
-		for i := range min(len(left), len(right)) {
-			left[i] = left[i].Left(columnWidth + 2).Then(right[i])
-		}
-		return left
-	}})
 }

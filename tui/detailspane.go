@@ -24,6 +24,7 @@ type detailsPane struct {
 	why    []units.Link
 	asked  string
 	asking task
+	errors errorDigest
 }
 
 // facts is labelled values, wrapped to a width.
@@ -63,6 +64,7 @@ func (p *detailsPane) settle(row model.Row) {
 	if row.Key != p.key {
 		p.key, p.top = row.Key, 0
 	}
+	p.errors.settle(p.session, row)
 	question := ""
 	if row.Kind == model.ServiceRow && row.Services[0].State.Cause != nil && row.Services[0].State.Cause.Dependency != "" {
 		question = headline(row.Services[0])
@@ -153,12 +155,14 @@ func (p *detailsPane) describeService(f *facts, s *units.Service) {
 		when = append(when, plural(state.RestartCount, "restart"))
 	}
 	f.add("State", a.badge(phaseOf(s)).Add(a.look.Normal, "  "+strings.Join(when, ", ")))
-	f.add("Why", append([]text.Line{text.New(a.toneOf(phaseOf(s)), headline(s))}, p.causes()...)...)
+	f.add("Why", append([]text.Line{text.New(a.troubleTone(s), headline(s))}, p.causes()...)...)
+	f.add("Errors", p.errors.lines(a, f.width-labelWidth)...)
 	f.add("Pending", text.New(a.look.Busy, s.ReloadReason))
+	f.text("Started by", s.Origin())
+	f.add("URL", text.New(a.look.Accent, s.URL))
 	f.text("About", def.Mask(def.Description))
 	f.text("Command", def.Command())
 	f.text("Directory", tilde(def.Mask(def.Context.Dir)))
-	f.text("Unit", s.Unit)
 
 	var needs []text.Line
 	for _, d := range def.DependsOn {
@@ -169,10 +173,17 @@ func (p *detailsPane) describeService(f *facts, s *units.Service) {
 	}
 	f.add("Needs", needs...)
 	f.text("Needed by", strings.Join(s.Dependents, ", "))
+	f.text("Ready by", readyBy(state.ReadyBy))
 	p.describeProbes(f, s.Health)
 	f.text("Ports", describePorts(s))
 	p.describeUsage(f, s)
 	describeExtras(f, def)
+	f.text("Unit", s.Unit)
+}
+
+// readyBy words what shows a service to be ready. A probe has a row of its own.
+func readyBy(sign units.ReadyBy) string {
+	return map[units.ReadyBy]string{"port": "its port", "log": "a line of output", "exit": "ending well", "quiet": "going quiet"}[sign]
 }
 
 func waitsUntil(condition config.Condition) string {
@@ -189,7 +200,7 @@ func (p *detailsPane) probe(h units.ProbeHealth, observed, passing bool) []text.
 	verdict := text.New(look.Bad, "✗ failing")
 	switch {
 	case !h.Configured:
-		return []text.Line{text.New(look.Muted, "none")}
+		return nil
 	case !observed:
 		return []text.Line{text.New(look.Muted, "○ not checked").Add(look.Normal, "  "+h.Target), text.New(look.Muted, h.LastError)}
 	case passing && h.ConsecutiveFailures == 0:

@@ -37,7 +37,9 @@ func (a *app) drawHeader(c text.Canvas) {
 // tally counts services by phase. With names, it names the few that have failed.
 func (a *app) tally(services []*units.Service, names bool) text.Line {
 	byPhase := map[units.Phase][]*units.Service{}
+	errors := 0
 	for _, s := range services {
+		errors += s.State.ErrorCount
 		byPhase[s.State.Phase] = append(byPhase[s.State.Phase], s)
 	}
 	var parts []text.Line
@@ -49,12 +51,12 @@ func (a *app) tally(services []*units.Service, names bool) text.Line {
 		if len(byPhase[phase]) == 0 {
 			continue
 		} else if names && phase == units.PhaseFailed && len(byPhase[phase]) <= 3 {
-			who = naming(model.Names(byPhase[phase]))
+			who = model.Naming(model.Names(byPhase[phase]))
 		}
 		symbol, style := a.symbolOf(string(phase))
 		parts = append(parts, text.New(style, fmt.Sprintf("%s %s %s", symbol, who, phase)))
 	}
-	return text.Join(text.Space(2), parts...)
+	return text.Join(text.Space(2), append(parts, text.New(a.look.Bad, errorCount(errors)))...)
 }
 
 func (s *session) agents() text.Line {

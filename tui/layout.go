@@ -28,9 +28,13 @@ type viewState struct {
 	logsShown        bool
 	zoom             bool
 	wrap, timestamps bool
+	// merged shows the logs of several services together, and raw shows JSON lines as they were printed.
+	merged, raw bool
 	// touched says that the user has taken over, so the cursor no longer goes to trouble by itself.
 	touched bool
-	clicked image.Point
+	// clicked is where the last click was, and pressed where the button last went down.
+	clicked, pressed image.Point
+	down, dragging   bool
 }
 
 func (a *app) focusOn(p panel) {
@@ -54,23 +58,27 @@ func (a *app) toggleZoom() {
 	a.captureMouse()
 }
 
-// arrange places the panels, given how many rows the list would like. Where
-// there is no room for both, details and logs get the same rectangle.
-func arrange(r image.Rectangle, rows int) (list, details, logs image.Rectangle) {
-	const borders, wide, medium, tall, detailRows = 2, 160, 120, 30, 14
+// arrange places the panels, given the rows of the list and the services. The logs have the whole
+// width, unless the services fill a column. Where there is no room for both, details and logs
+// get the same rectangle.
+func arrange(r image.Rectangle, rows, services int, focus panel) (list, details, logs image.Rectangle) {
+	const borders, heading, wide, medium, tall, detailRows = 2, 1, 160, 120, 30, 8
 	list, details, logs = r, r, r
 	width, height := r.Dx(), r.Dy()
+	band := height * 45 / 100
 	switch {
-	case width >= wide:
+	case width >= wide && services+heading+borders > band:
 		list.Max.X = r.Min.X + min(width*45/100, 100)
-		list.Max.Y = r.Min.Y + min(max(rows, 4)+borders+1, height*3/5)
+		list.Max.Y = r.Min.Y + min(rows+heading+borders, height*2/3)
 		details.Min.Y, details.Max.X, logs.Min.X = list.Max.Y, list.Max.X, list.Max.X
 	case width >= medium && height >= tall:
-		list.Max.X = r.Min.X + width*3/5
-		list.Max.Y = r.Min.Y + min(max(rows+1, detailRows)+borders, height*45/100)
+		if focus != detailsPanel {
+			band = min(max(rows+heading, detailRows)+borders, band)
+		}
+		list.Max.X, list.Max.Y = r.Min.X+width*3/5, r.Min.Y+band
 		details.Min.X, details.Max.Y, logs.Min.Y = list.Max.X, list.Max.Y, list.Max.Y
 	default:
-		list.Max.Y = r.Min.Y + min(max(rows, 1)+borders, max(height*45/100, borders+1))
+		list.Max.Y = r.Min.Y + min(max(rows, 1)+borders, max(band, borders+1))
 		details.Min.Y, logs.Min.Y = list.Max.Y, list.Max.Y
 	}
 	return list, details, logs
@@ -84,7 +92,7 @@ func (s *session) draw(c text.Canvas) {
 		s.logs.drawLines(c)
 		return
 	}
-	list, details, logs := arrange(c.Rectangle, len(s.roster.Rows))
+	list, details, logs := arrange(c.Rectangle, len(s.roster.Rows), len(s.roster.Services()), a.view.focus)
 	s.list.draw(c.Part(list))
 	shared := details == logs
 	if a.view.logsShown = !shared || !a.view.detailsInFront; a.view.logsShown {

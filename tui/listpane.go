@@ -20,7 +20,9 @@ type listPane struct {
 
 // listColumns are the widths of the list's columns. One that no row needs is 0.
 type listColumns struct {
-	name, phase, ports, restarts, unread int
+	name, phase, ports, restarts, errors, unread int
+	// total is what there is after the marks.
+	total int
 	// usage says that there is room for uptime, CPU and memory.
 	usage bool
 }
@@ -116,8 +118,10 @@ func (p *listPane) checkMark(row model.Row) text.Line {
 
 func (p *listPane) columns(width int) listColumns {
 	const gap = 2
-	w := listColumns{name: len("NAME") + gap, phase: len("x restarting") + 1, unread: 6}
-	for _, row := range p.roster.Rows {
+	w := listColumns{name: len("NAME") + gap, phase: len("x restarting") + 1, unread: 6, total: width - markWidth}
+	// Columns fit the rows near the view, so that a long list costs no more to draw.
+	const near = 100
+	for _, row := range p.roster.Rows[max(p.roster.Cursor-near, 0):min(p.roster.Cursor+near, len(p.roster.Rows))] {
 		w.name = max(w.name, p.label(row).Width()+gap)
 		if row.Kind != model.ServiceRow {
 			continue
@@ -128,15 +132,18 @@ func (p *listPane) columns(width int) listColumns {
 		if restarts := row.Services[0].State.RestartCount; restarts > 0 {
 			w.restarts = max(w.restarts, len(roughly(restarts))+gap)
 		}
+		if errors := row.Services[0].State.ErrorCount; errors > 0 {
+			w.errors = max(w.errors, len(errorCount(errors))+gap)
+		}
 	}
 	w.name, w.ports = min(w.name, width*3/10), min(w.ports, width/5)
-	w.usage = markWidth+w.name+w.phase+w.ports+w.restarts+w.unread+3*usageWidth <= width
+	w.usage = markWidth+w.name+w.phase+w.ports+w.restarts+w.errors+w.unread+3*usageWidth <= width
 	return w
 }
 
 func (w listColumns) heading() text.Line {
 	line := text.Plain("NAME").Left(w.name).Then(text.Plain("STATE").Left(w.phase)).Then(text.Plain("PORTS").Left(w.ports)).
-		Then(text.Plain("↻").Left(w.restarts)).Then(text.Plain("NEW").Left(w.unread))
+		Then(text.Plain("↻").Left(w.restarts)).Then(text.Space(w.errors)).Then(text.Plain("NEW").Left(w.unread))
 	if w.usage {
 		line = line.Then(usageCells("UP", "CPU", "MEM"))
 	}
@@ -196,12 +203,17 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 		portStyle = a.look.Normal
 	}
 	line = line.Then(a.badge(phaseOf(s)).Left(w.phase)).Then(text.New(portStyle, portList(s.Ports())).Clip(w.ports - 1).Left(w.ports)).
-		Then(restarts.Left(w.restarts))
+		Then(restarts.Left(w.restarts)).Then(text.New(a.look.Bad, errorCount(s.State.ErrorCount)).Left(w.errors))
 	if summary := reason(s); summary != "" {
-		return line.Then(text.Join(text.Space(2), text.New(a.toneOf(phaseOf(s)), summary), p.unreadCount(s.Name)))
+		return line.Then(text.Join(text.Space(2), text.New(a.troubleTone(s), summary), p.unreadCount(s.Name)))
 	}
 	line = line.Then(p.unreadCount(s.Name).Left(w.unread))
-	if s.State.Live && w.usage {
+	var origin text.Line
+	if s.Origin() != "" {
+		origin = text.New(a.look.Accent, "by "+s.Origin())
+	}
+	// Who started a service, and until when, matters more than its usage.
+	if s.State.Live && w.usage && (origin == nil || line.Width()+3*usageWidth+2+origin.Width() <= w.total) {
 		var cpu, bytes string
 		if m, ok := p.usage(s); ok {
 			cpu, bytes = percent(m.CPUPercent), memory(m.MemoryBytes)
@@ -211,7 +223,12 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 	if s.PendingRestart() {
 		return line.Add(a.look.Busy, "restart to apply changes")
 	}
-	return line.Then(p.hiddenActions(row))
+	notes := text.Join(text.Space(2), origin, p.hiddenActions(row))
+	// Half of a URL is of no use.
+	if all := text.Join(text.Space(2), notes, text.New(a.look.Muted, s.URL)); line.Width()+all.Width() <= w.total {
+		notes = all
+	}
+	return line.Then(notes)
 }
 
 // hiddenActions names the actions of a collapsed row that are running or have failed.
@@ -226,8 +243,8 @@ func (p *listPane) hiddenActions(row model.Row) text.Line {
 }
 
 func (p *listPane) unreadCount(stream string) text.Line {
-	if p.unread[stream] == 0 {
+	if p.unread.Count(stream) == 0 {
 		return nil
 	}
-	return text.New(p.app.look.Accent, "+"+roughly(p.unread[stream]))
+	return text.New(p.app.look.Accent, "+"+roughly(p.unread.Count(stream)))
 }

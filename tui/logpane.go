@@ -3,7 +3,7 @@ package tui
 import (
 	"context"
 	"fmt"
-	"slices"
+	"strings"
 	"time"
 
 	"kranz/tui/model"
@@ -22,39 +22,49 @@ type logPane struct {
 	search   search
 
 	lines model.Scrollback
-	// loaded says that lines are the answer to following, the query being followed.
-	loaded    bool
-	following string
-	feed      task
-	// feeding ends with the query, and with it whatever page is on its way.
-	feeding context.Context
-	paging  bool
-	problem string
-	// seeking says that a step to the newest match waits for lines.
-	seeking bool
+	// asked is the question that lines answer once loaded is set, and askedAt when it was put.
+	asked   question
+	askedAt time.Time
+	loaded  bool
+	// onLoad is a jump that waits for lines.
+	onLoad func()
+	// justLooking lets the view follow again if the place that it keeps is on the last screen.
+	justLooking bool
+	problem     string
+
+	// asking ends with the question, and with it the feed and any read.
+	asking    context.Context
+	ask, feed task
+	read      task
+	reading   bool
 
 	// width and rows are the size of the last frame, and column how far it is scrolled sideways.
 	width, rows, column int
+	// shown has the line of each row of the last frame.
+	shown []int
 }
 
-// batch is the output that came between two frames.
-type batch struct {
-	events []units.Event
-	// skipped counts the lines before events that there was no room for.
-	skipped int
+// question is all that decides which lines a pane has.
+type question struct {
+	key              model.Key
+	streams          string
+	run              int
+	filter, revision string
 }
 
-func (b *batch) add(events []units.Event) {
-	b.events = append(b.events, events...)
-	if over := len(b.events) - model.MaxLines; over > 0 {
-		b.events, b.skipped = slices.Delete(b.events, 0, over), b.skipped+over
-	}
-}
-
-// point turns the pane to a row's output.
+// point turns the pane to a row's output. Between merged logs and those of a service it keeps its place.
 func (p *logPane) point(row model.Row) {
 	if row.Key != p.key {
-		p.key, p.run, p.newest, p.column, p.lines = row.Key, 0, 0, 0, model.Scrollback{}
+		merging := row.Kind == model.MergedRow || p.key.Kind == model.MergedRow
+		if !merging || !p.lines.Held || row.Kind == model.ActionRow || p.key.Kind == model.ActionRow {
+			p.lines = model.Scrollback{}
+		}
+		at, marked := p.lines.Place(p.view())
+		p.key, p.run, p.newest, p.column, p.onLoad = row.Key, 0, 0, 0, nil
+		p.streams, p.asked.run = row.Streams(), 0
+		if marked {
+			p.lines.Center(p.lines.Mark, at, p.view()) // labels change how lines wrap
+		}
 	}
 	p.streams, p.newest = row.Streams(), max(p.newest, row.Run())
 	if p.run != 0 && p.tracking {
@@ -68,50 +78,92 @@ func (p *logPane) single() bool {
 }
 
 func (p *logPane) query() units.LogQuery {
-	q := units.LogQuery{Selectors: p.streams, Run: p.run, Tail: model.Page}
-	if !p.search.highlight {
-		q.Grep = p.search.pattern
-	}
-	return q
+	return units.LogQuery{Selectors: p.streams, Run: p.run, Tail: model.Page, Grep: p.search.filter(), AsShown: true}
 }
 
-// settle follows the pane's query, unless it does already.
+func (p *logPane) journal() journal { return journal{p.snapshot, p.query()} }
+
+// settle loads the lines anew if the pane's question has changed. A view that is held keeps its place.
 func (p *logPane) settle() {
-	q := p.query()
-	wanted := fmt.Sprintf("%v %q %d %v %s", p.key, q.Selectors, q.Run, q.Grep, p.snapshot.LogRevision)
-	if wanted == p.following {
-		return
-	}
-	ctx := p.feed.restart(p.ctx)
-	p.following, p.feeding, p.loaded, p.paging, p.problem = wanted, ctx, len(q.Selectors) == 0, false, ""
-	if p.loaded {
-		return
-	}
-	send := relay(ctx, p.app.queue, p.take)
-	go func() {
-		// A held key passes over many rows, and none of them should cost a journalctl.
-		if !sleep(ctx, 35*time.Millisecond) {
-			return
+	q := question{p.key, strings.Join(p.streams, "\x00"), p.run, fmt.Sprint(p.search.filter()), p.snapshot.LogRevision}
+	if q == p.asked {
+		if p.loaded && p.lines.MoreAfter {
+			p.feed.stop() // what it brings would not join the lines at hand
 		}
-		err := p.project.Follow(ctx, q, nil, func(events []units.Event) error {
-			send(func(b *batch) { b.add(events) })
-			return nil
-		})
+		return
+	}
+	keepsPlace := p.lines.Held && len(p.lines.Lines) > 0 && q.run == p.asked.run
+	// A held key passes over many rows, and none of them should cost a journalctl.
+	var delay time.Duration
+	if time.Since(p.askedAt) < 100*time.Millisecond {
+		delay = 40 * time.Millisecond
+	}
+	p.asking = p.ask.restart(p.ctx)
+	p.asked, p.askedAt = q, time.Now()
+	p.loaded, p.reading, p.problem = false, false, ""
+	switch {
+	case len(p.streams) == 0:
+		p.load(model.Scrollback{})
+	case keepsPlace:
+		p.keepPlace()
+	default:
+		p.follow(delay)
+	}
+	p.justLooking = false
+}
+
+// reload has the lines loaded anew.
+func (p *logPane) reload() { p.asked.revision = "" }
+
+func (p *logPane) load(lines model.Scrollback) {
+	jump := p.onLoad
+	p.lines, p.loaded, p.onLoad = lines, true, nil
+	if jump != nil {
+		jump()
+	}
+}
+
+func (p *logPane) follow(delay time.Duration) {
+	ctx := p.feed.restart(p.asking)
+	f := &feed{snapshot: p.snapshot, query: p.query(), send: relay(ctx, p.app.queue, p.take)}
+	fetch(ctx, p.app.queue, func() (struct{}, error) {
+		if !sleep(ctx, delay) {
+			return struct{}{}, nil
+		}
+		return struct{}{}, f.run(ctx)
+	}, func(_ struct{}, err error) {
 		if err != nil {
-			p.app.queue.post(ctx, func() { p.loaded, p.problem = true, units.Explain(err).Message })
+			p.loaded, p.problem = true, units.Explain(err).Message
 		}
-	}()
+	})
 }
 
 func (p *logPane) take(b batch) {
-	if p.loaded {
-		p.lines.Append(b.events, b.skipped)
+	if !p.loaded {
+		p.load(model.NewScrollback(b.events))
 		return
 	}
-	p.lines, p.loaded = model.NewScrollback(b.events), true
-	if p.seeking && p.search.pattern != nil {
-		p.step(-1)
-	}
+	p.lines.Append(b.events, b.gap)
+	p.app.queue.pace(len(b.events))
+}
+
+// keepPlace loads the lines around the one that the user is at.
+func (p *logPane) keepPlace() {
+	at, marked := p.lines.Place(p.view())
+	j, line, mark, justLooking := p.journal(), p.lines.Lines[at], p.lines.Mark, p.justLooking
+	ctx := p.asking
+	fetch(ctx, p.app.queue, func() (excerpt, error) { return j.around(ctx, line) }, func(x excerpt, err error) {
+		// A follower says so if the journal cannot be read.
+		if err != nil || len(x.lines) == 0 || justLooking && len(x.lines)-x.at <= p.rows {
+			p.follow(0)
+			return
+		}
+		lines := model.NewExcerpt(x.lines, x.at, x.moreBefore, p.view())
+		if marked && sameLine(line)(x.lines[x.at]) {
+			lines.Center(mark, x.at, p.view())
+		}
+		p.load(lines)
+	})
 }
 
 func (p *logPane) view() model.View {
@@ -127,72 +179,81 @@ func (p *logPane) sideways(direction int) {
 }
 
 func (p *logPane) move(rows int) {
+	if !p.lines.Selecting() {
+		p.scroll(rows)
+		return
+	}
+	p.lines.MoveMark(p.lines.Marked()+rows, p.view())
+	p.prefetch(rows, false)
+}
+
+func (p *logPane) scroll(rows int) {
+	b := &p.lines
 	switch {
-	case rows == far, rows > 0 && p.lines.AtEnd() && !p.lines.MoreAfter:
+	case rows == far, rows > 0 && b.AtEnd() && !b.MoreAfter && !b.Selecting():
 		p.resume()
-	case rows == -far && p.lines.MoreBefore:
-		q := p.query()
-		p.lines.Held, p.paging = true, false
-		p.page(func(ctx context.Context) ([]units.Event, error) {
-			return p.project.LogsAfter(ctx, q, units.Event{}, model.Page)
-		}, func(page []units.Event) { p.lines = model.NewExcerpt(page, 0, false, p.view()) })
+	case rows == -far && b.MoreBefore:
+		j := p.journal()
+		b.Held = true
+		read(p, func(ctx context.Context) ([]units.Event, error) { return j.next(ctx, units.Event{}, 1, model.Page) },
+			func(page []units.Event) { *b = model.NewExcerpt(page, 0, false, p.view()) })
 	default:
-		p.lines.Scroll(rows, p.view())
-		p.prefetch(rows)
+		b.Scroll(rows, p.view())
+		p.prefetch(rows, !b.Selecting())
 	}
 }
 
-// prefetch asks the journal for the page that scrolling is about to reach.
-func (p *logPane) prefetch(direction int) {
-	b, q := &p.lines, p.query()
-	if len(b.Lines) == 0 {
+// prefetch asks the journal for the page that the view is about to reach, unless a read is under way.
+// Scrolling on past the last line follows, which going to a mark there must not.
+func (p *logPane) prefetch(direction int, scrolling bool) {
+	b := &p.lines
+	wanted := direction < 0 && b.MoreBefore && b.NearStart() || direction > 0 && b.MoreAfter && b.NearEnd()
+	if !wanted || len(b.Lines) == 0 || p.reading {
 		return
 	}
-	switch first, last := b.Lines[0], b.Lines[len(b.Lines)-1]; {
-	case direction < 0 && b.MoreBefore && b.NearStart():
-		p.page(func(ctx context.Context) ([]units.Event, error) {
-			return p.project.LogsBefore(ctx, q, first, model.Page)
-		},
-			func(page []units.Event) {
-				if len(b.Lines) > 0 && b.Lines[0] == first {
-					b.AddEarlier(page)
-				}
-			})
-	case direction > 0 && b.MoreAfter && b.NearEnd():
-		p.page(func(ctx context.Context) ([]units.Event, error) { return p.project.LogsAfter(ctx, q, last, model.Page) },
-			func(page []units.Event) {
-				if len(page) == 0 && b.AtEnd() {
-					p.resume()
-				} else if len(b.Lines) > 0 && b.Lines[len(b.Lines)-1] == last {
-					b.AddLater(page)
-				}
-			})
-	}
-}
-
-// page reads from the journal, unless a read is under way.
-func (p *logPane) page(read func(context.Context) ([]units.Event, error), done func([]units.Event)) {
-	if p.paging || !p.loaded {
-		return
-	}
-	p.paging = true
-	ctx := p.feeding
-	fetch(ctx, p.app.queue, func() ([]units.Event, error) { return read(ctx) }, func(page []units.Event, err error) {
-		if p.paging = false; err != nil {
-			p.app.fail(err)
-		} else {
-			done(page)
+	j, from := p.journal(), edge(b.Lines, direction)
+	read(p, func(ctx context.Context) ([]units.Event, error) { return j.next(ctx, from, direction, model.Page) }, func(page []units.Event) {
+		switch {
+		case len(b.Lines) == 0 || edge(b.Lines, direction) != from:
+		case direction < 0:
+			b.AddEarlier(page)
+		case len(page) > 0:
+			b.AddLater(page)
+		case b.AtEnd() && scrolling:
+			p.resume()
 		}
 	})
 }
 
+// read does work on the journal in place of any that is under way.
+func read[T any](p *logPane, work func(context.Context) (T, error), done func(T)) {
+	if !p.loaded {
+		return
+	}
+	ctx := p.read.restart(p.asking)
+	p.reading = true
+	fetch(ctx, p.app.queue, func() (T, error) { return work(ctx) }, func(value T, err error) {
+		p.reading = false
+		if err != nil {
+			p.app.fail(err)
+			return
+		}
+		done(value)
+	})
+}
+
+func (p *logPane) stopReading() {
+	p.read.stop()
+	p.reading = false
+}
+
 // resume shows the newest lines again.
 func (p *logPane) resume() {
-	if p.lines.MoreAfter {
-		p.following = ""
-	} else {
-		p.lines.Release()
+	p.stopReading()
+	if p.lines.MoreAfter || !p.loaded {
+		p.reload()
 	}
+	p.lines.Release()
 }
 
 func (p *logPane) togglePause() {
@@ -203,47 +264,9 @@ func (p *logPane) togglePause() {
 	}
 }
 
-// step shows the next match, looking in the journal once the lines at hand have none.
-func (p *logPane) step(direction int) {
-	b, pattern, q := &p.lines, p.search.pattern, p.query()
-	if p.seeking = !p.loaded; p.seeking || b.Step(pattern, direction, p.view()) || len(b.Lines) == 0 {
-		return
-	}
-	read, edge, more, none := p.project.LogsBefore, b.Lines[0], b.MoreBefore, "No older match."
-	if direction > 0 {
-		read, edge, more, none = p.project.LogsAfter, b.Lines[len(b.Lines)-1], b.MoreAfter, "No newer match."
-	}
-	if !more {
-		p.app.say(none)
-		return
-	}
-	var before []units.Event
-	p.page(func(ctx context.Context) ([]units.Event, error) {
-		matching := q
-		matching.Grep = pattern
-		found, err := read(ctx, matching, edge, 1)
-		// Notices of missing output pass every filter.
-		if found = slices.DeleteFunc(found, func(e units.Event) bool { return !pattern.MatchString(e.Text) }); len(found) == 0 {
-			return nil, err
-		}
-		if before, err = p.project.LogsBefore(ctx, q, found[0], model.Page); err != nil {
-			return nil, err
-		}
-		after, err := p.project.LogsAfter(ctx, q, found[0], model.Page)
-		return slices.Concat(before, found[:1], after), err
-	}, func(lines []units.Event) {
-		if len(lines) == 0 {
-			p.app.say(none)
-			return
-		}
-		*b = model.NewExcerpt(lines, len(before), len(before) >= model.Page, p.view())
-		b.Center(len(before), p.view())
-	})
-}
-
 func (s *session) togglePin() {
 	if s.pinned != nil {
-		s.pinned.feed.stop()
+		s.pinned.ask.stop()
 		s.pinned = nil
 	} else if from := s.logs; len(from.streams) > 0 {
 		s.pinned = &logPane{session: s, key: from.key, streams: from.streams, run: from.run, newest: from.newest, search: from.search}

@@ -2,7 +2,11 @@ package tui
 
 import (
 	"fmt"
+	"image"
 	"slices"
+	"strings"
+
+	"github.com/gdamore/tcell/v2"
 
 	"kranz/tui/model"
 	"kranz/tui/text"
@@ -16,16 +20,19 @@ func (p *logPane) draw(outer text.Canvas, shared bool) {
 		tabs = []tab{{detailsPanel, "Details"}, tabs[0]}
 	}
 	c := a.drawPanel(outer, logsPanel, tabs, p.title(), p.status())
-	a.onWheel(outer, p.move)
+	a.onWheel(outer, p.scroll)
 	banner := p.banner(c.Dx())
 	banner = banner[:min(len(banner), c.Dy()/3)]
 	c.Lines(banner)
-	p.drawLines(c.Rows(len(banner), c.Dy()))
+	c = c.Rows(len(banner), c.Dy())
+	p.drawLines(c)
+	p.drawMarks(outer.Part(c.Sub(image.Pt(1, 0))))
+	a.onDrag(c, p.drag)
 }
 
 func (p *logPane) drawPinned(outer text.Canvas) {
 	look := p.app.look
-	p.app.onWheel(outer, p.move)
+	p.app.onWheel(outer, p.scroll)
 	p.drawLines(drawFrame(outer, look.Muted, text.New(look.Bold, "Pinned").Add(look.Muted, " ─ ").Then(p.title()), p.status()))
 }
 
@@ -38,25 +45,33 @@ func (p *logPane) title() text.Line {
 	if p.run != 0 {
 		scope = text.New(look.Busy, fmt.Sprintf("RUN #%d/%d", p.run, p.newest))
 	}
-	return text.Join(text.Space(2), text.New(look.Bold, p.key.Name).Clip(32), scope)
+	var url text.Line
+	if service := p.roster.Service(p.key.Name); p.key.Kind == model.ServiceRow && service != nil {
+		url = text.New(look.Accent, service.URL)
+	}
+	return text.Join(text.Space(2), text.New(look.Bold, p.key.Name).Clip(32), scope, url)
 }
 
 // status says how the view differs from all of the newest output.
 func (p *logPane) status() text.Line {
 	look := p.app.look
-	var searched, reading, paused text.Line
+	var searched, reading, selected, paused text.Line
 	if p.search.pattern != nil {
 		searched = text.New(look.Accent, p.search.mode()+" /"+p.search.text+"/").Clip(40)
-		if !p.loaded || p.paging {
-			reading = text.New(look.Muted, "searching…")
-		}
+	}
+	if p.reading || !p.loaded && (p.search.pattern != nil || p.lines.Held) {
+		reading = text.New(look.Muted, "searching…")
+	}
+	if lines := len(p.lines.Selected()); lines > 0 {
+		selected = text.New(look.Accent, plural(lines, "line")+" selected")
 	}
 	if p.lines.Held {
-		if paused = text.New(look.Busy, "PAUSED"); p.lines.Unseen > 0 {
-			paused = paused.Add(look.Busy, " +"+roughly(p.lines.Unseen))
+		paused = text.New(look.Busy, "PAUSED")
+		if unread := p.unread.Count(p.streams...); unread > 0 {
+			paused = paused.Add(look.Busy, " +"+roughly(unread))
 		}
 	}
-	return text.Join(text.Space(2), reading, searched, paused)
+	return text.Join(text.Space(2), reading, selected, searched, paused)
 }
 
 // banner says, above the output, why the focused service or action is not well.
@@ -65,7 +80,7 @@ func (p *logPane) banner(width int) []text.Line {
 	var word, sentence string
 	switch {
 	case p.run != 0 && p.run != p.newest:
-	case row.Kind == model.ServiceRow && len(model.Troubled(row.Services)) > 0:
+	case row.Kind == model.ServiceRow && (row.Services[0].Gravity > 0 || row.Services[0].State.Problem != ""):
 		word, sentence = phaseOf(row.Services[0]), headline(row.Services[0])
 	case row.Kind == model.ActionRow && row.Actions[0].State.Error != "":
 		word, sentence = string(row.Actions[0].State.Status), row.Name+" "+row.Actions[0].State.Error
@@ -74,6 +89,9 @@ func (p *logPane) banner(width int) []text.Line {
 		return nil
 	}
 	symbol, style := p.app.symbolOf(word)
+	if row.Kind == model.ServiceRow {
+		style = p.app.troubleTone(row.Services[0])
+	}
 	lines := text.Hang(text.New(style, symbol+" "), text.New(style.Bold(true), sentence), width)
 	for _, cause := range p.details.causes() {
 		lines = append(lines, text.Hang(text.Space(2), cause, width)...)
@@ -83,13 +101,13 @@ func (p *logPane) banner(width int) []text.Line {
 
 func (p *logPane) drawLines(c text.Canvas) {
 	look := p.app.look
-	p.width, p.rows = c.Dx(), c.Dy()
+	p.width, p.rows, p.shown = c.Dx(), c.Dy(), nil
 	switch {
 	case p.problem != "":
 		c.Lines(text.Paragraphs(look.Bad, p.problem, c.Dx()))
 	case len(p.lines.Lines) > 0:
 		c.Lines(p.visible())
-	case p.loaded && p.query().Grep != nil:
+	case p.loaded && p.search.filter() != nil:
 		c.Print(0, 0, text.New(look.Muted, "No line matches."))
 	case p.loaded:
 		c.Print(0, 0, text.New(look.Muted, "No output."))
@@ -98,29 +116,43 @@ func (p *logPane) drawLines(c text.Canvas) {
 
 // visible renders only the lines in view, from the bottom up.
 func (p *logPane) visible() []text.Line {
+	b, look := &p.lines, p.app.look
+	selected := b.Selected()
 	var rows []text.Line
-	at, below := p.lines.Bottom()
+	at, below := b.Bottom()
 	for ; at >= 0 && len(rows) < p.rows; at, below = at-1, 0 {
-		line := p.render(p.lines.Lines[at], at == p.lines.Match())
-		rows = slices.Concat(line[:max(len(line)-below, 1)], rows)
+		line := p.render(b.Lines[at], at == b.Marked())
+		_, isSelected := slices.BinarySearch(selected, at)
+		// An error keeps the colours of all but its first line.
+		if isSelected && (b.Selecting() || at == b.Marked()) {
+			for i := range line {
+				line[i] = line[i].Left(p.width).In(look.Accent.Reverse(true))
+			}
+		}
+		for _, row := range slices.Backward(line[:max(len(line)-below, 1)]) {
+			rows, p.shown = append(rows, row), append(p.shown, at)
+		}
 	}
-	return rows[max(0, len(rows)-p.rows):]
+	rows, p.shown = rows[:min(len(rows), p.rows)], p.shown[:min(len(rows), p.rows)]
+	slices.Reverse(rows)
+	slices.Reverse(p.shown)
+	return rows
+}
+
+// drawMarks puts a bar beside the marked and the selected lines.
+func (p *logPane) drawMarks(margin text.Canvas) {
+	selected := p.lines.Selected()
+	for y, at := range p.shown {
+		if _, isSelected := slices.BinarySearch(selected, at); isSelected || at == p.lines.Marked() {
+			margin.Print(0, y, text.New(p.app.look.Accent, "▌"))
+		}
+	}
 }
 
 // render returns the rows of one line of output.
 func (p *logPane) render(e units.Event, current bool) []text.Line {
 	look, view := p.app.look, p.app.view
-	base := look.Normal
-	switch {
-	case e.Source == "kranz":
-		base = look.Muted
-	case e.Raw != e.Text: // it has colours of its own
-	case e.Level == "error":
-		base = look.Bad
-	case e.Level == "warn":
-		base = look.Busy
-	}
-	line := text.Output(e, base)
+	line := p.app.output(e)
 	if p.search.pattern != nil {
 		mark := look.Busy.Reverse(true)
 		if current {
@@ -130,17 +162,63 @@ func (p *logPane) render(e units.Event, current bool) []text.Line {
 	}
 	var prefix text.Line
 	if view.timestamps {
-		prefix = text.New(look.Muted, e.Timestamp.Local().Format("15:04:05.000 "))
+		prefix = text.New(look.Muted, timestamp(e))
 	}
 	if !p.single() {
-		width := 0
-		for _, stream := range p.streams {
-			width = max(width, len(stream))
-		}
-		prefix = prefix.Then(text.New(look.Accent, e.Stream).Left(min(width, p.width/4))).Add(look.Muted, " │ ")
+		prefix = prefix.Then(p.label(e.Stream)).Add(look.Muted, " │ ")
 	}
 	if view.wrap {
 		return text.Hang(prefix, line, p.width)
 	}
 	return []text.Line{prefix.Then(line.Skip(p.column))}
+}
+
+func timestamp(e units.Event) string { return e.Timestamp.Local().Format("15:04:05.000 ") }
+
+// label names a stream among several. Neighbours in the list differ in colour, and none has that of errors or warnings.
+func (p *logPane) label(stream string) text.Line {
+	colors := []tcell.Color{tcell.ColorTeal, tcell.ColorPurple, tcell.ColorGreen, tcell.ColorBlue, tcell.ColorFuchsia, tcell.ColorAqua}
+	width, place := 0, 0
+	for i, name := range p.streams {
+		width = max(width, len(name))
+		if name == stream {
+			place = i
+		}
+	}
+	return text.New(p.app.look.Normal.Foreground(colors[place%len(colors)]), stream).Left(min(width, p.width/4))
+}
+
+// output returns a line in its own colours or in that of its level. A JSON line reads as level, message and fields.
+func (a *app) output(e units.Event) text.Line {
+	style := a.levelTone(e.Level, a.look.Normal)
+	if entry, ok := e.Structured(); ok && !a.view.raw {
+		level := entry.Level.String()
+		line := text.New(a.levelTone(level, a.look.Good), strings.ToUpper(level))
+		if entry.Message != "" {
+			line = line.Add(style, " "+entry.Message)
+		}
+		for _, field := range entry.Fields {
+			line = append(line, text.New(a.look.Muted, " "+field.Key+"=").Add(a.look.Normal, field.Value)...)
+		}
+		return line
+	}
+	switch {
+	case e.Source == "kranz":
+		style = a.levelTone(e.Level, a.look.Muted)
+	case e.Raw != e.Text: // it has colours of its own
+		style = a.look.Normal
+	}
+	return text.Output(e, style)
+}
+
+func (a *app) levelTone(level string, otherwise tcell.Style) tcell.Style {
+	switch level {
+	case "error":
+		return a.look.Bad
+	case "warn":
+		return a.look.Busy
+	case "debug":
+		return a.look.Muted
+	}
+	return otherwise
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"kranz/tui/model"
 	"kranz/tui/text"
@@ -54,7 +55,7 @@ func (s *session) request(r units.Request, carryOut func(units.Request)) {
 			carryOut(r)
 			return
 		}
-		verb, subject := string(r.Verb), naming(r.Selectors)
+		verb, subject := string(r.Verb), model.Naming(r.Selectors)
 		if r.Verb == units.RunAction {
 			verb, subject = "run", r.Action
 		}
@@ -160,7 +161,7 @@ func (s *session) reload() {
 		}
 		add := func(format string, names []string) {
 			if len(names) > 0 {
-				parts = append(parts, fmt.Sprintf(format, naming(names)))
+				parts = append(parts, fmt.Sprintf(format, model.Naming(names)))
 			}
 		}
 		add("added %s", r.Added)
@@ -175,7 +176,7 @@ func (s *session) reload() {
 }
 
 func (s *session) clearLogs() {
-	streams := s.roster.Focused().Streams()
+	streams := s.logs.streams
 	if s.roster.Checked(s.roster.Services()) > 0 {
 		streams = model.Names(s.roster.Targets())
 	}
@@ -184,9 +185,19 @@ func (s *session) clearLogs() {
 	}
 	s.app.confirm("Clear logs?", "clear", s.app.prose("This hides all output so far of "+strings.Join(streams, ", ")+"."), func() {
 		perform(s, func() ([]string, error) { return s.project.ClearLogs(s.ctx, streams, false) }, func(cleared []string) {
-			for _, stream := range cleared {
-				delete(s.unread, stream)
-			}
+			s.unread.Read(cleared, time.Now())
 		})
 	})
+}
+
+// browse opens the focused service as `kranz open` does.
+func (s *session) browse() {
+	service := s.roster.Focused().Services[0]
+	perform(s, func() (units.Page, error) {
+		page, err := units.FindPage(s.ctx, s.project, service.Name)
+		if err != nil {
+			return page, err
+		}
+		return page, page.Open()
+	}, func(page units.Page) { s.app.say("Opened " + service.Definition.Mask(page.URL)) })
 }

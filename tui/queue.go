@@ -8,14 +8,21 @@ import (
 	"github.com/rivo/tview"
 )
 
-// frameGap is the least time between two redraws that the user did not cause.
-const frameGap = 50 * time.Millisecond
+// After a redraw that the user did not cause, the next waits lineGap for each
+// line of output that it brought, up to frameGap. So a line that comes alone shows
+// at once, and a stream that nobody can read line by line costs few frames.
+const (
+	lineGap  = 4 * time.Millisecond
+	frameGap = 50 * time.Millisecond
+)
 
 // queue carries work to the goroutine that owns the interface. Posting never blocks.
 type queue struct {
 	mu   sync.Mutex
 	work []func()
 	wake chan struct{}
+	// lines counts the output in the frame that is being made.
+	lines int
 }
 
 func newQueue() *queue { return &queue{wake: make(chan struct{}, 1)} }
@@ -44,6 +51,7 @@ func (q *queue) pump(ctx context.Context, ui *tview.Application, settle func()) 
 			return
 		case <-q.wake:
 		}
+		q.lines = 0
 		ui.QueueUpdateDraw(func() {
 			q.mu.Lock()
 			work := q.work
@@ -54,9 +62,12 @@ func (q *queue) pump(ctx context.Context, ui *tview.Application, settle func()) 
 			}
 			settle()
 		})
-		sleep(ctx, frameGap)
+		sleep(ctx, min(lineGap*time.Duration(q.lines), frameGap))
 	}
 }
+
+// pace counts lines of output towards the wait after this frame. Only posted work may call it.
+func (q *queue) pace(lines int) { q.lines += lines }
 
 // relay returns a function by which one goroutine adds to a value that deliver
 // is given once a frame. What piles up between frames stays one value.

@@ -51,6 +51,9 @@ func (s *session) showProbes() {
 				f.add("Service", s.details.named(r.Service))
 			}
 			s.details.describeProbes(f, r.Health)
+			if !r.Health.Readiness.Configured && !r.Health.Liveness.Configured {
+				f.text("Probes", "none")
+			}
 			for _, attempt := range slices.Backward(r.History) {
 				stamp, outcome, _ := strings.Cut(attempt, " ")
 				if at, err := time.Parse(time.RFC3339, stamp); err == nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"kranz/translate/config"
 	"kranz/tui/text"
 	"kranz/units"
 	"kranz/units/fault"
@@ -75,11 +76,17 @@ func (s *session) showGone(reason error) {
 		message = "The runtime cannot be shown: " + units.Explain(reason).Message + "."
 	}
 	var former string
+	// With no configuration there is nothing to recreate it from.
+	configured := true
 	if s.snapshot != nil {
 		former = s.snapshot.Session.ID
+		configured = s.snapshot.Project.Format != config.NoFile
 		if exit := project.Exit(former); exit != nil {
 			message = fmt.Sprintf("The runtime has ended, because %s did.", exit.Service)
 		}
+	}
+	if !configured {
+		message += "\n\nThis directory has no configuration. If `kranz run` starts another service here, it will show."
 	}
 	s.close()
 	a.closeSheets()
@@ -94,7 +101,7 @@ func (s *session) showGone(reason error) {
 				_, _, err := project.Create(a.ctx)
 				return project, err
 			}, a.attachUnless)
-		}),
+		}).only(func() bool { return configured }),
 		button("c p", "choose another", a.showRuntimes),
 		button("q", "quit", a.quit),
 	}

@@ -2,10 +2,12 @@ package tui
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gdamore/tcell/v2"
 
+	"kranz/tui/model"
 	"kranz/tui/text"
 )
 
@@ -37,9 +39,28 @@ func (s search) mode() string {
 	return "filter"
 }
 
+// filter returns the pattern, unless lines that do not match it are kept.
+func (s search) filter() *regexp.Regexp {
+	if s.highlight {
+		return nil
+	}
+	return s.pattern
+}
+
+// setSearch shows the newest matches of a filter. When a filter goes, the line
+// that the user is at stays in view, among those that were hidden.
 func (p *logPane) setSearch(s search) {
-	if p.search = s; s.pattern == nil {
+	filtered := p.search.filter() != nil
+	p.search, p.onLoad = s, nil
+	switch {
+	case s.filter() != nil:
 		p.resume()
+	case filtered:
+		p.justLooking = !p.lines.Held
+		at, _ := p.lines.Place(p.view())
+		p.lines.Put(model.PlaceMark, at)
+	case s.pattern == nil:
+		p.stopReading()
 	}
 }
 
@@ -57,22 +78,41 @@ func (a *app) openSearch() {
 	if a.view.focus == detailsPanel {
 		a.focusOn(logsPanel)
 	}
+	// A filter that is only tried out leaves the view as it was.
+	wasSearch, wasLines := logs.search, logs.lines
+	wasLines.Lines = slices.Clone(wasLines.Lines)
+	try := func(s search) {
+		if logs.search.filter() != nil && s.filter() == nil {
+			logs.search, logs.lines = wasSearch, wasLines
+			logs.reload()
+		}
+		logs.setSearch(s)
+	}
 	bar := &searchBar{app: a}
 	bar.input = newInput(logs.search.text, func(typed string) {
 		s, err := newSearch(typed, logs.search.highlight)
-		if bar.invalid = err != nil; !bar.invalid {
-			logs.setSearch(s)
+		bar.invalid = err != nil
+		if !bar.invalid {
+			try(s)
 		}
 	})
+	switchMode := func() {
+		s := logs.search
+		s.highlight = !s.highlight
+		try(s)
+	}
 	bar.buttons = []binding{
-		on("Tab", "", func() { logs.search.highlight = !logs.search.highlight }).
-			hinted(func() string { return search{highlight: !logs.search.highlight}.mode() }),
+		on("Tab", "", switchMode).hinted(func() string { return search{highlight: !logs.search.highlight}.mode() }),
 		button("Enter", "keep", func() {
-			if a.search = nil; logs.search.highlight && logs.search.pattern != nil {
-				logs.step(-1)
+			a.search = nil
+			if logs.search.highlight && logs.search.pattern != nil {
+				logs.stepToMatch(-1)
 			}
 		}).only(func() bool { return !bar.invalid }),
-		button("Esc", "clear", func() { a.search = nil; logs.setSearch(search{}) }),
+		button("Esc", "clear", func() {
+			a.search = nil
+			try(search{})
+		}),
 	}
 	a.search = bar
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"kranz/tui/model"
@@ -26,9 +27,7 @@ type session struct {
 	snapshot *units.Snapshot
 	roster   *model.Roster
 	metrics  map[string]units.Metrics
-	// unread counts, by stream, the lines that came while it was not on show.
-	unread   map[string]int
-	counting task
+	unread   model.Unread
 
 	list    listPane
 	details detailsPane
@@ -43,20 +42,23 @@ func (a *app) attach(project *units.Project) {
 	}
 	a.closeSheets()
 	a.search, a.view.touched = nil, false
-	s := &session{app: a, project: project, roster: model.NewRoster(), unread: map[string]int{}}
+	s := &session{app: a, project: project, roster: model.NewRoster()}
 	s.ctx, s.close = context.WithCancel(a.ctx)
 	s.list.session, s.details.session, s.logs = s, s, &logPane{session: s}
 	a.session = s
 	project.WaitForLocks(0, func(message string) { a.queue.post(s.ctx, func() { a.warn(message) }) })
 	go s.watch()
-	go s.measure()
 }
 
 func (s *session) watch() {
 	defer s.project.Attach(s.ctx)()
 	send := relay(s.ctx, s.app.queue, s.show)
+	var latest atomic.Pointer[units.Snapshot]
 	err := s.project.Watch(s.ctx, func(snapshot *units.Snapshot) {
-		send(func(latest **units.Snapshot) { *latest = snapshot })
+		send(func(pending **units.Snapshot) { *pending = snapshot })
+		if latest.Swap(snapshot) == nil {
+			go s.measure(&latest)
+		}
 	})
 	s.app.queue.post(s.ctx, func() {
 		if !s.leaving {
@@ -71,10 +73,10 @@ func (s *session) show(snapshot *units.Snapshot) {
 	wasTroubled := model.Names(model.Troubled(s.roster.Services()))
 	s.snapshot = snapshot
 	s.roster.Update(snapshot)
+	s.unread.Update(snapshot.Printed)
 
 	if before == nil || before.Session.Generation != snapshot.Session.Generation {
 		a.restyle()
-		s.countUnread()
 		s.remark()
 	}
 	if top := a.topSheet(); top != nil && top.refresh != nil {
@@ -115,52 +117,34 @@ func (s *session) settle() {
 	if s.snapshot == nil {
 		return
 	}
-	row := s.roster.Focused()
-	s.details.settle(row)
-	s.logs.point(row)
+	s.details.settle(s.roster.Focused())
+	s.logs.point(s.logRow())
 	for _, pane := range []*logPane{s.logs, s.pinned} {
 		if pane == nil {
 			continue
 		}
-		if pane.settle(); s.app.view.logsShown {
-			for _, stream := range pane.streams {
-				delete(s.unread, stream)
-			}
+		pane.settle()
+		if s.app.view.logsShown && !pane.lines.Held {
+			s.unread.Read(pane.streams, time.Now())
 		}
 	}
 }
 
-// countUnread follows all output, only to count it.
-func (s *session) countUnread() {
-	ctx := s.counting.restart(s.ctx)
-	send := relay(ctx, s.app.queue, func(counts map[string]int) {
-		for stream, n := range counts {
-			s.unread[stream] += n
-		}
-	})
-	query := units.LogQuery{WithActions: true, All: true, Since: time.Now(), Sources: []string{"stdout", "stderr"}}
-	go func() {
-		// The log panel reads the same journal, and says so if it cannot.
-		_ = s.project.Follow(ctx, query, nil, func(events []units.Event) error {
-			send(func(counts *map[string]int) {
-				if *counts == nil {
-					*counts = map[string]int{}
-				}
-				for i := range events {
-					(*counts)[events[i].Stream]++
-				}
-			})
-			return nil
-		})
-	}()
+// logRow returns the row whose output panel 3 has. Actions are not merged.
+func (s *session) logRow() model.Row {
+	row := s.roster.Focused()
+	if s.app.view.merged && len(row.Services) > 0 {
+		return s.roster.Merged()
+	}
+	return row
 }
 
 // measure keeps the metrics fresh.
-func (s *session) measure() {
+func (s *session) measure(latest *atomic.Pointer[units.Snapshot]) {
 	send := relay(s.ctx, s.app.queue, func(metrics map[string]units.Metrics) { s.metrics = metrics })
 	var last []units.Metrics
 	for ok := true; ok; ok = sleep(s.ctx, sampleInterval) {
-		all, err := s.project.Metrics(s.ctx, nil, 0)
+		all, err := latest.Load().Metrics()
 		if err != nil || reflect.DeepEqual(all, last) {
 			continue
 		}

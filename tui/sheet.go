@@ -21,6 +21,8 @@ type sheet struct {
 	title string
 	// alarm draws it in the colour of failure.
 	alarm bool
+	// tight lets it cover the header and the footer, and puts its buttons in the border.
+	tight bool
 	body  func(width int) []text.Line
 	// buttons come before the keys that move and close. With modal set, none closes it.
 	buttons []binding
@@ -82,6 +84,7 @@ func openLive[T any](a *app, s *sheet, load func(context.Context) (T, error), bo
 	send := relay(s.ctx, a.queue, func(latest func(int) []text.Line) { s.body = latest })
 	go func() {
 		for s.ctx.Err() == nil {
+			began := time.Now()
 			value, err := load(s.ctx)
 			send(func(latest *func(int) []text.Line) {
 				*latest = func(width int) []text.Line {
@@ -91,6 +94,8 @@ func openLive[T any](a *app, s *sheet, load func(context.Context) (T, error), bo
 					return body(value, width)
 				}
 			})
+			// Steady output changes the runtime several times a second.
+			sleep(s.ctx, min(10*time.Since(began), 2*time.Second))
 			select {
 			case <-again:
 			case <-time.After(2 * time.Second):
@@ -134,7 +139,10 @@ func (s *sheet) move(rows int) {
 
 func (s *sheet) draw(area text.Canvas) {
 	// Around the body are the border and a margin, and below it a blank row and the buttons.
-	const padX, padY = 4, 4
+	padX, padY := 4, 4
+	if s.tight {
+		padY = 2
+	}
 	a := s.app
 	lines := s.body(area.Dx() - padX)
 	width := max(text.Plain(s.title).Width()+2, 36)
@@ -164,7 +172,13 @@ func (s *sheet) draw(area text.Canvas) {
 	area.Part(outer.Union(outer.Add(image.Pt(1, 0))).Union(outer.Sub(image.Pt(1, 0)))).Clear()
 	c := drawFrame(outer, border, text.New(border.Bold(true), s.title), a.more(len(lines)-s.top-s.rows))
 	a.onWheel(outer, s.move)
-	a.drawHints(c.Rows(c.Dy()-1, 1), s.buttons)
+	buttons := c.Rows(c.Dy()-1, 1)
+	if s.tight {
+		buttons = outer.Rows(outer.Dy()-1, 1).Columns(2, hints)
+		buttons.Clear()
+		buttons = buttons.Columns(1, hints)
+	}
+	a.drawHints(buttons, s.buttons)
 	c = c.Rows(0, s.rows)
 	c.Lines(lines[s.top:])
 	for choice := max(0, s.top-first); choice < count && first+choice < min(s.top+s.rows, len(lines)); choice++ {

@@ -69,6 +69,9 @@ func open(ctx context.Context, client *units.Client, o Options) (*units.Project,
 		return nil, err
 	case !o.Attach:
 		_, _, err = project.Create(ctx)
+		if units.HasCode(err, fault.NoProject) {
+			return nil, nil // only history is left here, as after `kranz run`
+		}
 		return project, err
 	}
 	session, err := project.Session(ctx)

@@ -53,6 +53,25 @@ func (a *app) toneOf(word string) tcell.Style {
 	return style.Bold(false)
 }
 
+// troubleTone is the colour for what is wrong with a service. A loop is bad news in any phase.
+func (a *app) troubleTone(s *units.Service) tcell.Style {
+	if s.State.Loop != "" {
+		return a.look.Bad
+	}
+	return a.toneOf(phaseOf(s))
+}
+
+// errorCount is "" for none.
+func errorCount(errors int) string {
+	switch errors {
+	case 0:
+		return ""
+	case 1:
+		return "1 error"
+	}
+	return roughly(errors) + " errors"
+}
+
 // phaseOf is a service's phase, or "disabled" for one that is stopped and left out of `up`.
 func phaseOf(s *units.Service) string {
 	if s.Definition.Disabled && s.State.Phase == units.PhaseStopped {
@@ -72,7 +91,7 @@ func statusOf(status units.Status) string {
 // reason says in a few words why a service is not simply ready or stopped, or "".
 func reason(s *units.Service) string {
 	if summary := s.Summary(); summary == "" || summary != s.Health.Problem() {
-		return strings.TrimPrefix(summary, "is blocked: ")
+		return strings.TrimPrefix(strings.TrimPrefix(summary, "is blocked: "), "is ")
 	}
 	return "probe: " + s.Summary()
 }
@@ -136,14 +155,6 @@ func plural(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// naming names a few services, or counts many.
-func naming(names []string) string {
-	if len(names) > 3 {
-		return plural(len(names), "service")
-	}
-	return strings.Join(names, ", ")
 }
 
 func portList(ports []int) string {

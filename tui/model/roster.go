@@ -19,6 +19,8 @@ const (
 	ActionRow
 	GroupRow
 	TagRow
+	// MergedRow is in no list: it stands for the services whose logs are merged.
+	MergedRow
 )
 
 // Key identifies a row from one snapshot to the next.
@@ -42,7 +44,7 @@ type Row struct {
 
 // Streams names the services or actions whose output is the row's.
 func (r Row) Streams() []string {
-	if r.Kind == ServiceRow || r.Kind == TagRow {
+	if r.Kind == ServiceRow || r.Kind == TagRow || r.Kind == MergedRow {
 		return Names(r.Services)
 	}
 	ids := make([]string, len(r.Actions))
@@ -74,6 +76,8 @@ type Roster struct {
 	byName   map[string]*units.Service
 	checked  map[string]bool
 	expanded map[Key]bool
+	// all are the services in file order, and chosen the checked ones.
+	all, chosen []*units.Service
 }
 
 // NewRoster returns an empty roster.
@@ -84,10 +88,13 @@ func NewRoster() *Roster {
 // Update takes in a snapshot. The cursor stays on its row if that is still there.
 func (r *Roster) Update(s *units.Snapshot) {
 	r.snapshot, r.byName = s, make(map[string]*units.Service, len(s.Services))
+	r.all = make([]*units.Service, len(s.Services))
 	for i := range s.Services {
+		r.all[i] = &s.Services[i]
 		r.byName[s.Services[i].Name] = &s.Services[i]
 	}
 	maps.DeleteFunc(r.checked, func(name string, _ bool) bool { return r.byName[name] == nil })
+	r.choose()
 	r.rebuild()
 }
 
@@ -203,9 +210,13 @@ func (r *Roster) ShowTrouble(s *units.Service) {
 	}
 }
 
-// NextTrouble shows the gravest trouble or, if the cursor is on one, the next.
-func (r *Roster) NextTrouble() {
-	troubled, focused := Troubled(r.Services()), r.Focused().Name
+// NextTrouble shows the gravest trouble or, if the cursor is on one, the next. Services
+// that only have a problem or errors come last. It reports whether there is any.
+func (r *Roster) NextTrouble() bool {
+	troubled := append(Troubled(r.Services()), keep(r.Services(), func(s *units.Service) bool {
+		return s.Gravity == 0 && (s.State.Problem != "" || s.State.ErrorCount > 0)
+	})...)
+	focused := r.Focused().Name
 	at := -1
 	for i, s := range troubled {
 		if s.Name == focused || s.State.Cause != nil && s.State.Cause.Action == focused {
@@ -215,6 +226,7 @@ func (r *Roster) NextTrouble() {
 	if len(troubled) > 0 {
 		r.ShowTrouble(troubled[(at+1)%len(troubled)])
 	}
+	return len(troubled) > 0
 }
 
 // Checked counts the checked ones among some services.
@@ -229,6 +241,7 @@ func (r *Roster) ToggleCheck() {
 	for _, s := range services {
 		r.checked[s.Name] = on
 	}
+	r.choose()
 }
 
 // ToggleAll checks every enabled service, or none if they all are.
@@ -239,26 +252,34 @@ func (r *Roster) ToggleAll() {
 	for _, s := range enabled {
 		r.checked[s.Name] = on
 	}
+	r.choose()
 }
 
 // Services returns every service, in file order.
-func (r *Roster) Services() []*units.Service {
-	all := make([]*units.Service, len(r.snapshot.Services))
-	for i := range all {
-		all[i] = &r.snapshot.Services[i]
-	}
-	return all
-}
+func (r *Roster) Services() []*units.Service { return r.all }
 
 // Service returns the service with this name, or nil.
 func (r *Roster) Service(name string) *units.Service { return r.byName[name] }
 
 // Targets returns what an operation acts on: the checked services, or else those of the focused row.
 func (r *Roster) Targets() []*units.Service {
-	if checked := keep(r.Services(), func(s *units.Service) bool { return r.checked[s.Name] }); len(checked) > 0 {
-		return checked
+	if len(r.chosen) > 0 {
+		return r.chosen
 	}
 	return r.Focused().Services
+}
+
+// Merged returns a row for the checked services, or else for all.
+func (r *Roster) Merged() Row {
+	if len(r.chosen) > 0 {
+		return Row{Key: Key{Kind: MergedRow, Name: Naming(Names(r.chosen))}, Services: r.chosen}
+	}
+	return Row{Key: Key{Kind: MergedRow, Name: "all services"}, Services: r.all}
+}
+
+// choose lists the checked services, which every frame asks for.
+func (r *Roster) choose() {
+	r.chosen = keep(r.all, func(s *units.Service) bool { return r.checked[s.Name] })
 }
 
 // Reveal returns the first row to show so that the cursor is among height rows,

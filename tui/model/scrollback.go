@@ -1,7 +1,6 @@
 package model
 
 import (
-	"regexp"
 	"slices"
 
 	"kranz/units"
@@ -29,21 +28,20 @@ type Scrollback struct {
 	Lines []units.Event
 	// MoreBefore and MoreAfter say that the journal goes on beyond Lines.
 	MoreBefore, MoreAfter bool
-	// Held says that the view stands still, and Unseen counts the lines that have come since.
-	Held   bool
-	Unseen int
+	// Held says that the view stands still. Only then can it have a Mark.
+	Held bool
+	Mark Mark
 
 	// bottom is the last line in view, and below is how many of its rows are cut off.
 	bottom, below int
-	// match is the line that a search has stepped to, if matched is set.
-	match   int
-	matched bool
+	// cursor is the marked line, and anchor the other end of a selection.
+	cursor, anchor int
 }
 
 // NewScrollback returns a window that shows the end of a log.
 func NewScrollback(tail []units.Event) Scrollback {
 	b := Scrollback{MoreBefore: len(tail) >= Page}
-	b.Append(tail, 0)
+	b.Append(tail, false)
 	return b
 }
 
@@ -54,16 +52,16 @@ func NewExcerpt(lines []units.Event, at int, moreBefore bool, v View) Scrollback
 	return b
 }
 
-// Append takes in new output, which follows a number of skipped lines.
-func (b *Scrollback) Append(lines []units.Event, skipped int) {
+// Append takes in new output, which with gap does not follow on from the output before it.
+func (b *Scrollback) Append(lines []units.Event, gap bool) {
 	if b.Held {
-		b.Unseen += skipped + len(lines)
-		if b.MoreAfter = b.MoreAfter || skipped > 0; !b.MoreAfter {
+		b.MoreAfter = b.MoreAfter || gap
+		if !b.MoreAfter {
 			b.AddLater(lines)
 		}
 		return
 	}
-	if skipped > 0 {
+	if gap {
 		*b = Scrollback{MoreBefore: true}
 	}
 	b.Lines = append(b.Lines, lines...)
@@ -81,7 +79,7 @@ func (b *Scrollback) AddLater(lines []units.Event) {
 // AddEarlier adds the page that precedes Lines, and leaves the view where it is.
 func (b *Scrollback) AddEarlier(page []units.Event) {
 	b.Lines, b.MoreBefore = slices.Concat(page, b.Lines), len(page) >= Page
-	b.bottom, b.match = b.bottom+len(page), b.match+len(page)
+	b.shift(len(page))
 	b.trimBack()
 	b.trimFront()
 }
@@ -98,15 +96,19 @@ func (b *Scrollback) excess(nth func(int) *units.Event) int {
 }
 
 func (b *Scrollback) trimFront() {
-	if n := min(b.excess(func(i int) *units.Event { return &b.Lines[len(b.Lines)-1-i] }), b.bottom-margin); n > 0 {
-		b.Lines, b.MoreBefore = slices.Delete(b.Lines, 0, n), true
-		b.bottom, b.match = b.bottom-n, b.match-n
+	first, _ := b.kept()
+	if n := min(b.excess(func(i int) *units.Event { return &b.Lines[len(b.Lines)-1-i] }), first); n > 0 {
+		clear(b.Lines[:n])
+		b.Lines, b.MoreBefore = b.Lines[n:], true
+		b.shift(-n)
 	}
 }
 
 func (b *Scrollback) trimBack() {
-	if n := min(b.excess(func(i int) *units.Event { return &b.Lines[i] }), len(b.Lines)-1-b.bottom); n > 0 {
+	_, last := b.kept()
+	if n := min(b.excess(func(i int) *units.Event { return &b.Lines[i] }), len(b.Lines)-1-last); n > 0 {
 		b.Lines, b.MoreAfter = slices.Delete(b.Lines, len(b.Lines)-n, len(b.Lines)), true
+		b.shift(0)
 	}
 }
 
@@ -124,8 +126,8 @@ func (b *Scrollback) NearEnd() bool { return len(b.Lines)-b.bottom < margin }
 
 // Release shows the newest of Lines again, and keeps doing so.
 func (b *Scrollback) Release() {
-	b.Held, b.Unseen, b.matched = false, 0, false
-	b.Append(nil, 0)
+	b.Held, b.Mark = false, NoMark
+	b.Append(nil, false)
 }
 
 // Scroll moves the view by some rows, up if they are negative. Leaving the end holds it.
@@ -159,34 +161,4 @@ func (b *Scrollback) fill(v View) {
 	if shown < v.Height {
 		b.move(v.Height-shown, v)
 	}
-}
-
-// Match returns the line that a search has stepped to, or -1.
-func (b *Scrollback) Match() int {
-	if !b.matched || b.match < 0 || b.match >= len(b.Lines) {
-		return -1
-	}
-	return b.match
-}
-
-// Step shows the next line that matches, going by direction -1 or 1. It reports whether Lines has one.
-func (b *Scrollback) Step(pattern *regexp.Regexp, direction int, v View) bool {
-	from := b.Match() + direction
-	if b.Match() < 0 {
-		from, _ = b.Bottom()
-	}
-	for i := from; i >= 0 && i < len(b.Lines); i += direction {
-		if pattern.MatchString(b.Lines[i].Text) {
-			b.Center(i, v)
-			return true
-		}
-	}
-	return false
-}
-
-// Center holds the view around a line, and makes that the match.
-func (b *Scrollback) Center(line int, v View) {
-	b.bottom, b.below, b.match, b.matched, b.Held = line, 0, line, true, true
-	b.move(v.Height/2, v)
-	b.fill(v)
 }

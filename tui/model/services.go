@@ -2,7 +2,9 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"kranz/units"
 )
@@ -14,6 +16,14 @@ func Names(services []*units.Service) []string {
 		names[i] = s.Name
 	}
 	return names
+}
+
+// Naming names a few services, or counts many.
+func Naming(names []string) string {
+	if len(names) > 3 {
+		return fmt.Sprintf("%d services", len(names))
+	}
+	return strings.Join(names, ", ")
 }
 
 // Active returns the services that can be stopped.

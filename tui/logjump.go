@@ -1,0 +1,128 @@
+package tui
+
+import (
+	"context"
+	"slices"
+
+	"kranz/tui/model"
+	"kranz/units"
+)
+
+// goal is a kind of line that the keys jump between.
+type goal struct {
+	name   string
+	mark   model.Mark
+	wanted func(units.Event) bool
+	// query picks at least the wanted lines.
+	query units.LogQuery
+}
+
+func (p *logPane) stepToMatch(direction int) {
+	pattern, q := p.search.pattern, p.query()
+	q.Grep = pattern
+	wanted := func(e units.Event) bool { return e.Matches(pattern) }
+	p.jump(goal{name: "match", mark: model.PlaceMark, wanted: wanted, query: q}, direction)
+}
+
+func (p *logPane) stepToError(direction int) {
+	q := p.query()
+	q.Level = units.LevelError
+	// A filter may leave out the line that an error begins with.
+	wanted := func(e units.Event) bool { return e.Begins || q.Grep != nil && e.Level == q.Level.String() }
+	p.app.view.detailsInFront = false
+	p.jump(goal{name: "error", mark: model.ErrorMark, wanted: wanted, query: q}, direction)
+}
+
+// jump marks the next line of a goal in direction -1 or 1, looking in the journal once the lines at hand have none.
+func (p *logPane) jump(g goal, direction int) {
+	if !p.loaded {
+		p.onLoad = func() { p.jump(g, direction) }
+		return
+	}
+	b := &p.lines
+	if at := model.Find(b.Lines, b.Origin(direction, p.view()), direction, g.wanted); at >= 0 {
+		b.Center(g.mark, at, p.view())
+		p.prefetch(1, false) // an error may go on in the next page
+		return
+	}
+	more, none := b.MoreBefore, "No older "+g.name+"."
+	if direction > 0 {
+		more, none = b.MoreAfter, "No newer "+g.name+"."
+	}
+	if !more || len(b.Lines) == 0 {
+		p.app.say(none)
+		return
+	}
+	j, from := p.journal(), edge(b.Lines, direction)
+	read(p, func(ctx context.Context) (excerpt, error) { return j.find(ctx, g, from, direction) }, func(x excerpt) {
+		if len(x.lines) == 0 {
+			p.app.say(none)
+			return
+		}
+		*b = model.NewExcerpt(x.lines, x.at, x.moreBefore, p.view())
+		b.Center(g.mark, x.at, p.view())
+	})
+}
+
+func edge(lines []units.Event, direction int) units.Event {
+	if direction < 0 {
+		return lines[0]
+	}
+	return lines[len(lines)-1]
+}
+
+// journal reads the lines of one query. It may be used in the background.
+type journal struct {
+	snapshot *units.Snapshot
+	query    units.LogQuery
+}
+
+// excerpt is the lines around the one at an index.
+type excerpt struct {
+	lines      []units.Event
+	at         int
+	moreBefore bool
+}
+
+// next returns up to count lines that go on from one in direction -1 or 1, oldest first.
+func (j journal) next(ctx context.Context, from units.Event, direction, count int) ([]units.Event, error) {
+	if direction < 0 {
+		return j.snapshot.LogsBefore(ctx, j.query, from, count)
+	}
+	return j.snapshot.LogsAfter(ctx, j.query, from, count)
+}
+
+// around returns the excerpt at a line or, if the query leaves that out, at the last one before it.
+func (j journal) around(ctx context.Context, line units.Event) (excerpt, error) {
+	following := line
+	following.Sequence++
+	before, err := j.next(ctx, following, -1, model.Page)
+	if err != nil {
+		return excerpt{}, err
+	}
+	after, err := j.next(ctx, line, 1, model.Page)
+	return excerpt{lines: slices.Concat(before, after), at: max(len(before)-1, 0), moreBefore: len(before) >= model.Page}, err
+}
+
+// find returns the excerpt at the next line of a goal, or an empty one.
+func (j journal) find(ctx context.Context, g goal, from units.Event, direction int) (excerpt, error) {
+	for {
+		near, err := journal{j.snapshot, g.query}.next(ctx, from, direction, 1)
+		if err != nil || len(near) == 0 {
+			return excerpt{}, err
+		}
+		// That may be the middle of an error, or a notice of missing output, which passes every filter.
+		x, err := j.around(ctx, edge(near, -direction))
+		if err != nil || len(x.lines) == 0 {
+			return excerpt{}, err
+		}
+		x.at = model.Find(x.lines, x.at, direction, g.wanted)
+		if x.at >= 0 {
+			return x, nil
+		}
+		if sameLine(from)(edge(x.lines, direction)) {
+			return excerpt{}, nil
+		}
+		from = edge(x.lines, direction)
+	}
+}
