@@ -3,16 +3,18 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"kranz/translate/config"
 	"kranz/units"
 	"kranz/units/fault"
 )
 
+// resultLines is how much of each of its streams an action's result has.
+const resultLines = 200
+
 // namingAction is in the arguments of each tool that concerns one action.
 type namingAction struct {
-	Action string `arg:"action,required" help:"OWNER/ACTION, from action_list"`
+	Action string `arg:"action,required" help:"OWNER/ACTION"`
 }
 
 type oneAction struct {
@@ -26,21 +28,25 @@ func actionListTool() tool {
 		scoped
 	}
 	return define(about{
-		name:        "action_list",
+		name: "action_list", title: "List actions",
 		description: "The project's one-off commands, such as tests, builds and migrations, each with its latest result. Prefer one to your own shell command: it has the right directory and environment.",
-	}, func(ctx context.Context, c *call, in arguments) ([]units.Action, error) {
-		actions, err := c.project.Actions(ctx, in.Owner)
+	}, func(ctx context.Context, c *call, in arguments) ([]action, error) {
+		all, err := c.project.Actions(ctx, in.Owner)
+		var actions []action
+		for _, a := range all {
+			actions = append(actions, c.action(a))
+		}
 		return fit(c, actions, "actions"), err
 	})
 }
 
 func actionInfoTool() tool {
 	return define(about{
-		name:        "action_info",
+		name: "action_info", title: "Describe an action",
 		description: "One action, with params_schema: the JSON Schema of the params that action_run takes.",
-	}, func(ctx context.Context, c *call, in oneAction) (*units.Action, error) {
-		action, err := c.project.Action(ctx, in.Action)
-		return &action, err
+	}, func(ctx context.Context, c *call, in oneAction) (*action, error) {
+		found, err := c.project.Action(ctx, in.Action)
+		return new(c.action(found)), err
 	})
 }
 
@@ -50,76 +56,82 @@ func actionResultTool() tool {
 		Run int `arg:"run" help:"Its number, or counted back from the newest. Default -1"`
 	}
 	return define(about{
-		name:        "action_result",
+		name: "action_result", title: "Action result",
 		description: "Status, exit code and last output of an action's past or current run. Never runs anything, so use it instead of running an action again to see its output.",
-	}, func(ctx context.Context, c *call, in arguments) (*units.Result, error) {
-		result, err := c.project.ActionResult(ctx, in.Action, cmp.Or(in.Run, -1), defaultTail)
-		return c.bounded(result), err
+	}, func(ctx context.Context, c *call, in arguments) (*actionResult, error) {
+		found, err := c.project.ActionResult(ctx, in.Action, cmp.Or(in.Run, -1), resultLines)
+		return c.result(found), err
 	})
-}
-
-// bounded keeps the end of a result's output.
-func (c *call) bounded(r units.Result) *units.Result {
-	for _, lines := range []*[]string{&r.Stdout, &r.Stderr} {
-		kept, cut := fitOutput(*lines, budget/2, func(line *string) []*string { return []*string{line} })
-		*lines, r.Truncated = kept, r.Truncated || cut
-	}
-	if r.Truncated {
-		c.warnf("this is only the end of the output; %s has more", toolCall("logs", hintArguments{Selectors: []string{r.ID.String()}, Run: r.Run, Runtime: c.runtime}))
-	}
-	return &r
 }
 
 func actionRunTool() tool {
 	type arguments struct {
 		namingAction
 		Params config.Arguments `arg:"params" help:"Values by name, as action_info describes them"`
+		Args   []string         `arg:"args" help:"Words to append to its command"`
+		Wait   duration         `arg:"wait" help:"Default 45s"`
 		consenting
 	}
-	type result struct {
-		Plan   *units.Plan   `json:"plan,omitempty"`
-		Result *units.Result `json:"action_result,omitempty"`
-		// Action and Continues answer a request that was cancelled.
+	type ran struct {
+		Plan   plan          `json:"plan,omitempty"`
+		Result *actionResult `json:"action_result,omitempty"`
+		// Action and Continues answer a request that was cancelled or timed out.
 		Action    string `json:"action,omitempty"`
 		Continues bool   `json:"continues,omitempty"`
 	}
 	return define(about{
-		name: "action_run", effect: destroys,
-		description: "Run an action and return its result once it ends. One marked confirm needs a confirmation_token. If this call is cancelled or times out the action goes on: read it with action_result, do not run it again.",
-	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
-		outcome, err := c.project.Apply(ctx, units.Request{Verb: units.RunAction, Action: in.Action, Params: in.Params, Token: in.Token})
+		name: "action_run", title: "Run an action", effect: destroys, anew: true, runsCommands: true,
+		description: "Run an action and return its result once it ends. If this call times out the action goes on: call wait with action, and do not run it again.",
+	}, func(ctx context.Context, c *call, in arguments) (*ran, error) {
+		outcome, err := c.project.Apply(ctx, units.Request{Verb: units.RunAction, Action: in.Action, Params: in.Params, Args: in.Args, Token: in.Token})
 		if err != nil {
 			return nil, err
 		}
-		id := outcome.Plan.Action
-		c.progress.report(fmt.Sprintf("%s#%d is running", id, outcome.Run))
-		ctx, cancel := c.patiently(ctx)
-		defer cancel()
-		ended, err := c.project.AwaitAction(ctx, outcome.Plan.Action, outcome.Run, defaultTail)
+		answer := &ran{Plan: c.plan(outcome.Plan)}
+		answer.Result, err = c.awaitAction(ctx, outcome.Plan.Action, outcome.Run, in.Wait)
 		switch {
-		case err == nil:
-			return &result{Plan: outcome.Plan, Result: c.bounded(ended)}, ended.Err()
-		case ctx.Err() != nil:
-			return &result{Action: id, Continues: true}, fault.New(fault.Cancelled, "the request was cancelled, and %s#%d goes on", id, outcome.Run).
-				WithHint("%s reads it, and action_cancel ends it.", toolCall("action_result", hintArguments{Action: id, Run: outcome.Run, Runtime: c.runtime}))
+		case units.HasCode(err, fault.Cancelled), units.HasCode(err, fault.WaitTimeout):
+			return &ran{Action: outcome.Plan.Action, Continues: true}, err
+		case err != nil:
+			return answer, err
 		}
-		return &result{Plan: outcome.Plan}, err
+		return answer, answer.Result.Err()
 	})
 }
 
+// awaitAction waits for the end of a run, or with 0 of the latest.
+func (c *call) awaitAction(ctx context.Context, id string, run int, limit duration) (*actionResult, error) {
+	c.progress.report(id + " is running")
+	ctx, cancel := c.patiently(ctx)
+	defer cancel()
+	bounded, cancel := context.WithTimeout(ctx, limit.orDefault())
+	defer cancel()
+	ended, err := c.project.AwaitAction(bounded, id, run, resultLines)
+	next := toolCall("wait", hintArguments{Action: id, Runtime: c.runtime}) + " waits for its result, and action_cancel ends it."
+	switch {
+	case err == nil:
+		return c.result(ended), nil
+	case ctx.Err() != nil:
+		return nil, fault.New(fault.Cancelled, "the request was cancelled, and %s goes on", id).WithHint("%s", next)
+	case bounded.Err() != nil:
+		return nil, fault.New(fault.WaitTimeout, "%s has not ended after %s, and goes on", id, limit.orDefault()).WithHint("%s", next)
+	}
+	return nil, err
+}
+
 func actionCancelTool() tool {
-	type result struct {
+	type answer struct {
 		Action    string `json:"action"`
 		Cancelled bool   `json:"cancelled"`
 	}
 	return define(about{
-		name: "action_cancel", effect: destroys,
+		name: "action_cancel", title: "Cancel an action", effect: destroys,
 		description: "End an action's current run and all that it started. cancelled is false if it was not running.",
-	}, func(ctx context.Context, c *call, in oneAction) (*result, error) {
+	}, func(ctx context.Context, c *call, in oneAction) (*answer, error) {
 		id, cancelled, err := c.project.CancelAction(ctx, in.Action)
 		if err != nil {
 			return nil, err
 		}
-		return &result{id, cancelled}, nil
+		return &answer{id, cancelled}, nil
 	})
 }

@@ -23,10 +23,16 @@ type home struct {
 	bound string
 }
 
+func locates(a units.Address) bool {
+	return a.Directory != "" || len(a.Configs) > 0 || len(a.Overrides) > 0
+}
+
+// pins reports whether a server's options keep it to one project.
+func pins(a units.Address) bool { return locates(a) || a.Runtime != "" }
+
 func newHome(ctx context.Context, client *units.Client, a units.Address) *home {
-	located := a.Directory != "" || len(a.Configs) > 0 || len(a.Overrides) > 0
-	h := &home{client: client, pinned: located || a.Runtime != ""}
-	a.Naming = located
+	h := &home{client: client, pinned: pins(a)}
+	a.Naming = locates(a)
 	if launch, err := os.Getwd(); err == nil && !filepath.IsAbs(a.Directory) {
 		a.Directory = filepath.Join(launch, a.Directory)
 	}
@@ -68,7 +74,11 @@ func (h *home) resolve(ctx context.Context, runtime string) (*units.Project, err
 		}
 		return project, err
 	}
-	named, err := h.client.Open(ctx, units.Address{Runtime: runtime})
+	address := units.Address{Runtime: runtime}
+	if filepath.IsAbs(runtime) {
+		address = units.Address{Directory: runtime}
+	}
+	named, err := h.client.Open(ctx, address)
 	if !h.pinned {
 		return named, err
 	}
@@ -88,12 +98,13 @@ func (h *home) resolve(ctx context.Context, runtime string) (*units.Project, err
 // toCreate returns the project that `up` means by a directory, which may be empty.
 func (h *home) toCreate(ctx context.Context, directory string) (*units.Project, error) {
 	if !h.pinned {
-		return h.client.Open(ctx, units.Address{Directory: cmp.Or(directory, h.address.Directory), FollowSymlinks: h.address.FollowSymlinks})
+		return h.client.Open(ctx, units.Address{Directory: cmp.Or(directory, h.address.Directory), FollowSymlinks: h.address.FollowSymlinks, MayBeEmpty: true})
 	}
 	own, err := h.open(ctx)
-	if units.HasCode(err, fault.RuntimeNotFound) {
+	if units.HasCode(err, fault.RuntimeNotFound) || units.HasCode(err, fault.NoProject) {
 		naming := h.address
 		naming.Naming = true
+		naming.MayBeEmpty = h.address.Naming
 		own, err = h.client.Open(ctx, naming)
 	}
 	if err != nil || directory == "" {

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -18,10 +19,11 @@ import (
 
 // scoped is in the arguments of each tool that concerns one runtime.
 type scoped struct {
-	Runtime string `arg:"runtime" help:"Name or id. Default: this project"`
+	Runtime string `arg:"runtime" help:"Name, id or absolute path"`
+	Detail  bool   `arg:"detail" help:"Whole shapes; large"`
 }
 
-func (s scoped) address() string { return s.Runtime }
+func (s scoped) scope() scoped { return s }
 
 // selecting is in the arguments of each tool that reads about some services.
 type selecting struct {
@@ -41,6 +43,20 @@ func (d *duration) UnmarshalText(text []byte) error {
 		return errors.New("not a duration")
 	}
 	*d = duration(parsed)
+	return nil
+}
+
+// orDefault returns how long a wait may last.
+func (d duration) orDefault() time.Duration { return cmp.Or(time.Duration(d), defaultWait) }
+
+// word is a string argument that models also send as a number or a boolean.
+type word string
+
+func (w *word) UnmarshalJSON(text []byte) error {
+	if strings.ContainsAny(string(text[:1]), `"[{`) {
+		return json.Unmarshal(text, (*string)(w))
+	}
+	*w = word(text)
 	return nil
 }
 
@@ -89,10 +105,13 @@ func (a argument) decode(tool string, raw json.RawMessage, into reflect.Value) e
 		return nil
 	}
 	if a.name == "selectors" {
-		return fault.New(fault.SelectorRequired, "%s needs at least one service or tag", tool).
-			WithHint(`Pass selectors, such as ["api"]; graph lists the services.`)
+		return selectorRequired(tool)
 	}
 	return invalid("%s needs %s", tool, a.name).WithHint("Pass %s as %s: %s.", a.name, a.expected(), s.Description)
+}
+
+func selectorRequired(tool string) error {
+	return fault.New(fault.SelectorRequired, "%s needs at least one service or tag", tool).WithHint(`Pass selectors, such as ["api"]; status lists the services.`)
 }
 
 // wholeNumbers rewrites 5.0 as 5, since JSON Schema counts both as integers.

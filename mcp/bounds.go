@@ -6,13 +6,15 @@ import (
 	"maps"
 	"slices"
 	"unicode/utf8"
-
-	"kranz/units"
 )
 
 const (
-	// budget is the most bytes of JSON that one list in an answer may take.
-	budget = 48 << 10
+	// maxAnswer bounds a whole answer, unless the call asks for detail. The clients that refuse the least take about 25 KB.
+	maxAnswer = 24_000
+	// The data and an error's details share a budget. The rest is for the session, the error's words and the warnings.
+	briefBudget   = 19_000
+	detailBudget  = 96_000
+	warningBudget = 2000
 	// leastLine is how much of a line of output is kept however many there are.
 	leastLine = 1000
 )
@@ -22,38 +24,107 @@ func size(value any) int {
 	return len(text)
 }
 
-// fitting returns how many of the first items fit the budget; one at least, if there is one.
-func fitting[T any](items []T) int {
-	total := 0
-	for i, item := range items {
-		if total += size(item) + 1; total > budget && i > 0 {
-			return i
+// room returns how many bytes of JSON the answer's lists may yet take.
+func (c *call) room() int {
+	if c.detail {
+		return detailBudget - c.spent
+	}
+	return briefBudget - c.spent
+}
+
+// inHalf has fn fit its part of the answer into half of the room.
+func (c *call) inHalf(fn func()) {
+	held := c.room() / 2
+	c.spent += held
+	fn()
+	c.spent -= held
+}
+
+// fitting returns how many of the first items fit in room, and their size.
+func fitting[T any](items []T, room int) (count, total int) {
+	for _, item := range items {
+		need := size(item) + 1
+		if total+need > room {
+			break
 		}
+		count++
+		total += need
 	}
-	return len(items)
+	return count, total
 }
 
-// fit keeps the first items that fit the budget, and warns of the rest. It never returns nil.
-func fit[T any](c *call, items []T, what string) []T {
-	n := fitting(items)
-	if n < len(items) {
-		c.warnf("only the first %d of %d %s are shown; a narrower call reaches the rest", n, len(items), what)
-	}
-	return append([]T{}, items[:n]...)
+func fits[T any](c *call, items []T) bool {
+	count, _ := fitting(items, c.room())
+	return count == len(items)
 }
 
-// fitMap keeps each entry, in the order of the keys, for which the budget still has room, and warns of the rest.
+// fit keeps the first items for which there is room, and warns of the rest. It never returns nil.
+func fit[T any](c *call, items []T, what string) []T { return keep(c, items, "first", what) }
+
+// fitNewest is fit for the last items.
+func fitNewest[T any](c *call, items []T, what string) []T {
+	slices.Reverse(items)
+	kept := keep(c, items, "newest", what)
+	slices.Reverse(kept)
+	return kept
+}
+
+func keep[T any](c *call, items []T, which, what string) []T {
+	count, total := fitting(items, c.room())
+	c.spent += total
+	if count < len(items) {
+		c.warnf("only the %s %d of %d %s are shown; %s", which, count, len(items), what, c.remedy())
+	}
+	return append([]T{}, items[:count]...)
+}
+
+func (c *call) remedy() string {
+	if c.detail || c.tool == "" {
+		return "a narrower call reaches the rest"
+	}
+	return "a narrower call, or detail, reaches the rest"
+}
+
+// fitMap keeps each entry, in the order of the keys, for which there is still room, and warns of the rest.
 func fitMap[K cmp.Ordered, V any](c *call, all map[K]V, what string) map[K]V {
-	kept, room := map[K]V{}, budget
+	kept := map[K]V{}
 	for _, key := range slices.Sorted(maps.Keys(all)) {
-		if need := size(map[K]V{key: all[key]}); need <= room {
-			kept[key], room = all[key], room-need
+		if need := size(map[K]V{key: all[key]}); need <= c.room() {
+			kept[key] = all[key]
+			c.spent += need
 		}
 	}
 	if len(kept) < len(all) {
-		c.warnf("only %d of %d %s are shown; a narrower call reaches the rest", len(kept), len(all), what)
+		c.warnf("only %d of %d %s are shown; %s", len(kept), len(all), what, c.remedy())
 	}
 	return kept
+}
+
+// fitWarnings keeps a list of warnings within their own budget.
+func fitWarnings(all []string) []string {
+	for i := range all {
+		all[i] = clip(all[i], warningBudget/3)
+	}
+	count, _ := fitting(all, warningBudget)
+	if count == len(all) {
+		return all
+	}
+	return append(all[:count], fmt.Sprintf("%d more warnings are left out", len(all)-count))
+}
+
+// withoutBulk is the last resort for an answer that is too large and has nothing that can be cut, such as one definition.
+func (c *call) withoutBulk(e envelope, bytes int) envelope {
+	message := fmt.Sprintf("the whole answer has %d KB, so its data and details are left out", bytes/1000)
+	e.Data = nil
+	switch t := c.offered(c.tool); {
+	case e.Error != nil:
+		e.Error.Details = nil
+	case t == nil || t.effect == reads:
+		e.Error = c.failure(invalid("%s", message).WithHint(`Repeat the call with "detail":true.`))
+		return e
+	}
+	e.Warnings = append(e.Warnings, message)
+	return e
 }
 
 // clip cuts text to about limit bytes, and says in its place how much is missing.
@@ -67,72 +138,24 @@ func clip(text string, limit int) string {
 	return fmt.Sprintf("%s…[%d more bytes]", text[:limit], len(text)-limit)
 }
 
-// fitOutput keeps the newest items whose text fits in room bytes. Before it drops
+// fitOutput keeps the newest items that fit in the room. Before it drops
 // any it cuts long lines, the shorter the more there are. Texts points to an
 // item's text. The result says whether anything was cut or dropped.
-func fitOutput[T any](items []T, room int, texts func(*T) []*string) (kept []T, cut bool) {
-	total := 0
-	for i := range items {
-		for _, text := range texts(&items[i]) {
-			total += size(*text)
+func fitOutput[T any](c *call, items []T, texts func(*T) []*string) (kept []T, cut bool) {
+	if len(items) > 0 && !fits(c, items) {
+		cut = true
+		// The margin is for the other fields, the mark of the cut, and escapes.
+		share := c.room() / len(items) / len(texts(&items[0])) * 3 / 4
+		for i := range items {
+			for _, text := range texts(&items[i]) {
+				*text = clip(*text, max(leastLine, share))
+			}
 		}
 	}
-	if total <= room {
-		return items, false
+	first := len(items)
+	for first > 0 && size(items[first-1]) < c.room() {
+		first--
+		c.spent += size(items[first]) + 1
 	}
-	share := room / len(items) / len(texts(&items[0]))
-	for i := range slices.Backward(items) {
-		for _, text := range texts(&items[i]) {
-			// The margin is for the mark of the cut, and for escapes.
-			*text = clip(*text, max(leastLine, share*3/4))
-			room -= size(*text)
-		}
-		if room < 0 && i+1 < len(items) {
-			return items[i+1:], true
-		}
-	}
-	return items, true
-}
-
-// service is one in a list: whole, or else brief.
-type service any
-
-// briefService is what a long list says of each service.
-type briefService struct {
-	Name          string             `json:"name"`
-	ReloadState   string             `json:"reload_state"`
-	State         units.ServiceState `json:"state"`
-	DeclaredPorts []int              `json:"declared_ports,omitempty"`
-	DetectedPorts []int              `json:"detected_ports,omitempty"`
-	ProbeError    string             `json:"probe_error,omitempty"`
-}
-
-// services returns services whole if they fit, and else in brief.
-func (c *call) services(all []units.Service) []service {
-	listed, room := make([]service, len(all)), budget
-	for i, s := range all {
-		listed[i] = s
-		if room -= size(listed[i]) + 1; room < 0 {
-			return c.briefly(all)
-		}
-	}
-	return listed
-}
-
-// briefly puts the services in trouble ahead of the cut, if even a brief list needs one.
-func (c *call) briefly(all []units.Service) []service {
-	c.warnf("the services are too large to show whole, and are in brief; status with fewer selectors, health and service_get have the rest")
-	var listed, troubled, well []service
-	for _, s := range all {
-		brief := briefService{s.Name, s.ReloadState, s.State, s.DeclaredPorts, s.DetectedPorts, s.Health.Problem()}
-		if listed = append(listed, brief); s.Summary() != "" {
-			troubled = append(troubled, brief)
-		} else {
-			well = append(well, brief)
-		}
-	}
-	if fitting(listed) == len(listed) {
-		return listed
-	}
-	return fit(c, append(troubled, well...), "services, those in trouble first,")
+	return items[first:], cut
 }

@@ -18,7 +18,7 @@ func TestClipKeepsWholeCharacters(t *testing.T) {
 
 func TestOutputLosesLongLinesEndsBeforeWholeLines(t *testing.T) {
 	fitLines := func(lines ...string) ([]string, bool) {
-		return fitOutput(lines, 10_000, func(line *string) []*string { return []*string{line} })
+		return fitOutput(&call{spent: briefBudget - 10_000}, lines, func(line *string) []*string { return []*string{line} })
 	}
 	if kept, cut := fitLines(strings.Repeat("x", 9000), "end"); cut || len(kept[0]) != 9000 {
 		t.Errorf("what fits was cut to %d bytes", len(kept[0]))
@@ -40,8 +40,8 @@ func TestAHugeListKeepsTheServicesInTrouble(t *testing.T) {
 	}
 	all[1999].State.Cause = &units.Cause{Message: "exited with code 1"}
 	c := &call{}
-	listed := c.briefly(all)
-	if first := listed[0].(briefService); first.Name != "service-1999" || size(listed) > budget+2 {
+	listed := c.services(all)
+	if first := listed[0].(briefService); first.Name != "service-1999" || size(listed) > briefBudget+2 {
 		t.Errorf("the list begins with %s and has %d bytes", first.Name, size(listed))
 	}
 	if !strings.Contains(strings.Join(c.warnings, " "), "of 2000 services") {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // need is what must exist before a tool can run.
@@ -28,7 +29,11 @@ type call struct {
 	// tool is empty for a resource.
 	tool string
 	// runtime is the argument of that name.
-	runtime  string
+	runtime string
+	// addressed says that an argument names the project, and detail that the call asks for whole shapes.
+	addressed, detail bool
+	// spent is how much of the answer's budget its lists have taken.
+	spent    int
 	project  *units.Project
 	session  *units.Session
 	progress *progress
@@ -83,6 +88,23 @@ func (c *call) refresh(ctx context.Context) {
 	}
 }
 
+// warnOfSiblings is for a change. Clients leave the server where they launched it when their agent moves to a worktree.
+func (c *call) warnOfSiblings() {
+	if c.addressed || c.home.pinned || c.project == nil {
+		return
+	}
+	var others []string
+	for _, sibling := range units.LiveSiblings(c.project.Directory()) {
+		others = append(others, sibling.Directory)
+	}
+	if len(others) > 0 {
+		c.warnf("this went to the checkout in %s, and other worktrees are up too: %s. Pass the absolute path that you work in as runtime", c.project.Directory(), fault.List(others))
+	}
+}
+
+// defaultWait is under the minute after which clients give up, so that the diagnosis arrives.
+const defaultWait = 45 * time.Second
+
 // patiently returns a context for a long wait, which also ends when the client has left.
 func (c *call) patiently(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
@@ -99,12 +121,12 @@ func (c *call) warnf(format string, args ...any) {
 
 // envelope is the form of every answer.
 type envelope struct {
-	SchemaVersion int          `json:"schema_version"`
-	Session       *identity    `json:"session,omitempty"`
-	Generation    int          `json:"generation,omitempty"`
-	Data          any          `json:"data,omitempty"`
-	Warnings      []string     `json:"warnings,omitempty"`
-	Error         *units.Error `json:"error,omitempty"`
+	SchemaVersion int       `json:"schema_version"`
+	Session       *identity `json:"session,omitempty"`
+	Generation    int       `json:"generation,omitempty"`
+	Data          any       `json:"data,omitempty"`
+	Warnings      []string  `json:"warnings,omitempty"`
+	Error         *failure  `json:"error,omitempty"`
 }
 
 // identity is the runtime that answered.
@@ -136,11 +158,18 @@ func (c *call) envelope(data any, err error) envelope {
 	if err != nil {
 		e.Error = c.failure(err)
 	}
+	e.Warnings = c.warnings
 	if c.project != nil {
-		for _, warning := range fit(c, c.project.Warnings(), "warnings") {
+		for _, warning := range c.project.Warnings() {
 			e.Warnings = append(e.Warnings, c.word(warning))
 		}
 	}
-	e.Warnings = append(e.Warnings, c.warnings...)
+	e.Warnings = fitWarnings(e.Warnings)
+	if _, isSchema := data.(*configSchema); c.detail || isSchema {
+		return e
+	}
+	if bytes := size(e); bytes > maxAnswer {
+		return c.withoutBulk(e, bytes)
+	}
 	return e
 }

@@ -19,16 +19,24 @@ func reloadTool() tool {
 		scoped
 	}
 	return define(about{
-		name: "reload", effect: adds,
+		name: "reload", title: "Reload configuration", effect: adds,
 		description: "Apply edits made to the configuration files. Starts and stops nothing: call start for what is added, and restart for what is pending. Files that do not load change nothing.",
 	}, func(ctx context.Context, c *call, in arguments) (*units.Reloaded, error) {
-		return c.project.Reload(ctx, units.ReloadOptions{Force: in.Force})
+		r, err := c.project.Reload(ctx, units.ReloadOptions{Force: in.Force})
+		if err != nil {
+			return nil, err
+		}
+		for _, names := range []*[]string{&r.Added, &r.Removed, &r.Updated} {
+			c.inHalf(func() { *names = fit(c, *names, "names") })
+		}
+		r.Pending = fit(c, r.Pending, "pending restarts")
+		return r, nil
 	})
 }
 
 func serviceGetTool() tool {
 	return define(about{
-		name: "service_get", needs: aProject,
+		name: "service_get", title: "Read a definition", needs: aProject,
 		description: "A service's definition as written in its file, and the revision for service_update. Secrets show as [redacted].",
 	}, func(ctx context.Context, c *call, in namingService) (*units.ServiceFile, error) {
 		return c.project.GetService(ctx, in.Name)
@@ -38,12 +46,12 @@ func serviceGetTool() tool {
 func serviceCreateTool() tool {
 	type arguments struct {
 		namingService
-		Definition json.RawMessage `arg:"definition,required" help:"Its kranz.yaml fields: command, dir, env, ports, depends_on, healthcheck, tags and so on"`
+		Definition json.RawMessage `arg:"definition,required" help:"Such as {\"command\":\"npm run dev\",\"ports\":[3000]}; kranz://schema has all fields"`
 		Directory  string          `arg:"directory" help:"Instead of runtime: the absolute path of the project's root, not the service's dir. A kranz.yaml is written there if it has none"`
 	}
 	return define(about{
-		name: "service_create", effect: adds, needs: nothing,
-		description: `Add a service to kranz.yaml and reload, leaving the rest of the file alone; then call start. Use it instead of running a server in a shell. Example definition: {"command":"npm run dev","ports":[3000]}.`,
+		name: "service_create", title: "Add a service", effect: adds, needs: nothing,
+		description: `Add a service to kranz.yaml for good, and reload; then call start. For one that belongs in no file, use run.`,
 	}, func(ctx context.Context, c *call, in arguments) (*units.ServiceFile, error) {
 		if err := c.joinDirectory(ctx, in.Directory); err != nil {
 			return nil, err
@@ -60,6 +68,7 @@ func (c *call) joinDirectory(ctx context.Context, directory string) error {
 	if err := absolute(directory); err != nil {
 		return err
 	}
+	c.addressed = true
 	project, err := c.home.rootedAt(ctx, directory)
 	if err != nil {
 		return err
@@ -82,7 +91,7 @@ func serviceUpdateTool() tool {
 		Revision   string          `arg:"revision" help:"From service_get, to refuse if the file has changed since"`
 	}
 	return define(about{
-		name: "service_update", effect: destroys, needs: aProject,
+		name: "service_update", title: "Replace a definition", effect: destroys, needs: aProject,
 		description: "Replace a service's whole definition and reload. Omitted fields are removed, so start from service_get. A running service keeps the old one until restart.",
 	}, func(ctx context.Context, c *call, in arguments) (*units.ServiceFile, error) {
 		return c.project.UpdateService(ctx, in.Name, in.Definition, in.Revision)
@@ -95,8 +104,8 @@ func serviceDeleteTool() tool {
 		Confirm bool `arg:"confirm" help:"Must be true"`
 	}
 	return define(about{
-		name: "service_delete", effect: destroys, needs: aProject,
-		description: "Remove a service from its file, and stop it if it runs. Refused while another service needs it.",
+		name: "service_delete", title: "Delete a service", effect: destroys, needs: aProject,
+		description: "Stop a service and remove it, from its file if it has one. Refused while another service needs it.",
 	}, func(ctx context.Context, c *call, in arguments) (*units.DeletedService, error) {
 		if err := confirmed(in.Confirm, "deleting %s removes it from its file and stops it", in.Name); err != nil {
 			return nil, err
@@ -111,7 +120,7 @@ func projectAddTool() tool {
 		scoped
 	}
 	return define(about{
-		name: "project_add", effect: adds, needs: aProject,
+		name: "project_add", title: "Include a project", effect: adds, needs: aProject,
 		description: "Include another directory's configuration in this project, so that its services join this runtime. Starts nothing.",
 	}, func(ctx context.Context, c *call, in arguments) (*units.AddedProject, error) {
 		if err := absolute(in.Directory); err != nil {

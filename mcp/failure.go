@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"kranz/translate/config"
@@ -11,34 +12,50 @@ import (
 )
 
 // maxMessageText bounds a message or hint, which may quote an argument of any length.
-const maxMessageText = 2000
+const maxMessageText = 1000
+
+// failure is an error whose details are bounded, and in the shapes that the call asks for.
+type failure struct {
+	units.Error
+	Details *details `json:"details,omitempty"`
+}
+
+type details struct {
+	units.Details
+	Plan     plan      `json:"plan,omitempty"`
+	Services []service `json:"services,omitempty"`
+}
 
 // failure words an error for an agent: a documented code, and a hint that names a tool call.
-func (c *call) failure(err error) *units.Error {
-	e := *units.Explain(err)
-	var d units.Details
-	if e.Details != nil {
-		d = *e.Details
-		e.Details = &d
+func (c *call) failure(err error) *failure {
+	f := &failure{Error: *units.Explain(err)}
+	var d details
+	if f.Error.Details != nil {
+		d.Details = *f.Error.Details
+		f.Details = &d
 	}
-	hint := cmp.Or(c.hint(&e, d), c.word(e.Hint), "Call doctor to check the project and the host.")
-	e.Hint = fault.Literal(clip(hint, maxMessageText))
-	e.Code = documentedCode(e.Code, d)
-	e.Message = clip(e.Message, maxMessageText)
+	hint := cmp.Or(c.hint(&f.Error, d.Details), c.word(f.Hint), "Call doctor to check the project and the host.")
+	f.Hint = fault.Literal(clip(hint, maxMessageText))
+	f.Code = documentedCode(f.Code, d.Details)
+	f.Message = clip(f.Message, maxMessageText)
 	d.Selector = clip(d.Selector, maxMessageText)
 	if d.Candidates != nil {
 		d.Candidates = fit(c, d.Candidates, "candidates")
 	}
+	if d.Details.Plan != nil {
+		d.Plan = c.plan(d.Details.Plan)
+	}
 	d.Faults = fit(c, d.Faults, "faults")
-	d.Services = fit(c, d.Services, "services of the error")
+	d.Choices = fit(c, d.Choices, "choices")
 	d.Why = c.explanations(d.Why)
-	return &e
+	d.Services = c.awaited(d.Details.Services)
+	return f
 }
 
 // documentedCode folds the codes that only the command line has into those of the reference.
 func documentedCode(code fault.Code, d units.Details) fault.Code {
 	switch code {
-	case fault.Directory, fault.InvalidRunsQuery:
+	case fault.Directory, fault.InvalidRunsQuery, fault.MissingCommand:
 		return fault.InvalidArguments
 	case fault.OwnerNotFound:
 		return fault.SelectorNotFound
@@ -67,9 +84,9 @@ func (c *call) hint(e *units.Error, d units.Details) string {
 		}
 		return c.addressHint(d.Candidates)
 	case fault.NoProject:
-		return "Pass up the directory of a project. Where there is none yet, service_create with directory writes a kranz.yaml."
+		return "If the user wants something to run there, " + toolCall("up", hintArguments{Directory: c.bareDirectory(), Confirm: true}) + " creates a runtime, and run starts a service in it."
 	case fault.Directory:
-		return "Pass directory as the absolute path of one that exists."
+		return "Pass the absolute path of a directory that exists."
 	case fault.RuntimeConflict:
 		return "Call runtimes to see what runs there. Only the user can take it down, or change this server's options."
 	case fault.SelectorNotFound:
@@ -97,15 +114,26 @@ func (c *call) hint(e *units.Error, d units.Details) string {
 	return ""
 }
 
+// bareDirectory returns the directory that a call has found to have no project.
+func (c *call) bareDirectory() string {
+	switch {
+	case filepath.IsAbs(c.runtime):
+		return c.runtime
+	case c.runtime == "":
+		return c.home.address.Directory
+	}
+	return "/path/to/project"
+}
+
 // addressHint names the calls that lead to a live runtime.
 func (c *call) addressHint(candidates []units.Candidate) string {
-	up := `up {"directory":"/path/to/project","confirm":true}`
+	up := toolCall("up", hintArguments{Directory: c.bareDirectory(), Confirm: true})
 	if c.project != nil {
 		up = toolCall("up", hintArguments{Directory: c.project.Directory(), Confirm: true})
 	} else if c.home.pinned {
 		up = toolCall("up", hintArguments{Confirm: true})
 	}
-	create := "If the user wants the project running, " + up + " creates its runtime."
+	create := "If the user wants something to run there, " + up + " creates a runtime."
 	if c.offered("up") == nil {
 		create = "This server is read-only and has no up: the user can run `kranz up -d` in the project."
 	}
@@ -120,13 +148,13 @@ func (c *call) addressHint(candidates []units.Candidate) string {
 		names = append(names, candidate.Runtime)
 	}
 	// No name is given as an example, since it would be copied, and may be another worktree's.
-	const choose = `Repeat the call with "runtime":"NAME", for the one in details.candidates whose directory holds your work.`
+	const choose = `Repeat the call with "runtime":"PATH", for the absolute path that you work in; details.candidates has what is up.`
 	return strings.TrimSpace(config.Suggest(c.runtime, names) + " " + choose + " " + create)
 }
 
 // explanations bounds what `why` says, and rewords its hints.
 func (c *call) explanations(all []units.Explanation) []units.Explanation {
-	quoted, long := map[string]bool{}, size(all) > budget/4
+	quoted, long := map[string]bool{}, size(all) > c.room()/4
 	for i := range all {
 		e := &all[i]
 		e.Hint = fault.Literal(c.word(e.Hint))

@@ -36,8 +36,9 @@ func (c *call) answer(ctx context.Context, data any, failure error, method mcp.M
 		}
 		failure = fault.New(fault.RuntimeUnavailable, "%v, which cannot answer this: %v", other, err).WithHint("Ask the user: %s.", other.Advice())
 	}
-	text, err = encode(c.envelope(data, failure))
-	return text, failure != nil, err
+	e := c.envelope(data, failure)
+	text, err = encode(e)
+	return text, e.Error != nil, err
 }
 
 // reply is any message from the copy.

@@ -36,7 +36,8 @@ func (c *call) wordStep(step fault.Step) string {
 		return step.String()
 	}
 	text, _ := encode(arguments) // as in toolCall
-	if decodeArguments(name, text, reflect.New(t.arguments).Interface()) != nil {
+	needsSelectors := step.Command == fault.Wait || step.Command == fault.Start
+	if needsSelectors && len(step.Targets) == 0 || decodeArguments(name, text, reflect.New(t.arguments).Interface()) != nil {
 		return name // the call could not be made just as it stands
 	}
 	if step.Command != fault.Runtimes {
@@ -59,7 +60,7 @@ func toolFor(step fault.Step) (tool string, a hintArguments) {
 	case fault.Actions:
 		return "action_list", a
 	case fault.Services:
-		return "graph", a // it has every name, at a tenth of the size of status
+		return "graph", a // it also has the tags and the actions
 	case fault.ServiceUpdate:
 		return "service_update", a
 	case fault.Runtimes:

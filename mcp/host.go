@@ -13,14 +13,17 @@ func portsTool() tool {
 		Owners   map[int]*units.Listener `json:"owners"`
 	}
 	return define(about{
-		name:        "ports",
-		description: "The process that listens on each port of the services. For only the numbers, status has declared_ports and detected_ports.",
+		name: "ports", title: "Service ports",
+		description: "The process that listens on each port of the services. status has the numbers alone.",
 	}, func(ctx context.Context, c *call, in selecting) (*result, error) {
 		report, err := c.project.Ports(ctx, in.Selectors)
 		if err != nil {
 			return nil, err
 		}
-		return &result{c.services(report.Services), fitMap(c, report.Owners, "listeners")}, nil
+		answer := &result{}
+		c.inHalf(func() { answer.Services = c.services(report.Services) })
+		answer.Owners = fitMap(c, report.Owners, "listeners")
+		return answer, nil
 	})
 }
 
@@ -33,7 +36,7 @@ func portInspectTool() tool {
 		Ports []units.PortUse `json:"ports"`
 	}
 	return define(about{
-		name: "port_inspect", needs: theHost,
+		name: "port_inspect", title: "Who holds a port", needs: theHost,
 		description: "Who holds these ports on this machine: a kranz service, an external process, or nobody. Needs no runtime.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
 		uses, err := c.client.InspectPorts(ctx, in.Ports)
@@ -43,14 +46,14 @@ func portInspectTool() tool {
 
 func doctorTool() tool {
 	return define(about{
-		name: "doctor", needs: theHost,
+		name: "doctor", title: "Check the setup", needs: theHost,
 		description: "Check the configuration, directories, commands and ports, and this host's systemd. Needs no runtime.",
 	}, func(ctx context.Context, c *call, _ scoped) (*units.Diagnosis, error) {
 		d, err := c.client.Doctor(ctx, c.project)
 		if err != nil {
 			return nil, err
 		}
-		if fitting(d.Findings) < len(d.Findings) {
+		if !fits(c, d.Findings) {
 			c.warnf("the checks that passed are left out")
 			d.Findings = slices.DeleteFunc(d.Findings, func(f units.Finding) bool { return f.Status == units.OK })
 		}

@@ -10,28 +10,38 @@ import (
 	"kranz/units/fault"
 )
 
-// operating is in the arguments of start, stop and restart.
-type operating struct {
+// stopping is in the arguments of stop and restart.
+type stopping struct {
 	Selectors []string `arg:"selectors,required" help:"Service names or tags"`
+	Expect    []string `arg:"expect" help:"Every service that you mean to affect, dependents too. If that is exact, no token is needed"`
+	withDependents
 	consenting
+}
+
+func (in stopping) request(verb units.Verb) units.Request {
+	r := units.Request{Verb: verb, Selectors: in.Selectors, NoDeps: excluded(in.Dependents), Token: in.Token}
+	if len(in.Expect) > 0 { // some models fill in every field
+		r.Expect = in.Expect
+	}
+	return r
 }
 
 // consenting is in the arguments of each tool that carries out a plan.
 type consenting struct {
-	Token string `arg:"confirmation_token" help:"From plan, or from confirmation_required. Works once"`
+	Token string `arg:"confirmation_token" help:"From plan or confirmation_required"`
 	scoped
 }
 
 type withDependencies struct {
-	Dependencies *bool `arg:"include_dependencies" help:"Default true. False starts the selection alone, without waiting for what it needs"`
+	Dependencies *bool `arg:"include_dependencies" help:"Default true. False starts the selection alone"`
 }
 
 type withDependents struct {
-	Dependents *bool `arg:"include_dependents" help:"Default true. False leaves running what depends on the selection"`
+	Dependents *bool `arg:"include_dependents" help:"Default true. False leaves dependents running"`
 }
 
 type awaiting struct {
-	Wait duration `arg:"wait" help:"Such as 60s: return once ready, or fail with the cause. Default: return at once"`
+	Wait duration `arg:"wait" help:"Such as 45s: return once ready, or fail with the cause. Default: at once"`
 }
 
 // excluded reports whether an argument that defaults to true was given as false.
@@ -45,10 +55,11 @@ func planTool() tool {
 		withDependents
 		Action string           `arg:"action" help:"OWNER/ACTION, for operation action"`
 		Params config.Arguments `arg:"params" help:"The action's parameters"`
+		Args   []string         `arg:"args" help:"The action's arguments"`
 		scoped
 	}
 	return define(about{
-		name:        "plan",
+		name: "plan", title: "Preview a change",
 		description: "Preview a start, stop, restart or action_run; nothing runs. targets is every service it would touch. If it needs confirmation, pass the confirmation_token to that call, with the same arguments.",
 	}, func(ctx context.Context, c *call, in arguments) (*units.Plan, error) {
 		r := units.Request{Verb: in.Verb, Selectors: in.Selectors}
@@ -61,76 +72,91 @@ func planTool() tool {
 			if in.Action == "" {
 				return nil, invalid("a plan for an action needs action").WithHint("Pass action as OWNER/ACTION; action_list has them.")
 			}
-			r = units.Request{Verb: units.RunAction, Action: in.Action, Params: in.Params}
+			r = units.Request{Verb: units.RunAction, Action: in.Action, Params: in.Params, Args: in.Args}
 		default:
 			return nil, fault.New(fault.InvalidOperation, "%q is not an operation", in.Verb).WithHint("Pass operation as start, stop, restart or action.")
 		}
-		return c.project.Plan(ctx, r)
+		p, err := c.project.Plan(ctx, r)
+		if err == nil && size(p) > c.room() {
+			p.Targets = fit(c, p.Targets, "targets")
+			p.Waves = fit(c, p.Waves, "waves")
+		}
+		return p, err
 	})
 }
 
 func startTool() tool {
 	type arguments struct {
-		operating
+		Selectors []string `arg:"selectors" help:"Service names or tags"`
+		All       bool     `arg:"all" help:"Instead of selectors: every enabled service"`
 		withDependencies
 		awaiting
+		consenting
 	}
 	return define(about{
-		name: "start", effect: adds,
-		description: "Start services and what they depend on; those that run are left alone. Pass wait to learn in the same call whether they got ready; one with no port or probe is ready once it runs. They keep running after you leave.",
+		name: "start", title: "Start services", effect: adds, runsCommands: true,
+		description: "Start services and what they depend on, after reloading edited files; those that run are left alone. Pass wait to learn whether they got ready. They keep running after you leave.",
 	}, func(ctx context.Context, c *call, in arguments) (*operated, error) {
-		return c.operate(ctx, units.Start, in.operating, excluded(in.Dependencies), in.Wait)
+		r := units.Request{Verb: units.Start, Selectors: in.Selectors, NoDeps: excluded(in.Dependencies), Token: in.Token}
+		switch {
+		case in.All && len(in.Selectors) > 0:
+			return nil, invalid("start takes all or selectors, not both").WithHint("Leave out one of them.")
+		case in.All:
+			r.Verb = units.Up
+			r.NoRestart = true
+		case len(in.Selectors) == 0:
+			return nil, selectorRequired("start")
+		}
+		return c.operate(ctx, r, time.Duration(in.Wait))
 	})
 }
 
 func stopTool() tool {
-	type arguments struct {
-		operating
-		withDependents
-	}
 	return define(about{
-		name: "stop", effect: destroys,
-		description: "Stop services and those that depend on them; returns once they are gone. Stopping anything active needs a confirmation_token: call plan, or call this without one, and check the targets.",
-	}, func(ctx context.Context, c *call, in arguments) (*operated, error) {
-		return c.operate(ctx, units.Stop, in.operating, excluded(in.Dependents), 0)
+		name: "stop", title: "Stop services", effect: destroys,
+		description: "Stop services and those that depend on them; returns once they are gone. Needs expect, or a confirmation_token.",
+	}, func(ctx context.Context, c *call, in stopping) (*operated, error) {
+		return c.operate(ctx, in.request(units.Stop), 0)
 	})
 }
 
 func restartTool() tool {
 	type arguments struct {
-		operating
-		withDependents
+		stopping
 		awaiting
 	}
 	return define(about{
-		name: "restart", effect: destroys,
-		description: "Restart services and their running dependents, with the current configuration. Needs a confirmation_token as stop does. Pass wait to learn whether they got ready; cursor replays it in changes.",
+		name: "restart", title: "Restart services", effect: destroys, anew: true, runsCommands: true,
+		description: `Restart services and their running dependents, with the current configuration. Needs expect, or a confirmation_token. For just one: {"selectors":["api"],"expect":["api"],"include_dependents":false,"wait":"45s"}.`,
 	}, func(ctx context.Context, c *call, in arguments) (*operated, error) {
-		return c.operate(ctx, units.Restart, in.operating, excluded(in.Dependents), in.Wait)
+		return c.operate(ctx, in.request(units.Restart), time.Duration(in.Wait))
 	})
 }
 
-// operated is the result of start, stop and restart.
+// operated is the result of start, stop, restart and run.
 type operated struct {
-	Plan     *units.Plan `json:"plan"`
-	Services []service   `json:"services"`
-	Killed   []string    `json:"killed,omitempty"`
+	Plan     plan      `json:"plan"`
+	Services []service `json:"services"`
+	Killed   []string  `json:"killed,omitempty"`
 	// Cursor is from before the operation, so that changes replays it.
 	Cursor int `json:"cursor"`
 }
 
-func (c *call) operate(ctx context.Context, operation units.Verb, in operating, alone bool, wait duration) (*operated, error) {
-	c.waitForLocks(wait)
-	outcome, err := c.project.Apply(ctx, units.Request{
-		Verb: operation, Selectors: in.Selectors, NoDeps: alone, Token: in.Token, Progress: c.progress.services,
-	})
+// operate waits for readiness unless wait is 0.
+func (c *call) operate(ctx context.Context, r units.Request, wait time.Duration) (*operated, error) {
+	began := time.Now()
+	c.waitForLocks(duration(wait))
+	r.Progress = c.progress.services
+	outcome, err := c.project.Apply(ctx, r)
 	if outcome == nil {
 		return nil, err
 	}
 	if err == nil && wait > 0 {
 		waiting, cancel := c.patiently(ctx)
 		defer cancel()
-		_, err = c.project.AwaitReady(waiting, outcome, units.WaitOptions{Timeout: time.Duration(wait), Progress: c.progress.services})
+		// The client's own timeout has been running since the call began.
+		left := max(wait-time.Since(began).Truncate(time.Second), min(wait, time.Second))
+		_, err = c.project.AwaitReady(waiting, outcome, units.WaitOptions{Timeout: left, Progress: c.progress.services})
 	}
 
 	// A target that is no longer configured is gone once it has stopped, so none is asked for by name.
@@ -140,5 +166,11 @@ func (c *call) operate(ctx context.Context, operation units.Verb, in operating, 
 	} else {
 		services = slices.DeleteFunc(report.Services, func(s units.Service) bool { return !slices.Contains(outcome.Plan.Targets, s.Name) })
 	}
-	return &operated{Plan: outcome.Plan, Services: c.services(services), Killed: outcome.Killed, Cursor: outcome.Cursor}, err
+	answer := &operated{Killed: outcome.Killed, Cursor: outcome.Cursor}
+	// The other half is for an error's explanation.
+	c.inHalf(func() {
+		answer.Plan = c.plan(outcome.Plan)
+		answer.Services = c.services(services)
+	})
+	return answer, err
 }

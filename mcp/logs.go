@@ -12,16 +12,14 @@ import (
 )
 
 const (
-	defaultTail = 200
+	defaultTail = 50
 	maxTail     = 1000
 	maxContext  = 100
-	// roomPerEvent is the text that each event of a long tail is allowed, on average.
-	roomPerEvent = 256
 )
 
 type logsArguments struct {
 	Selectors   []string `arg:"selectors" help:"Services, tags or OWNER/ACTION. Default: all services"`
-	Tail        int      `arg:"tail" min:"1" max:"1000" help:"The last so many lines. Default 200; ask for few"`
+	Tail        int      `arg:"tail" min:"1" max:"1000" help:"The last so many lines. Default 50"`
 	Since       string   `arg:"since" help:"A duration such as 5m, or an RFC 3339 time"`
 	Until       string   `arg:"until" help:"Like since, for the end"`
 	Grep        string   `arg:"grep" help:"Only lines that match this RE2 pattern; (?i) ignores case"`
@@ -79,13 +77,15 @@ func patternOf(argument, text string) (*regexp.Regexp, error) {
 }
 
 type logPage struct {
-	Events     []units.Event `json:"events"`
-	Truncated  bool          `json:"truncated"`
-	NextCursor string        `json:"next_cursor"`
+	Events []event `json:"events"`
+	// Runs names those that the events are from, as STREAM#N. In detail, Window does.
+	Runs       []string `json:"runs,omitempty"`
+	Truncated  bool     `json:"truncated"`
+	NextCursor string   `json:"next_cursor"`
 	// Before is set if there are earlier lines.
 	Before     string               `json:"before,omitempty"`
-	Generation int                  `json:"generation"`
-	Window     logWindow            `json:"window"`
+	Generation int                  `json:"generation,omitempty"`
+	Window     *logWindow           `json:"window"`
 	Retention  []units.LogRetention `json:"retention,omitempty"`
 }
 
@@ -94,7 +94,7 @@ type logWindow struct {
 	Count   int          `json:"count"`
 	First   time.Time    `json:"first,omitzero"`
 	Last    time.Time    `json:"last,omitzero"`
-	Streams []streamSpan `json:"streams"`
+	Streams []streamSpan `json:"streams,omitzero"`
 }
 
 type streamSpan struct {
@@ -105,8 +105,8 @@ type streamSpan struct {
 
 func logsTool() tool {
 	return define(about{
-		name:        "logs",
-		description: "Output of services and actions, oldest first. With only actions selected, their latest run. Filters apply before tail. truncated says that lines were cut or lost; pass before to page back.",
+		name: "logs", title: "Read logs",
+		description: "Output of services and actions, oldest first. With only actions selected, their latest run. Filters apply before tail. A line has timestamp only when that changes, and stream, run, source and level only where they tell it apart.",
 	}, func(ctx context.Context, c *call, in logsArguments) (*logPage, error) {
 		q, err := in.query()
 		if err != nil {
@@ -123,15 +123,21 @@ func logsTool() tool {
 		if err != nil {
 			return nil, err
 		}
-		// Each event costs its other fields too, so context must not add them without bound.
-		kept := events[max(len(events)-maxTail, 0):]
-		kept, cut := fitOutput(kept, max(budget, in.Tail*roomPerEvent), func(e *units.Event) []*string { return []*string{&e.Text, &e.Raw} })
+		answer := &logPage{NextCursor: page.NextCursor}
+		c.inHalf(func() { answer.Retention = fit(c, page.Retention, "retention rows") })
+		var cut bool
+		answer.Events, cut = c.events(events, false)
+		kept := events[len(events)-len(answer.Events):]
 		if cut {
 			c.warnf("the output is large: this is the newest %d of %d events, with long lines cut; a smaller tail cuts them less, and `kranz logs` in a shell not at all", len(kept), len(events))
 		}
-		answer := &logPage{
-			Events: kept, Truncated: page.Truncated || cut || len(kept) < len(events), NextCursor: page.NextCursor, Generation: page.Generation,
-			Window: windowOf(kept), Retention: fit(c, page.Retention, "retention rows"),
+		answer.Truncated = page.Truncated || cut
+		answer.Window = windowOf(kept)
+		if c.detail {
+			answer.Generation = page.Generation
+		} else {
+			answer.Window.Streams = nil
+			answer.Runs = runsOf(kept)
 		}
 		if earlier || len(kept) < len(events) {
 			answer.Before = page.Earlier(kept)
@@ -162,8 +168,8 @@ func pointInTime(text string) (t time.Time, ok bool) {
 	return t, ok || text == ""
 }
 
-func windowOf(events []units.Event) logWindow {
-	w := logWindow{Count: len(events), Streams: []streamSpan{}}
+func windowOf(events []units.Event) *logWindow {
+	w := &logWindow{Count: len(events), Streams: []streamSpan{}}
 	if len(events) > 0 {
 		w.First, w.Last = events[0].Timestamp, events[len(events)-1].Timestamp
 	}
@@ -187,7 +193,7 @@ func logsClearTool() tool {
 		Cleared []string `json:"cleared"`
 	}
 	return define(about{
-		name: "logs_clear", effect: destroys,
+		name: "logs_clear", title: "Clear logs", effect: destroys, anew: true,
 		description: "Hide the output so far, from the user too. To read only new lines, use the cursor of logs instead.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
 		cleared, err := c.project.ClearLogs(ctx, in.Selectors, in.WithActions)

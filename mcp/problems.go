@@ -7,7 +7,7 @@ import (
 	"kranz/units/fault"
 )
 
-// fitErrors gives each service's errors an equal share of half the budget. Beyond
+// fitErrors gives each service's errors an equal share of half the room. Beyond
 // that they keep their summaries and counts, and lose their lines.
 func (c *call) fitErrors(all []units.Explanation) []units.Explanation {
 	erring := 0
@@ -15,7 +15,7 @@ func (c *call) fitErrors(all []units.Explanation) []units.Explanation {
 		erring += min(len(e.Errors), 1)
 	}
 	for _, e := range all {
-		room, cut := budget/2/max(erring, 1), false
+		room, cut := c.room()/2/max(erring, 1), false
 		for i := range e.Errors {
 			problem := &e.Errors[i]
 			kept := len(problem.Lines)

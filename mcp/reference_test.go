@@ -34,13 +34,13 @@ func TestGuideListsExactlyTheReadOnlyTools(t *testing.T) {
 }
 
 func toolSections() string {
-	text := "\n## Tools\n\n`*` marks a required argument. All but `runtimes` and `up` also take `runtime`.\n"
+	text := "\n## Tools\n\n`*` marks a required argument. All but `runtimes`, `up` and `down` also take `runtime` and `detail`.\n"
 	for _, t := range allTools() {
 		effect := map[effect]string{reads: "Read-only.", adds: "Changes things.", destroys: "Changes things, and may be destructive."}[t.effect]
 		text += fmt.Sprintf("\n### %s\n\n%s %s\n\n", t.name, t.description, effect)
 		rows := ""
 		for _, a := range argumentsOf(t.arguments) {
-			if a.name != "runtime" || a.required {
+			if a.name != "runtime" && a.name != "detail" || a.required {
 				rows += argumentRow(a)
 			}
 		}
@@ -77,7 +77,7 @@ func argumentRow(a argument) string {
 }
 
 func resourceSection() string {
-	text := "\n## Resources\n\nAll but the first two also have the template `kranz://runtimes/{runtime}/NAME`.\n\n| URI | Holds | Data |\n|---|---|---|\n"
+	text := "\n## Resources\n\nAll but the first three also have the template `kranz://runtimes/{runtime}/NAME`.\n\n| URI | Holds | Data |\n|---|---|---|\n"
 	for _, r := range allResources() {
 		data := "`" + fieldsOf(r.result) + "`"
 		if strings.Contains(r.description, " tool ") {
@@ -91,7 +91,7 @@ func resourceSection() string {
 // fieldsOf lists the JSON fields of a type, and of the items of its lists, down to the named shapes.
 func fieldsOf(t reflect.Type) string {
 	switch t.Name() {
-	case "service", "Event", "Run", "Change":
+	case "service", "plan", "event", "Run", "Change":
 		return strings.ToLower(t.Name())
 	}
 	switch t.Kind() {

@@ -27,6 +27,7 @@ func allResources() []tool {
 	return []tool{
 		as("runtimes", "The live runtimes, as the runtimes tool lists them.", runtimesTool()),
 		define(about{name: "capabilities", needs: nothing, description: "What this server offers, and how it finds a runtime."}, readCapabilities),
+		define(about{name: "schema", needs: nothing, description: "The JSON Schema of kranz.yaml, and so of a service's definition."}, readSchema),
 		define(about{name: "session", description: "The runtime's identity and configuration generation."}, readSession),
 		define(about{name: "config", description: "The configuration in force, with secrets redacted, and its files."}, readConfig),
 		as("services", "Every service, as the status tool shows it.", statusTool()),
@@ -88,6 +89,13 @@ func readCapabilities(_ context.Context, c *call, _ struct{}) (*capabilities, er
 	return answer, nil
 }
 
+// configSchema is a document, and so the one answer that is never cut.
+type configSchema struct{ json.RawMessage }
+
+func readSchema(context.Context, *call, struct{}) (*configSchema, error) {
+	return &configSchema{units.Schema()}, nil
+}
+
 type sessionResource struct {
 	Identity        *identity `json:"identity"`
 	Generation      int       `json:"generation"`
@@ -117,30 +125,33 @@ func readConfig(ctx context.Context, c *call, _ scoped) (*configResource, error)
 	if err != nil {
 		return nil, err
 	}
-	files := provenance{WatchPaths: fit(c, project.WatchPaths, "watched paths"), Source: project.Format}
+	files := provenance{Source: project.Format}
 	for _, source := range project.Sources {
 		files.ConfigPaths = append(files.ConfigPaths, source.Path)
 	}
-	files.ConfigPaths = fit(c, files.ConfigPaths, "files")
-	effective, err := c.effective(units.Describe(project))
-	if err != nil {
-		return nil, err
-	}
-	return &configResource{effective, fit(c, project.Diagnostics, "diagnostics"), c.session.LastReloadError, files}, nil
+	answer := &configResource{LastReloadError: clip(c.session.LastReloadError, maxMessageText)}
+	c.inHalf(func() {
+		c.inHalf(func() { answer.Diagnostics = fit(c, project.Diagnostics, "diagnostics") })
+		c.inHalf(func() { files.ConfigPaths = fit(c, files.ConfigPaths, "files") })
+		files.WatchPaths = fit(c, project.WatchPaths, "watched paths")
+	})
+	answer.Provenance = files
+	answer.Effective, err = c.effective(units.Describe(project))
+	return answer, err
 }
 
 // effective bounds a project's document. It cuts the JSON and not the project,
 // because what is secret in one service may depend on another's action.
 func (c *call) effective(project units.Document) (json.RawMessage, error) {
 	whole, err := encode(project)
-	if err != nil || len(whole) <= budget {
+	if err != nil || len(whole) <= c.room() {
 		return whole, err
 	}
 	var sections map[string]json.RawMessage
 	if err := json.Unmarshal(whole, &sections); err != nil {
 		return nil, err
 	}
-	for _, name := range []string{"services", "action_groups"} {
+	for _, name := range []string{"action_groups", "services"} {
 		var entries map[string]json.RawMessage
 		if json.Unmarshal(sections[name], &entries) == nil { // else the project has none
 			sections[name], _ = encode(fitMap(c, entries, name)) // what was decoded can be encoded

@@ -3,12 +3,13 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"kranz/units"
 )
 
 const (
-	defaultRuns = 100
+	defaultRuns = 30
 	maxRuns     = 500
 )
 
@@ -17,11 +18,11 @@ func runsTool() tool {
 		Targets  []string `arg:"targets" help:"Service names or OWNER/ACTION. Default: all"`
 		Statuses []string `arg:"statuses" help:"Such as failed, timed_out, cancelled, succeeded, running, stopped"`
 		Since    string   `arg:"since" help:"A duration such as 1h, or an RFC 3339 time"`
-		Limit    int      `arg:"limit" min:"1" max:"500" help:"Keep the newest so many. Default 100"`
+		Limit    int      `arg:"limit" min:"1" max:"500" help:"Keep the newest so many. Default 30"`
 		scoped
 	}
 	return define(about{
-		name:        "runs",
+		name: "runs", title: "Run history",
 		description: `Numbered runs of services and actions, oldest first, with exit code and who began each. For the latest failure pass targets, statuses ["failed"] and limit 1, then give its run to action_result or logs.`,
 	}, func(ctx context.Context, c *call, in arguments) (*units.Runs, error) {
 		if in.Limit < 0 || in.Limit > maxRuns {
@@ -37,6 +38,12 @@ func runsTool() tool {
 		}
 		if runs.Truncated && in.Limit == 0 {
 			c.warnf("only the newest %d runs are shown; targets, statuses and limit reach the others", defaultRuns)
+		}
+		count := len(runs.Runs)
+		runs.Runs = fitNewest(c, runs.Runs, "runs")
+		runs.Truncated = runs.Truncated || len(runs.Runs) < count
+		if !c.detail {
+			runs.Retention = slices.DeleteFunc(runs.Retention, func(r units.Retention) bool { return r.EvictedRuns == 0 })
 		}
 		runs.Retention = fit(c, runs.Retention, "retention rows")
 		return runs, nil
@@ -54,7 +61,7 @@ func runDeleteTool() tool {
 		Deleted units.Run `json:"deleted"`
 	}
 	return define(about{
-		name: "run_delete", effect: destroys,
+		name: "run_delete", title: "Delete a run", effect: destroys,
 		description: "Drop one finished run from the history, and hide its output.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
 		if in.Run < 1 {

@@ -28,8 +28,8 @@ type runtimeRow struct {
 
 func runtimesTool() tool {
 	return define(about{
-		name: "runtimes", needs: nothing,
-		description: "List the live runtimes, one for each checkout that is up. Yours is the one whose directory is or most closely contains your working directory, within your git worktree; pass its name as runtime.",
+		name: "runtimes", title: "List runtimes", needs: nothing,
+		description: "List the live runtimes, one for each checkout that is up. Yours is the one in your git worktree.",
 	}, func(ctx context.Context, c *call, _ struct{}) (*runtimeList, error) {
 		all, err := c.client.Runtimes(ctx, false)
 		rows := make([]runtimeRow, len(all))
@@ -56,8 +56,8 @@ func upTool() tool {
 		Note            string `json:"note"`
 	}
 	return define(about{
-		name: "up", effect: adds, needs: nothing,
-		description: "Create a project's runtime, or join the one it has. Starts no service: call start next. Only needed after runtime_not_found. The runtime outlives this server.",
+		name: "up", title: "Create a runtime", effect: adds, needs: nothing,
+		description: "Create a directory's runtime, or join the one it has. It needs no configuration. Starts nothing: call start or run next. Only needed where no runtime is up.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
 		if in.Directory != "" {
 			if err := absolute(in.Directory); err != nil {
@@ -72,6 +72,7 @@ func upTool() tool {
 			return nil, err
 		}
 		c.project = project
+		c.addressed = in.Directory != ""
 		c.waitForLocks(0)
 		session, created, err := project.Create(ctx)
 		if err != nil {
@@ -79,7 +80,8 @@ func upTool() tool {
 		}
 		note := "The runtime was already up, and nothing changed."
 		if created {
-			note = "Nothing runs yet: call start with selectors. The runtime stays until down."
+			note = "Nothing runs yet: call start for declared services, or run for any other. The runtime stays until down."
+			c.warnf("%s", units.AgentsEnvironWarning)
 			if project.Linger().Needed {
 				c.warnf("%s", units.LingerWarning)
 			}
@@ -89,11 +91,11 @@ func upTool() tool {
 }
 
 type downArguments struct {
-	Runtime string `arg:"runtime,required" help:"Name or id, as up returned it"`
+	Runtime string `arg:"runtime,required" help:"Name, id or absolute path"`
 	Confirm bool   `arg:"confirm" help:"Must be true"`
 }
 
-func (a downArguments) address() string { return a.Runtime }
+func (a downArguments) scope() scoped { return scoped{Runtime: a.Runtime} }
 
 func downTool() tool {
 	type result struct {
@@ -101,7 +103,7 @@ func downTool() tool {
 		ID      string `json:"id"`
 	}
 	return define(about{
-		name: "down", effect: destroys,
+		name: "down", title: "End a runtime", effect: destroys,
 		description: "Stop every service of a runtime and end it. Works only on one that this server created with up; in any other, use stop.",
 	}, func(ctx context.Context, c *call, in downArguments) (*result, error) {
 		if !c.session.Owned {

@@ -99,12 +99,11 @@ func inputSchema(input reflect.Type) json.RawMessage {
 	return text
 }
 
-// envelopeSchema stops at the envelope's own fields, because each tool repeats it.
+// envelopeSchema names only the envelope's two main fields, because each tool repeats it.
 func envelopeSchema(data reflect.Type) json.RawMessage {
 	dataSchema := `{"type":"object"}`
 	if jsonType(data) == "array" {
 		dataSchema = `{"type":"array","items":{"type":"object"}}`
 	}
-	return fmt.Appendf(nil, `{"type":"object","properties":{"schema_version":{"type":"integer"},"session":{"type":"object"},`+
-		`"generation":{"type":"integer"},"data":%s,"warnings":{"type":"array","items":{"type":"string"}},"error":{"type":"object"}}}`, dataSchema)
+	return fmt.Appendf(nil, `{"type":"object","properties":{"data":%s,"error":{"type":"object"}}}`, dataSchema)
 }

@@ -31,8 +31,8 @@ type Options struct {
 
 const instructions = `kranz runs the developer's local services and actions. You share them with the developer and other agents, and they outlive this connection.
 Use these tools instead of starting a server, reading its logs or killing a process from a shell. Read freely; change things only when asked.
-Calls go to the project in the server's directory. For another, pass runtime: runtimes lists them.
-why says what is wrong in one call. Prefer a declared action (action_list) to your own command. A failure's error.hint names the next call.`
+Calls go to the project in which this server was launched. If you work elsewhere, as in a git worktree, pass that absolute path as runtime.
+why says what is wrong in one call, also with a server that is up and prints errors. Prefer a declared action (action_list) to your own command. A failure's error.hint names the next call.`
 
 // bridge is what the calls of one connection share.
 type bridge struct {
@@ -47,7 +47,7 @@ type bridge struct {
 func Serve(ctx context.Context, o Options, in io.Reader, out, errOut io.Writer) error {
 	client := units.New(units.Options{
 		Surface: units.MCP, Label: cmp.Or(o.Label, "Kranz MCP"), Version: o.Version,
-		Policy: units.Policy{JoinsOnly: true, Tokens: true, ConfirmsStops: true},
+		Policy: units.Policy{JoinsOnly: true, Tokens: true, ConfirmsStops: true, Confined: pins(o.Address)},
 	})
 	defer client.Close()
 	b := &bridge{

@@ -20,9 +20,11 @@ const (
 
 // about is what there is to say of a tool besides its types.
 type about struct {
-	name   string
-	effect effect
-	needs  need
+	name, title string
+	effect      effect
+	// anew says that the same call again does more, and runsCommands that it runs the user's, which may reach anything.
+	anew, runsCommands bool
+	needs              need
 	// description is read by a model that is choosing its next call.
 	description string
 }
@@ -41,7 +43,7 @@ func allTools() []tool {
 		statusTool(), whyTool(), healthTool(), waitTool(), changesTool(), graphTool(), metricsTool(),
 		portsTool(), portInspectTool(), doctorTool(),
 		logsTool(), logsClearTool(), runsTool(), runDeleteTool(),
-		planTool(), startTool(), stopTool(), restartTool(),
+		planTool(), startTool(), stopTool(), restartTool(), runTool(),
 		actionListTool(), actionInfoTool(), actionResultTool(), actionRunTool(), actionCancelTool(),
 		reloadTool(), serviceGetTool(), serviceCreateTool(), serviceUpdateTool(), serviceDeleteTool(), projectAddTool(),
 	}
@@ -56,8 +58,10 @@ func define[In, Out any](a about, handle func(context.Context, *call, In) (Out, 
 		if err := decodeArguments(a.name, raw, &in); err != nil {
 			return nil, err
 		}
-		if s, ok := any(in).(interface{ address() string }); ok {
-			c.runtime = s.address()
+		if s, ok := any(in).(interface{ scope() scoped }); ok {
+			c.runtime = s.scope().Runtime
+			c.addressed = c.runtime != ""
+			c.detail = s.scope().Detail
 		}
 		if err := c.join(ctx, a.needs); err != nil {
 			return nil, err
@@ -65,6 +69,7 @@ func define[In, Out any](a about, handle func(context.Context, *call, In) (Out, 
 		out, err := handle(ctx, c, in)
 		if a.effect != reads {
 			c.refresh(ctx)
+			c.warnOfSiblings()
 		}
 		if err != nil && (a.effect == reads || reflect.ValueOf(out).IsNil()) {
 			return nil, err
@@ -77,9 +82,12 @@ func define[In, Out any](a about, handle func(context.Context, *call, In) (Out, 
 // declaration returns the tool's entry in tools/list.
 func (t tool) declaration() mcp.Tool {
 	return mcp.Tool{
-		Name: t.name, Description: t.description,
+		Name: t.name, Title: t.title, Description: t.description,
 		RawInputSchema: inputSchema(t.arguments), RawOutputSchema: envelopeSchema(t.result),
-		Annotations: mcp.ToolAnnotation{ReadOnlyHint: new(t.effect == reads), DestructiveHint: new(t.effect == destroys)},
+		Annotations: mcp.ToolAnnotation{
+			ReadOnlyHint: new(t.effect == reads), DestructiveHint: new(t.effect == destroys),
+			IdempotentHint: new(!t.anew), OpenWorldHint: new(t.runsCommands),
+		},
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/describe"
 	"kranz/translate/load"
+	"kranz/translate/schema"
 	"kranz/units/engine"
 )
 
@@ -45,6 +46,9 @@ type Document = describe.Document
 
 // Describe returns the effective form of a project.
 func Describe(p *config.Project) Document { return describe.Project(p) }
+
+// Schema returns the JSON Schema of kranz.yaml.
+func Schema() []byte { return schema.JSON() }
 
 // optionalRuntime is find for a call that can do with the files alone, even where systemd cannot be asked.
 func (p *Project) optionalRuntime(ctx context.Context) (*engine.Engine, error) {

@@ -9,7 +9,6 @@ import (
 
 	"kranz/translate/config"
 	"kranz/translate/load"
-	"kranz/translate/schema"
 	"kranz/units"
 )
 
@@ -216,7 +215,7 @@ func (a *app) configSchemaCommand() *cobra.Command {
 		Example: "  kranz config schema > kranz.schema.json",
 		Args:    arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			text := schema.JSON()
+			text := units.Schema()
 			return a.show(json.RawMessage(text), func() { a.out.text(string(text)) })
 		},
 	}

@@ -130,7 +130,7 @@ services:
 	shop.Write(".env", "DB_PASSWORD=swordfish99\n")
 	agent := newAgent(t, &shop.Runner)
 	agent.ok("reload", `{}`)
-	agent.ok("status", `{}`).want("data.0.reload_state", "pending_restart", "data.0.definition.env.CONN", "password=[redacted]")
+	agent.ok("status", `{"detail":true}`).want("data.0.reload_state", "pending_restart", "data.0.definition.env.CONN", "password=[redacted]")
 }
 
 func TestMCPWhatIsWrittenReadsBackAndDeleteRestoresTheFile(t *testing.T) {
@@ -192,7 +192,6 @@ func TestMCPBeginsAProjectAndAddsAnother(t *testing.T) {
 	agent := newAgent(t, &empty.Runner)
 
 	agent.fails("runtime_required", "service_create", `{"name":"api","definition":{"command":"exec sleep 1000"}}`).mentions("error.hint", "directory")
-	agent.fails("invalid_config", "up", `{"confirm":true}`).mentions("error.hint", "service_create")
 	const create = `{"name":"api","definition":{"command":"exec sleep 1000"},"directory":%q}`
 	agent.fails("invalid_config", "service_create", create, procfile.Dir).mentions("error.hint", "kranz init --from")
 	agent.ok("service_create", create, empty.Dir).want("data.file", empty.Path("kranz.yaml"), "warnings", "null")

@@ -37,7 +37,7 @@ func TestMCPOneCallSaysWhatIsUnreadyAndWhy(t *testing.T) {
 		"data.1.chain.1.cause.exit_code", "3", "data.1.last_lines", `["disk is full"]`).mentions("data.2.probe_error", "refused")
 	agent.follow(why.text("data.1.hint")).mentions("data.events.*.text", "disk is full")
 	agent.ok("status", `{}`).want("data.*.state.phase", `["failed","blocked","starting","ready"]`, "data.1.state.cause.dependency", "db").
-		mentions("data.2.health.readiness.last_error", "refused")
+		mentions("data.2.probe_error", "refused")
 }
 
 func TestMCPRestartsOneServiceWhileTheOthersStayUp(t *testing.T) {

@@ -66,9 +66,9 @@ func TestMCPLogCursorFetchesOnlyWhatIsNew(t *testing.T) {
 	var page mcpReply
 	harness.Eventually(t, "the first lines", func() bool {
 		page = agent.ok("logs", `{"sources":["stdout"]}`)
-		return page.text("data.events.199.text") == "250"
+		return page.text("data.events.49.text") == "250"
 	})
-	cursor := page.want("data.truncated", "true", "data.window.count", "200", "data.window.streams.*.stream", `["api"]`).text("data.next_cursor")
+	cursor := page.want("data.truncated", "true", "data.window.count", "50", "data.runs", `["api#1"]`).text("data.next_cursor")
 	const next = `{"sources":["stdout"],"cursor":%q}`
 	cursor = agent.ok("logs", next, cursor).want("data.events", "[]", "data.truncated", "false").text("data.next_cursor")
 	shop.Write("go", "")
@@ -119,16 +119,19 @@ func TestMCPLargeAnswersAreCutAndSaySo(t *testing.T) {
 	agent.ok("up", `{"confirm":true}`)
 
 	for _, reply := range []mcpReply{
-		agent.ok("status", `{}`).want("data.#", "101", "data.99.state.phase", "stopped").mentions("warnings", "brief"),
-		agent.ok("status", `{"selectors":["large"]}`).want("data.0.declared_ports.#", "1").mentions("warnings", "brief"),
+		agent.ok("status", `{}`).want("data.#", "101", "data.99.state.phase", "stopped"),
+		agent.ok("status", `{"detail":true}`).want("data.100.declared_ports.#", "1").mentions("warnings", "select fewer"),
+		agent.ok("graph", `{}`).mentions("warnings", "of 103 nodes"),
+		agent.fails("invalid_arguments", "service_get", `{"name":"large"}`).mentions("error.hint", "detail"),
 		agent.resource("kranz://config").mentions("data.effective.services.service-0", "sleep 1000").mentions("warnings", "of 101 services"),
 		agent.resource("kranz://tags").mentions("warnings", "of 100 tags"),
 		agent.ok("action_run", `{"action":"noise/dump"}`).want("data.action_result.truncated", "true").mentions("data.action_result.stdout", "the end").mentions("warnings", "logs {"),
 		agent.ok("logs", `{"selectors":["noise/dump"]}`).want("data.truncated", "true").mentions("data.events.*.text", "more bytes]").mentions("data.events.*.text", "the end"),
 	} {
-		if len(reply.source) > 64<<10 {
+		if len(reply.source) > 24_000 {
 			t.Errorf("an answer has %d bytes: %.300s", len(reply.source), reply.source)
 		}
 	}
-	agent.ok("status", `{"selectors":["service-7"]}`).want("warnings", "null").mentions("data.0.definition", "sleep 1000")
+	agent.ok("status", `{"selectors":["service-7"],"detail":true}`).want("warnings", "null").mentions("data.0.definition", "sleep 1000")
+	agent.ok("service_get", `{"name":"large","detail":true}`).want("data.definition.description", strings.Repeat("x", 70_000))
 }
