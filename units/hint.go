@@ -23,6 +23,8 @@ func (obs *observation) hint(root, s *plan.Service) fault.Text {
 		return fault.Textf("Stop the program that holds its port, or give it another; then %v.", fault.Try(fault.Restart, name))
 	case r.Misplaced():
 		return fault.Textf("Have its command use the port, as with `--port $PORT`, or declare the one that it uses; then %v.", fault.Try(fault.Restart, name))
+	case r.Settled && !r.WasReady():
+		return fault.Textf("%v has its output. Fix it, then %v unless it reloads by itself.", logs, fault.Try(fault.Restart, name))
 	case r.Phase() == PhaseReady && root == s && root.Outdated != nil && root.Removed():
 		return fault.Textf("%v stops it.", fault.Try(fault.Stop, name))
 	case r.Phase() == PhaseReady && root == s && root.Outdated != nil:

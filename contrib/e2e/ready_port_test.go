@@ -118,6 +118,16 @@ func TestAServiceOnTheWrongPortIsToldSo(t *testing.T) {
 	wantText(t, s.OK("why", "logged"), fmt.Sprintf("logged listens on %d, not %d", s.Port(3), s.Port(4)))
 }
 
+func TestAStartGivesUpOnAReloaderThatOutlivesABadImport(t *testing.T) {
+	s := newStack(t, `services:
+  api: {command: 'python3 -c "import nosuch"; sleep 600', ports: [auto]}
+  patient: {command: 'python3 -c "import nosuch"; while sleep 1; do echo waiting; done', ports: [auto]}
+`)
+	s.OK("start", "patient", "--no-wait")
+	wantEqual(t, "the failure", s.Fail(1, "start", "api").Message, "api has printed an error, and has done nothing since")
+	wantEqual(t, "the problem of one that goes on", s.service("patient").Problem, "")
+}
+
 // forwarder is a docker-proxy: it accepts at once, and hangs up for as long as the file "container" is missing.
 const forwarder = `#!%s
 import os, socket, sys

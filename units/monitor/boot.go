@@ -6,6 +6,7 @@ import (
 
 	"kranz/units/live"
 	"kranz/units/record"
+	"kranz/units/stream"
 	"kranz/units/usage"
 )
 
@@ -48,16 +49,30 @@ func (s *supervisor) awaitBoot(ctx context.Context) {
 	}
 }
 
-// awaitSettling says when a run that listens in the wrong place has stopped working on it.
+// awaitSettling says when a run that is not ready has stopped working on it: it has long been
+// idle, and listens in the wrong place or has an error as its last word, as a reloader does after a bad import.
 func (s *supervisor) awaitSettling(ctx context.Context) {
 	activity := usage.NewActivity(s.cgroupDir)
 	defer activity.Close()
-	lastBusy := time.Now()
+	dir := s.rt.StreamDir(s.key, s.run)
+	written := stream.Written(dir)
+	lastWork := time.Now()
+	lastOutput := lastWork
+	wasBusy := false
 	for !s.record().WasReady() && live.Pause(ctx, tick/2) == nil {
-		if activity.Busy() || !s.record().Misplaced() {
-			lastBusy = time.Now()
+		if now := stream.Written(dir); now != written {
+			written = now
+			lastOutput = time.Now()
 		}
-		if settled := time.Since(lastBusy) >= settleTime; settled != s.record().Settled {
+		progress, _ := stream.ReadProgress(dir) // a stream that is gone has no errors
+		endsInError := progress.Errors > 0 && lastOutput.Sub(time.UnixMicro(progress.LastErrorAt)) < tick && time.Since(lastOutput) > tick
+		// A reloader that polls its files is busy now and then.
+		busy := activity.Busy()
+		if busy && wasBusy || !s.record().Misplaced() && (!endsInError || s.record().Rules.MeantToEnd) {
+			lastWork = time.Now()
+		}
+		wasBusy = busy
+		if settled := time.Since(lastWork) >= settleTime; settled != s.record().Settled {
 			s.fire(ctx, record.SettlingSeen{Run: s.run, Settled: settled})
 		}
 	}

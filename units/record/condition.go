@@ -92,7 +92,7 @@ func (r *Record) Stuck(began, now time.Time, ofStart bool) (stuck bool, again ti
 		crashedAgain := r.CrashedAt.After(began) || r.RestartAt.Sub(now) > recovery
 		return r.Loop.Runs >= crashesToSitThrough && r.Rules.Availability.MaxRestarts == 0 && crashedAgain, 0
 	case r.Phase() == PhaseStarting:
-		return r.Settled && r.Misplaced(), 0
+		return r.Settled, 0
 	case r.Phase() == PhaseUnhealthy && ofStart:
 		left := max(began.Sub(now), r.Since.Sub(now)) + recovery
 		return left <= 0, left

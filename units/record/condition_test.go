@@ -71,7 +71,8 @@ func TestWhenAWaitGivesUp(t *testing.T) {
 		stuck  bool
 		again  time.Duration
 	}{
-		{"a slow boot", server, events(SettlingSeen{1, true}), false, 0},
+		{"a slow boot", server, nil, false, 0},
+		{"idle after an error", server, events(SettlingSeen{1, true}), true, 0},
 		{"busy on another port", server, events(listens(81)), false, 0},
 		{"idle on another port", server, events(listens(81), SettlingSeen{1, true}), true, 0},
 		{"reloading", server, append(closed, pause(2*s)), false, 3 * s},

@@ -141,7 +141,7 @@ type (
 		Run       int
 		Suspended bool
 	}
-	// SettlingSeen says whether a run that is Misplaced has long been idle.
+	// SettlingSeen says whether a run that is Misplaced, or whose output ends in an error, has long been idle.
 	SettlingSeen struct {
 		Run     int
 		Settled bool

@@ -134,6 +134,8 @@ func (r *Record) Problem() string {
 		return fmt.Sprintf("listens on %s, not %s", PortWords(elsewhere), PortWords(r.wantedPorts()))
 	case len(missing) > 0 && slices.Contains(r.Watched, missing[0]):
 		return "no longer listens on port " + PortWords(missing)
+	case r.Settled && !r.WasReady():
+		return "has printed an error, and has done nothing since"
 	}
 	return ""
 }
@@ -257,6 +259,7 @@ func (m *machine) portsSeen(e PortsSeen) {
 	if e.Run != m.Run.Number {
 		return
 	}
+	m.Settled = m.Settled && slices.Equal(m.Listening, e.Listening)
 	m.Sockets = e.Sockets
 	m.Forwarded = m.Forwarded || e.ViaForwarder
 	for _, port := range m.ExpectedPorts() {

@@ -11,6 +11,7 @@ import (
 	"github.com/coreos/go-systemd/v22/activation"
 	"golang.org/x/sys/unix"
 
+	"kranz/units/proc"
 	"kranz/units/stream"
 )
 
@@ -61,7 +62,7 @@ func (s *fdStore) hold(fifo string) (fd int, kept bool, err error) {
 	}
 	// Without FDPOLL=0 systemd would drop it when the last writer leaves. A
 	// descriptor is safe from the moment it is in the socket's queue.
-	if err := s.notify("FDSTORE=1\nFDPOLL=0\nFDNAME="+name, unix.UnixRights(fd)); err != nil {
+	if err := proc.Notify(s.socket, "FDSTORE=1\nFDPOLL=0\nFDNAME="+name, fd); err != nil {
 		return 0, false, errors.Join(err, unix.Close(fd))
 	}
 	return fd, false, nil
@@ -75,21 +76,8 @@ func (s *fdStore) drop(dir string) (err error) {
 	return err
 }
 
-func (s *fdStore) forget(name string) error { return s.notify("FDSTOREREMOVE=1\nFDNAME="+name, nil) }
-
-// notify is sd_notify with descriptors, which go-systemd lacks.
-func (s *fdStore) notify(state string, rights []byte) error {
-	if s.socket == "" {
-		return nil
-	}
-	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err == nil {
-		err = errors.Join(unix.Sendmsg(fd, []byte(state), rights, &unix.SockaddrUnix{Name: s.socket}, 0), unix.Close(fd))
-	}
-	if err != nil {
-		return fmt.Errorf("cannot reach systemd's file descriptor store: %w", err)
-	}
-	return nil
+func (s *fdStore) forget(name string) error {
+	return proc.Notify(s.socket, "FDSTOREREMOVE=1\nFDNAME="+name)
 }
 
 func (s *fdStore) close() {

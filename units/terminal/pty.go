@@ -9,6 +9,8 @@ import (
 
 	"github.com/coreos/go-systemd/v22/activation"
 	"golang.org/x/sys/unix"
+
+	"kranz/units/proc"
 )
 
 // storedName is the master's name in systemd's descriptor store.
@@ -111,27 +113,17 @@ func expectUTF8(fd int) error {
 }
 
 // announce has systemd keep the master, so that the service is not hung up on
-// when this process is killed, and reports readiness. go-systemd cannot send
-// descriptors.
+// when this process is killed, and reports readiness.
 func (t *pseudoTerminal) announce() error {
-	address := os.Getenv("NOTIFY_SOCKET")
-	if address == "" {
-		return nil
-	}
-	socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = unix.Close(socket) }()
-	manager := &unix.SockaddrUnix{Name: address}
+	socket := os.Getenv("NOTIFY_SOCKET")
 	if t.recovered {
-		return unix.Sendmsg(socket, []byte("READY=1"), nil, manager, 0)
+		return proc.Notify(socket, "READY=1")
 	}
 	// Without FDPOLL=0 systemd drops the master, and the output waiting in it,
 	// whenever the slave is closed.
 	const message = "FDSTORE=1\nFDNAME=" + storedName + "\nFDPOLL=0\nREADY=1"
 	return control(t.master, func(fd int) error {
-		return unix.Sendmsg(socket, []byte(message), unix.UnixRights(fd), manager, 0)
+		return proc.Notify(socket, message, fd)
 	})
 }
 
