@@ -17,10 +17,15 @@ import (
 
 // Columns that rows are compared with.
 const (
-	ours      = "kranz"
-	noManager = "no manager"
-	bareUnits = "bare units"
-	pm2       = "pm2"
+	ours           = "kranz"
+	noManager      = "no manager"
+	bareUnits      = "bare units"
+	hookedUnits    = "bare units with hooks"
+	pm2            = "pm2"
+	processCompose = "process-compose"
+	kranzOrg       = "kranz-org"
+	// bestPeer stands for whichever of those three has the lowest median.
+	bestPeer = "the best peer"
 )
 
 // direct runs services as its own children. It holds one stack at a time.
@@ -89,7 +94,7 @@ type bare struct {
 
 func (b bare) name() string {
 	if b.hooked {
-		return "bare units with hooks"
+		return hookedUnits
 	}
 	return bareUnits
 }

@@ -50,6 +50,8 @@ var experiments = []experiment{
 	{"status", (*bench).status},
 	{"logs", (*bench).logs},
 	{"journal", (*bench).logsOnFullJournal},
+	{"everyday", (*bench).everyday},
+	{"follow", (*bench).follow},
 	{"start", (*bench).startAndStop},
 	{"idle", (*bench).idle},
 	{"flood", (*bench).flood},
@@ -81,9 +83,9 @@ func measure() error {
 	flag.IntVar(&b.runs, "runs", 10000, "past runs to compare with 100")
 	flag.IntVar(&b.entries, "entries", 500000, "entries in the full journal")
 	flag.DurationVar(&b.window, "window", 30*time.Second, "how long to watch idle CPU, at most three times")
-	b.peerFlag("pm2", newPM2)
-	b.peerFlag("process-compose", newProcessCompose)
-	b.peerFlag("kranz-org", newKranzOrg)
+	b.peerFlag(pm2, newPM2)
+	b.peerFlag(processCompose, newProcessCompose)
+	b.peerFlag(kranzOrg, newKranzOrg)
 	flag.Parse()
 
 	chosen := strings.Split(*only, ",")

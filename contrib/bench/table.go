@@ -44,16 +44,31 @@ func median(samples []float64) float64 {
 	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }
 
+// baseMedians returns those of the columns that the base stands for and that were measured.
+func (r *row) baseMedians() (medians []float64) {
+	columns := []string{r.base}
+	if r.base == bestPeer {
+		columns = []string{kranzOrg, processCompose, pm2}
+	}
+	for _, column := range columns {
+		if r.samples[column] != nil {
+			medians = append(medians, median(r.samples[column]))
+		}
+	}
+	return medians
+}
+
 // verdict returns the cells Ratio, Target and Result.
 func (r *row) verdict() []string {
 	ratio, value := "–", median(r.samples[r.subject])
 	target := fmt.Sprintf(r.format, r.limit)
 	if r.base != "" {
 		target = fmt.Sprintf("%g× %s", r.limit, r.base)
-		if r.samples[r.base] == nil {
+		bases := r.baseMedians()
+		if bases == nil {
 			return []string{ratio, "at most " + target, "not compared"}
 		}
-		value /= median(r.samples[r.base])
+		value /= slices.Min(bases)
 		ratio = fmt.Sprintf("%.3g×", value)
 	}
 	bound, met := "at most ", value <= r.limit

@@ -19,8 +19,9 @@ type tool struct {
 	env       func(*stack) []string
 	// embedded gives kranz a manager and a journal of its own.
 	embedded bool
-	// Arguments, separated by spaces. Those of logs take a service and a line count.
-	upLine, downLine, statusLine, logsLine string
+	// Arguments, separated by spaces. The last three take a service, and logsLine also a line count.
+	upLine, downLine, statusLine      string
+	logsLine, followLine, restartLine string
 }
 
 func (t tool) name() string { return t.title }
@@ -69,11 +70,9 @@ func (s *stack) logsCommand(lines int) []string {
 	return t.argv(fmt.Sprintf(t.logsLine, s.services[0].name, lines))
 }
 
-// newKranzOrg follows the CLI reference of kranz-org/kranz. It has not been
-// tried against that program's binary.
 func newKranzOrg(program string) tool {
 	t := newKranz(program)
-	t.title = "kranz-org"
+	t.title = kranzOrg
 	return t
 }
 
@@ -81,6 +80,7 @@ func newKranz(program string) tool {
 	return tool{
 		title: ours, program: program, file: "kranz.yaml", configure: kranzConfig,
 		upLine: "up -d", downLine: "down", statusLine: "status --output json", logsLine: "logs %s --tail %d",
+		followLine: "logs %s --follow", restartLine: "restart %s",
 	}
 }
 
@@ -99,14 +99,13 @@ func kranzConfig(s *stack) ([]byte, error) {
 	return text, nil
 }
 
-// newProcessCompose follows the CLI reference of process-compose. It has not
-// been tried against that program's binary.
 func newProcessCompose(program string) tool {
 	const socket = "--use-uds --unix-socket control.sock --log-file manager.log "
 	return tool{
-		title: "process-compose", program: program, file: "process-compose.yaml", configure: processComposeConfig,
+		title: processCompose, program: program, file: "process-compose.yaml", configure: processComposeConfig,
 		upLine: socket + "up --detached", downLine: socket + "down",
 		statusLine: socket + "process list --output json", logsLine: socket + "process logs %s --tail %d",
+		followLine: socket + "process logs %s --follow", restartLine: socket + "process restart %s",
 	}
 }
 
@@ -132,6 +131,7 @@ func newPM2(program string) tool {
 			return []string{"PM2_HOME=" + s.path("pm2"), "PM2_DISCRETE_MODE=true", "PM2_DISABLE_VERSION_CHECK=true"}
 		},
 		upLine: "start apps.json", downLine: "kill", statusLine: "jlist", logsLine: "logs %s --nostream --out --raw --lines %d",
+		followLine: "logs %s --out --raw", restartLine: "restart %s",
 	}
 }
 

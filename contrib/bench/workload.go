@@ -40,6 +40,15 @@ func idleServices(n int) []service {
 	return services
 }
 
+// wrappedServices keep their shell as the parent of their process, as npm run does.
+func wrappedServices(n int) []service {
+	services := idleServices(n)
+	for i := range services {
+		services[i].command = report + "; sleep 3600; exit"
+	}
+	return services
+}
+
 // talker prints numbered lines and then rests.
 func talker(lines int) service {
 	return service{name: "talker", command: fmt.Sprintf("seq -f '%s %%g' %d; %s; %s", floodText, lines, report, rest)}
