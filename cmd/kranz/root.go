@@ -17,8 +17,8 @@ func (a *app) rootCommand() *cobra.Command {
 systemd user units. With no command it opens the terminal UI.`,
 		Example: `  kranz init            # write a kranz.yaml from what is here
   kranz up -d           # start everything and wait until it is ready
-  kranz logs --follow   # watch the output
   kranz why             # find out what is wrong
+  kranz start migrate   # run a migration again: a service with task: true
   kranz down            # stop everything`,
 		Args:          noSubcommand,
 		RunE:          a.openTUI,
@@ -33,26 +33,28 @@ systemd user units. With no command it opens the terminal UI.`,
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	a.addGlobalOptions(root)
 
-	addGroup(root, "Run services:",
+	addGroup(root, "Every day:",
 		a.upCommand(),
-		a.downCommand(),
-		a.startCommand(),
-		a.stopCommand(),
+		a.statusCommand(),
+		a.whyCommand(),
+		a.logsCommand(),
 		a.restartCommand(),
-		a.enableCommand(),
-		a.disableCommand(),
-		a.waitCommand(),
+		a.stopCommand(),
+		a.openCommand(),
 		a.execCommand(),
 		a.runCommand(),
+		a.downCommand(),
+	)
+	addGroup(root, "Run services:",
+		a.startCommand(),
+		a.waitCommand(),
 		a.actionsCommand(),
 		a.connectCommand(),
+		a.enableCommand(),
+		a.disableCommand(),
 	)
 	addGroup(root, "See what is going on:",
-		a.statusCommand(),
 		a.attachCommand(),
-		a.logsCommand(),
-		a.whyCommand(),
-		a.openCommand(),
 		a.healthCommand(),
 		a.metricsCommand(),
 		a.portsCommand(),

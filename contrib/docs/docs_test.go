@@ -34,7 +34,11 @@ func pages(t *testing.T) map[string]string {
 func TestEveryYAMLBlockLoads(t *testing.T) {
 	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```")
 	for path, text := range pages(t) {
-		for i, block := range blocks.FindAllStringSubmatch(text, -1) {
+		found := blocks.FindAllStringSubmatch(text, -1)
+		if filepath.Base(path) == "recipes.md" {
+			found = [][]string{{"", asServices(found)}}
+		}
+		for i, block := range found {
 			file := filepath.Join(t.TempDir(), "kranz.yaml")
 			if err := os.WriteFile(file, []byte(block[1]), 0o600); err != nil {
 				t.Fatal(err)
@@ -44,6 +48,17 @@ func TestEveryYAMLBlockLoads(t *testing.T) {
 			}
 		}
 	}
+}
+
+// asServices makes one project of blocks that are entries of `services`.
+func asServices(blocks [][]string) string {
+	text := "project: Recipes\nservices:\n"
+	for _, block := range blocks {
+		for line := range strings.Lines(block[1]) {
+			text += "  " + line
+		}
+	}
+	return text
 }
 
 func TestEveryLinkLeadsSomewhere(t *testing.T) {

@@ -1,7 +1,7 @@
 # A small shop that needs only bash and perl, and keeps its data in ~/.cache/kranz-shop.
 #
 #   kranz up -d                                   start it, and wait until it is ready
-#   kranz status                                  open the API's port in a browser
+#   kranz open                                    see the API in a browser
 #   kranz actions run api/order --param item=tea  buy something
 #   kranz logs --follow                           watch the worker ship it
 #   kranz down
@@ -15,8 +15,6 @@ services:
       DATA: ${XDG_CACHE_HOME:-$HOME/.cache}/kranz-shop
     tags: [backend]
     ports: [auto]
-    healthcheck:
-      readiness: {type: tcp, port: $PORT}
     actions:
       report:
         description: Count the orders
@@ -27,6 +25,7 @@ services:
   migrate:
     description: Loads the catalogue, then exits
     command: ./migrate
+    task: true
     depends_on: [store]
 
   api:
@@ -34,9 +33,7 @@ services:
     command: ./api
     tags: [backend]
     ports: [auto]
-    depends_on: [store]
-    dependency_conditions:
-      migrate: {condition: process_completed_successfully}
+    depends_on: [store, migrate]
     healthcheck:
       readiness: {type: http, url: "http://127.0.0.1:$PORT/ready"}
     availability: {restart: on_failure}
