@@ -29,6 +29,9 @@ func (s *Snapshot) LogsBefore(ctx context.Context, q LogQuery, anchor Event, cou
 	return events, err
 }
 
+// copyLead bounds how much older than an entry is the copy of its errors, which a search for errors reads.
+const copyLead = 5 * time.Second
+
 // LogsAfter returns the first count lines that a query picks after anchor. With
 // the zero Event they are the oldest that the journal holds.
 func (s *Snapshot) LogsAfter(ctx context.Context, q LogQuery, anchor Event, count int) ([]Event, error) {
@@ -36,6 +39,9 @@ func (s *Snapshot) LogsAfter(ctx context.Context, q LogQuery, anchor Event, coun
 	if !anchor.Timestamp.IsZero() {
 		// Lines that were stored together share their time.
 		q.Since = anchor.Timestamp.Add(-time.Microsecond)
+		if q.Level == LevelError {
+			q.Since = q.Since.Add(-copyLead)
+		}
 	}
 	search, err := s.obs.searchLogs(q)
 	if err != nil {
@@ -44,7 +50,7 @@ func (s *Snapshot) LogsAfter(ctx context.Context, q LogQuery, anchor Event, coun
 	var events []Event
 	full := errors.New("the page is full")
 	_, err = s.obs.readLogs(ctx, search, func(e Event) error {
-		if !e.sameRun(anchor) || e.Sequence > anchor.Sequence {
+		if e.sameRun(anchor) && e.Sequence > anchor.Sequence || !e.sameRun(anchor) && !e.Timestamp.Before(anchor.Timestamp) {
 			events = append(events, e)
 		}
 		if len(events) == count {
