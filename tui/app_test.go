@@ -2,6 +2,7 @@ package tui
 
 import (
 	"fmt"
+	"image"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gdamore/tcell/v2"
+
+	"kranz/contrib/harness"
 )
 
 const chain = `
@@ -118,11 +121,12 @@ func TestDetailsShowProbesAndExtras(t *testing.T) {
     actions: {sweep: {command: "true", schedule: 1h}}
 `)
 	d.resize(200, 50)
-	d.see("Command sleep 600", "@api.service", "PID", "Readiness ✓ passing", "Liveness none", "(auto)", "Limits 50 tasks", "Watch *.go", "Terminal Enter")
+	d.press("2")
+	d.see("Command sleep 600", "@api.service", "PID", "Readiness ✓ passing", "(auto)", "Limits 50 tasks", "Watch *.go", "Terminal Enter")
 	d.press("h")
 	d.see("Probes of api", "readiness ok")
 	d.miss(time.Now().Format(time.DateOnly))
-	d.press("Esc", "Enter", "j")
+	d.press("Esc", "1", "Enter", "j")
 	d.see("sweep ○ not run", "Schedule 1h", "Next run")
 }
 
@@ -178,13 +182,84 @@ func TestPersonalSettingsWinAndNoColorWinsOverAll(t *testing.T) {
 	}
 }
 
-func TestHelpListsEveryKeyInFull(t *testing.T) {
+func TestHelpFitsASmallScreenWhole(t *testing.T) {
 	d, _ := openOn(t, chain)
-	d.resize(200, 60)
 	d.press("?")
-	for _, b := range d.app.keys {
-		if b.help != "" {
-			d.see(strings.Join(b.keys, " ") + " " + b.help)
-		}
+	for _, row := range helpRows(d.app.keys) {
+		d.see(squeeze(row.heading + strings.Join(row.keys, " ") + " " + row.help))
 	}
+	d.see("Esc close")
+}
+
+func TestLogsTakeTheWidthUnlessTheServicesFillAColumn(t *testing.T) {
+	screen := image.Rect(0, 0, 160, 43)
+	if _, _, logs := arrange(screen, 6, 6, listPanel); logs != image.Rect(0, 10, 160, 43) {
+		t.Errorf("with 6 services the logs are at %v", logs)
+	}
+	if list, _, logs := arrange(screen, 40, 40, listPanel); list.Dy() < 25 || logs.Dy() != 43 {
+		t.Errorf("with 40 services the list is at %v and the logs are at %v", list, logs)
+	}
+}
+
+func TestLoopsAndWrongPortsReadAsInStatus(t *testing.T) {
+	p := newEnv(t).Project(map[string]string{"kranz.yaml": `
+project: "@NAME@"
+services:
+  crash: {command: exit 1, availability: {restart: always, backoff: 300ms}}
+  spin: {command: "sleep .1; echo $KRANZ_RUN > made; sleep 600", watch: {paths: [made], debounce: 50ms}}
+  wrong: {command: "` + listen("@PORT2@") + `", ports: [@PORT1@]}
+`})
+	p.Run("up", "-d")
+	d := openIn(t, p.Dir)
+	d.resize(200, 40)
+	problem := p.Expand("listens on @PORT2@, not @PORT1@")
+	d.see(" in a crash loop: it has crashed", "spin ↻ restarting in a watch loop", problem)
+	d.press("End")
+	d.see("Why wrong "+problem, "◐ wrong "+problem, "Ready by its port")
+	d.press("!")
+	d.see("Why crash is in a crash loop")
+}
+
+// listen is a command that accepts connections on a port.
+func listen(port string) string {
+	return "exec perl -MIO::Socket::INET -e '$s = IO::Socket::INET->new(LocalAddr => shift, Listen => 5, ReuseAddr => 1); 1 while $s->accept' 127.0.0.1:" + port
+}
+
+func TestAServiceOpensInTheBrowser(t *testing.T) {
+	d, p := openOn(t, `
+  web: {command: "echo http://localhost:@PORT1@/; `+listen("@PORT1@")+`", ports: [@PORT1@]}
+  worker: {command: sleep 600}
+`)
+	p.Write("browser", `echo "$1" > "$0.got"`)
+	t.Setenv("BROWSER", "sh "+p.Path("browser"))
+	url := p.Expand("http://localhost:@PORT1@")
+	d.see("ALL RUNS "+url, "o open")
+	d.press("o")
+	d.see("Opened " + url)
+	harness.Eventually(t, "the browser to get "+url, func() bool {
+		got, _ := os.ReadFile(p.Path("browser.got"))
+		return strings.HasPrefix(string(got), url)
+	})
+	d.press("j", "o")
+	d.see("worker listens on no port")
+}
+
+func TestAnAdHocServiceWithNoConfiguration(t *testing.T) {
+	p := newEnv(t).Project(map[string]string{"README": ""})
+	p.OK("run", "docs", "--for", "2h", "--", "echo run $KRANZ_RUN; sleep 600")
+	d := openIn(t, p.Dir)
+	d.see("docs ● ready", "by cli, until", "run 1")
+	d.press("r")
+	d.see("Restart docs?")
+	d.press("y")
+	d.see("run 2")
+	d.press("2")
+	d.see("Started by cli, until")
+
+	p.OK("services", "delete", "docs", "--confirm")
+	d.see("The runtime has ended", "has no configuration")
+	d.miss("recreate")
+	openIn(t, p.Dir).see("No runtime is live")
+	p.OK("run", "next", "--", "sleep 600")
+	d.see("next ● ready")
 }

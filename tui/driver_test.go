@@ -12,7 +12,6 @@ import (
 	"kranz/contrib/harness"
 	"kranz/tui/text"
 	"kranz/units"
-	"kranz/units/fault"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -57,12 +56,11 @@ func openOn(t *testing.T, services string) (*driver, *harness.Project) {
 func openIn(t *testing.T, dir string) *driver {
 	t.Helper()
 	client := newClient("test")
-	project, err := client.Open(t.Context(), units.Address{Directory: dir})
-	if err != nil && !units.HasCode(err, fault.NoProject) {
-		t.Fatal(err)
-	} else if err != nil {
-		project = nil
-	} else if err := project.AnswerLinger(t.Context(), false); err != nil { // or some hosts would ask
+	project, err := open(t.Context(), client, Options{Address: units.Address{Directory: dir}})
+	if err == nil && project != nil {
+		err = project.AnswerLinger(t.Context(), false) // or some hosts would ask
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	d := &driver{t: t, screen: tcell.NewSimulationScreen(""), ended: make(chan struct{})}
@@ -168,4 +166,22 @@ func (d *driver) click(phrase string) {
 	at := d.find(phrase)
 	d.screen.InjectMouse(at.X, at.Y, tcell.ButtonPrimary, 0)
 	d.screen.InjectMouse(at.X, at.Y, tcell.ButtonNone, 0)
+}
+
+// drag presses the mouse on one phrase and lets go on another.
+func (d *driver) drag(from, to string) {
+	d.t.Helper()
+	start, end := d.find(from), d.find(to)
+	d.screen.InjectMouse(start.X, start.Y, tcell.ButtonPrimary, 0)
+	d.screen.InjectMouse(end.X, end.Y, tcell.ButtonPrimary, 0)
+	d.screen.InjectMouse(end.X, end.Y, tcell.ButtonNone, 0)
+}
+
+// copied presses a key that copies, and returns the clipboard.
+func (d *driver) copied(key string) (clipboard string) {
+	d.t.Helper()
+	d.press(key)
+	d.see("to the terminal's clipboard")
+	d.do(func() { clipboard = string(d.screen.GetClipboardData()) })
+	return clipboard
 }

@@ -116,7 +116,7 @@ func (a *app) logKeys() []binding {
 		return a.inLogs() && row.Kind == model.ServiceRow && row.Services[0].Definition.TTY
 	}
 	hasErrors := func() bool {
-		return slices.ContainsFunc(a.session.logRow().Services, func(s *units.Service) bool { return s.State.ErrorCount > 0 })
+		return slices.ContainsFunc(a.session.logRow().Services, func(s *units.Service) bool { return s.State.ErrorCount > 0 || s.State.Cause != nil })
 	}
 	onError := func() bool { return a.session.logs.lines.Mark == model.ErrorMark }
 	merge := func() { a.view.merged, a.view.detailsInFront = !a.view.merged, false }

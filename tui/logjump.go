@@ -104,6 +104,18 @@ func (j journal) around(ctx context.Context, line units.Event) (excerpt, error) 
 	return excerpt{lines: slices.Concat(before, after), at: max(len(before)-1, 0), moreBefore: len(before) >= model.Page}, err
 }
 
+// original returns a line with the time that it has among its neighbours. A search
+// for errors may have read it from a copy, which is stored just before them.
+func (j journal) original(ctx context.Context, line units.Event) (units.Event, error) {
+	preceding := line
+	preceding.Sequence--
+	same, err := j.snapshot.LogsAfter(ctx, units.LogQuery{Selectors: []string{line.Stream}}, preceding, 1)
+	if slices.ContainsFunc(same, sameLine(line)) {
+		return same[0], nil
+	}
+	return line, err
+}
+
 // find returns the excerpt at the next line of a goal, or an empty one.
 func (j journal) find(ctx context.Context, g goal, from units.Event, direction int) (excerpt, error) {
 	for {
@@ -112,7 +124,11 @@ func (j journal) find(ctx context.Context, g goal, from units.Event, direction i
 			return excerpt{}, err
 		}
 		// That may be the middle of an error, or a notice of missing output, which passes every filter.
-		x, err := j.around(ctx, edge(near, -direction))
+		line, err := j.original(ctx, edge(near, -direction))
+		if err != nil {
+			return excerpt{}, err
+		}
+		x, err := j.around(ctx, line)
 		if err != nil || len(x.lines) == 0 {
 			return excerpt{}, err
 		}

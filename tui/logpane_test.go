@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -64,7 +65,7 @@ func TestSearchReachesTheWholeJournal(t *testing.T) {
 	d.write(`1|2)?234\.`)
 	d.see("│ line 234. │ │ line 1234. │ │ line 2234. │")
 	d.press("Tab", "Enter")
-	d.see("line 2233. │ │ line 2234. │ │ line 2235.")
+	d.see("line 2233. │ │▌line 2234. │ │ line 2235.")
 	d.press("n")
 	d.see("line 1235.")
 	d.press("N")
@@ -72,7 +73,160 @@ func TestSearchReachesTheWholeJournal(t *testing.T) {
 	d.press("N")
 	d.see("No newer match")
 	d.press("Esc")
+	d.see("▌line 2234.", "PAUSED")
+	d.press("f")
 	d.see("line 20000.")
+}
+
+func TestClearingAFilterKeepsThePlace(t *testing.T) {
+	d, _ := openOn(t, long)
+	filter := func(pattern, line string) {
+		d.write("/" + pattern)
+		d.see(line)
+		d.miss("searching")
+	}
+	d.see("line 20000.")
+	filter(`e [12]234\.`, "line 1234. │ │ line 2234.")
+	d.press("Enter", "n", "n", "Esc")
+	d.see("line 1233. │ │▌line 1234. │ │ line 1235.", "PAUSED")
+	d.unbroken()
+
+	// One that was never kept leaves the view where it was.
+	filter(`e 777\.`, "line 777.")
+	d.press("Esc")
+	d.see("line 1233. │ │▌line 1234. │ │ line 1235.")
+
+	// With no match chosen, the place is the last one in view. If that is on the last screen, the view follows on.
+	filter(`e 777\.`, "line 777.")
+	d.press("Enter", "Esc")
+	d.see("line 776. │ │▌line 777. │ │ line 778.")
+	filter(`e 19998`, "line 19998.")
+	d.press("Enter", "Esc")
+	d.see("line 19997.", "line 20000.")
+	d.miss("PAUSED")
+}
+
+const traceback = "Traceback (most recent call last):\n  File \"app.py\", line 4, in order\nKeyError: 'order %d'\n"
+
+func TestErrorsAreCountedExplainedAndJumpedTo(t *testing.T) {
+	var output string
+	for i := range 3 {
+		output += fmt.Sprintf(traceback, i) + strings.Repeat("GET /health 200\n", 1500)
+	}
+	p := newEnv(t).Project(map[string]string{"output": output, "kranz.yaml": `
+project: "@NAME@"
+services:
+  calm: {command: sleep 600}
+  api: {command: "until [ -e go ]; do sleep .05; done; cat output; echo done; sleep 600", ready_log_line: done}
+`})
+	d := openIn(t, p.Dir)
+	d.see("api ○ stopped")
+	d.press("a", "s", "a")
+	d.see("api ◐ starting")
+	p.Write("go", "")
+	d.see("api ● ready 3 errors")
+	d.press("!")
+	d.see("│ done")
+	for _, step := range [][2]string{{"<", "2"}, {"<", "1"}, {"<", "0"}, {">", "1"}} {
+		d.press(step[0])
+		d.see("▌KeyError: 'order "+step[1]+"'", "3 lines selected")
+	}
+	if got := d.copied("y"); got != fmt.Sprintf(traceback, 1) {
+		t.Errorf("copied %q", got)
+	}
+	d.press(">")
+	d.see("▌KeyError: 'order 2'")
+	d.press(">")
+	d.see("No newer error", "▌KeyError: 'order 2'")
+
+	d.press("W")
+	d.see("api is ready, but has printed errors", "KeyError: 'order 2' (3 times", `│ File "app.py"`)
+	d.press("Esc", "2")
+	d.see("Errors KeyError: 'order 2' ×3")
+}
+
+func TestMergedLogs(t *testing.T) {
+	d, p := openOn(t, chain+`  job: {command: "echo a job; sleep 600"}`)
+	d.resize(80, 40)
+	d.press("m")
+	d.see("Logs ─ all services", "db │ db is up", "api │ api run 1", "job │ a job")
+	p.OK("run", "extra", "--", "echo one more; sleep 600")
+	d.see("extra │ one more")
+	d.press("Space", "j", "Space")
+	d.see("Logs ─ db, api")
+	d.miss("a job")
+	p.OK("restart", "api")
+	d.see("db │ db is up", "api │ api run 2")
+	d.write("/up|run 2$")
+	d.press("Enter")
+	if got := d.copied("e"); got != "db | db is up\napi | api run 2\n" {
+		t.Errorf("copied %q", got)
+	}
+	d.press("Esc", "m")
+	d.see("Logs ─ api ALL RUNS")
+}
+
+func TestSelectingCopiesWhatIsShown(t *testing.T) {
+	d, _ := openOn(t, long)
+	d.see("line 20000.")
+	d.write(`/000\.`)
+	d.press("Enter")
+	d.see("line 19000. │ │ line 20000.")
+	d.press("V", "k", "Space", "k", "k")
+	d.see("3 lines selected")
+	if got := d.copied("y"); got != "line 17000.\nline 18000.\nline 19000.\n" {
+		t.Errorf("the keys copied %q", got)
+	}
+	d.drag("line 15000.", "line 14000.")
+	d.see("2 lines selected")
+	if got := d.copied("e"); got != "line 14000.\nline 15000.\n" {
+		t.Errorf("the mouse copied %q", got)
+	}
+	if got := d.copied("e"); strings.Count(got, "\n") != 20 || strings.Count(got, "000.\n") != 20 {
+		t.Errorf("with no selection it copied %q", got)
+	}
+}
+
+func TestJSONReadsAsLevelMessageAndFields(t *testing.T) {
+	const printed = `{"level":50,"msg":"no \u001b[2Jluck","status":500}`
+	p := newEnv(t).Project(map[string]string{
+		"output":     printed + "\nplain\n",
+		"kranz.yaml": "project: @NAME@\nservices: {api: {command: cat output; sleep 600}}",
+	})
+	p.OK("up", "-d")
+	d := openIn(t, p.Dir)
+	d.see("ERROR no luck status=500", "plain")
+	d.write("/status=500")
+	d.press("Enter")
+	if got := d.copied("e"); got != printed+"\n" {
+		t.Errorf("copied %q", got)
+	}
+	d.miss("plain")
+	d.press("J")
+	d.see(printed)
+}
+
+func TestAFloodLeavesNoLineLostOrDoubled(t *testing.T) {
+	d, p := openOn(t, `
+  api:
+    command: |
+      echo before; until [ -e go ]; do sleep .05; done
+      for i in 0 1 2 3 4 5 6 7; do seq -f 'line %.0f.' $((i * 20000 + 1)) $((i * 20000 + 20000)); sleep .1; done
+      until [ -e more ]; do sleep .05; done
+      for i in $(seq 160001 160020); do echo "line $i."; sleep .01; done; sleep 600
+`)
+	d.see("before")
+	p.Write("go", "")
+	d.await("the end of the flood", func(screen string) bool {
+		d.unbroken()
+		return strings.Contains(screen, "line 160000.")
+	})
+	p.Write("more", "")
+	d.see("line 160020.")
+	d.resize(80, 100)
+	d.press("3")
+	d.scrollPast("PgUp", func(line int) bool { return line < 160000-2*model.Page })
+	d.unbroken()
 }
 
 func TestPauseHoldsTheViewAndAFloodIsBounded(t *testing.T) {
@@ -119,13 +273,9 @@ func TestRuns(t *testing.T) {
 		d.see("RUN #"+step[1]+"/3", "output "+step[1])
 		d.await("one run", func(screen string) bool { return strings.Count(screen, "output") == 1 })
 	}
-	d.press("e")
-	d.see("clipboard")
-	d.do(func() {
-		if copied := string(d.screen.GetClipboardData()); !strings.Contains(copied, "output 2\n") || strings.Contains(copied, "output 3") {
-			t.Errorf("copied %q", copied)
-		}
-	})
+	if copied := d.copied("e"); !strings.Contains(copied, "output 2\n") || strings.Contains(copied, "output 3") {
+		t.Errorf("copied %q", copied)
+	}
 
 	d.press("v")
 	d.see("#2 ✗ failed", "#1 ✓ completed")

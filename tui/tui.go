@@ -69,7 +69,7 @@ func open(ctx context.Context, client *units.Client, o Options) (*units.Project,
 		return nil, err
 	case !o.Attach:
 		_, _, err = project.Create(ctx)
-		if units.HasCode(err, fault.NoProject) {
+		if units.HasCode(err, fault.ConfigNotFound) && len(o.Address.Configs) == 0 && o.Address.Runtime == "" {
 			return nil, nil // only history is left here, as after `kranz run`
 		}
 		return project, err

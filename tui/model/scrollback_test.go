@@ -28,7 +28,7 @@ func TestScrollbackStaysBoundedUnbrokenAndStill(t *testing.T) {
 			switch step {
 			case 0:
 				skipped, count := rapid.IntRange(0, 1).Draw(t, "skipped"), rapid.IntRange(1, 4000).Draw(t, "count")
-				b.Append(numbered(next+skipped, count), skipped)
+				b.Append(numbered(next+skipped, count), skipped > 0)
 				next += skipped + count
 			case 1:
 				b.AddEarlier(numbered(int(b.Lines[0].Sequence)-Page, Page))
