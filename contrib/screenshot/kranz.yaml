@@ -14,6 +14,7 @@ services:
       psql: {command: psql, interactive: true}
   migrate:
     command: echo applied 3 migrations
+    task: true
     depends_on: [postgres]
   api:
     command: |
@@ -28,14 +29,16 @@ services:
       exit 1
     ports: [auto]
     ready_log_line: listening
-    dependency_conditions:
-      migrate: {condition: process_completed_successfully}
+    depends_on: [migrate]
   worker:
-    command: sleep 600
+    command: |
+      for id in 41 42 43; do echo '{"level":"error","msg":"job failed","id":'$id'}'; done
+      sleep 600
     depends_on: [postgres]
   web:
     command: *listen
     ports: [auto]
+    url: http://localhost:$PORT
     depends_on: [api]
   payments:
     command: *listen
