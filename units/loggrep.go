@@ -14,7 +14,8 @@ import (
 // grep matches a pattern against lines without their escape sequences. It is not safe for concurrent use.
 type grep struct {
 	pattern *regexp.Regexp
-	asShown bool
+	// shown, if set, rules out JSON lines that cannot match as they read on a terminal.
+	shown *grep
 	// One of the needles is in every match. With none, any line could match.
 	needles []needle
 	// Floods tend to repeat one line, so the last answer is kept.
@@ -40,7 +41,7 @@ func newGrep(pattern *regexp.Regexp) *grep {
 func (g *grep) matches(raw string) bool {
 	if !g.asked || raw != g.last {
 		g.last, g.asked = raw, true
-		g.lastMatched = g.pattern.MatchString(journalread.Plain(raw)) || g.asShown && matchesAsShown(g.pattern, raw)
+		g.lastMatched = g.pattern.MatchString(journalread.Plain(raw)) || g.mayMatchAsShown(raw) && matchesAsShown(g.pattern, raw)
 	}
 	return g.lastMatched
 }
@@ -55,9 +56,29 @@ func matchesAsShown(pattern *regexp.Regexp, raw string) bool {
 	return ok && pattern.MatchString(entry.String())
 }
 
+// includeShown has the pattern also find a JSON line as it reads on a terminal. Each
+// word of that is in the line as it was printed too, but for the name of its level.
+func (g *grep) includeShown() {
+	g.shown = &grep{}
+	for _, n := range g.needles {
+		longest := ""
+		for word := range strings.FieldsFuncSeq(n.text, func(r rune) bool { return r > unicode.MaxASCII || !unicode.In(r, unicode.L, unicode.N) }) {
+			if len(word) > len(longest) && !strings.Contains("debug info warn error", strings.ToLower(word)) {
+				longest = word
+			}
+		}
+		g.shown.needles = append(g.shown.needles, needle{text: longest, folds: n.folds})
+	}
+}
+
+func (g *grep) mayMatchAsShown(raw string) bool {
+	// An escape may stand for any character.
+	return g.shown != nil && strings.Contains(raw, "{") && (strings.Contains(raw, `\u`) || g.shown.mayMatch(raw))
+}
+
 // mayMatch looks at many lines at once, far faster than the pattern could.
 func (g *grep) mayMatch(raw string) bool {
-	if g.needles == nil || g.asShown && strings.Contains(raw, "{") {
+	if g.needles == nil || g.mayMatchAsShown(raw) {
 		return true
 	}
 	plain := journalread.PlainLines(raw)

@@ -33,3 +33,22 @@ func TestGrepPassesOverOnlyWhatCannotMatch(t *testing.T) {
 		}
 	}
 }
+
+func TestGrepFindsAJSONLineAsItIsShown(t *testing.T) {
+	const line = `{"level":50,"msg":"no luck","status":500}`
+	for pattern, want := range map[string]bool{
+		`status=500`: true, `^ERROR no luck`: true, `(?i)error`: true, `"status":500`: true, `s=\d+`: true,
+		`status=404`: false, `INFO`: false,
+	} {
+		g := newGrep(regexp.MustCompile(pattern))
+		g.includeShown()
+		if got := g.mayMatch("y\n"+line) && g.matches(line); got != want {
+			t.Errorf("%s finds it: %v", pattern, got)
+		}
+	}
+	g := newGrep(regexp.MustCompile(`user=alice`))
+	g.includeShown()
+	if g.mayMatch(line) || !g.matches(`{"msg":"in","user":"\u0061lice"}`) {
+		t.Error("it does not pass over just the lines that lack its words")
+	}
+}

@@ -131,7 +131,9 @@ func (obs *observation) searchLogs(q LogQuery) (*logSearch, error) {
 	}
 	if q.Grep != nil {
 		g := newGrep(q.Grep)
-		g.asShown = q.AsShown
+		if q.AsShown {
+			g.includeShown()
+		}
 		search.query.Match, search.query.MayMatch = g.matches, g.mayMatch
 	}
 
