@@ -80,7 +80,7 @@ func (obs *observation) problems(ctx context.Context, services []*plan.Service, 
 	for i, s := range services {
 		if obs.errorTally(s).LastErrorAt.After(since) {
 			reads.Go(func() error {
-				found[i] = obs.foldErrors(ctx, s, since)
+				found[i] = obs.foldErrors(ctx, s, s.Record.RunNumber(), since)
 				return nil
 			})
 		}
@@ -95,8 +95,7 @@ func (obs *observation) problems(ctx context.Context, services []*plan.Service, 
 	return byName
 }
 
-func (obs *observation) foldErrors(ctx context.Context, s *plan.Service, since time.Time) []Problem {
-	run := s.Record.RunNumber()
+func (obs *observation) foldErrors(ctx context.Context, s *plan.Service, run int, since time.Time) []Problem {
 	all := errorLog(s)
 	hidden, _ := obs.checkout().Hidden() // then nothing is hidden
 	journal, id := obs.journal()

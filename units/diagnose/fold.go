@@ -43,6 +43,8 @@ type Problem struct {
 	// OmittedLines counts the lines left out of the middle of Lines. A line in
 	// their place says so.
 	OmittedLines int `json:"omitted_lines,omitempty"`
+	// Key is the same for all repeats, whatever their times and ids.
+	Key string `json:"-"`
 }
 
 // Folder folds the error lines of one run into problems, in bounded memory. The
@@ -57,7 +59,6 @@ type Folder struct {
 
 type folded struct {
 	Problem
-	key string
 	// access is set for an access line, which says that a request failed and not why.
 	access bool
 	// order ranks problems by their latest repeat, as times may be equal.
@@ -111,13 +112,13 @@ func (f *Folder) fold(o *occurrence) {
 		return
 	}
 	summary, key := o.gist.summary()
-	next := folded{key: key, access: o.gist.request != "" && len(lines) == 1, order: o.order, Problem: Problem{
+	next := folded{access: o.gist.request != "" && len(lines) == 1, order: o.order, Problem: Problem{
 		// A message found by its column may start inside a character.
 		Summary: printable(shorten(summary, maxSummaryBytes)),
 		Count:   1, FirstAt: o.began, LastAt: o.began,
-		Lines: lines, OmittedLines: omitted,
+		Lines: lines, OmittedLines: omitted, Key: key,
 	}}
-	i := slices.IndexFunc(f.problems, func(p folded) bool { return p.key == key })
+	i := slices.IndexFunc(f.problems, func(p folded) bool { return p.Key == key })
 	if i < 0 {
 		f.makeRoom()
 		f.problems = append(f.problems, next)
