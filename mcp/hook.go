@@ -1,0 +1,98 @@
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"kranz/units"
+)
+
+const (
+	// hookTime is how long a hook may hold up an agent's turn. What it then leaves unsaid comes with the next.
+	hookTime = 2 * time.Second
+	// maxHookInput leaves room for the results of a batch of tools, which the input repeats.
+	maxHookInput = 64 << 20
+)
+
+// hookInput is what counts of the input of a Claude Code hook.
+type hookInput struct {
+	Event     string `json:"hook_event_name"`
+	SessionID string `json:"session_id"`
+	// AgentID is set within a subagent, which has its own context and so hears for itself.
+	AgentID string `json:"agent_id,omitempty"`
+	// Directory follows the agent, unlike the one in which a client leaves its servers.
+	Directory string `json:"cwd"`
+}
+
+type hookOutput struct {
+	Specific hookContext `json:"hookSpecificOutput"`
+}
+
+type hookContext struct {
+	Event string `json:"hookEventName"`
+	Text  string `json:"additionalContext"`
+}
+
+// Hook answers one call of a Claude Code hook with what its agent has yet to hear.
+// It writes nothing if there is no news, or if it returns an error.
+func Hook(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
+	var input hookInput
+	if err := json.NewDecoder(io.LimitReader(in, maxHookInput)).Decode(&input); err != nil {
+		return fmt.Errorf("the input is not that of a hook: %w", err)
+	}
+	if input.Event == "" || input.SessionID == "" || !filepath.IsAbs(input.Directory) {
+		return errors.New("the input needs hook_event_name, session_id and an absolute cwd")
+	}
+	ctx, cancel := context.WithTimeout(ctx, hookTime)
+	defer cancel()
+	news, err := input.hear(ctx, o)
+	if other, ok := errors.AsType[*units.OtherBuild](err); ok {
+		return input.handOver(ctx, other, o.CommandLine, out)
+	}
+	if err != nil {
+		return err
+	}
+	text := wordNews(news)
+	if text == "" {
+		return nil
+	}
+	return json.NewEncoder(out).Encode(hookOutput{hookContext{input.Event, text}})
+}
+
+func (input hookInput) hear(ctx context.Context, o Options) (*units.News, error) {
+	client := units.New(units.Options{Surface: units.MCP, Version: o.Version, Policy: units.Policy{JoinsOnly: true}})
+	defer client.Close()
+	o.Address.Directory = cmp.Or(o.Address.Directory, input.Directory)
+	project, err := client.Open(ctx, o.Address)
+	if err != nil {
+		return nil, err
+	}
+	// A session also starts anew when its context has been cleared or compacted.
+	subscriber := units.Subscriber{ID: input.SessionID + "/" + input.AgentID, Afresh: input.Event == "SessionStart"}
+	return subscriber.Hear(ctx, project)
+}
+
+// handOver has a runtime's own copy of kranz answer. One that has no hook fails, and its words are dropped.
+func (input hookInput) handOver(ctx context.Context, other *units.OtherBuild, commandLine []string, out io.Writer) error {
+	if self, _ := os.Executable(); self == other.Program {
+		return other // a damaged runtime would be handed on without end
+	}
+	text, _ := encode(input) // strings always encode
+	cmd := exec.CommandContext(ctx, other.Program, commandLine...)
+	cmd.Stdin = bytes.NewReader(text)
+	answer, err := cmd.Output()
+	if err != nil {
+		return fmt.Errorf("%w, which cannot answer a hook: %w", other, err)
+	}
+	_, err = out.Write(answer)
+	return err
+}

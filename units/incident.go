@@ -1,0 +1,198 @@
+package units
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kranz/translate"
+	"kranz/units/live"
+	"kranz/units/plan"
+	"kranz/units/record"
+)
+
+const (
+	// A repeat is passed over for firstQuiet, and for twice as long each time that it has been told.
+	firstQuiet   = time.Minute
+	longestQuiet = 16 * time.Minute
+	maxRepeats   = 64
+)
+
+// Incident is a crash, a spell of bad health, the end of one, or errors in a service's output. Secrets are masked.
+type Incident struct {
+	Service string
+	// Summary reads after the service's name.
+	Summary string
+	// Quote is one line of what the service printed or answered, if there is one.
+	Quote string
+
+	gravity int
+}
+
+// incidentFinder compares one observation with what a subscriber has heard.
+type incidentFinder struct {
+	obs     *observation
+	now     time.Time
+	repeats []live.Repeat
+}
+
+// find returns what is new with a service, or nil, and brings heard up to date.
+func (f *incidentFinder) find(ctx context.Context, s *plan.Service, heard *live.HeardService) *Incident {
+	r := s.Record
+	before := *heard
+	if crashed := lastCrashAt(r); crashed.After(heard.Crash) {
+		heard.Crash = crashed
+	}
+	if erred := f.obs.errorTally(s).LastErrorAt; erred.After(heard.Error) {
+		heard.Error = erred
+	}
+	// While it is on its way somewhere, the trouble is neither over nor new.
+	if trouble := troubleOf(r); trouble != "" || r.Phase().Standing() != record.InMotion {
+		heard.Trouble = trouble
+	}
+	worsened := heard.Trouble != "" && heard.Trouble != before.Trouble
+
+	var crash, printed *Incident
+	if heard.Crash.After(before.Crash) || worsened && r.Cause() != nil {
+		crash = f.crash(ctx, s, worsened)
+	}
+	if heard.Error.After(before.Error) {
+		printed = f.errors(ctx, s, before.Error)
+	}
+	switch {
+	case crash != nil:
+		return crash
+	case worsened && printed != nil:
+		return f.incident(s, f.obs.condition(s), printed.Quote)
+	case worsened:
+		return f.incident(s, f.obs.condition(s), f.obs.health(s).Problem())
+	case printed != nil:
+		return printed
+	case before.Trouble != "" && r.Phase().Standing() == record.Well:
+		return f.incident(s, f.obs.condition(s), "")
+	}
+	return nil
+}
+
+func (f *incidentFinder) incident(s *plan.Service, summary, quote string) *Incident {
+	return &Incident{Service: s.Name(), Summary: f.obs.Project.Mask(summary), Quote: f.obs.Project.Mask(quote), gravity: s.Record.Gravity()}
+}
+
+// errors returns those that the live run has printed since a time, or nil if all are repeats.
+func (f *incidentFinder) errors(ctx context.Context, s *plan.Service, since time.Time) *Incident {
+	summary := fmt.Sprintf("is %s, and has printed ", s.Record.Phase())
+	problems := f.obs.foldErrors(ctx, s, s.Record.RunNumber(), since)
+	if len(problems) == 0 && ctx.Err() != nil && f.isDue(s, "unread") {
+		return f.incident(s, summary+"errors", "")
+	}
+	var due []Problem
+	for _, p := range problems {
+		if f.isDue(s, p.Key) {
+			due = append(due, p)
+		}
+	}
+	if len(due) == 0 {
+		return nil
+	}
+	return f.incident(s, summary+countErrors(due), due[0].Summary)
+}
+
+// crash describes a service's latest run that ended badly. For a repeat it returns nil, unless things have worsened.
+func (f *incidentFinder) crash(ctx context.Context, s *plan.Service, worsened bool) *Incident {
+	h, _ := f.obs.historyOf(s.Record.Target) // with none, the record's own summary will do
+	for _, run := range slices.Backward(h.runs) {
+		if run.Cause == nil {
+			continue
+		}
+		last := f.lastWords(ctx, s, run)
+		due := f.isDue(s, troubleOf(s.Record), run.Cause.Message, last.Key)
+		switch {
+		case !due && !worsened:
+			return nil
+		case s.Record.Cause() == nil && !s.Record.Looping():
+			return f.incident(s, run.Cause.Message+" and was restarted", last.Summary)
+		}
+		return f.incident(s, f.obs.condition(s), last.Summary)
+	}
+	return f.incident(s, f.obs.summary(s), "")
+}
+
+// lastWords returns the latest error of a run that has ended or, with no Key, its last line.
+func (f *incidentFinder) lastWords(ctx context.Context, s *plan.Service, run Run) Problem {
+	f.obs.awaitOutput(ctx, s.Key())
+	// An error long before the end is unlikely to be its cause.
+	problems := f.obs.foldErrors(ctx, s, run.Number, run.FinishedAt.Add(-10*time.Second))
+	if len(problems) > 0 {
+		return problems[0]
+	}
+	quotes := &quoter{obs: f.obs, lines: map[string][]string{}}
+	for _, line := range slices.Backward(quotes.quote(ctx, s, s.Key(), run.Number)) {
+		if strings.TrimSpace(line) != "" {
+			return Problem{Summary: line}
+		}
+	}
+	return Problem{}
+}
+
+// isDue reports whether something about a service is to be told now. After a start that someone asked for, all is new.
+func (f *incidentFinder) isDue(s *plan.Service, what ...string) (due bool) {
+	digest := translate.Digest(fmt.Sprintf("%q %d %q", s.Name(), s.Record.AttendedAt.UnixMicro(), what))
+	f.repeats, due = noteRepeat(f.repeats, digest, f.now)
+	return due
+}
+
+// noteRepeat reports whether something is due to be told, and if so begins its next quiet time.
+func noteRepeat(repeats []live.Repeat, digest string, now time.Time) (_ []live.Repeat, due bool) {
+	next := live.Repeat{Digest: digest, At: now, Quiet: firstQuiet}
+	if i := slices.IndexFunc(repeats, func(r live.Repeat) bool { return r.Digest == digest }); i >= 0 {
+		if now.Sub(repeats[i].At) < repeats[i].Quiet {
+			return repeats, false
+		}
+		next.Quiet = min(2*repeats[i].Quiet, longestQuiet)
+		repeats = slices.Delete(repeats, i, i+1)
+	}
+	repeats = append(repeats, next)
+	return repeats[max(len(repeats)-maxRepeats, 0):], true
+}
+
+// troubleOf names what is lastingly wrong with a service, or is "". One that a dependency blocks is left to that one's news.
+func troubleOf(r *record.Record) string {
+	switch {
+	case r.Looping():
+		return r.Loop.Kind() + " loop"
+	case r.Phase().Standing() == record.Unwell && !blockedByDependency(r):
+		return string(r.Phase())
+	}
+	return ""
+}
+
+func blockedByDependency(r *record.Record) bool {
+	return r.Cause() != nil && r.Cause().Type == record.DependencyFailed
+}
+
+// lastCrashAt returns when a service last ended badly, or zero if someone has started it since.
+func lastCrashAt(r *record.Record) time.Time {
+	switch {
+	case r.State == record.Failed && !blockedByDependency(r):
+		return r.Run.FinishedAt
+	case r.CrashedAt.After(r.AttendedAt):
+		return r.CrashedAt
+	}
+	return time.Time{}
+}
+
+func countErrors(problems []Problem) string {
+	count := 0
+	for _, p := range problems {
+		count += p.Count
+	}
+	if len(problems) > 1 {
+		return fmt.Sprintf("%d errors of %d kinds, among them", count, len(problems))
+	}
+	if count > 1 {
+		return fmt.Sprintf("an error %d times", count)
+	}
+	return "an error"
+}
