@@ -1,9 +1,6 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
-
 	"github.com/spf13/cobra"
 
 	"kranz/contrib/skills"
@@ -12,6 +9,7 @@ import (
 
 // installedSkill is the result of skill install.
 type installedSkill struct {
+	// Directory is the first that was written to.
 	Directory string   `json:"directory"`
 	Files     []string `json:"files"`
 }
@@ -29,32 +27,33 @@ func (a *app) skillCommand() *cobra.Command {
 	cmd.AddCommand(&cobra.Command{
 		Use:               "install [DIR]",
 		Short:             "Write the agent skill",
-		Long:              "Write the agent skill into DIR, or ~/.agents/skills, replacing any earlier version.",
+		Long:              "Write the agent skill into DIR, replacing any earlier version. With no DIR it goes\ninto ~/.agents/skills and, if Claude Code is installed, ~/.claude/skills.",
 		Example:           "  kranz skill install\n  kranz skill install .claude/skills   # for this project alone",
 		Args:              arguments(0, 1),
 		ValidArgsFunction: first(completeDirectories),
 		RunE: func(_ *cobra.Command, args []string) error {
-			dir, err := a.skillDirectory(args)
+			dirs, err := a.skillDirectories(args)
 			if err != nil {
 				return err
 			}
-			files, err := skills.Install(dir)
+			files, err := skills.Install(dirs...)
 			if err != nil {
 				return fault.New(fault.Directory, "cannot install the skill: %v", err).WithHint("Name a directory that you can write to.")
 			}
-			return a.say(installedSkill{dir, files}, "Wrote %s.", joined(files))
+			return a.say(installedSkill{dirs[0], files}, "Wrote %s.", joined(files))
 		},
 	})
 	return cmd
 }
 
-func (a *app) skillDirectory(args []string) (string, error) {
+func (a *app) skillDirectories(args []string) ([]string, error) {
 	if len(args) > 0 {
-		return a.path(args[0])
+		dir, err := a.path(args[0])
+		return []string{dir}, err
 	}
-	home, err := os.UserHomeDir()
+	dirs, err := skills.Directories()
 	if err != nil {
-		return "", fault.New(fault.Directory, "%v", err).WithHint("Name a directory: `kranz skill install DIR`.")
+		return nil, fault.New(fault.Directory, "%v", err).WithHint("Name a directory: `kranz skill install DIR`.")
 	}
-	return filepath.Join(home, ".agents", "skills"), nil
+	return dirs, nil
 }

@@ -1,4 +1,5 @@
 // Package skills holds the agent skills that kranz ships, in the Agent Skills format.
+// Its directory is also the root of the Claude Code plugin.
 package skills
 
 import "embed"
