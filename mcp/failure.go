@@ -151,18 +151,3 @@ func (c *call) addressHint(candidates []units.Candidate) string {
 	const choose = `Repeat the call with "runtime":"PATH", for the absolute path that you work in; details.candidates has what is up.`
 	return strings.TrimSpace(config.Suggest(c.runtime, names) + " " + choose + " " + create)
 }
-
-// explanations bounds what `why` says, and rewords its hints.
-func (c *call) explanations(all []units.Explanation) []units.Explanation {
-	quoted, long := map[string]bool{}, size(all) > c.room()/4
-	for i := range all {
-		e := &all[i]
-		e.Hint = fault.Literal(c.word(e.Hint))
-		// The services that one culprit blocks would each quote the same lines.
-		if long && quoted[e.LastLinesOf] && len(e.LastLines) > 0 {
-			e.LastLines = []string{"(as quoted above)"}
-		}
-		quoted[e.LastLinesOf] = true
-	}
-	return fit(c, all, "explanations")
-}

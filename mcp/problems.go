@@ -7,6 +7,41 @@ import (
 	"kranz/units/fault"
 )
 
+// explanations bounds what `why` says, and rewords its hints.
+func (c *call) explanations(all []units.Explanation) []units.Explanation {
+	for i := range all {
+		all[i].Hint = fault.Literal(c.word(all[i].Hint))
+	}
+	if !c.detail || !fits(c, all) {
+		quoteOnce(all)
+	}
+	return fit(c, all, "explanations")
+}
+
+// quoteOnce drops the lines that the services which one culprit holds up, and the crashes of a loop, would each repeat.
+func quoteOnce(all []units.Explanation) {
+	const worthSparing = 100 // bytes
+	quoted := map[string]bool{}
+	for i := range all {
+		e := &all[i]
+		seen := [][]string{e.LastLines}
+		for j := range e.Crashes {
+			lines := e.Crashes[j].LastLines
+			if slices.ContainsFunc(seen, func(other []string) bool { return slices.Equal(other, lines) }) {
+				e.Crashes[j].LastLines = nil
+			}
+			seen = append(seen, lines)
+		}
+		if e.LastLinesOf != "" && quoted[e.LastLinesOf] {
+			e.Crashes = nil
+			if size(e.LastLines) > worthSparing {
+				e.LastLines = []string{"(as quoted above)"}
+			}
+		}
+		quoted[e.LastLinesOf] = true
+	}
+}
+
 // fitErrors gives each service's errors an equal share of half the room. Beyond
 // that they keep their summaries and counts, and lose their lines.
 func (c *call) fitErrors(all []units.Explanation) []units.Explanation {

@@ -101,7 +101,9 @@ func TestMCPEachQuestionTakesFewCalls(t *testing.T) {
 
 	t.Log("a crash loop")
 	harness.Eventually(t, "the loop", func() bool { return s.service("crasher").Loop == "crash" })
-	agent.ok("why", `{"selectors":["crasher"]}`).within(8000).mentions("data.0.chain.0.summary", "crash loop").mentions("data.0.crashes.0.last_lines", "boom")
+	agent.ok("why", `{"selectors":["crasher"]}`).within(8000).mentions("data.0.chain.0.summary", "crash loop").mentions("data.0", "boom").
+		want("data.0.crashes.0.run", "1", "data.0.crashes.1.last_lines", "null")
+	agent.ok("why", `{"selectors":["crasher"],"detail":true}`).want("data.0.crashes.0.last_lines", `["boom"]`)
 }
 
 func TestMCPRunsAServerInABareDirectoryInTwoCalls(t *testing.T) {
