@@ -10,6 +10,7 @@ import (
 // hintArguments are the arguments that a hint may suggest.
 type hintArguments struct {
 	Selectors []string `json:"selectors,omitempty"`
+	Expect    []string `json:"expect,omitempty"`
 	Action    string   `json:"action,omitempty"`
 	Ports     []int    `json:"ports,omitempty"`
 	Run       int      `json:"run,omitempty"`
@@ -53,6 +54,8 @@ func toolFor(step fault.Step) (tool string, a hintArguments) {
 		if step.Port != 0 {
 			return "port_inspect", hintArguments{Ports: []int{step.Port}}
 		}
+	case fault.Stop, fault.Restart:
+		return string(step.Command), hintArguments{Selectors: step.Targets, Expect: step.Targets}
 	case fault.ActionInfo:
 		return "action_info", hintArguments{Action: strings.Join(step.Targets, "")}
 	case fault.ActionCancel:
