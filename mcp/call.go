@@ -119,6 +119,13 @@ func (c *call) warnf(format string, args ...any) {
 	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
 }
 
+// takeWarnings makes the project's warnings so far the call's.
+func (c *call) takeWarnings() {
+	for _, warning := range c.project.Warnings() {
+		c.warnings = append(c.warnings, c.word(warning))
+	}
+}
+
 // envelope is the form of every answer.
 type envelope struct {
 	SchemaVersion int       `json:"schema_version"`
@@ -158,13 +165,10 @@ func (c *call) envelope(data any, err error) envelope {
 	if err != nil {
 		e.Error = c.failure(err)
 	}
-	e.Warnings = c.warnings
 	if c.project != nil {
-		for _, warning := range c.project.Warnings() {
-			e.Warnings = append(e.Warnings, c.word(warning))
-		}
+		c.takeWarnings()
 	}
-	e.Warnings = fitWarnings(e.Warnings)
+	e.Warnings = fitWarnings(c.warnings)
 	if _, isSchema := data.(*configSchema); c.detail || isSchema {
 		return e
 	}

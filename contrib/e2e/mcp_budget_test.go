@@ -130,3 +130,10 @@ func TestMCPDeletesTheLastService(t *testing.T) {
 	agent.ok("status", `{}`).want("data", "[]", "warnings", "null")
 	agent.ok("service_create", `{"name":"api","definition":{"command":"sleep 600"}}`)
 }
+
+func TestMCPARestartWarnsOnceOfWhatItsServiceNeeds(t *testing.T) {
+	s := newStack(t, "services: {db: {command: sleep 600}, api: {command: sleep 600, depends_on: [db]}, docs: {command: sleep 600}}")
+	s.OK("up", "-d")
+	s.Write(".env", "A=1\n")
+	newAgent(t, &s.Runner).ok("restart", `{"selectors":["api"],"expect":["api"]}`).want("warnings.#", "1").mentions("warnings.0", "configuration: db;")
+}
