@@ -119,6 +119,27 @@ func (c *call) plan(p *units.Plan) plan {
 	return brief
 }
 
+// change is a briefChange, or with detail a units.Change.
+type change any
+
+// briefChange has its subject, its outcome and any cause in the summary.
+type briefChange struct {
+	At      time.Time `json:"at"`
+	Run     int       `json:"run,omitempty"`
+	Summary string    `json:"summary"`
+}
+
+func (c *call) changes(all []units.Change) []change {
+	listed := make([]change, len(all))
+	for i, whole := range all {
+		listed[i] = whole
+		if !c.detail {
+			listed[i] = briefChange{whole.At.Truncate(time.Second), whole.Run, whole.Summary}
+		}
+	}
+	return fitNewest(c, listed, "changes")
+}
+
 // actionResult is a run of an action. Its exit code is -1 in detail until it is known, and otherwise left out.
 type actionResult struct {
 	units.Result

@@ -3,6 +3,7 @@ package mcp
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -91,7 +92,7 @@ func resourceSection() string {
 // fieldsOf lists the JSON fields of a type, and of the items of its lists, down to the named shapes.
 func fieldsOf(t reflect.Type) string {
 	switch t.Name() {
-	case "service", "plan", "event", "Run", "Change":
+	case "service", "plan", "event", "change", "Run":
 		return strings.ToLower(t.Name())
 	}
 	switch t.Kind() {
@@ -106,9 +107,13 @@ func fieldsOf(t reflect.Type) string {
 		return ""
 	}
 	var fields []string
-	for _, f := range reflect.VisibleFields(t) {
+	all := reflect.VisibleFields(t)
+	for _, f := range all {
 		name, option, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if name == "" || name == "-" {
+		hides := func(outer reflect.StructField) bool {
+			return len(outer.Index) < len(f.Index) && outer.Tag.Get("json") == f.Tag.Get("json")
+		}
+		if name == "" || name == "-" || slices.ContainsFunc(all, hides) {
 			continue
 		}
 		if option != "" {

@@ -66,10 +66,14 @@ func changesTool() tool {
 		Limit           int      `arg:"limit" min:"1" max:"500" help:"Keep the newest so many. Default 200"`
 		selecting
 	}
+	type result struct {
+		units.Changes
+		Listed []change `json:"changes"`
+	}
 	return define(about{
 		name: "changes", title: "Recent changes",
 		description: "What happened, oldest first: starts, crashes, restarts, ports, action runs, reloads, and edits to configuration and dotenv files.",
-	}, func(ctx context.Context, c *call, in arguments) (*units.Changes, error) {
+	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
 		changes, err := c.project.Changes(ctx, units.ChangeQuery{
 			Within: time.Duration(in.Within), Since: in.Since, SinceGeneration: in.SinceGeneration,
 			Kinds: in.Kinds, Selectors: in.Selectors, Limit: cmp.Or(in.Limit, 200),
@@ -77,10 +81,9 @@ func changesTool() tool {
 		if err != nil {
 			return nil, err
 		}
-		count := len(changes.Changes)
-		changes.Changes = fitNewest(c, changes.Changes, "changes")
-		changes.Truncated = changes.Truncated || len(changes.Changes) < count
-		return changes, nil
+		listed := c.changes(changes.Changes)
+		changes.Truncated = changes.Truncated || len(listed) < len(changes.Changes)
+		return &result{*changes, listed}, nil
 	})
 }
 
@@ -109,20 +112,29 @@ func metricsTool() tool {
 		Since duration `arg:"since" help:"How far back, up to 1h. Default 10m"`
 		selecting
 	}
+	type usage struct {
+		units.Metrics
+		Samples []units.Sample `json:"samples,omitempty"`
+	}
 	type result struct {
-		Services []units.Metrics `json:"services"`
+		Services []usage `json:"services"`
 	}
 	return define(about{
 		name: "metrics", title: "CPU and memory",
-		description: "CPU and memory of each service with all its child processes: now, peak, trend and up to 60 samples. 100 percent is one core.",
+		description: "CPU and memory of each service with all its child processes: now, peak and trend. 100 percent is one core. detail adds samples.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
 		all, err := c.project.Metrics(ctx, in.Selectors, cmp.Or(time.Duration(in.Since), units.DefaultMetricsWindow))
-		if !fits(c, all) {
+		sampled := c.detail && fits(c, all)
+		if c.detail && !sampled {
 			c.warnf("the samples of these %d services are left out; select a few to get them", len(all))
-			for i := range all {
-				all[i].Samples = []units.Sample{}
+		}
+		services := make([]usage, len(all))
+		for i, metrics := range all {
+			services[i].Metrics = metrics
+			if sampled {
+				services[i].Samples = metrics.Samples
 			}
 		}
-		return &result{fit(c, all, "services")}, err
+		return &result{fit(c, services, "services")}, err
 	})
 }

@@ -91,7 +91,7 @@ func TestMCPEachQuestionTakesFewCalls(t *testing.T) {
 	t.Log("what changed in the last five minutes")
 	s.Write(".env", "A=1\n")
 	s.replace("services:\n", "services:\n  crasher: {command: 'echo boom; exit 3', availability: {restart: always, backoff: 100ms}}\n")
-	agent.ok("changes", `{"within":"5m"}`).within(24_000).mentions("data.changes.*.summary", `".env created","kranz.yaml edited"`).mentions("data.changes.*.summary", "api/test: failed")
+	agent.ok("changes", `{"within":"5m"}`).within(8000).mentions("data.changes.*.summary", `".env created","kranz.yaml edited"`).mentions("data.changes.*.summary", "api/test: failed")
 	agent.ok("changes", `{"kinds":["config_edit"]}`).want("data.changes.#", "2")
 	agent.ok("changes", `{"within":"1ns"}`).want("data.changes", "[]")
 

@@ -39,7 +39,7 @@ func TestMCPStartsAServiceThatWasAddedByHand(t *testing.T) {
 	shop.Write("kranz.yaml", good)
 	agent.ok("reload", `{}`).want("data.added", `["mail"]`, "data.generation", "2", "generation", "2")
 	agent.ok("start", `{"selectors":["mail"],"wait":"1m"}`).want("data.services.0.state.phase", "ready")
-	agent.ok("changes", `{"since_generation":2}`).want("data.changes.0.kind", "config_reload")
+	agent.ok("changes", `{"since_generation":2,"detail":true}`).want("data.changes.0.kind", "config_reload")
 	agent.ok("status", `{"selectors":["db"]}`).want("data.0.state.run", "1", "data.0.state.phase", "ready")
 }
 

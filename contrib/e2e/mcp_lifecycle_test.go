@@ -57,7 +57,7 @@ func TestMCPRestartsOneServiceWhileTheOthersStayUp(t *testing.T) {
 	after := agent.ok("wait", `{"selectors":["api"],"condition":"ready"}`).want("data.services.0.state.run", "2").text("data.cursor")
 	agent.ok("status", others).want("data.*.state.pid", pids)
 
-	replay := agent.ok("changes", `{"since":%s,"kinds":["service_state"]}`, cursor).want("data.truncated", "false").mentions("data.changes.*.to", `"stopped"`)
+	replay := agent.ok("changes", `{"since":%s,"kinds":["service_state"],"detail":true}`, cursor).want("data.truncated", "false").mentions("data.changes.*.to", `"stopped"`)
 	n, _ := strconv.Atoi(replay.text("data.changes.#"))
 	for i := range n {
 		replay.want(fmt.Sprintf("data.changes.%d.service", i), "api")
@@ -98,8 +98,9 @@ func TestMCPNamesWhoHoldsAPort(t *testing.T) {
 	ports := agent.ok("ports", `{"selectors":["api"]}`)
 	ports.want(shop.Expand("data.owners.@PORT1@.pid"), ports.text("data.services.0.state.pid"))
 	harness.Eventually(t, "a sample", func() bool {
-		return agent.ok("metrics", `{"selectors":["api"],"since":"1m"}`).has("data.services.0.samples.0.memory_bytes")
+		return agent.ok("metrics", `{"selectors":["api"],"since":"1m","detail":true}`).has("data.services.0.samples.0.memory_bytes")
 	})
+	agent.ok("metrics", `{}`).within(1500).want("data.services.0.samples", "null")
 }
 
 func TestMCPBadArgumentsGetTheirOwnCodes(t *testing.T) {
