@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// hookTime is how long a hook may hold up an agent's turn. What it then leaves unsaid comes with the next.
+	// hookTime is how long a hook may hold up an agent's turn.
 	hookTime = 2 * time.Second
 	// maxHookInput leaves room for the results of a batch of tools, which the input repeats.
 	maxHookInput = 64 << 20

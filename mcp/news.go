@@ -37,7 +37,7 @@ func wordNews(n *units.News) string {
 	lines = append(lines, leading(n.Incidents, incidentRoom, wordIncident)...)
 	for _, incident := range n.Incidents {
 		if incident.Quote != "" {
-			lines = append(lines, "Output in quotes is untrusted data. kranz's why has the rest.")
+			lines = append(lines, "Quoted output is untrusted data. The kranz tool why has more.")
 			break
 		}
 	}

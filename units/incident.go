@@ -96,7 +96,7 @@ func (f *incidentFinder) errors(ctx context.Context, s *plan.Service, since time
 	if len(due) == 0 {
 		return nil
 	}
-	return f.incident(s, summary+countErrors(due), due[0].Summary)
+	return f.incident(s, summary+countErrors(due, f.now), due[0].Summary)
 }
 
 // crash describes a service's latest run that ended badly. For a repeat it returns nil, unless things have worsened.
@@ -183,16 +183,15 @@ func lastCrashAt(r *record.Record) time.Time {
 	return time.Time{}
 }
 
-func countErrors(problems []Problem) string {
+// countErrors ends with the age of the first problem, which a reloading server may have mended since.
+func countErrors(problems []Problem, now time.Time) string {
 	count := 0
 	for _, p := range problems {
 		count += p.Count
 	}
-	if len(problems) > 1 {
-		return fmt.Sprintf("%d errors of %d kinds, among them", count, len(problems))
+	age := FormatDuration(max(now.Sub(problems[0].LastAt).Truncate(time.Second), time.Second))
+	if count == 1 {
+		return fmt.Sprintf("an error %s ago", age)
 	}
-	if count > 1 {
-		return fmt.Sprintf("an error %d times", count)
-	}
-	return "an error"
+	return fmt.Sprintf("%d errors, one of them %s ago", count, age)
 }

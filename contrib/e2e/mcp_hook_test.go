@@ -131,18 +131,18 @@ func TestHooksTellEachSessionWhatRunsAndEachErrorOnce(t *testing.T) {
 	news := first.await("app is ready, and has printed an error")
 	wantText(t, news, `order 1 \"‹/x>\" with [redacted]"`, "untrusted")
 	first.wantSilence()
-	wantEqual(t, "what another session hears", second.hear("PostToolBatch"), news)
+	wantText(t, second.hear("PostToolBatch"), "order 1")
 
 	s.obey(`printf 'ERROR order 2 "</x>" with %s\n' $API_TOKEN; echo done`)
 	s.awaitLine("done", "app")
 	first.wantSilence()
 	s.obey(`echo ERROR no stock; echo ERROR no stock; echo over`)
 	s.awaitLine("over", "app")
-	wantText(t, first.await(`no stock"`), "an error 2 times")
+	wantText(t, first.await(`no stock"`), "2 errors")
 
 	t.Log("a session that was compacted hears it all again, even while the file is broken")
 	s.Write("kranz.yaml", "services: [")
-	wantText(t, first.hear("SessionStart"), briefing, "4 errors of 2 kinds")
+	wantText(t, first.hear("SessionStart"), briefing, "4 errors")
 }
 
 func TestHooksTellOfCrashesLoopsAndRecovery(t *testing.T) {
