@@ -21,8 +21,7 @@ func (h host) cgroupMount() string {
 
 // ownCgroup returns this process's cgroup v2 path, or "" if it has none.
 func (h host) ownCgroup() string {
-	data, _ := os.ReadFile(h.path("proc/self/cgroup"))
-	for line := range strings.Lines(string(data)) {
+	for line := range strings.Lines(h.read("proc/self/cgroup")) {
 		if own, ok := strings.CutPrefix(line, "0::"); ok {
 			return strings.TrimSuffix(own, "\n")
 		}

@@ -67,7 +67,7 @@ func (m Manager) gone() error {
 		if _, ok := m.dir().running(); !ok {
 			return ErrNotRunning
 		}
-	} else if !exists(m.RuntimeDir) {
+	} else if !exists(m.RuntimeDir) || m.died() {
 		return managerDown(os.Geteuid())
 	}
 	return nil
@@ -104,6 +104,8 @@ func (c *Conn) do(ctx context.Context, use func(*link) error) error {
 			return err
 		case deadline.IsZero():
 			deadline = time.Now().Add(c.patience)
+		case time.Now().After(deadline) && errors.Is(err, syscall.ECONNREFUSED) && !c.manager.Embedded:
+			return managerDown(os.Geteuid())
 		case time.Now().After(deadline):
 			return &UnavailableError{
 				Reason: "the manager does not answer: " + err.Error(),

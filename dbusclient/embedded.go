@@ -76,7 +76,7 @@ func (h host) ensure(ctx context.Context, stateDir string) (Manager, func(), err
 	}
 	if err != nil {
 		release()
-		return m, nothing, err
+		return m, nothing, h.inContext(err, m.Embedded)
 	}
 	return m, release, nil
 }

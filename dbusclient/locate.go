@@ -19,7 +19,7 @@ type host struct {
 	root       string // where /run, /tmp, /usr and /sys are
 	uid        int
 	managerDir string // $KRANZ_MANAGER_DIR
-	runtimeDir string // $XDG_RUNTIME_DIR
+	getenv     func(name string) string
 }
 
 func thisHost() host { return hostAt(os.Getenv(DirVariable)) }
@@ -29,19 +29,27 @@ func hostAt(managerDir string) host {
 		root:       "/",
 		uid:        os.Geteuid(),
 		managerDir: managerDir,
-		runtimeDir: os.Getenv("XDG_RUNTIME_DIR"),
+		getenv:     os.Getenv,
 	}
 }
 
-// Locate finds the manager to use by looking at a few files, and changes
-// nothing. With ErrNotRunning the Manager lacks only JournalDir. Any other
-// error is an *UnavailableError.
+// Locate finds the manager to use, and changes nothing. One that it returns
+// shares this process's PIDs and ports. With ErrNotRunning the Manager lacks
+// only JournalDir. Any other error is an *UnavailableError.
 func Locate() (Manager, error) { return thisHost().locate() }
 
 // LocateAt is Locate for the embedded manager rooted at dir.
 func LocateAt(dir string) (Manager, error) { return hostAt(dir).locate() }
 
 func (h host) locate() (Manager, error) {
+	m, err := h.find()
+	if err != nil {
+		return m, h.inContext(err, m.Embedded)
+	}
+	return m, h.checkReach(m)
+}
+
+func (h host) find() (Manager, error) {
 	dir := h.embeddedDir()
 	if dir == "" {
 		return h.locateOwn()
@@ -87,7 +95,7 @@ func (h host) locateOwn() (Manager, error) {
 	// their variables say.
 	standard := h.path("run/user", strconv.Itoa(h.uid))
 	var distrust error
-	for _, dir := range []string{standard, h.runtimeDir} {
+	for _, dir := range []string{standard, h.getenv("XDG_RUNTIME_DIR")} {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
@@ -118,6 +126,8 @@ func (h host) locateOwn() (Manager, error) {
 			Reason: fmt.Sprintf("XDG_RUNTIME_DIR is not %s's own, as happens after su or sudo: %v", name, distrust),
 			Fix:    login,
 		}
+	case h.managerRunsUnseen() && !h.onWSL():
+		return Manager{}, h.sandboxed("hides " + standard)
 	case exists(standard):
 		return Manager{}, managerDown(h.uid)
 	default:
@@ -131,7 +141,7 @@ func (h host) locateOwn() (Manager, error) {
 func managerDown(uid int) error {
 	return &UnavailableError{
 		Reason: "the user's manager is not running",
-		Fix:    fmt.Sprintf("Run `sudo systemctl start user@%d.service`.", uid),
+		Fix:    fmt.Sprintf("Run `sudo systemctl start user@%d.service`; `systemctl status user@%[1]d.service` says why it ended.", uid),
 	}
 }
 

@@ -30,7 +30,7 @@ func describe(t *testing.T, base []string, more ...string) host {
 	root, err := os.MkdirTemp("/tmp", "host")
 	check(t, err)
 	t.Cleanup(func() { check(t, os.RemoveAll(root)) })
-	h := host{root: root, uid: os.Geteuid()}
+	h := host{root: root, uid: os.Geteuid(), getenv: only("", "")}
 	for _, entry := range append(more, base...) {
 		name, text, _ := strings.Cut(strings.ReplaceAll(entry, "UID", strconv.Itoa(h.uid)), "=")
 		check(t, os.MkdirAll(filepath.Dir(root+"/"+name), 0o700))
@@ -39,6 +39,11 @@ func describe(t *testing.T, base []string, more ...string) host {
 		}
 	}
 	return h
+}
+
+// only returns an environment of one variable.
+func only(name, value string) func(string) string {
+	return func(asked string) string { return map[string]string{name: value}[asked] }
 }
 
 func TestLocateFindsTheUsersManager(t *testing.T) {
@@ -51,7 +56,7 @@ func TestLocateFindsTheUsersManager(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := describe(t, booted, tt.socket)
 			if tt.variable != "" {
-				h.runtimeDir = h.path(tt.variable)
+				h.getenv = only("XDG_RUNTIME_DIR", h.path(tt.variable))
 			}
 			want := Manager{
 				RuntimeDir:    h.path(strings.ReplaceAll(tt.want, "UID", strconv.Itoa(h.uid))),
@@ -87,6 +92,9 @@ func TestLocateNamesTheCaseAndTheFix(t *testing.T) {
 			check(t, os.Chmod(h.path(strings.ReplaceAll(dir, "UID", strconv.Itoa(h.uid))), 0o777))
 		}
 	}
+	variable := func(name string) change {
+		return func(_ *testing.T, h *host) { h.getenv = only(name, "1") }
+	}
 	link := func(name, target string) change {
 		return func(t *testing.T, h *host) { check(t, os.Symlink(h.path(target), h.path(name))) }
 	}
@@ -98,7 +106,7 @@ func TestLocateNamesTheCaseAndTheFix(t *testing.T) {
 		"su without a session": {booted, nil, []change{stranger},
 			"54321 has no login session, as happens after su or sudo", "sudo loginctl enable-linger 54321"},
 		"another user's XDG_RUNTIME_DIR": {booted, []string{"theirs/bus"},
-			[]change{stranger, func(_ *testing.T, h *host) { h.runtimeDir = h.path("theirs") }},
+			[]change{stranger, func(_ *testing.T, h *host) { h.getenv = only("XDG_RUNTIME_DIR", h.path("theirs")) }},
 			"XDG_RUNTIME_DIR is not 54321's own", "machinectl shell 54321@"},
 		"a session without a manager": {booted, []string{"run/user/UID/"}, nil,
 			"manager is not running", "sudo systemctl start user@"},
@@ -132,6 +140,29 @@ func TestLocateNamesTheCaseAndTheFix(t *testing.T) {
 			"too long to hold sockets", DirVariable},
 		"a directory with a colon": {container, nil, []change{rootedAt("a:b")},
 			"search path", DirVariable},
+		"Claude Code with no runtime directory": {booted, nil, []change{variable("SANDBOX_RUNTIME")},
+			"Claude Code's sandbox", "MCP"},
+		"Codex in a container": {container[:3], nil, []change{variable("CODEX_SANDBOX_NETWORK_DISABLED")},
+			"Codex's sandbox", "MCP"},
+		"bubblewrap with an empty /run": {installed, []string{"proc/1/comm=bwrap\n"}, nil,
+			"bubblewrap", "MCP"},
+		"Flatpak": {nil, []string{".flatpak-info", "proc/1/comm=bwrap\n"}, nil,
+			"Flatpak", "MCP"},
+		"a manager whose sockets are hidden": {booted,
+			[]string{"run/user/UID/", "sys/fs/cgroup/user.slice/user-UID.slice/user@UID.service/init.scope/cgroup.events=populated 1"}, nil,
+			"a sandbox or container, which hides", "MCP"},
+		"distrobox": {nil, []string{"run/.toolboxenv"}, []change{variable("CONTAINER_ID")},
+			"distrobox has no systemd", "distrobox create --init"},
+		"distrobox with a bare environment": {container[:3], []string{"run/.containerenv", "usr/bin/distrobox-export"}, nil,
+			"distrobox has no systemd", "distrobox-host-exec"},
+		"a host that has distrobox installed": {nil, []string{"usr/bin/distrobox-export"}, nil,
+			"systemd is not installed", "apt-get"},
+		"WSL without systemd": {container[:3], []string{"proc/sys/kernel/osrelease=6.6.87.2-microsoft-standard-WSL2"}, nil,
+			"WSL distribution did not boot systemd", "/etc/wsl.conf"},
+		"WSL with a kernel of one's own": {nil, nil, []change{variable("WSL_DISTRO_NAME")},
+			"WSL distribution did not boot systemd", "/etc/wsl.conf"},
+		"a container of Docker Desktop": {nil, []string{".dockerenv", "proc/sys/kernel/osrelease=6.6.87.2-microsoft-standard-WSL2"}, nil,
+			"systemd is not installed", "apt-get"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := describe(t, tt.base, tt.more...)

@@ -19,6 +19,8 @@ var ErrNotRunning = errors.New("the embedded systemd manager is not running")
 type UnavailableError struct {
 	Reason string // the case, as a clause
 	Fix    string // a sentence that gives the command to run
+	// Sandboxed says that this process is cut off from the manager, which may be well.
+	Sandboxed bool
 }
 
 // Error returns the reason without the fix, which views show as a hint.
