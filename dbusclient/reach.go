@@ -29,8 +29,11 @@ func (h host) checkReach(m Manager) error {
 	switch {
 	case errors.Is(err, fs.ErrPermission):
 		return h.sandboxed("refuses connections to systemd")
+	case (err != nil || ended(pid)) && m.died():
+		// A bus that has outlived it would wait two minutes for it to come back.
+		return managerDown(h.uid)
 	case err != nil:
-		return nil // Dial tells a manager that has ended from one that is away
+		return nil // Dial waits for a manager that is only away
 	case pid == 0 || h.otherPIDNamespace(pid):
 		return h.sandboxed("cannot see the processes of services")
 	case h.otherNetwork(pid):
@@ -81,12 +84,14 @@ func openerOf(path string) (int, error) {
 // died reports whether the manager has left its sockets behind. While it executes
 // itself again only the private one is closed, so without a bus there is no telling.
 func (m Manager) died() bool {
-	if _, err := openerOf(m.privateSocket()); !errors.Is(err, unix.ECONNREFUSED) {
+	if _, err := openerOf(m.privateSocket()); m.Embedded || !errors.Is(err, unix.ECONNREFUSED) {
 		return false
 	}
 	pid, err := openerOf(m.busSocket())
-	return errors.Is(err, unix.ECONNREFUSED) || pid > 0 && errors.Is(unix.Kill(pid, 0), unix.ESRCH)
+	return errors.Is(err, unix.ECONNREFUSED) || ended(pid)
 }
+
+func ended(pid int) bool { return pid > 0 && errors.Is(unix.Kill(pid, 0), unix.ESRCH) }
 
 // The links in /proc/PID/ns would be the plain way to compare namespaces, but those of
 // systemd are closed to a process in another user namespace, or with fewer capabilities.
