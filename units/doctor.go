@@ -93,8 +93,7 @@ func (c *Client) examineHost(ctx context.Context, d *Diagnosis) (controllers []s
 	m, err := dbusclient.Locate()
 	running := err == nil
 	if err != nil && !errors.Is(err, dbusclient.ErrNotRunning) {
-		e := Explain(err)
-		d.add("manager", "host", Fail, "%s. %s", e.Message, e.Hint)
+		d.addUnusableManager(err)
 		return nil, false
 	}
 	version := 0
@@ -107,7 +106,7 @@ func (c *Client) examineHost(ctx context.Context, d *Diagnosis) (controllers []s
 			controllers, err = conn.Controllers(ctx)
 		}
 		if err != nil {
-			d.add("manager", "host", Fail, "the user manager in %s does not answer: %v", m.RuntimeDir, err)
+			d.addUnusableManager(err)
 			return nil, false
 		}
 	} else {
@@ -125,19 +124,19 @@ func (c *Client) examineHost(ctx context.Context, d *Diagnosis) (controllers []s
 		d.add("manager", "host", OK, "an embedded one starts with the first runtime; systemctl --user then reaches it with %s", config.QuoteWords(m.Environ()))
 	}
 	c.examineJournal(ctx, d, m)
-	if on, err := dbusclient.Lingering(); m.Embedded {
-		d.add("linger", "host", OK, "an embedded manager does not end at logout")
-	} else if on && err == nil {
-		d.add("linger", "host", OK, "services survive a logout")
-	} else {
-		d.add("linger", "host", Warn, "%s", LingerWarning)
-	}
+	d.examineLingering(m)
+	d.examineSurroundings(m)
 	if len(controllers) == 0 {
 		d.add("cgroup", "host", OK, "processes are tracked; no controller is there to enforce limits")
 	} else {
 		d.add("cgroup", "host", OK, "processes are tracked; controllers: %s", strings.Join(controllers, ", "))
 	}
 	return controllers, true
+}
+
+func (d *Diagnosis) addUnusableManager(err error) {
+	e := Explain(err)
+	d.add("manager", "host", Fail, "%s", strings.TrimSpace(e.Message+". "+e.Hint.String()))
 }
 
 func (c *Client) examineJournal(ctx context.Context, d *Diagnosis, m dbusclient.Manager) {

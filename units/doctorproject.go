@@ -141,7 +141,7 @@ func (c *Client) examinePorts(ctx context.Context, d *Diagnosis, project *config
 	}
 	uses, err := c.InspectPorts(ctx, numbers)
 	if err != nil {
-		d.add("port", project.Title, Warn, "cannot list the listeners: %v", err)
+		d.add("port", project.Title, Warn, "not checked: %s", Explain(err).Message)
 	}
 	for _, use := range uses {
 		switch name := declarers[use.Port]; {

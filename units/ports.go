@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"kranz/dbusclient"
 	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/fault"
@@ -28,6 +29,9 @@ func (c *Client) InspectPorts(_ context.Context, numbers []int) ([]PortUse, erro
 		if port < 1 || port > 65535 {
 			return nil, fault.New(fault.InvalidArguments, "%d is not a port", port).WithHint("Ports go from 1 to 65535.")
 		}
+	}
+	if err := dbusclient.CheckSandbox(); err != nil {
+		return nil, err
 	}
 	listeners, err := ports.Inspect(numbers...)
 	if err != nil {

@@ -1,0 +1,122 @@
+package units
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kranz/dbusclient"
+	"kranz/units/fault"
+)
+
+// This file has the ways in which a host makes a service differ from the same
+// command in the user's shell. Doctor lists them all, and other calls warn of one where it bites.
+
+const (
+	toolboxWarning = "services run on the host and not in this toolbox, so they lack what is installed in it; " +
+		"to run them in it, `kranz down` and then `export " + dbusclient.DirVariable + "=$HOME/.kranz-toolbox`"
+	wslWarning = "WSL ends this distribution, and all services, 15 seconds after its last terminal closes; " +
+		"`instanceIdleTimeout=-1` under `[general]` in Windows' .wslconfig changes that"
+)
+
+// groupWarning is empty if services have all the groups that this process has.
+func groupWarning(m dbusclient.Manager) string {
+	missing := m.MissingGroups()
+	if len(missing) == 0 {
+		return ""
+	}
+	groups := "group "
+	if len(missing) > 1 {
+		groups = "groups "
+	}
+	fix := fmt.Sprintf("a reboot renews it, as does `sudo systemctl restart user@%d.service`, which also ends a desktop session", os.Geteuid())
+	if m.Embedded {
+		fix = "it ends a few seconds after `kranz down` of the last runtime, and this shell can then start a new one"
+	}
+	return "services lack this shell's " + groups + fault.List(missing) + ", because they get the groups that systemd's user manager started with; " + fix
+}
+
+func (d *Diagnosis) examineSurroundings(m dbusclient.Manager) {
+	if m.OutsideToolbox() {
+		d.add("container", "host", Warn, "%s", toolboxWarning)
+	}
+	if text := groupWarning(m); text != "" {
+		d.add("groups", "host", Warn, "%s", text)
+	}
+}
+
+func (d *Diagnosis) examineLingering(m dbusclient.Manager) {
+	lingers, _ := dbusclient.Lingering() // then it does not
+	if !m.Embedded && !lingers {
+		d.add("linger", "host", Warn, "%s", LingerWarning)
+	}
+	switch {
+	case dbusclient.OnWSL():
+		d.add("linger", "host", Warn, "%s", wslWarning)
+	case m.Embedded:
+		d.add("linger", "host", OK, "an embedded manager does not end at logout")
+	case lingers:
+		d.add("linger", "host", OK, "services survive a logout")
+	}
+}
+
+// warnOfHost is for whoever has created a runtime.
+func warnOfHost(p *Project, m dbusclient.Manager) {
+	if m.OutsideToolbox() {
+		p.warn(toolboxWarning)
+	}
+	if !dbusclient.OnWSL() {
+		return
+	}
+	// The setting cannot be read from here, so a user who has changed it must not be told for ever.
+	if marker := filepath.Join(p.store().Dir, "wsl-told"); missing(marker) {
+		p.warn(wslWarning)
+		_ = os.WriteFile(marker, nil, 0o600) // then the user is told again
+	}
+}
+
+// blameHost warns of what in the host may be behind a failure. Said returns its message and last lines.
+func blameHost(p *Project, said func() []string) {
+	m, err := dbusclient.Locate()
+	if err != nil {
+		return
+	}
+	if m.OutsideToolbox() {
+		p.warn(toolboxWarning)
+	}
+	if text := groupWarning(m); text != "" && slices.ContainsFunc(said(), tellsOfDenial) {
+		p.warn(text)
+	}
+}
+
+func tellsOfDenial(line string) bool {
+	line = strings.ToLower(line)
+	return slices.ContainsFunc([]string{"permission", "denied", "eacces", "not permitted"}, func(word string) bool { return strings.Contains(line, word) })
+}
+
+func blameHostForService(p *Project, e Explanation) {
+	root := e.Chain[len(e.Chain)-1]
+	if root.Cause != nil || e.ProbeError != "" {
+		blameHost(p, func() []string { return append([]string{root.Summary, e.ProbeError}, e.LastLines...) })
+	}
+}
+
+func blameHostForAction(ctx context.Context, p *Project, r Result) {
+	if r.Status != ActionFailed {
+		return
+	}
+	blameHost(p, func() []string {
+		tail, _ := p.ActionResult(ctx, r.ID.String(), r.Run, lastLines) // then its error is all that there is
+		return slices.Concat([]string{r.Error}, tail.Stdout, tail.Stderr)
+	})
+}
+
+// warnOfWSL gives the likely reason why a project that has run has no runtime.
+func (obs *observation) warnOfWSL() {
+	if dbusclient.OnWSL() && obs.project.profile().Directory != "" {
+		obs.project.warn(wslWarning)
+	}
+}
