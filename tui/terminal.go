@@ -2,6 +2,7 @@ package tui
 
 import (
 	"io"
+	"os"
 	"regexp"
 
 	"github.com/gdamore/tcell/v2"
@@ -13,7 +14,15 @@ func openScreen() (tcell.Screen, error) {
 	if err != nil {
 		return nil, err
 	}
-	screen, err := tcell.NewTerminfoScreenFromTty(&backgroundTty{Tty: tty, answers: make(chan tcell.Color, 1)})
+	description, err := tcell.LookupTerminfo(os.Getenv("TERM"))
+	if err != nil && os.Getenv("TERM") != "dumb" {
+		// A new terminal's name often reaches a host, over ssh, before its description does. They all understand xterm's.
+		description, err = tcell.LookupTerminfo("xterm-256color")
+	}
+	if err != nil {
+		return nil, err
+	}
+	screen, err := tcell.NewTerminfoScreenFromTtyTerminfo(&backgroundTty{Tty: tty, answers: make(chan tcell.Color, 1)}, description)
 	if err != nil {
 		return nil, err
 	}
