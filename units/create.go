@@ -189,6 +189,7 @@ func (c *creator) launch(ctx context.Context, home live.Home, claim string) (*en
 		return nil, errors.Join(err, c.client.systemd.ClearUnits(ctx, c.manager, rt.Name), home.Remove(rt.Name))
 	}
 	c.warnDiagnostics(c.config)
+	warnOfHost(c.Project, c.manager)
 	return e, nil
 }
 

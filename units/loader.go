@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 
+	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/load"
@@ -77,6 +78,12 @@ func (l loader) load() (*config.Project, error) {
 }
 
 func (l loader) options() (load.Options, error) {
+	// In a sandbox's own network, every port would seem free.
+	if l.allocate {
+		if err := dbusclient.CheckSandbox(); err != nil {
+			return load.Options{}, err
+		}
+	}
 	p := l.project
 	files := p.files
 	noFile := p.mayBeEmpty

@@ -159,5 +159,7 @@ func (p *Project) AwaitAction(ctx context.Context, id string, run, maxLines int)
 	if unlessGone(err) != nil {
 		return Result{}, err
 	}
-	return p.ActionResult(ctx, id, run, maxLines)
+	result, err := p.ActionResult(ctx, id, run, maxLines)
+	blameHostForAction(ctx, p, result)
+	return result, err
 }

@@ -55,6 +55,7 @@ func (p *Project) Why(ctx context.Context, selectors []string, since time.Time) 
 	}
 	if obs.Runtime == nil {
 		obs.recallLastRuns()
+		obs.warnOfWSL()
 	}
 	var concerned, stopped []*plan.Service
 	for _, s := range chosen {
@@ -136,6 +137,7 @@ func (obs *observation) explain(ctx context.Context, services []*plan.Service) [
 			e.LastLines = quotes.quote(ctx, root, key, run)
 		}
 		e.Crashes = quotes.crashes(ctx, root)
+		blameHostForService(obs.project, e)
 		explanations = append(explanations, e)
 	}
 	return explanations

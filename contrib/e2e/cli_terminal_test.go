@@ -29,7 +29,12 @@ type console struct {
 
 func openConsole(t *testing.T, r *harness.Runner, args ...string) *console {
 	t.Helper()
-	c := &console{t: t, cmd: r.With("TERM=xterm").Command(args...), drained: make(chan struct{})}
+	return startConsole(t, r.With("TERM=xterm").Command(args...))
+}
+
+func startConsole(t *testing.T, cmd *exec.Cmd) *console {
+	t.Helper()
+	c := &console{t: t, cmd: cmd, drained: make(chan struct{})}
 	c.terminal = harness.StartOnTerminal(t, c.cmd, 8)
 	go func() {
 		defer close(c.drained)

@@ -17,6 +17,7 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 2 && os.Args[1] == "serve" {
 		serve(os.Args[2], strings.Join(os.Args[3:], " "))
 	}
+	imitate(os.Args[1:])
 	harness.Main(m)
 }
 
