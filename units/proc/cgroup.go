@@ -152,3 +152,12 @@ func Number(text, prefix string) uint64 {
 	n, _ := strconv.ParseUint(strings.TrimSpace(strings.TrimSuffix(value, "kB")), 10, 64)
 	return n
 }
+
+// KilledByOomd reports whether systemd-oomd has killed a cgroup's processes. It sets
+// the first attribute before it kills and, like releases that lack that one, the second after.
+func KilledByOomd(cgroupDir string) bool {
+	return slices.ContainsFunc([]string{"user.oomd_ooms", "user.oomd_kill"}, func(name string) bool {
+		_, err := unix.Getxattr(cgroupDir, name, nil)
+		return err == nil
+	})
+}

@@ -1,5 +1,5 @@
-// Package usage measures the CPU and memory of a cgroup and keeps an hour of
-// samples in a file. It knows cgroup2 directories, and nothing of units.
+// Package usage measures the CPU and memory of a run's processes and keeps an hour of
+// samples in a file. It knows cgroups, and nothing of units.
 package usage
 
 import (
@@ -10,12 +10,10 @@ import (
 	"strconv"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"kranz/units/proc"
 )
 
-// Sample is what a cgroup used at one moment.
+// Sample is what a run used at one moment.
 type Sample struct {
 	At time.Time `json:"at"`
 	// CPUPercent is of one core, averaged since the sample before.
@@ -23,72 +21,48 @@ type Sample struct {
 	MemoryBytes uint64  `json:"memory_bytes"`
 }
 
-// Meter samples one cgroup. It is not safe for concurrent use.
+// Meter samples one run. It is not safe for concurrent use.
 type Meter struct {
-	dir string
-	// cpuStat stays open between samples; it is -1 while closed.
-	cpuStat int
-	// last is zero until the open cgroup has been sampled.
+	members *proc.Members
+	clock   cpuClock
 	last    Sample
-	lastCPU time.Duration
 }
 
-// NewMeter returns a meter for a cgroup2 directory, which need not exist yet.
-func NewMeter(cgroupDir string) *Meter {
-	return &Meter{dir: cgroupDir, cpuStat: -1}
-}
+// NewMeter returns a meter for a run, whose cgroup need not exist yet.
+func NewMeter(members *proc.Members) *Meter { return &Meter{members: members} }
 
-// Sample measures the cgroup. If it used no CPU since the last sample, active
-// is false and the last memory figure is repeated unread. The first sample of a
+// Sample measures the run. If it used no CPU since the last sample, active
+// is false and the last memory figure is repeated unread. The first sample of a unit's
 // cgroup, also of one made anew at the same path, is active and shows no CPU.
-// The error for a cgroup that is gone matches fs.ErrNotExist.
+// The error for a unit's cgroup that is gone matches fs.ErrNotExist.
 func (m *Meter) Sample(now time.Time) (s Sample, active bool, err error) {
-	cpu, err := m.readCPU()
+	dirs := m.members.Cgroups()
+	ended := len(dirs) < len(m.clock.counters)
+	used, first, err := m.clock.advance(dirs)
 	if err != nil {
-		// A restart may have replaced the cgroup under the open file.
-		m.Close()
-		if cpu, err = m.readCPU(); err != nil {
+		return Sample{}, false, err
+	}
+	s = Sample{At: now, MemoryBytes: m.last.MemoryBytes}
+	active = first || ended || used > 0
+	if active {
+		s.MemoryBytes, err = memory(dirs[0])
+		if err != nil {
 			return Sample{}, false, err
 		}
-	}
-	first := m.last.At.IsZero()
-	s = Sample{At: now, MemoryBytes: m.last.MemoryBytes}
-	if active = first || cpu != m.lastCPU; active {
-		if s.MemoryBytes, err = memory(m.dir); err != nil {
-			return Sample{}, false, err
+		for _, scope := range dirs[1:] {
+			more, _ := memory(scope) // one that has just ended counts as nothing
+			s.MemoryBytes += more
 		}
 	}
 	if elapsed := now.Sub(m.last.At); !first && elapsed > 0 {
-		s.CPUPercent = hundredths(100 * float64(cpu-m.lastCPU) / float64(elapsed))
+		s.CPUPercent = hundredths(100 * float64(used) / float64(elapsed))
 	}
-	m.last, m.lastCPU = s, cpu
+	m.last = s
 	return s, active, nil
 }
 
-// Close releases the meter's descriptor and forgets its last sample.
-func (m *Meter) Close() {
-	if m.cpuStat >= 0 {
-		_ = unix.Close(m.cpuStat)
-	}
-	*m = *NewMeter(m.dir)
-}
-
-func (m *Meter) readCPU() (time.Duration, error) {
-	if m.cpuStat < 0 {
-		path := filepath.Join(m.dir, "cpu.stat")
-		fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-		if err != nil {
-			return 0, proc.FileError("open", path, err)
-		}
-		m.cpuStat = fd
-	}
-	var firstLines [64]byte
-	n, err := unix.Pread(m.cpuStat, firstLines[:], 0)
-	if err != nil {
-		return 0, proc.FileError("read", filepath.Join(m.dir, "cpu.stat"), err)
-	}
-	return time.Duration(proc.Number(string(firstLines[:n]), "usage_usec ")) * time.Microsecond, nil
-}
+// Close releases the meter's descriptors.
+func (m *Meter) Close() { m.clock.close() }
 
 // memory leaves out what the kernel can drop at will, or a service that only
 // reads files would seem to leak.

@@ -98,7 +98,7 @@ func TestMeterTellsWorkFromRest(t *testing.T) {
 	sh := startShell(t)
 	dir := sh.cgroup + "/service"
 	move(sh.pid, dir)
-	meter := NewMeter(dir)
+	meter := NewMeter(&proc.Members{Cgroup: dir})
 	defer meter.Close()
 	sample := func() (Sample, bool) {
 		s, active, err := meter.Sample(time.Now())
@@ -146,7 +146,7 @@ func TestControllerMemoryLeavesOutCaches(t *testing.T) {
 
 func BenchmarkIdleSampleAndAppend(b *testing.B) {
 	dir := startShell(b).cgroup
-	meter := NewMeter(dir)
+	meter := NewMeter(&proc.Members{Cgroup: dir})
 	defer meter.Close()
 	path := filepath.Join(b.TempDir(), "ring")
 	for b.Loop() {
