@@ -15,7 +15,7 @@ func BootUnit(directory string) string {
 // unlike in a transient unit, any text can be spelt.
 func Boot(directory string, argv, env []string) Unit {
 	return NewUnit(BootUnit(directory), "kranz up in "+directory).
-		Set("Type", "oneshot").
+		Service("oneshot").
 		Set("Environment", env).
 		// systemd refuses a program whose own path has a quote or a backslash.
 		Exec("ExecStart", Command(append([]string{"/bin/sh", "-c", `exec "$0" "$@"`}, argv...)...)).

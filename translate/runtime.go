@@ -2,7 +2,6 @@ package translate
 
 import (
 	"path/filepath"
-	"syscall"
 	"time"
 )
 
@@ -26,9 +25,8 @@ func Monitor(rt Runtime, shared ...Unit) Unit {
 		Units("Wants", monitorOrderSlice(rt.Name)).
 		Units("Before", monitorOrderSlice(rt.Name)).
 		Set("Restart", "always").
-		// No other signal ends a process that is suspended.
+		// The watchdog's signal is SIGKILL, which also ends a process that is suspended.
 		Duration("WatchdogUSec", MonitorWatchdog).
-		Set("WatchdogSignal", int32(syscall.SIGKILL)).
 		relays().Unit
 }
 
@@ -50,7 +48,7 @@ func Submission(rt Runtime, id string, units []Unit) Unit {
 func Operation(rt Runtime, id string) Unit {
 	return NewUnit(HelperUnit(rt.Name, RoleOperation, id, ".service"), "kranz operation on "+rt.Name).
 		Set("Slice", RootSlice).
-		Set("Type", "oneshot").
+		Service("oneshot").
 		Set("WorkingDirectory", "/").
 		Exec("ExecStart", rt.kranz(RoleOperation, id)).
 		Set("Restart", "on-abnormal").
@@ -83,7 +81,7 @@ func DrainUnit(name string) string { return "kranz:drain@" + name + ".service" }
 // unit is outside kranz's slices, and keeps the shared units from leaving.
 func Drain(rt Runtime, name string, shared ...Unit) Unit {
 	return NewUnit(DrainUnit(name), "Last output of "+rt.Name).
-		Set("Type", "simple").
+		Service("simple").
 		Set("WorkingDirectory", "/").
 		needs(shared).
 		Exec("ExecStart", rt.kranz(RoleDrain)).
@@ -143,7 +141,7 @@ func OverflowJournald(program, socketDir, logDir string, embedded bool) Unit {
 
 func newJournald(name, description, program, socketDir, logDir string) *Builder {
 	return NewUnit(name, description).
-		Set("Type", "notify").
+		Service("notify").
 		Set("WorkingDirectory", "/").
 		Exec("ExecStart", Command(program, JournalNamespace)).
 		Set("Environment", []string{"RUNTIME_DIRECTORY=" + filepath.Clean(socketDir), "LOGS_DIRECTORY=" + filepath.Clean(logDir)}).

@@ -11,6 +11,7 @@ import (
 	"math"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 	"unicode"
 
@@ -101,11 +102,17 @@ func NewUnit(name, description string) *Builder {
 func (rt Runtime) newService(name, description, kind string) *Builder {
 	return NewUnit(name, description).
 		Set("Slice", Slice(rt.Name)).
-		Set("Type", kind).
+		Service(kind).
 		// The default is the home directory; were it missing, no hook would run.
 		Set("WorkingDirectory", "/").
 		// The default limit fails the fifth quick restart, even a manual one.
 		Set("StartLimitIntervalUSec", uint64(0))
+}
+
+// Service sets a service unit's type, and keeps it from dumping core when it is too slow to stop.
+// Fedora has every such unit sent its watchdog's signal, which is SIGABRT unless it says otherwise.
+func (b *Builder) Service(kind string) *Builder {
+	return b.Set("Type", kind).Set("WatchdogSignal", int32(syscall.SIGKILL))
 }
 
 // Set adds a property.

@@ -32,7 +32,7 @@ type unit struct {
 
 func (e *exporter) begin(name, description, kind, subject, owner string, c config.Context) *unit {
 	u := &unit{Builder: translate.NewUnit(name, description), stack: e, subject: subject, owner: owner, context: c, vars: e.Environment(owner, c)}
-	u.Set("Type", kind)
+	u.Service(kind)
 	if translate.FitsSetting(c.Dir) {
 		u.Set("WorkingDirectory", c.Dir)
 	}
