@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -19,7 +20,17 @@ func Inspect(ports ...int) ([]Listener, error) {
 	if err != nil || len(listeners) == 0 {
 		return listeners, err
 	}
-	return listeners, Identify(listeners)
+	if err := Identify(listeners); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(listeners, func(l Listener) bool { return l.PID == 0 }) {
+		return listeners, nil
+	}
+	// A socket that was closed during the search has no holder either.
+	now, err := Listening(ports...)
+	return slices.DeleteFunc(listeners, func(l Listener) bool {
+		return !slices.ContainsFunc(now, func(open Listener) bool { return open.Inode == l.Inode })
+	}), err
 }
 
 // Identify fills in the holders of some listeners.
@@ -39,6 +50,8 @@ func Identify(listeners []Listener) error {
 			l.Process = proc.Name(l.PID)
 			l.Command = proc.CommandLine(l.PID)
 			l.Cgroup = proc.Cgroup(l.PID)
+		} else {
+			l.Cgroup = l.cgroupAmong(closed)
 		}
 	}
 	return nil
@@ -47,8 +60,7 @@ func Identify(listeners []Listener) error {
 // likelyHolders picks among processes whose descriptors cannot be read, as another user's
 // and those of a program with capabilities cannot: by user and cgroup, if that leaves one program.
 func (l Listener) likelyHolders(closed []int) []int {
-	var pids []int
-	names := map[string]bool{}
+	byName := map[string][]int{}
 	for _, pid := range closed {
 		if proc.Owner(pid) != l.UID {
 			continue
@@ -58,14 +70,27 @@ func (l Listener) likelyHolders(closed []int) []int {
 			return []int{pid}
 		}
 		if l.CgroupID != 0 && proc.CgroupID(proc.Cgroup(pid)) == l.CgroupID {
-			pids = append(pids, pid)
-			names[name] = true
+			byName[name] = append(byName[name], pid)
 		}
 	}
-	if len(names) > 1 {
+	// Docker's daemon opens a port before it has started that port's proxy, if it starts one at all.
+	if daemon := byName["dockerd"]; daemon != nil {
+		return daemon
+	}
+	if len(byName) > 1 {
 		return nil
 	}
-	return pids
+	return slices.Concat(slices.Collect(maps.Values(byName))...)
+}
+
+// cgroupAmong returns the path of the listener's cgroup, if one of the processes is in it.
+func (l Listener) cgroupAmong(pids []int) string {
+	for _, pid := range pids {
+		if proc.Owner(pid) == l.UID && l.CgroupID != 0 && proc.CgroupID(proc.Cgroup(pid)) == l.CgroupID {
+			return proc.Cgroup(pid)
+		}
+	}
+	return ""
 }
 
 // findHolders maps the inode of every listener to those of pids that hold it.

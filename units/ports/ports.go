@@ -6,6 +6,7 @@ package ports
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 )
@@ -15,7 +16,7 @@ type Listener struct {
 	Port     int    `json:"port"`
 	Address  string `json:"address"`
 	Protocol string `json:"protocol"`
-	// PID is 0 when the holder was not looked up, or cannot be told among another user's processes.
+	// PID is 0 when the holder was not looked up, or cannot be told among the processes that are closed to us.
 	PID     int    `json:"pid"`
 	Process string `json:"process,omitempty"`
 	Command string `json:"command,omitempty"`
@@ -48,6 +49,14 @@ func Listening(ports ...int) ([]Listener, error) {
 	return listeners, nil
 }
 
+// Unnamed describes a holder that has no PID.
+func (l Listener) Unnamed() string {
+	if l.UID == os.Getuid() {
+		return "a process of yours that cannot be inspected"
+	}
+	return "another user's process"
+}
+
 // Local reports whether a connection to localhost can reach the listener.
 func (l Listener) Local() bool {
 	return slices.Contains([]string{"0.0.0.0", "::", "127.0.0.1", "::1"}, l.Address)
@@ -56,7 +65,7 @@ func (l Listener) Local() bool {
 // Forwards reports whether the holder is one of the programs through which container engines publish a port.
 func (l Listener) Forwards() bool {
 	// The kernel cuts a name at 15 bytes.
-	for _, name := range []string{"docker-proxy", "com.docker.", "rootlesskit", "rootlessport", "slirp4netns", "pasta", "passt", "conmon", "gvproxy"} {
+	for _, name := range []string{"docker-proxy", "dockerd", "com.docker.", "rootlesskit", "rootlessport", "slirp4netns", "pasta", "passt", "conmon", "gvproxy"} {
 		if strings.HasPrefix(l.Process, name) {
 			return true
 		}
