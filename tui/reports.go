@@ -76,7 +76,7 @@ func (a *app) showPorts() {
 			if use.Service != "" {
 				owner = text.New(a.look.Accent, use.Service+" in "+use.Runtime)
 			} else if l.PID == 0 {
-				owner, pid = text.New(a.look.Muted, "another user"), ""
+				owner, pid = text.New(a.look.Muted, l.Unnamed()), ""
 			}
 			rows = append(rows, []text.Line{
 				text.New(a.look.Bold, fmt.Sprint(use.Port)), text.Plain(l.Address), owner, text.Plain(pid), text.New(a.look.Muted, l.Command).Clip(60),

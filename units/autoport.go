@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"kranz/translate/config"
+	"kranz/units/engine"
 	"kranz/units/history"
 	"kranz/units/live"
 	"kranz/units/place"
@@ -84,7 +85,7 @@ func (a *autoPorts) available(port int, holder *history.Lease) bool {
 	}
 	// A service that has just had 3000 changed to auto(3000) is listening there itself.
 	listeners, _ := ports.Inspect(port) // then it is taken to be a stranger's
-	return len(listeners) > 0 && a.engine.Owns(listeners[0].Cgroup)
+	return len(listeners) > 0 && engine.Attribute(&listeners[0], []*live.Runtime{a.engine.Runtime}).Runtime != ""
 }
 
 // autoPortsOf returns a service's automatic ports, by the index of their leases, or nil if it has none.
@@ -131,7 +132,11 @@ func (obs *observation) moveTakenPorts(services []*plan.Service) (moved bool, er
 	}
 	for _, s := range services {
 		for index, port := range autoPortsOf(s.Configured) {
-			if !slices.ContainsFunc(held, func(l Listener) bool { return l.Port == port && !obs.Runtime.Owns(l.Cgroup) }) {
+			// Its own container may be up, or still stopping.
+			strangers := func(l Listener) bool {
+				return l.Port == port && !obs.Runtime.Has(l.PID, l.Cgroup) && (!l.Forwards() || !s.Record.Forwarded)
+			}
+			if !slices.ContainsFunc(held, strangers) {
 				continue
 			}
 			fresh, err := obs.checkout().Lease(s.Configured.ID, index, port, ports.Pick)

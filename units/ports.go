@@ -15,7 +15,7 @@ import (
 type PortUse struct {
 	Port  int  `json:"port"`
 	InUse bool `json:"in_use"`
-	// Listener has PID 0 when its holder belongs to another user.
+	// Listener has PID 0 when its holder cannot be inspected.
 	Listener *Listener `json:"listener,omitempty"`
 	// Runtime and Service are set when the holder is ours, and External when it is not.
 	Runtime  string `json:"runtime,omitempty"`

@@ -49,6 +49,8 @@ func play(role translate.Role, rt *live.Runtime, subject string) error {
 		return launcher.Lifecycle(ctx, rt, subject, role)
 	case translate.RoleShutdown:
 		return launcher.Shutdown(ctx, rt, subject)
+	case translate.RoleFinish:
+		return launcher.Finish(ctx, rt, subject)
 	case translate.RoleAbort:
 		return launcher.Abort(ctx, rt)
 	case translate.RoleOperation:

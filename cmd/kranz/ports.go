@@ -93,7 +93,7 @@ func (a *app) portsInspectCommand() *cobra.Command {
 			return a.show(inspectedPort{use.Port, true, holder.PID, holder.Process, holder.Address, holder.Protocol, use.Runtime, use.Service}, func() {
 				pid := positive(holder.PID)
 				if pid == "" {
-					pid = "unknown: it belongs to another user"
+					pid = "unknown: it is " + holder.Unnamed()
 				}
 				a.out.line("Port %d is in use.", use.Port)
 				printFacts(a.out,

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -20,14 +21,18 @@ type Holder struct {
 	Runtime, Service string
 }
 
-// Attribute finds whose a listener is, by its cgroup. It masks the command line of one that is ours.
+// Attribute finds whose a listener is. It masks the command line of one that is ours.
 func Attribute(l *ports.Listener, runtimes []*live.Runtime) Holder {
 	for _, rt := range runtimes {
 		if rt.Owns(l.Cgroup) {
 			l.Command = maskFor(rt, l.Command)
 			return Holder{l, rt.Name, subjectIn(rt.Name, l.Cgroup)}
 		}
-		if service := armedAt(rt, l.Port); service != "" {
+		if r := rt.StrayOf(l.PID, l.Cgroup); r != nil {
+			l.Command = maskFor(rt, l.Command)
+			return Holder{l, rt.Name, r.Target.String()}
+		}
+		if service := cmp.Or(armedAt(rt, l.Port), forwardedTo(rt, l)); service != "" {
 			return Holder{l, rt.Name, service}
 		}
 	}
@@ -73,13 +78,26 @@ func armedAt(rt *live.Runtime, port int) string {
 	return ""
 }
 
+// forwardedTo returns the running service whose container a listener forwards to.
+func forwardedTo(rt *live.Runtime, l *ports.Listener) string {
+	if rt.OtherBuild() || !l.Forwards() {
+		return ""
+	}
+	for _, r := range rt.Records() {
+		if r.Live() && r.Forwarded && slices.Contains(r.Rules.Ports, l.Port) {
+			return r.Target.Name
+		}
+	}
+	return ""
+}
+
 // String names the holder.
 func (h Holder) String() string {
 	switch {
 	case h.Service != "":
 		return fmt.Sprintf("%s in runtime %s", h.Service, h.Runtime)
 	case h.PID == 0:
-		return "another user's process"
+		return h.Unnamed()
 	}
 	text := fmt.Sprintf("%s (pid %d)", h.Process, h.PID)
 	if unit := path.Base(h.Cgroup); strings.HasPrefix(unit, "kranz-") {

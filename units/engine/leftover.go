@@ -23,7 +23,7 @@ const leftoverGrace = 10 * time.Second
 // leftover is the processes of an action, or of a detached service's start command.
 // They outlast their unit, and so the stop of the runtime's slice too.
 type leftover struct {
-	proc.Members
+	*proc.Members
 	runtime string
 	role    translate.Role
 	// name is the action's id or the service's name, as far as the unit's name has room for it.
@@ -44,7 +44,7 @@ func findLeftovers(ctx context.Context, conn *dbusclient.Conn, m dbusclient.Mana
 	var found leftovers
 	for _, entry := range entries {
 		role, name, ok := translate.ParseUnit(runtime, entry.Name())
-		members := proc.Members(filepath.Join(dir, entry.Name()))
+		members := &proc.Members{Root: m.CgroupRoot, Cgroup: filepath.Join(cgroup, entry.Name())}
 		if ok && (role == translate.RoleAction || role == translate.RoleStart) && members.Any() {
 			found = append(found, leftover{members, runtime, role, name})
 		}
@@ -60,7 +60,7 @@ func (e *Engine) findLeftovers(ctx context.Context) (leftovers, error) {
 	return findLeftovers(ctx, conn, e.Manager, e.Name)
 }
 
-func (l leftover) unit() string { return filepath.Base(string(l.Members)) }
+func (l leftover) unit() string { return filepath.Base(l.Cgroup) }
 
 func (l leftover) isOf(s *plan.Service) bool {
 	return strings.HasPrefix(l.unit(), translate.HelperUnit(l.runtime, translate.RoleStart, s.Record.Target.Name, ":"))

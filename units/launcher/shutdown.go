@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"syscall"
@@ -36,7 +35,7 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	if err != nil {
 		return nil // the service has ended by itself
 	}
-	others, err := unitMembers(rt)
+	others, err := unitMembers(rt, mainPID)
 	if err != nil {
 		return err
 	}
@@ -97,7 +96,7 @@ func runShutdownCommand(ctx context.Context, rt *live.Runtime, spec *live.Spec, 
 
 // signalOnce signals the processes that there are now. The main one leads a group,
 // whose members the kernel signals in one step that no fork can slip past.
-func signalOnce(others proc.Members, mainPID int, sig syscall.Signal) error {
+func signalOnce(others *proc.Members, mainPID int, sig syscall.Signal) error {
 	pids, err := others.PIDs()
 	outside := slices.DeleteFunc(pids, func(pid int) bool {
 		group, err := syscall.Getpgid(pid)
@@ -112,7 +111,8 @@ func signalOnce(others proc.Members, mainPID int, sig syscall.Signal) error {
 // Abort ends all the processes of a job that was cancelled or timed out. Its
 // unit does not, because what a job leaves behind after a normal end stays.
 func Abort(ctx context.Context, rt *live.Runtime) error {
-	others, err := unitMembers(rt)
+	mainPID, _ := strconv.Atoi(os.Getenv("MAINPID")) // without one there is only the cgroup
+	others, err := unitMembers(rt, mainPID)
 	if err != nil {
 		return err
 	}
@@ -120,8 +120,8 @@ func Abort(ctx context.Context, rt *live.Runtime) error {
 	return err
 }
 
-// unitMembers returns the other processes of this one's unit.
-func unitMembers(rt *live.Runtime) (proc.Members, error) {
+// unitMembers returns the other processes of the run that this one's unit has.
+func unitMembers(rt *live.Runtime, mainPID int) (*proc.Members, error) {
 	cgroup, err := proc.OwnCgroup()
-	return proc.Members(filepath.Join(rt.Manager.CgroupRoot, cgroup)), err
+	return &proc.Members{Root: rt.Manager.CgroupRoot, Cgroup: cgroup, Session: mainPID}, err
 }

@@ -77,9 +77,11 @@ func (rt *Runtime) dropEnding(key string) error {
 
 // MarkLaunching says that a run's process is still its launcher, until done is
 // called just before execve. A launcher killed meanwhile is not a command that died.
+// The file then tells the hook the run's session, and when it began.
 func (rt *Runtime) MarkLaunching(key string) (done func(), err error) {
 	path := rt.TargetPath(key, "launching")
-	return func() { _ = syscall.Unlink(path) }, os.WriteFile(path, nil, 0o600)
+	done = func() { _ = syscall.Rename(path, rt.TargetPath(key, "session")) }
+	return done, os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o600)
 }
 
 // Launching reports whether MarkLaunching is in force.

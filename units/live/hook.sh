@@ -6,6 +6,7 @@
 umask 077
 step=$1 dir=$2 key=$3
 ending=$dir/targets/$key/ending
+session=$dir/targets/$key/session
 
 find_cgroup() {
 	while read -r line; do
@@ -22,6 +23,22 @@ has_others() {
 		[ "$pid" = $$ ] || [ "$pid" = "$MAINPID" ] || return 0
 	done <"$cgroup/cgroup.procs"
 	return 1
+}
+
+# has_new_scope tells whether the manager has a scope that is no older than the
+# run, and so may hold a process of it, as a snap's does. Only kranz can tell if it does.
+has_new_scope() {
+	find_cgroup
+	manager=${cgroup%/kranz.slice/*}
+	for scope in "$manager"/*.scope "$manager"/*/*.scope; do
+		[ "$scope" != "$manager/init.scope" ] && [ -d "$scope" ] && ! [ "$session" -nt "$scope" ] && return 0
+	done
+	return 1
+}
+
+# group_lives tells whether the main process, which has ended, has left one of its process group.
+group_lives() {
+	read -r leader <"$session" && kill -0 "-$leader"
 }
 
 case $step in
@@ -46,6 +63,9 @@ exit)
 		done <"$cgroup/memory.events"
 		;;
 	esac
+	if [ "$EXIT_STATUS" = KILL ] || group_lives || has_new_scope; then
+		"$dir/kranz" internal finish "$dir" "$key"
+	fi
 	echo "exit $SERVICE_RESULT $EXIT_CODE $EXIT_STATUS" >>"$ending"
 	;;
 esac
@@ -54,6 +74,6 @@ echo "target $key" 1<>"$dir/inbox"
 
 [ -n "$MAINPID" ] && case $step in
 abort | shutdown) exec "$dir/kranz" internal "$step" "$dir" "$key" ;;
-stop) has_others && exec "$dir/kranz" internal shutdown "$dir" "$key" ;; # systemd can stop a lone process
+stop) { has_others || has_new_scope; } && exec "$dir/kranz" internal shutdown "$dir" "$key" ;; # systemd can stop a lone process
 esac
 exit 0

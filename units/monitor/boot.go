@@ -21,7 +21,7 @@ const (
 
 // awaitBoot fires WentQuiet for a run that is ready by nothing else.
 func (s *supervisor) awaitBoot(ctx context.Context) {
-	activity := usage.NewActivity(s.cgroupDir)
+	activity := usage.NewActivity(s.members)
 	defer activity.Close()
 	started := s.record().Run.StartedAt
 	// The first sample speaks for the time before it.
@@ -50,7 +50,7 @@ func (s *supervisor) awaitBoot(ctx context.Context) {
 
 // awaitSettling says when a run that listens in the wrong place has stopped working on it.
 func (s *supervisor) awaitSettling(ctx context.Context) {
-	activity := usage.NewActivity(s.cgroupDir)
+	activity := usage.NewActivity(s.members)
 	defer activity.Close()
 	lastBusy := time.Now()
 	for !s.record().WasReady() && live.Pause(ctx, tick/2) == nil {

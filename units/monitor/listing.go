@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kranz/units/ports"
+	"kranz/units/proc"
 )
 
 // listing is the host's listening sockets, which all supervisors share, so that
@@ -19,6 +20,8 @@ type listing struct {
 	changed chan struct{}
 	// holders are the listeners whose holder has been looked up, by inode.
 	holders map[uint64]ports.Listener
+	// sessions is never older than a socket, or a snap's new one could pass for a stranger's.
+	sessions proc.Sessions
 }
 
 // sockets is one answer of the kernel.
@@ -58,6 +61,7 @@ func (l *listing) since(oldest func(*sockets) time.Time) *sockets {
 	report(err)
 	if err == nil && !slices.Equal(all, next.all) {
 		l.stirred = true
+		l.sessions.Forget()
 		next.all = all
 		next.byPort = map[int][]ports.Listener{}
 		next.byCgroup = map[uint64][]ports.Listener{}

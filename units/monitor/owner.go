@@ -24,8 +24,10 @@ func (w *portWatch) ownListeners(now *sockets, r *record.Record) []ports.Listene
 		return nil
 	}
 	var own []ports.Listener
-	for _, id := range proc.CgroupIDs(w.cgroupDir) {
-		own = append(own, now.byCgroup[id]...)
+	for _, dir := range w.members.Cgroups() {
+		for _, id := range proc.CgroupIDs(dir) {
+			own = append(own, now.byCgroup[id]...)
+		}
 	}
 	doubtful := slices.Clone(now.byCgroup[0])
 	for _, port := range r.ExpectedPorts() {
@@ -35,9 +37,7 @@ func (w *portWatch) ownListeners(now *sockets, r *record.Record) []ports.Listene
 		if slices.Contains(own, l) {
 			continue
 		}
-		// A snap moves to a cgroup of its own, and keeps its session.
-		holder := w.listing.identify(l)
-		if strings.HasPrefix(holder.Cgroup+"/", r.Cgroup+"/") || holder.PID != 0 && r.Run.PID != 0 && proc.Session(holder.PID) == r.Run.PID {
+		if holder := w.listing.identify(l); w.members.Has(holder.PID, holder.Cgroup) {
 			own = append(own, l)
 		}
 	}
@@ -125,7 +125,7 @@ func (w *portWatch) kinship(holder ports.Listener) kin {
 		return standIn
 	case r.Rules.Detached && !translate.InServiceUnit(holder.Cgroup):
 		return standIn
-	case !declared && w.rt.Owns(holder.Cgroup):
+	case !declared && w.rt.Has(holder.PID, holder.Cgroup):
 		return sibling
 	}
 	return stranger
@@ -135,7 +135,7 @@ func (w *portWatch) kinship(holder ports.Listener) kin {
 func (w *portWatch) ownServer(l ports.Listener) ports.Listener {
 	if _, known := w.servers[l.Inode]; !known {
 		w.servers[l.Inode] = l
-		pids, _ := proc.Processes(w.cgroupDir) // then it has ended
+		pids, _ := w.members.PIDs() // then it has ended
 		if slices.ContainsFunc(pids, func(pid int) bool { return probe.IsPostgres(proc.Name(pid)) || probe.IsRedis(proc.Name(pid)) }) {
 			w.servers[l.Inode] = w.listing.identify(l)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -32,8 +31,8 @@ type supervisor struct {
 	run     int
 	tty     bool
 	cancel  context.CancelFunc
-	// cgroupDir may be empty, or gone, for a detached service.
-	cgroupDir string
+	// members may have no cgroup, or one that is gone, for a detached service.
+	members *proc.Members
 
 	latest atomic.Pointer[record.Record]
 
@@ -50,17 +49,15 @@ func (m *monitor) supervise(ctx context.Context, key string, r *record.Record) (
 	ctx, cancel := context.WithCancel(ctx)
 	s := &supervisor{rt: m.patient(), listing: m.listing, key: key, run: r.Run.Number, tty: spec.Service.TTY, cancel: cancel}
 	s.latest.Store(r)
-	if r.Cgroup != "" {
-		s.cgroupDir = filepath.Join(m.rt.Manager.CgroupRoot, r.Cgroup)
-	}
+	s.members = &proc.Members{Root: m.rt.Manager.CgroupRoot, Cgroup: r.Cgroup, Session: r.Run.PID, Sessions: &m.listing.sessions}
 	s.ports = newPortWatch(s, r)
 	start := func(needed bool, task func(context.Context)) {
 		if needed {
 			m.tasks.Go(func() { task(ctx) })
 		}
 	}
-	if !r.Rules.Detached && s.cgroupDir != "" {
-		s.meter = usage.NewMeter(s.cgroupDir)
+	if !r.Rules.Detached && r.Cgroup != "" {
+		s.meter = usage.NewMeter(s.members)
 	}
 	start(s.meter != nil, s.sampleEarly)
 	start(true, s.ports.watch)
@@ -130,7 +127,7 @@ func (s *supervisor) sample(ctx context.Context) {
 	if !active || s.tty {
 		return // on a terminal, suspending a job is ordinary
 	}
-	pids, _ := proc.Processes(s.cgroupDir) // then it has ended
+	pids, _ := s.members.PIDs() // then it has ended
 	if suspended := slices.ContainsFunc(pids, proc.Suspended); suspended != s.record().Suspended {
 		go s.fire(ctx, record.SuspensionSeen{Run: s.run, Suspended: suspended})
 	}
