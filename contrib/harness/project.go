@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 // Project is a directory of files. As a Runner it runs kranz there.
@@ -42,7 +43,11 @@ func (p *Project) Write(path, text string) {
 		mode = 0o700
 	}
 	must(p.t, os.MkdirAll(filepath.Dir(p.Path(path)), 0o700))
-	must(p.t, os.WriteFile(p.Path(path), []byte(p.Expand(text)), mode))
+	text = p.Expand(text)
+	// A child that another test forks now would hold the file open, and executing it would fail.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	must(p.t, os.WriteFile(p.Path(path), []byte(text), mode))
 }
 
 // Read returns the text of a file, or "" if there is none yet.
