@@ -218,6 +218,8 @@ func TestAWorktreeOutlastsTheRenameOfItsRepositoryUntilItIsRemoved(t *testing.T)
 	main.awaitMonitor(main.Name+"-fix", "directory", fix.Dir)
 	wantEqual(t, "the PID", fix.service("web").PID, pid)
 
+	// Debian 11's git repairs a link only if the one in the other direction is whole.
+	fix.Write(".git", "gitdir: "+main.Path(".git/worktrees/fix")+"\n")
 	main.git("worktree", "repair", fix.Dir)
 	main.awaitMonitor(main.Name+"-fix", "common_dir", main.Path(".git"))
 	main.git("worktree", "remove", fix.Dir)
