@@ -11,6 +11,7 @@ import (
 	"math"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 	"unicode"
 
@@ -41,6 +42,7 @@ type Role string
 const (
 	RoleLaunch    Role = "launch"    // becomes a service
 	RoleShutdown  Role = "shutdown"  // stops a service that has several processes, or a shutdown.command
+	RoleFinish    Role = "finish"    // ends what has left the cgroup of a run that is over
 	RoleAction    Role = "action"    // becomes an action
 	RoleAbort     Role = "abort"     // ends all of a cancelled or timed-out job
 	RoleStart     Role = "start"     // becomes a detached service's start command
@@ -101,11 +103,17 @@ func NewUnit(name, description string) *Builder {
 func (rt Runtime) newService(name, description, kind string) *Builder {
 	return NewUnit(name, description).
 		Set("Slice", Slice(rt.Name)).
-		Set("Type", kind).
+		Service(kind).
 		// The default is the home directory; were it missing, no hook would run.
 		Set("WorkingDirectory", "/").
 		// The default limit fails the fifth quick restart, even a manual one.
 		Set("StartLimitIntervalUSec", uint64(0))
+}
+
+// Service sets a service unit's type, and keeps it from dumping core when it is too slow to stop.
+// Fedora has every such unit sent its watchdog's signal, which is SIGABRT unless it says otherwise.
+func (b *Builder) Service(kind string) *Builder {
+	return b.Set("Type", kind).Set("WatchdogSignal", int32(syscall.SIGKILL))
 }
 
 // Set adds a property.
