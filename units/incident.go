@@ -83,7 +83,9 @@ func (f *incidentFinder) incident(s *plan.Service, summary, quote string) *Incid
 // errors returns those that the live run has printed since a time, or nil if all are repeats.
 func (f *incidentFinder) errors(ctx context.Context, s *plan.Service, since time.Time) *Incident {
 	summary := fmt.Sprintf("is %s, and has printed ", s.Record.Phase())
+	f.obs.project.Warnings() // any that follows says that the errors could not all be counted
 	problems := f.obs.foldErrors(ctx, s, s.Record.RunNumber(), since)
+	partial := len(f.obs.project.Warnings()) > 0
 	if len(problems) == 0 && ctx.Err() != nil && f.isDue(s, "unread") {
 		return f.incident(s, summary+"errors", "")
 	}
@@ -95,6 +97,9 @@ func (f *incidentFinder) errors(ctx context.Context, s *plan.Service, since time
 	}
 	if len(due) == 0 {
 		return nil
+	}
+	if partial {
+		summary += "at least "
 	}
 	return f.incident(s, summary+countErrors(due, f.now), due[0].Summary)
 }
@@ -172,12 +177,12 @@ func blockedByDependency(r *record.Record) bool {
 	return r.Cause() != nil && r.Cause().Type == record.DependencyFailed
 }
 
-// lastCrashAt returns when a service last ended badly, or zero if someone has started it since.
+// lastCrashAt returns when a service last ended badly, or zero if someone has started or stopped it since.
 func lastCrashAt(r *record.Record) time.Time {
 	switch {
 	case r.State == record.Failed && !blockedByDependency(r):
 		return r.Run.FinishedAt
-	case r.CrashedAt.After(r.AttendedAt):
+	case r.CrashedAt.After(r.AttendedAt) && r.Active():
 		return r.CrashedAt
 	}
 	return time.Time{}

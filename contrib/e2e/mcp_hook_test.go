@@ -142,7 +142,11 @@ func TestHooksTellEachSessionWhatRunsAndEachErrorOnce(t *testing.T) {
 
 	t.Log("a session that was compacted hears it all again, even while the file is broken")
 	s.Write("kranz.yaml", "services: [")
-	wantText(t, first.hear("SessionStart"), briefing, "4 errors")
+	wantText(t, first.hear("SessionStart"), briefing, "printed 4 errors")
+
+	s.obey(`yes ERROR flood | head -n 10500; echo ebb`)
+	s.awaitLine("ebb", "app")
+	first.await("at least 10000 errors")
 }
 
 func TestHooksTellOfCrashesLoopsAndRecovery(t *testing.T) {
