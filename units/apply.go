@@ -248,7 +248,7 @@ func (a *applier) refresh(ctx context.Context, obs *observation) error {
 func (obs *observation) warnIfOutdated(services []*plan.Service) {
 	outdated := plan.Filter(services, func(s *plan.Service) bool { return s.Outdated != nil })
 	if len(outdated) > 0 {
-		obs.project.warnf("still running by an earlier configuration: %s; %v applies a change, and %v a removal",
+		obs.project.warnf("still running by an earlier configuration: %s; %v applies the new one, and %v ends a service that it no longer has",
 			fault.List(plan.Names(outdated)), fault.Try(fault.Restart), fault.Try(fault.Stop))
 	}
 }

@@ -1,13 +1,14 @@
 package units
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"kranz/translate/config"
 	"kranz/translate/environ"
@@ -131,19 +132,13 @@ func commandsInUse(snap *engine.Snapshot) map[string]bool {
 // run runs the commands that are due, a few at a time. It warns of those that fail and are optional.
 func (c *envCommands) run(ctx context.Context) error {
 	const atOnce = 8
-	turns := make(chan struct{}, atOnce)
-	errs := make([]error, len(c.due))
-	var wg sync.WaitGroup
-	for i, due := range c.due {
-		turns <- struct{}{}
-		wg.Go(func() {
-			defer func() { <-turns }()
-			errs[i] = c.runOne(ctx, due)
-		})
+	var running errgroup.Group
+	running.SetLimit(atOnce)
+	for _, due := range c.due {
+		running.Go(func() error { return c.runOne(ctx, due) })
 	}
-	wg.Wait()
 	c.due = nil
-	return cmp.Or(errs...)
+	return running.Wait()
 }
 
 func (c *envCommands) runOne(ctx context.Context, due dueCommand) error {

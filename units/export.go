@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
 
 	"kranz/translate"
 	"kranz/translate/config"
@@ -66,10 +67,14 @@ func (p *Project) Export(ctx context.Context, dir string) (*Exported, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fault.New(fault.Directory, "cannot make the directory %s: %s", dir, environ.Cause(err))
 	}
+	// Each write waits for the disk, which takes them together.
+	var writes errgroup.Group
+	writes.SetLimit(32)
 	for _, file := range stack.Files {
-		if err := writePrivate(filepath.Join(dir, file.Name), file.Text); err != nil {
-			return nil, err
-		}
+		writes.Go(func() error { return writePrivate(filepath.Join(dir, file.Name), file.Text) })
+	}
+	if err := writes.Wait(); err != nil {
+		return nil, err
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {

@@ -10,6 +10,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/engine"
+	"kranz/units/fault"
 	"kranz/units/live"
 )
 
@@ -94,8 +95,7 @@ func (l loader) reload(ctx context.Context, old *live.Config, recaptured map[str
 	if err := rt.SaveConfig(cfg); err != nil || !changed {
 		return cfg, err
 	}
-	diff := compare(old, cfg)
-	rt.RecordGeneration(cfg, fmt.Sprintf("configuration reloaded: %d added, %d removed, %d updated", len(diff.Added), len(diff.Removed), len(diff.Updated)))
+	rt.RecordGeneration(cfg, compare(old, cfg).summary())
 	l.project.warnDiagnostics(project)
 	return cfg, l.engine.SyncTriggers(ctx, old.Project, project)
 }
@@ -106,6 +106,16 @@ func (p *Project) warnDiagnostics(project *config.Project) {
 			p.warn(d.String())
 		}
 	}
+}
+
+func (r *Reloaded) summary() string {
+	text := "configuration reloaded"
+	for i, names := range [][]string{r.Added, r.Removed, r.Updated} {
+		if len(names) > 0 {
+			text += fmt.Sprintf("; %s %s", []string{"added", "removed", "updated"}[i], fault.List(names))
+		}
+	}
+	return text
 }
 
 func compare(old, cfg *live.Config) *Reloaded {

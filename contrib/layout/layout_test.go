@@ -45,7 +45,7 @@ var allowed = map[string][]string{
 	"kranz/units/history":   {"kranz/translate", "kranz/journalread", "kranz/units/record", "kranz/units/proc", "kranz/units/place"},
 	"kranz/units/record":    {"kranz/translate"},
 	"kranz/units/relay":     {"kranz/journalread", "kranz/units/stream", "kranz/units/proc", "kranz/units/diagnose"},
-	"kranz/units/stream":    {"kranz/journalread"},
+	"kranz/units/stream":    {"kranz/journalread", "kranz/units/proc"},
 	"kranz/units/probe":     {"kranz/units/record", "kranz/units/ports", "kranz/units/proc"},
 	"kranz/units/ports":     {"kranz/units/proc"},
 	"kranz/units/usage":     {"kranz/units/proc"},

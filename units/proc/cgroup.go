@@ -105,26 +105,32 @@ func appendMembers(pids []int, dir, list string) ([]int, error) {
 	return pids, nil
 }
 
-// ReadText reads a kernel file in half the system calls of os.ReadFile, which
-// would also register it with the poller.
-func ReadText(path string) (string, error) {
+// ReadFile reads a file that cannot block in a third of the system calls of
+// os.ReadFile, which would also try to register it with the poller.
+func ReadFile(path string) ([]byte, error) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return "", FileError("open", path, err)
+		return nil, FileError("open", path, err)
 	}
 	defer func() { _ = unix.Close(fd) }()
-	var text strings.Builder
+	var data []byte
 	var buf [4096]byte
 	for {
 		n, err := unix.Read(fd, buf[:])
 		if err != nil {
-			return "", FileError("read", path, err)
+			return nil, FileError("read", path, err)
 		}
 		if n == 0 {
-			return text.String(), nil
+			return data, nil
 		}
-		text.Write(buf[:n])
+		data = append(data, buf[:n]...)
 	}
+}
+
+// ReadText is ReadFile for text.
+func ReadText(path string) (string, error) {
+	data, err := ReadFile(path)
+	return string(data), err
 }
 
 // FileError describes a failed call on a kernel file.

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"kranz/journalread"
+	"kranz/units/proc"
 )
 
 // The files of a stream. Each FIFO is named for its source.
@@ -143,7 +144,7 @@ func ReadOrigin(dir string) (journalread.Origin, error) {
 // the stream is gone.
 func ReadProgress(dir string) (Progress, bool) {
 	var progress Progress
-	data, err := os.ReadFile(filepath.Join(dir, ProgressFile))
+	data, err := proc.ReadFile(filepath.Join(dir, ProgressFile))
 	if err == nil {
 		_, err = binary.Decode(data, binary.LittleEndian, &progress)
 	}
