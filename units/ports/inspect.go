@@ -23,7 +23,7 @@ func Inspect(ports ...int) ([]Listener, error) {
 	if err := Identify(listeners); err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(listeners, func(l Listener) bool { return l.PID == 0 }) {
+	if !slices.ContainsFunc(listeners, func(l Listener) bool { return l.Process == "" }) {
 		return listeners, nil
 	}
 	// A socket that was closed during the search has no holder either.
