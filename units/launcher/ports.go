@@ -28,13 +28,18 @@ func (l *launcher) checkPorts(ctx context.Context) error {
 		if err != nil || len(listeners) == 0 {
 			return err
 		}
+		stopping := l.record.Forwarded && time.Since(l.record.Run.FinishedAt) <= containerStop
 		for _, listener := range listeners {
+			// A forwarder that is exiting holds its port a moment longer than it can be named.
+			if stopping && listener.Process == "" {
+				continue
+			}
 			if !listener.Forwards() || !l.record.Forwarded && !namesContainerTool(l.service.Lifecycle.Start) {
 				return refusal{engine.Holder{Listener: &listener}.Conflict()}
 			}
 		}
 		// The last run's container is still stopping, or the command will attach to one that is up.
-		if !l.record.Forwarded || time.Since(l.record.Run.FinishedAt) > containerStop {
+		if !stopping {
 			return nil
 		}
 		if _, err := l.advance(ctx, record.LauncherWaits{For: "its last container to stop"}); err != nil {
