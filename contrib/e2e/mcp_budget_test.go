@@ -91,7 +91,7 @@ func TestMCPEachQuestionTakesFewCalls(t *testing.T) {
 	t.Log("what changed in the last five minutes")
 	s.Write(".env", "A=1\n")
 	s.replace("services:\n", "services:\n  crasher: {command: 'echo boom; exit 3', availability: {restart: always, backoff: 100ms}}\n")
-	agent.ok("changes", `{"within":"5m"}`).within(24_000).mentions("data.changes.*.summary", `".env created","kranz.yaml edited"`).mentions("data.changes.*.summary", "api/test: failed")
+	agent.ok("changes", `{"within":"5m"}`).within(8000).mentions("data.changes.*.summary", `".env created","kranz.yaml edited"`).mentions("data.changes.*.summary", "api/test: failed")
 	agent.ok("changes", `{"kinds":["config_edit"]}`).want("data.changes.#", "2")
 	agent.ok("changes", `{"within":"1ns"}`).want("data.changes", "[]")
 
@@ -101,7 +101,9 @@ func TestMCPEachQuestionTakesFewCalls(t *testing.T) {
 
 	t.Log("a crash loop")
 	harness.Eventually(t, "the loop", func() bool { return s.service("crasher").Loop == "crash" })
-	agent.ok("why", `{"selectors":["crasher"]}`).within(8000).mentions("data.0.chain.0.summary", "crash loop").mentions("data.0.crashes.0.last_lines", "boom")
+	agent.ok("why", `{"selectors":["crasher"]}`).within(8000).mentions("data.0.chain.0.summary", "crash loop").mentions("data.0", "boom").
+		want("data.0.crashes.0.run", "1", "data.0.crashes.1.last_lines", "null")
+	agent.ok("why", `{"selectors":["crasher"],"detail":true}`).want("data.0.crashes.0.last_lines", `["boom"]`)
 }
 
 func TestMCPRunsAServerInABareDirectoryInTwoCalls(t *testing.T) {
@@ -127,4 +129,11 @@ func TestMCPDeletesTheLastService(t *testing.T) {
 	agent.ok("service_delete", `{"name":"web","confirm":true}`).want("data.stopped", "true")
 	agent.ok("status", `{}`).want("data", "[]", "warnings", "null")
 	agent.ok("service_create", `{"name":"api","definition":{"command":"sleep 600"}}`)
+}
+
+func TestMCPARestartWarnsOnceOfWhatItsServiceNeeds(t *testing.T) {
+	s := newStack(t, "services: {db: {command: sleep 600}, api: {command: sleep 600, depends_on: [db]}, docs: {command: sleep 600}}")
+	s.OK("up", "-d")
+	s.Write(".env", "A=1\n")
+	newAgent(t, &s.Runner).ok("restart", `{"selectors":["api"],"expect":["api"]}`).want("warnings.#", "1").mentions("warnings.0", "configuration: db;")
 }
