@@ -135,5 +135,5 @@ func TestWaitForALine(t *testing.T) {
 
 	agent := newAgent(t, &s.Runner)
 	agent.ok("wait", `{"selectors":["web"],"match":"^rebuilt$"}`).want("data.matches.0.text", "rebuilt")
-	agent.fails("invalid_arguments", "wait", `{"selectors":["web"]}`)
+	agent.ok("wait", `{"selectors":["web"]}`).want("data.condition", "ready")
 }
