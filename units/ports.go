@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"kranz/dbusclient"
 	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/fault"
@@ -14,7 +15,7 @@ import (
 type PortUse struct {
 	Port  int  `json:"port"`
 	InUse bool `json:"in_use"`
-	// Listener has PID 0 when its holder belongs to another user.
+	// Listener has PID 0 when its holder cannot be inspected.
 	Listener *Listener `json:"listener,omitempty"`
 	// Runtime and Service are set when the holder is ours, and External when it is not.
 	Runtime  string `json:"runtime,omitempty"`
@@ -28,6 +29,9 @@ func (c *Client) InspectPorts(_ context.Context, numbers []int) ([]PortUse, erro
 		if port < 1 || port > 65535 {
 			return nil, fault.New(fault.InvalidArguments, "%d is not a port", port).WithHint("Ports go from 1 to 65535.")
 		}
+	}
+	if err := dbusclient.CheckSandbox(); err != nil {
+		return nil, err
 	}
 	listeners, err := ports.Inspect(numbers...)
 	if err != nil {

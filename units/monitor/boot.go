@@ -22,7 +22,7 @@ const (
 
 // awaitBoot fires WentQuiet for a run that is ready by nothing else.
 func (s *supervisor) awaitBoot(ctx context.Context) {
-	activity := usage.NewActivity(s.cgroupDir)
+	activity := usage.NewActivity(s.members)
 	defer activity.Close()
 	started := s.record().Run.StartedAt
 	// The first sample speaks for the time before it.
@@ -52,7 +52,7 @@ func (s *supervisor) awaitBoot(ctx context.Context) {
 // awaitSettling says when a run that is not ready has stopped working on it: it has long been
 // idle, and listens in the wrong place or has an error as its last word, as a reloader does after a bad import.
 func (s *supervisor) awaitSettling(ctx context.Context) {
-	activity := usage.NewActivity(s.cgroupDir)
+	activity := usage.NewActivity(s.members)
 	defer activity.Close()
 	dir := s.rt.StreamDir(s.key, s.run)
 	written := stream.Written(dir)

@@ -105,26 +105,32 @@ func appendMembers(pids []int, dir, list string) ([]int, error) {
 	return pids, nil
 }
 
-// ReadText reads a kernel file in half the system calls of os.ReadFile, which
-// would also register it with the poller.
-func ReadText(path string) (string, error) {
+// ReadFile reads a file that cannot block in a third of the system calls of
+// os.ReadFile, which would also try to register it with the poller.
+func ReadFile(path string) ([]byte, error) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return "", FileError("open", path, err)
+		return nil, FileError("open", path, err)
 	}
 	defer func() { _ = unix.Close(fd) }()
-	var text strings.Builder
+	var data []byte
 	var buf [4096]byte
 	for {
 		n, err := unix.Read(fd, buf[:])
 		if err != nil {
-			return "", FileError("read", path, err)
+			return nil, FileError("read", path, err)
 		}
 		if n == 0 {
-			return text.String(), nil
+			return data, nil
 		}
-		text.Write(buf[:n])
+		data = append(data, buf[:n]...)
 	}
+}
+
+// ReadText is ReadFile for text.
+func ReadText(path string) (string, error) {
+	data, err := ReadFile(path)
+	return string(data), err
 }
 
 // FileError describes a failed call on a kernel file.
@@ -151,4 +157,13 @@ func Number(text, prefix string) uint64 {
 	value, _ := Field(text, prefix)
 	n, _ := strconv.ParseUint(strings.TrimSpace(strings.TrimSuffix(value, "kB")), 10, 64)
 	return n
+}
+
+// KilledByOomd reports whether systemd-oomd has killed a cgroup's processes. It sets
+// the first attribute before it kills and, like releases that lack that one, the second after.
+func KilledByOomd(cgroupDir string) bool {
+	return slices.ContainsFunc([]string{"user.oomd_ooms", "user.oomd_kill"}, func(name string) bool {
+		_, err := unix.Getxattr(cgroupDir, name, nil)
+		return err == nil
+	})
 }
