@@ -70,5 +70,6 @@ func (s *Snapshot) Metrics() ([]Metrics, error) {
 
 // Errors returns those that the live run of one of its services has printed, folded as Why has them.
 func (s *Snapshot) Errors(ctx context.Context, service string) []Problem {
-	return s.obs.foldErrors(ctx, s.obs.Service(service), time.Time{})
+	found := s.obs.Service(service)
+	return s.obs.foldErrors(ctx, found, found.Record.RunNumber(), time.Time{})
 }
