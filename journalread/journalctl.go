@@ -124,6 +124,9 @@ func (j Journal) journalctl(ctx context.Context, args []string, read func(io.Rea
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	if j.absent() {
+		return nil // it was removed meanwhile
+	}
 	return &readError{cause: err, detail: strings.TrimSpace(stderr.String())}
 }
 

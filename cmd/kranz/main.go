@@ -7,11 +7,14 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 )
 
 func main() {
+	// Most commands end before their heap has reached the 16 MB at which this begins to collect.
+	debug.SetGCPercent(400)
 	if len(os.Args) > 2 && os.Args[1] == "internal" {
 		os.Exit(internal(os.Args[2:]))
 	}

@@ -91,7 +91,7 @@ func TestClientsWithOtherStateShareAJournalToo(t *testing.T) {
 	// At once, while what served the last runtime may still be leaving.
 	second.OK("up", "-d")
 	second.awaitLine("200", "app", "--run", "2")
-	if log := second.OK("logs", "--all", "--run", "1", "app") + second.Run("logs", "--run", "1", "app").Stderr; !strings.Contains(log, "200") {
+	if log := second.OK("logs", "--all", "--run", "1", "app"); !strings.Contains(log, "] 200\n") && !strings.Contains(log, "All of run 1 is missing") {
 		t.Fatalf("the first run is neither shown nor said to be missing:\n%s", log)
 	}
 }

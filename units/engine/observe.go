@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"kranz/translate/config"
 	"kranz/units/live"
@@ -56,15 +59,18 @@ func (e *Engine) observeLocked(ctx context.Context) (*Snapshot, error) {
 }
 
 func (e *Engine) observe(ctx context.Context, reconcile func(context.Context, string) (*record.Record, error)) (*Snapshot, error) {
+	// The configuration is decoded while systemd answers.
+	var cfg *live.Config
+	var decoding errgroup.Group
+	decoding.Go(func() (err error) {
+		cfg, err = e.Config()
+		return err
+	})
 	units, err := e.Units(ctx)
-	if err != nil {
-		return nil, err
-	}
-	cfg, err := e.Config()
-	if err != nil {
-		return nil, err
-	}
 	records := e.Records()
+	if err := cmp.Or(err, decoding.Wait()); err != nil {
+		return nil, err
+	}
 	for key, r := range records {
 		if !NeedsReconcile(r, units) {
 			continue

@@ -88,7 +88,11 @@ func unload(ctx context.Context, conn *dbusclient.Conn, unit string) error {
 
 func (e *Engine) createUnits(ctx context.Context, conn *dbusclient.Conn, units []translate.Unit) error {
 	return retry(func() error {
-		_, err := conn.Create(ctx, translate.Submission(e.Site(), live.NewID()[:8], units), units...)
+		first, pulledIn := units[0], units[1:]
+		if len(units) > 1 {
+			first, pulledIn = translate.Submission(e.Site(), live.NewID()[:8], units), units
+		}
+		_, err := conn.Create(ctx, first, pulledIn...)
 		if errors.Is(err, dbusclient.ErrUnitExists) {
 			for _, u := range units {
 				err = errors.Join(err, unload(ctx, conn, u.Name))

@@ -1,9 +1,11 @@
 package live
 
 import (
+	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -64,9 +66,22 @@ func copySelf(path string) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(to, from)
+	_, err = io.Copy(to, io.LimitReader(from, loadedSize(from)))
 	if err := errors.Join(err, to.Close()); err != nil {
 		return fmt.Errorf("cannot copy kranz for the runtime: %w", err)
 	}
 	return nil
+}
+
+// loadedSize returns how much of a program the kernel maps. The symbols that follow are a third of the file.
+func loadedSize(program io.ReaderAt) int64 {
+	file, err := elf.NewFile(program)
+	if err != nil {
+		return math.MaxInt64
+	}
+	var end uint64
+	for _, segment := range file.Progs {
+		end = max(end, segment.Off+segment.Filesz)
+	}
+	return int64(end)
 }

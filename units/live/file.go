@@ -5,21 +5,18 @@ import (
 	"fmt"
 	"os"
 
-	fastjson "github.com/segmentio/encoding/json"
-
 	"kranz/units/proc"
 )
 
 // release closes a file that holds nothing to lose.
 func release(file *os.File) { _ = file.Close() }
 
-// readJSON is most of what a look at a runtime costs, so it has a faster decoder than the standard one.
 func readJSON(path string, into any) error {
 	data, err := proc.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	if err := fastjson.Unmarshal(data, into); err != nil {
+	if err := json.Unmarshal(data, into); err != nil {
 		return fmt.Errorf("%s is %w: %w", path, ErrDamaged, err)
 	}
 	return nil

@@ -7,8 +7,10 @@ umask 077
 step=$1 dir=$2 key=$3
 ending=$dir/targets/$key/ending
 session=$dir/targets/$key/session
+cgroup=
 
 find_cgroup() {
+	[ -z "$cgroup" ] || return 0
 	while read -r line; do
 		case $line in 0::*) path=${line#0::} ;; esac
 	done </proc/self/cgroup

@@ -2,6 +2,7 @@ package live
 
 import (
 	"path"
+	"sync"
 
 	"kranz/translate"
 	"kranz/units/proc"
@@ -17,10 +18,22 @@ func (rt *Runtime) Record(key string) *record.Record {
 
 // Records returns the record of each target that has one, by key.
 func (rt *Runtime) Records() map[string]*record.Record {
-	records := map[string]*record.Record{}
-	for _, key := range rt.Keys() {
-		if r := rt.Record(key); r.Target.Kind != "" {
-			records[key] = r
+	const perGoroutine = 32
+	keys := rt.Keys()
+	read := make([]*record.Record, len(keys))
+	var reading sync.WaitGroup
+	for from := 0; from < len(keys); from += perGoroutine {
+		reading.Go(func() {
+			for i := from; i < min(from+perGoroutine, len(keys)); i++ {
+				read[i] = rt.Record(keys[i])
+			}
+		})
+	}
+	reading.Wait()
+	records := make(map[string]*record.Record, len(keys))
+	for i, r := range read {
+		if r.Target.Kind != "" {
+			records[keys[i]] = r
 		}
 	}
 	return records

@@ -30,8 +30,12 @@ func (s *supervisor) awaitBoot(ctx context.Context) {
 	if time.Since(started) < bootSample {
 		lastBusy = started
 	}
+	s.booting.Add(1)
+	defer s.booting.Add(-1)
 	for s.record().Booting() {
-		if live.Pause(ctx, min(bootSample, max(time.Millisecond, bootQuiet-time.Since(lastBusy)))) != nil {
+		// A crowd is looked at less often, or the looking would slow its boot.
+		interval := max(bootSample, 2*time.Millisecond*time.Duration(s.booting.Load()))
+		if live.Pause(ctx, min(interval, max(time.Millisecond, bootQuiet-time.Since(lastBusy)))) != nil {
 			return
 		}
 		if activity.Busy() {

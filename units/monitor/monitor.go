@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
@@ -43,7 +44,8 @@ type monitor struct {
 	// runs are the live runs that are being looked after, by target key.
 	runs map[string]*supervisor
 	// runsMu guards writes to runs, and reads by other goroutines.
-	runsMu sync.Mutex
+	runsMu  sync.Mutex
+	booting atomic.Int32
 	// observers follow the status commands of detached services, by target key.
 	observers map[string]*observer
 	// observed holds the keys of the configured services that have a status command.

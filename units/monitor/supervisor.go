@@ -35,6 +35,8 @@ type supervisor struct {
 	members *proc.Members
 
 	latest atomic.Pointer[record.Record]
+	// booting is the monitor's count of the runs in awaitBoot.
+	booting *atomic.Int32
 
 	// mu guards meter, which is nil for a detached service and after stop.
 	mu    sync.Mutex
@@ -49,6 +51,7 @@ func (m *monitor) supervise(ctx context.Context, key string, r *record.Record) (
 	ctx, cancel := context.WithCancel(ctx)
 	s := &supervisor{rt: m.patient(), listing: m.listing, key: key, run: r.Run.Number, tty: spec.Service.TTY, cancel: cancel}
 	s.latest.Store(r)
+	s.booting = &m.booting
 	s.members = &proc.Members{Root: m.rt.Manager.CgroupRoot, Cgroup: r.Cgroup, Session: r.Run.PID, Sessions: &m.listing.sessions}
 	s.ports = newPortWatch(s, r)
 	start := func(needed bool, task func(context.Context)) {
