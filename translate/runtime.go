@@ -27,6 +27,8 @@ func Monitor(rt Runtime, shared ...Unit) Unit {
 		Set("Restart", "always").
 		// The watchdog's signal is SIGKILL, which also ends a process that is suspended.
 		Duration("WatchdogUSec", MonitorWatchdog).
+		// The watchdog is armed only once the monitor has said that it is ready.
+		Duration("TimeoutStartUSec", 2*MonitorWatchdog).
 		relays().Unit
 }
 

@@ -130,6 +130,18 @@ func TestAMissingMonitorIsReportedAndAFrozenOneReplaced(t *testing.T) {
 	}
 }
 
+func TestAMonitorThatFreezesAsItStartsIsReplaced(t *testing.T) {
+	s := newStack(t, "services: {app: {command: 'echo hello; sleep 600'}}")
+	s.OK("up", "-d", "--no-start")
+	s.env.Systemctl("stop", s.monitorUnit())
+	s.Write("freeze-once", "[ -e $0.done ] || { touch $0.done; kill -STOP $$; }\n")
+	s.dropIn(s.monitorUnit(), "ExecStartPre=/bin/sh "+filepath.Join(s.Dir, "freeze-once"))
+
+	s.OK("up", "-d")
+	s.awaitLine("hello", "app")
+	wantText(t, s.env.Systemctl("show", "--property=NRestarts", s.monitorUnit()).Stdout, "NRestarts=1")
+}
+
 // The monitor's store has two descriptors for each run, and systemd hands them back under the unit's soft limit.
 func TestTheMonitorMayHaveTheDescriptorsOfTheLargestProject(t *testing.T) {
 	s := newStack(t, "services: {app: {command: sleep 600}}")

@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -29,10 +28,7 @@ time.sleep(600)
 `)
 	s.OK("up", "-d", "--no-start")
 	// Fedora has this in service.d, for every service.
-	dropIns := filepath.Join(s.env.Manager().RuntimeDir, "systemd/user", "kranz-"+s.Name+"@.service.d")
-	mustDo(t, os.MkdirAll(dropIns, 0o700))
-	defer func() { mustDo(t, os.RemoveAll(dropIns)) }()
-	mustDo(t, os.WriteFile(filepath.Join(dropIns, "10-timeout-abort.conf"), []byte("[Service]\nTimeoutStopFailureMode=abort\n"), 0o600))
+	s.dropIn("kranz-"+s.Name+"@.service", "TimeoutStopFailureMode=abort")
 	s.OK("up", "-d")
 	wantText(t, s.env.Systemctl("show", s.unit("lone")).Stdout, "TimeoutStopFailureMode=abort")
 

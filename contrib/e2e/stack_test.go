@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -152,6 +153,14 @@ func (s *stack) runs(target string) []runJSON {
 }
 
 func (s *stack) unit(service string) string { return "kranz-" + s.Name + "@" + service + ".service" }
+
+// dropIn adds a setting to a service unit that has yet to be created, or to all of a template's.
+func (s *stack) dropIn(unit, setting string) {
+	dir := filepath.Join(s.env.Manager().RuntimeDir, "systemd/user", unit+".d")
+	mustDo(s.t, os.MkdirAll(dir, 0o700))
+	s.t.Cleanup(func() { mustDo(s.t, os.RemoveAll(dir)) })
+	mustDo(s.t, os.WriteFile(filepath.Join(dir, "test.conf"), []byte("[Service]\n"+setting+"\n"), 0o600))
+}
 
 // wantNothingLeft checks that no unit and no process of the test remains.
 func (s *stack) wantNothingLeft() {
