@@ -60,14 +60,20 @@ stop() {
 	while alive; do command -p sleep 0.05; done
 }
 
-# grace: waits for the unit's other processes, which systemd would signal again as
-# soon as the main one is gone. SIGTERM says that the unit's timeout has passed.
+# grace [SIGNAL]: signals the unit's other processes once, and waits for them. systemd
+# would signal them again as soon as the main one is gone, and with them what a trap
+# starts in order to clean up. A signal to this script says that the timeout has passed.
 grace() {
 	root=/sys/fs/cgroup
 	[[ -e $root/cgroup.procs ]] || root+=/unified
 	own=$(</proc/self/cgroup)
-	trap 'kill -KILL "${pids[@]}"' TERM
-	while mapfile -t pids <"$root${own##*0::}/cgroup.procs" && ((${#pids[@]} > 1)); do
+	procs=$root${own##*0::}/cgroup.procs
+	trap 'kill -KILL "${pids[@]}"' TERM "$@"
+	mapfile -t pids <"$procs"
+	for pid in "${pids[@]}"; do
+		[[ $1 && $pid != "$$" ]] && kill "-$1" "$pid" 2>/dev/null && kill -CONT "$pid" 2>/dev/null
+	done
+	while mapfile -t pids <"$procs" && ((${#pids[@]} > 1)); do
 		command -p sleep 0.05
 	done
 }

@@ -133,6 +133,9 @@ func (e *exporter) process(u *unit, s *config.Service) {
 		adapted.Shutdown.Signal = int(syscall.SIGKILL)
 		u.Exec("ExecStop", u.command(translate.ShutdownCommand(s), "stop").MayFail())
 	} else if !s.Shutdown.ParentOnly {
+		signal := cmp.Or(s.Shutdown.Signal, int(syscall.SIGTERM))
+		u.Exec("ExecStop", u.script("grace", strconv.Itoa(signal)).MayFail())
+		// systemd leaves out ExecStop, and sends the signal itself, while the service is starting.
 		u.Exec("ExecStopPost", u.script("grace").MayFail())
 	}
 	u.Set("TimeoutStartUSec", translate.Infinity).Duration("TimeoutStopUSec", max(s.Shutdown.Timeout, translate.MinStopTimeout)).Policy(&adapted)
