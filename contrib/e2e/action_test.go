@@ -34,7 +34,7 @@ func TestAnActionOutlivesItsClient(t *testing.T) {
 action_groups:
   db:
     actions:
-      seed: {command: 'echo begun >mark; until [ -e go ]; do sleep 0.02; done; echo seeded; echo careful >&2; exit 4'}
+      seed: {command: 'echo begun >mark; until [ -e go ]; do sleep 0.1; done; echo seeded; echo careful >&2; exit 4'}
       other: {command: "true"}
 `)
 	client := s.Command("actions", "run", "db/seed")
@@ -64,7 +64,7 @@ func TestTimeoutAndCancelEndEverythingAndANormalEndNothing(t *testing.T) {
 action_groups:
   a: {actions: {slow: {command: 'trap "" TERM; setsid sleep 600 & echo $! >slow; wait', timeout: 1s}}}
   b: {actions: {long: {command: 'setsid sleep 600 & echo $! >long; wait'}}}
-  c: {actions: {spawn: {command: '(until [ -e flood ]; do sleep 0.05; done; seq 1000000; echo done >flooded) & echo $! >spawned'}}}
+  c: {actions: {spawn: {command: '(until [ -e flood ]; do sleep 0.1; done; seq 1000000; echo done >flooded) & echo $! >spawned'}}}
 `)
 	wantEqual(t, "the status", s.runAction("a/slow").Status, "timed_out")
 	wantEqual(t, "whether the child lives", processAlive(number(t, s.Read("slow"))), false)

@@ -95,7 +95,7 @@ func TestACrashBetweenTwoLooksShowsInChangesAndLogs(t *testing.T) {
 	s := newStack(t, `
 services:
   app:
-    command: echo run $KRANZ_RUN; [ $KRANZ_RUN != 1 ] && exec sleep 600; until [ -e crash ]; do sleep 0.02; done; exit 6
+    command: echo run $KRANZ_RUN; [ $KRANZ_RUN != 1 ] && exec sleep 600; until [ -e crash ]; do sleep 0.1; done; exit 6
     availability: {restart: always, backoff: 100ms}
 `)
 	s.OK("up", "-d")

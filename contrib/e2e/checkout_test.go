@@ -85,7 +85,7 @@ func TestAServiceWaitsForWhatACompletedDependencyNeeds(t *testing.T) {
 	s := newStack(t, `
 services:
   db:
-    command: until [ -e open ]; do sleep 0.05; done; echo listening; sleep 600
+    command: until [ -e open ]; do sleep 0.1; done; echo listening; sleep 600
     ready_log_line: listening
   migrate: {command: "true", depends_on: [db]}
   api:

@@ -12,7 +12,7 @@ const buried = `services:
   api:
     command: |
       echo serving
-      until [ -e go ]; do sleep 0.02; done
+      until [ -e go ]; do sleep 0.1; done
       for n in 11 12 13; do
         printf 'Traceback (most recent call last):\n  File "/srv/app/views.py", line 7, in order\n\n    find(n)\nKeyError: %s\n' $n
         echo "GET /orders/$n 500"
@@ -104,8 +104,8 @@ func TestJournalctlFindsErrorsAndCrashesByPriority(t *testing.T) {
 
 func TestWaitForALine(t *testing.T) {
 	s := newStack(t, `services:
-  web: {command: "echo built $KRANZ_RUN; until [ -e go ]; do sleep 0.02; done; echo rebuilt; exec sleep 600", ready_log_line: built}
-  job: {command: "echo begun; until [ -e end ]; do sleep 0.02; done; echo last words; exit 1", ready_log_line: begun}
+  web: {command: "echo built $KRANZ_RUN; until [ -e go ]; do sleep 0.1; done; echo rebuilt; exec sleep 600", ready_log_line: built}
+  job: {command: "echo begun; until [ -e end ]; do sleep 0.1; done; echo last words; exit 1", ready_log_line: begun}
 `)
 	s.OK("up", "-d")
 	wantText(t, s.OK("wait", "web", "--match", "^built"), "built 1")

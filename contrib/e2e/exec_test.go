@@ -146,7 +146,7 @@ func TestExecUpCleansUpWhenItIsInterrupted(t *testing.T) {
 
 func TestCtrlCReachesTheCommandOfExecUpOnce(t *testing.T) {
 	s := newStack(t, "services:\n  db: {command: sleep 600}\n")
-	cmd := s.Command("exec", "--up", "--", `trap 'echo int >>signals' INT; test -t 0 && echo >began; until [ -e open ]; do sleep 0.05; done`)
+	cmd := s.Command("exec", "--up", "--", `trap 'echo int >>signals' INT; test -t 0 && echo >began; until [ -e open ]; do sleep 0.1; done`)
 	keys := harness.StartOnTerminal(t, cmd, 24)
 	go func() { _, _ = io.Copy(io.Discard, keys) }()
 	s.awaitFile("began")
@@ -163,7 +163,7 @@ func TestCtrlCReachesTheCommandOfExecUpOnce(t *testing.T) {
 func TestOverlappingExecUpsShareTheStack(t *testing.T) {
 	s := newWorld(t)
 	hold := func(name, service string) *exec.Cmd {
-		cmd := s.Command("exec", "--up", service, "--", "cd "+s.Dir+"; echo >"+name+"; until [ -e "+name+"-open ]; do sleep 0.05; done; curl -sf 127.0.0.1:$KRANZ_PORT_DB")
+		cmd := s.Command("exec", "--up", service, "--", "cd "+s.Dir+"; echo >"+name+"; until [ -e "+name+"-open ]; do sleep 0.1; done; curl -sf 127.0.0.1:$KRANZ_PORT_DB")
 		mustDo(t, cmd.Start())
 		s.awaitFile(name)
 		return cmd

@@ -220,7 +220,7 @@ func TestScheduledActionsOfOneOwnerTakeTurns(t *testing.T) {
 action_groups:
   jobs:
     actions:
-      slow: {command: 'until [ -e done ]; do sleep 0.05; done'}
+      slow: {command: 'until [ -e done ]; do sleep 0.1; done'}
       tick: {command: "true", schedule: "*-06-01 09:00"}
 `)
 	s.OK("up", "-d")

@@ -65,7 +65,7 @@ services:
 func TestAKilledLauncherIsRevivedEvenAfterResetFailed(t *testing.T) {
 	s := newStack(t, `
 services:
-  gate: {command: "until [ -e open ]; do sleep 0.05; done"}
+  gate: {command: "until [ -e open ]; do sleep 0.1; done"}
   waiter: {command: sleep 600, dependency_conditions: {gate: {condition: process_completed}}}
 `)
 	monitor, unit := s.createRuntime(), s.unit("waiter")

@@ -15,7 +15,7 @@ const privateJournald = "kranz:journald.service"
 
 const counting = `project: @NAME@
 services:
-  app: {command: "seq 100; until [ -e more ]; do sleep 0.02; done; seq 101 200; sleep 600"}
+  app: {command: "seq 100; until [ -e more ]; do sleep 0.1; done; seq 101 200; sleep 600"}
 `
 
 // needsPrivateJournal holds under `contrib/box --user --volatile`.
@@ -100,7 +100,7 @@ func TestFiveRuntimesFloodingAtOnceLoseNothing(t *testing.T) {
 	env := harness.New(t)
 	var stacks []*stack
 	for range 5 {
-		s := stackIn(t, env, "project: @NAME@\nservices:\n  flood: {command: 'until [ -e ../go ]; do sleep 0.02; done; seq 100000'}\n")
+		s := stackIn(t, env, "project: @NAME@\nservices:\n  flood: {command: 'until [ -e ../go ]; do sleep 0.1; done; seq 100000'}\n")
 		s.OK("up", "-d", "--no-wait")
 		stacks = append(stacks, s)
 	}

@@ -124,7 +124,7 @@ services:
   stays:
     supervision: detached
     lifecycle:
-      start: {command: "setsid sh -c 'echo $$ >stays; until [ -e more ]; do sleep 0.05; done; seq 100000; exec sleep 600' &"}
+      start: {command: "setsid sh -c 'echo $$ >stays; until [ -e more ]; do sleep 0.1; done; seq 100000; exec sleep 600' &"}
 `
 
 func TestDownEndsWhatAnActionLeftAndNamesWhatStays(t *testing.T) {

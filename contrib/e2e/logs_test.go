@@ -79,7 +79,7 @@ func TestOnlyATerminalGetsJSONLinesTakenApart(t *testing.T) {
 
 func TestAFollowerLosesNothingWhenItOrTheMonitorIsHeldUp(t *testing.T) {
 	s := newStack(t, `services:
-  api: {command: "seq 10; until [ -e go ]; do sleep 0.02; done; seq 11 100000; echo > flooded; for n in {100001..100100}; do echo $n; sleep 0.002; done; exec sleep 600", ready_log_line: '^10$'}
+  api: {command: "seq 10; until [ -e go ]; do sleep 0.1; done; seq 11 100000; echo > flooded; for n in {100001..100100}; do echo $n; sleep 0.002; done; exec sleep 600", ready_log_line: '^10$'}
 `)
 	s.OK("up", "-d")
 	follower := s.Command("logs", "--follow", "--plain", "--source", "stdout")

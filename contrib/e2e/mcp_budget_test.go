@@ -29,7 +29,7 @@ const sixServices = `services:
     healthcheck: {readiness: {type: http, url: "http://localhost:$PORT/", interval: 100ms}}
     actions:
       test: {command: 'sh -c "echo $KRANZ_RUN; exit \$0"'}
-      slow: {command: 'until test -e go; do sleep 0.05; done; echo done'}
+      slow: {command: 'until test -e go; do sleep 0.1; done; echo done'}
   web: {command: '@SERVE@ 127.0.0.1:$PORT', ports: [auto], depends_on: [api]}
   worker: {command: 'for i in {1..80}; do printf "%070d\n" $i >&$((1 + i % 2)); done; sleep 600', ready_log_line: "80$"}
 `

@@ -60,7 +60,7 @@ func TestMCPActionsTakeParametersAndConsent(t *testing.T) {
 
 func TestMCPLogCursorFetchesOnlyWhatIsNew(t *testing.T) {
 	t.Parallel()
-	shop := mcpProject(t, harness.New(t), "services:\n  api: {command: 'seq 250; until test -e go; do sleep 0.05; done; echo later; exec sleep 1000'}\n")
+	shop := mcpProject(t, harness.New(t), "services:\n  api: {command: 'seq 250; until test -e go; do sleep 0.1; done; echo later; exec sleep 1000'}\n")
 	shop.OK("up", "-d")
 	agent := newAgent(t, &shop.Runner)
 	var page mcpReply

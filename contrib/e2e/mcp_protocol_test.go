@@ -104,7 +104,7 @@ func TestMCPPendingWaitsBlockNothing(t *testing.T) {
 
 const mcpSlowAction = `    actions:
       slow:
-        command: echo > began; until test -e go; do sleep 0.05; done; echo done
+        command: echo > began; until test -e go; do sleep 0.1; done; echo done
 `
 
 func TestMCPCancellingEndsOnlyTheRequest(t *testing.T) {

@@ -22,8 +22,8 @@ services:
     command: |
       lines() { seq -f %01000.0f $1 $2; }
       lines 1 36000
-      until [ -e second ]; do sleep 0.02; done; lines 36001 36100
-      until [ -e third ]; do sleep 0.02; done; lines 36101 36300
+      until [ -e second ]; do sleep 0.1; done; lines 36001 36100
+      until [ -e third ]; do sleep 0.1; done; lines 36101 36300
       echo >printed; sleep 600
 `
 

@@ -43,7 +43,7 @@ func TestAServiceThatDeclaresNothingIsStartingWhileItBoots(t *testing.T) {
 	s := newStack(t, `services:
   imports: {command: 'timeout 1.5 sh -c "while :; do :; done"; exit 7'}
   dependent: {command: sleep 600, depends_on: [imports]}
-  worker: {command: 'while :; do echo tick; sleep 0.2; done'}
+  worker: {command: 'while :; do date | cat; sleep 0.2; done'}
   listener: {command: '@SERVE@ 127.0.0.1:0 & while [ ! -e enough ]; do :; done; wait'}
 `)
 	wantText(t, s.Fail(1, "up", "-d", "dependent").Message, "imports exited with code 7")

@@ -96,7 +96,7 @@ services:
     ready_log_line: up
     shutdown: {signal: SIGINT}
   commanded:
-    command: trap 'echo got TERM' TERM; echo up; until [ -e quit ]; do sleep 0.05; done; echo left
+    command: trap 'echo got TERM' TERM; echo up; until [ -e quit ]; do sleep 0.1; done; echo left
     ready_log_line: up
     env: {WORD: bye}
     shutdown: {command: echo $WORD; touch quit, timeout: 30s}
@@ -169,7 +169,7 @@ func TestARestartGoesOnWhenItsClientIsKilled(t *testing.T) {
 	s := newStack(t, `
 services:
   app:
-    command: trap 'echo stopping >mark; until [ -e go ]; do sleep 0.02; done; exit' TERM; echo up; while :; do sleep 0.05; done
+    command: trap 'echo stopping >mark; until [ -e go ]; do sleep 0.1; done; exit' TERM; echo up; while :; do sleep 0.05; done
     ready_log_line: up
     shutdown: {timeout: 1m}
 `)

@@ -26,7 +26,7 @@ services:
     command: i=0; until [ -e enough ]; do for _ in {1..20}; do echo $((++i)); done; sleep 0.005; done; echo $i >total; sleep 600
     ready_log_line: "^1$"
   phoenix: {command: sleep 600, availability: {restart: always, backoff: 100ms}}
-  gate: {command: "until [ -e enough ]; do sleep 0.05; done"}
+  gate: {command: "until [ -e enough ]; do sleep 0.1; done"}
   waiter: {command: sleep 600, dependency_conditions: {gate: {condition: process_completed}}}
 `)
 	s.OK("up", "-d", "--no-wait")
@@ -50,7 +50,7 @@ services:
 }
 
 func TestARunThatEndsWhileTheMonitorIsDownKeepsItsOutput(t *testing.T) {
-	s := newStack(t, "services:\n  app: {command: 'until [ -e go ]; do sleep 0.02; done; seq 500; exit 5'}\n")
+	s := newStack(t, "services:\n  app: {command: 'until [ -e go ]; do sleep 0.1; done; seq 500; exit 5'}\n")
 	var up struct{ PID int }
 	s.JSON(&up, "up", "-d")
 	signalProcess(t, up.PID, syscall.SIGSTOP)

@@ -91,7 +91,7 @@ func TestEachDependencyConditionHoldsItsDependentBack(t *testing.T) {
 	s := newStack(t, `
 services:
   slow:
-    command: until [ -e ready ]; do sleep 0.02; done; echo go; until [ -e end ]; do sleep 0.02; done; exit 4
+    command: until [ -e ready ]; do sleep 0.1; done; echo go; until [ -e end ]; do sleep 0.1; done; exit 4
     ready_log_line: ^go$
   started: {command: sleep 600, dependency_conditions: {slow: {condition: process_started}}}
   healthy: {command: sleep 600, depends_on: [slow]}

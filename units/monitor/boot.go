@@ -13,8 +13,7 @@ import (
 const (
 	// bootSample is how often a run that declares nothing is looked at while it boots.
 	bootSample = 25 * time.Millisecond
-	// It is ready once it has been quiet for bootQuiet, or has worked for bootLimit.
-	bootQuiet = 250 * time.Millisecond
+	// It is ready once it has been quiet, or has worked for bootLimit.
 	bootLimit = 15 * time.Second
 	// settleTime is how long a run that lacks its port must be idle before waits give up on it.
 	settleTime = 10 * time.Second
@@ -26,29 +25,27 @@ func (s *supervisor) awaitBoot(ctx context.Context) {
 	defer activity.Close()
 	started := s.record().Run.StartedAt
 	// The first sample speaks for the time before it.
-	lastBusy := time.Now()
+	lull := usage.Lull{Since: time.Now()}
 	if time.Since(started) < bootSample {
-		lastBusy = started
+		lull.Since = started
 	}
 	s.booting.Add(1)
 	defer s.booting.Add(-1)
 	for s.record().Booting() {
 		// A crowd is looked at less often, or the looking would slow its boot.
 		interval := max(bootSample, 2*time.Millisecond*time.Duration(s.booting.Load()))
-		if live.Pause(ctx, min(interval, max(time.Millisecond, bootQuiet-time.Since(lastBusy)))) != nil {
+		if live.Pause(ctx, min(interval, max(time.Millisecond, usage.Quiet-time.Since(lull.Since)))) != nil {
 			return
 		}
-		if activity.Busy() {
-			lastBusy = time.Now()
-		}
+		quiet := lull.Add(activity.Look())
 		s.ports.update(ctx, s.listing.recent())
-		if time.Since(lastBusy) >= bootQuiet || time.Since(started) >= bootLimit {
+		if quiet || time.Since(started) >= bootLimit {
 			// A Postgres that recovers can be idle for a while, and is no more ready for that.
 			if s.record().Obstacle == "" || time.Since(started) >= bootLimit {
 				s.fire(ctx, record.WentQuiet{Run: s.run})
 				return
 			}
-			lastBusy = time.Now()
+			lull = usage.Lull{Since: time.Now()}
 		}
 	}
 }
@@ -71,7 +68,7 @@ func (s *supervisor) awaitSettling(ctx context.Context) {
 		progress, _ := stream.ReadProgress(dir) // a stream that is gone has no errors
 		endsInError := progress.Errors > 0 && lastOutput.Sub(time.UnixMicro(progress.LastErrorAt)) < tick && time.Since(lastOutput) > tick
 		// A reloader that polls its files is busy now and then.
-		busy := activity.Busy()
+		busy := activity.Look().Busy()
 		if busy && wasBusy || !s.record().Misplaced() && (!endsInError || s.record().Rules.MeantToEnd) {
 			lastWork = time.Now()
 		}

@@ -18,19 +18,33 @@ type Activity struct {
 // NewActivity returns an Activity that counts from now.
 func NewActivity(members *proc.Members) *Activity {
 	a := &Activity{members: members, lastAt: time.Now()}
-	_, _, _ = a.clock.advance(members.Cgroups()) // Busy reads it again
+	_, _, _ = a.clock.advance(members.Cgroups()) // Look reads it again
 	return a
 }
 
-// Busy reports whether the run has used a tenth of a core since the last call,
-// or has a thread that wants a core or the disk now. One that is gone is not busy.
-func (a *Activity) Busy() bool {
+// Work is what one look at a run has found.
+type Work struct {
+	At time.Time
+	// CPU is what it has used in the Span since the last look.
+	CPU, Span time.Duration
+	// Runnable means that a thread wants a core or the disk now.
+	Runnable bool
+}
+
+// Busy reports whether the run has used a tenth of a core, or is runnable.
+func (w Work) Busy() bool { return w.Runnable || w.CPU*10 >= w.Span }
+
+// Look returns the work since the last call. A run that is gone has done none.
+func (a *Activity) Look() Work {
 	now := time.Now()
-	dirs := a.members.Cgroups()
-	used, _, err := a.clock.advance(dirs)
-	worked := err == nil && used*10 >= now.Sub(a.lastAt)
+	work := Work{At: now, Span: now.Sub(a.lastAt)}
 	a.lastAt = now
-	return worked || slices.ContainsFunc(dirs, func(dir string) bool { return slices.ContainsFunc(proc.Threads(dir), proc.Runnable) })
+	dirs := a.members.Cgroups()
+	if used, _, err := a.clock.advance(dirs); err == nil {
+		work.CPU = used
+	}
+	work.Runnable = slices.ContainsFunc(dirs, func(dir string) bool { return slices.ContainsFunc(proc.Threads(dir), proc.Runnable) })
+	return work
 }
 
 // Close releases the descriptors.
