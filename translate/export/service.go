@@ -133,8 +133,7 @@ func (e *exporter) process(u *unit, s *config.Service) {
 		adapted.Shutdown.Signal = int(syscall.SIGKILL)
 		u.Exec("ExecStop", u.command(translate.ShutdownCommand(s), "stop").MayFail())
 	} else if !s.Shutdown.ParentOnly {
-		signal := cmp.Or(s.Shutdown.Signal, int(syscall.SIGTERM))
-		u.Exec("ExecStop", u.script("grace", strconv.Itoa(signal)).MayFail())
+		u.Exec("ExecStop", u.script("grace", strconv.Itoa(s.Shutdown.Signal)).MayFail())
 		// systemd leaves out ExecStop, and sends the signal itself, while the service is starting.
 		u.Exec("ExecStopPost", u.script("grace").MayFail())
 	}
