@@ -73,14 +73,15 @@ func (l *Loan) Note(outcome *Outcome) {
 }
 
 // End stops what the loan has started, as Undo does, or leaves that to another loan that goes on.
-func (l *Loan) End(ctx context.Context) error {
+// Kill is as in a Request.
+func (l *Loan) End(ctx context.Context, kill <-chan struct{}) error {
 	defer l.lock.Close() //nolint:errcheck // closing releases the lock whatever it reports
 	obs, err := l.project.observeLive(ctx)
 	if obs == nil {
 		return err
 	}
 	if obs.Runtime.ID == l.runtimeID && obs.Runtime.LeaveDebt(l.debt) != nil {
-		return obs.undo(ctx, l.debt, nil)
+		return obs.undo(ctx, l.debt, kill)
 	}
 	// flock gives up the shared lock before it tries, so of two that end together one succeeds.
 	if !l.tryLock(syscall.LOCK_EX) {
@@ -95,5 +96,5 @@ func (l *Loan) End(ctx context.Context) error {
 	if obs == nil {
 		return err
 	}
-	return obs.undo(ctx, debt, nil)
+	return obs.undo(ctx, debt, kill)
 }

@@ -25,16 +25,41 @@ type Cleared struct {
 }
 
 // DownAll takes down every runtime of the user's. One that fails does not spare the
-// others. lockWait, unless 0, bounds each wait for a lock.
-func (c *Client) DownAll(ctx context.Context, force bool, lockWait time.Duration) (Cleared, error) {
+// others. o.Progress is shown the services of all. lockWait, unless 0, bounds each wait for a lock.
+func (c *Client) DownAll(ctx context.Context, o DownOptions, lockWait time.Duration) (Cleared, error) {
 	runtimes, _, err := c.liveRuntimes(ctx)
 	if err != nil {
 		return Cleared{}, err
 	}
+	all := jointProgress{show: o.Progress}
 	return c.downEach(ctx, runtimes, func(p *Project) error {
 		p.setLocker(proc.Locker{Limit: cmp.Or(lockWait, defaultLockWait)})
-		return downAnyBuild(ctx, p, force)
+		return downAnyBuild(ctx, p, DownOptions{Force: o.Force, Kill: o.Kill, Progress: all.part()})
 	})
+}
+
+// jointProgress shows the latest reports of several runtimes as one.
+type jointProgress struct {
+	show   func([]Service)
+	mu     sync.Mutex
+	latest [][]Service
+}
+
+// part returns the callback of one more runtime, or nil if nothing is shown.
+func (j *jointProgress) part() func([]Service) {
+	if j.show == nil {
+		return nil
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	i := len(j.latest)
+	j.latest = append(j.latest, nil)
+	return func(services []Service) {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.latest[i] = services
+		j.show(slices.Concat(j.latest...))
+	}
 }
 
 func (c *Client) downEach(ctx context.Context, runtimes []*live.Runtime, down func(*Project) error) (Cleared, error) {
@@ -66,8 +91,8 @@ func (c *Client) downEach(ctx context.Context, runtimes []*live.Runtime, down fu
 }
 
 // downAnyBuild is Down for a caller that cannot hand its command over to another build.
-func downAnyBuild(ctx context.Context, p *Project, force bool) error {
-	err := p.Down(ctx, DownOptions{Force: force})
+func downAnyBuild(ctx context.Context, p *Project, o DownOptions) error {
+	err := p.Down(ctx, o)
 	if other, ok := errors.AsType[*OtherBuild](err); ok {
 		// The caller's KRANZ_CONFIG and the like are about another project.
 		cmd := exec.CommandContext(ctx, other.Program, "down", "--project", other.ID)
@@ -86,10 +111,10 @@ func (c *Client) Prune(ctx context.Context) (Cleared, error) {
 	store := c.newProject("", history.Files{}).store()
 	orphans := slices.DeleteFunc(slices.Clone(runtimes), func(rt *live.Runtime) bool { return rt.StateDir != store.Dir || !missing(rt.Directory) })
 	cleared, downErr := c.downEach(ctx, orphans, func(p *Project) error {
-		err := downAnyBuild(ctx, p, false)
+		err := downAnyBuild(ctx, p, DownOptions{})
 		if err != nil && ctx.Err() == nil {
 			// A stop command may need the files that are gone.
-			err = downAnyBuild(ctx, p, true)
+			err = downAnyBuild(ctx, p, DownOptions{Force: true})
 		}
 		return err
 	})

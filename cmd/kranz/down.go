@@ -75,7 +75,11 @@ type allTakenDown struct {
 }
 
 func (a *app) downAll(ctx context.Context, force bool) error {
-	cleared, err := a.client().DownAll(ctx, force, a.wait)
+	var cleared units.Cleared
+	err := a.stopping(ctx, func(ctx context.Context, report func([]units.Service), kill <-chan struct{}) (err error) {
+		cleared, err = a.client().DownAll(ctx, units.DownOptions{Force: force, Progress: report, Kill: kill}, a.wait)
+		return err
+	})
 	a.warnOf(cleared.Warnings)
 	report := func() {
 		for _, name := range cleared.Stopped {

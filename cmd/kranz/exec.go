@@ -121,7 +121,7 @@ func (x *execution) withServices(ctx context.Context, p *units.Project) (err err
 			return err
 		}
 	}
-	// No signal, first or later, may end this process before it has cleaned up.
+	// No signal may end this process before it has cleaned up, or has been told to kill.
 	signals := make(chan os.Signal, 8)
 	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2} {
 		if !signal.Ignored(sig) {
@@ -156,7 +156,14 @@ func (x *execution) withServices(ctx context.Context, p *units.Project) (err err
 
 // cleanUp ends the loan. If that fails, the command's own failure still gives the exit code.
 func (x *execution) cleanUp(ctx context.Context, loan *units.Loan, ended error) error {
-	err := loan.End(context.WithoutCancel(ctx))
+	ctx = context.WithoutCancel(ctx)
+	// Only presses from now on count, since the earlier ones were meant for the command.
+	first, stopNotifying := signal.NotifyContext(ctx, syscall.SIGINT)
+	defer stopNotifying()
+	defer context.AfterFunc(first, func() { x.interject(stillStopping) })()
+	kill, stopListening := secondInterrupt(first)
+	defer stopListening()
+	err := loan.End(ctx, kill)
 	if err == nil || ended == nil {
 		return cmp.Or(ended, err)
 	}

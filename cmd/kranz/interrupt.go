@@ -14,6 +14,9 @@ import (
 // such as npm pass on the signal that the terminal has already sent to us.
 const echoTime = 200 * time.Millisecond
 
+// stillStopping answers the first Ctrl+C.
+const stillStopping = "still stopping; press Ctrl+C again to kill what is left"
+
 // secondInterrupt returns a channel that the second Ctrl+C closes. The first is the
 // one that ends ctx, and a third ends the process. Call stop when it no longer matters.
 func secondInterrupt(ctx context.Context) (second <-chan struct{}, stop func()) {
@@ -99,7 +102,7 @@ func (a *app) stopping(ctx context.Context, work stopWork) error {
 		return err
 	case underWay && signalOf(ctx) == syscall.SIGINT:
 		a.deferredInterrupt = true
-		a.interject("still stopping; press Ctrl+C again to kill what is left")
+		a.interject(stillStopping)
 	default:
 		cancel(interruption)
 	}

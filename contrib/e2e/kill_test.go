@@ -89,9 +89,13 @@ func TestAForcedDownKillsNow(t *testing.T) {
 }
 
 func TestASecondCtrlCKillsNow(t *testing.T) {
-	for _, command := range [][]string{{"down"}, {"stop", "db"}, {"up"}} {
-		t.Run(command[0], func(t *testing.T) {
+	for _, command := range [][]string{{"down"}, {"down", "--all"}, {"stop", "db"}, {"up"}} {
+		t.Run(strings.Join(command, " "), func(t *testing.T) {
 			s := newStack(t, patientYAML)
+			// On a manager that others share, --all would take down their runtimes.
+			if command[0] == "down" && !s.env.Embedded {
+				command = command[:1]
+			}
 			cue := "is ready."
 			if command[0] != "up" {
 				s.OK("up", "-d")
@@ -113,6 +117,21 @@ func TestASecondCtrlCKillsNow(t *testing.T) {
 			s.wantNothingLeft()
 		})
 	}
+}
+
+func TestASecondCtrlCKillsWhatExecUpStarted(t *testing.T) {
+	s := newStack(t, patientYAML)
+	c := openConsole(t, &s.Runner, "exec", "--up", "--", "echo >ran")
+	s.awaitFile("ran")
+	s.awaitPhase("api", "stopping")
+	c.answer("", "\x03")
+	c.answer("Ctrl+C again", "")
+	s.wantPhases("db", "ready")
+	time.Sleep(300 * time.Millisecond) // any sooner, it would be taken for an echo of the first
+	c.answer("", "\x03")
+	c.end()
+	wantText(t, c.text(), "killed api, db on request")
+	s.wantNothingLeft()
 }
 
 const leavingYAML = `
