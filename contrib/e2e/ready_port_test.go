@@ -206,6 +206,40 @@ func TestRedisIsReadyOnlyOnceItHasLoaded(t *testing.T) {
 	s.OK("wait", "cache")
 }
 
+// prefork listens at once, and takes connections only once the file "loaded" appears. It fails if "broken" does.
+const prefork = `#!%s
+import os, socket, sys, time
+server = socket.create_server(("127.0.0.1", int(os.environ["PORT"])))
+while not os.path.exists("loaded"):
+    if os.path.exists("broken"):
+        sys.exit(3)
+    time.sleep(0.1)
+while True:
+    with server.accept()[0] as conn:
+        if conn.recv(64):
+            print("got a request", flush=True)
+`
+
+func TestAPreforkServerIsReadyOnlyOnceAWorkerTakesConnections(t *testing.T) {
+	s := newStack(t, "services:\n  api: {command: ./gunicorn, ports: [auto]}\n")
+	s.pythonScript("gunicorn", prefork)
+	awaitLoading := func() {
+		s.OK("up", "-d", "--no-wait")
+		harness.Eventually(t, "the loading to be seen", func() bool { return strings.Contains(s.service("api").Problem, "no worker takes connections") })
+		s.wantPhases("api", "starting")
+	}
+	awaitLoading()
+	s.Write("broken", "")
+	wantText(t, s.Fail(1, "wait", "api").Message, "exited with code 3")
+
+	s.Exec("rm", "broken")
+	awaitLoading()
+	s.Write("loaded", "")
+	s.OK("wait", "api")
+	s.OK("down")
+	wantLines(t, s.stdout())
+}
+
 func TestASuspendedServiceIsNotReady(t *testing.T) {
 	s := newStack(t, "services:\n  web: {command: '"+reloader+"', ports: [auto]}\n")
 	s.OK("up", "-d")

@@ -136,14 +136,20 @@ func (w *portWatch) ownServer(l ports.Listener) ports.Listener {
 	if _, known := w.servers[l.Inode]; !known {
 		w.servers[l.Inode] = l
 		pids, _ := w.members.PIDs() // then it has ended
-		if slices.ContainsFunc(pids, func(pid int) bool { return probe.IsPostgres(proc.Name(pid)) || probe.IsRedis(proc.Name(pid)) }) {
+		if slices.ContainsFunc(pids, listensEarly) {
 			w.servers[l.Inode] = w.listing.identify(l)
 		}
 	}
 	return w.servers[l.Inode]
 }
 
-// askServer judges a port that the service holds. Postgres and Redis listen before they can serve.
+// listensEarly reports whether a process is a server that listens before it can serve.
+func listensEarly(pid int) bool {
+	name := proc.Name(pid)
+	return probe.IsPostgres(name) || probe.IsRedis(name) || probe.IsPrefork(proc.CommandLine(pid))
+}
+
+// askServer judges a port that the service holds.
 func (w *portWatch) askServer(ctx context.Context, holder ports.Listener) portVerdict {
 	switch {
 	case probe.IsPostgres(holder.Process):
@@ -151,6 +157,10 @@ func (w *portWatch) askServer(ctx context.Context, holder ports.Listener) portVe
 		return portVerdict{answers: err == nil, err: err, indirect: true}
 	case probe.IsRedis(holder.Process) && !slices.Contains(w.reported.Answering, holder.Port):
 		err := probe.Redis(ctx, holder.Port)
+		return portVerdict{answers: err == nil, err: err, indirect: err != nil}
+	// A port that opens after the boot may be a debugger's, which a connection would use up.
+	case probe.IsPrefork(holder.Command) && holder.Local() && !w.record().WasReady() && !slices.Contains(w.reported.Answering, holder.Port):
+		err := probe.Worker(ctx, holder.Port)
 		return portVerdict{answers: err == nil, err: err, indirect: err != nil}
 	}
 	return portVerdict{answers: true}
