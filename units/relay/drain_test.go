@@ -11,6 +11,9 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
+	"kranz/contrib/harness"
 	"kranz/journalread"
 	"kranz/units/stream"
 )
@@ -45,6 +48,20 @@ func (f *fixture) down(r *Relay) (root string) {
 // Tests that count on a FIFO having no writers do not run in parallel: a child that
 // another test forks holds it open until that executes.
 
+// awaitHangUp waits until no process has the run's FIFOs open for writing.
+func (w *writer) awaitHangUp(r *Relay) {
+	r.mu.Lock()
+	spools := r.runs[w.dir].spools
+	r.mu.Unlock()
+	for _, s := range spools {
+		harness.Eventually(w.t, "the last writer to leave", func() bool {
+			fifo := []unix.PollFd{{Fd: int32(s.fifo)}}
+			_, err := unix.Poll(fifo, 0)
+			return err == nil && fifo[0].Revents&unix.POLLHUP != 0
+		})
+	}
+}
+
 func TestADrainKeepsTheBacklogOfARuntimeThatIsGone(t *testing.T) {
 	j := startJournald(t)
 	f := newFixture(t, j.Journal)
@@ -62,6 +79,8 @@ func TestADrainKeepsTheBacklogOfARuntimeThatIsGone(t *testing.T) {
 		w := f.attachWithSecrets(r, fmt.Sprint("s", i))
 		w.print(joined(want))
 		w.close()
+		// The overflow journald is being forked meanwhile.
+		w.awaitHangUp(r)
 		writers = append(writers, w)
 	}
 	must(t, errors.Join(stream.Finish(writers[0].dir, "stopped"), stream.Finish(writers[1].dir, "stopped")))
