@@ -39,6 +39,11 @@ func attach(relay *Relay, dir string) (_ *run, err error) {
 	if err := r.openSpools(); err != nil {
 		return nil, err
 	}
+	notes, err := r.notes.Stat()
+	if err != nil {
+		return nil, err
+	}
+	r.inheritedNotes = notes.Size()
 	// No writer comes to a run that is being drained, so its FIFOs stay as they were left.
 	r.Emptied = r.Emptied && relay.draining
 	if err := r.save(r.progressFile); err != nil {

@@ -57,8 +57,9 @@ func (r *run) plan(window []byte, extents [2]extent) (*intent, outcome, error) {
 		if limit > extents[i].size {
 			if r.spools[i].written() > extents[i].size {
 				idle, flush = outcome{wait: minRetry / 10}, false
-			} else if !r.Totals.Lost {
-				// The note counted bytes that went down with the FIFO.
+			} else if !r.Totals.Lost && recordEnd <= r.inheritedNotes {
+				// The note counted bytes that went down with the FIFO. A later note has
+				// only counted some twice, as they moved to memory.
 				r.noteLoss([2]int64{extents[0].size, extents[1].size})
 				return nil, outcome{}, nil
 			}

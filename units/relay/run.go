@@ -25,6 +25,8 @@ type run struct {
 	notes, progressFile *os.File
 	spools              [2]*spool
 	progress
+	// inheritedNotes is the size that the notes had when this relay took hold of the FIFOs.
+	inheritedNotes int64
 	// changed tells of output, and urgent of a Sync.
 	changed, urgent chan struct{}
 

@@ -184,7 +184,10 @@ func expectTexts(t *testing.T, got []journalread.Line, want []string) {
 			t.Fatalf("line %d is %.80q, want %.80q", i+1, got[i].Text, want[i])
 		}
 	}
-	if len(got) != len(want) {
+	if len(got) > len(want) {
+		t.Fatalf("got %d lines, want %d; the next is %.80q", len(got), len(want), got[len(want)].Text)
+	}
+	if len(got) < len(want) {
 		t.Fatalf("got %d lines, want %d", len(got), len(want))
 	}
 }

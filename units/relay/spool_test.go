@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -131,4 +132,19 @@ func TestACrashWithOutputInMemoryIsAnnounced(t *testing.T) {
 	if n := len(lines); n < 2 || !lines[0].Lost || !lines[n-2].Lost || lines[n-1].Text != "kept" {
 		t.Errorf("got %+v", lines)
 	}
+}
+
+func TestANoteThatCountsBytesTwiceIsNoLoss(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, startJournald(t).Journal)
+	r := f.start()
+	w := f.attach(r, "api")
+	const text = "once\n"
+	w.print(text)
+	// So it counts while the bytes move to memory: the spool has grown, and the FIFO still has them.
+	record, err := json.Marshal(stream.Record{After: [2]int64{2 * int64(len(text))}, Text: []byte("noted")})
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(w.dir, stream.NotesFile), append(record, '\n'), 0o600))
+	w.finish(r)
+	w.expect("once", "noted")
 }
