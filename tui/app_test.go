@@ -245,7 +245,8 @@ func TestAServiceOpensInTheBrowser(t *testing.T) {
 }
 
 func TestAnAdHocServiceWithNoConfiguration(t *testing.T) {
-	p := newEnv(t).Project(map[string]string{"README": ""})
+	env := newEnv(t)
+	p := env.Project(map[string]string{"README": ""})
 	p.OK("run", "docs", "--for", "2h", "--", "echo run $KRANZ_RUN; sleep 600")
 	d := openIn(t, p.Dir)
 	d.see("docs ● ready", "by cli, until", "run 1")
@@ -259,7 +260,11 @@ func TestAnAdHocServiceWithNoConfiguration(t *testing.T) {
 	p.OK("services", "delete", "docs", "--confirm")
 	d.see("The runtime has ended", "has no configuration")
 	d.miss("recreate")
-	openIn(t, p.Dir).see("No runtime is live")
+	picker := openIn(t, p.Dir)
+	picker.see("Runtimes")
+	if env.OwnsManager() {
+		picker.see("No runtime is live")
+	}
 	p.OK("run", "next", "--", "sleep 600")
 	d.see("next ● ready")
 }

@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	_ "embed"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -44,7 +43,7 @@ services:
 	}
 	exampleHas(t, result.Stdout, "Enabled kranz-up-", "is already enabled", `"enabled":true`, "running: db api\n", "Removed kranz-up-", "is not enabled")
 	exampleHas(t, result.Stderr, "variables of this shell")
-	if os.Getenv("KRANZ_TEST_BOX") != "" || env.Embedded {
+	if env.OwnsManager() {
 		exampleHas(t, result.Stderr, "does not linger")
 	}
 }

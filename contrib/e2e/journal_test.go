@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -65,7 +64,7 @@ func TestAJournaldOfOursMayBeKilled(t *testing.T) {
 	s.awaitLine("100")
 	// A manager that is shared may have a private journald that serves others too.
 	for _, unit := range []string{privateJournald, "embedded-journal.service"} {
-		if pid := number(t, env.Systemctl("show", "--property=MainPID", "--value", unit).Stdout); pid != 0 && ownsManager(env) {
+		if pid := number(t, env.Systemctl("show", "--property=MainPID", "--value", unit).Stdout); pid != 0 && env.OwnsManager() {
 			signalProcess(t, pid, syscall.SIGKILL)
 		}
 	}
@@ -73,8 +72,6 @@ func TestAJournaldOfOursMayBeKilled(t *testing.T) {
 	s.awaitLine("200")
 	wantCount(t, s.stdout(), 200)
 }
-
-func ownsManager(env *harness.Env) bool { return env.Embedded || os.Getenv("KRANZ_TEST_BOX") != "" }
 
 func TestClientsWithOtherStateShareAJournalToo(t *testing.T) {
 	env := harness.New(t)

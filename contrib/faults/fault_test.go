@@ -76,7 +76,7 @@ func (w *world) menu() menu {
 		{damageLive, damageTarget},
 		{"freeze the monitor", freezeMonitor},
 	}
-	if w.env.Embedded || os.Getenv("KRANZ_TEST_BOX") != "" {
+	if w.env.OwnsManager() {
 		m = append(m, kind{"daemon-reload", systemctl("daemon-reload")}, kind{"daemon-reexec", systemctl("daemon-reexec")})
 	}
 	if w.env.Embedded {

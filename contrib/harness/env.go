@@ -26,6 +26,9 @@ type Env struct {
 	projects   atomic.Int32
 }
 
+// OwnsManager reports whether the manager serves tests only, and none of the user's own work.
+func (e *Env) OwnsManager() bool { return e.Embedded || os.Getenv("KRANZ_TEST_BOX") != "" }
+
 // New returns a fresh Env. When the test ends its runtimes are taken down,
 // and its manager too if that is embedded.
 func New(t testing.TB) *Env {
