@@ -85,6 +85,8 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 
 // diskState is the part of a snapshot that changes without waking the watcher.
 type diskState struct {
+	// config and stamp are what was compared. The runtime may already have a newer configuration.
+	config  *live.Config
 	stamp   string
 	changed bool
 	invalid string
@@ -95,8 +97,9 @@ type diskState struct {
 func (d *diskState) refresh(obs *observation) bool {
 	was := *d
 	d.clients = obs.project.client.othersAttached(obs.Runtime, obs.Config)
-	d.stamp = obs.Runtime.ConfigStamp() + obs.Config.StampNow()
-	if d.stamp != was.stamp {
+	d.config = obs.Config
+	d.stamp = obs.Config.StampNow()
+	if d.config != was.config || d.stamp != was.stamp {
 		var invalid error
 		d.changed, invalid = obs.project.loader(obs.engine).staleness(obs.Config)
 		d.invalid = ""
