@@ -81,6 +81,23 @@ services:
 	s.awaitPhase("waiter", "ready")
 }
 
+func TestAKilledLauncherIsRevivedThoughItsHookCannotWrite(t *testing.T) {
+	s := newStack(t, `
+services:
+  gate: {command: "until [ -e open ]; do sleep 0.1; done"}
+  waiter: {command: "echo >ran; sleep 600", dependency_conditions: {gate: {condition: process_completed}}}
+`)
+	s.OK("up", "-d", "--no-wait")
+	s.OK("wait", "gate", "--for", "running")
+	launcher := s.awaitMainProcess(s.unit("waiter"))
+	// The hook's write then fails, as it does on a full file system.
+	s.Exec("mkdir", filepath.Join(s.targetDir(translate.ServiceKey("waiter")), "ending"))
+	signalProcess(t, launcher, syscall.SIGKILL)
+	s.Write("open", "")
+	// No command of kranz's looks meanwhile, since that would mend it.
+	s.awaitFile("ran")
+}
+
 func TestARestartKilledBeforeItMakesItsUnitsIsFinished(t *testing.T) {
 	s := newStack(t, `
 services:

@@ -68,7 +68,7 @@ exit)
 	if [ "$EXIT_STATUS" = KILL ] || group_lives || has_new_scope; then
 		"$dir/kranz" internal finish "$dir" "$key"
 	fi
-	echo "exit $SERVICE_RESULT $EXIT_CODE $EXIT_STATUS" >>"$ending"
+	echo "exit $SERVICE_RESULT $EXIT_CODE $EXIT_STATUS" >>"$ending" || echo "unrecorded $key" 1<>"$dir/inbox"
 	;;
 esac
 

@@ -17,6 +17,8 @@ const (
 	TargetChanged Topic = "target"
 	StreamChanged Topic = "stream"
 	ConfigChanged Topic = "config"
+	// EndUnrecorded is the hook's word that it could not write down a unit's end, as on a full file system.
+	EndUnrecorded Topic = "unrecorded"
 )
 
 // Message asks the monitor to look at something again. It carries no state, so

@@ -172,6 +172,9 @@ func (m *monitor) handle(ctx context.Context, message live.Message) {
 		m.syncTarget(ctx, message.Name)
 	case live.ConfigChanged:
 		m.syncConfig(ctx)
+	case live.EndUnrecorded:
+		// The unit is busy until the hook has ended.
+		m.audit(ctx, message.Name, time.Second)
 	case auditDue:
 		m.audit(ctx, message.Name, 0)
 	case auditDone:
