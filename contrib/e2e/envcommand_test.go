@@ -164,7 +164,7 @@ func TestTheManualsLinesForDirenvAndMise(t *testing.T) {
 			files["kranz.yaml"] = "project: @NAME@\ndefaults:\n  env: {OWN: $KRANZ_SERVICE}\n  " + string(line) + "\nservices:\n  api: {command: show; sleep 600, dir: api}\n"
 			files["api/marker"] = ""
 			s := projectOf(t, files)
-			// mise trusts every file where it takes itself to be in CI.
+			// Unless it is paranoid, a newer mise trusts the file for which `mise exec` runs.
 			s.Runner = *s.With("MISE_OFFLINE=1", "MISE_DISABLE_UPDATE_WARNING=1", "MISE_PARANOID=1")
 
 			approve := map[string]string{"direnv": "allow", "mise": "trust"}[tool]

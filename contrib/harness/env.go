@@ -60,14 +60,14 @@ func New(t testing.TB) *Env {
 	return e
 }
 
-// inherited is our environment without what would change kranz's behaviour,
-// hide a fault or point it at the developer's own files.
+// inherited is the part of our environment that says who the user is and where
+// their manager listens. Any other variable, such as CI, PORT or PYTHONUNBUFFERED,
+// could change what kranz or a service does, and so a test's result.
 func inherited() []string {
+	kept := []string{"USER", "LOGNAME", "LANG", "TERM", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "GOCOVERDIR"}
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return strings.HasPrefix(name, "KRANZ_") ||
-			strings.HasPrefix(name, "XDG_") && strings.HasSuffix(name, "_HOME") ||
-			slices.Contains([]string{"HOME", "PATH", "TMPDIR", "NO_COLOR", "PYTHONUNBUFFERED"}, name)
+		return !slices.Contains(kept, name)
 	})
 }
 
