@@ -41,6 +41,10 @@ func expect(s *step, running map[string]int) expectation {
 		if f.struck && f.name == handRestart && s.struck(killLauncher) && s.struck(killHook) {
 			e[f.service].mayStop = true
 		}
+		// reset-failed wipes the result by which systemd is about to decide on a restart.
+		if f.struck && f.name == crash && s.struck(resetFailed) {
+			e[f.service].mayStop = true
+		}
 	}
 	for _, f := range s.faults {
 		// A start on its way is known to its record alone. What runs is known to systemd, and must not suffer.

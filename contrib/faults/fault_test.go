@@ -42,6 +42,7 @@ const (
 	crash        = "kill a service"
 	handStop     = "systemctl stop"
 	handRestart  = "systemctl restart"
+	resetFailed  = "systemctl reset-failed"
 	damageLive   = "damage a live file"
 	fullRuntime  = "fill the runtime directory"
 )
@@ -67,7 +68,7 @@ func (w *world) menu() menu {
 		{crash, killService},
 		{handStop, byHand("stop")},
 		{handRestart, byHand("restart")},
-		{"systemctl reset-failed", func(_ context.Context, w *world, _ *step, _ *fault) bool {
+		{resetFailed, func(_ context.Context, w *world, _ *step, _ *fault) bool {
 			return w.systemctl("reset-failed", "kranz-"+w.Name+"*")
 		}},
 		{"restart the monitor", systemctl("restart", translate.MonitorUnit(w.Name))},
