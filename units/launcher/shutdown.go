@@ -71,6 +71,7 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 		rt.Note(key, r.RunNumber(), fmt.Sprintf("still running %s after %s, so SIGKILL follows", how.Timeout, asked))
 	}
 	if !others.Any() {
+		rt.ForgetSession(key)
 		return nil
 	}
 	return errors.Join(rt.MarkKilled(key, why), others.Kill())

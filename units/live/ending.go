@@ -80,8 +80,13 @@ func (rt *Runtime) dropEnding(key string) error {
 // The file then tells the hook the run's session, and when it began.
 func (rt *Runtime) MarkLaunching(key string) (done func(), err error) {
 	path := rt.TargetPath(key, "launching")
-	done = func() { _ = syscall.Rename(path, rt.TargetPath(key, "session")) }
+	done = func() { _ = syscall.Rename(path, rt.TargetPath(key, sessionFile)) }
 	return done, os.WriteFile(path, fmt.Appendln(nil, os.Getpid()), 0o600)
+}
+
+// ForgetSession tells the hook that the run has no process left for it to look for.
+func (rt *Runtime) ForgetSession(key string) {
+	_ = os.Remove(rt.TargetPath(key, sessionFile)) // then the hook looks, and finds none
 }
 
 // Launching reports whether MarkLaunching is in force.

@@ -43,6 +43,11 @@ group_lives() {
 	read -r leader <"$session" && kill -0 "-$leader"
 }
 
+# may_have_strays tells whether a process of the run may be left. A stop that saw the last one end removes the file.
+may_have_strays() {
+	[ -e "$session" ] && { group_lives || has_new_scope; }
+}
+
 case $step in
 stop | shutdown | abort)
 	# ExecStop also runs after the main process has ended by itself, and then has no MAINPID.
@@ -65,7 +70,7 @@ exit)
 		done <"$cgroup/memory.events"
 		;;
 	esac
-	if [ "$EXIT_STATUS" = KILL ] || group_lives || has_new_scope; then
+	if [ "$EXIT_STATUS" = KILL ] || may_have_strays; then
 		"$dir/kranz" internal finish "$dir" "$key"
 	fi
 	echo "exit $SERVICE_RESULT $EXIT_CODE $EXIT_STATUS" >>"$ending" || echo "unrecorded $key" 1<>"$dir/inbox"

@@ -14,9 +14,10 @@ import (
 
 // The files in a target's directory that several functions name.
 const (
-	recordFile = "record.json"
-	specFile   = "spec.json"
-	endingFile = "ending"
+	recordFile  = "record.json"
+	specFile    = "spec.json"
+	endingFile  = "ending"
+	sessionFile = "session"
 )
 
 // TargetPath returns a path in a target's directory.
