@@ -3,6 +3,7 @@ package scaffold_test
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -89,8 +90,6 @@ func TestEachServerIsToldItsPort(t *testing.T) {
 		{"react-scripts start", "", 3000, false},
 		{"PORT=3005 react-scripts start", "", 3005, true},
 		{"vite build --watch", "", none, false},
-		{"vite | tee log", "", none, false},
-		{"vite && echo done", "", none, false},
 		{"ng serve --port $MINE", "", none, false},
 		{"A=1", "", none, false},
 	} {
@@ -108,6 +107,30 @@ func TestEachServerIsToldItsPort(t *testing.T) {
 			check(t, fixed, c.fixed)
 			check(t, len(p.Diagnostics) > 0, c.fixed)
 		})
+	}
+}
+
+func TestAPortThatNoArgumentReachesIsNamed(t *testing.T) {
+	for script, want := range map[string]string{
+		"vite | tee log":                            "the port 5173",
+		"vite && echo done":                         "the port 5173",
+		"PORT=3005 node server.js":                  "the port 3005",
+		`concurrently "vite --port 3000" "tsc -w"`:  "the port 3000",
+		"npm run ui":                                "the port 4200",
+		"concurrently npm:ui":                       "the port 4200",
+		`concurrently "vite --port $PORT" "tsc -w"`: "",
+		"react-scripts start | cat":                 "",
+		"node server.js ui":                         "",
+	} {
+		quoted, err := json.Marshal(script)
+		must(t, err)
+		manifest := `{"scripts": {"dev": ` + string(quoted) + `, "ui": "ng serve"}}`
+		p := propose(t, scaffold.Options{Directory: checkout(t, files{"package.json": manifest})})
+		got := fmt.Sprint(p.Diagnostics)
+		if !strings.Contains(got, want) || want == "" && len(p.Diagnostics) > 0 {
+			t.Errorf("%s gives the warnings %s, want %q", script, got, want)
+		}
+		check(t, p.Project.Service("dev").Lifecycle.Start.Script, "npm run dev")
 	}
 }
 

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strconv"
@@ -94,6 +95,32 @@ func (s script) server() *serverScript {
 		return nil // its port comes from a variable of the user's
 	}
 	return found
+}
+
+// ownPort returns a port that a script settles out of any argument's reach, or 0: by PORT=N, or by
+// a devServer somewhere inside it or in a script that it names, as under concurrently or `npm run`.
+func (all scripts) ownPort(s script) int {
+	commands := s.steps()
+	for _, other := range all {
+		if other != s && s.runsScript(other.name) {
+			commands = append(commands, other.steps()...)
+		}
+	}
+	for _, command := range commands {
+		if strings.Contains(command, "$PORT") || strings.Contains(command, "${PORT") {
+			continue
+		}
+		// A server with no flags reads PORT, which can reach it.
+		if known := (script{command: command}).server(); known != nil && (known.flags != "" || known.ownPort != 0) {
+			return cmp.Or(known.ownPort, known.port)
+		}
+		for word := range strings.FieldsSeq(command) {
+			if value, found := strings.CutPrefix(word, "PORT="); found && parsePort(value) != 0 {
+				return parsePort(value)
+			}
+		}
+	}
+	return 0
 }
 
 // portArgument returns the value of --port or -p, or "".

@@ -141,17 +141,25 @@ func (p *nodePackage) addServer(s script, names ...string) *service {
 	server.dependOn(install)
 	p.app.servers = append(p.app.servers, server)
 	if known == nil {
-		p.offerPort(server, s)
+		if port := p.manifest.Scripts.ownPort(s); port != 0 {
+			p.noteFixedPort(server, s, port)
+		} else {
+			p.offerPort(server, s)
+		}
 		return server
 	}
 	p.app.kind = frontEnd
 	server.serveHTTP(cmp.Or(known.ownPort, p.configuredPort(known), known.port))
 	if known.fixed {
 		server.fixPort(0)
-		p.note(p.manifest.path, 0, "Write $PORT there, and give "+server.name+" the port "+autoPort(known.ownPort)+".",
-			"the script %q fixes the port %d, so only one checkout can run it", s.name, known.ownPort)
+		p.noteFixedPort(server, s, known.ownPort)
 	}
 	return server
+}
+
+func (p *nodePackage) noteFixedPort(server *service, s script, port int) {
+	p.note(p.manifest.path, 0, "Have it listen on $PORT, and give "+server.name+" the port "+autoPort(port)+".",
+		"the script %q has the port %d in every checkout", s.name, port)
 }
 
 var (

@@ -69,6 +69,17 @@ func (s script) runsOthers() bool {
 			among(words, "--workspace", "--workspaces", "-w", "-ws", "workspace", "workspaces", "-r", "--recursive", "--filter", "-F", "--prefix", "--cwd", "--dir", "-C")
 }
 
+// steps cuts a script into what may be commands, also those that it quotes for another program to run.
+func (s script) steps() []string {
+	return strings.FieldsFunc(s.command, func(r rune) bool { return strings.ContainsRune("|;&()\"'\n", r) })
+}
+
+// runsScript reports whether a script seems to run another of its package.
+func (s script) runsScript(name string) bool {
+	words := strings.Fields(strings.ReplaceAll(strings.Join(s.steps(), " "), "npm:", "npm "))
+	return among(words, "npm", "pnpm", "yarn", "bun", "npm-run-all", "run-p", "run-s") && among(words, name)
+}
+
 // isMigration reports whether a script applies migrations, and neither asks nor destroys.
 func (s script) isMigration() bool {
 	names := []string{"migrate", "db:migrate", "migrate:up", "migrate:latest", "migrate:deploy", "db:migrate:deploy", "migration:run"}
