@@ -3,8 +3,10 @@ package config
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Append adds arguments to an invocation of the action, as words that no shell
@@ -26,13 +28,13 @@ func (a *Action) Append(inv Invocation, args []string) (Invocation, error) {
 		return inv, nil
 	}
 
-	script := strings.TrimSpace(a.Script)
+	script := strings.TrimLeft(a.Script, " \t\n")
 	code := shellCode(script)
 	switch {
 	case !slices.Contains([]string{"bash", "sh", "dash", "ash", "zsh", "ksh", "mksh"}, filepath.Base(a.Shell)):
 		return refuse(`its shell, %s, has no "$@"; give the action an argv`, a.Shell)
-	case usesArguments(code):
-		inv.Preview = "set -- " + QuoteWords(args) + "; " + script
+	case usesArguments(withoutFunctions(code)):
+		inv.Preview = "set -- " + QuoteWords(args) + "; " + strings.TrimSpace(script)
 	case endsInCommand(code):
 		inv.Preview = script[:len(code)] + " " + QuoteWords(args)
 		script = script[:len(code)] + ` "$@"`
@@ -54,6 +56,8 @@ func shellCode(script string) string {
 			for ; i < len(code) && script[i] != '\n'; i++ {
 				code[i] = ' '
 			}
+		case c == '\\' && quote == 0 && (i+1 == len(code) || script[i+1] == '\n'):
+			i += copy(code[i:], "  ") - 1 // the line goes on
 		case c == '\\' && quote != '\'' && i+1 < len(code):
 			code[i] = 'x'
 			i++
@@ -69,6 +73,35 @@ func shellCode(script string) string {
 		}
 	}
 	return strings.TrimRight(string(code), " \t\n")
+}
+
+var functionHead = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\(\s*\)|\bfunction\s+[^\s(){}]+\s)\s*[{(]`)
+})
+
+// withoutFunctions drops from shellCode the bodies of functions, whose $1 is their own.
+func withoutFunctions(code string) string {
+	var outside strings.Builder
+	for {
+		head := functionHead().FindStringIndex(code)
+		if head == nil {
+			return outside.String() + code
+		}
+		outside.WriteString(code[:head[0]] + " ")
+		opening, closing := byte('{'), byte('}')
+		if code[head[1]-1] == '(' {
+			opening, closing = '(', ')'
+		}
+		code = code[head[1]:]
+		for depth := 1; depth > 0 && code != ""; code = code[1:] {
+			switch code[0] {
+			case opening:
+				depth++
+			case closing:
+				depth--
+			}
+		}
+	}
 }
 
 // usesArguments reports whether shellCode names $@, $* or one of $1 to $9.
