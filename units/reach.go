@@ -129,6 +129,9 @@ func underOwnHost(address, runtime string) string {
 	if err != nil || u.Scheme != "http" || u.Port() == "" || !config.IsLocalHost(u.Hostname()) || strings.HasSuffix(u.Hostname(), ".localhost") {
 		return address
 	}
+	if config.OtherLoopback(u.Hostname()) != "" {
+		return address // the new name would not reach it
+	}
 	label := strings.Trim(strings.NewReplacer(".", "-", "_", "-").Replace(runtime), "-")
 	u.Host = label + ".localhost:" + u.Port()
 	return u.String()

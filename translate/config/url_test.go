@@ -11,6 +11,7 @@ func TestLocalURLs(t *testing.T) {
 		"Local: https://app.localhost:5173/shop/ (press h)":           "[https://localhost:5173/shop/]",
 		"Serving HTTP on :: port 80 (http://[::]:8000/) ...":          "[http://localhost:8000]",
 		"on http://0.0.0.0:1. and http://127.0.0.1:2/lab?token=abc":   "[http://localhost:1 http://localhost:2]",
+		"(http://127.0.0.2:8000/)":                                    "[http://127.0.0.2:8000]",
 		"http://example.com:8080/ ws://localhost:9229/ localhost:300": "[]",
 		"http://user:secret@localhost:80 http://localhost:1234567":    "[]",
 	} {

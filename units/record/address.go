@@ -46,6 +46,9 @@ func (r *Record) probedURLs(s *config.Service) (all []config.LocalURL) {
 		}
 		scheme, _, _ := strings.Cut(probe.URL, ":")
 		u := config.LocalURL{Scheme: strings.ToLower(scheme), Port: probe.LocalPort()}
+		if named := config.LocalURLs(probe.URL); len(named) > 0 {
+			u.Host = named[0].Host
+		}
 		index := 0
 		if probe.DetectedPortIndex != nil {
 			index = *probe.DetectedPortIndex
