@@ -2,10 +2,13 @@ package mcp
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"unicode/utf8"
+
+	"kranz/translate/config"
 )
 
 const (
@@ -138,17 +141,39 @@ func clip(text string, limit int) string {
 	return fmt.Sprintf("%s…[%d more bytes]", text[:limit], len(text)-limit)
 }
 
+// clipEncoded is clip with a limit on the text as JSON, where an escape takes up to six bytes.
+func clipEncoded(text string, limit int) string {
+	clipped := text
+	for keep := min(limit, len(text)); keep > 0 && size(clipped) > limit; keep = keep * 7 / 8 {
+		clipped = clip(text, keep)
+	}
+	return clipped
+}
+
+// clipInvocation cuts the command and the parameters of an action's run, of which an answer may have many.
+func (c *call) clipInvocation(preview *string, params config.Arguments) {
+	if c.detail {
+		return
+	}
+	*preview = clipEncoded(*preview, leastLine)
+	for name, value := range params {
+		if len(value) > leastLine {
+			params[name], _ = json.Marshal(clipEncoded(string(value), leastLine)) // a string always can be
+		}
+	}
+}
+
 // fitOutput keeps the newest items that fit in the room. Before it drops
 // any it cuts long lines, the shorter the more there are. Texts points to an
 // item's text. The result says whether anything was cut or dropped.
 func fitOutput[T any](c *call, items []T, texts func(*T) []*string) (kept []T, cut bool) {
 	if len(items) > 0 && !fits(c, items) {
 		cut = true
-		// The margin is for the other fields, the mark of the cut, and escapes.
+		// The margin is for the other fields.
 		share := c.room() / len(items) / len(texts(&items[0])) * 3 / 4
 		for i := range items {
 			for _, text := range texts(&items[i]) {
-				*text = clip(*text, max(leastLine, share))
+				*text = clipEncoded(*text, max(leastLine, share))
 			}
 		}
 	}

@@ -148,6 +148,8 @@ type actionResult struct {
 
 // result keeps the end of a run's output.
 func (c *call) result(r units.Result) *actionResult {
+	c.clipInvocation(&r.CommandPreview, r.Params)
+	c.spent += size(r.CommandPreview) + size(r.Params)
 	fitLines := func(lines *[]string) {
 		kept, cut := fitOutput(c, *lines, func(line *string) []*string { return []*string{line} })
 		*lines = kept

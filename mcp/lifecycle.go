@@ -78,6 +78,7 @@ func planTool() tool {
 		}
 		p, err := c.project.Plan(ctx, r)
 		if err == nil && size(p) > c.room() {
+			c.clipInvocation(&p.CommandPreview, nil)
 			p.Targets = fit(c, p.Targets, "targets")
 			p.Waves = fit(c, p.Waves, "waves")
 		}

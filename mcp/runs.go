@@ -39,6 +39,9 @@ func runsTool() tool {
 		if runs.Truncated && in.Limit == 0 {
 			c.warnf("only the newest %d runs are shown; targets, statuses and limit reach the others", defaultRuns)
 		}
+		for i := range runs.Runs {
+			c.clipInvocation(&runs.Runs[i].CommandPreview, runs.Runs[i].Params)
+		}
 		count := len(runs.Runs)
 		runs.Runs = fitNewest(c, runs.Runs, "runs")
 		runs.Truncated = runs.Truncated || len(runs.Runs) < count

@@ -104,6 +104,20 @@ func TestMCPALongStdoutDoesNotHideStderr(t *testing.T) {
 	newAgent(t, &shop.Runner).ok("action_result", `{"action":"g/x"}`).want("data.stderr", `["why"]`, "data.stdout.199", "500")
 }
 
+func TestMCPOneLongTextEmptiesNoAnswer(t *testing.T) {
+	t.Parallel()
+	shop := mcpProject(t, harness.New(t), "action_groups:\n  g: {actions: {say: {command: echo}}}\n")
+	agent := newAgent(t, &shop.Runner)
+	agent.ok("up", `{"confirm":true}`)
+	escaped := strings.Repeat(`"a",`, 12_000)
+	agent.ok("action_run", `{"action":"g/say","args":[%q]}`, escaped).within(24_000).want("data.action_result.exit_code", "0")
+	agent.ok("action_result", `{"action":"g/say"}`).within(24_000).want("data.stdout.#", "1").mentions("data.command_preview", "more bytes]")
+	agent.ok("runs", `{}`).want("data.runs.#", "1")
+	agent.ok("action_list", `{}`).mentions("data", "g/say")
+	agent.ok("plan", `{"operation":"action","action":"g/say","args":[%q]}`, escaped).want("data.action", "g/say")
+	agent.ok("logs", `{"selectors":["g/say"],"grep":"a.,","tail":1}`).within(24_000).mentions("data.events.0.text", "more bytes]")
+}
+
 func TestMCPLargeAnswersAreCutAndSaySo(t *testing.T) {
 	t.Parallel()
 	var config strings.Builder
