@@ -2,9 +2,11 @@ package units
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"kranz/translate/config"
 	"kranz/units/fault"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -125,8 +127,12 @@ func generationStart(all []Change, generation int, obs *observation) (cursor int
 	return 0, true, nil
 }
 
-// isAbout reports whether a change is about one of the services or their actions.
+// isAbout reports whether a change is about one of the services, their actions or their files.
 func (obs *observation) isAbout(c Change, services []*plan.Service) bool {
+	if c.Kind == record.ConfigEdit {
+		path := filepath.Join(obs.Project.Directory, c.File)
+		return slices.ContainsFunc(services, func(s *plan.Service) bool { return reads(s.Configured, path) })
+	}
 	owner := c.Service
 	if c.Action != "" {
 		if a := obs.Project.Action(c.Action); a != nil {
@@ -134,4 +140,9 @@ func (obs *observation) isAbout(c Change, services []*plan.Service) bool {
 		}
 	}
 	return slices.Contains(services, obs.Service(owner))
+}
+
+// reads reports whether a file declares a service, or is one of its dotenv files.
+func reads(s *config.Service, path string) bool {
+	return s.SourcePath == path || slices.ContainsFunc(s.Context.Environment, func(l config.EnvLayer) bool { return l.File == path })
 }

@@ -14,33 +14,28 @@ import (
 // RecordEdits tells history of the project's files that have changed since anyone last
 // looked. Whoever reloads or asks for changes does it, so no process has to watch them.
 func (rt *Runtime) RecordEdits(cfg *Config) {
-	if !cfg.Touched() {
-		return
-	}
 	lock := proc.TryLock(rt.Path("edits.lock"))
 	if lock == nil {
 		return // another process is at it
 	}
 	defer release(lock)
-	// recorded holds the stamps of the edits that no reload has taken up yet.
-	recorded := map[string]string{}
-	_ = readJSON(rt.Path("edits.json"), &recorded) // without it, an edit is told twice at worst
-	pending := map[string]string{}
+	// seen holds the stamps of the last look, and stands in for those of the last load.
+	seen := map[string]string{}
+	_ = readJSON(rt.Path("edits.json"), &seen) // without it, an edit is told twice at worst
+	now := map[string]string{}
 	for _, path := range slices.Sorted(maps.Keys(cfg.Stamps)) {
-		now := stamp(path)
-		if now == cfg.Stamps[path] {
-			continue
-		}
-		pending[path] = now
-		before, known := recorded[path]
+		now[path] = stamp(path)
+		before, known := seen[path]
 		if !known {
 			before = cfg.Stamps[path]
 		}
-		if now != before {
+		if now[path] != before {
 			rt.recordEdit(path, before == "")
 		}
 	}
-	_ = writeJSON(rt.Path("edits.json"), pending) // as above
+	if !maps.Equal(now, seen) {
+		_ = writeJSON(rt.Path("edits.json"), now) // as above
+	}
 }
 
 func (rt *Runtime) recordEdit(path string, created bool) {
