@@ -27,6 +27,8 @@ type Request struct {
 	Typed, Omitted []string
 	// Args are appended to the action's command, as words.
 	Args []string
+	// Borrowed says that what it starts is for a Loan.
+	Borrowed bool
 	// Terminal is lent to an interactive action, which then ends before Apply returns.
 	Terminal *Terminal
 
@@ -200,7 +202,7 @@ func (a *applier) approve(obs *observation, planned *Plan) error {
 		concerned = obs.Services
 	}
 	obs.warnIfOutdated(plan.Filter(concerned, func(s *plan.Service) bool { return !slices.Contains(planned.Start, s) }))
-	return nil
+	return a.noteDebt(obs.Runtime, planned)
 }
 
 // prepare reloads, so that nothing stale is started. A fresh runtime has only just loaded its files.

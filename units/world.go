@@ -2,6 +2,7 @@ package units
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"slices"
@@ -150,26 +151,27 @@ func newWorld(project *config.Project, spec *live.Spec, layers config.Environmen
 }
 
 // Command returns a program and its arguments, ready to be run in the world.
-// A single word that names no program is text for the world's shell.
+// A single word that names neither a program nor a file is text for the world's shell.
 func (w *World) Command(words []string) (*exec.Cmd, error) {
 	if _, err := realDirectory(w.Dir); err != nil {
 		return nil, fault.New(fault.Directory, "the directory %s does not exist", w.project.Mask(w.Dir)).WithHint("Create it, or change dir.")
 	}
 	program, err := live.LookPath(words[0], w.Dir, w.Env)
-	if err != nil && len(words) == 1 {
+	if errors.Is(err, live.ErrNoProgram) && len(words) == 1 {
 		words = []string{w.Shell, "-c", words[0]}
 		program, err = live.LookPath(w.Shell, w.Dir, w.Env)
 	}
 	if err != nil {
-		return nil, &NoProgram{Dir: w.Dir, err: err}
+		return nil, &NoProgram{Dir: w.Dir, Exists: errors.Is(err, live.ErrNotExecutable), err: err}
 	}
 	return &exec.Cmd{Path: program, Args: words, Dir: w.Dir, Env: w.Env}, nil
 }
 
-// NoProgram is the error of a command whose program is not on its world's PATH.
+// NoProgram is the error of a command whose program is not on its world's PATH, or is a file that cannot be executed.
 type NoProgram struct {
-	Dir string
-	err error
+	Dir    string
+	Exists bool
+	err    error
 }
 
 func (e *NoProgram) Error() string { return e.err.Error() }

@@ -31,7 +31,7 @@ type execution struct {
 }
 
 func (a *app) execCommand() *cobra.Command {
-	x := &execution{app: a, request: units.Request{Verb: units.Up, NoRestart: true}}
+	x := &execution{app: a, request: units.Request{Verb: units.Up, NoRestart: true, Borrowed: true}}
 	cmd := &cobra.Command{
 		Use:   "exec [SERVICE] -- COMMAND...",
 		Short: "Run a command in a service's directory and environment",
@@ -84,7 +84,11 @@ func (x *execution) command(ctx context.Context, p *units.Project) (*exec.Cmd, e
 	}
 	cmd, err := world.Command(x.words)
 	if missing, ok := errors.AsType[*units.NoProgram](err); ok {
-		return nil, x.neverRan(notFound, fault.New(fault.OperationFailed, "%v", err).WithHint("The command runs in %s, with the project's PATH.", missing.Dir))
+		status := notFound
+		if missing.Exists {
+			status = cannotExecute
+		}
+		return nil, x.neverRan(status, fault.New(fault.OperationFailed, "%v", err).WithHint("The command runs in %s, with the project's PATH.", missing.Dir))
 	}
 	if err != nil {
 		return nil, err
@@ -98,7 +102,11 @@ func (x *execution) neverRan(status exitStatus, reason error) error {
 }
 
 func (x *execution) cannotExecute(reason error) error {
-	return x.neverRan(cannotExecute, fault.New(fault.OperationFailed, "cannot execute %s: %v", x.words[0], reason))
+	failure := fault.New(fault.OperationFailed, "cannot execute %s: %v", x.words[0], reason)
+	if errors.Is(reason, syscall.ENOEXEC) {
+		failure = failure.WithHint("A script needs a first line such as #!/bin/sh.")
+	}
+	return x.neverRan(cannotExecute, failure)
 }
 
 // become replaces this process with the command, which so has its terminal, signals and exit code.
@@ -136,12 +144,14 @@ func (x *execution) withServices(ctx context.Context, p *units.Project) (err err
 	defer func() { err = x.cleanUp(ctx, loan, err) }()
 
 	outcome, err := x.apply(ctx, p, x.request)
-	loan.Note(outcome)
 	if err == nil {
 		_, err = new(readyWait).await(ctx, x.app, p, outcome)
 	}
 	if ctx.Err() != nil {
 		return exitStatus(exitBySignal(signalOf(ctx)))
+	}
+	if failure, ok := errors.AsType[*units.Error](err); ok && failure.Code == fault.WaitTimeout {
+		failure.Hint = fault.Literal("The command has not run, and what was started for it is stopped. --wait waits longer.")
 	}
 	if err != nil {
 		return err

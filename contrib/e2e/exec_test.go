@@ -71,6 +71,13 @@ func TestExecIsTheCommandItself(t *testing.T) {
 		wantText(t, missing.Stderr, "no-such-program was not found")
 		s.wantNoRuntime()
 	}
+	const plain = "./plain $(touch ran)"
+	s.Write(plain, "")
+	for _, words := range [][]string{{plain}, {plain, "x"}, {"./api", "x"}} {
+		result := s.Run(append([]string{"exec", "--"}, words...)...)
+		wantEqual(t, "the exit code of "+result.String(), result.Code, 126)
+		wantText(t, result.Stderr, "is not an executable file")
+	}
 	wantEqual(t, "death by a signal", s.Run("exec", "--", "kill -KILL $$").Code, -1)
 	wantEqual(t, "death by a signal with --up", s.Run("exec", "--up", "db", "--", "kill -KILL $$").Code, 137)
 }
@@ -173,6 +180,24 @@ func TestOverlappingExecUpsShareTheStack(t *testing.T) {
 	mustDo(t, first.Wait())
 	s.Write("second-open", "")
 	mustDo(t, second.Wait())
+	s.wantNothingLeft()
+}
+
+func TestExecUpLeavesWhatAnotherHasAskedForMeanwhile(t *testing.T) {
+	s := newWorld(t)
+	s.OK("exec", "--up", "db", "--", "kranz", "start", "api")
+	s.wantPhases("db", "ready", "api", "ready")
+	s.OK("down")
+
+	s.OK("exec", "--up", "--", "kranz up -d api && kranz restart other")
+	s.wantPhases("db", "ready", "api", "ready", "other", "stopped")
+	s.OK("exec", "--up", "--", "true")
+	s.wantPhases("db", "ready", "api", "ready", "other", "stopped")
+}
+
+func TestExecUpThatTimesOutSaysThatItStops(t *testing.T) {
+	s := newStack(t, "services:\n  never: {command: sleep 600, ready_log_line: never}\n")
+	wantText(t, s.Run("exec", "--up", "--wait", "300ms", "--", "true").Stderr, "not ready", "what was started for it is stopped")
 	s.wantNothingLeft()
 }
 

@@ -1,35 +1,55 @@
 package live
 
 import (
-	"errors"
-	"io/fs"
 	"os"
-	"slices"
+
+	"kranz/translate"
 )
 
-// Debt is what a command has started for its own use, and is to be stopped after it.
+// Debt is what commands have started for their own use, and is to be stopped after them.
 type Debt struct {
-	Services []string `json:"services,omitempty"`
-	// Runtime says that the command has created the runtime.
-	Runtime bool `json:"runtime,omitempty"`
+	Services []string
+	// Runtime says that one of them has created the runtime.
+	Runtime bool
 }
 
-// LeaveDebt stores a debt for whoever calls TakeDebts next.
-func (rt *Runtime) LeaveDebt(debt Debt) error {
-	return rt.orGone(writeJSON(rt.Path("debts", NewID()), debt))
-}
+// Each part of the debt is an empty file, which even a full file system has room for.
+const runtimeDebt = "runtime"
 
-// TakeDebts removes the stored debts, and returns them as one. Nobody may be leaving one meanwhile.
-func (rt *Runtime) TakeDebts() (Debt, error) {
-	var all Debt
-	for _, name := range names(rt.Path("debts")) {
-		var debt Debt
-		err := errors.Join(readJSON(rt.Path("debts", name), &debt), os.Remove(rt.Path("debts", name)))
-		if err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, fs.ErrNotExist) {
-			return all, err
-		}
-		all.Services = slices.Concat(all.Services, debt.Services)
-		all.Runtime = all.Runtime || debt.Runtime
+func (d Debt) files() (files []string) {
+	for _, name := range d.Services {
+		files = append(files, translate.ServiceKey(name))
 	}
-	return all, nil
+	if d.Runtime {
+		files = append(files, runtimeDebt)
+	}
+	return files
+}
+
+// AddDebt adds to the runtime's debt.
+func (rt *Runtime) AddDebt(debt Debt) error {
+	for _, file := range debt.files() {
+		if err := os.WriteFile(rt.Path("debts", file), nil, 0o600); err != nil {
+			return rt.orGone(err)
+		}
+	}
+	return nil
+}
+
+// DropDebt takes something out of the runtime's debt, if it is in it.
+func (rt *Runtime) DropDebt(debt Debt) {
+	for _, file := range debt.files() {
+		_ = os.Remove(rt.Path("debts", file)) // most were never owed
+	}
+}
+
+// Debt returns the runtime's debt, as far as it concerns the runtime itself or these services.
+func (rt *Runtime) Debt(services []string) Debt {
+	debt := Debt{Runtime: exists(rt.Path("debts", runtimeDebt))}
+	for _, name := range services {
+		if exists(rt.Path("debts", translate.ServiceKey(name))) {
+			debt.Services = append(debt.Services, name)
+		}
+	}
+	return debt
 }

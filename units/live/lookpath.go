@@ -1,10 +1,17 @@
 package live
 
 import (
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
+)
+
+// What LookPath can find wrong. Each reads after the program's name.
+var (
+	ErrNoProgram     = errors.New("was not found, or cannot be executed")
+	ErrNotExecutable = errors.New("is not an executable file")
 )
 
 // LookPath finds a program as a shell would in dir with env. exec.LookPath
@@ -22,13 +29,18 @@ func LookPath(program, dir string, env []string) (string, error) {
 	} else if filepath.IsAbs(program) {
 		places = []string{"/"}
 	}
+	problem := ErrNoProgram
 	for _, place := range places {
 		if !filepath.IsAbs(place) {
 			place = filepath.Join(dir, place)
 		}
-		if found, err := exec.LookPath(filepath.Join(place, program)); err == nil {
+		path := filepath.Join(place, program)
+		if found, err := exec.LookPath(path); err == nil {
 			return found, nil
 		}
+		if strings.Contains(program, "/") && exists(path) {
+			problem = ErrNotExecutable
+		}
 	}
-	return "", fmt.Errorf("%s was not found, or cannot be executed", program)
+	return "", fmt.Errorf("%s %w", program, problem)
 }
