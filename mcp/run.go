@@ -48,13 +48,9 @@ func runTool() tool {
 		if err != nil {
 			return nil, err
 		}
-		r, _, err := c.project.AddAdHoc(ctx, a)
+		r, _, err := c.project.AddAdHoc(ctx, a, units.Consent{Token: in.Token})
 		if err != nil {
 			return nil, err
-		}
-		r.Token = in.Token
-		if r.Verb == units.Restart {
-			r.Expect = r.Selectors
 		}
 		return c.operate(ctx, r, in.Wait.orDefault())
 	})

@@ -99,7 +99,11 @@ func (c *Client) openDirectory(a Address, runtimes []*live.Runtime) (*Project, e
 		}
 		return p, err
 	}
-	found, err := load.Discover(base, func(dir string) bool { return rootedAt(runtimes, dir) != nil })
+	found, err := load.Discover(base, func(dir string) bool {
+		// Only a file or git makes one project of a tree, or a run in the home directory would claim all that is below.
+		rt := rootedAt(runtimes, dir)
+		return rt != nil && (!rt.Bare || dir == load.CheckoutRoot(base))
+	})
 	if HasCode(err, fault.NoProject) && a.MayBeEmpty {
 		p.directory = load.CheckoutRoot(base)
 		p.mayBeEmpty = true

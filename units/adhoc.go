@@ -24,11 +24,17 @@ import (
 // AdHoc is a service that no file declares.
 type AdHoc = config.AdHoc
 
-// AddAdHoc adds a service to the runtime, or replaces its namesake, and returns the request
-// that brings it up. Dir may be relative to the project. With bad input it changes nothing.
+// Consent is the approval that a caller gives, as in a Request.
+type Consent struct {
+	Confirmed bool
+	Token     string
+}
+
+// AddAdHoc adds a service to the runtime, or replaces its namesake, and returns the approved request that
+// brings it up. Dir may be relative to the project. With bad input or too little consent it changes nothing.
 //
 // It creates the runtime, unless the policy is JoinsOnly.
-func (p *Project) AddAdHoc(ctx context.Context, a AdHoc) (start Request, created bool, err error) {
+func (p *Project) AddAdHoc(ctx context.Context, a AdHoc, consent Consent) (start Request, created bool, err error) {
 	e, units, err := p.find(ctx)
 	switch {
 	case err != nil:
@@ -39,32 +45,51 @@ func (p *Project) AddAdHoc(ctx context.Context, a AdHoc) (start Request, created
 		e = nil
 	}
 	a.By = strings.TrimSpace(string(p.client.Surface) + " " + p.client.Label)
-	a, err = p.loader(e).admit(a)
+	a, project, err := p.loader(e).admit(a)
+	if err == nil && e == nil {
+		_, err = p.client.approveAdHoc(engine.NewSnapshot(nil, &live.Config{Project: project}, nil), a, consent)
+	}
 	if err == nil && e == nil {
 		e, created, err = p.ensure(ctx, a)
 	}
 	if err != nil {
 		return start, false, err
 	}
-	outdated, err := p.loader(e).addAdHoc(ctx, a)
-	start = Request{Verb: Start, Selectors: []string{a.Name}}
-	if outdated {
-		start.Verb = Restart
-	}
+	start, err = p.loader(e).addAdHoc(ctx, a, consent)
 	return start, created, err
 }
 
-// admit checks an ad hoc service against the project, and completes it.
-func (l loader) admit(a AdHoc) (AdHoc, error) {
+// approveAdHoc returns the request that brings up an ad hoc service of the snapshot, if the consent covers it.
+func (policy Policy) approveAdHoc(snap *engine.Snapshot, a AdHoc, consent Consent) (Request, error) {
+	r := Request{Verb: Start, Selectors: []string{a.Name}, Confirmed: consent.Confirmed, Token: consent.Token}
+	if s := snap.Service(a.Name); s != nil && s.Outdated != nil {
+		r.Verb = Restart
+	}
+	if r.Verb == Restart && policy.ConfirmsStops {
+		r.Expect = r.Selectors // the caller means to replace it, but may not know of its dependents
+	}
+	planned, err := snap.Plan(r.planned())
+	if err != nil {
+		return Request{}, err
+	}
+	planned.Fingerprint = translate.Fingerprint(planned.Fingerprint, a.Words, a.Dir, a.Env, a.Port, a.DependsOn, a.For)
+	if err := policy.approve(snap.Runtime, planned, r); err != nil {
+		return Request{}, err
+	}
+	return Request{Verb: r.Verb, Selectors: r.Selectors, Confirmed: true}, nil
+}
+
+// admit checks an ad hoc service against the project, and returns it completed, and the project with it.
+func (l loader) admit(a AdHoc) (AdHoc, *config.Project, error) {
 	switch {
 	case len(a.Words) == 0 || strings.TrimSpace(a.Words[0]) == "":
-		return a, fault.New(fault.MissingCommand, "%q needs a command", a.Name)
+		return a, nil, fault.New(fault.MissingCommand, "%q needs a command", a.Name)
 	case a.Name == "" || strings.HasPrefix(a.Name, "-") || strings.ContainsAny(a.Name, "/#"):
-		return a, fault.New(fault.InvalidArguments, "%q cannot be a service's name", a.Name).WithHint("Choose one with no / or #, and no - at its start.")
+		return a, nil, fault.New(fault.InvalidArguments, "%q cannot be a service's name", a.Name).WithHint("Choose one with no / or #, and no - at its start.")
 	case !utf8.ValidString(strings.Join(append([]string{a.Name, a.Dir, fmt.Sprint(a.Env)}, a.Words...), " ")):
-		return a, fault.New(fault.InvalidArguments, "the service's name, directory, variables and command must be UTF-8")
+		return a, nil, fault.New(fault.InvalidArguments, "the service's name, directory, variables and command must be UTF-8")
 	case a.For < 0:
-		return a, fault.New(fault.InvalidArguments, "a service cannot last for %s", a.For)
+		return a, nil, fault.New(fault.InvalidArguments, "a service cannot last for %s", a.For)
 	case a.For > 0:
 		a.Until = time.Now().Add(a.For)
 	}
@@ -73,18 +98,18 @@ func (l loader) admit(a AdHoc) (AdHoc, error) {
 	}
 	dir, err := realDirectory(a.Dir)
 	if err != nil {
-		return a, err
+		return a, nil, err
 	}
 	a.Dir = dir
 	project, err := l.load()
 	if err != nil {
-		return a, err
+		return a, nil, err
 	}
 	a.DependsOn = slices.Clone(a.DependsOn)
 	for i, name := range a.DependsOn {
 		s, err := plan.NewSnapshot(plan.Input{Project: project}).One(name)
 		if err != nil {
-			return a, err
+			return a, nil, err
 		}
 		a.DependsOn[i] = s.Name()
 	}
@@ -92,13 +117,13 @@ func (l loader) admit(a AdHoc) (AdHoc, error) {
 	project, err = l.load()
 	if invalid, ok := errors.AsType[*config.Error](err); ok {
 		// The files have just loaded, so the fault is in the arguments.
-		return a, fault.New(fault.InvalidArguments, "%s", invalid.Faults[0].Message).WithHint("%s", cmp.Or(invalid.Faults[0].Hint, "Nothing was changed."))
+		return a, nil, fault.New(fault.InvalidArguments, "%s", invalid.Faults[0].Message).WithHint("%s", cmp.Or(invalid.Faults[0].Hint, "Nothing was changed."))
 	}
 	if err == nil && project.AdHocService(a.Name) == nil {
-		return a, fault.New(fault.ServiceExists, "the configuration declares %q already", a.Name).
+		return a, nil, fault.New(fault.ServiceExists, "the configuration declares %q already", a.Name).
 			WithHint("Choose another name; %v starts that one.", fault.Try(fault.Start, a.Name))
 	}
-	return a, err
+	return a, project, err
 }
 
 // withAdHoc returns a copy of the list in which a has its namesake's place, or the last.
@@ -111,17 +136,17 @@ func withAdHoc(list []AdHoc, a AdHoc) []AdHoc {
 	return append(list, a)
 }
 
-// addAdHoc makes the service part of the runtime's configuration, and reports whether it runs by another definition.
-func (l loader) addAdHoc(ctx context.Context, a AdHoc) (outdated bool, err error) {
+// addAdHoc makes the service part of the runtime's configuration, once its start has been approved.
+func (l loader) addAdHoc(ctx context.Context, a AdHoc, consent Consent) (Request, error) {
 	e := l.engine
 	unlock, err := e.Lock(ctx)
 	if err != nil {
-		return false, err
+		return Request{}, err
 	}
 	defer unlock()
 	old, err := e.Config()
 	if err != nil {
-		return false, err
+		return Request{}, err
 	}
 	recaptured := map[string]string{}
 	maps.Copy(recaptured, old.Recaptured)
@@ -132,16 +157,21 @@ func (l loader) addAdHoc(ctx context.Context, a AdHoc) (outdated bool, err error
 		// It is run as if from the caller's shell.
 		recaptured[load.AdHocID(a.Name)], err = saveCallersEnviron(e.Runtime)
 		if err != nil {
-			return false, err
+			return Request{}, err
 		}
 	}
 	l.adHoc = withAdHoc(old.Project.AdHoc, a)
-	cfg, err := l.reload(ctx, old, recaptured, ReloadOptions{})
+	trial, err := l.reload(ctx, old, recaptured, ReloadOptions{DryRun: true})
 	if err != nil {
-		return false, err
+		return Request{}, err
 	}
-	s := engine.NewSnapshot(e.Runtime, cfg, e.Records()).Service(a.Name)
-	return s != nil && s.Outdated != nil, nil
+	trial.Generation = old.Generation // a token is for the generation that stays if this is refused
+	start, err := l.project.client.approveAdHoc(engine.NewSnapshot(e.Runtime, trial, e.Records()), a, consent)
+	if err != nil {
+		return Request{}, err
+	}
+	_, err = l.reload(ctx, old, recaptured, ReloadOptions{})
+	return start, err
 }
 
 // saveCallersEnviron stores this process's environment, and returns its id. The runtime's lock must be held.

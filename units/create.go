@@ -174,6 +174,7 @@ func (c *creator) takeName(ctx context.Context, runtimes []*live.Runtime) (claim
 func (c *creator) launch(ctx context.Context, home live.Home, claim string) (*engine.Engine, error) {
 	c.info.StartedAt = time.Now()
 	c.info.Manager = c.manager
+	c.info.Bare = c.config.Format == config.NoFile
 	c.info.Journal = chooseJournal(ctx, c.manager, c.info.StateDir)
 	if err := c.remember(claim); err != nil {
 		return nil, err

@@ -20,17 +20,27 @@ func (a *app) apply(ctx context.Context, p *units.Project, request units.Request
 	} else {
 		err = a.waiting(units.UntilStopped, func(report func([]units.Service)) error { return work(ctx, report, nil) })
 	}
-	if request.Confirmed || !a.canAsk() || !units.HasCode(err, fault.ConfirmationRequired) {
+	if request.Confirmed || !a.mayAskAbout(err) {
 		return outcome, err
 	}
-	refusal := units.Explain(err)
-	a.err.line("%s %s", a.err.paint(yellow, "Kranz:"), sentence(refusal.Message))
-	if preview := refusal.Details.Plan.CommandPreview; preview != "" {
-		a.err.line("  %s", a.err.paint(dim, "$ "+plainLines(preview)))
-	}
-	if err := a.goAhead("Go ahead?"); err != nil {
+	if err := a.askAbout(err); err != nil {
 		return nil, err
 	}
 	request.Confirmed = true
 	return a.apply(ctx, p, request)
+}
+
+// mayAskAbout reports whether an error is a lack of approval that a person is there to give.
+func (a *app) mayAskAbout(err error) bool {
+	return units.HasCode(err, fault.ConfirmationRequired) && a.canAsk()
+}
+
+// askAbout shows what was refused, and fails unless the person approves it.
+func (a *app) askAbout(refused error) error {
+	refusal := units.Explain(refused)
+	a.err.line("%s %s", a.err.paint(yellow, "Kranz:"), sentence(refusal.Message))
+	if preview := refusal.Details.Plan.CommandPreview; preview != "" {
+		a.err.line("  %s", a.err.paint(dim, "$ "+plainLines(preview)))
+	}
+	return a.goAhead("Go ahead?")
 }

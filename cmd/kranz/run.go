@@ -77,11 +77,16 @@ func (r *adHocRun) parse(cmd *cobra.Command, args []string) (err error) {
 }
 
 func (r *adHocRun) start(ctx context.Context, p *units.Project) error {
-	request, created, err := p.AddAdHoc(ctx, r.service)
+	request, created, err := p.AddAdHoc(ctx, r.service, units.Consent{Confirmed: r.request.Confirmed})
+	if !r.request.Confirmed && r.mayAskAbout(err) {
+		if err := r.askAbout(err); err != nil {
+			return err
+		}
+		request, created, err = p.AddAdHoc(ctx, r.service, units.Consent{Confirmed: true})
+	}
 	if err != nil {
 		return err
 	}
-	request.Confirmed = r.request.Confirmed
 	outcome, err := r.apply(ctx, p, request)
 	if err != nil {
 		return err

@@ -122,6 +122,33 @@ func TestMCPRunsAServerInABareDirectoryInTwoCalls(t *testing.T) {
 	s.wantNothingLeft()
 }
 
+func TestMCPARefusedRunChangesNothing(t *testing.T) {
+	s := newStack(t, "services: {}")
+	s.OK("run", "db", "--", "echo old; sleep 600")
+	s.OK("run", "api", "--depends-on", "db", "--", "sleep 600")
+	agent := newAgent(t, &s.Runner)
+	const run = `{"name":"db","command":"echo %s; sleep 600","confirmation_token":%q}`
+	token := agent.fails("confirmation_required", "run", run, "new", "").text("error.details.confirmation_token")
+	wantEqual(t, "pending_restart", s.service("db").PendingRestart, false)
+	agent.fails("confirmation_plan_changed", "run", run, "another", token)
+	wantText(t, s.OK("services", "info", "db"), "echo old")
+
+	token = agent.fails("confirmation_required", "run", run, "new", "").text("error.details.confirmation_token")
+	agent.ok("run", run, "new", token).want("data.plan.targets", `["db","api"]`)
+	s.awaitLine("new", "db")
+}
+
+func TestMCPChangesFollowAServicesOwnFiles(t *testing.T) {
+	s := newStack(t, "services:\n  api: {command: sleep 600, env_files: [api.env]}\n  web: {command: sleep 600}\n")
+	s.OK("up", "-d", "--no-start")
+	agent := newAgent(t, &s.Runner)
+	s.Write("api.env", "A=1\n")
+	agent.ok("changes", `{"selectors":["api"]}`).want("data.changes.*.summary", `["api.env created"]`)
+	mustDo(t, os.Remove(s.Path("api.env")))
+	agent.ok("changes", `{"selectors":["api"]}`).want("data.changes.*.summary", `["api.env created","api.env deleted"]`)
+	agent.ok("changes", `{"selectors":["web"]}`).want("data.changes", "[]")
+}
+
 func TestMCPDeletesTheLastService(t *testing.T) {
 	s := newStack(t, "services:\n  web: {command: sleep 600}\n")
 	s.OK("up", "-d")

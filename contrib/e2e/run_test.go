@@ -40,6 +40,37 @@ func TestRunStartsALastingServiceWithNoFile(t *testing.T) {
 	s.awaitLine(fmt.Sprint(port), "worker")
 }
 
+func TestARuntimeWithNoFileClaimsNoDirectoryBelowIt(t *testing.T) {
+	s := newStack(t, "services: {}")
+	mustDo(t, os.Remove(s.Path("kranz.yaml")))
+	s.Write("site/index.html", "")
+	s.OK("run", "web", "--", "sleep 600")
+	pid := s.service("web").PID
+	below := s.In(s.Path("site"))
+	wantEqual(t, "the code below", below.Fail(2, "status").Code, "no_project")
+	below.OK("run", "web", "--", "sleep 601")
+	below.OK("down")
+	wantEqual(t, "the PID above", s.service("web").PID, pid)
+}
+
+func TestRunThatIsNotConfirmedChangesNothing(t *testing.T) {
+	s := newStack(t, `
+services:
+  db:
+    command: sleep 600
+    before_start: [{action: wipe}]
+    actions: {wipe: {command: "true", confirm: true}}
+`)
+	words := []string{"run", "api", "--depends-on", "db", "--", "sleep 600"}
+	wantText(t, s.Run(words...).Stderr, "needs confirmation")
+	s.wantNoRuntime()
+	s.OK("up", "-d", "--no-start")
+	wantText(t, s.Run(words...).Stderr, "needs confirmation")
+	wantEqual(t, "the services", s.OK("status", "--format", "{{.Name}}"), "db\n")
+	s.OK(append([]string{"run", "--confirm"}, words[1:]...)...)
+	s.wantPhases("api", "ready")
+}
+
 func TestRunJoinsAProjectAndExpires(t *testing.T) {
 	s := newStack(t, "defaults: {env: {FROM: defaults}}\nservices: {db: {command: sleep 600}}")
 	s.Write("sub/file", "")

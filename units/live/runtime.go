@@ -58,6 +58,9 @@ type Info struct {
 	Identity place.Identity `json:"identity"`
 	Worktree place.Worktree `json:"worktree,omitzero"`
 
+	// Bare says that the checkout had no configuration.
+	Bare bool `json:"bare,omitempty"`
+
 	Files     history.Files       `json:"files"`
 	Manager   dbusclient.Manager  `json:"manager"`
 	Journal   journalread.Journal `json:"journal"`
