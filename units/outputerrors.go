@@ -3,7 +3,6 @@ package units
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -107,10 +106,18 @@ func (obs *observation) foldErrors(ctx context.Context, s *plan.Service, run int
 		},
 	}
 	var folder diagnose.Folder
+	refusals := probe.RefusalsOf(s.InForce)
+	// refused says of each source whether its latest error is a probe's.
+	refused := map[string]bool{}
 	_, err := journal.Read(ctx, query, func(l journalread.Line) error {
 		if l.Lost {
 			obs.project.warnf("some output of %s is missing, and any errors in it", s.Name())
-		} else {
+			return nil
+		}
+		if l.Begins {
+			refused[l.Source] = refusals.Has(journalread.Plain(l.Text), func() bool { return s.Record.BootedAfter(l.Time) })
+		}
+		if !refused[l.Source] {
 			folder.Add(diagnose.Line{Time: l.Time, Text: l.Text, Begins: l.Begins, Source: l.Source})
 		}
 		return nil
@@ -122,8 +129,7 @@ func (obs *observation) foldErrors(ctx context.Context, s *plan.Service, run int
 	if omitted > 0 {
 		obs.project.warnf("%s has over %d kinds of error, so %s left out; %v has them all", s.Name(), diagnose.MaxProblems, countOf(omitted, "error is", "errors are"), all)
 	}
-	paths := probe.Paths(s.InForce.Readiness, s.InForce.Liveness)
-	return slices.DeleteFunc(problems, func(p Problem) bool { return len(p.Lines) == 1 && probe.IsRefusalLine(p.Lines[0], paths) })
+	return problems
 }
 
 // errorLog is the step that shows the errors of a service's live run as they were printed.

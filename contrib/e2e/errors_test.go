@@ -83,6 +83,23 @@ func TestAProbeThatIsTurnedAwayIsNoError(t *testing.T) {
 	wantEqual(t, "a column of errors", strings.Contains(s.OK("status"), "ERRORS"), false)
 }
 
+func TestARealErrorOnTheProbedPathCounts(t *testing.T) {
+	s := newStack(t, `services:
+  api:
+    command: |
+      echo 'GET / 500'
+      @SERVE@ 127.0.0.1:@PORT1@ &
+      until [ -e asked ]; do sleep 0.1; done
+      sleep 0.2; echo 'GET / 503'; echo 'GET / 500'; echo 'GET /?q=1 500'; echo over; wait
+    healthcheck: {readiness: {type: http, url: "http://127.0.0.1:@PORT1@/"}}
+`)
+	s.OK("up", "-d")
+	s.Write("asked", "")
+	s.awaitLine("over")
+	wantText(t, s.OK("why"), "has printed errors", "GET /")
+	wantEqual(t, "the count", s.OK("status", "--format", "{{.Errors}}")[:1], "2")
+}
+
 func TestJournalctlFindsErrorsAndCrashesByPriority(t *testing.T) {
 	s := newStack(t, `services:
   api: {command: "echo WARN slow; echo calm >&2; echo 'TypeError: x'; echo '    at f (/a.js:1:2)'; echo bye; exit 3"}

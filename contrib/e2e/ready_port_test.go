@@ -240,6 +240,62 @@ func TestAPreforkServerIsReadyOnlyOnceAWorkerTakesConnections(t *testing.T) {
 	wantLines(t, s.stdout())
 }
 
+// reloading holds its port, and takes no connections while the file "broken" is there.
+const reloading = `#!%s
+import os, socket, time
+server = socket.create_server(("127.0.0.1", int(os.environ["PORT"])))
+server.settimeout(0.1)
+while True:
+    if os.path.exists("broken"):
+        print("SyntaxError: invalid syntax", flush=True)
+    while os.path.exists("broken"):
+        time.sleep(0.1)
+    try:
+        server.accept()[0].close()
+    except socket.timeout:
+        pass
+`
+
+func TestAReloaderThatKeepsItsPortWithNoWorkerIsUnhealthy(t *testing.T) {
+	s := newStack(t, "services:\n  api: {command: ./uvicorn, ports: [auto]}\n")
+	s.pythonScript("uvicorn", reloading)
+	s.OK("up", "-d")
+	s.Write("broken", "")
+	wantText(t, s.awaitPhase("api", "unhealthy").Problem, "no worker takes connections")
+	s.Exec("rm", "broken")
+	s.awaitPhase("api", "ready")
+}
+
+func TestAProcfileServerThatGoesQuietOnAnErrorIsNotReady(t *testing.T) {
+	const broken = "echo 'SyntaxError: invalid syntax'; while [ ! -e mended ]; do sleep 0.5; done; "
+	s := projectOf(t, map[string]string{"Procfile": "api: " + broken + "python3 -m http.server -b 127.0.0.1 $PORT\nworker: " + broken + "sleep 600\n"})
+	wantText(t, s.With("PORT="+s.Expand("@PORT1@")).Fail(1, "up", "-d").Message, "api", "has printed an error")
+	s.wantPhases("api", "starting", "worker", "ready")
+	s.Write("mended", "")
+	s.awaitPhase("api", "ready")
+}
+
+func TestAStrangerDoesNotAnswerForADetachedService(t *testing.T) {
+	s := newStack(t, "services:\n  cache: {supervision: detached, ports: [@PORT1@], lifecycle: {start: {command: 'true'}}}\n")
+	s.Background("python3", "-m", "http.server", "-b", "127.0.0.1", s.Expand("@PORT1@"))
+	harness.Eventually(t, "the stranger", func() bool { return s.Exec("curl", "-s", s.Expand("127.0.0.1:@PORT1@")).Code == 0 })
+	s.OK("up", "-d", "--no-wait")
+	harness.Eventually(t, "the stranger to be named", func() bool { return strings.Contains(s.service("cache").Problem, "holds port") })
+	s.wantPhases("cache", "starting")
+}
+
+func TestWhyNamesAPortThatHasClosedOrNeverOpened(t *testing.T) {
+	s := newStack(t, `services:
+  logged: {command: "echo Serving; timeout 5 @SERVE@ 127.0.0.1:@PORT1@; sleep 600", ready_log_line: Serving}
+  half: {command: "@SERVE@ 127.0.0.1:@PORT2@", ports: [@PORT2@, @PORT3@]}
+`)
+	s.OK("up", "-d")
+	wantText(t, s.OK("why", "half"), s.Expand("does not listen on TCP port @PORT3@"))
+	harness.Eventually(t, "the closing to be told", func() bool {
+		return strings.Contains(s.OK("why", "logged"), s.Expand("has stopped listening on port @PORT1@"))
+	})
+}
+
 func TestASuspendedServiceIsNotReady(t *testing.T) {
 	s := newStack(t, "services:\n  web: {command: '"+reloader+"', ports: [auto]}\n")
 	s.OK("up", "-d")

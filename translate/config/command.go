@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -126,4 +127,9 @@ func QuoteWords(words []string) string {
 		quoted[i] = word
 	}
 	return strings.Join(quoted, " ")
+}
+
+// NamesContainerTool reports whether the command seems to start or attach to a container.
+func (c *Command) NamesContainerTool() bool {
+	return slices.ContainsFunc([]string{"docker", "podman", "nerdctl"}, func(tool string) bool { return strings.Contains(c.Display(), tool) })
 }

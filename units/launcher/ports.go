@@ -2,7 +2,6 @@ package launcher
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,7 +33,7 @@ func (l *launcher) checkPorts(ctx context.Context) error {
 			if stopping && listener.Process == "" {
 				continue
 			}
-			if !listener.Forwards() || !l.record.Forwarded && !namesContainerTool(l.service.Lifecycle.Start) {
+			if !listener.Forwards() || !l.record.Forwarded && !l.service.Lifecycle.Start.NamesContainerTool() {
 				return refusal{engine.Holder{Listener: &listener}.Conflict()}
 			}
 		}
@@ -49,10 +48,6 @@ func (l *launcher) checkPorts(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-func namesContainerTool(c *config.Command) bool {
-	return slices.ContainsFunc([]string{"docker", "podman", "nerdctl"}, func(tool string) bool { return strings.Contains(c.Display(), tool) })
 }
 
 // givenPort returns the PORT in an environment, or 0.

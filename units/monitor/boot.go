@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"kranz/units/live"
@@ -21,6 +22,26 @@ const (
 
 // awaitBoot fires WentQuiet for a run that is ready by nothing else.
 func (s *supervisor) awaitBoot(ctx context.Context) {
+	output := s.followOutput()
+	switch {
+	case !s.awaitQuiet(ctx, output):
+	case s.meansToListen() && output.endsInError():
+		// A reloader stays, with nothing behind it, when the application does not load.
+		s.awaitSettling(ctx, output)
+	default:
+		s.fire(ctx, record.WentQuiet{Run: s.run})
+	}
+}
+
+// meansToListen reports whether a run that declares no port is a server all the same, as a Procfile's web is.
+func (s *supervisor) meansToListen() bool {
+	r := s.record()
+	command := s.start.Display()
+	return r.GivenPort != 0 && (r.Target.Name == "web" || strings.Contains(command, "$PORT") || strings.Contains(command, "${PORT"))
+}
+
+// awaitQuiet reports whether a run has gone quiet, or has worked for long, and is still booting.
+func (s *supervisor) awaitQuiet(ctx context.Context, output *lastOutput) bool {
 	activity := usage.NewActivity(s.members)
 	defer activity.Close()
 	started := s.record().Run.StartedAt
@@ -35,38 +56,57 @@ func (s *supervisor) awaitBoot(ctx context.Context) {
 		// A crowd is looked at less often, or the looking would slow its boot.
 		interval := max(bootSample, 2*time.Millisecond*time.Duration(s.booting.Load()))
 		if live.Pause(ctx, min(interval, max(time.Millisecond, usage.Quiet-time.Since(lull.Since)))) != nil {
-			return
+			return false
 		}
 		quiet := lull.Add(activity.Look())
+		output.look()
 		s.ports.update(ctx, s.listing.recent())
 		if quiet || time.Since(started) >= bootLimit {
 			// A Postgres that recovers can be idle for a while, and is no more ready for that.
 			if s.record().Obstacle == "" || time.Since(started) >= bootLimit {
-				s.fire(ctx, record.WentQuiet{Run: s.run})
-				return
+				return true
 			}
 			lull = usage.Lull{Since: time.Now()}
 		}
 	}
+	return false
+}
+
+// lastOutput knows, as closely as it is asked to look, when a run last printed.
+type lastOutput struct {
+	dir     string
+	written int64
+	at      time.Time
+}
+
+func (s *supervisor) followOutput() *lastOutput {
+	dir := s.rt.StreamDir(s.key, s.run)
+	return &lastOutput{dir: dir, written: stream.Written(dir), at: time.Now()}
+}
+
+func (o *lastOutput) look() {
+	if now := stream.Written(o.dir); now != o.written {
+		o.written = now
+		o.at = time.Now()
+	}
+}
+
+// endsInError allows for a word that follows the error at once, such as "waiting for changes".
+func (o *lastOutput) endsInError() bool {
+	progress, _ := stream.ReadProgress(o.dir) // a stream that is gone has no errors
+	return progress.Errors > 0 && o.at.Sub(time.UnixMicro(progress.LastErrorAt)) < tick
 }
 
 // awaitSettling says when a run that is not ready has stopped working on it: it has long been
 // idle, and listens in the wrong place or has an error as its last word, as a reloader does after a bad import.
-func (s *supervisor) awaitSettling(ctx context.Context) {
+func (s *supervisor) awaitSettling(ctx context.Context, output *lastOutput) {
 	activity := usage.NewActivity(s.members)
 	defer activity.Close()
-	dir := s.rt.StreamDir(s.key, s.run)
-	written := stream.Written(dir)
 	lastWork := time.Now()
-	lastOutput := lastWork
 	wasBusy := false
 	for !s.record().WasReady() && live.Pause(ctx, tick/2) == nil {
-		if now := stream.Written(dir); now != written {
-			written = now
-			lastOutput = time.Now()
-		}
-		progress, _ := stream.ReadProgress(dir) // a stream that is gone has no errors
-		endsInError := progress.Errors > 0 && lastOutput.Sub(time.UnixMicro(progress.LastErrorAt)) < tick && time.Since(lastOutput) > tick
+		output.look()
+		endsInError := output.endsInError() && time.Since(output.at) > tick
 		// A reloader that polls its files is busy now and then.
 		busy := activity.Look().Busy()
 		if busy && wasBusy || !s.record().Misplaced() && (!endsInError || s.record().Rules.MeantToEnd) {

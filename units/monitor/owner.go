@@ -3,6 +3,7 @@ package monitor
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -123,12 +124,25 @@ func (w *portWatch) kinship(holder ports.Listener) kin {
 	switch {
 	case holder.Forwards() && (declared || slices.Contains(r.Rules.ProbedPorts, holder.Port)):
 		return standIn
-	case r.Rules.Detached && !translate.InServiceUnit(holder.Cgroup):
+	case r.Rules.Detached && !translate.InServiceUnit(holder.Cgroup) && !w.isUnrelated(holder):
 		return standIn
 	case !declared && w.rt.Has(holder.PID, holder.Cgroup):
 		return sibling
 	}
 	return stranger
+}
+
+// isUnrelated reports whether a listener cannot be a detached service's resource, which may run anywhere.
+// That takes a program started by hand, that the start command neither names nor can have started.
+func (w *portWatch) isUnrelated(holder ports.Listener) bool {
+	r := w.record()
+	if r.Rules.HasStatus || w.start == nil || holder.PID == 0 || path.Ext(holder.Cgroup) == ".service" {
+		return false
+	}
+	if w.start.NamesContainerTool() || strings.Contains(w.start.Display(), holder.Process) {
+		return false
+	}
+	return w.wasOwn[holder.Port] || proc.StartedBefore(holder.PID, r.Run.StartedAt)
 }
 
 // ownServer names the process behind one of the run's own listeners, if that is a server to be asked.
@@ -159,9 +173,8 @@ func (w *portWatch) askServer(ctx context.Context, holder ports.Listener) portVe
 		err := probe.Redis(ctx, holder.Port)
 		return portVerdict{answers: err == nil, err: err, indirect: err != nil}
 	// A port that opens after the boot may be a debugger's, which a connection would use up.
-	case probe.IsPrefork(holder.Command) && holder.Local() && !w.record().WasReady() && !slices.Contains(w.reported.Answering, holder.Port):
-		err := probe.Worker(ctx, holder.Port)
-		return portVerdict{answers: err == nil, err: err, indirect: err != nil}
+	case probe.IsPrefork(holder.Command) && holder.Local() && (!w.record().WasReady() || w.workers[holder.Port] != nil):
+		return w.askWorker(ctx, holder.Port)
 	}
 	return portVerdict{answers: true}
 }

@@ -42,12 +42,18 @@ type portWatch struct {
 	// earlier are the inodes of the listeners that were there when the run began.
 	earlier map[uint64]bool
 	// servers holds what ownServer has found of each listener, by its inode.
-	servers       map[uint64]ports.Listener
+	servers map[uint64]ports.Listener
+	workers map[int]*workerWatch
+	// wasOwn are the ports on which its own processes have listened.
+	wasOwn        map[int]bool
 	triedFirewall time.Time
 }
 
 func newPortWatch(s *supervisor, r *record.Record) *portWatch {
-	w := &portWatch{supervisor: s, reported: r.Sockets, opened: map[int]time.Time{}, earlier: map[uint64]bool{}, servers: map[uint64]ports.Listener{}}
+	w := &portWatch{
+		supervisor: s, reported: r.Sockets, opened: map[int]time.Time{}, earlier: map[uint64]bool{},
+		servers: map[uint64]ports.Listener{}, workers: map[int]*workerWatch{}, wasOwn: map[int]bool{},
+	}
 	for _, port := range r.ExpectedPorts() {
 		for _, l := range s.listing.recent().byPort[port] {
 			w.earlier[l.Inode] = true
@@ -58,6 +64,7 @@ func newPortWatch(s *supervisor, r *record.Record) *portWatch {
 
 // watch looks often while a port is awaited, and otherwise only when a socket has come or gone.
 func (w *portWatch) watch(ctx context.Context) {
+	defer w.closeWorkers()
 	for {
 		changed := w.listing.nextChange()
 		var due <-chan time.Time
@@ -119,7 +126,8 @@ func (w *portWatch) noteClosed(seen *record.Sockets) {
 		}
 		delete(w.opened, port)
 		clear(w.servers)
-		if time.Since(since) > heldForAWhile+closeGrace && w.record().Rules.ReadyBy == record.ByQuiet {
+		// Beside a declared or probed port, others come and go for reasons of their own.
+		if rules := w.record().Rules; time.Since(since) > heldForAWhile+closeGrace && len(rules.Ports)+len(rules.ProbedPorts) == 0 {
 			seen.Closed = append(slices.Clip(seen.Closed), port)
 		}
 	}
@@ -140,6 +148,7 @@ func (w *portWatch) look(ctx context.Context, now *sockets) record.Sockets {
 	for _, l := range own {
 		numbers = append(numbers, l.Port)
 		seen.Listening = append(seen.Listening, l.Port)
+		w.wasOwn[l.Port] = true
 	}
 	slices.Sort(numbers)
 	slices.Sort(seen.Listening)

@@ -1,6 +1,8 @@
 package monitor
 
 import (
+	"time"
+
 	"kranz/journalread"
 	"kranz/units/probe"
 )
@@ -11,9 +13,14 @@ func (m *monitor) probeRefusals(origin journalread.Origin) func(text string) boo
 	if err != nil || spec.Service == nil {
 		return nil
 	}
-	paths := probe.Paths(spec.Service.Readiness, spec.Service.Liveness)
-	if len(paths) == 0 {
+	refusals := probe.RefusalsOf(spec.Service)
+	if refusals == nil {
 		return nil
 	}
-	return func(text string) bool { return probe.IsRefusalLine(journalread.Plain(text), paths) }
+	booted := false
+	booting := func() bool {
+		booted = booted || !m.rt.Record(origin.Target).BootedAfter(time.Now())
+		return !booted
+	}
+	return func(text string) bool { return refusals.Has(journalread.Plain(text), booting) }
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/live"
 	"kranz/units/proc"
@@ -31,6 +32,8 @@ type supervisor struct {
 	run     int
 	tty     bool
 	cancel  context.CancelFunc
+	// start is nil for a service that is only observed.
+	start *config.Command
 	// members may have no cgroup, or one that is gone, for a detached service.
 	members *proc.Members
 
@@ -50,6 +53,7 @@ func (m *monitor) supervise(ctx context.Context, key string, r *record.Record) (
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	s := &supervisor{rt: m.patient(), listing: m.listing, key: key, run: r.Run.Number, tty: spec.Service.TTY, cancel: cancel}
+	s.start = spec.Service.Lifecycle.Start
 	s.latest.Store(r)
 	s.booting = &m.booting
 	s.members = &proc.Members{Root: m.rt.Manager.CgroupRoot, Cgroup: r.Cgroup, Session: r.Run.PID, Sessions: &m.listing.sessions}
@@ -65,7 +69,7 @@ func (m *monitor) supervise(ctx context.Context, key string, r *record.Record) (
 	start(s.meter != nil, s.sampleEarly)
 	start(true, s.ports.watch)
 	start(r.Booting(), s.awaitBoot)
-	start(!r.WasReady() && len(r.ExpectedPorts()) > 0 && !r.Booting(), s.awaitSettling)
+	start(!r.WasReady() && len(r.ExpectedPorts()) > 0 && !r.Booting(), func(ctx context.Context) { s.awaitSettling(ctx, s.followOutput()) })
 	start(r.Looping(), s.awaitOutlasting)
 	for _, check := range s.checks(spec) {
 		start(true, check)

@@ -28,9 +28,13 @@ func Paths(probes ...*config.Probe) []string {
 // IsAccessLine reports whether a line of output is a server's note of a request for one of the paths.
 // Few servers log the user agent, so a request that someone else made for the same path counts too.
 func IsAccessLine(line string, paths []string) bool {
-	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(` "',=|`+"\t", r) })
+	words := accessWords(line)
 	if !slices.Contains(words, "GET") {
 		return false
 	}
 	return strings.Contains(line, userAgent) || slices.ContainsFunc(words, func(word string) bool { return slices.Contains(paths, word) })
+}
+
+func accessWords(line string) []string {
+	return strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(` "',=|`+"\t", r) })
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -13,8 +14,8 @@ import (
 	"time"
 )
 
-// preforkServers listen first, and leave connections waiting while a worker loads the application.
-var preforkServers = []string{"gunicorn", "uwsgi", "puma", "unicorn"}
+// preforkServers hold their port, and leave connections waiting, while a worker loads the application or has failed to.
+var preforkServers = []string{"gunicorn", "uwsgi", "puma", "unicorn", "uvicorn", "hypercorn", "fastapi"}
 
 // IsPrefork reports whether a command line is that of such a server. It may follow
 // an interpreter, as in "python3 -m gunicorn", or be a title such as "gunicorn: master".
@@ -25,21 +26,40 @@ func IsPrefork(commandLine string) bool {
 	})
 }
 
-// Worker asks whether a worker takes connections. It sends no request, but ends its
-// own side of one: a worker then hangs up, where the kernel's queue stays silent.
-func Worker(ctx context.Context, port int) error {
-	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
-	defer cancel()
-	conn, err := Target{}.dial(ctx, "localhost", strconv.Itoa(port))
-	if err != nil {
-		return classify(err)
+// Worker finds out whether a worker takes connections. The zero value is ready.
+type Worker struct {
+	// waiting is a connection that none has taken yet. It is kept, or asking would fill the server's queue.
+	waiting net.Conn
+}
+
+// Ask sends no request, but ends its own side of one: a worker then hangs up, where the kernel's queue stays silent.
+func (w *Worker) Ask(ctx context.Context, port int) error {
+	if w.waiting == nil {
+		ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
+		defer cancel()
+		conn, err := Target{}.dial(ctx, "localhost", strconv.Itoa(port))
+		if err != nil {
+			return classify(err)
+		}
+		_ = conn.(*net.TCPConn).CloseWrite() // the read below has the error
+		w.waiting = conn
 	}
-	defer func() { _ = conn.Close() }()
-	_ = conn.(*net.TCPConn).CloseWrite() // the read below has the error
-	_ = conn.SetReadDeadline(time.Now().Add(openFor))
+	_ = w.waiting.SetReadDeadline(time.Now().Add(openFor))
 	var answer [1]byte
-	if _, err := conn.Read(answer[:]); err != nil && !errors.Is(err, io.EOF) {
+	_, err := w.waiting.Read(answer[:])
+	if !errors.Is(err, os.ErrDeadlineExceeded) {
+		w.Close()
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
 		return Fail(StartingUp, fmt.Sprintf("no worker takes connections on port %d", port))
 	}
 	return nil
+}
+
+// Close gives up a connection that waits.
+func (w *Worker) Close() {
+	if w.waiting != nil {
+		_ = w.waiting.Close()
+		w.waiting = nil
+	}
 }

@@ -14,6 +14,7 @@ func TestIsPrefork(t *testing.T) {
 		"uwsgi --http-socket :8000":                        true,
 		"puma 5.6.5 (tcp://0.0.0.0:3000) [shop]":           true,
 		"unicorn master -p 3000":                           true,
+		"/srv/.venv/bin/python /srv/.venv/bin/fastapi dev": true,
 		"node /home/ada/unicorn/server.js":                 false,
 		"python3 -m debugpy --listen 5678 -m gunicorn":     false,
 		"": false,

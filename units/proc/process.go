@@ -9,6 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // process is part of /proc/PID/stat. prometheus/procfs reads that too, but its
@@ -68,6 +71,18 @@ func Parent(pid int) int {
 func Session(pid int) int {
 	p, _ := readProcess(pid)
 	return p.session
+}
+
+// StartedBefore reports whether a process is clearly older than a time.
+func StartedBefore(pid int, t time.Time) bool {
+	const tick = 10 * time.Millisecond // the unit of its start, which is rounded down
+	var uptime unix.Timespec
+	p, ok := readProcess(pid)
+	if !ok || unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) != nil {
+		return false
+	}
+	age := time.Duration(uptime.Nano()) - time.Duration(p.started+1)*tick
+	return age > time.Since(t)
 }
 
 // Runnable reports whether a thread runs, waits for a core, or waits for the disk.

@@ -91,8 +91,10 @@ func (r *Record) Stuck(began, now time.Time, ofStart bool) (stuck bool, again ti
 		// With max_restarts the service says itself how many tries it needs.
 		crashedAgain := r.CrashedAt.After(began) || r.RestartAt.Sub(now) > recovery
 		return r.Loop.Runs >= crashesToSitThrough && r.Rules.Availability.MaxRestarts == 0 && crashedAgain, 0
-	case r.Phase() == PhaseStarting:
-		return r.Settled, 0
+	case r.Phase() == PhaseStarting && r.Settled:
+		// A wait that follows an edit must give a reloader the time to notice it.
+		left := began.Sub(now) + recovery
+		return left <= 0, left
 	case r.Phase() == PhaseUnhealthy && ofStart:
 		left := max(began.Sub(now), r.Since.Sub(now)) + recovery
 		return left <= 0, left

@@ -72,9 +72,9 @@ func TestWhenAWaitGivesUp(t *testing.T) {
 		again  time.Duration
 	}{
 		{"a slow boot", server, nil, false, 0},
-		{"idle after an error", server, events(SettlingSeen{1, true}), true, 0},
+		{"idle after an error", server, events(SettlingSeen{1, true}), false, recovery},
 		{"busy on another port", server, events(listens(81)), false, 0},
-		{"idle on another port", server, events(listens(81), SettlingSeen{1, true}), true, 0},
+		{"idle on another port", server, events(listens(81), SettlingSeen{1, true}), false, recovery},
 		{"reloading", server, append(closed, pause(2*s)), false, 3 * s},
 		{"broken", server, append(closed, pause(5*s)), true, 0},
 		{"two crashes", always, crashes(s, s), false, 0},
@@ -86,6 +86,10 @@ func TestWhenAWaitGivesUp(t *testing.T) {
 		l := after(t, c.rules, started, c.events)
 		stuck, again := l.Stuck(epoch, l.now, true)
 		wantEqual(t, fmt.Sprintln(c.name, stuck, again), fmt.Sprintln(c.name, c.stuck, c.again))
+		if c.again > 0 {
+			stuck, _ = l.Stuck(epoch, l.now.Add(c.again), true)
+			wantEqual(t, fmt.Sprintln(c.name, stuck), fmt.Sprintln(c.name, true))
+		}
 	}
 }
 

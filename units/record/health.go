@@ -65,7 +65,7 @@ func (r *Record) ReadyBy() ReadyBy {
 		return r.Rules.ReadyBy
 	case r.State == Exited:
 		return ByExit
-	case len(r.Watched)+len(r.Answering) > 0:
+	case len(r.Watched)+len(withoutDebuggers(r.Answering)) > 0:
 		return ByPort
 	}
 	return ByQuiet
@@ -74,6 +74,12 @@ func (r *Record) ReadyBy() ReadyBy {
 // Booting reports whether a run is ready once its processes go quiet, and they have not.
 func (r *Record) Booting() bool {
 	return r.State == Running && r.Rules.ReadyBy == ByQuiet && !r.Passing
+}
+
+// BootedAfter reports whether a line that was stored at a time may be from before the run was first ready.
+func (r *Record) BootedAfter(stored time.Time) bool {
+	const lag = 100 * time.Millisecond
+	return !r.WasReady() || stored.Before(r.Run.ReadyAt.Add(lag))
 }
 
 // ExpectedPorts returns the ports that must stay open once they have answered.
@@ -93,18 +99,32 @@ func (r *Record) missingPorts() []int {
 		return closed
 	}
 	if r.Rules.ReadyBy == ByPort || r.Obstacle != "" || len(r.listensElsewhere()) > 0 {
-		return r.UnopenedPorts()
+		return r.awaitedPorts()
 	}
 	return nil
 }
 
-// UnopenedPorts returns the declared ports if none of them answers.
-func (r *Record) UnopenedPorts() []int {
-	if unopened := r.silent(r.Rules.Ports); len(unopened) == len(r.Rules.Ports) {
-		return unopened
+// awaitedPorts returns the declared ports if none of them answers. A debugger's counts only if it is all that there is.
+func (r *Record) awaitedPorts() []int {
+	ports := withoutDebuggers(r.Rules.Ports)
+	if len(ports) == 0 {
+		ports = r.Rules.Ports
 	}
-	return nil
+	if len(r.silent(ports)) < len(ports) {
+		return nil
+	}
+	return ports
 }
+
+// withoutDebuggers leaves out the usual ports of the debuggers of Node, Bun, Java, Python
+// and Go. They open before the program has loaded, and so say nothing of it.
+func withoutDebuggers(ports []int) []int {
+	debuggers := []int{9229, 6499, 5005, 5678, 2345}
+	return slices.DeleteFunc(slices.Clone(ports), func(port int) bool { return slices.Contains(debuggers, port) })
+}
+
+// UnopenedPorts returns the declared ports that do not answer.
+func (r *Record) UnopenedPorts() []int { return r.silent(r.Rules.Ports) }
 
 func (r *Record) silent(ports []int) []int {
 	return slices.DeleteFunc(slices.Clone(ports), func(port int) bool { return slices.Contains(r.Answering, port) })
@@ -267,7 +287,7 @@ func (m *machine) portsSeen(e PortsSeen) {
 			m.Watched = append(slices.Clip(m.Watched), port)
 		}
 	}
-	if m.Booting() && len(m.Answering) > 0 {
+	if m.Booting() && len(withoutDebuggers(m.Answering)) > 0 {
 		m.Passing = true
 	}
 	m.judge("")

@@ -13,6 +13,8 @@ func TestReadiness(t *testing.T) {
 	movedAside := PortsSeen{1, Sockets{Listening: []int{81}, Answering: []int{81}, Obstacle: "nginx holds port 80"}}
 	twoPorts := server
 	twoPorts.Ports = []int{80, 443}
+	debugged := server
+	debugged.Ports = []int{80, 9229}
 	awaited := server
 	awaited.MeantToEnd = true
 	drained := OutputDrained{Run: 1}
@@ -23,6 +25,8 @@ func TestReadiness(t *testing.T) {
 		{"and opens again", server, events(listens(80), listens(), listens(80)), "running ready #1"},
 		{"one of two ports", twoPorts, events(listens(443)), "running ready #1"},
 		{"one of two closes", twoPorts, events(listens(80, 443), listens(80)), "running unhealthy #1 no longer listens on port 443"},
+		{"only its debugger", debugged, events(listens(9229)), "running starting #1"},
+		{"beside its debugger", debugged, events(listens(80)), "running ready #1"},
 		{"the wrong ports", server, events(listens(5173, 24678)), "running starting #1 listens on 5173 and 24678, not 80"},
 		{"a stranger", server, events(stranger), "running starting #1 is not answering: nginx holds port 80"},
 		{"moved aside", server, events(movedAside), "running starting #1 listens on 81, not 80 (nginx holds port 80)"},
@@ -54,6 +58,7 @@ func TestReadiness(t *testing.T) {
 		{"booting", plain, nil, "running starting #1"},
 		{"quiet", plain, events(quiet), "running ready #1"},
 		{"listening", plain, events(listens(81)), "running ready #1"},
+		{"a debugger listens", plain, events(listens(9229)), "running starting #1"},
 		{"another port closes", plain, events(listens(81), listens()), "running ready #1"},
 		{"its PORT closes", plain, events(listens(5000), listens()), "running unhealthy #1 no longer listens on port 5000"},
 		{"served its PORT and ends", plain, events(listens(5000), exit(0)), "failed failed #1 exited with code 0 though nobody had stopped it"},
