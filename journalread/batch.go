@@ -39,6 +39,8 @@ type Batch struct {
 	// Began is when the batch was first about to be sent, and Previous is the
 	// same for the batch before it.
 	Began, Previous time.Time
+	// Severe is of the lines before the batch.
+	Severe Severe
 	// Moves counts how often the run has changed between the two journals, and
 	// Moved says that it does so with this batch.
 	Moves int
@@ -132,46 +134,58 @@ func (b Batch) encode(o Origin, send func(datagram []byte) error) error {
 		return send(appendField(buf, fieldMessage, b.Text))
 	}
 	shared := len(buf)
-	sequence, previous, rest := b.Sequence, b.Previous, b.Text
+	rest := b.Text
+	// piece describes each entry in turn.
+	piece := b
 	pieces := b.pieces()
 	for i, levels := range pieces {
 		text := rest
 		if i+1 < len(pieces) {
 			text, rest = cutLines(rest, levels.lines())
 		}
-		buf = appendField(buf[:shared], fieldPrevious, strconv.FormatInt(micros(previous), 10))
+		buf = appendField(buf[:shared], fieldPrevious, strconv.FormatInt(micros(piece.Previous), 10))
 		buf = appendField(buf, fieldLevels, levels.encode())
+		piece.Levels = levels
+		if piece.inIndex(diagnose.Warn) {
+			buf = appendField(buf, fieldSevere, piece.Severe.encode())
+		}
 		mixed := len(levels.parts()) > 1
 		if mixed {
 			// The copy goes first: a follower that starts after it then still gets the original.
-			err := send(appendCopy(buf, sequence, errorLines(text, levels)))
+			err := send(appendCopy(buf, piece.Sequence, errorLines(text, levels)))
 			if err != nil {
 				return err
 			}
 		}
-		buf = b.appendOriginal(buf, sequence, text, levels, mixed)
+		buf = piece.appendOriginal(buf, text, mixed)
 		err := send(buf)
 		if err != nil {
 			return err
 		}
-		sequence += uint64(levels.lines())
-		previous = b.Began
+		piece.Severe = piece.SevereAfter()
+		piece.Sequence += uint64(levels.lines())
+		piece.Previous = b.Began
+		piece.Moved = false
 	}
 	return nil
 }
 
-func (b Batch) appendOriginal(buf []byte, sequence uint64, text []byte, levels Levels, copied bool) []byte {
-	buf = appendField(buf, fieldSequence, strconv.FormatUint(sequence, 10))
-	buf = appendField(buf, fieldPriority, levels.priority())
-	// A search by level needs these too, to tell what is missing.
-	landmark := sequence == 1 || b.Mark == MarkEnd || b.Mark == MarkLost
-	if landmark || levels.highest() >= diagnose.Warn {
+// inIndex reports whether a search by level reads the entry that holds the batch.
+// To tell what is missing it also needs a run's first and last, and the notes of losses.
+func (b Batch) inIndex(level diagnose.Level) bool {
+	return b.Levels.highest() >= level || b.Sequence == 1 || b.Mark == MarkEnd || b.Mark == MarkLost
+}
+
+func (b Batch) appendOriginal(buf, text []byte, copied bool) []byte {
+	buf = appendField(buf, fieldSequence, strconv.FormatUint(b.Sequence, 10))
+	buf = appendField(buf, fieldPriority, b.Levels.priority())
+	if b.inIndex(diagnose.Warn) {
 		buf = appendField(buf, fieldIndex, diagnose.Warn.String())
 	}
-	if !copied && (landmark || levels.highest() == diagnose.Error) {
+	if !copied && b.inIndex(diagnose.Error) {
 		buf = appendField(buf, fieldIndex, diagnose.Error.String())
 	}
-	if b.Moved && sequence == b.Sequence {
+	if b.Moved {
 		buf = appendField(buf, fieldMoved, "1")
 	}
 	if b.Mark != MarkEnd {

@@ -20,6 +20,7 @@
 //	KRANZ_SEQUENCE     the number of the first line; a run counts from 1
 //	KRANZ_LEVELS       runs of d, i, w, e or E, which begins an error: "i120E1e14"
 //	KRANZ_INDEX        warn and error, for each search by level that needs the entry
+//	KRANZ_SEVERE       with an index: number and time of the last line before it in each
 //	KRANZ_PREVIOUS     when the line before it was sent, in Unix microseconds
 //	KRANZ_MARK         split, lost, end or overflow; see [Mark]
 //	KRANZ_MOVES        how often the run has changed journals, if it has
@@ -58,6 +59,9 @@
 // middle of a run whether the line before its first is missing or merely older
 // than it asked for. So a read from a cursor passes over a loss from before that
 // cursor, unless the run was among the last few to write.
+//
+// A search for warnings or errors reads only its index, where most numbers are skipped.
+// It announces a loss where KRANZ_SEVERE names a line that it has not met.
 //
 // A run that is missing altogether, or whose end is, leaves no gap in the numbers.
 // A caller that knows the runs passes them in [Query.Runs]. The first kind is then

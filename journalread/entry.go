@@ -27,11 +27,12 @@ const (
 	fieldLevels   = "KRANZ_LEVELS"
 	fieldIndex    = "KRANZ_INDEX"
 	fieldCopyOf   = "KRANZ_COPY_OF"
+	fieldSevere   = "KRANZ_SEVERE"
 
 	// readFields is what a reader needs. journalctl always adds the cursor.
 	readFields = fieldMessage + "," + fieldService + "," + fieldRunID + "," + fieldSource + "," +
 		fieldSequence + "," + fieldPrevious + "," + fieldMark + "," + fieldMoves + "," + fieldMoved + "," +
-		fieldLevels + "," + fieldCopyOf
+		fieldLevels + "," + fieldCopyOf + "," + fieldSevere
 )
 
 // Mark sets an entry apart from ordinary lines.
@@ -83,6 +84,8 @@ type entry struct {
 	moves    int
 	moved    bool
 	message  string
+	// severe is left unparsed, since only a read of an index needs it.
+	severe string
 	// levels is nil if the entry has none.
 	levels Levels
 	// copied is set if message has only the errors among the lines that levels covers.
@@ -112,6 +115,8 @@ func (e *entry) set(name, value []byte) {
 		}
 	case fieldPrevious:
 		e.previous, _ = strconv.ParseInt(string(value), 10, 64)
+	case fieldSevere:
+		e.severe = string(value)
 	case fieldMoves:
 		e.moves, _ = strconv.Atoi(string(value))
 	case fieldMoved:

@@ -71,10 +71,12 @@ func TestLevelsAndContextDoNotDependOnPacking(t *testing.T) {
 			lines = append(lines, fmt.Sprintf("%c%d", letters[random.IntN(len(letters))], len(lines)))
 		}
 		batch := levelled(strings.Join(lines[start:], " "), i%3 > 0, i%3 > 1)
+		severe := c.severe["api/1"]
 		c.send("api", 1, batch)
 		if i%7 == 0 {
 			// A relay that was killed sends the batch again, perhaps packed otherwise.
 			c.numbered["api/1"] -= uint64(batch.Lines())
+			c.severe["api/1"] = severe
 			batch.Packed, batch.Parted = true, false
 			c.send("api", 1, batch)
 		}
@@ -123,6 +125,68 @@ func TestASearchForErrorsReadsOnlyTheirEntriesAndSeesALostStart(t *testing.T) {
 		got, _ := c.read(journalread.Query{Targets: targets("api"), Level: diagnose.Error, Tail: tail, Progress: func(time.Time) { entries++ }})
 		if len(got) != 3 || !strings.HasPrefix(got[0], "Earlier lines are missing") || entries != 2 {
 			t.Errorf("tail %d: got %q from %d entries", tail, got, entries)
+		}
+	}
+}
+
+// In a script, commas join the lines of a packed batch, a minus loses it, "$" is the end,
+// and "<" and ">" are Since and Until. In what is wanted, "?" is an announcement.
+func TestASearchByLevelAnnouncesTheLossOfItsLines(t *testing.T) {
+	for _, test := range []struct{ script, errors, warnings string }{
+		{"i -E1 i $", "?", "?"},
+		{"i -w1 i E1 $", "E1", "? E1"},
+		{"i E1 -i i E2 $", "E1 E2", "E1 E2"},
+		{"i E1 -e1 i E2 $", "E1 ? E2", "E1 ? E2"},
+		{"i i,E1,i -i,E2,i i,w1,E3,i $", "E1 ? E3", "E1 ? w1 E3"},
+		{"i E1 i", "E1", "E1"},
+		{"i E1 -E2 i", "E1 ?", "E1 ?"},
+		{"i -E1 i < i E2 $", "E2", "E2"},
+		{"i E1 < -E2 i $", "?", "?"},
+		{"i E1 < -E2", "?", "?"},
+		{"i -E1 < i", "", ""},
+		{"i -E1 i > i $", "?", "?"},
+		{"i E1 > E2 -E3 $", "E1", "E1"},
+		{"i E1 > E2", "E1", "E1"},
+	} {
+		c := newCheckout(t)
+		run := journalread.Run{Target: "api", Number: 1, Started: time.Now(), Lines: 1}
+		query := journalread.Query{Targets: targets("api"), Runs: func() []journalread.Run { return []journalread.Run{run} }}
+		for word := range strings.FieldsSeq(test.script) {
+			words := strings.ReplaceAll(word, ",", " ")
+			switch word[0] {
+			case '<':
+				query.Since = time.Now()
+			case '>':
+				query.Until = time.Now()
+			case '$':
+				run.Ended = time.Now()
+				c.send("api", 1, journalread.Batch{Source: journalread.Kranz, Mark: journalread.MarkEnd})
+			case '-':
+				c.lose("api", 1, levelled(words[1:], true, false))
+			default:
+				c.send("api", 1, levelled(words, true, false))
+			}
+			time.Sleep(time.Millisecond)
+		}
+		run.Severe = c.severe["api/1"]
+		for level, want := range map[diagnose.Level]string{diagnose.Error: test.errors, diagnose.Warn: test.warnings} {
+			for _, tail := range []int{0, 50} {
+				q := query
+				q.Level, q.Tail = level, tail
+				got, result := c.read(q)
+				for i, text := range got {
+					if strings.Contains(text, "missing here") {
+						got[i] = "?"
+					}
+				}
+				if strings.Join(got, " ") != want || result.Truncated != strings.Contains(want, "?") {
+					t.Errorf("%s, level %v, tail %d: got %q, %+v, want %q", test.script, level, tail, got, result, want)
+				}
+				q.After = result.Cursor
+				if again, _ := c.read(q); again != nil && q.Until.IsZero() {
+					t.Errorf("%s, level %v, tail %d: then came %q", test.script, level, tail, again)
+				}
+			}
 		}
 	}
 }

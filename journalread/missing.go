@@ -19,6 +19,8 @@ type Run struct {
 	Started time.Time
 	// Ended is when the run ended. It must be zero until its end entry has been sent.
 	Ended time.Time
+	// Severe is of the lines sent so far. It is needed only while Ended is zero.
+	Severe Severe
 }
 
 // missingRuns passes a read's lines on, and announces among them the loss of
@@ -143,16 +145,21 @@ func (m *missingRuns) checkEnds(target string, later int) error {
 		run := m.begun[target][0]
 		m.begun[target] = m.begun[target][1:]
 		cut, err := m.lacksEnd(run)
+		what := "The last lines"
+		if err == nil && !cut {
+			cut, err = m.lacksSevere(run)
+			what = "Some lines"
+		}
 		if err != nil {
 			return err
 		}
 		if !cut {
 			continue
 		}
-		m.announced = max(m.announced, micros(run.Ended))
+		m.announced = max(m.announced, min(micros(run.Ended), m.ceiling))
 		read := m.runs[m.id(run)]
 		at := time.UnixMicro(max(read.time, micros(run.Started)))
-		if err := m.announce(run, read.next, at, fmt.Sprintf("The last lines of run %d are", run.Number)); err != nil {
+		if err := m.announce(run, read.next, at, fmt.Sprintf("%s of run %d are", what, run.Number)); err != nil {
 			return err
 		}
 	}
@@ -175,6 +182,28 @@ func (m *missingRuns) lacksEnd(run Run) (bool, error) {
 		return last == nil || last.next() <= uint64(run.Lines), err
 	}
 	return false, nil
+}
+
+// lacksSevere is lacksEnd for a read of an index that stops short of a run's end entry.
+// The run's next entry in the index tells of a loss before it, or else the caller does.
+func (m *missingRuns) lacksSevere(run Run) (bool, error) {
+	if m.index == 0 || m.Before != nil || !run.Ended.IsZero() && micros(run.Ended) <= m.ceiling {
+		return false, nil
+	}
+	since, _ := m.selects(run.Target, run.Number)
+	read := m.runs[m.id(run)]
+	line, lost := m.unread(run.Severe, read.next, since)
+	if !lost && run.Ended.IsZero() {
+		return false, nil
+	}
+	next, err := m.nextInIndex(m.ctx, run, max(read.time, since, m.start.at.time()))
+	if next != nil {
+		line, lost = m.unread(parseSevere(next.severe), read.next, since)
+	}
+	if lost {
+		m.announced = max(m.announced, min(line.Time, m.ceiling))
+	}
+	return lost, err
 }
 
 func (m *missingRuns) announce(run Run, sequence uint64, at time.Time, what string) error {

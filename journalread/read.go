@@ -197,25 +197,38 @@ const missingHere = " missing here: the journal dropped or no longer holds that 
 // gapBefore announces the lines between next, as expected returns it, and e,
 // unless they are older than the query reaches.
 func (r *reader) gapBefore(e *entry, next uint64, since int64) (Line, bool) {
-	if next == 0 {
-		since = max(since, r.start.at.time())
-	}
-	// An index skips most lines, but never the first of a run.
-	if r.completeAfter > 0 && e.previous <= r.completeAfter && (next > 0 || since > 0) {
+	what := r.missingBefore(e, next, since)
+	if what == "" {
 		return Line{}, false
-	}
-	if e.first <= max(next, 1) || since > 0 && e.previous <= since {
-		return Line{}, false
-	}
-	what := "Earlier lines are"
-	if count := e.first - max(next, 1); next > 0 || since == 0 && r.index == 0 {
-		if what = fmt.Sprintf("%d lines are", count); count == 1 {
-			what = "1 line is"
-		}
 	}
 	gap := e.line(row{sequence: e.first - 1, text: what + missingHere, level: diagnose.Warn})
 	gap.Source, gap.Split, gap.Lost = Kranz, false, true
 	return gap, true
+}
+
+// missingBefore returns the subject of gapBefore's sentence, or "" if nothing is missing.
+func (r *reader) missingBefore(e *entry, next uint64, since int64) string {
+	if next == 0 {
+		since = max(since, r.start.at.time())
+	}
+	if e.first <= max(next, 1) || since > 0 && e.previous <= since {
+		return ""
+	}
+	// An index skips most lines, but never the first of a run.
+	if r.completeAfter > 0 && e.previous <= r.completeAfter && (next > 0 || since > 0) {
+		if _, lost := r.unread(parseSevere(e.severe), next, since); lost {
+			return "Some lines are"
+		}
+		return ""
+	}
+	switch count := e.first - max(next, 1); {
+	case next == 0 && (since > 0 || r.index != 0):
+		return "Earlier lines are"
+	case count == 1:
+		return "1 line is"
+	default:
+		return fmt.Sprintf("%d lines are", count)
+	}
 }
 
 func (r *reader) cursor() cursor {

@@ -29,7 +29,9 @@ func (obs *observation) knownRun(run Run) journalread.Run {
 		Lines: run.Output.CapturedLines, Started: run.StartedAt, Ended: run.FinishedAt,
 	}
 	if obs.Runtime != nil {
-		if _, open := stream.ReadTotals(obs.Runtime.StreamDir(key, run.Number)); open {
+		if progress, open := stream.ReadProgress(obs.Runtime.StreamDir(key, run.Number)); open {
+			known.Lines = max(known.Lines, progress.Totals.Lines)
+			known.Severe = progress.Severe
 			known.Ended = time.Time{} // its end may still be on the way
 		}
 	}

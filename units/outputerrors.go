@@ -102,6 +102,7 @@ func (obs *observation) foldErrors(ctx context.Context, s *plan.Service, run int
 	query := journalread.Query{
 		Checkout: id, Targets: []journalread.Selection{selection(s.Key(), run, run, hidden)}, Since: since,
 		Sources: []string{journalread.Stdout, journalread.Stderr}, Level: diagnose.Error, Current: true, Tail: maxErrorLines,
+		Runs: func() []journalread.Run { return obs.knownRuns(map[string]Target{s.Key(): s.Record.Target}) },
 		OnCut: func() {
 			obs.project.warnf("only the last %d lines of errors of %s are counted; %v has the rest", maxErrorLines, s.Name(), all)
 		},

@@ -100,6 +100,35 @@ func TestAFloodOverflowsAndItsBacklogOutlastsDown(t *testing.T) {
 	}
 }
 
+func TestASearchByLevelAnnouncesALostOverflowJournal(t *testing.T) {
+	env := harness.New(t)
+	if !needsPrivateJournal(t, env) {
+		t.Parallel()
+	}
+	s := stackIn(t, env, `project: @NAME@
+services:
+  flood: {command: "seq -f %01000.0f 36000; echo 'ERROR: boom'; sleep 600"}
+`)
+	overflow := s.overflowUnit()
+	s.OK("up", "-d")
+	harness.Eventually(t, "the error", func() bool { return strings.Contains(s.OK("logs", "--level", "error"), "boom") })
+	env.Systemctl("stop", overflow)
+	files, err := filepath.Glob(filepath.Join(env.StateHome, "kranz", "overflow-journal", "*.journal"))
+	mustDo(t, err)
+	for _, file := range files {
+		mustDo(t, os.Remove(file))
+	}
+
+	wantText(t, s.Run("why", "flood").Stderr, "some output of flood is missing")
+	agent := newAgent(t, &s.Runner)
+	agent.ok("logs", `{"level":"error"}`).want("data.truncated", "true")
+	mustDo(t, agent.Close())
+	wantText(t, s.OK("logs", "--level", "error"), "missing here")
+	s.OK("down")
+	var lines any
+	wantText(t, strings.Join(s.JSON(&lines, "logs", "flood", "--run", "-1", "--level", "error"), "\n"), "some output of flood is missing")
+}
+
 func (s *stack) drains() []string {
 	dirs, err := filepath.Glob(filepath.Join(s.env.Manager().RuntimeDir, "kranz", "drains", s.Name+"*"))
 	mustDo(s.t, err)

@@ -160,7 +160,7 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 	pending := r.Pending
 	batch := journalread.Batch{
 		Source: pending.source(), Sequence: r.Numbered + 1, Text: c.text, Levels: c.levels, Mark: pending.mark(),
-		Began: time.UnixMicro(pending.Began), Previous: time.UnixMicro(r.Previous),
+		Began: time.UnixMicro(pending.Began), Previous: time.UnixMicro(r.Previous), Severe: r.Severe,
 		Moves: int(r.Moves), Moved: r.moves(pending.Kind, overflow),
 	}
 	if batch.Moved {
@@ -203,6 +203,7 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 	if overflow {
 		r.relay.countOverflow(batch.Cost())
 	}
+	r.Severe = batch.SevereAfter()
 	r.strikeOff(c, overflow)
 	if !r.worthGathering(pending) {
 		grant.pause = 0

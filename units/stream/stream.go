@@ -58,6 +58,8 @@ type Progress struct {
 	Previous int64
 	// Errors counts the errors in stdout and stderr, and LastErrorAt is when the last was stored.
 	Errors, LastErrorAt int64
+	// Severe is for the next batch.
+	Severe journalread.Severe
 }
 
 // Create makes the stream of a run. dir appears whole or not at all; if it
