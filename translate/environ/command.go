@@ -76,6 +76,7 @@ func (o Outputs) Fill(layers config.Environment) config.Environment {
 }
 
 // RunCommand runs one command of an environment, with no input and no terminal, and returns what it sets.
+// Of the processes that it starts, only a daemon outlives it.
 func RunCommand(ctx context.Context, c *config.EnvCommand, inherited []string, portEnv []config.Var) ([]config.Var, error) {
 	env, err := Resolve(c.Sees, append(slices.Clip(inherited), "PWD="+c.Dir), portEnv)
 	if err != nil {
@@ -99,11 +100,15 @@ func RunCommand(ctx context.Context, c *config.EnvCommand, inherited []string, p
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = outputPatience
 	err = cmd.Run()
+	interruption := context.Cause(ctx)
+	if cmd.Process != nil {
+		endSession(cmd.Process.Pid)
+	}
 
 	vars, parseErr := parseOutput(c, stdout.data, env)
 	switch {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+	case interruption != nil:
+		return nil, interruption
 	case cmd.Process == nil && absent(err, false):
 		return nil, fmt.Errorf("its directory %s does not exist", c.Dir)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
