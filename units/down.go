@@ -45,7 +45,7 @@ func (p *Project) Down(ctx context.Context, o DownOptions) error {
 		err = obs.engine.Down(gentle, obs.Snapshot, o.Kill, p.progress(obs.engine, o.Progress))
 	}
 	if obs != nil && err == nil {
-		obs.warnDetached("the runtime has left running", plan.Filter(obs.Services, func(s *plan.Service) bool {
+		obs.warnDetached("the runtime has not stopped", plan.Filter(obs.Services, func(s *plan.Service) bool {
 			return s.Record.Up() && !s.InForce.StopOnExit
 		}))
 	}

@@ -256,7 +256,7 @@ func TestADetachedResourceOutlivesDownAndIsFoundAgain(t *testing.T) {
 func TestDownAndStopSayWhatTheyLeaveRunning(t *testing.T) {
 	s := newStack(t, detachedYAML)
 	s.OK("up", "-d")
-	wantText(t, s.Run("down").Stderr, "left running box", "`kranz stop box`")
+	wantText(t, s.Run("down").Stderr, "has not stopped box", "`kranz stop box`")
 	wantText(t, s.Run("stop", "box").Stderr, "has not looked at the detached box")
 	s.OK("up", "-d", "box")
 	s.OK("stop", "box")

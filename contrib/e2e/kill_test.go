@@ -193,3 +193,23 @@ func TestDownEndsAProcessComposeDaemonWithNoStopCommand(t *testing.T) {
 		})
 	}
 }
+
+func TestDownGivesADaemonItsSignalAndTimeoutAndClaimsNoMoreThanItSaw(t *testing.T) {
+	t.Parallel()
+	env := harness.New(t)
+	s := &stack{t: t, env: env, Project: env.Project(map[string]string{
+		"serve": "trap 'echo >signalled' USR1; echo >serving; while :; do sleep 0.05 & wait; done",
+		"process-compose.yaml": `processes:
+  gone: {command: "true", is_daemon: true}
+  deaf: {command: "sh serve &", is_daemon: true, shutdown: {signal: 10, timeout_seconds: 1}}
+`})}
+	if up := s.Run("up", "-d"); strings.Contains(up.Stderr, "ignored") {
+		t.Errorf("up says %s", up.Stderr)
+	}
+	s.awaitFile("serving")
+	wantText(t, s.Run("stop", "deaf").Stderr, "give it a shutdown.command")
+	wantEqual(t, "what down says", s.Run("down").Stderr, "Warning: killed deaf after the shutdown.timeout of 1s; raise that to allow a slower stop.\n"+
+		"Warning: found no process of gone to stop; anything started elsewhere, such as a container, may still run.\n")
+	s.awaitFile("signalled")
+	s.wantNothingLeft()
+}

@@ -245,12 +245,17 @@ func (p *process) shutdown() *yaml.Node {
 	s := p.sub("shutdown")
 	out := p.mapping(s.source)
 	p.put(out, "command", p.shellText(s, ""))
-	if child(s.source, "signal") != nil {
-		p.put(out, "signal", s.number("signal", 15))
-	}
-	p.put(out, "timeout", s.seconds("timeout_seconds", 0))
+	s.putSignal(out)
 	p.put(out, "parent_only", s.flag("parent_only"))
 	return out
+}
+
+// putSignal adds a shutdown's signal, and the time until SIGKILL.
+func (s *section) putSignal(out *yaml.Node) {
+	if child(s.source, "signal") != nil {
+		s.put(out, "signal", s.number("signal", 15))
+	}
+	s.put(out, "timeout", s.seconds("timeout_seconds", 0))
 }
 
 // shutdownSeconds is how long Process Compose waits for a shutdown.
@@ -267,6 +272,9 @@ func (p *process) putLifecycle(out *yaml.Node) {
 		p.put(lifecycle, "stop", stop)
 	} else {
 		p.warn(p.key, "Give it a shutdown.command.", "only kranz down can stop the daemon %q", p.family)
+		signal := p.mapping(shutdown.source)
+		shutdown.putSignal(signal)
+		p.put(out, "shutdown", signal)
 	}
 	p.put(out, "stop_on_exit", p.yes(p.source))
 	p.put(out, "lifecycle", lifecycle)

@@ -101,6 +101,8 @@ func (e *Engine) warnOf(remarks []live.Remark) {
 			e.warnf("ended what %s had left running in the background", list)
 		case remark.Kind == live.LeftRunning:
 			e.warnf("the runtime has left running %s", list)
+		case remark.Kind == live.NotStopped:
+			e.warnf("found no process of %s to stop; anything started elsewhere, such as a container, may still run", list)
 		case remark.Killed == record.KilledAtTimeout:
 			e.warnf("killed %s %s; raise that to allow a slower stop", list, remark.Killed.Explain(remark.Timeout))
 		default:

@@ -107,16 +107,18 @@ func (e *Engine) endLeftovers(ctx context.Context, ending leftovers, sig syscall
 	}
 }
 
-// nameWhatStays remarks on all that outlives the runtime, but for the services that
+// nameWhatStays remarks on all that may outlive the runtime, but for the services that
 // are up and have a stop command: the client tells how to use that.
 func (e *Engine) nameWhatStays(snap *Snapshot, left leftovers) {
 	for _, s := range snap.Services {
 		up := e.Record(s.Key()).Up()
 		stoppable := s.InForce.Lifecycle.Stop != nil && s.CanStart()
-		namedByClient := up && stoppable
-		stays := up && s.InForce.Lifecycle.Start != nil || left.of(s).alive()
-		if stays && !namedByClient {
+		switch {
+		case up && stoppable:
+		case left.of(s).alive():
 			e.Remark(live.Remark{Kind: live.LeftRunning, Name: s.Name()})
+		case up && s.InForce.Lifecycle.Start != nil:
+			e.Remark(live.Remark{Kind: live.NotStopped, Name: s.Name()})
 		}
 		left = slices.DeleteFunc(left, func(l leftover) bool { return l.isOf(s) })
 	}

@@ -34,6 +34,8 @@ const (
 	LeftoversEnded RemarkKind = "ended"
 	// LeftRunning is a service or action of which something outlives the runtime.
 	LeftRunning RemarkKind = "left"
+	// NotStopped is a detached service that a down had no means to stop, and of which it saw no process.
+	NotStopped RemarkKind = "not_stopped"
 )
 
 // Remark passes on a remark. A failure to do so is no reason not to stop, so it reports none.

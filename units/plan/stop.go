@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"kranz/translate/config"
 	"kranz/units/fault"
 )
 
@@ -15,7 +16,7 @@ func (snap *Snapshot) planStop(p *Plan, r Request) error {
 	for _, s := range chosen {
 		if !s.CanStop() && slices.Contains(r.Selectors, s.Name()) {
 			return fault.New(fault.ServiceUnavailable, "%s cannot be stopped: it has no stop command", s.Name()).
-				WithHint("Stop it by its own means, or give it a lifecycle.stop.")
+				WithHint("Stop it by its own means, or give it a %s.", snap.stopCommandKey(s))
 		}
 	}
 	graph := snap.StopGraph()
@@ -37,4 +38,14 @@ func (snap *Snapshot) planStop(p *Plan, r Request) error {
 	}
 	p.Targets = Names(snap.union(p.Stop, p.Start))
 	return nil
+}
+
+// stopCommandKey returns the key of a detached service's stop command in the format of its file.
+func (snap *Snapshot) stopCommandKey(s *Service) string {
+	for _, source := range snap.Project.Sources {
+		if source.ID == s.Configured.SourceID && source.Format == config.ProcessCompose {
+			return "shutdown.command"
+		}
+	}
+	return "lifecycle.stop"
 }

@@ -31,7 +31,7 @@ func (m *machine) stopFailed(e StopFailed) {
 
 func (m *machine) runtimeEnded(RuntimeEnded) {
 	if m.Up() {
-		m.halt("left running as the runtime ended")
+		m.halt("not stopped as the runtime ended")
 	} else {
 		m.halt("stopped")
 	}
