@@ -58,20 +58,26 @@ func (s *Scope) Inherited() *Scope {
 	return s
 }
 
-// Digest stands for the values of the variables that dotenv files and env maps set. It is "" if they set none.
-func (s *Scope) Digest() string {
+// Names returns, sorted, the variables that dotenv files and env maps set.
+func (s *Scope) Names() []string {
 	var names []string
 	for layer := s; layer.below != nil; layer = layer.below {
 		if !layer.ofPorts {
 			names = slices.AppendSeq(names, maps.Keys(layer.vars))
 		}
 	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Digest stands for the values of Names. It is "" if there are none.
+func (s *Scope) Digest() string {
+	names := s.Names()
 	if names == nil {
 		return ""
 	}
-	slices.Sort(names)
 	sum := sha256.New()
-	for _, name := range slices.Compact(names) {
+	for _, name := range names {
 		value, _ := s.Lookup(name)
 		sum.Write([]byte(name + "=" + value + "\x00"))
 	}

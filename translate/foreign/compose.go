@@ -16,6 +16,8 @@ type project struct {
 	settings    settings
 	vars        variables
 	environment *yaml.Node
+	// layers are those that all processes share.
+	layers []layer
 	// shell and shellArgument are set when the argument is not -c, the only one kranz passes.
 	shell, shellArgument string
 	budget               budget
@@ -55,6 +57,7 @@ func ProcessCompose(in Input) (Result, error) {
 	c.put(defaults, "env", top.textMap("environment"))
 	c.put(root, "defaults", defaults)
 	c.result.EnvCommands = top.envCommands()
+	p.layers = p.sharedLayers()
 
 	for name, definition := range pairs(top.take("processes", yaml.MappingNode)) {
 		if isBlank(definition) {
@@ -78,6 +81,7 @@ func ProcessCompose(in Input) (Result, error) {
 			services.Content = append(services.Content, proc.key, proc.service())
 		}
 		if proc.replica == 0 {
+			proc.checkReferences()
 			proc.reportRest(proc.reasonToIgnore())
 		}
 	}
@@ -90,8 +94,8 @@ func ProcessCompose(in Input) (Result, error) {
 // readShell returns defaults.shell.
 func (p *project) readShell(shell *section) *yaml.Node {
 	command := shell.text("shell_command")
-	if command == nil && p.settings.hasShell {
-		command = p.str(shell.source, "${COMPOSE_SHELL:-bash}")
+	if command == nil && p.settings.shell != "" {
+		command = p.str(shell.source, Literal(p.settings.shell))
 	}
 	if argument := shell.textOr("shell_argument", "-c"); argument != "-c" {
 		p.shell, p.shellArgument = cmp.Or(command, p.str(shell.source, "bash")).Value, argument

@@ -24,6 +24,8 @@ type Input struct {
 	Data []byte
 	// Env looks in the inherited environment, then in the adjacent dotenv files.
 	Env func(name string) (string, bool)
+	// OwnEnv, if set, is Env without .env: what Process Compose itself runs with.
+	OwnEnv func(name string) (string, bool)
 	// ServiceEnv, if set, is Env for what concerns one service, whose inherited environment may be its own.
 	ServiceEnv func(service, name string) (string, bool)
 	// Read reads another file. Its error matches fs.ErrNotExist for a missing one.
@@ -63,6 +65,9 @@ type conversion struct {
 }
 
 func newConversion(in Input) *conversion {
+	if in.OwnEnv == nil {
+		in.OwnEnv = in.Env
+	}
 	return &conversion{in: in, result: Result{Files: map[*yaml.Node]string{}}, said: map[config.Diagnostic]bool{}}
 }
 

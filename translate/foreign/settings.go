@@ -14,11 +14,14 @@ import (
 // variables. Its processes inherit them too.
 const SettingsFile = ".pc_env"
 
-// settings are the variables with which Process Compose changes what a file means.
+// DisableDotenv is the variable that, set to anything, keeps Process Compose from reading .env.
+const DisableDotenv = "PC_DISABLE_DOTENV"
+
+// settings are the variables with which Process Compose changes what a file means. None counts in .env.
 type settings struct {
 	disabled, namespaces map[string]bool
 	withoutDotenv        bool
-	hasShell             bool
+	shell                string
 }
 
 func (c *conversion) readSettings() settings {
@@ -26,22 +29,21 @@ func (c *conversion) readSettings() settings {
 	if _, err := c.read(filepath.Join(filepath.Dir(c.in.Path), SettingsFile)); err == nil {
 		c.remark(NotConverted, top, "Move the variables that you need to .env.", "a kranz.yaml does not read %s", SettingsFile)
 	}
-	if files, _ := c.in.Env("PC_CONFIG_FILES"); files != "" {
+	if files, _ := c.in.OwnEnv("PC_CONFIG_FILES"); files != "" {
 		c.remark(Ignored, top, "Name the last file with -f, and the one before it in its extends.", "PC_CONFIG_FILES is ignored")
 	}
 	s := settings{disabled: c.nameSet("PC_DISABLED_PROCESSES"), namespaces: c.nameSet("PC_NAMESPACES")}
 	if len(s.disabled)+len(s.namespaces) > 0 {
 		c.remark(NotConverted, top, "", "what PC_DISABLED_PROCESSES and PC_NAMESPACES leave out today is written as disabled")
 	}
-	_, s.withoutDotenv = c.in.Env("PC_DISABLE_DOTENV")
-	shell, _ := c.in.Env("COMPOSE_SHELL")
-	s.hasShell = shell != ""
+	_, s.withoutDotenv = c.in.OwnEnv(DisableDotenv)
+	s.shell, _ = c.in.OwnEnv("COMPOSE_SHELL")
 	return s
 }
 
 // nameSet reads a variable that lists names between commas.
 func (c *conversion) nameSet(variable string) map[string]bool {
-	text, _ := c.in.Env(variable)
+	text, _ := c.in.OwnEnv(variable)
 	names := map[string]bool{}
 	for name := range strings.SplitSeq(text, ",") {
 		names[strings.TrimSpace(name)] = true

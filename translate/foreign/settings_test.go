@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,6 +57,46 @@ func TestComposeShellIsTheDefaultShell(t *testing.T) {
 	}
 }
 
+func TestSettingsDoNotCountInDotenv(t *testing.T) {
+	p := mustLoad(t, compose, files{
+		compose: "env_cmds: {V: x}\nprocesses: {a: {command: x, description: '${A}'}}",
+		".env":  "A=1\nPC_DISABLED_PROCESSES=a\nPC_NAMESPACES=other\nCOMPOSE_SHELL=zsh\nPC_DISABLE_DOTENV=1\nPC_CONFIG_FILES=b.yaml",
+	})
+	a := p.Services[0]
+	check(t, "service", fmt.Sprintln(a.Disabled, a.Description, a.Context.Shell, a.Context.Environment.Commands()[0].Shell), "false 1 bash bash\n")
+	checkRemarks(t, p.Diagnostics)
+}
+
+func TestDisableDotenvHoldsForTheWholeFile(t *testing.T) {
+	p := mustLoad(t, compose, files{
+		compose: "name: ${A:-none}\nprocesses: {a: {command: x, is_foreground: true, description: '${A:-none}'}}",
+		".env":  "A=dotenv",
+	}, "PC_DISABLE_DOTENV=1")
+	check(t, "values", p.Title+" "+p.Groups[0].Actions[0].Description, "none none")
+}
+
+func TestAReferenceWithAnotherValueThanInProcessComposeIsNamed(t *testing.T) {
+	for _, c := range []struct{ root, process, want string }{
+		{"", `command: "echo ${DOT}", is_dotenv_disabled: true`, "${DOT} does not see .env"},
+		{`environment: ["A=${DOT:-d}"]`, `command: x, is_dotenv_disabled: true`, "${DOT} does not see .env"},
+		{"env_cmds: {V: echo hi}", `command: x, environment: ["A=${V:-d}"]`, "${V} has the value from env_cmds"},
+		{"env_cmds: {V: echo hi}", `command: "echo ${V}"`, "${V} has the value from env_cmds"},
+		{"environment: [G=1]", `command: x, environment: ["A=${G:-d}"]`, "${G} has the value from the root environment"},
+		{"", `command: "echo ${DOT}", environment: [DOT=own]`, "${DOT} has the value from the process's environment"},
+		{"", `command: x, working_dir: sub, env_file: a.env, readiness_probe: {exec: {command: "echo ${F}"}}`, "${F} has the value from env_file"},
+		{"", `command: "echo ${DOT} ${SHELLS} ${NONE}"`, ""},
+		{"", `command: "echo $DOT $${DOT} ${SHELLS}", is_dotenv_disabled: true`, ""},
+		{"", `command: "echo ${DOT}", is_dotenv_disabled: true, environment: [DOT=1]`, ""},
+		{"env_cmds: {V: echo hi}", `command: "echo $V $${V}"`, ""},
+		{"", `command: "serve ${P:-80}", environment: ["P=${P:-80}"]`, ""},
+	} {
+		t.Run(c.process, func(t *testing.T) {
+			p := mustLoad(t, compose, files{compose: c.root + "\nprocesses: {a: {" + c.process + "}}", ".env": "DOT=1", "sub/a.env": "F=1"}, "SHELLS=1")
+			checkRemarks(t, p.Diagnostics, slices.DeleteFunc([]string{c.want}, func(want string) bool { return want == "" })...)
+		})
+	}
+}
+
 func TestSettingsFileLiesBetweenTheShellAndDotenv(t *testing.T) {
 	all := files{
 		compose:   `{name: "${B}", processes: {a: {command: x, description: "${A} ${B} ${C:-none}"}}}`,
@@ -96,7 +137,7 @@ processes:
 	if err != nil {
 		t.Fatal(err)
 	}
-	checkRemarks(t, p.Diagnostics)
+	checkRemarks(t, p.Diagnostics, "${STAMP} has the value from env_cmds")
 	outputs := environ.Outputs{}
 	value := func(service, name string) string {
 		env, err := environ.Resolve(outputs.Fill(p.Service(service).Context.Environment), inherited, nil)

@@ -28,11 +28,10 @@ func (l *loader) enterOwner(n *node, evaluator *environ.Evaluator, auto *config.
 	p.scope = environ.Inherit(slices.Concat([]string{"KRANZ_RUNTIME=" + l.project.RuntimeName}, inherited, atLaunch))
 
 	p.pushPorts(auto, true)
-	if home.settings != "" {
-		p.push(config.EnvLayer{File: home.settings, Adjacent: true})
-	}
-	if n.owner.section == groupsKey || !l.withoutDotenv(n) {
-		p.push(config.EnvLayer{File: home.dotenv(), Adjacent: true})
+	for _, path := range home.dotenvs() {
+		if path == home.settings || n.owner.section == groupsKey || !l.withoutDotenv(n) {
+			p.push(config.EnvLayer{File: path, Adjacent: true})
+		}
 	}
 	p.pushEnv(home.defaults.get("env"), n.get("env"))
 	if p.spend(len(home.envCommands), n) {

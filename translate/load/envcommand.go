@@ -13,7 +13,7 @@ func (l *loader) keepEnvCommands(f *file, commands []config.Var) {
 	if len(commands) == 0 {
 		return
 	}
-	shell, _ := l.fileDecoder(f).scope.Lookup("COMPOSE_SHELL")
+	shell, _ := l.settingsScope(f).Lookup("COMPOSE_SHELL")
 	sees := config.Environment{{Ports: true, Pinned: true}}
 	for _, path := range f.dotenvs() {
 		sees = append(sees, config.EnvLayer{File: path, Adjacent: true})

@@ -35,6 +35,8 @@ type file struct {
 	defaults *node
 	// settings is the path of a Process Compose file's .pc_env, if it has one.
 	settings string
+	// withoutDotenv is set for a Process Compose file under PC_DISABLE_DOTENV.
+	withoutDotenv bool
 	// envCommands are the layers that its env_cmds make.
 	envCommands config.Environment
 }
@@ -43,11 +45,23 @@ func (f *file) dir() string    { return filepath.Dir(f.path) }
 func (f *file) dotenv() string { return filepath.Join(f.dir(), ".env") }
 
 // dotenvs returns the files that the file's own values see, lowest first.
-func (f *file) dotenvs() []string {
-	if f.settings == "" {
-		return []string{f.dotenv()}
+func (f *file) dotenvs() (paths []string) {
+	if f.settings != "" {
+		paths = append(paths, f.settings)
 	}
-	return []string{f.settings, f.dotenv()}
+	if !f.withoutDotenv {
+		paths = append(paths, f.dotenv())
+	}
+	return paths
+}
+
+// settingsScope returns the variables that Process Compose itself would run with.
+func (l *loader) settingsScope(f *file) *environ.Scope {
+	scope := environ.Inherit(l.Inherited(""))
+	if f.settings == "" {
+		return scope
+	}
+	return l.draft.Apply(scope, config.EnvLayer{File: f.settings, Adjacent: true})
 }
 
 // serviceID returns the id of the service that the file declares under a name.
@@ -176,6 +190,8 @@ func (l *loader) parse(f *file, data []byte) (foreign.Result, error) {
 	if _, err := l.read(settings); !errors.Is(err, fs.ErrNotExist) {
 		f.settings = settings
 	}
+	input.OwnEnv = l.settingsScope(f).Lookup
+	_, f.withoutDotenv = input.OwnEnv(foreign.DisableDotenv)
 	return foreign.ProcessCompose(input)
 }
 
