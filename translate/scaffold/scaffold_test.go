@@ -228,3 +228,12 @@ func TestWriteReplacesOnlyByForce(t *testing.T) {
 	must(t, err)
 	check(t, len(left), 2)
 }
+
+func TestProcessComposeTakesItsSettingsFromTheShellAndNotFromDotenv(t *testing.T) {
+	dir := checkout(t, files{
+		"process-compose.yaml": "processes:\n  a: {command: sleep 1}\n",
+		".env":                 "COMPOSE_SHELL=sh\n",
+	})
+	check(t, propose(t, scaffold.Options{Directory: dir}).Project.Service("a").Context.Shell, "bash")
+	check(t, propose(t, scaffold.Options{Directory: dir, Environ: []string{"COMPOSE_SHELL=zsh"}}).Project.Service("a").Context.Shell, "zsh")
+}

@@ -46,7 +46,7 @@ func (p *Proposal) convert(o Options) (*yaml.Node, error) {
 	if p.detected {
 		root, err = p.detect(newDetector(home, o.Environ))
 	} else {
-		root, err = p.fromForeign(foreign.Input{Path: p.Source, Data: data, Env: lookup, Read: environ.ReadFile})
+		root, err = p.fromForeign(foreign.Input{Path: p.Source, Data: data, Env: lookup, OwnEnv: environ.Inherit(o.Environ).Lookup, Read: environ.ReadFile})
 	}
 	if err != nil {
 		return nil, err
