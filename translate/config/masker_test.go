@@ -76,12 +76,22 @@ func BenchmarkMasker(b *testing.B) {
 		secrets = append(secrets, rand.Text()+"/+")
 	}
 	m := NewMasker(secrets)
-	var text bytes.Buffer
-	for i := 0; text.Len() < 64<<10; i++ {
-		fmt.Fprintln(&text, "12:00:01 GET /orders/recent 200 in 12 ms for a returning customer, request", i)
-	}
-	b.SetBytes(int64(text.Len()))
-	for b.Loop() {
-		m.MaskPart(text.Bytes(), 0, text.Len(), Redacted)
+	for name, line := range map[string]string{
+		"plain":    "12:00:01 GET /orders/recent 200 in 12 ms for a returning customer, request",
+		"json":     `{"time":"12:00:01","level":"info","path":"/orders/recent","status":200},`,
+		"word":     "12:00:01 LOG: postgres has written a checkpoint in 12 ms, at the location",
+		"escaped":  `{"time":"12:00:01","path":"/orders?from=a%20b&to=c","said":"\"hello\""},`,
+		"coloured": "12:00:01 \x1b[32mGET\x1b[0m /orders/recent \x1b[1m200\x1b[0m in 12 ms for a customer, request",
+	} {
+		var text bytes.Buffer
+		for i := 0; text.Len() < 64<<10; i++ {
+			fmt.Fprintln(&text, line, i)
+		}
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(text.Len()))
+			for b.Loop() {
+				m.MaskPart(text.Bytes(), 0, text.Len(), Redacted)
+			}
+		})
 	}
 }
