@@ -37,6 +37,69 @@ func TestMaskerHidesEverySpellingAndSparesPlainWords(t *testing.T) {
 	}
 }
 
+// printedSecrets returns a Masker, and output in which each of its secrets stands between « and ».
+func printedSecrets() (*Masker, []string) {
+	m := NewMasker([]string{
+		"Grüße2024xyz", "wJalrXUtnFEMI/K7MDENG9", "Tr0ub4&dor$x9", `it's a "b"+~*1`, `back\nslash%41<9`, "key🔑4ever9", "Zq02tokenAbcdef123456",
+		"S3cr3t!", "correcthorse", "postgres", "ab", "true",
+	})
+	return m, []string{
+		`"«Gr\u00fc\u00dfe2024xyz»"`, `b'«Gr\xc3\xbc\xc3\x9fe2024xyz»'`, `'«Gr\xfc\xdfe2024xyz»'`, `$'«Gr\303\274\303\237e2024xyz»'`,
+		`«Gr&uuml;&szlig;e2024xyz»`, `«Gr&#252;&#xDF;e2024xyz»`, `«Gr%C3%BC%c3%9fe2024xyz»`, `\"«Gr\\u00FC\\u00DFe2024xyz»\"`,
+		`«wJalrXUtnFEMI\/K7MDENG9»`, `«wJalrXUtnFEMI\\\/K7MDENG9»`, `«wJalrXUtnFEMI%252FK7MDENG9»`,
+		`X="«Tr0ub4&dor\$x9»"`, `«Tr0ub4\&dor\$x9»`, `<b>«Tr0ub4&amp;dor$x9»</b>`, `«Tr0ub4\u0026amp;dor$x9»`,
+		`'«it'"'"'s a "b"+~*1»'`, `'«it'\''s a "b"+~*1»'`, `'«it''s a "b"+~*1»'`, `"«it's a ""b""+~*1»"`, `"'«it'\"'\"'s a \"b\"+~*1»'"`,
+		`«it\'s\ a\ \"b\"+~\*1»`, `p=«it%27s+a+%22b%22%2B%7E*1»&q`, `«it&#x27;s a &quot;b&quot;+~*1»`,
+		`«back\nslash%41<9»`, `«back\\nslash%41\u003c9»`, `«back\nslash%41&lt;9»`, `«back%5Cnslash%2541%3C9»`,
+		`«key\ud83d\udd114ever9»`, `«key\U0001f5114ever9»`, `«key\u{1F511}4ever9»`,
+		`C:\«Tr0ub4&dor$x9» 100%«Zq02tokenAbcdef123456»`, `\n%20«Zq02\u001b[1mtokenAbcdef123456»`,
+		"«Zq02\x1b(Btoken\x1b]8;;http://h\x1b\\Abcdef\x1b]8;;\a123456»", "\x1b]8;;http://h/?p=«Tr0ub4%26dor%24x9»\alink",
+
+		`DB_PASSWORD=«S3cr3t!»`, `declare -x SMTP_PASSWORD="«correcthorse»"`, `DB_PW=«S3cr3t\!»`, `API_KEY_2=«ab»;`, `Pwd=«postgres»;`,
+		`{"password": "«S3cr3t!»"}`, `{'password': '«correcthorse»'}`, `{ password: '«postgres»' }`, `{:token=>"«postgres»"}`,
+		`{\"clientSecret\":\"«postgres»\"}`, `[(b'DB_PASS', b'«postgres»')]`, `env["PGPASSWORD"] = «postgres»`, `--password «postgres» -U postgres`,
+		`<password>«postgres»</password>`, `password%3D«S3cr3t%21»`, "password: \x1b[32m'«postgres»'\x1b[39m",
+
+		`POSTGRES_USER=postgres`, `password authentication failed for user "postgres"`, `bad password, postgres exits`, `No token. postgres exits`,
+		`PASSWORD_FILE=postgres`, `token=about`, `AUTH=true`, `["password": "", "postgres"]`, "password:\npostgres", `50% \q &x; \u12 correcthorse`,
+	}
+}
+
+func TestMaskerSeesThroughEscapesAndKnowsKeys(t *testing.T) {
+	m, printed := printedSecrets()
+	for _, marked := range printed {
+		text, want := unmark(marked)
+		if got := m.Mask(text); got != want {
+			t.Errorf("Mask(%q) = %q, want %q", text, got, want)
+		}
+		for pause := range len(text) {
+			if got := maskWithPause(m, []byte(text), pause); got != want && strings.Contains(marked, "«") {
+				t.Errorf("a pause after %q gave %q", text[:pause], got)
+			}
+		}
+	}
+}
+
+func maskWithPause(m *Masker, text []byte, pause int) string {
+	held, _ := m.Undecided(text[:pause])
+	return string(m.MaskPart(text[:pause], 0, pause-held, Redacted)) + string(m.MaskPart(text, pause-held, len(text), Redacted))
+}
+
+func TestAColourWithinASecretOutlastsIt(t *testing.T) {
+	m, _ := printedSecrets()
+	for text, want := range map[string]string{
+		"Zq02\x1b[01;31m\x1b[Ktoken\x1b[m\x1b[KAbcdef123456 x": "[redacted]\x1b[01;31m\x1b[K\x1b[m\x1b[K x",
+		"\x1b[1mZq02\x1b[m\x0ftokenAbcdef123456":               "\x1b[1m[redacted]\x1b[m\x0f",
+		"Gr\\\x1b[1mu00\x1b[mfc\\u00dfe2024xyz":                "[redacted]\x1b[1m\x1b[m",
+	} {
+		for pause := range len(text) {
+			if got := maskWithPause(m, []byte(text), pause); got != want {
+				t.Errorf("a pause after %q gave %q", text[:pause], got)
+			}
+		}
+	}
+}
+
 func TestMaskerFindsASecretOfAnyLengthAtAnyOffset(t *testing.T) {
 	for _, length := range []int{shortSecret, 9, 13, maxPattern, maxPattern + 1, 5 * maxPattern} {
 		var secret string
@@ -46,7 +109,7 @@ func TestMaskerFindsASecretOfAnyLengthAtAnyOffset(t *testing.T) {
 		m := NewMasker([]string{secret[:length]})
 		for offset := range 2 * stride {
 			padding := strings.Repeat(" ", offset)
-			if got := m.Mask(padding + secret[:length]); got != padding+Redacted || m.Reach() > maxPattern {
+			if got := m.Mask(padding + secret[:length]); got != padding+Redacted || m.Reach() > 16<<10 {
 				t.Errorf("%d bytes at %d gave %.40q, with a reach of %d", length, offset, got, m.Reach())
 			}
 		}
@@ -57,9 +120,7 @@ func TestAStreamMayPauseAnywhere(t *testing.T) {
 	m := NewMasker([]string{"s3cr3t-values", "dev", privateKey})
 	text := []byte("a s3cr3t-values, x://u:dev@h and\n" + privateKey + "done")
 	for pause := range len(text) {
-		held, _ := m.Undecided(text[:pause])
-		got := string(m.MaskPart(text[:pause], 0, pause-held, Redacted)) + string(m.MaskPart(text, pause-held, len(text), Redacted))
-		if want := m.Mask(string(text)); got != want {
+		if got := maskWithPause(m, text, pause); got != m.Mask(string(text)) {
 			t.Errorf("a pause after %q gave %q", text[:pause], got)
 		}
 	}
@@ -68,6 +129,19 @@ func TestAStreamMayPauseAnywhere(t *testing.T) {
 			t.Errorf("Undecided(%q) = %s, want %s", text, got, want)
 		}
 	}
+}
+
+func FuzzMasker(f *testing.F) {
+	m, printed := printedSecrets()
+	for _, text := range printed {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		got := maskWithPause(m, []byte(text+"Tr0ub4&dor$x9"), len(text))
+		if strings.Contains(got, "Tr0ub4&dor$x9") || strings.Count(got, "\n") != strings.Count(text, "\n") {
+			t.Fatalf("%q is masked as %q", text, got)
+		}
+	})
 }
 
 func BenchmarkMasker(b *testing.B) {

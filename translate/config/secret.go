@@ -130,6 +130,9 @@ func RunSecrets(env, known, argv []string, probes ...*Probe) []string {
 		}
 	}
 	secrets = slices.DeleteFunc(secrets, func(s string) bool { return s == "" || s == Redacted || isPath(s) || isBareURL(s) })
+	for _, secret := range secrets {
+		secrets = append(secrets, compoundParts(secret)...)
+	}
 	slices.Sort(secrets)
 	return slices.Compact(secrets)
 }
@@ -147,6 +150,35 @@ func credentialsIn(name, value string) (parts []string) {
 		}
 	}
 	return parts
+}
+
+// compoundParts returns the items of a list, and the halves of user:password or
+// name=value, that would be masked anywhere as secrets of their own. Of
+// ${NAME:-x} it returns x, which is what the program gets.
+func compoundParts(secret string) (parts []string) {
+	if _, at := fallbackOf(secret, 0); tellsSecret(secret[at.start:at.end]) {
+		secret = secret[at.start:at.end]
+		parts = append(parts, secret)
+	}
+	add := func(part string) {
+		if isDistinctive(part) && !isPath(part) && !readsAsName(part) {
+			parts = append(parts, part)
+		}
+	}
+	for _, item := range splitAtAny(secret, ",;|\"'[]{}"+spaces) {
+		if strings.Contains(item, "://") {
+			continue // findSecrets knows which part of a URL is secret
+		}
+		add(item)
+		for _, half := range splitAtAny(item, ":=") {
+			add(half)
+		}
+	}
+	return parts
+}
+
+func splitAtAny(text, separators string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) })
 }
 
 // span is the place of a secret in a text.

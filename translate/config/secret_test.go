@@ -1,6 +1,7 @@
 package config
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -59,6 +60,12 @@ func writtenSecrets() []string {
 		"curl -H 'Authorization: «Bearer abc»' h", `curl -H "X-Api-Key: «abc»" h`, "curl -H 'Cookie: «a=1; b=2»' h",
 		`{"user": "u", "password": "«a\"b»"}`, `curl -d "{\"token\":\"«abc»\"}"`, "login «ghp_16C7e42F292c6912E7710c838347Ae178B4a»",
 		"-----BEGIN RSA PRIVATE KEY-----\n«abc\ndef»\n-----END RSA PRIVATE KEY-----\n",
+		"app --password \\\n  «abc» x", "redis-cli \\\n -a\\\n «abc»", `run "${MY_PASSWORD:-«Zq19abcdef12»}"`, "${API_TOKEN-«a b»}", `${DB_PW:="«abc»"}`,
+		"${A_TOKEN:-${B:-«abc»}}", "curl --user=a:«X» h", "curl -ua:«X» h", "curl -fsSu 'a:«X Y»' h", `curl -U a:"«X»" h`, "curl -u ${U:-me}:«X» h",
+		"docker login -u me -p «X» ghcr.io", "helm registry login -p«X» h", "sqlcmd -S db -P «X»", "sqlcmd -P'«X»'", "mysql -p'«a b»'", "ldapsearch -w «X»",
+		"sshpass -p «X» ssh -p 2222 h", "app --basic-auth u:«X»", "http --auth u:«X» h", "openssl rsa -passin pass:«X»", "openssl enc -pass 'pass:«X Y»'",
+		`psql -c "ALTER USER u WITH PASSWORD '«X»'"`, "create role u\n  login password '«X»';", `mysql -e "GRANT ALL ON *.* TO u IDENTIFIED BY '«X»'"`,
+		`sh -c 'psql -c "CREATE USER u PASSWORD '\''«X»'\''"'`, "jdbc:oracle:thin:scott/«X»@host:1521/db", "sqlplus -s scott/«X»@db",
 
 		"ssh://git@host/repo", "git@github.com:a/b.git", "https://alice@bitbucket.org/a", "postgres://app_user1@db/x", "http://u@h:80/a:b@c",
 		"http://h:3000/@vite/x", "http://[::1]:$PORT/@fs", "http://127.0.0.1?ok=true&page=2&sort_key=name", "http://h?to=a@b.c", "https://${TOKEN}@host",
@@ -68,19 +75,24 @@ func writtenSecrets() []string {
 		"app --password --verbose", "app --key=server.key --tls-key ./tls/k", "sort --key 2,3 f", "app --auth trust", "app --auth=false", "AUTH=1 run",
 		"app --max-tokens=4096", "mysql -p shop", "mysql shop; mkdir -pv x", "ssh -p 2222 h", "curl -u admin h", `[ "$TOKEN" == x ]`, "if token == x",
 		"invalid token: unexpected end", "env DB_PASSWORD: it is not set", `{"key": "name"}`, "pip install sk-learn", "PASSWORD= run", "--token=",
+		"docker run -p 80:80 x", "mkdir -p x", "docker login h && docker run -p 80:80 x", "docker run --name mongo -p 1:1 x", "docker run -u 1:1 -P x",
+		"login -p me", "sqlcmd -p -i x.sql", "curl --user-agent a:b --url http://h:80", "curl -sSL http://h:80", "app --auth localhost:9099",
+		"app --auth http://h", "app --no-auth a:b", "openssl rsa -passin env:PW", "${PORT:-3000}", "${TOKEN:-}", "${TOKEN:-$OTHER}", "${TOKEN:?not set}",
+		"${TOKEN:+set}", "${TOKEN_FILE:-t}", "${AUTH:-false}", "grep PASSWORD '.env'", `psql -c "ALTER USER u PASSWORD '$PW'"`,
+		"create user u; sort by 'name'", "jdbc:oracle:thin:@//host:1521/db", "jdbc:oracle:thin:/@wallet", "sqlplus /nolog @sql/x.sql",
 	}
+}
+
+// unmark returns a text without its « and », and with what they enclose hidden.
+func unmark(marked string) (text, masked string) {
+	return strings.NewReplacer("«", "", "»", "").Replace(marked), regexp.MustCompile("«[^»]*»").ReplaceAllString(marked, Redacted)
 }
 
 func TestSecretsThatATextSpellsOut(t *testing.T) {
 	for _, marked := range writtenSecrets() {
-		text := strings.NewReplacer("«", "", "»", "").Replace(marked)
-		want := text
-		before, rest, secret := strings.Cut(marked, "«")
-		if _, after, _ := strings.Cut(rest, "»"); secret {
-			want = before + Redacted + after
-		}
+		text, want := unmark(marked)
 		got := new(Project).Mask(text)
-		if got != want || HoldsSecret(text) != secret {
+		if got != want || HoldsSecret(text) != (text != want) {
 			t.Errorf("%q is masked as %q, want %q", text, got, want)
 		}
 		if again := new(Project).Mask(got); again != got {
@@ -136,6 +148,24 @@ func TestRunSecrets(t *testing.T) {
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)
+	}
+}
+
+func TestRunSecretsHasThePartsThatCountByThemselves(t *testing.T) {
+	for variable, parts := range map[string]string{
+		"API_KEYS=Zq31abcdef1234,Zq32abcdef1234":                              "Zq31abcdef1234 Zq32abcdef1234",
+		`API_KEYS=["Zq31abcdef1234", "short1"]`:                               "Zq31abcdef1234",
+		"BASIC_AUTH=administrator:Zq35abcdef1234":                             "Zq35abcdef1234",
+		"BASIC_AUTH=me@example.com:postgres":                                  "",
+		`CREDENTIALS={"type": "service_account", "at": "https://h.io/o2/x1"}`: "",
+		"DSN=host=127.0.0.1 sslmode=verify-full":                              "",
+		"TOKEN=${OTHER_1:-Zq19abcdef12}":                                      "Zq19abcdef12",
+	} {
+		_, value, _ := strings.Cut(variable, "=")
+		got := slices.DeleteFunc(RunSecrets([]string{variable}, nil, nil), func(s string) bool { return s == value })
+		if strings.Join(got, " ") != parts {
+			t.Errorf("%s has the parts %q, want %s", variable, got, parts)
+		}
 	}
 }
 

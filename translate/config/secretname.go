@@ -144,6 +144,17 @@ func isPlainWord(value string) bool {
 	return true
 }
 
+// readsAsName reports whether a value is only plain words and small numbers, as
+// service_account, me@example.com and 127.0.0.1 are.
+func readsAsName(value string) bool {
+	for _, word := range splitAtAny(value, "_-.@/:=()") {
+		if !isPlainWord(word) && !isPort(word) {
+			return false
+		}
+	}
+	return true
+}
+
 // looksRandom reports whether a value is long, and mixes letters with digits or
 // cases as no name does.
 func looksRandom(value string) bool {

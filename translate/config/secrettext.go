@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -20,15 +21,19 @@ const (
 //	pg://u:x@db   https://x@host   a webhook's path   u:x@tcp(db)
 //	?token=x   Password=x;   PGPASSWORD=x   --password=x   --password x
 //	"password": "x"   'Authorization: x'   curl -u u:x   mysql -px
+//	${PASSWORD:-x}   CREATE USER u PASSWORD 'x'   jdbc:oracle:thin:u/x@db
 //	a private key in PEM form, or a token with a well-known prefix
 func findSecrets(text string) []span {
 	spans := append(urlSecrets(text), privateKeys(text)...)
-	// program is the last one seen that takes its password by a one-letter option.
-	program := ""
+	// program is the last one seen that takes its password in a way of its own.
+	program, previous := "", ""
+	// inSQL is set within a statement that can give an account its password.
+	inSQL := false
 	for i := 0; i < len(text); {
 		if !isNameByte(text[i]) {
 			if strings.IndexByte("\n;|&", text[i]) >= 0 && !strings.HasSuffix(text[:i], `\`) {
 				program = ""
+				inSQL = inSQL && text[i] == '\n'
 			}
 			i++
 			continue
@@ -37,10 +42,20 @@ func findSecrets(text string) []span {
 		for end < len(text) && isNameByte(text[end]) {
 			end++
 		}
-		if name := text[i:end]; passwordOption(name) != "" {
-			program = name
+		name := text[i:end]
+		program = cmp.Or(programNamed(previous, name), program)
+		inSQL = inSQL || opensAccountSQL(previous, name)
+		previous = name
+		value := programSecret(text, span{i, end}, program)
+		if value != (span{}) && program == "sshpass" {
+			program = "" // any other -p is that of the command that it runs
 		}
-		value := secretAfter(text, span{i, end}, program)
+		if inSQL {
+			value = cmp.Or(value, sqlPassword(text, span{i, end}))
+		}
+		if value == (span{}) {
+			value = secretAfter(text, span{i, end})
+		}
 		if value.start < value.end && tellsSecret(text[value.start:value.end]) {
 			spans = append(spans, value)
 		}
@@ -49,42 +64,26 @@ func findSecrets(text string) []span {
 	return spans
 }
 
-func isNameByte(c byte) bool {
-	return isAlphanumeric(rune(c)) || 'A' <= c && c <= 'Z' || c == '_' || c == '-' || c == '.'
-}
-
-// passwordOption returns the one-letter option by which a program takes a password.
-func passwordOption(program string) string {
-	switch program {
-	case "mysql", "mysqldump", "mysqladmin", "mariadb", "mongosh", "sshpass":
-		return "-p"
-	case "redis-cli", "valkey-cli":
-		return "-a"
-	case "curl":
-		return "-u"
-	}
-	return ""
-}
+func isNameByte(c byte) bool { return isLetterOrDigit(c) || c == '_' || c == '-' || c == '.' }
 
 // secretAfter returns the secret that a name in text introduces, or is, if any.
-func secretAfter(text string, at span, program string) span {
+func secretAfter(text string, at span) span {
 	before, name, rest := text[:at.start], text[at.start:at.end], text[at.end:]
-	option := passwordOption(program)
 	switch {
 	case hasTokenPrefix(name):
 		return at
-	case program == "curl" && oneOf(name, option, "--user"):
-		login := nextWord(text, at.end)
-		return span{login.start + indexOrEnd(text[login.start:login.end], ":") + 1, login.end}
-	case option == "-p" && strings.HasPrefix(name, option) && name != option:
-		return shellValue(text, at.start+len(option), "")
-	case name == option && !strings.HasPrefix(program, "my") && program != "mariadb":
-		// MySQL's -p by itself asks for the password, and a database follows it.
-		return nextWord(text, at.end)
+	case strings.HasSuffix(before, "${"):
+		variable, fallback := fallbackOf(text, at.start-len("${"))
+		if isSecretName(nameWords(variable)) {
+			return fallback
+		}
+		return span{}
 	case strings.HasPrefix(strings.TrimLeft(rest, " "), "="):
 		return assignedSecret(text, at)
-	case strings.HasPrefix(name, "-") && isSecretOption(name):
-		return nextWord(text, at.end)
+	case strings.HasPrefix(name, "-"):
+		return optionSecret(text, at)
+	case strings.HasPrefix(rest, ":") && strings.HasSuffix(before, "jdbc:oracle:"):
+		return oraclePassword(text, at.end+1)
 	case strings.HasPrefix(rest, ":") && isSecretHeader(before, name):
 		start := len(text) - len(strings.TrimLeft(rest[1:], " "))
 		return span{start, start + indexOrEnd(text[start:], "'\"\n"+wordBreak)}
@@ -99,6 +98,28 @@ func secretAfter(text string, at span, program string) span {
 		return shellValue(text, len(text)-len(value), "")
 	}
 	return span{}
+}
+
+// fallbackOf returns the name and the place of x in the ${NAME:-x}, ${NAME-x},
+// ${NAME:=x} or ${NAME=x} at start. Of nested ones it returns the innermost x.
+func fallbackOf(text string, start int) (name string, fallback span) {
+	rest, braced := strings.CutPrefix(text[start:], "${")
+	operator := strings.TrimLeftFunc(rest, func(r rune) bool { return r == '_' || r < 128 && isLetterOrDigit(byte(r)) })
+	name = rest[:len(rest)-len(operator)]
+	operator = strings.TrimPrefix(operator, ":")
+	if !braced || operator == "" || operator[0] != '-' && operator[0] != '=' {
+		return "", span{}
+	}
+	start = len(text) - len(operator) + 1
+	switch value := text[start:]; {
+	case strings.HasPrefix(value, "${"):
+		_, fallback = fallbackOf(text, start)
+	case leadingQuote(value) != "":
+		fallback = shellValue(text, start, "")
+	default:
+		fallback = span{start, start + indexOrEnd(value, "}\n"+wordBreak)}
+	}
+	return name, fallback
 }
 
 // assignedSecret returns the value in NAME=VALUE if the name makes it a secret.
@@ -136,6 +157,25 @@ func assignedSecret(text string, at span) span {
 	return shellValue(text, start, "")
 }
 
+// optionSecret returns the secret in the word after an option, whatever the program.
+func optionSecret(text string, at span) span {
+	option, value := text[at.start:at.end], nextWord(text, at.end)
+	word := text[value.start:value.end]
+	switch {
+	case strings.Contains(option, "pass") && strings.HasPrefix(word, "pass:"):
+		return span{value.start + len("pass:"), value.end} // OpenSSL's -passin
+	case isSecretOption(option):
+		return value
+	case strings.HasSuffix(option, "-auth") && isSecretName(nameWords(option)):
+		// It may as well take a method or an address.
+		password := loginPassword(text, value)
+		if rest := text[password.start:password.end]; !isPort(rest) && !strings.HasPrefix(rest, "/") {
+			return password
+		}
+	}
+	return span{}
+}
+
 // isSecretOption reports whether the word after an option is a secret. Many
 // options that end in key or auth take a column, a method or nothing.
 func isSecretOption(option string) bool {
@@ -168,12 +208,15 @@ func goDSNPassword(text string, start int) span {
 
 // nextWord returns the argument that follows an option, which ends at from.
 func nextWord(text string, from int) span {
-	start := len(text) - len(strings.TrimLeft(text[from:], " \t"))
-	quote := ""
+	rest := strings.TrimLeft(text[from:], " \t")
+	for strings.HasPrefix(rest, "\\\n") {
+		rest = strings.TrimLeft(rest[2:], " \t")
+	}
+	start, quote := len(text)-len(rest), ""
 	if strings.HasPrefix(text[from:], wordBreak) {
 		start, quote = from+1, wordBreak
 	}
-	if start == from || start == len(text) || strings.IndexByte("-<>|&;#(\\", text[start]) >= 0 {
+	if start == from || start == len(text) || strings.IndexByte("-<>|&;#(\\", text[start]) >= 0 && leadingQuote(rest) == "" {
 		return span{}
 	}
 	return shellValue(text, start, quote)

@@ -108,7 +108,7 @@ func RunCommand(ctx context.Context, c *config.EnvCommand, inherited []string, p
 		return nil, fmt.Errorf("its directory %s does not exist", c.Dir)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		known := config.Project{Secrets: Secrets(slices.Concat(Split(env), vars))}
-		reason := lastWords(known.Mask(string(stderr.data)))
+		reason := lastWords(known.Mask(colours().ReplaceAllString(string(stderr.data), "")))
 		return nil, errors.New(strings.TrimSuffix(fmt.Sprintf("%v: %s", err, reason), ": "))
 	case parseErr != nil:
 		return nil, parseErr
@@ -143,7 +143,7 @@ var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("
 // lastWords returns the end of what a command wrote to stderr, as one line.
 func lastWords(stderr string) string {
 	const mostLines, mostRunes = 5, 600
-	lines := strings.Split(colours().ReplaceAllString(stderr, ""), "\n")
+	lines := strings.Split(stderr, "\n")
 	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
 	words := strings.Fields(strings.Join(lines[max(0, len(lines)-mostLines):], " "))
 	text := []rune(strings.Join(words, " "))

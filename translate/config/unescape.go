@@ -1,0 +1,247 @@
+package config
+
+import (
+	"bytes"
+	"html"
+	"sort"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const (
+	escape = '\x1b'
+	// escapeOpeners are the bytes with which all that unescape decodes starts.
+	escapeOpeners = `\%&` + string(escape)
+	// longestEscape is room for a surrogate pair or a named entity.
+	longestEscape = 16
+)
+
+// replacement is an escape, and what unescape made of it.
+type replacement struct{ from, to span }
+
+// unescape takes one layer of escapes off a text: those of string literals, shells,
+// URLs and HTML, and a terminal's sequences, which stand for nothing. It reports
+// whether there were any, and appends each to replaced unless that is nil.
+func unescape(text []byte, replaced *[]replacement) (plain []byte, changed bool) {
+	// next holds where each opener comes next, since IndexByte is far faster than IndexAny.
+	var next [len(escapeOpeners)]int
+	var buffer [2 * utf8.UTFMax]byte
+	done := 0
+	for from := 0; ; {
+		at := len(text)
+		for i := range next {
+			if next[i] <= from {
+				next[i] = indexFrom(text, from, escapeOpeners[i])
+			}
+			at = min(at, next[i])
+		}
+		if at == len(text) {
+			break
+		}
+		value, size := decodeEscape(buffer[:0], text[at:])
+		from = at + max(size, 1)
+		if size == 0 {
+			continue
+		}
+		if plain == nil {
+			plain = make([]byte, 0, len(text))
+		}
+		plain = append(plain, text[done:at]...)
+		if replaced != nil {
+			*replaced = append(*replaced, replacement{span{at, from}, span{len(plain), len(plain) + len(value)}})
+		}
+		if len(value) > 0 {
+			plain = append(plain, value...)
+		}
+		done = from
+	}
+	if plain == nil {
+		return text, false
+	}
+	return append(plain, text[done:]...), true
+}
+
+// indexFrom returns the first place of c in text that is not before from, or the text's length.
+func indexFrom(text []byte, from int, c byte) int {
+	if i := bytes.IndexByte(text[from:], c); i >= 0 {
+		return from + i
+	}
+	return len(text)
+}
+
+// escapedSpans turns places in what unescape makes of text into places in text.
+func escapedSpans(text []byte, spans []span) []span {
+	if len(spans) == 0 {
+		return nil
+	}
+	var replaced []replacement
+	plain, _ := unescape(text, &replaced)
+	replaced = append(replaced, replacement{span{len(text), len(text)}, span{len(plain), len(plain) + 1}})
+	source := func(at int) span {
+		next := replaced[sort.Search(len(replaced), func(i int) bool { return replaced[i].to.end > at })]
+		if ahead := next.to.start - at; ahead > 0 {
+			return span{next.from.start - ahead, next.from.start - ahead + 1}
+		}
+		return next.from
+	}
+	for i, s := range spans {
+		spans[i] = span{source(s.start).start, source(s.end - 1).end}
+	}
+	return spans
+}
+
+// decodeEscape appends to value what the escape at the start of text stands for.
+// size is 0 if there is none, or not all of one.
+func decodeEscape(value, text []byte) (_ []byte, size int) {
+	switch text[0] {
+	case escape:
+		return value, sequenceLength(text)
+	case '\\':
+		return decodeBackslash(value, text)
+	case '%':
+		if n, ok := number(text[1:], 2, 16); ok {
+			return append(value, byte(n)), len("%00")
+		}
+	case '&':
+		end := 1
+		for end < min(len(text), longestEscape) && (isLetterOrDigit(text[end]) || text[end] == '#') {
+			end++
+		}
+		if end < len(text) && text[end] == ';' {
+			entity := string(text[:end+1])
+			if decoded := html.UnescapeString(entity); decoded != entity {
+				return append(value, decoded...), len(entity)
+			}
+		}
+	}
+	return value, 0
+}
+
+func decodeBackslash(value, text []byte) (_ []byte, size int) {
+	if len(text) < 2 {
+		return value, 0
+	}
+	c, digits := text[1], text[2:]
+	switch {
+	case c == 'x':
+		if n, ok := number(digits, 2, 16); ok {
+			return append(value, byte(n)), len(`\x00`)
+		}
+	case '0' <= c && c <= '3':
+		if n, ok := number(text[1:], 3, 8); ok {
+			return append(value, byte(n)), len(`\000`)
+		}
+	case c == 'u' || c == 'U':
+		if r, size := decodeCodePoint(text); size > 0 {
+			return utf8.AppendRune(value, r), size
+		}
+	case ' ' <= c && c <= '~' && !isLetterOrDigit(c):
+		return append(value, c), 2
+	default:
+		if i := strings.IndexByte("abefnrtv", c); i >= 0 {
+			return append(value, "\a\b\x1b\f\n\r\t\v"[i]), 2
+		}
+	}
+	return value, 0
+}
+
+// decodeCodePoint reads \u00fc, a surrogate pair of those, \U000000fc or \u{fc}.
+func decodeCodePoint(text []byte) (r rune, size int) {
+	digits := text[2:]
+	if r, ok := number(digits, 8, 16); ok && text[1] == 'U' {
+		return r, len(`\U00000000`)
+	}
+	if braced, ok := bytes.CutPrefix(digits, []byte("{")); ok {
+		length := bytes.IndexByte(braced[:min(len(braced), len("10ffff}"))], '}')
+		if r, ok := number(braced, length, 16); ok {
+			return r, len(`\u{}`) + length
+		}
+	}
+	r, ok := number(digits, 4, 16)
+	if !ok {
+		return 0, 0
+	}
+	if !utf16.IsSurrogate(r) {
+		return r, len(`\u0000`)
+	}
+	second, paired := bytes.CutPrefix(digits[4:], []byte(`\u`))
+	if low, ok := number(second, 4, 16); ok && paired {
+		return utf16.DecodeRune(r, low), len(`\u0000\u0000`)
+	}
+	return 0, 0
+}
+
+// number reads the given count of digits. Unlike strconv, it allocates no error.
+func number(text []byte, digits int, base rune) (n rune, ok bool) {
+	if digits <= 0 || digits > len(text) {
+		return 0, false
+	}
+	for _, c := range text[:digits] {
+		digit := rune(c - '0')
+		if c > '9' {
+			digit = rune(c|0x20-'a') + 10
+		}
+		if digit >= base {
+			return 0, false
+		}
+		n = n*base + digit
+	}
+	return n, true
+}
+
+// sequenceLength measures the terminal's sequence that text starts with, or
+// returns 0 if it does not end there.
+func sequenceLength(text []byte) int {
+	if len(text) < 2 {
+		return 0
+	}
+	end, lastInner := 1, byte('/')
+	switch text[1] {
+	case '[':
+		end, lastInner = 2, '?'
+	case ']', 'P', 'X', '^', '_':
+		// A link can hold an escaped secret, so it stays until that is decoded.
+		end = 2 + bytes.IndexAny(text[2:], "\a\x1b\n%")
+		switch text[end] {
+		case '\a':
+			return end + 1
+		case escape:
+			return end
+		}
+		return 0
+	}
+	for end < len(text) && ' ' <= text[end] && text[end] <= lastInner {
+		end++
+	}
+	if end == len(text) || text[end] <= lastInner || text[end] > '~' {
+		return 0
+	}
+	// The reset of tmux and of the console ends in a shift-in.
+	if end+1 < len(text) && text[end+1] == '\x0f' {
+		end++
+	}
+	return end + 1
+}
+
+// possibleEnds returns the length of text, and each place at which an escape may
+// start that the text breaks off in.
+func possibleEnds(text []byte) []int {
+	ends := []int{len(text)}
+	last := bytes.LastIndexByte(text, escape)
+	if last > bytes.LastIndexByte(text, '\n') && sequenceLength(text[last:]) == 0 {
+		ends = append(ends, last)
+	}
+	for _, end := range ends {
+		for i := end - 1; i >= max(end-longestEscape, 0); i-- {
+			if c := text[i]; c == '\\' || c == '%' || c == '&' {
+				ends = append(ends, i)
+			} else if !isLetterOrDigit(c) && c != '#' && c != '{' {
+				break
+			}
+		}
+	}
+	return ends
+}
+
+func isLetterOrDigit(c byte) bool { return c-'0' < 10 || c|0x20-'a' < 26 }
