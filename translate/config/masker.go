@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -87,7 +88,7 @@ func spellings(secret string) []string {
 	for _, form := range forms {
 		plain := []byte(form)
 		for range maxLayers {
-			plain, _ = unescape(plain, nil)
+			plain, _ = unescape(nil, plain, nil)
 			forms = append(forms, string(plain))
 		}
 	}
@@ -108,13 +109,19 @@ func latin1(text string) string {
 	return string(encoded)
 }
 
+// layerBuffers spares a flood of coloured lines a copy of each batch as garbage.
+var layerBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // find returns the places, in no order, of the secrets in text and under so many layers of it.
 func (m *Masker) find(text []byte, layers int) []span {
 	spans := m.patterns.find(text)
 	if layers == 0 {
 		return spans
 	}
-	if plain, changed := unescape(text, nil); changed {
+	buffer := layerBuffers.Get().(*[]byte)
+	defer layerBuffers.Put(buffer)
+	if plain, changed := unescape(*buffer, text, nil); changed {
+		*buffer = plain
 		spans = append(spans, escapedSpans(text, m.find(plain, layers-1))...)
 	}
 	return spans
@@ -201,7 +208,7 @@ func (m *Masker) unfinished(text []byte, layers int) (start int, telling bool) {
 			start, telling = min(start, at), telling || tells
 		}
 	}
-	plain, changed := unescape(text, nil)
+	plain, changed := unescape(nil, text, nil)
 	if !changed || layers == 0 {
 		return start, telling
 	}

@@ -11,8 +11,6 @@ import (
 
 const (
 	escape = '\x1b'
-	// escapeOpeners are the bytes with which all that unescape decodes starts.
-	escapeOpeners = `\%&` + string(escape)
 	// longestEscape is room for a surrogate pair or a named entity.
 	longestEscape = 16
 )
@@ -22,41 +20,49 @@ type replacement struct{ from, to span }
 
 // unescape takes one layer of escapes off a text: those of string literals, shells,
 // URLs and HTML, and a terminal's sequences, which stand for nothing. It reports
-// whether there were any, and appends each to replaced unless that is nil.
-func unescape(text []byte, replaced *[]replacement) (plain []byte, changed bool) {
-	// next holds where each opener comes next, since IndexByte is far faster than IndexAny.
-	var next [len(escapeOpeners)]int
-	var buffer [2 * utf8.UTFMax]byte
+// whether there were any, and appends each to replaced unless that is nil. The
+// result is text itself, or is written over buffer, which may be nil.
+func unescape(buffer, text []byte, replaced *[]replacement) (plain []byte, changed bool) {
+	// IndexByte is far faster than IndexAny, so each opener is looked for by itself.
+	backslash, percent := indexFrom(text, 0, '\\'), indexFrom(text, 0, '%')
+	ampersand, sequence := indexFrom(text, 0, '&'), indexFrom(text, 0, escape)
+	var scratch [2 * utf8.UTFMax]byte
+	plain = buffer[:0]
 	done := 0
-	for from := 0; ; {
-		at := len(text)
-		for i := range next {
-			if next[i] <= from {
-				next[i] = indexFrom(text, from, escapeOpeners[i])
-			}
-			at = min(at, next[i])
-		}
+	for {
+		at := min(backslash, percent, ampersand, sequence)
 		if at == len(text) {
 			break
 		}
-		value, size := decodeEscape(buffer[:0], text[at:])
-		from = at + max(size, 1)
-		if size == 0 {
+		value, size := scratch[:0], 0
+		switch at {
+		case backslash:
+			value, size = decodeBackslash(value, text[at:])
+			backslash = indexFrom(text, at+max(size, 1), '\\')
+		case percent:
+			value, size = decodePercent(value, text[at:])
+			percent = indexFrom(text, at+1, '%')
+		case ampersand:
+			value, size = decodeEntity(value, text[at:])
+			ampersand = indexFrom(text, at+1, '&')
+		default:
+			size = sequenceLength(text[at:])
+			sequence = indexFrom(text, at+1, escape)
+		}
+		// An opener within the escape before it, as in \&, opens nothing.
+		if size == 0 || at < done {
 			continue
 		}
-		if plain == nil {
-			plain = make([]byte, 0, len(text))
-		}
 		plain = append(plain, text[done:at]...)
+		done = at + size
 		if replaced != nil {
-			*replaced = append(*replaced, replacement{span{at, from}, span{len(plain), len(plain) + len(value)}})
+			*replaced = append(*replaced, replacement{span{at, done}, span{len(plain), len(plain) + len(value)}})
 		}
 		if len(value) > 0 {
 			plain = append(plain, value...)
 		}
-		done = from
 	}
-	if plain == nil {
+	if done == 0 {
 		return text, false
 	}
 	return append(plain, text[done:]...), true
@@ -76,7 +82,7 @@ func escapedSpans(text []byte, spans []span) []span {
 		return nil
 	}
 	var replaced []replacement
-	plain, _ := unescape(text, &replaced)
+	plain, _ := unescape(nil, text, &replaced)
 	replaced = append(replaced, replacement{span{len(text), len(text)}, span{len(plain), len(plain) + 1}})
 	source := func(at int) span {
 		next := replaced[sort.Search(len(replaced), func(i int) bool { return replaced[i].to.end > at })]
@@ -91,29 +97,27 @@ func escapedSpans(text []byte, spans []span) []span {
 	return spans
 }
 
-// decodeEscape appends to value what the escape at the start of text stands for.
+// Each decoder appends to value what the escape at the start of text stands for.
 // size is 0 if there is none, or not all of one.
-func decodeEscape(value, text []byte) (_ []byte, size int) {
-	switch text[0] {
-	case escape:
-		return value, sequenceLength(text)
-	case '\\':
-		return decodeBackslash(value, text)
-	case '%':
-		if n, ok := number(text[1:], 2, 16); ok {
-			return append(value, byte(n)), len("%00")
-		}
-	case '&':
-		end := 1
-		for end < min(len(text), longestEscape) && (isLetterOrDigit(text[end]) || text[end] == '#') {
-			end++
-		}
-		if end < len(text) && text[end] == ';' {
-			entity := string(text[:end+1])
-			if decoded := html.UnescapeString(entity); decoded != entity {
-				return append(value, decoded...), len(entity)
-			}
-		}
+
+func decodePercent(value, text []byte) (_ []byte, size int) {
+	if n, ok := number(text[1:], 2, 16); ok {
+		return append(value, byte(n)), len("%00")
+	}
+	return value, 0
+}
+
+func decodeEntity(value, text []byte) (_ []byte, size int) {
+	end := 1
+	for end < min(len(text), longestEscape) && (isLetterOrDigit(text[end]) || text[end] == '#') {
+		end++
+	}
+	if end == len(text) || text[end] != ';' {
+		return value, 0
+	}
+	entity := string(text[:end+1])
+	if decoded := html.UnescapeString(entity); decoded != entity {
+		return append(value, decoded...), len(entity)
 	}
 	return value, 0
 }
