@@ -31,6 +31,19 @@ func IsSecret(name, value string) bool {
 // for a value that is shown whole or not at all.
 func HoldsSecret(text string) bool { return len(findSecrets(text)) > 0 }
 
+// SecretFallbacks returns each x of a ${PASSWORD:-x} in text, for Project.Secrets.
+// It leaves out a plain word such as postgres, which would be hidden in every field.
+func SecretFallbacks(text string) (secrets []string) {
+	for _, reference := range strings.Split(text, "${")[1:] {
+		reference = "${" + reference
+		name, at := fallbackOf(reference, 0)
+		if value := reference[at.start:at.end]; tellsSecret(value) && !isPlainWord(value) && namesSecret(name, value) {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}
+
 // Mask hides the project's Secrets in the text of a definition or a message, and
 // any secret that is written out in it, such as a URL's password or --token=x.
 // A short one of the Secrets is hidden only where it is a word of its own, and a

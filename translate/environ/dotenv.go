@@ -134,6 +134,7 @@ func (e *Evaluator) dotenvScope(below *Scope, path string, adjacent bool) *Scope
 	for _, s := range file.statements {
 		at := Problem{Diagnostic: config.Diagnostic{Position: config.Position{File: path, Line: s.line}}, atStart: below.open}
 		vars, unset, err := s.evaluate(lookup)
+		e.noteFallbacks(s.text)
 		of := assignment{text: s.text}
 		for name, value := range vars {
 			of.name, scope.vars[name] = name, value

@@ -187,8 +187,19 @@ func (e *Evaluator) expand(text string, scope *Scope, dotenv string, at Problem)
 		}
 	}
 	value, unset, err := expand(text, e.observed(lookup), e.noteSecret)
+	e.noteFallbacks(text)
 	e.report(at, assignment{at.Var, text}, unset, err)
 	return value
+}
+
+// noteFallbacks passes on the secrets that text has as defaults, which no lookup sees.
+func (e *Evaluator) noteFallbacks(text string) {
+	if e.Secret == nil || !strings.Contains(text, "${") {
+		return
+	}
+	for _, secret := range config.SecretFallbacks(text) {
+		e.Secret(secret)
+	}
 }
 
 func (e *Evaluator) observed(lookup Lookup) Lookup {

@@ -86,6 +86,14 @@ func TestFaultsHideSecrets(t *testing.T) {
 	}
 }
 
+func TestTheDefaultOfASecretIsOne(t *testing.T) {
+	p := mustLoad(t, tree{
+		"kranz.yaml": "project: p\nservices:\n  a:\n    command: x\n    env:\n      A: ${MY_PASSWORD:-Zq19abcdef12} ${DB_PW:-postgres} ${DB_HOST:-db-1}\n",
+		".env":       "B=${MY_TOKEN:-Zq20abcdef12}\n",
+	}.write(t))
+	equal(t, "the masked text", p.Mask("Zq19abcdef12 Zq20abcdef12 postgres db-1"), "[redacted] [redacted] postgres db-1")
+}
+
 func TestRemarksDoNotQuoteAPasswordThatReadsAsSyntax(t *testing.T) {
 	const head = "project: p\nservices:\n  a:\n    command: x\n    env:\n      DB_PASSWORD: "
 	for name, files := range map[string]tree{
