@@ -103,23 +103,25 @@ func secretAfter(text string, at span) span {
 // fallbackOf returns the name and the place of x in the ${NAME:-x}, ${NAME-x},
 // ${NAME:=x} or ${NAME=x} at start. Of nested ones it returns the innermost x.
 func fallbackOf(text string, start int) (name string, fallback span) {
-	rest, braced := strings.CutPrefix(text[start:], "${")
-	operator := strings.TrimLeftFunc(rest, func(r rune) bool { return r == '_' || r < 128 && isLetterOrDigit(byte(r)) })
-	name = rest[:len(rest)-len(operator)]
-	operator = strings.TrimPrefix(operator, ":")
-	if !braced || operator == "" || operator[0] != '-' && operator[0] != '=' {
-		return "", span{}
+	const deepest = 8
+	for range deepest {
+		rest, braced := strings.CutPrefix(text[start:], "${")
+		operator := strings.TrimLeftFunc(rest, func(r rune) bool { return r == '_' || r < 128 && isLetterOrDigit(byte(r)) })
+		name = cmp.Or(name, rest[:len(rest)-len(operator)])
+		operator = strings.TrimPrefix(operator, ":")
+		if !braced || operator == "" || operator[0] != '-' && operator[0] != '=' {
+			break
+		}
+		value := operator[1:]
+		start = len(text) - len(value)
+		if leadingQuote(value) != "" {
+			return name, shellValue(text, start, "")
+		}
+		if !strings.HasPrefix(value, "${") {
+			return name, span{start, start + indexOrEnd(value, "}\n"+wordBreak)}
+		}
 	}
-	start = len(text) - len(operator) + 1
-	switch value := text[start:]; {
-	case strings.HasPrefix(value, "${"):
-		_, fallback = fallbackOf(text, start)
-	case leadingQuote(value) != "":
-		fallback = shellValue(text, start, "")
-	default:
-		fallback = span{start, start + indexOrEnd(value, "}\n"+wordBreak)}
-	}
-	return name, fallback
+	return "", span{}
 }
 
 // assignedSecret returns the value in NAME=VALUE if the name makes it a secret.
