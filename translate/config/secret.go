@@ -31,6 +31,19 @@ func IsSecret(name, value string) bool {
 // for a value that is shown whole or not at all.
 func HoldsSecret(text string) bool { return len(findSecrets(text)) > 0 }
 
+// SecretFallbacks returns each x of a ${PASSWORD:-x} in text, for Project.Secrets.
+// It leaves out a plain word such as postgres, which would be hidden in every field.
+func SecretFallbacks(text string) (secrets []string) {
+	for _, reference := range strings.Split(text, "${")[1:] {
+		reference = "${" + reference
+		name, at := fallbackOf(reference, 0)
+		if value := reference[at.start:at.end]; tellsSecret(value) && !isPlainWord(value) && namesSecret(name, value) {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}
+
 // Mask hides the project's Secrets in the text of a definition or a message, and
 // any secret that is written out in it, such as a URL's password or --token=x.
 // A short one of the Secrets is hidden only where it is a word of its own, and a
@@ -130,6 +143,9 @@ func RunSecrets(env, known, argv []string, probes ...*Probe) []string {
 		}
 	}
 	secrets = slices.DeleteFunc(secrets, func(s string) bool { return s == "" || s == Redacted || isPath(s) || isBareURL(s) })
+	for _, secret := range secrets {
+		secrets = append(secrets, compoundParts(secret)...)
+	}
 	slices.Sort(secrets)
 	return slices.Compact(secrets)
 }
@@ -147,6 +163,35 @@ func credentialsIn(name, value string) (parts []string) {
 		}
 	}
 	return parts
+}
+
+// compoundParts returns the items of a list, and the halves of user:password or
+// name=value, that would be masked anywhere as secrets of their own. Of
+// ${NAME:-x} it returns x, which is what the program gets.
+func compoundParts(secret string) (parts []string) {
+	if _, at := fallbackOf(secret, 0); tellsSecret(secret[at.start:at.end]) {
+		secret = secret[at.start:at.end]
+		parts = append(parts, secret)
+	}
+	add := func(part string) {
+		if isDistinctive(part) && !isPath(part) && !readsAsName(part) {
+			parts = append(parts, part)
+		}
+	}
+	for _, item := range splitAtAny(secret, ",;|\"'[]{}"+spaces) {
+		if strings.Contains(item, "://") {
+			continue // findSecrets knows which part of a URL is secret
+		}
+		add(item)
+		for _, half := range splitAtAny(item, ":=") {
+			add(half)
+		}
+	}
+	return parts
+}
+
+func splitAtAny(text, separators string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) })
 }
 
 // span is the place of a secret in a text.
