@@ -34,6 +34,10 @@ const (
 	numberedReport
 	// pytestReport lists failed tests under rules of underscores.
 	pytestReport
+	// pythonMessage is an exception's message that is known to have Slack more lines.
+	pythonMessage
+	// loggedNameError is a logger's line after which Ruby may quote the source.
+	loggedNameError
 )
 
 const (
@@ -71,8 +75,13 @@ func (c *Classifier) follow(line string, own reading) step {
 		return c.followPytest(text, own)
 	case numberedReport:
 		return c.followNumbered(line, text)
-	case pythonFrames:
+	case pythonFrames, pythonMessage:
 		return c.followPython(line, text, own)
+	case loggedNameError:
+		c.Block = logged
+		if afterBlank {
+			c.Slack = 1
+		}
 	case single:
 		if text != "Stack trace:" {
 			return leaves
@@ -165,7 +174,7 @@ func (c *Classifier) takesDetail(line, text string, own reading, afterBlank bool
 			c.Slack = 0
 		}
 		return true
-	case isNote(text):
+	case isNote(text) || c.Block == logged && own.level == 0 && !afterBlank && rubyClass(text) != "":
 		return true
 	case isIndented(line):
 		if c.Level == Warn && own.level == Error {
@@ -182,28 +191,6 @@ func (c *Classifier) takesDetail(line, text string, own reading, afterBlank bool
 	}
 	// zap prints a stack right under its line, with no heading.
 	return !afterBlank && own.level == 0 && (c.Block == logged || c.Block == trace) && isGoFunction(text)
-}
-
-func (c *Classifier) followPython(line, text string, own reading) step {
-	if isIndented(line) || strings.HasPrefix(text, "> File ") {
-		return continues
-	}
-	// Another thread's line cuts the traceback short.
-	if own.stamped || own.block == single || own.block == pythonFrames {
-		return leaves
-	}
-	c.Block = trace
-	c.Slack = 0
-	if strings.HasSuffix(text, ":") {
-		c.Slack = 1
-	}
-	// Pydantic counts the fields that it goes on to name at the margin.
-	_, message, _ := strings.Cut(text, ": ")
-	count, rest := cutWord(message)
-	if isNumber(count) && strings.HasPrefix(rest, "validation error") {
-		c.Slack = uint8(min(number(count), math.MaxUint8))
-	}
-	return continues
 }
 
 func (c *Classifier) followPytest(text string, own reading) step {

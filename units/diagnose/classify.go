@@ -13,6 +13,7 @@ const maxExamined = 1024
 // can store them; it is 6 bytes long.
 type Classifier struct {
 	// Block is the kind of message that the last line belongs to, and Level its level.
+	// With no Block, Level is that of a calm line whose frames may follow, or 0.
 	Block block
 	Level Level
 	// Slack is how many more lines of no known form the message may take.
@@ -67,10 +68,20 @@ func (c *Classifier) classify(line string) (Level, bool) {
 			return Error, true
 		}
 	}
+	if c.Block == noBlock && c.Level != 0 && tag == c.Tag && isIndented(untagged) {
+		text := trimStart(untagged)
+		if text != "" && isFrame(untagged, text) {
+			return c.Level, false
+		}
+	}
 	switch {
 	case own.level >= Warn:
 		*c = Classifier{Block: own.block, Level: own.level, Slack: own.slack, Tag: tag, Heading: own.isHeading()}
 		return own.level, own.level == Error
+	case own.level != 0 && own.block != single && (!interleaved || c.Block == noBlock):
+		*c = Classifier{Level: own.level, Tag: tag}
+	case c.Level == Debug && (isIndented(untagged) || untagged == "}" || untagged == "]"):
+		// console.trace prints a value of several lines before its frames.
 	case !interleaved:
 		*c = Classifier{}
 	}

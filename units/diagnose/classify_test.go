@@ -91,6 +91,72 @@ i   indented`,
 		"a build after a failed one": `
 E error: could not compile
 i    Compiling shop v0.1.0`,
+		"Ruby's logger quotes the source": `
+E E, [2027-01-02T10:47:05.690429 #7546] ERROR -- : undefined method 'total' for nil:NilClass
++ 
++ begin; nil.total; rescue => e; l.error(e); end
++           ^^^^^^ (NoMethodError)
++ a.rb:4:in '<main>'
+i calm
+E E, [2027-01-02T10:47:05.690429 #7546] ERROR -- : undefined method 'total' for nil
+i calm`,
+		"Ruby's messages of several lines": `
+E E, [2027-01-02T10:47:05.691010 #7546] ERROR -- : bad
++ line two (RuntimeError)
++ a.rb:9:in 'each'
+i calm
+E a.rb:1:in 'f': bad (RuntimeError)
++ line two
++ 	from a.rb:1:in '<main>'
+i calm`,
+		"a Python message has the lines that its source spells out": `
+E Traceback (most recent call last):
++   File "a.py", line 2, in f
++     raise ValueError("bad config\nline two\n  three\n\nline five\n")
++ ValueError: bad config
++ line two
++   three
++ 
++ line five
+i calm`,
+		"a Python message has no lines that are in doubt": `
+E Traceback (most recent call last):
++   File "a.py", line 2, in f
++     raise ValueError("\n".join(faults), "C:\\new")
++ ValueError: bad
+i calm
+E Traceback (most recent call last):
++   File "a.py", line 2, in f
++     raise KeyError("a\nb")
++ KeyError: 'a\nb'
+i calm
+E Traceback (most recent call last):
++   File "a.py", line 2, in f
++     raise ValueError("a\nb" + g())
++   File "a.py", line 1, in g
++ OSError: c
+i calm`,
+		"frames take the level of their heading": `
+d Trace: here
+d     at f (/a.js:1:2)
+d     at async Promise.all (index 0)
+d     at g (/a.js:3:2)
+d Trace
+d     at f (/a.js:1:2)
+d Trace: {
+i   a: 1
+i }
+d     at f (/a.js:1:2)
+i INFO called from
+i     at f (/a.js:1:2)
+i of no known form
+E     at f (/a.js:1:2)`,
+		"frames take the level of their own program's heading": `
+i [web] INFO ready
+d [api] Trace: here
+i [web] calm
+d [api]     at f (/a.js:1:2)
+E [web]     at f (/a.js:1:2)`,
 		"another program's line inside a trace": `
 E [api] TypeError: x
 i [web] ready

@@ -192,6 +192,8 @@ func (r reading) withLevel(line, first, label string) reading {
 		// Compilers and command-line tools: no trace belongs to these.
 		r.block = trace
 		r.message = 0
+	case r.level >= Warn && rubySlack(line) > 0:
+		r.block = loggedNameError
 	}
 	return r
 }

@@ -78,6 +78,10 @@ func readOpening(line, text string) reading {
 		if strings.HasPrefix(text, "Traceback (most recent call last)") {
 			return traceStart(pythonFrames)
 		}
+		if text == "Trace" && margin {
+			// Node's console.trace(), with no message.
+			return reading{level: Debug}
+		}
 		if text == "Task exception was never retrieved" {
 			return failure(logged, 0)
 		}

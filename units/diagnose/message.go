@@ -137,6 +137,10 @@ func readPlaced(line, word string) reading {
 	if strings.HasSuffix(word, ":in") && isRubyException(line) {
 		r := traceStart(trace)
 		r.slack = rubySlack(line)
+		if !strings.Contains(line, "<main>': ") {
+			// Frames are sure to follow, so what comes before them is the rest of the message.
+			r.slack = 4
+		}
 		return r
 	}
 	n := placeLength(word)

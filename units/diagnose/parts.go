@@ -57,6 +57,19 @@ func isRubyException(line string) bool {
 	return strings.HasSuffix(word, ":in") && strings.HasSuffix(line, ")") && strings.Contains(line, "': ")
 }
 
+// rubyClass returns the " (NoMethodError)" that Ruby's logger puts after a message, or "".
+func rubyClass(text string) string {
+	open := strings.LastIndex(text, " (")
+	if open < 0 || text[len(text)-1] != ')' {
+		return ""
+	}
+	name := text[open+len(" (") : len(text)-1]
+	if strings.Contains(name, " ") || !isException(name) {
+		return ""
+	}
+	return text[open:]
+}
+
 // isProgress reports whether a line tells of work going well, however it is indented.
 func isProgress(line, text string) bool {
 	if startsWithAny(text, "✓", "✔", "➜", "▲", "VITE v", "--- PASS") {
@@ -161,7 +174,7 @@ func isException(text string) bool {
 
 // rubySlack is 1 for the errors after which Ruby quotes the source at the margin.
 func rubySlack(message string) uint8 {
-	if containsAny(message, "undefined method ", "undefined local variable ", "uninitialized constant ") {
+	if containsAny(message, "undefined method ", "undefined local variable ", "uninitialized c", " method `") {
 		return 1
 	}
 	return 0
