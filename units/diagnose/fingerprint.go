@@ -4,14 +4,19 @@ import "strings"
 
 // fingerprint returns text without what differs between repeats of an error:
 // times, ids, addresses, process numbers, ports and durations. It keeps the numbers
-// that tell errors apart, which are codes and places in files.
+// that tell errors apart, which are codes and places in files; [servers] has
+// the addresses that do.
 func fingerprint(text string) string {
 	out := make([]byte, 0, len(text))
 	// masked is the length of out after the last mask, while no word has followed it.
 	masked := -1
 	previous := ""
 	for i := 0; i < len(text); {
-		n := wordLength(text[i:])
+		random := 0
+		if i == 0 || !isAlnum(text[i-1]) {
+			random = randomLength(text[i:])
+		}
+		n := max(random, wordLength(text[i:]))
 		if n == 0 {
 			out = append(out, text[i])
 			i++
@@ -19,11 +24,11 @@ func fingerprint(text string) string {
 		}
 		word := text[i : i+n]
 		switch {
-		case isDigit(word[0]) && (namesCode(previous) || endsInSourceFile(text[:i])):
+		case random == 0 && isDigit(word[0]) && (namesCode(previous) || endsInSourceFile(text[:i])):
 			n = max(n, positionLength(text[i:]))
 			out = append(out, text[i:i+n]...)
 			masked = -1
-		case varies(word) || masked >= 0 && isUnit(word) || namesID(previous, text[:i]):
+		case random > 0 || varies(word) || masked >= 0 && isUnit(word) || namesID(previous, text[:i]):
 			// One mask stands for a whole run, so "1.5 ms" and "2s" are alike.
 			if masked < 0 {
 				out = append(out, '#')

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -27,6 +28,12 @@ func foldLines(lines []string) ([]Problem, int) {
 
 func traceback(function, exception string) string {
 	return "Traceback (most recent call last):\n  File \"/srv/app/a.py\", line 3, in " + function + "\n    x()\n" + exception
+}
+
+// aggregate is how Node reports a refusal by a host that has two addresses.
+func aggregate(port string) string {
+	return "AggregateError [ECONNREFUSED]: \n    at internalConnectMultiple (node:net:1122:18) {\n  code: 'ECONNREFUSED',\n  [errors]: [\n" +
+		"    Error: connect ECONNREFUSED ::1:" + port + "\n        at createConnectionError (node:net:1652:14)\n  ]\n}"
 }
 
 func TestTracebackRaisedThriceUnderAccessLines(t *testing.T) {
@@ -90,8 +97,14 @@ func TestWhatFolds(t *testing.T) {
 		{"ERROR late since Fri, 01 Jan 2027 11:00 PM", "ERROR late since Mon, 01 Feb 2027 1:00 AM", true},
 		{"ERROR no user abcdefab-abcd-4bcd-abcd-abcdefabcdef", "ERROR no user 9b08c34b-c8d3-473c-96d0-09181a2b3c4d", true},
 		{"ERROR bad object at 0x7f9c08 in fe12ab9", "ERROR bad object at 0xc000 in 0cafe12", true},
-		{"Error: connect 127.0.0.1:5432", "Error: connect 10.0.0.17:41000", true},
-		{"Error: connect db.local:5432", "Error: connect db.local:5433", true},
+		{"ERROR lost 127.0.0.1:52114", "ERROR lost 10.0.0.17:41000", true},
+		{"ERROR read tcp 127.0.0.1:41000->127.0.0.1:5432: reset", "ERROR read tcp 127.0.0.1:52114->127.0.0.1:5432: reset", true},
+		{"ERROR request from ('127.0.0.1', 41000)", "ERROR request from ('127.0.0.1', 52114)", true},
+		{"ERROR no key order:4711 at 10:15:01", "ERROR no key order:4712 at 10:16:02", true},
+		{"ERROR order V1StGXR8_Z5jdHi6B-myT not found", "ERROR order Uakgb_J5m9g-0JDMbcJqL not found", true},
+		{"ERROR order xKfTqPzLmWbNcRdYhGsJa not found", "ERROR order -4JDMbcJqL_Uakgb_J5m9 not found", true},
+		{"ERROR order xKfTqPzLmWbNcRdYhGsJa not found", "ERROR order V1StGXR8_Z5jdHi6B-myT not found", true},
+		{"ERROR declined cus_NffrFeUfNVxHib", "ERROR declined cus_9ZtY1kLm", true},
 		{"ERROR lost request_id=xKqPw", "ERROR lost request_id=Bnmrt", true},
 		{"ERROR declined cus_Ab3dE9xQ", "ERROR declined cus_9ZtY1kLm", true},
 		{`{"level":50,"reqId":"a","msg":"down"}`, `{"level":50,"reqId":"zz","msg":"down"}`, true},
@@ -101,6 +114,20 @@ func TestWhatFolds(t *testing.T) {
 
 		{"1:00:00 PM [vite] Internal server error: Bad\n  File: /a.js\n    at async Promise.all (index 0)", "1:00:01 PM [vite] Pre-transform error: Bad\n  File: /a.js", true},
 
+		{"Error: connect ECONNREFUSED 127.0.0.1:5432", "Error: connect ECONNREFUSED 127.0.0.1:6379", false},
+		{"Error: connect ECONNREFUSED ::1:50051", "Error: connect ECONNREFUSED ::1:50052", false},
+		{"Error: connect 10.0.0.5:5432", "Error: connect 10.0.0.6:5432", false},
+		{"Error: connect db.local:5432", "Error: connect db.local:5433", false},
+		{"ERROR dial tcp [::1]:5432: connection refused", "ERROR dial tcp [::1]:6379: connection refused", false},
+		{"ERROR read tcp 127.0.0.1:41000->127.0.0.1:5432: reset", "ERROR read tcp 127.0.0.1:41000->127.0.0.1:6379: reset", false},
+		{"ERROR Error 111 connecting to cache:6379.", "ERROR Error 111 connecting to cache:6380.", false},
+		{"ERROR Pool(host='localhost', port=8001): Max retries", "ERROR Pool(host='localhost', port=8002): Max retries", false},
+		{"OSError: Connect call failed ('127.0.0.1', 5432)", "OSError: Connect call failed ('127.0.0.1', 6379)", false},
+		{"ERROR cannot get http://api:8001/a", "ERROR cannot get http://api:8002/a", false},
+		{aggregate("5432"), aggregate("6379"), false},
+		{"TypeError: getUserByIdOrEmail is not a function", "TypeError: getCartByIdOrToken is not a function", false},
+		{"ERROR no XMLHttpRequestUpload", "ERROR no RTCDTMFToneChangeEvent", false},
+		{"ERROR no user_V1StGXR8_Z5jdHi6B-myT", "ERROR no order_V1StGXR8_Z5jdHi6B-myT", false},
 		{"GET /orders 500", "GET /orders 503", false},
 		{"GET /orders 500", "GET /users 500", false},
 		{"Error: status code 404", "Error: status code 500", false},
@@ -116,6 +143,33 @@ func TestWhatFolds(t *testing.T) {
 		if test.folds && (len(problems) != 1 || problems[0].Count != 2) || !test.folds && len(problems) != 2 {
 			t.Errorf("%q and %q give %+v", test.a, test.b, problems)
 		}
+	}
+}
+
+func TestNearlyAllRandomIDsFold(t *testing.T) {
+	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	random := rand.New(rand.NewPCG(1, 2))
+	missed := 0
+	for range 10_000 {
+		id := make([]byte, 21)
+		for i := range id {
+			id[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		if fingerprint("order "+string(id)+" not found") != "order # not found" {
+			missed++
+		}
+	}
+	if missed > 200 {
+		t.Errorf("%d of 10,000 ids do not fold", missed)
+	}
+}
+
+func TestSummaryOfALoggedRubyErrorHasItsClass(t *testing.T) {
+	problems, _ := foldLines([]string{
+		"E, [2027-01-02T10:47:05.690429 #7546] ERROR -- : uninitialized constant Foo", "", "Foo", "^^^ (NameError)", "a.rb:4:in `<main>'",
+	})
+	if len(problems) != 1 || problems[0].Summary != "uninitialized constant Foo (NameError)" {
+		t.Errorf("got %+v", problems)
 	}
 }
 

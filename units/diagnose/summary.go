@@ -137,12 +137,19 @@ func (g *gist) addText(text string) {
 		g.file = cmp.Or(g.file, file)
 		return
 	}
+	if g.exception == "" && rubyClass(g.headline) == "" {
+		g.headline += rubyClass(text)
+	}
 	if isExcerpt(text) || isPreamble(text) {
 		return
 	}
 	// What an exception group holds says more than the group.
 	if (g.exception == "" || strings.Contains(g.exception, "ExceptionGroup: ")) && isException(text) {
 		g.exception = strings.TrimSuffix(text, ":")
+	}
+	// Node's AggregateError has no message, and lists one error for each address that it tried.
+	if strings.HasPrefix(cmp.Or(g.cause, g.exception), "AggregateError") && !strings.HasPrefix(text, "AggregateError") && isException(text) {
+		g.cause = text
 	}
 	if !g.wanting {
 		return
@@ -166,7 +173,7 @@ func (g *gist) summary() (summary, key string) {
 		summary = shorten(summary, maxSummaryBytes*2/3) + " (" + g.file + ")"
 	}
 	// A compiler's own frames differ with who asked it, so its file stands in for them.
-	return summary, fingerprint(summary) + "\n" + fingerprint(cmp.Or(g.file, g.origin)) + g.request
+	return summary, fingerprint(summary) + servers(summary) + "\n" + fingerprint(cmp.Or(g.file, g.origin)) + g.request
 }
 
 // isPreamble reports whether a line says that something failed, and no more.
