@@ -150,6 +150,10 @@ type actionResult struct {
 func (c *call) result(r units.Result) *actionResult {
 	c.clipInvocation(&r.CommandPreview, r.Params)
 	c.spent += size(r.CommandPreview) + size(r.Params)
+	if len(r.Errors) > 0 {
+		fitProblems(r.Errors, c.room()/4) // omitted_lines tells of a cut
+		c.spent += size(r.Errors)
+	}
 	fitLines := func(lines *[]string) {
 		kept, cut := fitOutput(c, *lines, func(line *string) []*string { return []*string{line} })
 		*lines = kept

@@ -1,6 +1,8 @@
 package mcp
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"kranz/units"
@@ -15,12 +17,20 @@ func (c *call) explanations(all []units.Explanation) []units.Explanation {
 	if !c.detail || !fits(c, all) {
 		quoteOnce(all)
 	}
+	c.fitErrors(all)
+	if !fits(c, all) {
+		c.warnf("only the newest crashes and the very last lines are shown; %s", c.remedy())
+		for i := range all {
+			abridge(&all[i])
+		}
+	}
 	return fit(c, all, "explanations")
 }
 
 // quoteOnce drops the lines that the services which one culprit holds up, and the crashes of a loop, would each repeat.
 func quoteOnce(all []units.Explanation) {
 	const worthSparing = 100 // bytes
+	above := []string{"(as quoted above)"}
 	quoted := map[string]bool{}
 	for i := range all {
 		e := &all[i]
@@ -35,41 +45,64 @@ func quoteOnce(all []units.Explanation) {
 		if e.LastLinesOf != "" && quoted[e.LastLinesOf] {
 			e.Crashes = nil
 			if size(e.LastLines) > worthSparing {
-				e.LastLines = []string{"(as quoted above)"}
+				e.LastLines = above
 			}
 		}
 		quoted[e.LastLinesOf] = true
+		for j, p := range e.Errors {
+			id := fmt.Sprint(p.Target, "#", p.Run, p.Key)
+			if p.Target != "" && quoted[id] {
+				e.Errors[j].Lines = above
+			}
+			quoted[id] = true
+		}
 	}
 }
 
-// fitErrors gives each service's errors an equal share of half the room. Beyond
-// that they keep their summaries and counts, and lose their lines.
-func (c *call) fitErrors(all []units.Explanation) []units.Explanation {
+// abridge cuts an explanation's crashes and last lines, so that they do not crowd out its causes and errors.
+func abridge(e *units.Explanation) {
+	const crashes, lines, lineBytes = 5, 4, 300
+	e.Crashes = e.Crashes[max(len(e.Crashes)-crashes, 0):]
+	for i := range e.Crashes {
+		e.Crashes[i].LastLines = nil
+	}
+	e.LastLines = slices.Clone(e.LastLines[max(len(e.LastLines)-lines, 0):])
+	for i, line := range e.LastLines {
+		e.LastLines[i] = clipEncoded(line, lineBytes)
+	}
+}
+
+// fitErrors gives each service's errors an equal share of half the room.
+func (c *call) fitErrors(all []units.Explanation) {
 	erring := 0
 	for _, e := range all {
 		erring += min(len(e.Errors), 1)
 	}
 	for _, e := range all {
-		room, cut := c.room()/2/max(erring, 1), false
-		for i := range e.Errors {
-			problem := &e.Errors[i]
-			kept := len(problem.Lines)
-			for kept > 0 && size(ends(problem.Lines, kept)) > room {
-				kept /= 2
-			}
-			if kept < len(problem.Lines) {
-				problem.OmittedLines += len(problem.Lines) - kept
-				problem.Lines = ends(problem.Lines, kept)
-				cut = true
-			}
-			room -= size(problem)
-		}
-		if cut {
-			step := fault.Step{Command: fault.Logs, Targets: []string{e.Service}, Level: "error"}
-			c.warnf("the errors of %s are too long to show whole; %s has their lines", e.Service, c.wordStep(step))
+		if p := fitProblems(e.Errors, c.room()/2/max(erring, 1)); p != nil {
+			step := fault.Step{Command: fault.Logs, Targets: []string{cmp.Or(p.Target, e.Service)}, Run: p.Run, Level: "error"}
+			c.warnf("the errors of %s are too long to show whole; %s has their lines", step.Targets[0], c.wordStep(step))
 		}
 	}
-	return all
+}
+
+// fitProblems returns the first problem that it has cut, or nil. Beyond the room
+// they keep their summaries and counts, and lose their lines.
+func fitProblems(problems []units.Problem, room int) (cut *units.Problem) {
+	for i := range problems {
+		problem := &problems[i]
+		kept := len(problem.Lines)
+		for kept > 0 && size(ends(problem.Lines, kept)) > room {
+			kept /= 2
+		}
+		if kept < len(problem.Lines) {
+			problem.OmittedLines += len(problem.Lines) - kept
+			problem.Lines = ends(problem.Lines, kept)
+			cut = cmp.Or(cut, problem)
+		}
+		room -= size(problem)
+	}
+	return cut
 }
 
 // ends returns so many of the lines, from both ends, with a mark for the rest.

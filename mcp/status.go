@@ -28,14 +28,14 @@ func whyTool() tool {
 	}
 	return define(about{
 		name: "why", title: "What is wrong",
-		description: "Start here when something is wrong: a 500, a crash loop, a service that is not ready. Gives the root cause, last output, and the stack traces and compile errors of services that are up, repeats counted. Empty if all is well. Failed actions are in runs.",
+		description: "Start here when something is wrong: a 500, a crash loop, a service that is not ready. Gives the root cause, last output, and stack traces and compile errors, also of services that are up, repeats counted. Empty if all is well. Failed actions are in runs.",
 	}, func(ctx context.Context, c *call, in arguments) ([]units.Explanation, error) {
 		since, ok := pointInTime(in.Since)
 		if !ok {
 			return nil, invalid("%q is not a duration or a time", in.Since).WithHint(sinceHint)
 		}
 		all, err := c.project.Why(ctx, in.Selectors, since)
-		return c.explanations(c.fitErrors(all)), err
+		return c.explanations(all), err
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"kranz/journalread"
 	"kranz/translate"
+	"kranz/units/diagnose"
 	"kranz/units/plan"
 	"kranz/units/probe"
 	"kranz/units/record"
@@ -16,16 +17,22 @@ import (
 const (
 	// lastLines is how much of a run's output an explanation quotes.
 	lastLines = 12
+	// lastErrors is how many errors come with them. A wrapper, such as npm, adds its own after the one that matters.
+	lastErrors = 3
+	// fatalWithin is how long before the end of a run an error is still taken for its cause.
+	fatalWithin = 10 * time.Second
 	// quotedCrashes is how many of a service's crashes come with their lines, the newest first.
 	quotedCrashes = 10
 )
 
 // Crash is a run that has ended badly.
 type Crash struct {
-	Run       int       `json:"run"`
-	At        time.Time `json:"at"`
-	Message   string    `json:"message"`
-	LastLines []string  `json:"last_lines,omitempty"`
+	Run     int       `json:"run"`
+	At      time.Time `json:"at"`
+	Message string    `json:"message"`
+	// Error is the summary of the error that it printed as it ended.
+	Error     string   `json:"error,omitempty"`
+	LastLines []string `json:"last_lines,omitempty"`
 }
 
 // evidence names the run whose output shows what went wrong with a service.
@@ -47,11 +54,30 @@ func (obs *observation) evidence(s *plan.Service) (name, key string, run int) {
 	return s.Name(), s.Key(), r.RunNumber()
 }
 
-// quoter reads the last lines of runs, each once.
-type quoter struct {
-	obs   *observation
-	lines map[string][]string
+// ending is what a run printed last.
+type ending struct {
+	lines []string
+	// errors are the latest few, in the order of [diagnose.Folder.Problems].
+	errors []Problem
 }
+
+// fatalError returns the error that most likely ended a run at a time, or the zero Problem.
+func (e ending) fatalError(at time.Time) Problem {
+	for _, p := range e.errors {
+		if at.Sub(p.LastAt) < fatalWithin {
+			return p
+		}
+	}
+	return Problem{}
+}
+
+// quoter reads the endings of runs, each once.
+type quoter struct {
+	obs     *observation
+	endings map[string]ending
+}
+
+func (obs *observation) quoter() *quoter { return &quoter{obs: obs, endings: map[string]ending{}} }
 
 // crashes returns a service's crashes of the last minute that its restart policy has covered up.
 func (q *quoter) crashes(ctx context.Context, s *plan.Service) []Crash {
@@ -67,7 +93,9 @@ func (q *quoter) crashes(ctx context.Context, s *plan.Service) []Crash {
 		}
 		crash := Crash{Run: run.Number, At: run.FinishedAt, Message: run.Cause.Message}
 		if len(crashes) < quotedCrashes {
-			crash.LastLines = q.quote(ctx, s, s.Key(), run.Number)
+			end := q.quote(ctx, s, s.Key(), run.Number)
+			crash.LastLines = end.lines
+			crash.Error = end.fatalError(run.FinishedAt).Summary
 		}
 		crashes = append(crashes, crash)
 	}
@@ -75,22 +103,49 @@ func (q *quoter) crashes(ctx context.Context, s *plan.Service) []Crash {
 	return crashes
 }
 
-// quote returns the last lines of a run of a service or its prerequisite, but for those about kranz's own probes.
-func (q *quoter) quote(ctx context.Context, s *plan.Service, key string, run int) []string {
-	name := fmt.Sprint(key, "#", run)
-	if lines, known := q.lines[name]; known {
-		return lines
+// addEvidence gives an explanation the output of its root cause.
+func (q *quoter) addEvidence(ctx context.Context, e *Explanation, root *plan.Service) {
+	name, key, run := q.obs.evidence(root)
+	if run != 0 {
+		end := q.quote(ctx, root, key, run)
+		e.LastLinesOf = fmt.Sprintf("%s#%d", name, run)
+		e.LastLines = end.lines
+		e.Errors = slices.Clone(end.errors)
 	}
-	obs := q.obs
+	e.Crashes = q.crashes(ctx, root)
+	if len(e.Errors) == 0 && len(e.Crashes) > 0 {
+		// The run that has followed the crash has yet to get that far.
+		name = root.Name()
+		run = e.Crashes[len(e.Crashes)-1].Run
+		e.Errors = slices.Clone(q.quote(ctx, root, root.Key(), run).errors)
+	}
+	for i := range e.Errors {
+		e.Errors[i].Target = name
+		e.Errors[i].Run = run
+	}
+}
+
+// quote returns the ending of a run of a service or its prerequisite, but for lines about kranz's own probes.
+func (q *quoter) quote(ctx context.Context, s *plan.Service, key string, run int) ending {
+	name := fmt.Sprint(key, "#", run)
+	if end, known := q.endings[name]; known {
+		return end
+	}
+	q.obs.awaitOutput(ctx, key)
+	q.endings[name] = q.obs.readEnding(ctx, key, run, probe.Paths(s.InForce.Readiness, s.InForce.Liveness), probe.RefusalsOf(s.InForce))
+	return q.endings[name]
+}
+
+// readEnding reads the end of any target's run. It leaves out the requests for probePaths, and the refusals.
+func (obs *observation) readEnding(ctx context.Context, key string, run int, probePaths []string, refusals *probe.Refusals) ending {
 	journal, id := obs.journal()
-	obs.awaitOutput(ctx, key)
 	hidden, _ := obs.checkout().Hidden() // then nothing is hidden
 	query := journalread.Query{
 		Checkout: id, Targets: []journalread.Selection{selection(key, run, run, hidden)},
 		Sources: []string{journalread.Stdout, journalread.Stderr}, Tail: lastLines,
 	}
-	if paths := probe.Paths(s.InForce.Readiness, s.InForce.Liveness); len(paths) > 0 {
-		query.Match = func(text string) bool { return !probe.IsAccessLine(journalread.Plain(text), paths) }
+	if len(probePaths) > 0 {
+		query.Match = func(text string) bool { return !probe.IsAccessLine(journalread.Plain(text), probePaths) }
 	}
 	lines := []string{}
 	_, err := journal.Read(ctx, query, func(l journalread.Line) error {
@@ -100,11 +155,25 @@ func (q *quoter) quote(ctx context.Context, s *plan.Service, key string, run int
 			text = append(text[:most], '…')
 		}
 		lines = append(lines, string(text))
+		query.Since = l.Time.Add(-ErrorWindow)
 		return nil
 	})
+	var folder diagnose.Folder
+	if err == nil && len(lines) > 0 {
+		query.Level = diagnose.Error
+		query.Tail = maxErrorLines
+		_, err = journal.Read(ctx, query, func(l journalread.Line) error {
+			if !l.Lost {
+				folder.Add(diagnose.Line{Time: l.Time, Text: l.Text, Begins: l.Begins, Source: l.Source})
+			}
+			return nil
+		})
+	}
 	if err != nil && ctx.Err() == nil {
 		obs.project.warnf("cannot read the journal: %v", err)
 	}
-	q.lines[name] = lines
-	return lines
+	problems, _ := folder.Problems()        // those that it omits are the oldest
+	booting := func() bool { return false } // it decides only on access lines, which Match has left out
+	problems = slices.DeleteFunc(problems, func(p Problem) bool { return refusals.Has(p.Lines[0], booting) })
+	return ending{lines: lines, errors: problems[:min(len(problems), lastErrors)]}
 }

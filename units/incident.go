@@ -126,14 +126,11 @@ func (f *incidentFinder) crash(ctx context.Context, s *plan.Service, worsened bo
 
 // lastWords returns the latest error of a run that has ended or, with no Key, its last line.
 func (f *incidentFinder) lastWords(ctx context.Context, s *plan.Service, run Run) Problem {
-	f.obs.awaitOutput(ctx, s.Key())
-	// An error long before the end is unlikely to be its cause.
-	problems := f.obs.foldErrors(ctx, s, run.Number, run.FinishedAt.Add(-10*time.Second))
-	if len(problems) > 0 {
-		return problems[0]
+	end := f.obs.quoter().quote(ctx, s, s.Key(), run.Number)
+	if fatal := end.fatalError(run.FinishedAt); fatal.Key != "" {
+		return fatal
 	}
-	quotes := &quoter{obs: f.obs, lines: map[string][]string{}}
-	for _, line := range slices.Backward(quotes.quote(ctx, s, s.Key(), run.Number)) {
+	for _, line := range slices.Backward(end.lines) {
 		if strings.TrimSpace(line) != "" {
 			return Problem{Summary: line}
 		}

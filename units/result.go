@@ -25,6 +25,8 @@ type Result struct {
 	Error    string   `json:"error,omitempty"`
 	Stdout   []string `json:"stdout,omitempty"`
 	Stderr   []string `json:"stderr,omitempty"`
+	// Errors are the last that a run printed before it failed or timed out.
+	Errors []Problem `json:"errors,omitempty"`
 	// Truncated says that Stdout and Stderr are only the end of the output.
 	Truncated      bool             `json:"truncated,omitempty"`
 	Params         config.Arguments `json:"params,omitempty"`
@@ -102,6 +104,9 @@ func (p *Project) ActionResult(ctx context.Context, id string, run, maxLines int
 		return result, err
 	}
 	obs.awaitOutput(ctx, t.Key())
+	if result.Status == ActionFailed || result.Status == ActionTimedOut {
+		result.Errors = obs.readEnding(ctx, t.Key(), found.Number, nil, nil).errors
+	}
 	journal, journalID := obs.journal()
 	// Each stream has a tail of its own, or a long stdout would hide the one line of stderr.
 	for source, lines := range map[string]*[]string{journalread.Stdout: &result.Stdout, journalread.Stderr: &result.Stderr} {

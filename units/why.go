@@ -3,7 +3,6 @@ package units
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -25,7 +24,8 @@ type Explanation struct {
 	LastLinesOf string   `json:"last_lines_of,omitempty"`
 	// Crashes are those of the root cause in the last minute that a restart policy has dealt with, oldest first.
 	Crashes []Crash `json:"crashes,omitempty"`
-	// Errors are those in the output of the service's live run.
+	// Errors are those in the output of the service's live run, and then
+	// the last of the root cause's run, which name their Target and Run.
 	Errors []Problem  `json:"errors,omitempty"`
 	Hint   fault.Text `json:"hint"`
 }
@@ -68,7 +68,17 @@ func (p *Project) Why(ctx context.Context, selectors []string, since time.Time) 
 	}
 	obs.warnOfStopped(stopped)
 	obs.warnOfSetup(chosen)
-	services := obs.explainErrors(ctx, obs.explain(ctx, concerned), chosen, since)
+	unwell := obs.explain(ctx, concerned)
+	// explainErrors replaces each one's errors with all those of its live run.
+	services := obs.explainErrors(ctx, slices.Clone(unwell), chosen, since)
+	for i, e := range unwell {
+		for _, p := range e.Errors {
+			ofLiveRun := func(other Problem) bool { return other.Key == p.Key && other.LastAt.Equal(p.LastAt) }
+			if !slices.ContainsFunc(services[i].Errors, ofLiveRun) {
+				services[i].Errors = append(services[i].Errors, p)
+			}
+		}
+	}
 	return append([]Explanation{}, slices.Concat(services, explainFiles(invalid), obs.explainMonitor(ctx))...), nil
 }
 
@@ -118,7 +128,7 @@ func (obs *observation) explainMonitor(ctx context.Context) []Explanation {
 
 func (obs *observation) explain(ctx context.Context, services []*plan.Service) []Explanation {
 	var explanations []Explanation
-	quotes := &quoter{obs: obs, lines: map[string][]string{}}
+	quotes := obs.quoter()
 	for _, s := range services {
 		e := Explanation{Service: s.Name(), Phase: s.Record.Phase(), LastLines: []string{}}
 		chain := obs.Chain(s)
@@ -132,11 +142,7 @@ func (obs *observation) explain(ctx context.Context, services []*plan.Service) [
 		root := chain[len(chain)-1]
 		obs.warnIfAgentsEnviron(root.Configured.ID, root.Record.Cause())
 		e.Hint = obs.withWorktreeAdvice(root, obs.hint(root, s))
-		if name, key, run := obs.evidence(root); run != 0 {
-			e.LastLinesOf = fmt.Sprintf("%s#%d", name, run)
-			e.LastLines = quotes.quote(ctx, root, key, run)
-		}
-		e.Crashes = quotes.crashes(ctx, root)
+		quotes.addEvidence(ctx, &e, root)
 		blameHostForService(obs.project, e)
 		explanations = append(explanations, e)
 	}

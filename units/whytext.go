@@ -43,8 +43,8 @@ func WhyText(explanations []Explanation, headline string) []WhyLine {
 			}
 			text.add(lead, Phrase{Text: link.Service, Tone: link.Phase}, Phrase{Text: " " + link.Summary})
 		}
-		text.problems(e)
 		root := e.Chain[len(e.Chain)-1].Service
+		quoted := text.problems(e, !explained[root])
 		if explained[root] {
 			continue
 		}
@@ -52,8 +52,8 @@ func WhyText(explanations []Explanation, headline string) []WhyLine {
 		if e.ProbeError != "" {
 			text.say("Last probe: %s", e.ProbeError)
 		}
-		text.crashes(e)
-		if lines := unquoted(e); len(lines) > 0 {
+		text.crashes(e, quoted)
+		if lines := unquoted(e.LastLines, quoted); len(lines) > 0 {
 			text.say("Last lines of %s:", e.LastLinesOf)
 			text.quote(lines)
 		}
@@ -92,25 +92,42 @@ func (t *whyText) quote(lines []string) {
 	}
 }
 
-// problems shows the errors in a service's output. One of a single line needs only its summary.
-func (t *whyText) problems(e Explanation) {
-	if len(e.Errors) > 0 && len(e.Chain) > 1 {
-		t.say("Errors of %s:", e.Service)
-	}
+// problems shows the errors of a service and, if asked, of its root cause. It returns the lines that it has shown.
+// One of a single line needs only its summary, and so does a lone one that is whole in the last lines.
+func (t *whyText) problems(e Explanation, ofRoot bool) (quoted []string) {
+	heading := ""
 	for _, p := range e.Errors {
+		if p.Target != "" && !ofRoot {
+			break
+		}
+		source := e.Service
+		if p.Target != "" {
+			source = fmt.Sprintf("%s#%d", p.Target, p.Run)
+		}
+		// Under a service that stands alone, the errors of its latest run need no heading.
+		obvious := len(e.Chain) == 1 && heading == "" && (p.Target == "" || p.Target == e.Service && source == e.LastLinesOf)
+		if source != heading && !obvious {
+			t.say("Errors of %s:", source)
+		}
+		heading = source
 		t.add("  ", problemHeadline(p)...)
-		if len(p.Lines) > 1 {
+		switch {
+		case len(p.Lines) == 1:
+			quoted = append(quoted, p.Summary)
+		case len(e.Errors) > 1 || source != e.LastLinesOf || len(unquoted(p.Lines, e.LastLines)) > 0:
 			t.quote(p.Lines)
+			quoted = append(quoted, p.Lines...)
 		}
 	}
+	return quoted
 }
 
 // crashes gives crashes in a row that ended alike once, and leaves out lines that follow anyway.
-func (t *whyText) crashes(e Explanation) {
+func (t *whyText) crashes(e Explanation, quoted []string) {
 	for rest := e.Crashes; len(rest) > 0; {
 		first := rest[0]
 		alike := 1
-		for alike < len(rest) && rest[alike].Message == first.Message && slices.Equal(rest[alike].LastLines, first.LastLines) {
+		for alike < len(rest) && rest[alike].Message == first.Message && rest[alike].Error == first.Error && slices.Equal(rest[alike].LastLines, first.LastLines) {
 			alike++
 		}
 		last := rest[alike-1]
@@ -120,19 +137,25 @@ func (t *whyText) crashes(e Explanation) {
 			runs = fmt.Sprintf("Runs %d to %d each", first.Run, last.Run)
 		}
 		t.say("%s %s, %s.", runs, first.Message, Ago(last.At))
+		if first.Error != "" && !slices.ContainsFunc(e.Errors, func(p Problem) bool { return p.Summary == first.Error }) {
+			t.add("  ", Phrase{Text: first.Error, Tone: PhaseFailed})
+		}
 		if !slices.Equal(first.LastLines, e.LastLines) {
-			t.quote(first.LastLines)
+			t.quote(unquoted(first.LastLines, quoted))
 		}
 	}
 }
 
-// unquoted returns an explanation's last lines, or none if its errors show them all.
-func unquoted(e Explanation) []string {
-	for _, line := range e.LastLines {
-		line = strings.TrimRight(line, " ")
-		shows := func(p Problem) bool { return slices.Contains(p.Lines, line) }
-		if line != "" && !slices.ContainsFunc(e.Errors, shows) {
-			return e.LastLines
+// unquoted returns lines from the first that is not among those quoted. One that was cut counts by its start.
+func unquoted(lines, quoted []string) []string {
+	for i, line := range lines {
+		start, cut := strings.CutSuffix(strings.TrimSpace(line), "…")
+		shows := func(other string) bool {
+			other = strings.TrimSpace(other)
+			return other == start || cut && strings.HasPrefix(other, start)
+		}
+		if start != "" && !slices.ContainsFunc(quoted, shows) {
+			return lines[i:]
 		}
 	}
 	return nil

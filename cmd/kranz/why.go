@@ -16,8 +16,8 @@ func (a *app) whyCommand() *cobra.Command {
 		Use:   "why [SELECTOR...]",
 		Short: "Explain why services are not well",
 		Long: `For each service that is not well, show the chain to the root cause, the
-culprit's last lines and the command to try next. For each that is up, show the
-errors that its run has printed, with repeats counted.`,
+culprit's last errors and lines, and the command to try next. For each that is
+up, show the errors that its run has printed, with repeats counted.`,
 		Example:           "  kranz why\n  kranz why api",
 		ValidArgsFunction: a.completeSelectors,
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {

@@ -43,6 +43,9 @@ type Problem struct {
 	// OmittedLines counts the lines left out of the middle of Lines. A line in
 	// their place says so.
 	OmittedLines int `json:"omitted_lines,omitempty"`
+	// Target and Run are for a caller that lists the problems of several runs together.
+	Target string `json:"target,omitempty"`
+	Run    int    `json:"run,omitempty"`
 	// Key is the same for all repeats, whatever their times and ids.
 	Key string `json:"-"`
 }
