@@ -125,7 +125,14 @@ func (obs *observation) currentRun(s *plan.Service) int {
 		return s.Record.RunNumber()
 	}
 	h, _ := obs.historyOf(s.Record.Target) // the record alone then tells
-	return max(h.latest, s.Record.RunNumber()) + 1
+	last := s.Record.RunNumber()
+	for _, run := range h.runs {
+		// Of this runtime's runs, one that the record lacks has only just begun, and is the one awaited.
+		if run.StartedAt.Before(obs.Runtime.StartedAt) {
+			last = max(last, run.Number)
+		}
+	}
+	return last + 1
 }
 
 // printsNoMore reports whether a service is down and not on its way up. One that has

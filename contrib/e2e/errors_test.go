@@ -154,3 +154,12 @@ func TestWaitForALine(t *testing.T) {
 	agent.ok("wait", `{"selectors":["web"],"match":"^rebuilt$"}`).want("data.matches.0.text", "rebuilt")
 	agent.ok("wait", `{"selectors":["web"]}`).want("data.condition", "ready")
 }
+
+func TestAWaitForALineCountsARunThatBeginsAsItLooks(t *testing.T) {
+	s := newStack(t, "services:\n  api: {command: echo hello; exec sleep 600}\n")
+	for range 10 {
+		s.OK("start", "api", "--no-wait")
+		s.OK("wait", "api", "--match", "hello", "--timeout", "30s")
+		s.OK("stop", "api")
+	}
+}

@@ -78,7 +78,7 @@ func TestAStartThatTimesOutShowsTheErrorOfTheLiveRun(t *testing.T) {
 `)
 	s.Write("throw", deepThrow)
 	s.OK("up", "-d", "--no-wait")
-	harness.Eventually(t, "the last frame", func() bool { return strings.Contains(s.OK("logs"), "java:300") })
+	s.OK("wait", "api", "--match", "java:300", "--timeout", "20s")
 	wantText(t, s.Run("wait", "api", "--timeout", "100ms").Stderr, deepSummary+" (")
 	parseReply(t, s.OK("why", "--json")).want("data.0.errors.#", "1")
 }
