@@ -61,6 +61,7 @@ func printedSecrets() (*Masker, []string) {
 		`<password>«postgres»</password>`, `password%3D«S3cr3t%21»`, "password: \x1b[32m'«postgres»'\x1b[39m",
 
 		`POSTGRES_USER=postgres`, `password authentication failed for user "postgres"`, `bad password, postgres exits`, `No token. postgres exits`,
+		`PASS postgres/app.test.js`, `primary key: postgres_id`, `duplicate key (postgres) violates`, `auth postgres logged in`,
 		`PASSWORD_FILE=postgres`, `token=about`, `AUTH=true`, `["password": "", "postgres"]`, "password:\npostgres", `50% \q &x; \u12 correcthorse`,
 	}
 }

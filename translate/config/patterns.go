@@ -76,7 +76,7 @@ func (s *patternSet) find(text []byte) (spans []span) {
 		if start < 0 || end > len(text) || string(text[start:end]) != p.text {
 			return
 		}
-		if p.keyed && (end < len(text) && isLetterOrDigit(text[end]) || !keys.endsInOne(text[:start])) {
+		if p.keyed && (end < len(text) && (isLetterOrDigit(text[end]) || text[end] == '_') || !keys.endsInOne(text[:start])) {
 			return
 		}
 		spans = append(spans, span{start + p.secret.start, start + p.secret.end})

@@ -28,6 +28,10 @@ func (k secretKeys) endsInOne(text []byte) bool {
 	if end == len(text) || start == end || text[end-1] == '.' {
 		return false
 	}
+	// In prose and in a test report, a word such as key or PASS is followed by just a space or a bracket.
+	if text[start] != '-' && !bytes.ContainsAny(text[end:], "=:>|'\"`") {
+		return false
+	}
 	secret, seen := k[string(text[start:end])]
 	if !seen {
 		key := string(text[start:end])

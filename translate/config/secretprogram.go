@@ -26,6 +26,14 @@ func programNamed(previous, word string) string {
 	return ""
 }
 
+// isOptionValue reports whether the word after a text is an option's value, as in `--name mysql` or
+// `DB=mysql`. After a switch it may be a program, as in `sh -c mysql` or `docker run --rm mysql`.
+func isOptionValue(before, previous string) bool {
+	switches := []string{"--rm", "--tty", "--interactive", "--command", "-lc", "-ec", "-it", "-ti"}
+	isOption := len(previous) > len("-x") && previous[0] == '-' && !oneOf(previous, switches...)
+	return strings.HasSuffix(before, "=") || isOption && strings.HasSuffix(strings.TrimRight(before, " \t"), previous)
+}
+
 // programSecret returns the password that a word of a program's arguments introduces.
 func programSecret(text string, at span, program string) span {
 	word := text[at.start:at.end]

@@ -43,7 +43,9 @@ func findSecrets(text string) []span {
 			end++
 		}
 		name := text[i:end]
-		program = cmp.Or(programNamed(previous, name), program)
+		if !isOptionValue(text[:i], previous) {
+			program = cmp.Or(programNamed(previous, name), program)
+		}
 		inSQL = inSQL || opensAccountSQL(previous, name)
 		previous = name
 		value := programSecret(text, span{i, end}, program)
