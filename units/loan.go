@@ -34,6 +34,9 @@ func (p *Project) Borrow(ctx context.Context, r Request) (*Loan, error) {
 		return nil, err
 	}
 	l := &Loan{project: p, lock: lock}
+	if rt := rootedAt(listedRuntimes(), p.directory); rt != nil && l.tryLock(syscall.LOCK_EX) {
+		rt.TakeDebt(nil) // that of a loan that was killed, whose services the user may rely on by now
+	}
 	for err == nil && !l.tryLock(syscall.LOCK_SH) {
 		err = live.Pause(ctx, 20*time.Millisecond)
 	}
@@ -71,9 +74,7 @@ func (l *Loan) End(ctx context.Context, kill <-chan struct{}) error {
 	if obs == nil {
 		return err
 	}
-	debt := obs.Runtime.Debt(plan.Names(obs.Services))
-	obs.Runtime.DropDebt(debt)
-	return obs.undo(ctx, debt, kill)
+	return obs.undo(ctx, obs.Runtime.TakeDebt(plan.Names(obs.Services)), kill)
 }
 
 // noteDebt adds what a borrowed request is about to start to the runtime's debt. Whoever

@@ -195,6 +195,13 @@ func TestExecUpLeavesWhatAnotherHasAskedForMeanwhile(t *testing.T) {
 	s.wantPhases("db", "ready", "api", "ready", "other", "stopped")
 }
 
+func TestExecUpStopsNothingOfOneThatWasKilled(t *testing.T) {
+	s := newWorld(t)
+	s.Run("exec", "--up", "api", "--", "kill -KILL $PPID")
+	s.OK("exec", "--up", "--", "true")
+	s.wantPhases("db", "ready", "api", "ready", "other", "stopped")
+}
+
 func TestExecUpThatTimesOutSaysThatItStops(t *testing.T) {
 	s := newStack(t, "services:\n  never: {command: sleep 600, ready_log_line: never}\n")
 	wantText(t, s.Run("exec", "--up", "--wait", "300ms", "--", "true").Stderr, "not ready", "what was started for it is stopped")

@@ -2,6 +2,7 @@ package live
 
 import (
 	"os"
+	"slices"
 
 	"kranz/translate"
 )
@@ -43,13 +44,12 @@ func (rt *Runtime) DropDebt(debt Debt) {
 	}
 }
 
-// Debt returns the runtime's debt, as far as it concerns the runtime itself or these services.
-func (rt *Runtime) Debt(services []string) Debt {
-	debt := Debt{Runtime: exists(rt.Path("debts", runtimeDebt))}
-	for _, name := range services {
-		if exists(rt.Path("debts", translate.ServiceKey(name))) {
-			debt.Services = append(debt.Services, name)
-		}
+// TakeDebt empties the runtime's debt, and returns what it had of the runtime itself and of these services.
+func (rt *Runtime) TakeDebt(services []string) Debt {
+	files := names(rt.Path("debts"))
+	for _, file := range files {
+		_ = os.Remove(rt.Path("debts", file)) // a start may just have done so
 	}
-	return debt
+	owed := slices.DeleteFunc(slices.Clone(services), func(name string) bool { return !slices.Contains(files, translate.ServiceKey(name)) })
+	return Debt{Services: owed, Runtime: slices.Contains(files, runtimeDebt)}
 }
