@@ -240,26 +240,36 @@ func TestAPreforkServerIsReadyOnlyOnceAWorkerTakesConnections(t *testing.T) {
 	wantLines(t, s.stdout())
 }
 
-// reloading holds its port, and takes no connections while the file "broken" is there.
+// reloading holds its port for a worker, which ends while the file "broken" is there, and is busy while "busy" is.
 const reloading = `#!%s
 import os, socket, time
 server = socket.create_server(("127.0.0.1", int(os.environ["PORT"])))
 server.settimeout(0.1)
 while True:
-    if os.path.exists("broken"):
-        print("SyntaxError: invalid syntax", flush=True)
     while os.path.exists("broken"):
         time.sleep(0.1)
-    try:
-        server.accept()[0].close()
-    except socket.timeout:
-        pass
+    if os.fork():
+        os.wait()
+        continue
+    while not os.path.exists("broken"):
+        if os.path.exists("busy"):
+            print("ERROR: the cache is down", flush=True)
+            time.sleep(3)
+            os.rename("busy", "served")
+        try:
+            server.accept()[0].close()
+        except socket.timeout:
+            pass
+    os._exit(1)
 `
 
 func TestAReloaderThatKeepsItsPortWithNoWorkerIsUnhealthy(t *testing.T) {
 	s := newStack(t, "services:\n  api: {command: ./uvicorn, ports: [auto]}\n")
 	s.pythonScript("uvicorn", reloading)
 	s.OK("up", "-d")
+	s.Write("busy", "yes\n")
+	s.awaitFile("served")
+	wantEqual(t, "an alarm over a busy worker", strings.Contains(s.OK("logs"), "no longer ready"), false)
 	s.Write("broken", "")
 	wantText(t, s.awaitPhase("api", "unhealthy").Problem, "no worker takes connections")
 	s.Exec("rm", "broken")
@@ -268,9 +278,10 @@ func TestAReloaderThatKeepsItsPortWithNoWorkerIsUnhealthy(t *testing.T) {
 
 func TestAProcfileServerThatGoesQuietOnAnErrorIsNotReady(t *testing.T) {
 	const broken = "echo 'SyntaxError: invalid syntax'; while [ ! -e mended ]; do sleep 0.5; done; "
-	s := projectOf(t, map[string]string{"Procfile": "api: " + broken + "python3 -m http.server -b 127.0.0.1 $PORT\nworker: " + broken + "sleep 600\n"})
+	s := projectOf(t, map[string]string{"Procfile": "api: " + broken + "python3 -m http.server -b 127.0.0.1 $PORT\n" +
+		"worker: " + broken + "echo $PORTAL http://localhost:$PORT\nweb: echo 'ERROR: no cache'; echo serving; sleep 600\n"})
 	wantText(t, s.With("PORT="+s.Expand("@PORT1@")).Fail(1, "up", "-d").Message, "api", "has printed an error")
-	s.wantPhases("api", "starting", "worker", "ready")
+	s.wantPhases("api", "starting", "worker", "ready", "web", "ready")
 	s.Write("mended", "")
 	s.awaitPhase("api", "ready")
 }
@@ -282,6 +293,14 @@ func TestAStrangerDoesNotAnswerForADetachedService(t *testing.T) {
 	s.OK("up", "-d", "--no-wait")
 	harness.Eventually(t, "the stranger to be named", func() bool { return strings.Contains(s.service("cache").Problem, "holds port") })
 	s.wantPhases("cache", "starting")
+}
+
+func TestADaemonThatADetachedServiceFindsUpAnswersForItWithAWarning(t *testing.T) {
+	s := newStack(t, "services:\n  cache: {supervision: detached, ports: [@PORT1@], lifecycle: {start: {command: 'true'}}}\n")
+	s.Background("setsid", "python3", "-m", "http.server", "-b", "127.0.0.1", s.Expand("@PORT1@"))
+	harness.Eventually(t, "the daemon", func() bool { return s.Exec("curl", "-s", s.Expand("127.0.0.1:@PORT1@")).Code == 0 })
+	var ignored any
+	wantText(t, strings.Join(s.JSON(&ignored, "up", "-d"), "\n"), "cache is answered by python", "was there before its start")
 }
 
 func TestWhyNamesAPortThatHasClosedOrNeverOpened(t *testing.T) {

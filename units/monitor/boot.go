@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"kranz/units/live"
@@ -22,12 +21,11 @@ const (
 
 // awaitBoot fires WentQuiet for a run that is ready by nothing else.
 func (s *supervisor) awaitBoot(ctx context.Context) {
-	output := s.followOutput()
 	switch {
-	case !s.awaitQuiet(ctx, output):
-	case s.meansToListen() && output.endsInError():
+	case !s.awaitQuiet(ctx):
+	case s.meansToListen() && s.lastLineIsError():
 		// A reloader stays, with nothing behind it, when the application does not load.
-		s.awaitSettling(ctx, output)
+		s.awaitSettling(ctx)
 	default:
 		s.fire(ctx, record.WentQuiet{Run: s.run})
 	}
@@ -36,12 +34,11 @@ func (s *supervisor) awaitBoot(ctx context.Context) {
 // meansToListen reports whether a run that declares no port is a server all the same, as a Procfile's web is.
 func (s *supervisor) meansToListen() bool {
 	r := s.record()
-	command := s.start.Display()
-	return r.GivenPort != 0 && (r.Target.Name == "web" || strings.Contains(command, "$PORT") || strings.Contains(command, "${PORT"))
+	return r.GivenPort != 0 && (r.Target.Name == "web" || s.start.PassesPort())
 }
 
 // awaitQuiet reports whether a run has gone quiet, or has worked for long, and is still booting.
-func (s *supervisor) awaitQuiet(ctx context.Context, output *lastOutput) bool {
+func (s *supervisor) awaitQuiet(ctx context.Context) bool {
 	activity := usage.NewActivity(s.members)
 	defer activity.Close()
 	started := s.record().Run.StartedAt
@@ -59,7 +56,6 @@ func (s *supervisor) awaitQuiet(ctx context.Context, output *lastOutput) bool {
 			return false
 		}
 		quiet := lull.Add(activity.Look())
-		output.look()
 		s.ports.update(ctx, s.listing.recent())
 		if quiet || time.Since(started) >= bootLimit {
 			// A Postgres that recovers can be idle for a while, and is no more ready for that.
@@ -72,41 +68,30 @@ func (s *supervisor) awaitQuiet(ctx context.Context, output *lastOutput) bool {
 	return false
 }
 
-// lastOutput knows, as closely as it is asked to look, when a run last printed.
-type lastOutput struct {
-	dir     string
-	written int64
-	at      time.Time
-}
-
-func (s *supervisor) followOutput() *lastOutput {
-	dir := s.rt.StreamDir(s.key, s.run)
-	return &lastOutput{dir: dir, written: stream.Written(dir), at: time.Now()}
-}
-
-func (o *lastOutput) look() {
-	if now := stream.Written(o.dir); now != o.written {
-		o.written = now
-		o.at = time.Now()
-	}
-}
-
-// endsInError allows for a word that follows the error at once, such as "waiting for changes".
-func (o *lastOutput) endsInError() bool {
-	progress, _ := stream.ReadProgress(o.dir) // a stream that is gone has no errors
-	return progress.Errors > 0 && o.at.Sub(time.UnixMicro(progress.LastErrorAt)) < tick
+func (s *supervisor) lastLineIsError() bool {
+	progress, _ := stream.ReadProgress(s.rt.StreamDir(s.key, s.run)) // a stream that is gone has no errors
+	return progress.Errors > 0 && progress.Severe.Error.Sequence == progress.Numbered
 }
 
 // awaitSettling says when a run that is not ready has stopped working on it: it has long been
 // idle, and listens in the wrong place or has an error as its last word, as a reloader does after a bad import.
-func (s *supervisor) awaitSettling(ctx context.Context, output *lastOutput) {
+func (s *supervisor) awaitSettling(ctx context.Context) {
 	activity := usage.NewActivity(s.members)
 	defer activity.Close()
+	dir := s.rt.StreamDir(s.key, s.run)
+	written := stream.Written(dir)
 	lastWork := time.Now()
+	lastOutput := lastWork
 	wasBusy := false
 	for !s.record().WasReady() && live.Pause(ctx, tick/2) == nil {
-		output.look()
-		endsInError := output.endsInError() && time.Since(output.at) > tick
+		if now := stream.Written(dir); now != written {
+			written = now
+			lastOutput = time.Now()
+		}
+		progress, _ := stream.ReadProgress(dir) // a stream that is gone has no errors
+		// A word may follow the error at once, such as "waiting for changes".
+		justAfterError := progress.Errors > 0 && lastOutput.Sub(time.UnixMicro(progress.LastErrorAt)) < tick
+		endsInError := (justAfterError || s.lastLineIsError()) && time.Since(lastOutput) > tick
 		// A reloader that polls its files is busy now and then.
 		busy := activity.Look().Busy()
 		if busy && wasBusy || !s.record().Misplaced() && (!endsInError || s.record().Rules.MeantToEnd) {

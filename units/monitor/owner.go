@@ -52,6 +52,8 @@ type portVerdict struct {
 	err     error
 	// indirect says that it took more than a look at the sockets to tell.
 	indirect, forwarded bool
+	// found is as in record.Sockets.
+	found string
 }
 
 func (w *portWatch) judge(ctx context.Context, port int, now *sockets, own []ports.Listener) portVerdict {
@@ -83,7 +85,11 @@ func (w *portWatch) judge(ctx context.Context, port int, now *sockets, own []por
 	case outsider == nil:
 		return portVerdict{}
 	case !outsider.Forwards():
-		return w.askServer(ctx, *outsider)
+		verdict := w.askServer(ctx, *outsider)
+		if w.isNotFromStart(*outsider) {
+			verdict.found = fmt.Sprintf("%s (pid %d) on port %d", outsider.Process, outsider.PID, port)
+		}
+		return verdict
 	case w.earlier[outsider.Inode] && !r.Rules.Detached && time.Since(r.Run.StartedAt) < attachTime:
 		return portVerdict{indirect: true, err: probe.Fail(probe.NotForwarded, fmt.Sprintf("a container had port %d before this run", port))}
 	}
@@ -124,7 +130,7 @@ func (w *portWatch) kinship(holder ports.Listener) kin {
 	switch {
 	case holder.Forwards() && (declared || slices.Contains(r.Rules.ProbedPorts, holder.Port)):
 		return standIn
-	case r.Rules.Detached && !translate.InServiceUnit(holder.Cgroup) && !w.isUnrelated(holder):
+	case r.Rules.Detached && !translate.InServiceUnit(holder.Cgroup) && (!w.isNotFromStart(holder) || runsByItself(holder)):
 		return standIn
 	case !declared && w.rt.Has(holder.PID, holder.Cgroup):
 		return sibling
@@ -132,17 +138,22 @@ func (w *portWatch) kinship(holder ports.Listener) kin {
 	return stranger
 }
 
-// isUnrelated reports whether a listener cannot be a detached service's resource, which may run anywhere.
-// That takes a program started by hand, that the start command neither names nor can have started.
-func (w *portWatch) isUnrelated(holder ports.Listener) bool {
+// isNotFromStart reports whether nothing ties a listener to a detached service, whose resource may
+// run anywhere: no status command or container vouches for it, and the start command did not bring it.
+func (w *portWatch) isNotFromStart(holder ports.Listener) bool {
 	r := w.record()
-	if r.Rules.HasStatus || w.start == nil || holder.PID == 0 || path.Ext(holder.Cgroup) == ".service" {
+	if !r.Rules.Detached || r.Rules.HasStatus || w.start == nil || w.start.NamesContainerTool() {
 		return false
 	}
-	if w.start.NamesContainerTool() || strings.Contains(w.start.Display(), holder.Process) {
+	if holder.PID == 0 || holder.Forwards() || w.rt.Owns(holder.Cgroup) {
 		return false
 	}
 	return w.wasOwn[holder.Port] || proc.StartedBefore(holder.PID, r.Run.StartedAt)
+}
+
+// runsByItself tells what a start command may have found up already from a job in somebody's shell.
+func runsByItself(holder ports.Listener) bool {
+	return path.Ext(holder.Cgroup) == ".service" || proc.IsDaemon(holder.PID)
 }
 
 // ownServer names the process behind one of the run's own listeners, if that is a server to be asked.
@@ -174,7 +185,7 @@ func (w *portWatch) askServer(ctx context.Context, holder ports.Listener) portVe
 		return portVerdict{answers: err == nil, err: err, indirect: err != nil}
 	// A port that opens after the boot may be a debugger's, which a connection would use up.
 	case probe.IsPrefork(holder.Command) && holder.Local() && (!w.record().WasReady() || w.workers[holder.Port] != nil):
-		return w.askWorker(ctx, holder.Port)
+		return w.askWorker(ctx, holder)
 	}
 	return portVerdict{answers: true}
 }

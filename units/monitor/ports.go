@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -162,6 +163,7 @@ func (w *portWatch) look(ctx context.Context, now *sockets) record.Sockets {
 		switch {
 		case verdict.answers:
 			seen.Answering = append(seen.Answering, port)
+			seen.Found = cmp.Or(seen.Found, verdict.found)
 			seen.ViaForwarder = seen.ViaForwarder || verdict.forwarded
 		case failure != nil && seen.Obstacle == "" && (port != r.GivenPort || failure.Reason != probe.ForeignListener):
 			seen.Obstacle = failure.Error()

@@ -69,7 +69,7 @@ func (m *monitor) supervise(ctx context.Context, key string, r *record.Record) (
 	start(s.meter != nil, s.sampleEarly)
 	start(true, s.ports.watch)
 	start(r.Booting(), s.awaitBoot)
-	start(!r.WasReady() && len(r.ExpectedPorts()) > 0 && !r.Booting(), func(ctx context.Context) { s.awaitSettling(ctx, s.followOutput()) })
+	start(!r.WasReady() && len(r.ExpectedPorts()) > 0 && !r.Booting(), s.awaitSettling)
 	start(r.Looping(), s.awaitOutlasting)
 	for _, check := range s.checks(spec) {
 		start(true, check)

@@ -2,35 +2,37 @@ package monitor
 
 import (
 	"context"
+	"slices"
 
+	"kranz/units/ports"
 	"kranz/units/probe"
-	"kranz/units/stream"
+	"kranz/units/proc"
 )
 
 // workerWatch follows one port of a server that holds it for its workers.
 type workerWatch struct {
 	probe.Worker
 	answers bool
-	// errors is how many the run had printed when a worker was last asked for.
-	errors int64
+	// children are the server's when a worker last answered, and so include that worker.
+	children []int
 }
 
-// askWorker asks until a worker answers, and again after each error in the
-// output: a reloader keeps its port when the application no longer loads.
-func (w *portWatch) askWorker(ctx context.Context, port int) portVerdict {
-	worker := w.workers[port]
+// askWorker asks until a worker answers, and again once one may have ended: a reloader keeps its
+// port when the application no longer loads. Asking at other times would take a busy worker for none.
+func (w *portWatch) askWorker(ctx context.Context, server ports.Listener) portVerdict {
+	worker := w.workers[server.Port]
 	if worker == nil {
 		worker = &workerWatch{}
-		w.workers[port] = worker
+		w.workers[server.Port] = worker
 	}
-	progress, _ := stream.ReadProgress(w.rt.StreamDir(w.key, w.run)) // a stream that is gone has no errors
-	var err error
-	if !worker.answers || progress.Errors != worker.errors {
-		err = worker.Ask(ctx, port)
-		worker.answers = err == nil
-		worker.errors = progress.Errors
+	if worker.answers && !slices.ContainsFunc(worker.children, proc.Ended) {
+		return portVerdict{answers: true, indirect: len(worker.children) > 0}
 	}
-	return portVerdict{answers: err == nil, err: err, indirect: true}
+	err := worker.Ask(ctx, server.Port)
+	worker.answers = err == nil
+	pids, _ := w.members.PIDs() // then it has ended
+	worker.children = slices.DeleteFunc(pids, func(pid int) bool { return proc.Parent(pid) != server.PID })
+	return portVerdict{answers: worker.answers, err: err, indirect: true}
 }
 
 func (w *portWatch) closeWorkers() {

@@ -55,6 +55,18 @@ func (p process) carries(mark string) bool {
 // Alive reports whether a process exists and this user may signal it.
 func Alive(pid int) bool { return syscall.Kill(pid, 0) == nil }
 
+// Ended reports whether a process has ended, though its parent may not have noticed.
+func Ended(pid int) bool {
+	p, exists := readProcess(pid)
+	return !exists || p.ended
+}
+
+// IsDaemon reports whether a process leads its session, or has outlived the one that did.
+func IsDaemon(pid int) bool {
+	session := Session(pid)
+	return session == pid || session != 0 && Ended(session)
+}
+
 // Suspended reports whether a signal such as SIGSTOP has stopped a process.
 func Suspended(pid int) bool {
 	p, _ := readProcess(pid)

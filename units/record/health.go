@@ -44,6 +44,8 @@ type Sockets struct {
 	Taken bool `json:"taken,omitempty"`
 	// Closed are ports that it held for a while, and no longer does.
 	Closed []int `json:"closed,omitempty"`
+	// Found names a daemon that answers for a detached service, though its start command did not bring it.
+	Found string `json:"found,omitempty"`
 	// ViaForwarder says that one of the answering ports is a forwarder's.
 	ViaForwarder bool `json:"via_forwarder,omitempty"`
 }
