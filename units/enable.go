@@ -14,6 +14,7 @@ import (
 	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/translate/load"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/history"
@@ -50,9 +51,40 @@ func enabled(directory string) bool {
 // user manager starts. It starts nothing now, and replaces an earlier selection.
 func (p *Project) Enable(ctx context.Context, selectors []string, confirmed bool) (*Enabled, error) {
 	e, _, err := p.find(ctx)
+	if other, ok := errors.AsType[*OtherBuild](err); ok {
+		return p.enableBeside(ctx, other, selectors, confirmed)
+	}
 	if err != nil {
 		return nil, err
 	}
+	return p.enable(ctx, e, selectors, confirmed)
+}
+
+// enableBeside is Enable while another build's runtime is live. Handed over, it would
+// have the unit run that build for good, so the runtime's files come from the lasting state.
+func (p *Project) enableBeside(ctx context.Context, other *OtherBuild, selectors []string, confirmed bool) (*Enabled, error) {
+	profile := p.profile()
+	if profile.RuntimeID != other.ID {
+		return nil, fault.New(fault.RuntimeUnavailable, "%v, and the state in %s does not say from which files", other, p.store().Dir).
+			WithHint("%s.", other.Advice())
+	}
+	root, _ := load.RootFile(p.directory)
+	err := p.agreesWith(other.Runtime, profile.Files, func() []string { return []string{root} })
+	if err != nil {
+		return nil, err
+	}
+	started := p.client.newProject(p.directory, profile.Files)
+	if other.Runtime != profile.Claim {
+		started.wantedName = other.Runtime
+	}
+	unit, err := started.enable(ctx, nil, selectors, confirmed)
+	for _, warning := range started.Warnings() {
+		p.warnf("%v", warning)
+	}
+	return unit, err
+}
+
+func (p *Project) enable(ctx context.Context, e *engine.Engine, selectors []string, confirmed bool) (*Enabled, error) {
 	project, err := p.loader(e).ofFilesOnly().load()
 	if err != nil {
 		return nil, err

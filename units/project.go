@@ -225,8 +225,13 @@ func (c *Client) checkUnclaimed(ctx context.Context, m dbusclient.Manager, name 
 
 // agrees fails if the caller's options contradict the live runtime.
 func (p *Project) agrees(rt *live.Runtime) error {
-	if p.wantedName != "" && p.wantedName != rt.Name {
-		return fault.New(fault.RuntimeConflict, "this checkout already runs as %s, not %s", rt.Name, p.wantedName).
+	return p.agreesWith(rt.Name, rt.Files, func() []string { return rootPaths(rt) })
+}
+
+// agreesWith is agrees, given a runtime's name, its files and the file that discovery found for it.
+func (p *Project) agreesWith(name string, files history.Files, discovered func() []string) error {
+	if p.wantedName != "" && p.wantedName != name {
+		return fault.New(fault.RuntimeConflict, "this checkout already runs as %s, not %s", name, p.wantedName).
 			WithHint("Leave out -p to join it, or run `kranz down` first.")
 	}
 	same := func(named, running []string) bool {
@@ -234,8 +239,9 @@ func (p *Project) agrees(rt *live.Runtime) error {
 			return realAsFarAsItExists(a) == realAsFarAsItExists(b)
 		})
 	}
-	if !same(p.files.Overrides, rt.Files.Overrides) || !same(p.files.Configs, rt.Files.Configs) && !same(p.files.Configs, rootPaths(rt)) {
-		return fault.New(fault.RuntimeConflict, "runtime %s of this checkout was started from other files", rt.Name).
+	sameConfigs := same(p.files.Configs, files.Configs) || len(files.Configs) == 0 && same(p.files.Configs, discovered())
+	if !sameConfigs || !same(p.files.Overrides, files.Overrides) {
+		return fault.New(fault.RuntimeConflict, "runtime %s of this checkout was started from other files", name).
 			WithHint("Leave out -f and --override to join it, or run `kranz down` first.")
 	}
 	return nil
@@ -244,7 +250,7 @@ func (p *Project) agrees(rt *live.Runtime) error {
 // rootPaths returns the file that discovery found for a runtime.
 func rootPaths(rt *live.Runtime) []string {
 	cfg, err := rt.Config()
-	if err != nil || len(rt.Files.Configs) > 0 {
+	if err != nil {
 		return nil
 	}
 	return []string{cfg.Project.Sources[0].Path}

@@ -98,14 +98,23 @@ func (a *app) client() *units.Client {
 
 // open returns the project that the global options name. Its warnings are printed with the result.
 func (a *app) open(ctx context.Context) (*units.Project, error) {
+	project, err := a.openAnyBuild(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A command must be handed over before it has read its input or asked anything.
+	return project, project.CheckBuild(ctx)
+}
+
+// openAnyBuild is open for a command that concerns later runtimes, and so is never handed over.
+func (a *app) openAnyBuild(ctx context.Context) (*units.Project, error) {
 	project, err := a.client().Open(ctx, a.address())
 	if err != nil {
 		return nil, err
 	}
 	a.opened = project
 	project.WaitForLocks(a.wait, a.interject)
-	// A command must be handed over before it has read its input or asked anything.
-	return project, project.CheckBuild(ctx)
+	return project, nil
 }
 
 // interject tells the user something at once, from any goroutine and whatever the output format.

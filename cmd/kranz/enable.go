@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"kranz/units"
@@ -18,8 +16,12 @@ manager starts. It keeps today's PATH and no other variable, and starts nothing 
 		Example:           "  kranz enable\n  kranz enable db   # only db and what it needs",
 		ValidArgsFunction: a.completeSelectors,
 		PreRun:            func(*cobra.Command, []string) { a.options.Naming = true },
-		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
-			unit, err := p.Enable(ctx, selectors, request.Confirmed)
+		RunE: func(cmd *cobra.Command, selectors []string) error {
+			p, err := a.openAnyBuild(cmd.Context())
+			if err != nil {
+				return err
+			}
+			unit, err := p.Enable(cmd.Context(), selectors, request.Confirmed)
 			if err != nil {
 				return err
 			}
@@ -27,7 +29,7 @@ manager starts. It keeps today's PATH and no other variable, and starts nothing 
 				return a.say(unit, "%s is already enabled.", unit.Unit)
 			}
 			return a.say(unit, "Enabled %s, which runs when your user manager starts.", unit.Unit)
-		}),
+		},
 	}
 	addConfirmFlag(cmd, &request)
 	return cmd
@@ -40,8 +42,12 @@ func (a *app) disableCommand() *cobra.Command {
 		Long:    "Remove the unit that `kranz enable` installed. What is running stays up.",
 		Example: "  kranz disable\n  kranz disable -p shop   # from any directory",
 		Args:    arguments(0, 0),
-		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
-			unit, err := p.Disable(ctx)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := a.openAnyBuild(cmd.Context())
+			if err != nil {
+				return err
+			}
+			unit, err := p.Disable(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -49,6 +55,6 @@ func (a *app) disableCommand() *cobra.Command {
 				return a.say(unit, "This project is not enabled.")
 			}
 			return a.say(unit, "Removed %s.", unit.Unit)
-		}),
+		},
 	}
 }
