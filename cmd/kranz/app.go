@@ -20,6 +20,8 @@ type app struct {
 	in       io.Reader
 	out, err *stream
 
+	// args is the command line, without the program.
+	args    []string
 	options units.Address
 	json    bool
 	// label tells this client from others in `kranz clients`.
@@ -42,6 +44,7 @@ func newApp(in io.Reader, out, err io.Writer) *app {
 
 // execute runs a command line and returns its exit code.
 func (a *app) execute(ctx context.Context, args []string) int {
+	a.args = args
 	a.json, a.interrupted = asksForJSON(args), ctx.Done()
 	var helpErr error
 	root := a.rootCommand()
@@ -56,7 +59,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		err = helpErr
 	}
 	if other, ok := errors.AsType[*units.OtherBuild](err); ok {
-		err = a.handOver(ctx, other, args)
+		err = a.handOver(ctx, other)
 	}
 	code := a.finish(ctx, err)
 	if a.connection != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -70,6 +71,9 @@ func (a *app) fromProject(cmd *cobra.Command, given []string, pickers ...func(*c
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	project, err := p.Config(cmd.Context())
+	if other, ok := errors.AsType[*units.OtherBuild](err); ok {
+		err = a.execCopy(other) // with no notice, which would land in the line being typed
+	}
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

@@ -14,20 +14,25 @@ import (
 
 // handOver has a runtime's own copy of kranz carry out the command line. For text
 // output it replaces this process, and so returns only an error.
-func (a *app) handOver(ctx context.Context, other *units.OtherBuild, args []string) error {
+func (a *app) handOver(ctx context.Context, other *units.OtherBuild) error {
 	if _, err := exec.LookPath(other.Program); err != nil {
 		return fault.New(fault.RuntimeUnavailable, "%v, whose copy cannot be run: %v", other, err).WithHint("`kranz down --force` clears the runtime.")
 	}
 	if a.json {
-		return a.relayJSON(ctx, other, args)
+		return a.relayJSON(ctx, other)
 	}
 	a.interject(other.Notice())
-	return syscall.Exec(other.Program, append([]string{"kranz"}, args...), os.Environ())
+	return a.execCopy(other)
+}
+
+// execCopy replaces this process with the runtime's copy of kranz, on the same command line.
+func (a *app) execCopy(other *units.OtherBuild) error {
+	return syscall.Exec(other.Program, append([]string{"kranz"}, a.args...), os.Environ())
 }
 
 // relayJSON runs the copy, and adds the notice to the warnings of its first envelope.
-func (a *app) relayJSON(ctx context.Context, other *units.OtherBuild, args []string) error {
-	cmd := exec.CommandContext(ctx, other.Program, args...)
+func (a *app) relayJSON(ctx context.Context, other *units.OtherBuild) error {
+	cmd := exec.CommandContext(ctx, other.Program, a.args...)
 	cmd.Stdin = a.in
 	cmd.Stderr = a.err.raw
 	cmd.Cancel = func() error { return cmd.Process.Signal(signalOf(ctx)) }
