@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os/exec"
+	"path"
 	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -14,7 +15,12 @@ import (
 	"kranz/units/fault"
 )
 
-// The parameters of the requests that may be handed over.
+// forwarded is the parameters of a request that may be handed over.
+type forwarded interface {
+	// naming returns the same request with another value for its runtime.
+	naming(runtime string) forwarded
+}
+
 type (
 	forwardedCall struct {
 		Name      string          `json:"name"`
@@ -26,10 +32,26 @@ type (
 	}
 )
 
+func (f forwardedCall) naming(runtime string) forwarded {
+	// None of this can fail, since the call's runtime was decoded from these arguments.
+	var arguments map[string]json.RawMessage
+	_ = json.Unmarshal(f.Arguments, &arguments)
+	arguments["runtime"], _ = encode(runtime)
+	f.Arguments, _ = encode(arguments)
+	return f
+}
+
+func (f forwardedRead) naming(runtime string) forwarded {
+	return forwardedRead{scheme + path.Join("runtimes", runtime, path.Base(f.URI))}
+}
+
 // answer encodes the outcome of a request. If that has met another build's
 // runtime, the runtime's own copy of kranz is asked the same, and answers instead.
-func (c *call) answer(ctx context.Context, data any, failure error, method mcp.MCPMethod, params any) (text []byte, failed bool, err error) {
+func (c *call) answer(ctx context.Context, data any, failure error, method mcp.MCPMethod, params forwarded) (text []byte, failed bool, err error) {
 	if other, ok := errors.AsType[*units.OtherBuild](failure); ok {
+		if path.IsAbs(c.runtime) {
+			params = params.naming(other.Runtime) // the name is in the header, so every build knows its runtime by it
+		}
 		text, failed, err = c.handOver(ctx, other, method, params)
 		if err == nil {
 			return bytes.TrimSpace(other.Annotate(text)), failed, nil
@@ -53,7 +75,7 @@ type reply struct {
 }
 
 // handOver runs a server for one request. It needs none that lasts: tokens and cursors are good in any.
-func (c *call) handOver(ctx context.Context, other *units.OtherBuild, method mcp.MCPMethod, params any) (text []byte, failed bool, err error) {
+func (c *call) handOver(ctx context.Context, other *units.OtherBuild, method mcp.MCPMethod, params forwarded) (text []byte, failed bool, err error) {
 	ctx, cancel := c.patiently(ctx)
 	defer cancel()
 	cmd := exec.Command(other.Program, c.commandLine...)
