@@ -12,8 +12,8 @@ import (
 	"kranz/units"
 )
 
-// lend gives the terminal to use, and takes it back when that returns.
-func (a *app) lend(greeting string, use func(units.Terminal) error) {
+// lend gives the terminal to use, and takes it back when that returns. It reports whether that went well.
+func (a *app) lend(greeting string, use func(units.Terminal) error) bool {
 	a.lent.Store(true)
 	defer a.lent.Store(false)
 	var err error
@@ -24,6 +24,7 @@ func (a *app) lend(greeting string, use func(units.Terminal) error) {
 	if err != nil {
 		a.fail(err)
 	}
+	return err == nil
 }
 
 // interact runs an interactive action. Its output is in no log, so it stays up until Enter.
@@ -89,11 +90,13 @@ func (s *session) shell() {
 }
 
 // handOver shows a runtime of another build in that build's interface, until the user quits it.
-func (a *app) handOver(other *units.OtherBuild) {
-	a.lend(other.Notice()+".", func(t units.Terminal) error {
+// It reports whether that could be run.
+func (a *app) handOver(other *units.OtherBuild) bool {
+	shown := a.lend(other.Notice()+".", func(t units.Terminal) error {
 		return runOn(t, exec.Command(other.Program, "attach", "--project", other.ID))
 	})
 	a.warn(other.Notice())
+	return shown
 }
 
 // runOn runs a program that tells the user of its own failures, so that its exit code is no error.

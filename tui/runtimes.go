@@ -67,8 +67,21 @@ func (a *app) attachUnless(project *units.Project, err error) {
 	}
 }
 
+// rejoin shows a runtime that is back. If it is another build's now, that build's interface takes the place of this one.
+func (a *app) rejoin(project *units.Project, err error) {
+	other, otherBuild := errors.AsType[*units.OtherBuild](err)
+	if !otherBuild {
+		a.attachUnless(project, err)
+		return
+	}
+	shown := a.handOver(other)
+	if shown {
+		a.quit()
+	}
+}
+
 // showGone says that the runtime has ended or cannot be watched. If someone
-// else brings it back, the interface follows.
+// else brings it back, the interface follows, also to another build.
 func (s *session) showGone(reason error) {
 	a, project := s.app, s.project
 	message := "The runtime has ended."
@@ -100,7 +113,7 @@ func (s *session) showGone(reason error) {
 			fetch(gone.ctx, a.queue, func() (*units.Project, error) {
 				_, _, err := project.Create(a.ctx)
 				return project, err
-			}, a.attachUnless)
+			}, a.rejoin)
 		}).only(func() bool { return configured }),
 		button("c p", "choose another", a.showRuntimes),
 		button("q", "quit", a.quit),
@@ -108,8 +121,10 @@ func (s *session) showGone(reason error) {
 	a.open(gone)
 	go func() {
 		for sleep(gone.ctx, 500*time.Millisecond) {
-			if live, _ := project.Session(gone.ctx); live != nil && live.ID != former { // on an error, look again
-				a.queue.post(gone.ctx, func() { a.attach(project) })
+			live, err := project.Session(gone.ctx)
+			_, otherBuild := errors.AsType[*units.OtherBuild](err) // on any other error, look again
+			if otherBuild || live != nil && live.ID != former {
+				a.queue.post(gone.ctx, func() { a.rejoin(project, err) })
 				return
 			}
 		}
