@@ -193,12 +193,27 @@ func TestHelpFitsASmallScreenWhole(t *testing.T) {
 
 func TestLogsTakeTheWidthUnlessTheServicesFillAColumn(t *testing.T) {
 	screen := image.Rect(0, 0, 160, 43)
-	if _, _, logs := arrange(screen, 6, 6, listPanel); logs != image.Rect(0, 10, 160, 43) {
+	if _, _, logs := arrange(screen, 45, 6, 6, listPanel); logs != image.Rect(0, 10, 160, 43) {
 		t.Errorf("with 6 services the logs are at %v", logs)
 	}
-	if list, _, logs := arrange(screen, 40, 40, listPanel); list.Dy() < 25 || logs.Dy() != 43 {
+	if list, _, logs := arrange(screen, 45, 40, 40, listPanel); list.Dy() < 25 || logs.Dy() != 43 {
 		t.Errorf("with 40 services the list is at %v and the logs are at %v", list, logs)
 	}
+}
+
+func TestDetailsStandBesideTheListFrom120By30(t *testing.T) {
+	const beside, shared = "╮╭─ 2 Details", "2 Details ─ 3 Logs"
+	d, _ := openOn(t, chain)
+	for _, small := range [][2]int{{119, 30}, {120, 29}} {
+		d.resize(small[0], small[1])
+		d.see(shared)
+		d.resize(120, 30)
+		d.see(beside)
+	}
+	d.press("!")
+	d.await("the same layout under a notice", func(screen string) bool {
+		return strings.Contains(screen, "No service is in trouble") && strings.Contains(screen, beside)
+	})
 }
 
 func TestLoopsAndWrongPortsReadAsInStatus(t *testing.T) {

@@ -60,8 +60,8 @@ func (a *app) toggleZoom() {
 
 // arrange places the panels, given the rows of the list and the services. The logs have the whole
 // width, unless the services fill a column. Where there is no room for both, details and logs
-// get the same rectangle.
-func arrange(r image.Rectangle, rows, services int, focus panel) (list, details, logs image.Rectangle) {
+// get the same rectangle. That goes by the screen's height, so that a notice does not change it.
+func arrange(r image.Rectangle, screenHeight, rows, services int, focus panel) (list, details, logs image.Rectangle) {
 	const borders, heading, wide, medium, tall, detailRows = 2, 1, 160, 120, 30, 8
 	list, details, logs = r, r, r
 	width, height := r.Dx(), r.Dy()
@@ -71,7 +71,7 @@ func arrange(r image.Rectangle, rows, services int, focus panel) (list, details,
 		list.Max.X = r.Min.X + min(width*45/100, 100)
 		list.Max.Y = r.Min.Y + min(rows+heading+borders, height*2/3)
 		details.Min.Y, details.Max.X, logs.Min.X = list.Max.Y, list.Max.X, list.Max.X
-	case width >= medium && height >= tall:
+	case width >= medium && screenHeight >= tall:
 		if focus != detailsPanel {
 			band = min(max(rows+heading, detailRows)+borders, band)
 		}
@@ -92,7 +92,8 @@ func (s *session) draw(c text.Canvas) {
 		s.logs.drawLines(c)
 		return
 	}
-	list, details, logs := arrange(c.Rectangle, len(s.roster.Rows), len(s.roster.Services()), a.view.focus)
+	_, screenHeight := c.Screen.Size()
+	list, details, logs := arrange(c.Rectangle, screenHeight, len(s.roster.Rows), len(s.roster.Services()), a.view.focus)
 	s.list.draw(c.Part(list))
 	shared := details == logs
 	if a.view.logsShown = !shared || !a.view.detailsInFront; a.view.logsShown {
