@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -269,6 +270,19 @@ func (s *session) togglePin() {
 		s.pinned.ask.stop()
 		s.pinned = nil
 	} else if from := s.logs; len(from.streams) > 0 {
-		s.pinned = &logPane{session: s, key: from.key, streams: from.streams, run: from.run, newest: from.newest, search: from.search}
+		s.pinned = from.duplicate()
+	}
+}
+
+// duplicate returns a pane of the same output at the same place, without the user's selection.
+func (p *logPane) duplicate() *logPane {
+	lines := p.lines
+	lines.Lines = slices.Clone(lines.Lines)
+	if lines.Selecting() {
+		lines.Put(model.PlaceMark, lines.Marked())
+	}
+	return &logPane{
+		session: p.session, key: p.key, streams: p.streams, run: p.run, newest: p.newest, search: p.search,
+		lines: lines, asked: question{run: p.asked.run}, width: p.width, rows: p.rows, column: p.column,
 	}
 }

@@ -261,6 +261,39 @@ func TestPinZoomAndClear(t *testing.T) {
 	d.see("No output.", "line 20000.")
 }
 
+func TestAPinnedViewKeepsItsPlace(t *testing.T) {
+	filler := func(lines int) string { return strings.Repeat("GET /health 200\n", lines) }
+	p := newEnv(t).Project(map[string]string{
+		"output": "the first\n" + filler(1000) + fmt.Sprintf(traceback, 1) + filler(7000) + "the last\n",
+		"kranz.yaml": `
+project: "@NAME@"
+services:
+  api: {command: cat output; sleep 600}
+  other: {command: echo the other; sleep 600}
+`})
+	p.OK("up", "-d")
+	d := openIn(t, p.Dir)
+	d.resize(80, 40)
+	d.see("the last")
+	d.press("<")
+	d.see("▌KeyError")
+	d.press("#")
+	d.miss("searching")
+	d.see("│ Traceback", "│ KeyError", "▌Traceback", "▌KeyError")
+	d.press("j")
+	d.see("the other", "│ Traceback", "│ KeyError", "PAUSED")
+
+	t.Log("with no mark, the place is the last line in view")
+	d.press("#", "k", "x")
+	d.see("RUN #1/1", "the last")
+	d.press("3", "Home")
+	d.see("the first")
+	d.press("#", "1", "j")
+	d.miss("searching")
+	d.see("the other", "Pinned ─ api RUN #1/1", "PAUSED")
+	d.miss("the last")
+}
+
 func TestRuns(t *testing.T) {
 	d, p := openOn(t, "\n  job: {command: 'echo output $KRANZ_RUN; test $KRANZ_RUN != 2'}")
 	for range 2 {

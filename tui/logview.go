@@ -101,7 +101,8 @@ func (p *logPane) banner(width int) []text.Line {
 
 func (p *logPane) drawLines(c text.Canvas) {
 	look := p.app.look
-	p.width, p.rows, p.shown = c.Dx(), c.Dy(), nil
+	p.resize(c.Dx(), c.Dy())
+	p.shown = nil
 	switch {
 	case p.problem != "":
 		c.Lines(text.Paragraphs(look.Bad, p.problem, c.Dx()))
@@ -111,6 +112,19 @@ func (p *logPane) drawLines(c text.Canvas) {
 		c.Print(0, 0, text.New(look.Muted, "No line matches."))
 	case p.loaded:
 		c.Print(0, 0, text.New(look.Muted, "No output."))
+	}
+}
+
+// resize keeps a mark that is in view from leaving it.
+func (p *logPane) resize(width, rows int) {
+	if width == p.width && rows == p.rows {
+		return
+	}
+	_, wasInView := p.lines.Place(p.view())
+	p.width, p.rows = width, rows
+	_, inView := p.lines.Place(p.view())
+	if wasInView && !inView {
+		p.lines.ShowMark(p.view())
 	}
 }
 

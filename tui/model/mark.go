@@ -101,7 +101,12 @@ func (b *Scrollback) Put(mark Mark, line int) {
 // Center marks a line, and holds the view around it or around all of its error.
 func (b *Scrollback) Center(mark Mark, line int, v View) {
 	b.Put(mark, line)
-	rows := 0
+	b.ShowMark(v)
+}
+
+// ShowMark moves the view to the marked line, and to what is selected below it.
+func (b *Scrollback) ShowMark(v View) {
+	line, rows := b.cursor, 0
 	for i := range slices.Max(append(b.Selected(), line)) - line + 1 {
 		if rows < v.Height {
 			rows += v.Rows(b.Lines[line+i])
