@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"slices"
+	"time"
 
 	"kranz/tui/model"
 	"kranz/units"
@@ -45,11 +46,11 @@ func (p *logPane) jump(g goal, direction int) {
 		p.prefetch(1, false) // an error may go on in the next page
 		return
 	}
-	more, none := b.MoreBefore, "No older "+g.name+"."
+	none := "No older " + g.name + "."
 	if direction > 0 {
-		more, none = b.MoreAfter, "No newer "+g.name+"."
+		none = "No newer " + g.name + "."
 	}
-	if !more || len(b.Lines) == 0 {
+	if !b.More(direction) || len(b.Lines) == 0 {
 		p.app.say(none)
 		return
 	}
@@ -90,6 +91,16 @@ func (j journal) next(ctx context.Context, from units.Event, direction, count in
 		return j.snapshot.LogsBefore(ctx, j.query, from, count)
 	}
 	return j.snapshot.LogsAfter(ctx, j.query, from, count)
+}
+
+// end returns the excerpt at the first line or, in direction 1, at the last.
+func (j journal) end(ctx context.Context, direction int) (excerpt, error) {
+	if direction < 0 {
+		page, err := j.next(ctx, units.Event{}, 1, model.Page)
+		return excerpt{lines: page}, err
+	}
+	page, err := j.next(ctx, units.Event{Timestamp: time.Now()}, -1, model.Page)
+	return excerpt{lines: page, at: len(page) - 1, moreBefore: len(page) >= model.Page}, err
 }
 
 // around returns the excerpt at a line or, if the query leaves that out, at the last one before it.

@@ -38,6 +38,8 @@ type logPane struct {
 	ask, feed task
 	read      task
 	reading   bool
+	// copyWaits says that the selection is to be copied when the read under way has ended.
+	copyWaits bool
 
 	// width and rows are the size of the last frame, and column how far it is scrolled sideways.
 	width, rows, column int
@@ -101,7 +103,8 @@ func (p *logPane) settle() {
 	}
 	p.asking = p.ask.restart(p.ctx)
 	p.asked, p.askedAt = q, time.Now()
-	p.loaded, p.reading, p.problem = false, false, ""
+	p.stopReading()
+	p.loaded, p.problem = false, ""
 	switch {
 	case len(p.streams) == 0:
 		p.load(model.Scrollback{})
@@ -180,12 +183,11 @@ func (p *logPane) sideways(direction int) {
 }
 
 func (p *logPane) move(rows int) {
-	if !p.lines.Selecting() {
+	if p.lines.Selecting() {
+		p.moveMark(rows)
+	} else {
 		p.scroll(rows)
-		return
 	}
-	p.lines.MoveMark(p.lines.Marked()+rows, p.view())
-	p.prefetch(rows, false)
 }
 
 func (p *logPane) scroll(rows int) {
@@ -194,14 +196,24 @@ func (p *logPane) scroll(rows int) {
 	case rows == far, rows > 0 && b.AtEnd() && !b.MoreAfter && !b.Selecting():
 		p.resume()
 	case rows == -far && b.MoreBefore:
-		j := p.journal()
 		b.Held = true
-		read(p, func(ctx context.Context) ([]units.Event, error) { return j.next(ctx, units.Event{}, 1, model.Page) },
-			func(page []units.Event) { *b = model.NewExcerpt(page, 0, false, p.view()) })
+		p.loadEnd(-1)
 	default:
 		b.Scroll(rows, p.view())
 		p.prefetch(rows, !b.Selecting())
 	}
+}
+
+// loadEnd shows the first lines or, in direction 1, the last. The cursor of a selection goes along.
+func (p *logPane) loadEnd(direction int) {
+	j := p.journal()
+	read(p, func(ctx context.Context) (excerpt, error) { return j.end(ctx, direction) }, func(x excerpt) {
+		lines := model.NewExcerpt(x.lines, x.at, x.moreBefore, p.view())
+		if p.lines.Selecting() && len(x.lines) > 0 {
+			lines.Put(p.lines.Mark, x.at)
+		}
+		p.lines = lines
+	})
 }
 
 // prefetch asks the journal for the page that the view is about to reach, unless a read is under way.
@@ -234,18 +246,22 @@ func read[T any](p *logPane, work func(context.Context) (T, error), done func(T)
 	ctx := p.read.restart(p.asking)
 	p.reading = true
 	fetch(ctx, p.app.queue, func() (T, error) { return work(ctx) }, func(value T, err error) {
-		p.reading = false
+		copyWaits := p.copyWaits
+		p.reading, p.copyWaits = false, false
 		if err != nil {
 			p.app.fail(err)
 			return
 		}
 		done(value)
+		if copyWaits && p.lines.Selecting() {
+			p.copy()
+		}
 	})
 }
 
 func (p *logPane) stopReading() {
 	p.read.stop()
-	p.reading = false
+	p.reading, p.copyWaits = false, false
 }
 
 // resume shows the newest lines again.

@@ -187,6 +187,49 @@ func TestSelectingCopiesWhatIsShown(t *testing.T) {
 	}
 }
 
+func TestHomeAndEndTakeASelectionToTheEndsOrToItsBound(t *testing.T) {
+	d, _ := openOn(t, `
+  short: {command: "seq -f 'line %.0f.' 2000; sleep 600"}`+long)
+	wantCopied := func(first, last int) {
+		t.Helper()
+		var want strings.Builder
+		for n := first; n <= last; n++ {
+			fmt.Fprintf(&want, "line %d.\n", n)
+		}
+		if got := d.copied("y"); got != want.String() {
+			t.Fatalf("copied %d lines from %.12q, not lines %d to %d", strings.Count(got, "\n"), got, first, last)
+		}
+	}
+	d.see("line 2000.")
+	d.press("3", "V", "Space", "Home")
+	wantCopied(1, 2000)
+
+	d.press("1", "j")
+	d.see("line 20000.")
+	d.press("V", "Space", "Home")
+	d.see(selectionIsFull, "▌line 15001.", "5000 lines selected")
+	d.press("PgUp")
+	d.see(selectionIsFull)
+	wantCopied(15001, 20000)
+
+	d.press("V", "Home")
+	d.see("▌line 1.", "1 line selected")
+	d.press("Space", "End")
+	d.see(selectionIsFull)
+	wantCopied(1, 5000)
+
+	d.press("V", "End")
+	d.see("▌line 20000.", "1 line selected")
+	d.press("Esc")
+	d.write(`/e 18000\.`)
+	d.see("line 18000.")
+	d.miss("searching")
+	d.press("Enter", "Esc")
+	d.see("line 17999. │ │▌line 18000.")
+	d.press("V", "Space", "End")
+	wantCopied(18000, 20000)
+}
+
 func TestJSONReadsAsLevelMessageAndFields(t *testing.T) {
 	const printed = `{"level":50,"msg":"no \u001b[2Jluck","status":500}`
 	p := newEnv(t).Project(map[string]string{

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"cmp"
+	"context"
 	"image"
 	"strings"
 
@@ -12,6 +14,8 @@ const (
 	// Terminals drop a longer OSC 52 sequence without a word.
 	maxCopyBytes = 512 << 10
 	maxCopyLines = 10_000
+
+	selectionIsFull = "A selection holds at most 5,000 lines or 8 MiB."
 )
 
 // toggleSelecting puts a cursor on the line that the user is at, or takes it away.
@@ -34,6 +38,39 @@ func (p *logPane) toggleRange() {
 	p.lines.Put(mark, p.lines.Marked())
 }
 
+// moveMark moves the cursor of a selection. Home and End take it beyond the lines at hand.
+func (p *logPane) moveMark(rows int) {
+	b, direction := &p.lines, cmp.Compare(rows, 0)
+	full := b.MoveMark(b.Marked()+rows, p.view())
+	switch {
+	case full:
+		p.app.say(selectionIsFull)
+	case rows != direction*far || !b.More(direction):
+		p.prefetch(rows, false)
+	case b.Mark == model.LineMark:
+		p.loadEnd(direction)
+	default:
+		p.extendRange(direction)
+	}
+}
+
+// extendRange takes page after page into a range, until the log ends, the range is full or the user moves the cursor.
+func (p *logPane) extendRange(direction int) {
+	b := &p.lines
+	j, from := p.journal(), edge(b.Lines, direction)
+	read(p, func(ctx context.Context) ([]units.Event, error) { return j.next(ctx, from, direction, model.Page) }, func(page []units.Event) {
+		if b.Mark != model.RangeMark || b.Lines[b.Marked()] != from {
+			return
+		}
+		full := b.Extend(page, direction, p.view())
+		if full {
+			p.app.say(selectionIsFull)
+		} else if len(page) >= model.Page {
+			p.extendRange(direction)
+		}
+	})
+}
+
 // drag selects from the line in which the mouse was pressed. Points count from the first row of lines.
 func (p *logPane) drag(from, to image.Point, begins bool) {
 	if len(p.shown) == 0 {
@@ -53,6 +90,10 @@ func (p *logPane) drag(from, to image.Point, begins bool) {
 
 // copy puts the selected lines on the clipboard or, with none, the end of all that the view scrolls through.
 func (p *logPane) copy() {
+	if p.reading && p.lines.Selecting() {
+		p.copyWaits = true // Home or End may still be on its way
+		return
+	}
 	c := &clipping{labels: !p.single(), timestamps: p.app.view.timestamps}
 	if selected := p.lines.Selected(); len(selected) > 0 {
 		for _, at := range selected {

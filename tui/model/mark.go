@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"kranz/units"
@@ -116,16 +117,46 @@ func (b *Scrollback) ShowMark(v View) {
 }
 
 // MoveMark moves the end of the selection to a line, or as near as Lines go, and keeps it in view.
-func (b *Scrollback) MoveMark(line int, v View) {
-	b.cursor = max(0, min(line, len(b.Lines)-1))
+// It reports whether the bound of a selection has stopped it short.
+func (b *Scrollback) MoveMark(line int, v View) (full bool) {
+	line = max(0, min(line, len(b.Lines)-1))
 	if b.Mark == LineMark {
-		b.anchor = b.cursor
+		b.anchor = line
 	}
+	b.cursor = b.farthest(line)
 	if b.cursor >= b.bottom {
 		b.bottom, b.below = b.cursor, 0
 	} else if b.cursor < b.top(v) {
 		b.showFrom(b.cursor, 0, v)
 	}
+	return b.cursor != line
+}
+
+// farthest returns the line nearest to one that a selection can reach from the anchor.
+func (b *Scrollback) farthest(line int) int {
+	direction := cmp.Compare(line, b.anchor)
+	at, bytes := b.anchor, len(b.Lines[b.anchor].Raw)
+	for count := 1; at != line && count < MaxLines; count++ {
+		bytes += len(b.Lines[at+direction].Raw)
+		if bytes > maxBytes {
+			break
+		}
+		at += direction
+	}
+	return at
+}
+
+// Extend adds the page that goes on from Lines in direction -1 or 1, and is MoveMark to its far end.
+func (b *Scrollback) Extend(page []units.Event, direction int, v View) (full bool) {
+	if direction < 0 {
+		b.prepend(page)
+	} else {
+		b.Lines = append(b.Lines, page...)
+	}
+	full = b.MoveMark(direction*len(b.Lines), v)
+	b.trimBack()
+	b.trimFront()
+	return full
 }
 
 // showFrom puts a line so many rows below the top of the view, as far as Lines allow.

@@ -78,10 +78,22 @@ func (b *Scrollback) AddLater(lines []units.Event) {
 
 // AddEarlier adds the page that precedes Lines, and leaves the view where it is.
 func (b *Scrollback) AddEarlier(page []units.Event) {
-	b.Lines, b.MoreBefore = slices.Concat(page, b.Lines), len(page) >= Page
-	b.shift(len(page))
+	b.prepend(page)
 	b.trimBack()
 	b.trimFront()
+}
+
+func (b *Scrollback) prepend(page []units.Event) {
+	b.Lines, b.MoreBefore = slices.Concat(page, b.Lines), len(page) >= Page
+	b.shift(len(page))
+}
+
+// More reports whether the journal goes on beyond Lines in direction -1 or 1.
+func (b *Scrollback) More(direction int) bool {
+	if direction < 0 {
+		return b.MoreBefore
+	}
+	return b.MoreAfter
 }
 
 // excess returns how many lines must go for the rest to fit, given them in the order of keeping.
