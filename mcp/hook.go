@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"time"
@@ -83,9 +82,6 @@ func (input hookInput) hear(ctx context.Context, o Options) (*units.News, error)
 
 // handOver has a runtime's own copy of kranz answer. One that has no hook fails, and its words are dropped.
 func (input hookInput) handOver(ctx context.Context, other *units.OtherBuild, commandLine []string, out io.Writer) error {
-	if self, _ := os.Executable(); self == other.Program {
-		return other // a damaged runtime would be handed on without end
-	}
 	text, _ := encode(input) // strings always encode
 	cmd := exec.CommandContext(ctx, other.Program, commandLine...)
 	cmd.Stdin = bytes.NewReader(text)

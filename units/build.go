@@ -5,10 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 
 	"kranz/dbusclient"
 	"kranz/translate"
+	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
 )
@@ -48,7 +50,18 @@ func (c *Client) checkEnded(ctx context.Context, m dbusclient.Manager, rt *live.
 	if err != nil || !units.Busy(slice) {
 		return err
 	}
+	if isSelf(rt.Program()) { // it would hand the call to itself without end
+		return fault.New(fault.RuntimeUnavailable, "runtime %s is damaged: its copy of kranz is not the build that started it", rt.Name).
+			WithHint(engine.ForceHint)
+	}
 	return &OtherBuild{ID: rt.ID, Runtime: rt.Name, Version: rt.Version, Program: rt.Program()}
+}
+
+// isSelf reports whether a path leads to the file of this program.
+func isSelf(path string) bool {
+	ours, _ := os.Stat(live.Self) // a file that cannot be found is the same as no other
+	theirs, _ := os.Stat(path)
+	return os.SameFile(ours, theirs)
 }
 
 // Annotate adds the notice to one of the copy's JSON answers, from the command line

@@ -175,14 +175,9 @@ func writeBootUnit(p *Project, args []string) (*Enabled, error) {
 // One that is installed on the PATH follows upgrades; any other, as under
 // `go run`, is copied to spare.
 func lastingProgram(spare string) (string, error) {
-	ours, err := os.Stat(live.Self)
-	if err != nil {
-		return "", err
-	}
-	if path, err := exec.LookPath("kranz"); err == nil && !strings.HasPrefix(path, os.TempDir()+"/") {
-		if installed, err := os.Stat(path); err == nil && os.SameFile(ours, installed) {
-			return path, os.RemoveAll(spare)
-		}
+	path, err := exec.LookPath("kranz")
+	if err == nil && !strings.HasPrefix(path, os.TempDir()+"/") && isSelf(path) {
+		return path, os.RemoveAll(spare)
 	}
 	image, err := os.ReadFile(live.Self)
 	if err != nil {
