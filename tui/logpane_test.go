@@ -196,13 +196,15 @@ func TestHomeAndEndTakeASelectionToTheEndsOrToItsBound(t *testing.T) {
 		for n := first; n <= last; n++ {
 			fmt.Fprintf(&want, "line %d.\n", n)
 		}
-		if got := d.copied("y"); got != want.String() {
+		// Line 0 is the one that says that the run has started.
+		got := regexp.MustCompile(`^\[Kranz\] started.*`).ReplaceAllString(d.copied("y"), "line 0.")
+		if got != want.String() {
 			t.Fatalf("copied %d lines from %.12q, not lines %d to %d", strings.Count(got, "\n"), got, first, last)
 		}
 	}
 	d.see("line 2000.")
 	d.press("3", "V", "Space", "Home")
-	wantCopied(1, 2000)
+	wantCopied(0, 2000)
 
 	d.press("1", "j")
 	d.see("line 20000.")
@@ -213,10 +215,10 @@ func TestHomeAndEndTakeASelectionToTheEndsOrToItsBound(t *testing.T) {
 	wantCopied(15001, 20000)
 
 	d.press("V", "Home")
-	d.see("▌line 1.", "1 line selected")
+	d.see("▌[Kranz] started", "1 line selected")
 	d.press("Space", "End")
 	d.see(selectionIsFull)
-	wantCopied(1, 5000)
+	wantCopied(0, 4999)
 
 	d.press("V", "End")
 	d.see("▌line 20000.", "1 line selected")

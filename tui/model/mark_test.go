@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"kranz/units"
@@ -33,6 +34,16 @@ func TestNewOutputNeverShortensASelection(t *testing.T) {
 	selected := b.Selected()
 	if len(selected) != 1000 || b.Lines[selected[0]].Sequence != 1 || len(b.Lines) > MaxLines {
 		t.Errorf("%d of %d lines are selected", len(selected), len(b.Lines))
+	}
+}
+
+func TestLongLinesFillASelectionSooner(t *testing.T) {
+	b := NewScrollback([]units.Event{{}})
+	b.Put(RangeMark, 0)
+	page := slices.Repeat([]units.Event{{Raw: strings.Repeat("x", maxBytes/128)}}, Page)
+	full := b.Extend(page, -1, oneRowEach)
+	if selected := len(b.Selected()); !full || selected != 129 {
+		t.Errorf("%d lines are selected, and full is %v", selected, full)
 	}
 }
 
