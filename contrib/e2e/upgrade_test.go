@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,14 +13,15 @@ import (
 const handedOver = "was started by another build of kranz"
 
 // upByAnotherBuild starts the stack with a binary that differs from the one under test in the padding of its ELF header.
-func (s *stack) upByAnotherBuild() {
+func (s *stack) upByAnotherBuild(options ...string) {
 	s.t.Helper()
 	image, err := os.ReadFile(harness.Binary())
 	mustDo(s.t, err)
-	image[15] = 1
+	// Runtimes of one build share their copy, which some tests replace, so each test has a build of its own.
+	copy(image[9:16], harness.Unique(""))
 	mustDo(s.t, os.WriteFile(s.Path("image"), image, 0o600))
 	// A copy that this process has had open for writing could still be so in another test's child.
-	result := s.Exec("sh", "-c", "install -m 700 image earlier && ./earlier up -d && rm image earlier")
+	result := s.Exec("sh", append([]string{"-c", `install -m 700 image earlier && ./earlier up -d "$@" && rm image earlier`, "sh"}, options...)...)
 	wantEqual(s.t, result.String(), result.Code, 0)
 }
 
@@ -84,6 +86,92 @@ func TestAnotherBuildsRuntimeCanBeClearedWithoutItsCopy(t *testing.T) {
 	s.upByAnotherBuild()
 	mustDo(t, os.Remove(filepath.Join(s.runtimeDir(), "kranz")))
 	wantText(t, s.Fail(6, "status").Hint, "down --force")
+	s.OK("down", "--force")
+	s.wantNothingLeft()
+}
+
+func TestEnableIsNotHandedToAnotherBuild(t *testing.T) {
+	s := newStack(t, "services: {app: {command: sleep 600}}")
+	if s.env.Embedded {
+		t.Skip("nothing starts an embedded manager at boot")
+	}
+	s.Write("patch.yaml", "services: {app: {env: {WORD: patched}}}")
+	name := s.env.Name("chosen")
+	s.upByAnotherBuild("-p", name, "--override", "patch.yaml")
+	t.Cleanup(func() { s.Run("disable") })
+
+	var unit struct{ Path string }
+	warnings := s.JSON(&unit, "enable", "app")
+	wantEqual(t, "whether enable was handed over", strings.Contains(strings.Join(warnings, ""), handedOver), false)
+	text, err := os.ReadFile(unit.Path)
+	mustDo(t, err)
+	wantText(t, string(text), "--project="+name, "--override="+s.Path("patch.yaml"))
+	if !strings.Contains(string(text), harness.Binary()) {
+		compared := s.Exec("cmp", harness.Binary(), filepath.Join(filepath.Dir(unit.Path), "kranz"))
+		wantEqual(t, compared.String(), compared.Code, 0)
+	}
+	wantText(t, s.OK("enable", "-p", name, "-f", "kranz.yaml", "app"), "already enabled")
+
+	t.Log("it refuses what contradicts the runtime, and a state that does not know it")
+	wantText(t, s.Run("enable", "-p", s.Name).Stderr, "already runs as "+name)
+	wantText(t, s.Run("enable", "--override", "kranz.yaml").Stderr, "other files")
+	wantText(t, s.With("XDG_STATE_HOME="+s.Path("elsewhere")).Fail(6, "enable").Hint, "`kranz down` and `kranz up -d`")
+
+	disabled := s.Run("disable")
+	wantText(t, disabled.Stdout, "Removed")
+	wantEqual(t, "what disable adds", disabled.Stderr, "")
+}
+
+func TestAnotherBuildCompletesItsNames(t *testing.T) {
+	s := newStack(t, "services: {app: {command: sleep 600, actions: {sweep: {command: 'true'}}}}")
+	s.upByAnotherBuild()
+	s.Write("kranz.yaml", "services: [")
+	wantLines(t, completions(&s.Runner, "restart", ""), "app")
+	wantLines(t, completions(&s.Runner, "actions", "run", ""), "app/sweep")
+	wantEqual(t, "whether there is a notice", strings.Contains(s.Run("__complete", "restart", "").Stderr, handedOver), false)
+}
+
+func TestAnotherBuildIsGivenItsRuntimesNameAndNotAPath(t *testing.T) {
+	s := newStack(t, "services: {app: {command: sleep 600}}")
+	s.upByAnotherBuild()
+	// The copy is this build's twin and would take a path, so a script notes what it is asked.
+	s.Write("spy", `#!/bin/sh
+[ "$1" = mcp ] || exec "$0.real" "$@"
+read -r request
+echo "$request" >>`+s.Path("asked")+`
+{ echo "$request"; cat; } | "$0.real" "$@"
+`)
+	program := filepath.Join(s.runtimeDir(), "kranz")
+	installed := s.Exec("sh", "-c", `mv "$0" "$0.real" && install -m 700 spy "$0"`, program)
+	wantEqual(t, installed.String(), installed.Code, 0)
+	defer func() { mustDo(t, os.Rename(program+".real", program)) }()
+
+	agent := newAgent(t, &s.env.Runner)
+	wantText(t, agent.ok("status", `{"runtime":%q,"selectors":["app"]}`, s.Dir).source, "ready", handedOver)
+	wantText(t, agent.resource("kranz://runtimes/"+url.PathEscape(s.Dir)+"/session").source, s.Name, handedOver)
+	wantText(t, s.Read("asked"), `{"runtime":"`+s.Name+`","selectors":["app"]}`, "kranz://runtimes/"+s.Name+"/session")
+}
+
+func TestTheTUIFollowsItsRuntimeToAnotherBuild(t *testing.T) {
+	s := newStack(t, "services: {app: {command: echo run-$KRANZ_RUN; exec sleep 600}}")
+	s.OK("up", "-d")
+	u := openInterface(t, &s.Runner)
+	u.on("run-1", "")
+	s.OK("down")
+	u.on("recreate", "")
+	s.upByAnotherBuild()
+	u.on(handedOver, "")
+	u.on("run-2", "q")
+	u.leaves()
+}
+
+func TestACopyOfTheWrongBuildDoesNotHandOverToItself(t *testing.T) {
+	s := newStack(t, "services: {app: {command: sleep 600}}")
+	s.upByAnotherBuild()
+	installed := s.Exec("install", "-m", "700", harness.Binary(), filepath.Join(s.runtimeDir(), "kranz"))
+	wantEqual(t, installed.String(), installed.Code, 0)
+	wantText(t, s.Run("status").Stderr, "is damaged", "down --force")
+	wantLines(t, completions(&s.Runner, "restart", ""), "app")
 	s.OK("down", "--force")
 	s.wantNothingLeft()
 }
