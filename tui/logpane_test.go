@@ -187,6 +187,51 @@ func TestSelectingCopiesWhatIsShown(t *testing.T) {
 	}
 }
 
+func TestHomeAndEndTakeASelectionToTheEndsOrToItsBound(t *testing.T) {
+	d, _ := openOn(t, `
+  short: {command: "seq -f 'line %.0f.' 2000; sleep 600"}`+long)
+	wantCopied := func(first, last int) {
+		t.Helper()
+		var want strings.Builder
+		for n := first; n <= last; n++ {
+			fmt.Fprintf(&want, "line %d.\n", n)
+		}
+		// Line 0 is the one that says that the run has started.
+		got := regexp.MustCompile(`^\[Kranz\] started.*`).ReplaceAllString(d.copied("y"), "line 0.")
+		if got != want.String() {
+			t.Fatalf("copied %d lines from %.12q, not lines %d to %d", strings.Count(got, "\n"), got, first, last)
+		}
+	}
+	d.see("line 2000.")
+	d.press("3", "V", "Space", "Home")
+	wantCopied(0, 2000)
+
+	d.press("1", "j")
+	d.see("line 20000.")
+	d.press("V", "Space", "Home")
+	d.see(selectionIsFull, "▌line 15001.", "5000 lines selected")
+	d.press("PgUp")
+	d.see(selectionIsFull)
+	wantCopied(15001, 20000)
+
+	d.press("V", "Home")
+	d.see("▌[Kranz] started", "1 line selected")
+	d.press("Space", "End")
+	d.see(selectionIsFull)
+	wantCopied(0, 4999)
+
+	d.press("V", "End")
+	d.see("▌line 20000.", "1 line selected")
+	d.press("Esc")
+	d.write(`/e 18000\.`)
+	d.see("line 18000.")
+	d.miss("searching")
+	d.press("Enter", "Esc")
+	d.see("line 17999. │ │▌line 18000.")
+	d.press("V", "Space", "End")
+	wantCopied(18000, 20000)
+}
+
 func TestJSONReadsAsLevelMessageAndFields(t *testing.T) {
 	const printed = `{"level":50,"msg":"no \u001b[2Jluck","status":500}`
 	p := newEnv(t).Project(map[string]string{
@@ -259,6 +304,39 @@ func TestPinZoomAndClear(t *testing.T) {
 	d.see("all output so far of other")
 	d.press("y")
 	d.see("No output.", "line 20000.")
+}
+
+func TestAPinnedViewKeepsItsPlace(t *testing.T) {
+	filler := func(lines int) string { return strings.Repeat("GET /health 200\n", lines) }
+	p := newEnv(t).Project(map[string]string{
+		"output": "the first\n" + filler(1000) + fmt.Sprintf(traceback, 1) + filler(7000) + "the last\n",
+		"kranz.yaml": `
+project: "@NAME@"
+services:
+  api: {command: cat output; sleep 600}
+  other: {command: echo the other; sleep 600}
+`})
+	p.OK("up", "-d")
+	d := openIn(t, p.Dir)
+	d.resize(80, 40)
+	d.see("the last")
+	d.press("<")
+	d.see("▌KeyError")
+	d.press("#")
+	d.miss("searching")
+	d.see("│ Traceback", "│ KeyError", "▌Traceback", "▌KeyError")
+	d.press("j")
+	d.see("the other", "│ Traceback", "│ KeyError", "PAUSED")
+
+	t.Log("with no mark, the place is the last line in view")
+	d.press("#", "k", "x")
+	d.see("RUN #1/1", "the last")
+	d.press("3", "Home")
+	d.see("the first")
+	d.press("#", "1", "j")
+	d.miss("searching")
+	d.see("the other", "Pinned ─ api RUN #1/1", "PAUSED")
+	d.miss("the last")
 }
 
 func TestRuns(t *testing.T) {

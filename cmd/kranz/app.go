@@ -20,6 +20,8 @@ type app struct {
 	in       io.Reader
 	out, err *stream
 
+	// args is the command line, without the program.
+	args    []string
 	options units.Address
 	json    bool
 	// label tells this client from others in `kranz clients`.
@@ -42,6 +44,7 @@ func newApp(in io.Reader, out, err io.Writer) *app {
 
 // execute runs a command line and returns its exit code.
 func (a *app) execute(ctx context.Context, args []string) int {
+	a.args = args
 	a.json, a.interrupted = asksForJSON(args), ctx.Done()
 	var helpErr error
 	root := a.rootCommand()
@@ -56,7 +59,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		err = helpErr
 	}
 	if other, ok := errors.AsType[*units.OtherBuild](err); ok {
-		err = a.handOver(ctx, other, args)
+		err = a.handOver(ctx, other)
 	}
 	code := a.finish(ctx, err)
 	if a.connection != nil {
@@ -98,14 +101,23 @@ func (a *app) client() *units.Client {
 
 // open returns the project that the global options name. Its warnings are printed with the result.
 func (a *app) open(ctx context.Context) (*units.Project, error) {
+	project, err := a.openAnyBuild(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A command must be handed over before it has read its input or asked anything.
+	return project, project.CheckBuild(ctx)
+}
+
+// openAnyBuild is open for a command that concerns later runtimes, and so is never handed over.
+func (a *app) openAnyBuild(ctx context.Context) (*units.Project, error) {
 	project, err := a.client().Open(ctx, a.address())
 	if err != nil {
 		return nil, err
 	}
 	a.opened = project
 	project.WaitForLocks(a.wait, a.interject)
-	// A command must be handed over before it has read its input or asked anything.
-	return project, project.CheckBuild(ctx)
+	return project, nil
 }
 
 // interject tells the user something at once, from any goroutine and whatever the output format.
