@@ -92,12 +92,15 @@ func TestAnotherBuildsRuntimeCanBeClearedWithoutItsCopy(t *testing.T) {
 
 func TestEnableIsNotHandedToAnotherBuild(t *testing.T) {
 	s := newStack(t, "services: {app: {command: sleep 600}}")
-	if s.env.Embedded {
-		t.Skip("nothing starts an embedded manager at boot")
-	}
 	s.Write("patch.yaml", "services: {app: {env: {WORD: patched}}}")
 	name := s.env.Name("chosen")
 	s.upByAnotherBuild("-p", name, "--override", "patch.yaml")
+	if s.env.Embedded {
+		refused := s.Run("enable", "app")
+		wantText(t, refused.Stderr, "nothing starts that at boot")
+		wantEqual(t, "whether enable was handed over", strings.Contains(refused.Stderr, handedOver), false)
+		return
+	}
 	t.Cleanup(func() { s.Run("disable") })
 
 	var unit struct{ Path string }
