@@ -158,22 +158,16 @@ func (obs *observation) readEnding(ctx context.Context, key string, run int, pro
 		query.Since = l.Time.Add(-ErrorWindow)
 		return nil
 	})
-	var folder diagnose.Folder
+	folder := &diagnose.Folder{}
 	if err == nil && len(lines) > 0 {
 		query.Level = diagnose.Error
 		query.Tail = maxErrorLines
-		_, err = journal.Read(ctx, query, func(l journalread.Line) error {
-			if !l.Lost {
-				folder.Add(diagnose.Line{Time: l.Time, Text: l.Text, Begins: l.Begins, Source: l.Source})
-			}
-			return nil
-		})
+		booting := func() bool { return false } // it decides only on access lines, which Match has left out
+		folder, _, err = readErrors(ctx, journal, query, func(l journalread.Line) bool { return refusals.Has(journalread.Plain(l.Text), booting) })
 	}
 	if err != nil && ctx.Err() == nil {
 		obs.project.warnf("cannot read the journal: %v", err)
 	}
-	problems, _ := folder.Problems()        // those that it omits are the oldest
-	booting := func() bool { return false } // it decides only on access lines, which Match has left out
-	problems = slices.DeleteFunc(problems, func(p Problem) bool { return refusals.Has(p.Lines[0], booting) })
+	problems, _ := folder.Problems() // those that it omits are the oldest
 	return ending{lines: lines, errors: problems[:min(len(problems), lastErrors)]}
 }

@@ -84,7 +84,7 @@ func (f *incidentFinder) incident(s *plan.Service, summary, quote string) *Incid
 func (f *incidentFinder) errors(ctx context.Context, s *plan.Service, since time.Time) *Incident {
 	summary := fmt.Sprintf("is %s, and has printed ", s.Record.Phase())
 	f.obs.project.Warnings() // any that follows says that the errors could not all be counted
-	problems := f.obs.foldErrors(ctx, s, s.Record.RunNumber(), since)
+	problems := f.obs.foldErrors(ctx, s, since)
 	partial := len(f.obs.project.Warnings()) > 0
 	if len(problems) == 0 && ctx.Err() != nil && f.isDue(s, "unread") {
 		return f.incident(s, summary+"errors", "")

@@ -3,6 +3,7 @@ package units
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -79,7 +80,7 @@ func (obs *observation) problems(ctx context.Context, services []*plan.Service, 
 	for i, s := range services {
 		if obs.errorTally(s).LastErrorAt.After(since) {
 			reads.Go(func() error {
-				found[i] = obs.foldErrors(ctx, s, s.Record.RunNumber(), since)
+				found[i] = obs.foldErrors(ctx, s, since)
 				return nil
 			})
 		}
@@ -94,7 +95,8 @@ func (obs *observation) problems(ctx context.Context, services []*plan.Service, 
 	return byName
 }
 
-func (obs *observation) foldErrors(ctx context.Context, s *plan.Service, run int, since time.Time) []Problem {
+func (obs *observation) foldErrors(ctx context.Context, s *plan.Service, since time.Time) []Problem {
+	run := s.Record.RunNumber()
 	all := errorLog(s)
 	hidden, _ := obs.checkout().Hidden() // then nothing is hidden
 	journal, id := obs.journal()
@@ -106,23 +108,14 @@ func (obs *observation) foldErrors(ctx context.Context, s *plan.Service, run int
 			obs.project.warnf("only the last %d lines of errors of %s are counted; %v has the rest", maxErrorLines, s.Name(), all)
 		},
 	}
-	var folder diagnose.Folder
 	refusals := probe.RefusalsOf(s.InForce)
-	// refused says of each source whether its latest error is a probe's.
-	refused := map[string]bool{}
-	_, err := journal.Read(ctx, query, func(l journalread.Line) error {
-		if l.Lost {
-			obs.project.warnf("some output of %s is missing, and any errors in it", s.Name())
-			return nil
-		}
-		if l.Begins {
-			refused[l.Source] = refusals.Has(journalread.Plain(l.Text), func() bool { return s.Record.BootedAfter(l.Time) })
-		}
-		if !refused[l.Source] {
-			folder.Add(diagnose.Line{Time: l.Time, Text: l.Text, Begins: l.Begins, Source: l.Source})
-		}
-		return nil
-	})
+	refused := func(l journalread.Line) bool {
+		return refusals.Has(journalread.Plain(l.Text), func() bool { return s.Record.BootedAfter(l.Time) })
+	}
+	folder, lost, err := readErrors(ctx, journal, query, refused)
+	if lost {
+		obs.project.warnf("some output of %s is missing, and any errors in it", s.Name())
+	}
 	if err != nil && ctx.Err() == nil {
 		obs.project.warnf("%s has printed errors, but they cannot be read: %v", s.Name(), err)
 	}
@@ -131,6 +124,27 @@ func (obs *observation) foldErrors(ctx context.Context, s *plan.Service, run int
 		obs.project.warnf("%s has over %d kinds of error, so %s left out; %v has them all", s.Name(), diagnose.MaxProblems, countOf(omitted, "error is", "errors are"), all)
 	}
 	return problems
+}
+
+// readErrors folds the errors that a query finds, but for those whose first line is refused. lost says that it met a gap.
+func readErrors(ctx context.Context, journal journalread.Journal, query journalread.Query, refused func(journalread.Line) bool) (folder *diagnose.Folder, lost bool, err error) {
+	folder = &diagnose.Folder{}
+	// skipping says of each source whether its latest error was refused.
+	skipping := map[string]bool{}
+	_, err = journal.Read(ctx, query, func(l journalread.Line) error {
+		if l.Lost {
+			lost = true
+			return nil
+		}
+		if l.Begins {
+			skipping[l.Source] = refused(l)
+		}
+		if !skipping[l.Source] {
+			folder.Add(diagnose.Line{Time: l.Time, Text: l.Text, Begins: l.Begins, Source: l.Source})
+		}
+		return nil
+	})
+	return folder, lost, err
 }
 
 // errorLog is the step that shows the errors of a service's live run as they were printed.
@@ -149,7 +163,7 @@ func (obs *observation) explainErrors(ctx context.Context, explanations []Explan
 	problems := obs.problems(ctx, services, since)
 	for i := range explanations {
 		e := &explanations[i]
-		e.Errors = problems[e.Service]
+		e.Errors = withOthers(problems[e.Service], e.Errors)
 		delete(problems, e.Service)
 	}
 	for _, s := range services {
@@ -165,6 +179,17 @@ func (obs *observation) explainErrors(ctx context.Context, explanations []Explan
 		})
 	}
 	return explanations
+}
+
+// withOthers returns a live run's errors, and after them those of a root cause's that are not the same.
+func withOthers(ofLiveRun, ofRoot []Problem) []Problem {
+	for _, p := range ofRoot {
+		same := func(other Problem) bool { return other.Key == p.Key && other.LastAt.Equal(p.LastAt) }
+		if !slices.ContainsFunc(ofLiveRun, same) {
+			ofLiveRun = append(ofLiveRun, p)
+		}
+	}
+	return ofLiveRun
 }
 
 // warnOfOlderErrors accounts for a count in the status that Why would otherwise pass over.

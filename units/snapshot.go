@@ -71,5 +71,5 @@ func (s *Snapshot) Metrics() ([]Metrics, error) {
 // Errors returns those that the live run of one of its services has printed, folded as Why has them.
 func (s *Snapshot) Errors(ctx context.Context, service string) []Problem {
 	found := s.obs.Service(service)
-	return s.obs.foldErrors(ctx, found, found.Record.RunNumber(), time.Time{})
+	return s.obs.foldErrors(ctx, found, time.Time{})
 }

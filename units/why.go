@@ -68,17 +68,7 @@ func (p *Project) Why(ctx context.Context, selectors []string, since time.Time) 
 	}
 	obs.warnOfStopped(stopped)
 	obs.warnOfSetup(chosen)
-	unwell := obs.explain(ctx, concerned)
-	// explainErrors replaces each one's errors with all those of its live run.
-	services := obs.explainErrors(ctx, slices.Clone(unwell), chosen, since)
-	for i, e := range unwell {
-		for _, p := range e.Errors {
-			ofLiveRun := func(other Problem) bool { return other.Key == p.Key && other.LastAt.Equal(p.LastAt) }
-			if !slices.ContainsFunc(services[i].Errors, ofLiveRun) {
-				services[i].Errors = append(services[i].Errors, p)
-			}
-		}
-	}
+	services := obs.explainErrors(ctx, obs.explain(ctx, concerned), chosen, since)
 	return append([]Explanation{}, slices.Concat(services, explainFiles(invalid), obs.explainMonitor(ctx))...), nil
 }
 

@@ -82,7 +82,7 @@ func (s script) server() *serverScript {
 	found := &serverScript{devServer: devServers[i]}
 	flag := portArgument(words)
 	switch {
-	case strings.Contains(flag, "$PORT") || strings.Contains(flag, "${PORT"):
+	case namesPort(flag):
 		found.flags = strings.TrimSpace(strings.TrimPrefix(found.flags, portFlag))
 	case flag != "":
 		found.ownPort = parsePort(flag)
@@ -101,13 +101,14 @@ func (s script) server() *serverScript {
 // a devServer somewhere inside it or in a script that it names, as under concurrently or `npm run`.
 func (all scripts) ownPort(s script) int {
 	commands := s.steps()
+	named := s.scriptsRun()
 	for _, other := range all {
-		if other != s && s.runsScript(other.name) {
+		if other != s && slices.Contains(named, other.name) {
 			commands = append(commands, other.steps()...)
 		}
 	}
 	for _, command := range commands {
-		if strings.Contains(command, "$PORT") || strings.Contains(command, "${PORT") {
+		if namesPort(command) {
 			continue
 		}
 		// A server with no flags reads PORT, which can reach it.
@@ -121,6 +122,10 @@ func (all scripts) ownPort(s script) int {
 		}
 	}
 	return 0
+}
+
+func namesPort(text string) bool {
+	return strings.Contains(text, "$PORT") || strings.Contains(text, "${PORT")
 }
 
 // portArgument returns the value of --port or -p, or "".

@@ -74,10 +74,13 @@ func (s script) steps() []string {
 	return strings.FieldsFunc(s.command, func(r rune) bool { return strings.ContainsRune("|;&()\"'\n", r) })
 }
 
-// runsScript reports whether a script seems to run another of its package.
-func (s script) runsScript(name string) bool {
+// scriptsRun returns the words among which are the names of the scripts that a script seems to run.
+func (s script) scriptsRun() []string {
 	words := strings.Fields(strings.ReplaceAll(strings.Join(s.steps(), " "), "npm:", "npm "))
-	return among(words, "npm", "pnpm", "yarn", "bun", "npm-run-all", "run-p", "run-s") && among(words, name)
+	if !among(words, "npm", "pnpm", "yarn", "bun", "npm-run-all", "run-p", "run-s") {
+		return nil
+	}
+	return words
 }
 
 // isMigration reports whether a script applies migrations, and neither asks nor destroys.

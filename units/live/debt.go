@@ -39,8 +39,11 @@ func (rt *Runtime) AddDebt(debt Debt) error {
 
 // DropDebt takes something out of the runtime's debt, if it is in it.
 func (rt *Runtime) DropDebt(debt Debt) {
+	if len(names(rt.Path("debts"))) == 0 {
+		return // as at nearly every start
+	}
 	for _, file := range debt.files() {
-		_ = os.Remove(rt.Path("debts", file)) // most were never owed
+		_ = os.Remove(rt.Path("debts", file)) // it may never have been owed
 	}
 }
 

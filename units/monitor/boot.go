@@ -23,7 +23,7 @@ const (
 func (s *supervisor) awaitBoot(ctx context.Context) {
 	switch {
 	case !s.awaitQuiet(ctx):
-	case s.meansToListen() && s.lastLineIsError():
+	case s.meansToListen() && s.progress().LastLineIsError():
 		// A reloader stays, with nothing behind it, when the application does not load.
 		s.awaitSettling(ctx)
 	default:
@@ -68,9 +68,9 @@ func (s *supervisor) awaitQuiet(ctx context.Context) bool {
 	return false
 }
 
-func (s *supervisor) lastLineIsError() bool {
+func (s *supervisor) progress() stream.Progress {
 	progress, _ := stream.ReadProgress(s.rt.StreamDir(s.key, s.run)) // a stream that is gone has no errors
-	return progress.Errors > 0 && progress.Severe.Error.Sequence == progress.Numbered
+	return progress
 }
 
 // awaitSettling says when a run that is not ready has stopped working on it: it has long been
@@ -88,10 +88,10 @@ func (s *supervisor) awaitSettling(ctx context.Context) {
 			written = now
 			lastOutput = time.Now()
 		}
-		progress, _ := stream.ReadProgress(dir) // a stream that is gone has no errors
+		progress := s.progress()
 		// A word may follow the error at once, such as "waiting for changes".
 		justAfterError := progress.Errors > 0 && lastOutput.Sub(time.UnixMicro(progress.LastErrorAt)) < tick
-		endsInError := (justAfterError || s.lastLineIsError()) && time.Since(lastOutput) > tick
+		endsInError := (justAfterError || progress.LastLineIsError()) && time.Since(lastOutput) > tick
 		// A reloader that polls its files is busy now and then.
 		busy := activity.Look().Busy()
 		if busy && wasBusy || !s.record().Misplaced() && (!endsInError || s.record().Rules.MeantToEnd) {
