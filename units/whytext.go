@@ -106,7 +106,11 @@ func (t *whyText) problems(e Explanation, ofRoot bool) (quoted []string) {
 		}
 		// Under a service that stands alone, the errors of its latest run need no heading.
 		obvious := len(e.Chain) == 1 && heading == "" && (p.Target == "" || p.Target == e.Service && source == e.LastLinesOf)
-		if source != heading && !obvious {
+		switch {
+		case source == heading:
+		case source == e.LastLinesOf && !overlaps(e.LastLines, p.Lines):
+			t.say("Earlier errors of %s, which may be unrelated:", source)
+		case !obvious:
 			t.say("Errors of %s:", source)
 		}
 		heading = source
@@ -144,6 +148,13 @@ func (t *whyText) crashes(e Explanation, quoted []string) {
 			t.quote(unquoted(first.LastLines, quoted))
 		}
 	}
+}
+
+// overlaps reports whether one of a run's last lines is among those of an error.
+func overlaps(last, ofError []string) bool {
+	return slices.ContainsFunc(last, func(line string) bool {
+		return strings.TrimSpace(line) != "" && unquoted([]string{line}, ofError) == nil
+	})
 }
 
 // unquoted returns lines from the first that is not among those quoted. One that was cut counts by its start.

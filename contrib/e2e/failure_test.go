@@ -82,3 +82,10 @@ func TestAStartThatTimesOutShowsTheErrorOfTheLiveRun(t *testing.T) {
 	wantText(t, s.Run("wait", "api", "--timeout", "100ms").Stderr, deepSummary+" (")
 	parseReply(t, s.OK("why", "--json")).want("data.0.errors.#", "1")
 }
+
+func TestAnErrorLongBeforeAFailureIsNotGivenAsItsCause(t *testing.T) {
+	s := newStack(t, `services:
+  api: {command: "echo 'ERROR: no sentry'; seq 20; echo the port is missing; exit 1", ports: [auto]}
+`)
+	wantText(t, s.Run("start", "api").Stderr, "Earlier errors of api#1, which may be unrelated:\n  no sentry", "the port is missing")
+}
