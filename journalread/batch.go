@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"kranz/units/diagnose"
+	"kranz/units/output/diagnose"
 )
 
 const (

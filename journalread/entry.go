@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"kranz/units/diagnose"
+	"kranz/units/output/diagnose"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"kranz/units/diagnose"
+	"kranz/units/output/diagnose"
 )
 
 // check runs a property from a fixed seed, unless -rapid.seed gives another.

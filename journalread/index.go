@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"kranz/units/diagnose"
+	"kranz/units/output/diagnose"
 )
 
 // chooseIndex has a query for warnings or errors read only the entries that have

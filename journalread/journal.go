@@ -3,7 +3,7 @@ package journalread
 import (
 	"time"
 
-	"kranz/units/diagnose"
+	"kranz/units/output/diagnose"
 )
 
 // Journal says where entries are written and where they are read back.

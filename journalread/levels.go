@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kranz/units/diagnose"
+	"kranz/units/output/diagnose"
 )
 
 // Stretch is consecutive lines of one level. With Begins, each begins an error.

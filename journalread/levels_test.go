@@ -14,7 +14,7 @@ import (
 
 	"kranz/contrib/harness"
 	"kranz/journalread"
-	"kranz/units/diagnose"
+	"kranz/units/output/diagnose"
 )
 
 // levelOf reads the level of a test's line off its first letter.

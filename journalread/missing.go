@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"kranz/units/diagnose"
+	"kranz/units/output/diagnose"
 )
 
 // Run is what a caller knows of a run from elsewhere than the journal, which

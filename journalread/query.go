@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"kranz/units/diagnose"
+	"kranz/units/output/diagnose"
 )
 
 // Selection picks runs of one target.

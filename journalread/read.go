@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"kranz/units/diagnose"
+	"kranz/units/output/diagnose"
 )
 
 // Read passes the lines that q selects to emit, oldest first, and stops at

@@ -3,7 +3,7 @@ package journalread
 import (
 	"fmt"
 
-	"kranz/units/diagnose"
+	"kranz/units/output/diagnose"
 )
 
 // Severe holds a run's latest line for each search by level. Such a search skips

@@ -1,6 +1,6 @@
 package journalread
 
-import "kranz/units/diagnose"
+import "kranz/units/output/diagnose"
 
 // sieve applies the filters that look at single lines to the lines of one run,
 // which it must get in order, forwards or backwards.

@@ -7,10 +7,10 @@ import (
 	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/history"
+	"kranz/units/linux/place"
+	"kranz/units/linux/ports"
 	"kranz/units/live"
-	"kranz/units/place"
 	"kranz/units/plan"
-	"kranz/units/ports"
 )
 
 // autoPorts looks up a checkout's automatic ports for one load and, if that allocates, gives out new ones.

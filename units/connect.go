@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"kranz/units/fault"
-	"kranz/units/terminal"
+	"kranz/units/linux/terminal"
 )
 
 // Connect joins a terminal to that of a service with `tty: true`, until the

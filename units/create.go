@@ -14,8 +14,8 @@ import (
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/history"
+	"kranz/units/linux/place"
 	"kranz/units/live"
-	"kranz/units/place"
 )
 
 // Create gives the checkout a runtime with nothing running in it, unless it has one.

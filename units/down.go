@@ -10,9 +10,9 @@ import (
 	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/fault"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/plan"
-	"kranz/units/proc"
 )
 
 // DownOptions adjust a down.

@@ -15,7 +15,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/edit"
 	"kranz/units/fault"
-	"kranz/units/place"
+	"kranz/units/linux/place"
 )
 
 // splice turns a file's bytes into its new bytes.

@@ -18,8 +18,8 @@ import (
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/history"
+	"kranz/units/linux/place"
 	"kranz/units/live"
-	"kranz/units/place"
 	"kranz/units/plan"
 )
 

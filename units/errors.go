@@ -11,8 +11,8 @@ import (
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/history"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
-	"kranz/units/proc"
 )
 
 // Error is a failure as a view shows it.

@@ -8,7 +8,7 @@ import (
 
 	"kranz/journalread"
 	"kranz/translate"
-	"kranz/units/diagnose"
+	"kranz/units/output/diagnose"
 	"kranz/units/plan"
 	"kranz/units/probe"
 	"kranz/units/record"

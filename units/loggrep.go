@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"kranz/journalread"
-	"kranz/units/diagnose"
+	"kranz/units/output/diagnose"
 )
 
 // grep matches a pattern against lines without their escape sequences. It is not safe for concurrent use.

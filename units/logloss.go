@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"kranz/journalread"
+	"kranz/units/output/stream"
 	"kranz/units/record"
-	"kranz/units/stream"
 )
 
 // This file tells the journal's reader which runs there were, since the journal drops its oldest without a trace.

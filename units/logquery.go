@@ -11,9 +11,9 @@ import (
 	"kranz/journalread"
 	"kranz/translate"
 	"kranz/translate/config"
-	"kranz/units/diagnose"
 	"kranz/units/fault"
 	"kranz/units/history"
+	"kranz/units/output/diagnose"
 	"kranz/units/plan"
 	"kranz/units/record"
 )

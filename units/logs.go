@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"kranz/journalread"
-	"kranz/units/diagnose"
 	"kranz/units/fault"
 	"kranz/units/history"
 	"kranz/units/live"
+	"kranz/units/output/diagnose"
 	"kranz/units/record"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"kranz/units/linux/usage"
 	"kranz/units/plan"
-	"kranz/units/usage"
 )
 
 // Metrics is the CPU and memory of one service's whole cgroup, in its latest run.

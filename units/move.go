@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"kranz/units/history"
+	"kranz/units/linux/place"
 	"kranz/units/live"
-	"kranz/units/place"
 )
 
 // followMoves returns the runtimes as they are once each whose checkout has moved has noted that.

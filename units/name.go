@@ -10,8 +10,8 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/load"
 	"kranz/units/history"
+	"kranz/units/linux/place"
 	"kranz/units/live"
-	"kranz/units/place"
 )
 
 // claim returns the name that this checkout keeps: the configured one, or that

@@ -9,12 +9,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kranz/journalread"
-	"kranz/units/diagnose"
 	"kranz/units/fault"
 	"kranz/units/live"
+	"kranz/units/output/diagnose"
+	"kranz/units/output/stream"
 	"kranz/units/plan"
 	"kranz/units/probe"
-	"kranz/units/stream"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/fault"
-	"kranz/units/ports"
+	"kranz/units/linux/ports"
 )
 
 // PortUse is who holds a port, on this whole machine.

@@ -15,8 +15,8 @@ import (
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/history"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
-	"kranz/units/proc"
 )
 
 // Project is one checkout. Every call looks afresh for its runtime, so a

@@ -12,8 +12,8 @@ import (
 
 	"kranz/units/fault"
 	"kranz/units/history"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
-	"kranz/units/proc"
 )
 
 // Cleared is what a call on several checkouts has done. It is good with an error too.

@@ -14,7 +14,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/fault"
-	"kranz/units/place"
+	"kranz/units/linux/place"
 	"kranz/units/plan"
 )
 

@@ -10,8 +10,8 @@ import (
 	"kranz/units/fault"
 	"kranz/units/history"
 	"kranz/units/live"
+	"kranz/units/output/stream"
 	"kranz/units/record"
-	"kranz/units/stream"
 )
 
 // RunQuery picks runs.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"kranz/translate/config"
-	"kranz/units/stream"
+	"kranz/units/output/stream"
 )
 
 // Snapshot is all that a screen shows of a runtime at one moment. Nothing in it may be changed.

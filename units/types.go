@@ -3,10 +3,10 @@ package units
 import (
 	"kranz/units/engine"
 	"kranz/units/fault"
+	"kranz/units/linux/ports"
+	"kranz/units/linux/usage"
 	"kranz/units/plan"
-	"kranz/units/ports"
 	"kranz/units/record"
-	"kranz/units/usage"
 )
 
 // The types of the packages below that appear in this one's calls, so that views need no other import.

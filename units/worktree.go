@@ -9,10 +9,10 @@ import (
 	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/fault"
+	"kranz/units/linux/place"
+	"kranz/units/linux/ports"
 	"kranz/units/live"
-	"kranz/units/place"
 	"kranz/units/plan"
-	"kranz/units/ports"
 	"kranz/units/record"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kranz/units/proc"
+	"kranz/units/linux/proc"
 )
 
 func TestAStopsTimeoutIsNoAbortOnFedora(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"kranz/contrib/harness"
-	"kranz/units/usage"
+	"kranz/units/linux/usage"
 )
 
 // newSnapStack is newStack for a file in which @SNAP@ stands for `snap run`.

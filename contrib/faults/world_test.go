@@ -18,8 +18,8 @@ import (
 	"kranz/contrib/harness"
 	"kranz/dbusclient"
 	"kranz/translate"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
-	"kranz/units/proc"
 )
 
 // patience ends a hung step. Nothing takes nearly as long on a busy machine.

@@ -14,9 +14,9 @@ var everywhere = []string{"kranz/translate/config", "kranz/units/fault"}
 // below is what the engine and those above it may import.
 var below = []string{
 	"kranz/translate", "kranz/translate/environ", "kranz/dbusclient", "kranz/journalread",
-	"kranz/units/record", "kranz/units/history", "kranz/units/live", "kranz/units/plan", "kranz/units/proc", "kranz/units/diagnose",
-	"kranz/units/relay", "kranz/units/stream", "kranz/units/probe", "kranz/units/ports", "kranz/units/usage",
-	"kranz/units/filewatch", "kranz/units/terminal", "kranz/units/place",
+	"kranz/units/record", "kranz/units/history", "kranz/units/live", "kranz/units/plan", "kranz/units/linux/proc", "kranz/units/output/diagnose",
+	"kranz/units/output/relay", "kranz/units/output/stream", "kranz/units/probe", "kranz/units/linux/ports", "kranz/units/linux/usage",
+	"kranz/units/linux/filewatch", "kranz/units/linux/terminal", "kranz/units/linux/place",
 }
 
 var engineAndBelow = append([]string{"kranz/units/engine"}, below...)
@@ -30,7 +30,7 @@ var allowed = map[string][]string{
 	"kranz/mcp":         {"kranz/units"},
 	"kranz/translate/":  {"kranz/translate/"},
 	"kranz/dbusclient":  nil,
-	"kranz/journalread": {"kranz/units/diagnose"},
+	"kranz/journalread": {"kranz/units/output/diagnose"},
 
 	"kranz/units":          append([]string{"kranz/translate/"}, engineAndBelow...),
 	"kranz/units/launcher": engineAndBelow,
@@ -40,21 +40,21 @@ var allowed = map[string][]string{
 	"kranz/units/plan":     {"kranz/translate", "kranz/units/record"},
 	"kranz/units/live": {
 		"kranz/translate", "kranz/translate/environ", "kranz/dbusclient", "kranz/journalread",
-		"kranz/units/record", "kranz/units/history", "kranz/units/stream", "kranz/units/proc", "kranz/units/probe", "kranz/units/place",
+		"kranz/units/record", "kranz/units/history", "kranz/units/output/stream", "kranz/units/linux/proc", "kranz/units/probe", "kranz/units/linux/place",
 	},
-	"kranz/units/history":   {"kranz/translate", "kranz/journalread", "kranz/units/record", "kranz/units/proc", "kranz/units/place"},
-	"kranz/units/record":    {"kranz/translate"},
-	"kranz/units/relay":     {"kranz/journalread", "kranz/units/stream", "kranz/units/proc", "kranz/units/diagnose"},
-	"kranz/units/stream":    {"kranz/journalread", "kranz/units/proc"},
-	"kranz/units/probe":     {"kranz/units/record", "kranz/units/ports", "kranz/units/proc"},
-	"kranz/units/ports":     {"kranz/units/proc"},
-	"kranz/units/usage":     {"kranz/units/proc"},
-	"kranz/units/terminal":  {"kranz/units/proc"},
-	"kranz/units/filewatch": nil,
-	"kranz/units/diagnose":  nil,
-	"kranz/units/place":     nil,
-	"kranz/units/proc":      nil,
-	"kranz/units/fault":     nil,
+	"kranz/units/history":         {"kranz/translate", "kranz/journalread", "kranz/units/record", "kranz/units/linux/proc", "kranz/units/linux/place"},
+	"kranz/units/record":          {"kranz/translate"},
+	"kranz/units/output/relay":    {"kranz/journalread", "kranz/units/output/stream", "kranz/units/linux/proc", "kranz/units/output/diagnose"},
+	"kranz/units/output/stream":   {"kranz/journalread", "kranz/units/linux/proc"},
+	"kranz/units/probe":           {"kranz/units/record", "kranz/units/linux/ports", "kranz/units/linux/proc"},
+	"kranz/units/linux/ports":     {"kranz/units/linux/proc"},
+	"kranz/units/linux/usage":     {"kranz/units/linux/proc"},
+	"kranz/units/linux/terminal":  {"kranz/units/linux/proc"},
+	"kranz/units/linux/filewatch": nil,
+	"kranz/units/output/diagnose": nil,
+	"kranz/units/linux/place":     nil,
+	"kranz/units/linux/proc":      nil,
+	"kranz/units/fault":           nil,
 }
 
 // imports returns what each of our packages imports.

@@ -5,8 +5,8 @@ import (
 
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
-	"kranz/units/proc"
 	"kranz/units/record"
 )
 

@@ -9,8 +9,8 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/linux/ports"
 	"kranz/units/plan"
-	"kranz/units/ports"
 	"kranz/units/record"
 )
 

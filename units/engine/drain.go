@@ -14,9 +14,9 @@ import (
 	"kranz/journalread"
 	"kranz/translate"
 	"kranz/units/live"
+	"kranz/units/output/relay"
+	"kranz/units/output/stream"
 	"kranz/units/record"
-	"kranz/units/relay"
-	"kranz/units/stream"
 )
 
 // This file sees to the output that is still on its way when a runtime ends.

@@ -10,8 +10,8 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/linux/ports"
 	"kranz/units/live"
-	"kranz/units/ports"
 	"kranz/units/record"
 )
 

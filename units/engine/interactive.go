@@ -12,10 +12,10 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/linux/proc"
+	"kranz/units/linux/terminal"
 	"kranz/units/live"
-	"kranz/units/proc"
 	"kranz/units/record"
-	"kranz/units/terminal"
 )
 
 // Terminal is the files of a terminal that an interactive action may take over.

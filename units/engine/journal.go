@@ -11,7 +11,7 @@ import (
 	"kranz/translate"
 	"kranz/units/fault"
 	"kranz/units/live"
-	"kranz/units/relay"
+	"kranz/units/output/relay"
 )
 
 // This file has the journalds that kranz runs itself.

@@ -12,9 +12,9 @@ import (
 
 	"kranz/dbusclient"
 	"kranz/translate"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/plan"
-	"kranz/units/proc"
 )
 
 // leftoverGrace is the time between SIGTERM and SIGKILL for what has no shutdown.timeout.

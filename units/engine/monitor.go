@@ -9,7 +9,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/fault"
-	"kranz/units/proc"
+	"kranz/units/linux/proc"
 )
 
 // Launch starts a new runtime's monitor and timers.

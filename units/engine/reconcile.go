@@ -6,7 +6,7 @@ import (
 
 	"kranz/dbusclient"
 	"kranz/translate"
-	"kranz/units/proc"
+	"kranz/units/linux/proc"
 	"kranz/units/record"
 )
 

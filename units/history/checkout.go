@@ -9,7 +9,7 @@ import (
 
 	"kranz/journalread"
 	"kranz/translate"
-	"kranz/units/place"
+	"kranz/units/linux/place"
 	"kranz/units/record"
 )
 

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kranz/units/place"
+	"kranz/units/linux/place"
 )
 
 // Origin returns the first directory that the checkout is known to have had, or "" if it has never moved.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"kranz/units/place"
+	"kranz/units/linux/place"
 )
 
 func TestCheckoutsThatSwapPlacesKeepTheirOwnState(t *testing.T) {

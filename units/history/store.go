@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"kranz/units/proc"
+	"kranz/units/linux/proc"
 )
 
 // Format is the version of the stored files.

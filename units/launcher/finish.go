@@ -8,8 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"kranz/units/linux/proc"
 	"kranz/units/live"
-	"kranz/units/proc"
 	"kranz/units/record"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/engine"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
-	"kranz/units/proc"
 	"kranz/units/record"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/engine"
+	"kranz/units/linux/ports"
 	"kranz/units/live"
-	"kranz/units/ports"
 	"kranz/units/record"
 )
 

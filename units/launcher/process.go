@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"kranz/translate/config"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
-	"kranz/units/proc"
+	"kranz/units/output/stream"
 	"kranz/units/record"
-	"kranz/units/stream"
 )
 
 // process is a user's command, with everything resolved that could fail.

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"kranz/translate/config"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
-	"kranz/units/proc"
 	"kranz/units/record"
 )
 

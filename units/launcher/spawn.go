@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"kranz/translate"
+	"kranz/units/linux/terminal"
 	"kranz/units/live"
+	"kranz/units/output/stream"
 	"kranz/units/probe"
 	"kranz/units/record"
-	"kranz/units/stream"
-	"kranz/units/terminal"
 )
 
 // spawn opens the run and becomes the service.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"kranz/units/proc"
+	"kranz/units/linux/proc"
 	"kranz/units/record"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"kranz/units/proc"
+	"kranz/units/linux/proc"
 	"kranz/units/record"
 )
 

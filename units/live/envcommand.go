@@ -9,7 +9,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/environ"
-	"kranz/units/proc"
+	"kranz/units/linux/proc"
 )
 
 // A client runs the commands of environments before it starts anything, and

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"kranz/units/proc"
+	"kranz/units/linux/proc"
 )
 
 // release closes a file that holds nothing to lose.

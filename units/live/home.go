@@ -19,7 +19,7 @@ import (
 
 	"kranz/dbusclient"
 	"kranz/translate"
-	"kranz/units/proc"
+	"kranz/units/linux/proc"
 )
 
 // Home is where one manager's runtimes live.

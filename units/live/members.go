@@ -1,7 +1,7 @@
 package live
 
 import (
-	"kranz/units/proc"
+	"kranz/units/linux/proc"
 	"kranz/units/record"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"kranz/units/history"
-	"kranz/units/place"
+	"kranz/units/linux/place"
 )
 
 // A checkout can be renamed while its services run. Only runtime.json and the

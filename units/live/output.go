@@ -10,8 +10,8 @@ import (
 
 	"kranz/journalread"
 	"kranz/translate"
+	"kranz/units/output/stream"
 	"kranz/units/record"
-	"kranz/units/stream"
 )
 
 // NotePrefix sets our lines apart from a service's own, in journalctl too.

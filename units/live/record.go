@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"kranz/translate"
-	"kranz/units/proc"
+	"kranz/units/linux/proc"
 	"kranz/units/record"
 )
 

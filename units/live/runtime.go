@@ -19,8 +19,8 @@ import (
 	"kranz/journalread"
 	"kranz/translate"
 	"kranz/units/history"
-	"kranz/units/place"
-	"kranz/units/proc"
+	"kranz/units/linux/place"
+	"kranz/units/linux/proc"
 	"kranz/units/record"
 )
 

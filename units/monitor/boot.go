@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
+	"kranz/units/linux/usage"
 	"kranz/units/live"
+	"kranz/units/output/stream"
 	"kranz/units/record"
-	"kranz/units/stream"
-	"kranz/units/usage"
 )
 
 const (

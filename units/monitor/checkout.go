@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 
 	"kranz/units/engine"
+	"kranz/units/linux/place"
 	"kranz/units/live"
-	"kranz/units/place"
 )
 
 // checkoutWatch notices that the checkout has been moved, or that git has removed its worktree.

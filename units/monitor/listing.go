@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"kranz/units/ports"
-	"kranz/units/proc"
+	"kranz/units/linux/ports"
+	"kranz/units/linux/proc"
 )
 
 // listing is the host's listening sockets, which all supervisors share, so that

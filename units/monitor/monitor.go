@@ -22,12 +22,12 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/engine"
-	"kranz/units/filewatch"
+	"kranz/units/linux/filewatch"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
-	"kranz/units/proc"
+	"kranz/units/output/relay"
+	"kranz/units/output/stream"
 	"kranz/units/record"
-	"kranz/units/relay"
-	"kranz/units/stream"
 )
 
 // monitor's fields belong to the goroutine of Run, but for the mailboxes and the listing.

@@ -10,9 +10,9 @@ import (
 
 	"kranz/translate"
 	"kranz/units/engine"
-	"kranz/units/ports"
+	"kranz/units/linux/ports"
+	"kranz/units/linux/proc"
 	"kranz/units/probe"
-	"kranz/units/proc"
 	"kranz/units/record"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"kranz/units/ports"
+	"kranz/units/linux/ports"
 	"kranz/units/probe"
 	"kranz/units/record"
 )

@@ -11,10 +11,10 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/engine"
+	"kranz/units/linux/proc"
+	"kranz/units/linux/usage"
 	"kranz/units/live"
-	"kranz/units/proc"
 	"kranz/units/record"
-	"kranz/units/usage"
 )
 
 // sampleTicks is how many ticks there are between the measurements of a service's CPU and memory.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"kranz/units/ports"
+	"kranz/units/linux/ports"
+	"kranz/units/linux/proc"
 	"kranz/units/probe"
-	"kranz/units/proc"
 )
 
 // workerWatch follows one port of a server that holds it for its workers.

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"kranz/units/proc"
+	"kranz/units/linux/proc"
 )
 
 // outputPatience bounds the wait for a background process that keeps the

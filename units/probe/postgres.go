@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kranz/units/proc"
+	"kranz/units/linux/proc"
 )
 
 // Postgres listens before it takes queries: briefly at a clean start, and for the whole recovery after an unclean stop.

@@ -1,0 +1,108 @@
+package relay
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"kranz/journalread"
+	"kranz/units/output/stream"
+)
+
+// lastWordsTime is how long a Drain that is told to stop goes on.
+const lastWordsTime = 5 * time.Second
+
+// Drain finishes the streams in root, whose runtime is gone, and removes root.
+//
+// Their last relay must have been closed, after which their directories may be
+// renamed to any place on the same file system. Drain ends each run that is not
+// finished, and returns when all output is sent and no process is left that could
+// write more. If it is killed, the next Drain of root goes on from there.
+//
+// If ctx ends first, as at a logout, it gives up: the last 64 KiB of each backlog
+// follow a note of the loss, within five seconds. Either way OnEnd is called for
+// each run that has not had it, with Lost set if anything is missing.
+func Drain(ctx context.Context, options Options, root string) error {
+	r, err := New(options)
+	if err != nil {
+		return err
+	}
+	r.draining = true
+	err = r.finishAll(root)
+	stop := context.AfterFunc(ctx, r.abort)
+	r.serving.Wait()
+	stop()
+	err = errors.Join(err, r.Close(context.Background()))
+	if ctx.Err() != nil {
+		err = sendLastWords(options, root)
+	}
+	return errors.Join(err, reportUnended(options, root), os.RemoveAll(root))
+}
+
+func streamsIn(root string) ([]string, error) {
+	entries, err := os.ReadDir(root)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	dirs := make([]string, len(entries))
+	for i, entry := range entries {
+		dirs[i] = filepath.Join(root, entry.Name())
+	}
+	return dirs, err
+}
+
+func (r *Relay) finishAll(root string) error {
+	dirs, err := streamsIn(root)
+	for _, dir := range dirs {
+		finishErr := stream.Finish(dir)
+		if finishErr == nil {
+			finishErr = r.Sync(dir)
+		}
+		err = errors.Join(err, finishErr)
+	}
+	return err
+}
+
+func sendLastWords(options Options, root string) error {
+	// The overflow journald is stopping too, and little is left to send.
+	options.Journal.OverflowSocket = ""
+	r, err := New(options)
+	if err != nil {
+		return err
+	}
+	r.draining, r.givingUp = true, true
+	err = r.finishAll(root)
+	ctx, cancel := context.WithTimeout(context.Background(), lastWordsTime)
+	defer cancel()
+	return errors.Join(err, r.Close(ctx))
+}
+
+// lastWords returns the offset of the first whole line in a spool's last window.
+func (s *spool) lastWords() (int64, error) {
+	from := max(s.size-journalread.MaxLine, 0)
+	data, err := s.read(make([]byte, journalread.MaxLine), from, s.size-1)
+	return from + int64(bytes.IndexByte(data, '\n')+1), err
+}
+
+// reportUnended tells OnEnd of the runs whose end could not be sent.
+func reportUnended(options Options, root string) error {
+	dirs, err := streamsIn(root)
+	for _, dir := range dirs {
+		origin, originErr := stream.ReadOrigin(dir)
+		file, openErr := os.Open(filepath.Join(dir, stream.ProgressFile))
+		var p progress
+		if openErr == nil {
+			_ = p.load(file) // a damaged one counts no lines
+			_ = file.Close()
+		}
+		if originErr == nil && p.Stage != ended && options.OnEnd != nil {
+			p.Totals.Lost = true
+			options.OnEnd(origin, p.Totals)
+		}
+	}
+	return err
+}

@@ -1,0 +1,111 @@
+package relay
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"kranz/journalread"
+	"kranz/units/output/diagnose"
+)
+
+// graded is what a classifier makes of some lines.
+type graded struct {
+	levels journalread.Levels
+	// classifier has seen the lines.
+	classifier diagnose.Continuous
+}
+
+// grade classifies lines, or with split the start of one. It works on a copy of
+// the classifier, so that a repeat of a batch gets the same levels.
+func grade(classifier diagnose.Continuous, lines []byte, split bool) graded {
+	var (
+		levels   journalread.Levels
+		previous string
+		level    diagnose.Level
+		begins   bool
+		// settled is set if the previous line left the classifier as it found it.
+		settled bool
+	)
+	// The text is only read, and no part of it is kept.
+	text := unsafe.String(unsafe.SliceData(lines), len(lines))
+	for line := range strings.SplitSeq(text, "\n") {
+		// Floods tend to repeat one line.
+		if !settled || line != previous {
+			before := classifier
+			level, begins = classifier.Classify(line, split)
+			previous, settled = line, classifier == before
+		}
+		levels = levels.Add(level, begins)
+	}
+	return graded{levels, classifier}
+}
+
+// forecast is a flood's likely next batch, graded while journald was busy with the last.
+type forecast struct {
+	before diagnose.Continuous
+	lines  []byte
+	graded
+}
+
+// gradePending classifies the text of the pending batch of output.
+func (r *run) gradePending(text []byte) graded {
+	classifier, f := r.Classifiers[r.Pending.Kind], r.forecast
+	if len(text) < bulkSize {
+		r.forecast = nil
+	}
+	if f != nil && f.before == classifier && !r.Pending.Split && bytes.Equal(f.lines, text) {
+		return f.graded
+	}
+	return grade(classifier, text, r.Pending.Split)
+}
+
+// lookAhead makes a forecast if a whole window waits behind the pending batch. One
+// that is wrong, as when a secret is masked, is merely not used.
+func (r *run) lookAhead(c content) {
+	s, from := r.spools[r.Pending.Kind], r.Pending.To
+	if s.written()-from < windowSize {
+		return
+	}
+	var window []byte
+	if r.forecast != nil {
+		window, r.forecast = r.forecast.lines, nil
+	}
+	data, err := s.read(slices.Grow(window[:0], windowSize)[:windowSize], from, from+windowSize)
+	end := bytes.LastIndexByte(data, '\n')
+	if err == nil && end >= 0 {
+		r.forecast = &forecast{before: c.classifier, lines: data[:end], graded: grade(c.classifier, data[:end], false)}
+	}
+}
+
+// countErrors counts the errors that begin in a batch of output.
+func (r *run) countErrors(c content) int {
+	count := c.levels.Errors()
+	if count == 0 || r.uncounted == nil {
+		return count
+	}
+	rest := c.text
+	for _, stretch := range c.levels {
+		for range stretch.Lines {
+			var line []byte
+			line, rest, _ = bytes.Cut(rest, []byte{'\n'})
+			if stretch.Begins && r.uncounted(string(line)) {
+				count--
+			}
+		}
+	}
+	return count
+}
+
+// noteLevels returns the levels of a note's lines. Only that of a failure has an error, its first.
+func noteLevels(c content) journalread.Levels {
+	if !c.record.Failed {
+		return nil
+	}
+	levels := journalread.Levels{}.Add(diagnose.Error, true)
+	for range strings.Count(string(c.text), "\n") {
+		levels = levels.Add(diagnose.Info, false)
+	}
+	return levels
+}

@@ -1,0 +1,296 @@
+package relay
+
+import (
+	"os"
+	"sync"
+	"time"
+
+	"kranz/journalread"
+	"kranz/translate/config"
+	"kranz/units/output/stream"
+)
+
+const (
+	// Steps that fail, as they do while journald is away, are tried again at
+	// growing intervals.
+	minRetry = 10 * time.Millisecond
+	maxRetry = time.Second
+)
+
+// run serves one stream. Once attached, it belongs to the goroutine in serve.
+type run struct {
+	relay               *Relay
+	dir                 string
+	origin              journalread.Origin
+	notes, progressFile *os.File
+	spools              [2]*spool
+	progress
+	// inheritedNotes is the size that the notes had when this relay took hold of the FIFOs.
+	inheritedNotes int64
+	// changed tells of output, and urgent of a Sync.
+	changed, urgent chan struct{}
+
+	watcher watcher
+	// uncounted is what Options.Uncounted returned.
+	uncounted func(text string) bool
+	// forecast is nil except in a flood.
+	forecast *forecast
+	// masker is nil while the run has no secrets.
+	masker         *config.Masker
+	secretsVersion int64
+	// closeAt, once the relay is closing, is how much of each source to send.
+	closeAt *[2]int64
+}
+
+// outcome is what a step leaves to do. The zero value asks for the next step.
+type outcome struct {
+	// idle is set when all that can be sent for now is sent.
+	idle bool
+	// wait, if not 0, is when to go on. Output cuts it short only if idle is set.
+	wait time.Duration
+	// drained is set with idle if the FIFOs have no writers.
+	drained bool
+}
+
+// serve forwards the stream until it is complete, which it reports, or until
+// the relay closes.
+func (r *run) serve() (complete bool) {
+	defer r.leave()
+	r.startWatching()
+	if r.relay.options.Uncounted != nil {
+		r.uncounted = r.relay.options.Uncounted(r.origin)
+	}
+	closing, retry := r.relay.closing, minRetry
+	for r.relay.ctx.Err() == nil {
+		select {
+		case <-closing:
+			closing, r.closeAt = nil, &[2]int64{r.spools[0].written(), r.spools[1].written()}
+		default:
+		}
+		next, err := r.step()
+		if err != nil {
+			next, retry = outcome{wait: retry}, min(2*retry, maxRetry)
+		} else {
+			retry = minRetry
+		}
+		complete = next.drained && r.Stage == ended
+		if complete || next.idle && r.closeAt != nil {
+			return complete
+		}
+		r.await(next, closing)
+	}
+	return false
+}
+
+func (r *run) await(next outcome, closing <-chan struct{}) {
+	if !next.idle && next.wait == 0 {
+		return
+	}
+	var changed <-chan struct{}
+	if next.idle {
+		changed = r.changed
+	}
+	var timeout <-chan time.Time
+	if next.wait > 0 {
+		timeout = time.After(next.wait)
+	}
+	select {
+	case <-changed:
+	case <-timeout:
+	case <-r.urgent:
+	case <-closing:
+	case <-r.relay.ctx.Done():
+	}
+}
+
+// step sends at most one batch.
+func (r *run) step() (outcome, error) {
+	// The spools are measured before the notes are read, so that no output can
+	// overtake a note that was made before it.
+	extents := [2]extent{r.spools[0].refresh(), r.spools[1].refresh()}
+	if err := r.refreshSecrets(); err != nil {
+		return outcome{}, err
+	}
+	if err := r.watch(extents); err != nil {
+		return outcome{}, err
+	}
+	if r.Stage == marked {
+		if r.relay.options.OnEnd != nil {
+			r.relay.options.OnEnd(r.origin, r.Totals)
+		}
+		r.Stage = ended
+		return outcome{}, r.checkpoint()
+	}
+
+	overflow := r.overflows(false)
+	windows := r.relay.mainWindows
+	if overflow {
+		windows = r.relay.overflowWindows
+	}
+	window := <-windows
+	defer func() { windows <- window }()
+	if size := windowSize + 2*r.masker.Reach(); len(window) < size {
+		window = make([]byte, size)
+	}
+	if r.Pending.Began == 0 {
+		batch, next, err := r.plan(window[:windowSize], extents)
+		if batch == nil || err != nil {
+			return next, err
+		}
+		r.Pending = *batch
+		r.Pending.Began = time.Now().UnixMicro()
+	}
+	c, err := r.pendingContent(window, extents)
+	if err != nil {
+		return outcome{}, err
+	}
+	if !r.Pending.Kind.isOutput() {
+		overflow = r.overflows(true)
+	}
+	if overflow && r.Pending.Kind == kindNotice {
+		// A crash loop has used up the allowance for notes too.
+		r.strikeOff(c, overflow)
+		return outcome{}, r.checkpoint()
+	}
+	return r.send(c, overflow)
+}
+
+// send delivers the pending batch to one of the journals and strikes it off.
+func (r *run) send(c content, overflow bool) (outcome, error) {
+	pending := r.Pending
+	batch := journalread.Batch{
+		Source: pending.source(), Sequence: r.Numbered + 1, Text: c.text, Levels: c.levels, Mark: pending.mark(),
+		Began: time.UnixMicro(pending.Began), Previous: time.UnixMicro(r.Previous), Severe: r.Severe,
+		Moves: int(r.Moves), Moved: r.moves(pending.Kind, overflow),
+	}
+	if batch.Moved {
+		batch.Moves++
+	}
+	r.Pending.Lines = int64(batch.Lines())
+	if err := r.save(r.progressFile); err != nil {
+		return outcome{}, err
+	}
+
+	// Dial first, so that no budget goes to a journald that is not there.
+	sender, err := r.relay.dial(overflow)
+	if err != nil {
+		return outcome{}, err
+	}
+	defer func() { _ = sender.Close() }()
+	wanted := demand{lines: max(int(r.Pending.Lines), 1), parts: batch.Parts(), bytes: len(batch.Text)}
+	grant := r.relay.take(wanted, overflow)
+	if !grant.allowed && !overflow && wanted.isBulk() && pending.Kind.isOutput() && r.relay.hasOverflow() {
+		// Floods have used up the main journal's entries, and need not wait for more.
+		r.relay.shared.allowances.exhaust(r.origin)
+		return outcome{}, nil
+	}
+	if !grant.allowed {
+		return outcome{wait: grant.pause}, nil
+	}
+	batch.Packed, batch.Parted = grant.packed, grant.parted
+	if !overflow {
+		r.relay.shared.allowances.charge(r.origin, batch.Cost())
+	}
+	var ahead sync.WaitGroup
+	if pending.Kind.isOutput() && wanted.isBulk() {
+		ahead.Go(func() { r.lookAhead(c) })
+	}
+	err = sender.Send(r.relay.ctx, r.origin, batch)
+	ahead.Wait()
+	if err != nil {
+		return outcome{}, err
+	}
+	if overflow {
+		r.relay.countOverflow(batch.Cost())
+	}
+	r.Severe = batch.SevereAfter()
+	r.strikeOff(c, overflow)
+	if !r.worthGathering(pending) {
+		grant.pause = 0
+	}
+	err = r.checkpoint()
+	if r.relay.options.OnStored != nil {
+		r.relay.options.OnStored()
+	}
+	return outcome{wait: grant.pause}, err
+}
+
+// moves reports whether a batch takes the run to the other journal.
+func (r *run) moves(k kind, overflow bool) bool { return k != kindNotice && overflow != r.InOverflow }
+
+// strikeOff accounts for the pending batch.
+func (r *run) strikeOff(c content, overflow bool) {
+	sent := r.Pending
+	r.Pending = intent{}
+	r.Numbered += uint64(sent.Lines)
+	if sent.Lines > 0 {
+		r.Previous = sent.Began
+	}
+	if r.moves(sent.Kind, overflow) {
+		r.Moves++
+		r.InOverflow = overflow
+	}
+	switch i := sent.Kind; i {
+	case kindStdout, kindStderr:
+		r.Totals.Lines += sent.Lines
+		r.Classifiers[i] = c.classifier
+		if errors := r.countErrors(c); errors > 0 {
+			r.Errors += int64(errors)
+			r.LastErrorAt = time.Now().UnixMicro()
+		}
+		r.Unterminated[i] = !sent.Split && !c.terminated
+		r.consume(i, sent.To)
+		// The notice follows the batch, so that a reader who finds it knows that there was one.
+		r.NoticeDue = overflow && !r.OutputInOverflow
+		r.OutputInOverflow = overflow
+	case kindNote:
+		r.passNote(c.record, sent.To)
+	case kindLoss:
+		r.LossDue = false
+	case kindEnd:
+		r.Stage = marked
+	case kindNotice:
+		r.NoticeDue = false
+	}
+}
+
+func (r *run) consume(i kind, to int64) {
+	r.Totals.Bytes += to - r.Sent[i]
+	r.Sent[i] = to
+	r.spools[i].served(to)
+}
+
+func (r *run) passNote(record stream.Record, to int64) {
+	if r.Noted = to; record.End && r.Stage == running {
+		r.Stage = finished
+	}
+}
+
+// worthGathering reports whether a pause would make the next batch fuller, and
+// keeps no one waiting for a note or the end.
+func (r *run) worthGathering(sent intent) bool {
+	if !sent.Kind.isOutput() || r.closeAt != nil {
+		return false
+	}
+	for i, s := range r.spools {
+		if s.written()-r.Sent[i] >= windowSize {
+			return false
+		}
+	}
+	notes, err := r.notes.Stat()
+	return err == nil && notes.Size() <= r.Noted
+}
+
+// checkpoint saves the progress, and then frees what that makes needless.
+func (r *run) checkpoint() error {
+	if r.watcher.see == nil {
+		r.Watched = r.Sent
+	}
+	if err := r.save(r.progressFile); err != nil {
+		return err
+	}
+	for i, s := range r.spools {
+		s.release(min(r.Sent[i], r.Watched[i]), r.masker.Reach())
+	}
+	return nil
+}
