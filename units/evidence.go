@@ -88,7 +88,7 @@ func (q *quoter) crashes(ctx context.Context, s *plan.Service) []Crash {
 	h, _ := q.obs.historyOf(s.Record.Target) // the summary has told of the latest
 	var crashes []Crash
 	for _, run := range slices.Backward(h.runs) {
-		if run.Cause == nil || !s.Record.Unheeded(run.FinishedAt, now) {
+		if run.Cause == nil || !s.Record.IsRecentCrash(run.FinishedAt, now) {
 			continue
 		}
 		crash := Crash{Run: run.Number, At: run.FinishedAt, Message: run.Cause.Message}
@@ -132,12 +132,12 @@ func (q *quoter) quote(ctx context.Context, s *plan.Service, key string, run int
 		return end
 	}
 	q.obs.awaitOutput(ctx, key)
-	q.endings[name] = q.obs.readEnding(ctx, key, run, probe.Paths(s.InForce.Readiness, s.InForce.Liveness), probe.RefusalsOf(s.InForce))
+	q.endings[name] = q.obs.readEnding(ctx, key, run, probe.Paths(s.InForce.Readiness, s.InForce.Liveness), probe.CausedErrorsOf(s.InForce))
 	return q.endings[name]
 }
 
 // readEnding reads the end of any target's run. It leaves out the requests for probePaths, and the refusals.
-func (obs *observation) readEnding(ctx context.Context, key string, run int, probePaths []string, refusals *probe.Refusals) ending {
+func (obs *observation) readEnding(ctx context.Context, key string, run int, probePaths []string, refusals *probe.CausedErrors) ending {
 	journal, id := obs.journal()
 	hidden, _ := obs.checkout().Hidden() // then nothing is hidden
 	query := journalread.Query{

@@ -114,8 +114,8 @@ func (obs *observation) health(s *plan.Service) Health {
 	h.Ready = r.Ready && !r.Looping()
 	h.Alive = !r.Unhealthy
 	h.ReadySince = r.Run.ReadyAt
-	if r.AwaitsPort() && (h.Readiness.LastError == "" || r.Obstacle != "") {
-		h.Readiness.LastError = cmp.Or(r.Obstacle, probe.ConnectionRefused)
+	if r.AwaitsPort() && (h.Readiness.LastError == "" || r.PortError != "") {
+		h.Readiness.LastError = cmp.Or(r.PortError, probe.ConnectionRefused)
 	}
 	return h
 }

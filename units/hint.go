@@ -19,9 +19,9 @@ func (obs *observation) hint(root, s *plan.Service) fault.Text {
 		return fault.Textf("If it writes that file itself, add it to watch.ignore, then %v.", fault.Try(fault.Restart, name))
 	case r.Looping():
 		return fault.Textf("%v has its output. Fix it, then %v.", logs, fault.Try(fault.Restart, name))
-	case r.Misplaced() && r.Taken:
+	case r.HasPortMismatch() && r.PortTaken:
 		return fault.Textf("Stop the program that holds its port, or give it another; then %v.", fault.Try(fault.Restart, name))
-	case r.Misplaced():
+	case r.HasPortMismatch():
 		return fault.Textf("Have its command use the port, as with `--port $PORT`, or declare the one that it uses; then %v.", fault.Try(fault.Restart, name))
 	case r.Settled && !r.WasReady():
 		return fault.Textf("%v has its output. Fix it, then %v unless it reloads by itself.", logs, fault.Try(fault.Restart, name))

@@ -140,7 +140,7 @@ func (f *incidentFinder) lastWords(ctx context.Context, s *plan.Service, run Run
 
 // isDue reports whether something about a service is to be told now. After a start that someone asked for, all is new.
 func (f *incidentFinder) isDue(s *plan.Service, what ...string) (due bool) {
-	digest := translate.Digest(fmt.Sprintf("%q %d %q", s.Name(), s.Record.AttendedAt.UnixMicro(), what))
+	digest := translate.Digest(fmt.Sprintf("%q %d %q", s.Name(), s.Record.StartRequestedAt.UnixMicro(), what))
 	f.repeats, due = noteRepeat(f.repeats, digest, f.now)
 	return due
 }
@@ -179,7 +179,7 @@ func lastCrashAt(r *record.Record) time.Time {
 	switch {
 	case r.State == record.Failed && !blockedByDependency(r):
 		return r.Run.FinishedAt
-	case r.CrashedAt.After(r.AttendedAt) && r.Active():
+	case r.CrashedAt.After(r.StartRequestedAt) && r.Active():
 		return r.CrashedAt
 	}
 	return time.Time{}

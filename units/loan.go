@@ -81,7 +81,7 @@ func (l *Loan) End(ctx context.Context, kill <-chan struct{}) error {
 // else asks for a service wants it to stay, so that takes it and what it needs out again.
 func (a *applier) noteDebt(rt *live.Runtime, planned *Plan) error {
 	if a.request.Borrowed {
-		down := plan.Filter(slices.Concat(planned.Start, planned.Idle), func(s *plan.Service) bool { return !s.Active() && !s.Record.Armed })
+		down := plan.Filter(slices.Concat(planned.Start, planned.Idle), func(s *plan.Service) bool { return !s.Active() && !s.Record.OnDemandOpen })
 		return rt.AddDebt(live.Debt{Services: plan.Names(down), Runtime: a.created})
 	}
 	if planned.Verb == Up || planned.Verb == Start {

@@ -83,7 +83,7 @@ func (n *News) addRuntime(ctx context.Context, obs *observation, heard live.Hear
 		heard = live.Heard{RuntimeID: obs.Runtime.ID}
 	}
 	if !heard.Briefed {
-		n.Running = obs.describe(plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Active() || s.Record.Armed }))
+		n.Running = obs.describe(plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Active() || s.Record.OnDemandOpen }))
 		heard.Briefed = len(n.Running) > 0
 	}
 

@@ -108,7 +108,7 @@ func (obs *observation) foldErrors(ctx context.Context, s *plan.Service, since t
 			obs.project.warnf("only the last %d lines of errors of %s are counted; %v has the rest", maxErrorLines, s.Name(), all)
 		},
 	}
-	refusals := probe.RefusalsOf(s.InForce)
+	refusals := probe.CausedErrorsOf(s.InForce)
 	refused := func(l journalread.Line) bool {
 		return refusals.Has(journalread.Plain(l.Text), func() bool { return s.Record.BootedAfter(l.Time) })
 	}

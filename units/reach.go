@@ -33,7 +33,7 @@ func (a ServiceAddress) String() string { return cmp.Or(a.URL, fmt.Sprint("local
 func addressesOf(project *config.Project, s *plan.Service) []ServiceAddress {
 	ports := s.InForce.PortNumbers()
 	switch demand := s.InForce.OnDemand; {
-	case !s.Active() && !s.Record.Armed:
+	case !s.Active() && !s.Record.OnDemandOpen:
 		return nil
 	case demand != nil:
 		ports = []int{demand.Port}

@@ -215,7 +215,7 @@ func (obs *observation) describe(services []*plan.Service) []Service {
 			DeclaredPorts: s.InForce.PortNumbers(), DetectedPorts: append([]int{}, s.Record.DetectedPorts()...), Health: obs.health(s),
 			DesiredRunning: s.Record.Coming() || s.Record.State == record.Running,
 			StatusObserved: obs.Runtime != nil && (s.InForce.Supervision != config.Detached || s.InForce.Lifecycle.Status != nil),
-			CanStart:       s.CanStart() && !s.Active(), CanStop: s.CanStop() && (s.Active() || s.Record.Armed),
+			CanStart:       s.CanStart() && !s.Active(), CanStop: s.CanStop() && (s.Active() || s.Record.OnDemandOpen),
 			Unit: s.Record.Unit, Dependents: graph.Dependents(s.Name()), Gravity: s.Record.Gravity(),
 		}
 		d.Addresses = addressesOf(obs.Project, s)

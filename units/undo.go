@@ -29,11 +29,11 @@ func debtOf(outcome *Outcome) live.Debt {
 func (obs *observation) undo(ctx context.Context, debt live.Debt, kill <-chan struct{}) error {
 	var ours []string
 	shared := !debt.Runtime
-	for _, s := range plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Active() || s.Record.Armed }) {
+	for _, s := range plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Active() || s.Record.OnDemandOpen }) {
 		demanded := s.Record.Run != nil && s.Record.Run.StartReason == record.Demanded
 		switch {
 		case !s.EndsWithRuntime():
-		case slices.Contains(debt.Services, s.Name()), demanded && debt.Runtime && !s.Record.Armed:
+		case slices.Contains(debt.Services, s.Name()), demanded && debt.Runtime && !s.Record.OnDemandOpen:
 			ours = append(ours, s.Name())
 		default:
 			shared = true

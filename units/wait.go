@@ -99,8 +99,8 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 	obs.warnOfSetup(obs.Named(shown))
 	started := obs.Named(outcome.Started)
 	obs.warnOfErrors(ctx, started)
-	for _, s := range plan.Filter(started, func(s *plan.Service) bool { return s.Record.Found != "" }) {
-		p.warnf("%s is answered by %s, which was there before its start; a lifecycle.status command would tell if that is the right one", s.Name(), s.Record.Found)
+	for _, s := range plan.Filter(started, func(s *plan.Service) bool { return s.Record.ExistingDaemon != "" }) {
+		p.warnf("%s is answered by %s, which was there before its start; a lifecycle.status command would tell if that is the right one", s.Name(), s.Record.ExistingDaemon)
 	}
 	for _, s := range obs.Named(outcome.Started) {
 		if s.Record.Leftovers {

@@ -18,7 +18,7 @@ func (e *Engine) adoptUnits(ctx context.Context, cfg *live.Config, records map[s
 		// A unit that comes or goes with an inactive record is ordinary: its launcher
 		// has yet to speak, or its last hook has. One that is active has a command running.
 		known[r.Unit] = r.Active() || !r.Restored && units[r.Unit].ActiveState != "active"
-		if r.Armed {
+		if r.OnDemandOpen {
 			known[demandSocket(e.Name, r.Target.Name)] = true
 		}
 	}
@@ -82,7 +82,7 @@ func (e *Engine) adopt(ctx context.Context, spec *live.Spec, name string) (*reco
 		return r, err
 	case name == demandSocket(e.Name, target.Name):
 		if r.Restored {
-			return e.Fire(ctx, target.Key(), record.PortArmed{Target: target})
+			return e.Fire(ctx, target.Key(), record.OnDemandOpened{Target: target})
 		}
 		return r, nil
 	}

@@ -99,7 +99,7 @@ func (e *Engine) begin(ctx context.Context, r Request) (*Outcome, *startedOperat
 	outcome := &Outcome{
 		Plan: p, Config: snap.Config, Started: plan.Names(p.Start),
 		Armed:   plan.Names(plan.Filter(p.Idle, func(s *plan.Service) bool { return s.Record.Phase() != record.PhaseIdle })),
-		Stopped: plan.Names(plan.Filter(p.Stop, func(s *plan.Service) bool { return s.Active() || s.Record.Armed && r.Verb == plan.Stop })),
+		Stopped: plan.Names(plan.Filter(p.Stop, func(s *plan.Service) bool { return s.Active() || s.Record.OnDemandOpen && r.Verb == plan.Stop })),
 	}
 	outcome.Cursor, _ = e.Checkout().Cursor() // 0 replays everything, which is safe
 	by := func(usual record.Reason) record.Initiator { return e.initiator(cmp.Or(r.Reason, usual), r.Trigger) }

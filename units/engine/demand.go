@@ -37,7 +37,7 @@ func (e *Engine) armOne(ctx context.Context, s *config.Service, listening bool) 
 		}
 	}
 	target := record.ServiceTarget(s.Name)
-	_, err := e.Fire(ctx, target.Key(), record.PortArmed{Target: target})
+	_, err := e.Fire(ctx, target.Key(), record.OnDemandOpened{Target: target})
 	return err
 }
 
@@ -55,7 +55,7 @@ func (e *Engine) explainUnarmed(s *config.Service, err error) error {
 func (e *Engine) disarm(ctx context.Context, services []*plan.Service) error {
 	var errs []error
 	for _, s := range services {
-		if s.Record.Armed {
+		if s.Record.OnDemandOpen {
 			errs = append(errs, e.disarmOne(ctx, s.Record.Target.Name))
 		}
 	}
@@ -67,7 +67,7 @@ func (e *Engine) disarmOne(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	_, err = e.Fire(ctx, translate.ServiceKey(name), record.PortDisarmed{})
+	_, err = e.Fire(ctx, translate.ServiceKey(name), record.OnDemandClosed{})
 	proxy := translate.HelperUnit(e.Name, translate.RoleDemand, name, ".service")
 	return errors.Join(err, stopUnit(ctx, conn, demandSocket(e.Name, name)), stopUnit(ctx, conn, proxy))
 }
@@ -77,7 +77,7 @@ func (e *Engine) disarmOne(ctx context.Context, name string) error {
 func (e *Engine) rearm(ctx context.Context, old, project *config.Project) error {
 	var errs []error
 	for _, was := range old.Services {
-		if was.OnDemand == nil || !e.Record(translate.ServiceKey(was.Name)).Armed {
+		if was.OnDemand == nil || !e.Record(translate.ServiceKey(was.Name)).OnDemandOpen {
 			continue
 		}
 		now := project.Service(was.Name)

@@ -71,7 +71,7 @@ func armedAt(rt *live.Runtime, port int) string {
 		return ""
 	}
 	for _, s := range cfg.Project.Services {
-		if s.OnDemand != nil && s.OnDemand.Port == port && rt.Record(translate.ServiceKey(s.Name)).Armed {
+		if s.OnDemand != nil && s.OnDemand.Port == port && rt.Record(translate.ServiceKey(s.Name)).OnDemandOpen {
 			return s.Name
 		}
 	}

@@ -152,7 +152,7 @@ func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) e
 // earlier restart no longer holds it, so if that stopped it, it would stay stopped.
 func startedSince(began time.Time) func(*record.Record) bool {
 	return func(r *record.Record) bool {
-		return r.HeldBy == "" && (r.Pending() && r.Request.At.After(began) || r.Run != nil && r.Run.StartedAt.After(began))
+		return r.RestartOperation == "" && (r.Pending() && r.Request.At.After(began) || r.Run != nil && r.Run.StartedAt.After(began))
 	}
 }
 
@@ -168,7 +168,7 @@ func (e *Engine) hold(ctx context.Context, services []*plan.Service, again []str
 		event := record.RestartBegan{Target: s.Record.Target}
 		if slices.Contains(again, s.Name()) {
 			event.Operation = unit
-		} else if e.Record(s.Key()).HeldBy == "" {
+		} else if e.Record(s.Key()).RestartOperation == "" {
 			continue
 		}
 		if _, err := e.Fire(ctx, s.Key(), event); err != nil {
@@ -192,7 +192,7 @@ func (e *Engine) startAgain(ctx context.Context, op *live.Operation, unit string
 	services := plan.Filter(snap.Named(op.Start), func(s *plan.Service) bool {
 		stopped := slices.Contains(op.Stop, s.Name())
 		switch r := s.Record; {
-		case r.HeldBy == unit:
+		case r.RestartOperation == unit:
 			return s.CanStart()
 		case stopped && snap.Records[s.Key()] != nil && !r.Restored:
 			return false // a later stop or restart has taken the service over

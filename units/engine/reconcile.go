@@ -16,7 +16,7 @@ import (
 // NeedsReconcile reports whether a record claims something that a listing does not bear out.
 func NeedsReconcile(r *record.Record, units Units) bool {
 	switch {
-	case r.HeldBy != "" && !units.Busy(r.HeldBy):
+	case r.RestartOperation != "" && !units.Busy(r.RestartOperation):
 		return true
 	case r.Restored && r.Phase() == record.PhaseUnknown:
 		return true // it may not be stored yet, and so be unknown to the monitor
@@ -38,7 +38,7 @@ func lostItsHolder(r *record.Record, units Units) bool {
 // counts on a unit that is gone, revives a killed launcher or closes the record.
 func (e *Engine) Reconcile(ctx context.Context, key string) (*record.Record, error) {
 	r, err := e.Fire(ctx, key)
-	if err != nil || !r.Active() && r.HeldBy == "" {
+	if err != nil || !r.Active() && r.RestartOperation == "" {
 		return r, err
 	}
 	// Whoever holds the lock may be between writing a request and creating its unit.
@@ -53,10 +53,10 @@ func (e *Engine) Reconcile(ctx context.Context, key string) (*record.Record, err
 // reconcileLocked is Reconcile for a caller that holds the runtime's lock.
 func (e *Engine) reconcileLocked(ctx context.Context, key string) (*record.Record, error) {
 	r, err := e.Fire(ctx, key)
-	if err != nil || !r.Active() && r.HeldBy == "" {
+	if err != nil || !r.Active() && r.RestartOperation == "" {
 		return r, err
 	}
-	operation := r.HeldBy
+	operation := r.RestartOperation
 	if r.Pending() && operation == "" {
 		operation = r.Request.Operation
 	}
@@ -65,8 +65,8 @@ func (e *Engine) reconcileLocked(ctx context.Context, key string) (*record.Recor
 		return nil, err
 	}
 	var events []record.Event
-	if r.HeldBy != "" && !units.Busy(r.HeldBy) {
-		events = append(events, record.OperationEnded{Operation: r.HeldBy})
+	if r.RestartOperation != "" && !units.Busy(r.RestartOperation) {
+		events = append(events, record.OperationEnded{Operation: r.RestartOperation})
 	}
 	if lostItsHolder(r, units) {
 		events = append(events, record.UnitLost{
@@ -75,7 +75,7 @@ func (e *Engine) reconcileLocked(ctx context.Context, key string) (*record.Recor
 		})
 	}
 	r, err = e.Fire(ctx, key, events...)
-	if err != nil || !r.Pending() || !r.Request.Orphaned || units.Busy(r.Unit) {
+	if err != nil || !r.Pending() || !r.Request.LauncherKilled || units.Busy(r.Unit) {
 		return r, err
 	}
 	return e.reviveLauncher(ctx, r)

@@ -65,7 +65,7 @@ func (e *Engine) request(ctx context.Context, conn *dbusclient.Conn, snap *Snaps
 	}
 	spec := snap.Config.ServiceSpec(l.Configured)
 	spec.Gates = l.Gates
-	if request.StartReason == record.Restart && l.Record.HeldBy == "" {
+	if request.StartReason == record.Restart && l.Record.RestartOperation == "" {
 		request.StartReason = record.ManualStart // the restart has not stopped this one, and only needs it
 	}
 	if !request.SkipGates {

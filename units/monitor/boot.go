@@ -43,26 +43,26 @@ func (s *supervisor) awaitQuiet(ctx context.Context) bool {
 	defer activity.Close()
 	started := s.record().Run.StartedAt
 	// The first sample speaks for the time before it.
-	lull := usage.Lull{Since: time.Now()}
+	period := usage.QuietPeriod{Since: time.Now()}
 	if time.Since(started) < bootSample {
-		lull.Since = started
+		period.Since = started
 	}
 	s.booting.Add(1)
 	defer s.booting.Add(-1)
 	for s.record().Booting() {
 		// A crowd is looked at less often, or the looking would slow its boot.
 		interval := max(bootSample, 2*time.Millisecond*time.Duration(s.booting.Load()))
-		if live.Pause(ctx, min(interval, max(time.Millisecond, usage.Quiet-time.Since(lull.Since)))) != nil {
+		if live.Pause(ctx, min(interval, max(time.Millisecond, usage.Quiet-time.Since(period.Since)))) != nil {
 			return false
 		}
-		quiet := lull.Add(activity.Look())
+		quiet := period.Add(activity.Look())
 		s.ports.update(ctx, s.listing.recent())
 		if quiet || time.Since(started) >= bootLimit {
 			// A Postgres that recovers can be idle for a while, and is no more ready for that.
-			if s.record().Obstacle == "" || time.Since(started) >= bootLimit {
+			if s.record().PortError == "" || time.Since(started) >= bootLimit {
 				return true
 			}
-			lull = usage.Lull{Since: time.Now()}
+			period = usage.QuietPeriod{Since: time.Now()}
 		}
 	}
 	return false
@@ -94,7 +94,7 @@ func (s *supervisor) awaitSettling(ctx context.Context) {
 		endsInError := (justAfterError || progress.LastLineIsError()) && time.Since(lastOutput) > tick
 		// A reloader that polls its files is busy now and then.
 		busy := activity.Look().Busy()
-		if busy && wasBusy || !s.record().Misplaced() && (!endsInError || s.record().Rules.MeantToEnd) {
+		if busy && wasBusy || !s.record().HasPortMismatch() && (!endsInError || s.record().Rules.MeantToEnd) {
 			lastWork = time.Now()
 		}
 		wasBusy = busy

@@ -81,7 +81,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 		runs: map[string]*supervisor{}, observers: map[string]*observer{}, audits: map[string]bool{}, watches: map[string]watch{},
 	}
 	options := engine.RelayOptions(rt)
-	options.Uncounted = m.probeRefusals
+	options.Uncounted = m.probeCausedErrors
 	options.OnStored = rt.OutputWakeup().Wake
 	options.OnLine = func(origin journalread.Origin) func(string) bool { return m.lineWatcher(ctx, origin) }
 	options.OnEnd = func(origin journalread.Origin, totals stream.Totals) {

@@ -72,7 +72,7 @@ func observe(ctx context.Context, rt *live.Runtime, key string, spec *live.Spec,
 		switch {
 		case err == nil && r.Resource == record.ResourceStarted:
 			delay = min(status.Interval, time.Second)
-		case err == nil && r.Up() && !r.Unsure:
+		case err == nil && r.Up() && !r.StatusUnanswered:
 			delay = status.Interval
 		default:
 			delay = status.StoppedInterval

@@ -163,21 +163,21 @@ func (w *portWatch) look(ctx context.Context, now *sockets) record.Sockets {
 		switch {
 		case verdict.answers:
 			seen.Answering = append(seen.Answering, port)
-			seen.Found = cmp.Or(seen.Found, verdict.found)
+			seen.ExistingDaemon = cmp.Or(seen.ExistingDaemon, verdict.found)
 			seen.ViaForwarder = seen.ViaForwarder || verdict.forwarded
-		case failure != nil && seen.Obstacle == "" && (port != r.GivenPort || failure.Reason != probe.ForeignListener):
-			seen.Obstacle = failure.Error()
+		case failure != nil && seen.PortError == "" && (port != r.GivenPort || failure.Reason != probe.ForeignListener):
+			seen.PortError = failure.Error()
 			if failure.Reason == probe.StartingUp {
-				seen.Obstacle = failure.Detail
+				seen.PortError = failure.Detail
 			}
-			seen.Taken = failure.Reason == probe.ForeignListener
+			seen.PortTaken = failure.Reason == probe.ForeignListener
 		}
 	}
 	return seen
 }
 
-// vet is probe.Target.Vet: it judges the owner of a port at each attempt.
-func (w *portWatch) vet(ctx context.Context, port int) error {
+// checkOwner is probe.Target.CheckOwner: it judges the owner of a port at each attempt.
+func (w *portWatch) checkOwner(ctx context.Context, port int) error {
 	now := w.listing.fresh()
 	w.mu.Lock()
 	defer w.mu.Unlock()

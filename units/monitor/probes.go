@@ -38,7 +38,7 @@ func (s *supervisor) checks(spec *live.Spec) []func(context.Context) {
 func (s *supervisor) check(ctx context.Context, spec *live.Spec, check record.Check, p config.Probe, from probe.Status, log *healthLog) {
 	target, err := s.rt.ProbeTarget(spec, p, s.run)
 	target.Detected = func() []int { return s.ports.detect(ctx) }
-	target.Vet = s.ports.vet
+	target.CheckOwner = s.ports.checkOwner
 	try := target.Try
 	if err != nil {
 		try = func(context.Context) error { return err }

@@ -7,13 +7,13 @@ import (
 	"kranz/units/probe"
 )
 
-// probeRefusals returns what tells the errors that a run's own probes cause, if it has any that could.
-func (m *monitor) probeRefusals(origin journalread.Origin) func(text string) bool {
+// probeCausedErrors returns what tells the errors that a run's own probes cause, if it has any that could.
+func (m *monitor) probeCausedErrors(origin journalread.Origin) func(text string) bool {
 	spec, err := m.rt.Spec(origin.Target)
 	if err != nil || spec.Service == nil {
 		return nil
 	}
-	refusals := probe.RefusalsOf(spec.Service)
+	refusals := probe.CausedErrorsOf(spec.Service)
 	if refusals == nil {
 		return nil
 	}

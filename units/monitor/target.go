@@ -27,12 +27,12 @@ func (m *monitor) syncTarget(ctx context.Context, key string) {
 	}
 
 	switch {
-	case r.Pending() && r.Request.Orphaned:
+	case r.Pending() && r.Request.LauncherKilled:
 		m.audit(ctx, key, 20*time.Millisecond)
 	case r.State == record.Backoff:
 		// No hook runs when a unit is stopped during its backoff.
 		m.audit(ctx, key, max(time.Until(r.RestartAt), 0)+time.Second)
-	case r.HeldBy != "":
+	case r.RestartOperation != "":
 		m.audit(ctx, key, 2*time.Second)
 	case !r.Active():
 		m.applyExitRules(ctx, r)
@@ -63,7 +63,7 @@ func (m *monitor) syncSupervisor(ctx context.Context, key string, r *record.Reco
 
 // audit checks a record against systemd after a delay, and then looks at it again.
 func (m *monitor) audit(ctx context.Context, key string, delay time.Duration) {
-	if r := m.rt.Record(key); m.audits[key] || !r.Active() && r.HeldBy == "" {
+	if r := m.rt.Record(key); m.audits[key] || !r.Active() && r.RestartOperation == "" {
 		return
 	}
 	m.audits[key] = true

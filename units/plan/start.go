@@ -74,7 +74,7 @@ func (snap *Snapshot) WithDependencies(services []*Service, noDeps bool) []*Serv
 func (snap *Snapshot) Startable(s *Service, askedFor bool) bool {
 	r := s.Record
 	switch {
-	case !s.CanStart(), r.HeldBy != "", r.Phase() == record.PhaseStarting:
+	case !s.CanStart(), r.RestartOperation != "", r.Phase() == record.PhaseStarting:
 		return false
 	case r.Phase() == record.PhaseCompleted:
 		return askedFor || r.Fingerprint != snap.Fingerprints[s.Name()] || s.Configured.Readiness != nil

@@ -17,9 +17,9 @@ import (
 	"kranz/units/linux/proc"
 )
 
-// outputPatience bounds the wait for a background process that keeps the
+// outputWait bounds the wait for a background process that keeps the
 // command's output open.
-const outputPatience = 50 * time.Millisecond
+const outputWait = 50 * time.Millisecond
 
 func (t Target) execute(ctx context.Context) error {
 	shell, err := t.findShell()
@@ -32,7 +32,7 @@ func (t Target) execute(ctx context.Context) error {
 	cmd.Dir, cmd.Env = t.Dir, append(slices.Clip(t.Env), mark)
 	cmd.Stdout, cmd.Stderr = &output, &output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.WaitDelay = outputPatience
+	cmd.WaitDelay = outputWait
 	cmd.Cancel = func() error {
 		proc.FamilyOf(cmd.Process.Pid, mark).Kill()
 		return nil

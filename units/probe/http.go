@@ -76,12 +76,12 @@ func gistOf(body string) string {
 func (t Target) send(ctx context.Context, request *http.Request) (*http.Response, error) {
 	// Only the first answer has to be the service's own. It may send us on to a container's login page.
 	var redirected atomic.Bool
-	if vet := t.Vet; vet != nil {
-		t.Vet = func(ctx context.Context, port int) error {
+	if checkOwner := t.CheckOwner; checkOwner != nil {
+		t.CheckOwner = func(ctx context.Context, port int) error {
 			if redirected.Load() {
 				return nil
 			}
-			return vet(ctx, port)
+			return checkOwner(ctx, port)
 		}
 	}
 	transport, err := t.transport(ctx, request.URL)
@@ -161,7 +161,7 @@ func (t Target) transport(ctx context.Context, target *url.URL) (*http.Transport
 	if proxy != nil {
 		transport.Proxy = http.ProxyURL(proxy)
 		// A proxy on loopback is a stranger, but not the one that is being probed.
-		t.Vet = nil
+		t.CheckOwner = nil
 	}
 	transport.DialContext = func(_ context.Context, _, address string) (net.Conn, error) {
 		host, port, _ := net.SplitHostPort(address)

@@ -32,7 +32,7 @@ func TestHTTPFollowsRedirectsOnRequest(t *testing.T) {
 	} {
 		target := httpTarget(local(port, path))
 		target.Probe.StatusCode, target.Probe.FollowRedirects = 200, true
-		target.Vet = refusing(login)
+		target.CheckOwner = refusing(login)
 		err := target.Try(t.Context())
 		expect(t, err, reason)
 		if err != nil && strings.Contains(err.Error(), "hunter2") {
@@ -40,6 +40,6 @@ func TestHTTPFollowsRedirectsOnRequest(t *testing.T) {
 		}
 	}
 	stranger := httpTarget(local(login, "/"))
-	stranger.Probe.FollowRedirects, stranger.Vet = true, refusing(0)
+	stranger.Probe.FollowRedirects, stranger.CheckOwner = true, refusing(0)
 	expect(t, stranger.Try(t.Context()), ForeignListener)
 }

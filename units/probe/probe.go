@@ -29,8 +29,8 @@ type Target struct {
 	Env        []string
 	// Detected returns the service's detected ports, sorted.
 	Detected func() []int
-	// Vet, if not nil, fails if whoever has taken a connection to a loopback port is not the service.
-	Vet func(ctx context.Context, port int) error
+	// CheckOwner, if not nil, fails if whoever has taken a connection to a loopback port is not the service.
+	CheckOwner func(ctx context.Context, port int) error
 	// Masker hides secrets in what a command or a server says. It may be nil.
 	Masker *config.Masker
 }

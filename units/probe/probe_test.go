@@ -58,7 +58,7 @@ func TestTCPTriesBothLoopbacks(t *testing.T) {
 		l, port := listen(t, host)
 		target := Target{Probe: config.Probe{Type: config.TCPProbe, Port: port, Timeout: patient}}
 		expect(t, target.Try(t.Context()), "")
-		target.Vet = refusing(port)
+		target.CheckOwner = refusing(port)
 		expect(t, target.Try(t.Context()), ForeignListener)
 		_ = l.Close()
 		expect(t, target.Try(t.Context()), ConnectionRefused)
@@ -110,7 +110,7 @@ func TestHTTPWaitsForHeadersButNotForABody(t *testing.T) {
 func TestHTTPSendsNothingToAStranger(t *testing.T) {
 	l, port := listen(t, "127.0.0.1")
 	target := httpTarget(local(port, "/"))
-	target.Vet = refusing(0)
+	target.CheckOwner = refusing(0)
 	expect(t, target.Try(t.Context()), ForeignListener)
 	conn, err := l.Accept()
 	if err != nil {
@@ -165,7 +165,7 @@ func TestDetectedPort(t *testing.T) {
 	}
 }
 
-// refusing returns a Vet that takes the holder of one port, or of any for 0, for a stranger.
+// refusing returns a CheckOwner that takes the holder of one port, or of any for 0, for a stranger.
 func refusing(port int) func(context.Context, int) error {
 	return func(_ context.Context, p int) error {
 		if p == port || port == 0 {

@@ -42,8 +42,8 @@ func (t Target) dial(ctx context.Context, host, port string) (net.Conn, error) {
 			}
 			continue
 		}
-		if peer := peerOf(conn); peer.IP.IsLoopback() && t.Vet != nil {
-			err = t.Vet(ctx, peer.Port)
+		if peer := peerOf(conn); peer.IP.IsLoopback() && t.CheckOwner != nil {
+			err = t.CheckOwner(ctx, peer.Port)
 		}
 		if err != nil {
 			_ = conn.Close()

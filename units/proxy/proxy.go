@@ -156,9 +156,9 @@ func (p *proxy) wake(ctx context.Context) error {
 // rest stops the service unless something that runs depends on it, and reports whether it is down.
 func (p *proxy) rest(ctx context.Context) (down bool, err error) {
 	switch r := p.Record(p.key); {
-	case r.HeldBy != "":
+	case r.RestartOperation != "":
 		return false, nil
-	case !r.Armed || !r.Active() || p.Closing():
+	case !r.OnDemandOpen || !r.Active() || p.Closing():
 		return true, nil
 	}
 	needed := errors.New("another service needs it")

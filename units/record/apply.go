@@ -78,7 +78,7 @@ var newTable = []row{
 	on((*machine).actionRequested, Stopped),
 	on((*machine).defined, Stopped),
 	on((*machine).restartBegan, Stopped),
-	on((*machine).portArmed, Stopped),
+	on((*machine).onDemandOpened, Stopped),
 	on((*machine).watchFailed, Stopped),
 }
 
@@ -122,8 +122,8 @@ var processTable = slices.Concat(serviceRows, []row{
 	on((*machine).suspensionSeen, Running),
 	on((*machine).loopOutlasted, Running),
 	on((*machine).unannouncedLauncherEnded, Stopped),
-	on((*machine).portArmed, anyState...),
-	on((*machine).portDisarmed, anyState...),
+	on((*machine).onDemandOpened, anyState...),
+	on((*machine).onDemandClosed, anyState...),
 })
 
 var detachedTable = slices.Concat(serviceRows, []row{

@@ -41,7 +41,7 @@ func (r *Record) Meets(c Condition) Verdict {
 	var met bool
 	switch c {
 	case UntilRunning:
-		met = r.HeldBy == "" && !r.Looping() && (r.Status() == StatusRunning || r.Status() == StatusUnhealthy)
+		met = r.RestartOperation == "" && !r.Looping() && (r.Status() == StatusRunning || r.Status() == StatusUnhealthy)
 	case UntilReady, UntilHealthy:
 		met = phase.Standing() == Well
 	case UntilUnhealthy:
@@ -114,7 +114,7 @@ type Gate struct {
 // Admits judges a gate at which another service waits for this one.
 func (r *Record) Admits(gate Gate) Verdict {
 	switch {
-	case r.Pending(), r.HeldBy != "", r.State == Stopping, r.awaitsLine():
+	case r.Pending(), r.RestartOperation != "", r.State == Stopping, r.awaitsLine():
 		return NotYet
 	case r.State == Running && r.admitsWhileRunning(gate.Condition):
 		return Met

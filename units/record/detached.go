@@ -66,13 +66,13 @@ func (m *machine) statusAnswered(e StatusAnswered) {
 		return
 	}
 	if e.Answer == NoAnswer {
-		if e.Persistent && !m.Unsure && m.Live() {
+		if e.Persistent && !m.StatusUnanswered && m.Live() {
 			m.note("its status command gives no answer: " + e.Detail)
 		}
-		m.Unsure = m.Unsure || e.Persistent
+		m.StatusUnanswered = m.StatusUnanswered || e.Persistent
 		return
 	}
-	m.Unsure = false
+	m.StatusUnanswered = false
 	switch {
 	case e.Answer == AnswerUp && !m.Up():
 		m.queue(m.unrequested(External))

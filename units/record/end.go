@@ -49,7 +49,7 @@ func (m *machine) processEnded(e Ending) {
 			note = "stopped, by SIGKILL " + m.Run.Killed.Explain(m.Rules.StopTimeout)
 		}
 		m.end(Stopped, e.At, nil, note)
-		m.Sequel = RestartByHand
+		m.ExpectedRestart = RestartBySystemctl
 		return
 	}
 
@@ -77,11 +77,11 @@ func (m *machine) processEnded(e Ending) {
 		m.RestartAt = e.At.Add(policy.Backoff)
 		notes = append(notes, "restarting in "+policy.Backoff.String())
 	case cause != nil:
-		m.Sequel = RestartOverLimit
+		m.ExpectedRestart = RestartOverLimit
 		cause.Type = RestartLimit
 		cause.Message += fmt.Sprintf(", and max_restarts (%d) is spent", policy.MaxRestarts)
 	default:
-		m.Sequel = RestartOverLimit
+		m.ExpectedRestart = RestartOverLimit
 		notes = append(notes, fmt.Sprintf("max_restarts (%d) is spent", policy.MaxRestarts))
 	}
 	m.end(next, e.At, cause, notes...)
@@ -126,7 +126,7 @@ func (m *machine) end(next State, at time.Time, cause *Cause, notes ...string) {
 	m.Run.Cause = cause
 	m.Run.Status = m.finalStatus()
 	m.Progress = Progress{
-		Cgroup: m.Cgroup, ClientPID: m.ClientPID, Sequel: m.Sequel, Leftovers: m.Leftovers, Forwarded: m.Forwarded,
+		Cgroup: m.Cgroup, ClientPID: m.ClientPID, ExpectedRestart: m.ExpectedRestart, Leftovers: m.Leftovers, Forwarded: m.Forwarded,
 	}
 	m.emit(CloseStream{m.Run.Number, notes, cause != nil})
 }

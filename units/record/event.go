@@ -39,10 +39,10 @@ type (
 		Target    Target
 		Operation string
 	}
-	// PortArmed says that systemd holds the service's on_demand port. An earlier failure is over.
-	PortArmed struct{ Target Target }
-	// PortDisarmed says that it no longer does.
-	PortDisarmed struct{}
+	// OnDemandOpened says that systemd holds the service's on_demand port. An earlier failure is over.
+	OnDemandOpened struct{ Target Target }
+	// OnDemandClosed says that it no longer does.
+	OnDemandClosed struct{}
 	// RuntimeEnded closes whatever is still open.
 	RuntimeEnded struct{}
 )
@@ -141,7 +141,7 @@ type (
 		Run       int
 		Suspended bool
 	}
-	// SettlingSeen says whether a run that is Misplaced, or whose output ends in an error, has long been idle.
+	// SettlingSeen says whether a run that is HasPortMismatch, or whose output ends in an error, has long been idle.
 	SettlingSeen struct {
 		Run     int
 		Settled bool
@@ -219,8 +219,8 @@ func (StopRequested) event()   {}
 func (StopFinished) event()    {}
 func (StopFailed) event()      {}
 func (RestartBegan) event()    {}
-func (PortArmed) event()       {}
-func (PortDisarmed) event()    {}
+func (OnDemandOpened) event()  {}
+func (OnDemandClosed) event()  {}
 func (RuntimeEnded) event()    {}
 func (LauncherStarted) event() {}
 func (LauncherWaits) event()   {}

@@ -38,14 +38,14 @@ type Sockets struct {
 	Listening []int `json:"listening,omitempty"`
 	// Answering are those of them that take requests, and those that a container's forwarder passes on.
 	Answering []int `json:"answering,omitempty"`
-	// Obstacle says why a declared or probed port that has a listener does not answer.
-	Obstacle string `json:"obstacle,omitempty"`
-	// Taken says that the obstacle is a stranger.
-	Taken bool `json:"taken,omitempty"`
+	// PortError says why a declared or probed port that has a listener does not answer.
+	PortError string `json:"port_error,omitempty"`
+	// PortTaken says that the obstacle is a stranger.
+	PortTaken bool `json:"port_taken,omitempty"`
 	// Closed are ports that it held for a while, and no longer does.
 	Closed []int `json:"closed,omitempty"`
-	// Found names a daemon that answers for a detached service, though its start command did not bring it.
-	Found string `json:"found,omitempty"`
+	// ExistingDaemon names a daemon that answers for a detached service, though its start command did not bring it.
+	ExistingDaemon string `json:"existing_daemon,omitempty"`
 	// ViaForwarder says that one of the answering ports is a forwarder's.
 	ViaForwarder bool `json:"via_forwarder,omitempty"`
 }
@@ -100,7 +100,7 @@ func (r *Record) missingPorts() []int {
 	if closed := r.silent(r.Watched); len(closed) > 0 {
 		return closed
 	}
-	if r.Rules.ReadyBy == ByPort || r.Obstacle != "" || len(r.listensElsewhere()) > 0 {
+	if r.Rules.ReadyBy == ByPort || r.PortError != "" || len(r.listensElsewhere()) > 0 {
 		return r.awaitedPorts()
 	}
 	return nil
@@ -148,10 +148,10 @@ func (r *Record) Problem() string {
 		return "is suspended: a signal has stopped one of its processes"
 	case r.Ready:
 		return ""
-	case len(elsewhere) > 0 && r.Obstacle != "":
-		return fmt.Sprintf("listens on %s, not %s (%s)", PortWords(elsewhere), PortWords(r.wantedPorts()), r.Obstacle)
-	case r.Obstacle != "":
-		return "is not answering: " + r.Obstacle
+	case len(elsewhere) > 0 && r.PortError != "":
+		return fmt.Sprintf("listens on %s, not %s (%s)", PortWords(elsewhere), PortWords(r.wantedPorts()), r.PortError)
+	case r.PortError != "":
+		return "is not answering: " + r.PortError
 	case len(elsewhere) > 0:
 		return fmt.Sprintf("listens on %s, not %s", PortWords(elsewhere), PortWords(r.wantedPorts()))
 	case len(missing) > 0 && slices.Contains(r.Watched, missing[0]):
@@ -180,9 +180,9 @@ func (r *Record) listensElsewhere() []int {
 	return r.Listening
 }
 
-// Misplaced reports whether a run that has never been ready listens on other ports than those wanted, or a stranger holds one.
-func (r *Record) Misplaced() bool {
-	return r.State == Running && !r.WasReady() && (r.Taken || len(r.listensElsewhere()) > 0)
+// HasPortMismatch reports whether a run that has never been ready listens on other ports than those wanted, or a stranger holds one.
+func (r *Record) HasPortMismatch() bool {
+	return r.State == Running && !r.WasReady() && (r.PortTaken || len(r.listensElsewhere()) > 0)
 }
 
 // PortWords lists ports in a sentence.

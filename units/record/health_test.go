@@ -9,8 +9,8 @@ import (
 )
 
 func TestReadiness(t *testing.T) {
-	stranger := PortsSeen{1, Sockets{Obstacle: "nginx holds port 80", Taken: true}}
-	movedAside := PortsSeen{1, Sockets{Listening: []int{81}, Answering: []int{81}, Obstacle: "nginx holds port 80"}}
+	stranger := PortsSeen{1, Sockets{PortError: "nginx holds port 80", PortTaken: true}}
+	movedAside := PortsSeen{1, Sockets{Listening: []int{81}, Answering: []int{81}, PortError: "nginx holds port 80"}}
 	twoPorts := server
 	twoPorts.Ports = []int{80, 443}
 	debugged := server

@@ -38,7 +38,7 @@ func (l Loop) Kind() string {
 // Looping reports whether the service is in a crash loop or a watch loop. It is then not ready, whatever its run says.
 func (r *Record) Looping() bool {
 	if r.Loop.File != "" {
-		return r.Loop.Runs >= changesInLoop && (r.Active() || r.HeldBy != "")
+		return r.Loop.Runs >= changesInLoop && (r.Active() || r.RestartOperation != "")
 	}
 	return r.Loop.Runs >= crashesInLoop && r.Active()
 }
@@ -51,13 +51,13 @@ func (r *Record) LoopSummary() string {
 	return fmt.Sprintf("is in a crash loop: it has crashed %d times in a row, and last %s", r.Loop.Runs, r.Loop.Cause.Message)
 }
 
-// Unheeded reports whether a crash at a time is still news: it is less than a minute old, and nobody has asked for a start since.
-func (r *Record) Unheeded(crash, now time.Time) bool {
-	return now.Sub(crash) < time.Minute && crash.After(r.AttendedAt)
+// IsRecentCrash reports whether a crash at a time is still news: it is less than a minute old, and nobody has asked for a start since.
+func (r *Record) IsRecentCrash(crash, now time.Time) bool {
+	return now.Sub(crash) < time.Minute && crash.After(r.StartRequestedAt)
 }
 
 // CrashedLately reports whether a restart policy has dealt with a crash that is still news.
-func (r *Record) CrashedLately(now time.Time) bool { return r.Unheeded(r.CrashedAt, now) }
+func (r *Record) CrashedLately(now time.Time) bool { return r.IsRecentCrash(r.CrashedAt, now) }
 
 // OutlastsLoopAt returns when the live run will clearly have outlasted the short ones before it, or zero if it is in no loop.
 func (r *Record) OutlastsLoopAt() time.Time {
@@ -110,7 +110,7 @@ func (m *machine) forgetLoop(e StartRequested) {
 	if m.State == Backoff && e.Definition.Fingerprint == m.Fingerprint && e.Request.StartReason != FileChanged {
 		return
 	}
-	m.AttendedAt = m.now
+	m.StartRequestedAt = m.now
 	if e.Request.StartReason == FileChanged {
 		m.countChange(e.Request.Trigger)
 	} else {

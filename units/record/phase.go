@@ -22,7 +22,7 @@ const (
 // Phase returns a service's phase.
 func (r *Record) Phase() Phase {
 	switch {
-	case r.HeldBy != "":
+	case r.RestartOperation != "":
 		return PhaseRestarting
 	case r.Pending() && r.Request.Waiting != "":
 		return PhaseWaiting
@@ -32,7 +32,7 @@ func (r *Record) Phase() Phase {
 		return PhaseStarting
 	case r.State == Stopping:
 		return PhaseStopping
-	case r.Unsure:
+	case r.StatusUnanswered:
 		return PhaseUnknown
 	case r.State == Running:
 		return r.runningPhase()
@@ -40,7 +40,7 @@ func (r *Record) Phase() Phase {
 		return PhaseBlocked
 	case r.State == Failed:
 		return PhaseFailed
-	case r.Armed:
+	case r.OnDemandOpen:
 		return PhaseIdle
 	case r.State == Exited:
 		return PhaseCompleted
@@ -74,7 +74,7 @@ func (r *Record) Status() Status {
 		return r.Run.Status
 	case r.State == Stopping:
 		return StatusStopping
-	case r.Unsure:
+	case r.StatusUnanswered:
 		return StatusUnknown
 	case r.Pending(), r.State == Running && r.Rules.Detached && !r.Up():
 		return StatusStarting

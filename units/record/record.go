@@ -53,15 +53,15 @@ type Record struct {
 	Restarts  int       `json:"restarts,omitempty"`
 	RestartAt time.Time `json:"restart_at,omitzero"`
 	Loop      Loop      `json:"loop,omitzero"`
-	// CrashedAt is the last crash that a restart policy has dealt with. AttendedAt is
+	// CrashedAt is the last crash that a restart policy has dealt with. StartRequestedAt is
 	// the last start that someone asked for, who is taken to know of the crashes before it.
-	CrashedAt  time.Time `json:"crashed_at,omitzero"`
-	AttendedAt time.Time `json:"attended_at,omitzero"`
+	CrashedAt        time.Time `json:"crashed_at,omitzero"`
+	StartRequestedAt time.Time `json:"start_requested_at,omitzero"`
 
-	// HeldBy is the operation unit of a restart that has yet to start this service again.
-	HeldBy string `json:"held_by,omitempty"`
-	// Armed says that systemd holds the service's on_demand port.
-	Armed bool `json:"armed,omitempty"`
+	// RestartOperation is the operation unit of a restart that has yet to start this service again.
+	RestartOperation string `json:"restart_operation,omitempty"`
+	// OnDemandOpen says that systemd holds the service's on_demand port.
+	OnDemandOpen bool `json:"on_demand_open,omitempty"`
 	// WatchError is why changes to the service's files may go unnoticed.
 	WatchError string `json:"watch_error,omitempty"`
 }
@@ -86,8 +86,8 @@ type Request struct {
 	Waiting string `json:"waiting,omitempty"`
 	// Run is the number of the coming run, from Launching on.
 	Run int `json:"run,omitempty"`
-	// Orphaned says that the launcher was killed and its unit must be started again.
-	Orphaned bool `json:"orphaned,omitempty"`
+	// LauncherKilled says that the launcher was killed and its unit must be started again.
+	LauncherKilled bool `json:"launcher_killed,omitempty"`
 }
 
 // Progress is how far the latest run has come. Each run starts it afresh.
@@ -100,8 +100,8 @@ type Progress struct {
 	Forwarded bool `json:"forwarded,omitempty"`
 	// Resource is what is known of a detached service's resource.
 	Resource Resource `json:"resource,omitempty"`
-	// Unsure says that its status command has stopped giving answers.
-	Unsure bool `json:"unsure,omitempty"`
+	// StatusUnanswered says that its status command has stopped giving answers.
+	StatusUnanswered bool `json:"status_unanswered,omitempty"`
 
 	Health
 	// Printed has the first address that it has printed for each port.
@@ -109,8 +109,8 @@ type Progress struct {
 
 	// MainExit is how the main process ended, while its unit has yet to.
 	MainExit *Ending `json:"main_exit,omitempty"`
-	// Sequel is what to make of the unit once the run has ended.
-	Sequel Sequel `json:"sequel,omitempty"`
+	// ExpectedRestart is what to make of the unit once the run has ended.
+	ExpectedRestart ExpectedRestart `json:"expected_restart,omitempty"`
 	// Leftovers says that processes outlived the command, and were ended.
 	Leftovers bool `json:"leftovers,omitempty"`
 	// Drained says that all the output of the ended run has been relayed.
@@ -130,15 +130,15 @@ const (
 	ResourceConfirmed Resource = "confirmed"
 )
 
-// Sequel is what a service's unit may yet do after its run has ended.
-type Sequel string
+// ExpectedRestart is what a service's unit may yet do after its run has ended.
+type ExpectedRestart string
 
 // The sequels.
 const (
 	// RestartOverLimit is an automatic restart past max_restarts, which the launcher must refuse.
-	RestartOverLimit Sequel = "restart_over_limit"
-	// RestartByHand is the second half of `systemctl restart`, whose first looks like any stop.
-	RestartByHand Sequel = "restart_by_hand"
+	RestartOverLimit ExpectedRestart = "restart_over_limit"
+	// RestartBySystemctl is the second half of `systemctl restart`, whose first looks like any stop.
+	RestartBySystemctl ExpectedRestart = "restart_by_systemctl"
 )
 
 // New returns the record of a target to which nothing has happened.
@@ -185,7 +185,7 @@ func (r *Record) InRun(number int) bool { return r.Live() && r.Run.Number == num
 func (r *Record) Active() bool { return r.Live() || r.Pending() || r.State == Backoff }
 
 // Coming reports whether a new run will begin with no further command.
-func (r *Record) Coming() bool { return r.Pending() || r.State == Backoff || r.HeldBy != "" }
+func (r *Record) Coming() bool { return r.Pending() || r.State == Backoff || r.RestartOperation != "" }
 
 // Up reports whether a detached service's start command is over and its resource exists.
 func (r *Record) Up() bool { return r.Resource != "" }

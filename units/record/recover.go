@@ -11,7 +11,7 @@ func (m *machine) launcherEnded(e UnitEnded) {
 	case e.Result == ResultSuccess:
 		m.halt("stopped")
 	case e.Signal != "" && !e.OutOfMemory:
-		m.orphan()
+		m.relaunch()
 	default:
 		m.fail(Cause{Type: StartFailed, Message: fmt.Sprintf("could not be launched: systemd reports %s, status %d", e.Result, e.Code)})
 	}
@@ -19,9 +19,9 @@ func (m *machine) launcherEnded(e UnitEnded) {
 
 // unannouncedLauncherEnded handles a launcher of `systemctl restart` that was killed before LauncherStarted.
 func (m *machine) unannouncedLauncherEnded(e UnitEnded) {
-	if m.Sequel == RestartByHand && m.HeldBy == "" && e.Signal == "SIGKILL" && e.Result == ResultSignal && !e.Requested {
+	if m.ExpectedRestart == RestartBySystemctl && m.RestartOperation == "" && e.Signal == "SIGKILL" && e.Result == ResultSignal && !e.Requested {
 		m.queue(m.unrequested(External))
-		m.orphan()
+		m.relaunch()
 	}
 }
 
@@ -34,22 +34,22 @@ func (m *machine) launcherKilled(e Ending) {
 	}
 	m.end(Stopped, e.At, nil, "its launcher was killed by "+e.Signal+", so the start is repeated")
 	m.queue(Request{Initiator: m.Run.Initiator, At: m.Run.StartedAt, SkipGates: true})
-	m.orphan()
+	m.relaunch()
 }
 
-// orphan asks for a killed launcher to be revived. Under a restart policy systemd
+// relaunch asks for a killed launcher to be revived. Under a restart policy systemd
 // does that, and the unit is then gone only if someone has stopped it.
-func (m *machine) orphan() { m.Request.Orphaned = !m.Rules.restartsAfter(true) }
+func (m *machine) relaunch() { m.Request.LauncherKilled = !m.Rules.restartsAfter(true) }
 
 func (m *machine) unitLost(e UnitLost) {
 	switch {
-	case m.Up(), m.Version() != e.Compared, m.Pending() && m.Request.Orphaned:
+	case m.Up(), m.Version() != e.Compared, m.Pending() && m.Request.LauncherKilled:
 	case m.Pending() && e.UnitFailed:
 		// A launcher that fails or is stopped ends its request, so this one was killed, and its hook too.
-		m.Request.Orphaned = true
+		m.Request.LauncherKilled = true
 	case m.Pending() && e.OperationBusy:
 		// The restart was killed before it made the unit. It is revived, and starts what it holds.
-		m.HeldBy = m.Request.Operation
+		m.RestartOperation = m.Request.Operation
 		m.halt("stopped")
 	default:
 		m.closeWithoutHook()
@@ -69,8 +69,8 @@ func (m *machine) closeWithoutHook() {
 }
 
 func (m *machine) operationEnded(e OperationEnded) {
-	if m.HeldBy == e.Operation {
-		m.HeldBy = ""
+	if m.RestartOperation == e.Operation {
+		m.RestartOperation = ""
 	}
 }
 

@@ -13,7 +13,7 @@ func (m *machine) defined(e Defined) {
 }
 
 func (m *machine) startRequested(e StartRequested) {
-	m.HeldBy = ""
+	m.RestartOperation = ""
 	if m.Live() && m.Up() {
 		return // a detached resource has turned up meanwhile, and its launcher will find it so
 	}
@@ -33,7 +33,7 @@ func (m *machine) queue(request Request) {
 	m.State = Queued
 	m.Request = &request
 	m.RestartAt = time.Time{}
-	m.Sequel = ""
+	m.ExpectedRestart = ""
 	m.Restored = false
 }
 
@@ -52,13 +52,13 @@ func (m *machine) launcherStarted(LauncherStarted) {
 	crashed := m.State == Backoff && due
 	switch {
 	case m.Pending():
-		m.Request.Orphaned = false
+		m.Request.LauncherKilled = false
 		m.Restored = false
 		return
 	case m.Up():
 		return
-	case m.Sequel == RestartOverLimit && due:
-		m.Sequel = ""
+	case m.ExpectedRestart == RestartOverLimit && due:
+		m.ExpectedRestart = ""
 		return
 	case m.Live():
 		// The last run's ExecStopPost hook was killed. If that run had been asked
@@ -147,17 +147,17 @@ func (m *machine) fail(cause Cause) {
 	m.end(Failed, m.now, &cause)
 }
 
-func (m *machine) portArmed(e PortArmed) {
+func (m *machine) onDemandOpened(e OnDemandOpened) {
 	m.Target = e.Target
-	m.Armed = true
+	m.OnDemandOpen = true
 	if !m.Active() {
 		m.State = Stopped
 	}
 }
 
-func (m *machine) portDisarmed(PortDisarmed) { m.Armed = false }
+func (m *machine) onDemandClosed(OnDemandClosed) { m.OnDemandOpen = false }
 
 func (m *machine) restartBegan(e RestartBegan) {
 	m.Target = e.Target
-	m.HeldBy = e.Operation
+	m.RestartOperation = e.Operation
 }

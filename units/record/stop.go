@@ -5,7 +5,7 @@ import "time"
 // This file has the transitions of an end that someone asked for.
 
 func (m *machine) stopRequested(StopRequested) {
-	m.Sequel = ""
+	m.ExpectedRestart = ""
 	switch {
 	case m.Live():
 		m.State = Stopping

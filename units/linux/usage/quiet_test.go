@@ -34,12 +34,12 @@ func TestALullAllowsForAnIdleWorkerAndNotForABoot(t *testing.T) {
 		"a boot that resumes":         {".........rWWWW", never},
 	} {
 		t.Run(name, func(t *testing.T) {
-			lull := usage.Lull{Since: time.Unix(0, 0)}
+			period := usage.QuietPeriod{Since: time.Unix(0, 0)}
 			quietAt := never
 			for i, look := range test.looks {
 				work := looks[look]
 				work.At = time.Unix(0, 0).Add(time.Duration(i+1) * interval)
-				if lull.Add(work) && quietAt == never {
+				if period.Add(work) && quietAt == never {
 					quietAt = i + 1
 				}
 			}

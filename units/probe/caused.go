@@ -10,8 +10,8 @@ import (
 	"kranz/translate/config"
 )
 
-// Refusals tells the errors that a service's own probes make it print.
-type Refusals struct {
+// CausedErrors tells the errors that a service's own probes make it print.
+type CausedErrors struct {
 	paths []string
 	// postgresUsers are those as whom pg_isready asks.
 	postgresUsers []string
@@ -19,9 +19,9 @@ type Refusals struct {
 
 var userOption = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s(?:-U ?|--username[ =])["']?([^\s"']+)`) })
 
-// RefusalsOf returns nil for a service whose probes cause no errors.
-func RefusalsOf(s *config.Service) *Refusals {
-	r := &Refusals{paths: Paths(s.Readiness, s.Liveness)}
+// CausedErrorsOf returns nil for a service whose probes cause no errors.
+func CausedErrorsOf(s *config.Service) *CausedErrors {
+	r := &CausedErrors{paths: Paths(s.Readiness, s.Liveness)}
 	for _, p := range []*config.Probe{s.Readiness, s.Liveness} {
 		if p == nil || !strings.Contains(p.Command, "pg_isready") {
 			continue
@@ -40,7 +40,7 @@ func RefusalsOf(s *config.Service) *Refusals {
 
 // Has reports whether an error, known by its first line, is one of them. Once the
 // service is past its boot, only a 503 says "not ready"; any other error is somebody's real one.
-func (r *Refusals) Has(line string, booting func() bool) bool {
+func (r *CausedErrors) Has(line string, booting func() bool) bool {
 	if r == nil {
 		return false
 	}

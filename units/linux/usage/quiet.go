@@ -5,23 +5,23 @@ import "time"
 // Quiet is how long a run must do next to nothing before its boot counts as over.
 const Quiet = 250 * time.Millisecond
 
-// Lull is a stretch in which a run has done next to nothing. It allows for a little
+// QuietPeriod is a stretch in which a run has done next to nothing. It allows for a little
 // work, because an idle worker wakes too: a loop of shell forks at each turn.
-type Lull struct {
+type QuietPeriod struct {
 	Since    time.Time
 	cpu      time.Duration
 	runnable int
 }
 
-// Add counts a look, and reports whether the lull has now lasted for Quiet. The lull
+// Add counts a look, and reports whether the period has now lasted for Quiet. The period
 // begins anew once the run has used a tenth of that time, or was twice found runnable.
-func (l *Lull) Add(w Work) (quiet bool) {
+func (l *QuietPeriod) Add(w Work) (quiet bool) {
 	l.cpu += w.CPU
 	if w.Runnable {
 		l.runnable++
 	}
 	if l.cpu >= Quiet/10 || l.runnable >= 2 {
-		*l = Lull{Since: w.At}
+		*l = QuietPeriod{Since: w.At}
 	}
 	return !w.Runnable && w.At.Sub(l.Since) >= Quiet
 }

@@ -7,8 +7,8 @@ import (
 	"kranz/units/probe"
 )
 
-func TestRefusals(t *testing.T) {
-	refusals := probe.RefusalsOf(&config.Service{
+func TestCausedErrors(t *testing.T) {
+	refusals := probe.CausedErrorsOf(&config.Service{
 		Readiness: &config.Probe{Type: config.HTTPProbe, URL: "http://localhost:1/"},
 		Liveness:  &config.Probe{Type: config.CommandProbe, Command: "pg_isready -h localhost -U shop"},
 	})
@@ -32,7 +32,7 @@ func TestRefusals(t *testing.T) {
 			}
 		}
 	}
-	if probe.RefusalsOf(&config.Service{}).Has("GET / 503", nil) {
+	if probe.CausedErrorsOf(&config.Service{}).Has("GET / 503", nil) {
 		t.Error("a service with no probe has a refusal")
 	}
 }
