@@ -42,7 +42,7 @@ func newHome(ctx context.Context, client *units.Client, a units.Address) *home {
 	}
 	// This binds the name, and trades an id for it, which a later runtime will have too.
 	// What is wrong is for the first call to report.
-	if project, err := h.open(ctx); err == nil {
+	if project, err := h.open(ctx, fault.Discard); err == nil {
 		if session, _ := project.Session(ctx); session != nil {
 			h.address.Runtime = session.Name
 		}
@@ -51,8 +51,8 @@ func newHome(ctx context.Context, client *units.Client, a units.Address) *home {
 }
 
 // open returns the server's own project.
-func (h *home) open(ctx context.Context) (*units.Project, error) {
-	project, err := h.client.Open(ctx, h.address)
+func (h *home) open(ctx context.Context, warn fault.Warn) (*units.Project, error) {
+	project, err := h.client.Open(ctx, h.address, warn)
 	if err != nil || h.address.Runtime == "" {
 		return project, err
 	}
@@ -66,9 +66,9 @@ func (h *home) open(ctx context.Context) (*units.Project, error) {
 }
 
 // resolve returns the project of a call with this runtime argument.
-func (h *home) resolve(ctx context.Context, runtime string) (*units.Project, error) {
+func (h *home) resolve(ctx context.Context, runtime string, warn fault.Warn) (*units.Project, error) {
 	if runtime == "" || runtime == h.address.Runtime && !h.address.Naming {
-		project, err := h.open(ctx)
+		project, err := h.open(ctx, warn)
 		if !h.pinned && (units.HasCode(err, fault.NoProject) || units.HasCode(err, fault.Directory)) {
 			return nil, h.runtimeRequired(ctx)
 		}
@@ -78,11 +78,11 @@ func (h *home) resolve(ctx context.Context, runtime string) (*units.Project, err
 	if filepath.IsAbs(runtime) {
 		address = units.Address{Directory: runtime}
 	}
-	named, err := h.client.Open(ctx, address)
+	named, err := h.client.Open(ctx, address, warn)
 	if !h.pinned {
 		return named, err
 	}
-	own, ownErr := h.open(ctx)
+	own, ownErr := h.open(ctx, warn)
 	if err == nil && ownErr == nil && named.Directory() == own.Directory() {
 		return own, nil
 	}
@@ -96,16 +96,16 @@ func (h *home) resolve(ctx context.Context, runtime string) (*units.Project, err
 }
 
 // toCreate returns the project that `up` means by a directory, which may be empty.
-func (h *home) toCreate(ctx context.Context, directory string) (*units.Project, error) {
+func (h *home) toCreate(ctx context.Context, directory string, warn fault.Warn) (*units.Project, error) {
 	if !h.pinned {
-		return h.client.Open(ctx, units.Address{Directory: cmp.Or(directory, h.address.Directory), FollowSymlinks: h.address.FollowSymlinks, MayBeEmpty: true})
+		return h.client.Open(ctx, units.Address{Directory: cmp.Or(directory, h.address.Directory), FollowSymlinks: h.address.FollowSymlinks, MayBeEmpty: true}, warn)
 	}
-	own, err := h.open(ctx)
+	own, err := h.open(ctx, warn)
 	if units.HasCode(err, fault.RuntimeNotFound) || units.HasCode(err, fault.NoProject) {
 		naming := h.address
 		naming.Naming = true
 		naming.MayBeEmpty = h.address.Naming
-		own, err = h.client.Open(ctx, naming)
+		own, err = h.client.Open(ctx, naming, warn)
 	}
 	if err != nil || directory == "" {
 		return own, err
@@ -113,19 +113,19 @@ func (h *home) toCreate(ctx context.Context, directory string) (*units.Project, 
 	if real, _ := filepath.EvalSymlinks(directory); real == own.Directory() {
 		return own, nil
 	}
-	if asked, err := h.client.Open(ctx, units.Address{Directory: directory}); err == nil && asked.Directory() == own.Directory() {
+	if asked, err := h.client.Open(ctx, units.Address{Directory: directory}, warn); err == nil && asked.Directory() == own.Directory() {
 		return own, nil
 	}
 	return nil, h.refuse(own, directory, "directory")
 }
 
 // rootedAt returns the project rooted exactly at a directory, which may have no configuration yet.
-func (h *home) rootedAt(ctx context.Context, directory string) (*units.Project, error) {
-	asked, err := h.client.OpenDirectory(directory)
+func (h *home) rootedAt(ctx context.Context, directory string, warn fault.Warn) (*units.Project, error) {
+	asked, err := h.client.OpenDirectory(directory, warn)
 	if err != nil || !h.pinned {
 		return asked, err
 	}
-	own, err := h.open(ctx)
+	own, err := h.open(ctx, warn)
 	if err == nil && own.Directory() == asked.Directory() {
 		return own, nil
 	}

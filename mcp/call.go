@@ -38,6 +38,8 @@ type call struct {
 	session  *units.Session
 	progress *progress
 	warnings []string
+	// raised are the project's warnings, which have yet to be worded for an agent.
+	raised fault.Warnings
 }
 
 // join finds the project that the call means. It creates nothing.
@@ -45,7 +47,7 @@ func (c *call) join(ctx context.Context, n need) error {
 	if n == nothing {
 		return nil
 	}
-	project, err := c.home.resolve(ctx, c.runtime)
+	project, err := c.home.resolve(ctx, c.runtime, c.raised.Add)
 	if err != nil {
 		if n == theHost && c.runtime == "" {
 			return nil
@@ -66,7 +68,7 @@ func (c *call) join(ctx context.Context, n need) error {
 func (c *call) enter(ctx context.Context, project *units.Project) (err error) {
 	c.project = project
 	c.waitForLocks(0)
-	c.session, err = project.Session(ctx)
+	c.session, err = c.project.Session(ctx)
 	if c.session != nil {
 		project.Attach(ctx)
 	}
@@ -75,7 +77,7 @@ func (c *call) enter(ctx context.Context, project *units.Project) (err error) {
 
 // waitForLocks bounds the wait for another process's lock, and reports that as progress.
 func (c *call) waitForLocks(limit duration) {
-	c.project.WaitForLocks(time.Duration(limit), c.progress.report)
+	c.project = c.project.WithLockWait(time.Duration(limit), c.progress.report)
 }
 
 // refresh notes the generation that a change may have made.
@@ -121,7 +123,7 @@ func (c *call) warnf(format string, args ...any) {
 
 // takeWarnings makes the project's warnings so far the call's.
 func (c *call) takeWarnings() {
-	for _, warning := range c.project.Warnings() {
+	for _, warning := range c.raised.Take() {
 		c.warnings = append(c.warnings, c.word(warning))
 	}
 }
@@ -165,9 +167,7 @@ func (c *call) envelope(data any, err error) envelope {
 	if err != nil {
 		e.Error = c.failure(err)
 	}
-	if c.project != nil {
-		c.takeWarnings()
-	}
+	c.takeWarnings()
 	e.Warnings = fitWarnings(c.warnings)
 	if _, isSchema := data.(*configSchema); c.detail || isSchema {
 		return e

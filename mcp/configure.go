@@ -69,7 +69,7 @@ func (c *call) joinDirectory(ctx context.Context, directory string) error {
 		return err
 	}
 	c.addressed = true
-	project, err := c.home.rootedAt(ctx, directory)
+	project, err := c.home.rootedAt(ctx, directory, c.raised.Add)
 	if err != nil {
 		return err
 	}

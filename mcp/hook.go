@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 const (
@@ -71,7 +72,7 @@ func (input hookInput) hear(ctx context.Context, o Options) (*units.News, error)
 	client := units.New(units.Options{Surface: units.MCP, Version: o.Version, Policy: units.Policy{JoinsOnly: true}})
 	defer client.Close()
 	o.Address.Directory = cmp.Or(o.Address.Directory, input.Directory)
-	project, err := client.Open(ctx, o.Address)
+	project, err := client.Open(ctx, o.Address, fault.Discard)
 	if err != nil {
 		return nil, err
 	}

@@ -163,12 +163,12 @@ func (c *call) operate(ctx context.Context, r units.Request, wait time.Duration)
 	c.takeWarnings()
 	// A target that is no longer configured is gone once it has stopped, so none is asked for by name.
 	var services []units.Service
-	if report, statusErr := c.project.Status(context.WithoutCancel(ctx), nil); statusErr != nil {
+	// The warnings of a status are about all services, and would contradict the operation's own.
+	if report, statusErr := c.project.WithWarn(fault.Discard).Status(context.WithoutCancel(ctx), nil); statusErr != nil {
 		c.warnf("cannot read the status: %v", statusErr)
 	} else {
 		services = slices.DeleteFunc(report.Services, func(s units.Service) bool { return !slices.Contains(outcome.Plan.Targets, s.Name) })
 	}
-	c.project.Warnings() // those of the status are about all services, and would contradict the operation's own
 	answer := &operated{Killed: outcome.Killed, Cursor: outcome.Cursor}
 	// The other half is for an error's explanation.
 	c.inHalf(func() {

@@ -64,7 +64,7 @@ func upTool() tool {
 				return nil, err
 			}
 		}
-		project, err := c.home.toCreate(ctx, in.Directory)
+		project, err := c.home.toCreate(ctx, in.Directory, c.raised.Add)
 		if err != nil {
 			return nil, err
 		}
@@ -74,7 +74,7 @@ func upTool() tool {
 		c.project = project
 		c.addressed = in.Directory != ""
 		c.waitForLocks(0)
-		session, created, err := project.Create(ctx)
+		session, created, err := c.project.Create(ctx)
 		if err != nil {
 			return nil, err
 		}

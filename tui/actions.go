@@ -14,8 +14,8 @@ func (s *session) toggleAction(action *units.Action) {
 	switch {
 	case action.State.Status == units.ActionRunning:
 		s.app.confirm("Cancel "+action.ID+"?", "end it", s.app.prose("This ends its run and all that it has started."), func() {
-			perform(s, func() (string, error) {
-				id, _, err := s.project.CancelAction(s.ctx, action.ID)
+			perform(s, func(p *units.Project) (string, error) {
+				id, _, err := p.CancelAction(s.ctx, action.ID)
 				return id, err
 			}, func(string) {})
 		})

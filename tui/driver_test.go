@@ -12,6 +12,7 @@ import (
 	"kranz/contrib/harness"
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -56,7 +57,7 @@ func openOn(t *testing.T, services string) (*driver, *harness.Project) {
 func openIn(t *testing.T, dir string) *driver {
 	t.Helper()
 	client := newClient("test")
-	project, err := open(t.Context(), client, Options{Address: units.Address{Directory: dir}})
+	project, err := open(t.Context(), client, Options{Address: units.Address{Directory: dir}}, fault.Discard)
 	if err == nil && project != nil {
 		err = project.AnswerLinger(t.Context(), false) // or some hosts would ask
 	}

@@ -31,7 +31,7 @@ func (a *app) lend(greeting string, use func(units.Terminal) error) bool {
 func (s *session) interact(r units.Request) {
 	s.app.lend("Running "+r.Action, func(t units.Terminal) error {
 		r.Terminal = &t
-		outcome, err := s.project.Apply(s.ctx, r)
+		outcome, err := s.project.WithWarn(s.app.postWarning).Apply(s.ctx, r)
 		if err != nil {
 			return err
 		}
@@ -77,7 +77,7 @@ func (s *session) shell() {
 		greeting = "You have the environment of " + owner + ". " + greeting
 	}
 	s.app.lend(greeting, func(t units.Terminal) error {
-		world, err := s.project.World(s.ctx, owner)
+		world, err := s.project.WithWarn(s.app.postWarning).World(s.ctx, owner)
 		if err != nil {
 			return err
 		}

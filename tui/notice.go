@@ -8,6 +8,7 @@ import (
 	"kranz/tui/text"
 	"kranz/tui/theme"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // notice is the message above the footer. It goes with the next key, or after a while.
@@ -48,6 +49,15 @@ func (a *app) warn(messages ...string) {
 		a.post(message, 12*time.Second)
 	}
 }
+
+func (a *app) warnOf(warnings []fault.Text) {
+	for _, warning := range warnings {
+		a.warn(warning.String())
+	}
+}
+
+// postWarning is a fault.Warn that adds to the notice from any goroutine.
+func (a *app) postWarning(text fault.Text) { a.queue.post(a.ctx, func() { a.warn(text.String()) }) }
 
 func (a *app) post(message string, life time.Duration) {
 	if !slices.Contains(a.notice.messages, message) {

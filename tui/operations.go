@@ -50,7 +50,7 @@ func (s *session) operate(op units.Verb, services []*units.Service, noDeps bool)
 
 // request plans, asks if the plan needs that, and passes on the request with the approval of exactly that plan.
 func (s *session) request(r units.Request, carryOut func(units.Request)) {
-	perform(s, func() (*units.Plan, error) { return s.project.Plan(s.ctx, r) }, func(plan *units.Plan) {
+	perform(s, func(p *units.Project) (*units.Plan, error) { return p.Plan(s.ctx, r) }, func(plan *units.Plan) {
 		if r.Token = plan.ConfirmationToken; !plan.RequiresConfirmation {
 			carryOut(r)
 			return
@@ -92,13 +92,13 @@ func (s *session) describePlan(plan *units.Plan) func(int) []text.Line {
 func (s *session) apply(r units.Request) {
 	var linger units.Linger
 	s.app.applying.Add(1)
-	perform(s, func() (stale bool, err error) {
+	perform(s, func(p *units.Project) (stale bool, err error) {
 		defer s.app.applying.Done()
-		outcome, err := s.project.Apply(context.WithoutCancel(s.ctx), r)
+		outcome, err := p.Apply(context.WithoutCancel(s.ctx), r)
 		if units.HasCode(err, fault.ConfirmationPlanChanged) || units.HasCode(err, fault.ConfirmationExpired) {
 			return true, nil
 		} else if err == nil && len(outcome.Started) > 0 {
-			linger = s.project.Linger()
+			linger = p.Linger()
 		}
 		return false, err
 	}, func(stale bool) {
@@ -119,7 +119,7 @@ func (s *session) offerLinger(linger units.Linger) {
 	answer := func(enable bool) func() {
 		return func() {
 			question.close()
-			perform(s, func() (bool, error) { return enable, s.project.AnswerLinger(s.ctx, enable) }, func(bool) {})
+			perform(s, func(p *units.Project) (bool, error) { return enable, p.AnswerLinger(s.ctx, enable) }, func(bool) {})
 		}
 	}
 	// Not y: this comes up unasked, perhaps just as a confirmation is being answered.
@@ -142,7 +142,8 @@ func (s *session) down() {
 	a.confirm("Take "+name+" down?", "down", a.prose(body), func() {
 		s.leaving = true
 		a.say("Taking " + name + " down…")
-		fetch(a.ctx, a.queue, func() (struct{}, error) { return struct{}{}, s.project.Down(a.ctx, units.DownOptions{}) }, func(_ struct{}, err error) {
+		project := s.project.WithWarn(a.parting.Add)
+		fetch(a.ctx, a.queue, func() (struct{}, error) { return struct{}{}, project.Down(a.ctx, units.DownOptions{}) }, func(_ struct{}, err error) {
 			if s.leaving = false; err != nil {
 				a.fail(err)
 			} else {
@@ -154,7 +155,7 @@ func (s *session) down() {
 
 func (s *session) reload() {
 	s.app.screen.Sync() // the key means "repaint" everywhere else
-	perform(s, func() (*units.Reloaded, error) { return s.project.Reload(s.ctx, units.ReloadOptions{}) }, func(r *units.Reloaded) {
+	perform(s, func(p *units.Project) (*units.Reloaded, error) { return p.Reload(s.ctx, units.ReloadOptions{}) }, func(r *units.Reloaded) {
 		var pending, parts []string
 		for _, p := range r.Pending {
 			pending = append(pending, p.Name)
@@ -184,7 +185,7 @@ func (s *session) clearLogs() {
 		return
 	}
 	s.app.confirm("Clear logs?", "clear", s.app.prose("This hides all output so far of "+strings.Join(streams, ", ")+"."), func() {
-		perform(s, func() ([]string, error) { return s.project.ClearLogs(s.ctx, streams, false) }, func(cleared []string) {
+		perform(s, func(p *units.Project) ([]string, error) { return p.ClearLogs(s.ctx, streams, false) }, func(cleared []string) {
 			s.unread.Read(cleared, time.Now())
 		})
 	})
@@ -193,8 +194,8 @@ func (s *session) clearLogs() {
 // browse opens the focused service as `kranz open` does.
 func (s *session) browse() {
 	service := s.roster.Focused().Services[0]
-	perform(s, func() (units.Page, error) {
-		page, err := units.FindPage(s.ctx, s.project, service.Name)
+	perform(s, func(p *units.Project) (units.Page, error) {
+		page, err := units.FindPage(s.ctx, p, service.Name)
 		if err != nil {
 			return page, err
 		}

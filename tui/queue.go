@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"github.com/rivo/tview"
+
+	"kranz/units"
+	"kranz/units/fault"
 )
 
 // After a redraw that the user did not cause, the next waits lineGap for each
@@ -101,15 +104,22 @@ func fetch[T any](ctx context.Context, q *queue, work func() (T, error), done fu
 	}()
 }
 
-// perform is fetch for what the user asked for: a failure is shown, and so are the project's warnings.
-func perform[T any](s *session, work func() (T, error), done func(T)) {
-	fetch(s.ctx, s.app.queue, work, func(value T, err error) {
+// perform is fetch for what the user asked for: a failure is shown, and so are the call's warnings.
+func perform[T any](s *session, work func(*units.Project) (T, error), done func(T)) {
+	var warnings fault.Warnings
+	project := s.project.WithWarn(func(text fault.Text) {
+		if s.ctx.Err() != nil {
+			s.app.parting.Add(text) // the user has left, and the call goes on
+		}
+		warnings.Add(text)
+	})
+	fetch(s.ctx, s.app.queue, func() (T, error) { return work(project) }, func(value T, err error) {
 		if err != nil {
 			s.app.fail(err)
 		} else {
 			done(value)
 		}
-		s.showWarnings()
+		s.app.warnOf(warnings.Take())
 	})
 }
 

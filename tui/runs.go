@@ -30,7 +30,7 @@ func (p *logPane) toggleRuns() {
 // pickRun shows the run that a picker chooses, or says what is missing.
 func (p *logPane) pickRun(pick model.RunPicker, missing string) {
 	key := p.key
-	perform(p.session, func() ([]units.Run, error) { return p.runsOf(p.ctx, key.Name) }, func(runs []units.Run) {
+	perform(p.session, func(*units.Project) ([]units.Run, error) { return p.runsOf(p.ctx, key.Name) }, func(runs []units.Run) {
 		switch number := pick(runs, p.run); {
 		case key != p.key:
 		case number == 0:
@@ -104,7 +104,7 @@ func (a *app) runCells(r units.Run) []text.Line {
 func (s *session) deleteRun(target string, number int) {
 	name := fmt.Sprintf("%s#%d", target, number)
 	s.app.confirm("Delete "+name+"?", "delete", s.app.prose("Its summary and its output will no longer be shown."), func() {
-		perform(s, func() (units.Run, error) { return s.project.DeleteRun(s.ctx, target, number) }, func(units.Run) {
+		perform(s, func(p *units.Project) (units.Run, error) { return p.DeleteRun(s.ctx, target, number) }, func(units.Run) {
 			if s.logs.key.Name == target && s.logs.run == number {
 				s.logs.run = 0
 			}

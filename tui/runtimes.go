@@ -20,7 +20,7 @@ func (a *app) showRuntimes() {
 	s.buttons = []binding{button("Enter", "open", func() {
 		address := units.Address{Runtime: listed[s.cursor].ID}
 		fetch(s.ctx, a.queue, func() (*units.Project, error) {
-			project, err := a.client.Open(s.ctx, address)
+			project, err := a.client.Open(s.ctx, address, a.postWarning)
 			if err == nil {
 				err = project.CheckBuild(s.ctx)
 			}
@@ -111,7 +111,7 @@ func (s *session) showGone(reason error) {
 	gone.buttons = []binding{
 		button("r", "recreate", func() {
 			fetch(gone.ctx, a.queue, func() (*units.Project, error) {
-				_, _, err := project.Create(a.ctx)
+				_, _, err := project.WithWarn(a.postWarning).Create(a.ctx)
 				return project, err
 			}, a.rejoin)
 		}).only(func() bool { return configured }),

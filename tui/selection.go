@@ -109,8 +109,8 @@ func (p *logPane) copy() {
 	}
 	q.Tail = maxCopyLines
 	q.OnCut = func() { c.cut = true }
-	perform(p.session, func() (*units.LogPage, error) {
-		return p.project.Logs(p.ctx, q, func(e units.Event) error {
+	perform(p.session, func(project *units.Project) (*units.LogPage, error) {
+		return project.Logs(p.ctx, q, func(e units.Event) error {
 			c.add(e)
 			return nil
 		})

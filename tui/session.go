@@ -9,6 +9,7 @@ import (
 
 	"kranz/tui/model"
 	"kranz/units"
+	"kranz/units/fault"
 )
 
 // sampleInterval is how often the monitor measures services.
@@ -16,7 +17,8 @@ const sampleInterval = 5 * time.Second
 
 // session is the interface's hold on one runtime.
 type session struct {
-	app     *app
+	app *app
+	// project drops its warnings, as suits what is fetched unbidden. A call that the user asked for takes a copy.
 	project *units.Project
 	ctx     context.Context
 	close   context.CancelFunc
@@ -42,11 +44,11 @@ func (a *app) attach(project *units.Project) {
 	}
 	a.closeSheets()
 	a.search, a.view.touched = nil, false
-	s := &session{app: a, project: project, roster: model.NewRoster()}
+	s := &session{app: a, roster: model.NewRoster()}
 	s.ctx, s.close = context.WithCancel(a.ctx)
 	s.list.session, s.details.session, s.logs = s, s, &logPane{session: s}
 	a.session = s
-	project.WaitForLocks(0, func(message string) { a.queue.post(s.ctx, func() { a.warn(message) }) })
+	s.project = project.WithWarn(fault.Discard).WithLockWait(0, func(message string) { a.queue.post(s.ctx, func() { a.warn(message) }) })
 	go s.watch()
 }
 
@@ -54,7 +56,7 @@ func (s *session) watch() {
 	defer s.project.Attach(s.ctx)()
 	send := relay(s.ctx, s.app.queue, s.show)
 	var latest atomic.Pointer[units.Snapshot]
-	err := s.project.Watch(s.ctx, func(snapshot *units.Snapshot) {
+	err := s.project.WithWarn(s.app.postWarning).Watch(s.ctx, func(snapshot *units.Snapshot) {
 		send(func(pending **units.Snapshot) { *pending = snapshot })
 		if latest.Swap(snapshot) == nil {
 			go s.measure(&latest)
@@ -103,13 +105,6 @@ func (s *session) remark() {
 		if d.Code == "unknown_theme" && s.app.personal.Theme == "" {
 			s.app.warn(d.Message)
 		}
-	}
-	s.showWarnings()
-}
-
-func (s *session) showWarnings() {
-	for _, warning := range s.project.Warnings() {
-		s.app.warn(warning.String())
 	}
 }
 

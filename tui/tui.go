@@ -28,7 +28,8 @@ type Options struct {
 func Run(ctx context.Context, o Options) error {
 	client := newClient(o.Version)
 	defer client.Close()
-	project, err := open(ctx, client, o)
+	var opening fault.Warnings
+	project, err := open(ctx, client, o, opening.Add)
 	if err != nil {
 		return err
 	}
@@ -42,12 +43,10 @@ func Run(ctx context.Context, o Options) error {
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(signals)
 	go a.quitOn(ctx.Done(), signals)
+	a.warnOf(opening.Take())
 	err = a.run(project)
-	if a.session != nil {
-		// A down leaves the interface before it can show what that had to say.
-		for _, warning := range a.session.project.Warnings() {
-			fmt.Fprintln(os.Stderr, "Warning:", units.Plain(warning.String())+".")
-		}
+	for _, warning := range a.parting.Take() {
+		fmt.Fprintln(os.Stderr, "Warning:", units.Plain(warning.String())+".")
 	}
 	return err
 }
@@ -57,10 +56,10 @@ func newClient(version string) *units.Client {
 }
 
 // open returns the project to show, with its runtime live, or nil outside any project.
-func open(ctx context.Context, client *units.Client, o Options) (*units.Project, error) {
-	project, err := client.Open(ctx, o.Address)
+func open(ctx context.Context, client *units.Client, o Options, warn fault.Warn) (*units.Project, error) {
+	project, err := client.Open(ctx, o.Address, warn)
 	if err == nil {
-		project.WaitForLocks(0, func(message string) { fmt.Fprintln(os.Stderr, "Kranz:", units.Plain(message)) })
+		project = project.WithLockWait(0, func(message string) { fmt.Fprintln(os.Stderr, "Kranz:", units.Plain(message)) })
 	}
 	switch {
 	case units.HasCode(err, fault.NoProject) && !o.Attach:

@@ -25,8 +25,9 @@ func (s *session) showWhy() {
 	// The list counts the errors of the whole run, so all of them are explained.
 	since := s.snapshot.Session.StartedAt
 	load := func(ctx context.Context) (answer, error) {
-		why, err := s.project.Why(ctx, names, since)
-		return answer{why, s.project.Warnings()}, err
+		var warnings fault.Warnings
+		why, err := s.project.WithWarn(warnings.Add).Why(ctx, names, since)
+		return answer{why, warnings.Take()}, err
 	}
 	openLive(a, &sheet{title: "Why: " + row.Name}, load, func(got answer, width int) []text.Line {
 		var lines []text.Line

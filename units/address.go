@@ -33,20 +33,21 @@ type Address struct {
 }
 
 // Open finds the project at an address. It reads no configuration, and writes only to note that a checkout has moved.
-func (c *Client) Open(ctx context.Context, a Address) (*Project, error) {
+// Its warnings, and those of the project's calls, go to warn.
+func (c *Client) Open(ctx context.Context, a Address, warn fault.Warn) (*Project, error) {
 	runtimes := followMoves(ctx, listedRuntimes())
 	if a.Runtime == "" {
-		return c.openCheckout(ctx, a, runtimes)
+		return c.openCheckout(ctx, a, runtimes, warn)
 	}
 	if a.Naming || len(a.Configs) > 0 {
-		p, err := c.openCheckout(ctx, a, runtimes)
+		p, err := c.openCheckout(ctx, a, runtimes, warn)
 		if err == nil {
 			return p, p.name(a.Runtime, runtimes)
 		} else if !HasCode(err, fault.NoProject) {
 			return nil, err
 		}
 	}
-	return c.openName(ctx, a, runtimes)
+	return c.openName(ctx, a, runtimes, warn)
 }
 
 // listedRuntimes returns the runtimes that have a directory, without asking systemd.
@@ -67,20 +68,20 @@ func rootedAt(runtimes []*live.Runtime, directory string) *live.Runtime {
 	return nil
 }
 
-func (c *Client) openCheckout(ctx context.Context, a Address, runtimes []*live.Runtime) (*Project, error) {
-	p, err := c.openDirectory(a, runtimes)
+func (c *Client) openCheckout(ctx context.Context, a Address, runtimes []*live.Runtime, warn fault.Warn) (*Project, error) {
+	p, err := c.openDirectory(a, runtimes, warn)
 	if err == nil {
 		err = recognise(ctx, p, runtimes)
 	}
 	return p, err
 }
 
-func (c *Client) openDirectory(a Address, runtimes []*live.Runtime) (*Project, error) {
+func (c *Client) openDirectory(a Address, runtimes []*live.Runtime, warn fault.Warn) (*Project, error) {
 	base, err := absolute(a.Directory)
 	if err != nil {
 		return nil, err
 	}
-	p := c.newProject("", a.files(base))
+	p := c.newProject("", a.files(base), warn)
 	if info, err := os.Stat(base); errors.Is(err, fs.ErrNotExist) {
 		p.directory = formerCheckout(p.store(), base, runtimes)
 		if p.directory != "" {
@@ -206,9 +207,9 @@ func pick(runtimes []*live.Runtime, wanted string) (*live.Runtime, error) {
 	return matches[0], nil
 }
 
-func (c *Client) openName(ctx context.Context, a Address, runtimes []*live.Runtime) (*Project, error) {
+func (c *Client) openName(ctx context.Context, a Address, runtimes []*live.Runtime, warn fault.Warn) (*Project, error) {
 	base, _ := absolute(a.Directory)
-	p := c.newProject("", a.files(base))
+	p := c.newProject("", a.files(base), warn)
 	profiles, err := p.store().Profiles()
 	if err != nil {
 		return nil, err

@@ -128,7 +128,7 @@ func (c *creator) load() error {
 func (c *creator) ensureManager(ctx context.Context) (release func(), err error) {
 	if m, _ := dbusclient.Locate(); m.Embedded { // Ensure has the error
 		var stop context.CancelFunc
-		ctx, stop = c.locker().Watch(ctx, func(pid int) bool { return pid == os.Getpid() }, m.BootLock())
+		ctx, stop = c.locks.Watch(ctx, func(pid int) bool { return pid == os.Getpid() }, m.BootLock())
 		defer stop()
 	}
 	c.manager, release, err = dbusclient.Ensure(ctx, c.info.StateDir)

@@ -33,8 +33,7 @@ func (p *Project) Down(ctx context.Context, o DownOptions) error {
 		var cancel context.CancelFunc
 		gentle, cancel = context.WithTimeout(ctx, engine.ForceAfter)
 		defer cancel()
-		defer p.setLocker(p.locker())
-		p.setLocker(proc.Locker{Takeover: true})
+		p = p.withLocker(proc.Locker{Takeover: true})
 	}
 	obs, err := p.observeLive(gentle)
 	if other, ok := errors.AsType[*OtherBuild](err); ok && o.Force {

@@ -42,12 +42,12 @@ type AddedProject struct {
 
 // OpenDirectory returns the project rooted exactly at dir, even if it has no
 // configuration yet: CreateService then writes a kranz.yaml there.
-func (c *Client) OpenDirectory(dir string) (*Project, error) {
+func (c *Client) OpenDirectory(dir string, warn fault.Warn) (*Project, error) {
 	real, err := realDirectory(dir)
 	if err != nil {
 		return nil, err
 	}
-	p := c.newProject(real, history.Files{})
+	p := c.newProject(real, history.Files{}, warn)
 	p.mayBeEmpty = true
 	return p, nil
 }

@@ -34,7 +34,7 @@ func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (st
 		return nil, err
 	}
 	// The lock is on the directory, because the file is replaced and a lock file would be litter.
-	dir, err := p.locker().Lock(ctx, p.directory)
+	dir, err := p.locks.Lock(ctx, p.directory)
 	if err != nil {
 		return nil, err
 	}

@@ -73,15 +73,11 @@ func (p *Project) enableBeside(ctx context.Context, other *OtherBuild, selectors
 	if err != nil {
 		return nil, err
 	}
-	started := p.client.newProject(p.directory, profile.Files)
+	started := p.client.newProject(p.directory, profile.Files, p.Warn)
 	if other.Runtime != profile.Claim {
 		started.wantedName = other.Runtime
 	}
-	unit, err := started.enable(ctx, nil, selectors, confirmed)
-	for _, warning := range started.Warnings() {
-		p.warnf("%v", warning)
-	}
-	return unit, err
+	return started.enable(ctx, nil, selectors, confirmed)
 }
 
 func (p *Project) enable(ctx context.Context, e *engine.Engine, selectors []string, confirmed bool) (*Enabled, error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kranz/translate"
+	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -83,9 +84,9 @@ func (f *incidentFinder) incident(s *plan.Service, summary, quote string) *Incid
 // errors returns those that the live run has printed since a time, or nil if all are repeats.
 func (f *incidentFinder) errors(ctx context.Context, s *plan.Service, since time.Time) *Incident {
 	summary := fmt.Sprintf("is %s, and has printed ", s.Record.Phase())
-	f.obs.project.Warnings() // any that follows says that the errors could not all be counted
-	problems := f.obs.foldErrors(ctx, s, since)
-	partial := len(f.obs.project.Warnings()) > 0
+	var gaps fault.Warnings // each says that the errors could not all be counted
+	problems := f.obs.withWarn(gaps.Add).foldErrors(ctx, s, since)
+	partial := len(gaps.Take()) > 0
 	if len(problems) == 0 && ctx.Err() != nil && f.isDue(s, "unread") {
 		return f.incident(s, summary+"errors", "")
 	}

@@ -34,7 +34,7 @@ func recognise(ctx context.Context, p *Project, runtimes []*live.Runtime) error 
 		if rt.OtherBuild() || rt.Identity != id || !id.Moved(rt.Directory, p.directory) {
 			continue
 		}
-		rt.Locker = p.locker()
+		rt.Locker = p.locks
 		rt.Warn = p.warn
 		if err := rt.Follow(ctx, p.directory); unlessGone(err) != nil {
 			return fmt.Errorf("runtime %s cannot follow its checkout from %s: %w", rt.Name, rt.Directory, err)

@@ -29,6 +29,15 @@ type observation struct {
 
 // observe looks at the runtime or, with none, at the files or at history.
 func (p *Project) observe(ctx context.Context) (*observation, error) {
+	obs, err := p.observeAny(ctx)
+	if err == nil && obs.unloadable != nil {
+		p.warnf("answering from history, because the configuration does not load: %s", Explain(obs.unloadable).Message)
+	}
+	return obs, err
+}
+
+// observeAny is observe with no warning that history answers.
+func (p *Project) observeAny(ctx context.Context) (*observation, error) {
 	obs, err := p.observeLive(ctx)
 	if obs != nil || err != nil {
 		return obs, err
@@ -38,7 +47,6 @@ func (p *Project) observe(ctx context.Context) (*observation, error) {
 		return nil, err
 	}
 	if err != nil {
-		p.warnf("answering from history, because the configuration does not load: %s", Explain(err).Message)
 		project = projectFromHistory(p.profile(), p.checkout(nil))
 	}
 	return &observation{Snapshot: engine.NewSnapshot(nil, &live.Config{Project: project}, nil), project: p, unloadable: err}, nil
@@ -64,6 +72,12 @@ func (p *Project) observed(e *engine.Engine, snap *engine.Snapshot) *observation
 	return &observation{Snapshot: snap, project: p, engine: e}
 }
 
+// withWarn returns a copy whose warnings go elsewhere.
+func (obs observation) withWarn(warn fault.Warn) *observation {
+	obs.project = obs.project.WithWarn(warn)
+	return &obs
+}
+
 // observeRunning is observe for a call that needs a live runtime.
 func (p *Project) observeRunning(ctx context.Context) (*observation, error) {
 	obs, err := p.observeLive(ctx)
@@ -85,13 +99,11 @@ func (p *Project) observeSelected(ctx context.Context, selectors []string) (*obs
 
 // observeConfigured is observe for a call that history cannot answer.
 func (p *Project) observeConfigured(ctx context.Context) (*observation, error) {
-	obs, err := p.observe(ctx)
+	obs, err := p.observeAny(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if obs.unloadable != nil {
-		p.Warnings() // the error says it all
-	} else if obs.engine != nil {
+	if obs.engine != nil {
 		p.loader(obs.engine).warnIfStale(obs.Config)
 	}
 	return obs, obs.unloadable

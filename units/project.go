@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,8 +18,8 @@ import (
 	"kranz/units/live"
 )
 
-// Project is one checkout. Every call looks afresh for its runtime, so a
-// Project stays good as runtimes come and go. It is safe for concurrent use.
+// Project is one checkout, as one caller uses it. Every call looks afresh for its runtime, so a
+// Project stays good as runtimes come and go. It never changes, and is safe for concurrent use.
 type Project struct {
 	client    *Client
 	directory string
@@ -31,68 +30,52 @@ type Project struct {
 	// mayBeEmpty lets the project do without a file, until an edit writes its first.
 	mayBeEmpty bool
 
-	// createdRuntime is set from the creation of a runtime until the first request to it.
-	createdRuntime atomic.Bool
+	// Warn takes the warnings of this Project's calls.
+	Warn  fault.Warn
+	locks proc.Locker
 
-	mu       sync.Mutex
-	locks    proc.Locker
-	warnings []fault.Text
-	// last is the handle on the runtime that was found last, which has its configuration at hand.
-	last *engine.Engine
+	// configs and createdRuntime are shared with the Project's copies.
+	configs *engine.ConfigCache
+	// createdRuntime is set from the creation of a runtime until the first request to it.
+	createdRuntime *atomic.Bool
 }
 
 // defaultLockWait is far longer than any process needs a lock for.
 const defaultLockWait = 30 * time.Second
 
-func (c *Client) newProject(directory string, files history.Files) *Project {
-	return &Project{client: c, directory: directory, files: files, locks: proc.Locker{Limit: defaultLockWait}}
+func (c *Client) newProject(directory string, files history.Files, warn fault.Warn) *Project {
+	return &Project{
+		client: c, directory: directory, files: files, Warn: warn, locks: proc.Locker{Limit: defaultLockWait},
+		configs: &engine.ConfigCache{}, createdRuntime: &atomic.Bool{},
+	}
 }
 
 // Directory returns the checkout's identity: the real path of its root configuration's directory.
 func (p *Project) Directory() string { return p.directory }
 
-// WaitForLocks says how long calls wait for a lock that another process holds,
-// unless limit is 0, and whom to tell after a second.
-func (p *Project) WaitForLocks(limit time.Duration, waiting func(message string)) {
-	p.setLocker(proc.Locker{
+// WithWarn returns a copy whose warnings go elsewhere. Calls that overlap each take one, so that each gets its own.
+func (p Project) WithWarn(warn fault.Warn) *Project {
+	p.Warn = warn
+	return &p
+}
+
+// WithLockWait returns a copy that waits so long, unless that is 0, for a
+// lock that another process holds, and calls waiting after a second.
+func (p Project) WithLockWait(limit time.Duration, waiting func(message string)) *Project {
+	return p.withLocker(proc.Locker{
 		Limit:   cmp.Or(limit, defaultLockWait),
 		Waiting: func(held *proc.HeldError) { waiting("waiting: " + held.Error()) },
 	})
 }
 
-func (p *Project) locker() proc.Locker {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.locks
-}
-
-func (p *Project) setLocker(l proc.Locker) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+func (p Project) withLocker(l proc.Locker) *Project {
 	p.locks = l
-	p.last = nil // it has the old one
+	return &p
 }
 
-// Warnings returns what has come up since they were last asked for. A warning may
-// come with a result, with an error or in the midst of a stream, so none carries them.
-func (p *Project) Warnings() []fault.Text {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	warnings := p.warnings
-	p.warnings = nil
-	return warnings
-}
+func (p *Project) warnf(format string, args ...any) { p.Warn.Printf(format, args...) }
 
-func (p *Project) warnf(format string, args ...any) {
-	text := fault.Textf(format, args...)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !slices.ContainsFunc(p.warnings, func(t fault.Text) bool { return t.String() == text.String() }) {
-		p.warnings = append(p.warnings, text)
-	}
-}
-
-func (p *Project) warn(message string) { p.warnf("%s", message) }
+func (p *Project) warn(message string) { p.Warn.Print(message) }
 
 // store returns the lasting state that this client's variables point to.
 func (p *Project) store() history.Store {
@@ -101,7 +84,7 @@ func (p *Project) store() history.Store {
 		p.warn(Explain(err).Message)
 		dir = "/proc/nowhere" // reads find nothing, and not even root can make it
 	}
-	return live.Store(dir, p.locker(), p.warn)
+	return live.Store(dir, p.locks, p.warn)
 }
 
 // ownStateDir returns the directory of the lasting state, if no other user can
@@ -149,20 +132,16 @@ func (p *Project) profile() history.Profile {
 // home returns where the runtimes of a manager are.
 func (p *Project) home(m dbusclient.Manager) live.Home {
 	home := live.HomeOf(m)
-	home.Locker = p.locker()
+	home.Locker = p.locks
 	return home
 }
 
 // engineOf returns a handle on one of the checkout's runtimes.
 func (p *Project) engineOf(rt *live.Runtime) *engine.Engine {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.last == nil || p.last.ID != rt.ID || p.last.Directory != rt.Directory {
-		rt.Warn = p.warn
-		caller := engine.Caller{Surface: p.client.Surface, Label: p.client.Label, Warn: func(t fault.Text) { p.warnf("%v", t) }}
-		p.last = engine.New(rt, &p.client.systemd, caller)
-	}
-	return p.last
+	rt.Warn = p.warn
+	e := engine.New(rt, &p.client.systemd, engine.Caller{Surface: p.client.Surface, Label: p.client.Label, Warn: p.Warn})
+	e.Configs = p.configs
+	return e
 }
 
 // listed returns the runtime that has a directory for this checkout, or nil. Only systemd knows whether it still runs.

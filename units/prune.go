@@ -33,7 +33,7 @@ func (c *Client) DownAll(ctx context.Context, o DownOptions, lockWait time.Durat
 	}
 	all := jointProgress{show: o.Progress}
 	return c.downEach(ctx, runtimes, func(p *Project) error {
-		p.setLocker(proc.Locker{Limit: cmp.Or(lockWait, defaultLockWait)})
+		p = p.withLocker(proc.Locker{Limit: cmp.Or(lockWait, defaultLockWait)})
 		return downAnyBuild(ctx, p, DownOptions{Force: o.Force, Kill: o.Kill, Progress: all.part()})
 	})
 }
@@ -63,19 +63,18 @@ func (j *jointProgress) part() func([]Service) {
 }
 
 func (c *Client) downEach(ctx context.Context, runtimes []*live.Runtime, down func(*Project) error) (Cleared, error) {
-	projects := make([]*Project, len(runtimes))
+	warnings := make([]fault.Warnings, len(runtimes))
 	errs := make([]error, len(runtimes))
 	var wg sync.WaitGroup
 	for i, rt := range runtimes {
-		projects[i] = c.newProject(rt.Directory, history.Files{})
-		wg.Go(func() { errs[i] = down(projects[i]) })
+		wg.Go(func() { errs[i] = down(c.newProject(rt.Directory, history.Files{}, warnings[i].Add)) })
 	}
 	wg.Wait()
 
 	cleared := Cleared{Stopped: []string{}, Forgotten: []string{}}
 	var failures []string
 	for i, rt := range runtimes {
-		for _, warning := range projects[i].Warnings() {
+		for _, warning := range warnings[i].Take() {
 			cleared.Warnings = append(cleared.Warnings, fault.Textf("%s: %v", rt.Name, warning))
 		}
 		if errs[i] == nil {
@@ -108,7 +107,7 @@ func (c *Client) Prune(ctx context.Context) (Cleared, error) {
 	if err != nil {
 		return Cleared{}, err
 	}
-	store := c.newProject("", history.Files{}).store()
+	store := c.newProject("", history.Files{}, fault.Discard).store()
 	orphans := slices.DeleteFunc(slices.Clone(runtimes), func(rt *live.Runtime) bool { return rt.StateDir != store.Dir || !missing(rt.Directory) })
 	cleared, downErr := c.downEach(ctx, orphans, func(p *Project) error {
 		err := downAnyBuild(ctx, p, DownOptions{})
@@ -123,7 +122,7 @@ func (c *Client) Prune(ctx context.Context) (Cleared, error) {
 	profiles, err := store.Profiles()
 	for _, profile := range profiles {
 		if dir := profile.Directory; missing(dir) && rootedAt(runtimes, dir) == nil {
-			_, disableErr := c.newProject(dir, history.Files{}).Disable(ctx)
+			_, disableErr := c.newProject(dir, history.Files{}, fault.Discard).Disable(ctx)
 			err = errors.Join(err, disableErr, store.Checkout(dir).Forget())
 			cleared.Forgotten = append(cleared.Forgotten, dir)
 		}

@@ -12,6 +12,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/engine"
+	"kranz/units/fault"
 	"kranz/units/history"
 	"kranz/units/live"
 )
@@ -103,7 +104,7 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 	if !all {
 		return summaries, nil
 	}
-	profiles, err := c.newProject("", history.Files{}).store().Profiles()
+	profiles, err := c.newProject("", history.Files{}, fault.Discard).store().Profiles()
 	slices.SortFunc(profiles, func(a, b history.Profile) int { return strings.Compare(a.Name, b.Name) })
 	for _, p := range profiles {
 		if rootedAt(runtimes, p.Directory) == nil {

@@ -9,6 +9,7 @@ import (
 
 	"kranz/translate"
 	"kranz/units/engine"
+	"kranz/units/fault"
 	"kranz/units/live"
 )
 
@@ -25,8 +26,6 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	// A screen asks its snapshots on its own account, so what they warn of is kept from the user's calls.
-	unheard := p.client.newProject(p.directory, p.files)
 	var mu sync.Mutex
 	var last *observation
 	var disk diskState
@@ -38,7 +37,7 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 			Session: obs.session(), Project: obs.Project, Services: obs.describe(obs.Services),
 			Actions: obs.describeScheduled(ctx, obs.Project.Actions()), Clients: disk.clients,
 			ConfigChanged: disk.changed, ConfigError: disk.invalid, LogRevision: translate.Fingerprint(hidden),
-			Printed: obs.printed(), obs: unheard.observed(e, obs.Snapshot),
+			Printed: obs.printed(), obs: obs.withWarn(fault.Discard), // a screen asks its snapshots unbidden, many times over
 		})
 	}
 	var wg sync.WaitGroup

@@ -13,9 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/fault"
 )
 
-// app is one invocation: its streams, its global options and the project that it opened.
+// app is one invocation: its streams, its global options and its warnings.
 type app struct {
 	in       io.Reader
 	out, err *stream
@@ -34,8 +35,7 @@ type app struct {
 	deferredInterrupt bool
 
 	connection *units.Client
-	opened     *units.Project
-	warnings   []string
+	warnings   fault.Warnings
 }
 
 func newApp(in io.Reader, out, err io.Writer) *app {
@@ -111,13 +111,11 @@ func (a *app) open(ctx context.Context) (*units.Project, error) {
 
 // openAnyBuild is open for a command that concerns later runtimes, and so is never handed over.
 func (a *app) openAnyBuild(ctx context.Context) (*units.Project, error) {
-	project, err := a.client().Open(ctx, a.address())
+	project, err := a.client().Open(ctx, a.address(), a.warnings.Add)
 	if err != nil {
 		return nil, err
 	}
-	a.opened = project
-	project.WaitForLocks(a.wait, a.interject)
-	return project, nil
+	return project.WithLockWait(a.wait, a.interject), nil
 }
 
 // interject tells the user something at once, from any goroutine and whatever the output format.

@@ -66,7 +66,7 @@ func writeBashCompletion(out *stream, root *cobra.Command) error {
 // fromProject completes with the names that the pickers find, less those already given.
 // A project that does not load completes nothing.
 func (a *app) fromProject(cmd *cobra.Command, given []string, pickers ...func(*config.Project) []string) ([]string, cobra.ShellCompDirective) {
-	p, err := a.client().Open(cmd.Context(), a.address())
+	p, err := a.client().Open(cmd.Context(), a.address(), fault.Discard)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

@@ -45,16 +45,9 @@ func (a *app) writeEnvelope(e envelope) error {
 	return encoder.Encode(e)
 }
 
-func (a *app) warn(text string) { a.warnings = append(a.warnings, text) }
+func (a *app) warn(text string) { a.warnings.Add(fault.Literal(text)) }
 
-func (a *app) takeWarnings() []string {
-	warnings := a.warnings
-	a.warnings = nil
-	if a.opened != nil {
-		warnings = append(warnings, each(a.opened.Warnings(), fault.Text.String)...)
-	}
-	return warnings
-}
+func (a *app) takeWarnings() []string { return each(a.warnings.Take(), fault.Text.String) }
 
 // flush writes out what has been printed, and after it the warnings of text output.
 func (a *app) flush() error {

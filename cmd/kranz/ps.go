@@ -97,7 +97,7 @@ func (a *app) runtimes(ctx context.Context, all bool) ([]units.RuntimeSummary, e
 	if err != nil || a.options.Runtime == "" {
 		return runtimes, err
 	}
-	p, err := a.client().Open(ctx, units.Address{Runtime: a.options.Runtime})
+	p, err := a.client().Open(ctx, units.Address{Runtime: a.options.Runtime}, fault.Discard)
 	if units.HasCode(err, fault.RuntimeNotFound) {
 		return nil, nil
 	} else if err != nil {

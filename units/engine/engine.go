@@ -21,23 +21,27 @@ type Engine struct {
 	*live.Runtime
 	systemd *Systemd
 	caller  Caller
+	// Configs may be shared between the handles on a runtime.
+	Configs *ConfigCache
+}
 
-	mu sync.Mutex
-	// config is the runtime's as of configStamp.
-	config      *live.Config
-	configStamp string
+// ConfigCache holds the configuration that was decoded last. The zero value is ready.
+type ConfigCache struct {
+	mu     sync.Mutex
+	stamp  string
+	config *live.Config
 }
 
 // Caller is on whose behalf an Engine acts.
 type Caller struct {
 	Surface record.Surface
 	Label   string
-	Warn    func(fault.Text)
+	Warn    fault.Warn
 }
 
 // New returns a client's handle on a runtime.
 func New(rt *live.Runtime, systemd *Systemd, caller Caller) *Engine {
-	return &Engine{Runtime: rt, systemd: systemd, caller: caller}
+	return &Engine{Runtime: rt, systemd: systemd, caller: caller, Configs: &ConfigCache{}}
 }
 
 // Unattended returns the handle of one of the runtime's own processes. Disconnect releases its connection.
@@ -71,24 +75,25 @@ func (e *Engine) Unit(ctx context.Context, name string) (dbusclient.UnitStatus, 
 // Config returns the runtime's configuration, which callers must not change.
 func (e *Engine) Config() (*live.Config, error) {
 	stamp := e.ConfigStamp()
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if stamp != e.configStamp {
+	cache := e.Configs
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	if stamp != cache.stamp {
 		cfg, err := e.Runtime.Config()
 		if err != nil {
 			return nil, err
 		}
-		e.config = cfg
-		e.configStamp = stamp
+		cache.config = cfg
+		cache.stamp = stamp
 	}
-	return e.config, nil
+	return cache.config, nil
 }
 
 func (e *Engine) initiator(reason record.Reason, trigger string) record.Initiator {
 	return record.Initiator{Surface: e.caller.Surface, ClientLabel: e.caller.Label, StartReason: reason, Trigger: trigger}
 }
 
-func (e *Engine) warnf(format string, args ...any) { e.caller.Warn(fault.Textf(format, args...)) }
+func (e *Engine) warnf(format string, args ...any) { e.caller.Warn.Printf(format, args...) }
 
 // ForceHint is the hint for a runtime that is past mending.
 const ForceHint = "`kranz down --force` clears the runtime."

@@ -153,7 +153,7 @@ func (s *Systemd) Sweep(ctx context.Context, m dbusclient.Manager, home live.Hom
 			continue
 		}
 		if rt, err := home.Open(name); err == nil {
-			New(rt, s, Caller{}).leaveOutput(ctx)
+			New(rt, s, Caller{Warn: fault.Discard}).leaveOutput(ctx)
 		}
 		if err := errors.Join(s.ClearUnits(ctx, m, name), home.Remove(name)); err != nil {
 			return err
