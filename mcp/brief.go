@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kranz/units"
+	"kranz/units/logs"
 )
 
 // This file has the shapes that an answer has unless its call asks for detail.
@@ -38,7 +39,7 @@ type briefState struct {
 	WaitingFor   string        `json:"waiting_for,omitempty"`
 	Problem      string        `json:"problem,omitempty"`
 	Loop         string        `json:"loop,omitempty"`
-	units.ErrorTally
+	logs.ErrorTally
 }
 
 func briefStateOf(s units.ServiceState) briefState {
@@ -142,12 +143,12 @@ func (c *call) changes(all []units.Change) []change {
 
 // actionResult is a run of an action. Its exit code is -1 in detail until it is known, and otherwise left out.
 type actionResult struct {
-	units.Result
+	logs.Result
 	ExitCode *int `json:"exit_code,omitempty"`
 }
 
 // result keeps the end of a run's output.
-func (c *call) result(r units.Result) *actionResult {
+func (c *call) result(r logs.Result) *actionResult {
 	c.clipInvocation(&r.CommandPreview, r.Params)
 	c.spent += size(r.CommandPreview) + size(r.Params)
 	if len(r.Errors) > 0 {

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"kranz/units"
+	"kranz/units/logs"
 )
 
-// event is a briefEvent, or with detail a units.Event.
+// event is a briefEvent, or with detail a logs.Event.
 type event any
 
 // briefEvent is a line of output, with only the fields that tell it from the others of its answer.
@@ -27,9 +27,9 @@ type briefEvent struct {
 }
 
 // events returns the newest lines that fit, and whether anything was cut. With labelled, each names its stream.
-func (c *call) events(all []units.Event, labelled bool) (events []event, cut bool) {
+func (c *call) events(all []logs.Event, labelled bool) (events []event, cut bool) {
 	if c.detail {
-		kept, cut := fitOutput(c, all, func(e *units.Event) []*string { return []*string{&e.Text, &e.Raw} })
+		kept, cut := fitOutput(c, all, func(e *logs.Event) []*string { return []*string{&e.Text, &e.Raw} })
 		return asEvents(kept), cut
 	}
 	kept, cut := fitOutput(c, briefEvents(all, labelled), func(e *briefEvent) []*string { return []*string{&e.Text} })
@@ -47,9 +47,9 @@ func asEvents[T any](all []T) []event {
 	return events
 }
 
-func secondOf(e units.Event) time.Time { return e.Timestamp.Truncate(time.Second) }
+func secondOf(e logs.Event) time.Time { return e.Timestamp.Truncate(time.Second) }
 
-func briefEvents(all []units.Event, labelled bool) []briefEvent {
+func briefEvents(all []logs.Event, labelled bool) []briefEvent {
 	firstRun := map[string]int{}
 	severalRuns := map[string]bool{}
 	for _, e := range all {
@@ -82,7 +82,7 @@ func briefEvents(all []units.Event, labelled bool) []briefEvent {
 }
 
 // runsOf names the runs that some lines are from, unless they are so many that each line's own fields must do.
-func runsOf(events []units.Event) []string {
+func runsOf(events []logs.Event) []string {
 	const most = 10
 	var runs []string
 	for _, e := range events {

@@ -9,6 +9,8 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/logs"
+	"kranz/units/output/diagnose"
 )
 
 const (
@@ -35,8 +37,8 @@ type logsArguments struct {
 }
 
 // query checks the arguments, and gives them as a query.
-func (in logsArguments) query() (units.LogQuery, error) {
-	q := units.LogQuery{
+func (in logsArguments) query() (logs.Query, error) {
+	q := logs.Query{
 		Selectors: in.Selectors, WithActions: in.WithActions, Tail: in.Tail, DefaultTail: defaultTail, MaxLines: maxTail,
 		Run: in.Run, Runs: in.Runs, Sources: in.Sources, Context: in.Context, Cursor: in.Cursor, Before: in.Before,
 	}
@@ -55,7 +57,7 @@ func (in logsArguments) query() (units.LogQuery, error) {
 	if !ok {
 		return q, fault.New(fault.InvalidLogQuery, "%q is not a duration or a time", in.Until).WithHint("%s", strings.Replace(sinceHint, "since", "until", 1))
 	}
-	q.Level, ok = units.ParseLevel(in.Level)
+	q.Level, ok = diagnose.ParseLevel(in.Level)
 	if !ok && in.Level != "" {
 		return q, fault.New(fault.InvalidLogQuery, "%q is not a level", in.Level).WithHint("Pass level as error, warn, info or debug.")
 	}
@@ -83,10 +85,10 @@ type logPage struct {
 	Truncated  bool     `json:"truncated"`
 	NextCursor string   `json:"next_cursor"`
 	// Before is set if there are earlier lines.
-	Before     string               `json:"before,omitempty"`
-	Generation int                  `json:"generation,omitempty"`
-	Window     *logWindow           `json:"window"`
-	Retention  []units.LogRetention `json:"retention,omitempty"`
+	Before     string              `json:"before,omitempty"`
+	Generation int                 `json:"generation,omitempty"`
+	Window     *logWindow          `json:"window"`
+	Retention  []logs.RunRetention `json:"retention,omitempty"`
 }
 
 // logWindow is the span of the events in one answer.
@@ -115,8 +117,12 @@ func logsTool() tool {
 		earlier := false
 		q.OnCut = func() { earlier = true }
 		q.Progress = searchProgress(c.progress)
-		events := []units.Event{}
-		page, err := c.project.Logs(ctx, q, func(e units.Event) error {
+		events := []logs.Event{}
+		reader, err := c.project.Logs(ctx)
+		if err != nil {
+			return nil, err
+		}
+		page, err := reader.Read(ctx, q, func(e logs.Event) error {
 			events = append(events, e)
 			return nil
 		})
@@ -168,7 +174,7 @@ func pointInTime(text string) (t time.Time, ok bool) {
 	return t, ok || text == ""
 }
 
-func windowOf(events []units.Event) *logWindow {
+func windowOf(events []logs.Event) *logWindow {
 	w := &logWindow{Count: len(events), Streams: []streamSpan{}}
 	if len(events) > 0 {
 		w.First, w.Last = events[0].Timestamp, events[len(events)-1].Timestamp
@@ -196,11 +202,15 @@ func logsClearTool() tool {
 		name: "logs_clear", title: "Clear logs", effect: destroys, anew: true,
 		description: "Hide the output so far, from the user too. To read only new lines, use the cursor of logs instead.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
-		cleared, err := c.project.ClearLogs(ctx, in.Selectors, in.WithActions)
+		reader, err := c.project.Logs(ctx)
 		if err != nil {
 			return nil, err
 		}
-		c.warnf("%s", units.JournalNotice)
+		cleared, err := reader.Clear(ctx, in.Selectors, in.WithActions)
+		if err != nil {
+			return nil, err
+		}
+		c.warnf("%s", logs.JournalNotice)
 		return &result{cleared}, nil
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kranz/units"
+	"kranz/units/logs"
 )
 
 const (
@@ -24,7 +25,7 @@ func runsTool() tool {
 	return define(about{
 		name: "runs", title: "Run history",
 		description: `Numbered runs of services and actions, oldest first, with exit code and who began each. For the latest failure pass targets, statuses ["failed"] and limit 1, then give its run to action_result or logs.`,
-	}, func(ctx context.Context, c *call, in arguments) (*units.Runs, error) {
+	}, func(ctx context.Context, c *call, in arguments) (*logs.Runs, error) {
 		if in.Limit < 0 || in.Limit > maxRuns {
 			return nil, invalid("limit must be from 1 to %d", maxRuns).WithHint("Lower limit, and narrow the query with targets, statuses or since.")
 		}
@@ -32,7 +33,11 @@ func runsTool() tool {
 		if !ok {
 			return nil, invalid("%q is not a duration or a time", in.Since).WithHint(sinceHint)
 		}
-		runs, err := c.project.Runs(ctx, units.RunQuery{Targets: in.Targets, Statuses: in.Statuses, Since: since, Limit: cmp.Or(in.Limit, defaultRuns)})
+		reader, err := c.project.Logs(ctx)
+		if err != nil {
+			return nil, err
+		}
+		runs, err := reader.Runs(ctx, logs.RunQuery{Targets: in.Targets, Statuses: in.Statuses, Since: since, Limit: cmp.Or(in.Limit, defaultRuns)})
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +51,7 @@ func runsTool() tool {
 		runs.Runs = fitNewest(c, runs.Runs, "runs")
 		runs.Truncated = runs.Truncated || len(runs.Runs) < count
 		if !c.detail {
-			runs.Retention = slices.DeleteFunc(runs.Retention, func(r units.Retention) bool { return r.EvictedRuns == 0 })
+			runs.Retention = slices.DeleteFunc(runs.Retention, func(r logs.Retention) bool { return r.EvictedRuns == 0 })
 		}
 		runs.Retention = fit(c, runs.Retention, "retention rows")
 		return runs, nil
@@ -73,11 +78,15 @@ func runDeleteTool() tool {
 		if err := confirmed(in.Confirm, "deleting %s#%d cannot be undone", in.Target, in.Run); err != nil {
 			return nil, err
 		}
-		run, err := c.project.DeleteRun(ctx, in.Target, in.Run)
+		reader, err := c.project.Logs(ctx)
 		if err != nil {
 			return nil, err
 		}
-		c.warnf("%s", units.JournalNotice)
+		run, err := reader.DeleteRun(in.Target, in.Run)
+		if err != nil {
+			return nil, err
+		}
+		c.warnf("%s", logs.JournalNotice)
 		return &result{run}, nil
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kranz/units"
+	"kranz/units/logs"
 )
 
 func statusTool() tool {
@@ -67,14 +68,18 @@ func changesTool() tool {
 		selecting
 	}
 	type result struct {
-		units.Changes
+		logs.Changes
 		Listed []change `json:"changes"`
 	}
 	return define(about{
 		name: "changes", title: "Recent changes",
 		description: "What happened, oldest first: starts, crashes, restarts, ports, action runs, reloads, and edits to configuration and dotenv files.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
-		changes, err := c.project.Changes(ctx, units.ChangeQuery{
+		reader, err := c.project.Logs(ctx)
+		if err != nil {
+			return nil, err
+		}
+		changes, err := reader.Changes(logs.ChangeQuery{
 			Within: time.Duration(in.Within), Since: in.Since, SinceGeneration: in.SinceGeneration,
 			Kinds: in.Kinds, Selectors: in.Selectors, Limit: cmp.Or(in.Limit, 200),
 		})

@@ -8,6 +8,7 @@ import (
 
 	"kranz/tui/model"
 	"kranz/units"
+	"kranz/units/logs"
 )
 
 const (
@@ -21,12 +22,12 @@ var errFlood = errors.New("the output comes too fast to follow")
 
 // batch is the output that came between two frames.
 type batch struct {
-	events []units.Event
+	events []logs.Event
 	// gap says that events do not follow on from the batch before.
 	gap bool
 }
 
-func (b *batch) add(events []units.Event, gap bool) {
+func (b *batch) add(events []logs.Event, gap bool) {
 	if gap || len(b.events)+len(events) > model.MaxLines {
 		*b = batch{gap: true}
 	}
@@ -37,11 +38,11 @@ func (b *batch) add(events []units.Event, gap bool) {
 // a flood, so while one lasts it only looks at the end now and then. The journal has the rest.
 type feed struct {
 	snapshot *units.Snapshot
-	query    units.LogQuery
+	query    logs.Query
 	send     func(add func(*batch))
 
 	// flooded is the newest line so far, during a flood.
-	flooded *units.Event
+	flooded *logs.Event
 	// lines counts those that have come since a time.
 	lines int
 	since time.Time
@@ -51,7 +52,7 @@ func (f *feed) run(ctx context.Context) error {
 	for {
 		began, first := time.Now(), true
 		var took time.Duration
-		err := f.snapshot.Follow(ctx, f.query, func(events []units.Event) error {
+		err := f.snapshot.Logs().Follow(ctx, f.query, nil, func(events []logs.Event) error {
 			tail := first
 			first = false
 			f.send(func(b *batch) { b.add(events, tail) })
@@ -74,7 +75,7 @@ func (f *feed) run(ctx context.Context) error {
 }
 
 // floods reports whether a flood has begun or, given the last lines, whether it has gone on since the look before.
-func (f *feed) floods(events []units.Event, tail bool) bool {
+func (f *feed) floods(events []logs.Event, tail bool) bool {
 	if tail {
 		f.since = time.Time{}
 		return f.flooded != nil && len(events) >= f.query.Tail && !slices.ContainsFunc(events, sameLine(*f.flooded))
@@ -86,6 +87,6 @@ func (f *feed) floods(events []units.Event, tail bool) bool {
 	return f.lines > floodRate
 }
 
-func sameLine(a units.Event) func(units.Event) bool {
-	return func(b units.Event) bool { return a.Stream == b.Stream && a.Run == b.Run && a.Sequence == b.Sequence }
+func sameLine(a logs.Event) func(logs.Event) bool {
+	return func(b logs.Event) bool { return a.Stream == b.Stream && a.Run == b.Run && a.Sequence == b.Sequence }
 }

@@ -7,29 +7,31 @@ import (
 
 	"kranz/tui/model"
 	"kranz/units"
+	"kranz/units/logs"
+	"kranz/units/output/diagnose"
 )
 
 // goal is a kind of line that the keys jump between.
 type goal struct {
 	name   string
 	mark   model.Mark
-	wanted func(units.Event) bool
+	wanted func(logs.Event) bool
 	// query picks at least the wanted lines.
-	query units.LogQuery
+	query logs.Query
 }
 
 func (p *logPane) stepToMatch(direction int) {
 	pattern, q := p.search.pattern, p.query()
 	q.Grep = pattern
-	wanted := func(e units.Event) bool { return e.Matches(pattern) }
+	wanted := func(e logs.Event) bool { return e.Matches(pattern) }
 	p.jump(goal{name: "match", mark: model.PlaceMark, wanted: wanted, query: q}, direction)
 }
 
 func (p *logPane) stepToError(direction int) {
 	q := p.query()
-	q.Level = units.LevelError
+	q.Level = diagnose.Error
 	// A filter may leave out the line that an error begins with.
-	wanted := func(e units.Event) bool { return e.Begins || q.Grep != nil && e.Level == q.Level.String() }
+	wanted := func(e logs.Event) bool { return e.Begins || q.Grep != nil && e.Level == q.Level.String() }
 	p.app.view.detailsInFront = false
 	p.jump(goal{name: "error", mark: model.ErrorMark, wanted: wanted, query: q}, direction)
 }
@@ -65,7 +67,7 @@ func (p *logPane) jump(g goal, direction int) {
 	})
 }
 
-func edge(lines []units.Event, direction int) units.Event {
+func edge(lines []logs.Event, direction int) logs.Event {
 	if direction < 0 {
 		return lines[0]
 	}
@@ -75,36 +77,36 @@ func edge(lines []units.Event, direction int) units.Event {
 // journal reads the lines of one query. It may be used in the background.
 type journal struct {
 	snapshot *units.Snapshot
-	query    units.LogQuery
+	query    logs.Query
 }
 
 // excerpt is the lines around the one at an index.
 type excerpt struct {
-	lines      []units.Event
+	lines      []logs.Event
 	at         int
 	moreBefore bool
 }
 
 // next returns up to count lines that go on from one in direction -1 or 1, oldest first.
-func (j journal) next(ctx context.Context, from units.Event, direction, count int) ([]units.Event, error) {
+func (j journal) next(ctx context.Context, from logs.Event, direction, count int) ([]logs.Event, error) {
 	if direction < 0 {
-		return j.snapshot.LogsBefore(ctx, j.query, from, count)
+		return j.snapshot.Logs().Before(ctx, j.query, from, count)
 	}
-	return j.snapshot.LogsAfter(ctx, j.query, from, count)
+	return j.snapshot.Logs().After(ctx, j.query, from, count)
 }
 
 // end returns the excerpt at the first line or, in direction 1, at the last.
 func (j journal) end(ctx context.Context, direction int) (excerpt, error) {
 	if direction < 0 {
-		page, err := j.next(ctx, units.Event{}, 1, model.Page)
+		page, err := j.next(ctx, logs.Event{}, 1, model.Page)
 		return excerpt{lines: page}, err
 	}
-	page, err := j.next(ctx, units.Event{Timestamp: time.Now()}, -1, model.Page)
+	page, err := j.next(ctx, logs.Event{Timestamp: time.Now()}, -1, model.Page)
 	return excerpt{lines: page, at: len(page) - 1, moreBefore: len(page) >= model.Page}, err
 }
 
 // around returns the excerpt at a line or, if the query leaves that out, at the last one before it.
-func (j journal) around(ctx context.Context, line units.Event) (excerpt, error) {
+func (j journal) around(ctx context.Context, line logs.Event) (excerpt, error) {
 	following := line
 	following.Sequence++
 	before, err := j.next(ctx, following, -1, model.Page)
@@ -117,10 +119,10 @@ func (j journal) around(ctx context.Context, line units.Event) (excerpt, error) 
 
 // original returns a line with the time that it has among its neighbours. A search
 // for errors may have read it from a copy, which is stored just before them.
-func (j journal) original(ctx context.Context, line units.Event) (units.Event, error) {
+func (j journal) original(ctx context.Context, line logs.Event) (logs.Event, error) {
 	preceding := line
 	preceding.Sequence--
-	same, err := j.snapshot.LogsAfter(ctx, units.LogQuery{Selectors: []string{line.Stream}}, preceding, 1)
+	same, err := j.snapshot.Logs().After(ctx, logs.Query{Selectors: []string{line.Stream}}, preceding, 1)
 	if slices.ContainsFunc(same, sameLine(line)) {
 		return same[0], nil
 	}
@@ -128,7 +130,7 @@ func (j journal) original(ctx context.Context, line units.Event) (units.Event, e
 }
 
 // find returns the excerpt at the next line of a goal, or an empty one.
-func (j journal) find(ctx context.Context, g goal, from units.Event, direction int) (excerpt, error) {
+func (j journal) find(ctx context.Context, g goal, from logs.Event, direction int) (excerpt, error) {
 	for {
 		near, err := journal{j.snapshot, g.query}.next(ctx, from, direction, 1)
 		if err != nil || len(near) == 0 {

@@ -9,6 +9,7 @@ import (
 
 	"kranz/tui/model"
 	"kranz/units"
+	"kranz/units/logs"
 )
 
 // logPane is a view of some output: panel 3, or the view pinned above it.
@@ -80,8 +81,8 @@ func (p *logPane) single() bool {
 	return p.key.Kind == model.ServiceRow || p.key.Kind == model.ActionRow
 }
 
-func (p *logPane) query() units.LogQuery {
-	return units.LogQuery{Selectors: p.streams, Run: p.run, Tail: model.Page, Grep: p.search.filter(), AsShown: true}
+func (p *logPane) query() logs.Query {
+	return logs.Query{Selectors: p.streams, Run: p.run, Tail: model.Page, Grep: p.search.filter(), AsShown: true}
 }
 
 func (p *logPane) journal() journal { return journal{p.snapshot, p.query()} }
@@ -171,7 +172,7 @@ func (p *logPane) keepPlace() {
 }
 
 func (p *logPane) view() model.View {
-	return model.View{Height: p.rows, Rows: func(e units.Event) int { return len(p.render(e, false)) }}
+	return model.View{Height: p.rows, Rows: func(e logs.Event) int { return len(p.render(e, false)) }}
 }
 
 func (p *logPane) height() int { return p.rows }
@@ -225,7 +226,7 @@ func (p *logPane) prefetch(direction int, scrolling bool) {
 		return
 	}
 	j, from := p.journal(), edge(b.Lines, direction)
-	read(p, func(ctx context.Context) ([]units.Event, error) { return j.next(ctx, from, direction, model.Page) }, func(page []units.Event) {
+	read(p, func(ctx context.Context) ([]logs.Event, error) { return j.next(ctx, from, direction, model.Page) }, func(page []logs.Event) {
 		switch {
 		case len(b.Lines) == 0 || edge(b.Lines, direction) != from:
 		case direction < 0:

@@ -10,7 +10,7 @@ import (
 
 	"kranz/tui/model"
 	"kranz/tui/text"
-	"kranz/units"
+	"kranz/units/logs"
 )
 
 func (p *logPane) draw(outer text.Canvas, shared bool) {
@@ -164,7 +164,7 @@ func (p *logPane) drawMarks(margin text.Canvas) {
 }
 
 // render returns the rows of one line of output.
-func (p *logPane) render(e units.Event, current bool) []text.Line {
+func (p *logPane) render(e logs.Event, current bool) []text.Line {
 	look, view := p.app.look, p.app.view
 	line := p.app.output(e)
 	if p.search.pattern != nil {
@@ -187,7 +187,7 @@ func (p *logPane) render(e units.Event, current bool) []text.Line {
 	return []text.Line{prefix.Then(line.Skip(p.column))}
 }
 
-func timestamp(e units.Event) string { return e.Timestamp.Local().Format("15:04:05.000 ") }
+func timestamp(e logs.Event) string { return e.Timestamp.Local().Format("15:04:05.000 ") }
 
 // label names a stream among several. Neighbours in the list differ in colour, and none has that of errors or warnings.
 func (p *logPane) label(stream string) text.Line {
@@ -203,7 +203,7 @@ func (p *logPane) label(stream string) text.Line {
 }
 
 // output returns a line in its own colours or in that of its level. A JSON line reads as level, message and fields.
-func (a *app) output(e units.Event) text.Line {
+func (a *app) output(e logs.Event) text.Line {
 	style := a.levelTone(e.Level, a.look.Normal)
 	if entry, ok := e.Structured(); ok && !a.view.raw {
 		level := entry.Level.String()

@@ -185,7 +185,13 @@ func (s *session) clearLogs() {
 		return
 	}
 	s.app.confirm("Clear logs?", "clear", s.app.prose("This hides all output so far of "+strings.Join(streams, ", ")+"."), func() {
-		perform(s, func(p *units.Project) ([]string, error) { return p.ClearLogs(s.ctx, streams, false) }, func(cleared []string) {
+		perform(s, func(p *units.Project) ([]string, error) {
+			reader, err := p.Logs(s.ctx)
+			if err != nil {
+				return nil, err
+			}
+			return reader.Clear(s.ctx, streams, false)
+		}, func(cleared []string) {
 			s.unread.Read(cleared, time.Now())
 		})
 	})

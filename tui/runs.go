@@ -9,10 +9,15 @@ import (
 	"kranz/tui/model"
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/logs"
 )
 
 func (s *session) runsOf(ctx context.Context, target string) ([]units.Run, error) {
-	answer, err := s.project.Runs(ctx, units.RunQuery{Targets: []string{target}})
+	reader, err := s.project.Logs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := reader.Runs(ctx, logs.RunQuery{Targets: []string{target}})
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +109,13 @@ func (a *app) runCells(r units.Run) []text.Line {
 func (s *session) deleteRun(target string, number int) {
 	name := fmt.Sprintf("%s#%d", target, number)
 	s.app.confirm("Delete "+name+"?", "delete", s.app.prose("Its summary and its output will no longer be shown."), func() {
-		perform(s, func(p *units.Project) (units.Run, error) { return p.DeleteRun(s.ctx, target, number) }, func(units.Run) {
+		perform(s, func(p *units.Project) (units.Run, error) {
+			reader, err := p.Logs(s.ctx)
+			if err != nil {
+				return units.Run{}, err
+			}
+			return reader.DeleteRun(target, number)
+		}, func(units.Run) {
 			if s.logs.key.Name == target && s.logs.run == number {
 				s.logs.run = 0
 			}

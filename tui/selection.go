@@ -8,6 +8,7 @@ import (
 
 	"kranz/tui/model"
 	"kranz/units"
+	"kranz/units/logs"
 )
 
 const (
@@ -58,7 +59,7 @@ func (p *logPane) moveMark(rows int) {
 func (p *logPane) extendRange(direction int) {
 	b := &p.lines
 	j, from := p.journal(), edge(b.Lines, direction)
-	read(p, func(ctx context.Context) ([]units.Event, error) { return j.next(ctx, from, direction, model.Page) }, func(page []units.Event) {
+	read(p, func(ctx context.Context) ([]logs.Event, error) { return j.next(ctx, from, direction, model.Page) }, func(page []logs.Event) {
 		if b.Mark != model.RangeMark || b.Lines[b.Marked()] != from {
 			return
 		}
@@ -109,12 +110,16 @@ func (p *logPane) copy() {
 	}
 	q.Tail = maxCopyLines
 	q.OnCut = func() { c.cut = true }
-	perform(p.session, func(project *units.Project) (*units.LogPage, error) {
-		return project.Logs(p.ctx, q, func(e units.Event) error {
+	perform(p.session, func(project *units.Project) (*logs.Page, error) {
+		reader, err := project.Logs(p.ctx)
+		if err != nil {
+			return nil, err
+		}
+		return reader.Read(p.ctx, q, func(e logs.Event) error {
 			c.add(e)
 			return nil
 		})
-	}, func(*units.LogPage) { p.app.toClipboard(c) })
+	}, func(*logs.Page) { p.app.toClipboard(c) })
 }
 
 // clipping is lines as they were printed, without colours. It keeps the last that fit.
@@ -126,7 +131,7 @@ type clipping struct {
 	cut   bool
 }
 
-func (c *clipping) add(e units.Event) {
+func (c *clipping) add(e logs.Event) {
 	line := e.Text
 	// The rest of a line that was split needs no label.
 	begins := len(c.lines) == 0 || strings.HasSuffix(c.lines[len(c.lines)-1], "\n")

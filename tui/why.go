@@ -9,6 +9,7 @@ import (
 	"kranz/tui/text"
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/logs"
 )
 
 // showWhy shows what `kranz why` says of the services whose logs are on show.
@@ -34,7 +35,7 @@ func (s *session) showWhy() {
 		for _, line := range units.WhyText(got.why, "") {
 			body := a.phrases(line.Phrases...)
 			if line.Quoted {
-				body = text.Output(units.Event{Raw: line.Phrases[0].Text}, a.look.Normal)
+				body = text.Output(logs.Event{Raw: line.Phrases[0].Text}, a.look.Normal)
 			}
 			lines = append(lines, text.Hang(a.phrases(line.Lead), body, width)...)
 		}
@@ -88,7 +89,8 @@ func (d *errorDigest) settle(s *session, row model.Row) {
 	ctx, snapshot, q := d.asking.restart(s.ctx), s.snapshot, s.app.queue
 	go func() {
 		began := time.Now()
-		problems := snapshot.Errors(ctx, row.Name)
+		reader := snapshot.Logs()
+		problems := reader.Errors(ctx, reader.Service(row.Name), time.Time{}).Problems
 		q.post(ctx, func() { d.problems = problems })
 		sleep(ctx, max(time.Second, 30*time.Since(began)))
 		q.post(ctx, func() { d.busy = false })

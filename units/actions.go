@@ -8,6 +8,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -24,7 +25,7 @@ type Action struct {
 	Confirm          bool             `json:"confirm"`
 	Schedule         string           `json:"schedule,omitempty"`
 	NextRun          time.Time        `json:"next_run,omitzero"`
-	State            Result           `json:"state"`
+	State            logs.Result      `json:"state"`
 	// ParamsSchema is set by Project.Action alone.
 	ParamsSchema json.RawMessage `json:"params_schema,omitempty"`
 
@@ -100,7 +101,7 @@ func (obs *observation) describeActions(actions []*config.Action) []Action {
 		described[i] = Action{
 			ID: a.ID(), Owner: a.Owner, OwnerKind: a.OwnerKind, OwnerDescription: project.Mask(owners[a.Owner]), Name: a.Name,
 			Description: project.Mask(a.Description), Interactive: a.Interactive, Confirm: a.Confirm, Schedule: a.Schedule,
-			State: resultOf(t, obs.Record(t).Run), Definition: a, Command: project.Mask(command),
+			State: logs.ResultOf(t, obs.Record(t).Run), Definition: a, Command: project.Mask(command),
 		}
 	}
 	return described
@@ -112,7 +113,7 @@ func (p *Project) CancelAction(ctx context.Context, id string) (action string, c
 	if err != nil {
 		return "", false, err
 	}
-	t, err := obs.actionTarget(id)
+	t, err := obs.logs().ActionTarget(id)
 	if err != nil {
 		return "", false, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"kranz/dbusclient"
 	"kranz/units/fault"
+	"kranz/units/logs"
 )
 
 // This file has the ways in which a host makes a service differ from the same
@@ -104,12 +105,12 @@ func blameHostForService(p *Project, e Explanation) {
 	}
 }
 
-func blameHostForAction(ctx context.Context, p *Project, r Result) {
+func blameHostForAction(ctx context.Context, p *Project, r logs.Result) {
 	if r.Status != ActionFailed {
 		return
 	}
 	blameHost(p, func() []string {
-		tail, _ := p.ActionResult(ctx, r.ID.String(), r.Run, lastLines) // then its error is all that there is
+		tail, _ := p.ActionResult(ctx, r.ID.String(), r.Run, logs.LastLines) // then its error is all that there is
 		return slices.Concat([]string{r.Error}, tail.Stdout, tail.Stderr)
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"kranz/translate"
-	"kranz/units/fault"
 	"kranz/units/live"
+	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -46,7 +46,7 @@ func (f *incidentFinder) find(ctx context.Context, s *plan.Service, heard *live.
 	if crashed := lastCrashAt(r); crashed.After(heard.Crash) {
 		heard.Crash = crashed
 	}
-	if erred := f.obs.errorTally(s).LastErrorAt; erred.After(heard.Error) {
+	if erred := logs.Tally(f.obs.Runtime, s).LastErrorAt; erred.After(heard.Error) {
 		heard.Error = erred
 	}
 	// While it is on its way somewhere, the trouble is neither over nor new.
@@ -84,9 +84,8 @@ func (f *incidentFinder) incident(s *plan.Service, summary, quote string) *Incid
 // errors returns those that the live run has printed since a time, or nil if all are repeats.
 func (f *incidentFinder) errors(ctx context.Context, s *plan.Service, since time.Time) *Incident {
 	summary := fmt.Sprintf("is %s, and has printed ", s.Record.Phase())
-	var gaps fault.Warnings // each says that the errors could not all be counted
-	problems := f.obs.withWarn(gaps.Add).foldErrors(ctx, s, since)
-	partial := len(gaps.Take()) > 0
+	found := f.obs.logs().Errors(ctx, s, since)
+	problems := found.Problems
 	if len(problems) == 0 && ctx.Err() != nil && f.isDue(s, "unread") {
 		return f.incident(s, summary+"errors", "")
 	}
@@ -99,7 +98,7 @@ func (f *incidentFinder) errors(ctx context.Context, s *plan.Service, since time
 	if len(due) == 0 {
 		return nil
 	}
-	if partial {
+	if len(found.Incomplete) > 0 {
 		summary += "at least "
 	}
 	return f.incident(s, summary+countErrors(due, f.now), due[0].Summary)
@@ -107,8 +106,8 @@ func (f *incidentFinder) errors(ctx context.Context, s *plan.Service, since time
 
 // crash describes a service's latest run that ended badly. For a repeat it returns nil, unless things have worsened.
 func (f *incidentFinder) crash(ctx context.Context, s *plan.Service, worsened bool) *Incident {
-	h, _ := f.obs.historyOf(s.Record.Target) // with none, the record's own summary will do
-	for _, run := range slices.Backward(h.runs) {
+	runs := f.obs.logs().RunsOf(s.Record.Target) // with none, the record's own summary will do
+	for _, run := range slices.Backward(runs) {
 		if run.Cause == nil {
 			continue
 		}
@@ -128,10 +127,10 @@ func (f *incidentFinder) crash(ctx context.Context, s *plan.Service, worsened bo
 // lastWords returns the latest error of a run that has ended or, with no Key, its last line.
 func (f *incidentFinder) lastWords(ctx context.Context, s *plan.Service, run Run) Problem {
 	end := f.obs.quoter().quote(ctx, s, s.Key(), run.Number)
-	if fatal := end.fatalError(run.FinishedAt); fatal.Key != "" {
+	if fatal := end.FatalError(run.FinishedAt); fatal.Key != "" {
 		return fatal
 	}
-	for _, line := range slices.Backward(end.lines) {
+	for _, line := range slices.Backward(end.Lines) {
 		if strings.TrimSpace(line) != "" {
 			return Problem{Summary: line}
 		}

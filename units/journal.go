@@ -4,13 +4,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"time"
 
 	"kranz/dbusclient"
 	"kranz/journalread"
 	"kranz/translate"
-	"kranz/units/engine"
-	"kranz/units/fault"
 	"kranz/units/live"
 )
 
@@ -57,28 +54,4 @@ func hostJournalReadable(ctx context.Context, m dbusclient.Manager, journal jour
 	}
 	_ = os.WriteFile(proof, nil, 0o600) // without it the check is only repeated
 	return true
-}
-
-// drainWait is how long a read waits for a drain. That is enough for full spools at journald's pace.
-const drainWait = 5 * time.Second
-
-// awaitDrains waits, briefly, for the output that an ended runtime has left of these targets, and warns if more is to come.
-func (obs *observation) awaitDrains(ctx context.Context, keys []string) {
-	m, err := dbusclient.Locate()
-	if err != nil {
-		return // a drain would have kept the manager running
-	}
-	_, journalID := obs.journal()
-	ctx, cancel := context.WithTimeout(ctx, drainWait)
-	defer cancel()
-	for {
-		names := engine.Draining(live.HomeOf(m), journalID, keys)
-		if len(names) == 0 {
-			return
-		}
-		if live.Pause(ctx, 20*time.Millisecond) != nil {
-			obs.project.warnf("the last output of %s is still on its way to the journal; ask again in a moment", fault.List(names))
-			return
-		}
-	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"kranz/dbusclient"
 	"kranz/units/live"
+	"kranz/units/logs"
 	"kranz/units/plan"
 )
 
@@ -89,9 +90,9 @@ func (n *News) addRuntime(ctx context.Context, obs *observation, heard live.Hear
 
 	ctx, cancel := context.WithTimeout(ctx, newsReadTime)
 	defer cancel()
-	obs.awaitRelay(ctx, obs.Services)
+	logs.AwaitRelay(ctx, obs.Runtime, obs.Services)
 	finder := &incidentFinder{obs: obs, now: time.Now(), repeats: heard.Repeats}
-	recently := finder.now.Add(-ErrorWindow)
+	recently := finder.now.Add(-logs.ErrorWindow)
 	services := map[string]live.HeardService{}
 	for _, s := range obs.Services {
 		followed := cmp.Or(heard.Services[s.Name()], live.HeardService{Crash: recently, Error: recently})

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"kranz/journalread"
 	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/fault"
@@ -138,33 +137,12 @@ func (obs *observation) readDisk(ctx context.Context) (invalid error) {
 // checkout returns the project's lasting state.
 func (obs *observation) checkout() history.Checkout { return obs.project.checkout(obs.engine) }
 
-// journal returns where the checkout's output is, and the id that marks it there.
-func (obs *observation) journal() (journalread.Journal, string) {
-	if obs.Runtime != nil {
-		return obs.Runtime.Journal, obs.Runtime.JournalID
-	}
-	return obs.project.profile().Journal, obs.checkout().JournalID()
-}
-
 // session returns nil when there is no runtime.
 func (obs *observation) session() *Session {
 	if obs.Runtime == nil {
 		return nil
 	}
 	return obs.project.client.session(obs.Runtime, obs.Config)
-}
-
-// awaitOutput waits, briefly, until the output of the targets' runs that have only just ended can be read.
-func (obs *observation) awaitOutput(ctx context.Context, keys ...string) {
-	obs.awaitDrains(ctx, keys)
-	if obs.Runtime == nil {
-		return
-	}
-	records := make([]*record.Record, len(keys))
-	for i, key := range keys {
-		records[i] = obs.Records[key]
-	}
-	obs.Runtime.AwaitOutput(ctx, records...)
 }
 
 // suggestRuntimes adds to the error of an unknown selector the other runtimes in which it matches.

@@ -8,6 +8,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/describe"
+	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -126,7 +127,7 @@ type ServiceState struct {
 	Problem string `json:"problem,omitempty"`
 	// Loop is crash or watch, while the service is in such a loop.
 	Loop string `json:"loop,omitempty"`
-	ErrorTally
+	logs.ErrorTally
 	// Live says that a run is in progress.
 	Live bool `json:"-"`
 }
@@ -224,7 +225,7 @@ func (obs *observation) describe(services []*plan.Service) []Service {
 			d.StartedBy = adHoc.By
 			d.ExpiresAt = adHoc.Until
 		}
-		d.State.ErrorTally = obs.errorTally(s)
+		d.State.ErrorTally = logs.Tally(obs.Runtime, s)
 		if s.Outdated != nil {
 			d.ReloadState, d.ReloadReason = "pending_restart", s.Outdated.Reason
 		}

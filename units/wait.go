@@ -11,6 +11,7 @@ import (
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
+	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -35,7 +36,7 @@ type Waited struct {
 	Services   []Service `json:"services"`
 	Cursor     int       `json:"cursor"`
 	// Matches has the line that each service printed for a LineWait.
-	Matches []Event `json:"matches,omitempty"`
+	Matches []logs.Event `json:"matches,omitempty"`
 }
 
 // Awaited is a service as a failed wait left it.
@@ -49,7 +50,7 @@ type Awaited struct {
 // Wait returns once all the selected services meet a condition.
 func (p *Project) Wait(ctx context.Context, selectors []string, condition Condition, o WaitOptions) (*Waited, error) {
 	if !slices.Contains(record.Conditions(), condition) {
-		return nil, fault.New(fault.InvalidCondition, "%q is not a condition", condition).WithHint("Use one of %s.", joinWords(record.Conditions()))
+		return nil, fault.New(fault.InvalidCondition, "%q is not a condition", condition).WithHint("Use one of %s.", fault.Join(record.Conditions()))
 	}
 	obs, chosen, err := p.observeSelected(ctx, selectors)
 	if err != nil {
@@ -253,13 +254,4 @@ func subjects(names []string) string {
 		return fault.List(names) + " are"
 	}
 	return strings.TrimSpace(fault.List(names) + " is")
-}
-
-// joinWords lists the values of an enumeration.
-func joinWords[T ~string](values []T) string {
-	words := make([]string, len(values))
-	for i, value := range values {
-		words[i] = string(value)
-	}
-	return strings.Join(words, ", ")
 }

@@ -13,6 +13,7 @@ import (
 	"kranz/journalread"
 	"kranz/units/engine"
 	"kranz/units/fault"
+	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -48,7 +49,7 @@ func (w LineWait) Await(ctx context.Context, p *Project) (*Waited, error) {
 	bounded, cancel := context.WithTimeoutCause(ctx, w.Timeout, errWaitTimeout)
 	defer cancel()
 	waits, waiting := errgroup.WithContext(bounded)
-	matches := make([]Event, len(chosen))
+	matches := make([]logs.Event, len(chosen))
 	for i, s := range chosen {
 		waits.Go(func() (err error) {
 			matches[i], err = w.awaitService(waiting, obs, s)
@@ -71,16 +72,12 @@ func (w LineWait) Await(ctx context.Context, p *Project) (*Waited, error) {
 	return &Waited{Condition: untilMatched, Generation: obs.Generation, Services: services, Cursor: cursor, Matches: matches}, nil
 }
 
-func (w LineWait) awaitService(ctx context.Context, obs *observation, s *plan.Service) (Event, error) {
-	search, err := obs.searchLogs(LogQuery{
-		Selectors: []string{s.Name()}, Grep: w.Pattern, Since: w.Since, Tail: 1,
-		Sources: []string{journalread.Stdout, journalread.Stderr},
-	})
-	if err != nil {
-		return Event{}, err
-	}
+func (w LineWait) awaitService(ctx context.Context, obs *observation, s *plan.Service) (logs.Event, error) {
 	first := obs.currentRun(s)
-	search.query.Targets[0].FirstRun = first
+	query := logs.Query{
+		Selectors: []string{s.Name()}, FromRun: first, Grep: w.Pattern, Since: w.Since, Tail: 1,
+		Sources: []string{journalread.Stdout, journalread.Stderr},
+	}
 
 	var watcher sync.WaitGroup
 	defer watcher.Wait()
@@ -96,8 +93,8 @@ func (w LineWait) awaitService(ctx context.Context, obs *observation, s *plan.Se
 		})
 	})
 
-	var match Event
-	err = obs.follow(ctx, search, over, func(events []Event) error {
+	var match logs.Event
+	err := obs.logs().Follow(ctx, query, over, func(events []logs.Event) error {
 		for _, match = range events {
 			if !match.Lost {
 				return errMatched
@@ -105,16 +102,16 @@ func (w LineWait) awaitService(ctx context.Context, obs *observation, s *plan.Se
 		}
 		return nil
 	})
-	logs := fault.Try(fault.Logs, s.Name())
+	showLogs := fault.Try(fault.Logs, s.Name())
 	switch {
 	case errors.Is(err, errMatched):
 		return match, nil
 	case errors.Is(context.Cause(ctx), errWaitTimeout):
 		return match, fault.New(fault.WaitTimeout, "%s has printed no line that matches %q after %s", s.Name(), w.Pattern, w.Timeout).
-			WithHint("%v shows what it has printed.", logs)
+			WithHint("%v shows what it has printed.", showLogs)
 	case err == nil:
 		return match, fault.New(fault.TerminalFailure, "%s is down, and has printed no line that matches %q", s.Name(), w.Pattern).
-			WithHint("%v shows what it printed, and %v why it is down.", logs, fault.Try(fault.Why, s.Name()))
+			WithHint("%v shows what it printed, and %v why it is down.", showLogs, fault.Try(fault.Why, s.Name()))
 	}
 	return match, err
 }
@@ -124,9 +121,9 @@ func (obs *observation) currentRun(s *plan.Service) int {
 	if s.Record.Live() || s.Record.Phase() == record.PhaseCompleted {
 		return s.Record.RunNumber()
 	}
-	h, _ := obs.historyOf(s.Record.Target) // the record alone then tells
+	runs := obs.logs().RunsOf(s.Record.Target) // the record alone then tells
 	last := s.Record.RunNumber()
-	for _, run := range h.runs {
+	for _, run := range runs {
 		// Of this runtime's runs, one that the record lacks has only just begun, and is the one awaited.
 		if run.StartedAt.Before(obs.Runtime.StartedAt) {
 			last = max(last, run.Number)

@@ -42,7 +42,7 @@ type Link struct {
 
 // Why explains each of the selected services that is not well, or runs with something
 // wrong around it. With no runtime it answers from how their last runs ended.
-// Errors in their output count from since or, if that is zero, for ErrorWindow.
+// Errors in their output count from since or, if that is zero, for logs.ErrorWindow.
 func (p *Project) Why(ctx context.Context, selectors []string, since time.Time) ([]Explanation, error) {
 	obs, err := p.observe(ctx)
 	if err != nil {
@@ -75,7 +75,7 @@ func (p *Project) Why(ctx context.Context, selectors []string, since time.Time) 
 // recallLastRuns gives the services of a project with no runtime the records that their last runs would have left.
 func (obs *observation) recallLastRuns() {
 	for _, s := range obs.Services {
-		if run, ok := obs.newestRun(s.Record.Target); ok {
+		if run, ok := obs.logs().NewestRun(s.Record.Target); ok {
 			s.Record = record.Restore(s.Record.Definition, "", &run, "")
 		}
 	}

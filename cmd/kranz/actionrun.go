@@ -9,6 +9,7 @@ import (
 	"kranz/translate/config"
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/logs"
 )
 
 // How many lines of output to ask for with an action's result.
@@ -88,7 +89,7 @@ func (a *app) lendTerminal() *units.Terminal {
 }
 
 // awaitAction returns the result of a run. In text, its lines are printed as they come.
-func (a *app) awaitAction(ctx context.Context, p *units.Project, outcome *units.Outcome) (result units.Result, err error) {
+func (a *app) awaitAction(ctx context.Context, p *units.Project, outcome *units.Outcome) (result logs.Result, err error) {
 	id := outcome.Plan.Action
 	switch {
 	case outcome.Plan.Interactive():
@@ -102,7 +103,7 @@ func (a *app) awaitAction(ctx context.Context, p *units.Project, outcome *units.
 			defer close(ended)
 			result, err = p.AwaitAction(ctx, outcome.Plan.Action, outcome.Run, noOutput)
 		}()
-		followErr := p.Follow(ctx, actionOutput(id, outcome.Run), ended, func(events []units.Event) error {
+		followErr := follow(ctx, p, actionOutput(id, outcome.Run), ended, func(events []logs.Event) error {
 			for _, e := range events {
 				if err := a.printActionLine(e); err != nil {
 					return err
@@ -121,12 +122,12 @@ func (a *app) awaitAction(ctx context.Context, p *units.Project, outcome *units.
 	return result, err
 }
 
-func actionOutput(id string, run int) units.LogQuery {
-	return units.LogQuery{Selectors: []string{id}, Run: run, All: true, Sources: []string{"stdout", "stderr"}}
+func actionOutput(id string, run int) logs.Query {
+	return logs.Query{Selectors: []string{id}, Run: run, All: true, Sources: []string{"stdout", "stderr"}}
 }
 
 // printActionLine writes a line to the stream that the action wrote it to, after all earlier ones.
-func (a *app) printActionLine(e units.Event) error {
+func (a *app) printActionLine(e logs.Event) error {
 	to, other := a.out, a.err
 	if e.Source != "stdout" {
 		to, other = other, to

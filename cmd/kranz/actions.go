@@ -12,6 +12,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/describe"
 	"kranz/units"
+	"kranz/units/logs"
 )
 
 func (a *app) actionsCommand() *cobra.Command {
@@ -141,8 +142,7 @@ func (a *app) actionsResultCommand() *cobra.Command {
 			}
 			result, err := p.ActionResult(ctx, args[0], run, lines)
 			if err == nil && !a.json {
-				// A result has stdout and stderr apart; the logs have them in order.
-				_, err = p.Logs(ctx, actionOutput(result.ID.String(), result.Run), a.printActionLine)
+				err = a.printActionOutput(ctx, p, result)
 			}
 			if err != nil {
 				return err
@@ -155,7 +155,7 @@ func (a *app) actionsResultCommand() *cobra.Command {
 	return cmd
 }
 
-func printResult(out *stream, r units.Result) {
+func printResult(out *stream, r logs.Result) {
 	id, status := plain(r.ID.String()), out.state(string(r.Status))
 	switch {
 	case r.Status == units.ActionNeverRun:
@@ -190,4 +190,14 @@ func (a *app) actionsCancelCommand() *cobra.Command {
 			return a.say(result, "Cancelled %s.", plain(result.Action))
 		}),
 	}
+}
+
+// printActionOutput reads the logs, which have stdout and stderr in order. A result has them apart.
+func (a *app) printActionOutput(ctx context.Context, p *units.Project, result logs.Result) error {
+	reader, err := p.Logs(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = reader.Read(ctx, actionOutput(result.ID.String(), result.Run), a.printActionLine)
+	return err
 }

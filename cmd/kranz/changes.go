@@ -8,6 +8,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/logs"
 )
 
 type changeRow struct {
@@ -40,7 +41,7 @@ func newChangeRow(c units.Change) changeRow {
 }
 
 func (a *app) changesCommand() *cobra.Command {
-	var query units.ChangeQuery
+	var query logs.ChangeQuery
 	cmd := &cobra.Command{
 		Use:               "changes [SELECTOR...]",
 		Short:             "List what has happened, oldest first",
@@ -57,7 +58,11 @@ func (a *app) changesCommand() *cobra.Command {
 	rows := newTable[changeRow](a, cmd, "No changes.")
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 		query.Selectors = selectors
-		changes, err := p.Changes(ctx, query)
+		reader, err := p.Logs(ctx)
+		if err != nil {
+			return err
+		}
+		changes, err := reader.Changes(query)
 		if err != nil {
 			return err
 		}

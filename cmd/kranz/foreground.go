@@ -10,6 +10,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/logs"
 )
 
 // foreground is an `up` that stays to stream the logs.
@@ -57,7 +58,7 @@ func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) e
 			undoErr = f.undo(lasting, kill)
 		}
 	})
-	err = p.Follow(lasting, units.LogQuery{Since: began, All: true, WithActions: true}, finish, f.print)
+	err = follow(lasting, p, logs.Query{Since: began, All: true, WithActions: true}, finish, f.print)
 	stopWatching()
 	helpers.Wait()
 
@@ -110,10 +111,10 @@ func (f *foreground) note(format string, args ...any) {
 	_ = f.err.Flush() // the logs matter more
 }
 
-func (f *foreground) print(events []units.Event) error {
+func (f *foreground) print(events []logs.Event) error {
 	f.printing.Lock()
 	defer f.printing.Unlock()
-	return f.printBatch(events, func(e units.Event) {
+	return f.printBatch(events, func(e logs.Event) {
 		name := plain(e.Stream)
 		f.longest = max(f.longest, width(name))
 		f.out.text(f.out.paint(streamStyle(e.Stream), pad(name, f.longest)+" |") + " ")

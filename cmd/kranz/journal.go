@@ -28,7 +28,11 @@ func (a *app) journalCommand() *cobra.Command {
 		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 			selectors = dash
 		}
-		journalctl, err := p.Journalctl(ctx, args[:selectors], run, overflow, args[selectors:])
+		reader, err := p.Logs(ctx)
+		if err != nil {
+			return err
+		}
+		journalctl, err := reader.Journalctl(ctx, args[:selectors], run, overflow, args[selectors:])
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,8 @@ import (
 	"strconv"
 	"strings"
 
-	"kranz/units"
+	"kranz/units/logs"
+	"kranz/units/output/diagnose"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 // logLayout is the columns of a text line.
 type logLayout struct{ noTimestamps, noLabels, bare, raw bool }
 
-func (l logLayout) print(out *stream, e units.Event) {
+func (l logLayout) print(out *stream, e logs.Event) {
 	if !l.bare && !l.noTimestamps {
 		out.text(out.paint(dim, e.Timestamp.Local().Format(timestampLayout)))
 		out.text(" ")
@@ -37,7 +38,7 @@ func (l logLayout) print(out *stream, e units.Event) {
 }
 
 // printLine ends a line that has its prefix. On a terminal, a JSON line reads as level, message and fields.
-func printLine(out *stream, e units.Event) {
+func printLine(out *stream, e logs.Event) {
 	if out.terminal != nil {
 		if entry, ok := e.Structured(); ok {
 			printStructured(out, entry)
@@ -47,7 +48,7 @@ func printLine(out *stream, e units.Event) {
 	printRaw(out, e)
 }
 
-func printRaw(out *stream, e units.Event) {
+func printRaw(out *stream, e logs.Event) {
 	out.text(eventText(out, e))
 	if e.Split {
 		out.text(out.paint(dim, splitMark))
@@ -55,7 +56,7 @@ func printRaw(out *stream, e units.Event) {
 	out.text("\n")
 }
 
-func printStructured(out *stream, entry units.Structured) {
+func printStructured(out *stream, entry diagnose.Entry) {
 	level := entry.Level.String()
 	out.text(out.paint(levelStyle(level), strings.ToUpper(level)))
 	if entry.Message != "" {
@@ -79,7 +80,7 @@ func levelStyle(level string) style {
 	return green
 }
 
-func eventText(out *stream, e units.Event) string {
+func eventText(out *stream, e logs.Event) string {
 	switch {
 	case !out.colour:
 		return e.Text

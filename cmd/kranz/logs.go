@@ -11,6 +11,8 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/logs"
+	"kranz/units/output/diagnose"
 )
 
 const (
@@ -29,7 +31,7 @@ func (a *app) logsCommand() *cobra.Command {
 }
 
 func (a *app) logsShowCommand() *cobra.Command {
-	query := units.LogQuery{DefaultTail: defaultTail}
+	query := logs.Query{DefaultTail: defaultTail}
 	var layout logLayout
 	var follow bool
 	cmd := &cobra.Command{
@@ -62,7 +64,7 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
 	flags.Var(countValue(&query.Runs, fault.InvalidRuns), "runs", "only the last `N` runs")
 	flags.StringSliceVar(&query.Sources, "source", nil, "only this `LIST` of stdout, stderr and kranz")
 	flags.Var(patternValue(&query.Grep), "grep", "only lines that match `REGEXP`")
-	flags.Var(checked[units.Level]{&query.Level, units.ParseLevel, fault.InvalidArguments, "one of error, warn, info, debug"},
+	flags.Var(checked[diagnose.Level]{&query.Level, diagnose.ParseLevel, fault.InvalidArguments, "one of error, warn, info, debug"},
 		"level", "only lines of `LEVEL` and above: error, warn, info or debug")
 	completeFlag(cmd, "level", completeWords("error", "warn", "info", "debug"))
 	flags.Var(integerValue(&query.Context, fault.InvalidArguments, "a number of lines", func(n int) bool { return n >= 0 }),
@@ -88,7 +90,7 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
 		search := a.showSearch()
 		defer search.end()
 		query.Progress = search.reach
-		print := func(e units.Event) { layout.print(a.out, e) }
+		print := func(e logs.Event) { layout.print(a.out, e) }
 		if follow {
 			return a.followLogs(ctx, p, query, noBacklog, search, print)
 		}
@@ -118,11 +120,11 @@ func (a *app) blameConfigFlag(err error) error {
 	return err
 }
 
-func (a *app) followLogs(ctx context.Context, p *units.Project, query units.LogQuery, skipBatch bool, search *searchProgress, print func(units.Event)) error {
+func (a *app) followLogs(ctx context.Context, p *units.Project, query logs.Query, skipBatch bool, search *searchProgress, print func(logs.Event)) error {
 	defer p.Attach(ctx)()
 	ctx, cancel := a.out.untilUnread(ctx)
 	defer cancel()
-	err := p.Follow(ctx, query, nil, func(events []units.Event) error {
+	err := follow(ctx, p, query, nil, func(events []logs.Event) error {
 		search.end()
 		if skipBatch {
 			events, skipBatch = nil, false
@@ -136,7 +138,7 @@ func (a *app) followLogs(ctx context.Context, p *units.Project, query units.LogQ
 }
 
 // printBatch prints events as they come: in JSON, each has an envelope of its own.
-func (a *app) printBatch(events []units.Event, print func(units.Event)) error {
+func (a *app) printBatch(events []logs.Event, print func(logs.Event)) error {
 	for _, e := range events {
 		if err := a.show(e, func() { print(e) }); err != nil {
 			return err
@@ -145,10 +147,14 @@ func (a *app) printBatch(events []units.Event, print func(units.Event)) error {
 	return a.flush()
 }
 
-func (a *app) readLogs(ctx context.Context, p *units.Project, query units.LogQuery, discard bool, search *searchProgress, print func(units.Event)) error {
+func (a *app) readLogs(ctx context.Context, p *units.Project, query logs.Query, discard bool, search *searchProgress, print func(logs.Event)) error {
 	list := a.newJSONList()
 	shown := 0
-	_, err := p.Logs(ctx, query, func(e units.Event) error {
+	reader, err := p.Logs(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = reader.Read(ctx, query, func(e logs.Event) error {
 		if discard {
 			return nil
 		}
@@ -186,7 +192,11 @@ func (a *app) logsClearCommand() *cobra.Command {
 				return fault.New(fault.ConfirmationRequired, "clearing the logs of every service and action needs --force").
 					WithHint("Name what to clear, or repeat the command with --force.")
 			}
-			cleared, err := p.ClearLogs(ctx, selectors, withActions)
+			reader, err := p.Logs(ctx)
+			if err != nil {
+				return err
+			}
+			cleared, err := reader.Clear(ctx, selectors, withActions)
 			if err != nil {
 				return err
 			}
@@ -198,4 +208,13 @@ func (a *app) logsClearCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&withActions, "with-actions", false, "clear the owner's actions too")
 	cmd.Flags().BoolVar(&force, "force", false, "with no selector, clear everything")
 	return cmd
+}
+
+// follow is logs.Reader.Follow on the project as it is now.
+func follow(ctx context.Context, p *units.Project, query logs.Query, finish <-chan struct{}, emit func([]logs.Event) error) error {
+	reader, err := p.Logs(ctx)
+	if err != nil {
+		return err
+	}
+	return reader.Follow(ctx, query, finish, emit)
 }

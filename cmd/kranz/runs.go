@@ -11,6 +11,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/logs"
 )
 
 func (a *app) runsCommand() *cobra.Command {
@@ -71,7 +72,7 @@ func newRunRow(r units.Run) runRow {
 }
 
 func (a *app) runsListCommand() *cobra.Command {
-	var query units.RunQuery
+	var query logs.RunQuery
 	cmd := &cobra.Command{
 		Use:               "list [TARGET...]",
 		Short:             "List runs, oldest first (the default)",
@@ -84,7 +85,11 @@ func (a *app) runsListCommand() *cobra.Command {
 	rows := newTable[runRow](a, cmd, "No runs.")
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, targets []string) error {
 		query.Targets = targets
-		runs, err := p.Runs(ctx, query)
+		reader, err := p.Logs(ctx)
+		if err != nil {
+			return err
+		}
+		runs, err := reader.Runs(ctx, query)
 		if err != nil {
 			return err
 		}
@@ -109,11 +114,15 @@ func (a *app) runsRetentionCommand() *cobra.Command {
 	}
 	rows := newTable[retentionRow](a, cmd, "No runs.")
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, targets []string) error {
-		runs, err := p.Runs(ctx, units.RunQuery{Targets: targets, RetentionOnly: true})
+		reader, err := p.Logs(ctx)
 		if err != nil {
 			return err
 		}
-		return rows.show(a, runs.Retention, each(runs.Retention, func(r units.Retention) retentionRow {
+		runs, err := reader.Runs(ctx, logs.RunQuery{Targets: targets, RetentionOnly: true})
+		if err != nil {
+			return err
+		}
+		return rows.show(a, runs.Retention, each(runs.Retention, func(r logs.Retention) retentionRow {
 			return retentionRow{r.Target.String(), cell(positive(r.OldestRetainedRun)), r.MaxRuns, r.EvictedRuns}
 		}))
 	})
@@ -148,7 +157,11 @@ func (a *app) runsDeleteCommand() *cobra.Command {
 			if err := a.confirm(confirmed, "deleting "+args[0]); err != nil {
 				return err
 			}
-			run, err := p.DeleteRun(ctx, target, number)
+			reader, err := p.Logs(ctx)
+			if err != nil {
+				return err
+			}
+			run, err := reader.DeleteRun(target, number)
 			if err != nil {
 				return err
 			}

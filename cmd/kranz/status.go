@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/logs"
 )
 
 type statusReport struct {
@@ -38,7 +39,7 @@ type serviceStatus struct {
 	ExitCode       *int          `json:"exit_code,omitempty"`
 	Cause          *units.Cause  `json:"cause,omitempty"`
 	PendingRestart bool          `json:"pending_restart,omitempty"`
-	units.ErrorTally
+	logs.ErrorTally
 }
 
 func newServiceStatus(s units.Service) serviceStatus {

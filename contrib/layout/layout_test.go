@@ -26,13 +26,14 @@ var engineAndBelow = append([]string{"kranz/units/engine"}, below...)
 var allowed = map[string][]string{
 	"kranz/cmd/":        {"kranz/"},
 	"kranz/contrib/":    {"kranz/"},
-	"kranz/tui/":        {"kranz/tui/", "kranz/units"},
-	"kranz/mcp":         {"kranz/units"},
+	"kranz/tui/":        {"kranz/tui/", "kranz/units", "kranz/units/logs", "kranz/units/output/diagnose"},
+	"kranz/mcp":         {"kranz/units", "kranz/units/logs", "kranz/units/output/diagnose"},
 	"kranz/translate/":  {"kranz/translate/"},
 	"kranz/dbusclient":  nil,
 	"kranz/journalread": {"kranz/units/output/diagnose"},
 
-	"kranz/units":          append([]string{"kranz/translate/"}, engineAndBelow...),
+	"kranz/units":          append([]string{"kranz/units/logs", "kranz/translate/"}, engineAndBelow...),
+	"kranz/units/logs":     engineAndBelow,
 	"kranz/units/launcher": engineAndBelow,
 	"kranz/units/monitor":  engineAndBelow,
 	"kranz/units/proxy":    engineAndBelow,

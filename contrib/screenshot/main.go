@@ -16,7 +16,7 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"kranz/tui/text"
-	"kranz/units"
+	"kranz/units/logs"
 )
 
 const cellWidth, cellHeight, margin = 9, 20, 14
@@ -61,7 +61,7 @@ func replay(capture string) (tcell.Screen, error) {
 		width = max(width, rows[len(rows)-1])
 	}
 	screen.SetSize(width, len(rows))
-	all := text.Output(units.Event{Raw: capture}, tcell.StyleDefault)
+	all := text.Output(logs.Event{Raw: capture}, tcell.StyleDefault)
 	for y, cells := range rows {
 		row := text.Canvas{Rectangle: image.Rect(0, y, cells, y+1), Screen: screen, Paint: func(s tcell.Style) tcell.Style { return s }}
 		row.Print(0, 0, all)

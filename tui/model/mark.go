@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"kranz/units"
+	"kranz/units/logs"
 )
 
 // Mark says why a line of a Scrollback stands out.
@@ -83,7 +83,7 @@ func (b *Scrollback) Origin(direction int, v View) int {
 }
 
 // Find returns the first of some lines that is wanted, going from one in direction -1 or 1, or else -1.
-func Find(lines []units.Event, from, direction int, wanted func(units.Event) bool) int {
+func Find(lines []logs.Event, from, direction int, wanted func(logs.Event) bool) int {
 	for i := from; i >= 0 && i < len(lines); i += direction {
 		if wanted(lines[i]) {
 			return i
@@ -147,7 +147,7 @@ func (b *Scrollback) farthest(line int) int {
 }
 
 // Extend adds the page that goes on from Lines in direction -1 or 1, and is MoveMark to its far end.
-func (b *Scrollback) Extend(page []units.Event, direction int, v View) (full bool) {
+func (b *Scrollback) Extend(page []logs.Event, direction int, v View) (full bool) {
 	if direction < 0 {
 		b.prepend(page)
 	} else {

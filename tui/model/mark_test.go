@@ -5,13 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"kranz/units"
+	"kranz/units/logs"
 )
 
-var oneRowEach = View{Height: 10, Rows: func(units.Event) int { return 1 }}
+var oneRowEach = View{Height: 10, Rows: func(logs.Event) int { return 1 }}
 
 func TestAnErrorIsSelectedWithoutWhatLiesBetweenItsLines(t *testing.T) {
-	b := NewScrollback([]units.Event{
+	b := NewScrollback([]logs.Event{
 		{Stream: "api", Level: "error", Begins: true},
 		{Stream: "web", Level: "error", Begins: true},
 		{Stream: "api", Level: "info", Source: "stdout"},
@@ -38,9 +38,9 @@ func TestNewOutputNeverShortensASelection(t *testing.T) {
 }
 
 func TestLongLinesFillASelectionSooner(t *testing.T) {
-	b := NewScrollback([]units.Event{{}})
+	b := NewScrollback([]logs.Event{{}})
 	b.Put(RangeMark, 0)
-	page := slices.Repeat([]units.Event{{Raw: strings.Repeat("x", maxBytes/128)}}, Page)
+	page := slices.Repeat([]logs.Event{{Raw: strings.Repeat("x", maxBytes/128)}}, Page)
 	full := b.Extend(page, -1, oneRowEach)
 	if selected := len(b.Selected()); !full || selected != 129 {
 		t.Errorf("%d lines are selected, and full is %v", selected, full)

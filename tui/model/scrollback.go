@@ -3,7 +3,7 @@ package model
 import (
 	"slices"
 
-	"kranz/units"
+	"kranz/units/logs"
 )
 
 const (
@@ -20,12 +20,12 @@ const (
 type View struct {
 	Height int
 	// Rows returns how many rows a line takes, at least 1.
-	Rows func(units.Event) int
+	Rows func(logs.Event) int
 }
 
 // Scrollback is a bounded window onto a log. It shows the newest lines until it is held.
 type Scrollback struct {
-	Lines []units.Event
+	Lines []logs.Event
 	// MoreBefore and MoreAfter say that the journal goes on beyond Lines.
 	MoreBefore, MoreAfter bool
 	// Held says that the view stands still. Only then can it have a Mark.
@@ -39,21 +39,21 @@ type Scrollback struct {
 }
 
 // NewScrollback returns a window that shows the end of a log.
-func NewScrollback(tail []units.Event) Scrollback {
+func NewScrollback(tail []logs.Event) Scrollback {
 	b := Scrollback{MoreBefore: len(tail) >= Page}
 	b.Append(tail, false)
 	return b
 }
 
 // NewExcerpt returns a window that is held at one of some lines from within a log.
-func NewExcerpt(lines []units.Event, at int, moreBefore bool, v View) Scrollback {
+func NewExcerpt(lines []logs.Event, at int, moreBefore bool, v View) Scrollback {
 	b := Scrollback{Lines: lines, MoreBefore: moreBefore, MoreAfter: true, Held: true, bottom: at}
 	b.fill(v)
 	return b
 }
 
 // Append takes in new output, which with gap does not follow on from the output before it.
-func (b *Scrollback) Append(lines []units.Event, gap bool) {
+func (b *Scrollback) Append(lines []logs.Event, gap bool) {
 	if b.Held {
 		b.MoreAfter = b.MoreAfter || gap
 		if !b.MoreAfter {
@@ -70,20 +70,20 @@ func (b *Scrollback) Append(lines []units.Event, gap bool) {
 }
 
 // AddLater adds the lines that follow Lines, and leaves the view where it is.
-func (b *Scrollback) AddLater(lines []units.Event) {
+func (b *Scrollback) AddLater(lines []logs.Event) {
 	b.Lines = append(b.Lines, lines...)
 	b.trimFront()
 	b.trimBack()
 }
 
 // AddEarlier adds the page that precedes Lines, and leaves the view where it is.
-func (b *Scrollback) AddEarlier(page []units.Event) {
+func (b *Scrollback) AddEarlier(page []logs.Event) {
 	b.prepend(page)
 	b.trimBack()
 	b.trimFront()
 }
 
-func (b *Scrollback) prepend(page []units.Event) {
+func (b *Scrollback) prepend(page []logs.Event) {
 	b.Lines, b.MoreBefore = slices.Concat(page, b.Lines), len(page) >= Page
 	b.shift(len(page))
 }
@@ -97,7 +97,7 @@ func (b *Scrollback) More(direction int) bool {
 }
 
 // excess returns how many lines must go for the rest to fit, given them in the order of keeping.
-func (b *Scrollback) excess(nth func(int) *units.Event) int {
+func (b *Scrollback) excess(nth func(int) *logs.Event) int {
 	bytes := 0
 	for i := range b.Lines {
 		if bytes += len(nth(i).Raw); i == MaxLines || bytes > maxBytes {
@@ -109,7 +109,7 @@ func (b *Scrollback) excess(nth func(int) *units.Event) int {
 
 func (b *Scrollback) trimFront() {
 	first, _ := b.kept()
-	if n := min(b.excess(func(i int) *units.Event { return &b.Lines[len(b.Lines)-1-i] }), first); n > 0 {
+	if n := min(b.excess(func(i int) *logs.Event { return &b.Lines[len(b.Lines)-1-i] }), first); n > 0 {
 		clear(b.Lines[:n])
 		b.Lines, b.MoreBefore = b.Lines[n:], true
 		b.shift(-n)
@@ -118,7 +118,7 @@ func (b *Scrollback) trimFront() {
 
 func (b *Scrollback) trimBack() {
 	_, last := b.kept()
-	if n := min(b.excess(func(i int) *units.Event { return &b.Lines[i] }), len(b.Lines)-1-last); n > 0 {
+	if n := min(b.excess(func(i int) *logs.Event { return &b.Lines[i] }), len(b.Lines)-1-last); n > 0 {
 		b.Lines, b.MoreAfter = slices.Delete(b.Lines, len(b.Lines)-n, len(b.Lines)), true
 		b.shift(0)
 	}

@@ -6,11 +6,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"kranz/units"
+	"kranz/units/logs"
 )
 
-func numbered(first, count int) []units.Event {
-	lines := make([]units.Event, count)
+func numbered(first, count int) []logs.Event {
+	lines := make([]logs.Event, count)
 	for i := range lines {
 		lines[i].Sequence = uint64(first + i)
 	}
@@ -18,7 +18,7 @@ func numbered(first, count int) []units.Event {
 }
 
 func TestScrollbackStaysBoundedUnbrokenAndStill(t *testing.T) {
-	view := View{Height: 20, Rows: func(e units.Event) int { return 1 + int(e.Sequence%3) }}
+	view := View{Height: 20, Rows: func(e logs.Event) int { return 1 + int(e.Sequence%3) }}
 	rapid.Check(t, func(t *rapid.T) {
 		next := 1_000_000
 		b := NewScrollback(numbered(next-Page, Page))
@@ -64,7 +64,7 @@ func TestLongLinesCountByTheirSize(t *testing.T) {
 
 func TestWhatFitsDoesNotScroll(t *testing.T) {
 	b := NewScrollback(numbered(1, 5))
-	if b.Scroll(-3, View{Height: 10, Rows: func(units.Event) int { return 1 }}); b.Held {
+	if b.Scroll(-3, View{Height: 10, Rows: func(logs.Event) int { return 1 }}); b.Held {
 		t.Error("the view is held")
 	}
 }

@@ -3,18 +3,18 @@ package model
 import (
 	"time"
 
-	"kranz/units"
+	"kranz/units/logs"
 )
 
 // Unread counts, by stream, the lines that came while it was not on show. The zero value is ready.
 type Unread struct {
-	printed map[string]units.Printed
+	printed map[string]logs.Printed
 	counts  map[string]int
 	readAt  map[string]time.Time
 }
 
 // Update takes in the latest counts. What the first ones count is not news.
-func (u *Unread) Update(printed map[string]units.Printed) {
+func (u *Unread) Update(printed map[string]logs.Printed) {
 	if u.printed == nil {
 		u.printed, u.counts, u.readAt = printed, map[string]int{}, map[string]time.Time{}
 	}

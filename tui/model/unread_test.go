@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"kranz/units"
+	"kranz/units/logs"
 )
 
 func TestUnreadCountsWhatCameSinceItWasOnShow(t *testing.T) {
@@ -22,7 +22,7 @@ func TestUnreadCountsWhatCameSinceItWasOnShow(t *testing.T) {
 		if step.readAt > 0 {
 			u.Read([]string{"api"}, time.Unix(int64(step.readAt), 0))
 		}
-		u.Update(map[string]units.Printed{"api": {Run: step.run, Lines: step.lines, At: time.Unix(int64(step.at), 0)}})
+		u.Update(map[string]logs.Printed{"api": {Run: step.run, Lines: step.lines, At: time.Unix(int64(step.at), 0)}})
 		if got := u.Count("api"); got != step.want {
 			t.Errorf("after %s the count is %d, want %d", step.what, got, step.want)
 		}

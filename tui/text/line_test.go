@@ -10,7 +10,7 @@ import (
 	"github.com/gdamore/tcell/v2"
 	"pgregory.net/rapid"
 
-	"kranz/units"
+	"kranz/units/logs"
 )
 
 func TestFitting(t *testing.T) {
@@ -45,7 +45,7 @@ func TestAnyOutputWrapsWholeAndWithoutControls(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"\x1b", "[", "]", "m", "38", "5", "2", ";", ":", "\a", "\t", "\r", " ", "word", "界", "\u0301", "\u009b", "\xff", "\x1b[1m"})
 	rapid.Check(t, func(t *rapid.T) {
 		raw, width := strings.Join(rapid.SliceOf(pieces).Draw(t, "raw"), ""), rapid.IntRange(4, 30).Draw(t, "width")
-		line := Output(units.Event{Raw: raw}, tcell.StyleDefault)
+		line := Output(logs.Event{Raw: raw}, tcell.StyleDefault)
 		var joined string
 		for _, row := range line.Wrap(width) {
 			if joined += row.String(); row.Width() > width {

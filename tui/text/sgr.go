@@ -6,13 +6,13 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
-	"kranz/units"
+	"kranz/units/logs"
 )
 
 const tabStop = 8
 
 // Output returns a line of a program's output in its own colours, starting from base.
-func Output(e units.Event, base tcell.Style) Line {
+func Output(e logs.Event, base tcell.Style) Line {
 	var line Line
 	style, column := base, 0
 	styled := e.Styled()

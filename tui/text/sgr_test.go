@@ -5,7 +5,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
-	"kranz/units"
+	"kranz/units/logs"
 )
 
 func TestOutputStyles(t *testing.T) {
@@ -22,7 +22,7 @@ func TestOutputStyles(t *testing.T) {
 		"38;2;1":          plain,
 		"999999999999999": plain,
 	} {
-		line := Output(units.Event{Raw: "\x1b[" + sequence + "mx"}, plain)
+		line := Output(logs.Event{Raw: "\x1b[" + sequence + "mx"}, plain)
 		if got := line[len(line)-1]; got.style != want || line.String() != "x" {
 			t.Errorf("%s gives %#v", sequence, line)
 		}
@@ -30,7 +30,7 @@ func TestOutputStyles(t *testing.T) {
 }
 
 func TestTabsStopAcrossStyles(t *testing.T) {
-	if got := Output(units.Event{Raw: "界\x1b[1mb\tc"}, tcell.StyleDefault).String(); got != "界b     c" {
+	if got := Output(logs.Event{Raw: "界\x1b[1mb\tc"}, tcell.StyleDefault).String(); got != "界b     c" {
 		t.Errorf("got %q", got)
 	}
 }

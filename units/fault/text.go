@@ -121,3 +121,12 @@ func List(names []string) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// Join lists the values of an enumeration.
+func Join[T ~string](values []T) string {
+	words := make([]string, len(values))
+	for i, value := range values {
+		words[i] = string(value)
+	}
+	return strings.Join(words, ", ")
+}

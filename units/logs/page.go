@@ -1,4 +1,4 @@
-package units
+package logs
 
 import (
 	"context"
@@ -8,18 +8,19 @@ import (
 	"time"
 
 	"kranz/journalread"
+	"kranz/units/output/diagnose"
 )
 
-// LogsBefore returns the last count lines that a query picks before anchor, oldest first.
-func (s *Snapshot) LogsBefore(ctx context.Context, q LogQuery, anchor Event, count int) ([]Event, error) {
+// Before returns the last count lines that a query picks before anchor, oldest first.
+func (r *Reader) Before(ctx context.Context, q Query, anchor Event, count int) ([]Event, error) {
 	q.Tail, q.All = count, false
-	search, err := s.obs.searchLogs(q)
+	search, err := r.searchLogs(q)
 	if err != nil {
 		return nil, err
 	}
 	search.query.Before = search.lineOf(anchor)
 	var events []Event
-	_, err = s.obs.readLogs(ctx, search, func(e Event) error {
+	_, err = r.readLogs(ctx, search, func(e Event) error {
 		// The anchor may itself be the notice of a gap, which no filter holds back.
 		if !e.sameRun(anchor) || e.Sequence < anchor.Sequence {
 			events = append(events, e)
@@ -32,24 +33,24 @@ func (s *Snapshot) LogsBefore(ctx context.Context, q LogQuery, anchor Event, cou
 // copyLead bounds how much older than an entry is the copy of its errors, which a search for errors reads.
 const copyLead = 5 * time.Second
 
-// LogsAfter returns the first count lines that a query picks after anchor. With
+// After returns the first count lines that a query picks after anchor. With
 // the zero Event they are the oldest that the journal holds.
-func (s *Snapshot) LogsAfter(ctx context.Context, q LogQuery, anchor Event, count int) ([]Event, error) {
+func (r *Reader) After(ctx context.Context, q Query, anchor Event, count int) ([]Event, error) {
 	q.Tail, q.All = 0, true
 	if !anchor.Timestamp.IsZero() {
 		// Lines that were stored together share their time.
 		q.Since = anchor.Timestamp.Add(-time.Microsecond)
-		if q.Level == LevelError {
+		if q.Level == diagnose.Error {
 			q.Since = q.Since.Add(-copyLead)
 		}
 	}
-	search, err := s.obs.searchLogs(q)
+	search, err := r.searchLogs(q)
 	if err != nil {
 		return nil, err
 	}
 	var events []Event
 	full := errors.New("the page is full")
-	_, err = s.obs.readLogs(ctx, search, func(e Event) error {
+	_, err = r.readLogs(ctx, search, func(e Event) error {
 		if e.sameRun(anchor) && e.Sequence > anchor.Sequence || !e.sameRun(anchor) && !e.Timestamp.Before(anchor.Timestamp) {
 			events = append(events, e)
 		}
@@ -77,8 +78,8 @@ func (search *logSearch) lineOf(e Event) *journalread.Line {
 // anchorFormat holds a line's time, run, sequence and target.
 const anchorFormat = "before %d %d %d %s"
 
-// Earlier returns the LogQuery.Before that gives what precedes some of the page's events, or "" for none.
-func (page *LogPage) Earlier(events []Event) string {
+// Earlier returns the Query.Before that gives what precedes some of the page's events, or "" for none.
+func (page *Page) Earlier(events []Event) string {
 	// Context can reach back past the matches of other services.
 	first := slices.IndexFunc(events, func(e Event) bool { return !e.Context && !e.Lost })
 	if first < 0 {
@@ -88,7 +89,7 @@ func (page *LogPage) Earlier(events []Event) string {
 	return page.search.sealed(fmt.Sprintf(anchorFormat, line.Time.UnixMicro(), line.Run, line.Sequence, line.Target))
 }
 
-// anchor reads a LogQuery.Before. It returns nil for none.
+// anchor reads a Query.Before. It returns nil for none.
 func (search *logSearch) anchor(before string) (*journalread.Line, error) {
 	text, err := search.unseal(before)
 	if before == "" || err != nil {

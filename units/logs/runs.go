@@ -1,4 +1,4 @@
-package units
+package logs
 
 import (
 	"context"
@@ -28,42 +28,38 @@ type RunQuery struct {
 
 // Runs is an answer to a RunQuery.
 type Runs struct {
-	Runs      []Run       `json:"runs"`
-	Retention []Retention `json:"retention"`
+	Runs      []record.Run `json:"runs"`
+	Retention []Retention  `json:"retention"`
 	// Truncated says that the limit dropped something.
 	Truncated bool `json:"truncated,omitempty"`
 }
 
 // Retention says how much of a target's history is kept.
 type Retention struct {
-	Target            Target `json:"target"`
-	MaxRuns           int    `json:"max_runs"`
-	OldestRetainedRun int    `json:"oldest_retained_run,omitempty"`
-	EvictedRuns       int    `json:"evicted_runs"`
+	Target            record.Target `json:"target"`
+	MaxRuns           int           `json:"max_runs"`
+	OldestRetainedRun int           `json:"oldest_retained_run,omitempty"`
+	EvictedRuns       int           `json:"evicted_runs"`
 }
 
 // Runs returns run summaries, oldest first.
-func (p *Project) Runs(ctx context.Context, q RunQuery) (*Runs, error) {
-	known := []Status{record.StatusStopped, record.StatusStarting, record.StatusRunning, record.StatusUnhealthy, record.StatusStopping, record.StatusUnknown,
+func (r *Reader) Runs(ctx context.Context, q RunQuery) (*Runs, error) {
+	known := []record.Status{record.StatusStopped, record.StatusStarting, record.StatusRunning, record.StatusUnhealthy, record.StatusStopping, record.StatusUnknown,
 		record.StatusSucceeded, record.StatusFailed, record.StatusTimedOut, record.StatusCancelled}
-	var statuses []Status
+	var statuses []record.Status
 	for _, word := range q.Statuses {
-		statuses = append(statuses, Status(strings.ToLower(word)))
+		statuses = append(statuses, record.Status(strings.ToLower(word)))
 		if !slices.Contains(known, statuses[len(statuses)-1]) {
-			return nil, fault.New(fault.InvalidRunsQuery, "%q is not a status of a run", word).WithHint("Use any of %s.", joinWords(known))
+			return nil, fault.New(fault.InvalidRunsQuery, "%q is not a status of a run", word).WithHint("Use any of %s.", fault.Join(known))
 		}
 	}
-	obs, err := p.observe(ctx)
+	targets, err := r.runTargets(q.Targets)
 	if err != nil {
 		return nil, err
 	}
-	targets, err := obs.runTargets(q.Targets)
-	if err != nil {
-		return nil, err
-	}
-	answer := &Runs{Runs: []Run{}, Retention: []Retention{}}
+	answer := &Runs{Runs: []record.Run{}, Retention: []Retention{}}
 	for _, t := range targets {
-		h, err := obs.historyOf(t)
+		h, err := r.historyOf(t)
 		if err != nil {
 			return nil, err
 		}
@@ -77,86 +73,38 @@ func (p *Project) Runs(ctx context.Context, q RunQuery) (*Runs, error) {
 			}
 		}
 	}
-	slices.SortStableFunc(answer.Runs, func(a, b Run) int { return a.StartedAt.Compare(b.StartedAt) })
+	slices.SortStableFunc(answer.Runs, func(a, b record.Run) int { return a.StartedAt.Compare(b.StartedAt) })
 	if over := len(answer.Runs) - q.Limit; q.Limit > 0 && over > 0 {
 		answer.Runs, answer.Truncated = answer.Runs[over:], true
 	}
 	if !q.RetentionOnly {
-		obs.checkRetention(ctx, answer.Runs)
+		r.checkRetention(ctx, answer.Runs)
 	}
 	return answer, nil
 }
 
-// runTargets resolves names among all that is configured or has ever run.
-func (obs *observation) runTargets(names []string) ([]Target, error) {
-	all, err := obs.allTargets()
-	if err != nil || len(names) == 0 {
-		return all, err
-	}
-	var targets []Target
-	for _, name := range names {
-		at := slices.IndexFunc(all, func(t Target) bool { return t.String() == name })
-		if at < 0 {
-			at = slices.IndexFunc(all, func(t Target) bool { return strings.EqualFold(t.String(), name) })
-		}
-		if at < 0 {
-			known := make([]string, len(all))
-			for i, t := range all {
-				known[i] = t.String()
-			}
-			return nil, fault.New(fault.SelectorNotFound, "no service or action is called %q", name).
-				WithHint("%v", fault.Suggest(name, known, fault.Textf("%v lists the targets that have run.", fault.Try(fault.Runs)))).
-				With(fault.Facts{Selector: name})
-		}
-		if !slices.Contains(targets, all[at]) {
-			targets = append(targets, all[at])
-		}
-	}
-	return targets, nil
-}
-
-func (obs *observation) allTargets() ([]Target, error) {
-	var all []Target
-	seen := map[string]bool{}
-	add := func(t Target) {
-		if !seen[t.Key()] {
-			seen[t.Key()], all = true, append(all, t)
-		}
-	}
-	for _, s := range obs.Services {
-		add(record.ServiceTarget(s.Name()))
-	}
-	for _, a := range obs.Project.Actions() {
-		add(record.ActionTarget(a))
-	}
-	checkout := obs.checkout()
-	keys, err := checkout.Keys()
-	for _, key := range keys {
-		if !seen[key] {
-			if runs, _ := checkout.Runs(key); len(runs) > 0 { // unreadable history names nothing
-				add(runs[0].Target)
-			}
-		}
-	}
-	return all, err
-}
-
 // runHistory is what is kept of one target's runs.
 type runHistory struct {
-	target Target
+	target record.Target
 	// runs are oldest first, without the deleted.
-	runs            []Run
+	runs            []record.Run
 	latest, evicted int
 }
 
-// newestRun returns a target's newest run that is kept. History that cannot be read has none.
-func (obs *observation) newestRun(t Target) (Run, bool) {
-	h, _ := obs.historyOf(t)
+// RunsOf returns the runs that are kept of a target, oldest first. History that cannot be read has none.
+func (r *Reader) RunsOf(t record.Target) []record.Run {
+	h, _ := r.historyOf(t)
+	return h.runs
+}
+
+// NewestRun returns the last of RunsOf.
+func (r *Reader) NewestRun(t record.Target) (record.Run, bool) {
+	h, _ := r.historyOf(t)
 	return h.find(-1)
 }
 
-func (obs *observation) historyOf(t Target) (runHistory, error) {
-	h, key, checkout := runHistory{target: t}, t.Key(), obs.checkout()
+func (r *Reader) historyOf(t record.Target) (runHistory, error) {
+	h, key, checkout := runHistory{target: t}, t.Key(), r.History
 	runs, err := checkout.Runs(key)
 	if err != nil {
 		return h, err
@@ -167,15 +115,15 @@ func (obs *observation) historyOf(t Target) (runHistory, error) {
 	}
 	// The record is fresher, and has the run even if the disk was full. It is
 	// read after the history, so a run that began in between is not taken for lost.
-	var current *Run
-	if obs.Runtime != nil {
-		current = obs.Runtime.Record(key).Run
+	var current *record.Run
+	if r.Runtime != nil {
+		current = r.Runtime.Record(key).Run
 	}
 	if current != nil {
-		if totals, ok := stream.ReadTotals(obs.Runtime.StreamDir(key, current.Number)); ok && current.Output.State != record.OutputUnavailable {
+		if totals, ok := stream.ReadTotals(r.Runtime.StreamDir(key, current.Number)); ok && current.Output.State != record.OutputUnavailable {
 			current.Output = live.OutputOf(totals)
 		}
-		runs = append(slices.DeleteFunc(runs, func(r Run) bool { return r.Number == current.Number }), *current)
+		runs = append(slices.DeleteFunc(runs, func(run record.Run) bool { return run.Number == current.Number }), *current)
 	}
 	if len(runs) > 0 {
 		h.latest, h.evicted = runs[len(runs)-1].Number, runs[0].Number-1
@@ -204,13 +152,13 @@ func (h runHistory) oldest() int {
 }
 
 // find returns run n, counting back from the newest that is kept if n is negative.
-func (h runHistory) find(n int) (Run, bool) {
+func (h runHistory) find(n int) (record.Run, bool) {
 	at := len(h.runs) + n
 	if n > 0 {
-		at = slices.IndexFunc(h.runs, func(r Run) bool { return r.Number == n })
+		at = slices.IndexFunc(h.runs, func(r record.Run) bool { return r.Number == n })
 	}
 	if at < 0 || at >= len(h.runs) {
-		return Run{}, false
+		return record.Run{}, false
 	}
 	return h.runs[at], true
 }
@@ -242,18 +190,14 @@ func (h runHistory) kept() string {
 const JournalNotice = "kranz no longer shows that output, but the journal cannot delete and holds it until it is rotated out"
 
 // DeleteRun drops a finished run and hides its output. Its number is never used again.
-func (p *Project) DeleteRun(ctx context.Context, target string, number int) (Run, error) {
-	obs, err := p.observe(ctx)
+func (r *Reader) DeleteRun(target string, number int) (record.Run, error) {
+	targets, err := r.runTargets([]string{target})
 	if err != nil {
-		return Run{}, err
+		return record.Run{}, err
 	}
-	targets, err := obs.runTargets([]string{target})
+	h, err := r.historyOf(targets[0])
 	if err != nil {
-		return Run{}, err
-	}
-	h, err := obs.historyOf(targets[0])
-	if err != nil {
-		return Run{}, err
+		return record.Run{}, err
 	}
 	run, ok := h.find(number)
 	switch {
@@ -262,13 +206,37 @@ func (p *Project) DeleteRun(ctx context.Context, target string, number int) (Run
 	case run.Live:
 		return run, fault.New(fault.RunActive, "%s#%d is still running", h.target, run.Number).WithHint("Stop it or cancel it first.")
 	}
-	p.warn(JournalNotice)
-	return run, obs.hide([]string{h.target.Key()}, func(h *history.Hidden) { h.DeletedRuns = append(h.DeletedRuns, run.Number) })
+	r.Warn.Print(JournalNotice)
+	return run, r.hide([]string{h.target.Key()}, func(h *history.Hidden) { h.DeletedRuns = append(h.DeletedRuns, run.Number) })
 }
 
-func (obs *observation) hide(keys []string, change func(*history.Hidden)) error {
-	if obs.Runtime != nil {
-		defer obs.Runtime.Wakeup().Wake()
+func (r *Reader) hide(keys []string, change func(*history.Hidden)) error {
+	if r.Runtime != nil {
+		defer r.Runtime.Wakeup().Wake()
 	}
-	return obs.checkout().Hide(keys, change)
+	return r.History.Hide(keys, change)
+}
+
+// Printed is how many lines a run has printed, none of them after At.
+type Printed struct {
+	Run, Lines int
+	At         time.Time
+}
+
+// Printed returns the latest run of each service and action, by name. It reads the relay's own counts, and so needs no journal.
+func (r *Reader) Printed() map[string]Printed {
+	all := make(map[string]Printed, len(r.Records))
+	for key, rec := range r.Records {
+		if rec.Run == nil {
+			continue
+		}
+		printed := Printed{Run: rec.Run.Number, Lines: int(rec.Run.Output.CapturedLines), At: rec.Run.FinishedAt}
+		progress, open := stream.ReadProgress(r.Runtime.StreamDir(key, rec.Run.Number))
+		if open {
+			printed.Lines = int(progress.Totals.Lines)
+			printed.At = time.UnixMicro(progress.Previous)
+		}
+		all[rec.Target.String()] = printed
+	}
+	return all
 }

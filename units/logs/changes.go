@@ -1,7 +1,6 @@
-package units
+package logs
 
 import (
-	"context"
 	"path/filepath"
 	"slices"
 	"time"
@@ -31,45 +30,45 @@ type ChangeQuery struct {
 
 // Changes is an answer to a ChangeQuery.
 type Changes struct {
-	Generation int      `json:"generation"`
-	Changes    []Change `json:"changes"`
-	Cursor     int      `json:"cursor"`
-	Oldest     int      `json:"oldest,omitempty"`
-	Latest     int      `json:"latest,omitempty"`
+	Generation int             `json:"generation"`
+	Changes    []record.Change `json:"changes"`
+	Cursor     int             `json:"cursor"`
+	Oldest     int             `json:"oldest,omitempty"`
+	Latest     int             `json:"latest,omitempty"`
 	// Truncated says that history or the limit dropped something.
 	Truncated bool `json:"truncated"`
 }
 
 // Changes returns transitions, oldest first.
-func (p *Project) Changes(ctx context.Context, q ChangeQuery) (*Changes, error) {
+func (r *Reader) Changes(q ChangeQuery) (*Changes, error) {
 	if err := q.validate(); err != nil {
 		return nil, err
 	}
-	obs, chosen, err := p.observeSelected(ctx, q.Selectors)
+	chosen, err := r.Select(q.Selectors)
+	if err != nil {
+		return nil, r.SuggestRuntimes(err)
+	}
+	if r.Runtime != nil {
+		r.Runtime.RecordEdits(r.Config)
+	}
+	all, err := r.History.Changes()
 	if err != nil {
 		return nil, err
 	}
-	if obs.Runtime != nil {
-		obs.Runtime.RecordEdits(obs.Config)
-	}
-	all, err := obs.checkout().Changes()
-	if err != nil {
-		return nil, err
-	}
-	answer := &Changes{Generation: obs.Generation, Changes: []Change{}}
+	answer := &Changes{Generation: r.Generation, Changes: []record.Change{}}
 	if len(all) > 0 {
 		answer.Oldest, answer.Latest = all[0].Sequence, all[len(all)-1].Sequence
 	}
 	answer.Cursor = answer.Latest
 	if q.SinceGeneration > 0 {
-		if q.Since, answer.Truncated, err = generationStart(all, q.SinceGeneration, obs); err != nil {
+		if q.Since, answer.Truncated, err = r.generationStart(all, q.SinceGeneration); err != nil {
 			return nil, err
 		}
 	}
 	if q.Since > answer.Latest {
 		// Either the changes up to it could not be stored, or it is from another history.
 		answer.Truncated = true
-		if counted, _ := obs.checkout().Cursor(); q.Since > counted {
+		if counted, _ := r.History.Cursor(); q.Since > counted {
 			q.Since = 0
 		} else {
 			answer.Cursor = q.Since
@@ -87,7 +86,7 @@ func (p *Project) Changes(ctx context.Context, q ChangeQuery) (*Changes, error) 
 			continue
 		}
 		answer.Truncated = answer.Truncated || missed
-		if (len(q.Kinds) == 0 || slices.Contains(q.Kinds, string(c.Kind))) && (len(q.Selectors) == 0 || obs.isAbout(c, chosen)) {
+		if (len(q.Kinds) == 0 || slices.Contains(q.Kinds, string(c.Kind))) && (len(q.Selectors) == 0 || r.isAbout(c, chosen)) {
 			answer.Changes = append(answer.Changes, c)
 		}
 	}
@@ -100,7 +99,7 @@ func (p *Project) Changes(ctx context.Context, q ChangeQuery) (*Changes, error) 
 func (q *ChangeQuery) validate() error {
 	for _, kind := range q.Kinds {
 		if !slices.Contains(record.ChangeKinds(), record.ChangeKind(kind)) {
-			return fault.New(fault.InvalidChangeKind, "%q is not a kind of change", kind).WithHint("Use one of %s.", joinWords(record.ChangeKinds()))
+			return fault.New(fault.InvalidChangeKind, "%q is not a kind of change", kind).WithHint("Use one of %s.", fault.Join(record.ChangeKinds()))
 		}
 	}
 	switch {
@@ -115,9 +114,9 @@ func (q *ChangeQuery) validate() error {
 }
 
 // generationStart returns the cursor just before the reload that made a generation of the latest runtime.
-func generationStart(all []Change, generation int, obs *observation) (cursor int, dropped bool, err error) {
-	if obs.Runtime != nil && generation > obs.Generation {
-		return 0, false, fault.New(fault.InvalidChangeQuery, "there is no generation %d yet", generation).WithHint("The current one is %d.", obs.Generation)
+func (r *Reader) generationStart(all []record.Change, generation int) (cursor int, dropped bool, err error) {
+	if r.Runtime != nil && generation > r.Generation {
+		return 0, false, fault.New(fault.InvalidChangeQuery, "there is no generation %d yet", generation).WithHint("The current one is %d.", r.Generation)
 	}
 	for _, c := range slices.Backward(all) {
 		if c.Kind == record.ConfigReload && c.Generation <= generation {
@@ -128,18 +127,18 @@ func generationStart(all []Change, generation int, obs *observation) (cursor int
 }
 
 // isAbout reports whether a change is about one of the services, their actions or their files.
-func (obs *observation) isAbout(c Change, services []*plan.Service) bool {
+func (r *Reader) isAbout(c record.Change, services []*plan.Service) bool {
 	if c.Kind == record.ConfigEdit {
-		path := filepath.Join(obs.Project.Directory, c.File)
+		path := filepath.Join(r.Project.Directory, c.File)
 		return slices.ContainsFunc(services, func(s *plan.Service) bool { return reads(s.Configured, path) })
 	}
 	owner := c.Service
 	if c.Action != "" {
-		if a := obs.Project.Action(c.Action); a != nil {
+		if a := r.Project.Action(c.Action); a != nil {
 			owner = a.Owner
 		}
 	}
-	return slices.Contains(services, obs.Service(owner))
+	return slices.Contains(services, r.Service(owner))
 }
 
 // reads reports whether a file declares a service, or is one of its dotenv files.

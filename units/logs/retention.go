@@ -1,4 +1,4 @@
-package units
+package logs
 
 import (
 	"context"
@@ -12,24 +12,24 @@ import (
 // This file tells the journal's reader which runs there were, since the journal drops its oldest without a trace.
 
 // knownRuns returns the runs of some targets. History that cannot be read has none.
-func (obs *observation) knownRuns(targets map[string]Target) (known []journalread.Run) {
+func (r *Reader) knownRuns(targets map[string]record.Target) (known []journalread.Run) {
 	for _, t := range targets {
-		h, _ := obs.historyOf(t)
+		h, _ := r.historyOf(t)
 		for _, run := range h.runs {
-			known = append(known, obs.knownRun(run))
+			known = append(known, r.knownRun(run))
 		}
 	}
 	return known
 }
 
-func (obs *observation) knownRun(run Run) journalread.Run {
+func (r *Reader) knownRun(run record.Run) journalread.Run {
 	key := run.Target.Key()
 	known := journalread.Run{
 		Target: key, Name: run.Target.String(), Number: run.Number,
 		Lines: run.Output.CapturedLines, Started: run.StartedAt, Ended: run.FinishedAt,
 	}
-	if obs.Runtime != nil {
-		if progress, open := stream.ReadProgress(obs.Runtime.StreamDir(key, run.Number)); open {
+	if r.Runtime != nil {
+		if progress, open := stream.ReadProgress(r.Runtime.StreamDir(key, run.Number)); open {
 			known.Lines = max(known.Lines, progress.Totals.Lines)
 			known.Severe = progress.Severe
 			known.Ended = time.Time{} // its end may still be on the way
@@ -39,15 +39,14 @@ func (obs *observation) knownRun(run Run) journalread.Run {
 }
 
 // checkRetention corrects the state of each run's output by what the journal still holds.
-func (obs *observation) checkRetention(ctx context.Context, runs []Run) {
+func (r *Reader) checkRetention(ctx context.Context, runs []record.Run) {
 	known := make([]journalread.Run, len(runs))
 	for i, run := range runs {
-		known[i] = obs.knownRun(run)
+		known[i] = r.knownRun(run)
 	}
-	journal, id := obs.journal()
-	retained, err := journal.Retained(ctx, id, known)
+	retained, err := r.Journal.Retained(ctx, r.JournalID, known)
 	if err != nil {
-		obs.project.warnf("cannot tell how much of the output is left: %v", err)
+		r.Warn.Printf("cannot tell how much of the output is left: %v", err)
 	}
 	for i, retention := range retained {
 		output := &runs[i].Output
@@ -61,12 +60,12 @@ func (obs *observation) checkRetention(ctx context.Context, runs []Run) {
 }
 
 // retention says how much is left of each run that a search names.
-func (obs *observation) retention(ctx context.Context, search *logSearch, missing bool) (rows []LogRetention) {
+func (r *Reader) retention(ctx context.Context, search *logSearch, missing bool) (rows []RunRetention) {
 	if missing && len(search.named) > 0 {
-		obs.checkRetention(ctx, search.named)
+		r.checkRetention(ctx, search.named)
 	}
 	for _, run := range search.named {
-		rows = append(rows, LogRetention{run.Target.String(), run.Number, run.Output, search.oldest[run.Target.Key()]})
+		rows = append(rows, RunRetention{run.Target.String(), run.Number, run.Output, search.oldest[run.Target.Key()]})
 	}
 	return rows
 }

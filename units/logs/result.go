@@ -1,32 +1,32 @@
-package units
+package logs
 
 import (
 	"context"
 	"time"
 
 	"kranz/journalread"
-	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/output/diagnose"
 	"kranz/units/record"
 )
 
 // Result is how one run of an action went.
 type Result struct {
-	ID         ActionID      `json:"id"`
-	Run        int           `json:"run"`
-	Status     Status        `json:"status"`
-	PID        int           `json:"pid,omitempty"`
-	StartedAt  time.Time     `json:"started_at,omitzero"`
-	FinishedAt time.Time     `json:"finished_at,omitzero"`
-	Duration   time.Duration `json:"duration,omitempty"`
+	ID         record.ActionID `json:"id"`
+	Run        int             `json:"run"`
+	Status     record.Status   `json:"status"`
+	PID        int             `json:"pid,omitempty"`
+	StartedAt  time.Time       `json:"started_at,omitzero"`
+	FinishedAt time.Time       `json:"finished_at,omitzero"`
+	Duration   time.Duration   `json:"duration,omitempty"`
 	// ExitCode is -1 until it is known.
 	ExitCode int      `json:"exit_code"`
 	Error    string   `json:"error,omitempty"`
 	Stdout   []string `json:"stdout,omitempty"`
 	Stderr   []string `json:"stderr,omitempty"`
 	// Errors are the last that a run printed before it failed or timed out.
-	Errors []Problem `json:"errors,omitempty"`
+	Errors []diagnose.Problem `json:"errors,omitempty"`
 	// Truncated says that Stdout and Stderr are only the end of the output.
 	Truncated      bool             `json:"truncated,omitempty"`
 	Params         config.Arguments `json:"params,omitempty"`
@@ -37,11 +37,11 @@ type Result struct {
 func (r Result) Err() error {
 	var code fault.Code
 	switch r.Status {
-	case ActionFailed:
+	case record.StatusFailed:
 		code = fault.ActionFailed
-	case ActionTimedOut:
+	case record.StatusTimedOut:
 		code = fault.ActionTimedOut
-	case ActionCancelled:
+	case record.StatusCancelled:
 		code = fault.ActionCancelled
 	default:
 		return nil
@@ -51,7 +51,8 @@ func (r Result) Err() error {
 		With(fault.Facts{Action: r.ID.String(), Run: r.Run, ExitCode: &r.ExitCode})
 }
 
-func resultOf(t Target, run *Run) Result {
+// ResultOf returns the result of an action's run, without its output. The run is nil if there has been none.
+func ResultOf(t record.Target, run *record.Run) Result {
 	r := Result{ID: *t.Action, Status: record.StatusNeverRun, ExitCode: -1}
 	if run == nil {
 		return r
@@ -69,20 +70,15 @@ func resultOf(t Target, run *Run) Result {
 	return r
 }
 
-// ActionResult returns a run's result and executes nothing. A negative run counts
-// back from the newest. MaxLines keeps the end of the output: 0 all of it, negative none.
-func (p *Project) ActionResult(ctx context.Context, id string, run, maxLines int) (Result, error) {
-	obs, err := p.observe(ctx)
+// ActionRun finds a run of an action. A negative run counts back from the newest.
+func (r *Reader) ActionRun(id string, run int) (record.Run, error) {
+	t, err := r.ActionTarget(id)
 	if err != nil {
-		return Result{}, err
+		return record.Run{}, err
 	}
-	t, err := obs.actionTarget(id)
+	h, err := r.historyOf(t)
 	if err != nil {
-		return Result{}, err
-	}
-	h, err := obs.historyOf(t)
-	if err != nil {
-		return Result{}, err
+		return record.Run{}, err
 	}
 	found, ok := h.find(run)
 	if !ok {
@@ -91,34 +87,38 @@ func (p *Project) ActionResult(ctx context.Context, id string, run, maxLines int
 		if 0 < run && run <= h.evicted || run < 0 && -run <= len(h.runs)+h.evicted {
 			code = fault.ActionRunEvicted
 		}
-		return Result{}, fault.New(code, "there is no run %d of %s", run, t).WithHint("%s.", h.kept()).With(facts)
+		return record.Run{}, fault.New(code, "there is no run %d of %s", run, t).WithHint("%s.", h.kept()).With(facts)
 	}
-	obs.warnIfAgentsEnviron(obs.Project.OwnerID(t.Owner()), found.Cause)
-	result := resultOf(t, &found)
+	return found, nil
+}
+
+// Result returns how a run of an action went. MaxLines keeps the end of the output: 0 all of it, negative none.
+func (r *Reader) Result(ctx context.Context, found record.Run, maxLines int) (Result, error) {
+	t := found.Target
+	result := ResultOf(t, &found)
 	if maxLines < 0 {
 		return result, nil
 	}
 
-	hidden, err := obs.checkout().Hidden()
+	hidden, err := r.History.Hidden()
 	if err != nil {
 		return result, err
 	}
-	obs.awaitOutput(ctx, t.Key())
-	if result.Status == ActionFailed || result.Status == ActionTimedOut {
-		result.Errors = obs.readEnding(ctx, t.Key(), found.Number, nil, nil).errors
+	r.awaitOutput(ctx, t.Key())
+	if result.Status == record.StatusFailed || result.Status == record.StatusTimedOut {
+		result.Errors = r.readEnding(ctx, t.Key(), found.Number, nil, nil).Errors
 	}
-	journal, journalID := obs.journal()
 	// Each stream has a tail of its own, or a long stdout would hide the one line of stderr.
 	for source, lines := range map[string]*[]string{journalread.Stdout: &result.Stdout, journalread.Stderr: &result.Stderr} {
 		split := false
-		read, err := journal.Read(ctx, journalread.Query{
-			Checkout: journalID, Targets: []journalread.Selection{selection(t.Key(), found.Number, found.Number, hidden)},
+		read, err := r.Journal.Read(ctx, journalread.Query{
+			Checkout: r.JournalID, Targets: []journalread.Selection{selection(t.Key(), found.Number, found.Number, hidden)},
 			Sources: []string{source}, Tail: maxLines,
-			Runs: func() []journalread.Run { return []journalread.Run{obs.knownRun(found)} },
+			Runs: func() []journalread.Run { return []journalread.Run{r.knownRun(found)} },
 		}, func(l journalread.Line) error {
 			switch {
 			case l.Lost:
-				p.warnf("%s#%d: %s", t, found.Number, l.Text)
+				r.Warn.Printf("%s#%d: %s", t, found.Number, l.Text)
 				return nil
 			case split:
 				(*lines)[len(*lines)-1] += journalread.Plain(l.Text)
@@ -134,37 +134,4 @@ func (p *Project) ActionResult(ctx context.Context, id string, run, maxLines int
 		result.Truncated = result.Truncated || read.Truncated
 	}
 	return result, nil
-}
-
-// actionTarget also finds an action that only history knows.
-func (obs *observation) actionTarget(id string) (Target, error) {
-	a, err := obs.Action(id)
-	if err == nil {
-		return record.ActionTarget(a), nil
-	}
-	if runs, _ := obs.checkout().Runs(translate.ActionKey(id)); len(runs) > 0 { // err is the better answer
-		return runs[0].Target, nil
-	}
-	return Target{}, err
-}
-
-// AwaitAction returns the result of a run, or with 0 of the latest, once it has
-// ended. If ctx ends first the run goes on. MaxLines is as for ActionResult.
-func (p *Project) AwaitAction(ctx context.Context, id string, run, maxLines int) (Result, error) {
-	e, err := p.listed(ctx)
-	if err == nil && run == 0 {
-		var latest Result
-		latest, err = p.ActionResult(ctx, id, -1, -1)
-		id = latest.ID.String()
-		run = latest.Run
-	}
-	if err == nil && e != nil {
-		_, err = e.AwaitRun(ctx, translate.ActionKey(id), run)
-	}
-	if unlessGone(err) != nil {
-		return Result{}, err
-	}
-	result, err := p.ActionResult(ctx, id, run, maxLines)
-	blameHostForAction(ctx, p, result)
-	return result, err
 }

@@ -1,11 +1,9 @@
-package units
+package logs
 
 import (
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"kranz/units/fault"
 )
 
 func TestACursorOpensOnlyForItsOwnQuery(t *testing.T) {
@@ -15,7 +13,7 @@ func TestACursorOpensOnlyForItsOwnQuery(t *testing.T) {
 		if got, err := ours.unseal(ours.sealed(inner)); err != nil || got != inner {
 			t.Fatalf("got %q, %v", got, err)
 		}
-		if _, err := other.unseal(ours.sealed(inner)); !HasCode(err, fault.InvalidCursor) {
+		if _, err := other.unseal(ours.sealed(inner)); err == nil || err.Error() != errInvalidCursor().Error() {
 			t.Fatalf("the error is %v", err)
 		}
 	})

@@ -1,0 +1,79 @@
+package logs
+
+import (
+	"context"
+	"time"
+
+	"kranz/journalread"
+	"kranz/units/output/diagnose"
+	"kranz/units/plan"
+	"kranz/units/probe"
+)
+
+const (
+	// LastLines is how many lines an Ending has.
+	LastLines = 12
+	// lastErrors is how many errors come with them. A wrapper, such as npm, adds its own after the one that matters.
+	lastErrors = 3
+	// fatalWithin is how long before the end of a run an error is still taken for its cause.
+	fatalWithin = 10 * time.Second
+)
+
+// Ending is what a run printed last.
+type Ending struct {
+	Lines []string
+	// Errors are the latest few, in the order of [diagnose.Folder.Problems].
+	Errors []diagnose.Problem
+}
+
+// FatalError returns the error that most likely ended a run at a time, or the zero Problem.
+func (e Ending) FatalError(at time.Time) diagnose.Problem {
+	for _, p := range e.Errors {
+		if at.Sub(p.LastAt) < fatalWithin {
+			return p
+		}
+	}
+	return diagnose.Problem{}
+}
+
+// Ending returns the end of a run of a service or of its prerequisite, whose key is given.
+// Lines that the service printed about kranz's own probes are left out.
+func (r *Reader) Ending(ctx context.Context, s *plan.Service, key string, run int) Ending {
+	r.awaitOutput(ctx, key)
+	return r.readEnding(ctx, key, run, probe.Paths(s.InForce.Readiness, s.InForce.Liveness), probe.CausedErrorsOf(s.InForce))
+}
+
+// readEnding reads the end of any target's run. It leaves out the requests for probePaths, and the refusals.
+func (r *Reader) readEnding(ctx context.Context, key string, run int, probePaths []string, refusals *probe.CausedErrors) Ending {
+	hidden, _ := r.History.Hidden() // if that cannot be read, nothing is hidden
+	query := journalread.Query{
+		Checkout: r.JournalID, Targets: []journalread.Selection{selection(key, run, run, hidden)},
+		Sources: []string{journalread.Stdout, journalread.Stderr}, Tail: LastLines,
+	}
+	if len(probePaths) > 0 {
+		query.Match = func(text string) bool { return !probe.IsAccessLine(journalread.Plain(text), probePaths) }
+	}
+	lines := []string{}
+	_, err := r.Journal.Read(ctx, query, func(l journalread.Line) error {
+		const most = 500
+		text := []rune(journalread.Plain(l.Text))
+		if len(text) > most {
+			text = append(text[:most], '…')
+		}
+		lines = append(lines, string(text))
+		query.Since = l.Time.Add(-ErrorWindow)
+		return nil
+	})
+	folder := &diagnose.Folder{}
+	if err == nil && len(lines) > 0 {
+		query.Level = diagnose.Error
+		query.Tail = maxErrorLines
+		booting := func() bool { return false } // it decides only on access lines, which Match has left out
+		folder, _, err = r.readErrors(ctx, query, func(l journalread.Line) bool { return refusals.Has(journalread.Plain(l.Text), booting) })
+	}
+	if err != nil && ctx.Err() == nil {
+		r.Warn.Printf("cannot read the journal: %v", err)
+	}
+	problems, _ := folder.Problems() // those that it omits are the oldest
+	return Ending{Lines: lines, Errors: problems[:min(len(problems), lastErrors)]}
+}

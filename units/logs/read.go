@@ -1,0 +1,134 @@
+package logs
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"kranz/journalread"
+	"kranz/units/fault"
+	"kranz/units/history"
+)
+
+// Page is what there is to say about an answer besides its events.
+type Page struct {
+	// Truncated says that something was cut or lost.
+	Truncated  bool
+	NextCursor string
+	Generation int
+	Retention  []RunRetention
+
+	search *logSearch
+}
+
+// Read passes emit the output that a query picks, oldest first.
+func (r *Reader) Read(ctx context.Context, q Query, emit func(Event) error) (*Page, error) {
+	search, err := r.searchLogs(q)
+	if err != nil {
+		return nil, err
+	}
+	missing := false
+	result, err := r.readLogs(ctx, search, func(e Event) error {
+		if e.Lost {
+			missing = true
+			r.Warn.Printf("some output of %s is missing: the journal dropped it or no longer holds it", e.Stream)
+		}
+		return emit(e)
+	})
+	return &Page{
+		Truncated: result.Truncated, NextCursor: search.sealed(result.Cursor), Generation: r.Generation,
+		Retention: r.retention(ctx, search, missing), search: search,
+	}, err
+}
+
+func (r *Reader) readLogs(ctx context.Context, search *logSearch, emit func(Event) error) (journalread.Result, error) {
+	if search.query.Checkout == "" || len(search.targets) == 0 {
+		return journalread.Result{}, nil // nothing has ever run
+	}
+	r.awaitOutput(ctx, slices.Collect(maps.Keys(search.targets))...)
+
+	// A tail is small, so all of it can be seen before any of it is labelled.
+	var held []journalread.Line
+	labels := runLabels{}
+	result, err := r.Journal.Read(ctx, search.query, func(l journalread.Line) error {
+		first := labels[l.Target] == 0
+		labels.see(l)
+		if search.query.Tail > 0 {
+			held = append(held, l)
+			return nil
+		}
+		// A stream cannot be seen ahead, so history says whether more runs are to come.
+		if first && !search.oneRun {
+			if newest, ok := r.NewestRun(search.targets[l.Target]); ok && newest.Number > l.Run {
+				labels[l.Target] = severalRuns
+			}
+		}
+		return emit(search.event(l, labels))
+	})
+	if errors.Is(err, journalread.ErrBadCursor) {
+		return result, errInvalidCursor()
+	}
+	for _, l := range held {
+		if err == nil {
+			err = emit(search.event(l, labels))
+		}
+	}
+	for _, run := range search.named {
+		if !run.Live && run.FinishedAt.IsZero() {
+			r.Warn.Printf("%s#%d ended unobserved, so its last lines may be missing", run.Target, run.Number)
+		}
+	}
+	return result, err
+}
+
+// Clear hides the output so far of what the selectors name, and returns their names.
+func (r *Reader) Clear(ctx context.Context, selectors []string, withActions bool) ([]string, error) {
+	targets, err := r.logTargets(selectors, withActions || len(selectors) == 0)
+	if err != nil {
+		return nil, err
+	}
+	names, keys := make([]string, len(targets)), make([]string, len(targets))
+	for i, t := range targets {
+		names[i], keys[i] = t.String(), t.Key()
+	}
+	r.awaitOutput(ctx, keys...)
+	r.Warn.Print(JournalNotice)
+	now := time.Now()
+	return names, r.hide(keys, func(h *history.Hidden) { h.ClearedAt = now })
+}
+
+// Journalctl returns the journalctl command, with extra arguments, for the
+// entries of what the selectors name. A run of 0 means every run.
+func (r *Reader) Journalctl(ctx context.Context, selectors []string, run int, overflow bool, extra []string) (*exec.Cmd, error) {
+	search, err := r.searchLogs(Query{Selectors: selectors, Run: run, All: true})
+	if err != nil {
+		return nil, err
+	}
+	if search.query.Checkout == "" {
+		return nil, fault.New(fault.RuntimeNotFound, "this checkout has never run, so the journal has nothing of it").WithHint("`kranz up -d` starts it.")
+	}
+	var keys []string
+	for _, s := range search.query.Targets {
+		if run < 0 && s.LastRun != search.query.Targets[0].LastRun {
+			return nil, fault.New(fault.InvalidRun, "run %d has a different number in each of these", run).WithHint("Select one service or action.")
+		}
+		if len(selectors) > 0 {
+			keys = append(keys, s.Target)
+		}
+	}
+	if run < 0 {
+		run = search.query.Targets[0].LastRun
+	}
+	journal := r.Journal
+	if overflow {
+		journal = journal.Overflow()
+		if _, err := os.Stat(journal.Dir); errors.Is(err, os.ErrNotExist) {
+			return nil, fault.New(fault.OperationFailed, "no output has gone to the overflow journal").WithHint("Leave out --overflow.")
+		}
+	}
+	return exec.Command("journalctl", append(journal.Arguments(search.query.Checkout, keys, run), extra...)...), nil
+}
