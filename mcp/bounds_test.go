@@ -8,6 +8,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/assess"
 )
 
 func TestClipKeepsWholeCharacters(t *testing.T) {
@@ -38,7 +39,7 @@ func TestAHugeListKeepsTheServicesInTrouble(t *testing.T) {
 	for i := range all {
 		all[i].Name, all[i].Definition.Service = fmt.Sprint("service-", i), &config.Service{}
 	}
-	all[1999].State.Cause = &units.Cause{Message: "exited with code 1"}
+	all[1999].Assessment.Severity = assess.Failed
 	c := &call{}
 	listed := c.services(all)
 	if first := listed[0].(briefService); first.Name != "service-1999" || size(listed) > briefBudget+2 {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kranz/units"
+	"kranz/units/assess"
 	"kranz/units/logs"
 )
 
@@ -38,14 +39,15 @@ type briefState struct {
 	Cause        *units.Cause  `json:"cause,omitempty"`
 	WaitingFor   string        `json:"waiting_for,omitempty"`
 	Problem      string        `json:"problem,omitempty"`
+	Concerns     []string      `json:"concerns,omitempty"`
 	Loop         string        `json:"loop,omitempty"`
-	logs.ErrorTally
+	assess.ErrorTally
 }
 
 func briefStateOf(s units.ServiceState) briefState {
 	brief := briefState{
 		Status: s.Status, Phase: s.Phase, Run: s.Run, PID: s.PID, RestartCount: s.RestartCount, Cause: s.Cause,
-		WaitingFor: s.WaitingFor, Problem: s.Problem, Loop: s.Loop, ErrorTally: s.ErrorTally,
+		WaitingFor: s.WaitingFor, Problem: s.Problem, Concerns: s.Concerns, Loop: s.Loop, ErrorTally: s.ErrorTally,
 	}
 	if s.Live {
 		brief.ReadyBy = s.ReadyBy
@@ -69,7 +71,7 @@ func (c *call) services(all []units.Service) []service {
 		}
 		whole = append(whole, s)
 		listed = append(listed, brief)
-		if s.Summary() != "" || s.State.ErrorCount > 0 {
+		if s.Assessment.Urgency() > 0 {
 			troubled = append(troubled, brief)
 		} else {
 			well = append(well, brief)
@@ -191,7 +193,7 @@ type healthReport struct {
 }
 
 type health struct {
-	units.Health
+	assess.Health
 	Ready *bool `json:"ready,omitempty"`
 	Alive *bool `json:"alive,omitempty"`
 }

@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"kranz/units"
+	"kranz/units/assess"
 	"kranz/units/fault"
 )
 
 // explanations bounds what `why` says, and rewords its hints.
-func (c *call) explanations(all []units.Explanation) []units.Explanation {
+func (c *call) explanations(all []assess.Explanation) []assess.Explanation {
 	for i := range all {
 		all[i].Hint = fault.Literal(c.word(all[i].Hint))
 	}
@@ -28,7 +29,7 @@ func (c *call) explanations(all []units.Explanation) []units.Explanation {
 }
 
 // quoteOnce drops the lines that the services which one culprit holds up, and the crashes of a loop, would each repeat.
-func quoteOnce(all []units.Explanation) {
+func quoteOnce(all []assess.Explanation) {
 	const worthSparing = 100 // bytes
 	above := []string{"(as quoted above)"}
 	quoted := map[string]bool{}
@@ -60,7 +61,7 @@ func quoteOnce(all []units.Explanation) {
 }
 
 // abridge cuts an explanation's crashes and last lines, so that they do not crowd out its causes and errors.
-func abridge(e *units.Explanation) {
+func abridge(e *assess.Explanation) {
 	const crashes, lines, lineBytes = 5, 4, 300
 	e.Crashes = e.Crashes[max(len(e.Crashes)-crashes, 0):]
 	for i := range e.Crashes {
@@ -73,7 +74,7 @@ func abridge(e *units.Explanation) {
 }
 
 // fitErrors gives each service's errors an equal share of half the room.
-func (c *call) fitErrors(all []units.Explanation) {
+func (c *call) fitErrors(all []assess.Explanation) {
 	erring := 0
 	for _, e := range all {
 		erring += min(len(e.Errors), 1)

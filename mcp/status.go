@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kranz/units"
+	"kranz/units/assess"
 	"kranz/units/logs"
 )
 
@@ -30,7 +31,7 @@ func whyTool() tool {
 	return define(about{
 		name: "why", title: "What is wrong",
 		description: "Start here when something is wrong: a 500, a crash loop, a service that is not ready. Gives the root cause, last output, and stack traces and compile errors, also of services that are up, repeats counted. Empty if all is well. Failed actions are in runs.",
-	}, func(ctx context.Context, c *call, in arguments) ([]units.Explanation, error) {
+	}, func(ctx context.Context, c *call, in arguments) ([]assess.Explanation, error) {
 		since, ok := pointInTime(in.Since)
 		if !ok {
 			return nil, invalid("%q is not a duration or a time", in.Since).WithHint(sinceHint)

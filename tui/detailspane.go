@@ -12,6 +12,8 @@ import (
 	"kranz/tui/model"
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/assess"
+	"kranz/units/words"
 )
 
 // detailsPane is panel 2.
@@ -21,7 +23,7 @@ type detailsPane struct {
 	top, rows int
 
 	// why leads from the focused service to the root of the trouble that asked names.
-	why    []units.Link
+	why    []assess.Link
 	asked  string
 	asking task
 	errors errorDigest
@@ -74,8 +76,8 @@ func (p *detailsPane) settle(row model.Row) {
 	}
 	ctx := p.asking.restart(p.ctx)
 	if p.asked, p.why = question, nil; question != "" {
-		fetch(ctx, p.app.queue, func() ([]units.Explanation, error) { return p.project.Why(ctx, []string{row.Name}, time.Time{}) },
-			func(why []units.Explanation, _ error) { // the service's own cause is shown anyway
+		fetch(ctx, p.app.queue, func() ([]assess.Explanation, error) { return p.project.Why(ctx, []string{row.Name}, time.Time{}) },
+			func(why []assess.Explanation, _ error) { // the service's own cause is shown anyway
 				if len(why) > 0 {
 					p.why = why[0].Chain[1:]
 				}
@@ -152,12 +154,11 @@ func (p *detailsPane) describeService(f *facts, s *units.Service) {
 		when = append(when, fmt.Sprintf("PID %d", state.PID))
 	}
 	if state.RestartCount > 0 {
-		when = append(when, plural(state.RestartCount, "restart"))
+		when = append(when, words.Count(state.RestartCount, "restart"))
 	}
 	f.add("State", a.badge(phaseOf(s)).Add(a.look.Normal, "  "+strings.Join(when, ", ")))
 	f.add("Why", append([]text.Line{text.New(a.troubleTone(s), headline(s))}, p.causes()...)...)
 	f.add("Errors", p.errors.lines(a, f.width-labelWidth)...)
-	f.add("Pending", text.New(a.look.Busy, s.ReloadReason))
 	f.text("Started by", s.Origin())
 	f.add("URL", text.New(a.look.Accent, s.URL))
 	f.text("About", def.Mask(def.Description))
@@ -190,12 +191,12 @@ func waitsUntil(condition config.Condition) string {
 	return "waits until " + strings.ReplaceAll(strings.TrimPrefix(string(condition), "process_"), "_", " ")
 }
 
-func (p *detailsPane) describeProbes(f *facts, h units.Health) {
+func (p *detailsPane) describeProbes(f *facts, h assess.Health) {
 	f.add("Readiness", p.probe(h.Readiness, h.Observed, h.Ready)...)
 	f.add("Liveness", p.probe(h.Liveness, h.Observed && !h.Liveness.LastAttempt.IsZero(), h.Alive)...)
 }
 
-func (p *detailsPane) probe(h units.ProbeHealth, observed, passing bool) []text.Line {
+func (p *detailsPane) probe(h assess.ProbeHealth, observed, passing bool) []text.Line {
 	look := p.app.look
 	verdict := text.New(look.Bad, "✗ failing")
 	switch {
@@ -256,7 +257,7 @@ func describeExtras(f *facts, def units.Definition) {
 		limits = append(limits, fmt.Sprintf("CPU %d%%", def.Limits.CPUPercent))
 	}
 	if def.Limits.Tasks > 0 {
-		limits = append(limits, plural(def.Limits.Tasks, "task"))
+		limits = append(limits, words.Count(def.Limits.Tasks, "task"))
 	}
 	f.text("Limits", strings.Join(limits, ", "))
 	if w := def.Watch; w != nil {
@@ -284,7 +285,7 @@ func (p *detailsPane) describeAction(f *facts, action *units.Action) {
 		state = state.Add(a.look.Normal, fmt.Sprintf("  run #%d at %s", result.Run, clock(result.StartedAt)))
 	}
 	if !result.FinishedAt.IsZero() {
-		state = state.Add(a.look.Normal, ", took "+units.FormatDuration(result.Duration))
+		state = state.Add(a.look.Normal, ", took "+words.Duration(result.Duration))
 	}
 	f.add("State", state)
 	f.add("Why", text.New(a.toneOf(string(result.Status)), result.Error))

@@ -92,9 +92,7 @@ func (a *app) serviceKeys() []binding {
 
 // unwell reports whether there is something to explain about the services whose logs are on show.
 func (a *app) unwell() bool {
-	return slices.ContainsFunc(a.session.logRow().Services, func(s *units.Service) bool {
-		return s.Gravity > 0 || s.State.Problem != "" || s.State.ErrorCount > 0
-	})
+	return len(model.Troubled(a.session.logRow().Services)) > 0
 }
 
 func (a *app) runtimeKeys() []binding {

@@ -9,6 +9,7 @@ import (
 	"kranz/tui/model"
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/words"
 )
 
 // listPane is panel 1.
@@ -181,7 +182,7 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 	case model.TagRow:
 		return line.Then(a.tally(row.Services, true))
 	case model.GroupRow:
-		line = line.Then(text.New(a.look.Muted, plural(len(row.Actions), "action")).Left(w.phase))
+		line = line.Then(text.New(a.look.Muted, words.Count(len(row.Actions), "action")).Left(w.phase))
 		return line.Then(text.Join(text.Space(2), p.hiddenActions(row), text.New(a.look.Muted, row.Actions[0].OwnerDescription)))
 	case model.ActionRow:
 		action := row.Actions[0]
@@ -219,9 +220,6 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 			cpu, bytes = percent(m.CPUPercent), memory(m.MemoryBytes)
 		}
 		line = line.Then(usageCells(age(s.State.Uptime()), cpu, bytes).In(a.look.Muted)).Then(text.Space(2))
-	}
-	if s.PendingRestart() {
-		return line.Add(a.look.Busy, "restart to apply changes")
 	}
 	notes := text.Join(text.Space(2), origin, p.hiddenActions(row))
 	// Half of a URL is of no use.

@@ -11,6 +11,7 @@ import (
 	"kranz/tui/model"
 	"kranz/tui/text"
 	"kranz/units/logs"
+	"kranz/units/words"
 )
 
 func (p *logPane) draw(outer text.Canvas, shared bool) {
@@ -63,7 +64,7 @@ func (p *logPane) status() text.Line {
 		reading = text.New(look.Muted, "searching…")
 	}
 	if lines := len(p.lines.Selected()); lines > 0 {
-		selected = text.New(look.Accent, plural(lines, "line")+" selected")
+		selected = text.New(look.Accent, words.Count(lines, "line")+" selected")
 	}
 	if p.lines.Held {
 		paused = text.New(look.Busy, "PAUSED")
@@ -80,7 +81,7 @@ func (p *logPane) banner(width int) []text.Line {
 	var word, sentence string
 	switch {
 	case p.run != 0 && p.run != p.newest:
-	case row.Kind == model.ServiceRow && (row.Services[0].Gravity > 0 || row.Services[0].State.Problem != ""):
+	case row.Kind == model.ServiceRow && row.Services[0].Assessment.InTrouble():
 		word, sentence = phaseOf(row.Services[0]), headline(row.Services[0])
 	case row.Kind == model.ActionRow && row.Actions[0].State.Error != "":
 		word, sentence = string(row.Actions[0].State.Status), row.Name+" "+row.Actions[0].State.Error

@@ -10,6 +10,7 @@ import (
 	"kranz/tui/text"
 	"kranz/units"
 	"kranz/units/logs"
+	"kranz/units/words"
 )
 
 func (s *session) runsOf(ctx context.Context, target string) ([]units.Run, error) {
@@ -96,7 +97,7 @@ func (a *app) runCells(r units.Run) []text.Line {
 		word = string(units.PhaseCompleted)
 	}
 	if !r.FinishedAt.IsZero() {
-		length = units.FormatDuration(r.FinishedAt.Sub(r.StartedAt))
+		length = words.Duration(r.FinishedAt.Sub(r.StartedAt))
 	}
 	by := strings.TrimSpace(fmt.Sprint(r.Surface, " ", r.ClientLabel)) + ": " + strings.ReplaceAll(string(r.StartReason), "_", " ")
 	return []text.Line{

@@ -9,6 +9,7 @@ import (
 	"kranz/tui/model"
 	"kranz/units"
 	"kranz/units/logs"
+	"kranz/units/words"
 )
 
 const (
@@ -157,7 +158,7 @@ func (a *app) toClipboard(c *clipping) {
 		a.say("There is nothing to copy.")
 		return
 	}
-	what := plural(len(c.lines), "line")
+	what := words.Count(len(c.lines), "line")
 	if c.cut {
 		what = "the last " + what
 	}

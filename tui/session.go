@@ -72,7 +72,7 @@ func (s *session) watch() {
 // show takes in a snapshot.
 func (s *session) show(snapshot *units.Snapshot) {
 	a, before := s.app, s.snapshot
-	wasTroubled := model.Names(model.Troubled(s.roster.Services()))
+	wasTroubled := model.Names(model.Down(s.roster.Services()))
 	s.snapshot = snapshot
 	s.roster.Update(snapshot)
 	s.unread.Update(snapshot.Printed)
@@ -85,7 +85,7 @@ func (s *session) show(snapshot *units.Snapshot) {
 		top.refresh()
 	}
 
-	troubled := model.Troubled(s.roster.Services())
+	troubled := model.Down(s.roster.Services())
 	fresh := slices.IndexFunc(troubled, func(t *units.Service) bool {
 		// A crash loop is news only the first time round.
 		return !slices.Contains(wasTroubled, t.Name) && (t.State.Phase != units.PhaseRestarting || t.State.RestartCount == 0)

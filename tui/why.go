@@ -8,6 +8,7 @@ import (
 	"kranz/tui/model"
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/logs"
 )
@@ -15,7 +16,7 @@ import (
 // showWhy shows what `kranz why` says of the services whose logs are on show.
 func (s *session) showWhy() {
 	type answer struct {
-		why      []units.Explanation
+		why      []assess.Explanation
 		warnings []fault.Text
 	}
 	a, row := s.app, s.logRow()
@@ -32,7 +33,7 @@ func (s *session) showWhy() {
 	}
 	openLive(a, &sheet{title: "Why: " + row.Name}, load, func(got answer, width int) []text.Line {
 		var lines []text.Line
-		for _, line := range units.WhyText(got.why, "") {
+		for _, line := range assess.Text(got.why, "", time.Now()) {
 			body := a.phrases(line.Phrases...)
 			if line.Quoted {
 				body = text.Output(logs.Event{Raw: line.Phrases[0].Text}, a.look.Normal)
@@ -49,7 +50,7 @@ func (s *session) showWhy() {
 	})
 }
 
-func (a *app) phrases(phrases ...units.Phrase) (line text.Line) {
+func (a *app) phrases(phrases ...assess.Phrase) (line text.Line) {
 	for _, phrase := range phrases {
 		style := a.look.Normal
 		if phrase.Muted {

@@ -11,6 +11,8 @@ import (
 
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/assess"
+	"kranz/units/words"
 )
 
 // badge returns a phase or a run's status as a symbol and a word, so that colour is never needed.
@@ -53,10 +55,13 @@ func (a *app) toneOf(word string) tcell.Style {
 	return style.Bold(false)
 }
 
-// troubleTone is the colour for what is wrong with a service. A loop is bad news in any phase.
+// troubleTone is the colour for what is wrong with a service, where that of its phase would understate it.
 func (a *app) troubleTone(s *units.Service) tcell.Style {
-	if s.State.Loop != "" {
+	switch {
+	case s.Assessment.Reason.Kind == assess.Loop:
 		return a.look.Bad
+	case s.Assessment.Severity == assess.Concerning:
+		return a.look.Busy
 	}
 	return a.toneOf(phaseOf(s))
 }
@@ -90,23 +95,19 @@ func statusOf(status units.Status) string {
 
 // reason says in a few words why a service is not simply ready or stopped, or "".
 func reason(s *units.Service) string {
-	if summary := s.Summary(); summary == "" || summary != s.Health.Problem() {
-		return strings.TrimPrefix(strings.TrimPrefix(summary, "is blocked: "), "is ")
+	if s.Assessment.Reason.Kind == assess.Probe {
+		return "probe: " + s.Assessment.Brief()
 	}
-	return "probe: " + s.Summary()
+	return s.Assessment.Brief()
 }
 
-// headline says in a sentence what is wrong with a service, or "".
+// headline says in a sentence what there is to say about a service, or "".
 func headline(s *units.Service) string {
-	switch summary := s.Summary(); {
-	case s.State.Cause != nil, s.State.Problem != "":
-		return s.Name + " " + summary
-	case s.State.WaitingFor != "":
-		return s.Name + " is " + summary
-	case summary != "":
-		return fmt.Sprintf("%s is %s, and its probe says: %s", s.Name, s.State.Phase, summary)
-	case s.State.Phase == units.PhaseUnhealthy:
-		return s.Name + " is unhealthy"
+	switch a := s.Assessment; {
+	case a.Reason.Kind == assess.Probe:
+		return fmt.Sprintf("%s is %s, and its probe says: %s", s.Name, a.Phase, a.Brief())
+	case a.Brief() != "" || a.Down():
+		return s.Name + " " + a.Sentence()
 	}
 	return ""
 }
@@ -116,7 +117,7 @@ func age(d time.Duration) string {
 	if d < time.Minute {
 		return "<1m"
 	}
-	return units.FormatDuration(d.Truncate(time.Minute))
+	return words.Duration(d.Truncate(time.Minute))
 }
 
 // clock gives a time, with its date unless that is today's.
@@ -148,13 +149,6 @@ func roughly(n int) string {
 		return fmt.Sprintf("%dk", n/1e3)
 	}
 	return strconv.Itoa(n)
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func portList(ports []int) string {

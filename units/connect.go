@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/linux/terminal"
 )
@@ -22,7 +23,7 @@ func (p *Project) Connect(ctx context.Context, name string, t Terminal) (ended b
 	case !s.InForce.TTY:
 		return false, fault.New(fault.ServiceUnavailable, "%s has no terminal", s.Name()).WithHint("Give it `tty: true` and restart it.")
 	case !s.Record.Live():
-		return false, fault.New(fault.ServiceUnavailable, "%s is not running", s.Name()).WithHint("%v", obs.hint(s, s))
+		return false, fault.New(fault.ServiceUnavailable, "%s is not running", s.Name()).WithHint("%v", assess.NextStep(obs.Snapshot.Snapshot, s, s))
 	}
 	err = terminal.Connect(ctx, obs.Runtime.TerminalDir(s.Key(), s.Record.Run.Number), t.In, t.Out)
 	if errors.Is(err, terminal.ErrEnded) {

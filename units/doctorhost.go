@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"kranz/dbusclient"
+	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/logs"
 )
@@ -98,7 +99,7 @@ func tellsOfDenial(line string) bool {
 	return slices.ContainsFunc([]string{"permission", "denied", "eacces", "not permitted"}, func(word string) bool { return strings.Contains(line, word) })
 }
 
-func blameHostForService(p *Project, e Explanation) {
+func blameHostForService(p *Project, e assess.Explanation) {
 	root := e.Chain[len(e.Chain)-1]
 	if root.Cause != nil || e.ProbeError != "" {
 		blameHost(p, func() []string { return append([]string{root.Summary, e.ProbeError}, e.LastLines...) })

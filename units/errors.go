@@ -8,6 +8,7 @@ import (
 
 	"kranz/dbusclient"
 	"kranz/translate/config"
+	"kranz/units/assess"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/history"
@@ -28,10 +29,10 @@ func (e *Error) Error() string { return e.Message }
 // Details are a fault's facts, with those that only this package can give.
 type Details struct {
 	fault.Facts
-	Plan              *Plan         `json:"plan,omitempty"`
-	ConfirmationToken string        `json:"confirmation_token,omitempty"`
-	Services          []Awaited     `json:"services,omitempty"`
-	Why               []Explanation `json:"why,omitempty"`
+	Plan              *Plan                `json:"plan,omitempty"`
+	ConfirmationToken string               `json:"confirmation_token,omitempty"`
+	Services          []Awaited            `json:"services,omitempty"`
+	Why               []assess.Explanation `json:"why,omitempty"`
 }
 
 func withDetails(f *fault.Error, d Details) *Error {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kranz/translate"
+	"kranz/units/assess"
 	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -14,16 +15,6 @@ import (
 
 // quotedCrashes is how many of a service's crashes come with their lines, the newest first.
 const quotedCrashes = 10
-
-// Crash is a run that has ended badly.
-type Crash struct {
-	Run     int       `json:"run"`
-	At      time.Time `json:"at"`
-	Message string    `json:"message"`
-	// Error is the summary of the error that it printed as it ended.
-	Error     string   `json:"error,omitempty"`
-	LastLines []string `json:"last_lines,omitempty"`
-}
 
 // evidence names the run whose output shows what went wrong with a service.
 func (obs *observation) evidence(s *plan.Service) (name, key string, run int) {
@@ -53,18 +44,18 @@ type quoter struct {
 func (obs *observation) quoter() *quoter { return &quoter{obs: obs, endings: map[string]logs.Ending{}} }
 
 // crashes returns a service's crashes of the last minute that its restart policy has covered up.
-func (q *quoter) crashes(ctx context.Context, s *plan.Service) []Crash {
+func (q *quoter) crashes(ctx context.Context, s *plan.Service) []assess.Crash {
 	now := time.Now()
 	if !s.Record.CrashedLately(now) {
 		return nil
 	}
 	runs := q.obs.logs().RunsOf(s.Record.Target) // the summary has told of the latest
-	var crashes []Crash
+	var crashes []assess.Crash
 	for _, run := range slices.Backward(runs) {
 		if run.Cause == nil || !s.Record.IsRecentCrash(run.FinishedAt, now) {
 			continue
 		}
-		crash := Crash{Run: run.Number, At: run.FinishedAt, Message: run.Cause.Message}
+		crash := assess.Crash{Run: run.Number, At: run.FinishedAt, Message: run.Cause.Message}
 		if len(crashes) < quotedCrashes {
 			end := q.quote(ctx, s, s.Key(), run.Number)
 			crash.LastLines = end.Lines
@@ -77,7 +68,7 @@ func (q *quoter) crashes(ctx context.Context, s *plan.Service) []Crash {
 }
 
 // addEvidence gives an explanation the output of its root cause.
-func (q *quoter) addEvidence(ctx context.Context, e *Explanation, root *plan.Service) {
+func (q *quoter) addEvidence(ctx context.Context, e *assess.Explanation, root *plan.Service) {
 	name, key, run := q.obs.evidence(root)
 	if run != 0 {
 		end := q.quote(ctx, root, key, run)

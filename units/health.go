@@ -1,11 +1,10 @@
 package units
 
 import (
-	"cmp"
 	"context"
-	"time"
 
 	"kranz/translate/config"
+	"kranz/units/assess"
 	"kranz/units/plan"
 	"kranz/units/probe"
 	"kranz/units/record"
@@ -16,8 +15,8 @@ type HealthReport struct {
 	Service string `json:"service"`
 	State   Status `json:"state"`
 	// Configured says that the service has some readiness or liveness check.
-	Configured bool   `json:"configured"`
-	Health     Health `json:"health"`
+	Configured bool          `json:"configured"`
+	Health     assess.Health `json:"health"`
 	// History is the latest run's last 50 probe lines, oldest first.
 	History []string `json:"history,omitempty"`
 }
@@ -39,59 +38,11 @@ func (p *Project) Health(ctx context.Context, selectors []string, history bool) 
 	return reports, nil
 }
 
-// Health is what a service's probes say. Ready and Alive are false unless Observed.
-type Health struct {
-	Observed   bool        `json:"observed"`
-	Ready      bool        `json:"ready"`
-	Alive      bool        `json:"alive"`
-	ReadySince time.Time   `json:"ready_since,omitzero"`
-	LastCheck  time.Time   `json:"last_check,omitzero"`
-	Readiness  ProbeHealth `json:"readiness"`
-	Liveness   ProbeHealth `json:"liveness"`
-}
-
-// ProbeHealth is one probe's latest word.
-type ProbeHealth struct {
-	Configured          bool      `json:"configured"`
-	Target              string    `json:"target,omitempty"`
-	LastError           string    `json:"last_error,omitempty"`
-	LastAttempt         time.Time `json:"last_attempt,omitzero"`
-	ConsecutiveFailures int       `json:"consecutive_failures,omitempty"`
-}
-
-// Word returns the health in a word: "", checking, ready, not ready, alive or unhealthy.
-func (h Health) Word() string {
-	switch {
-	case !h.Observed:
-		return ""
-	case h.Liveness.Configured && !h.Alive:
-		return "unhealthy"
-	case !h.Readiness.Configured:
-		return "alive"
-	case h.Ready:
-		return "ready"
-	case h.ReadySince.IsZero():
-		return "checking"
-	}
-	return "not ready"
-}
-
-// Problem returns the last error of a probe that is not passing, or "".
-func (h Health) Problem() string {
-	switch {
-	case h.Observed && h.Liveness.Configured && !h.Alive:
-		return h.Liveness.LastError
-	case h.Observed && !h.Ready:
-		return h.Readiness.LastError
-	}
-	return ""
-}
-
-func (obs *observation) health(s *plan.Service) Health {
+func (obs *observation) health(s *plan.Service) assess.Health {
 	def := s.InForce
-	h := Health{
-		Readiness: ProbeHealth{Configured: record.RulesOf(def).Declared(), Target: obs.Project.Mask(readinessTarget(def))},
-		Liveness:  ProbeHealth{Configured: def.Liveness != nil},
+	h := assess.Health{
+		Readiness: assess.ProbeHealth{Configured: record.RulesOf(def).Declared(), Target: obs.Project.Mask(readinessTarget(def))},
+		Liveness:  assess.ProbeHealth{Configured: def.Liveness != nil},
 	}
 	if def.Liveness != nil {
 		h.Liveness.Target = obs.Project.Mask(probe.Describe(*def.Liveness))
@@ -100,27 +51,12 @@ func (obs *observation) health(s *plan.Service) Health {
 		return h
 	}
 	detail := obs.Runtime.Health(s.Key(), s.Record.Run.Number)
-	h.Readiness.fill(detail.Readiness)
-	h.Liveness.fill(detail.Liveness)
-	h.LastCheck = detail.Readiness.LastAttempt
-	if detail.Liveness.LastAttempt.After(h.LastCheck) {
-		h.LastCheck = detail.Liveness.LastAttempt
-	}
-	r := s.Record
-	if !r.Live() {
-		return h
-	}
-	h.Observed = true
-	h.Ready = r.Ready && !r.Looping()
-	h.Alive = !r.Unhealthy
-	h.ReadySince = r.Run.ReadyAt
-	if r.AwaitsPort() && (h.Readiness.LastError == "" || r.PortError != "") {
-		h.Readiness.LastError = cmp.Or(r.PortError, probe.ConnectionRefused)
-	}
-	return h
+	fillProbe(&h.Readiness, detail.Readiness)
+	fillProbe(&h.Liveness, detail.Liveness)
+	return h.Judged(s.Record, probe.ConnectionRefused)
 }
 
-func (h *ProbeHealth) fill(s probe.Status) {
+func fillProbe(h *assess.ProbeHealth, s probe.Status) {
 	h.LastError = s.LastError
 	h.LastAttempt = s.LastAttempt
 	h.ConsecutiveFailures = s.ConsecutiveFailures

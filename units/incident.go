@@ -8,10 +8,12 @@ import (
 	"time"
 
 	"kranz/translate"
+	"kranz/units/assess"
 	"kranz/units/live"
 	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
+	"kranz/units/words"
 )
 
 const (
@@ -29,7 +31,7 @@ type Incident struct {
 	// Quote is one line of what the service printed or answered, if there is one.
 	Quote string
 
-	gravity int
+	severity assess.Severity
 }
 
 // incidentFinder compares one observation with what a subscriber has heard.
@@ -50,7 +52,8 @@ func (f *incidentFinder) find(ctx context.Context, s *plan.Service, heard *live.
 		heard.Error = erred
 	}
 	// While it is on its way somewhere, the trouble is neither over nor new.
-	if trouble := troubleOf(r); trouble != "" || r.Phase().Standing() != record.InMotion {
+	a := f.obs.assess(s)
+	if trouble := a.Trouble(); trouble != "" || !a.Changing() {
 		heard.Trouble = trouble
 	}
 	worsened := heard.Trouble != "" && heard.Trouble != before.Trouble
@@ -66,19 +69,19 @@ func (f *incidentFinder) find(ctx context.Context, s *plan.Service, heard *live.
 	case crash != nil:
 		return crash
 	case worsened && printed != nil:
-		return f.incident(s, f.obs.condition(s), printed.Quote)
+		return f.incident(s, f.obs.assess(s).Reason.Sentence, printed.Quote)
 	case worsened:
-		return f.incident(s, f.obs.condition(s), f.obs.health(s).Problem())
+		return f.incident(s, f.obs.assess(s).Reason.Sentence, f.obs.health(s).Problem())
 	case printed != nil:
 		return printed
-	case before.Trouble != "" && r.Phase().Standing() == record.Well:
-		return f.incident(s, f.obs.condition(s), "")
+	case before.Trouble != "" && a.Phase.Usable():
+		return f.incident(s, f.obs.assess(s).Reason.Sentence, "")
 	}
 	return nil
 }
 
 func (f *incidentFinder) incident(s *plan.Service, summary, quote string) *Incident {
-	return &Incident{Service: s.Name(), Summary: f.obs.Project.Mask(summary), Quote: f.obs.Project.Mask(quote), gravity: s.Record.Gravity()}
+	return &Incident{Service: s.Name(), Summary: f.obs.Project.Mask(summary), Quote: f.obs.Project.Mask(quote), severity: f.obs.assess(s).Severity}
 }
 
 // errors returns those that the live run has printed since a time, or nil if all are repeats.
@@ -112,16 +115,16 @@ func (f *incidentFinder) crash(ctx context.Context, s *plan.Service, worsened bo
 			continue
 		}
 		last := f.lastWords(ctx, s, run)
-		due := f.isDue(s, troubleOf(s.Record), run.Cause.Message, last.Key)
+		due := f.isDue(s, f.obs.assess(s).Trouble(), run.Cause.Message, last.Key)
 		switch {
 		case !due && !worsened:
 			return nil
 		case s.Record.Cause() == nil && !s.Record.Looping():
 			return f.incident(s, run.Cause.Message+" and was restarted", last.Summary)
 		}
-		return f.incident(s, f.obs.condition(s), last.Summary)
+		return f.incident(s, f.obs.assess(s).Reason.Sentence, last.Summary)
 	}
-	return f.incident(s, f.obs.summary(s), "")
+	return f.incident(s, f.obs.assess(s).Sentence(), "")
 }
 
 // lastWords returns the latest error of a run that has ended or, with no Key, its last line.
@@ -159,17 +162,6 @@ func noteRepeat(repeats []live.Repeat, digest string, now time.Time) (_ []live.R
 	return repeats[max(len(repeats)-maxRepeats, 0):], true
 }
 
-// troubleOf names what is lastingly wrong with a service, or is "". One that a dependency blocks is left to that one's news.
-func troubleOf(r *record.Record) string {
-	switch {
-	case r.Looping():
-		return r.Loop.Kind() + " loop"
-	case r.Phase().Standing() == record.Unwell && !blockedByDependency(r):
-		return string(r.Phase())
-	}
-	return ""
-}
-
 func blockedByDependency(r *record.Record) bool {
 	return r.Cause() != nil && r.Cause().Type == record.DependencyFailed
 }
@@ -191,7 +183,7 @@ func countErrors(problems []Problem, now time.Time) string {
 	for _, p := range problems {
 		count += p.Count
 	}
-	age := FormatDuration(max(now.Sub(problems[0].LastAt).Truncate(time.Second), time.Second))
+	age := words.Duration(max(now.Sub(problems[0].LastAt).Truncate(time.Second), time.Second))
 	if count == 1 {
 		return fmt.Sprintf("an error %s ago", age)
 	}

@@ -101,7 +101,7 @@ func (n *News) addRuntime(ctx context.Context, obs *observation, heard live.Hear
 		}
 		services[s.Name()] = followed
 	}
-	slices.SortStableFunc(n.Incidents, func(a, b Incident) int { return cmp.Compare(b.gravity, a.gravity) })
+	slices.SortStableFunc(n.Incidents, func(a, b Incident) int { return cmp.Compare(b.severity, a.severity) })
 	heard.Services = services
 	heard.Repeats = finder.repeats
 	return heard

@@ -6,10 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/logs"
 	"kranz/units/output/diagnose"
 	"kranz/units/plan"
+	"kranz/units/words"
 )
 
 // Problem is an error in a service's output, with all its repeats.
@@ -17,7 +19,7 @@ type Problem = diagnose.Problem
 
 // explainErrors adds the services' errors to their explanations, and one for each
 // service that has errors and is otherwise well. A zero since means logs.ErrorWindow.
-func (obs *observation) explainErrors(ctx context.Context, explanations []Explanation, services []*plan.Service, since time.Time) []Explanation {
+func (obs *observation) explainErrors(ctx context.Context, explanations []assess.Explanation, services []*plan.Service, since time.Time) []assess.Explanation {
 	if since.IsZero() {
 		since = time.Now().Add(-logs.ErrorWindow)
 		defer obs.warnOfOlderErrors(services, since)
@@ -35,9 +37,9 @@ func (obs *observation) explainErrors(ctx context.Context, explanations []Explan
 			continue
 		}
 		phase := s.Record.Phase()
-		link := Link{Service: s.Name(), Phase: phase, Summary: fmt.Sprintf("is %s, but has printed errors", phase)}
-		explanations = append(explanations, Explanation{
-			Service: s.Name(), Phase: phase, Chain: []Link{link}, LastLines: []string{}, Errors: errors,
+		link := assess.Link{Service: s.Name(), Phase: phase, Summary: fmt.Sprintf("is %s, but has printed errors", phase)}
+		explanations = append(explanations, assess.Explanation{
+			Service: s.Name(), Phase: phase, Chain: []assess.Link{link}, LastLines: []string{}, Errors: errors,
 			Hint: fault.Textf("%v has each as it was printed.", logs.ErrorLog(s)),
 		})
 	}
@@ -59,7 +61,7 @@ func withOthers(ofLiveRun, ofRoot []Problem) []Problem {
 func (obs *observation) warnOfOlderErrors(services []*plan.Service, since time.Time) {
 	for _, s := range services {
 		if tally := logs.Tally(obs.Runtime, s); tally.ErrorCount > 0 && !tally.LastErrorAt.After(since) {
-			obs.project.warnf("%s printed its last error %s ago; %v has it", s.Name(), FormatDuration(time.Since(tally.LastErrorAt)), logs.ErrorLog(s))
+			obs.project.warnf("%s printed its last error %s ago; %v has it", s.Name(), words.Duration(time.Since(tally.LastErrorAt)), logs.ErrorLog(s))
 		}
 	}
 }
@@ -71,14 +73,7 @@ func (obs *observation) warnOfErrors(ctx context.Context, started []*plan.Servic
 	for _, s := range started {
 		if errors := problems[s.Name()]; errors != nil {
 			obs.project.warnf("%s is up, but has printed %s: %q. %v shows more", s.Name(),
-				countOf(logs.Tally(obs.Runtime, s).ErrorCount, "error", "errors"), errors[0].Summary, fault.Try(fault.Why, s.Name()))
+				words.Count(logs.Tally(obs.Runtime, s).ErrorCount, "error"), errors[0].Summary, fault.Try(fault.Why, s.Name()))
 		}
 	}
-}
-
-func countOf(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }

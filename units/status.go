@@ -8,6 +8,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/describe"
+	"kranz/units/assess"
 	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -32,13 +33,13 @@ type Service struct {
 	// URL is set if it is known to speak HTTP.
 	URL string `json:"url,omitempty"`
 	// StartedBy and ExpiresAt are those of an ad hoc service.
-	StartedBy      string    `json:"started_by,omitempty"`
-	ExpiresAt      time.Time `json:"expires_at,omitzero"`
-	DesiredRunning bool      `json:"desired_running"`
-	StatusObserved bool      `json:"status_observed"`
-	CanStart       bool      `json:"can_start"`
-	CanStop        bool      `json:"can_stop"`
-	Health         Health    `json:"health"`
+	StartedBy      string        `json:"started_by,omitempty"`
+	ExpiresAt      time.Time     `json:"expires_at,omitzero"`
+	DesiredRunning bool          `json:"desired_running"`
+	StatusObserved bool          `json:"status_observed"`
+	CanStart       bool          `json:"can_start"`
+	CanStop        bool          `json:"can_stop"`
+	Health         assess.Health `json:"health"`
 	// PrimaryAction is start or stop, if either applies.
 	PrimaryAction string `json:"primary_action,omitempty"`
 
@@ -47,9 +48,8 @@ type Service struct {
 	// Addresses are where it is reached while it is up.
 	Addresses []ServiceAddress `json:"-"`
 	// Dependents are the services that depend on it directly.
-	Dependents []string `json:"-"`
-	// Gravity ranks services that are in trouble, causes above their consequences. It is 0 for the rest.
-	Gravity int `json:"-"`
+	Dependents []string          `json:"-"`
+	Assessment assess.Assessment `json:"-"`
 }
 
 // Ports returns the service's on_demand, declared and detected ports, in that order and each once.
@@ -127,7 +127,9 @@ type ServiceState struct {
 	Problem string `json:"problem,omitempty"`
 	// Loop is crash or watch, while the service is in such a loop.
 	Loop string `json:"loop,omitempty"`
-	logs.ErrorTally
+	// Concerns are what is wrong around a service that runs, such as a dependency that is down.
+	Concerns []string `json:"concerns,omitempty"`
+	assess.ErrorTally
 	// Live says that a run is in progress.
 	Live bool `json:"-"`
 }
@@ -138,19 +140,6 @@ func (s ServiceState) Uptime() time.Duration {
 		return 0
 	}
 	return time.Since(s.StartedAt)
-}
-
-// Summary says in a few words why a service is not simply ready or stopped, or "".
-func (s Service) Summary() string {
-	switch {
-	case s.State.Problem != "":
-		return s.State.Problem
-	case s.State.Cause != nil:
-		return s.State.Cause.Message
-	case s.State.WaitingFor != "":
-		return "waiting for " + s.State.WaitingFor
-	}
-	return s.Health.Problem()
 }
 
 // Report is the status of some services.
@@ -187,7 +176,7 @@ func (obs *observation) warnOfSetup(services []*plan.Service) {
 		if s.Record.WatchError != "" && s.Configured.Watch != nil {
 			obs.project.warnf("changes to the files of %s may go unnoticed: %s", s.Name(), s.Record.WatchError)
 		}
-		if dependent := obs.EndedAfterDependent(s); dependent != nil && !s.Configured.IsTask() {
+		if dependent := assess.EndedAfterDependent(obs.Snapshot.Snapshot, s); dependent != nil && !s.Configured.IsTask() {
 			obs.project.warnf("%s ended after %s had begun; if %[2]s must wait for that, give %[1]s `task: true`", s.Name(), dependent.Name())
 		}
 	}
@@ -208,16 +197,18 @@ func (p *Project) Service(ctx context.Context, name string) (Service, error) {
 
 func (obs *observation) describe(services []*plan.Service) []Service {
 	graph := obs.StartGraph()
+	now := time.Now()
 	described := make([]Service, len(services))
 	for i, s := range services {
+		observed := obs.observedOf(s)
 		d := Service{
 			ID: s.Configured.ID, Name: s.Name(), SourceName: s.Configured.OriginalName, SourceID: s.Configured.SourceID, SourcePath: s.Configured.SourcePath,
 			ReloadState: "current", Definition: Definition{s.InForce, obs.Project}, State: stateOf(s),
-			DeclaredPorts: s.InForce.PortNumbers(), DetectedPorts: append([]int{}, s.Record.DetectedPorts()...), Health: obs.health(s),
+			DeclaredPorts: s.InForce.PortNumbers(), DetectedPorts: append([]int{}, s.Record.DetectedPorts()...), Health: observed.Health,
 			DesiredRunning: s.Record.Coming() || s.Record.State == record.Running,
 			StatusObserved: obs.Runtime != nil && (s.InForce.Supervision != config.Detached || s.InForce.Lifecycle.Status != nil),
 			CanStart:       s.CanStart() && !s.Active(), CanStop: s.CanStop() && (s.Active() || s.Record.OnDemandOpen),
-			Unit: s.Record.Unit, Dependents: graph.Dependents(s.Name()), Gravity: s.Record.Gravity(),
+			Unit: s.Record.Unit, Dependents: graph.Dependents(s.Name()), Assessment: assess.Service(obs.Snapshot.Snapshot, s, observed, now),
 		}
 		d.Addresses = addressesOf(obs.Project, s)
 		d.URL = obs.Project.Mask(s.Record.URL(s.InForce))
@@ -225,7 +216,8 @@ func (obs *observation) describe(services []*plan.Service) []Service {
 			d.StartedBy = adHoc.By
 			d.ExpiresAt = adHoc.Until
 		}
-		d.State.ErrorTally = logs.Tally(obs.Runtime, s)
+		d.State.ErrorTally = observed.Errors
+		d.State.Concerns = d.Assessment.Concerns
 		if s.Outdated != nil {
 			d.ReloadState, d.ReloadReason = "pending_restart", s.Outdated.Reason
 		}
@@ -240,6 +232,15 @@ func (obs *observation) describe(services []*plan.Service) []Service {
 		described[i] = d
 	}
 	return described
+}
+
+// observedOf reads what the monitor has written down about a service.
+func (obs *observation) observedOf(s *plan.Service) assess.Observed {
+	return assess.Observed{Health: obs.health(s), Errors: logs.Tally(obs.Runtime, s)}
+}
+
+func (obs *observation) assess(s *plan.Service) assess.Assessment {
+	return assess.Service(obs.Snapshot.Snapshot, s, obs.observedOf(s), time.Now())
 }
 
 func stateOf(service *plan.Service) ServiceState {

@@ -27,8 +27,6 @@ type (
 	Condition = record.Condition
 	// ReadyBy is what shows that a service is ready.
 	ReadyBy = record.ReadyBy
-	// Standing sorts phases by what they ask of the user.
-	Standing = record.Standing
 	// Surface is the kind of a client.
 	Surface = record.Surface
 	// Status is a service's state or an action's status.
@@ -105,12 +103,4 @@ const (
 	UntilUnhealthy = record.UntilUnhealthy
 	UntilCompleted = record.UntilCompleted
 	UntilStopped   = record.UntilStopped
-)
-
-// The standings.
-const (
-	AtRest   = record.AtRest
-	Well     = record.Well
-	InMotion = record.InMotion
-	Unwell   = record.Unwell
 )

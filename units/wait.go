@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"kranz/units/assess"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -41,10 +42,10 @@ type Waited struct {
 
 // Awaited is a service as a failed wait left it.
 type Awaited struct {
-	Name           string       `json:"name"`
-	State          ServiceState `json:"state"`
-	Health         Health       `json:"health"`
-	DesiredRunning bool         `json:"desired_running"`
+	Name           string        `json:"name"`
+	State          ServiceState  `json:"state"`
+	Health         assess.Health `json:"health"`
+	DesiredRunning bool          `json:"desired_running"`
 }
 
 // Wait returns once all the selected services meet a condition.
@@ -218,9 +219,9 @@ func (obs *observation) hopeless(s *plan.Service) *fault.Error {
 	case s.Record.Phase() == PhaseStopped:
 		return fault.New(fault.TerminalFailure, "%s was stopped before it was ready", s.Name())
 	case s.Record.Cause().Blocks():
-		return fault.New(fault.DependencyBlocked, "%s %s", s.Name(), obs.summary(s))
+		return fault.New(fault.DependencyBlocked, "%s %s", s.Name(), obs.assess(s).Sentence())
 	}
-	return fault.New(fault.TerminalFailure, "%s %s", s.Name(), obs.summary(s))
+	return fault.New(fault.TerminalFailure, "%s %s", s.Name(), obs.assess(s).Sentence())
 }
 
 // AwaitStranded returns the error of a service that is to end the runtime by its

@@ -7,43 +7,16 @@ import (
 	"strings"
 	"time"
 
+	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
 
-// Explanation says why one service is not well.
-type Explanation struct {
-	Service string `json:"service"`
-	Phase   Phase  `json:"phase"`
-	// Chain leads from the service to the root cause.
-	Chain      []Link `json:"chain"`
-	ProbeError string `json:"probe_error,omitempty"`
-	// LastLines are from the run named by LastLinesOf, as TARGET#N.
-	LastLines   []string `json:"last_lines"`
-	LastLinesOf string   `json:"last_lines_of,omitempty"`
-	// Crashes are those of the root cause in the last minute that a restart policy has dealt with, oldest first.
-	Crashes []Crash `json:"crashes,omitempty"`
-	// Errors are those in the output of the service's live run, and then
-	// the last of the root cause's run, which name their Target and Run.
-	Errors []Problem  `json:"errors,omitempty"`
-	Hint   fault.Text `json:"hint"`
-}
-
-// Link is one service in a chain of causes.
-type Link struct {
-	Service string `json:"service"`
-	Phase   Phase  `json:"phase"`
-	// Cause is nil for a service that has not failed, such as one that is still starting.
-	Cause *Cause `json:"cause"`
-	// Summary reads after the service's name, and is always set.
-	Summary string `json:"summary"`
-}
-
 // Why explains each of the selected services that is not well, or runs with something
 // wrong around it. With no runtime it answers from how their last runs ended.
 // Errors in their output count from since or, if that is zero, for logs.ErrorWindow.
-func (p *Project) Why(ctx context.Context, selectors []string, since time.Time) ([]Explanation, error) {
+func (p *Project) Why(ctx context.Context, selectors []string, since time.Time) ([]assess.Explanation, error) {
 	obs, err := p.observe(ctx)
 	if err != nil {
 		return nil, err
@@ -59,17 +32,17 @@ func (p *Project) Why(ctx context.Context, selectors []string, since time.Time) 
 	}
 	var concerned, stopped []*plan.Service
 	for _, s := range chosen {
-		switch standing := s.Record.Phase().Standing(); {
-		case standing == record.AtRest && len(selectors) == 0:
+		switch a := obs.assess(s); {
+		case a.Phase == PhaseStopped && len(selectors) == 0:
 			stopped = append(stopped, s)
-		case standing != record.Well || len(obs.concerns(s)) > 0:
+		case !a.Phase.Usable() || len(a.Concerns) > 0:
 			concerned = append(concerned, s)
 		}
 	}
 	obs.warnOfStopped(stopped)
 	obs.warnOfSetup(chosen)
 	services := obs.explainErrors(ctx, obs.explain(ctx, concerned), chosen, since)
-	return append([]Explanation{}, slices.Concat(services, explainFiles(invalid), obs.explainMonitor(ctx))...), nil
+	return append([]assess.Explanation{}, slices.Concat(services, explainFiles(invalid), obs.explainMonitor(ctx))...), nil
 }
 
 // recallLastRuns gives the services of a project with no runtime the records that their last runs would have left.
@@ -89,23 +62,17 @@ func (obs *observation) warnOfStopped(stopped []*plan.Service) {
 	}
 }
 
-// explainOther is the explanation of something that is not a service.
-func explainOther(subject, summary string, hint fault.Text) []Explanation {
-	link := Link{Service: subject, Phase: PhaseUnknown, Summary: summary}
-	return []Explanation{{Service: subject, Phase: link.Phase, Chain: []Link{link}, LastLines: []string{}, Hint: hint}}
-}
-
-func explainFiles(invalid error) []Explanation {
+func explainFiles(invalid error) []assess.Explanation {
 	if invalid == nil {
 		return nil
 	}
 	e := Explain(invalid)
 	hint := strings.TrimSpace(e.Hint.String() + " Until it is corrected, the last good configuration is used.")
-	return explainOther("the configuration", "does not load: "+e.Message, fault.Literal(hint))
+	return []assess.Explanation{assess.ExplainOther("the configuration", "does not load: "+e.Message, fault.Literal(hint))}
 }
 
 // explainMonitor reports a monitor that is not at work, since nothing else can then be relied on.
-func (obs *observation) explainMonitor(ctx context.Context) []Explanation {
+func (obs *observation) explainMonitor(ctx context.Context) []assess.Explanation {
 	if obs.engine == nil {
 		return nil
 	}
@@ -113,25 +80,22 @@ func (obs *observation) explainMonitor(ctx context.Context) []Explanation {
 	if problem == nil {
 		return nil
 	}
-	return explainOther("the monitor", problem.Summary, problem.Hint)
+	return []assess.Explanation{assess.ExplainOther("the monitor", problem.Summary, problem.Hint)}
 }
 
-func (obs *observation) explain(ctx context.Context, services []*plan.Service) []Explanation {
-	var explanations []Explanation
+func (obs *observation) explain(ctx context.Context, services []*plan.Service) []assess.Explanation {
+	var explanations []assess.Explanation
 	quotes := obs.quoter()
 	for _, s := range services {
-		e := Explanation{Service: s.Name(), Phase: s.Record.Phase(), LastLines: []string{}}
-		chain := obs.Chain(s)
-		if last := chain[len(chain)-1]; last.Record.Live() && obs.BrokenDependency(last) != nil {
-			chain = append(chain, obs.Chain(obs.BrokenDependency(last))...)
-		}
+		e := assess.Explanation{Service: s.Name(), Phase: s.Record.Phase(), LastLines: []string{}}
+		chain := assess.Chain(obs.Snapshot.Snapshot, s)
 		for _, link := range chain {
-			e.Chain = append(e.Chain, Link{Service: link.Name(), Phase: link.Record.Phase(), Cause: link.Record.Cause(), Summary: obs.summary(link)})
+			e.Chain = append(e.Chain, assess.Link{Service: link.Name(), Phase: link.Record.Phase(), Cause: link.Record.Cause(), Summary: obs.assess(link).Sentence()})
 			e.ProbeError = cmp.Or(obs.health(link).Problem(), e.ProbeError)
 		}
 		root := chain[len(chain)-1]
 		obs.warnIfAgentsEnviron(root.Configured.ID, root.Record.Cause())
-		e.Hint = obs.withWorktreeAdvice(root, obs.hint(root, s))
+		e.Hint = obs.withWorktreeAdvice(root, assess.NextStep(obs.Snapshot.Snapshot, root, s))
 		quotes.addEvidence(ctx, &e, root)
 		blameHostForService(obs.project, e)
 		explanations = append(explanations, e)

@@ -13,6 +13,7 @@ import (
 	"kranz/translate/describe"
 	"kranz/units"
 	"kranz/units/logs"
+	"kranz/units/words"
 )
 
 func (a *app) actionsCommand() *cobra.Command {
@@ -163,9 +164,9 @@ func printResult(out *stream, r logs.Result) {
 	case r.Status == units.ActionRunning:
 		out.line("%s#%d %s for %s", id, r.Run, status, age(r.StartedAt))
 	case r.ExitCode < 0 && r.Error != "":
-		out.line("%s#%d %s in %s (%s)", id, r.Run, status, units.FormatDuration(r.Duration), plain(r.Error))
+		out.line("%s#%d %s in %s (%s)", id, r.Run, status, words.Duration(r.Duration), plain(r.Error))
 	default:
-		out.line("%s#%d %s in %s (exit %d)", id, r.Run, status, units.FormatDuration(r.Duration), r.ExitCode)
+		out.line("%s#%d %s in %s (exit %d)", id, r.Run, status, words.Duration(r.Duration), r.ExitCode)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/assess"
 	"kranz/units/fault"
 )
 
@@ -45,14 +46,14 @@ func TestOutputThatCannotBeWrittenIsAFailure(t *testing.T) {
 }
 
 func TestAFailedStartGivesItsEvidenceOnce(t *testing.T) {
-	db := units.Link{Service: "db", Summary: "exited with code 1"}
-	explain := func(chain ...units.Link) units.Explanation {
-		return units.Explanation{Chain: chain, LastLines: []string{"disk\x1b[2J full"}, LastLinesOf: "db#2", Hint: fault.Literal("Fix it.")}
+	db := assess.Link{Service: "db", Summary: "exited with code 1"}
+	explain := func(chain ...assess.Link) assess.Explanation {
+		return assess.Explanation{Chain: chain, LastLines: []string{"disk\x1b[2J full"}, LastLinesOf: "db#2", Hint: fault.Literal("Fix it.")}
 	}
 	var stderr bytes.Buffer
 	newApp(nil, io.Discard, &stderr).finish(t.Context(), &units.Error{
 		Code: fault.TerminalFailure, Message: "db exited with code 1", Hint: fault.Literal("Fix it."),
-		Details: &units.Details{Why: []units.Explanation{explain(db), explain(units.Link{Service: "api", Summary: "is blocked"}, db)}},
+		Details: &units.Details{Why: []assess.Explanation{explain(db), explain(assess.Link{Service: "api", Summary: "is blocked"}, db)}},
 	})
 	want := `Kranz: db exited with code 1.
   Last lines of db#2:

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"kranz/units"
+	"kranz/units/assess"
 )
 
 const (
@@ -89,10 +89,10 @@ func (p *progress) nameStopping(services []units.Service) {
 // nameProblems names each once, after a moment in which it may pass by itself.
 func (p *progress) nameProblems(services []units.Service) {
 	for _, s := range services {
-		if s.State.Problem == "" || s.State.Loop != "" {
+		if s.Assessment.Reason.Kind != assess.Obstacle {
 			continue
 		}
-		problem := plain(s.Name + " " + s.State.Problem)
+		problem := plain(s.Name + " " + s.Assessment.Reason.Sentence)
 		switch since, seen := p.problems[problem]; {
 		case !seen:
 			p.problems[problem] = time.Now()
@@ -107,7 +107,7 @@ func (p *progress) nameProblems(services []units.Service) {
 // progressLines gives each service a line. When they exceed the room, those at rest go last.
 func progressLines(out *stream, services []units.Service, goal units.Condition, frame, room int) []string {
 	if len(services) > room {
-		rank := func(s units.Service) units.Standing { return max(s.State.Phase.Standing(), units.Well) }
+		rank := func(s units.Service) int { return s.Assessment.Urgency() }
 		services = slices.SortedStableFunc(slices.Values(services), func(a, b units.Service) int { return cmp.Compare(rank(b), rank(a)) })
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
@@ -117,15 +117,15 @@ func progressLines(out *stream, services []units.Service, goal units.Condition, 
 	}
 	return each(services, func(s units.Service) string {
 		phase, mark, markStyle := string(s.State.Phase), "·", dim
-		switch standing := s.State.Phase.Standing(); {
-		case standing == units.InMotion:
+		switch a := s.Assessment; {
+		case a.Changing():
 			mark, markStyle = string(spinner[frame%len(spinner)]), yellow
-		case goal == units.UntilStopped && standing != units.Well, goal != units.UntilStopped && standing == units.Well:
+		case a.Phase.Usable() != (goal == units.UntilStopped):
 			mark, markStyle = "✓", green
-		case standing == units.Unwell:
+		case a.Down():
 			mark, markStyle = "✗", red
 		}
-		detail := strings.TrimPrefix(plain(s.Summary()), phase+" ")
+		detail := plain(s.Assessment.Reason.Brief)
 		return fmt.Sprintf("%s %s  %s %s", out.paint(markStyle, mark), pad(plain(s.Name), longest), out.state(phase), out.paint(dim, detail))
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"kranz/units"
 	"kranz/units/fault"
 	"kranz/units/logs"
+	"kranz/units/words"
 )
 
 func (a *app) runsCommand() *cobra.Command {
@@ -53,9 +54,9 @@ func newRunRow(r units.Run) runRow {
 		Surface: r.Surface, Client: r.ClientLabel, Live: r.Live, Output: string(r.Output.State),
 	}
 	if r.Live {
-		row.Duration = units.FormatDuration(time.Since(r.StartedAt))
+		row.Duration = words.Duration(time.Since(r.StartedAt))
 	} else if !r.FinishedAt.IsZero() {
-		row.Duration = units.FormatDuration(r.FinishedAt.Sub(r.StartedAt))
+		row.Duration = words.Duration(r.FinishedAt.Sub(r.StartedAt))
 	}
 	if r.Cause != nil && r.Cause.Signal != "" {
 		row.Exit = r.Cause.Signal

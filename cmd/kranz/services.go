@@ -148,7 +148,7 @@ func (a *app) servicesInfoCommand() *cobra.Command {
 			info := newServiceInfo(s)
 			return a.show(info, func() {
 				printFacts(a.out,
-					fact{"Service", info.Name}, fact{"Description", info.Description}, fact{"State", s.State.Phase}, fact{"Cause", s.Summary()},
+					fact{"Service", info.Name}, fact{"Description", info.Description}, fact{"State", s.State.Phase}, fact{"Cause", s.Assessment.Brief()},
 					fact{"PID", positive(info.PID)}, fact{"Unit", info.Unit}, fact{"Command", info.Command}, fact{"Directory", info.Dir},
 					fact{"Shell", info.Shell}, fact{"Supervision", info.Supervision}, fact{"Disabled", info.Disabled}, fact{"Tags", info.Tags},
 					fact{"Depends on", info.DependsOn}, fact{"Dependents", info.Dependents}, fact{"Ports", numbers(info.Ports)},

@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
-	"kranz/units/logs"
+	"kranz/units/assess"
+	"kranz/units/words"
 )
 
 type statusReport struct {
@@ -32,6 +33,7 @@ type serviceStatus struct {
 	Phase          units.Phase   `json:"phase"`
 	ReadyBy        units.ReadyBy `json:"ready_by"`
 	Problem        string        `json:"problem,omitempty"`
+	Concerns       []string      `json:"concerns,omitempty"`
 	Loop           string        `json:"loop,omitempty"`
 	Run            int           `json:"run"`
 	RestartCount   int           `json:"restart_count"`
@@ -39,7 +41,7 @@ type serviceStatus struct {
 	ExitCode       *int          `json:"exit_code,omitempty"`
 	Cause          *units.Cause  `json:"cause,omitempty"`
 	PendingRestart bool          `json:"pending_restart,omitempty"`
-	logs.ErrorTally
+	assess.ErrorTally
 }
 
 func newServiceStatus(s units.Service) serviceStatus {
@@ -49,6 +51,7 @@ func newServiceStatus(s units.Service) serviceStatus {
 		UptimeSeconds: int(s.State.Uptime().Seconds()), Cause: s.State.Cause, PendingRestart: s.PendingRestart(),
 		URL: s.URL, StartedBy: s.StartedBy, ExpiresAt: s.ExpiresAt,
 	}
+	status.Concerns = s.State.Concerns
 	status.ErrorTally = s.State.ErrorTally
 	if s.Health.Observed && s.Health.Readiness.Configured {
 		status.Ready = new(s.Health.Ready)
@@ -80,11 +83,11 @@ type statusRow struct {
 func newStatusRow(s units.Service) statusRow {
 	row := statusRow{
 		Name: s.Name, Phase: s.State.Phase, State: s.State.Status, Health: cell(s.Health.Word()), PID: cell(positive(s.State.PID)),
-		Uptime: "-", Ports: numbers(s.Ports()), Restarts: s.State.RestartCount, Error: s.Summary(),
+		Uptime: "-", Ports: numbers(s.Ports()), Restarts: s.State.RestartCount, Error: s.Assessment.Brief(),
 		URL: s.URL, StartedBy: s.Origin(),
 	}
 	if s.State.ErrorCount > 0 {
-		row.Errors = fmt.Sprintf("%d (%s)", s.State.ErrorCount, units.Ago(s.State.LastErrorAt))
+		row.Errors = fmt.Sprintf("%d (%s)", s.State.ErrorCount, words.Ago(s.State.LastErrorAt, time.Now()))
 	}
 	if s.State.Live {
 		row.Uptime = cell(age(s.State.StartedAt))

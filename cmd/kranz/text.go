@@ -9,6 +9,7 @@ import (
 	"github.com/rivo/uniseg"
 
 	"kranz/units"
+	"kranz/units/words"
 )
 
 // plain makes users' text safe for a terminal, and one line long.
@@ -63,7 +64,7 @@ func age(since time.Time) string {
 		return ""
 	}
 	if d := time.Since(since); d >= time.Second {
-		return units.FormatDuration(d.Truncate(time.Second))
+		return words.Duration(d.Truncate(time.Second))
 	}
 	return "0s"
 }

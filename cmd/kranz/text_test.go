@@ -4,16 +4,16 @@ import (
 	"testing"
 	"time"
 
-	"kranz/units"
+	"kranz/units/words"
 )
 
 func TestWording(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
-		{units.FormatDuration(42 * time.Millisecond), "42ms"},
-		{units.FormatDuration(1290 * time.Millisecond), "1.2s"},
-		{units.FormatDuration(61500 * time.Millisecond), "1m1s"},
-		{units.FormatDuration(125 * time.Minute), "2h5m"},
-		{units.FormatDuration(50 * time.Hour), "2d2h"},
+		{words.Duration(42 * time.Millisecond), "42ms"},
+		{words.Duration(1290 * time.Millisecond), "1.2s"},
+		{words.Duration(61500 * time.Millisecond), "1m1s"},
+		{words.Duration(125 * time.Minute), "2h5m"},
+		{words.Duration(50 * time.Hour), "2d2h"},
 		{byteSize(0), "0.0 KiB"},
 		{byteSize(512 << 20), "512.0 MiB"},
 		{byteSize(1<<64 - 1), "16.0 EiB"},

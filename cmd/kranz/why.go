@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/assess"
 	"kranz/units/fault"
 )
 
@@ -44,8 +45,8 @@ up, show the errors that its run has printed, with repeats counted.`,
 }
 
 // printExplanations leaves out a first line that would only repeat the headline above it.
-func printExplanations(out *stream, explanations []units.Explanation, headline string) {
-	for _, line := range units.WhyText(explanations, headline) {
+func printExplanations(out *stream, explanations []assess.Explanation, headline string) {
+	for _, line := range assess.Text(explanations, headline, time.Now()) {
 		clean := plain
 		if line.Quoted {
 			clean = units.Plain // a stack trace keeps its tabs
@@ -58,7 +59,7 @@ func printExplanations(out *stream, explanations []units.Explanation, headline s
 	}
 }
 
-func phraseStyle(phrase units.Phrase) style {
+func phraseStyle(phrase assess.Phrase) style {
 	if phrase.Muted {
 		return dim
 	}

@@ -9,12 +9,12 @@ import (
 )
 
 // Anyone may import these.
-var everywhere = []string{"kranz/translate/config", "kranz/units/fault"}
+var everywhere = []string{"kranz/translate/config", "kranz/units/fault", "kranz/units/words"}
 
 // below is what the engine and those above it may import.
 var below = []string{
 	"kranz/translate", "kranz/translate/environ", "kranz/dbusclient", "kranz/journalread",
-	"kranz/units/record", "kranz/units/history", "kranz/units/live", "kranz/units/plan", "kranz/units/linux/proc", "kranz/units/output/diagnose",
+	"kranz/units/record", "kranz/units/history", "kranz/units/live", "kranz/units/plan", "kranz/units/assess", "kranz/units/linux/proc", "kranz/units/output/diagnose",
 	"kranz/units/output/relay", "kranz/units/output/stream", "kranz/units/probe", "kranz/units/linux/ports", "kranz/units/linux/usage",
 	"kranz/units/linux/filewatch", "kranz/units/linux/terminal", "kranz/units/linux/place",
 }
@@ -26,8 +26,8 @@ var engineAndBelow = append([]string{"kranz/units/engine"}, below...)
 var allowed = map[string][]string{
 	"kranz/cmd/":        {"kranz/"},
 	"kranz/contrib/":    {"kranz/"},
-	"kranz/tui/":        {"kranz/tui/", "kranz/units", "kranz/units/logs", "kranz/units/output/diagnose"},
-	"kranz/mcp":         {"kranz/units", "kranz/units/logs", "kranz/units/output/diagnose"},
+	"kranz/tui/":        {"kranz/tui/", "kranz/units", "kranz/units/assess", "kranz/units/logs", "kranz/units/output/diagnose"},
+	"kranz/mcp":         {"kranz/units", "kranz/units/assess", "kranz/units/logs", "kranz/units/output/diagnose"},
 	"kranz/translate/":  {"kranz/translate/"},
 	"kranz/dbusclient":  nil,
 	"kranz/journalread": {"kranz/units/output/diagnose"},
@@ -38,6 +38,8 @@ var allowed = map[string][]string{
 	"kranz/units/monitor":  engineAndBelow,
 	"kranz/units/proxy":    engineAndBelow,
 	"kranz/units/engine":   below,
+	"kranz/units/assess":   {"kranz/units/plan", "kranz/units/record", "kranz/units/output/diagnose"},
+	"kranz/units/words":    nil,
 	"kranz/units/plan":     {"kranz/translate", "kranz/units/record"},
 	"kranz/units/live": {
 		"kranz/translate", "kranz/translate/environ", "kranz/dbusclient", "kranz/journalread",
@@ -94,7 +96,7 @@ func TestImportsPointOneWay(t *testing.T) {
 
 func TestTheCoreDoesNoIO(t *testing.T) {
 	all := imports(t)
-	for _, name := range []string{"kranz/units/record", "kranz/units/plan", "kranz/units/fault"} {
+	for _, name := range []string{"kranz/units/assess", "kranz/units/record", "kranz/units/plan", "kranz/units/fault"} {
 		for _, other := range all[name] {
 			if top, _, _ := strings.Cut(other, "/"); slices.Contains([]string{"os", "io", "net", "log", "context", "golang.org"}, top) {
 				t.Errorf("%s must not import %s", name, other)

@@ -210,12 +210,10 @@ func (r *Roster) ShowTrouble(s *units.Service) {
 	}
 }
 
-// NextTrouble shows the gravest trouble or, if the cursor is on one, the next. Services
-// that only have a problem or errors come last. It reports whether there is any.
+// NextTrouble shows the gravest trouble or, if the cursor is on one, the next.
+// It reports whether there is any.
 func (r *Roster) NextTrouble() bool {
-	troubled := append(Troubled(r.Services()), keep(r.Services(), func(s *units.Service) bool {
-		return s.Gravity == 0 && (s.State.Problem != "" || s.State.ErrorCount > 0)
-	})...)
+	troubled := Troubled(r.Services())
 	focused := r.Focused().Name
 	at := -1
 	for i, s := range troubled {

@@ -51,9 +51,14 @@ func Toggle(services []*units.Service) (units.Verb, []*units.Service) {
 
 // Troubled returns the services that are not well, causes before their consequences.
 func Troubled(services []*units.Service) []*units.Service {
-	troubled := keep(services, func(s *units.Service) bool { return s.Gravity > 0 })
-	slices.SortStableFunc(troubled, func(a, b *units.Service) int { return cmp.Compare(b.Gravity, a.Gravity) })
+	troubled := keep(services, func(s *units.Service) bool { return s.Assessment.InTrouble() })
+	slices.SortStableFunc(troubled, func(a, b *units.Service) int { return cmp.Compare(b.Assessment.Severity, a.Assessment.Severity) })
 	return troubled
+}
+
+// Down returns those of Troubled that do not serve.
+func Down(services []*units.Service) []*units.Service {
+	return keep(Troubled(services), func(s *units.Service) bool { return s.Assessment.Down() })
 }
 
 func keep(services []*units.Service, wanted func(*units.Service) bool) []*units.Service {

@@ -37,7 +37,7 @@ func (e *Engine) RunPrerequisite(ctx context.Context, service string, entry conf
 		}
 		return &record.Cause{
 			Type: record.PrerequisiteFailed, Action: entry.Action, ActionRun: step.run, ExitCode: r.Run.ExitCode,
-			Message: fmt.Sprintf("is blocked: its prerequisite %s %s", entry.Action, r.Run.Problem()),
+			Message: record.BlockedPrefix + fmt.Sprintf("its prerequisite %s %s", entry.Action, r.Run.Problem()),
 		}, nil
 	}
 }

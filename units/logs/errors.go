@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kranz/journalread"
+	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/output/diagnose"
@@ -26,12 +27,6 @@ const (
 	relayTime = 100 * time.Millisecond
 )
 
-// ErrorTally counts the errors that a service's live run has printed, repeats included.
-type ErrorTally struct {
-	ErrorCount  int       `json:"error_count,omitempty"`
-	LastErrorAt time.Time `json:"last_error_at,omitzero"`
-}
-
 // streamDir returns "" unless the service has a live run.
 func streamDir(rt *live.Runtime, s *plan.Service) string {
 	if rt == nil || !s.Record.Live() {
@@ -41,16 +36,16 @@ func streamDir(rt *live.Runtime, s *plan.Service) string {
 }
 
 // Tally counts the errors of a service's live run; rt may be nil. It reads the relay's own count, and so needs no journal.
-func Tally(rt *live.Runtime, s *plan.Service) ErrorTally {
+func Tally(rt *live.Runtime, s *plan.Service) assess.ErrorTally {
 	dir := streamDir(rt, s)
 	if dir == "" {
-		return ErrorTally{}
+		return assess.ErrorTally{}
 	}
 	progress, _ := stream.ReadProgress(dir) // a stream that is gone counts none
 	if progress.Errors == 0 {
-		return ErrorTally{}
+		return assess.ErrorTally{}
 	}
-	return ErrorTally{ErrorCount: int(progress.Errors), LastErrorAt: time.UnixMicro(progress.LastErrorAt)}
+	return assess.ErrorTally{ErrorCount: int(progress.Errors), LastErrorAt: time.UnixMicro(progress.LastErrorAt)}
 }
 
 // AwaitRelay waits, briefly, until what the services have written so far is stored.

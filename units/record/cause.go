@@ -1,6 +1,9 @@
 package record
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // CauseType is the kind of thing that went wrong.
 type CauseType string
@@ -37,6 +40,12 @@ type Cause struct {
 func (c *Cause) Blocks() bool {
 	return c != nil && (c.Type == DependencyFailed || c.Type == PrerequisiteFailed)
 }
+
+// BlockedPrefix begins the message of a cause that Blocks.
+const BlockedPrefix = "is blocked: "
+
+// Detail returns the message for a place that shows the phase beside it.
+func (c *Cause) Detail() string { return strings.TrimPrefix(c.Message, BlockedPrefix) }
 
 func lostCause() *Cause {
 	return &Cause{Type: Lost, Message: "ended unobserved, as after a reboot or the end of the user manager"}

@@ -43,7 +43,7 @@ func (r *Record) Meets(c Condition) Verdict {
 	case UntilRunning:
 		met = r.RestartOperation == "" && !r.Looping() && (r.Status() == StatusRunning || r.Status() == StatusUnhealthy)
 	case UntilReady, UntilHealthy:
-		met = phase.Standing() == Well
+		met = phase.Usable()
 	case UntilUnhealthy:
 		met = r.State == Running && phase != PhaseReady && phase != PhaseStopping
 	case UntilCompleted:
@@ -166,6 +166,6 @@ func (r *Record) Blocking(name string) *Cause {
 		what = "has exited"
 		cause.ExitCode = r.Run.ExitCode
 	}
-	cause.Message = "is blocked: its dependency " + name + " " + what
+	cause.Message = BlockedPrefix + "its dependency " + name + " " + what
 	return cause
 }

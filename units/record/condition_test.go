@@ -19,22 +19,21 @@ func TestConditions(t *testing.T) {
 		events []Event
 		// waits has running, ready, healthy, unhealthy, completed and stopped.
 		waits, start, gates string
-		gravity             int
 	}{
-		{"booting", plain, nil, "y--y--", "-", "y---", 0},
-		{"ready", plain, events(quiet), "yyy---", "y", "yy--", 0},
-		{"unhealthy", server, events(listens(80), listens()), "y--y--", "-", "y---", 2},
-		{"stopping", plain, events(StopRequested{}), "------", "-", "----", 0},
-		{"stopped", plain, events(StopRequested{}, exit(0)), "-----y", "X", "XXXX", 0},
-		{"completed", task, events(exit(0)), "-yy-yy", "y", "yyyy", 0},
-		{"failed", task, events(exit(1)), "XXXXXy", "X", "yXyX", 4},
-		{"blocked", plain, events(request(Restart), StartRefused{Cause{Type: DependencyFailed, Dependency: "db"}}), "XXXXXy", "X", "XXXX", 1},
-		{"a failed prerequisite", plain, events(request(Restart), StartRefused{Cause{Type: PrerequisiteFailed}}), "XXXXXy", "X", "XXXX", 3},
-		{"backing off", withPolicy(plain, config.RestartOnFailure, 0), events(exit(1)), "------", "-", "y---", 2},
-		{"a job that repeats", always, events(exit(0)), "----y-", "y", "yyyy", 0},
-		{"a crash loop", always, crashes(0, 0), "---y--", "-", "y---", 2},
-		{"a detached start", detached, nil, "---y--", "-", "----", 0},
-		{"a detached resource", detached, events(exit(0)), "yyy---", "y", "yyyy", 0},
+		{"booting", plain, nil, "y--y--", "-", "y---"},
+		{"ready", plain, events(quiet), "yyy---", "y", "yy--"},
+		{"unhealthy", server, events(listens(80), listens()), "y--y--", "-", "y---"},
+		{"stopping", plain, events(StopRequested{}), "------", "-", "----"},
+		{"stopped", plain, events(StopRequested{}, exit(0)), "-----y", "X", "XXXX"},
+		{"completed", task, events(exit(0)), "-yy-yy", "y", "yyyy"},
+		{"failed", task, events(exit(1)), "XXXXXy", "X", "yXyX"},
+		{"blocked", plain, events(request(Restart), StartRefused{Cause{Type: DependencyFailed, Dependency: "db"}}), "XXXXXy", "X", "XXXX"},
+		{"a failed prerequisite", plain, events(request(Restart), StartRefused{Cause{Type: PrerequisiteFailed}}), "XXXXXy", "X", "XXXX"},
+		{"backing off", withPolicy(plain, config.RestartOnFailure, 0), events(exit(1)), "------", "-", "y---"},
+		{"a job that repeats", always, events(exit(0)), "----y-", "y", "yyyy"},
+		{"a crash loop", always, crashes(0, 0), "---y--", "-", "y---"},
+		{"a detached start", detached, nil, "---y--", "-", "----"},
+		{"a detached resource", detached, events(exit(0)), "yyy---", "y", "yyyy"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			l := after(t, c.rules, started, c.events)
@@ -45,7 +44,7 @@ func TestConditions(t *testing.T) {
 			for _, condition := range gates {
 				admits += letter(l.Admits(Gate{Dependency: config.Dependency{Condition: condition}}))
 			}
-			wantEqual(t, fmt.Sprintln(waits, letter(l.Started()), admits, l.Gravity()), fmt.Sprintln(c.waits, c.start, c.gates, c.gravity))
+			wantEqual(t, fmt.Sprintln(waits, letter(l.Started()), admits), fmt.Sprintln(c.waits, c.start, c.gates))
 		})
 	}
 }

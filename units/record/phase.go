@@ -86,45 +86,5 @@ func (r *Record) Status() Status {
 	return StatusStopped
 }
 
-// Standing sorts phases by what they ask of the user.
-type Standing int
-
-// The standings.
-const (
-	// AtRest is stopped, as someone asked.
-	AtRest Standing = iota
-	// Well needs nothing.
-	Well
-	// InMotion is on its way somewhere, or cannot be judged.
-	InMotion
-	// Unwell needs someone to act.
-	Unwell
-)
-
-// Standing returns the phase's standing.
-func (p Phase) Standing() Standing {
-	switch p {
-	case PhaseStopped:
-		return AtRest
-	case PhaseReady, PhaseCompleted, PhaseIdle:
-		return Well
-	case PhaseFailed, PhaseBlocked, PhaseUnhealthy:
-		return Unwell
-	}
-	return InMotion
-}
-
-// Gravity ranks services that are in trouble, causes above their consequences. It is 0 for the rest.
-func (r *Record) Gravity() int {
-	switch phase := r.Phase(); {
-	case phase == PhaseFailed:
-		return 4
-	case phase == PhaseBlocked && r.Cause().Dependency == "":
-		return 3
-	case phase == PhaseUnhealthy, phase == PhaseRestarting && r.Cause() != nil, r.Looping():
-		return 2
-	case phase == PhaseBlocked:
-		return 1
-	}
-	return 0
-}
+// Usable reports whether a service in this phase does what others expect of it.
+func (p Phase) Usable() bool { return p == PhaseReady || p == PhaseCompleted || p == PhaseIdle }

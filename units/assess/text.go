@@ -1,32 +1,36 @@
-package units
+package assess
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"kranz/units/output/diagnose"
+	"kranz/units/record"
+	"kranz/units/words"
 )
 
 // Phrase is a piece of a line of text. It may hold anything that a service has printed.
 type Phrase struct {
 	Text string
 	// Tone, if set, is the phase whose colour it takes.
-	Tone  Phase
+	Tone  record.Phase
 	Muted bool
 }
 
-// WhyLine is one line of what a person reads about explanations. Lead is its indent.
-type WhyLine struct {
+// Line is one line of what a person reads about explanations. Lead is its indent.
+type Line struct {
 	Lead    Phrase
 	Phrases []Phrase
 	// Quoted says that it is a line of output.
 	Quoted bool
 }
 
-// WhyText gives the evidence for each root cause once, however many services it holds up.
+// Text gives the evidence for each root cause once, however many services it holds up.
 // It leaves out a first line that would only repeat the headline above it.
-func WhyText(explanations []Explanation, headline string) []WhyLine {
-	var text whyText
+func Text(explanations []Explanation, headline string, now time.Time) []Line {
+	text := page{now: now}
 	explained := map[string]bool{}
 	for i, e := range explanations {
 		repeats := i == 0 && headline == e.Chain[0].Service+" "+e.Chain[0].Summary
@@ -59,42 +63,41 @@ func WhyText(explanations []Explanation, headline string) []WhyLine {
 		}
 		text.say("%s", e.Hint.String())
 	}
-	return text
+	return text.lines
 }
 
 // problemHeadline sums up an error and its repeats.
-func problemHeadline(p Problem) []Phrase {
-	when := Ago(p.LastAt)
+func problemHeadline(p diagnose.Problem, now time.Time) []Phrase {
+	when := words.Ago(p.LastAt, now)
 	if p.Count > 1 {
 		when = fmt.Sprintf("%d times, last %s", p.Count, when)
 	}
-	return []Phrase{{Text: p.Summary, Tone: PhaseFailed}, {Text: " "}, {Text: "(" + when + ")", Muted: true}}
+	return []Phrase{{Text: p.Summary, Tone: record.PhaseFailed}, {Text: " "}, {Text: "(" + when + ")", Muted: true}}
 }
 
-// Ago says how long ago a time was, in whole seconds.
-func Ago(t time.Time) string {
-	return FormatDuration(max(time.Since(t).Truncate(time.Second), time.Second)) + " ago"
+// page gathers the lines of a text.
+type page struct {
+	lines []Line
+	now   time.Time
 }
 
-type whyText []WhyLine
-
-func (t *whyText) add(lead string, phrases ...Phrase) {
-	*t = append(*t, WhyLine{Lead: Phrase{Text: lead}, Phrases: phrases})
+func (t *page) add(lead string, phrases ...Phrase) {
+	t.lines = append(t.lines, Line{Lead: Phrase{Text: lead}, Phrases: phrases})
 }
 
-func (t *whyText) say(format string, args ...any) {
+func (t *page) say(format string, args ...any) {
 	t.add("  ", Phrase{Text: fmt.Sprintf(format, args...)})
 }
 
-func (t *whyText) quote(lines []string) {
+func (t *page) quote(lines []string) {
 	for _, line := range lines {
-		*t = append(*t, WhyLine{Lead: Phrase{Text: "  │ ", Muted: true}, Phrases: []Phrase{{Text: line}}, Quoted: true})
+		t.lines = append(t.lines, Line{Lead: Phrase{Text: "  │ ", Muted: true}, Phrases: []Phrase{{Text: line}}, Quoted: true})
 	}
 }
 
 // problems shows the errors of a service and, if asked, of its root cause. It returns the lines that it has shown.
 // One of a single line needs only its summary, and so does a lone one that is whole in the last lines.
-func (t *whyText) problems(e Explanation, ofRoot bool) (quoted []string) {
+func (t *page) problems(e Explanation, ofRoot bool) (quoted []string) {
 	heading := ""
 	for _, p := range e.Errors {
 		if p.Target != "" && !ofRoot {
@@ -114,7 +117,7 @@ func (t *whyText) problems(e Explanation, ofRoot bool) (quoted []string) {
 			t.say("Errors of %s:", source)
 		}
 		heading = source
-		t.add("  ", problemHeadline(p)...)
+		t.add("  ", problemHeadline(p, t.now)...)
 		switch {
 		case len(p.Lines) == 1:
 			quoted = append(quoted, p.Summary)
@@ -127,7 +130,7 @@ func (t *whyText) problems(e Explanation, ofRoot bool) (quoted []string) {
 }
 
 // crashes gives crashes in a row that ended alike once, and leaves out lines that follow anyway.
-func (t *whyText) crashes(e Explanation, quoted []string) {
+func (t *page) crashes(e Explanation, quoted []string) {
 	for rest := e.Crashes; len(rest) > 0; {
 		first := rest[0]
 		alike := 1
@@ -140,9 +143,9 @@ func (t *whyText) crashes(e Explanation, quoted []string) {
 		if alike > 1 {
 			runs = fmt.Sprintf("Runs %d to %d each", first.Run, last.Run)
 		}
-		t.say("%s %s, %s.", runs, first.Message, Ago(last.At))
-		if first.Error != "" && !slices.ContainsFunc(e.Errors, func(p Problem) bool { return p.Summary == first.Error }) {
-			t.add("  ", Phrase{Text: first.Error, Tone: PhaseFailed})
+		t.say("%s %s, %s.", runs, first.Message, words.Ago(last.At, t.now))
+		if first.Error != "" && !slices.ContainsFunc(e.Errors, func(p diagnose.Problem) bool { return p.Summary == first.Error }) {
+			t.add("  ", Phrase{Text: first.Error, Tone: record.PhaseFailed})
 		}
 		if !slices.Equal(first.LastLines, e.LastLines) {
 			t.quote(unquoted(first.LastLines, quoted))

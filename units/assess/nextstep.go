@@ -1,4 +1,4 @@
-package units
+package assess
 
 import (
 	"slices"
@@ -8,11 +8,11 @@ import (
 	"kranz/units/record"
 )
 
-// hint names the command to try next for a service whose trouble is root's.
-func (obs *observation) hint(root, s *plan.Service) fault.Text {
+// NextStep names the command to try next for a service s, whose trouble has its root in root.
+func NextStep(snap *plan.Snapshot, root, s *plan.Service) fault.Text {
 	r := root.Record
 	name := root.Name()
-	again := obs.revival(root, s)
+	again := startToRecover(snap, root, s)
 	logs := fault.Try(fault.Logs, name)
 	switch cause := r.Cause(); {
 	case r.Looping() && r.Loop.File != "":
@@ -25,13 +25,13 @@ func (obs *observation) hint(root, s *plan.Service) fault.Text {
 		return fault.Textf("Have its command use the port, as with `--port $PORT`, or declare the one that it uses; then %v.", fault.Try(fault.Restart, name))
 	case r.Settled && !r.WasReady():
 		return fault.Textf("%v has its output. Fix it, then %v unless it reloads by itself.", logs, fault.Try(fault.Restart, name))
-	case r.Phase() == PhaseReady && root == s && root.Outdated != nil && root.Removed():
+	case r.Phase() == record.PhaseReady && root == s && root.Outdated != nil && root.Removed():
 		return fault.Textf("%v stops it.", fault.Try(fault.Stop, name))
-	case r.Phase() == PhaseReady && root == s && root.Outdated != nil:
+	case r.Phase() == record.PhaseReady && root == s && root.Outdated != nil:
 		return fault.Textf("%v applies the change, as does `kranz up -d`.", fault.Try(fault.Restart, name))
-	case r.Phase() == PhaseReady && s.Active():
+	case r.Phase() == record.PhaseReady && s.Active():
 		return fault.Textf("%v has its output.", logs)
-	case r.Phase() == PhaseUnhealthy:
+	case r.Phase() == record.PhaseUnhealthy:
 		return fault.Textf("%v has its output, and %v what its checks see. If it does not recover, %v.", logs, fault.Try(fault.Health, name), fault.Try(fault.Restart, name))
 	case cause == nil && root.Active() && s.Active():
 		logs.Follow = true
@@ -55,10 +55,10 @@ func (obs *observation) hint(root, s *plan.Service) fault.Text {
 	return fault.Textf("%v has its output. Fix it, then %v.", logs, again)
 }
 
-// revival returns the start that brings back a service that is down, and all that it has blocked.
+// startToRecover returns the start that brings back a service that is down, and all that it has blocked.
 // A start takes dependencies along, so it names only those that no other of them needs.
-func (obs *observation) revival(root, s *plan.Service) fault.Step {
-	down := append(obs.BlockedBy(root), root)
+func startToRecover(snap *plan.Snapshot, root, s *plan.Service) fault.Step {
+	down := append(blockedBy(snap, root), root)
 	if !s.Active() && !slices.Contains(down, s) {
 		down = append(down, s)
 	}

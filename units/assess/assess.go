@@ -1,0 +1,162 @@
+// Package assess says what a service's state means: how grave it is, why, and
+// what to try next. The views show its answers and judge nothing themselves.
+// It does no I/O and reads no clock.
+package assess
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"kranz/units/plan"
+	"kranz/units/record"
+	"kranz/units/words"
+)
+
+// Severity ranks what is wrong with services. A cause ranks above what it causes.
+type Severity int
+
+// The severities, from the least.
+const (
+	// Fine is ready, completed, stopped as someone asked, or on its way to one of those.
+	Fine Severity = iota
+	// Concerning is not down, but something is wrong with it or around it.
+	Concerning
+	// BlockedByDependency could not start because another service is down.
+	BlockedByDependency
+	// Unhealthy runs and does not serve, or keeps being restarted.
+	Unhealthy
+	// BlockedByPrerequisite could not start because a before_start action has failed.
+	BlockedByPrerequisite
+	// Failed has ended badly.
+	Failed
+)
+
+// Observed is what the monitor has found out about a service, beyond its record.
+type Observed struct {
+	Health Health
+	Errors ErrorTally
+}
+
+// ErrorTally counts the errors that a service's live run has printed, repeats included.
+type ErrorTally struct {
+	ErrorCount  int       `json:"error_count,omitempty"`
+	LastErrorAt time.Time `json:"last_error_at,omitzero"`
+}
+
+// Assessment is how one service is doing.
+type Assessment struct {
+	Phase    record.Phase
+	Severity Severity
+	Reason   Reason
+	// Concerns are what is wrong around a service that runs. Each reads after its name.
+	Concerns []string
+}
+
+// Service assesses one service of a snapshot.
+func Service(snap *plan.Snapshot, s *plan.Service, observed Observed, now time.Time) Assessment {
+	a := Assessment{
+		Phase: s.Record.Phase(), Severity: severityOf(s.Record),
+		Reason: reasonOf(s, observed.Health), Concerns: concernsOf(snap, s, now),
+	}
+	if len(a.Concerns) > 0 || a.Reason.Kind == Obstacle || observed.Errors.ErrorCount > 0 {
+		a.Severity = max(a.Severity, Concerning)
+	}
+	return a
+}
+
+// InTrouble reports whether anything is wrong with the service or around it.
+func (a Assessment) InTrouble() bool { return a.Severity > Fine }
+
+// Down reports whether the service should be serving, and will not unless something changes.
+func (a Assessment) Down() bool { return a.Severity > Concerning }
+
+// Changing reports whether the service is on its way to another phase, or cannot be judged yet.
+func (a Assessment) Changing() bool {
+	switch a.Phase {
+	case record.PhaseWaiting, record.PhaseStarting, record.PhaseRestarting, record.PhaseStopping, record.PhaseUnknown:
+		return true
+	}
+	return false
+}
+
+// Urgency orders a list that may be cut: what is down, then what is changing, then the rest.
+func (a Assessment) Urgency() int {
+	switch {
+	case a.Down():
+		return int(a.Severity)
+	case a.Changing(), a.InTrouble():
+		return int(Concerning)
+	}
+	return int(Fine)
+}
+
+// Trouble names what is lastingly wrong with the service itself, or is "". It stays the same while that does.
+func (a Assessment) Trouble() string {
+	switch {
+	case a.Reason.Kind == Loop:
+		return "loop"
+	case a.Severity > BlockedByDependency && !a.Changing():
+		return string(a.Phase)
+	}
+	return ""
+}
+
+// Sentence says how the service is doing, in words that read after its name.
+func (a Assessment) Sentence() string {
+	concerns := strings.Join(a.Concerns, ", and ")
+	switch {
+	case concerns == "":
+		return a.Reason.Sentence
+	case a.Phase == record.PhaseReady:
+		return "is running, but " + concerns
+	}
+	return a.Reason.Sentence + "; it " + concerns
+}
+
+// Brief says in a few words what the phase leaves unsaid, or is "".
+func (a Assessment) Brief() string {
+	if a.Reason.Brief != "" {
+		return a.Reason.Brief
+	}
+	return strings.Join(a.Concerns, ", and ")
+}
+
+// severityOf goes by a service's own record, and so never gives Concerning.
+func severityOf(r *record.Record) Severity {
+	switch phase := r.Phase(); {
+	case phase == record.PhaseFailed:
+		return Failed
+	case phase == record.PhaseBlocked && r.Cause().Type == record.PrerequisiteFailed:
+		return BlockedByPrerequisite
+	case phase == record.PhaseBlocked:
+		return BlockedByDependency
+	case phase == record.PhaseUnhealthy, phase == record.PhaseRestarting && r.Cause() != nil, r.Looping():
+		return Unhealthy
+	}
+	return Fine
+}
+
+func concernsOf(snap *plan.Snapshot, s *plan.Service, now time.Time) []string {
+	r := s.Record
+	if !r.Live() {
+		return nil
+	}
+	var concerns []string
+	if dependency := brokenDependency(snap, s); dependency != nil {
+		concerns = append(concerns, fmt.Sprintf("needs %s, which is %s", dependency.Name(), dependency.Record.Phase()))
+	}
+	if r.CrashedLately(now) && !r.Looping() {
+		concerns = append(concerns, fmt.Sprintf("crashed %s and was restarted", words.Ago(r.CrashedAt, now)))
+	}
+	if len(r.Closed) > 0 && !r.AwaitsPort() {
+		concerns = append(concerns, "has stopped listening on port "+record.PortWords(r.Closed))
+	}
+	if unopened := r.UnopenedPorts(); len(unopened) > 0 && r.Ready {
+		concerns = append(concerns, "does not listen on TCP port "+record.PortWords(unopened))
+	}
+	if s.Outdated != nil {
+		concerns = append(concerns, "runs by an old definition: "+s.Outdated.Reason)
+	}
+	return concerns
+}
