@@ -10,17 +10,17 @@ import (
 
 // passGates waits until all dependencies meet their conditions at once, and fails as soon as any cannot.
 func (l *launcher) passGates(ctx context.Context) error {
-	if request := l.record.Request; request.StartReason == record.Automatic || request.SkipGates {
+	if !l.record.Request.WaitsForDependencies() {
 		return nil
 	}
-	for open := l.spec.Gates; len(open) > 0; {
+	for unmet := l.spec.Gates; len(unmet) > 0; {
 		// Each waiter hears of one dependency, or a large start would wake all of them
 		// for every change. The others are looked at now and then.
-		first := open[0]
+		first := unmet[0]
 		shown := false
 		err := l.AwaitRecord(ctx, first.Key, func() (done bool, again time.Duration, err error) {
-			open, again, err = l.checkGates(ctx, l.spec.Gates)
-			if err != nil || len(open) == 0 || open[0] != first {
+			unmet, again, err = l.checkGates(ctx, l.spec.Gates)
+			if err != nil || len(unmet) == 0 || unmet[0] != first {
 				return true, 0, err
 			}
 			if !shown {
@@ -42,27 +42,27 @@ func (l *launcher) passGates(ctx context.Context) error {
 // gatePoll is how often a launcher looks at what will not wake it.
 const gatePoll = 100 * time.Millisecond
 
-// checkGates is stillOpen, but it records a refusal under the runtime's lock. Otherwise a
+// checkGates is unmetGates, but it records a refusal under the runtime's lock. Otherwise a
 // start that tries the dependency again could take this service for one still waiting.
-func (l *launcher) checkGates(ctx context.Context, gates []record.Gate) (open []record.Gate, again time.Duration, err error) {
-	open, again, err = l.stillOpen(ctx, gates)
+func (l *launcher) checkGates(ctx context.Context, gates []record.Gate) (unmet []record.Gate, again time.Duration, err error) {
+	unmet, again, err = l.unmetGates(ctx, gates)
 	if err == nil {
-		return open, again, nil
+		return unmet, again, nil
 	}
 	unlock, err := l.Lock(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
 	defer unlock()
-	open, again, err = l.stillOpen(ctx, gates)
+	unmet, again, err = l.unmetGates(ctx, gates)
 	if err == nil {
-		return open, again, nil
+		return unmet, again, nil
 	}
 	return nil, 0, cmp.Or(l.refuse(ctx, err), errWithdrawn)
 }
 
-// stillOpen returns the gates that have yet to be passed, and when to look again if nothing will wake the launcher.
-func (l *launcher) stillOpen(ctx context.Context, gates []record.Gate) (open []record.Gate, again time.Duration, err error) {
+// unmetGates returns the gates that have yet to be passed, and when to look again if nothing will wake the launcher.
+func (l *launcher) unmetGates(ctx context.Context, gates []record.Gate) (unmet []record.Gate, again time.Duration, err error) {
 	for _, gate := range gates {
 		dependency := l.Record(gate.Key)
 		verdict := dependency.Admits(gate)
@@ -80,18 +80,18 @@ func (l *launcher) stillOpen(ctx context.Context, gates []record.Gate) (open []r
 		case record.Hopeless:
 			return nil, 0, refusal{*dependency.Blocking(gate.Service)}
 		case record.NotYet:
-			open = append(open, gate)
+			unmet = append(unmet, gate)
 		}
 	}
-	return open, again, nil
+	return unmet, again, nil
 }
 
 // isStarting reports whether systemd is starting a dependency whose record does
 // not say so, as in the middle of `systemctl restart`.
 func (l *launcher) isStarting(ctx context.Context, dependency *record.Record) bool {
-	if dependency.Unit == "" || dependency.State != record.Stopped && !dependency.Restored {
+	if !dependency.MayBeStartingUnseen() {
 		return false
 	}
-	unit, _ := l.Unit(ctx, dependency.Unit) // then the record is all that there is
+	unit, _ := l.Unit(ctx, dependency.Unit) // if systemd does not answer, the record decides
 	return unit.JobType == "start" || unit.JobType == "restart" || unit.ActiveState == "activating"
 }

@@ -13,10 +13,7 @@ import (
 	"kranz/units/record"
 )
 
-// containerStop is how long a container may hold its port after its client has ended: Docker's default timeout, and a little.
-const containerStop = 12 * time.Second
-
-// checkPorts refuses a start whose declared port is taken.
+// checkPorts refuses a start whose declared port is taken, and waits for one that the last run's container still holds.
 func (l *launcher) checkPorts(ctx context.Context) error {
 	declared := l.service.PortNumbers()
 	if l.service.Supervision == config.Detached || len(declared) == 0 {
@@ -27,21 +24,20 @@ func (l *launcher) checkPorts(ctx context.Context) error {
 		if err != nil || len(listeners) == 0 {
 			return err
 		}
-		stopping := l.record.Forwarded && time.Since(l.record.Run.FinishedAt) <= containerStop
+		awaited := 0
 		for _, listener := range listeners {
-			// A forwarder that is exiting holds its port a moment longer than it can be named.
-			if stopping && listener.Process == "" {
-				continue
-			}
-			if !listener.Forwards() || !l.record.Forwarded && !l.service.Lifecycle.Start.NamesContainerTool() {
+			holder := record.Holder{Forwarder: listener.Forwards(), Unnamed: listener.Process == ""}
+			switch l.record.MayStartBeside(holder, l.service.Lifecycle.Start.NamesContainerTool(), time.Now()) {
+			case record.Hopeless:
 				return refusal{engine.Holder{Listener: &listener}.Conflict()}
+			case record.NotYet:
+				awaited = listener.Port
 			}
 		}
-		// The last run's container is still stopping, or the command will attach to one that is up.
-		if !stopping {
+		if awaited == 0 {
 			return nil
 		}
-		if _, err := l.advance(ctx, record.LauncherWaits{For: "its last container to stop"}); err != nil {
+		if _, err := l.advance(ctx, record.LauncherWaits{Port: awaited}); err != nil {
 			return err
 		}
 		if err := live.Pause(ctx, gatePoll); err != nil {
@@ -54,7 +50,7 @@ func (l *launcher) checkPorts(ctx context.Context) error {
 func givenPort(env []string) int {
 	for _, entry := range env {
 		if value, ok := strings.CutPrefix(entry, "PORT="); ok {
-			port, _ := strconv.Atoi(value) // then it is no port
+			port, _ := strconv.Atoi(value) // what is not a number gives 0
 			return port
 		}
 	}

@@ -10,103 +10,89 @@ import (
 	"kranz/units/record"
 )
 
-const (
-	// bootSample is how often a run that declares nothing is looked at while it boots.
-	bootSample = 25 * time.Millisecond
-	// It is ready once it has been quiet, or has worked for bootLimit.
-	bootLimit = 15 * time.Second
-	// settleTime is how long a run that lacks its port must be idle before waits give up on it.
-	settleTime = 10 * time.Second
-)
+// bootSample is how often a run that declares nothing is looked at while it boots.
+const bootSample = 25 * time.Millisecond
 
 // awaitBoot fires WentQuiet for a run that is ready by nothing else.
-func (s *supervisor) awaitBoot(ctx context.Context) {
+func (w *runWatch) awaitBoot(ctx context.Context) {
 	switch {
-	case !s.awaitQuiet(ctx):
-	case s.meansToListen() && s.progress().LastLineIsError():
+	case !w.awaitQuiet(ctx):
+	case w.meansToListen() && w.progress().LastLineIsError():
 		// A reloader stays, with nothing behind it, when the application does not load.
-		s.awaitSettling(ctx)
+		w.awaitSettling(ctx)
 	default:
-		s.fire(ctx, record.WentQuiet{Run: s.run})
+		w.fire(ctx, record.WentQuiet{Run: w.run})
 	}
 }
 
 // meansToListen reports whether a run that declares no port is a server all the same, as a Procfile's web is.
-func (s *supervisor) meansToListen() bool {
-	r := s.record()
-	return r.GivenPort != 0 && (r.Target.Name == "web" || s.start.PassesPort())
+func (w *runWatch) meansToListen() bool {
+	r := w.record()
+	return r.GivenPort != 0 && (r.Target.Name == "web" || w.start.PassesPort())
 }
 
 // awaitQuiet reports whether a run has gone quiet, or has worked for long, and is still booting.
-func (s *supervisor) awaitQuiet(ctx context.Context) bool {
-	activity := usage.NewActivity(s.members)
+func (w *runWatch) awaitQuiet(ctx context.Context) bool {
+	activity := usage.NewActivity(w.members)
 	defer activity.Close()
-	started := s.record().Run.StartedAt
+	started := w.record().Run.StartedAt
 	// The first sample speaks for the time before it.
 	period := usage.QuietPeriod{Since: time.Now()}
 	if time.Since(started) < bootSample {
 		period.Since = started
 	}
-	s.booting.Add(1)
-	defer s.booting.Add(-1)
-	for s.record().Booting() {
+	w.booting.Add(1)
+	defer w.booting.Add(-1)
+	for w.record().Booting() {
 		// A crowd is looked at less often, or the looking would slow its boot.
-		interval := max(bootSample, 2*time.Millisecond*time.Duration(s.booting.Load()))
+		interval := max(bootSample, 2*time.Millisecond*time.Duration(w.booting.Load()))
 		if live.Pause(ctx, min(interval, max(time.Millisecond, usage.Quiet-time.Since(period.Since)))) != nil {
 			return false
 		}
 		quiet := period.Add(activity.Look())
-		s.ports.update(ctx, s.listing.recent())
-		if quiet || time.Since(started) >= bootLimit {
-			// A Postgres that recovers can be idle for a while, and is no more ready for that.
-			if s.record().PortError == "" || time.Since(started) >= bootLimit {
-				return true
-			}
-			period = usage.QuietPeriod{Since: time.Now()}
+		w.ports.update(ctx, w.listing.recent())
+		if w.record().BootIsOver(quiet, time.Now()) {
+			return true
+		}
+		if quiet {
+			period = usage.QuietPeriod{Since: time.Now()} // its port does not answer yet, so the count starts again
 		}
 	}
 	return false
 }
 
-func (s *supervisor) progress() stream.Progress {
-	progress, _ := stream.ReadProgress(s.rt.StreamDir(s.key, s.run)) // a stream that is gone has no errors
+func (w *runWatch) progress() stream.Progress {
+	progress, _ := stream.ReadProgress(w.rt.StreamDir(w.key, w.run)) // a stream that is gone has no errors
 	return progress
 }
 
-// awaitSettling says when a run that is not ready has stopped working on it: it has long been
-// idle, and listens in the wrong place or has an error as its last word, as a reloader does after a bad import.
-func (s *supervisor) awaitSettling(ctx context.Context) {
-	activity := usage.NewActivity(s.members)
+// awaitSettling fires SettlingSeen when a run that is not ready stops working on it, or goes on.
+func (w *runWatch) awaitSettling(ctx context.Context) {
+	activity := usage.NewActivity(w.members)
 	defer activity.Close()
-	dir := s.rt.StreamDir(s.key, s.run)
+	dir := w.rt.StreamDir(w.key, w.run)
 	written := stream.Written(dir)
-	lastWork := time.Now()
-	lastOutput := lastWork
-	wasBusy := false
-	for !s.record().WasReady() && live.Pause(ctx, tick/2) == nil {
+	settling := record.Settling{LastWork: time.Now()}
+	lastOutput := time.Now()
+	for !w.record().WasReady() && live.Pause(ctx, tick/2) == nil {
 		if now := stream.Written(dir); now != written {
 			written = now
 			lastOutput = time.Now()
 		}
-		progress := s.progress()
-		// A word may follow the error at once, such as "waiting for changes".
-		justAfterError := progress.Errors > 0 && lastOutput.Sub(time.UnixMicro(progress.LastErrorAt)) < tick
-		endsInError := (justAfterError || progress.LastLineIsError()) && time.Since(lastOutput) > tick
-		// A reloader that polls its files is busy now and then.
-		busy := activity.Look().Busy()
-		if busy && wasBusy || !s.record().HasPortMismatch() && (!endsInError || s.record().Rules.MeantToEnd) {
-			lastWork = time.Now()
+		progress := w.progress()
+		look := record.SettlingLook{Busy: activity.Look().Busy(), LastOutput: lastOutput, LastLineIsError: progress.LastLineIsError()}
+		if progress.Errors > 0 {
+			look.LastError = time.UnixMicro(progress.LastErrorAt)
 		}
-		wasBusy = busy
-		if settled := time.Since(lastWork) >= settleTime; settled != s.record().Settled {
-			s.fire(ctx, record.SettlingSeen{Run: s.run, Settled: settled})
+		if settled := settling.Add(w.record(), look, time.Now()); settled != w.record().Settled {
+			w.fire(ctx, record.SettlingSeen{Run: w.run, Settled: settled})
 		}
 	}
 }
 
 // awaitOutlasting ends a loop once the run has clearly outlasted the short ones before it.
-func (s *supervisor) awaitOutlasting(ctx context.Context) {
-	if live.Pause(ctx, time.Until(s.record().OutlastsLoopAt())) == nil {
-		s.fire(ctx, record.LoopOutlasted{Run: s.run})
+func (w *runWatch) awaitOutlasting(ctx context.Context) {
+	if live.Pause(ctx, time.Until(w.record().OutlastsLoopAt())) == nil {
+		w.fire(ctx, record.LoopOutlasted{Run: w.run})
 	}
 }

@@ -50,11 +50,7 @@ func (m *monitor) checkCheckout(ctx context.Context) {
 	case rt.Worktree.Removed():
 		w.busy.Store(true)
 		log.Printf("git has removed the worktree %s, so the runtime goes down", rt.Worktree.Root)
-		m.withEngine(func(e *engine.Engine) error {
-			err := e.EndOrphan(ctx)
-			w.busy.Store(err == nil)
-			return err
-		})
+		m.withEngine(ctx, func(e *engine.Engine) error { return e.EndOrphan(ctx) })
 	case rt.Worktree.Repaired():
 		m.follow(func(rt *live.Runtime) error { return rt.FollowRepository(ctx) })
 	}
@@ -65,7 +61,7 @@ func (m *monitor) follow(note func(*live.Runtime) error) {
 	m.checkout.busy.Store(true)
 	m.tasks.Go(func() {
 		defer m.checkout.busy.Store(false)
-		err := note(m.patient())
+		err := note(m.withoutLockLimit())
 		report(err)
 		if err == nil {
 			m.checkout.restart()

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -14,11 +15,10 @@ import (
 
 // syncConfig follows the configuration in what does not wait for a start:
 // observing detached services, watching files and timing ad hoc services.
-func (m *monitor) syncConfig(ctx context.Context) {
+func (m *monitor) syncConfig(ctx context.Context) error {
 	cfg, err := m.rt.Config()
 	if err != nil {
-		report(err)
-		return
+		return err
 	}
 	m.adHoc = slices.Clone(cfg.Project.AdHoc)
 	m.observed = map[string]bool{}
@@ -28,8 +28,7 @@ func (m *monitor) syncConfig(ctx context.Context) {
 		key := translate.ServiceKey(s.Name)
 		if s.Lifecycle.Status != nil {
 			m.observed[key] = true
-			report(m.define(ctx, cfg.ServiceSpec(s)))
-			m.syncTarget(ctx, key)
+			err = errors.Join(err, m.define(ctx, cfg.ServiceSpec(s)), m.syncTarget(ctx, key))
 		}
 		if s.Watch != nil {
 			watched[key] = true
@@ -47,6 +46,7 @@ func (m *monitor) syncConfig(ctx context.Context) {
 			delete(m.watches, key)
 		}
 	}
+	return err
 }
 
 // expire removes the ad hoc services whose time is over.
@@ -54,7 +54,7 @@ func (m *monitor) expire(ctx context.Context) {
 	m.adHoc = slices.DeleteFunc(m.adHoc, func(a config.AdHoc) bool {
 		expired := a.Expired(time.Now())
 		if expired {
-			m.withEngine(func(e *engine.Engine) error { return e.RemoveAdHoc(ctx, a) })
+			m.withEngine(ctx, func(e *engine.Engine) error { return e.RemoveAdHoc(ctx, a) })
 		}
 		return expired
 	})

@@ -12,10 +12,10 @@ import (
 
 // followLogs runs a detached service's logs command until its run ends. The
 // command has a unit of its own, so that it outlasts the monitor.
-func (s *supervisor) followLogs(ctx context.Context, e *engine.Engine, service *config.Service) error {
-	unit := translate.DetachedLogs(s.rt.Site(), service, s.run)
+func (w *runWatch) followLogs(ctx context.Context, e *engine.Engine, service *config.Service) error {
+	unit := translate.DetachedLogs(w.rt.Site(), service, w.run)
 	// Once in a run: a command that has ended would print everything again.
-	if started := translate.Digest(unit.Name); !s.rt.Done(started) {
+	if started := translate.Digest(unit.Name); !w.rt.Done(started) {
 		conn, err := e.Conn(ctx)
 		if err == nil {
 			_, err = conn.Create(ctx, unit)
@@ -23,12 +23,12 @@ func (s *supervisor) followLogs(ctx context.Context, e *engine.Engine, service *
 		if err != nil && !errors.Is(err, dbusclient.ErrUnitExists) {
 			return err
 		}
-		report(s.rt.MarkDone(started))
+		report(w.rt.MarkDone(started))
 		e.Disconnect()
 	}
 
 	<-ctx.Done()
-	if r := s.rt.Record(s.key); r.InRun(s.run) {
+	if r := w.rt.Record(w.key); r.InRun(w.run) {
 		return nil // it is the monitor that is ending
 	}
 	ctx = context.WithoutCancel(ctx)

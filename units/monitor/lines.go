@@ -43,10 +43,10 @@ func (m *monitor) lineWatcher(ctx context.Context, origin journalread.Origin) fu
 
 func (m *monitor) lineMatched(ctx context.Context, origin journalread.Origin) {
 	m.runsMu.Lock()
-	s := m.runs[origin.Target]
+	w := m.runs[origin.Target]
 	m.runsMu.Unlock()
-	if s != nil && s.run == origin.Run {
-		s.ports.update(ctx, m.listing.fresh()) // a server that is ready on the wrong port is not
+	if w != nil && w.run == origin.Run {
+		w.ports.update(ctx, m.listing.fresh()) // the line does not count if the server has taken the wrong port
 	}
 	m.fire(ctx, origin.Target, record.LineMatched{Run: origin.Run})
 }

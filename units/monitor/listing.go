@@ -10,17 +10,17 @@ import (
 	"kranz/units/linux/proc"
 )
 
-// listing is the host's listening sockets, which all supervisors share, so that
+// listing is the host's listening sockets, which all runs share, so that
 // twenty idle servers cost one question to the kernel a second. It is safe for concurrent use.
 type listing struct {
 	mu      sync.Mutex
 	current *sockets
-	// stirred says that a socket has come or gone since the supervisors were last woken, which changed does.
-	stirred bool
+	// dirty says that a socket has come or gone since poll last closed changed.
+	dirty   bool
 	changed chan struct{}
 	// holders are the listeners whose holder has been looked up, by inode.
 	holders map[uint64]ports.Listener
-	// sessions is never older than a socket, or a snap's new one could pass for a stranger's.
+	// sessions is read again whenever the sockets change, or a new process of a snap would seem not to be its service's.
 	sessions proc.Sessions
 }
 
@@ -60,7 +60,7 @@ func (l *listing) since(oldest func(*sockets) time.Time) *sockets {
 	next.took = time.Since(next.at)
 	report(err)
 	if err == nil && !slices.Equal(all, next.all) {
-		l.stirred = true
+		l.dirty = true
 		l.sessions.Forget()
 		next.all = all
 		next.byPort = map[int][]ports.Listener{}
@@ -74,15 +74,15 @@ func (l *listing) since(oldest func(*sockets) time.Time) *sockets {
 	return l.current
 }
 
-// poll wakes the supervisors if a socket has come or gone since it last did.
+// poll wakes the port watches if a socket has come or gone since it last did.
 func (l *listing) poll() {
 	now := l.recent()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.stirred {
+	if !l.dirty {
 		return
 	}
-	l.stirred = false
+	l.dirty = false
 	close(l.changed)
 	l.changed = make(chan struct{})
 	maps.DeleteFunc(l.holders, func(inode uint64, holder ports.Listener) bool {

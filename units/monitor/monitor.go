@@ -23,7 +23,6 @@ import (
 	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/linux/filewatch"
-	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/output/relay"
 	"kranz/units/output/stream"
@@ -36,13 +35,15 @@ type monitor struct {
 	relay   *relay.Relay
 	mail    *mailbox
 	listing *listing
+	// failed holds the messages whose handling has failed, which each tick posts again.
+	failed map[live.Message]bool
 	// unflushed names the targets whose history may not be on the disk yet.
 	unflushed *mailbox
 	// tasks are the goroutines that must end before the monitor does.
 	tasks sync.WaitGroup
 
 	// runs are the live runs that are being looked after, by target key.
-	runs map[string]*supervisor
+	runs map[string]*runWatch
 	// runsMu guards writes to runs, and reads by other goroutines.
 	runsMu  sync.Mutex
 	booting atomic.Int32
@@ -50,12 +51,13 @@ type monitor struct {
 	observers map[string]*observer
 	// observed holds the keys of the configured services that have a status command.
 	observed map[string]bool
-	// audits holds the keys for which a check against systemd is pending.
-	audits map[string]bool
-	// auditing keeps a thousand audits from being a thousand connections.
-	auditing sync.Mutex
-	ending   bool
-	lastBeat time.Time
+	// reconciles holds the keys for which a check against systemd is pending.
+	reconciles map[string]bool
+	// reconcileMu keeps a thousand such checks from being a thousand connections.
+	reconcileMu sync.Mutex
+	// ending is set once an exit rule has asked for a down.
+	ending   atomic.Bool
+	lastPing time.Time
 
 	checkout *checkoutWatch
 	// adHoc are the ad hoc services that have yet to expire.
@@ -78,7 +80,8 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	rt.Locker.Limit = time.Second
 	m := &monitor{
 		rt: rt, checkout: checkout, listing: newListing(), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
-		runs: map[string]*supervisor{}, observers: map[string]*observer{}, audits: map[string]bool{}, watches: map[string]watch{},
+		runs: map[string]*runWatch{}, observers: map[string]*observer{}, reconciles: map[string]bool{}, watches: map[string]watch{},
+		failed: map[live.Message]bool{},
 	}
 	options := engine.RelayOptions(rt)
 	options.Uncounted = m.probeCausedErrors
@@ -105,7 +108,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	m.mail.post(live.Message{Topic: live.ConfigChanged})
 	for _, key := range rt.Keys() {
 		m.mail.post(live.Message{Topic: live.TargetChanged, Name: key})
-		m.mail.post(live.Message{Topic: auditDue, Name: key})
+		m.mail.post(live.Message{Topic: reconcileDue, Name: key})
 	}
 	// Not among the tasks: a stop must not wait for a slow disk.
 	go m.flushHistory(ctx)
@@ -117,8 +120,8 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 
 // The messages that the monitor sends itself.
 const (
-	auditDue  live.Topic = "audit"
-	auditDone live.Topic = "audited"
+	reconcileDue  live.Topic = "reconcile"
+	reconcileDone live.Topic = "reconciled"
 )
 
 // tick is how often an idle monitor wakes.
@@ -130,7 +133,7 @@ func (m *monitor) serve(ctx context.Context) {
 	quiet := time.NewTimer(0)
 	defer quiet.Stop()
 	for ticks := 0; ; {
-		m.showLife()
+		m.pingWatchdog()
 		select {
 		case <-ctx.Done():
 			return
@@ -142,8 +145,8 @@ func (m *monitor) serve(ctx context.Context) {
 			debug.FreeOSMemory() // a start or a reload is over
 		case <-m.mail.ready:
 			for _, message := range m.mail.take() {
-				m.handle(ctx, message)
-				m.showLife()
+				m.noteOutcome(message, m.handle(ctx, message))
+				m.pingWatchdog()
 			}
 			quiet.Reset(2 * time.Second)
 		}
@@ -151,49 +154,53 @@ func (m *monitor) serve(ctx context.Context) {
 }
 
 func (m *monitor) onTick(ctx context.Context, sample bool) {
+	for message := range m.failed {
+		m.mail.post(message)
+	}
 	m.followSymlinks(ctx)
 	m.expire(ctx)
 	if len(m.runs) > 0 {
 		m.listing.poll()
 	}
 	if sample {
-		for _, s := range m.runs {
-			s.sample(ctx)
+		for _, w := range m.runs {
+			w.sample(ctx)
 		}
 	}
 }
 
-func (m *monitor) handle(ctx context.Context, message live.Message) {
+func (m *monitor) handle(ctx context.Context, message live.Message) error {
 	switch message.Topic {
 	case live.StreamChanged:
 		report(m.relay.Sync(m.rt.Path("streams", message.Name)))
 	case live.TargetChanged:
 		m.unflushed.post(message)
-		m.syncTarget(ctx, message.Name)
+		return m.syncTarget(ctx, message.Name)
 	case live.ConfigChanged:
-		m.syncConfig(ctx)
+		return m.syncConfig(ctx)
 	case live.EndUnrecorded:
 		// The unit is busy until the hook has ended.
-		m.audit(ctx, message.Name, time.Second)
-	case auditDue:
-		m.audit(ctx, message.Name, 0)
-	case auditDone:
-		delete(m.audits, message.Name)
-		m.syncTarget(ctx, message.Name)
+		m.reconcile(ctx, message.Name, time.Second)
+	case reconcileDue:
+		m.reconcile(ctx, message.Name, 0)
+	case reconcileDone:
+		delete(m.reconciles, message.Name)
+		return m.syncTarget(ctx, message.Name)
 	}
+	return nil
 }
 
 func (m *monitor) syncStreams() {
 	for _, name := range m.rt.Streams() {
 		report(m.relay.Sync(m.rt.Path("streams", name)))
-		m.showLife()
+		m.pingWatchdog()
 	}
 }
 
-// showLife tells systemd's watchdog that the monitor's loop still turns.
-func (m *monitor) showLife() {
-	if time.Since(m.lastBeat) > tick/2 {
-		m.lastBeat = time.Now()
+// pingWatchdog tells systemd's watchdog that the monitor's loop still turns.
+func (m *monitor) pingWatchdog() {
+	if time.Since(m.lastPing) > tick/2 {
+		m.lastPing = time.Now()
 		_, err := daemon.SdNotify(false, daemon.SdNotifyWatchdog)
 		report(err)
 	}
@@ -208,7 +215,7 @@ func (m *monitor) leave() error {
 	defer e.Disconnect()
 	fromOutside := false
 	if !m.rt.Closing() {
-		slice, _ := e.Unit(ctx, translate.Slice(m.rt.Name)) // then the next command sweeps up
+		slice, _ := e.Unit(ctx, translate.Slice(m.rt.Name)) // if systemd does not answer, the next command cleans up
 		fromOutside = slice.JobType == "stop"
 	}
 	for _, key := range m.rt.Keys() {
@@ -232,38 +239,4 @@ func (m *monitor) leave() error {
 		report(e.Remove(wait))
 	}
 	return err
-}
-
-// patient returns the runtime for work in the background, which can wait for a lock for as long as it takes.
-func (m *monitor) patient() *live.Runtime {
-	rt := *m.rt
-	rt.Locker.Limit = 0
-	return &rt
-}
-
-// withEngine runs fn in the background with a connection to systemd of its own.
-func (m *monitor) withEngine(fn func(*engine.Engine) error) {
-	m.tasks.Go(func() {
-		e := engine.Unattended(m.patient())
-		defer e.Disconnect()
-		report(fn(e))
-	})
-}
-
-// fire fires an event from the background.
-func (m *monitor) fire(ctx context.Context, key string, event record.Event) {
-	_, err := m.patient().Fire(ctx, key, event)
-	report(err)
-}
-
-func isHeld(err error) bool {
-	_, held := errors.AsType[*proc.HeldError](err)
-	return held
-}
-
-// report logs an error that the monitor can do nothing about.
-func report(err error) {
-	if err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, live.ErrGone) {
-		log.Print(err)
-	}
 }

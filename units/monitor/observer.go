@@ -3,7 +3,6 @@ package monitor
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"kranz/units/live"
 	"kranz/units/probe"
@@ -31,7 +30,7 @@ func (m *monitor) syncObserver(ctx context.Context, key string, r *record.Record
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	m.observers[key] = &observer{stage: now, cancel: cancel}
-	m.tasks.Go(func() { observe(ctx, m.patient(), key, spec, now) })
+	m.tasks.Go(func() { observe(ctx, m.withoutLockLimit(), key, spec, now) })
 }
 
 func (m *monitor) dropObserver(key string) {
@@ -43,42 +42,22 @@ func (m *monitor) dropObserver(key string) {
 
 func observe(ctx context.Context, rt *live.Runtime, key string, spec *live.Spec, at record.Stage) {
 	status := spec.Service.Lifecycle.Status
-	misses := 0
-	for delay := status.InitialDelay; ; {
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-			return
-		}
-		event := record.StatusAnswered{Asked: at}
+	poll := record.StatusPoll{Probe: *status, Stage: at}
+	for delay := status.InitialDelay; live.Pause(ctx, delay) == nil; {
+		answer := record.NoAnswer
 		target, err := rt.ProbeTarget(spec, status.Probe, at.Run)
 		if err == nil {
 			err = target.Try(ctx)
-			event.Answer = probe.Judge(*status, err)
+			answer = probe.Judge(*status, err)
 		}
+		delay = status.Interval
 		if ctx.Err() != nil || rt.Closing() {
-			delay = status.Interval
 			continue
 		}
-		misses++
-		if event.Answer == record.AnswerUp || event.Answer == record.AnswerDown && !at.Up {
-			misses = 0
-		}
-		event.Persistent = misses >= status.FailureThreshold
-		event.Detail = spec.Mask(fmt.Sprint(err))
-		r, err := rt.Fire(ctx, key, event)
-		report(err)
-
-		switch {
-		case err == nil && r.Resource == record.ResourceStarted:
-			delay = min(status.Interval, time.Second)
-		case err == nil && r.Up() && !r.StatusUnanswered:
-			delay = status.Interval
-		default:
-			delay = status.StoppedInterval
-			if misses > 0 && misses < status.FailureThreshold {
-				delay = min(delay, status.Interval)
-			}
+		r, err := rt.Fire(ctx, key, poll.Add(answer, spec.Mask(fmt.Sprint(err))))
+		report(err) // the next attempt fires again
+		if err == nil {
+			delay = poll.Delay(r)
 		}
 	}
 }

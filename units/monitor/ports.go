@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,30 +16,17 @@ import (
 	"kranz/units/record"
 )
 
-const (
-	// closeGrace is how long a port must stay closed to count as that. With the
-	// monitor's tick it keeps the verdict within two seconds.
-	closeGrace = 600 * time.Millisecond
-	// heldForAWhile is how long a port must have been open for its closing to be news.
-	heldForAWhile = 2 * time.Second
-	// attachTime is how long a command has to fail, if a forwarder that was there before it is not its own.
-	attachTime = 2 * time.Second
-	// firewallInterval is how often a port that has no socket is tried, in case the firewall forwards it.
-	firewallInterval = 250 * time.Millisecond
-)
+// firewallInterval is how often a port that has no socket is tried, in case the firewall forwards it.
+const firewallInterval = 250 * time.Millisecond
 
 // portWatch finds out whose the listeners on a run's ports are, and whether they answer.
 type portWatch struct {
-	*supervisor
+	*runWatch
+	startsContainer bool
 
 	// mu guards the rest, which the watch shares with the run's probes.
-	mu sync.Mutex
-	// reported is what the record has been told.
-	reported record.Sockets
-	// opened holds when each of its own ports was first seen.
-	opened map[int]time.Time
-	// closing is when an answering port was first found silent, until that is reported.
-	closing time.Time
+	mu      sync.Mutex
+	history record.PortHistory
 	// polled says that an answering port can fall silent with no socket going away.
 	polled bool
 	// earlier are the inodes of the listeners that were there when the run began.
@@ -50,13 +39,13 @@ type portWatch struct {
 	triedFirewall time.Time
 }
 
-func newPortWatch(s *supervisor, r *record.Record) *portWatch {
+func newPortWatch(run *runWatch) *portWatch {
 	w := &portWatch{
-		supervisor: s, reported: r.Sockets, opened: map[int]time.Time{}, earlier: map[uint64]bool{},
+		runWatch: run, startsContainer: run.start != nil && run.start.NamesContainerTool(), earlier: map[uint64]bool{},
 		servers: map[uint64]ports.Listener{}, workers: map[int]*workerWatch{}, wasOwn: map[int]bool{},
 	}
-	for _, port := range r.ExpectedPorts() {
-		for _, l := range s.listing.recent().byPort[port] {
+	for _, port := range w.record().ExpectedPorts() {
+		for _, l := range w.listing.recent().byPort[port] {
 			w.earlier[l.Inode] = true
 		}
 	}
@@ -86,65 +75,21 @@ func (w *portWatch) update(ctx context.Context, now *sockets) time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	seen := w.look(ctx, now)
-	silenced := slices.ContainsFunc(w.reported.Answering, func(port int) bool { return !slices.Contains(seen.Answering, port) })
-	if !silenced {
-		w.closing = time.Time{}
-	} else if w.closing.IsZero() {
-		w.closing = time.Now()
+	seen, wait := w.history.Add(w.record(), seen, time.Now())
+	if wait > 0 {
+		return wait
 	}
-	// A server that reloads is back at once, and the end of a run closes its ports first.
-	if left := closeGrace - time.Since(w.closing); silenced && left > 0 {
-		return left
-	}
-	w.closing = time.Time{}
-	w.noteClosed(&seen)
-	if ctx.Err() == nil && !reflect.DeepEqual(seen, w.reported) {
-		w.reported = seen
+	if ctx.Err() == nil && !reflect.DeepEqual(seen, w.record().Sockets) {
 		w.fire(ctx, record.PortsSeen{Run: w.run, Sockets: seen})
 	}
-
-	switch r := w.record(); {
-	case r.AwaitsPort() && r.WasReady():
-		return min(max(50*time.Millisecond, time.Since(r.Since)/20), tick)
-	case r.AwaitsPort():
-		// A share of the time already waited, so the lag stays small beside any boot.
-		return min(max(5*time.Millisecond, time.Since(r.Run.StartedAt)/100), tick)
-	case w.polled && !r.Ready:
-		return 50 * time.Millisecond
-	case w.polled:
-		return tick
-	}
-	return 0
-}
-
-// noteClosed keeps the ports that were held for a while and are gone. A new port
-// may have taken the place of one, as with a server that picks a free port at each reload.
-func (w *portWatch) noteClosed(seen *record.Sockets) {
-	seen.Closed = w.reported.Closed
-	for port, since := range w.opened {
-		if slices.Contains(seen.Listening, port) {
-			continue
-		}
-		delete(w.opened, port)
-		clear(w.servers)
-		// Beside a declared or probed port, others come and go for reasons of their own.
-		if rules := w.record().Rules; time.Since(since) > heldForAWhile+closeGrace && len(rules.Ports)+len(rules.ProbedPorts) == 0 {
-			seen.Closed = append(slices.Clip(seen.Closed), port)
-		}
-	}
-	for _, port := range seen.Listening {
-		if _, known := w.opened[port]; !known {
-			w.opened[port] = time.Now()
-			seen.Closed = nil
-		}
-	}
+	return w.record().NextPortLook(w.polled, time.Now())
 }
 
 func (w *portWatch) look(ctx context.Context, now *sockets) record.Sockets {
 	r := w.record()
 	own := w.ownListeners(now, r)
-	expected := r.ExpectedPorts()
-	numbers := slices.Clone(expected)
+	maps.DeleteFunc(w.servers, func(_ uint64, server ports.Listener) bool { return len(now.byPort[server.Port]) == 0 })
+	numbers := r.ExpectedPorts()
 	var seen record.Sockets
 	for _, l := range own {
 		numbers = append(numbers, l.Port)
@@ -157,14 +102,14 @@ func (w *portWatch) look(ctx context.Context, now *sockets) record.Sockets {
 
 	w.polled = false
 	for _, port := range slices.Compact(numbers) {
-		verdict := w.judge(ctx, port, now, own)
-		w.polled = w.polled || verdict.indirect
-		failure, _ := errors.AsType[*probe.Failure](verdict.err)
+		result := w.checkPort(ctx, port, now, own)
+		w.polled = w.polled || result.polled
+		failure, _ := errors.AsType[*probe.Failure](result.err)
 		switch {
-		case verdict.answers:
+		case result.answers:
 			seen.Answering = append(seen.Answering, port)
-			seen.ExistingDaemon = cmp.Or(seen.ExistingDaemon, verdict.found)
-			seen.ViaForwarder = seen.ViaForwarder || verdict.forwarded
+			seen.ExistingDaemon = cmp.Or(seen.ExistingDaemon, result.existingDaemon)
+			seen.ViaForwarder = seen.ViaForwarder || result.forwarded
 		case failure != nil && seen.PortError == "" && (port != r.GivenPort || failure.Reason != probe.ForeignListener):
 			seen.PortError = failure.Error()
 			if failure.Reason == probe.StartingUp {
@@ -173,6 +118,9 @@ func (w *portWatch) look(ctx context.Context, now *sockets) record.Sockets {
 			seen.PortTaken = failure.Reason == probe.ForeignListener
 		}
 	}
+	// The kernel cuts a process's name at any byte, and the stored record would then never equal what is seen.
+	seen.PortError = strings.ToValidUTF8(seen.PortError, "")
+	seen.ExistingDaemon = strings.ToValidUTF8(seen.ExistingDaemon, "")
 	return seen
 }
 
@@ -181,7 +129,7 @@ func (w *portWatch) checkOwner(ctx context.Context, port int) error {
 	now := w.listing.fresh()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.judge(ctx, port, now, w.ownListeners(now, w.record())).err
+	return w.checkPort(ctx, port, now, w.ownListeners(now, w.record())).err
 }
 
 // detect returns the ports that the run listens on now.

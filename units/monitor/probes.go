@@ -16,45 +16,43 @@ import (
 const historyLines = 50
 
 // checks returns the tasks that run a service's probes, from where the last monitor left them.
-func (s *supervisor) checks(spec *live.Spec) []func(context.Context) {
-	r := s.record()
-	log := &healthLog{rt: s.rt, key: s.key, mask: spec.Mask, health: s.rt.Health(s.key, s.run)}
+func (w *runWatch) checks(spec *live.Spec) []func(context.Context) {
+	r := w.record()
+	log := &healthLog{rt: w.rt, key: w.key, mask: spec.Mask, health: w.rt.Health(w.key, w.run)}
 	var tasks []func(context.Context)
 	if p := spec.Service.Readiness; p != nil {
 		from := log.health.Readiness
 		from.Passing = r.Passing
 		from.Passed = r.Passing || r.WasReady()
-		tasks = append(tasks, func(ctx context.Context) { s.check(ctx, spec, record.Readiness, *p, from, log) })
+		tasks = append(tasks, func(ctx context.Context) { w.check(ctx, spec, record.Readiness, *p, from, log) })
 	}
 	if p := spec.Service.Liveness; p != nil {
 		from := log.health.Liveness
 		from.Passing = !r.Unhealthy
-		tasks = append(tasks, func(ctx context.Context) { s.check(ctx, spec, record.Liveness, *p, from, log) })
+		tasks = append(tasks, func(ctx context.Context) { w.check(ctx, spec, record.Liveness, *p, from, log) })
 	}
 	return tasks
 }
 
 // check runs one probe until ctx ends, and fires each change of its verdict.
-func (s *supervisor) check(ctx context.Context, spec *live.Spec, check record.Check, p config.Probe, from probe.Status, log *healthLog) {
-	target, err := s.rt.ProbeTarget(spec, p, s.run)
-	target.Detected = func() []int { return s.ports.detect(ctx) }
-	target.CheckOwner = s.ports.checkOwner
+func (w *runWatch) check(ctx context.Context, spec *live.Spec, check record.Check, p config.Probe, from probe.Status, log *healthLog) {
+	target, err := w.rt.ProbeTarget(spec, p, w.run)
+	target.Detected = func() []int { return w.ports.detect(ctx) }
+	target.CheckOwner = w.ports.checkOwner
 	try := target.Try
 	if err != nil {
 		try = func(context.Context) error { return err }
 	}
-	passing := from.Passing
-	probe.Run(ctx, try, p, check == record.Readiness, from, s.record().Run.StartedAt, func(status probe.Status) {
+	probe.Run(ctx, try, p, check == record.Readiness, from, w.record().Run.StartedAt, func(status probe.Status) {
 		log.add(check, status)
-		switch {
-		case status.Passing == passing:
-		case status.Passing:
-			s.ports.update(ctx, s.listing.fresh()) // its ports count towards readiness too
-			s.fire(ctx, record.ProbePassed{Run: s.run, Check: check})
-		default:
-			s.fire(ctx, record.ProbeFailed{Run: s.run, Check: check, Error: spec.Mask(status.LastError)})
+		event := w.record().ProbeEvent(check, status.Passing, spec.Mask(status.LastError))
+		if event == nil {
+			return
 		}
-		passing = status.Passing
+		if status.Passing {
+			w.ports.update(ctx, w.listing.fresh()) // its ports count towards readiness too
+		}
+		w.fire(ctx, event)
 	})
 }
 

@@ -10,82 +10,78 @@ import (
 )
 
 // syncTarget does whatever a target's record now calls for.
-func (m *monitor) syncTarget(ctx context.Context, key string) {
+func (m *monitor) syncTarget(ctx context.Context, key string) error {
 	r, err := m.rt.Fire(ctx, key)
-	if isHeld(err) {
-		m.mail.post(live.Message{Topic: live.TargetChanged, Name: key})
-		return
-	}
 	if err != nil || r.Target.Kind != record.ServiceKind {
-		report(err)
-		return
+		return err
 	}
-
-	m.syncSupervisor(ctx, key, r)
+	err = m.syncRun(ctx, key, r)
 	if r.Rules.Detached {
 		m.syncObserver(ctx, key, r)
 	}
-
-	switch {
-	case r.Pending() && r.Request.LauncherKilled:
-		m.audit(ctx, key, 20*time.Millisecond)
-	case r.State == record.Backoff:
-		// No hook runs when a unit is stopped during its backoff.
-		m.audit(ctx, key, max(time.Until(r.RestartAt), 0)+time.Second)
-	case r.RestartOperation != "":
-		m.audit(ctx, key, 2*time.Second)
-	case !r.Active():
-		m.applyExitRules(ctx, r)
+	if delay, needed := r.ReconcileAfter(time.Now()); needed {
+		m.reconcile(ctx, key, delay)
 	}
+	if r.Exit() != nil && !m.ending.Swap(true) {
+		m.withEngine(ctx, func(e *engine.Engine) error { return m.applyExitRules(ctx, e, key) })
+	}
+	return err
 }
 
-// syncSupervisor gives a live run its supervisor. A detached service has one once its resource is up.
-func (m *monitor) syncSupervisor(ctx context.Context, key string, r *record.Record) {
+// syncRun ends the watch of a run that is over, and begins one for a new run.
+func (m *monitor) syncRun(ctx context.Context, key string, r *record.Record) error {
 	m.runsMu.Lock()
 	defer m.runsMu.Unlock()
-	if s := m.runs[key]; s != nil {
-		if s.knows(r) {
-			s.latest.Store(r)
-			return
-		}
-		s.stop()
-		delete(m.runs, key)
-	}
-	if !r.Live() || r.Rules.Detached && !r.Up() {
-		return
-	}
-	s, err := m.supervise(ctx, key, r)
-	report(err)
-	if err == nil {
-		m.runs[key] = s
-	}
-}
-
-// audit checks a record against systemd after a delay, and then looks at it again.
-func (m *monitor) audit(ctx context.Context, key string, delay time.Duration) {
-	if r := m.rt.Record(key); m.audits[key] || !r.Active() && r.RestartOperation == "" {
-		return
-	}
-	m.audits[key] = true
-	m.withEngine(func(e *engine.Engine) error {
-		defer m.mail.post(live.Message{Topic: auditDone, Name: key})
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
+	if w := m.runs[key]; w != nil {
+		if w.refresh() {
 			return nil
 		}
-		m.auditing.Lock()
-		defer m.auditing.Unlock()
+		w.stop()
+		delete(m.runs, key)
+		r = m.rt.Record(key) // the run may have ended only since r was read
+	}
+	if !r.Monitored() {
+		return nil
+	}
+	w, err := m.watchRun(ctx, key, r)
+	if err == nil {
+		m.runs[key] = w
+	}
+	return err
+}
+
+// reconcile checks a record against systemd after a delay, and then looks at it again.
+func (m *monitor) reconcile(ctx context.Context, key string, delay time.Duration) {
+	if r := m.rt.Record(key); m.reconciles[key] || !r.Active() && r.RestartOperation == "" {
+		return
+	}
+	m.reconciles[key] = true
+	m.withEngine(ctx, func(e *engine.Engine) error {
+		if err := live.Pause(ctx, delay); err != nil {
+			return err
+		}
+		m.reconcileMu.Lock()
+		defer m.reconcileMu.Unlock()
 		defer e.Disconnect()
 		_, err := e.Reconcile(ctx, key)
+		if err == nil {
+			m.mail.post(live.Message{Topic: reconcileDone, Name: key})
+		}
 		return err
 	})
 }
 
-// applyExitRules ends the runtime if a service's availability rules say so.
-func (m *monitor) applyExitRules(ctx context.Context, r *record.Record) {
-	if exit := r.Exit(); exit != nil && !m.ending && !m.rt.Closing() {
-		m.ending = true
-		m.withEngine(func(e *engine.Engine) error { return e.End(ctx, *exit) })
+// applyExitRules ends the runtime if a service's availability rules say so. By the time
+// of a retry they may not, since someone can have started the service again.
+func (m *monitor) applyExitRules(ctx context.Context, e *engine.Engine, key string) error {
+	if exit := m.rt.Record(key).Exit(); exit != nil && !m.rt.Closing() {
+		return e.End(ctx, *exit)
 	}
+	m.ending.Store(false)
+	if !m.rt.Closing() {
+		for _, other := range m.rt.Keys() {
+			m.mail.post(live.Message{Topic: live.TargetChanged, Name: other}) // its rules may have come to apply meanwhile
+		}
+	}
+	return nil
 }

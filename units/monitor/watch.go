@@ -56,15 +56,10 @@ func (m *monitor) followSymlinks(ctx context.Context) {
 }
 
 func (m *monitor) restartChanged(ctx context.Context, name, path string, at time.Time) {
-	r := m.rt.Record(translate.ServiceKey(name))
-	if r.Run != nil && r.Run.StartedAt.After(at) {
-		return // the run has seen the change
+	if !m.rt.Record(translate.ServiceKey(name)).RestartsForChange(at) {
+		return
 	}
-	switch r.Phase() {
-	case record.PhaseStopped, record.PhaseStopping, record.PhaseIdle, record.PhaseWaiting, record.PhaseBlocked:
-		return // what the user stopped stays stopped, and what has not passed its gates must not skip them
-	}
-	e := engine.Unattended(m.patient())
+	e := engine.Unattended(m.withoutLockLimit())
 	defer e.Disconnect()
 	report(e.RestartChanged(ctx, name, path))
 }

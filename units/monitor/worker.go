@@ -19,20 +19,20 @@ type workerWatch struct {
 
 // askWorker asks until a worker answers, and again once one may have ended: a reloader keeps its
 // port when the application no longer loads. Asking at other times would take a busy worker for none.
-func (w *portWatch) askWorker(ctx context.Context, server ports.Listener) portVerdict {
+func (w *portWatch) askWorker(ctx context.Context, server ports.Listener) portResult {
 	worker := w.workers[server.Port]
 	if worker == nil {
 		worker = &workerWatch{}
 		w.workers[server.Port] = worker
 	}
 	if worker.answers && !slices.ContainsFunc(worker.children, proc.Ended) {
-		return portVerdict{answers: true, indirect: len(worker.children) > 0}
+		return portResult{answers: true, polled: len(worker.children) > 0}
 	}
 	err := worker.Ask(ctx, server.Port)
 	worker.answers = err == nil
-	pids, _ := w.members.PIDs() // then it has ended
+	pids, _ := w.members.PIDs() // a run that has ended has none
 	worker.children = slices.DeleteFunc(pids, func(pid int) bool { return proc.Parent(pid) != server.PID })
-	return portVerdict{answers: worker.answers, err: err, indirect: true}
+	return portResult{answers: worker.answers, err: err, polled: true}
 }
 
 func (w *portWatch) closeWorkers() {

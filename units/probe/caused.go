@@ -10,7 +10,7 @@ import (
 	"kranz/translate/config"
 )
 
-// CausedErrors tells the errors that a service's own probes make it print.
+// CausedErrors recognises the errors that a service's own probes make it print.
 type CausedErrors struct {
 	paths []string
 	// postgresUsers are those as whom pg_isready asks.

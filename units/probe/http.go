@@ -55,14 +55,14 @@ func (t Target) get(ctx context.Context) error {
 	if want == 0 {
 		detail = fmt.Sprintf("got %d, want 2xx", got)
 	}
-	if gist := gistOf(t.Masker.Mask(string(start))); gist != "" {
+	if gist := summaryOf(t.Masker.Mask(string(start))); gist != "" {
 		detail += ": " + gist
 	}
 	return Fail(StatusCode, detail)
 }
 
-// gistOf returns the start of a body on one line. Of an HTML page it returns the title, where frameworks name the error.
-func gistOf(body string) string {
+// summaryOf returns the start of a body on one line. Of an HTML page it returns the title, where frameworks name the error.
+func summaryOf(body string) string {
 	const most = 200
 	if _, rest, found := strings.Cut(body, "<title>"); found {
 		title, _, _ := strings.Cut(rest, "</title>")
@@ -160,7 +160,7 @@ func (t Target) transport(ctx context.Context, target *url.URL) (*http.Transport
 	}
 	if proxy != nil {
 		transport.Proxy = http.ProxyURL(proxy)
-		// A proxy on loopback is a stranger, but not the one that is being probed.
+		// A proxy on loopback is not the service, and need not be.
 		t.CheckOwner = nil
 	}
 	transport.DialContext = func(_ context.Context, _, address string) (net.Conn, error) {

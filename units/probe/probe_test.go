@@ -202,7 +202,7 @@ func TestTheGistOfABody(t *testing.T) {
 		"<html><head><title>KeyError &#x27;id&#x27;\n   at /health</title>": "KeyError 'id' at /health",
 		"\x1b[2J" + strings.Repeat("é", 200):                                "[2J" + strings.Repeat("é", 98),
 	} {
-		if got := gistOf(body); got != want {
+		if got := summaryOf(body); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -30,7 +30,7 @@ func (t *tail) String() string {
 	return oneLine(text[max(0, len(text)-maxDetail):])
 }
 
-// oneLine makes a stranger's text safe to show in a table or a terminal.
+// oneLine makes another program's text safe to show in a table or a terminal.
 func oneLine(text string) string {
 	text = strings.ToValidUTF8(text[:min(len(text), maxDetail)], "")
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")

@@ -24,7 +24,7 @@ func (t Target) connect(ctx context.Context) (err error) {
 	return nil
 }
 
-// dial connects, and refuses a stranger before anything is sent to it.
+// dial connects, and hangs up before anything is sent if the port's owner is not the service.
 func (t Target) dial(ctx context.Context, host, port string) (net.Conn, error) {
 	// /etc/hosts often maps localhost to one family while a server picks the other.
 	hosts := []string{host}

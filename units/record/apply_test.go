@@ -14,8 +14,8 @@ func TestBeforeTheCommand(t *testing.T) {
 	blocked := StartRefused{Cause{Type: DependencyFailed, Message: "is blocked"}}
 	tell(t, events(request(ManualStart)), []story{
 		{"requested", plain, nil, "queued starting #0"},
-		{"waiting", plain, events(LauncherStarted{}, LauncherWaits{"db"}), "queued waiting #0"},
-		{"past its gates", plain, events(LauncherWaits{"db"}, GatesPassed{}), "launching starting #0"},
+		{"waiting", plain, events(LauncherStarted{}, LauncherWaits{For: "db"}), "queued waiting #0"},
+		{"past its gates", plain, events(LauncherWaits{For: "db"}, GatesPassed{}), "launching starting #0"},
 		{"a revived launcher keeps the number", plain, events(GatesPassed{}, LauncherStarted{}, GatesPassed{}, CommandBegan{Run: 1}), "running starting #1"},
 		{"another run's launcher", plain, events(GatesPassed{}, CommandBegan{Run: 7}), "launching starting #0"},
 		{"blocked", plain, events(blocked), "failed blocked #1 is blocked"},

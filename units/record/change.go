@@ -81,7 +81,7 @@ func (m *machine) stateChange(before *Record) Change {
 		c.Phase = string(m.Phase())
 		word = c.Phase
 	}
-	// A request is not yet a run, and must not wear the number or the cause of the last.
+	// A request is not yet a run, and must not carry the number or the cause of the last.
 	if m.Run != nil && (m.Live() || before.Live() || m.RunNumber() != before.RunNumber()) {
 		c.Run = m.Run.Number
 		c.PID = m.Run.PID

@@ -77,8 +77,8 @@ func (r *Record) Started() Verdict {
 const (
 	// recovery is how long a start waits for a service that is unhealthy, as one is while it reloads.
 	recovery = 5 * time.Second
-	// crashesToSitThrough lets a start outlast a service that needs a few tries.
-	crashesToSitThrough = 3
+	// crashesBeforeGivingUp lets a start outlast a service that needs a few tries.
+	crashesBeforeGivingUp = 3
 )
 
 // Stuck reports whether a wait that began at a time should give up on a service that has
@@ -90,7 +90,7 @@ func (r *Record) Stuck(began, now time.Time, ofStart bool) (stuck bool, again ti
 	case r.Looping():
 		// With max_restarts the service says itself how many tries it needs.
 		crashedAgain := r.CrashedAt.After(began) || r.RestartAt.Sub(now) > recovery
-		return r.Loop.Runs >= crashesToSitThrough && r.Rules.Availability.MaxRestarts == 0 && crashedAgain, 0
+		return r.Loop.Runs >= crashesBeforeGivingUp && r.Rules.Availability.MaxRestarts == 0 && crashedAgain, 0
 	case r.Phase() == PhaseStarting && r.Settled:
 		// A wait that follows an edit must give a reloader the time to notice it.
 		left := began.Sub(now) + recovery
@@ -109,6 +109,15 @@ type Gate struct {
 	Key string `json:"key"`
 	// Observed says that the dependency has no start command, and may come up at any time.
 	Observed bool `json:"observed,omitempty"`
+}
+
+// WaitsForDependencies reports whether the start has gates to pass. A restart after a crash has passed them before.
+func (q *Request) WaitsForDependencies() bool { return q.StartReason != Automatic && !q.SkipGates }
+
+// MayBeStartingUnseen reports whether systemd could be starting the service though the record
+// does not say so: in the middle of `systemctl restart`, or after the record was lost.
+func (r *Record) MayBeStartingUnseen() bool {
+	return r.Unit != "" && (r.State == Stopped || r.Restored)
 }
 
 // Admits judges a gate at which another service waits for this one.
@@ -148,7 +157,7 @@ func (r *Record) admitsAfterRun(c config.Condition) bool {
 	case config.CompletedSuccessfully:
 		return r.Run.Completed
 	}
-	// A probe's word held only while the service ran.
+	// A probe says nothing of a service that has ended, unless it was meant to end.
 	return r.Run.Completed && (r.Rules.ReadyBy != ByProbe || r.Rules.MeantToEnd)
 }
 

@@ -43,7 +43,7 @@ func (m *machine) startCommandEnded(e Ending) {
 		m.MainExit = nil
 		m.Run.PID = 0
 		m.Run.ExitCode = nil
-		m.judge("")
+		m.updateReady("")
 	}
 }
 
@@ -58,7 +58,7 @@ func (m *machine) adopt(note string) {
 
 func (m *machine) confirm() {
 	m.Resource = ResourceConfirmed
-	m.judge("")
+	m.updateReady("")
 }
 
 func (m *machine) statusAnswered(e StatusAnswered) {

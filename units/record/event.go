@@ -34,7 +34,7 @@ type (
 	StopFinished struct{ Run int }
 	// StopFailed says that the run goes on.
 	StopFailed struct{ Run int }
-	// RestartBegan has an operation hold a service until it starts it again. With no Operation it releases it.
+	// RestartBegan names the operation that will stop the service and start it again. An empty Operation calls that off.
 	RestartBegan struct {
 		Target    Target
 		Operation string
@@ -51,8 +51,11 @@ type (
 type (
 	// LauncherStarted is the first sign of a service's unit, whoever started it.
 	LauncherStarted struct{}
-	// LauncherWaits names the dependency or prerequisite that holds the start up.
-	LauncherWaits struct{ For string }
+	// LauncherWaits says what holds the start up: a dependency or prerequisite, or a port. See Request.
+	LauncherWaits struct {
+		For  string
+		Port int
+	}
 	// GatesPassed gives the start its run number.
 	GatesPassed struct{}
 	// CommandBegan comes just before execve.
@@ -78,7 +81,7 @@ type (
 	// UnitEnded says that the unit's processes are gone.
 	UnitEnded struct {
 		Ending
-		// PID is set for an interactive action, whose client stands in for the hooks.
+		// PID is set for an interactive action, whose client reports the end, since it has no unit.
 		PID int
 	}
 )
@@ -103,13 +106,13 @@ type (
 		Cgroup   string
 		Stopping bool
 	}
-	// OperationEnded says that the restart that held a service is gone.
+	// OperationEnded says that the operation that was to restart the service is gone.
 	OperationEnded struct{ Operation string }
 )
 
 // What the monitor sees.
 type (
-	// Defined gives a service that is not active the definition to be observed by.
+	// Defined gives a service that is not active a definition, so that its status command can be run.
 	Defined struct{ Definition Definition }
 	// ProbePassed is a check that has begun to pass.
 	ProbePassed struct {
@@ -141,7 +144,7 @@ type (
 		Run       int
 		Suspended bool
 	}
-	// SettlingSeen says whether a run that is HasPortMismatch, or whose output ends in an error, has long been idle.
+	// SettlingSeen says whether a run that is not ready has stopped working on it. See Settling.
 	SettlingSeen struct {
 		Run     int
 		Settled bool

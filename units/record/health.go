@@ -12,7 +12,7 @@ import (
 
 // Health is what is known of a live run's readiness.
 type Health struct {
-	// Ready is the verdict on all the rest but Unhealthy.
+	// Ready follows from the other fields; see meetsReadiness. Unhealthy does not count towards it.
 	Ready bool `json:"ready,omitempty"`
 	// Passing says that the readiness probe passes, the line was printed, or the boot is over.
 	Passing bool `json:"passing,omitempty"`
@@ -40,7 +40,7 @@ type Sockets struct {
 	Answering []int `json:"answering,omitempty"`
 	// PortError says why a declared or probed port that has a listener does not answer.
 	PortError string `json:"port_error,omitempty"`
-	// PortTaken says that the obstacle is a stranger.
+	// PortTaken says that the error is that an unrelated process holds the port.
 	PortTaken bool `json:"port_taken,omitempty"`
 	// Closed are ports that it held for a while, and no longer does.
 	Closed []int `json:"closed,omitempty"`
@@ -135,9 +135,12 @@ func (r *Record) silent(ports []int) []int {
 // AwaitsPort reports whether a port that is not open keeps the run from being ready.
 func (r *Record) AwaitsPort() bool { return len(r.missingPorts()) > 0 }
 
-// Problem says what, other than a probe's own error, keeps a live run from
-// being ready. It reads after the service's name, and is "" if there is nothing to say.
+// Problem says what, other than a probe's own error, keeps a service that has not
+// failed from being ready. It reads after the service's name, and is "" if there is nothing to say.
 func (r *Record) Problem() string {
+	if r.Pending() && r.Request.WaitingForPort != 0 {
+		return fmt.Sprintf("is waiting for its last container to stop and give up port %d", r.Request.WaitingForPort)
+	}
 	if r.State != Running {
 		return ""
 	}
@@ -180,7 +183,7 @@ func (r *Record) listensElsewhere() []int {
 	return r.Listening
 }
 
-// HasPortMismatch reports whether a run that has never been ready listens on other ports than those wanted, or a stranger holds one.
+// HasPortMismatch reports whether a run that has never been ready listens on other ports than those wanted, or an unrelated process holds one.
 func (r *Record) HasPortMismatch() bool {
 	return r.State == Running && !r.WasReady() && (r.PortTaken || len(r.listensElsewhere()) > 0)
 }
@@ -194,8 +197,8 @@ func PortWords(ports []int) string {
 	return strings.Join(words, " and ")
 }
 
-// holds reports whether everything that makes a live run ready is so.
-func (r *Record) holds() bool {
+// meetsReadiness reports whether everything that makes a live run ready is so.
+func (r *Record) meetsReadiness() bool {
 	switch rules := r.Rules; {
 	case r.Suspended, r.AwaitsPort():
 		return false
@@ -210,9 +213,9 @@ func (r *Record) holds() bool {
 	return r.Passing
 }
 
-// judge draws the verdict on readiness, and notes a change of it in the log. Why is for one that has no Problem.
-func (m *machine) judge(why string) {
-	if m.holds() == m.Ready {
+// updateReady sets Ready, and notes a change of it in the log. Why is the reason to give if Problem has none.
+func (m *machine) updateReady(why string) {
+	if m.meetsReadiness() == m.Ready {
 		return
 	}
 	again := m.WasReady()
@@ -236,7 +239,7 @@ func (m *machine) probePassed(e ProbePassed) {
 	case e.Run != m.Run.Number:
 	case e.Check == Readiness:
 		m.Passing = true
-		m.judge("")
+		m.updateReady("")
 	case m.Unhealthy:
 		m.Unhealthy = false
 		m.Since = m.now
@@ -250,7 +253,7 @@ func (m *machine) probeFailed(e ProbeFailed) {
 	case e.Run != m.Run.Number:
 	case e.Check == Readiness:
 		m.Passing = false
-		m.judge(e.Error)
+		m.updateReady(e.Error)
 	case !m.Unhealthy:
 		m.Unhealthy = true
 		m.Since = m.now
@@ -264,7 +267,7 @@ func (m *machine) lineMatched(e LineMatched) {
 	case m.Run == nil, e.Run != m.Run.Number:
 	case m.State == Running:
 		m.Passing = true
-		m.judge("")
+		m.updateReady("")
 	case !m.WasReady():
 		m.Run.ReadyAt = m.now
 	}
@@ -273,7 +276,7 @@ func (m *machine) lineMatched(e LineMatched) {
 func (m *machine) wentQuiet(e WentQuiet) {
 	if e.Run == m.Run.Number && m.Booting() {
 		m.Passing = true
-		m.judge("")
+		m.updateReady("")
 	}
 }
 
@@ -292,13 +295,13 @@ func (m *machine) portsSeen(e PortsSeen) {
 	if m.Booting() && len(withoutDebuggers(m.Answering)) > 0 {
 		m.Passing = true
 	}
-	m.judge("")
+	m.updateReady("")
 }
 
 func (m *machine) suspensionSeen(e SuspensionSeen) {
 	if e.Run == m.Run.Number {
 		m.Suspended = e.Suspended
-		m.judge("")
+		m.updateReady("")
 	}
 }
 

@@ -51,12 +51,12 @@ func (r *Record) LoopSummary() string {
 	return fmt.Sprintf("is in a crash loop: it has crashed %d times in a row, and last %s", r.Loop.Runs, r.Loop.Cause.Message)
 }
 
-// IsRecentCrash reports whether a crash at a time is still news: it is less than a minute old, and nobody has asked for a start since.
+// IsRecentCrash reports whether a crash at a time is less than a minute old, and nobody has asked for a start since.
 func (r *Record) IsRecentCrash(crash, now time.Time) bool {
 	return now.Sub(crash) < time.Minute && crash.After(r.StartRequestedAt)
 }
 
-// CrashedLately reports whether a restart policy has dealt with a crash that is still news.
+// CrashedLately reports whether a restart policy has dealt with a recent crash.
 func (r *Record) CrashedLately(now time.Time) bool { return r.IsRecentCrash(r.CrashedAt, now) }
 
 // OutlastsLoopAt returns when the live run will clearly have outlasted the short ones before it, or zero if it is in no loop.

@@ -24,7 +24,7 @@ func (r *Record) Phase() Phase {
 	switch {
 	case r.RestartOperation != "":
 		return PhaseRestarting
-	case r.Pending() && r.Request.Waiting != "":
+	case r.Pending() && (r.Request.Waiting != "" || r.Request.WaitingForPort != 0):
 		return PhaseWaiting
 	case r.restartingItself(), r.Looping() && r.State != Stopping:
 		return PhaseRestarting

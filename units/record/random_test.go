@@ -39,7 +39,7 @@ func (d dice) event(l *life) Event {
 	return pick[Event](d,
 		pause(time.Duration(d.IntN(3000))*time.Millisecond),
 		StopRequested{}, StopFinished{run}, StopFailed{run}, RestartBegan{target, pick(d, "", "op")}, OperationEnded{"op"},
-		OnDemandOpened{target}, OnDemandClosed{}, RuntimeEnded{}, LauncherWaits{"db"}, StartRefused{Cause{Type: PortConflict}},
+		OnDemandOpened{target}, OnDemandClosed{}, RuntimeEnded{}, LauncherWaits{For: "db"}, StartRefused{Cause{Type: PortConflict}},
 		ResourceFound{}, StopBegan{}, MainExited{ending}, UnitEnded{Ending: ending}, UnitEnded{Ending: ending},
 		UnitLost{l.Version(), d.flip(), d.flip()}, UnitFound{Compared: l.Version(), PID: d.IntN(2), Stopping: d.flip()},
 		Defined{d.definition}, ProbePassed{run, pick(d, Readiness, Liveness)}, ProbeFailed{run, pick(d, Readiness, Liveness), "no"},

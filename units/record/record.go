@@ -1,7 +1,8 @@
 // Package record is the state machine of one service or action. Apply takes a
 // record and an event, and gives the next record and the effects to carry out.
-// What a phase is, and whether a condition is met, is defined here and nowhere
-// else. The package does no I/O and reads no clock.
+// What a phase is, whether a condition is met, and what the monitor and the launcher
+// make of what they see, is decided here and nowhere else. The package
+// does no I/O and reads no clock.
 //
 // docs/architecture.md has the table of states and events.
 package record
@@ -84,6 +85,8 @@ type Request struct {
 	Operation string `json:"operation,omitempty"`
 	// Waiting names the dependency or prerequisite that holds the start up.
 	Waiting string `json:"waiting,omitempty"`
+	// WaitingForPort is a declared port that the last run's container has yet to give up.
+	WaitingForPort int `json:"waiting_for_port,omitempty"`
 	// Run is the number of the coming run, from Launching on.
 	Run int `json:"run,omitempty"`
 	// LauncherKilled says that the launcher was killed and its unit must be started again.
@@ -109,7 +112,7 @@ type Progress struct {
 
 	// MainExit is how the main process ended, while its unit has yet to.
 	MainExit *Ending `json:"main_exit,omitempty"`
-	// ExpectedRestart is what to make of the unit once the run has ended.
+	// ExpectedRestart says how to take the next launcher that no client has asked for.
 	ExpectedRestart ExpectedRestart `json:"expected_restart,omitempty"`
 	// Leftovers says that processes outlived the command, and were ended.
 	Leftovers bool `json:"leftovers,omitempty"`
@@ -130,10 +133,10 @@ const (
 	ResourceConfirmed Resource = "confirmed"
 )
 
-// ExpectedRestart is what a service's unit may yet do after its run has ended.
+// ExpectedRestart is a start that systemd may make by itself after a run has ended.
 type ExpectedRestart string
 
-// The sequels.
+// The expected restarts.
 const (
 	// RestartOverLimit is an automatic restart past max_restarts, which the launcher must refuse.
 	RestartOverLimit ExpectedRestart = "restart_over_limit"

@@ -48,7 +48,7 @@ func (m *machine) unitLost(e UnitLost) {
 		// A launcher that fails or is stopped ends its request, so this one was killed, and its hook too.
 		m.Request.LauncherKilled = true
 	case m.Pending() && e.OperationBusy:
-		// The restart was killed before it made the unit. It is revived, and starts what it holds.
+		// The restart was killed before it made the unit. Its unit is started again, and then starts the service.
 		m.RestartOperation = m.Request.Operation
 		m.halt("stopped")
 	default:

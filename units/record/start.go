@@ -76,10 +76,13 @@ func (m *machine) launcherStarted(LauncherStarted) {
 	}
 }
 
-func (m *machine) launcherWaits(e LauncherWaits) { m.Request.Waiting = e.For }
+func (m *machine) launcherWaits(e LauncherWaits) {
+	m.Request.Waiting = e.For
+	m.Request.WaitingForPort = e.Port
+}
 
 func (m *machine) gatesPassed(GatesPassed) {
-	m.Request.Waiting = ""
+	m.launcherWaits(LauncherWaits{})
 	m.reserve()
 }
 

@@ -7,14 +7,14 @@ import (
 	"kranz/units/probe"
 )
 
-// probeCausedErrors returns what tells the errors that a run's own probes cause, if it has any that could.
+// probeCausedErrors returns a test for the error lines that a run's own probes cause, or nil if they can cause none.
 func (m *monitor) probeCausedErrors(origin journalread.Origin) func(text string) bool {
 	spec, err := m.rt.Spec(origin.Target)
 	if err != nil || spec.Service == nil {
 		return nil
 	}
-	refusals := probe.CausedErrorsOf(spec.Service)
-	if refusals == nil {
+	caused := probe.CausedErrorsOf(spec.Service)
+	if caused == nil {
 		return nil
 	}
 	booted := false
@@ -22,5 +22,5 @@ func (m *monitor) probeCausedErrors(origin journalread.Origin) func(text string)
 		booted = booted || !m.rt.Record(origin.Target).BootedAfter(time.Now())
 		return !booted
 	}
-	return func(text string) bool { return refusals.Has(journalread.Plain(text), booting) }
+	return func(text string) bool { return caused.Has(journalread.Plain(text), booting) }
 }

@@ -1,0 +1,152 @@
+package monitor
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"kranz/translate/config"
+	"kranz/units/engine"
+	"kranz/units/linux/proc"
+	"kranz/units/linux/usage"
+	"kranz/units/live"
+	"kranz/units/record"
+)
+
+// sampleTicks is how many ticks there are between the measurements of a service's CPU and memory.
+const sampleTicks = 5
+
+// earlySamples are the pauses between the extra measurements of a young run.
+var earlySamples = [...]time.Duration{300 * time.Millisecond, 700 * time.Millisecond, time.Second, time.Second}
+
+// runWatch follows one live run of a service: its ports, its probes and its usage.
+type runWatch struct {
+	rt      *live.Runtime
+	listing *listing
+	ports   *portWatch
+	key     string
+	run     int
+	tty     bool
+	cancel  context.CancelFunc
+	// start is nil for a service that is only observed.
+	start *config.Command
+	// members may have no cgroup, or one that is gone, for a detached service.
+	members *proc.Members
+
+	// latest is written only by refresh, under refreshMu.
+	latest    atomic.Pointer[record.Record]
+	refreshMu sync.Mutex
+	// booting is the monitor's count of the runs in awaitBoot.
+	booting *atomic.Int32
+
+	// mu guards meter, which is nil for a detached service and after stop.
+	mu    sync.Mutex
+	meter *usage.Meter
+}
+
+func (m *monitor) watchRun(ctx context.Context, key string, r *record.Record) (*runWatch, error) {
+	spec, err := m.rt.Spec(key)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	w := &runWatch{rt: m.withoutLockLimit(), listing: m.listing, key: key, run: r.Run.Number, tty: spec.Service.TTY, cancel: cancel}
+	w.start = spec.Service.Lifecycle.Start
+	w.latest.Store(r)
+	w.booting = &m.booting
+	w.members = &proc.Members{Root: m.rt.Manager.CgroupRoot, Cgroup: r.Cgroup, Session: r.Run.PID, Sessions: &m.listing.sessions}
+	w.ports = newPortWatch(w)
+	start := func(needed bool, task func(context.Context)) {
+		if needed {
+			m.tasks.Go(func() { task(ctx) })
+		}
+	}
+	if !r.Rules.Detached && r.Cgroup != "" {
+		w.meter = usage.NewMeter(w.members)
+	}
+	start(w.meter != nil, w.sampleEarly)
+	start(true, w.ports.watch)
+	start(r.Booting(), w.awaitBoot)
+	start(!r.WasReady() && len(r.ExpectedPorts()) > 0 && !r.Booting(), w.awaitSettling)
+	start(r.Looping(), w.awaitOutlasting)
+	for _, check := range w.checks(spec) {
+		start(true, check)
+	}
+	if spec.Service.Lifecycle.Logs != nil {
+		m.withEngine(ctx, func(e *engine.Engine) error { return w.followLogs(ctx, e, spec.Service) })
+	}
+	return w, nil
+}
+
+// record returns the record as the monitor last saw it while the run was live.
+func (w *runWatch) record() *record.Record { return w.latest.Load() }
+
+// refresh reads the record again. It does not take one from its callers, who could hand them in out of order.
+// It reports false if the run is over, or the record was rebuilt and has lost what this watch has told it.
+func (w *runWatch) refresh() bool {
+	w.refreshMu.Lock()
+	defer w.refreshMu.Unlock()
+	r := w.rt.Record(w.key)
+	if !r.InRun(w.run) || r.Restored != w.record().Restored {
+		return false
+	}
+	w.latest.Store(r)
+	return true
+}
+
+// fire returns once the event is on record, or the run is over.
+func (w *runWatch) fire(ctx context.Context, event record.Event) {
+	retry(ctx, func() error {
+		_, err := w.rt.Fire(ctx, w.key, event)
+		return err
+	})
+	w.refresh()
+}
+
+func (w *runWatch) stop() {
+	w.cancel()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.meter != nil {
+		w.meter.Close()
+		w.meter = nil
+	}
+}
+
+func (w *runWatch) sampleEarly(ctx context.Context) {
+	for _, pause := range earlySamples {
+		if live.Pause(ctx, pause) != nil {
+			return
+		}
+		w.sample(ctx)
+	}
+}
+
+// sample measures the run. A cgroup that has used no CPU has been neither suspended nor resumed.
+func (w *runWatch) sample(ctx context.Context) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.meter == nil {
+		return
+	}
+	sample, active, err := w.meter.Sample(time.Now())
+	if errors.Is(err, fs.ErrNotExist) {
+		// The unit is gone. If its hook was killed, nothing else would notice.
+		w.rt.Tell(reconcileDue, w.key)
+	}
+	if err != nil {
+		return
+	}
+	_ = usage.Append(w.rt.MetricsPath(w.key), w.run, sample) // on a full disk, a report every 5s would not help
+	if !active || w.tty {
+		return // on a terminal, suspending a job is ordinary
+	}
+	pids, _ := w.members.PIDs() // a run that has ended has none
+	if suspended := slices.ContainsFunc(pids, proc.Suspended); suspended != w.record().Suspended {
+		go w.fire(ctx, record.SuspensionSeen{Run: w.run, Suspended: suspended})
+	}
+}

@@ -1,0 +1,84 @@
+package record
+
+import (
+	"time"
+
+	"kranz/translate/config"
+)
+
+// This file says what a record asks of the monitor, other than about ports.
+
+// Monitored reports whether there is a run whose ports, probes and usage are to be followed.
+// A detached service has one once its start command has ended.
+func (r *Record) Monitored() bool { return r.Live() && (!r.Rules.Detached || r.Up()) }
+
+// ReconcileAfter returns when to compare the record with systemd, if it is in a state that can end with no event.
+func (r *Record) ReconcileAfter(now time.Time) (delay time.Duration, needed bool) {
+	switch {
+	case r.Pending() && r.Request.LauncherKilled:
+		return 20 * time.Millisecond, true
+	case r.State == Backoff:
+		// No hook runs when a unit is stopped during its backoff.
+		return max(r.RestartAt.Sub(now), 0) + time.Second, true
+	case r.RestartOperation != "":
+		return 2 * time.Second, true
+	}
+	return 0, false
+}
+
+// RestartsForChange reports whether a watched file that changed at a time is to restart the service.
+func (r *Record) RestartsForChange(at time.Time) bool {
+	switch r.Phase() {
+	case PhaseStopped, PhaseStopping, PhaseIdle, PhaseWaiting, PhaseBlocked:
+		return false // what the user stopped stays stopped, and what waits for a dependency must not skip it
+	}
+	return r.Run == nil || !r.Run.StartedAt.After(at) // a later run has the change already
+}
+
+// BootIsOver judges a run that is Booting: it has gone quiet, or has worked for too long to wait for.
+func (r *Record) BootIsOver(quiet bool, now time.Time) bool {
+	const limit = 15 * time.Second
+	// A Postgres that recovers can be idle for a while, and is no more ready for that.
+	return quiet && r.PortError == "" || now.Sub(r.Run.StartedAt) >= limit
+}
+
+// ProbeEvent returns the event that gives the live run a probe's verdict, or nil if the record has it already.
+func (r *Record) ProbeEvent(check Check, passing bool, lastError string) Event {
+	switch {
+	case check == Readiness && passing == r.Passing, check == Liveness && passing != r.Unhealthy:
+		return nil
+	case passing:
+		return ProbePassed{Run: r.Run.Number, Check: check}
+	}
+	return ProbeFailed{Run: r.Run.Number, Check: check, Error: lastError}
+}
+
+// StatusPoll follows the attempts of a detached service's status command during one Stage.
+type StatusPoll struct {
+	Probe config.StatusProbe
+	Stage Stage
+	// misses counts the attempts in a row that gave no answer, or said "down" of a resource that should be up.
+	misses int
+}
+
+// Add counts an attempt, and returns its event.
+func (p *StatusPoll) Add(answer Answer, detail string) StatusAnswered {
+	p.misses++
+	if answer == AnswerUp || answer == AnswerDown && !p.Stage.Up {
+		p.misses = 0
+	}
+	return StatusAnswered{Asked: p.Stage, Answer: answer, Persistent: p.misses >= p.Probe.FailureThreshold, Detail: detail}
+}
+
+// Delay returns the time until the next attempt, given the record after the last.
+func (p *StatusPoll) Delay(r *Record) time.Duration {
+	switch {
+	case r.Resource == ResourceStarted:
+		return min(p.Probe.Interval, time.Second) // a start is waiting for the answer
+	case r.Up() && !r.StatusUnanswered:
+		return p.Probe.Interval
+	case p.misses > 0 && p.misses < p.Probe.FailureThreshold:
+		return min(p.Probe.Interval, p.Probe.StoppedInterval)
+	}
+	return p.Probe.StoppedInterval
+}
