@@ -83,7 +83,7 @@ func actionRunTool() tool {
 		name: "action_run", title: "Run an action", effect: destroys, anew: true, runsCommands: true,
 		description: "Run an action and return its result once it ends. If this call times out the action goes on: call wait with action, and do not run it again.",
 	}, func(ctx context.Context, c *call, in arguments) (*ran, error) {
-		outcome, err := c.project.Apply(ctx, units.Request{Verb: units.RunAction, Action: in.Action, Params: in.Params, Args: in.Args, Token: in.Token})
+		outcome, err := c.project.Apply(ctx, units.Request{Verb: units.RunAction, Action: in.Action, Params: in.Params, Args: in.Args, Token: in.Token}, units.Controls{})
 		if err != nil {
 			return nil, err
 		}

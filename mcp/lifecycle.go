@@ -147,8 +147,7 @@ type operated struct {
 func (c *call) operate(ctx context.Context, r units.Request, wait time.Duration) (*operated, error) {
 	began := time.Now()
 	c.waitForLocks(duration(wait))
-	r.Progress = c.progress.services
-	outcome, err := c.project.Apply(ctx, r)
+	outcome, err := c.project.Apply(ctx, r, units.Controls{Progress: c.progress.services})
 	if outcome == nil {
 		return nil, err
 	}

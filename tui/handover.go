@@ -30,8 +30,7 @@ func (a *app) lend(greeting string, use func(units.Terminal) error) bool {
 // interact runs an interactive action. Its output is in no log, so it stays up until Enter.
 func (s *session) interact(r units.Request) {
 	s.app.lend("Running "+r.Action, func(t units.Terminal) error {
-		r.Terminal = &t
-		outcome, err := s.project.WithWarn(s.app.postWarning).Apply(s.ctx, r)
+		outcome, err := s.project.WithWarn(s.app.postWarning).Apply(s.ctx, r, units.Controls{Terminal: &t})
 		if err != nil {
 			return err
 		}

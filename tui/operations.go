@@ -94,7 +94,7 @@ func (s *session) apply(r units.Request) {
 	s.app.applying.Add(1)
 	perform(s, func(p *units.Project) (stale bool, err error) {
 		defer s.app.applying.Done()
-		outcome, err := p.Apply(context.WithoutCancel(s.ctx), r)
+		outcome, err := p.Apply(context.WithoutCancel(s.ctx), r, units.Controls{})
 		if units.HasCode(err, fault.ConfirmationPlanChanged) || units.HasCode(err, fault.ConfirmationExpired) {
 			return true, nil
 		} else if err == nil && len(outcome.Started) > 0 {

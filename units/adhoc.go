@@ -68,7 +68,7 @@ func (policy Policy) approveAdHoc(snap *engine.Snapshot, a AdHoc, consent Consen
 	if r.Verb == Restart && policy.ConfirmsStops {
 		r.Expect = r.Selectors // the caller means to replace it, but may not know of its dependents
 	}
-	planned, err := snap.Plan(r.planned())
+	planned, err := snap.Plan(r)
 	if err != nil {
 		return Request{}, err
 	}

@@ -1,51 +1,27 @@
 package units
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
-	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/plan"
 )
 
-// Request is something to do to services, or a run of an action.
-type Request struct {
-	Verb      Verb
-	Selectors []string
-	// NoDeps touches the selected services only, and skips their gates.
-	NoDeps bool
-	// NoRestart has Up leave alone the services that run by an old definition.
-	NoRestart bool
-	Action    string
-	Params    config.Arguments
-	// Typed and Omitted stand in for Params: NAME=VALUE as a user types it, and names to leave out.
-	Typed, Omitted []string
-	// Args are appended to the action's command, as words.
-	Args []string
-	// Borrowed says that what it starts is for a Loan.
-	Borrowed bool
+// Controls are how a caller takes part in a request while it is carried out. Each may be left out.
+type Controls struct {
 	// Terminal is lent to an interactive action, which then ends before Apply returns.
 	Terminal *Terminal
-
-	// Confirmed says that the user has approved whatever the plan may need.
-	Confirmed bool
-	// Token approves exactly the plan that it came with.
-	Token string
-	// Expect, unless nil, approves a plan whose targets are exactly these, and that has nothing marked `confirm`.
-	Expect []string
-	// Progress, if set, is shown the affected services while they stop.
+	// Progress is shown the affected services while they stop.
 	Progress func([]Service)
 	// Kill, once it is closed, has a stop kill what it still waits for.
 	Kill <-chan struct{}
-}
-
-func (r Request) planned() plan.Request {
-	return plan.Request{Verb: r.Verb, Selectors: r.Selectors, NoDeps: r.NoDeps, NoRestart: r.NoRestart, Action: r.Action, Params: r.Params, Typed: r.Typed, Omitted: r.Omitted, Args: r.Args}
 }
 
 // Outcome is what Apply did.
@@ -59,13 +35,13 @@ type Outcome struct {
 }
 
 // Plan says what a request would do, and does nothing. With no selector it plans for every service.
-func (p *Project) Plan(ctx context.Context, r Request) (*Plan, error) {
+func (p *Project) Plan(ctx context.Context, r plan.Request) (*plan.Plan, error) {
 	obs, err := p.observe(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// The operation would reload first, and a token must outlast that.
-	if r.Verb != Stop {
+	if r.Verb != plan.Stop {
 		if invalid := obs.readDisk(ctx); invalid != nil {
 			p.loader(obs.engine).warnLastGood(invalid)
 		}
@@ -77,11 +53,11 @@ func (p *Project) Plan(ctx context.Context, r Request) (*Plan, error) {
 	return planned, err
 }
 
-func (obs *observation) plan(r Request) (*Plan, error) {
-	if obs.unloadable != nil && r.Verb != Stop {
+func (obs *observation) plan(r plan.Request) (*plan.Plan, error) {
+	if obs.unloadable != nil && r.Verb != plan.Stop {
 		return nil, obs.unloadable
 	}
-	planned, err := obs.Plan(r.planned())
+	planned, err := obs.Plan(r)
 	return planned, suggestRuntimes(err, obs.project.directory)
 }
 
@@ -90,31 +66,42 @@ func (obs *observation) plan(r Request) (*Plan, error) {
 // handed to systemd goes on if ctx ends or the process dies.
 //
 // It creates the runtime if the request starts something, unless the policy is JoinsOnly.
-func (p *Project) Apply(ctx context.Context, r Request) (*Outcome, error) {
-	if len(r.Selectors) == 0 && r.Verb != Up && r.Verb != RunAction {
+func (p *Project) Apply(ctx context.Context, r plan.Request, controls Controls) (*Outcome, error) {
+	if len(r.Selectors) == 0 && r.Verb != plan.Up && r.Verb != plan.RunAction {
 		return nil, fault.New(fault.MissingSelector, "%s needs a service or tag", r.Verb).
 			WithHint("`kranz up -d` starts everything, and `kranz down` stops everything.")
 	}
-	a := &applier{project: p, request: r}
+	a := &applier{project: p, request: r, controls: controls, commands: newEnvCommands(p.Warn)}
 	for {
 		outcome, err := a.attempt(ctx)
-		if !errors.Is(err, engine.ErrClosing) && !errors.Is(err, live.ErrGone) {
-			return outcome, suggestRuntimes(err, p.directory)
-		}
-		if err := live.Pause(ctx, 20*time.Millisecond); err != nil {
+		switch {
+		case outcome != nil:
+			return outcome, err
+		case errors.Is(err, errEnvCommandsRan):
+			// They ran without the lock, so the runtime may have changed.
+		case errors.Is(err, engine.ErrStillStopping), errors.Is(err, engine.ErrClosing), errors.Is(err, live.ErrGone):
+			if err := live.Pause(ctx, engine.RetryPause); err != nil {
+				return nil, err
+			}
+		default:
 			return nil, err
 		}
 	}
 }
 
-// applier is one call of Apply, which tries again if its runtime ends under it.
+// applier is one call of Apply.
 type applier struct {
-	project *Project
-	request Request
+	project  *Project
+	request  plan.Request
+	controls Controls
+	commands *envCommands
 	// created says that an attempt has created a runtime.
 	created bool
 }
 
+var errEnvCommandsRan = errors.New("the commands of environments had yet to run")
+
+// attempt takes a request through its steps. With no outcome, it has started and stopped nothing.
 func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 	p, r := a.project, a.request
 	e, units, err := p.find(ctx)
@@ -122,13 +109,16 @@ func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 		return nil, err
 	}
 	if e == nil {
-		outcome, err := a.withoutRuntime(ctx)
-		if outcome != nil || err != nil {
-			return outcome, err
+		planned, err := a.planWithoutRuntime(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if r.Verb == plan.Stop {
+			return &Outcome{Outcome: engine.Outcome{Plan: planned}}, nil
 		}
 	}
 	fresh := false
-	if r.Verb != Stop && !p.client.JoinsOnly && !usable(e, units) {
+	if r.Verb != plan.Stop && !p.client.JoinsOnly && !usable(e, units) {
 		e, fresh, err = p.ensure(ctx)
 		if err != nil {
 			return nil, err
@@ -136,33 +126,57 @@ func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 		a.created = a.created || fresh
 	}
 
-	request := engine.Request{
-		Request: r.planned(), Terminal: r.Terminal, Progress: p.progress(e, r.Progress), Kill: r.Kill,
-		Approve: func(snap *engine.Snapshot, planned *Plan) error { return a.approve(p.observed(e, snap), planned) },
+	submitted, err := a.submit(ctx, e, fresh)
+	if err != nil {
+		return nil, e.UnlessRemoved(ctx, err)
 	}
-	if r.Verb != Stop {
-		request.Prepare = func(snap *engine.Snapshot) (*engine.Snapshot, error) {
-			return a.prepare(ctx, p.observed(e, snap), fresh)
-		}
-	}
-	done, err := newEnvCommands(p, e).apply(ctx, request)
-	if done == nil {
+
+	stopProgress := p.showProgress(ctx, e, submitted.Stopped, a.controls.Progress)
+	err = e.Finish(ctx, submitted, a.controls.Terminal, a.controls.Kill)
+	stopProgress()
+	return &Outcome{Outcome: *submitted, Session: p.client.session(e.Runtime, submitted.Config), Created: a.created, engine: e}, err
+}
+
+// submit takes the steps that need the runtime's lock: observe, reload, plan, approve, and hand to systemd.
+// A fresh runtime has only just loaded its files.
+func (a *applier) submit(ctx context.Context, e *engine.Engine, fresh bool) (*engine.Outcome, error) {
+	r := a.request
+	snap, unlock, err := e.LockAndObserve(ctx, r.Verb)
+	if err != nil {
 		return nil, err
 	}
-	return &Outcome{Outcome: *done, Session: p.client.session(e.Runtime, done.Config), Created: a.created, engine: e}, err
-}
+	unlock = sync.OnceFunc(unlock)
+	defer unlock()
+	obs := a.project.observed(e, snap)
 
-// progress adapts a view's callback, which may be nil, to the engine's.
-func (p *Project) progress(e *engine.Engine, show func([]Service)) func(*engine.Snapshot, []*plan.Service) {
-	if show == nil {
-		return nil
+	if r.Verb != plan.Stop && !fresh {
+		if err := a.reload(ctx, obs); err != nil {
+			return nil, err
+		}
 	}
-	return func(snap *engine.Snapshot, services []*plan.Service) { show(p.observed(e, snap).describe(services)) }
+	planned, err := a.planOnFreePorts(ctx, obs)
+	if err != nil {
+		return nil, err
+	}
+	if due := a.commands.due(obs, planned); len(due) > 0 {
+		unlock() // they may take minutes, and others must not wait for that
+		return nil, cmp.Or(a.commands.run(ctx, e, due), errEnvCommandsRan)
+	}
+	if err := e.Admit(obs.Snapshot, planned, a.controls.Terminal != nil); err != nil {
+		return nil, err
+	}
+	if err := a.project.client.approve(e.Runtime, planned, r); err != nil {
+		return nil, err
+	}
+	obs.warnOfPlan(planned)
+	if err := a.noteStartedByExec(e.Runtime, planned); err != nil {
+		return nil, err
+	}
+	return e.Submit(ctx, obs.Snapshot, planned, r)
 }
 
-// withoutRuntime answers a request that must not create a runtime: a stop, or
-// one that would fail anyway. For the rest it returns nothing.
-func (a *applier) withoutRuntime(ctx context.Context) (*Outcome, error) {
+// planWithoutRuntime fails for a request that would fail anyway, so that no runtime is created for it.
+func (a *applier) planWithoutRuntime(ctx context.Context) (*plan.Plan, error) {
 	p, r := a.project, a.request
 	if p.client.JoinsOnly {
 		return nil, p.NotRunning(ctx)
@@ -172,74 +186,44 @@ func (a *applier) withoutRuntime(ctx context.Context) (*Outcome, error) {
 		return nil, err
 	}
 	planned, err := obs.plan(r)
-	if err == nil && planned.Run != nil {
-		err = obs.AdmitAction(planned.Run, r.Terminal != nil)
-	}
 	if err != nil {
 		return nil, err
 	}
+	if r.Verb == plan.Stop {
+		obs.warnDetached("with no runtime, kranz has not looked at the detached", planned.Stop)
+		return planned, nil
+	}
 	if planned.Run != nil {
+		if err := obs.AdmitAction(planned.Run, a.controls.Terminal != nil); err != nil {
+			return nil, err
+		}
 		if holder := engine.HeldElsewhere(obs.Project.Service(planned.Run.Owner), "", listedRuntimes); holder != nil {
 			return nil, holder.Refusal(planned.Run)
 		}
 	}
-	if r.Verb == Stop {
-		obs.warnDetached("with no runtime, kranz has not looked at the detached", planned.Stop)
-		return &Outcome{Outcome: engine.Outcome{Plan: planned}}, nil
-	}
-	return nil, p.client.approve(nil, planned, r)
+	return planned, p.client.approve(nil, planned, r)
 }
 
-func (a *applier) approve(obs *observation, planned *Plan) error {
-	if err := a.project.client.approve(obs.Runtime, planned, a.request); err != nil {
-		return err
-	}
-	if planned.Run != nil {
-		warnOfOtherCheckout(a.project, obs.Project, obs.Runtime.Name, obs.Project.Service(planned.Run.Owner).Dependencies()...)
-	}
-	concerned := obs.WithDependencies(planned.Start, false)
-	if planned.Verb == Up {
-		concerned = obs.Services
-	}
-	obs.warnIfOutdated(plan.Filter(concerned, func(s *plan.Service) bool { return !slices.Contains(planned.Start, s) }))
-	return a.noteDebt(obs.Runtime, planned)
-}
-
-// prepare reloads, so that nothing stale is started. A fresh runtime has only just loaded its files.
-func (a *applier) prepare(ctx context.Context, obs *observation, fresh bool) (*engine.Snapshot, error) {
-	if !fresh {
-		if err := a.refresh(ctx, obs); err != nil {
-			return nil, err
-		}
-	}
-	planned, err := obs.Plan(a.request.planned())
-	if err != nil {
-		return nil, err
-	}
-	moved, err := obs.moveTakenPorts(slices.Concat(planned.Start, planned.Idle))
-	if moved && err == nil {
-		err = a.refresh(ctx, obs)
-	}
-	return obs.Snapshot, err
-}
-
-// refresh reloads, and updates obs. Only up fails on a file that does not load.
-func (a *applier) refresh(ctx context.Context, obs *observation) error {
-	l := a.project.loader(obs.engine)
+// reload reads the files again, so that nothing stale is started, and updates obs. Only up fails on a file that does not load.
+func (a *applier) reload(ctx context.Context, obs *observation) error {
+	isUp := a.request.Verb == plan.Up
 	recaptured := obs.Config.Recaptured
 	if a.recaptures(obs) {
-		fresh, err := a.recapture(obs)
-		switch {
-		case err == nil:
-			recaptured = fresh
-		case a.request.Verb == Up:
+		callers, err := a.recapture(obs)
+		if err == nil {
+			recaptured = callers
+		} else if isUp {
 			return err
 		}
 	}
+	l := a.project.loader(obs.engine)
 	cfg, err := l.reload(ctx, obs.Config, recaptured, ReloadOptions{})
-	if cfg == nil && a.request.Verb != Up {
+	if cfg == nil && !isUp {
 		l.warnLastGood(err)
-		return nil
+		cfg, err = obs.engine.Config()
+	}
+	if err == nil {
+		cfg, err = a.commands.saveSecrets(obs.Runtime, cfg)
 	}
 	if err == nil {
 		obs.Snapshot = obs.With(cfg)
@@ -247,10 +231,62 @@ func (a *applier) refresh(ctx context.Context, obs *observation) error {
 	return err
 }
 
+// planOnFreePorts plans the request. If another process holds the automatic port of a
+// service that is to start, that gets a new one, which changes the configuration and so the plan.
+func (a *applier) planOnFreePorts(ctx context.Context, obs *observation) (*plan.Plan, error) {
+	planned, err := obs.plan(a.request)
+	if err != nil {
+		return nil, err
+	}
+	moved, err := obs.moveTakenPorts(planned.StartingOrIdle())
+	if err != nil || !moved {
+		return planned, err
+	}
+	if err := a.reload(ctx, obs); err != nil {
+		return nil, err
+	}
+	return obs.plan(a.request)
+}
+
+// warnOfPlan names what a plan relies on, and is not as the user may think.
+func (obs *observation) warnOfPlan(planned *plan.Plan) {
+	if planned.Run != nil {
+		warnOfOtherCheckout(obs.project, obs.Project, obs.Runtime.Name, obs.Project.Service(planned.Run.Owner).Dependencies()...)
+	}
+	concerned := obs.WithDependencies(planned.Start, false)
+	if planned.Verb == plan.Up {
+		concerned = obs.Services
+	}
+	obs.warnIfOutdated(plan.Filter(concerned, func(s *plan.Service) bool { return !slices.Contains(planned.Start, s) }))
+}
+
 func (obs *observation) warnIfOutdated(services []*plan.Service) {
 	outdated := plan.Filter(services, func(s *plan.Service) bool { return s.Outdated != nil })
 	if len(outdated) > 0 {
 		obs.project.warnf("still running by an earlier configuration: %s; %v applies the new one, and %v ends a service that it no longer has",
 			fault.List(plan.Names(outdated)), fault.Try(fault.Restart), fault.Try(fault.Stop))
+	}
+}
+
+// showProgress passes show, unless it is nil, the named services until stop is called. A quick operation is never reported on.
+func (p *Project) showProgress(ctx context.Context, e *engine.Engine, names []string, show func([]Service)) (stop func()) {
+	if show == nil || len(names) == 0 {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var showing sync.WaitGroup
+	showing.Go(func() {
+		const interval = 250 * time.Millisecond
+		for rest := interval; live.Pause(ctx, rest) == nil; {
+			began := time.Now()
+			if snap, err := e.Observe(ctx); err == nil {
+				show(p.observed(e, snap).describe(snap.Named(names)))
+			}
+			rest = max(interval, 10*time.Since(began)) // a large stop needs the CPU more
+		}
+	})
+	return func() {
+		cancel()
+		showing.Wait()
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"kranz/translate"
 	"kranz/units/fault"
 	"kranz/units/live"
+	"kranz/units/plan"
 )
 
 // A token is a nonce, the plan's fingerprint and a seal that ties both to a
@@ -33,11 +34,8 @@ func (policy Policy) approve(rt *live.Runtime, p *Plan, r Request) error {
 		return nil
 	case policy.ConfirmsStops && p.RequiresConfirmation:
 		return askForToken(p, fault.New(fault.ConfirmationRequired, "%s needs confirmation", p.Subject()))
-	case len(p.Reasons) > 0:
-		refusal := fault.New(fault.ConfirmationRequired, "%s needs confirmation: %s", p.Subject(), strings.Join(p.Reasons, "; "))
-		return withDetails(refusal.WithHint("Repeat the command with --confirm."), Details{Plan: p})
 	}
-	return nil
+	return p.CheckConfirmed(false)
 }
 
 func sameSet(a, b []string) bool {
@@ -60,5 +58,5 @@ func spend(rt *live.Runtime, p *Plan, token string) error {
 func askForToken(p *Plan, refusal *fault.Error) error {
 	p.ConfirmationToken = newToken(p)
 	refusal.Hint = fault.Literal("Check details.plan, then repeat the call with details.confirmation_token.")
-	return withDetails(refusal, Details{Plan: p, ConfirmationToken: p.ConfirmationToken})
+	return &plan.Refusal{Fault: refusal, Plan: p}
 }

@@ -41,7 +41,9 @@ func (p *Project) Down(ctx context.Context, o DownOptions) error {
 		err = exec.CommandContext(gentle, other.Program, "down", "--force", "--project", other.ID).Run()
 	}
 	if obs != nil {
-		err = obs.engine.Down(gentle, obs.Snapshot, o.Kill, p.progress(obs.engine, o.Progress))
+		stopProgress := p.showProgress(gentle, obs.engine, plan.Names(plan.Filter(obs.Services, (*plan.Service).Active)), o.Progress)
+		err = obs.engine.Down(gentle, o.Kill)
+		stopProgress()
 	}
 	if obs != nil && err == nil {
 		obs.warnDetached("the runtime has not stopped", plan.Filter(obs.Services, func(s *plan.Service) bool {

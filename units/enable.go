@@ -87,7 +87,7 @@ func (p *Project) enable(ctx context.Context, e *engine.Engine, selectors []stri
 	}
 	request := Request{Verb: Up, Selectors: selectors, Confirmed: confirmed}
 	// Planned with nothing running, as it will be then.
-	planned, err := plan.NewSnapshot(plan.Input{Project: project}).Plan(request.planned())
+	planned, err := plan.NewSnapshot(plan.Input{Project: project}).Plan(request)
 	if err == nil {
 		err = p.client.approve(nil, planned, request)
 	}

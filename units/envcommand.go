@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,20 +17,14 @@ import (
 	"kranz/units/plan"
 )
 
-// errCommandsDue takes a request back out of the runtime's lock, which others must not wait for while commands run.
-var errCommandsDue = errors.New("commands have yet to run")
-
 // envCommands runs env_command and env_cmds for one request, each command once.
+// A failure is left for the launchers, each of which makes it the cause of its own start.
 type envCommands struct {
-	project *Project
-	engine  *engine.Engine
-	began   time.Time
-	// ran holds the ids of the commands that have run or are due.
-	ran map[string]bool
-	due []dueCommand
-
-	mu sync.Mutex
-	// secrets are what the commands have printed that the configuration does not know to mask yet.
+	warn  fault.Warn
+	began time.Time
+	// ran holds the commands that have run or are due, by the ids of their runtime and themselves.
+	ran map[[2]string]bool
+	// secrets are what the commands have printed, which the configuration may not know to mask yet.
 	secrets []string
 }
 
@@ -41,81 +34,49 @@ type dueCommand struct {
 	since time.Time
 }
 
-func newEnvCommands(p *Project, e *engine.Engine) *envCommands {
-	c := &envCommands{project: p, engine: e, began: time.Now(), ran: map[string]bool{}}
+func newEnvCommands(warn fault.Warn) *envCommands {
+	return &envCommands{warn: warn, began: time.Now(), ran: map[[2]string]bool{}}
+}
+
+// due returns the commands that a plan needs, and that it has not returned before.
+func (c *envCommands) due(obs *observation, planned *plan.Plan) (due []dueCommand) {
 	// The monitor of a new runtime runs at once what status probes need, and that is part of the first start.
-	if p.createdRuntime.Swap(false) && time.Since(e.StartedAt) < 10*time.Second {
-		c.began = e.StartedAt
+	if obs.project.createdRuntime.Swap(false) && time.Since(obs.Runtime.StartedAt) < 10*time.Second {
+		c.began = obs.Runtime.StartedAt
 	}
-	return c
-}
-
-// apply is Engine.Apply, after the commands of all that the request starts have run.
-// A failure is left for the launchers, each of which makes it the cause of its own start.
-func (c *envCommands) apply(ctx context.Context, r engine.Request) (*engine.Outcome, error) {
-	if prepare := r.Prepare; prepare != nil {
-		r.Prepare = func(snap *engine.Snapshot) (*engine.Snapshot, error) {
-			snap, err := prepare(snap)
-			if err != nil {
-				return nil, err
+	if !obs.Project.HasEnvCommands() {
+		return nil
+	}
+	// For a command whose id is in reuse, any success will do.
+	need := func(spec *live.Spec, reuse map[string]bool) {
+		for _, envCommand := range spec.EnvCommands() {
+			id := envCommand.ID()
+			key := [2]string{obs.Runtime.ID, id}
+			switch {
+			case c.ran[key]:
+			case reuse[id]:
+				due = append(due, dueCommand{EnvCommand: envCommand})
+			default:
+				due = append(due, dueCommand{envCommand, c.began})
 			}
-			return c.check(snap, r.Request)
+			c.ran[key] = true
 		}
 	}
-	for {
-		outcome, err := c.engine.Apply(ctx, r)
-		if !errors.Is(err, errCommandsDue) {
-			return outcome, err
-		}
-		if err := c.run(ctx); err != nil {
-			return nil, err
-		}
-	}
-}
-
-// check fails with errCommandsDue if the request needs a command that has not run. The runtime's lock must be held.
-func (c *envCommands) check(snap *engine.Snapshot, r plan.Request) (*engine.Snapshot, error) {
-	if !snap.Project.HasEnvCommands() {
-		return snap, nil
-	}
-	planned, err := snap.Plan(r)
-	if err != nil {
-		return nil, err
-	}
-	inUse := commandsInUse(snap)
+	inUse := commandsInUse(obs.Snapshot)
 	if planned.Run != nil {
-		c.need(snap.Config.ActionSpec(planned.Run, planned.Invocation), inUse)
+		need(obs.Config.ActionSpec(planned.Run, planned.Invocation), inUse)
 	}
-	starting := slices.Concat(planned.Start, planned.Idle)
+	starting := planned.StartingOrIdle()
 	for _, s := range starting {
-		c.need(snap.Config.ServiceSpec(s.Configured), nil)
+		need(obs.Config.ServiceSpec(s.Configured), nil)
 	}
 	for _, s := range starting {
 		for _, entry := range s.Configured.BeforeStart {
-			a := snap.Project.Action(entry.Action)
-			c.need(snap.Config.ActionSpec(a, config.Invocation{Command: a.Command}), inUse)
+			a := obs.Project.Action(entry.Action)
+			need(obs.Config.ActionSpec(a, config.Invocation{Command: a.Command}), inUse)
 		}
 	}
-	if len(c.due) > 0 {
-		return nil, errCommandsDue
-	}
-	return c.keepSecrets(snap)
-}
-
-// need makes the commands of a spec due. For those whose id is in reuse, any success will do.
-func (c *envCommands) need(spec *live.Spec, reuse map[string]bool) {
-	for _, command := range spec.EnvCommands() {
-		id := command.ID()
-		if c.ran[id] {
-			continue
-		}
-		c.ran[id] = true
-		due := dueCommand{EnvCommand: command}
-		if !reuse[id] {
-			due.since = c.began
-		}
-		c.due = append(c.due, due)
-	}
+	return due
 }
 
 // commandsInUse returns the ids of the running services' commands. What runs beside those services gets the same values.
@@ -129,43 +90,41 @@ func commandsInUse(snap *engine.Snapshot) map[string]bool {
 	return inUse
 }
 
-// run runs the commands that are due, a few at a time. It warns of those that fail and are optional.
-func (c *envCommands) run(ctx context.Context) error {
+// run runs commands, a few at a time. It warns of those that fail and are optional.
+func (c *envCommands) run(ctx context.Context, e *engine.Engine, commands []dueCommand) error {
 	const atOnce = 8
 	var running errgroup.Group
 	running.SetLimit(atOnce)
-	for _, due := range c.due {
-		running.Go(func() error { return c.runOne(ctx, due) })
+	printed := make([][]config.Var, len(commands))
+	for i, due := range commands {
+		running.Go(func() (err error) {
+			printed[i], err = e.RunEnvCommand(ctx, due.EnvCommand, due.since)
+			if _, failed := errors.AsType[*environ.CommandError](err); !failed {
+				return err
+			}
+			if due.Optional() {
+				c.warn.Print(err.Error())
+			}
+			return nil
+		})
 	}
-	c.due = nil
-	return running.Wait()
-}
-
-func (c *envCommands) runOne(ctx context.Context, due dueCommand) error {
-	vars, err := c.engine.RunEnvCommand(ctx, due.EnvCommand, due.since)
-	if _, failed := errors.AsType[*environ.CommandError](err); failed {
-		if due.Optional() {
-			c.project.warn(err.Error())
-		}
-		return nil
+	err := running.Wait()
+	for _, vars := range printed {
+		c.secrets = append(c.secrets, environ.Secrets(vars)...)
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.secrets = append(c.secrets, environ.Secrets(vars)...)
 	return err
 }
 
-// keepSecrets adds the secrets that the commands have printed to those of the configuration.
-func (c *envCommands) keepSecrets(snap *engine.Snapshot) (*engine.Snapshot, error) {
-	known := mergeSecrets(snap.Project.Secrets, nil)
-	project := *snap.Project
-	project.Secrets = mergeSecrets(known, c.secrets)
-	if len(project.Secrets) == len(known) {
-		return snap, nil
+// saveSecrets returns the runtime's configuration with the secrets that the commands have printed. Its lock must be held.
+func (c *envCommands) saveSecrets(rt *live.Runtime, cfg *live.Config) (*live.Config, error) {
+	if !slices.ContainsFunc(c.secrets, func(secret string) bool { return !slices.Contains(cfg.Project.Secrets, secret) }) {
+		return cfg, nil
 	}
-	cfg := *snap.Config
-	cfg.Project = &project
-	return snap.With(&cfg), c.engine.SaveConfig(&cfg)
+	project := *cfg.Project
+	project.Secrets = mergeSecrets(project.Secrets, c.secrets)
+	next := *cfg
+	next.Project = &project
+	return &next, rt.SaveConfig(&next)
 }
 
 func mergeSecrets(some, others []string) []string {

@@ -14,6 +14,7 @@ import (
 	"kranz/units/history"
 	"kranz/units/linux/proc"
 	"kranz/units/live"
+	"kranz/units/plan"
 )
 
 // Error is a failure as a view shows it.
@@ -46,6 +47,9 @@ func withDetails(f *fault.Error, d Details) *Error {
 func Explain(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
+	}
+	if e, ok := errors.AsType[*plan.Refusal](err); ok {
+		return withDetails(e.Fault, Details{Plan: e.Plan, ConfirmationToken: e.Plan.ConfirmationToken})
 	}
 	f := classify(err)
 	if f.Facts != nil {

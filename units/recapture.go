@@ -58,7 +58,7 @@ func (a *applier) recapture(obs *observation) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	planned, err := obs.With(live.NewConfig(project, 0, "")).Plan(a.request.planned())
+	planned, err := obs.With(live.NewConfig(project, 0, "")).Plan(a.request)
 	if err != nil {
 		return nil, err
 	}

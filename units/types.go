@@ -11,6 +11,8 @@ import (
 
 // The types of the packages below that appear in this one's calls, so that views need no other import.
 type (
+	// Request is something to do to services, or a run of an action.
+	Request = plan.Request
 	// Verb is what a Request asks for.
 	Verb = plan.Verb
 	// Plan is what a Request comes to, given what is running.

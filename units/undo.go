@@ -11,29 +11,25 @@ import (
 
 // Undo stops the services that an outcome started, except those that outlast a
 // down. It ends the runtime if the outcome created it and nothing else runs there.
-// Kill is as in a Request.
+// Kill is as in Controls.
 func (p *Project) Undo(ctx context.Context, outcome *Outcome, kill <-chan struct{}) error {
 	obs, err := p.observeLive(ctx)
 	if obs == nil || obs.Runtime.ID != outcome.Session.ID {
 		return err
 	}
-	return obs.undo(ctx, debtOf(outcome), kill)
+	// A service that was restarted had been running before.
+	services := slices.DeleteFunc(slices.Concat(outcome.Started, outcome.Armed), func(name string) bool { return slices.Contains(outcome.Stopped, name) })
+	return obs.undo(ctx, live.Started{Services: services, Runtime: outcome.Created}, kill)
 }
 
-// debtOf leaves out the services that were restarted, which had been running before.
-func debtOf(outcome *Outcome) live.Debt {
-	started := slices.DeleteFunc(slices.Concat(outcome.Started, outcome.Armed), func(name string) bool { return slices.Contains(outcome.Stopped, name) })
-	return live.Debt{Services: started, Runtime: outcome.Created}
-}
-
-func (obs *observation) undo(ctx context.Context, debt live.Debt, kill <-chan struct{}) error {
+func (obs *observation) undo(ctx context.Context, started live.Started, kill <-chan struct{}) error {
 	var ours []string
-	shared := !debt.Runtime
+	shared := !started.Runtime
 	for _, s := range plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Active() || s.Record.OnDemandOpen }) {
 		demanded := s.Record.Run != nil && s.Record.Run.StartReason == record.Demanded
 		switch {
 		case !s.EndsWithRuntime():
-		case slices.Contains(debt.Services, s.Name()), demanded && debt.Runtime && !s.Record.OnDemandOpen:
+		case slices.Contains(started.Services, s.Name()), demanded && started.Runtime && !s.Record.OnDemandOpen:
 			ours = append(ours, s.Name())
 		default:
 			shared = true
@@ -47,7 +43,7 @@ func (obs *observation) undo(ctx context.Context, debt live.Debt, kill <-chan st
 	case !shared:
 		err = obs.project.Down(ctx, DownOptions{Kill: kill})
 	case len(ours) > 0:
-		_, err = obs.project.Apply(ctx, Request{Verb: Stop, Selectors: ours, NoDeps: true, Confirmed: true, Kill: kill})
+		_, err = obs.project.Apply(ctx, Request{Verb: Stop, Selectors: ours, NoDeps: true, Confirmed: true}, Controls{Kill: kill})
 	}
 	return err
 }

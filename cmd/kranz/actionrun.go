@@ -54,7 +54,7 @@ appended to its command as words, which no shell reads.`,
 		},
 		ValidArgsFunction: first(a.completeActions),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
-			request.Action, request.Terminal = args[0], a.lendTerminal()
+			request.Action = args[0]
 			outcome, err := a.apply(ctx, p, request)
 			if err != nil {
 				return err

@@ -10,9 +10,11 @@ import (
 // apply carries out a request, asking for approval if it needs some and a person is there.
 func (a *app) apply(ctx context.Context, p *units.Project, request units.Request) (outcome *units.Outcome, err error) {
 	work := func(ctx context.Context, report func([]units.Service), kill <-chan struct{}) error {
-		request.Progress = report
-		request.Kill = kill
-		outcome, err = p.Apply(ctx, request)
+		controls := units.Controls{Progress: report, Kill: kill}
+		if request.Verb == units.RunAction {
+			controls.Terminal = a.lendTerminal()
+		}
+		outcome, err = p.Apply(ctx, request, controls)
 		return err
 	}
 	if request.Verb == units.Stop {

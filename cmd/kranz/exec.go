@@ -31,7 +31,7 @@ type execution struct {
 }
 
 func (a *app) execCommand() *cobra.Command {
-	x := &execution{app: a, request: units.Request{Verb: units.Up, NoRestart: true, Borrowed: true}}
+	x := &execution{app: a, request: units.Request{Verb: units.Up, NoRestart: true, ForExec: true}}
 	cmd := &cobra.Command{
 		Use:   "exec [SERVICE] -- COMMAND...",
 		Short: "Run a command in a service's directory and environment",
@@ -137,11 +137,11 @@ func (x *execution) withServices(ctx context.Context, p *units.Project) (err err
 		}
 	}
 	defer signal.Stop(signals)
-	loan, err := p.Borrow(ctx, x.request)
+	use, err := p.BeginExec(ctx, x.request)
 	if err != nil {
 		return err
 	}
-	defer func() { err = x.cleanUp(ctx, loan, err) }()
+	defer func() { err = x.cleanUp(ctx, use, err) }()
 
 	outcome, err := x.apply(ctx, p, x.request)
 	if err == nil {
@@ -164,8 +164,8 @@ func (x *execution) withServices(ctx context.Context, p *units.Project) (err err
 	return x.runChild(cmd, signals)
 }
 
-// cleanUp ends the loan. If that fails, the command's own failure still gives the exit code.
-func (x *execution) cleanUp(ctx context.Context, loan *units.Loan, ended error) error {
+// cleanUp stops what was started for the command. If that fails, the command's own failure still gives the exit code.
+func (x *execution) cleanUp(ctx context.Context, use *units.Exec, ended error) error {
 	ctx = context.WithoutCancel(ctx)
 	// Only presses from now on count, since the earlier ones were meant for the command.
 	first, stopNotifying := signal.NotifyContext(ctx, syscall.SIGINT)
@@ -173,7 +173,7 @@ func (x *execution) cleanUp(ctx context.Context, loan *units.Loan, ended error) 
 	defer context.AfterFunc(first, func() { x.interject(stillStopping) })()
 	kill, stopListening := secondInterrupt(first)
 	defer stopListening()
-	err := loan.End(ctx, kill)
+	err := use.End(ctx, kill)
 	if err == nil || ended == nil {
 		return cmp.Or(ended, err)
 	}

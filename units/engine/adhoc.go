@@ -6,6 +6,7 @@ import (
 
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/plan"
 )
@@ -13,24 +14,21 @@ import (
 // RemoveAdHoc stops an ad hoc service and forgets it, unless it is asked for anew meanwhile.
 // A runtime with no configuration ends with its last one.
 func (e *Engine) RemoveAdHoc(ctx context.Context, a config.AdHoc) error {
-	stop := Request{
-		Request: plan.Request{Verb: plan.Stop, Selectors: []string{a.Name}, NoDeps: true},
-		Prepare: func(snap *Snapshot) (*Snapshot, error) { return snap, checkCurrent(snap.Project, a) },
-	}
+	stop := plan.Request{Verb: plan.Stop, Selectors: []string{a.Name}, NoDeps: true}
 	for {
-		_, err := e.Apply(ctx, stop)
+		_, err := e.Apply(ctx, stop, func(snap *Snapshot, _ *plan.Plan) error { return checkCurrent(snap.Project, a) })
 		var rest *config.Project
 		if err == nil {
 			rest, err = e.forgetAdHoc(ctx, a)
 		}
 		switch {
 		case errors.Is(err, errStartedAgain):
-		case errors.Is(err, errReplaced):
+		case errors.Is(err, errReplaced), fault.Is(err, fault.SelectorNotFound):
 			return nil
 		case err != nil || rest.Format != config.NoFile || len(rest.Services) > 0:
 			return err
 		default:
-			return e.Down(ctx, NewSnapshot(e.Runtime, &live.Config{Project: rest}, nil), nil, nil)
+			return e.Down(ctx, nil)
 		}
 	}
 }

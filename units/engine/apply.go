@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"kranz/units/fault"
@@ -13,26 +12,9 @@ import (
 	"kranz/units/record"
 )
 
-// Request is a plan.Request with how to go about it.
-type Request struct {
-	plan.Request
-	// Terminal is lent to an interactive action, which then ends before Apply returns.
-	Terminal *Terminal
-	// Reason and Trigger replace the usual ones in what the runtime does by itself.
-	Reason  record.Reason
-	Trigger string
+// This file has the steps of a request, in their order: LockAndObserve, Admit, Submit and Finish.
 
-	// Prepare, if set, is called under the runtime's lock, and returns the snapshot to plan by.
-	Prepare func(*Snapshot) (*Snapshot, error)
-	// Approve, if set, is the last to be asked before anything is done.
-	Approve func(*Snapshot, *plan.Plan) error
-	// Progress, if set, is shown the services that take long to stop.
-	Progress func(*Snapshot, []*plan.Service)
-	// Kill, once it is closed, has a stop kill what it still waits for.
-	Kill <-chan struct{}
-}
-
-// Outcome is what Apply did.
+// Outcome is what a request has done.
 type Outcome struct {
 	Plan *plan.Plan
 	// Config is the one that was planned by.
@@ -47,108 +29,47 @@ type Outcome struct {
 	Cursor int
 	// Run is the number of the action's run.
 	Run int
+
+	// operation and remarks are set if the plan stops anything.
+	operation *startedOperation
+	remarks   live.Remarks
 }
 
-// ErrClosing means that the runtime is on its way down, and starts nothing.
-var ErrClosing = errors.New("the runtime is ending")
+// The reasons why a request has done nothing, and can be tried again in a moment.
+var (
+	ErrClosing       = errors.New("the runtime is ending")
+	ErrStillStopping = errors.New("something is still stopping")
+)
 
-// errStillStopping asks for another attempt, once what is stopping has stopped.
-var errStillStopping = errors.New("something is still stopping")
+// RetryPause is that moment.
+const RetryPause = 20 * time.Millisecond
 
-// Apply carries out a request. It returns once old runs have ended and new ones
-// are with systemd. Whatever has been handed to systemd goes on if ctx ends or the process dies.
-func (e *Engine) Apply(ctx context.Context, r Request) (*Outcome, error) {
-	remarks := e.FollowRemarks()
-	defer remarks.Close()
-	outcome, operation, err := e.begin(ctx, r)
-	for errors.Is(err, errStillStopping) {
-		if err := live.Pause(ctx, 20*time.Millisecond); err != nil {
-			return nil, err
-		}
-		outcome, operation, err = e.begin(ctx, r)
-	}
-	switch {
-	case err != nil && e.Gone():
-		return nil, e.abandon(ctx) // whatever went wrong, that is why
-	case err != nil:
-		return nil, err
-	case operation != nil:
-		err = e.awaitStop(ctx, operation, outcome, r, remarks)
-	case outcome.Plan.Interactive():
-		err = e.runInteractive(outcome.Plan.Run, outcome.Run, r.Terminal)
-	}
-	return outcome, err
-}
-
-// begin does all of a request that needs the runtime's lock. What stops
-// anything is handed to an operation, for the caller to wait for.
-func (e *Engine) begin(ctx context.Context, r Request) (*Outcome, *startedOperation, error) {
-	unlock, err := e.Lock(ctx)
+// LockAndObserve takes the runtime's lock for a request, and the snapshot to plan it by.
+func (e *Engine) LockAndObserve(ctx context.Context, verb plan.Verb) (snap *Snapshot, unlock func(), err error) {
+	unlock, err = e.Lock(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer unlock()
-	if e.Closing() && r.Verb != plan.Stop {
-		return nil, nil, ErrClosing
+	if e.Closing() && verb != plan.Stop {
+		err = ErrClosing
+	} else {
+		snap, err = e.observeLocked(ctx)
 	}
-	snap, p, err := e.plan(ctx, r)
 	if err != nil {
-		return nil, nil, err
+		unlock()
 	}
-
-	outcome := &Outcome{
-		Plan: p, Config: snap.Config, Started: plan.Names(p.Start),
-		Armed:   plan.Names(plan.Filter(p.Idle, func(s *plan.Service) bool { return s.Record.Phase() != record.PhaseIdle })),
-		Stopped: plan.Names(plan.Filter(p.Stop, func(s *plan.Service) bool { return s.Active() || s.Record.OnDemandOpen && r.Verb == plan.Stop })),
-	}
-	outcome.Cursor, _ = e.Checkout().Cursor() // 0 replays everything, which is safe
-	by := func(usual record.Reason) record.Initiator { return e.initiator(cmp.Or(r.Reason, usual), r.Trigger) }
-	// From here on an interrupt would leave records without their units.
-	ctx = context.WithoutCancel(ctx)
-	var operation *startedOperation
-	switch {
-	case r.Verb == plan.RunAction:
-		outcome.Run, err = e.beginAction(ctx, snap, p.Run, p.Invocation, by(record.Invoked))
-	case len(p.Stop) == 0 && r.Verb != plan.Stop:
-		err = errors.Join(
-			e.submit(ctx, snap, p.Start, record.Request{Initiator: by(record.ManualStart), SkipGates: r.NoDeps}),
-			e.arm(ctx, snap, snap.Named(p.Targets)),
-		)
-	default:
-		if err := e.arm(ctx, snap, p.Idle); err != nil {
-			return nil, nil, err
-		}
-		operation, err = e.startOperation(ctx, &live.Operation{
-			Initiator: by(record.Restart), Stop: plan.Names(p.Stop), Start: plan.Names(p.Start),
-			SkipGates: r.NoDeps, KeepArmed: r.Reason == record.Demanded,
-		})
-	}
-	return outcome, operation, err
+	return snap, unlock, err
 }
 
-// plan plans a request, and fails unless it can be carried out now. The runtime's lock must be held.
-func (e *Engine) plan(ctx context.Context, r Request) (*Snapshot, *plan.Plan, error) {
-	snap, err := e.observeLocked(ctx)
-	if err == nil && r.Prepare != nil {
-		snap, err = r.Prepare(snap)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	p, err := snap.Plan(r.Request)
+// Admit fails unless a plan can be carried out now.
+func (e *Engine) Admit(snap *Snapshot, p *plan.Plan, hasTerminal bool) error {
 	switch {
-	case err != nil:
-	case slices.ContainsFunc(p.Start, func(s *plan.Service) bool { return s.Record.Live() && !slices.Contains(p.Stop, s) }):
-		err = errStillStopping
+	case p.MustWait():
+		return ErrStillStopping
 	case p.Run != nil:
-		err = snap.AdmitAction(p.Run, r.Terminal != nil)
-	default:
-		err = e.checkEnvironments(snap, plan.Filter(p.Start, (*plan.Service).Active))
+		return snap.AdmitAction(p.Run, hasTerminal)
 	}
-	if err == nil && r.Approve != nil {
-		err = r.Approve(snap, p)
-	}
-	return snap, p, err
+	return e.checkEnvironments(snap, plan.Filter(p.Start, (*plan.Service).Active))
 }
 
 // checkEnvironments fails if a service that is to be restarted could not start again. Its dotenv
@@ -164,11 +85,92 @@ func (e *Engine) checkEnvironments(snap *Snapshot, services []*plan.Service) err
 	return nil
 }
 
+// Submit hands a plan to systemd, after which it goes on if ctx ends or the process dies. What stops
+// anything goes to an operation's unit. The runtime's lock must be held, and Finish called once it is released.
+func (e *Engine) Submit(ctx context.Context, snap *Snapshot, p *plan.Plan, r plan.Request) (outcome *Outcome, err error) {
+	outcome = &Outcome{
+		Plan: p, Config: snap.Config, Started: plan.Names(p.Start),
+		Armed:   plan.Names(plan.Filter(p.Idle, func(s *plan.Service) bool { return s.Record.Phase() != record.PhaseIdle })),
+		Stopped: plan.Names(plan.Filter(p.Stop, func(s *plan.Service) bool { return s.Active() || s.Record.OnDemandOpen && r.Verb == plan.Stop })),
+	}
+	outcome.Cursor, _ = e.Checkout().Cursor() // 0 replays everything, which is safe
+	by := func(usual record.Reason) record.Initiator { return e.initiator(cmp.Or(r.Reason, usual), r.Trigger) }
+	// From here on an interrupt would leave records without their units.
+	ctx = context.WithoutCancel(ctx)
+	switch {
+	case r.Verb == plan.RunAction:
+		outcome.Run, err = e.beginAction(ctx, snap, p.Run, p.Invocation, by(record.Invoked))
+	case len(p.Stop) == 0 && r.Verb != plan.Stop:
+		err = errors.Join(
+			e.startServices(ctx, snap, p.Start, record.Request{Initiator: by(record.ManualStart), SkipGates: r.NoDeps}),
+			e.arm(ctx, snap, snap.Named(p.Targets)),
+		)
+	default:
+		if err := e.arm(ctx, snap, p.Idle); err != nil {
+			return nil, err
+		}
+		outcome.remarks = e.FollowRemarks()
+		outcome.operation, err = e.startOperation(ctx, &live.Operation{
+			Initiator: by(record.Restart), Stop: plan.Names(p.Stop), Start: plan.Names(p.Start),
+			SkipGates: r.NoDeps, KeepArmed: r.Reason == record.Demanded,
+		})
+		if err != nil {
+			outcome.remarks.Close()
+		}
+	}
+	return outcome, err
+}
+
+// Finish returns once the old runs of a submitted plan have ended and the new ones are with systemd. An interactive
+// action runs on the terminal meanwhile. Once kill is closed, a stop kills what it still waits for. Both may be nil.
+func (e *Engine) Finish(ctx context.Context, outcome *Outcome, terminal *Terminal, kill <-chan struct{}) error {
+	switch {
+	case outcome.operation != nil:
+		return e.awaitStop(ctx, outcome, kill)
+	case outcome.Plan.Interactive():
+		return e.runInteractive(outcome.Plan.Run, outcome.Run, terminal)
+	}
+	return nil
+}
+
+// Apply takes all the steps for a request that needs no reload and no approval, as those of
+// the runtime's own processes do. Check, unless nil, can refuse the plan under the runtime's lock.
+func (e *Engine) Apply(ctx context.Context, r plan.Request, check func(*Snapshot, *plan.Plan) error) (*Outcome, error) {
+	for {
+		outcome, err := e.planAndSubmit(ctx, r, check)
+		if err == nil {
+			return outcome, e.Finish(ctx, outcome, nil, nil)
+		}
+		if !errors.Is(err, ErrStillStopping) {
+			return nil, e.UnlessRemoved(ctx, err)
+		}
+		if err := live.Pause(ctx, RetryPause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (e *Engine) planAndSubmit(ctx context.Context, r plan.Request, check func(*Snapshot, *plan.Plan) error) (*Outcome, error) {
+	snap, unlock, err := e.LockAndObserve(ctx, r.Verb)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	p, err := snap.Plan(r)
+	if err == nil {
+		err = e.Admit(snap, p, false)
+	}
+	if err == nil && check != nil {
+		err = check(snap, p)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e.Submit(ctx, snap, p, r)
+}
+
 // RestartChanged restarts one service because a file changed.
 func (e *Engine) RestartChanged(ctx context.Context, name, path string) error {
-	_, err := e.Apply(ctx, Request{
-		Request: plan.Request{Verb: plan.Restart, Selectors: []string{name}, NoDeps: true},
-		Reason:  record.FileChanged, Trigger: path,
-	})
+	_, err := e.Apply(ctx, plan.Request{Verb: plan.Restart, Selectors: []string{name}, NoDeps: true, Reason: record.FileChanged, Trigger: path}, nil)
 	return err
 }

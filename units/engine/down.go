@@ -15,9 +15,9 @@ import (
 	"kranz/units/record"
 )
 
-// Down stops the services of a snapshot, dependents first, and returns once the runtime is
+// Down stops the services, dependents first, and returns once the runtime is
 // gone. It kills them instead once kill is closed, and from the start if the Locker takes over.
-func (e *Engine) Down(ctx context.Context, snap *Snapshot, kill <-chan struct{}, progress func(*Snapshot, []*plan.Service)) error {
+func (e *Engine) Down(ctx context.Context, kill <-chan struct{}) error {
 	remarks := e.FollowRemarks()
 	defer remarks.Close()
 	defer func() { e.warnOf(remarks.Read()) }()
@@ -28,7 +28,7 @@ func (e *Engine) Down(ctx context.Context, snap *Snapshot, kill <-chan struct{},
 	operation, err := e.startOperation(ctx, &live.Operation{Down: true, Force: force})
 	if err == nil {
 		finish := e.whenClosed(kill, func() error { return e.killEverything(ctx) })
-		err = e.awaitOperation(ctx, operation, plan.Names(plan.Filter(snap.Services, (*plan.Service).Active)), progress)
+		err = e.awaitOperation(ctx, operation)
 		finish()
 	}
 	if e.Gone() {

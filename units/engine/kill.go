@@ -64,10 +64,16 @@ func (e *Engine) whenClosed(now <-chan struct{}, kill func() error) (finish func
 }
 
 // awaitStop is awaitOperation for a stop or restart. It fills in the outcome's Killed.
-func (e *Engine) awaitStop(ctx context.Context, o *startedOperation, outcome *Outcome, r Request, remarks live.Remarks) error {
-	finish := e.whenClosed(r.Kill, func() error { return e.killNamed(ctx, outcome.Stopped) })
-	err := e.awaitOperation(ctx, o, outcome.Stopped, r.Progress)
+func (e *Engine) awaitStop(ctx context.Context, outcome *Outcome, kill <-chan struct{}) error {
+	remarks := outcome.remarks
+	defer remarks.Close()
+	finish := e.whenClosed(kill, func() error { return e.killNamed(ctx, outcome.Stopped) })
+	err := e.awaitOperation(ctx, outcome.operation)
 	finish()
+	outlasts := func(s *plan.Service) bool { return !s.EndsWithRuntime() }
+	if errors.Is(err, live.ErrGone) && !slices.ContainsFunc(outcome.Plan.Stop, outlasts) {
+		err = nil // a down has overtaken the operation, and has stopped the same services
+	}
 	ours := slices.DeleteFunc(remarks.Read(), func(remark live.Remark) bool { return !slices.Contains(outcome.Stopped, remark.Name) })
 	for _, name := range outcome.Stopped {
 		if slices.ContainsFunc(ours, func(remark live.Remark) bool { return remark.Kind == live.WasKilled && remark.Name == name }) {

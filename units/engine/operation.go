@@ -36,22 +36,22 @@ func (e *Engine) startOperation(ctx context.Context, op *live.Operation) (*start
 	return &startedOperation{id: id, unit: unit.Name, down: op.Down, job: job}, err
 }
 
-// awaitOperation waits for an operation's unit, and meanwhile shows progress the named services.
-func (e *Engine) awaitOperation(ctx context.Context, o *startedOperation, names []string, progress func(*Snapshot, []*plan.Service)) error {
+// awaitOperation waits for an operation's unit. It fails with live.ErrGone if the runtime is removed first.
+func (e *Engine) awaitOperation(ctx context.Context, o *startedOperation) error {
 	ctx, stop := e.WatchLocks(ctx, o.down)
 	defer stop()
-	if progress != nil {
-		defer e.showProgress(ctx, names, progress)()
-	}
 	_, _ = o.job.Wait(ctx) // the job of a unit that is killed and revived fails; the file has the truth
 	for ended := false; ; {
 		op, err := e.Operation(o.id)
 		switch {
-		case op == nil || err != nil:
+		case err != nil:
 			return err
-		case op.Failure != "":
+		case op.Done:
 			e.RemoveOperation(o.id)
-			return fault.New(fault.OperationFailed, "%s", op.Failure).WithHint("%v has the output. %s", fault.Try(fault.Logs), ForceHint)
+			return nil
+		case op.Failure != nil:
+			e.RemoveOperation(o.id)
+			return op.Failure.Fault()
 		case ended:
 			return fault.New(fault.RuntimeUnavailable, "%s ended before it was done", o.unit).WithHint(ForceHint)
 		}
@@ -66,32 +66,11 @@ func (e *Engine) awaitOperation(ctx context.Context, o *startedOperation, names 
 	}
 }
 
-// showProgress reports on services until stop is called. A quick operation is never reported on.
-func (e *Engine) showProgress(ctx context.Context, names []string, progress func(*Snapshot, []*plan.Service)) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		const interval = 250 * time.Millisecond
-		for rest := interval; live.Pause(ctx, rest) == nil; {
-			began := time.Now()
-			if snap, err := e.Observe(ctx); err == nil {
-				progress(snap, snap.Named(names))
-			}
-			rest = max(interval, 10*time.Since(began)) // a large stop needs the CPU more
-		}
-	}()
-	return func() {
-		cancel()
-		<-done
-	}
-}
-
 // Operate carries out an operation. It is what the operation's unit runs, and picks up where a killed one left off.
 func (e *Engine) Operate(ctx context.Context, id string) error {
 	op, err := e.Operation(id)
-	if op == nil || err != nil {
-		return err
+	if err != nil || op.Done {
+		return nil // its client reads the same, and reports it
 	}
 	e.Locker.Takeover = op.Force
 	if op.Down {
@@ -100,10 +79,15 @@ func (e *Engine) Operate(ctx context.Context, id string) error {
 		err = e.stopThenStart(ctx, id, op)
 	}
 	if err == nil || errors.Is(err, live.ErrGone) {
-		e.RemoveOperation(id)
+		e.CompleteOperation(id)
 		return nil
 	}
-	op.Failure = err.Error()
+	failure := fault.New(fault.OperationFailed, "%v", err).WithHint("%v has the output. %s", fault.Try(fault.Logs), ForceHint)
+	if typed, ok := errors.AsType[*fault.Error](err); ok {
+		failure = fault.New(typed.Code, "%v", err).WithHint("%v", typed.Hint)
+		failure.Facts = typed.Facts
+	}
+	op.Failure = fault.Store(failure)
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(e.SaveOperation(id, op), syscall.ENOSPC) {
 		return e.AbandonOperation(id)
 	}
@@ -140,7 +124,7 @@ func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) e
 		err = e.disarm(ctx, stopping)
 	}
 	if err == nil {
-		err = e.hold(ctx, stopping, op.Start, unit)
+		err = e.markRestarting(ctx, stopping, op.Start, unit)
 	}
 	if err != nil {
 		return err
@@ -149,16 +133,16 @@ func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) e
 }
 
 // startedSince tells a service that a later restart has already started anew. The
-// earlier restart no longer holds it, so if that stopped it, it would stay stopped.
+// earlier restart would not start it again, so if that stopped it, it would stay stopped.
 func startedSince(began time.Time) func(*record.Record) bool {
 	return func(r *record.Record) bool {
 		return r.RestartOperation == "" && (r.Pending() && r.Request.At.After(began) || r.Run != nil && r.Run.StartedAt.After(began))
 	}
 }
 
-// hold marks the services that a restart will start again, so that nobody takes
+// markRestarting marks the services that a restart will start again, so that nobody takes
 // them for stopped in between. A plain stop lifts the marks of an earlier restart.
-func (e *Engine) hold(ctx context.Context, services []*plan.Service, again []string, unit string) error {
+func (e *Engine) markRestarting(ctx context.Context, services []*plan.Service, again []string, unit string) error {
 	unlock, err := e.Lock(ctx)
 	if err != nil {
 		return err
@@ -189,17 +173,7 @@ func (e *Engine) startAgain(ctx context.Context, op *live.Operation, unit string
 	if err != nil || e.Closing() {
 		return err
 	}
-	services := plan.Filter(snap.Named(op.Start), func(s *plan.Service) bool {
-		stopped := slices.Contains(op.Stop, s.Name())
-		switch r := s.Record; {
-		case r.RestartOperation == unit:
-			return s.CanStart()
-		case stopped && snap.Records[s.Key()] != nil && !r.Restored:
-			return false // a later stop or restart has taken the service over
-		default:
-			return snap.Startable(s, stopped) && !r.Live()
-		}
-	})
+	services := snap.StartAgain(unit, op.Stop, op.Start)
 	request := record.Request{Initiator: op.Initiator, SkipGates: op.SkipGates, Operation: unit}
-	return errors.Join(e.submit(ctx, snap, services, request), e.arm(ctx, snap, services))
+	return errors.Join(e.startServices(ctx, snap, services, request), e.arm(ctx, snap, services))
 }

@@ -30,9 +30,12 @@ func (e *Engine) Remove(ctx context.Context) error {
 	return errors.Join(e.systemd.resetFailed(ctx, e.Manager, e.Name), e.Home().Remove(e.Name))
 }
 
-// abandon is for a client whose runtime was removed while it held the lock, as by a
-// forced down while it was suspended. It may have created units since. It returns live.ErrGone.
-func (e *Engine) abandon(ctx context.Context) error {
+// UnlessRemoved returns the error of a request, or live.ErrGone if the runtime was removed while the request held its
+// lock, as by a forced down while the client was suspended. It then stops any units that the request has created since.
+func (e *Engine) UnlessRemoved(ctx context.Context, err error) error {
+	if !e.Gone() {
+		return err
+	}
 	unlock, err := e.Home().Lock(ctx)
 	if err != nil {
 		return live.ErrGone

@@ -110,6 +110,6 @@ func (e *Engine) runScheduled(ctx context.Context, key string) error {
 			return err
 		}
 	}
-	_, err = e.Apply(ctx, Request{Request: plan.Request{Verb: plan.RunAction, Action: actions[at].ID()}, Reason: record.Scheduled})
+	_, err = e.Apply(ctx, plan.Request{Verb: plan.RunAction, Action: actions[at].ID(), Reason: record.Scheduled}, nil)
 	return err
 }

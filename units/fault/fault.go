@@ -90,3 +90,20 @@ type Availability struct {
 	Service string `json:"service,omitempty"`
 	Tag     string `json:"tag,omitempty"`
 }
+
+// Stored is an Error in a form that another process can read back. Its hint is worded for the command line.
+type Stored struct {
+	Code, Message, Hint string
+	Class               Class
+	Facts               *Facts
+}
+
+// Store returns the Stored form of an Error.
+func Store(e *Error) *Stored {
+	return &Stored{Code: e.Code.Name, Class: e.Code.Class, Message: e.Message, Hint: e.Hint.String(), Facts: e.Facts}
+}
+
+// Fault returns the Error again.
+func (s *Stored) Fault() *Error {
+	return &Error{Code: Code{s.Code, s.Class}, Message: s.Message, Hint: Literal(s.Hint), Facts: s.Facts}
+}

@@ -104,8 +104,8 @@ func (c Checkout) UpdateProfile(change func(*Profile)) error {
 	})
 }
 
-// OpenLoanLock opens the file that commands lock while they use the checkout's services.
-func (c Checkout) OpenLoanLock() (*os.File, error) {
+// OpenExecLock opens the file that commands lock while they use the checkout's services.
+func (c Checkout) OpenExecLock() (*os.File, error) {
 	if err := os.MkdirAll(c.path(), 0o700); err != nil {
 		return nil, err
 	}

@@ -6,11 +6,12 @@ import (
 	"os"
 	"syscall"
 
+	"kranz/units/fault"
 	"kranz/units/record"
 )
 
 // Operation is a stop, restart or down, as its client hands it to the unit
-// that carries it out. The file is removed when all went well.
+// that carries it out. The client removes the file once it has read how that went.
 type Operation struct {
 	Initiator record.Initiator `json:"initiator"`
 	// Stop names the services to stop, and Start those to start after that.
@@ -30,7 +31,9 @@ type Operation struct {
 	// revived does not stop what it has since started.
 	Stopped bool `json:"stopped,omitempty"`
 	// Failure is why the operation failed.
-	Failure string `json:"failure,omitempty"`
+	Failure *fault.Stored `json:"failure,omitempty"`
+	// Done says that it has succeeded.
+	Done bool `json:"-"`
 }
 
 // SaveOperation writes an operation.
@@ -43,21 +46,28 @@ func (rt *Runtime) AbandonOperation(id string) error {
 	return os.WriteFile(rt.Path("operations", id+".full"), nil, 0o600)
 }
 
-// Operation reads an operation. It is nil once the operation has succeeded.
+// CompleteOperation says that an operation has succeeded. It renames the file, which needs no room.
+func (rt *Runtime) CompleteOperation(id string) {
+	_ = os.Rename(rt.Path("operations", id), rt.Path("operations", id+".done")) // after a down the directory is gone
+	rt.Wakeup().Wake()
+}
+
+// Operation reads an operation. It fails with ErrGone if the runtime has been removed.
 func (rt *Runtime) Operation(id string) (*Operation, error) {
 	if exists(rt.Path("operations", id+".full")) {
 		return nil, &fs.PathError{Op: "write", Path: rt.Dir, Err: syscall.ENOSPC}
 	}
 	op := &Operation{}
 	err := readJSON(rt.Path("operations", id), op)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+	if errors.Is(err, fs.ErrNotExist) && exists(rt.Path("operations", id+".done")) {
+		return &Operation{Done: true}, nil
 	}
-	return op, err
+	return op, rt.orGone(err)
 }
 
-// RemoveOperation forgets an operation.
+// RemoveOperation forgets an operation that has ended.
 func (rt *Runtime) RemoveOperation(id string) {
-	_ = os.Remove(rt.Path("operations", id)) // after a down it is gone already
-	rt.Wakeup().Wake()
+	for _, name := range []string{id, id + ".done"} {
+		_ = os.Remove(rt.Path("operations", name)) // it has only one of the two names
+	}
 }

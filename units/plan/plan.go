@@ -3,10 +3,12 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/record"
 )
 
 // Verb is what a Request asks for.
@@ -38,6 +40,19 @@ type Request struct {
 	Typed, Omitted []string
 	// Args are appended to the action's command, as words.
 	Args []string
+
+	// Confirmed says that the user has approved whatever the plan may need.
+	Confirmed bool
+	// Token approves exactly the plan that it came with.
+	Token string
+	// Expect, unless nil, approves a plan whose targets are exactly these, and that has nothing marked `confirm`.
+	Expect []string
+
+	// ForExec says that what it starts is for a command of `kranz exec --up`, and is stopped after that.
+	ForExec bool
+	// Reason and Trigger replace the usual ones in what the runtime does by itself.
+	Reason  record.Reason
+	Trigger string
 }
 
 // Plan is what a Request comes to, given what is running.
@@ -106,6 +121,32 @@ func (snap *Snapshot) Plan(r Request) (*Plan, error) {
 
 // Interactive reports whether the plan runs an action that takes over a terminal.
 func (p *Plan) Interactive() bool { return p.Run != nil && p.Run.Interactive }
+
+// StartingOrIdle returns the services that the plan starts, or leaves to be started by a connection.
+func (p *Plan) StartingOrIdle() []*Service { return slices.Concat(p.Start, p.Idle) }
+
+// MustWait reports whether the plan starts a service whose last run somebody else is still stopping.
+func (p *Plan) MustWait() bool {
+	return slices.ContainsFunc(p.Start, func(s *Service) bool { return s.Record.Live() && !slices.Contains(p.Stop, s) })
+}
+
+// Refusal is the error of a plan that lacks approval.
+type Refusal struct {
+	Fault *fault.Error
+	Plan  *Plan
+}
+
+func (r *Refusal) Error() string { return r.Fault.Message }
+func (r *Refusal) Unwrap() error { return r.Fault }
+
+// CheckConfirmed fails if the plan does something that is marked `confirm`, and the user has not confirmed.
+func (p *Plan) CheckConfirmed(confirmed bool) error {
+	if confirmed || len(p.Reasons) == 0 {
+		return nil
+	}
+	refusal := fault.New(fault.ConfirmationRequired, "%s needs confirmation: %s", p.Subject(), strings.Join(p.Reasons, "; "))
+	return &Refusal{refusal.WithHint("Repeat the command with --confirm."), p}
+}
 
 // Subject says in a few words what the plan does.
 func (p *Plan) Subject() string {

@@ -29,7 +29,7 @@ func (snap *Snapshot) planStart(p *Plan, r Request) error {
 	needed := snap.WithDependencies(now, r.NoDeps)
 	isChosen := setOf(chosen)
 	p.Start = Filter(needed, func(s *Service) bool { return snap.Startable(s, r.Verb == Start && isChosen[s]) })
-	p.Await = snap.union(Filter(chosen, (*Service).CanStart), snap.ungated(p.Start, chosen, r.NoDeps))
+	p.Await = snap.union(Filter(chosen, (*Service).CanStart), snap.dependenciesOfRunning(p.Start, chosen, r.NoDeps))
 	targets := snap.union(chosen, needed)
 	if r.Verb == Up && !r.NoRestart {
 		p.Stop = Filter(targets, func(s *Service) bool { return s.Outdated != nil && s.CanStart() && s.CanStop() })
@@ -47,17 +47,17 @@ func (snap *Snapshot) planStart(p *Plan, r Request) error {
 	return nil
 }
 
-// ungated returns the starting services whose failure nothing would notice, because the chosen
-// ones that need them ready run already. It leaves out any that need only start or end.
-func (snap *Snapshot) ungated(starting, chosen []*Service, noDeps bool) []*Service {
+// dependenciesOfRunning returns the starting services that a chosen one needs and will not wait for, since it
+// runs already. Nothing else would notice their failure. It leaves out any that need only start or end.
+func (snap *Snapshot) dependenciesOfRunning(starting, chosen []*Service, noDeps bool) []*Service {
 	needed := setOf(snap.WithDependencies(Filter(chosen, (*Service).Active), noDeps))
-	lax := map[string]bool{}
+	needNotBeReady := map[string]bool{}
 	for _, s := range snap.Services {
 		for _, d := range s.Configured.DependsOn {
-			lax[d.Service] = lax[d.Service] || d.Condition == config.Started || d.Condition == config.Completed
+			needNotBeReady[d.Service] = needNotBeReady[d.Service] || d.Condition == config.Started || d.Condition == config.Completed
 		}
 	}
-	return Filter(starting, func(s *Service) bool { return needed[s] && !lax[s.Name()] })
+	return Filter(starting, func(s *Service) bool { return needed[s] && !needNotBeReady[s.Name()] })
 }
 
 // WithDependencies returns some services and, unless noDeps is set, all that they depend on.

@@ -40,6 +40,22 @@ func (snap *Snapshot) planStop(p *Plan, r Request) error {
 	return nil
 }
 
+// StartAgain returns what the restart that an operation carries out is to start, now
+// that its stops are done. Stop and start are the names in the plan that it was given.
+func (snap *Snapshot) StartAgain(operation string, stop, start []string) []*Service {
+	return Filter(snap.Named(start), func(s *Service) bool {
+		stopped := slices.Contains(stop, s.Name())
+		switch r := s.Record; {
+		case r.RestartOperation == operation:
+			return s.CanStart()
+		case stopped && snap.Records[s.Key()] != nil && !r.Restored:
+			return false // a later stop or restart has taken the service over
+		default:
+			return snap.Startable(s, stopped) && !r.Live()
+		}
+	})
+}
+
 // stopCommandKey returns the key of a detached service's stop command in the format of its file.
 func (snap *Snapshot) stopCommandKey(s *Service) string {
 	for _, source := range snap.Project.Sources {

@@ -134,13 +134,13 @@ func (p *proxy) port(ctx context.Context, pastStart bool) (port int, ok bool) {
 // startWait bounds the wait for a service that a connection has woken.
 const startWait = 2 * time.Minute
 
-func (p *proxy) request(verb plan.Verb) engine.Request {
-	return engine.Request{Request: plan.Request{Verb: verb, Selectors: []string{p.name}}, Reason: record.Demanded}
+func (p *proxy) request(verb plan.Verb) plan.Request {
+	return plan.Request{Verb: verb, Selectors: []string{p.name}, Reason: record.Demanded}
 }
 
 // wake starts the service, and returns once it is ready or has failed.
 func (p *proxy) wake(ctx context.Context) error {
-	outcome, err := p.Apply(ctx, p.request(plan.Start))
+	outcome, err := p.Apply(ctx, p.request(plan.Start), nil)
 	if err != nil {
 		return err
 	}
@@ -162,14 +162,12 @@ func (p *proxy) rest(ctx context.Context) (down bool, err error) {
 		return true, nil
 	}
 	needed := errors.New("another service needs it")
-	request := p.request(plan.Stop)
-	request.Approve = func(_ *engine.Snapshot, stop *plan.Plan) error {
+	_, err = p.Apply(ctx, p.request(plan.Stop), func(_ *engine.Snapshot, stop *plan.Plan) error {
 		if len(stop.Targets) > 1 {
 			return needed
 		}
 		return nil
-	}
-	_, err = p.Apply(ctx, request)
+	})
 	if errors.Is(err, needed) {
 		return false, nil
 	}

@@ -16,9 +16,9 @@ import (
 	"kranz/units/record"
 )
 
-// submit writes a request into each service's record and hands all of their
+// startServices writes a request into each service's record and hands all of their
 // units to systemd in one call. The runtime's lock must be held.
-func (e *Engine) submit(ctx context.Context, snap *Snapshot, services []*plan.Service, request record.Request) error {
+func (e *Engine) startServices(ctx context.Context, snap *Snapshot, services []*plan.Service, request record.Request) error {
 	conn, err := e.Conn(ctx)
 	if err != nil {
 		return err
