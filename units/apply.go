@@ -71,7 +71,7 @@ func (p *Project) Apply(ctx context.Context, r plan.Request, controls Controls) 
 		return nil, fault.New(fault.MissingSelector, "%s needs a service or tag", r.Verb).
 			WithHint("`kranz up -d` starts everything, and `kranz down` stops everything.")
 	}
-	a := &applier{project: p, request: r, controls: controls, commands: newEnvCommands(p.Warn)}
+	a := &applier{project: p, request: r, controls: controls}
 	for {
 		outcome, err := a.attempt(ctx)
 		switch {
@@ -125,6 +125,9 @@ func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 		}
 		a.created = a.created || fresh
 	}
+	if a.commands == nil || a.commands.engine.ID != e.ID {
+		a.commands = newEnvCommands(p, e)
+	}
 
 	submitted, err := a.submit(ctx, e, fresh)
 	if err != nil {
@@ -158,9 +161,9 @@ func (a *applier) submit(ctx context.Context, e *engine.Engine, fresh bool) (*en
 	if err != nil {
 		return nil, err
 	}
-	if due := a.commands.due(obs, planned); len(due) > 0 {
+	if a.commands.dueFor(obs.Snapshot, planned) {
 		unlock() // they may take minutes, and others must not wait for that
-		return nil, cmp.Or(a.commands.run(ctx, e, due), errEnvCommandsRan)
+		return nil, cmp.Or(a.commands.run(ctx), errEnvCommandsRan)
 	}
 	if err := e.Admit(obs.Snapshot, planned, a.controls.Terminal != nil); err != nil {
 		return nil, err
@@ -223,7 +226,7 @@ func (a *applier) reload(ctx context.Context, obs *observation) error {
 		cfg, err = obs.engine.Config()
 	}
 	if err == nil {
-		cfg, err = a.commands.saveSecrets(obs.Runtime, cfg)
+		cfg, err = a.commands.saveSecrets(cfg)
 	}
 	if err == nil {
 		obs.Snapshot = obs.With(cfg)

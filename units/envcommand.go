@@ -20,10 +20,12 @@ import (
 // envCommands runs env_command and env_cmds for one request, each command once.
 // A failure is left for the launchers, each of which makes it the cause of its own start.
 type envCommands struct {
-	warn  fault.Warn
-	began time.Time
-	// ran holds the commands that have run or are due, by the ids of their runtime and themselves.
-	ran map[[2]string]bool
+	engine *engine.Engine
+	warn   fault.Warn
+	began  time.Time
+	// ran holds the ids of the commands that have run or are due.
+	ran map[string]bool
+	due []dueCommand
 	// secrets are what the commands have printed, which the configuration may not know to mask yet.
 	secrets []string
 }
@@ -34,49 +36,51 @@ type dueCommand struct {
 	since time.Time
 }
 
-func newEnvCommands(warn fault.Warn) *envCommands {
-	return &envCommands{warn: warn, began: time.Now(), ran: map[[2]string]bool{}}
+func newEnvCommands(p *Project, e *engine.Engine) *envCommands {
+	c := &envCommands{engine: e, warn: p.Warn, began: time.Now(), ran: map[string]bool{}}
+	// The monitor of a new runtime runs at once what status probes need, and that is part of the first start.
+	if p.createdRuntime.Swap(false) && time.Since(e.StartedAt) < 10*time.Second {
+		c.began = e.StartedAt
+	}
+	return c
 }
 
-// due returns the commands that a plan needs, and that it has not returned before.
-func (c *envCommands) due(obs *observation, planned *plan.Plan) (due []dueCommand) {
-	// The monitor of a new runtime runs at once what status probes need, and that is part of the first start.
-	if obs.project.createdRuntime.Swap(false) && time.Since(obs.Runtime.StartedAt) < 10*time.Second {
-		c.began = obs.Runtime.StartedAt
+// dueFor makes the commands of all that a plan starts due, and reports whether any has yet to run.
+func (c *envCommands) dueFor(snap *engine.Snapshot, planned *plan.Plan) bool {
+	if !snap.Project.HasEnvCommands() {
+		return false
 	}
-	if !obs.Project.HasEnvCommands() {
-		return nil
-	}
-	// For a command whose id is in reuse, any success will do.
-	need := func(spec *live.Spec, reuse map[string]bool) {
-		for _, envCommand := range spec.EnvCommands() {
-			id := envCommand.ID()
-			key := [2]string{obs.Runtime.ID, id}
-			switch {
-			case c.ran[key]:
-			case reuse[id]:
-				due = append(due, dueCommand{EnvCommand: envCommand})
-			default:
-				due = append(due, dueCommand{envCommand, c.began})
-			}
-			c.ran[key] = true
-		}
-	}
-	inUse := commandsInUse(obs.Snapshot)
+	inUse := commandsInUse(snap)
 	if planned.Run != nil {
-		need(obs.Config.ActionSpec(planned.Run, planned.Invocation), inUse)
+		c.need(snap.Config.ActionSpec(planned.Run, planned.Invocation), inUse)
 	}
 	starting := planned.StartingOrIdle()
 	for _, s := range starting {
-		need(obs.Config.ServiceSpec(s.Configured), nil)
+		c.need(snap.Config.ServiceSpec(s.Configured), nil)
 	}
 	for _, s := range starting {
 		for _, entry := range s.Configured.BeforeStart {
-			a := obs.Project.Action(entry.Action)
-			need(obs.Config.ActionSpec(a, config.Invocation{Command: a.Command}), inUse)
+			a := snap.Project.Action(entry.Action)
+			c.need(snap.Config.ActionSpec(a, config.Invocation{Command: a.Command}), inUse)
 		}
 	}
-	return due
+	return len(c.due) > 0
+}
+
+// need makes the commands of a spec due. For those whose id is in reuse, any success will do.
+func (c *envCommands) need(spec *live.Spec, reuse map[string]bool) {
+	for _, command := range spec.EnvCommands() {
+		id := command.ID()
+		if c.ran[id] {
+			continue
+		}
+		c.ran[id] = true
+		due := dueCommand{EnvCommand: command}
+		if !reuse[id] {
+			due.since = c.began
+		}
+		c.due = append(c.due, due)
+	}
 }
 
 // commandsInUse returns the ids of the running services' commands. What runs beside those services gets the same values.
@@ -90,15 +94,15 @@ func commandsInUse(snap *engine.Snapshot) map[string]bool {
 	return inUse
 }
 
-// run runs commands, a few at a time. It warns of those that fail and are optional.
-func (c *envCommands) run(ctx context.Context, e *engine.Engine, commands []dueCommand) error {
+// run runs the commands that are due, a few at a time. It warns of those that fail and are optional.
+func (c *envCommands) run(ctx context.Context) error {
 	const atOnce = 8
 	var running errgroup.Group
 	running.SetLimit(atOnce)
-	printed := make([][]config.Var, len(commands))
-	for i, due := range commands {
+	printed := make([][]config.Var, len(c.due))
+	for i, due := range c.due {
 		running.Go(func() (err error) {
-			printed[i], err = e.RunEnvCommand(ctx, due.EnvCommand, due.since)
+			printed[i], err = c.engine.RunEnvCommand(ctx, due.EnvCommand, due.since)
 			if _, failed := errors.AsType[*environ.CommandError](err); !failed {
 				return err
 			}
@@ -109,6 +113,7 @@ func (c *envCommands) run(ctx context.Context, e *engine.Engine, commands []dueC
 		})
 	}
 	err := running.Wait()
+	c.due = nil
 	for _, vars := range printed {
 		c.secrets = append(c.secrets, environ.Secrets(vars)...)
 	}
@@ -116,7 +121,7 @@ func (c *envCommands) run(ctx context.Context, e *engine.Engine, commands []dueC
 }
 
 // saveSecrets returns the runtime's configuration with the secrets that the commands have printed. Its lock must be held.
-func (c *envCommands) saveSecrets(rt *live.Runtime, cfg *live.Config) (*live.Config, error) {
+func (c *envCommands) saveSecrets(cfg *live.Config) (*live.Config, error) {
 	if !slices.ContainsFunc(c.secrets, func(secret string) bool { return !slices.Contains(cfg.Project.Secrets, secret) }) {
 		return cfg, nil
 	}
@@ -124,7 +129,7 @@ func (c *envCommands) saveSecrets(rt *live.Runtime, cfg *live.Config) (*live.Con
 	project.Secrets = mergeSecrets(project.Secrets, c.secrets)
 	next := *cfg
 	next.Project = &project
-	return &next, rt.SaveConfig(&next)
+	return &next, c.engine.SaveConfig(&next)
 }
 
 func mergeSecrets(some, others []string) []string {

@@ -71,6 +71,17 @@ services:
 	wantEqual(t, "what stop says", s.OK("stop", "a"), "Stopped a.\n")
 }
 
+func TestARestartKeepsTheCodeOfItsFailure(t *testing.T) {
+	s := newStack(t, `
+services:
+  docs: {command: sleep 600, ports: [auto], on_demand: {port: @PORT1@}}
+`)
+	occupy(t, fmt.Sprint("127.0.0.1:", s.Port(1)))
+	failure := s.Fail(1, "restart", "docs")
+	wantEqual(t, "the code", failure.Code, "port_conflict")
+	wantText(t, failure.Hint, "on_demand.port")
+}
+
 func TestAnOnDemandServiceRestsOnceItsDependentsHave(t *testing.T) {
 	s := newStack(t, `
 services:

@@ -187,3 +187,15 @@ services:
 		return s.env.Systemctl("list-units", "--all", "--no-legend", "kranz-"+s.Name+":operation*").Stdout == ""
 	})
 }
+
+func TestAStopWhoseOutcomeIsLostIsNoSuccess(t *testing.T) {
+	s := newStack(t, `
+services:
+  box:
+    supervision: detached
+    lifecycle: {start: {command: "true"}, stop: {command: rm "$(cat runtime-dir)"/operations/*}}
+`)
+	s.OK("up", "-d")
+	s.Write("runtime-dir", s.runtimeDir())
+	wantText(t, s.Fail(1, "stop", "box").Message, "no such file")
+}
