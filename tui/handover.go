@@ -62,7 +62,7 @@ func (s *session) connect(name string) {
 	})
 }
 
-// shell opens the user's shell in the world of the focused service, or else of the project.
+// shell opens the user's shell in the environment of the focused service, or else of the project.
 func (s *session) shell() {
 	row := s.roster.Focused()
 	owner, greeting := "", "Exit this shell to return to kranz."
@@ -76,11 +76,11 @@ func (s *session) shell() {
 		greeting = "You have the environment of " + owner + ". " + greeting
 	}
 	s.app.lend(greeting, func(t units.Terminal) error {
-		world, err := s.project.WithWarn(s.app.postWarning).World(s.ctx, owner)
+		environment, err := s.project.WithWarn(s.app.postWarning).ServiceEnvironment(s.ctx, owner)
 		if err != nil {
 			return err
 		}
-		cmd, err := world.Command([]string{cmp.Or(os.Getenv("SHELL"), "/bin/sh")})
+		cmd, err := environment.Command([]string{cmp.Or(os.Getenv("SHELL"), "/bin/sh")})
 		if err != nil {
 			return err
 		}

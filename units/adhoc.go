@@ -15,6 +15,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/load"
+	"kranz/units/command"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -176,7 +177,7 @@ func (l loader) addAdHoc(ctx context.Context, a AdHoc, consent Consent) (Request
 
 // saveCallersEnviron stores this process's environment, and returns its id. The runtime's lock must be held.
 func saveCallersEnviron(rt *live.Runtime) (string, error) {
-	env, err := live.CaptureEnviron()
+	env, err := command.Capture()
 	if err != nil {
 		return "", err
 	}

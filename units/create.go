@@ -11,6 +11,7 @@ import (
 	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/command"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/history"
@@ -117,7 +118,7 @@ func (c *creator) load() error {
 		CreatedBy: c.client.Surface, Creator: c.client.id, Files: c.files,
 		Identity: place.Identify(c.directory), Worktree: place.Find(c.directory),
 	}
-	c.env, err = live.CaptureEnviron()
+	c.env, err = command.Capture()
 	if err != nil {
 		return err
 	}

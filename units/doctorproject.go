@@ -10,8 +10,8 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/translate/load"
+	"kranz/units/command"
 	"kranz/units/engine"
-	"kranz/units/live"
 )
 
 // examineProject checks a project's files, and returns the project if they load.
@@ -93,11 +93,11 @@ func examineCommand(d *Diagnosis, project *config.Project, subject string, c con
 	if slices.ContainsFunc(c.Environment.Commands(), func(c *config.EnvCommand) bool { return c.Name == "" || c.Name == "PATH" }) {
 		return // its PATH is not known without running that
 	}
-	if _, err := live.LookPath(c.Shell, c.Dir, env); err != nil && len(c.Argv) == 0 {
+	if _, err := command.LookPath(c.Shell, c.Dir, env); err != nil && len(c.Argv) == 0 {
 		report("shell", Fail, err.Error())
 	}
 	if program := programOf(c); program != "" {
-		if path, err := live.LookPath(program, c.Dir, env); err != nil {
+		if path, err := command.LookPath(program, c.Dir, env); err != nil {
 			report("command", Warn, err.Error())
 		} else {
 			report("command", OK, path)

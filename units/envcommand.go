@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"kranz/translate/config"
 	"kranz/translate/environ"
+	"kranz/units/command"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -32,7 +32,7 @@ type envCommands struct {
 
 // dueCommand must run unless it has succeeded since a time.
 type dueCommand struct {
-	live.EnvCommand
+	command.EnvCommand
 	since time.Time
 }
 
@@ -69,13 +69,13 @@ func (c *envCommands) dueFor(snap *engine.Snapshot, planned *plan.Plan) bool {
 
 // need makes the commands of a spec due. For those whose id is in reuse, any success will do.
 func (c *envCommands) need(spec *live.Spec, reuse map[string]bool) {
-	for _, command := range spec.EnvCommands() {
-		id := command.ID()
+	for _, envCommand := range command.EnvCommands(spec) {
+		id := envCommand.ID()
 		if c.ran[id] {
 			continue
 		}
 		c.ran[id] = true
-		due := dueCommand{EnvCommand: command}
+		due := dueCommand{EnvCommand: envCommand}
 		if !reuse[id] {
 			due.since = c.began
 		}
@@ -87,8 +87,8 @@ func (c *envCommands) need(spec *live.Spec, reuse map[string]bool) {
 func commandsInUse(snap *engine.Snapshot) map[string]bool {
 	inUse := map[string]bool{}
 	for _, s := range plan.Filter(snap.Services, (*plan.Service).Active) {
-		for _, command := range snap.Config.ServiceSpec(s.InForce).EnvCommands() {
-			inUse[command.ID()] = true
+		for _, envCommand := range command.EnvCommands(snap.Config.ServiceSpec(s.InForce)) {
+			inUse[envCommand.ID()] = true
 		}
 	}
 	return inUse
@@ -102,8 +102,8 @@ func (c *envCommands) run(ctx context.Context) error {
 	printed := make([][]config.Var, len(c.due))
 	for i, due := range c.due {
 		running.Go(func() (err error) {
-			printed[i], err = c.engine.RunEnvCommand(ctx, due.EnvCommand, due.since)
-			if _, failed := errors.AsType[*environ.CommandError](err); !failed {
+			printed[i], err = due.Run(ctx, c.engine.Runtime, due.since)
+			if _, failed := errors.AsType[*command.EnvError](err); !failed {
 				return err
 			}
 			if due.Optional() {
@@ -134,37 +134,4 @@ func (c *envCommands) saveSecrets(cfg *live.Config) (*live.Config, error) {
 
 func mergeSecrets(some, others []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(some, others))))
-}
-
-// unstoredCommands runs the commands of environments for a call that has no runtime to store their outputs in.
-type unstoredCommands struct {
-	project   *Project
-	config    *config.Project
-	inherited []string
-	outputs   environ.Outputs
-}
-
-// fill returns layers with what their commands set in their place. A command that they share runs once.
-func (c unstoredCommands) fill(ctx context.Context, layers config.Environment) (config.Environment, error) {
-	for _, err := range c.outputs.Run(ctx, layers, c.inherited, c.config.PortEnv) {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		failure, _ := errors.AsType[*environ.CommandError](err)
-		if !failure.Command.Optional() {
-			return nil, envCommandFault(c.config, err)
-		}
-		c.project.warn(c.config.Mask(err.Error()))
-	}
-	return c.outputs.Fill(layers), nil
-}
-
-// envCommandFault words the failure of an env_command, and returns any other error as it is.
-func envCommandFault(project *config.Project, err error) error {
-	failure, ok := errors.AsType[*environ.CommandError](err)
-	if !ok {
-		return err
-	}
-	return fault.New(fault.OperationFailed, "%s", project.Mask(err.Error())).
-		WithHint("%s", project.Mask("It is `"+strings.TrimSpace(failure.Command.Script)+"`, and runs in "+failure.Command.Dir+"."))
 }

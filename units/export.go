@@ -18,9 +18,9 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/translate/export"
+	"kranz/units/command"
 	"kranz/units/engine"
 	"kranz/units/fault"
-	"kranz/units/live"
 )
 
 // Exported is a stack that has been written as plain unit files.
@@ -115,7 +115,7 @@ func (p *Project) stack(ctx context.Context, dir string) (string, export.Stack, 
 	if err != nil {
 		return "", stack, err
 	}
-	caller, err := live.CaptureEnviron()
+	caller, err := command.Capture()
 	if err != nil {
 		return "", stack, err
 	}
@@ -146,8 +146,10 @@ func (p *Project) stack(ctx context.Context, dir string) (string, export.Stack, 
 	}
 
 	carrier := carrier{inherited: caller.In(site.Name), ports: project.PortEnv}
-	commands := unstoredCommands{p, project, carrier.inherited, environ.Outputs{}}
-	carrier.fill = func(layers config.Environment) (config.Environment, error) { return commands.fill(ctx, layers) }
+	outputs := command.Outputs{}
+	carrier.fill = func(layers config.Environment) (config.Environment, error) {
+		return outputs.RunAndFill(ctx, project, layers, carrier.inherited, p.Warn)
+	}
 	stack = export.Project(project, export.Options{Name: site.Name, Dir: dir, Bash: bash, Proxy: proxy, Environment: carrier.variables})
 	stack.Omissions = append(stack.Omissions, carrier.leftBehind(project)...)
 	return site.Name, stack, carrier.err

@@ -9,6 +9,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/translate/export"
+	"kranz/units/command"
 )
 
 // carrier picks the variables that go into an export: those that the project
@@ -27,7 +28,7 @@ func (c *carrier) variables(owner string, context config.Context) []config.Var {
 	layers, fillErr := c.fill(context.Environment)
 	entries, err := environ.Resolve(layers, inherited, c.ports)
 	c.err = cmp.Or(c.err, fillErr, err)
-	own := ownVariables(layers, c.ports)
+	own := command.ProjectVariables(layers, c.ports)
 	var vars []config.Var
 	for _, entry := range entries {
 		name, value, _ := strings.Cut(entry, "=")

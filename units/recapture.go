@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kranz/translate/config"
+	"kranz/units/command"
 	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/plan"
@@ -42,7 +43,7 @@ func (obs *observation) warnIfAgentsEnviron(ownerID string, cause *Cause) {
 
 // recapture gives the caller's environment to the services that the request will start.
 func (a *applier) recapture(obs *observation) (map[string]string, error) {
-	env, err := live.CaptureEnviron()
+	env, err := command.Capture()
 	if err != nil {
 		return nil, err
 	}

@@ -42,15 +42,15 @@ func (a *app) variables(ctx context.Context, p *units.Project, args []string) ([
 	if len(args) == 0 {
 		return p.PortVariables(ctx)
 	}
-	world, err := p.World(ctx, args[0])
+	environment, err := p.ServiceEnvironment(ctx, args[0])
 	if err != nil {
 		return nil, err
 	}
-	variables := world.Variables()
+	variables := environment.Variables()
 	// Whatever reads a terminal is not eval.
 	if a.out.terminal != nil {
 		for i, v := range variables {
-			variables[i].Value = plainLines(world.Mask(v))
+			variables[i].Value = plainLines(environment.Mask(v))
 		}
 	}
 	return variables, nil

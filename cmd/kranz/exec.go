@@ -14,6 +14,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/command"
 	"kranz/units/fault"
 )
 
@@ -78,12 +79,12 @@ func (x *execution) parse(cmd *cobra.Command, args []string) error {
 
 // command returns the user's command, once all that kranz has to say has been printed.
 func (x *execution) command(ctx context.Context, p *units.Project) (*exec.Cmd, error) {
-	world, err := p.World(ctx, x.service)
+	environment, err := p.ServiceEnvironment(ctx, x.service)
 	if err != nil {
 		return nil, err
 	}
-	cmd, err := world.Command(x.words)
-	if missing, ok := errors.AsType[*units.NoProgram](err); ok {
+	cmd, err := environment.Command(x.words)
+	if missing, ok := errors.AsType[*command.ProgramError](err); ok {
 		status := notFound
 		if missing.Exists {
 			status = cannotExecute

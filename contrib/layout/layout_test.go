@@ -16,7 +16,7 @@ var below = []string{
 	"kranz/translate", "kranz/translate/environ", "kranz/dbusclient", "kranz/journalread",
 	"kranz/units/record", "kranz/units/history", "kranz/units/live", "kranz/units/plan", "kranz/units/assess", "kranz/units/linux/proc", "kranz/units/output/diagnose",
 	"kranz/units/output/relay", "kranz/units/output/stream", "kranz/units/probe", "kranz/units/linux/ports", "kranz/units/linux/usage",
-	"kranz/units/linux/filewatch", "kranz/units/linux/terminal", "kranz/units/linux/place",
+	"kranz/units/linux/filewatch", "kranz/units/linux/terminal", "kranz/units/linux/place", "kranz/units/command",
 }
 
 var engineAndBelow = append([]string{"kranz/units/engine"}, below...)
@@ -41,8 +41,9 @@ var allowed = map[string][]string{
 	"kranz/units/assess":   {"kranz/units/plan", "kranz/units/record", "kranz/units/output/diagnose"},
 	"kranz/units/words":    nil,
 	"kranz/units/plan":     {"kranz/translate", "kranz/units/record"},
+	"kranz/units/command":  {"kranz/translate/environ", "kranz/units/live", "kranz/units/probe", "kranz/units/linux/proc"},
 	"kranz/units/live": {
-		"kranz/translate", "kranz/translate/environ", "kranz/dbusclient", "kranz/journalread",
+		"kranz/translate", "kranz/dbusclient", "kranz/journalread",
 		"kranz/units/record", "kranz/units/history", "kranz/units/output/stream", "kranz/units/linux/proc", "kranz/units/probe", "kranz/units/linux/place",
 	},
 	"kranz/units/history":         {"kranz/translate", "kranz/journalread", "kranz/units/record", "kranz/units/linux/proc", "kranz/units/linux/place"},

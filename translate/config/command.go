@@ -45,7 +45,7 @@ type EnvLayer struct {
 	// Dotenvs maps the names of Vars that an override file set to the .env beside
 	// that file. Their values see it in place of the adjacent one.
 	Dotenvs map[string]string `json:"dotenvs,omitempty"`
-	// Command sets nothing until a start has run it; see environ.Outputs.
+	// Command sets nothing until a start has run it; see units/command.
 	Command *EnvCommand `json:"command,omitempty"`
 	// Ports marks the place of the project's PortEnv, of Port if it is set, and
 	// of Vars, which then are other names for those.

@@ -11,9 +11,9 @@ import (
 	"kranz/translate/config"
 )
 
-// parseOutput returns the variables that a command's output sets, given the
+// ParseOutput returns the variables that a command's output sets, given the
 // environment that it ran in. With an error it returns those that it could read.
-func parseOutput(c *config.EnvCommand, output []byte, env []string) (vars []config.Var, err error) {
+func ParseOutput(c *config.EnvCommand, output []byte, env []string) (vars []config.Var, err error) {
 	hasNUL := bytes.IndexByte(output, 0) >= 0
 	switch {
 	case len(output) > config.MaxFileSize:
@@ -27,7 +27,7 @@ func parseOutput(c *config.EnvCommand, output []byte, env []string) (vars []conf
 	default:
 		vars, err = parseDotenv(output, Inherit(env))
 	}
-	// Fill doubles each $.
+	// The value goes into a layer, in which each $ is doubled.
 	tooLong := func(v config.Var) bool { return len(v.Name)+len(v.Value)+strings.Count(v.Value, "$") >= maxValue-1 }
 	if slices.ContainsFunc(vars, tooLong) {
 		return vars, errTooLong

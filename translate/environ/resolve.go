@@ -1,6 +1,6 @@
 // Package environ evaluates environments: layers of variables and dotenv files,
-// and the $ references in their values. It reads dotenv files, runs commands only
-// in RunCommand, and stays light because every service start goes through it.
+// and the $ references in their values. It reads dotenv files, runs no
+// command, and stays light because every service start goes through it.
 package environ
 
 import (
@@ -63,4 +63,26 @@ func Resolve(layers config.Environment, inherited []string, portEnv []config.Var
 		emit(name)
 	}
 	return entries, nil
+}
+
+// Split returns the names and values of NAME=VALUE entries.
+func Split(entries []string) []config.Var {
+	var vars []config.Var
+	for _, entry := range entries {
+		if name, value, ok := strings.Cut(entry, "="); ok {
+			vars = append(vars, config.Var{Name: name, Value: value})
+		}
+	}
+	return vars
+}
+
+// Secrets returns the values of those variables that must not be shown.
+func Secrets(vars []config.Var) []string {
+	var secrets []string
+	for _, v := range vars {
+		if v.Value != "" && config.IsSecret(v.Name, v.Value) {
+			secrets = append(secrets, v.Value)
+		}
+	}
+	return secrets
 }

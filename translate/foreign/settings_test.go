@@ -12,6 +12,8 @@ import (
 	"kranz/translate/environ"
 	"kranz/translate/foreign"
 	"kranz/translate/load"
+	"kranz/units/command"
+	"kranz/units/fault"
 )
 
 func TestVariablesLeaveProcessesOut(t *testing.T) {
@@ -138,7 +140,7 @@ processes:
 		t.Fatal(err)
 	}
 	checkRemarks(t, p.Diagnostics, "${STAMP} has the value from env_cmds")
-	outputs := environ.Outputs{}
+	outputs := command.Outputs{}
 	value := func(service, name string) string {
 		env, err := environ.Resolve(outputs.Fill(p.Service(service).Context.Environment), inherited, nil)
 		if err != nil {
@@ -155,8 +157,9 @@ processes:
 
 	var failures []string
 	for _, s := range p.Services {
-		for _, err := range outputs.Run(t.Context(), s.Context.Environment, inherited, p.PortEnv) {
-			failures = append(failures, err.Error())
+		warn := func(text fault.Text) { failures = append(failures, text.String()) }
+		if _, err := outputs.RunAndFill(t.Context(), p, s.Context.Environment, inherited, warn); err != nil {
+			t.Fatal(err)
 		}
 	}
 	check(t, "runs", runs(), "ran\n")

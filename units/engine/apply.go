@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"kranz/units/command"
 	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/plan"
@@ -30,9 +31,9 @@ type Outcome struct {
 	// Run is the number of the action's run.
 	Run int
 
-	// operation and remarks are set if the plan stops anything.
+	// operation and reports are set if the plan stops anything.
 	operation *startedOperation
-	remarks   live.Remarks
+	reports   live.StopReports
 }
 
 // The reasons why a request has done nothing, and can be tried again in a moment.
@@ -76,7 +77,7 @@ func (e *Engine) Admit(snap *Snapshot, p *plan.Plan, hasTerminal bool) error {
 // files are read at each start, so the last good configuration does not stand in for them.
 func (e *Engine) checkEnvironments(snap *Snapshot, services []*plan.Service) error {
 	for _, s := range services {
-		_, _, err := e.Environment(snap.Config.ServiceSpec(s.Configured), s.Configured.Lifecycle.Start.Context, 0)
+		_, _, err := command.Environment(e.Runtime, snap.Config.ServiceSpec(s.Configured), s.Configured.Lifecycle.Start.Context, 0)
 		if err != nil {
 			return fault.New(fault.InvalidConfig, "%s could not start again: %s", s.Name(), snap.Project.Mask(err.Error())).
 				WithHint("Nothing was stopped. Correct that, and try again.")
@@ -109,13 +110,13 @@ func (e *Engine) Submit(ctx context.Context, snap *Snapshot, p *plan.Plan, r pla
 		if err := e.arm(ctx, snap, p.Idle); err != nil {
 			return nil, err
 		}
-		outcome.remarks = e.FollowRemarks()
+		outcome.reports = e.FollowStopReports()
 		outcome.operation, err = e.startOperation(ctx, &live.Operation{
 			Initiator: by(record.Restart), Stop: plan.Names(p.Stop), Start: plan.Names(p.Start),
 			SkipGates: r.NoDeps, KeepArmed: r.Reason == record.Demanded,
 		})
 		if err != nil {
-			outcome.remarks.Close()
+			outcome.reports.Close()
 		}
 	}
 	return outcome, err

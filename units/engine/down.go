@@ -18,9 +18,9 @@ import (
 // Down stops the services, dependents first, and returns once the runtime is
 // gone. It kills them instead once kill is closed, and from the start if the Locker takes over.
 func (e *Engine) Down(ctx context.Context, kill <-chan struct{}) error {
-	remarks := e.FollowRemarks()
-	defer remarks.Close()
-	defer func() { e.warnOf(remarks.Read()) }()
+	reports := e.FollowStopReports()
+	defer reports.Close()
+	defer func() { e.warnOf(reports.Read()) }()
 	force := e.Locker.Takeover
 	if force {
 		_ = e.killEverything(ctx) // the operation stops whatever this does not
@@ -145,7 +145,7 @@ func (e *Engine) stopEverything(ctx context.Context, snap *Snapshot, force bool)
 		sig = syscall.SIGKILL
 	}
 	e.endLeftovers(ctx, left.endingWith(snap.Services), sig)
-	e.nameWhatStays(snap, left)
+	e.reportSurvivors(snap, left)
 	return errors.Join(err, findErr)
 }
 

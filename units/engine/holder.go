@@ -28,7 +28,7 @@ func Attribute(l *ports.Listener, runtimes []*live.Runtime) Holder {
 			l.Command = maskFor(rt, l.Command)
 			return Holder{l, rt.Name, subjectIn(rt.Name, l.Cgroup)}
 		}
-		if r := rt.StrayOf(l.PID, l.Cgroup); r != nil {
+		if r := rt.RecordOfEscaped(l.PID, l.Cgroup); r != nil {
 			l.Command = maskFor(rt, l.Command)
 			return Holder{l, rt.Name, r.Target.String()}
 		}

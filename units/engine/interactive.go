@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"kranz/translate/config"
+	"kranz/units/command"
 	"kranz/units/fault"
 	"kranz/units/linux/proc"
 	"kranz/units/linux/terminal"
-	"kranz/units/live"
 	"kranz/units/record"
 )
 
@@ -73,19 +73,12 @@ func (e *Engine) interactiveCommand(ctx context.Context, key string, run int) (*
 	if err != nil {
 		return nil, err
 	}
-	env, _, err := e.Environment(spec, spec.Command.Context, run)
+	cmd, _, err := command.ForRun(ctx, e.Runtime, spec, spec.Command, run)
 	if err != nil {
 		return nil, err
 	}
-	argv := spec.Command.Exec()
-	program, err := live.LookPath(argv[0], spec.Command.Dir, env)
-	if err != nil {
-		return nil, err
-	}
-	cmd := exec.CommandContext(ctx, program, argv[1:]...)
-	cmd.Dir = spec.Command.Dir
 	// The terminal is this caller's, and not that of whoever created the runtime.
-	cmd.Env = append(env, "TERM="+os.Getenv("TERM"))
+	cmd.Env = command.With(cmd.Env, "TERM", os.Getenv("TERM"))
 	return cmd, nil
 }
 

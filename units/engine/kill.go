@@ -65,8 +65,8 @@ func (e *Engine) whenClosed(now <-chan struct{}, kill func() error) (finish func
 
 // awaitStop is awaitOperation for a stop or restart. It fills in the outcome's Killed.
 func (e *Engine) awaitStop(ctx context.Context, outcome *Outcome, kill <-chan struct{}) error {
-	remarks := outcome.remarks
-	defer remarks.Close()
+	reports := outcome.reports
+	defer reports.Close()
 	finish := e.whenClosed(kill, func() error { return e.killNamed(ctx, outcome.Stopped) })
 	err := e.awaitOperation(ctx, outcome.operation)
 	finish()
@@ -74,9 +74,9 @@ func (e *Engine) awaitStop(ctx context.Context, outcome *Outcome, kill <-chan st
 	if errors.Is(err, live.ErrGone) && !slices.ContainsFunc(outcome.Plan.Stop, outlasts) {
 		err = nil // a down has overtaken the operation, and has stopped the same services
 	}
-	ours := slices.DeleteFunc(remarks.Read(), func(remark live.Remark) bool { return !slices.Contains(outcome.Stopped, remark.Name) })
+	ours := slices.DeleteFunc(reports.Read(), func(report live.StopReport) bool { return !slices.Contains(outcome.Stopped, report.Name) })
 	for _, name := range outcome.Stopped {
-		if slices.ContainsFunc(ours, func(remark live.Remark) bool { return remark.Kind == live.WasKilled && remark.Name == name }) {
+		if slices.ContainsFunc(ours, func(report live.StopReport) bool { return report.Kind == live.WasKilled && report.Name == name }) {
 			outcome.Killed = append(outcome.Killed, name)
 		}
 	}
@@ -84,35 +84,35 @@ func (e *Engine) awaitStop(ctx context.Context, outcome *Outcome, kill <-chan st
 	return err
 }
 
-// warnOf puts remarks into words. Services of which the same is to be said share a warning.
-func (e *Engine) warnOf(remarks []live.Remark) {
-	var order []live.Remark
-	names := map[live.Remark][]string{}
-	for _, remark := range remarks {
-		name := remark.Name
-		remark.Name = ""
-		if remark.Killed != record.KilledAtTimeout {
-			remark.Timeout = 0
+// warnOf puts reports into words. Services of which the same is to be said share a warning.
+func (e *Engine) warnOf(reports []live.StopReport) {
+	var order []live.StopReport
+	names := map[live.StopReport][]string{}
+	for _, report := range reports {
+		name := report.Name
+		report.Name = ""
+		if report.Killed != record.KilledAtTimeout {
+			report.Timeout = 0
 		}
-		if names[remark] == nil {
-			order = append(order, remark)
+		if names[report] == nil {
+			order = append(order, report)
 		}
-		names[remark] = append(names[remark], name)
+		names[report] = append(names[report], name)
 	}
-	for _, remark := range order {
-		// A client that kills and the operation that waits both remark on it.
-		list := fault.List(slices.Compact(slices.Sorted(slices.Values(names[remark]))))
+	for _, report := range order {
+		// A client that kills and the operation that waits both report it.
+		list := fault.List(slices.Compact(slices.Sorted(slices.Values(names[report]))))
 		switch {
-		case remark.Kind == live.LeftoversEnded:
+		case report.Kind == live.LeftoversEnded:
 			e.warnf("ended what %s had left running in the background", list)
-		case remark.Kind == live.LeftRunning:
+		case report.Kind == live.LeftRunning:
 			e.warnf("the runtime has left running %s", list)
-		case remark.Kind == live.NotStopped:
+		case report.Kind == live.NotStopped:
 			e.warnf("found no process of %s to stop; anything started elsewhere, such as a container, may still run", list)
-		case remark.Killed == record.KilledAtTimeout:
-			e.warnf("killed %s %s; raise that to allow a slower stop", list, remark.Killed.Explain(remark.Timeout))
+		case report.Killed == record.KilledAtTimeout:
+			e.warnf("killed %s %s; raise that to allow a slower stop", list, report.Killed.Explain(report.Timeout))
 		default:
-			e.warnf("killed %s %s", list, remark.Killed.Explain(remark.Timeout))
+			e.warnf("killed %s %s", list, report.Killed.Explain(report.Timeout))
 		}
 	}
 }

@@ -1,12 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -45,7 +45,7 @@ func findLeftovers(ctx context.Context, conn *dbusclient.Conn, m dbusclient.Mana
 	for _, entry := range entries {
 		role, name, ok := translate.ParseUnit(runtime, entry.Name())
 		members := &proc.Members{Root: m.CgroupRoot, Cgroup: filepath.Join(cgroup, entry.Name())}
-		if ok && (role == translate.RoleAction || role == translate.RoleStart) && members.Any() {
+		if ok && (role == translate.RoleAction || role == translate.RoleStart) && proc.Any(members) {
 			found = append(found, leftover{members, runtime, role, name})
 		}
 	}
@@ -84,47 +84,44 @@ func (all leftovers) endingWith(services []*plan.Service) leftovers {
 	})
 }
 
-// end signals them all at once, and reports whether any had to be killed. The caller finds out what has survived that.
-func (all leftovers) end(ctx context.Context, sig syscall.Signal, grace time.Duration) (killed bool) {
-	wasKilled := make([]bool, len(all))
-	var wg sync.WaitGroup
-	for i, l := range all {
-		wg.Go(func() { wasKilled[i], _ = l.End(ctx, sig, grace) })
+// PIDs makes them a proc.Set, so that they are signalled together and share one grace.
+func (all leftovers) PIDs() (pids []int, err error) {
+	for _, l := range all {
+		some, failure := l.PIDs()
+		pids = append(pids, some...)
+		err = cmp.Or(err, failure)
 	}
-	wg.Wait()
-	return slices.Contains(wasKilled, true)
+	return pids, err
 }
-
-func (all leftovers) alive() bool { return slices.ContainsFunc(all, leftover.Any) }
 
 // endLeftovers ends what a down must not leave behind, once the services have stopped.
 func (e *Engine) endLeftovers(ctx context.Context, ending leftovers, sig syscall.Signal) {
-	ending.end(ctx, sig, leftoverGrace)
+	_, _ = proc.End(ctx, ending, sig, leftoverGrace) // reportSurvivors names what outlives this
 	for _, l := range ending {
-		if l.role == translate.RoleAction && !l.Any() {
-			e.Remark(live.Remark{Kind: live.LeftoversEnded, Name: l.name})
+		if l.role == translate.RoleAction && !proc.Any(l) {
+			e.ReportStop(live.StopReport{Kind: live.LeftoversEnded, Name: l.name})
 		}
 	}
 }
 
-// nameWhatStays remarks on all that may outlive the runtime, but for the services that
+// reportSurvivors reports all that may outlive the runtime, but for the services that
 // are up and have a stop command: the client tells how to use that.
-func (e *Engine) nameWhatStays(snap *Snapshot, left leftovers) {
+func (e *Engine) reportSurvivors(snap *Snapshot, left leftovers) {
 	for _, s := range snap.Services {
 		up := e.Record(s.Key()).Up()
 		stoppable := s.InForce.Lifecycle.Stop != nil && s.CanStart()
 		switch {
 		case up && stoppable:
-		case left.of(s).alive():
-			e.Remark(live.Remark{Kind: live.LeftRunning, Name: s.Name()})
+		case proc.Any(left.of(s)):
+			e.ReportStop(live.StopReport{Kind: live.LeftRunning, Name: s.Name()})
 		case up && s.InForce.Lifecycle.Start != nil:
-			e.Remark(live.Remark{Kind: live.NotStopped, Name: s.Name()})
+			e.ReportStop(live.StopReport{Kind: live.NotStopped, Name: s.Name()})
 		}
 		left = slices.DeleteFunc(left, func(l leftover) bool { return l.isOf(s) })
 	}
 	for _, l := range left {
-		if l.Any() {
-			e.Remark(live.Remark{Kind: live.LeftRunning, Name: l.name})
+		if proc.Any(l) {
+			e.ReportStop(live.StopReport{Kind: live.LeftRunning, Name: l.name})
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/units/fault"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
 )
 
@@ -113,9 +114,9 @@ func (s *Systemd) Clear(ctx context.Context, m dbusclient.Manager, home live.Hom
 			WithHint("`systemctl --user status '%s'` shows what is left.", translate.Slice(runtime))
 	}
 	// Without the files, nothing says that a detached service is not meant to stay.
-	left.endingWith(nil).end(ctx, sig, leftoverGrace)
+	_, _ = proc.End(ctx, left.endingWith(nil), sig, leftoverGrace) // what survives is named below
 	for _, l := range left {
-		if l.Any() {
+		if proc.Any(l) {
 			warn("the runtime has left running " + l.name)
 		}
 	}

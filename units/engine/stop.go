@@ -11,6 +11,8 @@ import (
 
 	"kranz/dbusclient"
 	"kranz/translate"
+	"kranz/units/command"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/probe"
@@ -106,7 +108,7 @@ func (st *stopper) stop(ctx context.Context, s *plan.Service) error {
 	}
 	after, fireErr := st.Fire(ctx, s.Key(), outcome)
 	if fireErr == nil && r.Live() && after.RunNumber() == r.RunNumber() && after.Run.Killed != "" {
-		st.Remark(live.Remark{Kind: live.WasKilled, Name: s.Name(), Killed: after.Run.Killed, Timeout: r.Rules.StopTimeout})
+		st.ReportStop(live.StopReport{Kind: live.WasKilled, Name: s.Name(), Killed: after.Run.Killed, Timeout: r.Rules.StopTimeout})
 	}
 	return errors.Join(err, fireErr)
 }
@@ -114,14 +116,14 @@ func (st *stopper) stop(ctx context.Context, s *plan.Service) error {
 // signalLeftovers stops a detached service as if what its start command has left were a process service.
 func (st *stopper) signalLeftovers(ctx context.Context, s *plan.Service) {
 	how := s.InForce.Shutdown
-	remark := live.Remark{Kind: live.WasKilled, Name: s.Name(), Killed: record.KilledAtTimeout, Timeout: how.Timeout}
+	report := live.StopReport{Kind: live.WasKilled, Name: s.Name(), Killed: record.KilledAtTimeout, Timeout: how.Timeout}
 	if st.kills {
-		remark.Killed = record.KilledByForce
+		report.Killed = record.KilledByForce
 		how.Signal = int(syscall.SIGKILL)
 	}
-	killed := st.leftovers.of(s).end(ctx, syscall.Signal(how.Signal), how.Timeout)
+	killed, _ := proc.End(ctx, st.leftovers.of(s), syscall.Signal(how.Signal), how.Timeout) // reportSurvivors names what outlives this
 	if killed || st.kills {
-		st.Remark(remark)
+		st.ReportStop(report)
 	}
 }
 
@@ -184,7 +186,7 @@ func (st *stopper) awaitDown(ctx context.Context, s *plan.Service, run int) erro
 		return nil
 	}
 	life := spec.Service.Lifecycle
-	target, err := st.ProbeTarget(spec, life.Status.Probe, run)
+	target, err := command.ProbeTarget(st.Runtime, spec, life.Status.Probe, run)
 	if err != nil {
 		return nil // the stop command's word is all that there is
 	}

@@ -29,32 +29,53 @@ func Finish(ctx context.Context, rt *live.Runtime, key string) error {
 		return err
 	}
 	others.Session = r.Run.PID
-	others.Spare = os.Getppid() // the hook
-	// What a job leaves running stays, unless it is stopped.
-	isJob := r.Target.Kind == record.ActionKind || r.Rules.Detached
-	switch {
-	case !others.Any():
+	others.Except = os.Getppid() // the hook
+	if !proc.Any(others) {
 		return err
-	case rt.MarkedKilled(key), os.Getenv("SERVICE_RESULT") == record.ResultTimeout:
-		return errors.Join(err, others.Kill())
-	case isJob:
+	}
+	switch fateOfRemaining(r, rt.MarkedKilled(key), os.Getenv("SERVICE_RESULT")) {
+	case leaveRunning:
 		return err
-	case r.State == record.Running && os.Getenv("EXIT_STATUS") == "0":
+	case killNow:
+		return errors.Join(err, proc.Kill(others))
+	}
+	if r.State == record.Running && os.Getenv("EXIT_STATUS") == "0" {
 		err = errors.Join(err, rt.MarkLeftovers(key))
 	}
-	return errors.Join(err, endStrays(ctx, rt, key, others))
+	return errors.Join(err, endRemaining(ctx, rt, key, others))
 }
 
-func endStrays(ctx context.Context, rt *live.Runtime, key string, others *proc.Members) error {
+// fate is what becomes of the processes that remain after a run's main one.
+type fate int
+
+const (
+	askToEnd fate = iota
+	killNow
+	leaveRunning
+)
+
+// fateOfRemaining decides that, given whether the stop has come to SIGKILL, and systemd's result for the unit.
+func fateOfRemaining(r *record.Record, killed bool, result string) fate {
+	switch {
+	case killed, result == record.ResultTimeout:
+		return killNow
+	case r.Target.Kind == record.ActionKind, r.Rules.Detached:
+		return leaveRunning // a daemon that a job has started is meant to stay
+	}
+	return askToEnd
+}
+
+// endRemaining ends the processes that a service has left after its main one.
+func endRemaining(ctx context.Context, rt *live.Runtime, key string, others *proc.Members) error {
 	spec, err := rt.Spec(key)
 	if err != nil {
-		return errors.Join(err, others.Kill())
+		return errors.Join(err, proc.Kill(others))
 	}
 	how := spec.Service.Shutdown
 	sig := cmp.Or(syscall.Signal(how.Signal), syscall.SIGTERM)
 	// The hook has the service's timeout too, and must be left time to write down the end.
 	ctx, stop := signal.NotifyContext(ctx, sig)
 	defer stop()
-	_, err = others.End(ctx, sig, how.Timeout/2)
+	_, err = proc.End(ctx, others, sig, how.Timeout/2)
 	return err
 }

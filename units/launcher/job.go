@@ -41,7 +41,7 @@ func Lifecycle(ctx context.Context, rt *live.Runtime, key string, role translate
 	if !r.Live() {
 		return notifyReady()
 	}
-	p, err := prepare(ctx, rt, spec, withoutCheckout(rt, command), r.RunNumber())
+	p, err := prepare(ctx, rt, spec, inExistingDir(command, rt.Path("nowhere")), r.RunNumber())
 	if err == nil {
 		err = p.become()
 	}

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"syscall"
 
 	"github.com/coreos/go-systemd/v22/daemon"
 	"golang.org/x/sys/unix"
 
 	"kranz/translate/config"
+	"kranz/units/command"
 	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/output/stream"
@@ -19,31 +21,20 @@ import (
 
 // process is a user's command, with everything resolved that could fail.
 type process struct {
-	program   string
-	argv, env []string
-	dir       string
+	// Cmd has no Stdin where the unit's own, /dev/null, will do.
+	*exec.Cmd
 	inherited live.Environ
-	// stdin is nil for the unit's own, which is /dev/null.
-	stdin, stdout, stderr *os.File
 	// launched, if set, is the last thing called before execve.
 	launched func()
 }
 
 // prepare resolves a command and attaches it to a run's output.
 func prepare(ctx context.Context, rt *live.Runtime, spec *live.Spec, c *config.Command, run int) (*process, error) {
-	p := &process{argv: c.Exec(), dir: c.Dir}
-	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("its directory %s does not exist", c.Dir)
-	}
-	var err error
-	p.env, p.inherited, err = rt.Environment(spec, c.Context, run)
+	cmd, inherited, err := command.ForRun(ctx, rt, spec, c, run)
 	if err != nil {
 		return nil, err
 	}
-	p.program, err = live.LookPath(p.argv[0], c.Dir, p.env)
-	if err != nil {
-		return nil, err
-	}
+	p := &process{Cmd: cmd, inherited: inherited}
 	dir := rt.StreamDir(spec.Definition.Target.Key(), run)
 	if err := stream.AddSecrets(dir, p.secrets(spec)); err != nil {
 		return nil, err
@@ -52,7 +43,7 @@ func prepare(ctx context.Context, rt *live.Runtime, spec *live.Spec, c *config.C
 	if err := stream.AwaitHeld(ctx, dir); err != nil {
 		return nil, err
 	}
-	p.stdout, p.stderr, err = stream.Open(dir)
+	p.Stdout, p.Stderr, err = stream.Open(dir)
 	return p, err
 }
 
@@ -67,7 +58,7 @@ func (p *process) secrets(spec *live.Spec) []string {
 	if s != nil {
 		probes = append(probes, s.Readiness, s.Liveness)
 	}
-	return config.RunSecrets(p.env, spec.Secrets, p.argv, probes...)
+	return config.RunSecrets(p.Env, spec.Secrets, p.Args, probes...)
 }
 
 // begin records that this process is a run's main one, and becomes its command.
@@ -93,11 +84,11 @@ func (p *process) begin(ctx context.Context, rt *live.Runtime, key string, event
 
 // become replaces this process with the command, and so returns only an error.
 func (p *process) become() error {
-	if err := os.Chdir(p.dir); err != nil {
+	if err := os.Chdir(p.Dir); err != nil {
 		return err
 	}
-	for fd, file := range []*os.File{p.stdin, p.stdout, p.stderr} {
-		if file != nil {
+	for fd, standard := range []any{p.Stdin, p.Stdout, p.Stderr} {
+		if file, ok := standard.(*os.File); ok {
 			if err := unix.Dup3(int(file.Fd()), fd, 0); err != nil {
 				return err
 			}
@@ -110,9 +101,9 @@ func (p *process) become() error {
 	if p.launched != nil {
 		p.launched()
 	}
-	err := syscall.Exec(p.program, p.argv, p.env)
+	err := syscall.Exec(p.Path, p.Args, p.Env)
 	syscall.Umask(ours)
-	return fmt.Errorf("cannot execute %s: %w", p.program, err)
+	return fmt.Errorf("cannot execute %s: %w", p.Path, err)
 }
 
 // limitFiles gives this process, and so the command, the caller's limit on open files.

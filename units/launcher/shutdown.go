@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
-	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -16,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"kranz/translate/config"
+	"kranz/units/command"
 	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/record"
@@ -41,7 +40,7 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	}
 	spec, err := rt.Spec(key)
 	if err != nil || rt.MarkedKilled(key) {
-		return errors.Join(err, others.Kill())
+		return errors.Join(err, proc.Kill(others))
 	}
 	how := spec.Service.Shutdown
 	r := rt.Record(key)
@@ -58,28 +57,29 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 		asked = "shutdown.command"
 		err = runShutdownCommand(ctx, rt, spec, r, mainPID)
 	case how.ParentOnly:
-		proc.Wake(mainPID, sig)
+		proc.SignalOne(mainPID, sig)
 	default:
-		err = signalOnce(others, mainPID, sig)
+		err = proc.Signal(others, sig)
 	}
 	why := record.KilledAtTimeout
 	switch {
 	case err != nil && ctx.Err() == nil:
 		why = record.KilledAfterCommand
 		rt.Note(key, r.RunNumber(), spec.Mask(fmt.Sprintf("%s failed (%v), so SIGKILL follows", asked, err)))
-	case !others.Await(ctx):
+	case !proc.Await(ctx, others, how.Timeout):
 		rt.Note(key, r.RunNumber(), fmt.Sprintf("still running %s after %s, so SIGKILL follows", how.Timeout, asked))
 	}
-	if !others.Any() {
+	if !proc.Any(others) {
 		rt.ForgetSession(key)
 		return nil
 	}
-	return errors.Join(rt.MarkKilled(key, why), others.Kill())
+	return errors.Join(rt.MarkKilled(key, why), proc.Kill(others))
 }
 
 func runShutdownCommand(ctx context.Context, rt *live.Runtime, spec *live.Spec, r *record.Record, mainPID int) error {
 	s := spec.Service
-	p, err := prepare(ctx, rt, spec, withoutCheckout(rt, &config.Command{Context: s.Context, Script: s.Shutdown.Command}), r.RunNumber())
+	stop := &config.Command{Context: s.Context, Script: s.Shutdown.Command}
+	p, err := prepare(ctx, rt, spec, inExistingDir(stop, rt.Path("nowhere")), r.RunNumber())
 	if err != nil {
 		return err
 	}
@@ -87,42 +87,36 @@ func runShutdownCommand(ctx context.Context, rt *live.Runtime, spec *live.Spec, 
 		return err
 	}
 	defer syscall.Umask(syscall.Umask(p.inherited.Umask))
-	cmd := exec.CommandContext(ctx, p.program, p.argv[1:]...)
-	cmd.Dir = p.dir
-	cmd.Env = append(p.env, "MAINPID="+strconv.Itoa(mainPID))
-	cmd.Stdout = p.stdout
-	cmd.Stderr = p.stderr
-	return cmd.Run()
-}
-
-// signalOnce signals the processes that there are now. The main one leads a group,
-// whose members the kernel signals in one step that no fork can slip past.
-func signalOnce(others *proc.Members, mainPID int, sig syscall.Signal) error {
-	pids, err := others.PIDs()
-	outside := slices.DeleteFunc(pids, func(pid int) bool {
-		group, err := syscall.Getpgid(pid)
-		return err != nil || group == mainPID
-	})
-	for _, pid := range append(outside, -mainPID) {
-		proc.Wake(pid, sig)
-	}
-	return err
+	p.Env = command.With(p.Env, "MAINPID", strconv.Itoa(mainPID))
+	return p.Run()
 }
 
 // Abort ends all the processes of a job that was cancelled or timed out. Its
 // unit does not, because what a job leaves behind after a normal end stays.
 func Abort(ctx context.Context, rt *live.Runtime) error {
-	mainPID, _ := strconv.Atoi(os.Getenv("MAINPID")) // without one there is only the cgroup
+	mainPID, _ := strconv.Atoi(os.Getenv("MAINPID")) // with 0 only the unit's cgroup is searched
 	others, err := unitMembers(rt, mainPID)
 	if err != nil {
 		return err
 	}
-	_, err = others.End(ctx, syscall.SIGTERM, abortGrace)
+	_, err = proc.End(ctx, others, syscall.SIGTERM, abortGrace)
 	return err
 }
 
-// unitMembers returns the other processes of the run that this one's unit has.
+// unitMembers returns the processes of the run in this process's unit, except this one.
 func unitMembers(rt *live.Runtime, mainPID int) (*proc.Members, error) {
 	cgroup, err := proc.OwnCgroup()
 	return &proc.Members{Root: rt.Manager.CgroupRoot, Cgroup: cgroup, Session: mainPID}, err
+}
+
+// inExistingDir moves a command that stops a service to an empty directory, if its own
+// has been deleted. `docker stop NAME` still works there, and a relative path reaches nothing.
+func inExistingDir(c *config.Command, empty string) *config.Command {
+	if _, err := os.Stat(c.Dir); !os.IsNotExist(err) {
+		return c
+	}
+	moved := *c
+	moved.Dir = empty
+	_ = os.Mkdir(moved.Dir, 0o700) // if this fails, the command is refused for want of its directory
+	return &moved
 }

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"kranz/translate"
+	"kranz/translate/config"
+	"kranz/units/command"
 	"kranz/units/linux/terminal"
 	"kranz/units/live"
 	"kranz/units/output/stream"
@@ -31,16 +31,22 @@ func (l *launcher) spawn(ctx context.Context) error {
 	if err := l.attachInput(ctx, p, run); err != nil {
 		return err
 	}
-	return p.begin(ctx, l.Runtime, l.key, record.CommandBegan{Run: run, GivenPort: givenPort(p.env)})
+	return p.begin(ctx, l.Runtime, l.key, record.CommandBegan{Run: run, GivenPort: givenPort(p.Env)})
 }
 
-// attachInput gives a process service its silent input, or its terminal.
+// hasNullInput reports whether a process service reads /dev/null: it asks for that, or it counts
+// as a task only because another waits for its end, which an open input could hold up.
+func hasNullInput(s *config.Service) bool {
+	return s.NullStdin || s.IsTask() && !s.Task && !s.TTY
+}
+
+// attachInput gives a process service its terminal, or else an input that stays open and empty.
 func (l *launcher) attachInput(ctx context.Context, p *process, run int) (err error) {
 	switch {
-	case l.record.Rules.Detached, l.service.NullStdin, l.service.IsTask() && !l.service.Task && !l.service.TTY:
+	case l.record.Rules.Detached, hasNullInput(l.service):
 		return nil
 	case !l.service.TTY:
-		p.stdin, err = l.Stdin(l.key)
+		p.Stdin, err = l.Stdin(l.key)
 		return err
 	}
 	conn, err := l.Conn(ctx)
@@ -62,13 +68,19 @@ func (l *launcher) attachInput(ctx context.Context, p *process, run int) (err er
 	if err != nil {
 		return fmt.Errorf("cannot open its terminal: %w", err)
 	}
-	p.stdin = tty
-	p.stdout = tty
-	p.stderr = tty
-	if !slices.ContainsFunc(p.env, func(v string) bool { return strings.HasPrefix(v, "TERM=") && v != "TERM=dumb" }) {
-		p.env = append(slices.DeleteFunc(p.env, func(v string) bool { return v == "TERM=dumb" }), "TERM=xterm-256color")
-	}
+	p.Stdin = tty
+	p.Stdout = tty
+	p.Stderr = tty
+	p.Env = withTerminalType(p.Env)
 	return nil
+}
+
+// withTerminalType gives a service on a pseudo-terminal a TERM, if whoever started the runtime had no real one.
+func withTerminalType(env []string) []string {
+	if term, set := command.Lookup(env, "TERM"); set && term != "dumb" {
+		return env
+	}
+	return command.With(env, "TERM", "xterm-256color")
 }
 
 // alreadyUp asks a detached service's status command and, if its resource
@@ -78,7 +90,7 @@ func (l *launcher) alreadyUp(ctx context.Context) (bool, error) {
 	if status == nil {
 		return false, nil
 	}
-	target, err := l.ProbeTarget(l.spec, status.Probe, l.record.RunNumber())
+	target, err := command.ProbeTarget(l.Runtime, l.spec, status.Probe, l.record.RunNumber())
 	if err != nil || probe.Judge(*status, target.Try(ctx)) != record.AnswerUp {
 		return false, err
 	}

@@ -86,8 +86,30 @@ func (rt *Runtime) MarkLaunching(key string) (done func(), err error) {
 
 // ForgetSession tells the hook that the run has no process left for it to look for.
 func (rt *Runtime) ForgetSession(key string) {
-	_ = os.Remove(rt.TargetPath(key, sessionFile)) // then the hook looks, and finds none
+	_ = os.Remove(rt.TargetPath(key, sessionFile)) // if it stays, the hook searches the session and finds it empty
 }
 
 // Launching reports whether MarkLaunching is in force.
 func (rt *Runtime) Launching(key string) bool { return exists(rt.TargetPath(key, "launching")) }
+
+// MarkOutOfMemory writes down, beside what the hooks do, that a target's run was killed to free memory.
+func (rt *Runtime) MarkOutOfMemory(key string) error {
+	return appendLine(rt.TargetPath(key, endingFile), "oom")
+}
+
+// MarkLeftovers writes down, beside what the hooks do, that a run's main process has ended before its others.
+func (rt *Runtime) MarkLeftovers(key string) error {
+	return appendLine(rt.TargetPath(key, endingFile), "leftovers")
+}
+
+// MarkKilled writes down, beside what the hooks do, why the stop of a target's run is about to take SIGKILL.
+func (rt *Runtime) MarkKilled(key string, why record.Kill) error {
+	return appendLine(rt.TargetPath(key, endingFile), "killed "+string(why))
+}
+
+// MarkedKilled reports whether MarkKilled was called for the run that is ending.
+func (rt *Runtime) MarkedKilled(key string) bool {
+	data, _ := os.ReadFile(rt.TargetPath(key, endingFile)) // a run that is not ending has no such file
+	ending, _ := parseEnding(string(data))
+	return ending.Killed != ""
+}

@@ -125,7 +125,7 @@ func (rt *Runtime) AwaitOutput(ctx context.Context, records ...*record.Record) {
 			continue
 		}
 		key := r.Target.Key()
-		_ = rt.AwaitRecord(ctx, key, func() (bool, time.Duration, error) { // then read what there is
+		_ = rt.AwaitRecord(ctx, key, func() (bool, time.Duration, error) { // if the wait fails, the output so far is read
 			now := rt.Record(key)
 			return now.Drained || now.RunNumber() != r.Run.Number, 0, nil
 		})

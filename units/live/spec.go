@@ -2,14 +2,10 @@ package live
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"kranz/translate"
 	"kranz/translate/config"
-	"kranz/translate/environ"
-	"kranz/units/probe"
 	"kranz/units/record"
 )
 
@@ -70,49 +66,6 @@ func (s *Spec) Context() config.Context {
 		return s.Service.Context
 	}
 	return s.Command.Context
-}
-
-// Environment returns the variables for one of the spec's commands in a run,
-// reading the dotenv files as they are now, and the Environ that they start from.
-func (rt *Runtime) Environment(spec *Spec, c config.Context, run int) ([]string, Environ, error) {
-	inherited, err := rt.Environ(spec.Environ)
-	if err != nil {
-		return nil, inherited, err
-	}
-	c.Environment, err = rt.Layers(spec, c.Environment)
-	if err != nil {
-		return nil, inherited, err
-	}
-	vars, err := spec.Resolve(c, inherited.In(rt.Name), run)
-	return vars, inherited, err
-}
-
-// Resolve is Environment for given inherited variables, and a context whose commands have been filled in.
-func (s *Spec) Resolve(c config.Context, inherited []string, run int) ([]string, error) {
-	vars := with(inherited, config.Var{Name: "PWD", Value: c.Dir})
-	if owner := s.Definition.Target.Owner(); owner != "" {
-		vars = with(vars, config.Var{Name: "KRANZ_SERVICE", Value: owner}, config.Var{Name: "KRANZ_RUN", Value: strconv.Itoa(run)})
-	}
-	vars, err := environ.Resolve(c.Environment, vars, s.PortEnv)
-	return with(vars, s.Env...), err
-}
-
-// ProbeTarget returns a probe of the spec's service, ready to be tried.
-func (rt *Runtime) ProbeTarget(spec *Spec, p config.Probe, run int) (probe.Target, error) {
-	c := spec.Service.Context
-	env, _, err := rt.Environment(spec, c, run)
-	masker := config.NewMasker(config.RunSecrets(env, spec.Secrets, nil, &p))
-	return probe.Target{Probe: p, Shell: c.Shell, Dir: c.Dir, Env: env, Masker: masker}, err
-}
-
-// with sets variables in a copy of an environment.
-func with(env []string, vars ...config.Var) []string {
-	env = slices.Clone(env)
-	for _, v := range vars {
-		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, v.Name+"=") })
-		env = append(env, v.Name+"="+v.Value)
-	}
-	return env
 }
 
 // Mask hides the project's secrets in text.

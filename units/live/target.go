@@ -38,7 +38,7 @@ func (rt *Runtime) TargetWakeup(key string) Wakeup { return Wakeup(rt.TargetPath
 
 // AwaitRecord is Wakeup.Await for the changes of one target's record, which need not exist yet.
 func (rt *Runtime) AwaitRecord(ctx context.Context, key string, check func() (done bool, again time.Duration, err error)) error {
-	_ = rt.makeTargetDir(key) // without it the wait ends with ErrGone
+	_ = rt.makeTargetDir(key) // this fails once the runtime has ended, and the wait then returns ErrGone
 	return rt.TargetWakeup(key).Await(ctx, check)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"kranz/units/command"
 	"kranz/units/live"
 	"kranz/units/probe"
 	"kranz/units/record"
@@ -45,7 +46,7 @@ func observe(ctx context.Context, rt *live.Runtime, key string, spec *live.Spec,
 	poll := record.StatusPoll{Probe: *status, Stage: at}
 	for delay := status.InitialDelay; live.Pause(ctx, delay) == nil; {
 		answer := record.NoAnswer
-		target, err := rt.ProbeTarget(spec, status.Probe, at.Run)
+		target, err := command.ProbeTarget(rt, spec, status.Probe, at.Run)
 		if err == nil {
 			err = target.Try(ctx)
 			answer = probe.Judge(*status, err)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kranz/translate/config"
+	"kranz/units/command"
 	"kranz/units/live"
 	"kranz/units/probe"
 	"kranz/units/record"
@@ -36,7 +37,7 @@ func (w *runWatch) checks(spec *live.Spec) []func(context.Context) {
 
 // check runs one probe until ctx ends, and fires each change of its verdict.
 func (w *runWatch) check(ctx context.Context, spec *live.Spec, check record.Check, p config.Probe, from probe.Status, log *healthLog) {
-	target, err := w.rt.ProbeTarget(spec, p, w.run)
+	target, err := command.ProbeTarget(w.rt, spec, p, w.run)
 	target.Detected = func() []int { return w.ports.detect(ctx) }
 	target.CheckOwner = w.ports.checkOwner
 	try := target.Try

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"os/exec"
 	"strconv"
 	"time"
 
@@ -23,10 +24,10 @@ const (
 // Target is a probe with what it needs to know of its service.
 type Target struct {
 	Probe config.Probe
-	// Shell, Dir and Env are the context of a command. Env also names the proxy
-	// for a URL on another host.
-	Shell, Dir string
-	Env        []string
+	// Command builds a command probe's process, as the leader of a session.
+	Command func(context.Context) (*exec.Cmd, error)
+	// Env is the service's, and names the proxy for a URL on another host.
+	Env []string
 	// Detected returns the service's detected ports, sorted.
 	Detected func() []int
 	// CheckOwner, if not nil, fails if whoever has taken a connection to a loopback port is not the service.

@@ -97,7 +97,7 @@ func appendMembers(pids []int, dir, list string) ([]int, error) {
 		}
 	}
 	var stat unix.Stat_t
-	_ = unix.Stat(dir, &stat) // then it is listed
+	_ = unix.Stat(dir, &stat) // without a count of links, children reads the directory
 	for _, child := range children(dir, &stat) {
 		// A child may vanish, or be threaded and have its processes listed by its parent.
 		pids, _ = appendMembers(pids, child, list)

@@ -219,7 +219,7 @@ func holder(path string) int {
 		return 0
 	}
 	inode := ":" + strconv.FormatUint(stat.Ino, 10)
-	locks, _ := ReadText("/proc/locks") // then no holder is known
+	locks, _ := ReadText("/proc/locks") // without it the message names no holder
 	for line := range strings.Lines(locks) {
 		// 1: FLOCK ADVISORY WRITE 1234 00:19:567 0 EOF
 		fields := strings.Fields(line)

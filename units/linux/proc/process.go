@@ -1,5 +1,5 @@
 // Package proc has the Linux helpers that several packages need: file locks,
-// processes and their families, and cgroups. It knows nothing of kranz's runtimes.
+// processes and cgroups, and the one way to end processes (end.go). It knows nothing of kranz's runtimes.
 package proc
 
 import (
@@ -39,7 +39,9 @@ func readProcess(pid int) (process, bool) {
 	if len(fields) < 20 {
 		return process{}, false
 	}
-	p := process{pid: pid, ended: fields[0] == "Z", suspended: fields[0] == "T", runnable: fields[0] == "R" || fields[0] == "D"}
+	p := process{pid: pid, suspended: fields[0] == "T", runnable: fields[0] == "R" || fields[0] == "D"}
+	// A process whose first thread has exited shows as a zombie while its other threads run on.
+	p.ended = fields[0] == "Z" && (fields[17] == "1" || fields[17] == "0")
 	p.parent, _ = strconv.Atoi(fields[1])
 	p.group, _ = strconv.Atoi(fields[2])
 	p.session, _ = strconv.Atoi(fields[3])
@@ -47,7 +49,8 @@ func readProcess(pid int) (process, bool) {
 	return p, true
 }
 
-// carries also wants the caller's cgroup: a service gets the environment of whoever ran `kranz up`.
+// carries reports whether a process in the caller's cgroup has this entry in its environment.
+// Elsewhere the entry proves nothing, since a service gets the environment of whoever ran `kranz up`.
 func (p process) carries(mark string) bool {
 	return slices.Contains(strings.Split(File(p.pid, "environ"), "\x00"), mark) && Cgroup(p.pid) == Cgroup(os.Getpid())
 }

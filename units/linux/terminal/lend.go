@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"crypto/rand"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -27,12 +26,10 @@ func Lend(cmd *exec.Cmd, in, out, errOut *os.File) error {
 	signal.Notify(swallowed, syscall.SIGINT, syscall.SIGQUIT)
 	defer signal.Stop(swallowed)
 
-	mark := "KRANZ_FAMILY=" + rand.Text()
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(cmd.Environ(), mark), in, out, errOut
-	cmd.Cancel = func() error {
-		proc.FamilyOf(cmd.Process.Pid, mark).End(grace)
-		return nil
-	}
+	cmd.Stdin = in
+	cmd.Stdout = out
+	cmd.Stderr = errOut
+	proc.EndTreeOnCancel(cmd, "KRANZ_FAMILY", grace)
 	fd := int(in.Fd())
 	if modes, err := term.GetState(fd); err == nil {
 		defer reclaim(fd, modes)

@@ -1,4 +1,4 @@
-package environ
+package command
 
 import (
 	"fmt"
@@ -23,7 +23,7 @@ func TestWhatAnEnvCommandSets(t *testing.T) {
 		{`echo A_TOKEN=hunter2hunter2 | tee /dev/stderr; exit 1`, "exit status 1: A_TOKEN=[redacted]"},
 	} {
 		c := &config.EnvCommand{Script: tc.script, Shell: "bash", Dir: t.TempDir()}
-		vars, err := RunCommand(t.Context(), c, []string{"PATH=" + os.Getenv("PATH"), "GIVEN=given"}, nil)
+		vars, err := runEnvCommand(t.Context(), c, []string{"PATH=" + os.Getenv("PATH"), "GIVEN=given"}, nil)
 		got := fmt.Sprintf("%q", vars)
 		if err != nil {
 			got = err.Error()

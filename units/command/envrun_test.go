@@ -1,4 +1,4 @@
-package environ
+package command
 
 import (
 	"context"
@@ -20,17 +20,17 @@ func commandLayers(t *testing.T, script string) config.Environment {
 func TestACommandEndsWithItsStart(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), outputPatience)
 	defer cancel()
-	failures := Outputs{}.Run(ctx, commandLayers(t, "sleep 600; echo late"), os.Environ(), nil)
-	if len(failures) != 1 || !errors.Is(failures[0], context.DeadlineExceeded) {
-		t.Errorf("got %v", failures)
+	_, err := Outputs{}.RunAndFill(ctx, &config.Project{}, commandLayers(t, "sleep 600; echo late"), os.Environ(), nil)
+	if !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
 	}
 }
 
 func TestACommandGetsNoInputAndSeesThePorts(t *testing.T) {
-	layers, outputs := commandLayers(t, "cat; echo $KRANZ_PORT_DB"), Outputs{}
-	failures := outputs.Run(t.Context(), layers, os.Environ(), []config.Var{{Name: "KRANZ_PORT_DB", Value: "5432"}})
-	if got := outputs.Fill(layers)[0].Vars; failures != nil || len(got) != 1 || got[0].Value != "5432" {
-		t.Errorf("got %v, %v", got, failures)
+	project := &config.Project{PortEnv: []config.Var{{Name: "KRANZ_PORT_DB", Value: "5432"}}}
+	layers, err := Outputs{}.RunAndFill(t.Context(), project, commandLayers(t, "cat; echo $KRANZ_PORT_DB"), os.Environ(), nil)
+	if err != nil || len(layers[0].Vars) != 1 || layers[0].Vars[0].Value != "5432" {
+		t.Errorf("got %v, %v", layers, err)
 	}
 }
 
@@ -45,7 +45,7 @@ func TestOnlyADaemonOutlivesItsCommand(t *testing.T) {
 	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
-			vars, err := RunCommand(t.Context(), commandLayers(t, script+" echo $!")[0].Command, os.Environ(), nil)
+			vars, err := runEnvCommand(t.Context(), commandLayers(t, script+" echo $!")[0].Command, os.Environ(), nil)
 			if err != nil {
 				t.Fatal(err)
 			}

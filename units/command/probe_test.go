@@ -1,23 +1,50 @@
-package probe
+package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"kranz/translate/config"
+	"kranz/units/probe"
 	"kranz/units/record"
 )
 
-func commandTarget(t *testing.T, command string) Target {
-	return Target{
-		Probe: config.Probe{Type: config.CommandProbe, Command: command, Timeout: patient},
-		Shell: "sh", Dir: t.TempDir(), Env: []string{"PATH=/usr/bin:/bin", "GREETING=hello"},
+// patient is a timeout that a busy machine does not reach.
+const patient = 20 * time.Second
+
+// commandProbe is a probe with the place where it runs, which a test may change.
+type commandProbe struct {
+	probe.Target
+	Shell, Dir string
+}
+
+func commandTarget(t *testing.T, script string) *commandProbe {
+	p := &commandProbe{Shell: "sh", Dir: t.TempDir()}
+	p.Probe = config.Probe{Type: config.CommandProbe, Command: script, Timeout: patient}
+	p.Command = func(ctx context.Context) (*exec.Cmd, error) {
+		return unattended(ctx, p.Shell, p.Probe.Command, p.Dir, []string{"PATH=/usr/bin:/bin", "GREETING=hello"})
 	}
+	return p
+}
+
+// expect fails the test unless err has the reason, or is nil for "". It returns the failure's detail.
+func expect(t *testing.T, err error, reason string) string {
+	t.Helper()
+	var failure probe.Failure
+	if found, ok := errors.AsType[*probe.Failure](err); ok {
+		failure = *found
+	}
+	if failure.Reason != reason || reason == "" && err != nil {
+		t.Errorf("got %v, want %q", err, reason)
+	}
+	return failure.Detail
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {
@@ -30,7 +57,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 }
 
 // recorded returns the PIDs that a command appended to the file "pids".
-func recorded(target Target) []string {
+func recorded(target *commandProbe) []string {
 	data, _ := os.ReadFile(filepath.Join(target.Dir, "pids"))
 	return strings.Fields(string(data))
 }
@@ -54,8 +81,8 @@ func TestCommandGetsTheServicesContext(t *testing.T) {
 }
 
 func TestCommandOutputIsBoundedAndInert(t *testing.T) {
-	detail := classify(commandTarget(t, `seq 100000; printf '\033[2J\377end'; false`).Try(t.Context())).Detail
-	if len(detail) > maxDetail || !strings.HasSuffix(detail, "100000 [2Jend") {
+	detail := expect(t, commandTarget(t, `seq 100000; printf '\033[2J\377end'; false`).Try(t.Context()), probe.ExitCode)
+	if len(detail) > 512 || !strings.HasSuffix(detail, "100000 [2Jend") {
 		t.Errorf("got %q", detail)
 	}
 }
@@ -73,11 +100,11 @@ func TestTimeoutEndsEveryProcess(t *testing.T) {
 	go func() { result <- target.Try(ctx) }()
 	eventually(t, "all have started", func() bool { return len(recorded(target)) == 5 })
 	cancel()
-	expect(t, <-result, Cancelled)
+	expect(t, <-result, probe.Cancelled)
 	expectEnded(t, recorded(target))
 
 	target.Probe.Command, target.Probe.Timeout = "sleep 60", 50*time.Millisecond
-	expect(t, target.Try(t.Context()), Timeout)
+	expect(t, target.Try(t.Context()), probe.Timeout)
 }
 
 func TestBackgroundJobNeitherFailsNorOutlivesAPass(t *testing.T) {
@@ -86,7 +113,7 @@ func TestBackgroundJobNeitherFailsNorOutlivesAPass(t *testing.T) {
 	expectEnded(t, recorded(target)[:1])
 }
 
-func TestJudge(t *testing.T) {
+func TestAStatusProbeAnswersByItsExitCode(t *testing.T) {
 	lists := config.StatusProbe{RunningExitCodes: []int{2}, StoppedExitCodes: []int{0, 3}}
 	usual := config.StatusProbe{RunningExitCodes: []int{0}}
 	for _, c := range []struct {
@@ -97,7 +124,7 @@ func TestJudge(t *testing.T) {
 		{usual, "true", record.AnswerUp}, {usual, "exit 9", record.AnswerDown}, {usual, "kill -9 $$", record.NoAnswer},
 		{lists, "exit 2", record.AnswerUp}, {lists, "true", record.AnswerDown}, {lists, "exit 3", record.AnswerDown}, {lists, "exit 4", record.NoAnswer},
 	} {
-		if got := Judge(c.probe, commandTarget(t, c.command).Try(t.Context())); got != c.want {
+		if got := probe.Judge(c.probe, commandTarget(t, c.command).Try(t.Context())); got != c.want {
 			t.Errorf("%s: got %v, want %v", c.command, got, c.want)
 		}
 	}
@@ -107,10 +134,10 @@ func TestFailureToLaunchIsInconclusive(t *testing.T) {
 	noDir, noShell := commandTarget(t, "true"), commandTarget(t, "true")
 	noDir.Dir += "/gone"
 	noShell.Shell = "gone"
-	for _, target := range []Target{noDir, noShell} {
-		failure := classify(target.Try(t.Context()))
-		expect(t, failure, LaunchFailed)
-		if !strings.Contains(failure.Detail, "gone") || Judge(config.StatusProbe{}, failure) != record.NoAnswer {
+	for _, target := range []*commandProbe{noDir, noShell} {
+		failure := target.Try(t.Context())
+		detail := expect(t, failure, probe.LaunchFailed)
+		if !strings.Contains(detail, "gone") || probe.Judge(config.StatusProbe{}, failure) != record.NoAnswer {
 			t.Errorf("got %v", failure)
 		}
 	}

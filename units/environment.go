@@ -1,0 +1,124 @@
+package units
+
+import (
+	"context"
+	"time"
+
+	"kranz/translate/config"
+	"kranz/units/command"
+	"kranz/units/engine"
+	"kranz/units/live"
+	"kranz/units/plan"
+	"kranz/units/record"
+)
+
+// ServiceEnvironment returns the directory and environment of a service or group by the files as they
+// are now, or for "" those of the project's defaults. It starts nothing, but gives out the automatic
+// ports that the checkout lacks, and runs env_command unless a running service has its values.
+func (p *Project) ServiceEnvironment(ctx context.Context, owner string) (*command.ServiceEnvironment, error) {
+	caller, err := command.Capture()
+	if err != nil {
+		return nil, err
+	}
+	e, err := p.optionalRuntime(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if e == nil {
+		return environmentWithoutRuntime(ctx, p, owner, caller)
+	}
+	return environmentInRuntime(ctx, p, e, owner, caller)
+}
+
+func environmentWithoutRuntime(ctx context.Context, p *Project, owner string, caller live.Environ) (*command.ServiceEnvironment, error) {
+	// The name and the owner are settled first, so that a mistake takes no ports.
+	project, err := p.loader(nil).inheriting(caller.Vars).load()
+	if err == nil {
+		_, err = ownerSpec(&live.Config{Project: project}, owner)
+	}
+	if err != nil {
+		return nil, err
+	}
+	site, err := p.site(nil, project)
+	if err != nil {
+		return nil, err
+	}
+	inherited := caller.In(site.Name)
+	project, err = p.loader(nil).allocating().inheriting(inherited).load()
+	if err != nil {
+		return nil, err
+	}
+	spec, err := ownerSpec(&live.Config{Project: project}, owner)
+	if err != nil {
+		return nil, err
+	}
+	warnOfOtherCheckout(p, project, "", append(project.Service(owner).Dependencies(), owner)...)
+	layers, err := command.Outputs{}.RunAndFill(ctx, project, spec.Context().Environment, inherited, p.Warn)
+	if err != nil {
+		return nil, err
+	}
+	return command.NewServiceEnvironment(project, spec, layers, inherited, 0)
+}
+
+func environmentInRuntime(ctx context.Context, p *Project, e *engine.Engine, owner string, caller live.Environ) (*command.ServiceEnvironment, error) {
+	snap, err := e.Observe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cfg := *snap.Config
+	if cfg.Touched() {
+		l := p.loader(e).allocating()
+		project, err := l.load()
+		if err == nil {
+			cfg.Project = project
+		} else {
+			l.warnLastGood(err)
+		}
+	}
+	spec, err := ownerSpec(&cfg, owner)
+	if err != nil {
+		return nil, err
+	}
+	warnOfOtherCheckout(p, cfg.Project, e.Name, append(cfg.Project.Service(owner).Dependencies(), owner)...)
+	commands := newEnvCommands(p, e)
+	commands.need(spec, commandsInUse(snap))
+	if err := commands.run(ctx); err != nil {
+		return nil, err
+	}
+	spec.Made = time.Now() // a start from before a failure would get the last success, and this must get the failure
+	layers, err := command.FillStored(e.Runtime, spec, spec.Context().Environment)
+	if err != nil {
+		return nil, command.EnvFault(cfg.Project, err)
+	}
+	stored, err := e.Environ(spec.Environ)
+	if err != nil {
+		return nil, err
+	}
+	return command.NewServiceEnvironment(cfg.Project, spec, layers, command.Merge(stored, caller).In(e.Name), snap.Record(spec.Definition.Target).RunNumber())
+}
+
+// ownerSpec returns the spec of a command that runs in the context of a service, of a group or, for "", of the project.
+func ownerSpec(cfg *live.Config, owner string) (*live.Spec, error) {
+	in := func(id, name string, c config.Context) (*live.Spec, error) {
+		spec := cfg.Spec(id)
+		spec.Definition.Target = record.ServiceTarget(name)
+		spec.Command = &config.Command{Context: c}
+		return spec, nil
+	}
+	if owner == "" {
+		return in("", "", cfg.Project.Context)
+	}
+	for _, g := range cfg.Project.Groups {
+		if g.Name == owner {
+			return in(g.ID, g.Name, g.Context)
+		}
+	}
+	s, err := plan.NewSnapshot(plan.Input{Project: cfg.Project}).One(owner)
+	if err != nil {
+		return nil, err
+	}
+	if start := s.Configured.Lifecycle.Start; start != nil {
+		return in(s.Configured.ID, s.Name(), start.Context)
+	}
+	return in(s.Configured.ID, s.Name(), s.Configured.Context)
+}
