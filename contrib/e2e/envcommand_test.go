@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -149,33 +148,24 @@ processes:
 	s.wantCalls(1)
 }
 
-func TestTheManualsLinesForDirenvAndMise(t *testing.T) {
+// The line for mise, which Debian lacks, is tried by contrib/recipes.
+func TestTheManualsLineForDirenv(t *testing.T) {
 	page, err := os.ReadFile("../../docs/configuration.md")
 	mustDo(t, err)
-	for tool, files := range map[string]map[string]string{
-		"direnv": {".envrc": "export VALUE='it is $5\nor so'\nPATH_add bin\n"},
-		"mise":   {"mise.toml": "[env]\nVALUE = \"it is $5\\nor so\"\n_.path = [\"bin\"]\n"},
-	} {
-		t.Run(tool, func(t *testing.T) {
-			_, err := exec.LookPath(tool)
-			mustDo(t, err)
-			line := regexp.MustCompile("env_command: " + tool + "[^`\n]*").Find(page)
-			files["bin/show"] = "#!/bin/sh\necho \"$VALUE $OWN\"\n"
-			files["kranz.yaml"] = "project: @NAME@\ndefaults:\n  env: {OWN: $KRANZ_SERVICE}\n  " + string(line) + "\nservices:\n  api: {command: show; sleep 600, dir: api}\n"
-			files["api/marker"] = ""
-			s := projectOf(t, files)
-			// Unless it is paranoid, a newer mise trusts the file for which `mise exec` runs.
-			s.Runner = *s.With("MISE_OFFLINE=1", "MISE_DISABLE_UPDATE_WARNING=1", "MISE_PARANOID=1")
+	line := regexp.MustCompile("env_command: direnv[^`\n]*").Find(page)
+	s := projectOf(t, map[string]string{
+		".envrc":     "export VALUE='it is $5\nor so'\nPATH_add bin\n",
+		"bin/show":   "#!/bin/sh\necho \"$VALUE $OWN\"\n",
+		"kranz.yaml": "project: @NAME@\ndefaults:\n  env: {OWN: $KRANZ_SERVICE}\n  " + string(line) + "\nservices:\n  api: {command: show; sleep 600, dir: api}\n",
+		"api/marker": "",
+	})
 
-			approve := map[string]string{"direnv": "allow", "mise": "trust"}[tool]
-			wantText(t, s.Fail(1, "up", "-d").Message, "env_command failed", tool+" "+approve)
-			wantEqual(t, "the approval's exit code", s.Exec(tool, approve).Code, 0)
-			s.OK("up", "-d")
-			s.awaitLine("or so api", "api")
-			wantEqual(t, "the value", s.OK("exec", "api", "--", "printenv", "VALUE"), "it is $5\nor so\n")
-			wantEqual(t, "the program", s.OK("exec", "api", "--", "command -v show"), filepath.Join(s.Dir, "bin/show")+"\n")
-		})
-	}
+	wantText(t, s.Fail(1, "up", "-d").Message, "env_command failed", "direnv allow")
+	wantEqual(t, "the approval's exit code", s.Exec("direnv", "allow").Code, 0)
+	s.OK("up", "-d")
+	s.awaitLine("or so api", "api")
+	wantEqual(t, "the value", s.OK("exec", "api", "--", "printenv", "VALUE"), "it is $5\nor so\n")
+	wantEqual(t, "the program", s.OK("exec", "api", "--", "command -v show"), filepath.Join(s.Dir, "bin/show")+"\n")
 }
 
 func TestALaterUpGivesAProcfileItsPortAndLeavesWhatRuns(t *testing.T) {
