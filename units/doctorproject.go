@@ -10,6 +10,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/translate/load"
+	"kranz/translate/shell"
 	"kranz/units/command"
 	"kranz/units/engine"
 )
@@ -107,19 +108,13 @@ func examineCommand(d *Diagnosis, project *config.Project, subject string, c con
 
 // programOf returns the program that a command begins with, or "" where only a shell could tell.
 func programOf(c config.Command) string {
-	words := c.Argv
-	if len(words) == 0 {
-		words = strings.Fields(c.Script)
-		for len(words) > 0 && (words[0] == "exec" || strings.Contains(words[0], "=") && !strings.ContainsAny(words[0], `"'$(`)) {
-			words = words[1:]
-		}
+	if len(c.Argv) == 0 {
+		return shell.Program(c.Shell, c.Script)
 	}
-	builtins := strings.Fields(". : [ [[ ! alias case cd command declare echo eval exit export false for function if local printf " +
-		"read set shopt source test time trap true type ulimit umask unset until wait while")
-	if len(words) == 0 || strings.ContainsAny(words[0], "\"'`$(){}<>|&;*?~=#\\") || slices.Contains(builtins, words[0]) {
-		return ""
+	if strings.Contains(c.Argv[0], "{{") {
+		return "" // a parameter names it
 	}
-	return words[0]
+	return c.Argv[0]
 }
 
 func (c *Client) examinePorts(ctx context.Context, d *Diagnosis, project *config.Project, e *engine.Engine) {

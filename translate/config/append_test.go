@@ -37,6 +37,12 @@ func TestAppendedArgumentsStayWords(t *testing.T) {
 		{"if true; then true; fi", refused},
 		{"cat <<END\ntext\nEND", refused},
 		{"# nothing", refused},
+		{show + " x\\", "<x>" + words},
+		{"time " + show + " 2>&1 'open", refused},
+		{"cat <<END; " + show + "\ntext\nEND", refused},
+		{"cat <<END\nit's\nEND\n" + show, "it's\n" + words},
+		{"cat <<END\n$2\nEND", "a b;$x\n"},
+		{show + " $((1<<2))", "<4>" + words},
 	} {
 		a := &Action{Command: Command{Context: Context{Shell: "bash"}, Script: tc.script}}
 		inv, err := a.Append(Invocation{Command: a.Command}, []string{"echo", "a b;$x"})

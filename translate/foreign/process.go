@@ -177,10 +177,10 @@ func (p *process) shellText(s *section, dir string) *yaml.Node {
 		// A template may well leave nothing to run.
 		return p.str(n, "true")
 	}
-	if name := quotedReference(text); name != "" {
+	if name := literalReference(text, false); name != "" {
 		p.warn(n, "Use double quotes, unless an inner shell expands it.", "%s has ${%s} between single quotes, where the shell leaves it alone", s.name("command"), name)
 	}
-	if name := hereDocumentReference(text); name != "" {
+	if name := literalReference(text, true); name != "" {
 		p.warn(n, "Unquote the delimiter, unless an inner shell expands it.", "%s has ${%s} in a quoted here-document, where the shell leaves it alone", s.name("command"), name)
 	}
 	text = strings.ReplaceAll(text, "$$", "$")

@@ -121,13 +121,3 @@ func (all scripts) usual() scripts {
 	}
 	return nil
 }
-
-// quote makes one shell word of a script's name.
-func quote(name string) string {
-	if !strings.ContainsFunc(name, func(r rune) bool {
-		return !unicode.In(r, unicode.Letter, unicode.Digit) && !strings.ContainsRune(":_-./", r)
-	}) {
-		return name
-	}
-	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
-}

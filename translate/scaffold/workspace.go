@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"kranz/translate/config"
 )
 
 const pnpmWorkspace = "pnpm-workspace.yaml"
@@ -140,5 +142,5 @@ func (p packageManager) run(s script, arguments string) string {
 	if p.name == "npm" && arguments != "" {
 		arguments = "-- " + arguments
 	}
-	return strings.TrimSpace(p.name + " run " + quote(s.name) + " " + arguments)
+	return strings.TrimSpace(p.name + " run " + config.QuoteWords([]string{s.name}) + " " + arguments)
 }
