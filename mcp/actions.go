@@ -7,6 +7,7 @@ import (
 	"kranz/translate/config"
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/plan"
 )
 
 // resultLines is how much of each of its streams an action's result has.
@@ -73,7 +74,7 @@ func actionRunTool() tool {
 		consenting
 	}
 	type ran struct {
-		Plan   plan          `json:"plan,omitempty"`
+		Plan   planShape     `json:"plan,omitempty"`
 		Result *actionResult `json:"action_result,omitempty"`
 		// Action and Continues answer a request that was cancelled or timed out.
 		Action    string `json:"action,omitempty"`
@@ -83,7 +84,7 @@ func actionRunTool() tool {
 		name: "action_run", title: "Run an action", effect: destroys, anew: true, runsCommands: true,
 		description: "Run an action and return its result once it ends. If this call times out the action goes on: call wait with action, and do not run it again.",
 	}, func(ctx context.Context, c *call, in arguments) (*ran, error) {
-		outcome, err := c.project.Apply(ctx, units.Request{Verb: units.RunAction, Action: in.Action, Params: in.Params, Args: in.Args, Token: in.Token}, units.Controls{})
+		outcome, err := c.project.Apply(ctx, plan.Request{Verb: plan.RunAction, Action: in.Action, Params: in.Params, Args: in.Args, Token: in.Token}, units.Controls{})
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,8 @@ import (
 	"kranz/units"
 	"kranz/units/assess"
 	"kranz/units/logs"
+	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 // This file has the shapes that an answer has unless its call asks for detail.
@@ -29,18 +31,18 @@ type briefService struct {
 }
 
 type briefState struct {
-	Status       units.Status  `json:"status"`
-	Phase        units.Phase   `json:"phase"`
-	ReadyBy      units.ReadyBy `json:"ready_by,omitempty"`
-	Run          int           `json:"run,omitempty"`
-	PID          int           `json:"pid,omitempty"`
-	ExitCode     *int          `json:"exit_code,omitempty"`
-	RestartCount int           `json:"restart_count,omitempty"`
-	Cause        *units.Cause  `json:"cause,omitempty"`
-	WaitingFor   string        `json:"waiting_for,omitempty"`
-	Problem      string        `json:"problem,omitempty"`
-	Concerns     []string      `json:"concerns,omitempty"`
-	Loop         string        `json:"loop,omitempty"`
+	Status       record.Status  `json:"status"`
+	Phase        record.Phase   `json:"phase"`
+	ReadyBy      record.ReadyBy `json:"ready_by,omitempty"`
+	Run          int            `json:"run,omitempty"`
+	PID          int            `json:"pid,omitempty"`
+	ExitCode     *int           `json:"exit_code,omitempty"`
+	RestartCount int            `json:"restart_count,omitempty"`
+	Cause        *record.Cause  `json:"cause,omitempty"`
+	WaitingFor   string         `json:"waiting_for,omitempty"`
+	Problem      string         `json:"problem,omitempty"`
+	Concerns     []string       `json:"concerns,omitempty"`
+	Loop         string         `json:"loop,omitempty"`
 	assess.ErrorTally
 }
 
@@ -102,17 +104,17 @@ func (c *call) awaited(all []units.Awaited) []service {
 	return fit(c, listed, "services of the error")
 }
 
-// plan is a briefPlan, or with detail a units.Plan.
-type plan any
+// planShape is a briefPlan, or with detail a plan.Plan.
+type planShape any
 
 type briefPlan struct {
-	Verb           units.Verb `json:"operation"`
-	Targets        []string   `json:"targets"`
-	CommandPreview string     `json:"command_preview,omitempty"`
-	Reasons        []string   `json:"confirmation_reasons,omitempty"`
+	Verb           plan.Verb `json:"operation"`
+	Targets        []string  `json:"targets"`
+	CommandPreview string    `json:"command_preview,omitempty"`
+	Reasons        []string  `json:"confirmation_reasons,omitempty"`
 }
 
-func (c *call) plan(p *units.Plan) plan {
+func (c *call) plan(p *plan.Plan) planShape {
 	if c.detail {
 		return p
 	}
@@ -122,7 +124,7 @@ func (c *call) plan(p *units.Plan) plan {
 	return brief
 }
 
-// change is a briefChange, or with detail a units.Change.
+// change is a briefChange, or with detail a record.Change.
 type change any
 
 // briefChange has its subject, its outcome and any cause in the summary.
@@ -132,7 +134,7 @@ type briefChange struct {
 	Summary string    `json:"summary"`
 }
 
-func (c *call) changes(all []units.Change) []change {
+func (c *call) changes(all []record.Change) []change {
 	listed := make([]change, len(all))
 	for i, whole := range all {
 		listed[i] = whole

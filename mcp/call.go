@@ -7,6 +7,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/record"
 )
 
 // need is what must exist before a tool can run.
@@ -140,21 +141,21 @@ type envelope struct {
 
 // identity is the runtime that answered.
 type identity struct {
-	ID        string        `json:"id"`
-	Name      string        `json:"name"`
-	Project   string        `json:"project"`
-	Directory string        `json:"directory"`
-	Mode      string        `json:"runtime_mode"`
-	Version   string        `json:"kranz_version"`
-	Pinned    bool          `json:"pinned,omitempty"`
-	CreatedBy units.Surface `json:"created_by,omitempty"`
+	ID        string         `json:"id"`
+	Name      string         `json:"name"`
+	Project   string         `json:"project"`
+	Directory string         `json:"directory"`
+	Mode      string         `json:"runtime_mode"`
+	Version   string         `json:"kranz_version"`
+	Pinned    bool           `json:"pinned,omitempty"`
+	CreatedBy record.Surface `json:"created_by,omitempty"`
 }
 
 func (c *call) identity() *identity {
 	s := c.session
 	id := &identity{ID: s.ID, Name: s.Name, Project: s.Project, Directory: s.Directory, Mode: s.Mode, Version: s.Version, Pinned: c.home.pinned}
-	if s.CreatedBy == units.MCP {
-		id.CreatedBy = units.MCP
+	if s.CreatedBy == record.MCP {
+		id.CreatedBy = record.MCP
 	}
 	return id
 }

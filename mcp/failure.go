@@ -22,7 +22,7 @@ type failure struct {
 
 type details struct {
 	units.Details
-	Plan     plan      `json:"plan,omitempty"`
+	Plan     planShape `json:"plan,omitempty"`
 	Services []service `json:"services,omitempty"`
 }
 
@@ -126,7 +126,7 @@ func (c *call) bareDirectory() string {
 }
 
 // addressHint names the calls that lead to a live runtime.
-func (c *call) addressHint(candidates []units.Candidate) string {
+func (c *call) addressHint(candidates []fault.Candidate) string {
 	up := toolCall("up", hintArguments{Directory: c.bareDirectory(), Confirm: true})
 	if c.project != nil {
 		up = toolCall("up", hintArguments{Directory: c.project.Directory(), Confirm: true})

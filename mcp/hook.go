@@ -14,6 +14,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/record"
 )
 
 const (
@@ -69,7 +70,7 @@ func Hook(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 }
 
 func (input hookInput) hear(ctx context.Context, o Options) (*units.News, error) {
-	client := units.New(units.Options{Surface: units.MCP, Version: o.Version, Policy: units.Policy{JoinsOnly: true}})
+	client := units.New(units.Options{Surface: record.MCP, Version: o.Version, Policy: units.Policy{JoinsOnly: true}})
 	defer client.Close()
 	o.Address.Directory = cmp.Or(o.Address.Directory, input.Directory)
 	project, err := client.Open(ctx, o.Address, fault.Discard)

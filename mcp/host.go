@@ -5,12 +5,13 @@ import (
 	"slices"
 
 	"kranz/units"
+	"kranz/units/linux/ports"
 )
 
 func portsTool() tool {
 	type result struct {
 		Services []service               `json:"services"`
-		Owners   map[int]*units.Listener `json:"owners"`
+		Owners   map[int]*ports.Listener `json:"owners"`
 	}
 	return define(about{
 		name: "ports", title: "Service ports",

@@ -8,6 +8,7 @@ import (
 	"kranz/translate/config"
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/plan"
 )
 
 // stopping is in the arguments of stop and restart.
@@ -18,8 +19,8 @@ type stopping struct {
 	consenting
 }
 
-func (in stopping) request(verb units.Verb) units.Request {
-	r := units.Request{Verb: verb, Selectors: in.Selectors, NoDeps: excluded(in.Dependents), Token: in.Token}
+func (in stopping) request(verb plan.Verb) plan.Request {
+	r := plan.Request{Verb: verb, Selectors: in.Selectors, NoDeps: excluded(in.Dependents), Token: in.Token}
 	if len(in.Expect) > 0 { // some models fill in every field
 		r.Expect = in.Expect
 	}
@@ -49,8 +50,8 @@ func excluded(include *bool) bool { return include != nil && !*include }
 
 func planTool() tool {
 	type arguments struct {
-		Verb      units.Verb `arg:"operation,required" enum:"start,stop,restart,action" help:"The call to plan"`
-		Selectors []string   `arg:"selectors" help:"Service names or tags"`
+		Verb      plan.Verb `arg:"operation,required" enum:"start,stop,restart,action" help:"The call to plan"`
+		Selectors []string  `arg:"selectors" help:"Service names or tags"`
 		withDependencies
 		withDependents
 		Action string           `arg:"action" help:"OWNER/ACTION, for operation action"`
@@ -61,18 +62,18 @@ func planTool() tool {
 	return define(about{
 		name: "plan", title: "Preview a change",
 		description: "Preview a start, stop, restart or action_run; nothing runs. targets is every service it would touch. If it needs confirmation, pass the confirmation_token to that call, with the same arguments.",
-	}, func(ctx context.Context, c *call, in arguments) (*units.Plan, error) {
-		r := units.Request{Verb: in.Verb, Selectors: in.Selectors}
+	}, func(ctx context.Context, c *call, in arguments) (*plan.Plan, error) {
+		r := plan.Request{Verb: in.Verb, Selectors: in.Selectors}
 		switch in.Verb {
-		case units.Start:
+		case plan.Start:
 			r.NoDeps = excluded(in.Dependencies)
-		case units.Stop, units.Restart:
+		case plan.Stop, plan.Restart:
 			r.NoDeps = excluded(in.Dependents)
-		case units.RunAction:
+		case plan.RunAction:
 			if in.Action == "" {
 				return nil, invalid("a plan for an action needs action").WithHint("Pass action as OWNER/ACTION; action_list has them.")
 			}
-			r = units.Request{Verb: units.RunAction, Action: in.Action, Params: in.Params, Args: in.Args}
+			r = plan.Request{Verb: plan.RunAction, Action: in.Action, Params: in.Params, Args: in.Args}
 		default:
 			return nil, fault.New(fault.InvalidOperation, "%q is not an operation", in.Verb).WithHint("Pass operation as start, stop, restart or action.")
 		}
@@ -98,12 +99,12 @@ func startTool() tool {
 		name: "start", title: "Start services", effect: adds, runsCommands: true,
 		description: "Start services and what they depend on, after reloading edited files; those that run are left alone. Pass wait to learn whether they got ready. They keep running after you leave.",
 	}, func(ctx context.Context, c *call, in arguments) (*operated, error) {
-		r := units.Request{Verb: units.Start, Selectors: in.Selectors, NoDeps: excluded(in.Dependencies), Token: in.Token}
+		r := plan.Request{Verb: plan.Start, Selectors: in.Selectors, NoDeps: excluded(in.Dependencies), Token: in.Token}
 		switch {
 		case in.All && len(in.Selectors) > 0:
 			return nil, invalid("start takes all or selectors, not both").WithHint("Leave out one of them.")
 		case in.All:
-			r.Verb = units.Up
+			r.Verb = plan.Up
 			r.NoRestart = true
 		case len(in.Selectors) == 0:
 			return nil, selectorRequired("start")
@@ -117,7 +118,7 @@ func stopTool() tool {
 		name: "stop", title: "Stop services", effect: destroys,
 		description: "Stop services and those that depend on them; returns once they are gone. Needs expect, or a confirmation_token.",
 	}, func(ctx context.Context, c *call, in stopping) (*operated, error) {
-		return c.operate(ctx, in.request(units.Stop), 0)
+		return c.operate(ctx, in.request(plan.Stop), 0)
 	})
 }
 
@@ -130,13 +131,13 @@ func restartTool() tool {
 		name: "restart", title: "Restart services", effect: destroys, anew: true, runsCommands: true,
 		description: `Restart services and their running dependents, with the current configuration. Needs expect, or a confirmation_token. For just one: {"selectors":["api"],"expect":["api"],"include_dependents":false,"wait":"45s"}.`,
 	}, func(ctx context.Context, c *call, in arguments) (*operated, error) {
-		return c.operate(ctx, in.request(units.Restart), time.Duration(in.Wait))
+		return c.operate(ctx, in.request(plan.Restart), time.Duration(in.Wait))
 	})
 }
 
 // operated is the result of start, stop, restart and run.
 type operated struct {
-	Plan     plan      `json:"plan"`
+	Plan     planShape `json:"plan"`
 	Services []service `json:"services"`
 	Killed   []string  `json:"killed,omitempty"`
 	// Cursor is from before the operation, so that changes replays it.
@@ -144,7 +145,7 @@ type operated struct {
 }
 
 // operate waits for readiness unless wait is 0.
-func (c *call) operate(ctx context.Context, r units.Request, wait time.Duration) (*operated, error) {
+func (c *call) operate(ctx context.Context, r plan.Request, wait time.Duration) (*operated, error) {
 	began := time.Now()
 	c.waitForLocks(duration(wait))
 	outcome, err := c.project.Apply(ctx, r, units.Controls{Progress: c.progress.services})

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"kranz/units"
+	"kranz/units/record"
 )
 
 // What a hook says stays in the agent's context for good, so each part has a bound, in bytes.
@@ -63,7 +64,7 @@ func wordRunning(s units.Service) string {
 	if len(s.Addresses) > 0 {
 		text += " " + inert(s.Addresses[0].String(), longestName)
 	}
-	if s.State.Phase != units.PhaseReady {
+	if s.State.Phase != record.PhaseReady {
 		text += " (" + string(s.State.Phase) + ")"
 	}
 	return text

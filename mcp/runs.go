@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"kranz/units"
 	"kranz/units/logs"
+	"kranz/units/record"
 )
 
 const (
@@ -66,7 +66,7 @@ func runDeleteTool() tool {
 		scoped
 	}
 	type result struct {
-		Deleted units.Run `json:"deleted"`
+		Deleted record.Run `json:"deleted"`
 	}
 	return define(about{
 		name: "run_delete", title: "Delete a run", effect: destroys,

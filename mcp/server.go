@@ -14,6 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"kranz/units"
+	"kranz/units/record"
 )
 
 // Options are what the server's command line and environment say.
@@ -46,7 +47,7 @@ type bridge struct {
 // Serve answers the requests on in until it closes or ctx ends. Diagnostics go to errOut.
 func Serve(ctx context.Context, o Options, in io.Reader, out, errOut io.Writer) error {
 	client := units.New(units.Options{
-		Surface: units.MCP, Label: cmp.Or(o.Label, "Kranz MCP"), Version: o.Version,
+		Surface: record.MCP, Label: cmp.Or(o.Label, "Kranz MCP"), Version: o.Version,
 		Policy: units.Policy{JoinsOnly: true, Tokens: true, ConfirmsStops: true, Confined: pins(o.Address)},
 	})
 	defer client.Close()

@@ -7,7 +7,9 @@ import (
 
 	"kranz/units"
 	"kranz/units/assess"
+	"kranz/units/linux/usage"
 	"kranz/units/logs"
+	"kranz/units/record"
 )
 
 func statusTool() tool {
@@ -103,7 +105,7 @@ func graphTool() tool {
 			return nil, err
 		}
 		for i, node := range graph.Nodes {
-			if !c.detail && node.State == units.ActionNeverRun {
+			if !c.detail && node.State == record.StatusNeverRun {
 				graph.Nodes[i].State = ""
 			}
 		}
@@ -118,12 +120,12 @@ func metricsTool() tool {
 		Since duration `arg:"since" help:"How far back, up to 1h. Default 10m"`
 		selecting
 	}
-	type usage struct {
+	type serviceUsage struct {
 		units.Metrics
-		Samples []units.Sample `json:"samples,omitempty"`
+		Samples []usage.Sample `json:"samples,omitempty"`
 	}
 	type result struct {
-		Services []usage `json:"services"`
+		Services []serviceUsage `json:"services"`
 	}
 	return define(about{
 		name: "metrics", title: "CPU and memory",
@@ -134,7 +136,7 @@ func metricsTool() tool {
 		if c.detail && !sampled {
 			c.warnf("the samples of these %d services are left out; select a few to get them", len(all))
 		}
-		services := make([]usage, len(all))
+		services := make([]serviceUsage, len(all))
 		for i, metrics := range all {
 			services[i].Metrics = metrics
 			if sampled {

@@ -8,25 +8,26 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/record"
 )
 
 type waitArguments struct {
-	Selectors []string        `arg:"selectors" help:"Service names or tags"`
-	Condition units.Condition `arg:"condition" enum:"running,ready,healthy,unhealthy,completed,stopped" help:"Default ready, which includes completed"`
-	Match     string          `arg:"match" help:"Instead of condition: an RE2 pattern for a line of the current run"`
-	Since     string          `arg:"since" help:"With match: only lines newer than this duration or RFC 3339 time"`
-	Action    string          `arg:"action" help:"Instead of selectors: OWNER/ACTION, for the end and result of its latest run"`
-	Timeout   duration        `arg:"timeout" help:"Default 45s"`
+	Selectors []string         `arg:"selectors" help:"Service names or tags"`
+	Condition record.Condition `arg:"condition" enum:"running,ready,healthy,unhealthy,completed,stopped" help:"Default ready, which includes completed"`
+	Match     string           `arg:"match" help:"Instead of condition: an RE2 pattern for a line of the current run"`
+	Since     string           `arg:"since" help:"With match: only lines newer than this duration or RFC 3339 time"`
+	Action    string           `arg:"action" help:"Instead of selectors: OWNER/ACTION, for the end and result of its latest run"`
+	Timeout   duration         `arg:"timeout" help:"Default 45s"`
 	scoped
 }
 
 type waited struct {
-	Condition  units.Condition `json:"condition"`
-	Generation int             `json:"generation,omitempty"`
-	Services   []service       `json:"services,omitempty"`
-	Cursor     int             `json:"cursor,omitempty"`
-	Matches    []event         `json:"matches,omitempty"`
-	Result     *actionResult   `json:"action_result,omitempty"`
+	Condition  record.Condition `json:"condition"`
+	Generation int              `json:"generation,omitempty"`
+	Services   []service        `json:"services,omitempty"`
+	Cursor     int              `json:"cursor,omitempty"`
+	Matches    []event          `json:"matches,omitempty"`
+	Result     *actionResult    `json:"action_result,omitempty"`
 }
 
 func waitTool() tool {
@@ -39,7 +40,7 @@ func waitTool() tool {
 		}
 		if in.Action != "" {
 			ended, err := c.awaitAction(ctx, in.Action, 0, in.Timeout)
-			return &waited{Condition: units.UntilCompleted, Result: ended}, err
+			return &waited{Condition: record.UntilCompleted, Result: ended}, err
 		}
 		ctx, cancel := c.patiently(ctx)
 		defer cancel()
@@ -57,7 +58,7 @@ func waitTool() tool {
 
 func (in waitArguments) check() error {
 	switch {
-	case in.Action != "" && (len(in.Selectors) > 0 || in.Match != "" || cmp.Or(in.Condition, units.UntilCompleted) != units.UntilCompleted):
+	case in.Action != "" && (len(in.Selectors) > 0 || in.Match != "" || cmp.Or(in.Condition, record.UntilCompleted) != record.UntilCompleted):
 		return invalid("a wait for an action takes no selectors, condition or match").WithHint("Pass action alone, or selectors.")
 	case in.Action == "" && len(in.Selectors) == 0:
 		return selectorRequired("wait")
@@ -71,7 +72,7 @@ func (in waitArguments) check() error {
 func (in waitArguments) wait(ctx context.Context, c *call) (*units.Waited, error) {
 	if in.Match == "" {
 		options := units.WaitOptions{Timeout: in.Timeout.orDefault(), Progress: c.progress.services}
-		w, err := c.project.Wait(ctx, in.Selectors, cmp.Or(in.Condition, units.UntilReady), options)
+		w, err := c.project.Wait(ctx, in.Selectors, cmp.Or(in.Condition, record.UntilReady), options)
 		if f, ok := errors.AsType[*fault.Error](err); ok && f.Code == fault.SelectorNotFound && strings.Contains(f.Facts.Selector, "/") {
 			f.Hint = fault.Textf("To wait for an action, pass it as action. %v", f.Hint)
 		}

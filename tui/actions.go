@@ -8,11 +8,13 @@ import (
 	"kranz/tui/model"
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 func (s *session) toggleAction(action *units.Action) {
 	switch {
-	case action.State.Status == units.ActionRunning:
+	case action.State.Status == record.StatusRunning:
 		s.app.confirm("Cancel "+action.ID+"?", "end it", s.app.prose("This ends its run and all that it has started."), func() {
 			perform(s, func(p *units.Project) (string, error) {
 				id, _, err := p.CancelAction(s.ctx, action.ID)
@@ -31,7 +33,7 @@ func (s *session) runAction(action *units.Action, params config.Arguments) {
 	if action.Interactive {
 		carryOut = s.interact
 	}
-	s.request(units.Request{Verb: units.RunAction, Action: action.ID, Params: params}, carryOut)
+	s.request(plan.Request{Verb: plan.RunAction, Action: action.ID, Params: params}, carryOut)
 }
 
 // formSheet asks for an action's parameters, and shows the command that they make.

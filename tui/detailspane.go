@@ -13,6 +13,7 @@ import (
 	"kranz/tui/text"
 	"kranz/units"
 	"kranz/units/assess"
+	"kranz/units/record"
 	"kranz/units/words"
 )
 
@@ -183,8 +184,8 @@ func (p *detailsPane) describeService(f *facts, s *units.Service) {
 }
 
 // readyBy words what shows a service to be ready. A probe has a row of its own.
-func readyBy(sign units.ReadyBy) string {
-	return map[units.ReadyBy]string{"port": "its port", "log": "a line of output", "exit": "ending well", "quiet": "going quiet"}[sign]
+func readyBy(sign record.ReadyBy) string {
+	return map[record.ReadyBy]string{"port": "its port", "log": "a line of output", "exit": "ending well", "quiet": "going quiet"}[sign]
 }
 
 func waitsUntil(condition config.Condition) string {

@@ -10,6 +10,7 @@ import (
 
 	"kranz/tui/model"
 	"kranz/units"
+	"kranz/units/plan"
 )
 
 // lend gives the terminal to use, and takes it back when that returns. It reports whether that went well.
@@ -28,7 +29,7 @@ func (a *app) lend(greeting string, use func(units.Terminal) error) bool {
 }
 
 // interact runs an interactive action. Its output is in no log, so it stays up until Enter.
-func (s *session) interact(r units.Request) {
+func (s *session) interact(r plan.Request) {
 	s.app.lend("Running "+r.Action, func(t units.Terminal) error {
 		outcome, err := s.project.WithWarn(s.app.postWarning).Apply(s.ctx, r, units.Controls{Terminal: &t})
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"kranz/tui/model"
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/record"
 )
 
 // drawHeader sums up the runtime. What is wrong comes first, so it is the last to be cut off.
@@ -36,21 +37,21 @@ func (a *app) drawHeader(c text.Canvas) {
 
 // tally counts services by phase. With names, it names the few that have failed.
 func (a *app) tally(services []*units.Service, names bool) text.Line {
-	byPhase := map[units.Phase][]*units.Service{}
+	byPhase := map[record.Phase][]*units.Service{}
 	errors := 0
 	for _, s := range services {
 		errors += s.State.ErrorCount
 		byPhase[s.State.Phase] = append(byPhase[s.State.Phase], s)
 	}
 	var parts []text.Line
-	for _, phase := range []units.Phase{
-		units.PhaseFailed, units.PhaseUnhealthy, units.PhaseRestarting, units.PhaseBlocked, units.PhaseUnknown, units.PhaseStarting,
-		units.PhaseWaiting, units.PhaseStopping, units.PhaseReady, units.PhaseIdle, units.PhaseCompleted, units.PhaseStopped,
+	for _, phase := range []record.Phase{
+		record.PhaseFailed, record.PhaseUnhealthy, record.PhaseRestarting, record.PhaseBlocked, record.PhaseUnknown, record.PhaseStarting,
+		record.PhaseWaiting, record.PhaseStopping, record.PhaseReady, record.PhaseIdle, record.PhaseCompleted, record.PhaseStopped,
 	} {
 		who := fmt.Sprint(len(byPhase[phase]))
 		if len(byPhase[phase]) == 0 {
 			continue
-		} else if names && phase == units.PhaseFailed && len(byPhase[phase]) <= 3 {
+		} else if names && phase == record.PhaseFailed && len(byPhase[phase]) <= 3 {
 			who = model.Naming(model.Names(byPhase[phase]))
 		}
 		symbol, style := a.symbolOf(string(phase))
@@ -62,7 +63,7 @@ func (a *app) tally(services []*units.Service, names bool) text.Line {
 func (s *session) agents() text.Line {
 	var names []string
 	for _, client := range s.snapshot.Clients {
-		if client.Surface == units.MCP && !slices.Contains(names, client.Title()) {
+		if client.Surface == record.MCP && !slices.Contains(names, client.Title()) {
 			names = append(names, client.Title())
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"kranz/tui/model"
 	"kranz/units"
+	"kranz/units/plan"
 )
 
 // keyTable is the keys of the main screen, in the order of the help.
@@ -57,7 +58,7 @@ func (a *app) serviceKeys() []binding {
 	hasServices := func() bool { return len(a.focused().Services) > 0 }
 	onService := func() bool { return a.focused().Kind == model.ServiceRow }
 	restart := func(noDeps bool) func() {
-		return func() { a.session.operate(units.Restart, a.session.roster.Targets(), noDeps) }
+		return func() { a.session.operate(plan.Restart, a.session.roster.Targets(), noDeps) }
 	}
 	nextTrouble := func() {
 		if !a.session.roster.NextTrouble() {
@@ -96,12 +97,12 @@ func (a *app) unwell() bool {
 }
 
 func (a *app) runtimeKeys() []binding {
-	onAll := func(op units.Verb, that func([]*units.Service) []*units.Service) func() {
+	onAll := func(op plan.Verb, that func([]*units.Service) []*units.Service) func() {
 		return func() { a.session.operate(op, that(a.session.roster.Services()), false) }
 	}
 	return []binding{
-		on("Ctrl+R", "Restart all that is active", onAll(units.Restart, model.Awake)).under("Runtime"),
-		on("Ctrl+A", "Stop all", onAll(units.Stop, model.Active)),
+		on("Ctrl+R", "Restart all that is active", onAll(plan.Restart, model.Awake)).under("Runtime"),
+		on("Ctrl+A", "Stop all", onAll(plan.Stop, model.Active)),
 		on("Ctrl+L", "Reload the configuration", func() { a.session.reload() }).roomy("reload"),
 		on("D", "Take it down and quit", func() { a.session.down() }).roomy("down"),
 	}

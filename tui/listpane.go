@@ -8,7 +8,7 @@ import (
 
 	"kranz/tui/model"
 	"kranz/tui/text"
-	"kranz/units"
+	"kranz/units/record"
 	"kranz/units/words"
 )
 
@@ -88,7 +88,7 @@ func (p *listPane) drawRow(c text.Canvas, at int, widths listColumns) {
 		line = text.New(a.look.Accent, "▌").Then(line.Skip(1))
 		if a.inList() {
 			style := a.look.Accent
-			if row.Kind == model.ServiceRow && row.Services[0].State.Phase == units.PhaseFailed {
+			if row.Kind == model.ServiceRow && row.Services[0].State.Phase == record.PhaseFailed {
 				style = a.look.Bad
 			}
 			line = text.Space(1).Then(line.Skip(1)).In(style.Reverse(true))
@@ -200,7 +200,7 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 		restarts = text.New(a.look.Busy, "↻"+roughly(s.State.RestartCount))
 	}
 	portStyle := a.look.Muted
-	if s.State.Live || s.State.Phase == units.PhaseIdle {
+	if s.State.Live || s.State.Phase == record.PhaseIdle {
 		portStyle = a.look.Normal
 	}
 	line = line.Then(a.badge(phaseOf(s)).Left(w.phase)).Then(text.New(portStyle, portList(s.Ports())).Clip(w.ports - 1).Left(w.ports)).
@@ -233,7 +233,7 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 func (p *listPane) hiddenActions(row model.Row) text.Line {
 	var notes []text.Line
 	for _, action := range row.Actions {
-		if status := action.State.Status; !row.Expanded && slices.Contains([]units.Status{units.ActionRunning, units.ActionFailed, units.ActionTimedOut}, status) {
+		if status := action.State.Status; !row.Expanded && slices.Contains([]record.Status{record.StatusRunning, record.StatusFailed, record.StatusTimedOut}, status) {
 			notes = append(notes, text.New(p.app.toneOf(string(status)), action.Name+" "+strings.ReplaceAll(string(status), "_", " ")))
 		}
 	}

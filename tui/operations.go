@@ -11,6 +11,8 @@ import (
 	"kranz/tui/text"
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 // toggle starts or stops the targets, or runs or cancels the focused action.
@@ -29,7 +31,7 @@ func (s *session) toggle(noDeps bool) {
 // toggleWord says what toggle would do.
 func (s *session) toggleWord() string {
 	switch row, targets := s.roster.Focused(), s.roster.Targets(); {
-	case row.Kind == model.ActionRow && row.Actions[0].State.Status == units.ActionRunning:
+	case row.Kind == model.ActionRow && row.Actions[0].State.Status == record.StatusRunning:
 		return "cancel"
 	case row.Kind == model.ActionRow:
 		return "run"
@@ -40,34 +42,34 @@ func (s *session) toggleWord() string {
 	return ""
 }
 
-func (s *session) operate(op units.Verb, services []*units.Service, noDeps bool) {
+func (s *session) operate(op plan.Verb, services []*units.Service, noDeps bool) {
 	if len(services) == 0 {
 		s.app.say("Nothing is running.")
 		return
 	}
-	s.request(units.Request{Verb: op, Selectors: model.Names(services), NoDeps: noDeps}, s.apply)
+	s.request(plan.Request{Verb: op, Selectors: model.Names(services), NoDeps: noDeps}, s.apply)
 }
 
 // request plans, asks if the plan needs that, and passes on the request with the approval of exactly that plan.
-func (s *session) request(r units.Request, carryOut func(units.Request)) {
-	perform(s, func(p *units.Project) (*units.Plan, error) { return p.Plan(s.ctx, r) }, func(plan *units.Plan) {
-		if r.Token = plan.ConfirmationToken; !plan.RequiresConfirmation {
+func (s *session) request(r plan.Request, carryOut func(plan.Request)) {
+	perform(s, func(p *units.Project) (*plan.Plan, error) { return p.Plan(s.ctx, r) }, func(planned *plan.Plan) {
+		if r.Token = planned.ConfirmationToken; !planned.RequiresConfirmation {
 			carryOut(r)
 			return
 		}
 		verb, subject := string(r.Verb), model.Naming(r.Selectors)
-		if r.Verb == units.RunAction {
+		if r.Verb == plan.RunAction {
 			verb, subject = "run", r.Action
 		}
-		s.app.confirm(strings.ToUpper(verb[:1])+verb[1:]+" "+subject+"?", verb, s.describePlan(plan), func() { carryOut(r) })
+		s.app.confirm(strings.ToUpper(verb[:1])+verb[1:]+" "+subject+"?", verb, s.describePlan(planned), func() { carryOut(r) })
 	})
 }
 
 // describePlan names all that a plan affects.
-func (s *session) describePlan(plan *units.Plan) func(int) []text.Line {
+func (s *session) describePlan(planned *plan.Plan) func(int) []text.Line {
 	var asked, others []string
-	for _, name := range plan.Targets {
-		if slices.Contains(plan.Selectors, name) {
+	for _, name := range planned.Targets {
+		if slices.Contains(planned.Selectors, name) {
 			asked = append(asked, name)
 		} else {
 			others = append(others, name)
@@ -75,13 +77,13 @@ func (s *session) describePlan(plan *units.Plan) func(int) []text.Line {
 	}
 	return func(width int) []text.Line {
 		f := &facts{muted: s.app.look.Muted, width: width}
-		if plan.Verb == units.RunAction {
-			f.text("Command", plan.CommandPreview)
+		if planned.Verb == plan.RunAction {
+			f.text("Command", planned.CommandPreview)
 		} else {
 			f.text("Services", strings.Join(asked, ", "))
 			f.add("And also", text.New(s.app.look.Bold, strings.Join(others, ", ")))
 		}
-		for _, reason := range plan.Reasons {
+		for _, reason := range planned.Reasons {
 			f.add("Careful", text.New(s.app.look.Busy, reason))
 		}
 		return f.lines
@@ -89,7 +91,7 @@ func (s *session) describePlan(plan *units.Plan) func(int) []text.Line {
 }
 
 // apply carries out a request. Leaving the interface does not cut it short.
-func (s *session) apply(r units.Request) {
+func (s *session) apply(r plan.Request) {
 	var linger units.Linger
 	s.app.applying.Add(1)
 	perform(s, func(p *units.Project) (stale bool, err error) {
@@ -131,7 +133,7 @@ func (s *session) down() {
 	a, name := s.app, s.snapshot.Session.Name
 	affected := model.Names(model.Active(s.roster.Services()))
 	for _, action := range s.snapshot.Actions {
-		if action.State.Status == units.ActionRunning {
+		if action.State.Status == record.StatusRunning {
 			affected = append(affected, action.ID)
 		}
 	}

@@ -10,10 +10,11 @@ import (
 	"kranz/tui/text"
 	"kranz/units"
 	"kranz/units/logs"
+	"kranz/units/record"
 	"kranz/units/words"
 )
 
-func (s *session) runsOf(ctx context.Context, target string) ([]units.Run, error) {
+func (s *session) runsOf(ctx context.Context, target string) ([]record.Run, error) {
 	reader, err := s.project.Logs(ctx)
 	if err != nil {
 		return nil, err
@@ -36,7 +37,7 @@ func (p *logPane) toggleRuns() {
 // pickRun shows the run that a picker chooses, or says what is missing.
 func (p *logPane) pickRun(pick model.RunPicker, missing string) {
 	key := p.key
-	perform(p.session, func(*units.Project) ([]units.Run, error) { return p.runsOf(p.ctx, key.Name) }, func(runs []units.Run) {
+	perform(p.session, func(*units.Project) ([]record.Run, error) { return p.runsOf(p.ctx, key.Name) }, func(runs []record.Run) {
 		switch number := pick(runs, p.run); {
 		case key != p.key:
 		case number == 0:
@@ -48,7 +49,7 @@ func (p *logPane) pickRun(pick model.RunPicker, missing string) {
 }
 
 // showRun shows one of some runs. The latest gives way to the next when that begins, unless it failed.
-func (p *logPane) showRun(number int, runs []units.Run) {
+func (p *logPane) showRun(number int, runs []record.Run) {
 	latest := runs[len(runs)-1]
 	p.run, p.newest = number, max(p.newest, latest.Number)
 	p.tracking = number == p.newest && !model.Failed(latest)
@@ -57,9 +58,9 @@ func (p *logPane) showRun(number int, runs []units.Run) {
 
 func (s *session) showRuns() {
 	a, key := s.app, s.logs.key
-	var runs []units.Run
+	var runs []record.Run
 	list := &sheet{title: "Runs of " + key.Name, choices: func() (int, int) { return 1, len(runs) }}
-	chosen := func() units.Run { return runs[len(runs)-1-list.cursor] }
+	chosen := func() record.Run { return runs[len(runs)-1-list.cursor] }
 	list.buttons = []binding{
 		button("Enter", "show", func() {
 			if list.close(); s.logs.key == key {
@@ -68,10 +69,10 @@ func (s *session) showRuns() {
 		}).only(func() bool { return len(runs) > 0 }),
 		button("d", "delete", func() { s.deleteRun(key.Name, chosen().Number) }).only(func() bool { return len(runs) > 0 && !chosen().Live }),
 	}
-	load := func(ctx context.Context) ([]units.Run, error) { return s.runsOf(ctx, key.Name) }
-	openLive(a, list, load, func(loaded []units.Run, width int) []text.Line {
+	load := func(ctx context.Context) ([]record.Run, error) { return s.runsOf(ctx, key.Name) }
+	openLive(a, list, load, func(loaded []record.Run, width int) []text.Line {
 		if len(runs) > 0 { // a new run must not slide another under the cursor
-			if at := slices.IndexFunc(loaded, func(r units.Run) bool { return r.Number == chosen().Number }); at >= 0 {
+			if at := slices.IndexFunc(loaded, func(r record.Run) bool { return r.Number == chosen().Number }); at >= 0 {
 				list.cursor = len(loaded) - 1 - at
 			}
 		}
@@ -86,15 +87,15 @@ func (s *session) showRuns() {
 	})
 }
 
-func (a *app) runCells(r units.Run) []text.Line {
+func (a *app) runCells(r record.Run) []text.Line {
 	word, length, cause := string(r.Status), "", ""
 	if r.Cause != nil {
 		cause = r.Cause.Message
 	}
 	if r.Target.Action == nil && model.Failed(r) {
-		word = string(units.PhaseFailed)
+		word = string(record.PhaseFailed)
 	} else if r.Target.Action == nil && r.Completed {
-		word = string(units.PhaseCompleted)
+		word = string(record.PhaseCompleted)
 	}
 	if !r.FinishedAt.IsZero() {
 		length = words.Duration(r.FinishedAt.Sub(r.StartedAt))
@@ -110,13 +111,13 @@ func (a *app) runCells(r units.Run) []text.Line {
 func (s *session) deleteRun(target string, number int) {
 	name := fmt.Sprintf("%s#%d", target, number)
 	s.app.confirm("Delete "+name+"?", "delete", s.app.prose("Its summary and its output will no longer be shown."), func() {
-		perform(s, func(p *units.Project) (units.Run, error) {
+		perform(s, func(p *units.Project) (record.Run, error) {
 			reader, err := p.Logs(s.ctx)
 			if err != nil {
-				return units.Run{}, err
+				return record.Run{}, err
 			}
 			return reader.DeleteRun(target, number)
-		}, func(units.Run) {
+		}, func(record.Run) {
 			if s.logs.key.Name == target && s.logs.run == number {
 				s.logs.run = 0
 			}

@@ -10,6 +10,7 @@ import (
 	"kranz/tui/model"
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/record"
 )
 
 // sampleInterval is how often the monitor measures services.
@@ -88,7 +89,7 @@ func (s *session) show(snapshot *units.Snapshot) {
 	troubled := model.Down(s.roster.Services())
 	fresh := slices.IndexFunc(troubled, func(t *units.Service) bool {
 		// A crash loop is news only the first time round.
-		return !slices.Contains(wasTroubled, t.Name) && (t.State.Phase != units.PhaseRestarting || t.State.RestartCount == 0)
+		return !slices.Contains(wasTroubled, t.Name) && (t.State.Phase != record.PhaseRestarting || t.State.RestartCount == 0)
 	})
 	switch {
 	case len(troubled) == 0:

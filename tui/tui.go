@@ -14,6 +14,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/record"
 )
 
 // Options say what the interface opens.
@@ -52,7 +53,7 @@ func Run(ctx context.Context, o Options) error {
 }
 
 func newClient(version string) *units.Client {
-	return units.New(units.Options{Surface: units.TUI, Version: version, Policy: units.Policy{Tokens: true}})
+	return units.New(units.Options{Surface: record.TUI, Version: version, Policy: units.Policy{Tokens: true}})
 }
 
 // open returns the project to show, with its runtime live, or nil outside any project.

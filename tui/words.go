@@ -12,6 +12,7 @@ import (
 	"kranz/tui/text"
 	"kranz/units"
 	"kranz/units/assess"
+	"kranz/units/record"
 	"kranz/units/words"
 )
 
@@ -23,27 +24,27 @@ func (a *app) badge(word string) text.Line {
 
 func (a *app) symbolOf(word string) (string, tcell.Style) {
 	switch look := a.look; word {
-	case string(units.PhaseReady):
+	case string(record.PhaseReady):
 		return "●", look.Good
-	case string(units.PhaseCompleted), string(units.ActionSucceeded):
+	case string(record.PhaseCompleted), string(record.StatusSucceeded):
 		return "✓", look.Good
-	case string(units.PhaseStarting), string(units.ActionRunning):
+	case string(record.PhaseStarting), string(record.StatusRunning):
 		return "◐", look.Busy
-	case string(units.PhaseStopping):
+	case string(record.PhaseStopping):
 		return "◑", look.Busy
-	case string(units.PhaseWaiting):
+	case string(record.PhaseWaiting):
 		return "◌", look.Busy
-	case string(units.PhaseRestarting):
+	case string(record.PhaseRestarting):
 		return "↻", look.Busy
-	case string(units.PhaseBlocked):
+	case string(record.PhaseBlocked):
 		return "■", look.Busy
-	case string(units.PhaseUnhealthy):
+	case string(record.PhaseUnhealthy):
 		return "▲", look.Bad
-	case string(units.PhaseFailed), string(units.ActionTimedOut):
+	case string(record.PhaseFailed), string(record.StatusTimedOut):
 		return "✗", look.Bad.Bold(true)
-	case string(units.PhaseIdle):
+	case string(record.PhaseIdle):
 		return "◇", look.Accent
-	case string(units.PhaseUnknown):
+	case string(record.PhaseUnknown):
 		return "?", look.Busy
 	}
 	return "○", a.look.Muted
@@ -79,15 +80,15 @@ func errorCount(errors int) string {
 
 // phaseOf is a service's phase, or "disabled" for one that is stopped and left out of `up`.
 func phaseOf(s *units.Service) string {
-	if s.Definition.Disabled && s.State.Phase == units.PhaseStopped {
+	if s.Definition.Disabled && s.State.Phase == record.PhaseStopped {
 		return "disabled"
 	}
 	return string(s.State.Phase)
 }
 
 // statusOf is an action's status. One that has never run must not read as a ready service does.
-func statusOf(status units.Status) string {
-	if status == units.ActionNeverRun {
+func statusOf(status record.Status) string {
+	if status == record.StatusNeverRun {
 		return "not run"
 	}
 	return string(status)

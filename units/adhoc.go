@@ -35,7 +35,7 @@ type Consent struct {
 // brings it up. Dir may be relative to the project. With bad input or too little consent it changes nothing.
 //
 // It creates the runtime, unless the policy is JoinsOnly.
-func (p *Project) AddAdHoc(ctx context.Context, a AdHoc, consent Consent) (start Request, created bool, err error) {
+func (p *Project) AddAdHoc(ctx context.Context, a AdHoc, consent Consent) (start plan.Request, created bool, err error) {
 	e, units, err := p.find(ctx)
 	switch {
 	case err != nil:
@@ -61,23 +61,23 @@ func (p *Project) AddAdHoc(ctx context.Context, a AdHoc, consent Consent) (start
 }
 
 // approveAdHoc returns the request that brings up an ad hoc service of the snapshot, if the consent covers it.
-func (policy Policy) approveAdHoc(snap *engine.Snapshot, a AdHoc, consent Consent) (Request, error) {
-	r := Request{Verb: Start, Selectors: []string{a.Name}, Confirmed: consent.Confirmed, Token: consent.Token}
+func (policy Policy) approveAdHoc(snap *engine.Snapshot, a AdHoc, consent Consent) (plan.Request, error) {
+	r := plan.Request{Verb: plan.Start, Selectors: []string{a.Name}, Confirmed: consent.Confirmed, Token: consent.Token}
 	if s := snap.Service(a.Name); s != nil && s.Outdated != nil {
-		r.Verb = Restart
+		r.Verb = plan.Restart
 	}
-	if r.Verb == Restart && policy.ConfirmsStops {
+	if r.Verb == plan.Restart && policy.ConfirmsStops {
 		r.Expect = r.Selectors // the caller means to replace it, but may not know of its dependents
 	}
 	planned, err := snap.Plan(r)
 	if err != nil {
-		return Request{}, err
+		return plan.Request{}, err
 	}
 	planned.Fingerprint = translate.Fingerprint(planned.Fingerprint, a.Words, a.Dir, a.Env, a.Port, a.DependsOn, a.For)
 	if err := policy.approve(snap.Runtime, planned, r); err != nil {
-		return Request{}, err
+		return plan.Request{}, err
 	}
-	return Request{Verb: r.Verb, Selectors: r.Selectors, Confirmed: true}, nil
+	return plan.Request{Verb: r.Verb, Selectors: r.Selectors, Confirmed: true}, nil
 }
 
 // admit checks an ad hoc service against the project, and returns it completed, and the project with it.
@@ -138,16 +138,16 @@ func withAdHoc(list []AdHoc, a AdHoc) []AdHoc {
 }
 
 // addAdHoc makes the service part of the runtime's configuration, once its start has been approved.
-func (l loader) addAdHoc(ctx context.Context, a AdHoc, consent Consent) (Request, error) {
+func (l loader) addAdHoc(ctx context.Context, a AdHoc, consent Consent) (plan.Request, error) {
 	e := l.engine
 	unlock, err := e.Lock(ctx)
 	if err != nil {
-		return Request{}, err
+		return plan.Request{}, err
 	}
 	defer unlock()
 	old, err := e.Config()
 	if err != nil {
-		return Request{}, err
+		return plan.Request{}, err
 	}
 	recaptured := map[string]string{}
 	maps.Copy(recaptured, old.Recaptured)
@@ -158,18 +158,18 @@ func (l loader) addAdHoc(ctx context.Context, a AdHoc, consent Consent) (Request
 		// It is run as if from the caller's shell.
 		recaptured[load.AdHocID(a.Name)], err = saveCallersEnviron(e.Runtime)
 		if err != nil {
-			return Request{}, err
+			return plan.Request{}, err
 		}
 	}
 	l.adHoc = withAdHoc(old.Project.AdHoc, a)
 	trial, err := l.reload(ctx, old, recaptured, ReloadOptions{DryRun: true})
 	if err != nil {
-		return Request{}, err
+		return plan.Request{}, err
 	}
 	trial.Generation = old.Generation // a token is for the generation that stays if this is refused
 	start, err := l.project.client.approveAdHoc(engine.NewSnapshot(e.Runtime, trial, e.Records()), a, consent)
 	if err != nil {
-		return Request{}, err
+		return plan.Request{}, err
 	}
 	_, err = l.reload(ctx, old, recaptured, ReloadOptions{})
 	return start, err

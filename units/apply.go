@@ -14,6 +14,9 @@ import (
 	"kranz/units/plan"
 )
 
+// Terminal is the files of a terminal that a call may take over.
+type Terminal = engine.Terminal
+
 // Controls are how a caller takes part in a request while it is carried out. Each may be left out.
 type Controls struct {
 	// Terminal is lent to an interactive action, which then ends before Apply returns.

@@ -133,7 +133,7 @@ func (obs *observation) moveTakenPorts(services []*plan.Service) (moved bool, er
 	for _, s := range services {
 		for index, port := range autoPortsOf(s.Configured) {
 			// Its own container may be up, or still stopping.
-			strangers := func(l Listener) bool {
+			strangers := func(l ports.Listener) bool {
 				return l.Port == port && !obs.Runtime.Has(l.PID, l.Cgroup) && (!l.Forwards() || !s.Record.Forwarded)
 			}
 			if !slices.ContainsFunc(held, strangers) {

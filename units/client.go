@@ -12,11 +12,12 @@ import (
 
 	"kranz/units/engine"
 	"kranz/units/live"
+	"kranz/units/record"
 )
 
 // Options say who is calling.
 type Options struct {
-	Surface Surface
+	Surface record.Surface
 	// Label tells clients of one surface apart, as "codex" or "foreground".
 	Label   string
 	Version string

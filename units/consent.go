@@ -15,14 +15,14 @@ import (
 // runtime and generation. So issuing one writes nothing; only spending it does.
 // It guards against acting on a stale plan, not against the user.
 
-func newToken(p *Plan) string { return seal(p, live.NewID()[:12]+"."+p.Fingerprint) }
+func newToken(p *plan.Plan) string { return seal(p, live.NewID()[:12]+"."+p.Fingerprint) }
 
-func seal(p *Plan, body string) string {
+func seal(p *plan.Plan, body string) string {
 	return body + "." + translate.Digest(fmt.Sprint(body, " ", p.SessionID, " ", p.Generation))
 }
 
 // approve fails unless the request carries whatever approval its plan needs.
-func (policy Policy) approve(rt *live.Runtime, p *Plan, r Request) error {
+func (policy Policy) approve(rt *live.Runtime, p *plan.Plan, r plan.Request) error {
 	switch {
 	case r.Token != "":
 		return spend(rt, p, r.Token)
@@ -43,7 +43,7 @@ func sameSet(a, b []string) bool {
 	return slices.Equal(set(a), set(b))
 }
 
-func spend(rt *live.Runtime, p *Plan, token string) error {
+func spend(rt *live.Runtime, p *plan.Plan, token string) error {
 	parts := strings.Split(token, ".")
 	if rt == nil || len(parts) != 3 || token != seal(p, parts[0]+"."+parts[1]) || !rt.Spend(token) {
 		return askForToken(p, fault.New(fault.ConfirmationExpired, "the confirmation token is unknown, spent, or from another runtime or configuration"))
@@ -55,7 +55,7 @@ func spend(rt *live.Runtime, p *Plan, token string) error {
 }
 
 // askForToken adds to a refusal the plan as it stands, and a token for it.
-func askForToken(p *Plan, refusal *fault.Error) error {
+func askForToken(p *plan.Plan, refusal *fault.Error) error {
 	p.ConfirmationToken = newToken(p)
 	refusal.Hint = fault.Literal("Check details.plan, then repeat the call with details.confirmation_token.")
 	return &plan.Refusal{Fault: refusal, Plan: p}

@@ -12,6 +12,7 @@ import (
 	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/logs"
+	"kranz/units/record"
 )
 
 // This file has the ways in which a host makes a service differ from the same
@@ -107,7 +108,7 @@ func blameHostForService(p *Project, e assess.Explanation) {
 }
 
 func blameHostForAction(ctx context.Context, p *Project, r logs.Result) {
-	if r.Status != ActionFailed {
+	if r.Status != record.StatusFailed {
 		return
 	}
 	blameHost(p, func() []string {

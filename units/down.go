@@ -13,6 +13,7 @@ import (
 	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 // DownOptions adjust a down.
@@ -85,7 +86,7 @@ func (p *Project) clear(ctx context.Context) error {
 }
 
 // Exit returns how a service ended the runtime with this id, or nil if none did.
-func (p *Project) Exit(runtimeID string) *Exit {
+func (p *Project) Exit(runtimeID string) *record.Exit {
 	if profile := p.profile(); profile.RuntimeID == runtimeID {
 		return profile.Exit
 	}

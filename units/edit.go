@@ -182,7 +182,7 @@ func (p *Project) DeleteService(ctx context.Context, name string) (*DeletedServi
 	deleted := &DeletedService{Name: name, File: e.path}
 	// The reload has left it in the runtime only if it still runs.
 	if obs, _ := p.observeLive(ctx); obs != nil && obs.Service(name) != nil && obs.Service(name).CanStop() {
-		_, err = p.Apply(ctx, Request{Verb: Stop, Selectors: []string{name}, NoDeps: true, Confirmed: true}, Controls{})
+		_, err = p.Apply(ctx, plan.Request{Verb: plan.Stop, Selectors: []string{name}, NoDeps: true, Confirmed: true}, Controls{})
 		deleted.Stopped = err == nil
 	}
 	return deleted, err

@@ -85,7 +85,7 @@ func (p *Project) enable(ctx context.Context, e *engine.Engine, selectors []stri
 	if err != nil {
 		return nil, err
 	}
-	request := Request{Verb: Up, Selectors: selectors, Confirmed: confirmed}
+	request := plan.Request{Verb: plan.Up, Selectors: selectors, Confirmed: confirmed}
 	// Planned with nothing running, as it will be then.
 	planned, err := plan.NewSnapshot(plan.Input{Project: project}).Plan(request)
 	if err == nil {
@@ -119,7 +119,7 @@ func (p *Project) enable(ctx context.Context, e *engine.Engine, selectors []stri
 }
 
 // upArguments repeats how the caller, or the live runtime, names the project.
-func upArguments(p *Project, e *engine.Engine, r Request) []string {
+func upArguments(p *Project, e *engine.Engine, r plan.Request) []string {
 	files, name := p.files, p.wantedName
 	if e != nil {
 		files = e.Files

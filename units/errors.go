@@ -30,7 +30,7 @@ func (e *Error) Error() string { return e.Message }
 // Details are a fault's facts, with those that only this package can give.
 type Details struct {
 	fault.Facts
-	Plan              *Plan                `json:"plan,omitempty"`
+	Plan              *plan.Plan           `json:"plan,omitempty"`
 	ConfirmationToken string               `json:"confirmation_token,omitempty"`
 	Services          []Awaited            `json:"services,omitempty"`
 	Why               []assess.Explanation `json:"why,omitempty"`

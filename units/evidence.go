@@ -29,7 +29,7 @@ func (obs *observation) evidence(s *plan.Service) (name, key string, run int) {
 		}
 		return "", "", 0
 	}
-	if r.Phase() == PhaseStopped || r.Phase() == PhaseReady && len(r.Closed) == 0 {
+	if r.Phase() == record.PhaseStopped || r.Phase() == record.PhaseReady && len(r.Closed) == 0 {
 		return "", "", 0
 	}
 	return s.Name(), s.Key(), r.RunNumber()

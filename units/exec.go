@@ -21,7 +21,7 @@ type Exec struct {
 
 // BeginExec begins an Exec for a request, and creates the runtime if there is none.
 // The caller applies the request, which is ForExec, and must call End whatever happens.
-func (p *Project) BeginExec(ctx context.Context, r Request) (*Exec, error) {
+func (p *Project) BeginExec(ctx context.Context, r plan.Request) (*Exec, error) {
 	if _, err := p.Plan(ctx, r); err != nil {
 		return nil, err
 	}
@@ -78,12 +78,12 @@ func (x *Exec) End(ctx context.Context, kill <-chan struct{}) error {
 
 // noteStartedByExec notes what a request for an Exec is about to start. Whoever else
 // asks for a service wants it to stay, so their request drops the note of it and of what it needs.
-func (a *applier) noteStartedByExec(rt *live.Runtime, planned *Plan) error {
+func (a *applier) noteStartedByExec(rt *live.Runtime, planned *plan.Plan) error {
 	if a.request.ForExec {
 		down := plan.Filter(planned.StartingOrIdle(), func(s *plan.Service) bool { return !s.Active() && !s.Record.OnDemandOpen })
 		return rt.AddStartedByExec(live.Started{Services: plan.Names(down), Runtime: a.created})
 	}
-	if planned.Verb == Up || planned.Verb == Start {
+	if planned.Verb == plan.Up || planned.Verb == plan.Start {
 		rt.DropStartedByExec(live.Started{Services: planned.Targets})
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kranz/translate/config"
+	"kranz/units/record"
 )
 
 // Graph is how services, groups and actions hang together.
@@ -16,12 +17,12 @@ type Graph struct {
 
 // Node is a service, group or action.
 type Node struct {
-	ID          string   `json:"id"`
-	Kind        string   `json:"kind"`
-	Description string   `json:"description,omitempty"`
-	Tags        []string `json:"tags,omitempty"`
-	State       Status   `json:"state,omitempty"`
-	Phase       Phase    `json:"phase,omitempty"`
+	ID          string        `json:"id"`
+	Kind        string        `json:"kind"`
+	Description string        `json:"description,omitempty"`
+	Tags        []string      `json:"tags,omitempty"`
+	State       record.Status `json:"state,omitempty"`
+	Phase       record.Phase  `json:"phase,omitempty"`
 }
 
 // Edge leads from what comes first, or owns, to what follows or is owned.

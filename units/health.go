@@ -12,8 +12,8 @@ import (
 
 // HealthReport is the health of one service.
 type HealthReport struct {
-	Service string `json:"service"`
-	State   Status `json:"state"`
+	Service string        `json:"service"`
+	State   record.Status `json:"state"`
 	// Configured says that the service has some readiness or liveness check.
 	Configured bool          `json:"configured"`
 	Health     assess.Health `json:"health"`

@@ -128,7 +128,7 @@ func (f *incidentFinder) crash(ctx context.Context, s *plan.Service, worsened bo
 }
 
 // lastWords returns the latest error of a run that has ended or, with no Key, its last line.
-func (f *incidentFinder) lastWords(ctx context.Context, s *plan.Service, run Run) Problem {
+func (f *incidentFinder) lastWords(ctx context.Context, s *plan.Service, run record.Run) Problem {
 	end := f.obs.quoter().quote(ctx, s, s.Key(), run.Number)
 	if fatal := end.FatalError(run.FinishedAt); fatal.Key != "" {
 		return fatal

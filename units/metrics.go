@@ -39,7 +39,7 @@ func (obs *observation) metrics(chosen []*plan.Service, window time.Duration) (_
 			}
 		}
 		if series.Run != s.Record.RunNumber() || series.Samples == nil {
-			series = usage.Series{Run: s.Record.RunNumber(), MemoryTrend: "steady", Samples: []Sample{}}
+			series = usage.Series{Run: s.Record.RunNumber(), MemoryTrend: "steady", Samples: []usage.Sample{}}
 		}
 		if !s.Record.Live() {
 			series.CPUPercent, series.MemoryBytes = 0, 0

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kranz/dbusclient"
+	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/logs"
 	"kranz/units/plan"
@@ -34,7 +35,7 @@ type News struct {
 	// Ended says that the runtime of which the subscriber has heard is gone.
 	Ended bool
 	// Siblings are the worktrees that are up while this one is not. They are told once.
-	Siblings []Candidate
+	Siblings []fault.Candidate
 }
 
 // Hear returns a subscriber's news, and takes it as told. It creates no runtime and loads no configuration.

@@ -16,7 +16,7 @@ type PortUse struct {
 	Port  int  `json:"port"`
 	InUse bool `json:"in_use"`
 	// Listener has PID 0 when its holder cannot be inspected.
-	Listener *Listener `json:"listener,omitempty"`
+	Listener *ports.Listener `json:"listener,omitempty"`
 	// Runtime and Service are set when the holder is ours, and External when it is not.
 	Runtime  string `json:"runtime,omitempty"`
 	Service  string `json:"service,omitempty"`
@@ -48,7 +48,7 @@ func (c *Client) InspectPorts(_ context.Context, numbers []int) ([]PortUse, erro
 	uses := make([]PortUse, len(numbers))
 	for i, port := range numbers {
 		uses[i].Port = port
-		if at := slices.IndexFunc(listeners, func(l Listener) bool { return l.Port == port }); at >= 0 {
+		if at := slices.IndexFunc(listeners, func(l ports.Listener) bool { return l.Port == port }); at >= 0 {
 			holder := engine.Attribute(&listeners[at], runtimes)
 			uses[i] = PortUse{Port: port, InUse: true, Listener: holder.Listener, Runtime: holder.Runtime, Service: holder.Service, External: holder.Runtime == ""}
 		}
@@ -72,7 +72,7 @@ type PortReport struct {
 	Services []Service
 	Ports    []ServicePort
 	// Owners holds the listener of each port that has one.
-	Owners map[int]*Listener
+	Owners map[int]*ports.Listener
 }
 
 // Ports returns the declared and detected ports of the selected services.
@@ -81,7 +81,7 @@ func (p *Project) Ports(ctx context.Context, selectors []string) (*PortReport, e
 	if err != nil {
 		return nil, err
 	}
-	report := &PortReport{Services: obs.describe(chosen), Ports: []ServicePort{}, Owners: map[int]*Listener{}}
+	report := &PortReport{Services: obs.describe(chosen), Ports: []ServicePort{}, Owners: map[int]*ports.Listener{}}
 	var numbers []int
 	for _, s := range chosen {
 		declared := s.InForce.ClaimedPorts()

@@ -16,6 +16,7 @@ import (
 	"kranz/units/fault"
 	"kranz/units/linux/place"
 	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 // ServiceAddress is where a service is reached on this machine.
@@ -77,7 +78,7 @@ func FindPage(ctx context.Context, p *Project, name string) (Page, error) {
 		return Page{}, err
 	}
 	switch {
-	case !s.DesiredRunning && s.State.Phase != PhaseIdle:
+	case !s.DesiredRunning && s.State.Phase != record.PhaseIdle:
 		return Page{}, fault.New(fault.ServiceUnavailable, "%s is not running", s.Name).WithHint("%v starts it.", fault.Try(fault.Start, s.Name))
 	case s.URL == "" && len(s.Addresses) == 0:
 		return Page{}, fault.New(fault.ServiceUnavailable, "%s listens on no port", s.Name).WithHint("If it has an address all the same, give it a `url`.")

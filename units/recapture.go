@@ -17,15 +17,15 @@ import (
 // does. So does a start or restart, to replace that of an agent's client, which itself never does.
 func (a *applier) recaptures(obs *observation) bool {
 	verb := a.request.Verb
-	if a.project.client.JoinsOnly || verb == RunAction {
+	if a.project.client.JoinsOnly || verb == plan.RunAction {
 		return false
 	}
-	return verb == Up || slices.ContainsFunc(obs.Services, func(s *plan.Service) bool { return obs.hasAgentsEnviron(s.Configured.ID) })
+	return verb == plan.Up || slices.ContainsFunc(obs.Services, func(s *plan.Service) bool { return obs.hasAgentsEnviron(s.Configured.ID) })
 }
 
 // hasAgentsEnviron reports whether a service or group inherits what an agent's client gave to the bridge.
 func (obs *observation) hasAgentsEnviron(ownerID string) bool {
-	return obs.Runtime != nil && obs.Runtime.CreatedBy == MCP && obs.Config.EnvironOf(ownerID) == obs.Config.Environ
+	return obs.Runtime != nil && obs.Runtime.CreatedBy == record.MCP && obs.Config.EnvironOf(ownerID) == obs.Config.Environ
 }
 
 // AgentsEnvironWarning is said of a runtime that the bridge has created.
@@ -33,7 +33,7 @@ const AgentsEnvironWarning = "services get the reduced environment that the agen
 	"so PATH and other variables may be missing; set them in env, or have the user run `kranz start` or `kranz restart` from a shell, which replaces it"
 
 // warnIfAgentsEnviron explains a program that was not found.
-func (obs *observation) warnIfAgentsEnviron(ownerID string, cause *Cause) {
+func (obs *observation) warnIfAgentsEnviron(ownerID string, cause *record.Cause) {
 	const notFound = 127
 	lacking := cause != nil && (cause.Type == record.StartFailed || cause.ExitCode != nil && *cause.ExitCode == notFound)
 	if lacking && obs.hasAgentsEnviron(ownerID) {
@@ -74,7 +74,7 @@ func (a *applier) recapture(obs *observation) (map[string]string, error) {
 		}
 	}
 	for _, s := range planned.Start {
-		if a.request.Verb == Up || obs.hasAgentsEnviron(s.Configured.ID) {
+		if a.request.Verb == plan.Up || obs.hasAgentsEnviron(s.Configured.ID) {
 			recaptured[s.Configured.ID] = id
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
+	"kranz/units/plan"
 )
 
 // ReloadOptions adjust a reload.
@@ -24,14 +25,14 @@ type ReloadOptions struct {
 
 // Reloaded is the outcome of a reload.
 type Reloaded struct {
-	Runtime    string     `json:"-"`
-	Generation int        `json:"generation"`
-	LoadedAt   time.Time  `json:"loaded_at"`
-	Changed    bool       `json:"changed"`
-	Added      []string   `json:"added"`
-	Removed    []string   `json:"removed"`
-	Updated    []string   `json:"updated"`
-	Pending    []Outdated `json:"pending"`
+	Runtime    string          `json:"-"`
+	Generation int             `json:"generation"`
+	LoadedAt   time.Time       `json:"loaded_at"`
+	Changed    bool            `json:"changed"`
+	Added      []string        `json:"added"`
+	Removed    []string        `json:"removed"`
+	Updated    []string        `json:"updated"`
+	Pending    []plan.Outdated `json:"pending"`
 }
 
 // Reload reads the files again. If they do not load, nothing changes.
@@ -121,7 +122,7 @@ func (r *Reloaded) summary() string {
 func compare(old, cfg *live.Config) *Reloaded {
 	r := &Reloaded{
 		Generation: cfg.Generation, LoadedAt: cfg.LoadedAt, Changed: cfg.Generation != old.Generation,
-		Added: []string{}, Removed: []string{}, Updated: []string{}, Pending: []Outdated{},
+		Added: []string{}, Removed: []string{}, Updated: []string{}, Pending: []plan.Outdated{},
 	}
 	was := map[string]string{}
 	for _, s := range old.Project.Services {

@@ -15,6 +15,7 @@ import (
 	"kranz/units/fault"
 	"kranz/units/history"
 	"kranz/units/live"
+	"kranz/units/record"
 )
 
 // RuntimeSummary is one of the user's runtimes, or a checkout that has had one.
@@ -90,7 +91,7 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 		s.Clients = len(s.Attached)
 		for _, service := range engine.NewSnapshot(rt, cfg, rt.Records()).Services {
 			r := service.Record
-			if r.Phase() == PhaseCompleted {
+			if r.Phase() == record.PhaseCompleted {
 				continue // it has done its work, and is not missing
 			}
 			s.Services++
@@ -148,15 +149,15 @@ func (p *Project) RuntimeName(ctx context.Context, project *config.Project) (str
 }
 
 // Candidates returns the live runtimes, for an error that asks which was meant.
-func (c *Client) Candidates(ctx context.Context) ([]Candidate, error) {
+func (c *Client) Candidates(ctx context.Context) ([]fault.Candidate, error) {
 	runtimes, _, err := c.liveRuntimes(ctx)
 	return candidates(runtimes), err
 }
 
-func candidates(runtimes []*live.Runtime) []Candidate {
-	all := []Candidate{}
+func candidates(runtimes []*live.Runtime) []fault.Candidate {
+	all := []fault.Candidate{}
 	for _, rt := range runtimes {
-		all = append(all, Candidate{Runtime: rt.Name, ID: rt.ID, Project: title(rt), Directory: rt.Directory})
+		all = append(all, fault.Candidate{Runtime: rt.Name, ID: rt.ID, Project: title(rt), Directory: rt.Directory})
 	}
 	return all
 }

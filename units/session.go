@@ -6,6 +6,7 @@ import (
 
 	"kranz/units/fault"
 	"kranz/units/live"
+	"kranz/units/record"
 )
 
 // Session describes a live runtime.
@@ -20,10 +21,10 @@ type Session struct {
 	StartedAt time.Time `json:"started_at"`
 	Version   string    `json:"kranz_version"`
 
-	Generation      int       `json:"-"`
-	LoadedAt        time.Time `json:"-"`
-	LastReloadError string    `json:"-"`
-	CreatedBy       Surface   `json:"-"`
+	Generation      int            `json:"-"`
+	LoadedAt        time.Time      `json:"-"`
+	LastReloadError string         `json:"-"`
+	CreatedBy       record.Surface `json:"-"`
 	// Owned says that this very Client created it.
 	Owned bool `json:"-"`
 }

@@ -105,24 +105,24 @@ func (d Definition) Command() string {
 
 // ServiceState is where a service is in its life.
 type ServiceState struct {
-	Status    Status    `json:"status"`
-	Phase     Phase     `json:"phase"`
-	Run       int       `json:"run,omitempty"`
-	PID       int       `json:"pid,omitempty"`
-	StartedAt time.Time `json:"started_at,omitzero"`
-	ReadyAt   time.Time `json:"ready_at,omitzero"`
-	Completed bool      `json:"completed,omitempty"`
-	ExitCode  int       `json:"exit_code"`
+	Status    record.Status `json:"status"`
+	Phase     record.Phase  `json:"phase"`
+	Run       int           `json:"run,omitempty"`
+	PID       int           `json:"pid,omitempty"`
+	StartedAt time.Time     `json:"started_at,omitzero"`
+	ReadyAt   time.Time     `json:"ready_at,omitzero"`
+	Completed bool          `json:"completed,omitempty"`
+	ExitCode  int           `json:"exit_code"`
 	// Exited says that ExitCode is the latest run's, and not just zero.
-	Exited       bool      `json:"-"`
-	FinishedAt   time.Time `json:"finished_at,omitzero"`
-	ExitError    string    `json:"exit_error,omitempty"`
-	RestartCount int       `json:"restart_count,omitempty"`
-	Cause        *Cause    `json:"cause,omitempty"`
+	Exited       bool          `json:"-"`
+	FinishedAt   time.Time     `json:"finished_at,omitzero"`
+	ExitError    string        `json:"exit_error,omitempty"`
+	RestartCount int           `json:"restart_count,omitempty"`
+	Cause        *record.Cause `json:"cause,omitempty"`
 	// WaitingFor is the dependency or prerequisite that holds up a start.
 	WaitingFor string `json:"waiting_for,omitempty"`
 	// ReadyBy is what has shown it to be ready, or else what will.
-	ReadyBy ReadyBy `json:"ready_by"`
+	ReadyBy record.ReadyBy `json:"ready_by"`
 	// Problem says what, other than a probe, keeps a service that has not failed from being ready.
 	Problem string `json:"problem,omitempty"`
 	// Loop is crash or watch, while the service is in such a loop.

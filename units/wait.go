@@ -32,10 +32,10 @@ type WaitOptions struct {
 
 // Waited is the end of a successful wait.
 type Waited struct {
-	Condition  Condition `json:"condition"`
-	Generation int       `json:"generation"`
-	Services   []Service `json:"services"`
-	Cursor     int       `json:"cursor"`
+	Condition  record.Condition `json:"condition"`
+	Generation int              `json:"generation"`
+	Services   []Service        `json:"services"`
+	Cursor     int              `json:"cursor"`
 	// Matches has the line that each service printed for a LineWait.
 	Matches []logs.Event `json:"matches,omitempty"`
 }
@@ -49,7 +49,7 @@ type Awaited struct {
 }
 
 // Wait returns once all the selected services meet a condition.
-func (p *Project) Wait(ctx context.Context, selectors []string, condition Condition, o WaitOptions) (*Waited, error) {
+func (p *Project) Wait(ctx context.Context, selectors []string, condition record.Condition, o WaitOptions) (*Waited, error) {
 	if !slices.Contains(record.Conditions(), condition) {
 		return nil, fault.New(fault.InvalidCondition, "%q is not a condition", condition).WithHint("Use one of %s.", fault.Join(record.Conditions()))
 	}
@@ -57,10 +57,10 @@ func (p *Project) Wait(ctx context.Context, selectors []string, condition Condit
 	if err != nil {
 		return nil, err
 	}
-	if len(selectors) == 0 && condition != UntilStopped {
+	if len(selectors) == 0 && condition != record.UntilStopped {
 		chosen = plan.Filter(chosen, func(s *plan.Service) bool { return !s.Configured.Disabled || s.Active() })
 	}
-	if len(selectors) == 0 && condition == UntilCompleted {
+	if len(selectors) == 0 && condition == record.UntilCompleted {
 		chosen = plan.Filter(chosen, func(s *plan.Service) bool { return s.InForce.MeantToEnd() })
 	}
 	names := plan.Names(chosen)
@@ -70,7 +70,7 @@ func (p *Project) Wait(ctx context.Context, selectors []string, condition Condit
 	} else {
 		err = p.NotRunning(ctx)
 	}
-	if HasCode(err, fault.RuntimeNotFound) && condition == UntilStopped {
+	if HasCode(err, fault.RuntimeNotFound) && condition == record.UntilStopped {
 		obs, err = p.observe(ctx)
 	}
 	if err != nil {
@@ -85,7 +85,7 @@ func (p *Project) Wait(ctx context.Context, selectors []string, condition Condit
 func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOptions) ([]Service, error) {
 	o.Timeout = cmp.Or(o.Timeout, DefaultStartWait)
 	shown := outcome.Plan.Targets
-	goal := engine.Goal{Services: plan.Names(outcome.Plan.Await), Condition: UntilReady, OfStart: true}
+	goal := engine.Goal{Services: plan.Names(outcome.Plan.Await), Condition: record.UntilReady, OfStart: true}
 	obs, err := p.await(ctx, outcome.engine, goal, shown, o)
 	if errors.Is(err, live.ErrGone) {
 		if exit := p.Exit(outcome.Session.ID); exit != nil {
@@ -113,7 +113,7 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 }
 
 // afterExit answers a wait whose runtime was ended by an availability rule.
-func (p *Project) afterExit(ctx context.Context, exit *Exit, names []string) ([]Service, error) {
+func (p *Project) afterExit(ctx context.Context, exit *record.Exit, names []string) ([]Service, error) {
 	obs, err := p.observe(ctx)
 	if err != nil {
 		return nil, err
@@ -200,14 +200,14 @@ func (p *Project) await(ctx context.Context, e *engine.Engine, goal engine.Goal,
 }
 
 // timedOut leaves the hint empty where that of the explanation is the true one.
-func timedOut(condition Condition, unmet []*plan.Service, after time.Duration) *fault.Error {
+func timedOut(condition record.Condition, unmet []*plan.Service, after time.Duration) *fault.Error {
 	failure := fault.New(fault.WaitTimeout, "%s not %s after %s", subjects(plan.Names(unmet)), condition, after)
 	switch {
-	case condition == UntilStopped:
+	case condition == record.UntilStopped:
 		return failure.WithHint("A wait stops nothing; %v does.", fault.Try(fault.Stop))
 	case len(unmet) > 0 && !unmet[0].Active():
 		return failure
-	case condition == UntilUnhealthy:
+	case condition == record.UntilUnhealthy:
 		return failure.WithHint("%v shows what the probes see.", fault.Try(fault.Health))
 	}
 	return failure.WithHint("What is starting goes on; %v waits longer, and %v says what holds it up.", fault.Try(fault.Wait), fault.Try(fault.Why))
@@ -216,7 +216,7 @@ func timedOut(condition Condition, unmet []*plan.Service, after time.Duration) *
 // hopeless words the failure of a wait for which a service is to blame.
 func (obs *observation) hopeless(s *plan.Service) *fault.Error {
 	switch {
-	case s.Record.Phase() == PhaseStopped:
+	case s.Record.Phase() == record.PhaseStopped:
 		return fault.New(fault.TerminalFailure, "%s was stopped before it was ready", s.Name())
 	case s.Record.Cause().Blocks():
 		return fault.New(fault.DependencyBlocked, "%s %s", s.Name(), obs.assess(s).Sentence())

@@ -28,7 +28,7 @@ type LineWait struct {
 }
 
 // untilMatched is the Condition of a LineWait's result.
-const untilMatched Condition = "match"
+const untilMatched record.Condition = "match"
 
 var errMatched = errors.New("the line has come")
 

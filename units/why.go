@@ -33,7 +33,7 @@ func (p *Project) Why(ctx context.Context, selectors []string, since time.Time) 
 	var concerned, stopped []*plan.Service
 	for _, s := range chosen {
 		switch a := obs.assess(s); {
-		case a.Phase == PhaseStopped && len(selectors) == 0:
+		case a.Phase == record.PhaseStopped && len(selectors) == 0:
 			stopped = append(stopped, s)
 		case !a.Phase.Usable() || len(a.Concerns) > 0:
 			concerned = append(concerned, s)

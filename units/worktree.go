@@ -115,7 +115,7 @@ func warnOfOtherCheckout(p *Project, project *config.Project, own string, servic
 }
 
 // LiveSiblings returns the live runtimes in the other worktrees of a directory's repository.
-func LiveSiblings(directory string) []Candidate {
+func LiveSiblings(directory string) []fault.Candidate {
 	runtimes := slices.DeleteFunc(listedRuntimes(), func(rt *live.Runtime) bool { return rt.Directory == directory })
 	if len(runtimes) == 0 {
 		return nil

@@ -10,6 +10,8 @@ import (
 	"kranz/units"
 	"kranz/units/fault"
 	"kranz/units/logs"
+	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 // How many lines of output to ask for with an action's result.
@@ -19,7 +21,7 @@ const wholeOutput, noOutput = 0, -1
 type ranAction struct {
 	ID             string           `json:"id"`
 	Run            int              `json:"run"`
-	Status         units.Status     `json:"status"`
+	Status         record.Status    `json:"status"`
 	ExitCode       int              `json:"exit_code"`
 	Duration       string           `json:"duration"`
 	Stdout         []string         `json:"stdout"`
@@ -30,7 +32,7 @@ type ranAction struct {
 }
 
 func (a *app) actionsRunCommand() *cobra.Command {
-	request := units.Request{Verb: units.RunAction}
+	request := plan.Request{Verb: plan.RunAction}
 	cmd := &cobra.Command{
 		Use:   "run [OWNER/]ACTION [-- ARGS...]",
 		Short: "Run an action and wait for its end",
@@ -66,7 +68,7 @@ appended to its command as words, which no shell reads.`,
 			// The verdict goes to stderr, so that stdout is the action's own.
 			if err := a.show(ranAction{
 				r.ID.String(), r.Run, r.Status, r.ExitCode, r.Duration.String(), orEmpty(r.Stdout), orEmpty(r.Stderr), r.Error, r.Params, r.CommandPreview,
-			}, func() { printResult(a.err, r) }); err != nil || r.Status == units.ActionSucceeded {
+			}, func() { printResult(a.err, r) }); err != nil || r.Status == record.StatusSucceeded {
 				return err
 			}
 			return exitStatus(fault.Failed)

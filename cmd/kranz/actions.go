@@ -13,6 +13,7 @@ import (
 	"kranz/translate/describe"
 	"kranz/units"
 	"kranz/units/logs"
+	"kranz/units/record"
 	"kranz/units/words"
 )
 
@@ -159,9 +160,9 @@ func (a *app) actionsResultCommand() *cobra.Command {
 func printResult(out *stream, r logs.Result) {
 	id, status := plain(r.ID.String()), out.state(string(r.Status))
 	switch {
-	case r.Status == units.ActionNeverRun:
+	case r.Status == record.StatusNeverRun:
 		out.line("%s has never run.", id)
-	case r.Status == units.ActionRunning:
+	case r.Status == record.StatusRunning:
 		out.line("%s#%d %s for %s", id, r.Run, status, age(r.StartedAt))
 	case r.ExitCode < 0 && r.Error != "":
 		out.line("%s#%d %s in %s (%s)", id, r.Run, status, words.Duration(r.Duration), plain(r.Error))

@@ -14,6 +14,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/record"
 )
 
 // app is one invocation: its streams, its global options and its warnings.
@@ -94,7 +95,7 @@ func (a *app) path(path string) (string, error) {
 
 func (a *app) client() *units.Client {
 	if a.connection == nil {
-		a.connection = units.New(units.Options{Surface: units.CLI, Label: a.label, Version: currentBuild().Version})
+		a.connection = units.New(units.Options{Surface: record.CLI, Label: a.label, Version: currentBuild().Version})
 	}
 	return a.connection
 }

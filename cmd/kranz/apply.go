@@ -5,22 +5,24 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 // apply carries out a request, asking for approval if it needs some and a person is there.
-func (a *app) apply(ctx context.Context, p *units.Project, request units.Request) (outcome *units.Outcome, err error) {
+func (a *app) apply(ctx context.Context, p *units.Project, request plan.Request) (outcome *units.Outcome, err error) {
 	work := func(ctx context.Context, report func([]units.Service), kill <-chan struct{}) error {
 		controls := units.Controls{Progress: report, Kill: kill}
-		if request.Verb == units.RunAction {
+		if request.Verb == plan.RunAction {
 			controls.Terminal = a.lendTerminal()
 		}
 		outcome, err = p.Apply(ctx, request, controls)
 		return err
 	}
-	if request.Verb == units.Stop {
+	if request.Verb == plan.Stop {
 		err = a.stopping(ctx, work)
 	} else {
-		err = a.waiting(units.UntilStopped, func(report func([]units.Service)) error { return work(ctx, report, nil) })
+		err = a.waiting(record.UntilStopped, func(report func([]units.Service)) error { return work(ctx, report, nil) })
 	}
 	if request.Confirmed || !a.mayAskAbout(err) {
 		return outcome, err

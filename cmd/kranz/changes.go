@@ -9,6 +9,7 @@ import (
 	"kranz/units"
 	"kranz/units/fault"
 	"kranz/units/logs"
+	"kranz/units/record"
 )
 
 type changeRow struct {
@@ -19,14 +20,14 @@ type changeRow struct {
 	Cause    string `column:"CAUSE?"`
 }
 
-func newChangeRow(c units.Change) changeRow {
+func newChangeRow(c record.Change) changeRow {
 	row := changeRow{Sequence: c.Sequence, At: clock(c.At), Subject: cmp.Or(c.Service, c.Action, c.File, "configuration"), Change: cmp.Or(c.Phase, c.To)}
 	if c.Run != 0 {
 		row.Subject += "#" + positive(c.Run)
 	}
 	switch c.Kind {
 	case "service_state":
-		if c.Phase == string(units.PhaseRestarting) { // which lasts through several states
+		if c.Phase == string(record.PhaseRestarting) { // which lasts through several states
 			row.Change = c.To + " (restarting)"
 		}
 	case "service_ports":

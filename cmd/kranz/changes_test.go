@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"kranz/units"
+	"kranz/units/record"
 )
 
 func TestTheStepsOfARestartReadDifferently(t *testing.T) {
@@ -12,7 +12,7 @@ func TestTheStepsOfARestartReadDifferently(t *testing.T) {
 		{"stopped", "restarting", "stopped (restarting)"},
 		{"running", "ready", "ready"},
 	} {
-		change := units.Change{Kind: "service_state", Service: "api", To: c.to, Phase: c.phase}
+		change := record.Change{Kind: "service_state", Service: "api", To: c.to, Phase: c.phase}
 		if got := newChangeRow(change).Change; got != c.want {
 			t.Errorf("%s in phase %s reads %q, want %q", c.to, c.phase, got, c.want)
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/record"
 )
 
 // clientNames returns what the filter key "client" matches.
@@ -18,7 +19,7 @@ type clientRow struct {
 	Project     string
 	PID         int    `column:"PID"`
 	Client      string `column:"CLIENT"`
-	Surface     units.Surface
+	Surface     record.Surface
 	Label       string
 	Version     string
 	Connected   string `column:"CONNECTED"`

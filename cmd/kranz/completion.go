@@ -118,7 +118,7 @@ func (a *app) completeOwners(cmd *cobra.Command, args []string, _ string) ([]str
 
 func (a *app) completeRuntimes(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 	candidates, _ := a.client().Candidates(cmd.Context()) // with no manager there are none
-	return each(candidates, func(c units.Candidate) string { return c.Runtime }), cobra.ShellCompDirectiveNoFileComp
+	return each(candidates, func(c fault.Candidate) string { return c.Runtime }), cobra.ShellCompDirectiveNoFileComp
 }
 
 func completeDirectories(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

@@ -3,11 +3,11 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"kranz/units"
+	"kranz/units/plan"
 )
 
 func (a *app) enableCommand() *cobra.Command {
-	var request units.Request
+	var request plan.Request
 	cmd := &cobra.Command{
 		Use:   "enable [SELECTOR...]",
 		Short: "Bring the project up after a reboot",

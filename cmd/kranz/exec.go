@@ -16,6 +16,7 @@ import (
 	"kranz/units"
 	"kranz/units/command"
 	"kranz/units/fault"
+	"kranz/units/plan"
 )
 
 // The exit codes of a command that never ran, as shells have them.
@@ -28,11 +29,11 @@ type execution struct {
 	service string
 	words   []string
 	up      bool
-	request units.Request
+	request plan.Request
 }
 
 func (a *app) execCommand() *cobra.Command {
-	x := &execution{app: a, request: units.Request{Verb: units.Up, NoRestart: true, ForExec: true}}
+	x := &execution{app: a, request: plan.Request{Verb: plan.Up, NoRestart: true, ForExec: true}}
 	cmd := &cobra.Command{
 		Use:   "exec [SERVICE] -- COMMAND...",
 		Short: "Run a command in a service's directory and environment",

@@ -6,15 +6,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/record"
 )
 
 type healthRow struct {
-	Name      string       `column:"NAME"`
-	State     units.Status `column:"STATE"`
-	Health    string       `column:"HEALTH"`
-	Readiness string       `column:"READINESS"`
-	Liveness  string       `column:"LIVENESS"`
-	Error     string       `column:"LAST ERROR?"`
+	Name      string        `column:"NAME"`
+	State     record.Status `column:"STATE"`
+	Health    string        `column:"HEALTH"`
+	Readiness string        `column:"READINESS"`
+	Liveness  string        `column:"LIVENESS"`
+	Error     string        `column:"LAST ERROR?"`
 }
 
 func (a *app) healthCommand() *cobra.Command {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kranz/units"
+	"kranz/units/record"
 )
 
 // echoTime is how soon after a SIGINT another is taken for the same Ctrl+C. Wrappers
@@ -79,7 +80,7 @@ func (a *app) stopping(ctx context.Context, work stopWork) error {
 	underWay := false
 	// watch shows the progress until the work is done, or fails if it is interrupted first.
 	watch := func(interrupted <-chan struct{}) error {
-		return a.waiting(units.UntilStopped, func(show func([]units.Service)) error {
+		return a.waiting(record.UntilStopped, func(show func([]units.Service)) error {
 			for {
 				select {
 				case <-interrupted:

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/linux/usage"
 )
 
 // sparkWidth lets two sparklines and their figures fit in 80 columns.
@@ -31,8 +32,8 @@ func newMetricsRow(m units.Metrics) metricsRow {
 	const quietCPU = 10 // percent: an idle service's noise should not fill the height
 	return metricsRow{
 		Name: m.Service, CPU: fmt.Sprintf("%.1f%%", m.CPUPercent), Memory: byteSize(m.MemoryBytes),
-		CPUHistory:    sparkline(each(m.Samples, func(s units.Sample) float64 { return s.CPUPercent }), quietCPU),
-		MemoryHistory: sparkline(each(m.Samples, func(s units.Sample) float64 { return float64(s.MemoryBytes) }), 1),
+		CPUHistory:    sparkline(each(m.Samples, func(s usage.Sample) float64 { return s.CPUPercent }), quietCPU),
+		MemoryHistory: sparkline(each(m.Samples, func(s usage.Sample) float64 { return float64(s.MemoryBytes) }), 1),
 		Peak:          byteSize(m.PeakMemoryBytes), Trend: m.MemoryTrend,
 	}
 }

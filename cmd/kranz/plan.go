@@ -6,18 +6,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/plan"
 )
 
 func (a *app) planCommand() *cobra.Command {
-	var request units.Request
-	operation := string(units.Start)
+	var request plan.Request
+	operation := string(plan.Start)
 	cmd := &cobra.Command{
 		Use:               "plan [SELECTOR...]",
 		Short:             "Show what a start, stop or restart would touch, in order",
 		Example:           "  kranz plan api\n  kranz plan db --operation restart",
 		ValidArgsFunction: a.completeSelectors,
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
-			request.Verb, request.Selectors = units.Verb(operation), selectors
+			request.Verb, request.Selectors = plan.Verb(operation), selectors
 			plan, err := p.Plan(ctx, request)
 			if err != nil {
 				return err

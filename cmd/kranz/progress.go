@@ -9,6 +9,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/assess"
+	"kranz/units/record"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 // progress shows on stderr the services that a command waits for.
 type progress struct {
 	area  region
-	goal  units.Condition
+	goal  record.Condition
 	began time.Time
 	named []string
 	// problems holds when each was first seen, or the zero time once it has been named.
@@ -32,7 +33,7 @@ type progress struct {
 }
 
 // waiting runs work, and meanwhile shows how far the services that it reports are from a goal.
-func (a *app) waiting(goal units.Condition, work func(report func([]units.Service)) error) error {
+func (a *app) waiting(goal record.Condition, work func(report func([]units.Service)) error) error {
 	if a.json {
 		return work(nil)
 	}
@@ -76,7 +77,7 @@ func (p *progress) run(done <-chan struct{}) {
 func (p *progress) nameStopping(services []units.Service) {
 	known := len(p.named)
 	for _, s := range services {
-		if s.State.Phase == units.PhaseStopping && !slices.Contains(p.named, s.Name) {
+		if s.State.Phase == record.PhaseStopping && !slices.Contains(p.named, s.Name) {
 			p.named = append(p.named, s.Name)
 		}
 	}
@@ -105,7 +106,7 @@ func (p *progress) nameProblems(services []units.Service) {
 }
 
 // progressLines gives each service a line. When they exceed the room, those at rest go last.
-func progressLines(out *stream, services []units.Service, goal units.Condition, frame, room int) []string {
+func progressLines(out *stream, services []units.Service, goal record.Condition, frame, room int) []string {
 	if len(services) > room {
 		rank := func(s units.Service) int { return s.Assessment.Urgency() }
 		services = slices.SortedStableFunc(slices.Values(services), func(a, b units.Service) int { return cmp.Compare(rank(b), rank(a)) })
@@ -120,7 +121,7 @@ func progressLines(out *stream, services []units.Service, goal units.Condition, 
 		switch a := s.Assessment; {
 		case a.Changing():
 			mark, markStyle = string(spinner[frame%len(spinner)]), yellow
-		case a.Phase.Usable() != (goal == units.UntilStopped):
+		case a.Phase.Usable() != (goal == record.UntilStopped):
 			mark, markStyle = "✓", green
 		case a.Down():
 			mark, markStyle = "✗", red

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/plan"
 )
 
 func (a *app) reloadCommand() *cobra.Command {
@@ -37,7 +38,7 @@ changes nothing. up, start and restart reload by themselves.`,
 					a.out.line("Reloaded %s.", r.Runtime)
 				}
 				printFacts(a.out, fact{"Added", r.Added}, fact{"Removed", r.Removed}, fact{"Updated", r.Updated},
-					fact{"Pending restart", each(r.Pending, func(p units.Outdated) string { return p.Name + " (" + string(p.Kind) + ")" })})
+					fact{"Pending restart", each(r.Pending, func(p plan.Outdated) string { return p.Name + " (" + string(p.Kind) + ")" })})
 			})
 		}),
 	}

@@ -9,6 +9,7 @@ import (
 	"kranz/translate/config"
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/plan"
 )
 
 // adHocRun is one `kranz run`.
@@ -16,7 +17,7 @@ type adHocRun struct {
 	*app
 	service units.AdHoc
 	env     []string
-	request units.Request
+	request plan.Request
 	ready   readyWait
 }
 

@@ -12,6 +12,7 @@ import (
 	"kranz/units"
 	"kranz/units/fault"
 	"kranz/units/logs"
+	"kranz/units/record"
 	"kranz/units/words"
 )
 
@@ -29,8 +30,8 @@ type runRow struct {
 	Target     string
 	Number     int
 	Kind       string
-	Status     units.Status `column:"STATUS"`
-	Started    string       `column:"STARTED"`
+	Status     record.Status `column:"STATUS"`
+	Started    string        `column:"STARTED"`
 	StartedAt  string
 	FinishedAt string
 	Duration   string `column:"DURATION"`
@@ -38,15 +39,15 @@ type runRow struct {
 	Exit       string `column:"EXIT"`
 	Reason     string `column:"REASON"`
 	Initiator  string `column:"INITIATOR"`
-	Surface    units.Surface
+	Surface    record.Surface
 	Client     string
 	Live       bool
 	Output     string `column:"OUTPUT"`
 }
 
-func runName(r units.Run) string { return fmt.Sprintf("%s#%d", r.Target, r.Number) }
+func runName(r record.Run) string { return fmt.Sprintf("%s#%d", r.Target, r.Number) }
 
-func newRunRow(r units.Run) runRow {
+func newRunRow(r record.Run) runRow {
 	row := runRow{
 		Run: runName(r), Target: r.Target.String(), Number: r.Number, Kind: string(r.Target.Kind), Status: r.Status,
 		Started: clock(r.StartedAt), StartedAt: stamp(r.StartedAt), FinishedAt: stamp(r.FinishedAt), Duration: "-",
@@ -167,7 +168,7 @@ func (a *app) runsDeleteCommand() *cobra.Command {
 				return err
 			}
 			return a.say(struct {
-				Deleted units.Run `json:"deleted"`
+				Deleted record.Run `json:"deleted"`
 			}{run}, "Deleted %s.", plain(runName(run)))
 		}),
 	}

@@ -7,10 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 func (a *app) startCommand() *cobra.Command {
-	return a.operationCommand(units.Start, "leave out dependencies, and do not wait for them", &cobra.Command{
+	return a.operationCommand(plan.Start, "leave out dependencies, and do not wait for them", &cobra.Command{
 		Use:   "start SELECTOR...",
 		Short: "Start services and what they depend on",
 		Long: `Start services and what they depend on, and wait until they are ready. What
@@ -20,7 +22,7 @@ already runs is left alone. A selector is a service's name or a tag.`,
 }
 
 func (a *app) stopCommand() *cobra.Command {
-	return a.operationCommand(units.Stop, "leave dependents running", &cobra.Command{
+	return a.operationCommand(plan.Stop, "leave dependents running", &cobra.Command{
 		Use:     "stop SELECTOR...",
 		Short:   "Stop services and what depends on them",
 		Example: "  kranz stop worker\n  kranz stop db --no-deps",
@@ -28,7 +30,7 @@ func (a *app) stopCommand() *cobra.Command {
 }
 
 func (a *app) restartCommand() *cobra.Command {
-	return a.operationCommand(units.Restart, "leave dependents running", &cobra.Command{
+	return a.operationCommand(plan.Restart, "leave dependents running", &cobra.Command{
 		Use:   "restart SELECTOR...",
 		Short: "Restart services and what depends on them",
 		Long: `Restart services and their running dependents, and wait until they are ready.
@@ -45,12 +47,12 @@ type operated struct {
 	Addresses []units.ServiceAddress `json:"addresses,omitempty"`
 }
 
-func (a *app) operationCommand(operation units.Verb, noDeps string, cmd *cobra.Command) *cobra.Command {
-	request := units.Request{Verb: operation}
+func (a *app) operationCommand(operation plan.Verb, noDeps string, cmd *cobra.Command) *cobra.Command {
+	request := plan.Request{Verb: operation}
 	var wait readyWait
 	cmd.Flags().BoolVar(&request.NoDeps, "no-deps", false, noDeps)
 	addConfirmFlag(cmd, &request)
-	if operation != units.Stop {
+	if operation != plan.Stop {
 		wait.addFlags(a, cmd)
 	} else {
 		a.addLockWaitFlag(cmd)
@@ -72,7 +74,7 @@ func (a *app) operationCommand(operation units.Verb, noDeps string, cmd *cobra.C
 
 func (a *app) awaitAndShow(ctx context.Context, p *units.Project, outcome *units.Outcome, command string, wait readyWait) error {
 	result := operated{Command: command, Services: orEmpty(outcome.Plan.Targets), Killed: outcome.Killed}
-	if outcome.Plan.Verb != units.Stop {
+	if outcome.Plan.Verb != plan.Stop {
 		services, err := wait.await(ctx, a, p, outcome)
 		if err != nil {
 			return err
@@ -95,7 +97,7 @@ func printAddresses(out *stream, addresses []units.ServiceAddress) {
 	}
 }
 
-func addConfirmFlag(cmd *cobra.Command, request *units.Request) {
+func addConfirmFlag(cmd *cobra.Command, request *plan.Request) {
 	cmd.Flags().BoolVar(&request.Confirmed, "confirm", false, "approve what the configuration marks with confirm")
 }
 
@@ -129,7 +131,7 @@ func (w *readyWait) await(ctx context.Context, a *app, p *units.Project, outcome
 	if w.skip {
 		return nil, nil
 	}
-	err = a.waiting(units.UntilReady, func(report func([]units.Service)) error {
+	err = a.waiting(record.UntilReady, func(report func([]units.Service)) error {
 		services, err = p.AwaitReady(ctx, outcome, units.WaitOptions{Timeout: a.wait, Progress: report})
 		return err
 	})
@@ -152,7 +154,7 @@ func printTouched(out *stream, outcome *units.Outcome, underWay bool) {
 	started := without(outcome.Started, outcome.Stopped)
 	report("Stopped", "Stopped", without(outcome.Stopped, slices.Concat(outcome.Started, outcome.Killed)))
 	report("Killed", "Killed", without(outcome.Killed, outcome.Started))
-	if outcome.Plan.Verb == units.Up {
+	if outcome.Plan.Verb == plan.Up {
 		report("Restarted with a changed configuration:", "Restarting with a changed configuration:", outcome.Stopped)
 	} else {
 		report("Restarted", "Restarting", without(outcome.Started, started))
@@ -161,7 +163,7 @@ func printTouched(out *stream, outcome *units.Outcome, underWay bool) {
 	report("Ready to start on demand:", "Ready to start on demand:", outcome.Armed)
 	switch {
 	case len(outcome.Started)+len(outcome.Stopped)+len(outcome.Armed) > 0:
-	case outcome.Plan.Verb == units.Stop:
+	case outcome.Plan.Verb == plan.Stop:
 		out.line("Nothing to stop.")
 	default:
 		out.line("Nothing to start.")

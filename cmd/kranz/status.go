@@ -11,6 +11,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/assess"
+	"kranz/units/record"
 	"kranz/units/words"
 )
 
@@ -20,27 +21,27 @@ type statusReport struct {
 }
 
 type serviceStatus struct {
-	Name           string        `json:"name"`
-	State          units.Status  `json:"state"`
-	PID            int           `json:"pid"`
-	Ready          *bool         `json:"ready"`
-	Alive          *bool         `json:"alive"`
-	DeclaredPorts  []int         `json:"declared_ports,omitempty"`
-	DetectedPorts  []int         `json:"detected_ports"`
-	URL            string        `json:"url,omitempty"`
-	StartedBy      string        `json:"started_by,omitempty"`
-	ExpiresAt      time.Time     `json:"expires_at,omitzero"`
-	Phase          units.Phase   `json:"phase"`
-	ReadyBy        units.ReadyBy `json:"ready_by"`
-	Problem        string        `json:"problem,omitempty"`
-	Concerns       []string      `json:"concerns,omitempty"`
-	Loop           string        `json:"loop,omitempty"`
-	Run            int           `json:"run"`
-	RestartCount   int           `json:"restart_count"`
-	UptimeSeconds  int           `json:"uptime_seconds"`
-	ExitCode       *int          `json:"exit_code,omitempty"`
-	Cause          *units.Cause  `json:"cause,omitempty"`
-	PendingRestart bool          `json:"pending_restart,omitempty"`
+	Name           string         `json:"name"`
+	State          record.Status  `json:"state"`
+	PID            int            `json:"pid"`
+	Ready          *bool          `json:"ready"`
+	Alive          *bool          `json:"alive"`
+	DeclaredPorts  []int          `json:"declared_ports,omitempty"`
+	DetectedPorts  []int          `json:"detected_ports"`
+	URL            string         `json:"url,omitempty"`
+	StartedBy      string         `json:"started_by,omitempty"`
+	ExpiresAt      time.Time      `json:"expires_at,omitzero"`
+	Phase          record.Phase   `json:"phase"`
+	ReadyBy        record.ReadyBy `json:"ready_by"`
+	Problem        string         `json:"problem,omitempty"`
+	Concerns       []string       `json:"concerns,omitempty"`
+	Loop           string         `json:"loop,omitempty"`
+	Run            int            `json:"run"`
+	RestartCount   int            `json:"restart_count"`
+	UptimeSeconds  int            `json:"uptime_seconds"`
+	ExitCode       *int           `json:"exit_code,omitempty"`
+	Cause          *record.Cause  `json:"cause,omitempty"`
+	PendingRestart bool           `json:"pending_restart,omitempty"`
 	assess.ErrorTally
 }
 
@@ -66,9 +67,9 @@ func newServiceStatus(s units.Service) serviceStatus {
 }
 
 type statusRow struct {
-	Name      string      `column:"NAME"`
-	Phase     units.Phase `column:"STATE"`
-	State     units.Status
+	Name      string       `column:"NAME"`
+	Phase     record.Phase `column:"STATE"`
+	State     record.Status
 	Health    string `column:"HEALTH"`
 	Uptime    string `column:"UPTIME"`
 	PID       string `column:"PID"`

@@ -7,16 +7,17 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/plan"
 )
 
 type upOptions struct {
-	request         units.Request
+	request         plan.Request
 	wait            readyWait
 	detach, noStart bool
 }
 
 func (a *app) upCommand() *cobra.Command {
-	o := upOptions{request: units.Request{Verb: units.Up}}
+	o := upOptions{request: plan.Request{Verb: plan.Up}}
 	cmd := &cobra.Command{
 		Use:   "up [SELECTOR...]",
 		Short: "Start the project",
@@ -68,7 +69,7 @@ func (a *app) bringUp(ctx context.Context, p *units.Project, o upOptions) (*unit
 	}
 	session, created, err := p.Create(ctx)
 	outcome := &units.Outcome{Session: session, Created: created}
-	outcome.Plan = &units.Plan{}
+	outcome.Plan = &plan.Plan{}
 	return outcome, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/record"
 )
 
 func (a *app) waitCommand() *cobra.Command {
@@ -19,8 +20,8 @@ func (a *app) waitCommand() *cobra.Command {
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 			defer p.Attach(ctx)()
 			var waited *units.Waited
-			if err := a.waiting(units.Condition(condition), func(report func([]units.Service)) (err error) {
-				waited, err = p.Wait(ctx, selectors, units.Condition(condition), units.WaitOptions{Timeout: a.wait, Progress: report})
+			if err := a.waiting(record.Condition(condition), func(report func([]units.Service)) (err error) {
+				waited, err = p.Wait(ctx, selectors, record.Condition(condition), units.WaitOptions{Timeout: a.wait, Progress: report})
 				return err
 			}); err != nil {
 				return err

@@ -21,13 +21,19 @@ var below = []string{
 
 var engineAndBelow = append([]string{"kranz/units/engine"}, below...)
 
+// forViews is the API, and the packages whose types appear in it.
+var forViews = []string{
+	"kranz/units", "kranz/units/logs", "kranz/units/assess", "kranz/units/plan", "kranz/units/record",
+	"kranz/units/output/diagnose", "kranz/units/linux/ports", "kranz/units/linux/usage",
+}
+
 // allowed holds what each package may import of ours. A name that ends in a slash
 // stands for a folder and all that is in it, and a package's own name comes first.
 var allowed = map[string][]string{
 	"kranz/cmd/":        {"kranz/"},
 	"kranz/contrib/":    {"kranz/"},
-	"kranz/tui/":        {"kranz/tui/", "kranz/units", "kranz/units/assess", "kranz/units/logs", "kranz/units/output/diagnose"},
-	"kranz/mcp":         {"kranz/units", "kranz/units/assess", "kranz/units/logs", "kranz/units/output/diagnose"},
+	"kranz/tui/":        append([]string{"kranz/tui/"}, forViews...),
+	"kranz/mcp":         forViews,
 	"kranz/translate/":  {"kranz/translate/"},
 	"kranz/dbusclient":  nil,
 	"kranz/journalread": {"kranz/units/output/diagnose"},

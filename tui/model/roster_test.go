@@ -6,6 +6,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/plan"
 )
 
 func snapshot(names ...string) *units.Snapshot {
@@ -41,12 +42,12 @@ func TestACompletedJobDoesNotTurnAStopIntoAStart(t *testing.T) {
 	done := &units.Service{Name: "done", PrimaryAction: "start", State: units.ServiceState{Completed: true}}
 	for _, c := range []struct {
 		given []*units.Service
-		op    units.Verb
+		op    plan.Verb
 		want  string
 	}{
-		{[]*units.Service{running, done}, units.Stop, "running"},
-		{[]*units.Service{running, done, stopped}, units.Start, "stopped"},
-		{[]*units.Service{done}, units.Start, "done"},
+		{[]*units.Service{running, done}, plan.Stop, "running"},
+		{[]*units.Service{running, done, stopped}, plan.Start, "stopped"},
+		{[]*units.Service{done}, plan.Start, "done"},
 	} {
 		if op, services := Toggle(c.given); op != c.op || !slices.Equal(Names(services), []string{c.want}) {
 			t.Errorf("%v gives %s of %v", Names(c.given), op, Names(services))

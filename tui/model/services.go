@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"kranz/units"
+	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 // Names returns the names of some services.
@@ -33,20 +35,20 @@ func Active(services []*units.Service) []*units.Service {
 
 // Awake returns the active services but those that only wait for a connection.
 func Awake(services []*units.Service) []*units.Service {
-	return keep(Active(services), func(s *units.Service) bool { return s.State.Phase != units.PhaseIdle })
+	return keep(Active(services), func(s *units.Service) bool { return s.State.Phase != record.PhaseIdle })
 }
 
 // Toggle says what one key should do to some services: start those that are
 // down, or else stop them. One that has completed counts as down only if nothing runs.
-func Toggle(services []*units.Service) (units.Verb, []*units.Service) {
+func Toggle(services []*units.Service) (plan.Verb, []*units.Service) {
 	down := keep(services, func(s *units.Service) bool { return s.PrimaryAction == "start" && !s.State.Completed })
 	if len(down) > 0 {
-		return units.Start, down
+		return plan.Start, down
 	}
 	if active := Active(services); len(active) > 0 {
-		return units.Stop, active
+		return plan.Stop, active
 	}
-	return units.Start, services
+	return plan.Start, services
 }
 
 // Troubled returns the services that are not well, causes before their consequences.
