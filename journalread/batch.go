@@ -39,8 +39,8 @@ type Batch struct {
 	// Began is when the batch was first about to be sent, and Previous is the
 	// same for the batch before it.
 	Began, Previous time.Time
-	// Severe is of the lines before the batch.
-	Severe Severe
+	// LastIndexed is of the lines before the batch.
+	LastIndexed LastIndexed
 	// Moves counts how often the run has changed between the two journals, and
 	// Moved says that it does so with this batch.
 	Moves int
@@ -147,7 +147,7 @@ func (b Batch) encode(o Origin, send func(datagram []byte) error) error {
 		buf = appendField(buf, fieldLevels, levels.encode())
 		piece.Levels = levels
 		if piece.inIndex(diagnose.Warn) {
-			buf = appendField(buf, fieldSevere, piece.Severe.encode())
+			buf = appendField(buf, fieldLastIndexed, piece.LastIndexed.encode())
 		}
 		mixed := len(levels.parts()) > 1
 		if mixed {
@@ -162,7 +162,7 @@ func (b Batch) encode(o Origin, send func(datagram []byte) error) error {
 		if err != nil {
 			return err
 		}
-		piece.Severe = piece.SevereAfter()
+		piece.LastIndexed = piece.LastIndexedAfter()
 		piece.Sequence += uint64(levels.lines())
 		piece.Previous = b.Began
 		piece.Moved = false

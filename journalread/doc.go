@@ -27,8 +27,21 @@
 //	KRANZ_MOVED        1, on the first entry after each change
 //
 // The end entry has no MESSAGE, so journalctl does not show it, and carries the
-// number that the next line would get. Entries without KRANZ_LEVELS, as an earlier
-// release wrote them, get their levels as they are read.
+// number that the next line would get. The lines of an entry without KRANZ_LEVELS
+// count as info.
+//
+// # Reading
+//
+// A query without a Tail reads forwards (read.go), and so does a follower (follow.go).
+// Three shortcuts are kept, each because it turns the time to read a whole log,
+// half a second for 30,000 entries, into a few milliseconds:
+//
+//   - A query with a Tail reads backwards, and stops when it has enough (tail.go).
+//   - If that meets much output that was cleared or deleted, it has journalctl skip it.
+//   - A search for warnings or errors reads only the entries that have some (index.go).
+//
+// Match has none, and sees every line: short of millions of lines, journalctl takes
+// longer to print them than a pattern takes to try them.
 //
 // # Packing
 //

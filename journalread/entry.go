@@ -11,28 +11,28 @@ import (
 )
 
 const (
-	fieldMessage  = "MESSAGE"
-	fieldPriority = "PRIORITY"
-	fieldCheckout = "KRANZ_CHECKOUT"
-	fieldService  = "KRANZ_SERVICE"
-	fieldRun      = "KRANZ_RUN"
-	fieldTargetID = "KRANZ_TARGET_ID"
-	fieldRunID    = "KRANZ_RUN_ID"
-	fieldSource   = "KRANZ_SOURCE"
-	fieldSequence = "KRANZ_SEQUENCE"
-	fieldPrevious = "KRANZ_PREVIOUS"
-	fieldMark     = "KRANZ_MARK"
-	fieldMoves    = "KRANZ_MOVES"
-	fieldMoved    = "KRANZ_MOVED"
-	fieldLevels   = "KRANZ_LEVELS"
-	fieldIndex    = "KRANZ_INDEX"
-	fieldCopyOf   = "KRANZ_COPY_OF"
-	fieldSevere   = "KRANZ_SEVERE"
+	fieldMessage     = "MESSAGE"
+	fieldPriority    = "PRIORITY"
+	fieldCheckout    = "KRANZ_CHECKOUT"
+	fieldService     = "KRANZ_SERVICE"
+	fieldRun         = "KRANZ_RUN"
+	fieldTargetID    = "KRANZ_TARGET_ID"
+	fieldRunID       = "KRANZ_RUN_ID"
+	fieldSource      = "KRANZ_SOURCE"
+	fieldSequence    = "KRANZ_SEQUENCE"
+	fieldPrevious    = "KRANZ_PREVIOUS"
+	fieldMark        = "KRANZ_MARK"
+	fieldMoves       = "KRANZ_MOVES"
+	fieldMoved       = "KRANZ_MOVED"
+	fieldLevels      = "KRANZ_LEVELS"
+	fieldIndex       = "KRANZ_INDEX"
+	fieldCopyOf      = "KRANZ_COPY_OF"
+	fieldLastIndexed = "KRANZ_SEVERE"
 
 	// readFields is what a reader needs. journalctl always adds the cursor.
 	readFields = fieldMessage + "," + fieldService + "," + fieldRunID + "," + fieldSource + "," +
 		fieldSequence + "," + fieldPrevious + "," + fieldMark + "," + fieldMoves + "," + fieldMoved + "," +
-		fieldLevels + "," + fieldCopyOf + "," + fieldSevere
+		fieldLevels + "," + fieldCopyOf + "," + fieldLastIndexed
 )
 
 // Mark sets an entry apart from ordinary lines.
@@ -84,8 +84,8 @@ type entry struct {
 	moves    int
 	moved    bool
 	message  string
-	// severe is left unparsed, since only a read of an index needs it.
-	severe string
+	// lastIndexed is left unparsed, since only a read of an index needs it.
+	lastIndexed string
 	// levels is nil if the entry has none.
 	levels Levels
 	// copied is set if message has only the errors among the lines that levels covers.
@@ -115,8 +115,8 @@ func (e *entry) set(name, value []byte) {
 		}
 	case fieldPrevious:
 		e.previous, _ = strconv.ParseInt(string(value), 10, 64)
-	case fieldSevere:
-		e.severe = string(value)
+	case fieldLastIndexed:
+		e.lastIndexed = string(value)
 	case fieldMoves:
 		e.moves, _ = strconv.Atoi(string(value))
 	case fieldMoved:
@@ -140,6 +140,14 @@ func (e *entry) next() uint64 {
 	return e.first + uint64(strings.Count(e.message, "\n")) + 1
 }
 
+// lineLevels returns the levels of the entry's lines. Release 0.1.0 stored none, and its lines count as info.
+func (e *entry) lineLevels() Levels {
+	if e.levels == nil {
+		return Levels{{Level: diagnose.Info, Lines: int(e.next() - e.first)}}
+	}
+	return e.levels
+}
+
 // row is one of an entry's lines.
 type row struct {
 	sequence uint64
@@ -150,10 +158,7 @@ type row struct {
 
 // rows yields the entry's lines, from the first on or from the last back.
 func (e *entry) rows(backwards bool) iter.Seq[row] {
-	levels := e.levels
-	if levels == nil {
-		levels = Levels{{Lines: int(e.next() - e.first)}}
-	}
+	levels := e.lineLevels()
 	stretches, first, step := slices.All(levels), int64(e.first), int64(1)
 	if backwards {
 		stretches, first, step = slices.Backward(levels), int64(e.next())-1, -1

@@ -47,7 +47,8 @@ func (j Journal) Follow(ctx context.Context, q Query, emit func([]Line) error) e
 	}
 	if r.index != 0 {
 		// From here on every entry is read, so that gaps show.
-		r.index, r.completeAfter = 0, micros(time.Now())
+		r.index = 0
+		r.indexUntil = micros(time.Now())
 	}
 	if err := f.flush(); err != nil {
 		return err
@@ -175,7 +176,7 @@ func (f *follower) take(a arrival) error {
 	if f.mayHaveOvertaken(a.entry) {
 		return errOutOfOrder
 	}
-	if err := f.advance(a.entry, f.add); err != nil {
+	if err := f.takeNewer(a.entry, f.add); err != nil {
 		return err
 	}
 	if len(f.batch) >= maxBatch || a.drained && len(f.batch) > 0 {

@@ -2,39 +2,58 @@ package journalread
 
 import (
 	"context"
-	"slices"
+	"fmt"
 
 	"kranz/units/output/diagnose"
 )
 
-// chooseIndex has a query for warnings or errors read only the entries that have
-// some, unless it needs their neighbours too or some were stored without levels.
-func (r *reader) chooseIndex(ctx context.Context) (err error) {
-	terms := r.atMost(maxTerms)
-	if r.Level < diagnose.Info || len(terms) == 0 {
-		return nil
-	}
-	if !r.Current {
-		r.unlevelled, err = r.journal.hasUnlevelled(ctx, terms)
-	}
-	if r.Level >= diagnose.Warn && r.Context == 0 && !r.unlevelled {
-		r.index = r.Level
-		r.completeAfter = forever
-	}
-	return err
+// A search for warnings or errors has journalctl match KRANZ_INDEX, and so reads only the entries that have some.
+
+// LastIndexed holds a run's latest line in each of the two indexes. A search for errors that
+// meets line 10 and then line 90 cannot tell from the numbers whether an error in between was
+// lost. So line 90 is stored with the number of the error before it.
+type LastIndexed struct{ Warn, Error Sent }
+
+// Sent is a line's number, and when its batch began, in Unix microseconds. It is zero for no line.
+type Sent struct {
+	Sequence uint64
+	Time     int64
 }
 
-// hasUnlevelled reports whether one of the runs that the terms match was stored
-// without levels. Those have priority 7 on every entry, which no note or end has otherwise.
-func (j Journal) hasUnlevelled(ctx context.Context, terms []string) (found bool, err error) {
-	// No release has had an overflow journal without levels.
-	main := j.parts()[mainPart]
-	args := main.anyOf(terms, fieldPriority+"=7", fieldSource+"="+Kranz)
-	err = main.scan(ctx, append(args, "--lines=1"), func(*entry, bool) error {
-		found = true
-		return errEnough
-	})
-	return found, err
+// LastIndexedAfter returns the LastIndexed of the batch that follows this one.
+func (b Batch) LastIndexedAfter() LastIndexed {
+	lastIndexed := b.LastIndexed
+	line := Sent{Sequence: b.Sequence - 1, Time: micros(b.Began)}
+	for _, s := range b.Levels {
+		line.Sequence += uint64(s.Lines)
+		if s.Level >= diagnose.Warn {
+			lastIndexed.Warn = line
+		}
+		if s.isError() || b.Mark == MarkLost {
+			lastIndexed.Error = line
+		}
+	}
+	return lastIndexed
+}
+
+func (s LastIndexed) encode() string {
+	return fmt.Sprint(s.Warn.Sequence, s.Warn.Time, s.Error.Sequence, s.Error.Time)
+}
+
+// parseLastIndexed leaves zero what is malformed.
+func parseLastIndexed(text string) (s LastIndexed) {
+	_, _ = fmt.Sscan(text, &s.Warn.Sequence, &s.Warn.Time, &s.Error.Sequence, &s.Error.Time)
+	return s
+}
+
+// skipped returns the line of s that is in the reader's index, and whether the journal has lost
+// it: the read has only come as far as the number next, and the line is later than since.
+func (r *reader) skipped(s LastIndexed, next uint64, since int64) (Sent, bool) {
+	line := s.Warn
+	if r.index == diagnose.Error {
+		line = s.Error
+	}
+	return line, r.index != 0 && line.Sequence >= next && line.Time > max(since, r.start.at.time())
 }
 
 // matches returns the journalctl arguments for the entries that satisfy one of the terms and are in the index.
@@ -67,31 +86,4 @@ func (r *reader) wants(e *entry) (since int64, ok bool) {
 		return 0, false
 	}
 	return r.selects(e.target, e.run)
-}
-
-// readTailForwards is readTail for a search by level among lines that were stored
-// without one: a line's level depends on those before it.
-func (r *reader) readTailForwards(ctx context.Context, emit func(Line) error) error {
-	counts := func(l Line) bool { return !l.Context && !l.Lost }
-	var lines []Line
-	count := 0
-	err := r.readForwards(ctx, func(line Line) error {
-		lines = append(lines, line)
-		if counts(line) {
-			count++
-		}
-		if count > r.Tail {
-			count--
-			r.noteCut()
-			lines = lines[slices.IndexFunc(lines, counts)+1:]
-			lines = lines[max(slices.IndexFunc(lines, counts)-r.Context, 0):]
-		}
-		return nil
-	})
-	for _, line := range lines {
-		if err == nil {
-			err = emit(line)
-		}
-	}
-	return err
 }

@@ -71,18 +71,18 @@ func TestLevelsAndContextDoNotDependOnPacking(t *testing.T) {
 			lines = append(lines, fmt.Sprintf("%c%d", letters[random.IntN(len(letters))], len(lines)))
 		}
 		batch := levelled(strings.Join(lines[start:], " "), i%3 > 0, i%3 > 1)
-		severe := c.severe["api/1"]
+		lastIndexed := c.lastIndexed["api/1"]
 		c.send("api", 1, batch)
 		if i%7 == 0 {
 			// A relay that was killed sends the batch again, perhaps packed otherwise.
 			c.numbered["api/1"] -= uint64(batch.Lines())
-			c.severe["api/1"] = severe
+			c.lastIndexed["api/1"] = lastIndexed
 			batch.Packed, batch.Parted = true, false
 			c.send("api", 1, batch)
 		}
 	}
 	has77 := func(text string) bool { return strings.Contains(text, "77") }
-	for _, q := range []journalread.Query{{}, {Level: diagnose.Info}, {Level: diagnose.Warn}, {Level: diagnose.Error}, {Match: has77, MayMatch: has77}} {
+	for _, q := range []journalread.Query{{}, {Level: diagnose.Info}, {Level: diagnose.Warn}, {Level: diagnose.Error}, {Match: has77}} {
 		for _, q.Context = range []int{0, 3} {
 			for _, q.Tail = range []int{0, 1, 9} {
 				q.Checkout, q.Targets = c.id, targets("api")
@@ -168,7 +168,7 @@ func TestASearchByLevelAnnouncesTheLossOfItsLines(t *testing.T) {
 			}
 			time.Sleep(time.Millisecond)
 		}
-		run.Severe = c.severe["api/1"]
+		run.LastIndexed = c.lastIndexed["api/1"]
 		for level, want := range map[diagnose.Level]string{diagnose.Error: test.errors, diagnose.Warn: test.warnings} {
 			for _, tail := range []int{0, 50} {
 				q := query
@@ -247,7 +247,7 @@ func (c *checkout) sendUnlevelled(sequence int, source, text string) {
 	}
 }
 
-func TestEntriesWithoutLevelsGetThemAsTheyAreRead(t *testing.T) {
+func TestEntriesWithoutLevelsReadWholeAsInfo(t *testing.T) {
 	c := newCheckout(t)
 	c.sendUnlevelled(1, journalread.Kranz, "[Kranz] started run 1")
 	old := []string{"calm", "TypeError: x", "    at f (/a.js:1:2)", "GET /api/error 200"}
@@ -259,17 +259,13 @@ func TestEntriesWithoutLevelsGetThemAsTheyAreRead(t *testing.T) {
 		got, _ := c.read(journalread.Query{Targets: targets("api")})
 		return len(got) == 7
 	})
-	for tail, want := range map[int][]string{0: {old[1], old[2], "E1"}, 2: {old[2], "E1"}} {
-		if got, result := c.read(journalread.Query{Targets: targets("api"), Level: diagnose.Error, Tail: tail}); !slices.Equal(got, want) || result.Truncated != (tail > 0) {
-			t.Errorf("tail %d: got %q, %+v", tail, got, result)
+	all := slices.Concat([]string{"[Kranz] started run 1"}, old, []string{"i1", "E1"})
+	for level, want := range map[diagnose.Level][]string{0: all, diagnose.Info: all, diagnose.Error: {"E1"}} {
+		for _, tail := range []int{0, 50} {
+			got, result := c.read(journalread.Query{Targets: targets("api"), Level: level, Tail: tail})
+			if !slices.Equal(got, want) || result.Truncated {
+				t.Errorf("level %d, tail %d: got %q, %+v", level, tail, got, result)
+			}
 		}
-	}
-	levels := ""
-	_, err := c.Read(t.Context(), journalread.Query{Checkout: c.id, Targets: targets("api"), Tail: 50}, func(line journalread.Line) error {
-		levels += line.Level.String()[:1]
-		return nil
-	})
-	if err != nil || levels != "iieeiie" {
-		t.Errorf("the levels are %s, %v", levels, err)
 	}
 }

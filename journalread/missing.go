@@ -19,8 +19,8 @@ type Run struct {
 	Started time.Time
 	// Ended is when the run ended. It must be zero until its end entry has been sent.
 	Ended time.Time
-	// Severe is of the lines sent so far. It is needed only while Ended is zero.
-	Severe Severe
+	// LastIndexed is of the lines sent so far. It is needed only while Ended is zero.
+	LastIndexed LastIndexed
 }
 
 // missingRuns passes a read's lines on, and announces among them the loss of
@@ -147,7 +147,7 @@ func (m *missingRuns) checkEnds(target string, later int) error {
 		cut, err := m.lacksEnd(run)
 		what := "The last lines"
 		if err == nil && !cut {
-			cut, err = m.lacksSevere(run)
+			cut, err = m.lacksIndexedLines(run)
 			what = "Some lines"
 		}
 		if err != nil {
@@ -184,21 +184,22 @@ func (m *missingRuns) lacksEnd(run Run) (bool, error) {
 	return false, nil
 }
 
-// lacksSevere is lacksEnd for a read of an index that stops short of a run's end entry.
-// The run's next entry in the index tells of a loss before it, or else the caller does.
-func (m *missingRuns) lacksSevere(run Run) (bool, error) {
+// lacksIndexedLines reports whether a search by level has missed a run's last warnings or errors. The run
+// is still live, or goes on after Until, so the search has not met an end entry that would tell.
+// It asks the run's next entry in the index or, with none, the caller's Run.LastIndexed.
+func (m *missingRuns) lacksIndexedLines(run Run) (bool, error) {
 	if m.index == 0 || m.Before != nil || !run.Ended.IsZero() && micros(run.Ended) <= m.ceiling {
 		return false, nil
 	}
 	since, _ := m.selects(run.Target, run.Number)
 	read := m.runs[m.id(run)]
-	line, lost := m.unread(run.Severe, read.next, since)
+	line, lost := m.skipped(run.LastIndexed, read.next, since)
 	if !lost && run.Ended.IsZero() {
 		return false, nil
 	}
 	next, err := m.nextInIndex(m.ctx, run, max(read.time, since, m.start.at.time()))
 	if next != nil {
-		line, lost = m.unread(parseSevere(next.severe), read.next, since)
+		line, lost = m.skipped(parseLastIndexed(next.lastIndexed), read.next, since)
 	}
 	if lost {
 		m.announced = max(m.announced, min(line.Time, m.ceiling))

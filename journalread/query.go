@@ -31,13 +31,8 @@ type Query struct {
 	Since, Until time.Time
 	// Level, if set, keeps the lines that are at least so severe.
 	Level diagnose.Level
-	// Current says that this build wrote the selected runs, which saves a search by Level a step.
-	Current bool
 	// Match, if set, keeps the lines whose raw text it accepts.
 	Match func(text string) bool
-	// MayMatch, if set, is shown many lines at once, joined by newlines. It may
-	// return false if Match would accept none of them.
-	MayMatch func(lines string) bool
 	// Context adds so many lines of the same run before and after each that passes Level and Match.
 	Context int
 	// Tail keeps the last lines that pass all other filters, with their context. 0 keeps all.
@@ -93,9 +88,6 @@ type filter struct {
 
 func newFilter(q Query) filter {
 	f := filter{Query: q, byTarget: make(map[string][]Selection, len(q.Targets)), ceiling: forever}
-	if q.Level == diagnose.Debug {
-		f.Level = 0 // every line passes, so none needs a level first
-	}
 	if !q.Until.IsZero() {
 		f.ceiling = micros(q.Until)
 	}
@@ -140,8 +132,8 @@ func (f *filter) candidates(e *entry, from, to uint64, backwards bool) iter.Seq[
 			to = min(to, b.Sequence)
 		}
 		from, to = max(from, e.first), min(to, e.next())
-		// Of an entry with no match, only both ends can be the context of another's.
-		onlyEnds := !lost && f.rulesOut(e)
+		// If no line of the entry has the level, only its first and last few matter, as context for the entries beside it.
+		onlyEnds := !lost && e.lineLevels().highest() < f.Level
 		if onlyEnds && f.Context == 0 {
 			return
 		}
@@ -155,14 +147,6 @@ func (f *filter) candidates(e *entry, from, to uint64, backwards bool) iter.Seq[
 			}
 		}
 	}
-}
-
-// rulesOut reports whether it is plain that none of an entry's lines matches.
-func (f *filter) rulesOut(e *entry) bool {
-	if e.levels == nil && f.Level != 0 {
-		return false // its lines are needed to classify those that follow
-	}
-	return e.levels.highest() < f.Level || f.MayMatch != nil && !f.MayMatch(e.message)
 }
 
 // terms returns journal matches that cover all wanted entries up to a time.

@@ -29,7 +29,7 @@ func (j Journal) Read(ctx context.Context, q Query, emit func(Line) error) (Resu
 type reader struct {
 	journal Journal
 	filter
-	// start is where the lines that are someone else's to show end.
+	// start is Query.After: an earlier read has shown the lines up to there.
 	start cursor
 	// at is the newest entry seen in each journal.
 	at   positions
@@ -40,14 +40,12 @@ type reader struct {
 	announced int64
 	// truncated is for Result, and cut is set once a line beyond Tail was seen.
 	truncated, cut bool
-	sieves         map[string]*sieve
+	contexts       map[string]*contextFilter
 
 	// index, if set, is the level whose index is read instead of all entries.
 	index diagnose.Level
-	// completeAfter is the time after which no entries were passed over for that.
-	completeAfter int64
-	// unlevelled is set if a search by level covers lines that were stored without one.
-	unlevelled bool
+	// indexUntil is the time up to which only the index was read. A follower reads every entry from then on.
+	indexUntil int64
 }
 
 // progress is how far a run has been read.
@@ -63,19 +61,18 @@ func newReader(j Journal, q Query) (*reader, error) {
 	}
 	return &reader{
 		journal: j, filter: newFilter(q), start: start, at: start.at,
-		runs: map[string]progress{}, ended: map[string]bool{}, sieves: map[string]*sieve{},
+		runs: map[string]progress{}, ended: map[string]bool{}, contexts: map[string]*contextFilter{},
 	}, nil
 }
 
 func (r *reader) read(ctx context.Context, emit func(Line) error) error {
-	err := r.chooseIndex(ctx)
-	switch {
-	case err != nil:
-		return err
-	case r.Tail == 0:
+	// Context needs the lines around an error too, and those are in no index.
+	if r.Level >= diagnose.Warn && r.Context == 0 {
+		r.index = r.Level
+		r.indexUntil = forever
+	}
+	if r.Tail == 0 {
 		return r.readForwards(ctx, emit)
-	case r.unlevelled:
-		return r.readTailForwards(ctx, emit)
 	}
 	return r.readTail(ctx, emit)
 }
@@ -119,7 +116,7 @@ func (r *reader) readOn(ctx context.Context, floor int64, emit func(Line) error)
 			}
 			return true, nil
 		},
-		visit: func(e *entry) error { return r.advance(e, emit) },
+		visit: func(e *entry) error { return r.takeNewer(e, emit) },
 	})
 }
 
@@ -131,8 +128,8 @@ func (e *entry) storedSince(began int64) bool {
 	return e.at.time > began && e.at.time <= micros(time.Now())
 }
 
-// advance takes in the entries in the order of the journal.
-func (r *reader) advance(e *entry, emit func(Line) error) error {
+// takeNewer takes the next entry of a read forwards: it drops repeats, announces a gap, and emits the lines that are wanted.
+func (r *reader) takeNewer(e *entry, emit func(Line) error) error {
 	if !e.at.after(r.at[e.part]) {
 		return nil
 	}
@@ -157,10 +154,9 @@ func (r *reader) advance(e *entry, emit func(Line) error) error {
 		r.ended[e.runID] = true
 		return nil
 	}
-	s := r.sieveOf(e.runID)
+	s := r.contextOf(e.runID)
 	unplaced := func(l placedLine) error { return emit(l.Line) }
 	for line := range r.candidates(e, next, e.next(), false) {
-		s.classify(&line)
 		var err error
 		if line.Lost {
 			r.truncated = true
@@ -215,8 +211,8 @@ func (r *reader) missingBefore(e *entry, next uint64, since int64) string {
 		return ""
 	}
 	// An index skips most lines, but never the first of a run.
-	if r.completeAfter > 0 && e.previous <= r.completeAfter && (next > 0 || since > 0) {
-		if _, lost := r.unread(parseSevere(e.severe), next, since); lost {
+	if r.indexUntil > 0 && e.previous <= r.indexUntil && (next > 0 || since > 0) {
+		if _, lost := r.skipped(parseLastIndexed(e.lastIndexed), next, since); lost {
 			return "Some lines are"
 		}
 		return ""

@@ -20,11 +20,11 @@ import (
 // checkout writes to a real journal under an id of its own.
 type checkout struct {
 	journalread.Journal
-	t        *testing.T
-	id       string
-	numbered map[string]uint64
-	previous map[string]time.Time
-	severe   map[string]journalread.Severe
+	t           *testing.T
+	id          string
+	numbered    map[string]uint64
+	previous    map[string]time.Time
+	lastIndexed map[string]journalread.LastIndexed
 	// overflowing sends to the overflow journal, and moves counts each run's changes.
 	overflowing bool
 	moves       map[string]int
@@ -35,7 +35,7 @@ func newCheckout(t *testing.T) *checkout {
 	return &checkout{
 		Journal: journalread.Journal{Dir: m.JournalDir, Socket: m.JournalSocket},
 		t:       t, id: rand.Text(), numbered: map[string]uint64{}, previous: map[string]time.Time{}, moves: map[string]int{},
-		severe: map[string]journalread.Severe{},
+		lastIndexed: map[string]journalread.LastIndexed{},
 	}
 }
 
@@ -45,8 +45,8 @@ func (c *checkout) lose(target string, run int, batch journalread.Batch) journal
 	batch.Sequence, batch.Began, batch.Previous = c.numbered[key]+1, time.Now(), c.previous[key]
 	c.numbered[key] += uint64(batch.Lines())
 	c.previous[key] = batch.Began
-	batch.Severe = c.severe[key]
-	c.severe[key] = batch.SevereAfter()
+	batch.LastIndexed = c.lastIndexed[key]
+	c.lastIndexed[key] = batch.LastIndexedAfter()
 	batch.Moved = c.overflowing != (c.moves[key]%2 == 1)
 	if batch.Moved {
 		c.moves[key]++

@@ -93,7 +93,7 @@ func (j Journal) findLandmarks(ctx context.Context, checkout string, runs []Run)
 			if !note(e) {
 				wasted++
 			}
-			gaveUp = wasted > patience && len(open) <= maxTerms
+			gaveUp = wasted > narrowAfter && len(open) <= maxTerms
 			return len(open) > 0 && !gaveUp
 		})
 		if err != nil || !gaveUp {

@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// patience is how many unwanted entries take about as long to read as starting
+// narrowAfter is how many unwanted entries take about as long to read as starting
 // journalctl again with closer matches.
-const patience = 500
+const narrowAfter = 500
 
 // tail collects a query's last lines from entries that come newest first.
 type tail struct {
@@ -22,18 +22,12 @@ type tail struct {
 	count int
 	// visited counts entries, and so numbers their places from the end.
 	visited int
-	oldest  map[string]placedEntry
-	// after holds, by run, what a follower's sieve starts with.
-	after map[string]*sequel
-	// topped is set for a journal once its newest entry is known.
-	topped [2]bool
-}
-
-// sequel is how far the end of a run is from its last match.
-type sequel struct {
-	// lines are the last few after that match, newest first.
-	lines   []placedLine
-	matched bool
+	// oldest holds, by run, the oldest entry read so far, without its text.
+	oldest map[string]placedEntry
+	// ends holds, by run, the lines after its last match.
+	ends map[string]*runEnd
+	// sawNewest is set for a journal once its newest entry is known.
+	sawNewest [2]bool
 }
 
 type placedEntry struct {
@@ -43,7 +37,7 @@ type placedEntry struct {
 }
 
 func newTail(r *reader) *tail {
-	return &tail{reader: r, oldest: map[string]placedEntry{}, after: map[string]*sequel{}}
+	return &tail{reader: r, oldest: map[string]placedEntry{}, ends: map[string]*runEnd{}}
 }
 
 func (r *reader) readTail(ctx context.Context, emit func(Line) error) error {
@@ -63,21 +57,22 @@ func (r *reader) readTail(ctx context.Context, emit func(Line) error) error {
 	if err := missing.finish(); err != nil {
 		return err
 	}
-	// A follower goes on from here, and owes nothing for what the tail left out.
+	// A follower goes on from here. What the tail has left out is no gap for it to announce.
 	r.start.at = r.at
-	t.turnSieves()
+	t.prepareContextForFollow()
 	return nil
 }
 
-// search reads backwards until the tail is full. It starts with matches that
-// are cheap to find, and narrows them when they let in much that is unwanted.
+// search reads backwards until the tail is full. It first asks journalctl for whole targets. If
+// that brings many unwanted entries, as from a flood that was cleared or a run that was deleted,
+// it starts journalctl again at the same place, with matches for only the wanted targets and runs.
 func (t *tail) search(ctx context.Context) error {
 	var (
 		began   = micros(time.Now())
 		reached positions
 		oldest  int64
 		wasted  int
-		limit   = patience
+		limit   = narrowAfter
 		stored  map[string][]int
 		known   = map[string][]int{}
 		noisy   = map[string]bool{}
@@ -108,12 +103,12 @@ func (t *tail) search(ctx context.Context) error {
 			if from := resumed[e.part]; from.time > 0 && !from.after(e.at) || e.storedSince(began) || e.at.time > t.ceiling {
 				return false, nil
 			}
-			return true, t.reach(e)
+			return true, t.admitOlder(e)
 		}
 		terms = nil
 		visit := func(e *entry) error {
 			reached[e.part], oldest = e.at, e.at.time
-			if wanted, err := t.retreat(e); wanted || err != nil {
+			if wanted, err := t.takeOlder(e); wanted || err != nil {
 				return err
 			}
 			if _, ok := t.selects(e.target, e.run); !ok && t.byTarget[e.target] != nil {
@@ -137,14 +132,15 @@ func (t *tail) search(ctx context.Context) error {
 	return nil
 }
 
-// reach notes that an entry is the next older in its journal. It returns
+// admitOlder notes that an entry is the next older in its journal. It returns
 // errEnough when that journal has no more that can matter.
-func (t *tail) reach(e *entry) error {
+func (t *tail) admitOlder(e *entry) error {
 	if !e.at.after(t.start.at[e.part]) {
 		return errEnough
 	}
-	if !t.topped[e.part] {
-		t.at[e.part], t.topped[e.part] = e.at, true
+	if !t.sawNewest[e.part] {
+		t.at[e.part] = e.at
+		t.sawNewest[e.part] = true
 	}
 	if e.at.time <= t.floor {
 		return errEnough
@@ -152,9 +148,9 @@ func (t *tail) reach(e *entry) error {
 	return nil
 }
 
-// retreat takes in the next older entry and reports whether it is of a wanted
+// takeOlder takes in the next older entry and reports whether it is of a wanted
 // run and time. It returns errEnough once the tail is full.
-func (t *tail) retreat(e *entry) (wanted bool, err error) {
+func (t *tail) takeOlder(e *entry) (wanted bool, err error) {
 	t.visited++
 	t.report(e)
 	since, ok := t.wants(e)
@@ -179,16 +175,16 @@ func (t *tail) retreat(e *entry) (wanted bool, err error) {
 	header.message = ""
 	t.oldest[e.runID] = placedEntry{entry: &header, place: t.visited, since: since}
 
-	t.sift(e, shown, limit)
-	if t.cut && !t.owesContext() {
+	t.collect(e, shown, limit)
+	if t.cut && !t.isContextDue() {
 		return true, errEnough
 	}
 	return true, nil
 }
 
-// sift collects what is wanted of an entry's lines between two numbers.
-func (t *tail) sift(e *entry, from, to uint64) {
-	s := t.sieveOf(e.runID)
+// collect collects what is wanted of an entry's lines between two numbers.
+func (t *tail) collect(e *entry, from, to uint64) {
+	s := t.contextOf(e.runID)
 	keep := func(line placedLine) error {
 		// The copy lets go of the rest of a packed entry.
 		line.Text = strings.Clone(line.Text)
@@ -204,12 +200,12 @@ func (t *tail) sift(e *entry, from, to uint64) {
 			continue
 		}
 		matches := t.keeps(&line)
-		t.noteSequel(e.runID, placed, matches)
+		t.noteRunEnd(e.runID, placed, matches)
 		if matches && t.count == t.Tail {
 			t.noteCut()
-			s.owed = 0
+			s.due = 0
 		}
-		if t.cut && s.owed == 0 {
+		if t.cut && s.due == 0 {
 			return
 		}
 		if matches {
@@ -218,50 +214,18 @@ func (t *tail) sift(e *entry, from, to uint64) {
 		_ = s.pass(placed, matches, t.Context, keep) // keep never fails
 	}
 	if e.first == 1 {
-		s.owed = 0
+		s.due = 0
 	}
 }
 
-// owesContext reports whether lines are still due before the oldest match of some run.
-func (t *tail) owesContext() bool {
-	for _, s := range t.sieves {
-		if s.owed > 0 {
+// isContextDue reports whether lines are still due before the oldest match of some run.
+func (t *tail) isContextDue() bool {
+	for _, s := range t.contexts {
+		if s.due > 0 {
 			return true
 		}
 	}
 	return false
-}
-
-func (t *tail) noteSequel(runID string, line placedLine, matches bool) {
-	if t.Context == 0 {
-		return
-	}
-	if t.after[runID] == nil {
-		t.after[runID] = &sequel{}
-	}
-	after := t.after[runID]
-	if after.matched || len(after.lines) == 2*t.Context {
-		return
-	}
-	after.matched = matches
-	if !matches {
-		line.Context = true
-		after.lines = append(after.lines, line)
-	}
-}
-
-// turnSieves leaves the sieves as a read forwards would have.
-func (t *tail) turnSieves() {
-	for id, after := range t.after {
-		s := t.sieveOf(id)
-		unshown := len(after.lines)
-		if after.matched {
-			unshown -= t.Context
-		}
-		s.owed = max(-unshown, 0)
-		s.held = after.lines[:min(max(unshown, 0), t.Context)]
-		slices.Reverse(s.held)
-	}
 }
 
 func (t *tail) noteGap(before placedEntry, next uint64) {
@@ -281,7 +245,6 @@ func (t *tail) lines() []Line {
 	lines := make([]Line, len(t.found))
 	for i, found := range t.found {
 		lines[i] = found.Line
-		t.sieveOf(runID(t.Checkout, found.Target, found.Run)).classify(&lines[i])
 		t.truncated = t.truncated || found.Lost
 	}
 	return lines

@@ -20,17 +20,17 @@ func (s *store) read(t rapid.TB, q Query, n int) ([]Line, Result) {
 	if q.Tail > 0 {
 		tail := newTail(r)
 		for _, e := range slices.Backward(s.entries[:n]) {
-			if tail.reach(e) != nil {
+			if tail.admitOlder(e) != nil {
 				break
 			}
-			if _, err := tail.retreat(e); err != nil {
+			if _, err := tail.takeOlder(e); err != nil {
 				break
 			}
 		}
 		lines = tail.lines()
 	} else {
 		for _, e := range s.entries[:n] {
-			_ = r.advance(e, func(line Line) error { lines = append(lines, line); return nil })
+			_ = r.takeNewer(e, func(line Line) error { lines = append(lines, line); return nil })
 		}
 	}
 	return lines, Result{Truncated: r.truncated, Cursor: r.cursor().encode(q.Checkout)}

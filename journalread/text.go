@@ -18,29 +18,6 @@ const (
 // writes, becomes a space.
 func Plain(raw string) string { return clean(raw, false) }
 
-// PlainLines is Plain for each of several lines.
-func PlainLines(raw string) string {
-	if isPlainASCII(raw) {
-		return raw
-	}
-	var out strings.Builder
-	out.Grow(len(raw) + 1)
-	for line := range strings.SplitSeq(raw, "\n") {
-		out.WriteString(Plain(line))
-		out.WriteByte('\n')
-	}
-	return strings.TrimSuffix(out.String(), "\n")
-}
-
-func isPlainASCII(s string) bool {
-	for i := range len(s) {
-		if c := s[i]; c-' ' > '~'-' ' && c != '\n' && c != '\t' {
-			return false
-		}
-	}
-	return true
-}
-
 // Styled is like Plain but keeps the sequences that set colours and styles.
 // It adds no reset: a style lasts until the caller ends it.
 func Styled(raw string) string { return clean(raw, true) }

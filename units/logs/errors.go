@@ -80,7 +80,7 @@ func (r *Reader) Errors(ctx context.Context, s *plan.Service, since time.Time) E
 	hidden, _ := r.History.Hidden() // if that cannot be read, nothing is hidden
 	query := journalread.Query{
 		Checkout: r.JournalID, Targets: []journalread.Selection{selection(s.Key(), run, run, hidden)}, Since: since,
-		Sources: []string{journalread.Stdout, journalread.Stderr}, Level: diagnose.Error, Current: true, Tail: maxErrorLines,
+		Sources: []string{journalread.Stdout, journalread.Stderr}, Level: diagnose.Error, Tail: maxErrorLines,
 		Runs: func() []journalread.Run { return r.knownRuns(map[string]record.Target{s.Key(): s.Record.Target}) },
 		OnCut: func() {
 			incomplete.Printf("only the last %d lines of errors of %s are counted; %v has the rest", maxErrorLines, s.Name(), ErrorLog(s))

@@ -86,12 +86,12 @@ func (page *Page) Earlier(events []Event) string {
 		return ""
 	}
 	line := page.search.lineOf(events[first])
-	return page.search.sealed(fmt.Sprintf(anchorFormat, line.Time.UnixMicro(), line.Run, line.Sequence, line.Target))
+	return page.search.encodeCursor(fmt.Sprintf(anchorFormat, line.Time.UnixMicro(), line.Run, line.Sequence, line.Target))
 }
 
 // anchor reads a Query.Before. It returns nil for none.
 func (search *logSearch) anchor(before string) (*journalread.Line, error) {
-	text, err := search.unseal(before)
+	text, err := search.decodeCursor(before)
 	if before == "" || err != nil {
 		return nil, err
 	}

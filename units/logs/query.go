@@ -54,8 +54,8 @@ type logSearch struct {
 	targets map[string]record.Target
 	// oneRun says that the query names a single run of each target.
 	oneRun bool
-	// seal ties a cursor to the runtime and query.
-	seal string
+	// queryID ties a cursor to the runtime and query.
+	queryID string
 	// named holds the runs that the query names, and oldest the oldest that is kept of each one's target.
 	named  []record.Run
 	oldest map[string]int
@@ -102,8 +102,8 @@ func (r *Reader) searchLogs(q Query) (*logSearch, error) {
 		Checkout: r.JournalID, Sources: q.Sources, Since: q.Since, Until: q.Until, Level: q.Level, Context: q.Context, Tail: q.Tail,
 		OnCut: q.OnCut, Progress: q.Progress, Runs: func() []journalread.Run { return r.knownRuns(search.targets) },
 	}
-	search.seal = translate.Fingerprint(r.RuntimeID, search.query.Checkout, q.Selectors, q.WithActions, q.Run, q.Runs, q.Sources, q.Grep, q.Level)
-	if search.query.After, err = search.unseal(q.Cursor); err != nil {
+	search.queryID = translate.Fingerprint(r.RuntimeID, search.query.Checkout, q.Selectors, q.WithActions, q.Run, q.Runs, q.Sources, q.Grep, q.Level)
+	if search.query.After, err = search.decodeCursor(q.Cursor); err != nil {
 		return nil, err
 	}
 	search.query.Before, err = search.anchor(q.Before)
@@ -114,11 +114,7 @@ func (r *Reader) searchLogs(q Query) (*logSearch, error) {
 		search.query.Since = time.Time{} // "the last minute" has moved on since the cursor
 	}
 	if q.Grep != nil {
-		g := newGrep(q.Grep)
-		if q.AsShown {
-			g.includeShown()
-		}
-		search.query.Match, search.query.MayMatch = g.matches, g.mayMatch
+		search.query.Match = q.matcher()
 	}
 
 	onlyActions := len(targets) > 0 && !slices.ContainsFunc(targets, func(t record.Target) bool { return t.Kind == record.ServiceKind })
@@ -183,16 +179,16 @@ func selection(key string, first, last int, hidden map[string]history.Hidden) jo
 	return journalread.Selection{Target: key, FirstRun: first, LastRun: last, SkipRuns: hidden[key].DeletedRuns, Since: hidden[key].ClearedAt}
 }
 
-func (search *logSearch) sealed(cursor string) string {
-	return base64.RawURLEncoding.EncodeToString([]byte(search.seal + cursor))
+func (search *logSearch) encodeCursor(cursor string) string {
+	return base64.RawURLEncoding.EncodeToString([]byte(search.queryID + cursor))
 }
 
-func (search *logSearch) unseal(cursor string) (string, error) {
+func (search *logSearch) decodeCursor(cursor string) (string, error) {
 	if cursor == "" {
 		return "", nil
 	}
 	decoded, err := base64.RawURLEncoding.DecodeString(cursor)
-	inner, ours := strings.CutPrefix(string(decoded), search.seal)
+	inner, ours := strings.CutPrefix(string(decoded), search.queryID)
 	if err != nil || !ours {
 		return "", errInvalidCursor()
 	}

@@ -40,7 +40,7 @@ func (r *Reader) Read(ctx context.Context, q Query, emit func(Event) error) (*Pa
 		return emit(e)
 	})
 	return &Page{
-		Truncated: result.Truncated, NextCursor: search.sealed(result.Cursor), Generation: r.Generation,
+		Truncated: result.Truncated, NextCursor: search.encodeCursor(result.Cursor), Generation: r.Generation,
 		Retention: r.retention(ctx, search, missing), search: search,
 	}, err
 }

@@ -31,7 +31,7 @@ func (r *Reader) knownRun(run record.Run) journalread.Run {
 	if r.Runtime != nil {
 		if progress, open := stream.ReadProgress(r.Runtime.StreamDir(key, run.Number)); open {
 			known.Lines = max(known.Lines, progress.Totals.Lines)
-			known.Severe = progress.Severe
+			known.LastIndexed = progress.LastIndexed
 			known.Ended = time.Time{} // its end may still be on the way
 		}
 	}

@@ -76,7 +76,7 @@ func (r *run) openSpools() error {
 		if wasHeld && !kept && !r.Emptied && s.refresh().ended {
 			lost = true
 		}
-		if err := r.relay.pump.add(s); err != nil {
+		if err := r.relay.fifoReader.add(s); err != nil {
 			return err
 		}
 	}
@@ -93,7 +93,7 @@ func (r *run) resumeAt(i int) (int64, error) {
 		// Part of the backlog was in the last relay's memory.
 		return s.size, nil
 	case r.relay.givingUp && s.size-r.Sent[i] > windowSize:
-		return s.lastWords()
+		return s.lastBytesOffset()
 	}
 	return r.Sent[i], nil
 }
@@ -125,7 +125,7 @@ func (r *run) skipSpool(i int, to int64) {
 	if r.Pending.Began != 0 && r.Pending.Kind == kind(i) {
 		// Some of its numbers may be in the journal already.
 		r.Numbered += uint64(r.Pending.Lines)
-		r.Pending = intent{}
+		r.Pending = pendingBatch{}
 	}
 	r.Sent[i], r.Watched[i] = to, to
 	r.Classifiers[i] = diagnose.Continuous{}
@@ -146,7 +146,7 @@ func (r *run) leave() {
 func (r *run) close() {
 	for _, s := range r.spools {
 		if s != nil {
-			r.relay.pump.remove(s)
+			r.relay.fifoReader.remove(s)
 			r.relay.pipeQuota.release(s.slot)
 			s.share.shrink(0)
 			_ = unix.Close(s.fifo)

@@ -13,8 +13,8 @@ import (
 	"kranz/units/output/stream"
 )
 
-// lastWordsTime is how long a Drain that is told to stop goes on.
-const lastWordsTime = 5 * time.Second
+// lastBytesTime is how long a Drain that is told to stop goes on.
+const lastBytesTime = 5 * time.Second
 
 // Drain finishes the streams in root, whose runtime is gone, and removes root.
 //
@@ -38,7 +38,7 @@ func Drain(ctx context.Context, options Options, root string) error {
 	stop()
 	err = errors.Join(err, r.Close(context.Background()))
 	if ctx.Err() != nil {
-		err = sendLastWords(options, root)
+		err = sendLastBytes(options, root)
 	}
 	return errors.Join(err, reportUnended(options, root), os.RemoveAll(root))
 }
@@ -67,7 +67,7 @@ func (r *Relay) finishAll(root string) error {
 	return err
 }
 
-func sendLastWords(options Options, root string) error {
+func sendLastBytes(options Options, root string) error {
 	// The overflow journald is stopping too, and little is left to send.
 	options.Journal.OverflowSocket = ""
 	r, err := New(options)
@@ -76,13 +76,13 @@ func sendLastWords(options Options, root string) error {
 	}
 	r.draining, r.givingUp = true, true
 	err = r.finishAll(root)
-	ctx, cancel := context.WithTimeout(context.Background(), lastWordsTime)
+	ctx, cancel := context.WithTimeout(context.Background(), lastBytesTime)
 	defer cancel()
 	return errors.Join(err, r.Close(ctx))
 }
 
-// lastWords returns the offset of the first whole line in a spool's last window.
-func (s *spool) lastWords() (int64, error) {
+// lastBytesOffset returns the offset of the first whole line in a spool's last window.
+func (s *spool) lastBytesOffset() (int64, error) {
 	from := max(s.size-journalread.MaxLine, 0)
 	data, err := s.read(make([]byte, journalread.MaxLine), from, s.size-1)
 	return from + int64(bytes.IndexByte(data, '\n')+1), err

@@ -10,16 +10,16 @@ import (
 	"kranz/units/output/diagnose"
 )
 
-// graded is what a classifier makes of some lines.
-type graded struct {
+// classified is the levels of some lines.
+type classified struct {
 	levels journalread.Levels
 	// classifier has seen the lines.
 	classifier diagnose.Continuous
 }
 
-// grade classifies lines, or with split the start of one. It works on a copy of
+// classify gives levels to lines, or with split to the start of one. It works on a copy of
 // the classifier, so that a repeat of a batch gets the same levels.
-func grade(classifier diagnose.Continuous, lines []byte, split bool) graded {
+func classify(classifier diagnose.Continuous, lines []byte, split bool) classified {
 	var (
 		levels   journalread.Levels
 		previous string
@@ -39,43 +39,43 @@ func grade(classifier diagnose.Continuous, lines []byte, split bool) graded {
 		}
 		levels = levels.Add(level, begins)
 	}
-	return graded{levels, classifier}
+	return classified{levels, classifier}
 }
 
-// forecast is a flood's likely next batch, graded while journald was busy with the last.
-type forecast struct {
+// nextBatch is a flood's likely next batch, classified while journald was busy with the last.
+type nextBatch struct {
 	before diagnose.Continuous
 	lines  []byte
-	graded
+	classified
 }
 
-// gradePending classifies the text of the pending batch of output.
-func (r *run) gradePending(text []byte) graded {
-	classifier, f := r.Classifiers[r.Pending.Kind], r.forecast
+// classifyPending classifies the text of the pending batch of output.
+func (r *run) classifyPending(text []byte) classified {
+	classifier, f := r.Classifiers[r.Pending.Kind], r.nextBatch
 	if len(text) < bulkSize {
-		r.forecast = nil
+		r.nextBatch = nil
 	}
 	if f != nil && f.before == classifier && !r.Pending.Split && bytes.Equal(f.lines, text) {
-		return f.graded
+		return f.classified
 	}
-	return grade(classifier, text, r.Pending.Split)
+	return classify(classifier, text, r.Pending.Split)
 }
 
-// lookAhead makes a forecast if a whole window waits behind the pending batch. One
-// that is wrong, as when a secret is masked, is merely not used.
-func (r *run) lookAhead(c content) {
+// classifyNextBatch classifies the lines that wait behind the pending batch, if they fill a window. Should
+// the next batch turn out to differ, as when a secret is masked in it, it is classified again.
+func (r *run) classifyNextBatch(c content) {
 	s, from := r.spools[r.Pending.Kind], r.Pending.To
 	if s.written()-from < windowSize {
 		return
 	}
 	var window []byte
-	if r.forecast != nil {
-		window, r.forecast = r.forecast.lines, nil
+	if r.nextBatch != nil {
+		window, r.nextBatch = r.nextBatch.lines, nil
 	}
 	data, err := s.read(slices.Grow(window[:0], windowSize)[:windowSize], from, from+windowSize)
 	end := bytes.LastIndexByte(data, '\n')
 	if err == nil && end >= 0 {
-		r.forecast = &forecast{before: c.classifier, lines: data[:end], graded: grade(c.classifier, data[:end], false)}
+		r.nextBatch = &nextBatch{before: c.classifier, lines: data[:end], classified: classify(c.classifier, data[:end], false)}
 	}
 }
 

@@ -13,9 +13,9 @@ import (
 // unmasked output, and masking never changes the number of lines.
 
 const (
-	// A line that ends in doubt waits until nothing has come for holdTime, or for
-	// doubtTime if it keeps growing. Then it goes out without the doubtful part.
-	doubtTime = 3 * holdTime
+	// A line with an incomplete end waits until nothing has come for holdTime, or for
+	// incompleteTime if it keeps growing. Then it goes out without that end.
+	incompleteTime = 3 * holdTime
 	// minTail is how much of a spool's end is searched for an unfinished escape sequence.
 	minTail = 4 << 10
 )
@@ -30,35 +30,35 @@ func (r *run) refreshSecrets() error {
 	return err
 }
 
-// doubt is the end of a spool that cannot be sent before more has come: the start of
+// incompleteEnd is the end of a spool that cannot be sent before more has come: the start of
 // a character, of an escape sequence or of a secret.
-type doubt struct {
+type incompleteEnd struct {
 	length int64
 	// wait is how much longer the rest of its line waits with it.
 	wait time.Duration
 }
 
-func (r *run) findDoubt(i kind, e extent, window []byte) (doubt, error) {
+func (r *run) findIncompleteEnd(i kind, e extent, window []byte) (incompleteEnd, error) {
 	reach := int64(max(r.masker.Reach(), minTail))
 	if unsent := e.size - r.Sent[i]; unsent == 0 || unsent > windowSize+reach {
-		return doubt{}, nil
+		return incompleteEnd{}, nil
 	}
 	tail, err := r.spools[i].read(window, max(e.size-reach, 0), e.size)
 	if err != nil {
-		return doubt{}, err
+		return incompleteEnd{}, err
 	}
 	quietIn := holdTime - time.Since(e.grew)
-	n, telling := r.masker.Undecided(tail)
-	if !telling && quietIn <= 0 {
+	n, revealing := r.masker.Undecided(tail)
+	if !revealing && quietIn <= 0 {
 		// A prompt that happens to end as a secret starts must show in the end. If the
 		// rest of the secret does follow, that is masked.
 		n = 0
 	}
 	n += journalread.Unfinished(tail[:len(tail)-n])
 	if n == 0 {
-		return doubt{}, nil
+		return incompleteEnd{}, nil
 	}
-	return doubt{length: int64(n), wait: max(min(quietIn, doubtTime-time.Since(e.waiting)), 0)}, nil
+	return incompleteEnd{length: int64(n), wait: max(min(quietIn, incompleteTime-time.Since(e.waiting)), 0)}, nil
 }
 
 // splitPoint returns where to cut an overlong line that starts with part.

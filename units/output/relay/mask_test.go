@@ -97,7 +97,7 @@ func TestWhatAPauseSplitsComesOutWhole(t *testing.T) {
 	}
 }
 
-func TestALineThatEndsInDoubtIsWatchedBeforeItIsSent(t *testing.T) {
+func TestALineWithAnIncompleteEndIsWatchedBeforeItIsSent(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, startJournald(t).Journal)
 	seen := make(chan string, 1)

@@ -15,12 +15,12 @@ import (
 const lossText = "Output may be missing around here: the log relay was interrupted and could not keep it"
 
 // plan chooses the next batch, or says why there is none.
-func (r *run) plan(window []byte, extents [2]extent) (*intent, outcome, error) {
+func (r *run) plan(window []byte, extents [2]extent) (*pendingBatch, outcome, error) {
 	switch {
 	case r.NoticeDue:
-		return &intent{Kind: kindNotice}, outcome{}, nil
+		return &pendingBatch{Kind: kindNotice}, outcome{}, nil
 	case r.Stage == finished && !r.LossDue:
-		return &intent{Kind: kindEnd}, outcome{}, nil
+		return &pendingBatch{Kind: kindEnd}, outcome{}, nil
 	}
 	record, recordEnd, err := r.nextNote(window)
 	if err != nil {
@@ -40,9 +40,9 @@ func (r *run) plan(window []byte, extents [2]extent) (*intent, outcome, error) {
 		order = []kind{kindStderr, kindStdout}
 	}
 	for _, i := range order {
-		var held doubt
+		var held incompleteEnd
 		if !extents[i].ended && !last {
-			if held, err = r.findDoubt(i, extents[i], window); err != nil {
+			if held, err = r.findIncompleteEnd(i, extents[i], window); err != nil {
 				return nil, outcome{}, err
 			}
 		}
@@ -77,7 +77,7 @@ func (r *run) plan(window []byte, extents [2]extent) (*intent, outcome, error) {
 			if split {
 				n = r.splitPoint(data[:n])
 			}
-			return &intent{Kind: i, To: r.Sent[i] + int64(n), Split: split}, outcome{}, nil
+			return &pendingBatch{Kind: i, To: r.Sent[i] + int64(n), Split: split}, outcome{}, nil
 		}
 		// The watcher is due when the line goes idle, even if the line is held for longer.
 		wait = cmp.Or(wait, held.wait)
@@ -90,9 +90,9 @@ func (r *run) plan(window []byte, extents [2]extent) (*intent, outcome, error) {
 	case !idle.idle || !noted:
 		return nil, idle, nil
 	case lossNext:
-		return &intent{Kind: kindLoss}, outcome{}, nil
+		return &pendingBatch{Kind: kindLoss}, outcome{}, nil
 	case len(record.Text) > 0:
-		return &intent{Kind: kindNote, To: recordEnd}, outcome{}, nil
+		return &pendingBatch{Kind: kindNote, To: recordEnd}, outcome{}, nil
 	}
 	r.passNote(record, recordEnd)
 	return nil, outcome{}, r.checkpoint()
@@ -156,7 +156,7 @@ type content struct {
 	terminated bool
 	// record is set for a note.
 	record stream.Record
-	graded
+	classified
 }
 
 // pendingContent reads the pending batch.
@@ -165,7 +165,7 @@ func (r *run) pendingContent(window []byte, extents [2]extent) (c content, err e
 	case kindStdout, kindStderr:
 		c.text, err = r.readMasked(i, r.Sent[i], r.Pending.To, extents[i].size, window)
 		c.text, c.terminated = bytes.CutSuffix(c.text, []byte{'\n'})
-		c.graded = r.gradePending(c.text)
+		c.classified = r.classifyPending(c.text)
 	case kindNote:
 		c.record, _, err = r.nextNote(window[:windowSize])
 		c.text = []byte(r.masker.Mask(string(c.record.Text)))

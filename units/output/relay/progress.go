@@ -53,7 +53,7 @@ type progress struct {
 	LossDue bool
 	// Emptied is set if the last relay left when the FIFOs had no writers.
 	Emptied bool
-	Pending intent
+	Pending pendingBatch
 	// LossAfter is the offsets in the spools at which a loss is due.
 	LossAfter [2]int64
 	// Moves counts the changes between the journals. InOverflow says where the last
@@ -63,8 +63,8 @@ type progress struct {
 	NoticeDue                    bool
 }
 
-// intent fixes a batch before it is sent, so that a repeat has the same lines.
-type intent struct {
+// pendingBatch fixes a batch before it is sent, so that a repeat has the same lines.
+type pendingBatch struct {
 	// Began is in Unix microseconds, and 0 if no batch is pending.
 	Began int64
 	Kind  kind
@@ -76,14 +76,14 @@ type intent struct {
 
 func (k kind) isOutput() bool { return k <= kindStderr }
 
-func (i intent) source() string {
+func (i pendingBatch) source() string {
 	if i.Kind.isOutput() {
 		return stream.Sources()[i.Kind]
 	}
 	return journalread.Kranz
 }
 
-func (i intent) mark() journalread.Mark {
+func (i pendingBatch) mark() journalread.Mark {
 	switch {
 	case i.Split:
 		return journalread.MarkSplit

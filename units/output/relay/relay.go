@@ -3,7 +3,7 @@
 // Nothing that matters lives in its memory. systemd's file descriptor store
 // keeps each FIFO open, splice(2) moves bytes from there to a spool file in one
 // step, and a batch is written down in the stream's progress file before it is
-// sent and struck off once journald has dealt with it. So the relay may be
+// sent and marked as sent once journald has dealt with it. So the relay may be
 // killed at any instant: the next one sends that batch again under the same
 // line numbers, and readers drop the repeat.
 //
@@ -90,7 +90,7 @@ type Relay struct {
 	pipeQuota  *pipeQuota
 	spoolQuota *slots
 	store      *fdStore
-	pump       *pump
+	fifoReader *fifoReader
 	// These lend out the few buffers that all streams share. Streams that have
 	// overflowed have their own, so that their journald cannot hold up the others.
 	mainWindows, overflowWindows chan []byte
@@ -117,13 +117,13 @@ func New(options Options) (*Relay, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the log budget: %w", err)
 	}
-	pump, err := startPump()
+	fifoReader, err := startFIFOReader()
 	if err != nil {
 		return nil, errors.Join(err, shared.close())
 	}
 	r := &Relay{
 		options: options, shared: shared, pipeQuota: newPipeQuota(shared.file), spoolQuota: newSpoolQuota(shared.file),
-		store: inheritStore(), pump: pump, mainWindows: newWindows(), overflowWindows: newWindows(),
+		store: inheritStore(), fifoReader: fifoReader, mainWindows: newWindows(), overflowWindows: newWindows(),
 		closing: make(chan struct{}), runs: map[string]*run{},
 	}
 	r.ctx, r.abort = context.WithCancel(context.Background())
@@ -202,7 +202,7 @@ func (r *Relay) Close(ctx context.Context) error {
 	}
 	r.abort()
 	r.store.close()
-	return errors.Join(err, r.pump.close(), r.shared.close())
+	return errors.Join(err, r.fifoReader.close(), r.shared.close())
 }
 
 // signal wakes whoever waits on a channel of capacity one.

@@ -33,8 +33,8 @@ type run struct {
 	watcher watcher
 	// uncounted is what Options.Uncounted returned.
 	uncounted func(text string) bool
-	// forecast is nil except in a flood.
-	forecast *forecast
+	// nextBatch is nil except in a flood.
+	nextBatch *nextBatch
 	// masker is nil while the run has no secrets.
 	masker         *config.Masker
 	secretsVersion int64
@@ -149,18 +149,18 @@ func (r *run) step() (outcome, error) {
 	}
 	if overflow && r.Pending.Kind == kindNotice {
 		// A crash loop has used up the allowance for notes too.
-		r.strikeOff(c, overflow)
+		r.markSent(c, overflow)
 		return outcome{}, r.checkpoint()
 	}
 	return r.send(c, overflow)
 }
 
-// send delivers the pending batch to one of the journals and strikes it off.
+// send delivers the pending batch to one of the journals and marks it as sent.
 func (r *run) send(c content, overflow bool) (outcome, error) {
 	pending := r.Pending
 	batch := journalread.Batch{
 		Source: pending.source(), Sequence: r.Numbered + 1, Text: c.text, Levels: c.levels, Mark: pending.mark(),
-		Began: time.UnixMicro(pending.Began), Previous: time.UnixMicro(r.Previous), Severe: r.Severe,
+		Began: time.UnixMicro(pending.Began), Previous: time.UnixMicro(r.Previous), LastIndexed: r.LastIndexed,
 		Moves: int(r.Moves), Moved: r.moves(pending.Kind, overflow),
 	}
 	if batch.Moved {
@@ -193,7 +193,7 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 	}
 	var ahead sync.WaitGroup
 	if pending.Kind.isOutput() && wanted.isBulk() {
-		ahead.Go(func() { r.lookAhead(c) })
+		ahead.Go(func() { r.classifyNextBatch(c) })
 	}
 	err = sender.Send(r.relay.ctx, r.origin, batch)
 	ahead.Wait()
@@ -203,8 +203,8 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 	if overflow {
 		r.relay.countOverflow(batch.Cost())
 	}
-	r.Severe = batch.SevereAfter()
-	r.strikeOff(c, overflow)
+	r.LastIndexed = batch.LastIndexedAfter()
+	r.markSent(c, overflow)
 	if !r.worthGathering(pending) {
 		grant.pause = 0
 	}
@@ -218,10 +218,10 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 // moves reports whether a batch takes the run to the other journal.
 func (r *run) moves(k kind, overflow bool) bool { return k != kindNotice && overflow != r.InOverflow }
 
-// strikeOff accounts for the pending batch.
-func (r *run) strikeOff(c content, overflow bool) {
+// markSent adds the pending batch to the progress, so that it is not sent again.
+func (r *run) markSent(c content, overflow bool) {
 	sent := r.Pending
-	r.Pending = intent{}
+	r.Pending = pendingBatch{}
 	r.Numbered += uint64(sent.Lines)
 	if sent.Lines > 0 {
 		r.Previous = sent.Began
@@ -268,7 +268,7 @@ func (r *run) passNote(record stream.Record, to int64) {
 
 // worthGathering reports whether a pause would make the next batch fuller, and
 // keeps no one waiting for a note or the end.
-func (r *run) worthGathering(sent intent) bool {
+func (r *run) worthGathering(sent pendingBatch) bool {
 	if !sent.Kind.isOutput() || r.closeAt != nil {
 		return false
 	}

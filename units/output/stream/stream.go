@@ -58,13 +58,13 @@ type Progress struct {
 	Previous int64
 	// Errors counts the errors in stdout and stderr, and LastErrorAt is when the last was stored.
 	Errors, LastErrorAt int64
-	// Severe is for the next batch.
-	Severe journalread.Severe
+	// LastIndexed is for the next batch.
+	LastIndexed journalread.LastIndexed
 }
 
 // LastLineIsError reports whether the run has printed nothing after its latest error.
 func (p Progress) LastLineIsError() bool {
-	return p.Errors > 0 && p.Severe.Error.Sequence == p.Numbered
+	return p.Errors > 0 && p.LastIndexed.Error.Sequence == p.Numbered
 }
 
 // Create makes the stream of a run. dir appears whole or not at all; if it

@@ -9,18 +9,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// While small writes keep coming, the pump naps for longer and longer to let them
+// While small writes keep coming, the fifoReader pauses for longer and longer to let them
 // gather: each splice costs a wake-up and locks the writer out of its pipe.
 const (
-	minNap = 200 * time.Microsecond
-	maxNap = 4 * time.Millisecond
+	minReadPause = 200 * time.Microsecond
+	maxReadPause = 4 * time.Millisecond
 )
 
-// pump empties every FIFO into its spool, so that writers never wait for journald.
+// fifoReader empties every FIFO into its spool, so that writers never wait for journald.
 //
-// It has an epoll instance of its own because it must be able to look away: Go's
+// It has an epoll instance of its own because it must be able to pause: Go's
 // poller would wake for each of a flood's writes, at the writer's expense.
-type pump struct {
+type fifoReader struct {
 	epoll, stop int
 	stopped     chan struct{}
 
@@ -28,7 +28,7 @@ type pump struct {
 	spools map[int32]*spool
 }
 
-func startPump() (*pump, error) {
+func startFIFOReader() (*fifoReader, error) {
 	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
 	if err != nil {
 		return nil, os.NewSyscallError("epoll_create", err)
@@ -37,7 +37,7 @@ func startPump() (*pump, error) {
 	if err != nil {
 		return nil, errors.Join(os.NewSyscallError("eventfd", err), unix.Close(epoll))
 	}
-	p := &pump{epoll: epoll, stop: stop, stopped: make(chan struct{}), spools: map[int32]*spool{}}
+	p := &fifoReader{epoll: epoll, stop: stop, stopped: make(chan struct{}), spools: map[int32]*spool{}}
 	if err := p.register(stop); err != nil {
 		return nil, errors.Join(err, unix.Close(stop), unix.Close(epoll))
 	}
@@ -46,20 +46,20 @@ func startPump() (*pump, error) {
 }
 
 // register is edge-triggered, or a FIFO without writers would be ready forever.
-func (p *pump) register(fd int) error {
+func (p *fifoReader) register(fd int) error {
 	event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET, Fd: int32(fd)}
 	return os.NewSyscallError("epoll_ctl", unix.EpollCtl(p.epoll, unix.EPOLL_CTL_ADD, fd, &event))
 }
 
-func (p *pump) add(s *spool) error {
+func (p *fifoReader) add(s *spool) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.spools[int32(s.fifo)] = s
 	return p.register(s.fifo)
 }
 
-// remove returns once the pump no longer touches s.
-func (p *pump) remove(s *spool) {
+// remove returns once the fifoReader no longer touches s.
+func (p *fifoReader) remove(s *spool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	// Closing would not do: the store shares the open file.
@@ -67,12 +67,12 @@ func (p *pump) remove(s *spool) {
 	delete(p.spools, int32(s.fifo))
 }
 
-func (p *pump) loop() {
+func (p *fifoReader) loop() {
 	defer close(p.stopped)
 	events := make([]unix.EpollEvent, 64)
-	for nap := time.Duration(0); ; {
+	for pause := time.Duration(0); ; {
 		timeout := -1
-		if nap > 0 {
+		if pause > 0 {
 			timeout = 0
 		}
 		// With valid arguments it fails only by interruption.
@@ -85,16 +85,16 @@ func (p *pump) loop() {
 			most = max(most, p.fill(event.Fd))
 		}
 		if most == 0 || most >= minPipe/2 {
-			nap = 0
+			pause = 0
 			continue
 		}
-		nap = min(max(2*nap, minNap), maxNap)
-		span := unix.NsecToTimespec(int64(nap))
+		pause = min(max(2*pause, minReadPause), maxReadPause)
+		span := unix.NsecToTimespec(int64(pause))
 		_ = unix.Nanosleep(&span, nil)
 	}
 }
 
-func (p *pump) fill(fd int32) (moved int) {
+func (p *fifoReader) fill(fd int32) (moved int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if s := p.spools[fd]; s != nil {
@@ -104,7 +104,7 @@ func (p *pump) fill(fd int32) (moved int) {
 	return moved
 }
 
-func (p *pump) close() error {
+func (p *fifoReader) close() error {
 	if _, err := unix.Write(p.stop, []byte{1, 0, 0, 0, 0, 0, 0, 0}); err != nil {
 		return err
 	}

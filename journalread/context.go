@@ -1,0 +1,90 @@
+package journalread
+
+import "slices"
+
+// contextFilter picks the matches among the lines of one run, and the lines around
+// them, as grep -C does. It must get the lines in order, forwards or backwards.
+type contextFilter struct {
+	// held is the last few lines that did not match. They are shown if a match follows.
+	held []placedLine
+	// due is how many more lines are to be shown after the last match.
+	due int
+}
+
+// placedLine is a line with the place of its entry, counted from the end.
+type placedLine struct {
+	Line
+	place int
+}
+
+func (r *reader) contextOf(runID string) *contextFilter {
+	if r.contexts[runID] == nil {
+		r.contexts[runID] = &contextFilter{}
+	}
+	return r.contexts[runID]
+}
+
+// pass takes the next line, and emits it and the context before it if they are to be shown.
+func (s *contextFilter) pass(line placedLine, matches bool, context int, emit func(placedLine) error) error {
+	line.Context = !matches
+	switch {
+	case matches:
+		for _, held := range s.held {
+			if err := emit(held); err != nil {
+				return err
+			}
+		}
+		s.held = nil
+		s.due = context
+		return emit(line)
+	case s.due > 0:
+		s.due--
+		return emit(line)
+	}
+	if context > 0 {
+		s.held = append(s.held[max(len(s.held)+1-context, 0):], line)
+	}
+	return nil
+}
+
+// runEnd is the lines of a run after its last match, newest first. Only twice the context is kept.
+type runEnd struct {
+	lines []placedLine
+	// matched says that the match was reached within that many.
+	matched bool
+}
+
+// noteRunEnd takes the next older line of a run.
+func (t *tail) noteRunEnd(runID string, line placedLine, matches bool) {
+	if t.Context == 0 {
+		return
+	}
+	if t.ends[runID] == nil {
+		t.ends[runID] = &runEnd{}
+	}
+	end := t.ends[runID]
+	if end.matched || len(end.lines) == 2*t.Context {
+		return
+	}
+	end.matched = matches
+	if !matches {
+		line.Context = true
+		end.lines = append(end.lines, line)
+	}
+}
+
+// prepareContextForFollow sets up each run's filter for the new lines that a follower gets, since
+// the tail has fed it backwards. With a context of 3, a run that has one line after its last
+// match is due two more. One that has five has shown three, and holds two for the next match.
+func (t *tail) prepareContextForFollow() {
+	for id, end := range t.ends {
+		s := t.contextOf(id)
+		unshown := len(end.lines)
+		if end.matched {
+			unshown -= t.Context
+		}
+		s.due = max(-unshown, 0)
+		s.held = end.lines[:min(max(unshown, 0), t.Context)]
+		slices.Reverse(s.held)
+	}
+}
