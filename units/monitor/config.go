@@ -60,7 +60,7 @@ func (m *monitor) expire(ctx context.Context) {
 	})
 }
 
-// define gives a detached service that is not running a spec to be observed by.
+// define gives a detached service that is not running a spec, so that its status command can be run.
 func (m *monitor) define(ctx context.Context, spec *live.Spec) error {
 	_, err := m.rt.FireWithSpec(ctx, spec.Definition.Target.Key(), spec, record.Defined{Definition: spec.Definition})
 	return err

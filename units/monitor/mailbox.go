@@ -26,7 +26,8 @@ func (b *mailbox) post(message live.Message) {
 	if b.queued[message] {
 		return
 	}
-	b.queued[message], b.queue = true, append(b.queue, message)
+	b.queued[message] = true
+	b.queue = append(b.queue, message)
 	select {
 	case b.ready <- struct{}{}:
 	default:

@@ -1,6 +1,6 @@
 // Package monitor is the one resident process of a runtime. It relays output to
 // the journal, runs probes, detects ports, samples metrics, watches files and
-// revives launchers that were killed. It owns no process and serves no client:
+// restarts launchers that were killed. It owns no process and serves no client:
 // all that it knows is in the runtime's files, so it can be killed at any time.
 // It wakes once a second when nothing is due, and keeps no connection to systemd, which
 // would send it a signal for every change of every unit.
@@ -29,7 +29,7 @@ import (
 	"kranz/units/record"
 )
 
-// monitor's fields belong to the goroutine of Run, but for the mailboxes and the listing.
+// monitor's fields belong to the goroutine of Run, unless they are atomic or have a lock.
 type monitor struct {
 	rt      *live.Runtime
 	relay   *relay.Relay
@@ -230,7 +230,7 @@ func (m *monitor) leave() error {
 	defer stopClosing()
 	err := m.relay.Close(closing)
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = nil // the next monitor sends the rest, or else a drain
+		err = nil // the next monitor sends the rest, or else a kranz:drain unit does
 	}
 	if fromOutside {
 		// Whoever holds the lock is waiting for this slice to stop, and will remove the directory.

@@ -69,7 +69,8 @@ func (s *Status) record(err error, at time.Time, threshold int) {
 		*s = Status{Passing: true, Passed: true, LastAttempt: at}
 		return
 	}
-	s.LastAttempt, s.LastError = at, err.Error()
+	s.LastAttempt = at
+	s.LastError = err.Error()
 	s.ConsecutiveFailures++
 	if s.ConsecutiveFailures >= threshold {
 		s.Passing = false

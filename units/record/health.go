@@ -27,7 +27,7 @@ type Health struct {
 
 	// GivenPort is the PORT of a service that declares none.
 	GivenPort int `json:"given_port,omitempty"`
-	// Watched are the declared, probed and given ports that have answered in this run, and so must go on.
+	// Watched are the declared, probed and given ports that have answered in this run, and so must stay open.
 	Watched []int `json:"watched,omitempty"`
 	Sockets
 }

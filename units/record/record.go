@@ -54,7 +54,7 @@ type Record struct {
 	Restarts  int       `json:"restarts,omitempty"`
 	RestartAt time.Time `json:"restart_at,omitzero"`
 	Loop      Loop      `json:"loop,omitzero"`
-	// CrashedAt is the last crash that a restart policy has dealt with. StartRequestedAt is
+	// CrashedAt is the last crash after which systemd was to restart it. StartRequestedAt is
 	// the last start that someone asked for, who is taken to know of the crashes before it.
 	CrashedAt        time.Time `json:"crashed_at,omitzero"`
 	StartRequestedAt time.Time `json:"start_requested_at,omitzero"`

@@ -37,7 +37,7 @@ func (m *machine) launcherKilled(e Ending) {
 	m.relaunch()
 }
 
-// relaunch asks for a killed launcher to be revived. Under a restart policy systemd
+// relaunch asks for a killed launcher to be started again. Under a restart policy systemd
 // does that, and the unit is then gone only if someone has stopped it.
 func (m *machine) relaunch() { m.Request.LauncherKilled = !m.Rules.restartsAfter(true) }
 

@@ -86,7 +86,7 @@ func (m *machine) gatesPassed(GatesPassed) {
 	m.reserve()
 }
 
-// reserve gives the request a run number and a stream. A launcher that is killed and revived gets the same again.
+// reserve gives the request a run number and a stream. A launcher that is killed and started again gets the same again.
 func (m *machine) reserve() {
 	if m.State == Queued {
 		m.State = Launching

@@ -15,13 +15,13 @@ type QuietPeriod struct {
 
 // Add counts a look, and reports whether the period has now lasted for Quiet. The period
 // begins anew once the run has used a tenth of that time, or was twice found runnable.
-func (l *QuietPeriod) Add(w Work) (quiet bool) {
-	l.cpu += w.CPU
+func (p *QuietPeriod) Add(w Work) (quiet bool) {
+	p.cpu += w.CPU
 	if w.Runnable {
-		l.runnable++
+		p.runnable++
 	}
-	if l.cpu >= Quiet/10 || l.runnable >= 2 {
-		*l = QuietPeriod{Since: w.At}
+	if p.cpu >= Quiet/10 || p.runnable >= 2 {
+		*p = QuietPeriod{Since: w.At}
 	}
-	return !w.Runnable && w.At.Sub(l.Since) >= Quiet
+	return !w.Runnable && w.At.Sub(p.Since) >= Quiet
 }
