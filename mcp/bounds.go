@@ -43,42 +43,55 @@ func (c *call) inHalf(fn func()) {
 	c.spent -= held
 }
 
-// fitting returns how many of the first items fit in room, and their size.
-func fitting[T any](items []T, room int) (count, total int) {
-	for _, item := range items {
-		need := size(item) + 1
-		if total+need > room {
+// side is the end of a list that is kept when not all of it fits. It is also the word for that in a warning.
+type side string
+
+const (
+	firstItems  side = "first"
+	newestItems side = "newest"
+)
+
+// trim returns as many items from one side as fit in room, and their size. It alone decides what is left out of a list.
+func trim[T any](items []T, room int, from side) (kept []T, used int) {
+	count := 0
+	for ; count < len(items); count++ {
+		next := count
+		if from == newestItems {
+			next = len(items) - 1 - count
+		}
+		need := size(items[next]) + len(",")
+		if used+need > room {
 			break
 		}
-		count++
-		total += need
+		used += need
 	}
-	return count, total
+	if from == newestItems {
+		return items[len(items)-count:], used
+	}
+	return items[:count], used
 }
 
-func fits[T any](c *call, items []T) bool {
-	count, _ := fitting(items, c.room())
-	return count == len(items)
-}
-
-// fit keeps the first items for which there is room, and warns of the rest. It never returns nil.
-func fit[T any](c *call, items []T, what string) []T { return keep(c, items, "first", what) }
-
-// fitNewest is fit for the last items.
-func fitNewest[T any](c *call, items []T, what string) []T {
-	slices.Reverse(items)
-	kept := keep(c, items, "newest", what)
-	slices.Reverse(kept)
+// take is trim within the answer's room, which it uses up.
+func take[T any](c *call, items []T, from side) []T {
+	kept, used := trim(items, c.room(), from)
+	c.spent += used
 	return kept
 }
 
-func keep[T any](c *call, items []T, which, what string) []T {
-	count, total := fitting(items, c.room())
-	c.spent += total
-	if count < len(items) {
-		c.warnf("only the %s %d of %d %s are shown; %s", which, count, len(items), what, c.remedy())
+func fits[T any](c *call, items []T) bool {
+	kept, _ := trim(items, c.room(), firstItems)
+	return len(kept) == len(items)
+}
+
+// fit keeps the first items for which there is room, and warns of the rest. It never returns nil.
+func fit[T any](c *call, items []T, what string) []T { return fitFrom(c, items, firstItems, what) }
+
+func fitFrom[T any](c *call, items []T, from side, what string) []T {
+	kept := take(c, items, from)
+	if len(kept) < len(items) {
+		c.warnf("only the %s %d of %d %s are shown; %s", from, len(kept), len(items), what, c.remedy())
 	}
-	return append([]T{}, items[:count]...)
+	return append([]T{}, kept...)
 }
 
 func (c *call) remedy() string {
@@ -92,9 +105,8 @@ func (c *call) remedy() string {
 func fitMap[K cmp.Ordered, V any](c *call, all map[K]V, what string) map[K]V {
 	kept := map[K]V{}
 	for _, key := range slices.Sorted(maps.Keys(all)) {
-		if need := size(map[K]V{key: all[key]}); need <= c.room() {
+		if entry := []any{key, all[key]}; len(take(c, []any{entry}, firstItems)) > 0 {
 			kept[key] = all[key]
-			c.spent += need
 		}
 	}
 	if len(kept) < len(all) {
@@ -108,11 +120,11 @@ func fitWarnings(all []string) []string {
 	for i := range all {
 		all[i] = clip(all[i], warningBudget/3)
 	}
-	count, _ := fitting(all, warningBudget)
-	if count == len(all) {
+	kept, _ := trim(all, warningBudget, firstItems)
+	if len(kept) == len(all) {
 		return all
 	}
-	return append(all[:count], fmt.Sprintf("%d more warnings are left out", len(all)-count))
+	return append(kept, fmt.Sprintf("%d more warnings are left out", len(all)-len(kept)))
 }
 
 // withoutBulk is the last resort for an answer that is too large and has nothing that can be cut, such as one definition.
@@ -177,10 +189,5 @@ func fitOutput[T any](c *call, items []T, texts func(*T) []*string) (kept []T, c
 			}
 		}
 	}
-	first := len(items)
-	for first > 0 && size(items[first-1]) < c.room() {
-		first--
-		c.spent += size(items[first]) + 1
-	}
-	return items[first:], cut
+	return take(c, items, newestItems), cut
 }

@@ -49,3 +49,17 @@ func TestAHugeListKeepsTheServicesInTrouble(t *testing.T) {
 		t.Errorf("the warnings are %q", c.warnings)
 	}
 }
+
+func TestTrimKeepsOneSide(t *testing.T) {
+	for _, c := range []struct {
+		room int
+		from side
+		want []int
+	}{
+		{-1, newestItems, nil}, {5, firstItems, []int{1, 22}}, {5, newestItems, []int{333}}, {9, newestItems, []int{1, 22, 333}},
+	} {
+		if got, used := trim([]int{1, 22, 333}, c.room, c.from); !slices.Equal(got, c.want) || used > max(c.room, 0) {
+			t.Errorf("the %s in %d bytes are %v, of %d bytes", c.from, c.room, got, used)
+		}
+	}
+}

@@ -142,7 +142,7 @@ func (c *call) changes(all []record.Change) []change {
 			listed[i] = briefChange{whole.At.Truncate(time.Second), whole.Run, whole.Summary}
 		}
 	}
-	return fitNewest(c, listed, "changes")
+	return fitFrom(c, listed, newestItems, "changes")
 }
 
 // actionResult is a run of an action. Its exit code is -1 in detail until it is known, and otherwise left out.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"kranz/translate/ansi"
 	"kranz/units"
 	"kranz/units/record"
 )
@@ -84,7 +85,7 @@ func quoted(text string, limit int) string { return `"` + inert(text, limit) + `
 // their line, their quotes or the tag in which the client wraps a hook's words.
 func inert(text string, limit int) string {
 	var out strings.Builder
-	for _, r := range units.Plain(text) {
+	for _, r := range ansi.Plain(text) {
 		shown := string(r)
 		switch {
 		case r == '<':

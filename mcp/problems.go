@@ -92,24 +92,15 @@ func (c *call) fitErrors(all []assess.Explanation) {
 func fitProblems(problems []units.Problem, room int) (cut *units.Problem) {
 	for i := range problems {
 		problem := &problems[i]
-		kept := len(problem.Lines)
-		for kept > 0 && size(ends(problem.Lines, kept)) > room {
-			kept /= 2
-		}
-		if kept < len(problem.Lines) {
-			problem.OmittedLines += len(problem.Lines) - kept
-			problem.Lines = ends(problem.Lines, kept)
+		if whole, _ := trim(problem.Lines, room, firstItems); len(whole) < len(problem.Lines) {
+			// A trace has its message at one end or the other.
+			head, used := trim(problem.Lines, room/2, firstItems)
+			tail, _ := trim(problem.Lines[len(head):], room-used, newestItems)
+			problem.OmittedLines += len(problem.Lines) - len(head) - len(tail)
+			problem.Lines = slices.Concat(head, []string{"…"}, tail)
 			cut = cmp.Or(cut, problem)
 		}
 		room -= size(problem)
 	}
 	return cut
-}
-
-// ends returns so many of the lines, from both ends, with a mark for the rest.
-func ends(lines []string, count int) []string {
-	if count == len(lines) {
-		return lines
-	}
-	return slices.Concat(lines[:count/2], []string{"…"}, lines[len(lines)-(count+1)/2:])
 }

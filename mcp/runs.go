@@ -48,7 +48,7 @@ func runsTool() tool {
 			c.clipInvocation(&runs.Runs[i].CommandPreview, runs.Runs[i].Params)
 		}
 		count := len(runs.Runs)
-		runs.Runs = fitNewest(c, runs.Runs, "runs")
+		runs.Runs = fitFrom(c, runs.Runs, newestItems, "runs")
 		runs.Truncated = runs.Truncated || len(runs.Runs) < count
 		if !c.detail {
 			runs.Retention = slices.DeleteFunc(runs.Retention, func(r logs.Retention) bool { return r.EvictedRuns == 0 })

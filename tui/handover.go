@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 
+	"kranz/translate/ansi"
 	"kranz/tui/model"
 	"kranz/units"
 	"kranz/units/plan"
@@ -19,7 +20,7 @@ func (a *app) lend(greeting string, use func(units.Terminal) error) bool {
 	defer a.lent.Store(false)
 	var err error
 	a.ui.Suspend(func() {
-		fmt.Println(units.Plain(greeting))
+		fmt.Println(ansi.Plain(greeting))
 		err = use(units.Terminal{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
 	})
 	if err != nil {
@@ -39,7 +40,7 @@ func (s *session) interact(r plan.Request) {
 		if err != nil {
 			return err
 		}
-		fmt.Print(units.Plain(fmt.Sprintf("%s %s. Press Enter to return. ", r.Action, cmp.Or(result.Error, string(result.Status)))))
+		fmt.Print(ansi.Plain(fmt.Sprintf("%s %s. Press Enter to return. ", r.Action, cmp.Or(result.Error, string(result.Status)))))
 		entered := make(chan struct{})
 		go func() {
 			defer close(entered)

@@ -6,8 +6,8 @@ import (
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/tview"
 
+	"kranz/translate/ansi"
 	"kranz/tui/text"
-	"kranz/units"
 )
 
 // input is a line of text being edited.
@@ -24,7 +24,7 @@ func (in *input) press(event *tcell.EventKey) {
 }
 
 func (in *input) paste(pasted string) {
-	in.field.PasteHandler()(units.Plain(strings.ReplaceAll(strings.TrimRight(pasted, "\n"), "\n", " ")), func(tview.Primitive) {})
+	in.field.PasteHandler()(ansi.Plain(strings.ReplaceAll(strings.TrimRight(pasted, "\n"), "\n", " ")), func(tview.Primitive) {})
 }
 
 func (in *input) draw(c text.Canvas, style tcell.Style) {

@@ -6,6 +6,7 @@ import (
 	"image"
 	"strings"
 
+	"kranz/translate/ansi"
 	"kranz/tui/model"
 	"kranz/units"
 	"kranz/units/logs"
@@ -137,7 +138,7 @@ func (c *clipping) add(e logs.Event) {
 	// The rest of a line that was split needs no label.
 	begins := len(c.lines) == 0 || strings.HasSuffix(c.lines[len(c.lines)-1], "\n")
 	if c.labels && begins {
-		line = units.Plain(e.Stream) + " | " + line
+		line = ansi.Plain(e.Stream) + " | " + line
 	}
 	if c.timestamps && begins {
 		line = timestamp(e) + line

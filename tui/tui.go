@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"kranz/translate/ansi"
 	"kranz/units"
 	"kranz/units/fault"
 	"kranz/units/record"
@@ -47,7 +48,7 @@ func Run(ctx context.Context, o Options) error {
 	a.warnOf(opening.Take())
 	err = a.run(project)
 	for _, warning := range a.parting.Take() {
-		fmt.Fprintln(os.Stderr, "Warning:", units.Plain(warning.String())+".")
+		fmt.Fprintln(os.Stderr, "Warning:", ansi.Plain(warning.String())+".")
 	}
 	return err
 }
@@ -60,7 +61,7 @@ func newClient(version string) *units.Client {
 func open(ctx context.Context, client *units.Client, o Options, warn fault.Warn) (*units.Project, error) {
 	project, err := client.Open(ctx, o.Address, warn)
 	if err == nil {
-		project = project.WithLockWait(0, func(message string) { fmt.Fprintln(os.Stderr, "Kranz:", units.Plain(message)) })
+		project = project.WithLockWait(0, func(message string) { fmt.Fprintln(os.Stderr, "Kranz:", ansi.Plain(message)) })
 	}
 	switch {
 	case units.HasCode(err, fault.NoProject) && !o.Attach:

@@ -3,7 +3,6 @@ package units
 import (
 	"context"
 
-	"kranz/journalread"
 	"kranz/translate"
 	"kranz/units/logs"
 )
@@ -33,9 +32,6 @@ func (obs *observation) logs() *logs.Reader {
 	}
 	return r
 }
-
-// Plain removes escape sequences and control characters from text bound for a terminal.
-func Plain(text string) string { return journalread.Plain(text) }
 
 // ActionResult returns a run's result and executes nothing. A negative run counts
 // back from the newest. MaxLines keeps the end of the output: 0 all of it, negative none.

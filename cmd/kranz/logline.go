@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kranz/translate/ansi"
 	"kranz/units/logs"
 	"kranz/units/output/diagnose"
 )
@@ -89,5 +90,5 @@ func eventText(out *stream, e logs.Event) string {
 	case e.Source == "kranz" || e.Context:
 		return out.paint(dim, e.Text)
 	}
-	return e.Styled()
+	return ansi.Styled(e.Raw)
 }

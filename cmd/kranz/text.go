@@ -8,13 +8,13 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"kranz/units"
+	"kranz/translate/ansi"
 	"kranz/units/words"
 )
 
 // plain makes users' text safe for a terminal, and one line long.
 func plain(text string) string {
-	return units.Plain(strings.Map(func(r rune) rune {
+	return ansi.Plain(strings.Map(func(r rune) rune {
 		if r == '\n' || r == '\t' {
 			return ' '
 		}
@@ -24,14 +24,14 @@ func plain(text string) string {
 
 // plainLines makes users' text safe for a terminal, and keeps its lines.
 func plainLines(text string) string {
-	return strings.Join(each(strings.Split(text, "\n"), units.Plain), "\n")
+	return strings.Join(each(strings.Split(text, "\n"), ansi.Plain), "\n")
 }
 
 // joined lists names in a sentence.
 func joined(names []string) string { return plain(strings.Join(names, ", ")) }
 
 // width returns the columns that text takes up, whatever styles it has.
-func width(text string) int { return uniseg.StringWidth(units.Plain(text)) }
+func width(text string) int { return uniseg.StringWidth(ansi.Plain(text)) }
 
 func pad(text string, columns int) string {
 	return text + strings.Repeat(" ", max(0, columns-width(text)))

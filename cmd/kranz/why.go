@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kranz/translate/ansi"
 	"kranz/units"
 	"kranz/units/assess"
 	"kranz/units/fault"
@@ -49,7 +50,7 @@ func printExplanations(out *stream, explanations []assess.Explanation, headline 
 	for _, line := range assess.Text(explanations, headline, time.Now()) {
 		clean := plain
 		if line.Quoted {
-			clean = units.Plain // a stack trace keeps its tabs
+			clean = ansi.Plain // a stack trace keeps its tabs
 		}
 		text := out.paint(phraseStyle(line.Lead), line.Lead.Text)
 		for _, phrase := range line.Phrases {

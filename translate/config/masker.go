@@ -174,7 +174,7 @@ func (m *Masker) MaskPart(text []byte, from, to int, marker string) []byte {
 // appendStyles keeps the colour codes within a secret, lest a colour outlast its reset.
 func appendStyles(masked, secret []byte) []byte {
 	for i := indexFrom(secret, 0, escape); i < len(secret); i = indexFrom(secret, i+1, escape) {
-		sequence := secret[i : i+sequenceLength(secret[i:])]
+		sequence := secret[i : i+invisibleLength(secret[i:])]
 		if bytes.HasPrefix(sequence, []byte("\x1b[")) {
 			masked = append(masked, sequence...)
 		}

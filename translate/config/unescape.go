@@ -7,10 +7,12 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"kranz/translate/ansi"
 )
 
 const (
-	escape = '\x1b'
+	escape = ansi.Escape
 	// longestEscape is room for a surrogate pair or a named entity.
 	longestEscape = 16
 )
@@ -46,7 +48,7 @@ func unescape(buffer, text []byte, replaced *[]replacement) (plain []byte, chang
 			value, size = decodeEntity(value, text[at:])
 			ampersand = indexFrom(text, at+1, '&')
 		default:
-			size = sequenceLength(text[at:])
+			size = invisibleLength(text[at:])
 			sequence = indexFrom(text, at+1, escape)
 		}
 		// An opener within the escape before it, as in \&, opens nothing.
@@ -194,38 +196,18 @@ func number(text []byte, digits int, base rune) (n rune, ok bool) {
 	return n, true
 }
 
-// sequenceLength measures the terminal's sequence that text starts with, or
-// returns 0 if it does not end there.
-func sequenceLength(text []byte) int {
-	if len(text) < 2 {
-		return 0
-	}
-	end, lastInner := 1, byte('/')
-	switch text[1] {
-	case '[':
-		end, lastInner = 2, '?'
-	case ']', 'P', 'X', '^', '_':
-		// A link can hold an escaped secret, so it stays until that is decoded.
-		end = 2 + bytes.IndexAny(text[2:], "\a\x1b\n%")
-		switch text[end] {
-		case '\a':
-			return end + 1
-		case escape:
-			return end
-		}
-		return 0
-	}
-	for end < len(text) && ' ' <= text[end] && text[end] <= lastInner {
-		end++
-	}
-	if end == len(text) || text[end] <= lastInner || text[end] > '~' {
+// invisibleLength measures the terminal's sequence that text starts with, or returns 0 if it must stay.
+func invisibleLength(text []byte) int {
+	size, complete := ansi.Sequence(text)
+	// A link can hold a percent-encoded secret, so it stays until that is decoded.
+	if !complete || ansi.OpensString(text[1]) && bytes.IndexByte(text[:size], '%') >= 0 {
 		return 0
 	}
 	// The reset of tmux and of the console ends in a shift-in.
-	if end+1 < len(text) && text[end+1] == '\x0f' {
-		end++
+	if size < len(text) && text[size] == '\x0f' {
+		size++
 	}
-	return end + 1
+	return size
 }
 
 // possibleEnds returns the length of text, and each place at which an escape may
@@ -233,7 +215,7 @@ func sequenceLength(text []byte) int {
 func possibleEnds(text []byte) []int {
 	ends := []int{len(text)}
 	last := bytes.LastIndexByte(text, escape)
-	if last > bytes.LastIndexByte(text, '\n') && sequenceLength(text[last:]) == 0 {
+	if last > bytes.LastIndexByte(text, '\n') && invisibleLength(text[last:]) == 0 {
 		ends = append(ends, last)
 	}
 	for _, end := range ends {

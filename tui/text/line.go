@@ -12,7 +12,7 @@ import (
 	"github.com/gdamore/tcell/v2"
 	"github.com/rivo/uniseg"
 
-	"kranz/units"
+	"kranz/translate/ansi"
 )
 
 type span struct {
@@ -25,7 +25,7 @@ type Line []span
 
 // New returns s in one style. Line breaks and tabs become spaces.
 func New(style tcell.Style, s string) Line {
-	return Line{{strings.ReplaceAll(units.Plain(strings.ReplaceAll(s, "\n", " ")), "\t", " "), style}}
+	return Line{{strings.ReplaceAll(ansi.Plain(strings.ReplaceAll(s, "\n", " ")), "\t", " "), style}}
 }
 
 // Plain returns s in the default style.

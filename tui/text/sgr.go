@@ -6,6 +6,7 @@ import (
 
 	"github.com/gdamore/tcell/v2"
 
+	"kranz/translate/ansi"
 	"kranz/units/logs"
 )
 
@@ -15,7 +16,7 @@ const tabStop = 8
 func Output(e logs.Event, base tcell.Style) Line {
 	var line Line
 	style, column := base, 0
-	styled := e.Styled()
+	styled := ansi.Styled(e.Raw)
 	tabs := strings.Contains(styled, "\t")
 	for rest := styled; rest != ""; {
 		var run, parameters string

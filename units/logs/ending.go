@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kranz/journalread"
+	"kranz/translate/ansi"
 	"kranz/units/output/diagnose"
 	"kranz/units/plan"
 	"kranz/units/probe"
@@ -51,12 +52,12 @@ func (r *Reader) readEnding(ctx context.Context, key string, run int, probePaths
 		Sources: []string{journalread.Stdout, journalread.Stderr}, Tail: LastLines,
 	}
 	if len(probePaths) > 0 {
-		query.Match = func(text string) bool { return !probe.IsAccessLine(journalread.Plain(text), probePaths) }
+		query.Match = func(text string) bool { return !probe.IsAccessLine(ansi.Plain(text), probePaths) }
 	}
 	lines := []string{}
 	_, err := r.Journal.Read(ctx, query, func(l journalread.Line) error {
 		const most = 500
-		text := []rune(journalread.Plain(l.Text))
+		text := []rune(ansi.Plain(l.Text))
 		if len(text) > most {
 			text = append(text[:most], '…')
 		}
@@ -69,7 +70,7 @@ func (r *Reader) readEnding(ctx context.Context, key string, run int, probePaths
 		query.Level = diagnose.Error
 		query.Tail = maxErrorLines
 		booting := func() bool { return false } // it decides only on access lines, which Match has left out
-		folder, _, err = r.readErrors(ctx, query, func(l journalread.Line) bool { return refusals.Has(journalread.Plain(l.Text), booting) })
+		folder, _, err = r.readErrors(ctx, query, func(l journalread.Line) bool { return refusals.Has(ansi.Plain(l.Text), booting) })
 	}
 	if err != nil && ctx.Err() == nil {
 		r.Warn.Printf("cannot read the journal: %v", err)

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kranz/journalread"
+	"kranz/translate/ansi"
 	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -88,7 +89,7 @@ func (r *Reader) Errors(ctx context.Context, s *plan.Service, since time.Time) E
 	}
 	refusals := probe.CausedErrorsOf(s.InForce)
 	refused := func(l journalread.Line) bool {
-		return refusals.Has(journalread.Plain(l.Text), func() bool { return s.Record.BootedAfter(l.Time) })
+		return refusals.Has(ansi.Plain(l.Text), func() bool { return s.Record.BootedAfter(l.Time) })
 	}
 	folder, lost, err := r.readErrors(ctx, query, refused)
 	if lost {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"kranz/journalread"
+	"kranz/translate/ansi"
 	"kranz/units/live"
 	"kranz/units/output/diagnose"
 	"kranz/units/record"
@@ -36,9 +37,6 @@ type Event struct {
 	ShowRun bool `json:"-"`
 }
 
-// Styled returns the line with its colours and styles, and no other escape sequence.
-func (e Event) Styled() string { return journalread.Styled(e.Raw) }
-
 // Structured takes the line apart if it is a JSON object with a level or a message.
 func (e Event) Structured() (diagnose.Entry, bool) { return diagnose.ParseJSON(e.Raw) }
 
@@ -68,6 +66,6 @@ func (search *logSearch) event(l journalread.Line, labels runLabels) Event {
 	if l.Lost {
 		e.Raw = live.NotePrefix + e.Raw
 	}
-	e.Text = journalread.Plain(e.Raw)
+	e.Text = ansi.Plain(e.Raw)
 	return e
 }

@@ -3,14 +3,14 @@ package logs
 import (
 	"regexp"
 
-	"kranz/journalread"
+	"kranz/translate/ansi"
 	"kranz/units/output/diagnose"
 )
 
 // matcher returns the test of a line, as it was printed, against Grep. It is not safe for concurrent use.
 func (q Query) matcher() func(raw string) bool {
 	matches := func(raw string) bool {
-		return q.Grep.MatchString(journalread.Plain(raw)) || q.AsShown && matchesAsShown(q.Grep, raw)
+		return q.Grep.MatchString(ansi.Plain(raw)) || q.AsShown && matchesAsShown(q.Grep, raw)
 	}
 	// Floods tend to repeat one line, so the last answer is kept.
 	last := ""

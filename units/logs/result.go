@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kranz/journalread"
+	"kranz/translate/ansi"
 	"kranz/translate/config"
 	"kranz/units/fault"
 	"kranz/units/output/diagnose"
@@ -121,9 +122,9 @@ func (r *Reader) Result(ctx context.Context, found record.Run, maxLines int) (Re
 				r.Warn.Printf("%s#%d: %s", t, found.Number, l.Text)
 				return nil
 			case split:
-				(*lines)[len(*lines)-1] += journalread.Plain(l.Text)
+				(*lines)[len(*lines)-1] += ansi.Plain(l.Text)
 			default:
-				*lines = append(*lines, journalread.Plain(l.Text))
+				*lines = append(*lines, ansi.Plain(l.Text))
 			}
 			split = l.Split && maxLines == 0
 			return nil

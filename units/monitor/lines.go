@@ -5,6 +5,7 @@ import (
 	"regexp"
 
 	"kranz/journalread"
+	"kranz/translate/ansi"
 	"kranz/translate/config"
 	"kranz/units/record"
 )
@@ -26,7 +27,7 @@ func (m *monitor) lineWatcher(ctx context.Context, origin journalread.Origin) fu
 	known := map[int]bool{}
 	return func(text string) bool {
 		lines++
-		plain := journalread.Plain(text)
+		plain := ansi.Plain(text)
 		for _, address := range config.LocalURLs(plain) {
 			if !known[address.Port] && len(known) < record.MaxPrintedURLs {
 				known[address.Port] = true

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"kranz/journalread"
+	"kranz/translate/ansi"
 	"kranz/units/probe"
 )
 
@@ -22,5 +23,5 @@ func (m *monitor) probeCausedErrors(origin journalread.Origin) func(text string)
 		booted = booted || !m.rt.Record(origin.Target).BootedAfter(time.Now())
 		return !booted
 	}
-	return func(text string) bool { return caused.Has(journalread.Plain(text), booting) }
+	return func(text string) bool { return caused.Has(ansi.Plain(text), booting) }
 }

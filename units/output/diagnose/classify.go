@@ -3,6 +3,8 @@ package diagnose
 import (
 	"strings"
 	"unsafe"
+
+	"kranz/translate/ansi"
 )
 
 // maxExamined is how much of a line the patterns see. JSON is read to its level.
@@ -30,7 +32,7 @@ type Classifier struct {
 // whether it begins an error. Any other line of level Error continues the error
 // before it. It does not allocate.
 func (c *Classifier) Classify(line string) (level Level, begins bool) {
-	if strings.IndexByte(line, escape) >= 0 {
+	if strings.IndexByte(line, ansi.Escape) >= 0 {
 		return c.classifyColoured(line)
 	}
 	return c.classify(line)

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-)
 
-const escape = '\x1b'
+	"kranz/translate/ansi"
+)
 
 // appendVisible appends line to out without its escape sequences, as far as the
 // capacity of out allows.
@@ -14,59 +14,22 @@ func appendVisible(out []byte, line string) []byte {
 	n := len(out)
 	out = out[:cap(out)]
 	for i := 0; i < len(line) && n < len(out); {
-		if line[i] != escape {
+		if line[i] != ansi.Escape {
 			out[n] = line[i]
 			n++
 			i++
 			continue
 		}
-		// Nearly every sequence is a colour, which is quicker to pass over here.
-		end := i + len("\x1b[")
-		for end < len(line) && line[end]-'0' <= ';'-'0' {
-			end++
-		}
-		if end < len(line) && line[end] == 'm' && line[i+1] == '[' {
-			i = end + 1
-		} else {
-			i += sequenceLength(line[i:])
-		}
+		size, _ := ansi.Sequence(line[i:])
+		i += size
 	}
 	return out[:n]
-}
-
-// sequenceLength measures the escape sequence that s starts with.
-func sequenceLength(s string) int {
-	if len(s) == 1 {
-		return 1
-	}
-	i, lastInner := 1, byte('/')
-	switch s[1] {
-	case '[':
-		i, lastInner = 2, '?'
-	case ']':
-		// A title or a link runs to BEL or to the escape that begins its terminator.
-		i = 2
-		for i < len(s) && s[i] != '\a' && s[i] != escape {
-			i++
-		}
-		if i < len(s) && s[i] == '\a' {
-			i++
-		}
-		return i
-	}
-	for i < len(s) && s[i] >= ' ' && s[i] <= lastInner {
-		i++
-	}
-	if i < len(s) && s[i] > lastInner && s[i] <= '~' {
-		i++
-	}
-	return i
 }
 
 // printable returns s as valid UTF-8 with no escape sequence and no control
 // character but the tab, so that it is safe on a terminal.
 func printable(s string) string {
-	if strings.IndexByte(s, escape) >= 0 {
+	if strings.IndexByte(s, ansi.Escape) >= 0 {
 		s = string(appendVisible(make([]byte, 0, len(s)), s))
 	}
 	return strings.Map(func(r rune) rune {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"kranz/journalread"
+	"kranz/translate/ansi"
 	"kranz/translate/config"
 	"kranz/units/output/stream"
 )
@@ -54,7 +55,7 @@ func (r *run) findIncompleteEnd(i kind, e extent, window []byte) (incompleteEnd,
 		// rest of the secret does follow, that is masked.
 		n = 0
 	}
-	n += journalread.Unfinished(tail[:len(tail)-n])
+	n += ansi.Unfinished(tail[:len(tail)-n])
 	if n == 0 {
 		return incompleteEnd{}, nil
 	}
@@ -65,7 +66,7 @@ func (r *run) findIncompleteEnd(i kind, e extent, window []byte) (incompleteEnd,
 func (r *run) splitPoint(part []byte) int {
 	undecided, _ := r.masker.Undecided(part)
 	part = part[:len(part)-undecided]
-	return len(part) - journalread.Unfinished(part)
+	return len(part) - ansi.Unfinished(part)
 }
 
 // readMasked returns a source's output between two offsets. window must have room

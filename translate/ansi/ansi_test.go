@@ -1,4 +1,4 @@
-package journalread
+package ansi
 
 import (
 	"regexp"
@@ -37,7 +37,7 @@ func TestPlainAndStyled(t *testing.T) {
 func TestCleanTextIsHarmless(t *testing.T) {
 	style := regexp.MustCompile("\x1b\\[[0-9;:]*m")
 	piece := rapid.SampledFrom([]string{"\x1b", "[", "]", "m", "3", ";", "?", "\a", "\\", "\r", "\t", "é", "\xc2", "\x9b", "P", " "})
-	check(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		raw := strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), "")
 		plain := Plain(raw)
 		if !utf8.ValidString(plain) || strings.ContainsFunc(plain, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }) {
@@ -47,6 +47,26 @@ func TestCleanTextIsHarmless(t *testing.T) {
 			t.Fatalf("Styled(%q) = %q, which is not %q with styles", raw, styled, plain)
 		}
 	})
+}
+
+func TestSequence(t *testing.T) {
+	for _, c := range []struct {
+		sequence, rest string
+		complete       bool
+	}{
+		{"\x1b[1;31m", "red", true},
+		{"\x1b(B", "a", true},
+		{"\x1b]0;title\a", "a", true},
+		{"\x1bPdata", "\x1b\\", true},
+		{"\x1b", "", false},
+		{"\x1b", "é", false},
+		{"\x1b[31", "\n", false},
+		{"\x1b]0;title", "\nnext line\a", false},
+	} {
+		if size, complete := Sequence(c.sequence + c.rest); size != len(c.sequence) || complete != c.complete {
+			t.Errorf("%q: %d bytes, complete is %v", c.sequence+c.rest, size, complete)
+		}
+	}
 }
 
 func TestUnfinished(t *testing.T) {

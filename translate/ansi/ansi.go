@@ -1,4 +1,5 @@
-package journalread
+// Package ansi finds the terminal's escape sequences in a program's output, and removes them. It does no I/O.
+package ansi
 
 import (
 	"bytes"
@@ -7,11 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-const (
-	escape = '\x1b'
-	// stringOpeners, after an escape, begin a title, a link or another string.
-	stringOpeners = "]PX^_"
-)
+// Escape begins every sequence.
+const Escape = '\x1b'
 
 // Plain returns raw as valid UTF-8 with no escape sequences and no control
 // characters but tabs. A carriage return between two texts, as a progress bar
@@ -38,7 +36,8 @@ func clean(raw string, keepStyles bool) string {
 			out.WriteByte(' ')
 		}
 		out.WriteString(text)
-		begun, returned = true, false
+		begun = true
+		returned = false
 	}
 	for ; ; n = printable(raw) {
 		write(raw[:n])
@@ -47,8 +46,8 @@ func clean(raw string, keepStyles bool) string {
 		}
 		r, size := utf8.DecodeRuneInString(raw)
 		switch r {
-		case escape:
-			size = sequenceLength(raw)
+		case Escape:
+			size, _ = Sequence(raw)
 			if keepStyles && isStyle(raw[:size]) {
 				out.WriteString(raw[:size])
 			}
@@ -77,31 +76,41 @@ func printable(s string) int {
 	return len(s)
 }
 
-// sequenceLength measures the ECMA-48 escape sequence that s starts with.
-// A malformed one ends before the first byte that does not belong.
-func sequenceLength(s string) int {
+// Sequence measures the ECMA-48 escape sequence that s starts with. One that is not
+// complete ends with s, or before the first byte that cannot belong to it.
+func Sequence[T string | []byte](s T) (size int, complete bool) {
 	if len(s) == 1 {
-		return 1
+		return 1, false
 	}
-	i, lastInner := 1, byte('/')
+	i := 1
+	lastInner := byte('/')
 	switch {
 	case s[1] == '[':
-		i, lastInner = 2, '?'
-	case strings.IndexByte(stringOpeners, s[1]) >= 0:
-		// A string runs to BEL or the next escape, which is its terminator if well-formed.
-		if end := strings.IndexAny(s[2:], "\a\x1b"); end >= 0 {
-			return 2 + end
+		i = 2
+		lastInner = '?'
+	case OpensString(s[1]):
+		// A string ends with BEL, or before the escape of its terminator, which is a sequence of its own.
+		for i = 2; i < len(s) && s[i] != '\n'; i++ {
+			switch s[i] {
+			case '\a':
+				return i + 1, true
+			case Escape:
+				return i, true
+			}
 		}
-		return len(s)
+		return i, false
 	}
 	for i < len(s) && s[i] >= ' ' && s[i] <= lastInner {
 		i++
 	}
 	if i < len(s) && s[i] > lastInner && s[i] <= '~' {
-		i++
+		return i + 1, true
 	}
-	return i
+	return i, false
 }
+
+// OpensString reports whether a byte, after an escape, begins a title, a link or another string.
+func OpensString(c byte) bool { return strings.IndexByte("]PX^_", c) >= 0 }
 
 // Unfinished returns how many bytes at the end of raw are the start of a character
 // or an escape sequence, and so mean nothing until the rest comes.
@@ -114,24 +123,18 @@ func Unfinished(raw []byte) int {
 			return len(text) - i
 		}
 		_, size := utf8.DecodeRuneInString(text[i:])
-		if text[i] == escape {
-			size = sequenceLength(text[i:])
-			if isUnfinished(text[i:], size) {
+		if text[i] == Escape {
+			var complete bool
+			size, complete = Sequence(text[i:])
+			rest := text[i+size:]
+			halfTerminated := complete && OpensString(text[i+1]) && text[i+size-1] != '\a' && rest == string(Escape)
+			if !complete && rest == "" || halfTerminated {
 				return len(text) - i
 			}
 		}
 		i += size
 	}
 	return 0
-}
-
-// isUnfinished reports whether more could belong to the sequence of size bytes that s starts with.
-func isUnfinished(s string, size int) bool {
-	if size > 1 && strings.IndexByte(stringOpeners, s[1]) >= 0 {
-		return size == len(s) || s[size:] == string(escape)
-	}
-	// The letter m would end any other, and is passed over after one that has ended.
-	return size == len(s) && sequenceLength(s+"m") > size
 }
 
 // isStyle reports whether an escape sequence is SGR. With other parameters than
