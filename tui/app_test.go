@@ -228,7 +228,7 @@ services:
 	d := openIn(t, p.Dir)
 	d.resize(200, 40)
 	problem := p.Expand("listens on @PORT2@, not @PORT1@")
-	d.see(" in a crash loop: it has crashed", "spin ↻ restarting in a watch loop", problem)
+	d.see(" in a crash loop: it has crashed", "spin ↻ restarting is in a watch loop", problem)
 	d.press("End")
 	d.see("Why wrong "+problem, "◐ wrong "+problem, "Ready by its port")
 	d.press("!")
