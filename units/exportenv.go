@@ -10,6 +10,8 @@ import (
 	"kranz/translate/environ"
 	"kranz/translate/export"
 	"kranz/units/command"
+	"kranz/units/live"
+	"kranz/units/record"
 )
 
 // carrier picks the variables that go into an export: those that the project
@@ -24,18 +26,16 @@ type carrier struct {
 }
 
 func (c *carrier) variables(owner string, context config.Context) []config.Var {
-	inherited := slices.Concat(c.inherited, []string{"PWD=" + context.Dir, "KRANZ_SERVICE=" + owner, "KRANZ_RUN=1"})
 	layers, fillErr := c.fill(context.Environment)
-	entries, err := environ.Resolve(layers, inherited, c.ports)
+	context.Environment = layers
+	spec := &live.Spec{Definition: record.Definition{Target: record.ServiceTarget(owner)}, PortEnv: c.ports}
+	env, err := command.Resolve(spec, context, c.inherited, 1)
 	c.err = cmp.Or(c.err, fillErr, err)
 	own := command.ProjectVariables(layers, c.ports)
-	var vars []config.Var
-	for _, entry := range entries {
-		name, value, _ := strings.Cut(entry, "=")
-		if _, carried := own.Lookup(name); carried {
-			vars = append(vars, config.Var{Name: name, Value: value})
-		}
-	}
+	vars := slices.DeleteFunc(environ.Split(env), func(v config.Var) bool {
+		_, carried := own.Lookup(v.Name)
+		return !carried
+	})
 	slices.SortFunc(vars, func(a, b config.Var) int { return strings.Compare(a.Name, b.Name) })
 	return vars
 }

@@ -3,10 +3,10 @@ package launcher
 import (
 	"context"
 	"strconv"
-	"strings"
 	"time"
 
 	"kranz/translate/config"
+	"kranz/units/command"
 	"kranz/units/engine"
 	"kranz/units/linux/ports"
 	"kranz/units/live"
@@ -48,11 +48,7 @@ func (l *launcher) checkPorts(ctx context.Context) error {
 
 // givenPort returns the PORT in an environment, or 0.
 func givenPort(env []string) int {
-	for _, entry := range env {
-		if value, ok := strings.CutPrefix(entry, "PORT="); ok {
-			port, _ := strconv.Atoi(value) // what is not a number gives 0
-			return port
-		}
-	}
-	return 0
+	value, _ := command.Lookup(env, "PORT")
+	port, _ := strconv.Atoi(value) // one that is unset or no number gives 0
+	return port
 }

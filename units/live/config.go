@@ -59,7 +59,7 @@ func fingerprint(s config.Service, directory string) string {
 	s.Disabled = false
 	s.Actions = nil
 	s.Watch = nil
-	return translate.Digest(placeless(s, directory))
+	return translate.Digest(portableJSON(s, directory))
 }
 
 // EnvironOf returns the id of the environment that a service or group inherits.
@@ -103,7 +103,7 @@ func stamp(path string) string {
 // Config reads the runtime's configuration.
 func (rt *Runtime) Config() (*Config, error) {
 	c := &Config{}
-	err := rt.readPlaced(rt.Path("config.json"), c, c.directory)
+	err := rt.readRelocated(rt.Path("config.json"), c, c.directory)
 	if err != nil {
 		if rt.Gone() {
 			return nil, ErrGone

@@ -16,8 +16,8 @@ import (
 // A checkout can be renamed while its services run. Only runtime.json and the
 // lasting state are then rewritten: every other file is corrected as it is read.
 
-// placeless returns the JSON of plain data, made the same wherever its checkout is.
-func placeless(value any, directory string) string {
+// portableJSON returns the JSON of plain data, made the same wherever its checkout is.
+func portableJSON(value any, directory string) string {
 	data, err := json.Marshal(value)
 	if err != nil {
 		panic(err) // only plain data is passed
@@ -46,9 +46,9 @@ func (rt *Runtime) directoryNow() string {
 	return rt.Directory
 }
 
-// readPlaced is readJSON for a file that names paths in the checkout, as it was when
+// readRelocated is readJSON for a file that names paths in the checkout, as it was when
 // the file was written. written returns that directory once the file has been read.
-func (rt *Runtime) readPlaced(path string, into any, written func() string) error {
+func (rt *Runtime) readRelocated(path string, into any, written func() string) error {
 	if err := readJSON(path, into); err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (rt *Runtime) Follow(ctx context.Context, to string) error {
 		if other.Directory != to {
 			continue
 		}
-		// Its own checkout has been deleted or moved, or this one could not be here.
+		// The other runtime's checkout must have been deleted or moved, since this one is now in its place.
 		if other.OtherBuild() {
 			return fmt.Errorf("runtime %s, of another build, is still on record there", other.Name)
 		}

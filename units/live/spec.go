@@ -74,7 +74,7 @@ func (s *Spec) Mask(text string) string { return (&config.Project{Secrets: s.Sec
 // Spec reads a target's spec. For a service whose spec is damaged it gives the configured one.
 func (rt *Runtime) Spec(key string) (*Spec, error) {
 	spec := &Spec{}
-	err := rt.readPlaced(rt.TargetPath(key, specFile), spec, func() string { return spec.Directory })
+	err := rt.readRelocated(rt.TargetPath(key, specFile), spec, func() string { return spec.Directory })
 	if err == nil {
 		return spec, nil
 	}
