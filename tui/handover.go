@@ -3,6 +3,7 @@ package tui
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -94,7 +95,7 @@ func (s *session) shell() {
 // It reports whether that could be run.
 func (a *app) handOver(other *units.OtherBuild) bool {
 	shown := a.lend(other.Notice()+".", func(t units.Terminal) error {
-		return runOn(t, exec.Command(other.Program, "attach", "--project", other.ID))
+		return runOn(t, other.Command(context.WithoutCancel(a.ctx), "attach"))
 	})
 	a.warn(other.Notice())
 	return shown

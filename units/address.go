@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"kranz/dbusclient"
 	"kranz/translate/config"
 	"kranz/translate/load"
 	"kranz/units/fault"
@@ -35,7 +34,7 @@ type Address struct {
 // Open finds the project at an address. It reads no configuration, and writes only to note that a checkout has moved.
 // Its warnings, and those of the project's calls, go to warn.
 func (c *Client) Open(ctx context.Context, a Address, warn fault.Warn) (*Project, error) {
-	runtimes := followMoves(ctx, listedRuntimes())
+	runtimes := followMoves(ctx, live.Listed())
 	if a.Runtime == "" {
 		return c.openCheckout(ctx, a, runtimes, warn)
 	}
@@ -48,24 +47,6 @@ func (c *Client) Open(ctx context.Context, a Address, warn fault.Warn) (*Project
 		}
 	}
 	return c.openName(ctx, a, runtimes, warn)
-}
-
-// listedRuntimes returns the runtimes that have a directory, without asking systemd.
-func listedRuntimes() []*live.Runtime {
-	m, err := dbusclient.Locate()
-	if err != nil {
-		return nil
-	}
-	return live.HomeOf(m).Runtimes()
-}
-
-func rootedAt(runtimes []*live.Runtime, directory string) *live.Runtime {
-	for _, rt := range runtimes {
-		if rt.Directory == directory {
-			return rt
-		}
-	}
-	return nil
 }
 
 func (c *Client) openCheckout(ctx context.Context, a Address, runtimes []*live.Runtime, warn fault.Warn) (*Project, error) {
@@ -95,14 +76,14 @@ func (c *Client) openDirectory(a Address, runtimes []*live.Runtime, warn fault.W
 	if len(a.Configs) > 0 {
 		p.directory, err = load.RootDirectory(load.Options{Directory: base, Paths: a.Configs, FollowSymlinks: a.FollowSymlinks})
 		dir, _ := filepath.EvalSymlinks(filepath.Dir(p.files.Configs[0]))
-		if rt := rootedAt(runtimes, dir); err != nil && rt != nil && (rt.OtherBuild() || p.agrees(rt) == nil) {
+		if rt := live.RootedAt(runtimes, dir); err != nil && rt != nil && (rt.OtherBuild() || p.agrees(rt) == nil) {
 			p.directory, err = dir, nil // the file is gone, and its runtime is not
 		}
 		return p, err
 	}
 	found, err := load.Discover(base, func(dir string) bool {
 		// Only a file or git makes one project of a tree, or a run in the home directory would claim all that is below.
-		rt := rootedAt(runtimes, dir)
+		rt := live.RootedAt(runtimes, dir)
 		return rt != nil && (!rt.Bare || dir == load.CheckoutRoot(base))
 	})
 	if HasCode(err, fault.NoProject) && a.MayBeEmpty {
@@ -150,7 +131,7 @@ func (a Address) files(base string) history.Files {
 // One that still exists does not count: the directory may have been a project of its own.
 func formerCheckout(store history.Store, deleted string, runtimes []*live.Runtime) string {
 	for dir := realAsFarAsItExists(deleted); missing(dir); dir = filepath.Dir(dir) {
-		if profile, _ := store.Checkout(dir).Profile(); profile.Directory != "" || rootedAt(runtimes, dir) != nil {
+		if profile, _ := store.Checkout(dir).Profile(); profile.Directory != "" || live.RootedAt(runtimes, dir) != nil {
 			return dir
 		}
 	}

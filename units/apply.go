@@ -203,7 +203,7 @@ func (a *applier) planWithoutRuntime(ctx context.Context) (*plan.Plan, error) {
 		if err := obs.AdmitAction(planned.Run, a.controls.Terminal != nil); err != nil {
 			return nil, err
 		}
-		if holder := engine.HeldElsewhere(obs.Project.Service(planned.Run.Owner), "", listedRuntimes); holder != nil {
+		if holder := engine.HeldElsewhere(obs.Project.Service(planned.Run.Owner), "", live.Listed); holder != nil {
 			return nil, holder.Refusal(planned.Run)
 		}
 	}

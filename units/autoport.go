@@ -74,7 +74,7 @@ func (a *autoPorts) lease(service string, index int) (history.Lease, error) {
 // only while its checkout has a runtime, whose service may be about to listen.
 func (a *autoPorts) available(port int, holder *history.Lease) bool {
 	holds := func(rt *live.Runtime) bool { return rt.Checkout().ID == holder.Checkout }
-	if a.given[port] || holder != nil && slices.ContainsFunc(listedRuntimes(), holds) {
+	if a.given[port] || holder != nil && slices.ContainsFunc(live.Listed(), holds) {
 		return false
 	}
 	if ports.Free(port) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 
 	"kranz/dbusclient"
@@ -34,9 +35,16 @@ func (e *OtherBuild) Advice() string { return "`kranz down` and `kranz up -d` mo
 // Notice is what to tell the user whose call is handed over.
 func (e *OtherBuild) Notice() string { return fmt.Sprintf("%v, which answers; %s", e, e.Advice()) }
 
+// Command returns a command of the copy that is about its runtime, whichever project this process is about.
+func (e *OtherBuild) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, e.Program, append(args, "--project", e.ID)...)
+	cmd.Env = append(cmd.Environ(), "KRANZ_CONFIG=", "KRANZ_OVERRIDE=", "KRANZ_DIRECTORY=")
+	return cmd
+}
+
 // CheckBuild returns an *OtherBuild if the next call would, and otherwise nil.
 func (p *Project) CheckBuild(ctx context.Context) error {
-	if rt := rootedAt(listedRuntimes(), p.directory); rt == nil || !rt.OtherBuild() {
+	if rt := live.RootedAt(live.Listed(), p.directory); rt == nil || !rt.OtherBuild() {
 		return nil
 	}
 	_, err := p.optionalRuntime(ctx)

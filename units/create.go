@@ -67,11 +67,11 @@ func (p *Project) ensure(ctx context.Context, adHoc ...config.AdHoc) (e *engine.
 // creator is the creation of one runtime.
 type creator struct {
 	*Project
-	manager dbusclient.Manager
-	info    live.Info
-	env     live.Environ
-	config  *config.Project
-	adHoc   []config.AdHoc
+	home   live.Home
+	info   live.Info
+	env    live.Environ
+	config *config.Project
+	adHoc  []config.AdHoc
 }
 
 func (c *creator) loader() loader { return loader{project: c.Project, adHoc: c.adHoc} }
@@ -86,17 +86,16 @@ func (c *creator) create(ctx context.Context) (*engine.Engine, error) {
 		return nil, err
 	}
 	defer release()
-	home := c.home(c.manager)
-	unlock, err := home.Lock(ctx)
+	unlock, err := c.home.Lock(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	if err := c.client.systemd.Sweep(ctx, c.manager, home); err != nil {
+	if err := c.client.systemd.Sweep(ctx, c.home); err != nil {
 		return nil, err
 	}
-	runtimes := home.Runtimes()
-	if rootedAt(runtimes, c.directory) != nil {
+	runtimes := c.home.Runtimes()
+	if live.RootedAt(runtimes, c.directory) != nil {
 		return nil, nil
 	}
 	claim, err := c.takeName(ctx, runtimes)
@@ -104,7 +103,7 @@ func (c *creator) create(ctx context.Context) (*engine.Engine, error) {
 		return nil, err
 	}
 	// From here on an interrupt would leave half a runtime.
-	return c.launch(context.WithoutCancel(ctx), home, claim)
+	return c.launch(context.WithoutCancel(ctx), claim)
 }
 
 // load captures the caller's environment and reads the files with it.
@@ -132,10 +131,12 @@ func (c *creator) ensureManager(ctx context.Context) (release func(), err error)
 		ctx, stop = c.locks.Watch(ctx, func(pid int) bool { return pid == os.Getpid() }, m.BootLock())
 		defer stop()
 	}
-	c.manager, release, err = dbusclient.Ensure(ctx, c.info.StateDir)
+	m, release, err := dbusclient.Ensure(ctx, c.info.StateDir)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
+	c.home = live.HomeOf(m)
+	c.home.Locker = c.locks
 	return release, nil
 }
 
@@ -153,10 +154,10 @@ func (c *creator) takeName(ctx context.Context, runtimes []*live.Runtime) (claim
 				WithHint("Choose another with -p, or leave -p out.")
 		}
 	}
-	if err := c.client.checkUnclaimed(ctx, c.manager, name); err != nil {
+	if err := c.client.checkUnclaimed(ctx, c.home, name); err != nil {
 		return "", err
 	}
-	if err := c.client.systemd.ClearUnits(ctx, c.manager, name); err != nil {
+	if err := c.client.systemd.ClearUnits(ctx, c.home.Manager, name); err != nil {
 		return "", err
 	}
 	if c.wantedName == "" && claim != wanted && claim != c.profile().Claim {
@@ -172,26 +173,26 @@ func (c *creator) takeName(ctx context.Context, runtimes []*live.Runtime) (claim
 }
 
 // launch makes the runtime's directory, and starts its monitor and timers.
-func (c *creator) launch(ctx context.Context, home live.Home, claim string) (*engine.Engine, error) {
+func (c *creator) launch(ctx context.Context, claim string) (*engine.Engine, error) {
 	c.info.StartedAt = time.Now()
-	c.info.Manager = c.manager
+	c.info.Manager = c.home.Manager
 	c.info.Bare = c.config.Format == config.NoFile
-	c.info.Journal = chooseJournal(ctx, c.manager, c.info.StateDir)
+	c.info.Journal = chooseJournal(ctx, c.home, c.info.StateDir)
 	if err := c.remember(claim); err != nil {
 		return nil, err
 	}
 	cfg := live.NewConfig(c.config, 1, c.env.ID())
-	rt, err := home.Create(c.info, cfg, c.env)
+	rt, err := c.home.Create(c.info, cfg, c.env)
 	if err != nil {
 		return nil, err
 	}
 	e := c.engineOf(rt)
 	rt.RecordGeneration(cfg, "runtime "+rt.Name+" created")
 	if err := e.Launch(ctx, c.config); err != nil {
-		return nil, errors.Join(err, c.client.systemd.ClearUnits(ctx, c.manager, rt.Name), home.Remove(rt.Name))
+		return nil, errors.Join(err, c.client.systemd.ClearUnits(ctx, c.home.Manager, rt.Name), c.home.Remove(rt.Name))
 	}
 	c.warnDiagnostics(c.config)
-	warnOfHost(c.Project, c.manager)
+	warnOfHost(c.Project, c.home.Manager)
 	return e, nil
 }
 

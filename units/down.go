@@ -3,10 +3,8 @@ package units
 import (
 	"context"
 	"errors"
-	"os/exec"
 	"syscall"
 
-	"kranz/dbusclient"
 	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/fault"
@@ -39,7 +37,7 @@ func (p *Project) Down(ctx context.Context, o DownOptions) error {
 	obs, err := p.observeLive(gentle)
 	if other, ok := errors.AsType[*OtherBuild](err); ok && o.Force {
 		// Its own copy gets the first try, since only that can run its stop commands.
-		err = exec.CommandContext(gentle, other.Program, "down", "--force", "--project", other.ID).Run()
+		err = other.Command(gentle, "down", "--force").Run()
 	}
 	if obs != nil {
 		stopProgress := p.showProgress(gentle, obs.engine, plan.Names(plan.Filter(obs.Services, (*plan.Service).Active)), o.Progress)
@@ -70,19 +68,17 @@ func (obs *observation) warnDetached(what string, services []*plan.Service) {
 
 // clear removes the checkout's runtime without the help of its files or its binary.
 func (p *Project) clear(ctx context.Context) error {
-	m, err := dbusclient.Locate()
+	home, err := p.home()
 	if err != nil {
 		return err
 	}
-	home := p.home(m)
-	if rt := rootedAt(home.Runtimes(), p.directory); rt != nil {
-		return p.client.systemd.Clear(ctx, m, home, rt.Name, p.warn)
-	}
 	name := p.profile().Name
-	if _, err := home.Open(name); name == "" || err == nil {
+	if rt := live.RootedAt(home.Runtimes(), p.directory); rt != nil {
+		name = rt.Name
+	} else if _, err := home.Open(name); name == "" || err == nil {
 		return nil // the name has passed to another checkout
 	}
-	return p.client.systemd.Clear(ctx, m, home, name, p.warn)
+	return p.client.systemd.Clear(ctx, home, name, p.Warn)
 }
 
 // Exit returns how a service ended the runtime with this id, or nil if none did.

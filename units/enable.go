@@ -94,15 +94,11 @@ func (p *Project) enable(ctx context.Context, e *engine.Engine, selectors []stri
 	if err != nil {
 		return nil, err
 	}
-	m, err := dbusclient.Locate()
-	if m.Embedded {
+	conn, embedded, err := hostManager(ctx, p)
+	if embedded {
 		return nil, fault.New(fault.ManagerUnavailable, "kranz runs its own systemd here, and nothing starts that at boot").
 			WithHint("Put `kranz -C %s up -d` in whatever starts this machine or container.", config.QuoteWords([]string{p.directory}))
 	} else if err != nil {
-		return nil, err
-	}
-	conn, err := p.client.systemd.Conn(ctx, m)
-	if err != nil {
 		return nil, err
 	}
 
@@ -116,6 +112,16 @@ func (p *Project) enable(ctx context.Context, e *engine.Engine, selectors []stri
 	warnOfBoot(p, e, project)
 	_, err = disableFormer(ctx, p)
 	return unit, errors.Join(err, conn.Reload(ctx), p.introduce(project))
+}
+
+// hostManager connects to the user manager that the host starts, unless kranz runs its own here.
+func hostManager(ctx context.Context, p *Project) (conn *dbusclient.Conn, embedded bool, err error) {
+	m, err := dbusclient.Locate()
+	if m.Embedded || err != nil {
+		return nil, m.Embedded, err
+	}
+	conn, err = p.client.systemd.Conn(ctx, m)
+	return conn, false, err
 }
 
 // upArguments repeats how the caller, or the live runtime, names the project.
@@ -220,7 +226,7 @@ func (p *Project) Disable(ctx context.Context) (*Enabled, error) {
 	if err != nil {
 		return nil, err
 	}
-	unit, err := p.client.disable(ctx, p.directory)
+	unit, err := removeBootUnit(ctx, p, p.directory)
 	if unit != nil {
 		unit.Changed = unit.Changed || changed
 	}
@@ -235,27 +241,23 @@ func formerlyEnabled(profile history.Profile) []string {
 func disableFormer(ctx context.Context, p *Project) (changed bool, err error) {
 	former := formerlyEnabled(p.profile())
 	for _, dir := range former {
-		if _, err := p.client.disable(ctx, dir); err != nil {
+		if _, err := removeBootUnit(ctx, p, dir); err != nil {
 			return false, err
 		}
 	}
 	return len(former) > 0, nil
 }
 
-func (c *Client) disable(ctx context.Context, directory string) (*Enabled, error) {
+func removeBootUnit(ctx context.Context, p *Project, directory string) (*Enabled, error) {
 	unit, _ := bootUnit(directory) // with no state there is no unit
 	unit.Changed = enabled(directory)
 	if !unit.Changed {
 		return unit, nil
 	}
-	m, err := dbusclient.Locate()
-	if m.Embedded { // the home directory is shared with a host that booted systemd
+	conn, embedded, err := hostManager(ctx, p)
+	if embedded { // the home directory is shared with a host that booted systemd
 		return unit, os.RemoveAll(filepath.Dir(unit.Path))
 	} else if err != nil {
-		return nil, err
-	}
-	conn, err := c.systemd.Conn(ctx, m)
-	if err != nil {
 		return nil, err
 	}
 	if err := conn.DisableFile(ctx, unit.Unit); err != nil {

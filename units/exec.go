@@ -33,7 +33,7 @@ func (p *Project) BeginExec(ctx context.Context, r plan.Request) (*Exec, error) 
 		return nil, err
 	}
 	x := &Exec{project: p, lock: lock}
-	if rt := rootedAt(listedRuntimes(), p.directory); rt != nil && x.tryLock(syscall.LOCK_EX) {
+	if rt := live.RootedAt(live.Listed(), p.directory); rt != nil && x.tryLock(syscall.LOCK_EX) {
 		rt.TakeStartedByExec(nil) // an earlier exec was killed, and the user may rely on its services by now
 	}
 	for err == nil && !x.tryLock(syscall.LOCK_SH) {

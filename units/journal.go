@@ -5,17 +5,16 @@ import (
 	"os"
 	"path/filepath"
 
-	"kranz/dbusclient"
 	"kranz/journalread"
 	"kranz/translate"
 	"kranz/units/live"
 )
 
 // chooseJournal returns where a new runtime's output goes. The home's lock must be held.
-func chooseJournal(ctx context.Context, m dbusclient.Manager, stateDir string) journalread.Journal {
-	journal := mainJournal(ctx, m, stateDir)
+func chooseJournal(ctx context.Context, home live.Home, stateDir string) journalread.Journal {
+	journal := mainJournal(ctx, home, stateDir)
 	const overflow = "overflow-journal"
-	if m.Embedded {
+	if m := home.Manager; m.Embedded {
 		// A longer name would leave no room for journald's sockets in the longest directory that a manager may have.
 		journal.OverflowSocket = filepath.Join(m.RuntimeDir, "flood", "socket")
 		journal.OverflowDir = filepath.Join(filepath.Dir(m.JournalDir), overflow)
@@ -23,17 +22,17 @@ func chooseJournal(ctx context.Context, m dbusclient.Manager, stateDir string) j
 	}
 	// A journald outlasts its runtimes until it is idle, so each directory has a socket of its own.
 	journal.OverflowDir = filepath.Join(stateDir, overflow)
-	journal.OverflowSocket = live.HomeOf(m).Path("overflow", translate.Digest(journal.OverflowDir), "socket")
+	journal.OverflowSocket = home.Path("overflow", translate.Digest(journal.OverflowDir), "socket")
 	return journal
 }
 
 // mainJournal returns a journal that this user can read back: the manager's, or else a private one.
-func mainJournal(ctx context.Context, m dbusclient.Manager, stateDir string) journalread.Journal {
+func mainJournal(ctx context.Context, home live.Home, stateDir string) journalread.Journal {
+	m := home.Manager
 	journal := journalread.Journal{Dir: m.JournalDir, Socket: m.JournalSocket}
-	if m.Embedded || hostJournalReadable(ctx, m, journal) {
+	if m.Embedded || hostJournalReadable(ctx, home, journal) {
 		return journal
 	}
-	home := live.HomeOf(m)
 	journal = journalread.Journal{Dir: filepath.Join(stateDir, "private-journal"), Socket: home.Path("journal", "socket")}
 	for _, rt := range append(home.Runtimes(), home.Drains()...) {
 		if !rt.OtherBuild() && rt.Journal.Socket == journal.Socket {
@@ -44,8 +43,8 @@ func mainJournal(ctx context.Context, m dbusclient.Manager, stateDir string) jou
 }
 
 // hostJournalReadable remembers a yes for as long as the manager's directory lasts.
-func hostJournalReadable(ctx context.Context, m dbusclient.Manager, journal journalread.Journal) bool {
-	proof := live.HomeOf(m).Path("journal-readable")
+func hostJournalReadable(ctx context.Context, home live.Home, journal journalread.Journal) bool {
+	proof := home.Path("journal-readable")
 	if !missing(proof) {
 		return true
 	}

@@ -22,7 +22,7 @@ func followMoves(ctx context.Context, runtimes []*live.Runtime) []*live.Runtime 
 		}
 	}
 	if moved {
-		return listedRuntimes()
+		return live.Listed()
 	}
 	return runtimes
 }
@@ -43,10 +43,10 @@ func recognise(ctx context.Context, p *Project, runtimes []*live.Runtime) error 
 
 	store := p.store()
 	profile, err := store.Checkout(p.directory).Profile()
-	if err == nil && profile.Identity != id && rootedAt(runtimes, p.directory) == nil {
+	if err == nil && profile.Identity != id && live.RootedAt(runtimes, p.directory) == nil {
 		profiles, _ := store.Profiles() // what cannot be read cannot be moved
 		at := slices.IndexFunc(profiles, func(other history.Profile) bool {
-			return other.Identity == id && id.Moved(other.Directory, p.directory) && rootedAt(runtimes, other.Directory) == nil
+			return other.Identity == id && id.Moved(other.Directory, p.directory) && live.RootedAt(runtimes, other.Directory) == nil
 		})
 		if at >= 0 {
 			profile = profiles[at]

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"kranz/dbusclient"
 	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/logs"
@@ -44,11 +43,10 @@ func (sub Subscriber) Hear(ctx context.Context, p *Project) (*News, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := dbusclient.Locate()
+	home, err := live.FindHome()
 	if err != nil {
 		return nil, err
 	}
-	home := live.HomeOf(m)
 	stored := home.Heard(sub.ID, p.directory)
 	heard := stored
 	if sub.Afresh {

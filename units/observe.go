@@ -152,7 +152,7 @@ func suggestRuntimes(err error, ownDirectory string) error {
 		return err
 	}
 	selector := f.Facts.Selector
-	for _, rt := range listedRuntimes() {
+	for _, rt := range live.Listed() {
 		if rt.Directory == ownDirectory || rt.OtherBuild() {
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/linux/ports"
+	"kranz/units/live"
 )
 
 // PortUse is who holds a port, on this whole machine.
@@ -44,7 +45,7 @@ func (c *Client) InspectPorts(_ context.Context, numbers []int) ([]PortUse, erro
 		slices.Sort(numbers)
 		numbers = slices.Compact(numbers)
 	}
-	runtimes := listedRuntimes()
+	runtimes := live.Listed()
 	uses := make([]PortUse, len(numbers))
 	for i, port := range numbers {
 		uses[i].Port = port

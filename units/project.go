@@ -129,11 +129,11 @@ func (p *Project) profile() history.Profile {
 	return profile
 }
 
-// home returns where the runtimes of a manager are.
-func (p *Project) home(m dbusclient.Manager) live.Home {
-	home := live.HomeOf(m)
+// home is live.FindHome, with the caller's way of waiting for locks.
+func (p *Project) home() (live.Home, error) {
+	home, err := live.FindHome()
 	home.Locker = p.locks
-	return home
+	return home, err
 }
 
 // engineOf returns a handle on one of the checkout's runtimes.
@@ -146,19 +146,19 @@ func (p *Project) engineOf(rt *live.Runtime) *engine.Engine {
 
 // listed returns the runtime that has a directory for this checkout, or nil. Only systemd knows whether it still runs.
 func (p *Project) listed(ctx context.Context) (*engine.Engine, error) {
-	m, err := dbusclient.Locate()
+	home, err := p.home()
 	if errors.Is(err, dbusclient.ErrNotRunning) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	rt := rootedAt(p.home(m).Runtimes(), p.directory)
+	rt := live.RootedAt(home.Runtimes(), p.directory)
 	switch {
 	case rt == nil:
-		return nil, p.client.checkUnclaimed(ctx, m, p.profile().Name)
+		return nil, p.client.checkUnclaimed(ctx, home, p.profile().Name)
 	case rt.OtherBuild():
-		return nil, p.client.checkEnded(ctx, m, rt)
+		return nil, p.client.checkEnded(ctx, home.Manager, rt)
 	}
 	return p.engineOf(rt), nil
 }
@@ -185,20 +185,20 @@ func unlessGone(err error) error {
 }
 
 // checkUnclaimed fails if systemd runs a runtime of this name whose directory cannot be read.
-func (c *Client) checkUnclaimed(ctx context.Context, m dbusclient.Manager, name string) error {
+func (c *Client) checkUnclaimed(ctx context.Context, home live.Home, name string) error {
 	readable := func() bool {
-		_, err := live.HomeOf(m).Open(name)
+		_, err := home.Open(name)
 		return err == nil
 	}
 	if name == "" || readable() {
 		return nil
 	}
 	slice := translate.Slice(name)
-	units, err := c.systemd.List(ctx, m, translate.Literal(slice))
+	units, err := c.systemd.List(ctx, home.Manager, translate.Literal(slice))
 	if err != nil || !units.Busy(slice) || units.Ending(slice) || readable() {
 		return err
 	}
-	return fault.New(fault.RuntimeUnavailable, "systemd runs a runtime called %s, but its files under %s are missing or damaged", name, live.HomeOf(m).Dir).
+	return fault.New(fault.RuntimeUnavailable, "systemd runs a runtime called %s, but its files under %s are missing or damaged", name, home.Dir).
 		WithHint(engine.ForceHint)
 }
 

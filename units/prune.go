@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -93,10 +92,7 @@ func (c *Client) downEach(ctx context.Context, runtimes []*live.Runtime, down fu
 func downAnyBuild(ctx context.Context, p *Project, o DownOptions) error {
 	err := p.Down(ctx, o)
 	if other, ok := errors.AsType[*OtherBuild](err); ok {
-		// The caller's KRANZ_CONFIG and the like are about another project.
-		cmd := exec.CommandContext(ctx, other.Program, "down", "--project", other.ID)
-		cmd.Env = append(cmd.Environ(), "KRANZ_CONFIG=", "KRANZ_OVERRIDE=", "KRANZ_DIRECTORY=")
-		return cmd.Run()
+		return other.Command(ctx, "down").Run()
 	}
 	return err
 }
@@ -121,7 +117,7 @@ func (c *Client) Prune(ctx context.Context) (Cleared, error) {
 
 	profiles, err := store.Profiles()
 	for _, profile := range profiles {
-		if dir := profile.Directory; missing(dir) && rootedAt(runtimes, dir) == nil {
+		if dir := profile.Directory; missing(dir) && live.RootedAt(runtimes, dir) == nil {
 			_, disableErr := c.newProject(dir, history.Files{}, fault.Discard).Disable(ctx)
 			err = errors.Join(err, disableErr, store.Checkout(dir).Forget())
 			cleared.Forgotten = append(cleared.Forgotten, dir)

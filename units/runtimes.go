@@ -57,17 +57,17 @@ func (a Attached) Title() string {
 
 // liveRuntimes returns the runtimes whose slice systemd has, with a listing of every unit of ours.
 func (c *Client) liveRuntimes(ctx context.Context) ([]*live.Runtime, engine.Units, error) {
-	m, err := dbusclient.Locate()
+	home, err := live.FindHome()
 	if errors.Is(err, dbusclient.ErrNotRunning) {
 		return nil, nil, nil
 	} else if err != nil {
 		return nil, nil, err
 	}
-	runtimes := followMoves(ctx, live.HomeOf(m).Runtimes())
+	runtimes := followMoves(ctx, home.Runtimes())
 	if len(runtimes) == 0 {
 		return nil, nil, nil
 	}
-	states, err := c.systemd.List(ctx, m, "kranz-*")
+	states, err := c.systemd.List(ctx, home.Manager, "kranz-*")
 	return slices.DeleteFunc(runtimes, func(rt *live.Runtime) bool { return !states.Busy(translate.Slice(rt.Name)) }), states, err
 }
 
@@ -108,7 +108,7 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 	profiles, err := c.newProject("", history.Files{}, fault.Discard).store().Profiles()
 	slices.SortFunc(profiles, func(a, b history.Profile) int { return strings.Compare(a.Name, b.Name) })
 	for _, p := range profiles {
-		if rootedAt(runtimes, p.Directory) == nil {
+		if live.RootedAt(runtimes, p.Directory) == nil {
 			session := Session{ID: p.RuntimeID, Name: p.Name, Project: p.Project, Directory: p.Directory, StartedAt: p.StartedAt}
 			summaries = append(summaries, RuntimeSummary{Session: session, Whereabouts: whereabouts(p.Directory), State: "stopped", Enabled: enabled(p.Directory)})
 		}

@@ -72,12 +72,12 @@ func (p *Project) site(e *engine.Engine, project *config.Project) (site translat
 	}
 	site.Name = p.wantedName
 	if site.Name == "" {
-		site.Name, err = p.claim(project, listedRuntimes())
+		site.Name, err = p.claim(project, live.Listed())
 	}
-	m, _ := dbusclient.Locate() // units can be shown on a host that cannot run them
-	if m.RuntimeDir == "" {
-		m.RuntimeDir = "/run/user/UID"
+	home, _ := live.FindHome() // units can be shown on a host that cannot run them
+	if home.Manager.RuntimeDir == "" {
+		home = live.HomeOf(dbusclient.Manager{RuntimeDir: "/run/user/UID"})
 	}
-	site.Dir = live.HomeOf(m).RuntimeDir(site.Name)
+	site.Dir = home.RuntimeDir(site.Name)
 	return site, err
 }

@@ -76,8 +76,12 @@ func (p *Project) Wait(ctx context.Context, selectors []string, condition record
 	if err != nil {
 		return nil, err
 	}
+	return obs.waited(condition, names, nil), nil
+}
+
+func (obs *observation) waited(condition record.Condition, names []string, matches []logs.Event) *Waited {
 	cursor, _ := obs.checkout().Cursor() // 0 replays everything, which is safe
-	return &Waited{Condition: condition, Generation: obs.Generation, Services: obs.describe(obs.Named(names)), Cursor: cursor}, nil
+	return &Waited{Condition: condition, Generation: obs.Generation, Services: obs.describe(obs.Named(names)), Cursor: cursor, Matches: matches}
 }
 
 // AwaitReady returns once each service that an outcome's request selected or needed is
@@ -101,10 +105,10 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 	obs.warnOfSetup(obs.Named(shown))
 	started := obs.Named(outcome.Started)
 	obs.warnOfErrors(ctx, started)
-	for _, s := range plan.Filter(started, func(s *plan.Service) bool { return s.Record.ExistingDaemon != "" }) {
-		p.warnf("%s is answered by %s, which was there before its start; a lifecycle.status command would tell if that is the right one", s.Name(), s.Record.ExistingDaemon)
-	}
-	for _, s := range obs.Named(outcome.Started) {
+	for _, s := range started {
+		if daemon := s.Record.ExistingDaemon; daemon != "" {
+			p.warnf("%s is answered by %s, which was there before its start; a lifecycle.status command would tell if that is the right one", s.Name(), daemon)
+		}
 		if s.Record.Leftovers {
 			p.warnf("%s has exited, and %s", s.Name(), record.LeftoversNote)
 		}
@@ -151,10 +155,16 @@ func (c *Client) nameRefusal(ctx context.Context, e *Error) {
 
 var errWaitTimeout = errors.New("the wait timed out")
 
+func waitCancelled() *fault.Error {
+	return fault.New(fault.WaitCancelled, "the wait was cancelled").WithHint("Nothing else was; %v shows how things stand.", fault.Try(fault.Status))
+}
+
 // await waits for a goal, shows progress some services, and explains a failure.
 func (p *Project) await(ctx context.Context, e *engine.Engine, goal engine.Goal, shown []string, o WaitOptions) (*observation, error) {
 	bounded, cancel := context.WithTimeoutCause(ctx, o.Timeout, errWaitTimeout)
 	defer cancel()
+	bounded, stop := e.WatchLocks(bounded, false)
+	defer stop()
 	var progress func(*engine.Snapshot)
 	if o.Progress != nil {
 		progress = func(snap *engine.Snapshot) { o.Progress(p.observed(e, snap).describe(snap.Named(shown))) }
@@ -175,9 +185,9 @@ func (p *Project) await(ctx context.Context, e *engine.Engine, goal engine.Goal,
 		blamed = last.Culprits
 		// A service's own failure comes before what it blocks.
 		slices.SortStableFunc(blamed, func(a, b *plan.Service) int { return len(obs.Chain(a)) - len(obs.Chain(b)) })
-		failure = obs.hopeless(blamed[0])
+		failure = obs.blame(blamed[0])
 	case ctx.Err() != nil:
-		failure = fault.New(fault.WaitCancelled, "the wait was cancelled").WithHint("Nothing else was; %v shows how things stand.", fault.Try(fault.Status))
+		failure = waitCancelled()
 	case errors.Is(context.Cause(bounded), errWaitTimeout):
 		failure = timedOut(goal.Condition, last.Unmet, o.Timeout)
 	default:
@@ -213,8 +223,8 @@ func timedOut(condition record.Condition, unmet []*plan.Service, after time.Dura
 	return failure.WithHint("What is starting goes on; %v waits longer, and %v says what holds it up.", fault.Try(fault.Wait), fault.Try(fault.Why))
 }
 
-// hopeless words the failure of a wait for which a service is to blame.
-func (obs *observation) hopeless(s *plan.Service) *fault.Error {
+// blame words the failure of a wait for which a service is to blame.
+func (obs *observation) blame(s *plan.Service) *fault.Error {
 	switch {
 	case s.Record.Phase() == record.PhaseStopped:
 		return fault.New(fault.TerminalFailure, "%s was stopped before it was ready", s.Name())
@@ -224,9 +234,9 @@ func (obs *observation) hopeless(s *plan.Service) *fault.Error {
 	return fault.New(fault.TerminalFailure, "%s %s", s.Name(), obs.assess(s).Sentence())
 }
 
-// AwaitStranded returns the error of a service that is to end the runtime by its
+// AwaitBlockedExit returns the error of a service that is to end the runtime by its
 // exit_on_end, once it can no longer run. It returns nil if ctx or the runtime ends first.
-func (o *Outcome) AwaitStranded(ctx context.Context) error {
+func (o *Outcome) AwaitBlockedExit(ctx context.Context) error {
 	var enders []string
 	for _, name := range o.Plan.Targets {
 		if s := o.Config.Project.Service(name); s != nil && s.Availability.ExitOnEnd {
@@ -236,17 +246,18 @@ func (o *Outcome) AwaitStranded(ctx context.Context) error {
 	if enders == nil {
 		return nil
 	}
-	stranded, culprit, err := o.engine.AwaitStranded(ctx, enders)
-	if err != nil {
+	last, err := o.engine.Await(ctx, engine.Goal{Services: enders, Condition: record.UntilCompleted, OfStart: true, Endless: true}, nil)
+	if err != nil || last.Blocked == nil {
 		return nil
 	}
+	culprit := last.Culprits[0]
 	reason := "is stopped"
 	if cause := culprit.Record.Cause(); cause != nil {
 		reason = cause.Message
 	} else if culprit.Active() {
 		reason = "does not become ready"
 	}
-	return fault.New(fault.TerminalFailure, "%s was to end the runtime, and can no longer run: %s %s", stranded.Name(), culprit.Name(), reason).
+	return fault.New(fault.TerminalFailure, "%s was to end the runtime, and can no longer run: %s %s", last.Blocked.Name(), culprit.Name(), reason).
 		WithHint("%v has the output.", fault.Try(fault.Logs))
 }
 

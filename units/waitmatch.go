@@ -59,7 +59,7 @@ func (w LineWait) Await(ctx context.Context, p *Project) (*Waited, error) {
 	err = waits.Wait()
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return nil, fault.New(fault.WaitCancelled, "the wait was cancelled").WithHint("Nothing else was; %v shows how things stand.", fault.Try(fault.Status))
+		return nil, waitCancelled()
 	case err != nil:
 		return nil, err
 	}
@@ -67,9 +67,7 @@ func (w LineWait) Await(ctx context.Context, p *Project) (*Waited, error) {
 	if err != nil {
 		return nil, err
 	}
-	cursor, _ := obs.checkout().Cursor() // 0 replays everything, which is safe
-	services := obs.describe(obs.Named(plan.Names(chosen)))
-	return &Waited{Condition: untilMatched, Generation: obs.Generation, Services: services, Cursor: cursor, Matches: matches}, nil
+	return obs.waited(untilMatched, plan.Names(chosen), matches), nil
 }
 
 func (w LineWait) awaitService(ctx context.Context, obs *observation, s *plan.Service) (logs.Event, error) {

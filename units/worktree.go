@@ -101,14 +101,14 @@ func (obs *observation) inOtherCheckout(port int) bool {
 	if len(listeners) == 0 {
 		return false
 	}
-	holder := engine.Attribute(&listeners[0], listedRuntimes())
+	holder := engine.Attribute(&listeners[0], live.Listed())
 	return holder.Runtime != "" && (obs.Runtime == nil || holder.Runtime != obs.Runtime.Name)
 }
 
 // warnOfOtherCheckout says which of some services have their ports held by a runtime other than own.
 func warnOfOtherCheckout(p *Project, project *config.Project, own string, services ...string) {
 	for _, name := range services {
-		if holder := engine.HeldElsewhere(project.Service(name), own, listedRuntimes); holder != nil {
+		if holder := engine.HeldElsewhere(project.Service(name), own, live.Listed); holder != nil {
 			p.warnf("port %d of %s is held by %s, so what is sent there reaches another checkout", holder.Port, name, holder)
 		}
 	}
@@ -116,7 +116,7 @@ func warnOfOtherCheckout(p *Project, project *config.Project, own string, servic
 
 // LiveSiblings returns the live runtimes in the other worktrees of a directory's repository.
 func LiveSiblings(directory string) []fault.Candidate {
-	runtimes := slices.DeleteFunc(listedRuntimes(), func(rt *live.Runtime) bool { return rt.Directory == directory })
+	runtimes := slices.DeleteFunc(live.Listed(), func(rt *live.Runtime) bool { return rt.Directory == directory })
 	if len(runtimes) == 0 {
 		return nil
 	}

@@ -49,8 +49,8 @@ func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) e
 		if !o.noStart && !o.wait.skip {
 			f.announce(watching, a.wait)
 		}
-		if stranded := outcome.AwaitStranded(watching); stranded != nil {
-			undoErr = cmp.Or(p.Undo(lasting, outcome, kill), stranded)
+		if blocked := outcome.AwaitBlockedExit(watching); blocked != nil {
+			undoErr = cmp.Or(p.Undo(lasting, outcome, kill), blocked)
 			return
 		}
 		<-watching.Done()

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -15,6 +16,8 @@ type Goal struct {
 	Condition record.Condition
 	// OfStart says that the services have just been asked to start, so that one which is stopped has failed to.
 	OfStart bool
+	// Endless has the wait go on whatever runs or ends, until one of the services can no longer be run.
+	Endless bool
 }
 
 // Awaited is how far some services are from a goal.
@@ -23,6 +26,8 @@ type Awaited struct {
 	Snapshot *Snapshot
 	// Unmet have not reached the goal, and Culprits are why some never will.
 	Unmet, Culprits []*plan.Service
+	// Blocked is the one that the first culprit keeps from the goal.
+	Blocked *plan.Service
 	// Removed names those that are no longer in the configuration.
 	Removed []string
 }
@@ -30,8 +35,6 @@ type Awaited struct {
 // Await looks at the runtime after each change, until the goal is met or cannot
 // be. It returns the last look even with an error. Progress may be nil.
 func (e *Engine) Await(ctx context.Context, g Goal, progress func(*Snapshot)) (Awaited, error) {
-	ctx, stop := e.WatchLocks(ctx, false)
-	defer stop()
 	began := time.Now()
 	var last Awaited
 	err := e.Watch(ctx, func(snap *Snapshot) (done bool, again time.Duration) {
@@ -56,7 +59,7 @@ func (g Goal) judge(snap *Snapshot, began time.Time) (a Awaited, again time.Dura
 	for _, name := range g.Services {
 		s := snap.Service(name)
 		if s == nil {
-			if g.Condition != record.UntilStopped {
+			if g.Condition != record.UntilStopped && !g.Endless {
 				a.Removed = append(a.Removed, name)
 			}
 			continue
@@ -65,14 +68,18 @@ func (g Goal) judge(snap *Snapshot, began time.Time) (a Awaited, again time.Dura
 		if g.OfStart {
 			verdict = s.Record.Started()
 		}
-		if verdict == record.Met {
+		if verdict == record.Met && !g.Endless {
 			continue
 		}
 		a.Unmet = append(a.Unmet, s)
+		if g.Endless && s.Record.Live() {
+			continue // how it ends is for its availability rules to deal with
+		}
 		culprit, after := g.culprit(snap, s, verdict, began)
 		again = sooner(again, after)
 		if culprit != nil && !slices.Contains(a.Culprits, culprit) {
 			a.Culprits = append(a.Culprits, culprit)
+			a.Blocked = cmp.Or(a.Blocked, s)
 		}
 	}
 	return a, again
@@ -95,26 +102,4 @@ func (g Goal) culprit(snap *Snapshot, s *plan.Service, verdict record.Verdict, b
 		again = sooner(again, after)
 	}
 	return nil, again
-}
-
-// AwaitStranded returns once one of some services can no longer run without someone's help, with the service to blame.
-func (e *Engine) AwaitStranded(ctx context.Context, names []string) (stranded, culprit *plan.Service, err error) {
-	began := time.Now()
-	goal := Goal{Condition: record.UntilCompleted, OfStart: true}
-	err = e.Watch(ctx, func(snap *Snapshot) (done bool, again time.Duration) {
-		for _, s := range snap.Named(names) {
-			// The end of one that has run is for its availability rules to deal with.
-			if s.Record.Live() || s.Record.Exit() != nil || e.Closing() {
-				continue
-			}
-			blamed, after := goal.culprit(snap, s, s.Record.Started(), began)
-			if blamed != nil {
-				stranded, culprit = s, blamed
-				return true, 0
-			}
-			again = sooner(again, after)
-		}
-		return false, again
-	})
-	return stranded, culprit, err
 }

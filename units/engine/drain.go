@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"time"
 
-	"kranz/dbusclient"
 	"kranz/journalread"
 	"kranz/translate"
+	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/output/relay"
 	"kranz/units/output/stream"
@@ -72,13 +72,13 @@ func (e *Engine) saveOutput(origin journalread.Origin, totals stream.Totals) {
 
 // startDrains gives a unit to each drain that has none, and removes those that
 // have nothing to send. The home's lock must be held.
-func (s *Systemd) startDrains(ctx context.Context, m dbusclient.Manager, home live.Home) {
+func (s *Systemd) startDrains(ctx context.Context, home live.Home) {
 	names := home.DrainNames()
 	if len(names) == 0 {
 		return
 	}
 	// If systemd does not answer, no start succeeds either, and the drains' locks keep two relays apart.
-	units, listErr := s.List(ctx, m, translate.DrainPattern)
+	units, listErr := s.List(ctx, home.Manager, translate.DrainPattern)
 	for _, name := range names {
 		if units.Busy(translate.DrainUnit(name)) {
 			continue
@@ -90,7 +90,7 @@ func (s *Systemd) startDrains(ctx context.Context, m dbusclient.Manager, home li
 			}
 			continue
 		}
-		e := New(drain, s, Caller{})
+		e := New(drain, s, Caller{Warn: fault.Discard})
 		if e.startDrain(ctx) == nil {
 			continue
 		}

@@ -27,7 +27,7 @@ func (e *Engine) Remove(ctx context.Context) error {
 		return nil
 	}
 	e.leaveOutput(ctx)
-	e.systemd.startDrains(ctx, e.Manager, e.Home())
+	e.systemd.startDrains(ctx, e.Home())
 	return errors.Join(e.systemd.resetFailed(ctx, e.Manager, e.Name), e.Home().Remove(e.Name))
 }
 
@@ -90,7 +90,8 @@ const ForceAfter = 15 * time.Second
 
 // Clear removes a runtime without the help of its files or its binary. If the home's
 // Locker takes over, it kills the services at once. It names what it leaves running.
-func (s *Systemd) Clear(ctx context.Context, m dbusclient.Manager, home live.Home, runtime string, warn func(string)) error {
+func (s *Systemd) Clear(ctx context.Context, home live.Home, runtime string, warn fault.Warn) error {
+	m := home.Manager
 	conn, err := s.Conn(ctx, m)
 	if err != nil {
 		return err
@@ -117,7 +118,7 @@ func (s *Systemd) Clear(ctx context.Context, m dbusclient.Manager, home live.Hom
 	_, _ = proc.End(ctx, left.endingWith(nil), sig, leftoverGrace) // what survives is named below
 	for _, l := range left {
 		if proc.Any(l) {
-			warn("the runtime has left running " + l.name)
+			warn.Printf("the runtime has left running %s", l.name)
 		}
 	}
 	unlock, err := home.Lock(ctx)
@@ -125,7 +126,7 @@ func (s *Systemd) Clear(ctx context.Context, m dbusclient.Manager, home live.Hom
 		return err
 	}
 	defer unlock()
-	return s.Sweep(ctx, m, home)
+	return s.Sweep(ctx, home)
 }
 
 // killServices spares the monitor, which has their last lines to send.
@@ -142,13 +143,13 @@ func (s *Systemd) killServices(ctx context.Context, conn *dbusclient.Conn, m dbu
 }
 
 // Sweep removes the directories that have outlived their units. The home's lock must be held.
-func (s *Systemd) Sweep(ctx context.Context, m dbusclient.Manager, home live.Home) error {
-	defer s.startDrains(ctx, m, home)
+func (s *Systemd) Sweep(ctx context.Context, home live.Home) error {
+	defer s.startDrains(ctx, home)
 	names := home.Names()
 	if len(names) == 0 {
 		return nil
 	}
-	units, err := s.List(ctx, m, "kranz-*.slice")
+	units, err := s.List(ctx, home.Manager, "kranz-*.slice")
 	if err != nil {
 		return err
 	}
@@ -159,7 +160,7 @@ func (s *Systemd) Sweep(ctx context.Context, m dbusclient.Manager, home live.Hom
 		if rt, err := home.Open(name); err == nil {
 			New(rt, s, Caller{Warn: fault.Discard}).leaveOutput(ctx)
 		}
-		if err := errors.Join(s.ClearUnits(ctx, m, name), home.Remove(name)); err != nil {
+		if err := errors.Join(s.ClearUnits(ctx, home.Manager, name), home.Remove(name)); err != nil {
 			return err
 		}
 	}

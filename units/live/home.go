@@ -24,13 +24,41 @@ import (
 
 // Home is where one manager's runtimes live.
 type Home struct {
-	Dir string
+	Dir     string
+	Manager dbusclient.Manager
 	// Locker takes the locks of the home and of the runtimes that are opened through it.
 	Locker proc.Locker
 }
 
 // HomeOf returns a manager's Home. It creates nothing.
-func HomeOf(m dbusclient.Manager) Home { return Home{Dir: filepath.Join(m.RuntimeDir, "kranz")} }
+func HomeOf(m dbusclient.Manager) Home {
+	return Home{Dir: filepath.Join(m.RuntimeDir, "kranz"), Manager: m}
+}
+
+// FindHome returns the Home of this user's manager. With an error it has what is known of that manager.
+func FindHome() (Home, error) {
+	m, err := dbusclient.Locate()
+	return HomeOf(m), err
+}
+
+// Listed returns this user's runtimes that have a directory. Only systemd knows whether they still run.
+func Listed() []*Runtime {
+	home, err := FindHome()
+	if err != nil {
+		return nil
+	}
+	return home.Runtimes()
+}
+
+// RootedAt returns the runtime of a checkout, or nil.
+func RootedAt(runtimes []*Runtime, directory string) *Runtime {
+	for _, rt := range runtimes {
+		if rt.Directory == directory {
+			return rt
+		}
+	}
+	return nil
+}
 
 // Path returns a path under the home.
 func (h Home) Path(elem ...string) string {

@@ -148,7 +148,7 @@ func (rt *Runtime) Path(elem ...string) string {
 
 // Home returns the home that the runtime is in.
 func (rt *Runtime) Home() Home {
-	return Home{Dir: filepath.Dir(filepath.Dir(rt.Dir)), Locker: rt.Locker}
+	return Home{Dir: filepath.Dir(filepath.Dir(rt.Dir)), Manager: rt.Manager, Locker: rt.Locker}
 }
 
 // Site returns the runtime as its units know it.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"time"
 
-	"kranz/dbusclient"
 	"kranz/journalread"
 	"kranz/units/engine"
 	"kranz/units/fault"
@@ -47,14 +46,14 @@ const drainWait = 5 * time.Second
 
 // awaitDrains waits, briefly, for the output that an ended runtime has left of these targets, and warns if more is to come.
 func (r *Reader) awaitDrains(ctx context.Context, keys []string) {
-	m, err := dbusclient.Locate()
+	home, err := live.FindHome()
 	if err != nil {
 		return // a drain would have kept the manager running
 	}
 	ctx, cancel := context.WithTimeout(ctx, drainWait)
 	defer cancel()
 	for {
-		names := engine.Draining(live.HomeOf(m), r.JournalID, keys)
+		names := engine.Draining(home, r.JournalID, keys)
 		if len(names) == 0 {
 			return
 		}
