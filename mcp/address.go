@@ -8,13 +8,14 @@ import (
 	"sync"
 
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 )
 
 // home is where a call goes when it names no runtime: the pin, or else the launch directory.
 type home struct {
 	client  *units.Client
-	address units.Address
+	address checkout.Address
 	pinned  bool
 
 	mu sync.Mutex
@@ -23,14 +24,14 @@ type home struct {
 	bound string
 }
 
-func locates(a units.Address) bool {
+func locates(a checkout.Address) bool {
 	return a.Directory != "" || len(a.Configs) > 0 || len(a.Overrides) > 0
 }
 
 // pins reports whether a server's options keep it to one project.
-func pins(a units.Address) bool { return locates(a) || a.Runtime != "" }
+func pins(a checkout.Address) bool { return locates(a) || a.Runtime != "" }
 
-func newHome(ctx context.Context, client *units.Client, a units.Address) *home {
+func newHome(ctx context.Context, client *units.Client, a checkout.Address) *home {
 	h := &home{client: client, pinned: pins(a)}
 	a.Naming = locates(a)
 	if launch, err := os.Getwd(); err == nil && !filepath.IsAbs(a.Directory) {
@@ -58,8 +59,8 @@ func (h *home) open(ctx context.Context, warn fault.Warn) (*units.Project, error
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.bound = cmp.Or(h.bound, project.Directory()); h.bound != project.Directory() {
-		return nil, fault.New(fault.RuntimePinned, "this server is pinned to %s in %s, and that name now belongs to %s", h.address.Runtime, h.bound, project.Directory()).
+	if h.bound = cmp.Or(h.bound, project.Directory); h.bound != project.Directory {
+		return nil, fault.New(fault.RuntimePinned, "this server is pinned to %s in %s, and that name now belongs to %s", h.address.Runtime, h.bound, project.Directory).
 			WithHint("Ask the user to take that runtime down, or to restart this server.")
 	}
 	return project, nil
@@ -74,16 +75,16 @@ func (h *home) resolve(ctx context.Context, runtime string, warn fault.Warn) (*u
 		}
 		return project, err
 	}
-	address := units.Address{Runtime: runtime}
+	address := checkout.Address{Runtime: runtime}
 	if filepath.IsAbs(runtime) {
-		address = units.Address{Directory: runtime}
+		address = checkout.Address{Directory: runtime}
 	}
 	named, err := h.client.Open(ctx, address, warn)
 	if !h.pinned {
 		return named, err
 	}
 	own, ownErr := h.open(ctx, warn)
-	if err == nil && ownErr == nil && named.Directory() == own.Directory() {
+	if err == nil && ownErr == nil && named.Directory == own.Directory {
 		return own, nil
 	}
 	if err != nil && ownErr == nil {
@@ -98,7 +99,7 @@ func (h *home) resolve(ctx context.Context, runtime string, warn fault.Warn) (*u
 // toCreate returns the project that `up` means by a directory, which may be empty.
 func (h *home) toCreate(ctx context.Context, directory string, warn fault.Warn) (*units.Project, error) {
 	if !h.pinned {
-		return h.client.Open(ctx, units.Address{Directory: cmp.Or(directory, h.address.Directory), FollowSymlinks: h.address.FollowSymlinks, MayBeEmpty: true}, warn)
+		return h.client.Open(ctx, checkout.Address{Directory: cmp.Or(directory, h.address.Directory), FollowSymlinks: h.address.FollowSymlinks, MayBeEmpty: true}, warn)
 	}
 	own, err := h.open(ctx, warn)
 	if units.HasCode(err, fault.RuntimeNotFound) || units.HasCode(err, fault.NoProject) {
@@ -110,10 +111,10 @@ func (h *home) toCreate(ctx context.Context, directory string, warn fault.Warn) 
 	if err != nil || directory == "" {
 		return own, err
 	}
-	if real, _ := filepath.EvalSymlinks(directory); real == own.Directory() {
+	if real, _ := filepath.EvalSymlinks(directory); real == own.Directory {
 		return own, nil
 	}
-	if asked, err := h.client.Open(ctx, units.Address{Directory: directory}, warn); err == nil && asked.Directory() == own.Directory() {
+	if asked, err := h.client.Open(ctx, checkout.Address{Directory: directory}, warn); err == nil && asked.Directory == own.Directory {
 		return own, nil
 	}
 	return nil, h.refuse(own, directory, "directory")
@@ -126,10 +127,10 @@ func (h *home) rootedAt(ctx context.Context, directory string, warn fault.Warn) 
 		return asked, err
 	}
 	own, err := h.open(ctx, warn)
-	if err == nil && own.Directory() == asked.Directory() {
+	if err == nil && own.Directory == asked.Directory {
 		return own, nil
 	}
-	if real, _ := filepath.EvalSymlinks(h.address.Directory); units.HasCode(err, fault.NoProject) && real == asked.Directory() {
+	if real, _ := filepath.EvalSymlinks(h.address.Directory); units.HasCode(err, fault.NoProject) && real == asked.Directory {
 		return asked, nil
 	}
 	return nil, h.refuse(own, directory, "directory")
@@ -139,7 +140,7 @@ func (h *home) rootedAt(ctx context.Context, directory string, warn fault.Warn) 
 func (h *home) refuse(own *units.Project, asked, argument string) error {
 	pin := cmp.Or(h.address.Runtime, h.address.Directory)
 	if own != nil {
-		pin = "the project in " + own.Directory()
+		pin = "the project in " + own.Directory
 	}
 	return fault.New(fault.RuntimePinned, "this server is pinned to %s, and cannot reach %s", pin, asked).
 		WithHint("Leave out %s. To reach other projects, the user must register `kranz mcp` with no options.", argument)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/record"
 )
@@ -97,11 +98,11 @@ func (c *call) warnOfSiblings() {
 		return
 	}
 	var others []string
-	for _, sibling := range units.LiveSiblings(c.project.Directory()) {
+	for _, sibling := range checkout.LiveSiblings(c.project.Directory) {
 		others = append(others, sibling.Directory)
 	}
 	if len(others) > 0 {
-		c.warnf("this went to the checkout in %s, and other worktrees are up too: %s. Pass the absolute path that you work in as runtime", c.project.Directory(), fault.List(others))
+		c.warnf("this went to the checkout in %s, and other worktrees are up too: %s. Pass the absolute path that you work in as runtime", c.project.Directory, fault.List(others))
 	}
 }
 

@@ -4,7 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
-	"kranz/units"
+	"kranz/units/checkout"
+	"kranz/units/editing"
 )
 
 // namingService is in the arguments of each tool that concerns one service's definition.
@@ -21,8 +22,8 @@ func reloadTool() tool {
 	return define(about{
 		name: "reload", title: "Reload configuration", effect: adds,
 		description: "Apply edits made to the configuration files. Starts and stops nothing: call start for what is added, and restart for what is pending. Files that do not load change nothing.",
-	}, func(ctx context.Context, c *call, in arguments) (*units.Reloaded, error) {
-		r, err := c.project.Reload(ctx, units.ReloadOptions{Force: in.Force})
+	}, func(ctx context.Context, c *call, in arguments) (*checkout.Reloaded, error) {
+		r, err := c.project.Reload(ctx, checkout.ReloadOptions{Force: in.Force})
 		if err != nil {
 			return nil, err
 		}
@@ -38,8 +39,8 @@ func serviceGetTool() tool {
 	return define(about{
 		name: "service_get", title: "Read a definition", needs: aProject,
 		description: "A service's definition as written in its file, and the revision for service_update. Secrets show as [redacted].",
-	}, func(ctx context.Context, c *call, in namingService) (*units.ServiceFile, error) {
-		return c.project.GetService(ctx, in.Name)
+	}, func(ctx context.Context, c *call, in namingService) (*editing.ServiceFile, error) {
+		return c.project.Editor().GetService(ctx, in.Name)
 	})
 }
 
@@ -52,11 +53,11 @@ func serviceCreateTool() tool {
 	return define(about{
 		name: "service_create", title: "Add a service", effect: adds, needs: nothing,
 		description: `Add a service to kranz.yaml for good, and reload; then call start. For one that belongs in no file, use run.`,
-	}, func(ctx context.Context, c *call, in arguments) (*units.ServiceFile, error) {
+	}, func(ctx context.Context, c *call, in arguments) (*editing.ServiceFile, error) {
 		if err := c.joinDirectory(ctx, in.Directory); err != nil {
 			return nil, err
 		}
-		return c.project.CreateService(ctx, in.Name, in.Definition)
+		return c.project.Editor().CreateService(ctx, in.Name, in.Definition)
 	})
 }
 
@@ -77,10 +78,10 @@ func (c *call) joinDirectory(ctx context.Context, directory string) error {
 		_ = c.enter(ctx, project) // the files are enough
 		return nil
 	}
-	if err := c.join(ctx, aProject); err != nil || c.project.Directory() == project.Directory() {
+	if err := c.join(ctx, aProject); err != nil || c.project.Directory == project.Directory {
 		return err
 	}
-	return invalid("runtime %s is in %s, not %s", c.runtime, c.project.Directory(), directory).
+	return invalid("runtime %s is in %s, not %s", c.runtime, c.project.Directory, directory).
 		WithHint("Pass runtime or directory, not both. The service's own working directory is definition.dir.")
 }
 
@@ -93,8 +94,8 @@ func serviceUpdateTool() tool {
 	return define(about{
 		name: "service_update", title: "Replace a definition", effect: destroys, needs: aProject,
 		description: "Replace a service's whole definition and reload. Omitted fields are removed, so start from service_get. A running service keeps the old one until restart.",
-	}, func(ctx context.Context, c *call, in arguments) (*units.ServiceFile, error) {
-		return c.project.UpdateService(ctx, in.Name, in.Definition, in.Revision)
+	}, func(ctx context.Context, c *call, in arguments) (*editing.ServiceFile, error) {
+		return c.project.Editor().UpdateService(ctx, in.Name, in.Definition, in.Revision)
 	})
 }
 
@@ -106,11 +107,11 @@ func serviceDeleteTool() tool {
 	return define(about{
 		name: "service_delete", title: "Delete a service", effect: destroys, needs: aProject,
 		description: "Stop a service and remove it, from its file if it has one. Refused while another service needs it.",
-	}, func(ctx context.Context, c *call, in arguments) (*units.DeletedService, error) {
+	}, func(ctx context.Context, c *call, in arguments) (*editing.DeletedService, error) {
 		if err := confirmed(in.Confirm, "deleting %s removes it from its file and stops it", in.Name); err != nil {
 			return nil, err
 		}
-		return c.project.DeleteService(ctx, in.Name)
+		return c.project.Editor().DeleteService(ctx, in.Name)
 	})
 }
 
@@ -122,10 +123,10 @@ func projectAddTool() tool {
 	return define(about{
 		name: "project_add", title: "Include a project", effect: adds, needs: aProject,
 		description: "Include another directory's configuration in this project, so that its services join this runtime. Starts nothing.",
-	}, func(ctx context.Context, c *call, in arguments) (*units.AddedProject, error) {
+	}, func(ctx context.Context, c *call, in arguments) (*editing.AddedProject, error) {
 		if err := absolute(in.Directory); err != nil {
 			return nil, err
 		}
-		return c.project.AddProject(ctx, in.Directory)
+		return c.project.Editor().AddProject(ctx, in.Directory)
 	})
 }

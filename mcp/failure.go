@@ -129,7 +129,7 @@ func (c *call) bareDirectory() string {
 func (c *call) addressHint(candidates []fault.Candidate) string {
 	up := toolCall("up", hintArguments{Directory: c.bareDirectory(), Confirm: true})
 	if c.project != nil {
-		up = toolCall("up", hintArguments{Directory: c.project.Directory(), Confirm: true})
+		up = toolCall("up", hintArguments{Directory: c.project.Directory, Confirm: true})
 	} else if c.home.pinned {
 		up = toolCall("up", hintArguments{Confirm: true})
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 )
 
@@ -48,7 +48,7 @@ func (f forwardedRead) naming(runtime string) forwarded {
 // answer encodes the outcome of a request. If that has met another build's
 // runtime, the runtime's own copy of kranz is asked the same, and answers instead.
 func (c *call) answer(ctx context.Context, data any, failure error, method mcp.MCPMethod, params forwarded) (text []byte, failed bool, err error) {
-	if other, ok := errors.AsType[*units.OtherBuild](failure); ok {
+	if other, ok := errors.AsType[*checkout.OtherBuild](failure); ok {
 		if path.IsAbs(c.runtime) {
 			params = params.naming(other.Runtime) // the name is in the header, so every build knows its runtime by it
 		}
@@ -75,7 +75,7 @@ type reply struct {
 }
 
 // handOver runs a server for one request. It needs none that lasts: tokens and cursors are good in any.
-func (c *call) handOver(ctx context.Context, other *units.OtherBuild, method mcp.MCPMethod, params forwarded) (text []byte, failed bool, err error) {
+func (c *call) handOver(ctx context.Context, other *checkout.OtherBuild, method mcp.MCPMethod, params forwarded) (text []byte, failed bool, err error) {
 	ctx, cancel := c.patiently(ctx)
 	defer cancel()
 	cmd := exec.Command(other.Program, c.commandLine...)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/record"
 )
@@ -56,7 +57,7 @@ func Hook(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithTimeout(ctx, hookTime)
 	defer cancel()
 	news, err := input.hear(ctx, o)
-	if other, ok := errors.AsType[*units.OtherBuild](err); ok {
+	if other, ok := errors.AsType[*checkout.OtherBuild](err); ok {
 		return input.handOver(ctx, other, o.CommandLine, out)
 	}
 	if err != nil {
@@ -83,7 +84,7 @@ func (input hookInput) hear(ctx context.Context, o Options) (*units.News, error)
 }
 
 // handOver has a runtime's own copy of kranz answer. One that has no hook fails, and its words are dropped.
-func (input hookInput) handOver(ctx context.Context, other *units.OtherBuild, commandLine []string, out io.Writer) error {
+func (input hookInput) handOver(ctx context.Context, other *checkout.OtherBuild, commandLine []string, out io.Writer) error {
 	text, _ := encode(input) // strings always encode
 	cmd := exec.CommandContext(ctx, other.Program, commandLine...)
 	cmd.Stdin = bytes.NewReader(text)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"kranz/units"
+	"kranz/units/doctor"
 	"kranz/units/linux/ports"
 )
 
@@ -34,13 +34,13 @@ func portInspectTool() tool {
 		scoped
 	}
 	type result struct {
-		Ports []units.PortUse `json:"ports"`
+		Ports []doctor.PortUse `json:"ports"`
 	}
 	return define(about{
 		name: "port_inspect", title: "Who holds a port", needs: theHost,
 		description: "Who holds these ports on this machine: a kranz service, an external process, or nobody. Needs no runtime.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
-		uses, err := c.client.InspectPorts(ctx, in.Ports)
+		uses, err := doctor.InspectPorts(in.Ports)
 		return &result{fit(c, uses, "ports")}, err
 	})
 }
@@ -49,14 +49,14 @@ func doctorTool() tool {
 	return define(about{
 		name: "doctor", title: "Check the setup", needs: theHost,
 		description: "Check the configuration, directories, commands and ports, and this host's systemd. Needs no runtime.",
-	}, func(ctx context.Context, c *call, _ scoped) (*units.Diagnosis, error) {
+	}, func(ctx context.Context, c *call, _ scoped) (*doctor.Diagnosis, error) {
 		d, err := c.client.Doctor(ctx, c.project)
 		if err != nil {
 			return nil, err
 		}
 		if !fits(c, d.Findings) {
 			c.warnf("the checks that passed are left out")
-			d.Findings = slices.DeleteFunc(d.Findings, func(f units.Finding) bool { return f.Status == units.OK })
+			d.Findings = slices.DeleteFunc(d.Findings, func(f doctor.Finding) bool { return f.Status == doctor.OK })
 		}
 		d.Findings = fit(c, d.Findings, "findings")
 		return d, nil

@@ -10,6 +10,8 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"kranz/translate/config"
+	"kranz/translate/describe"
+	configschema "kranz/translate/schema"
 	"kranz/units"
 )
 
@@ -93,7 +95,7 @@ func readCapabilities(_ context.Context, c *call, _ struct{}) (*capabilities, er
 type configSchema struct{ json.RawMessage }
 
 func readSchema(context.Context, *call, struct{}) (*configSchema, error) {
-	return &configSchema{units.Schema()}, nil
+	return &configSchema{configschema.JSON()}, nil
 }
 
 type sessionResource struct {
@@ -136,13 +138,13 @@ func readConfig(ctx context.Context, c *call, _ scoped) (*configResource, error)
 		files.WatchPaths = fit(c, project.WatchPaths, "watched paths")
 	})
 	answer.Provenance = files
-	answer.Effective, err = c.effective(units.Describe(project))
+	answer.Effective, err = c.effective(describe.Project(project))
 	return answer, err
 }
 
 // effective bounds a project's document. It cuts the JSON and not the project,
 // because what is secret in one service may depend on another's action.
-func (c *call) effective(project units.Document) (json.RawMessage, error) {
+func (c *call) effective(project describe.Document) (json.RawMessage, error) {
 	whole, err := encode(project)
 	if err != nil || len(whole) <= c.room() {
 		return whole, err

@@ -23,8 +23,8 @@ type runArguments struct {
 	consenting
 }
 
-func (in runArguments) service() (units.AdHoc, error) {
-	a := units.AdHoc{Name: in.Name, Words: in.Argv, Dir: in.Dir, Port: string(in.Port), DependsOn: in.DependsOn, For: time.Duration(in.For)}
+func (in runArguments) service() (config.AdHoc, error) {
+	a := config.AdHoc{Name: in.Name, Words: in.Argv, Dir: in.Dir, Port: string(in.Port), DependsOn: in.DependsOn, For: time.Duration(in.For)}
 	switch {
 	case (in.Command == "") == (len(in.Argv) == 0):
 		return a, invalid("run needs either command or argv").WithHint(`Pass command, such as "npm run dev".`)

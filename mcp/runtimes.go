@@ -6,6 +6,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/install"
 )
 
 type runtimeList struct {
@@ -68,7 +69,7 @@ func upTool() tool {
 		if err != nil {
 			return nil, err
 		}
-		if err := confirmed(in.Confirm, "up creates a runtime for %s, which outlives this server", project.Directory()); err != nil {
+		if err := confirmed(in.Confirm, "up creates a runtime for %s, which outlives this server", project.Directory); err != nil {
 			return nil, err
 		}
 		c.project = project
@@ -82,8 +83,8 @@ func upTool() tool {
 		if created {
 			note = "Nothing runs yet: call start for declared services, or run for any other. The runtime stays until down."
 			c.warnf("%s", units.AgentsEnvironWarning)
-			if project.Linger().Needed {
-				c.warnf("%s", units.LingerWarning)
+			if install.LingerOf(project.Checkout).Needed {
+				c.warnf("%s", install.LingerWarning)
 			}
 		}
 		return &result{Created: created, Runtime: session.Name, ID: session.ID, Note: note}, c.enter(ctx, project)

@@ -14,13 +14,14 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/record"
 )
 
 // Options are what the server's command line and environment say.
 type Options struct {
 	// Address holds the global options. A directory, file or runtime in it pins the server.
-	Address units.Address
+	Address checkout.Address
 	// ReadOnly offers only the tools that change nothing.
 	ReadOnly bool
 	// Label tells this server apart in the list of a runtime's clients.

@@ -11,8 +11,9 @@ import (
 
 	"kranz/contrib/harness"
 	"kranz/tui/text"
-	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
+	"kranz/units/install"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -57,9 +58,9 @@ func openOn(t *testing.T, services string) (*driver, *harness.Project) {
 func openIn(t *testing.T, dir string) *driver {
 	t.Helper()
 	client := newClient("test")
-	project, err := open(t.Context(), client, Options{Address: units.Address{Directory: dir}}, fault.Discard)
+	project, err := open(t.Context(), client, Options{Address: checkout.Address{Directory: dir}}, fault.Discard)
 	if err == nil && project != nil {
-		err = project.AnswerLinger(t.Context(), false) // or some hosts would ask
+		err = install.AnswerLinger(t.Context(), project.Checkout, false) // or some hosts would ask
 	}
 	if err != nil {
 		t.Fatal(err)

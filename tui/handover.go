@@ -12,6 +12,7 @@ import (
 	"kranz/translate/ansi"
 	"kranz/tui/model"
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/plan"
 )
 
@@ -93,7 +94,7 @@ func (s *session) shell() {
 
 // handOver shows a runtime of another build in that build's interface, until the user quits it.
 // It reports whether that could be run.
-func (a *app) handOver(other *units.OtherBuild) bool {
+func (a *app) handOver(other *checkout.OtherBuild) bool {
 	shown := a.lend(other.Notice()+".", func(t units.Terminal) error {
 		return runOn(t, other.Command(context.WithoutCancel(a.ctx), "attach"))
 	})

@@ -10,7 +10,9 @@ import (
 	"kranz/tui/model"
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
+	"kranz/units/install"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -92,7 +94,7 @@ func (s *session) describePlan(planned *plan.Plan) func(int) []text.Line {
 
 // apply carries out a request. Leaving the interface does not cut it short.
 func (s *session) apply(r plan.Request) {
-	var linger units.Linger
+	var linger install.Linger
 	s.app.applying.Add(1)
 	perform(s, func(p *units.Project) (stale bool, err error) {
 		defer s.app.applying.Done()
@@ -100,7 +102,7 @@ func (s *session) apply(r plan.Request) {
 		if units.HasCode(err, fault.ConfirmationPlanChanged) || units.HasCode(err, fault.ConfirmationExpired) {
 			return true, nil
 		} else if err == nil && len(outcome.Started) > 0 {
-			linger = p.Linger()
+			linger = install.LingerOf(p.Checkout)
 		}
 		return false, err
 	}, func(stale bool) {
@@ -113,15 +115,15 @@ func (s *session) apply(r plan.Request) {
 }
 
 // offerLinger asks, once ever, whether services should outlast the login.
-func (s *session) offerLinger(linger units.Linger) {
+func (s *session) offerLinger(linger install.Linger) {
 	if !linger.Needed || linger.Asked {
 		return
 	}
-	question := &sheet{title: "Keep services running after you log out?", modal: true, body: s.app.prose("Now " + units.LingerWarning + ".")}
+	question := &sheet{title: "Keep services running after you log out?", modal: true, body: s.app.prose("Now " + install.LingerWarning + ".")}
 	answer := func(enable bool) func() {
 		return func() {
 			question.close()
-			perform(s, func(p *units.Project) (bool, error) { return enable, p.AnswerLinger(s.ctx, enable) }, func(bool) {})
+			perform(s, func(p *units.Project) (bool, error) { return enable, install.AnswerLinger(s.ctx, p.Checkout, enable) }, func(bool) {})
 		}
 	}
 	// Not y: this comes up unasked, perhaps just as a confirmation is being answered.
@@ -157,7 +159,7 @@ func (s *session) down() {
 
 func (s *session) reload() {
 	s.app.screen.Sync() // the key means "repaint" everywhere else
-	perform(s, func(p *units.Project) (*units.Reloaded, error) { return p.Reload(s.ctx, units.ReloadOptions{}) }, func(r *units.Reloaded) {
+	perform(s, func(p *units.Project) (*checkout.Reloaded, error) { return p.Reload(s.ctx, checkout.ReloadOptions{}) }, func(r *checkout.Reloaded) {
 		var pending, parts []string
 		for _, p := range r.Pending {
 			pending = append(pending, p.Name)

@@ -10,6 +10,7 @@ import (
 	"kranz/tui/model"
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/doctor"
 )
 
 func (s *session) showGraph() {
@@ -67,8 +68,8 @@ func (s *session) showProbes() {
 }
 
 func (a *app) showPorts() {
-	load := func(ctx context.Context) ([]units.PortUse, error) { return a.client.InspectPorts(ctx, nil) }
-	openLive(a, &sheet{title: "Listening ports"}, load, func(uses []units.PortUse, _ int) []text.Line {
+	load := func(ctx context.Context) ([]doctor.PortUse, error) { return doctor.InspectPorts(nil) }
+	openLive(a, &sheet{title: "Listening ports"}, load, func(uses []doctor.PortUse, _ int) []text.Line {
 		rows := [][]text.Line{a.headings("PORT", "ADDRESS", "OWNER", "PID", "COMMAND")}
 		for _, use := range uses {
 			if use.Listener == nil {

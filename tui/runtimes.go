@@ -10,6 +10,7 @@ import (
 	"kranz/translate/config"
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 )
 
@@ -18,7 +19,7 @@ func (a *app) showRuntimes() {
 	var listed []units.RuntimeSummary
 	s := &sheet{title: "Runtimes", choices: func() (int, int) { return 1, len(listed) }}
 	s.buttons = []binding{button("Enter", "open", func() {
-		address := units.Address{Runtime: listed[s.cursor].ID}
+		address := checkout.Address{Runtime: listed[s.cursor].ID}
 		fetch(s.ctx, a.queue, func() (*units.Project, error) {
 			project, err := a.client.Open(s.ctx, address, a.postWarning)
 			if err == nil {
@@ -56,7 +57,7 @@ func (a *app) showRuntimes() {
 }
 
 func (a *app) attachUnless(project *units.Project, err error) {
-	other, otherBuild := errors.AsType[*units.OtherBuild](err)
+	other, otherBuild := errors.AsType[*checkout.OtherBuild](err)
 	switch {
 	case otherBuild:
 		a.handOver(other)
@@ -69,7 +70,7 @@ func (a *app) attachUnless(project *units.Project, err error) {
 
 // rejoin shows a runtime that is back. If it is another build's now, that build's interface takes the place of this one.
 func (a *app) rejoin(project *units.Project, err error) {
-	other, otherBuild := errors.AsType[*units.OtherBuild](err)
+	other, otherBuild := errors.AsType[*checkout.OtherBuild](err)
 	if !otherBuild {
 		a.attachUnless(project, err)
 		return
@@ -107,7 +108,7 @@ func (s *session) showGone(reason error) {
 	a.captureMouse()
 	a.notice.clear()
 
-	gone := &sheet{title: tilde(project.Directory()), alarm: true, modal: true, body: a.prose(message)}
+	gone := &sheet{title: tilde(project.Directory), alarm: true, modal: true, body: a.prose(message)}
 	gone.buttons = []binding{
 		button("r", "recreate", func() {
 			fetch(gone.ctx, a.queue, func() (*units.Project, error) {
@@ -122,7 +123,7 @@ func (s *session) showGone(reason error) {
 	go func() {
 		for sleep(gone.ctx, 500*time.Millisecond) {
 			live, err := project.Session(gone.ctx)
-			_, otherBuild := errors.AsType[*units.OtherBuild](err) // on any other error, look again
+			_, otherBuild := errors.AsType[*checkout.OtherBuild](err) // on any other error, look again
 			if otherBuild || live != nil && live.ID != former {
 				a.queue.post(gone.ctx, func() { a.rejoin(project, err) })
 				return

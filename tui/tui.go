@@ -14,13 +14,14 @@ import (
 
 	"kranz/translate/ansi"
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/record"
 )
 
 // Options say what the interface opens.
 type Options struct {
-	Address units.Address
+	Address checkout.Address
 	// Attach demands a live runtime, where otherwise an empty one is created.
 	Attach  bool
 	Version string

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"kranz/units/checkout"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -46,7 +47,7 @@ func (p *Project) Plan(ctx context.Context, r plan.Request) (*plan.Plan, error) 
 	// The operation would reload first, and a token must outlast that.
 	if r.Verb != plan.Stop {
 		if invalid := obs.readDisk(ctx); invalid != nil {
-			p.loader(obs.engine).warnLastGood(invalid)
+			p.Loader(obs.engine).WarnLastGood(invalid)
 		}
 	}
 	planned, err := obs.plan(r)
@@ -61,7 +62,7 @@ func (obs *observation) plan(r plan.Request) (*plan.Plan, error) {
 		return nil, obs.unloadable
 	}
 	planned, err := obs.Plan(r)
-	return planned, suggestRuntimes(err, obs.project.directory)
+	return planned, suggestRuntimes(err, obs.project.Directory)
 }
 
 // Apply carries out a request. It returns once old runs have ended and new ones
@@ -107,7 +108,7 @@ var errEnvCommandsRan = errors.New("the commands of environments had yet to run"
 // attempt takes a request through its steps. With no outcome, it has started and stopped nothing.
 func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 	p, r := a.project, a.request
-	e, units, err := p.find(ctx)
+	e, units, err := p.Find(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -222,10 +223,10 @@ func (a *applier) reload(ctx context.Context, obs *observation) error {
 			return err
 		}
 	}
-	l := a.project.loader(obs.engine)
-	cfg, err := l.reload(ctx, obs.Config, recaptured, ReloadOptions{})
+	l := a.project.Loader(obs.engine)
+	cfg, err := l.Reload(ctx, obs.Config, recaptured, checkout.ReloadOptions{})
 	if cfg == nil && !isUp {
-		l.warnLastGood(err)
+		l.WarnLastGood(err)
 		cfg, err = obs.engine.Config()
 	}
 	if err == nil {
@@ -244,7 +245,7 @@ func (a *applier) planOnFreePorts(ctx context.Context, obs *observation) (*plan.
 	if err != nil {
 		return nil, err
 	}
-	moved, err := obs.moveTakenPorts(planned.StartingOrIdle())
+	moved, err := a.project.MoveTakenPorts(obs.Runtime, planned.StartingOrIdle())
 	if err != nil || !moved {
 		return planned, err
 	}
@@ -269,7 +270,7 @@ func (obs *observation) warnOfPlan(planned *plan.Plan) {
 func (obs *observation) warnIfOutdated(services []*plan.Service) {
 	outdated := plan.Filter(services, func(s *plan.Service) bool { return s.Outdated != nil })
 	if len(outdated) > 0 {
-		obs.project.warnf("still running by an earlier configuration: %s; %v applies the new one, and %v ends a service that it no longer has",
+		obs.project.Warn.Printf("still running by an earlier configuration: %s; %v applies the new one, and %v ends a service that it no longer has",
 			fault.List(plan.Names(outdated)), fault.Try(fault.Restart), fault.Try(fault.Stop))
 	}
 }

@@ -10,7 +10,7 @@ package units
 import (
 	"sync"
 
-	"kranz/units/engine"
+	"kranz/units/checkout"
 	"kranz/units/live"
 	"kranz/units/record"
 )
@@ -39,8 +39,7 @@ type Policy struct {
 // Client is one process's access to all of its user's runtimes. It is safe for concurrent use.
 type Client struct {
 	Options
-	id      string
-	systemd engine.Systemd
+	finder *checkout.Finder
 
 	mu       sync.Mutex
 	attached map[string]func()
@@ -48,7 +47,8 @@ type Client struct {
 
 // New returns a Client. It connects to nothing until it has to.
 func New(o Options) *Client {
-	return &Client{Options: o, id: live.NewID(), attached: map[string]func(){}}
+	finder := &checkout.Finder{Surface: o.Surface, Label: o.Label, Version: o.Version, ClientID: live.NewID()}
+	return &Client{Options: o, finder: finder, attached: map[string]func(){}}
 }
 
 // Close detaches from every runtime and disconnects. It stops nothing, and the Client stays usable.
@@ -59,5 +59,5 @@ func (c *Client) Close() {
 		detach()
 	}
 	clear(c.attached)
-	c.systemd.Close()
+	c.finder.Systemd.Close()
 }

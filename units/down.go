@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"kranz/translate/config"
+	"kranz/units/checkout"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/linux/proc"
@@ -32,10 +33,11 @@ func (p *Project) Down(ctx context.Context, o DownOptions) error {
 		var cancel context.CancelFunc
 		gentle, cancel = context.WithTimeout(ctx, engine.ForceAfter)
 		defer cancel()
-		p = p.withLocker(proc.Locker{Takeover: true})
+		p = p.clone()
+		p.Locks = proc.Locker{Takeover: true}
 	}
 	obs, err := p.observeLive(gentle)
-	if other, ok := errors.AsType[*OtherBuild](err); ok && o.Force {
+	if other, ok := errors.AsType[*checkout.OtherBuild](err); ok && o.Force {
 		// Its own copy gets the first try, since only that can run its stop commands.
 		err = other.Command(gentle, "down", "--force").Run()
 	}
@@ -54,7 +56,7 @@ func (p *Project) Down(ctx context.Context, o DownOptions) error {
 	if err == nil || ctx.Err() != nil || HasCode(err, fault.RuntimeConflict) || !o.Force && !broken {
 		return err
 	}
-	p.warnf("the runtime was cleared by force: %s", Explain(err).Message)
+	p.Warn.Printf("the runtime was cleared by force: %s", Explain(err).Message)
 	return p.clear(ctx)
 }
 
@@ -62,28 +64,28 @@ func (p *Project) Down(ctx context.Context, o DownOptions) error {
 func (obs *observation) warnDetached(what string, services []*plan.Service) {
 	names := plan.Names(plan.Filter(services, func(s *plan.Service) bool { return s.InForce.Lifecycle.Stop != nil && s.CanStart() }))
 	if len(names) > 0 {
-		obs.project.warnf("%s %s; to stop that, run `kranz up -d %s` and then %v", what, fault.List(names), config.QuoteWords(names), fault.Try(fault.Stop, names...))
+		obs.project.Warn.Printf("%s %s; to stop that, run `kranz up -d %s` and then %v", what, fault.List(names), config.QuoteWords(names), fault.Try(fault.Stop, names...))
 	}
 }
 
 // clear removes the checkout's runtime without the help of its files or its binary.
 func (p *Project) clear(ctx context.Context) error {
-	home, err := p.home()
+	home, err := p.Home()
 	if err != nil {
 		return err
 	}
-	name := p.profile().Name
-	if rt := live.RootedAt(home.Runtimes(), p.directory); rt != nil {
+	name := p.Profile().Name
+	if rt := live.RootedAt(home.Runtimes(), p.Directory); rt != nil {
 		name = rt.Name
 	} else if _, err := home.Open(name); name == "" || err == nil {
 		return nil // the name has passed to another checkout
 	}
-	return p.client.systemd.Clear(ctx, home, name, p.Warn)
+	return p.Finder.Systemd.Clear(ctx, home, name, p.Warn)
 }
 
 // Exit returns how a service ended the runtime with this id, or nil if none did.
 func (p *Project) Exit(runtimeID string) *record.Exit {
-	if profile := p.profile(); profile.RuntimeID == runtimeID {
+	if profile := p.Profile(); profile.RuntimeID == runtimeID {
 		return profile.Exit
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/translate/environ"
+	"kranz/units/checkout"
 	"kranz/units/command"
 	"kranz/units/engine"
 	"kranz/units/fault"
@@ -126,12 +127,8 @@ func (c *envCommands) saveSecrets(cfg *live.Config) (*live.Config, error) {
 		return cfg, nil
 	}
 	project := *cfg.Project
-	project.Secrets = mergeSecrets(project.Secrets, c.secrets)
+	project.Secrets = checkout.MergeSecrets(project.Secrets, c.secrets)
 	next := *cfg
 	next.Project = &project
 	return &next, c.engine.SaveConfig(&next)
-}
-
-func mergeSecrets(some, others []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(some, others))))
 }

@@ -20,7 +20,7 @@ func (p *Project) ServiceEnvironment(ctx context.Context, owner string) (*comman
 	if err != nil {
 		return nil, err
 	}
-	e, err := p.optionalRuntime(ctx)
+	e, err := p.OptionalRuntime(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -32,19 +32,19 @@ func (p *Project) ServiceEnvironment(ctx context.Context, owner string) (*comman
 
 func environmentWithoutRuntime(ctx context.Context, p *Project, owner string, caller live.Environ) (*command.ServiceEnvironment, error) {
 	// The name and the owner are settled first, so that a mistake takes no ports.
-	project, err := p.loader(nil).inheriting(caller.Vars).load()
+	project, err := p.Loader(nil).Inheriting(caller.Vars).Load()
 	if err == nil {
 		_, err = ownerSpec(&live.Config{Project: project}, owner)
 	}
 	if err != nil {
 		return nil, err
 	}
-	site, err := p.site(nil, project)
+	site, err := p.Site(nil, project)
 	if err != nil {
 		return nil, err
 	}
 	inherited := caller.In(site.Name)
-	project, err = p.loader(nil).allocating().inheriting(inherited).load()
+	project, err = p.Loader(nil).Allocating().Inheriting(inherited).Load()
 	if err != nil {
 		return nil, err
 	}
@@ -67,12 +67,12 @@ func environmentInRuntime(ctx context.Context, p *Project, e *engine.Engine, own
 	}
 	cfg := *snap.Config
 	if cfg.Touched() {
-		l := p.loader(e).allocating()
-		project, err := l.load()
+		l := p.Loader(e).Allocating()
+		project, err := l.Load()
 		if err == nil {
 			cfg.Project = project
 		} else {
-			l.warnLastGood(err)
+			l.WarnLastGood(err)
 		}
 	}
 	spec, err := ownerSpec(&cfg, owner)

@@ -1,19 +1,11 @@
 package units
 
 import (
-	"context"
 	"errors"
-	"io/fs"
-	"syscall"
 
-	"kranz/dbusclient"
-	"kranz/translate/config"
 	"kranz/units/assess"
-	"kranz/units/engine"
+	"kranz/units/checkout"
 	"kranz/units/fault"
-	"kranz/units/history"
-	"kranz/units/linux/proc"
-	"kranz/units/live"
 	"kranz/units/plan"
 )
 
@@ -51,7 +43,7 @@ func Explain(err error) *Error {
 	if e, ok := errors.AsType[*plan.Refusal](err); ok {
 		return withDetails(e.Fault, Details{Plan: e.Plan, ConfirmationToken: e.Plan.ConfirmationToken})
 	}
-	f := classify(err)
+	f := checkout.Classify(err)
 	if f.Facts != nil {
 		return withDetails(f, Details{})
 	}
@@ -60,50 +52,3 @@ func Explain(err error) *Error {
 
 // HasCode reports whether Explain gives err this code.
 func HasCode(err error, code fault.Code) bool { return err != nil && Explain(err).Code == code }
-
-func classify(err error) *fault.Error {
-	if f, ok := errors.AsType[*fault.Error](err); ok {
-		return f
-	}
-	if e, ok := errors.AsType[*OtherBuild](err); ok {
-		return fault.New(fault.RuntimeUnavailable, "%w", e).WithHint("%s.", e.Advice())
-	}
-	if e, ok := errors.AsType[*config.Error](err); ok {
-		return configFault(e)
-	}
-	if e, ok := errors.AsType[*config.ArgumentError](err); ok {
-		return fault.New(fault.InvalidArguments, "%w", e).WithHint("%v describes an action's parameters.", fault.Try(fault.ActionInfo))
-	}
-	if e, ok := errors.AsType[*dbusclient.UnavailableError](err); ok {
-		return fault.New(fault.ManagerUnavailable, "%s", e.Reason).WithHint("%s", e.Fix)
-	}
-	if e, ok := errors.AsType[*proc.HeldError](err); ok {
-		return fault.New(fault.LockTimeout, "gave up waiting: %w", e).With(fault.Facts{PID: e.PID, Process: e.Command}).
-			WithHint("Resume that process or end it. `kranz down --force` does not wait for it.")
-	}
-	_, onFile := errors.AsType[*fs.PathError](err)
-	switch {
-	case errors.Is(err, context.Canceled):
-		return fault.New(fault.Cancelled, "interrupted").WithHint("What was already handed to systemd goes on; %v shows it.", fault.Try(fault.Status))
-	case errors.Is(err, live.ErrGone):
-		return fault.New(fault.RuntimeNotFound, "%w", err).WithHint("`kranz up -d` starts a new one.")
-	case errors.Is(err, live.ErrDamaged):
-		return fault.New(fault.RuntimeUnavailable, "%w", err).WithHint(engine.ForceHint)
-	case errors.Is(err, history.ErrNewerFormat):
-		return fault.New(fault.RuntimeUnavailable, "%w", err).WithHint("Upgrade kranz.")
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return fault.New(fault.RuntimeUnavailable, "%w", err).WithHint("Free some space and try again.")
-	case onFile:
-		return fault.New(fault.OperationFailed, "%w", err).WithHint("%v checks this host.", fault.Try(fault.Doctor))
-	}
-	return fault.New(fault.Internal, "%w", err)
-}
-
-func configFault(e *config.Error) *fault.Error {
-	if len(e.Faults) != 1 {
-		return fault.New(fault.CodeOf(e), "%v", e).With(fault.Facts{Faults: e.Faults})
-	}
-	bare := e.Faults[0]
-	bare.Hint = ""
-	return fault.New(fault.CodeOf(e), "%s", bare).WithHint("%s", e.Faults[0].Hint).With(fault.Facts{Faults: e.Faults})
-}

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"kranz/units/checkout"
 	"kranz/units/live"
 	"kranz/units/plan"
 )
@@ -25,15 +26,15 @@ func (p *Project) BeginExec(ctx context.Context, r plan.Request) (*Exec, error) 
 	if _, err := p.Plan(ctx, r); err != nil {
 		return nil, err
 	}
-	if _, err := makeStateDir(); err != nil {
+	if _, err := checkout.MakeStateDir(); err != nil {
 		return nil, err
 	}
-	lock, err := p.checkout(nil).OpenExecLock()
+	lock, err := p.State(nil).OpenExecLock()
 	if err != nil {
 		return nil, err
 	}
 	x := &Exec{project: p, lock: lock}
-	if rt := live.RootedAt(live.Listed(), p.directory); rt != nil && x.tryLock(syscall.LOCK_EX) {
+	if rt := live.RootedAt(live.Listed(), p.Directory); rt != nil && x.tryLock(syscall.LOCK_EX) {
 		rt.TakeStartedByExec(nil) // an earlier exec was killed, and the user may rely on its services by now
 	}
 	for err == nil && !x.tryLock(syscall.LOCK_SH) {

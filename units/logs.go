@@ -2,9 +2,13 @@ package units
 
 import (
 	"context"
+	"slices"
 
 	"kranz/translate"
+	"kranz/units/checkout"
+	"kranz/units/doctor"
 	"kranz/units/logs"
+	"kranz/units/record"
 )
 
 // Logs returns a reader of the project's output, runs and changes. It needs no runtime.
@@ -21,13 +25,13 @@ func (obs *observation) logs() *logs.Reader {
 	r := &logs.Reader{
 		Snapshot: obs.Snapshot, History: obs.checkout(),
 		Warn:            p.Warn,
-		SuggestRuntimes: func(err error) error { return suggestRuntimes(err, p.directory) },
+		SuggestRuntimes: func(err error) error { return suggestRuntimes(err, p.Directory) },
 	}
 	if obs.Runtime != nil {
 		r.Journal = obs.Runtime.Journal
 		r.JournalID = obs.Runtime.JournalID
 	} else {
-		r.Journal = p.profile().Journal
+		r.Journal = p.Profile().Journal
 		r.JournalID = r.History.JournalID()
 	}
 	return r
@@ -52,7 +56,7 @@ func (p *Project) ActionResult(ctx context.Context, id string, run, maxLines int
 // AwaitAction returns the result of a run, or with 0 of the latest, once it has
 // ended. If ctx ends first the run goes on. MaxLines is as for ActionResult.
 func (p *Project) AwaitAction(ctx context.Context, id string, run, maxLines int) (logs.Result, error) {
-	e, err := p.listed(ctx)
+	e, err := p.Listed(ctx)
 	if err == nil && run == 0 {
 		var latest logs.Result
 		latest, err = p.ActionResult(ctx, id, -1, -1)
@@ -62,10 +66,15 @@ func (p *Project) AwaitAction(ctx context.Context, id string, run, maxLines int)
 	if err == nil && e != nil {
 		_, err = e.AwaitRun(ctx, translate.ActionKey(id), run)
 	}
-	if unlessGone(err) != nil {
+	if checkout.UnlessGone(err) != nil {
 		return logs.Result{}, err
 	}
 	result, err := p.ActionResult(ctx, id, run, maxLines)
-	blameHostForAction(ctx, p, result)
+	if result.Status == record.StatusFailed {
+		doctor.BlameHost(p.Warn, func() []string {
+			tail, _ := p.ActionResult(ctx, result.ID.String(), result.Run, logs.LastLines) // without it, the error is all there is to go by
+			return slices.Concat([]string{result.Error}, tail.Stdout, tail.Stderr)
+		})
+	}
 	return result, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/logs"
@@ -47,12 +48,12 @@ func (sub Subscriber) Hear(ctx context.Context, p *Project) (*News, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored := home.Heard(sub.ID, p.directory)
+	stored := home.Heard(sub.ID, p.Directory)
 	heard := stored
 	if sub.Afresh {
 		heard = live.Heard{}
 	}
-	news := &News{Directory: p.directory}
+	news := &News{Directory: p.Directory}
 	if obs == nil {
 		heard = news.addAbsence(heard)
 	} else {
@@ -61,7 +62,7 @@ func (sub Subscriber) Hear(ctx context.Context, p *Project) (*News, error) {
 	if obs == nil && !heard.Briefed && !stored.Briefed {
 		return news, nil
 	}
-	if err := home.SaveHeard(sub.ID, p.directory, heard); err != nil {
+	if err := home.SaveHeard(sub.ID, p.Directory, heard); err != nil {
 		return nil, err // or the same news would come at every turn
 	}
 	return news, nil
@@ -71,7 +72,7 @@ func (sub Subscriber) Hear(ctx context.Context, p *Project) (*News, error) {
 func (n *News) addAbsence(heard live.Heard) live.Heard {
 	n.Ended = heard.Briefed && heard.RuntimeID != ""
 	if !heard.Briefed {
-		n.Siblings = LiveSiblings(n.Directory)
+		n.Siblings = checkout.LiveSiblings(n.Directory)
 	}
 	return live.Heard{Briefed: heard.Briefed || len(n.Siblings) > 0}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kranz/translate/config"
+	"kranz/units/checkout"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/history"
@@ -30,7 +31,7 @@ type observation struct {
 func (p *Project) observe(ctx context.Context) (*observation, error) {
 	obs, err := p.observeAny(ctx)
 	if err == nil && obs.unloadable != nil {
-		p.warnf("answering from history, because the configuration does not load: %s", Explain(obs.unloadable).Message)
+		p.Warn.Printf("answering from history, because the configuration does not load: %s", Explain(obs.unloadable).Message)
 	}
 	return obs, err
 }
@@ -41,27 +42,20 @@ func (p *Project) observeAny(ctx context.Context) (*observation, error) {
 	if obs != nil || err != nil {
 		return obs, err
 	}
-	project, err := p.loader(nil).load()
-	if err != nil && p.profile().Directory == "" {
+	project, err := p.Loader(nil).Load()
+	if err != nil && p.Profile().Directory == "" {
 		return nil, err
 	}
 	if err != nil {
-		project = projectFromHistory(p.profile(), p.checkout(nil))
+		project = projectFromHistory(p.Profile(), p.State(nil))
 	}
 	return &observation{Snapshot: engine.NewSnapshot(nil, &live.Config{Project: project}, nil), project: p, unloadable: err}, nil
 }
 
 // observeLive returns nil when there is no runtime.
 func (p *Project) observeLive(ctx context.Context) (*observation, error) {
-	e, err := p.listed(ctx)
+	e, snap, err := p.Observe(ctx)
 	if e == nil {
-		return nil, err
-	}
-	snap, err := e.Observe(ctx)
-	if err != nil {
-		return nil, unlessGone(err)
-	}
-	if err := p.agrees(e.Runtime); err != nil {
 		return nil, err
 	}
 	return p.observed(e, snap), nil
@@ -93,7 +87,7 @@ func (p *Project) observeSelected(ctx context.Context, selectors []string) (*obs
 		return nil, nil, err
 	}
 	chosen, err := obs.Select(selectors)
-	return obs, chosen, suggestRuntimes(err, p.directory)
+	return obs, chosen, suggestRuntimes(err, p.Directory)
 }
 
 // observeConfigured is observe for a call that history cannot answer.
@@ -103,7 +97,7 @@ func (p *Project) observeConfigured(ctx context.Context) (*observation, error) {
 		return nil, err
 	}
 	if obs.engine != nil {
-		p.loader(obs.engine).warnIfStale(obs.Config)
+		p.Loader(obs.engine).WarnIfStale(obs.Config)
 	}
 	return obs, obs.unloadable
 }
@@ -127,7 +121,7 @@ func (obs *observation) readDisk(ctx context.Context) (invalid error) {
 	if obs.engine == nil || !obs.Config.Touched() {
 		return nil
 	}
-	cfg, err := obs.project.loader(obs.engine).reload(ctx, obs.Config, obs.Config.Recaptured, ReloadOptions{DryRun: true})
+	cfg, err := obs.project.Loader(obs.engine).Reload(ctx, obs.Config, obs.Config.Recaptured, checkout.ReloadOptions{DryRun: true})
 	if err == nil {
 		obs.Snapshot = obs.With(cfg)
 	}
@@ -135,7 +129,7 @@ func (obs *observation) readDisk(ctx context.Context) (invalid error) {
 }
 
 // checkout returns the project's lasting state.
-func (obs *observation) checkout() history.Checkout { return obs.project.checkout(obs.engine) }
+func (obs *observation) checkout() history.Checkout { return obs.project.State(obs.engine) }
 
 // session returns nil when there is no runtime.
 func (obs *observation) session() *Session {

@@ -61,7 +61,7 @@ func withOthers(ofLiveRun, ofRoot []Problem) []Problem {
 func (obs *observation) warnOfOlderErrors(services []*plan.Service, since time.Time) {
 	for _, s := range services {
 		if tally := logs.Tally(obs.Runtime, s); tally.ErrorCount > 0 && !tally.LastErrorAt.After(since) {
-			obs.project.warnf("%s printed its last error %s ago; %v has it", s.Name(), words.Duration(time.Since(tally.LastErrorAt)), logs.ErrorLog(s))
+			obs.project.Warn.Printf("%s printed its last error %s ago; %v has it", s.Name(), words.Duration(time.Since(tally.LastErrorAt)), logs.ErrorLog(s))
 		}
 	}
 }
@@ -72,7 +72,7 @@ func (obs *observation) warnOfErrors(ctx context.Context, started []*plan.Servic
 	problems := obs.logs().ErrorsOf(ctx, started, time.Time{})
 	for _, s := range started {
 		if errors := problems[s.Name()]; errors != nil {
-			obs.project.warnf("%s is up, but has printed %s: %q. %v shows more", s.Name(),
+			obs.project.Warn.Printf("%s is up, but has printed %s: %q. %v shows more", s.Name(),
 				words.Count(logs.Tally(obs.Runtime, s).ErrorCount, "error"), errors[0].Summary, fault.Try(fault.Why, s.Name()))
 		}
 	}

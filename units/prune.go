@@ -9,9 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/history"
-	"kranz/units/linux/proc"
+	"kranz/units/install"
 	"kranz/units/live"
 )
 
@@ -26,13 +27,13 @@ type Cleared struct {
 // DownAll takes down every runtime of the user's. One that fails does not spare the
 // others. o.Progress is shown the services of all. lockWait, unless 0, bounds each wait for a lock.
 func (c *Client) DownAll(ctx context.Context, o DownOptions, lockWait time.Duration) (Cleared, error) {
-	runtimes, _, err := c.liveRuntimes(ctx)
+	runtimes, _, err := c.finder.LiveRuntimes(ctx)
 	if err != nil {
 		return Cleared{}, err
 	}
 	all := jointProgress{show: o.Progress}
 	return c.downEach(ctx, runtimes, func(p *Project) error {
-		p = p.withLocker(proc.Locker{Limit: cmp.Or(lockWait, defaultLockWait)})
+		p.Locks.Limit = cmp.Or(lockWait, p.Locks.Limit)
 		return downAnyBuild(ctx, p, DownOptions{Force: o.Force, Kill: o.Kill, Progress: all.part()})
 	})
 }
@@ -66,7 +67,7 @@ func (c *Client) downEach(ctx context.Context, runtimes []*live.Runtime, down fu
 	errs := make([]error, len(runtimes))
 	var wg sync.WaitGroup
 	for i, rt := range runtimes {
-		wg.Go(func() { errs[i] = down(c.newProject(rt.Directory, history.Files{}, warnings[i].Add)) })
+		wg.Go(func() { errs[i] = down(c.project(c.finder.At(rt.Directory, history.Files{}, warnings[i].Add))) })
 	}
 	wg.Wait()
 
@@ -91,7 +92,7 @@ func (c *Client) downEach(ctx context.Context, runtimes []*live.Runtime, down fu
 // downAnyBuild is Down for a caller that cannot hand its command over to another build.
 func downAnyBuild(ctx context.Context, p *Project, o DownOptions) error {
 	err := p.Down(ctx, o)
-	if other, ok := errors.AsType[*OtherBuild](err); ok {
+	if other, ok := errors.AsType[*checkout.OtherBuild](err); ok {
 		return other.Command(ctx, "down").Run()
 	}
 	return err
@@ -99,12 +100,12 @@ func downAnyBuild(ctx context.Context, p *Project, o DownOptions) error {
 
 // Prune takes down and forgets those checkouts in the lasting state whose directory is gone.
 func (c *Client) Prune(ctx context.Context) (Cleared, error) {
-	runtimes, _, err := c.liveRuntimes(ctx)
+	runtimes, _, err := c.finder.LiveRuntimes(ctx)
 	if err != nil {
 		return Cleared{}, err
 	}
-	store := c.newProject("", history.Files{}, fault.Discard).store()
-	orphans := slices.DeleteFunc(slices.Clone(runtimes), func(rt *live.Runtime) bool { return rt.StateDir != store.Dir || !missing(rt.Directory) })
+	store := c.finder.At("", history.Files{}, fault.Discard).Store()
+	orphans := slices.DeleteFunc(slices.Clone(runtimes), func(rt *live.Runtime) bool { return rt.StateDir != store.Dir || !checkout.Missing(rt.Directory) })
 	cleared, downErr := c.downEach(ctx, orphans, func(p *Project) error {
 		err := downAnyBuild(ctx, p, DownOptions{})
 		if err != nil && ctx.Err() == nil {
@@ -117,8 +118,8 @@ func (c *Client) Prune(ctx context.Context) (Cleared, error) {
 
 	profiles, err := store.Profiles()
 	for _, profile := range profiles {
-		if dir := profile.Directory; missing(dir) && live.RootedAt(runtimes, dir) == nil {
-			_, disableErr := c.newProject(dir, history.Files{}, fault.Discard).Disable(ctx)
+		if dir := profile.Directory; checkout.Missing(dir) && live.RootedAt(runtimes, dir) == nil {
+			_, disableErr := install.Disable(ctx, c.finder.At(dir, history.Files{}, fault.Discard))
 			err = errors.Join(err, disableErr, store.Checkout(dir).Forget())
 			cleared.Forgotten = append(cleared.Forgotten, dir)
 		}

@@ -87,7 +87,7 @@ func FindPage(ctx context.Context, p *Project, name string) (Page, error) {
 	if page.URL == "" {
 		page.URL = "http://" + s.Addresses[0].String()
 	}
-	if place.Find(p.directory).InMain(p.directory) != "" {
+	if place.Find(p.Directory).InMain(p.Directory) != "" {
 		page.URL = underOwnHost(page.URL, obs.Runtime.Name)
 	}
 	return page, nil

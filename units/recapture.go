@@ -37,7 +37,7 @@ func (obs *observation) warnIfAgentsEnviron(ownerID string, cause *record.Cause)
 	const notFound = 127
 	lacking := cause != nil && (cause.Type == record.StartFailed || cause.ExitCode != nil && *cause.ExitCode == notFound)
 	if lacking && obs.hasAgentsEnviron(ownerID) {
-		obs.project.warn(AgentsEnvironWarning)
+		obs.project.Warn.Print(AgentsEnvironWarning)
 	}
 }
 
@@ -91,7 +91,7 @@ func (obs *observation) loadForUp(callerID string) (project *config.Project, own
 		for _, s := range settled {
 			ids[s.Configured.ID] = obs.Config.EnvironOf(s.Configured.ID)
 		}
-		return obs.project.loader(obs.engine).inheritingStored(func(ownerID string) string { return cmp.Or(ids[ownerID], callerID) }).load()
+		return obs.project.Loader(obs.engine).InheritingStored(func(ownerID string) string { return cmp.Or(ids[ownerID], callerID) }).Load()
 	}
 	redefined := func(was map[string]string, now *config.Project) []string {
 		fingerprints := live.NewConfig(now, 0, "").Fingerprints
@@ -109,13 +109,13 @@ func (obs *observation) loadForUp(callerID string) (project *config.Project, own
 	case oldErr != nil:
 		return project, callerID, err
 	case err != nil:
-		obs.project.warnf("the project's own settings keep the variables of an earlier shell, because it does not load with this one's: %s", Explain(err).Message)
+		obs.project.Warn.Printf("the project's own settings keep the variables of an earlier shell, because it does not load with this one's: %s", Explain(err).Message)
 		return old, oldID, nil
 	}
 	names := redefined(live.NewConfig(old, 0, "").Fingerprints, project)
 	if len(names) == 0 {
 		return project, callerID, nil
 	}
-	obs.project.warnf("the project's own settings keep the variables of an earlier shell, because this one's would redefine %s; after `kranz down` they apply", fault.List(names))
+	obs.project.Warn.Printf("the project's own settings keep the variables of an earlier shell, because this one's would redefine %s; after `kranz down` they apply", fault.List(names))
 	return old, oldID, nil
 }

@@ -2,18 +2,17 @@ package units
 
 import (
 	"context"
-	"errors"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"kranz/dbusclient"
 	"kranz/translate"
-	"kranz/translate/config"
+	"kranz/units/checkout"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/history"
+	"kranz/units/install"
 	"kranz/units/live"
 	"kranz/units/record"
 )
@@ -55,25 +54,9 @@ func (a Attached) Title() string {
 	return surface + ": " + a.Label
 }
 
-// liveRuntimes returns the runtimes whose slice systemd has, with a listing of every unit of ours.
-func (c *Client) liveRuntimes(ctx context.Context) ([]*live.Runtime, engine.Units, error) {
-	home, err := live.FindHome()
-	if errors.Is(err, dbusclient.ErrNotRunning) {
-		return nil, nil, nil
-	} else if err != nil {
-		return nil, nil, err
-	}
-	runtimes := followMoves(ctx, home.Runtimes())
-	if len(runtimes) == 0 {
-		return nil, nil, nil
-	}
-	states, err := c.systemd.List(ctx, home.Manager, "kranz-*")
-	return slices.DeleteFunc(runtimes, func(rt *live.Runtime) bool { return !states.Busy(translate.Slice(rt.Name)) }), states, err
-}
-
 // Runtimes returns the user's live runtimes by name and, if all is set, then the stopped checkouts.
 func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, error) {
-	runtimes, states, err := c.liveRuntimes(ctx)
+	runtimes, states, err := c.finder.LiveRuntimes(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +70,7 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 		if err != nil {
 			continue // it has just ended, or its own commands will say what is wrong
 		}
-		s := RuntimeSummary{Session: *c.session(rt, cfg), State: "running", Whereabouts: whereabouts(rt.Directory), Attached: c.othersAttached(rt, cfg), Enabled: enabled(rt.Directory)}
+		s := RuntimeSummary{Session: *c.session(rt, cfg), State: "running", Whereabouts: whereabouts(rt.Directory), Attached: c.othersAttached(rt, cfg), Enabled: install.IsEnabled(rt.Directory)}
 		s.Clients = len(s.Attached)
 		for _, service := range engine.NewSnapshot(rt, cfg, rt.Records()).Services {
 			r := service.Record
@@ -105,12 +88,12 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 	if !all {
 		return summaries, nil
 	}
-	profiles, err := c.newProject("", history.Files{}, fault.Discard).store().Profiles()
+	profiles, err := c.finder.At("", history.Files{}, fault.Discard).Store().Profiles()
 	slices.SortFunc(profiles, func(a, b history.Profile) int { return strings.Compare(a.Name, b.Name) })
 	for _, p := range profiles {
 		if live.RootedAt(runtimes, p.Directory) == nil {
 			session := Session{ID: p.RuntimeID, Name: p.Name, Project: p.Project, Directory: p.Directory, StartedAt: p.StartedAt}
-			summaries = append(summaries, RuntimeSummary{Session: session, Whereabouts: whereabouts(p.Directory), State: "stopped", Enabled: enabled(p.Directory)})
+			summaries = append(summaries, RuntimeSummary{Session: session, Whereabouts: whereabouts(p.Directory), State: "stopped", Enabled: install.IsEnabled(p.Directory)})
 		}
 	}
 	return summaries, err
@@ -118,8 +101,8 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 
 // summarizeOtherBuild goes by the runtime's header and by systemd, which knows only the services that have a unit.
 func summarizeOtherBuild(rt *live.Runtime, units engine.Units) RuntimeSummary {
-	session := Session{ID: rt.ID, Name: rt.Name, Project: title(rt), Directory: rt.Directory, Mode: "background", StartedAt: rt.StartedAt, Version: rt.Version}
-	s := RuntimeSummary{Session: session, Whereabouts: whereabouts(rt.Directory), State: "running", OtherBuild: true, Enabled: enabled(rt.Directory)}
+	session := Session{ID: rt.ID, Name: rt.Name, Project: checkout.Title(rt), Directory: rt.Directory, Mode: "background", StartedAt: rt.StartedAt, Version: rt.Version}
+	s := RuntimeSummary{Session: session, Whereabouts: whereabouts(rt.Directory), State: "running", OtherBuild: true, Enabled: install.IsEnabled(rt.Directory)}
 	for name, unit := range units {
 		if role, _, ok := translate.ParseUnit(rt.Name, name); ok && role == translate.RoleLaunch {
 			s.Services++
@@ -131,42 +114,11 @@ func summarizeOtherBuild(rt *live.Runtime, units engine.Units) RuntimeSummary {
 	return s
 }
 
-// title returns the title that a runtime's project had when it was created.
-func title(rt *live.Runtime) string {
-	profile, _ := rt.Checkout().Profile() // it is only for show
-	return profile.Project
-}
-
-// RuntimeName returns the name that the checkout's runtime has, or would be given.
-// It differs from the configured one where another checkout has that.
-func (p *Project) RuntimeName(ctx context.Context, project *config.Project) (string, error) {
-	rt, err := p.optionalRuntime(ctx)
-	if err != nil {
-		return "", err
-	}
-	site, err := p.site(rt, project)
-	return site.Name, err
-}
-
-// Candidates returns the live runtimes, for an error that asks which was meant.
-func (c *Client) Candidates(ctx context.Context) ([]fault.Candidate, error) {
-	runtimes, _, err := c.liveRuntimes(ctx)
-	return candidates(runtimes), err
-}
-
-func candidates(runtimes []*live.Runtime) []fault.Candidate {
-	all := []fault.Candidate{}
-	for _, rt := range runtimes {
-		all = append(all, fault.Candidate{Runtime: rt.Name, ID: rt.ID, Project: title(rt), Directory: rt.Directory})
-	}
-	return all
-}
-
 // Attach lists the client under the project's runtime, if it has one, until
 // detach is called, the client is closed or its process ends. Attaching twice lists it once.
 func (p *Project) Attach(ctx context.Context) (detach func()) {
 	c := p.client
-	rt, _, _ := p.find(ctx) // being listed is never worth failing for
+	rt, _, _ := p.Find(ctx) // being listed is never worth failing for
 	if rt == nil {
 		return func() {}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/record"
 )
@@ -31,7 +30,7 @@ type Session struct {
 
 // Session returns the checkout's live runtime, or nil if it has none.
 func (p *Project) Session(ctx context.Context) (*Session, error) {
-	e, _, err := p.find(ctx)
+	e, _, err := p.Find(ctx)
 	if e == nil || err != nil {
 		return nil, err
 	}
@@ -47,13 +46,6 @@ func (c *Client) session(rt *live.Runtime, cfg *live.Config) *Session {
 		ID: rt.ID, Name: rt.Name, Project: cfg.Project.Title, Directory: rt.Directory,
 		PID: rt.MonitorPID(), Mode: "background", StartedAt: rt.StartedAt, Version: rt.Version,
 		Generation: cfg.Generation, LoadedAt: cfg.LoadedAt, LastReloadError: cfg.LastError,
-		CreatedBy: rt.CreatedBy, Owned: rt.Creator == c.id,
+		CreatedBy: rt.CreatedBy, Owned: rt.Creator == c.finder.ClientID,
 	}
-}
-
-// NotRunning returns the error for a call that needs a live runtime and finds none.
-func (p *Project) NotRunning(ctx context.Context) error {
-	all, _ := p.client.Candidates(ctx) // they are only a help
-	return fault.New(fault.RuntimeNotFound, "the project in %s is not running", p.directory).
-		WithHint("`kranz up -d` starts it.").With(fault.Facts{Candidates: all})
 }

@@ -156,7 +156,7 @@ func (p *Project) Status(ctx context.Context, selectors []string) (*Report, erro
 		return nil, err
 	}
 	if obs.engine != nil {
-		p.loader(obs.engine).warnIfStale(obs.Config)
+		p.Loader(obs.engine).WarnIfStale(obs.Config)
 		obs.warnIfOutdated(chosen)
 		obs.warnOfSetup(chosen)
 		obs.warnOfMonitor(ctx)
@@ -166,7 +166,7 @@ func (p *Project) Status(ctx context.Context, selectors []string) (*Report, erro
 
 func (obs *observation) warnOfMonitor(ctx context.Context) {
 	if problem := obs.engine.CheckMonitor(ctx, obs.Units); problem != nil {
-		obs.project.warnf("the monitor %s. %v", problem.Summary, problem.Hint)
+		obs.project.Warn.Printf("the monitor %s. %v", problem.Summary, problem.Hint)
 	}
 }
 
@@ -174,10 +174,10 @@ func (obs *observation) warnOfMonitor(ctx context.Context) {
 func (obs *observation) warnOfSetup(services []*plan.Service) {
 	for _, s := range services {
 		if s.Record.WatchError != "" && s.Configured.Watch != nil {
-			obs.project.warnf("changes to the files of %s may go unnoticed: %s", s.Name(), s.Record.WatchError)
+			obs.project.Warn.Printf("changes to the files of %s may go unnoticed: %s", s.Name(), s.Record.WatchError)
 		}
 		if dependent := assess.EndedAfterDependent(obs.Snapshot.Snapshot, s); dependent != nil && !s.Configured.IsTask() {
-			obs.project.warnf("%s ended after %s had begun; if %[2]s must wait for that, give %[1]s `task: true`", s.Name(), dependent.Name())
+			obs.project.Warn.Printf("%s ended after %s had begun; if %[2]s must wait for that, give %[1]s `task: true`", s.Name(), dependent.Name())
 		}
 	}
 }

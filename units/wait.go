@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kranz/units/assess"
+	"kranz/units/doctor"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -97,7 +98,7 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 		}
 	}
 	if e, ok := errors.AsType[*Error](err); ok && e.Details != nil && len(e.Details.Why) > 0 {
-		p.client.nameRefusal(ctx, e)
+		nameRefusal(e)
 	}
 	if err != nil {
 		return nil, err
@@ -107,10 +108,10 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 	obs.warnOfErrors(ctx, started)
 	for _, s := range started {
 		if daemon := s.Record.ExistingDaemon; daemon != "" {
-			p.warnf("%s is answered by %s, which was there before its start; a lifecycle.status command would tell if that is the right one", s.Name(), daemon)
+			p.Warn.Printf("%s is answered by %s, which was there before its start; a lifecycle.status command would tell if that is the right one", s.Name(), daemon)
 		}
 		if s.Record.Leftovers {
-			p.warnf("%s has exited, and %s", s.Name(), record.LeftoversNote)
+			p.Warn.Printf("%s has exited, and %s", s.Name(), record.LeftoversNote)
 		}
 	}
 	return obs.describe(obs.Named(shown)), nil
@@ -123,7 +124,7 @@ func (p *Project) afterExit(ctx context.Context, exit *record.Exit, names []stri
 		return nil, err
 	}
 	if exit.Code == 0 {
-		p.warnf("%s has ended, and the runtime with it", exit.Service)
+		p.Warn.Printf("%s has ended, and the runtime with it", exit.Service)
 		return obs.describe(obs.Named(names)), nil
 	}
 	why, _ := p.Why(ctx, []string{exit.Service}, time.Time{}) // the failure is the answer, with or without it
@@ -133,7 +134,7 @@ func (p *Project) afterExit(ctx context.Context, exit *record.Exit, names []stri
 }
 
 // nameRefusal gives a start that was refused the code and facts of its root cause.
-func (c *Client) nameRefusal(ctx context.Context, e *Error) {
+func nameRefusal(e *Error) {
 	chain := e.Details.Why[0].Chain
 	root := chain[len(chain)-1]
 	switch cause := root.Cause; {
@@ -144,7 +145,7 @@ func (c *Client) nameRefusal(ctx context.Context, e *Error) {
 	case cause.Type == record.PortConflict:
 		e.Code = fault.PortConflict
 		e.Details.Facts = fault.Facts{Service: root.Service, Port: cause.Port, PID: cause.PID, Process: cause.Process}
-		held, _ := c.InspectPorts(ctx, []int{cause.Port}) // the cause has the essentials
+		held, _ := doctor.InspectPorts([]int{cause.Port}) // the cause has the essentials
 		if len(held) == 1 && held[0].InUse {
 			e.Details.Command = held[0].Listener.Command
 			e.Details.OwnerService = held[0].Service

@@ -16,7 +16,7 @@ import (
 // Watch passes show a snapshot now and whenever one would differ, whoever made
 // the change. It returns when ctx ends, or with runtime_not_found when the runtime does.
 func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
-	e, _, err := p.find(ctx)
+	e, _, err := p.Find(ctx)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (d *diskState) refresh(obs *observation) bool {
 	d.stamp = obs.Config.StampNow()
 	if d.config != was.config || d.stamp != was.stamp {
 		var invalid error
-		d.changed, invalid = obs.project.loader(obs.engine).staleness(obs.Config)
+		d.changed, invalid = obs.project.Loader(obs.engine).Staleness(obs.Config)
 		d.invalid = ""
 		if invalid != nil {
 			d.invalid = Explain(invalid).Message

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kranz/units/assess"
+	"kranz/units/doctor"
 	"kranz/units/fault"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -24,11 +25,11 @@ func (p *Project) Why(ctx context.Context, selectors []string, since time.Time) 
 	invalid := cmp.Or(obs.unloadable, obs.readDisk(ctx))
 	chosen, err := obs.Select(selectors)
 	if err != nil {
-		return nil, suggestRuntimes(err, p.directory)
+		return nil, suggestRuntimes(err, p.Directory)
 	}
 	if obs.Runtime == nil {
 		obs.recallLastRuns()
-		obs.warnOfWSL()
+		doctor.WarnOfWSL(obs.project.Checkout)
 	}
 	var concerned, stopped []*plan.Service
 	for _, s := range chosen {
@@ -58,7 +59,7 @@ func (obs *observation) recallLastRuns() {
 func (obs *observation) warnOfStopped(stopped []*plan.Service) {
 	stopped = plan.Filter(stopped, func(s *plan.Service) bool { return !s.Configured.Disabled })
 	if obs.Runtime != nil && len(stopped) > 0 {
-		obs.project.warnf("%s stopped", subjects(plan.Names(stopped)))
+		obs.project.Warn.Printf("%s stopped", subjects(plan.Names(stopped)))
 	}
 }
 
@@ -97,7 +98,9 @@ func (obs *observation) explain(ctx context.Context, services []*plan.Service) [
 		obs.warnIfAgentsEnviron(root.Configured.ID, root.Record.Cause())
 		e.Hint = obs.withWorktreeAdvice(root, assess.NextStep(obs.Snapshot.Snapshot, root, s))
 		quotes.addEvidence(ctx, &e, root)
-		blameHostForService(obs.project, e)
+		if last := e.Chain[len(e.Chain)-1]; last.Cause != nil || e.ProbeError != "" {
+			doctor.BlameHost(obs.project.Warn, func() []string { return append([]string{last.Summary, e.ProbeError}, e.LastLines...) })
+		}
 		explanations = append(explanations, e)
 	}
 	return explanations

@@ -83,11 +83,11 @@ func (a *app) actionsListCommand() *cobra.Command {
 
 type actionInfo struct {
 	listedAction
-	Command      string          `json:"command"`
-	Dir          string          `json:"dir"`
-	Timeout      string          `json:"timeout"`
-	Params       units.Document  `json:"params"`
-	ParamsSchema json.RawMessage `json:"params_schema"`
+	Command      string            `json:"command"`
+	Dir          string            `json:"dir"`
+	Timeout      string            `json:"timeout"`
+	Params       describe.Document `json:"params"`
+	ParamsSchema json.RawMessage   `json:"params_schema"`
 }
 
 func (a *app) actionsInfoCommand() *cobra.Command {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/record"
 )
@@ -24,7 +25,7 @@ type app struct {
 
 	// args is the command line, without the program.
 	args    []string
-	options units.Address
+	options checkout.Address
 	json    bool
 	// label tells this client from others in `kranz clients`.
 	label string
@@ -59,7 +60,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	if err == nil {
 		err = helpErr
 	}
-	if other, ok := errors.AsType[*units.OtherBuild](err); ok {
+	if other, ok := errors.AsType[*checkout.OtherBuild](err); ok {
 		err = a.handOver(ctx, other)
 	}
 	code := a.finish(ctx, err)
@@ -70,7 +71,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 }
 
 // address returns the global options, with the variables standing in for absent flags.
-func (a *app) address() units.Address {
+func (a *app) address() checkout.Address {
 	address := a.options
 	if len(address.Configs) == 0 {
 		address.Configs = pathList("KRANZ_CONFIG")

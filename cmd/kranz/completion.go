@@ -10,6 +10,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 )
 
@@ -71,7 +72,7 @@ func (a *app) fromProject(cmd *cobra.Command, given []string, pickers ...func(*c
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	project, err := p.Config(cmd.Context())
-	if other, ok := errors.AsType[*units.OtherBuild](err); ok {
+	if other, ok := errors.AsType[*checkout.OtherBuild](err); ok {
 		err = a.execCopy(other) // with no notice, which would land in the line being typed
 	}
 	if err != nil {

@@ -8,8 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/translate/config"
+	"kranz/translate/describe"
 	"kranz/translate/load"
+	"kranz/translate/schema"
 	"kranz/units"
+	"kranz/units/checkout"
 )
 
 func (a *app) configCommand() *cobra.Command {
@@ -54,7 +57,7 @@ func (a *app) configCheckCommand() *cobra.Command {
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
 			project, _, err := p.ConfigOnDisk(ctx)
 			if err == nil {
-				err = units.CheckSchedules(ctx, project)
+				err = checkout.CheckSchedules(ctx, project)
 			}
 			if err != nil {
 				return err
@@ -90,7 +93,7 @@ func (a *app) configShowCommand() *cobra.Command {
 		Example: "  kranz config show\n  kranz config show --provenance",
 		Args:    arguments(0, 0),
 		RunE: a.onFiles(func(project *config.Project, origins []load.Origin, _ []string) error {
-			document := units.Describe(project)
+			document := describe.Project(project)
 			if provenance {
 				document = document.WithProvenance(origins)
 			}
@@ -123,7 +126,7 @@ func (a *app) configExplainCommand() *cobra.Command {
 	rows := newTable[originRow](a, cmd, "")
 	cmd.RunE = a.onFiles(func(project *config.Project, origins []load.Origin, args []string) (err error) {
 		if len(args) > 0 {
-			if origins, err = units.ServiceOrigins(project, origins, args[0]); err != nil {
+			if origins, err = checkout.ServiceOrigins(project, origins, args[0]); err != nil {
 				return err
 			}
 		}
@@ -215,7 +218,7 @@ func (a *app) configSchemaCommand() *cobra.Command {
 		Example: "  kranz config schema > kranz.schema.json",
 		Args:    arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			text := units.Schema()
+			text := schema.JSON()
 			return a.show(json.RawMessage(text), func() { a.out.text(string(text)) })
 		},
 	}

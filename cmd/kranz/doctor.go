@@ -4,14 +4,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/doctor"
 	"kranz/units/fault"
 )
 
 type findingRow struct {
-	Check   string        `column:"CHECK"`
-	Subject string        `column:"SUBJECT"`
-	Status  units.Verdict `column:"STATUS"`
-	Detail  string        `column:"DETAIL"`
+	Check   string         `column:"CHECK"`
+	Subject string         `column:"SUBJECT"`
+	Status  doctor.Verdict `column:"STATUS"`
+	Detail  string         `column:"DETAIL"`
 }
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -34,7 +35,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := rows.show(a, d, each(d.Findings, func(f units.Finding) findingRow { return findingRow(f) })); err != nil {
+		if err := rows.show(a, d, each(d.Findings, func(f doctor.Finding) findingRow { return findingRow(f) })); err != nil {
 			return err
 		}
 		if !a.json && rows.template == nil {

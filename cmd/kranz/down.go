@@ -9,6 +9,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 )
 
@@ -42,7 +43,7 @@ func (a *app) downCommand() *cobra.Command {
 			}
 			p, err := a.open(ctx)
 			// A forced down must not depend on another build's copy, which may hang or be gone.
-			if _, other := errors.AsType[*units.OtherBuild](err); err != nil && (!other || !result.Forced) {
+			if _, other := errors.AsType[*checkout.OtherBuild](err); err != nil && (!other || !result.Forced) {
 				return err
 			}
 			session, unreadable := p.Session(ctx) // a runtime that cannot be described can still be taken down

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"kranz/units/install"
 	"kranz/units/plan"
 )
 
@@ -21,7 +22,7 @@ manager starts. It keeps today's PATH and no other variable, and starts nothing 
 			if err != nil {
 				return err
 			}
-			unit, err := p.Enable(cmd.Context(), selectors, request.Confirmed)
+			unit, err := install.Enable(cmd.Context(), p.Checkout, selectors, request.Confirmed)
 			if err != nil {
 				return err
 			}
@@ -47,7 +48,7 @@ func (a *app) disableCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			unit, err := p.Disable(cmd.Context())
+			unit, err := install.Disable(cmd.Context(), p.Checkout)
 			if err != nil {
 				return err
 			}

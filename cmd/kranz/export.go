@@ -7,6 +7,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/install"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -26,7 +27,7 @@ replaced, and no others.`,
 			if err != nil {
 				return err
 			}
-			exported, err := p.Export(ctx, dir)
+			exported, err := install.Export(ctx, p.Checkout, dir)
 			if err != nil {
 				return err
 			}
@@ -35,7 +36,7 @@ replaced, and no others.`,
 	}
 }
 
-func printExported(out *stream, e *units.Exported) {
+func printExported(out *stream, e *install.Exported) {
 	out.line("Wrote %s to %s.", counted(len(e.Files), "file"), plain(e.Directory))
 	if len(e.Removed) > 0 {
 		out.line("Removed %s.", joined(e.Removed))

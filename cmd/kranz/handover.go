@@ -8,13 +8,13 @@ import (
 	"os/exec"
 	"syscall"
 
-	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 )
 
 // handOver has a runtime's own copy of kranz carry out the command line. For text
 // output it replaces this process, and so returns only an error.
-func (a *app) handOver(ctx context.Context, other *units.OtherBuild) error {
+func (a *app) handOver(ctx context.Context, other *checkout.OtherBuild) error {
 	if _, err := exec.LookPath(other.Program); err != nil {
 		return fault.New(fault.RuntimeUnavailable, "%v, whose copy cannot be run: %v", other, err).WithHint("`kranz down --force` clears the runtime.")
 	}
@@ -26,12 +26,12 @@ func (a *app) handOver(ctx context.Context, other *units.OtherBuild) error {
 }
 
 // execCopy replaces this process with the runtime's copy of kranz, on the same command line.
-func (a *app) execCopy(other *units.OtherBuild) error {
+func (a *app) execCopy(other *checkout.OtherBuild) error {
 	return syscall.Exec(other.Program, append([]string{"kranz"}, a.args...), os.Environ())
 }
 
 // relayJSON runs the copy, and adds the notice to the warnings of its first envelope.
-func (a *app) relayJSON(ctx context.Context, other *units.OtherBuild) error {
+func (a *app) relayJSON(ctx context.Context, other *checkout.OtherBuild) error {
 	cmd := exec.CommandContext(ctx, other.Program, a.args...)
 	cmd.Stdin = a.in
 	cmd.Stderr = a.err.raw

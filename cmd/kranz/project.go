@@ -58,7 +58,7 @@ func (a *app) projectAddCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			added, err := p.AddProject(ctx, directory)
+			added, err := p.Editor().AddProject(ctx, directory)
 			if err != nil {
 				return err
 			}

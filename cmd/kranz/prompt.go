@@ -7,6 +7,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/install"
 )
 
 // canAsk reports whether a person is there to answer.
@@ -76,9 +77,9 @@ func declined() error { return fault.New(fault.Cancelled, "nothing was done") }
 // mindLinger sees to it that a user who has just left services in the background
 // knows if they end at logout.
 func (a *app) mindLinger(ctx context.Context, p *units.Project, created bool) {
-	linger := p.Linger()
+	linger := install.LingerOf(p.Checkout)
 	if linger.Needed && created && !a.canAsk() {
-		a.warn(units.LingerWarning)
+		a.warn(install.LingerWarning)
 	}
 	if !linger.Needed || linger.Asked || !a.canAsk() {
 		return
@@ -87,7 +88,7 @@ func (a *app) mindLinger(ctx context.Context, p *units.Project, created bool) {
 	if err != nil {
 		return // unanswered, so it is asked again next time
 	}
-	if err := p.AnswerLinger(ctx, enable); err != nil {
+	if err := install.AnswerLinger(ctx, p.Checkout, enable); err != nil {
 		failure := units.Explain(err)
 		a.warn(strings.TrimSpace(sentence(failure.Message) + " " + failure.Hint.String()))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 )
 
@@ -97,13 +98,13 @@ func (a *app) runtimes(ctx context.Context, all bool) ([]units.RuntimeSummary, e
 	if err != nil || a.options.Runtime == "" {
 		return runtimes, err
 	}
-	p, err := a.client().Open(ctx, units.Address{Runtime: a.options.Runtime}, fault.Discard)
+	p, err := a.client().Open(ctx, checkout.Address{Runtime: a.options.Runtime}, fault.Discard)
 	if units.HasCode(err, fault.RuntimeNotFound) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(runtimes, func(r units.RuntimeSummary) bool { return r.Directory != p.Directory() }), nil
+	return slices.DeleteFunc(runtimes, func(r units.RuntimeSummary) bool { return r.Directory != p.Directory }), nil
 }
 
 func (a *app) pruneCommand() *cobra.Command {

@@ -6,11 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/plan"
 )
 
 func (a *app) reloadCommand() *cobra.Command {
-	var options units.ReloadOptions
+	var options checkout.ReloadOptions
 	cmd := &cobra.Command{
 		Use:   "reload",
 		Short: "Read the configuration again",
@@ -27,7 +28,7 @@ changes nothing. up, start and restart reload by themselves.`,
 			return a.show(struct {
 				Command string `json:"command"`
 				Runtime string `json:"runtime"`
-				*units.Reloaded
+				*checkout.Reloaded
 			}{"reload", r.Runtime, r}, func() {
 				switch {
 				case !r.Changed:

@@ -15,7 +15,7 @@ import (
 // adHocRun is one `kranz run`.
 type adHocRun struct {
 	*app
-	service units.AdHoc
+	service config.AdHoc
 	env     []string
 	request plan.Request
 	ready   readyWait

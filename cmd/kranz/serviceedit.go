@@ -26,7 +26,7 @@ func (a *app) servicesGetCommand() *cobra.Command {
 		Args:              arguments(1, 1),
 		ValidArgsFunction: first(a.completeServices),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
-			file, err := p.GetService(ctx, args[0])
+			file, err := p.Editor().GetService(ctx, args[0])
 			if err != nil {
 				return err
 			}
@@ -160,7 +160,7 @@ func (a *app) servicesCreateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		file, err := p.CreateService(ctx, args[0], definition)
+		file, err := p.Editor().CreateService(ctx, args[0], definition)
 		if err != nil {
 			return err
 		}
@@ -186,7 +186,7 @@ func (a *app) servicesUpdateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		file, err := p.UpdateService(ctx, args[0], definition, revision)
+		file, err := p.Editor().UpdateService(ctx, args[0], definition, revision)
 		if err != nil {
 			return err
 		}
@@ -204,7 +204,7 @@ func (a *app) servicesDeleteCommand() *cobra.Command {
 		Args:              arguments(1, 1),
 		ValidArgsFunction: first(a.completeServices),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
-			file, err := p.GetService(ctx, args[0])
+			file, err := p.Editor().GetService(ctx, args[0])
 			if err != nil {
 				return err
 			}
@@ -212,7 +212,7 @@ func (a *app) servicesDeleteCommand() *cobra.Command {
 			if err := a.confirm(confirmed, "deleting "+file.Name+" from "+from); err != nil {
 				return err
 			}
-			deleted, err := p.DeleteService(ctx, file.Name)
+			deleted, err := p.Editor().DeleteService(ctx, file.Name)
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/install"
 )
 
 func (a *app) unitsCommand() *cobra.Command {
@@ -19,7 +20,7 @@ that kranz runs in it. Secrets are masked, and nothing needs to be running.`,
 		Args:              arguments(0, 1),
 		ValidArgsFunction: first(a.completeServices),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
-			files, err := p.UnitFiles(ctx, args...)
+			files, err := install.UnitFiles(ctx, p.Checkout, args...)
 			if err != nil {
 				return err
 			}
@@ -35,7 +36,7 @@ that kranz runs in it. Secrets are masked, and nothing needs to be running.`,
 	}
 }
 
-func printUnitFile(out *stream, file units.UnitFile) {
+func printUnitFile(out *stream, file install.UnitFile) {
 	out.line("%s", out.paint(bold, "# "+file.Name))
 	for _, c := range file.Commands {
 		out.line("%s", out.paint(dim, "# "+c.Setting+" runs, in "+plain(c.Dir)+":"))

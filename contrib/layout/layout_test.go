@@ -21,10 +21,13 @@ var below = []string{
 
 var engineAndBelow = append([]string{"kranz/units/engine"}, below...)
 
+var checkoutAndBelow = append([]string{"kranz/units/checkout", "kranz/translate/"}, engineAndBelow...)
+
 // forViews is the API, and the packages whose types appear in it.
 var forViews = []string{
 	"kranz/units", "kranz/units/logs", "kranz/units/assess", "kranz/units/plan", "kranz/units/record",
 	"kranz/units/output/diagnose", "kranz/units/linux/ports", "kranz/units/linux/usage",
+	"kranz/units/checkout", "kranz/units/editing", "kranz/units/doctor", "kranz/units/install", "kranz/translate/describe", "kranz/translate/schema",
 }
 
 // allowed holds what each package may import of ours. A name that ends in a slash
@@ -38,7 +41,11 @@ var allowed = map[string][]string{
 	"kranz/dbusclient":  nil,
 	"kranz/journalread": {"kranz/units/output/diagnose"},
 
-	"kranz/units":          append([]string{"kranz/units/logs", "kranz/translate/"}, engineAndBelow...),
+	"kranz/units":          append([]string{"kranz/units/logs", "kranz/units/editing", "kranz/units/doctor", "kranz/units/install"}, checkoutAndBelow...),
+	"kranz/units/doctor":   append([]string{"kranz/units/install"}, checkoutAndBelow...),
+	"kranz/units/editing":  checkoutAndBelow,
+	"kranz/units/install":  checkoutAndBelow,
+	"kranz/units/checkout": checkoutAndBelow,
 	"kranz/units/logs":     engineAndBelow,
 	"kranz/units/launcher": engineAndBelow,
 	"kranz/units/monitor":  engineAndBelow,

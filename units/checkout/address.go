@@ -1,4 +1,4 @@
-package units
+package checkout
 
 import (
 	"context"
@@ -32,41 +32,40 @@ type Address struct {
 }
 
 // Open finds the project at an address. It reads no configuration, and writes only to note that a checkout has moved.
-// Its warnings, and those of the project's calls, go to warn.
-func (c *Client) Open(ctx context.Context, a Address, warn fault.Warn) (*Project, error) {
+func (finder *Finder) Open(ctx context.Context, a Address, warn fault.Warn) (*Checkout, error) {
 	runtimes := followMoves(ctx, live.Listed())
 	if a.Runtime == "" {
-		return c.openCheckout(ctx, a, runtimes, warn)
+		return finder.openCheckout(ctx, a, runtimes, warn)
 	}
 	if a.Naming || len(a.Configs) > 0 {
-		p, err := c.openCheckout(ctx, a, runtimes, warn)
+		c, err := finder.openCheckout(ctx, a, runtimes, warn)
 		if err == nil {
-			return p, p.name(a.Runtime, runtimes)
-		} else if !HasCode(err, fault.NoProject) {
+			return c, c.name(a.Runtime, runtimes)
+		} else if !hasCode(err, fault.NoProject) {
 			return nil, err
 		}
 	}
-	return c.openName(ctx, a, runtimes, warn)
+	return finder.openName(ctx, a, runtimes, warn)
 }
 
-func (c *Client) openCheckout(ctx context.Context, a Address, runtimes []*live.Runtime, warn fault.Warn) (*Project, error) {
-	p, err := c.openDirectory(a, runtimes, warn)
+func (finder *Finder) openCheckout(ctx context.Context, a Address, runtimes []*live.Runtime, warn fault.Warn) (*Checkout, error) {
+	c, err := finder.openDirectory(a, runtimes, warn)
 	if err == nil {
-		err = recognise(ctx, p, runtimes)
+		err = takeOverFromFormerPath(ctx, c, runtimes)
 	}
-	return p, err
+	return c, err
 }
 
-func (c *Client) openDirectory(a Address, runtimes []*live.Runtime, warn fault.Warn) (*Project, error) {
-	base, err := absolute(a.Directory)
+func (finder *Finder) openDirectory(a Address, runtimes []*live.Runtime, warn fault.Warn) (*Checkout, error) {
+	base, err := Absolute(a.Directory)
 	if err != nil {
 		return nil, err
 	}
-	p := c.newProject("", a.files(base), warn)
+	c := finder.At("", a.files(base), warn)
 	if info, err := os.Stat(base); errors.Is(err, fs.ErrNotExist) {
-		p.directory = formerCheckout(p.store(), base, runtimes)
-		if p.directory != "" {
-			return p, nil
+		c.Directory = formerCheckout(c.Store(), base, runtimes)
+		if c.Directory != "" {
+			return c, nil
 		}
 		return nil, fault.New(fault.Directory, "the directory %s does not exist", base).WithHint("%v lists the live runtimes; -p NAME reaches one from anywhere.", fault.Try(fault.Runtimes))
 	} else if err != nil || !info.IsDir() {
@@ -74,37 +73,37 @@ func (c *Client) openDirectory(a Address, runtimes []*live.Runtime, warn fault.W
 	}
 
 	if len(a.Configs) > 0 {
-		p.directory, err = load.RootDirectory(load.Options{Directory: base, Paths: a.Configs, FollowSymlinks: a.FollowSymlinks})
-		dir, _ := filepath.EvalSymlinks(filepath.Dir(p.files.Configs[0]))
-		if rt := live.RootedAt(runtimes, dir); err != nil && rt != nil && (rt.OtherBuild() || p.agrees(rt) == nil) {
-			p.directory, err = dir, nil // the file is gone, and its runtime is not
+		c.Directory, err = load.RootDirectory(load.Options{Directory: base, Paths: a.Configs, FollowSymlinks: a.FollowSymlinks})
+		dir, _ := filepath.EvalSymlinks(filepath.Dir(c.Files.Configs[0]))
+		if rt := live.RootedAt(runtimes, dir); err != nil && rt != nil && (rt.OtherBuild() || c.agrees(rt) == nil) {
+			c.Directory, err = dir, nil // the file is gone, and its runtime is not
 		}
-		return p, err
+		return c, err
 	}
 	found, err := load.Discover(base, func(dir string) bool {
 		// Only a file or git makes one project of a tree, or a run in the home directory would claim all that is below.
 		rt := live.RootedAt(runtimes, dir)
 		return rt != nil && (!rt.Bare || dir == load.CheckoutRoot(base))
 	})
-	if HasCode(err, fault.NoProject) && a.MayBeEmpty {
-		p.directory = load.CheckoutRoot(base)
-		p.mayBeEmpty = true
-		return p, nil
+	if hasCode(err, fault.NoProject) && a.MayBeEmpty {
+		c.Directory = load.CheckoutRoot(base)
+		c.MayBeEmpty = true
+		return c, nil
 	}
-	if HasCode(err, fault.NoProject) {
+	if hasCode(err, fault.NoProject) {
 		// With its file gone, a checkout still has its history.
-		p.directory, _ = filepath.EvalSymlinks(base)
-		if p.profile().Directory != "" {
-			return p, nil
+		c.Directory, _ = filepath.EvalSymlinks(base)
+		if c.Profile().Directory != "" {
+			return c, nil
 		}
 	}
-	p.directory = found.Directory
-	p.mayBeEmpty = a.MayBeEmpty && found.Path == "" // its runtime may end meanwhile
-	return p, err
+	c.Directory = found.Directory
+	c.MayBeEmpty = a.MayBeEmpty && found.Path == "" // its runtime may end meanwhile
+	return c, err
 }
 
-// absolute resolves dir even when the working directory has been deleted.
-func absolute(dir string) (string, error) {
+// Absolute makes a path absolute, even when the working directory has been deleted.
+func Absolute(dir string) (string, error) {
 	path, err := filepath.Abs(dir)
 	if pwd := os.Getenv("PWD"); err != nil && filepath.IsAbs(pwd) {
 		return filepath.Join(pwd, dir), nil
@@ -130,7 +129,7 @@ func (a Address) files(base string) history.Files {
 // formerCheckout returns the deleted checkout that a deleted directory was in.
 // One that still exists does not count: the directory may have been a project of its own.
 func formerCheckout(store history.Store, deleted string, runtimes []*live.Runtime) string {
-	for dir := realAsFarAsItExists(deleted); missing(dir); dir = filepath.Dir(dir) {
+	for dir := RealPath(deleted); Missing(dir); dir = filepath.Dir(dir) {
 		if profile, _ := store.Checkout(dir).Profile(); profile.Directory != "" || live.RootedAt(runtimes, dir) != nil {
 			return dir
 		}
@@ -138,28 +137,30 @@ func formerCheckout(store history.Store, deleted string, runtimes []*live.Runtim
 	return ""
 }
 
-func realAsFarAsItExists(path string) string {
+// RealPath resolves the links in a path, as far as it exists.
+func RealPath(path string) string {
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		return real
 	}
-	return filepath.Join(realAsFarAsItExists(filepath.Dir(path)), filepath.Base(path))
+	return filepath.Join(RealPath(filepath.Dir(path)), filepath.Base(path))
 }
 
-func missing(path string) bool {
+// Missing reports whether nothing is at a path.
+func Missing(path string) bool {
 	_, err := os.Stat(path)
 	return errors.Is(err, fs.ErrNotExist)
 }
 
 // name has the project's next runtime take a name, unless that contradicts a live one.
-func (p *Project) name(name string, runtimes []*live.Runtime) error {
+func (c *Checkout) name(name string, runtimes []*live.Runtime) error {
 	rt, err := pick(runtimes, name)
 	switch {
 	case err != nil:
 		return err
 	case rt != nil:
-		p.wantedName = rt.Name
+		c.WantedName = rt.Name
 	case config.ValidRuntimeName(name):
-		p.wantedName = name
+		c.WantedName = name
 	default:
 		return fault.New(fault.InvalidArguments, "%q cannot be a runtime name", name).
 			WithHint("Use up to 63 lower-case letters, digits, dots, dashes and underscores, such as %q.", config.Slug(name))
@@ -188,36 +189,36 @@ func pick(runtimes []*live.Runtime, wanted string) (*live.Runtime, error) {
 	return matches[0], nil
 }
 
-func (c *Client) openName(ctx context.Context, a Address, runtimes []*live.Runtime, warn fault.Warn) (*Project, error) {
-	base, _ := absolute(a.Directory)
-	p := c.newProject("", a.files(base), warn)
-	profiles, err := p.store().Profiles()
+func (finder *Finder) openName(ctx context.Context, a Address, runtimes []*live.Runtime, warn fault.Warn) (*Checkout, error) {
+	base, _ := Absolute(a.Directory)
+	c := finder.At("", a.files(base), warn)
+	profiles, err := c.Store().Profiles()
 	if err != nil {
 		return nil, err
 	}
 	slices.SortFunc(profiles, func(a, b history.Profile) int { return b.StartedAt.Compare(a.StartedAt) })
-	stopped := slices.IndexFunc(profiles, func(p history.Profile) bool { return p.Name == a.Runtime })
+	stopped := slices.IndexFunc(profiles, func(c history.Profile) bool { return c.Name == a.Runtime })
 
 	// The name of a stopped checkout is a better match than the start of an id.
 	rt, err := pick(runtimes, a.Runtime)
 	switch {
 	case rt != nil && (rt.Name == a.Runtime || stopped < 0):
-		p.directory, p.wantedName = rt.Directory, rt.Name
+		c.Directory, c.WantedName = rt.Directory, rt.Name
 	case stopped >= 0:
-		p.directory, p.wantedName = profiles[stopped].Directory, a.Runtime
+		c.Directory, c.WantedName = profiles[stopped].Directory, a.Runtime
 		if len(a.Overrides) == 0 {
-			p.files = profiles[stopped].Files
+			c.Files = profiles[stopped].Files
 		}
 	case err != nil:
 		return nil, err
 	default:
-		return nil, c.runtimeNotFound(ctx, a.Runtime)
+		return nil, finder.runtimeNotFound(ctx, a.Runtime)
 	}
-	return p, nil
+	return c, nil
 }
 
-func (c *Client) runtimeNotFound(ctx context.Context, name string) error {
-	all, err := c.Candidates(ctx)
+func (finder *Finder) runtimeNotFound(ctx context.Context, name string) error {
+	all, err := finder.Candidates(ctx)
 	if err != nil {
 		return err
 	}
@@ -228,4 +229,16 @@ func (c *Client) runtimeNotFound(ctx context.Context, name string) error {
 	return fault.New(fault.RuntimeNotFound, "no runtime is called %q", name).
 		WithHint("%v", fault.Suggest(name, names, fault.Textf("%v lists the live runtimes.", fault.Try(fault.Runtimes)))).
 		With(fault.Facts{Candidates: all})
+}
+
+// RealDirectory returns the real path of a directory that the user has named.
+func RealDirectory(dir string) (string, error) {
+	real, err := Absolute(dir)
+	if err == nil {
+		real, err = filepath.EvalSymlinks(real)
+	}
+	if info, statErr := os.Stat(real); err != nil || statErr != nil || !info.IsDir() {
+		return "", fault.New(fault.Directory, "%s is not a directory", dir).WithHint("Give the path of one that exists.")
+	}
+	return real, nil
 }

@@ -1,4 +1,6 @@
-package units
+// Package editing changes a project's files on behalf of a user or an agent. It writes a
+// file only if the whole project still loads, and then has the runtime reload.
+package editing
 
 import (
 	"context"
@@ -9,12 +11,20 @@ import (
 	"strings"
 
 	"kranz/translate/config"
+	"kranz/translate/describe"
 	"kranz/translate/edit"
 	"kranz/translate/load"
+	"kranz/units/checkout"
 	"kranz/units/fault"
-	"kranz/units/history"
 	"kranz/units/plan"
 )
+
+// Editor changes the files of a checkout.
+type Editor struct {
+	*checkout.Checkout
+	// Confined keeps edits, and what they include, within the checkout.
+	Confined bool
+}
 
 // ServiceFile is a service's place in a configuration file. An ad hoc service has no File or Revision.
 type ServiceFile struct {
@@ -40,44 +50,21 @@ type AddedProject struct {
 	Added []string `json:"added"`
 }
 
-// OpenDirectory returns the project rooted exactly at dir, even if it has no
-// configuration yet: CreateService then writes a kranz.yaml there.
-func (c *Client) OpenDirectory(dir string, warn fault.Warn) (*Project, error) {
-	real, err := realDirectory(dir)
-	if err != nil {
-		return nil, err
-	}
-	p := c.newProject(real, history.Files{}, warn)
-	p.mayBeEmpty = true
-	return p, nil
-}
-
-func realDirectory(dir string) (string, error) {
-	real, err := absolute(dir)
-	if err == nil {
-		real, err = filepath.EvalSymlinks(real)
-	}
-	if info, statErr := os.Stat(real); err != nil || statErr != nil || !info.IsDir() {
-		return "", fault.New(fault.Directory, "%s is not a directory", dir).WithHint("Give the path of one that exists.")
-	}
-	return real, nil
-}
-
 // GetService returns a service's definition as it is written in its file.
-func (p *Project) GetService(ctx context.Context, name string) (*ServiceFile, error) {
-	project, origins, err := p.ConfigOnDisk(ctx)
+func (ed Editor) GetService(ctx context.Context, name string) (*ServiceFile, error) {
+	project, origins, err := ed.ConfigOnDisk(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if project.AdHocService(name) != nil {
-		definition, err := Definition{project.Service(name), project}.MarshalJSON()
+		definition, err := describe.Service(project, project.Service(name)).MarshalJSON()
 		return &ServiceFile{Name: name, Definition: definition}, err
 	}
 	s, err := editable(project, name)
 	if err != nil {
 		return nil, err
 	}
-	p.warnIfPatched(origins, s.Name)
+	ed.warnIfPatched(origins, s.Name)
 	data, err := os.ReadFile(s.SourcePath)
 	if err != nil {
 		return nil, err
@@ -87,22 +74,22 @@ func (p *Project) GetService(ctx context.Context, name string) (*ServiceFile, er
 }
 
 // CreateService adds a service, given as JSON or YAML, to the root file. It starts nothing.
-func (p *Project) CreateService(ctx context.Context, name string, definition []byte) (*ServiceFile, error) {
-	around, aroundErr := load.Discover(p.directory, nil)
-	e, err := p.editFile(ctx, func(project *config.Project) (string, splice, error) {
+func (ed Editor) CreateService(ctx context.Context, name string, definition []byte) (*ServiceFile, error) {
+	around, aroundErr := load.Discover(ed.Directory, nil)
+	e, err := ed.editFile(ctx, func(project *config.Project) (string, splice, error) {
 		if project.Service(name) != nil {
 			return "", nil, explainEdit(edit.ErrExists)
 		}
 		path := project.Sources[0].Path
 		return path, func(data []byte) ([]byte, error) { return edit.Create(path, data, name, definition) }, native(project, path)
 	})
-	if HasCode(err, fault.ServiceExists) {
+	if fault.Is(err, fault.ServiceExists) {
 		return nil, fault.New(fault.ServiceExists, "there is a service %q already", name).WithHint("%v replaces its definition.", fault.Try(fault.ServiceUpdate))
 	} else if err != nil {
 		return nil, err
 	}
-	if p.mayBeEmpty && aroundErr == nil && around.Directory != p.directory {
-		p.warnf("%s begins a separate project inside the one in %s; if the service belongs to that, delete the new file and create it there, with dir", e.path, around.Directory)
+	if ed.MayBeEmpty && aroundErr == nil && around.Directory != ed.Directory {
+		ed.Warn.Printf("%s begins a separate project inside the one in %s; if the service belongs to that, delete the new file and create it there, with dir", e.path, around.Directory)
 	}
 	// A clash with an included service qualifies the name.
 	for _, s := range e.after.Services {
@@ -114,8 +101,8 @@ func (p *Project) CreateService(ctx context.Context, name string, definition []b
 }
 
 // UpdateService replaces a service's whole definition. Revision, unless empty, must be the file's.
-func (p *Project) UpdateService(ctx context.Context, name string, definition []byte, revision string) (*ServiceFile, error) {
-	e, err := p.editFile(ctx, func(project *config.Project) (string, splice, error) {
+func (ed Editor) UpdateService(ctx context.Context, name string, definition []byte, revision string) (*ServiceFile, error) {
+	e, err := ed.editFile(ctx, func(project *config.Project) (string, splice, error) {
 		s, err := editable(project, name)
 		if err != nil {
 			return "", nil, err
@@ -131,8 +118,8 @@ func (p *Project) UpdateService(ctx context.Context, name string, definition []b
 	if err != nil {
 		return nil, err
 	}
-	_, origins, _ := p.ConfigOnDisk(ctx) // it has just loaded
-	p.warnIfPatched(origins, name)
+	_, origins, _ := ed.ConfigOnDisk(ctx) // it has just loaded
+	ed.warnIfPatched(origins, name)
 	return &ServiceFile{Name: name, File: e.path, Revision: e.revision}, nil
 }
 
@@ -147,20 +134,23 @@ func patches(origins []load.Origin, name string) []string {
 	return fields
 }
 
-func (p *Project) warnIfPatched(origins []load.Origin, name string) {
+func (ed Editor) warnIfPatched(origins []load.Origin, name string) {
 	if fields := patches(origins, name); len(fields) > 0 {
-		p.warnf("an override or `protected` wins over the definition of %s: %s", name, fault.List(fields))
+		ed.Warn.Printf("an override or `protected` wins over the definition of %s: %s", name, fault.List(fields))
 	}
 }
 
 // DeleteService removes a service from its file, and stops it if it runs.
-func (p *Project) DeleteService(ctx context.Context, name string) (*DeletedService, error) {
-	if obs, _ := p.observeLive(ctx); obs != nil {
-		if s, err := obs.One(name); err == nil && obs.Project.AdHocService(s.Name()) != nil {
-			return obs.deleteAdHoc(ctx, s)
+func (ed Editor) DeleteService(ctx context.Context, name string) (*DeletedService, error) {
+	if rt, snap, _ := ed.Observe(ctx); rt != nil {
+		if s, err := snap.One(name); err == nil && snap.Project.AdHocService(s.Name()) != nil {
+			if err := checkUnneeded(snap.Project, s.Name()); err != nil {
+				return nil, err
+			}
+			return &DeletedService{Name: s.Name(), Stopped: s.Active()}, rt.RemoveAdHoc(ctx, *snap.Project.AdHocService(s.Name()))
 		}
 	}
-	e, err := p.editFile(ctx, func(project *config.Project) (string, splice, error) {
+	e, err := ed.editFile(ctx, func(project *config.Project) (string, splice, error) {
 		s, err := editable(project, name)
 		if err != nil {
 			return "", nil, err
@@ -169,7 +159,7 @@ func (p *Project) DeleteService(ctx context.Context, name string) (*DeletedServi
 		if err := checkUnneeded(project, name); err != nil {
 			return "", nil, err
 		}
-		_, origins, _ := p.ConfigOnDisk(ctx) // it has just loaded
+		_, origins, _ := ed.ConfigOnDisk(ctx) // it has just loaded
 		if fields := patches(origins, name); len(fields) > 0 {
 			return "", nil, fault.New(fault.InvalidConfig, "%s cannot be deleted, because an override or `protected` sets %s", name, fault.List(fields)).
 				WithHint("Remove its entry there by hand first.")
@@ -181,8 +171,9 @@ func (p *Project) DeleteService(ctx context.Context, name string) (*DeletedServi
 	}
 	deleted := &DeletedService{Name: name, File: e.path}
 	// The reload has left it in the runtime only if it still runs.
-	if obs, _ := p.observeLive(ctx); obs != nil && obs.Service(name) != nil && obs.Service(name).CanStop() {
-		_, err = p.Apply(ctx, plan.Request{Verb: plan.Stop, Selectors: []string{name}, NoDeps: true, Confirmed: true}, Controls{})
+	if rt, snap, _ := ed.Observe(ctx); rt != nil && snap.Service(name) != nil && snap.Service(name).CanStop() {
+		_, err = rt.Apply(ctx, plan.Request{Verb: plan.Stop, Selectors: []string{name}, NoDeps: true}, nil)
+		err = checkout.UnlessGone(err)
 		deleted.Stopped = err == nil
 	}
 	return deleted, err
@@ -205,22 +196,22 @@ func checkUnneeded(project *config.Project, name string) error {
 }
 
 // AddProject includes another directory's configuration in the root file. It starts nothing.
-func (p *Project) AddProject(ctx context.Context, dir string) (*AddedProject, error) {
-	real, err := realDirectory(dir)
+func (ed Editor) AddProject(ctx context.Context, dir string) (*AddedProject, error) {
+	real, err := checkout.RealDirectory(dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.client.confine(p.directory, real); err != nil {
+	if err := ed.confine(real); err != nil {
 		return nil, err
 	}
 	included, ok := load.RootFile(real)
 	if !ok {
 		return nil, fault.New(fault.ConfigNotFound, "%s has no configuration to include", real).WithHint("`kranz init %s` writes one.", config.QuoteWords([]string{real}))
 	}
-	e, err := p.editFile(ctx, func(project *config.Project) (string, splice, error) {
+	e, err := ed.editFile(ctx, func(project *config.Project) (string, splice, error) {
 		path := project.Sources[0].Path
 		return path, func(data []byte) ([]byte, error) {
-			if slices.ContainsFunc(project.Sources, func(s config.Source) bool { return realAsFarAsItExists(s.Path) == realAsFarAsItExists(included) }) {
+			if slices.ContainsFunc(project.Sources, func(s config.Source) bool { return checkout.RealPath(s.Path) == checkout.RealPath(included) }) {
 				return data, nil
 			}
 			relative, err := filepath.Rel(filepath.Dir(path), included)

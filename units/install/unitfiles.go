@@ -1,13 +1,10 @@
-package units
+package install
 
 import (
 	"context"
 
-	"kranz/dbusclient"
 	"kranz/translate"
-	"kranz/translate/config"
-	"kranz/units/engine"
-	"kranz/units/live"
+	"kranz/units/checkout"
 	"kranz/units/plan"
 )
 
@@ -21,12 +18,12 @@ type UnitFile struct {
 
 // UnitFiles returns the units that the next start of these services would create;
 // with no name, those of the whole project. It needs no runtime and changes nothing.
-func (p *Project) UnitFiles(ctx context.Context, names ...string) ([]UnitFile, error) {
-	e, err := p.optionalRuntime(ctx)
+func UnitFiles(ctx context.Context, c *checkout.Checkout, names ...string) ([]UnitFile, error) {
+	e, err := c.OptionalRuntime(ctx)
 	if err != nil {
 		return nil, err
 	}
-	project, err := p.loader(e).load()
+	project, err := c.Loader(e).Load()
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +39,7 @@ func (p *Project) UnitFiles(ctx context.Context, names ...string) ([]UnitFile, e
 		}
 		services = append(services, s)
 	}
-	site, err := p.site(e, project)
+	site, err := c.Site(e, project)
 	if err != nil {
 		return nil, err
 	}
@@ -63,21 +60,4 @@ func (p *Project) UnitFiles(ctx context.Context, names ...string) ([]UnitFile, e
 		files[i] = UnitFile{u.Unit.Name, translate.Render(u.Unit), append([]translate.Launched{}, u.Commands...)}
 	}
 	return files, nil
-}
-
-// site returns the name and directory that the checkout's runtime has, or would be given.
-func (p *Project) site(e *engine.Engine, project *config.Project) (site translate.Runtime, err error) {
-	if e != nil {
-		return e.Site(), nil
-	}
-	site.Name = p.wantedName
-	if site.Name == "" {
-		site.Name, err = p.claim(project, live.Listed())
-	}
-	home, _ := live.FindHome() // units can be shown on a host that cannot run them
-	if home.Manager.RuntimeDir == "" {
-		home = live.HomeOf(dbusclient.Manager{RuntimeDir: "/run/user/UID"})
-	}
-	site.Dir = home.RuntimeDir(site.Name)
-	return site, err
 }

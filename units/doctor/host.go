@@ -1,7 +1,6 @@
-package units
+package doctor
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,10 +8,9 @@ import (
 	"strings"
 
 	"kranz/dbusclient"
-	"kranz/units/assess"
+	"kranz/units/checkout"
 	"kranz/units/fault"
-	"kranz/units/logs"
-	"kranz/units/record"
+	"kranz/units/install"
 )
 
 // This file has the ways in which a host makes a service differ from the same
@@ -27,19 +25,19 @@ const (
 
 // groupWarning is empty if services have all the groups that this process has.
 func groupWarning(m dbusclient.Manager) string {
-	missing := m.MissingGroups()
-	if len(missing) == 0 {
+	lacking := m.MissingGroups()
+	if len(lacking) == 0 {
 		return ""
 	}
 	groups := "group "
-	if len(missing) > 1 {
+	if len(lacking) > 1 {
 		groups = "groups "
 	}
 	fix := fmt.Sprintf("a reboot renews it, as does `sudo systemctl restart user@%d.service`, which also ends a desktop session", os.Geteuid())
 	if m.Embedded {
 		fix = "it ends a few seconds after `kranz down` of the last runtime, and this shell can then start a new one"
 	}
-	return "services lack this shell's " + groups + fault.List(missing) + ", because they get the groups that systemd's user manager started with; " + fix
+	return "services lack this shell's " + groups + fault.List(lacking) + ", because they get the groups that systemd's user manager started with; " + fix
 }
 
 func (d *Diagnosis) examineSurroundings(m dbusclient.Manager) {
@@ -52,9 +50,9 @@ func (d *Diagnosis) examineSurroundings(m dbusclient.Manager) {
 }
 
 func (d *Diagnosis) examineLingering(m dbusclient.Manager) {
-	lingers, _ := dbusclient.Lingering() // then it does not
+	lingers, _ := dbusclient.Lingering() // an account that cannot be asked about counts as one that does not linger
 	if !m.Embedded && !lingers {
-		d.add("linger", "host", Warn, "%s", LingerWarning)
+		d.add("linger", "host", Warn, "%s", install.LingerWarning)
 	}
 	switch {
 	case dbusclient.OnWSL():
@@ -66,32 +64,32 @@ func (d *Diagnosis) examineLingering(m dbusclient.Manager) {
 	}
 }
 
-// warnOfHost is for whoever has created a runtime.
-func warnOfHost(p *Project, m dbusclient.Manager) {
+// WarnOfHost is for whoever has created a runtime.
+func WarnOfHost(c *checkout.Checkout, m dbusclient.Manager) {
 	if m.OutsideToolbox() {
-		p.warn(toolboxWarning)
+		c.Warn.Print(toolboxWarning)
 	}
 	if !dbusclient.OnWSL() {
 		return
 	}
 	// The setting cannot be read from here, so a user who has changed it must not be told for ever.
-	if marker := filepath.Join(p.store().Dir, "wsl-told"); missing(marker) {
-		p.warn(wslWarning)
-		_ = os.WriteFile(marker, nil, 0o600) // then the user is told again
+	if marker := filepath.Join(c.Store().Dir, "wsl-told"); checkout.Missing(marker) {
+		c.Warn.Print(wslWarning)
+		_ = os.WriteFile(marker, nil, 0o600) // without the marker the warning only comes again
 	}
 }
 
-// blameHost warns of what in the host may be behind a failure. Said returns its message and last lines.
-func blameHost(p *Project, said func() []string) {
+// BlameHost warns of what in the host may be behind a failure. Said returns its message and last lines.
+func BlameHost(warn fault.Warn, said func() []string) {
 	m, err := dbusclient.Locate()
 	if err != nil {
 		return
 	}
 	if m.OutsideToolbox() {
-		p.warn(toolboxWarning)
+		warn.Print(toolboxWarning)
 	}
 	if text := groupWarning(m); text != "" && slices.ContainsFunc(said(), tellsOfDenial) {
-		p.warn(text)
+		warn.Print(text)
 	}
 }
 
@@ -100,26 +98,9 @@ func tellsOfDenial(line string) bool {
 	return slices.ContainsFunc([]string{"permission", "denied", "eacces", "not permitted"}, func(word string) bool { return strings.Contains(line, word) })
 }
 
-func blameHostForService(p *Project, e assess.Explanation) {
-	root := e.Chain[len(e.Chain)-1]
-	if root.Cause != nil || e.ProbeError != "" {
-		blameHost(p, func() []string { return append([]string{root.Summary, e.ProbeError}, e.LastLines...) })
-	}
-}
-
-func blameHostForAction(ctx context.Context, p *Project, r logs.Result) {
-	if r.Status != record.StatusFailed {
-		return
-	}
-	blameHost(p, func() []string {
-		tail, _ := p.ActionResult(ctx, r.ID.String(), r.Run, logs.LastLines) // then its error is all that there is
-		return slices.Concat([]string{r.Error}, tail.Stdout, tail.Stderr)
-	})
-}
-
-// warnOfWSL gives the likely reason why a project that has run has no runtime.
-func (obs *observation) warnOfWSL() {
-	if dbusclient.OnWSL() && obs.project.profile().Directory != "" {
-		obs.project.warn(wslWarning)
+// WarnOfWSL gives the likely reason why a project that has run has no runtime.
+func WarnOfWSL(c *checkout.Checkout) {
+	if dbusclient.OnWSL() && c.Profile().Directory != "" {
+		c.Warn.Print(wslWarning)
 	}
 }

@@ -1,4 +1,4 @@
-package units
+package install
 
 import (
 	"cmp"
@@ -14,9 +14,9 @@ import (
 	"kranz/units/record"
 )
 
-// carrier picks the variables that go into an export: those that the project
+// variablePicker picks the variables that go into an export: those that the project
 // sets, and PATH. The rest of the caller's environment is not the project's to keep.
-type carrier struct {
+type variablePicker struct {
 	inherited []string
 	ports     []config.Var
 	// fill runs the commands among an environment's layers.
@@ -25,25 +25,25 @@ type carrier struct {
 	err error
 }
 
-func (c *carrier) variables(owner string, context config.Context) []config.Var {
-	layers, fillErr := c.fill(context.Environment)
+func (pick *variablePicker) variables(owner string, context config.Context) []config.Var {
+	layers, fillErr := pick.fill(context.Environment)
 	context.Environment = layers
-	spec := &live.Spec{Definition: record.Definition{Target: record.ServiceTarget(owner)}, PortEnv: c.ports}
-	env, err := command.Resolve(spec, context, c.inherited, 1)
-	c.err = cmp.Or(c.err, fillErr, err)
-	own := command.ProjectVariables(layers, c.ports)
+	spec := &live.Spec{Definition: record.Definition{Target: record.ServiceTarget(owner)}, PortEnv: pick.ports}
+	env, err := command.Resolve(spec, context, pick.inherited, 1)
+	pick.err = cmp.Or(pick.err, fillErr, err)
+	own := command.ProjectVariables(layers, pick.ports)
 	vars := slices.DeleteFunc(environ.Split(env), func(v config.Var) bool {
-		_, carried := own.Lookup(v.Name)
-		return !carried
+		_, isOwn := own.Lookup(v.Name)
+		return !isOwn
 	})
 	slices.SortFunc(vars, func(a, b config.Var) int { return strings.Compare(a.Name, b.Name) })
 	return vars
 }
 
 // leftBehind lists the caller's variables that shell text names and will not have.
-func (c *carrier) leftBehind(project *config.Project) []export.Omission {
+func (pick *variablePicker) leftBehind(project *config.Project) []export.Omission {
 	var omissions []export.Omission
-	caller := environ.Inherit(c.inherited)
+	caller := environ.Inherit(pick.inherited)
 	check := func(subject, owner string, command *config.Command) {
 		if command == nil {
 			return
@@ -59,7 +59,7 @@ func (c *carrier) leftBehind(project *config.Project) []export.Omission {
 			}
 			return ""
 		})
-		for _, v := range c.variables(owner, command.Context) {
+		for _, v := range pick.variables(owner, command.Context) {
 			names = slices.DeleteFunc(names, func(name string) bool { return name == v.Name })
 		}
 		for _, name := range names {

@@ -1,4 +1,5 @@
-package units
+// Package doctor checks a project and its host, and names what in the host may be behind a failure. It repairs nothing.
+package doctor
 
 import (
 	"context"
@@ -11,6 +12,7 @@ import (
 	"kranz/dbusclient"
 	"kranz/journalread"
 	"kranz/translate/config"
+	"kranz/units/checkout"
 	"kranz/units/engine"
 )
 
@@ -50,19 +52,19 @@ func (d *Diagnosis) add(check, subject string, status Verdict, format string, ar
 	}
 }
 
-// Doctor checks the host and, unless p is nil, a project's files. It changes nothing.
-func (c *Client) Doctor(ctx context.Context, p *Project) (*Diagnosis, error) {
+// Examine checks the host and, unless c is nil, a project's files. It changes nothing.
+func Examine(ctx context.Context, systemd *engine.Systemd, c *checkout.Checkout) (*Diagnosis, error) {
 	d := &Diagnosis{}
 	var project *config.Project
-	if p != nil {
-		e, err := p.optionalRuntime(ctx)
+	if c != nil {
+		e, err := c.OptionalRuntime(ctx)
 		if err != nil {
 			return nil, err
 		}
-		project = d.examineProject(ctx, p.loader(e))
+		project = d.examineProject(ctx, c, e)
 		d.examineMonitor(ctx, e)
 	}
-	controllers, known := c.examineHost(ctx, d)
+	controllers, known := d.examineHost(ctx, systemd)
 	if project != nil && known {
 		for i := range project.Services {
 			if text := engine.UnenforcedLimits(&project.Services[i], controllers); text != "" {
@@ -89,7 +91,7 @@ func (d *Diagnosis) examineMonitor(ctx context.Context, e *engine.Engine) {
 }
 
 // examineHost returns the cgroup controllers that units can use, if that is known.
-func (c *Client) examineHost(ctx context.Context, d *Diagnosis) (controllers []string, known bool) {
+func (d *Diagnosis) examineHost(ctx context.Context, systemd *engine.Systemd) (controllers []string, known bool) {
 	m, err := dbusclient.Locate()
 	running := err == nil
 	if err != nil && !errors.Is(err, dbusclient.ErrNotRunning) {
@@ -98,7 +100,7 @@ func (c *Client) examineHost(ctx context.Context, d *Diagnosis) (controllers []s
 	}
 	version := 0
 	if running {
-		conn, err := c.systemd.Conn(ctx, m)
+		conn, err := systemd.Conn(ctx, m)
 		if err == nil {
 			version, err = conn.Version(ctx)
 		}
@@ -123,7 +125,7 @@ func (c *Client) examineHost(ctx context.Context, d *Diagnosis) (controllers []s
 	default:
 		d.add("manager", "host", OK, "an embedded one starts with the first runtime; systemctl --user then reaches it with %s", config.QuoteWords(m.Environ()))
 	}
-	c.examineJournal(ctx, d, m)
+	d.examineJournal(ctx, m)
 	d.examineLingering(m)
 	d.examineSurroundings(m)
 	if len(controllers) == 0 {
@@ -135,11 +137,11 @@ func (c *Client) examineHost(ctx context.Context, d *Diagnosis) (controllers []s
 }
 
 func (d *Diagnosis) addUnusableManager(err error) {
-	e := Explain(err)
+	e := checkout.Classify(err)
 	d.add("manager", "host", Fail, "%s", strings.TrimSpace(e.Message+". "+e.Hint.String()))
 }
 
-func (c *Client) examineJournal(ctx context.Context, d *Diagnosis, m dbusclient.Manager) {
+func (d *Diagnosis) examineJournal(ctx context.Context, m dbusclient.Manager) {
 	switch _, err := exec.LookPath("journalctl"); {
 	case err != nil:
 		d.add("journal", "host", Fail, "journalctl is not on PATH, so no output can be read")

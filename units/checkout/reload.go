@@ -1,10 +1,11 @@
-package units
+package checkout
 
 import (
 	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"kranz/translate"
@@ -36,10 +37,10 @@ type Reloaded struct {
 }
 
 // Reload reads the files again. If they do not load, nothing changes.
-func (p *Project) Reload(ctx context.Context, o ReloadOptions) (*Reloaded, error) {
-	e, _, err := p.find(ctx)
+func (c *Checkout) Reload(ctx context.Context, o ReloadOptions) (*Reloaded, error) {
+	e, _, err := c.Find(ctx)
 	if e == nil || err != nil {
-		return nil, cmp.Or(err, p.NotRunning(ctx))
+		return nil, cmp.Or(err, c.NotRunning(ctx))
 	}
 	unlock, err := e.Lock(ctx)
 	if err != nil {
@@ -50,7 +51,7 @@ func (p *Project) Reload(ctx context.Context, o ReloadOptions) (*Reloaded, error
 	if err != nil {
 		return nil, err
 	}
-	cfg, err := p.loader(e).reload(ctx, old, old.Recaptured, o)
+	cfg, err := c.Loader(e).Reload(ctx, old, old.Recaptured, o)
 	if err != nil {
 		return nil, err
 	}
@@ -64,14 +65,14 @@ func (p *Project) Reload(ctx context.Context, o ReloadOptions) (*Reloaded, error
 	return result, nil
 }
 
-// reload loads the files, with the recaptured environments for the services
+// Reload loads the files, with the recaptured environments for the services
 // that have one, and makes the result the runtime's. Its lock must be held.
-func (l loader) reload(ctx context.Context, old *live.Config, recaptured map[string]string, o ReloadOptions) (*live.Config, error) {
+func (l Loader) Reload(ctx context.Context, old *live.Config, recaptured map[string]string, o ReloadOptions) (*live.Config, error) {
 	rt := l.engine.Runtime
 	environs := &live.Config{Environ: old.Environ, Recaptured: recaptured}
 	l.allocate = !o.DryRun
 	rt.RecordEdits(old)
-	project, err := l.inheritingStored(environs.EnvironOf).load()
+	project, err := l.InheritingStored(environs.EnvironOf).Load()
 	if err != nil {
 		if failed := *old; !o.DryRun && failed.LastError != err.Error() {
 			failed.LastError = err.Error()
@@ -81,10 +82,10 @@ func (l loader) reload(ctx context.Context, old *live.Config, recaptured map[str
 	}
 
 	// A service may still run by a definition that holds an earlier secret.
-	project.Secrets = mergeSecrets(project.Secrets, old.Project.Secrets)
+	project.Secrets = MergeSecrets(project.Secrets, old.Project.Secrets)
 	cfg := live.NewConfig(project, old.Generation, old.Environ)
 	cfg.Recaptured = recaptured
-	changed := o.Force || differs(old.Project, project)
+	changed := o.Force || Differs(old.Project, project)
 	if changed {
 		cfg.Generation++
 	} else {
@@ -97,14 +98,14 @@ func (l loader) reload(ctx context.Context, old *live.Config, recaptured map[str
 		return cfg, err
 	}
 	rt.RecordGeneration(cfg, compare(old, cfg).summary())
-	l.project.warnDiagnostics(project)
+	l.checkout.warnDiagnostics(project)
 	return cfg, l.engine.SyncTriggers(ctx, old.Project, project)
 }
 
-func (p *Project) warnDiagnostics(project *config.Project) {
+func (c *Checkout) warnDiagnostics(project *config.Project) {
 	for _, d := range project.Diagnostics {
 		if d.Warns() {
-			p.warn(d.String())
+			c.Warn.Print(d.String())
 		}
 	}
 }
@@ -139,4 +140,9 @@ func compare(old, cfg *live.Config) *Reloaded {
 		}
 	}
 	return r
+}
+
+// MergeSecrets returns the secrets of both lists, sorted and each once.
+func MergeSecrets(some, others []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(some, others))))
 }

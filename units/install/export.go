@@ -1,4 +1,4 @@
-package units
+package install
 
 import (
 	"bufio"
@@ -18,6 +18,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/translate/export"
+	"kranz/units/checkout"
 	"kranz/units/command"
 	"kranz/units/engine"
 	"kranz/units/fault"
@@ -39,22 +40,22 @@ type Exported struct {
 
 // Export writes files to dir that run the stack without kranz. It replaces
 // only what an earlier export wrote, and writes nothing if another file is in the way.
-func (p *Project) Export(ctx context.Context, dir string) (*Exported, error) {
-	dir, err := absolute(dir)
+func Export(ctx context.Context, c *checkout.Checkout, dir string) (*Exported, error) {
+	dir, err := checkout.Absolute(dir)
 	if err != nil {
 		return nil, err
 	}
 	if !translate.FitsSetting(dir) {
 		return nil, fault.New(fault.InvalidArguments, "a unit file cannot name the directory %q", dir).WithHint("Export to one with a plainer name.")
 	}
-	name, stack, err := p.stack(ctx, dir)
+	name, stack, err := translateStack(ctx, c, dir)
 	if err != nil {
 		return nil, err
 	}
 	result := &Exported{Directory: dir, Name: name, Target: stack.Target, Removed: []string{}, Omitted: append([]export.Omission{}, stack.Omissions...)}
 	for _, file := range stack.Files {
 		path := filepath.Join(dir, file.Name)
-		if _, err := os.Lstat(path); err == nil && !wasExported(p.directory, name, path) {
+		if _, err := os.Lstat(path); err == nil && !wasExported(c.Directory, name, path) {
 			return nil, fault.New(fault.FileExists, "%s is not from an earlier export of this checkout", path).
 				WithHint("Move it away, export to another directory, or set another runtime.name.")
 		}
@@ -78,7 +79,7 @@ func (p *Project) Export(ctx context.Context, dir string) (*Exported, error) {
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); !slices.Contains(result.Files, entry.Name()) && wasExported(p.directory, name, path) {
+		if path := filepath.Join(dir, entry.Name()); !slices.Contains(result.Files, entry.Name()) && wasExported(c.Directory, name, path) {
 			err = errors.Join(err, os.Remove(path))
 			result.Removed = append(result.Removed, entry.Name())
 		}
@@ -104,14 +105,14 @@ func wasExported(directory, stack, path string) bool {
 	lines := bufio.NewScanner(file)
 	lines.Scan()
 	quoted, marked := strings.CutPrefix(lines.Text(), export.Mark(stack, filepath.Base(path)))
-	checkout, err := strconv.Unquote(quoted)
-	return marked && err == nil && (checkout == directory || missing(checkout))
+	origin, err := strconv.Unquote(quoted)
+	return marked && err == nil && (origin == directory || checkout.Missing(origin))
 }
 
-// stack translates the project as the caller's environment makes it, and returns its name too.
-func (p *Project) stack(ctx context.Context, dir string) (string, export.Stack, error) {
+// translateStack translates the project as the caller's environment makes it, and returns its name too.
+func translateStack(ctx context.Context, c *checkout.Checkout, dir string) (string, export.Stack, error) {
 	var stack export.Stack
-	rt, err := p.optionalRuntime(ctx)
+	rt, err := c.OptionalRuntime(ctx)
 	if err != nil {
 		return "", stack, err
 	}
@@ -120,16 +121,16 @@ func (p *Project) stack(ctx context.Context, dir string) (string, export.Stack, 
 		return "", stack, err
 	}
 	read := func(vars []string) (*config.Project, error) {
-		return p.loader(rt).ofFilesOnly().allocating().inheriting(vars).load()
+		return c.Loader(rt).OfFilesOnly().Allocating().Inheriting(vars).Load()
 	}
 	project, err := read(caller.Vars)
 	if err == nil {
-		err = CheckSchedules(ctx, project)
+		err = checkout.CheckSchedules(ctx, project)
 	}
 	if err != nil {
 		return "", stack, err
 	}
-	site, err := p.site(rt, project)
+	site, err := c.Site(rt, project)
 	if err == nil && site.Name != project.RuntimeName { // which is what $KRANZ_RUNTIME stood for
 		project, err = read(caller.In(site.Name))
 	}
@@ -145,14 +146,14 @@ func (p *Project) stack(ctx context.Context, dir string) (string, export.Stack, 
 		return "", stack, fault.New(fault.RuntimeUnavailable, "exported units need bash, which is not on PATH").WithHint("Install it, or add its directory to PATH.")
 	}
 
-	carrier := carrier{inherited: caller.In(site.Name), ports: project.PortEnv}
+	picker := variablePicker{inherited: caller.In(site.Name), ports: project.PortEnv}
 	outputs := command.Outputs{}
-	carrier.fill = func(layers config.Environment) (config.Environment, error) {
-		return outputs.RunAndFill(ctx, project, layers, carrier.inherited, p.Warn)
+	picker.fill = func(layers config.Environment) (config.Environment, error) {
+		return outputs.RunAndFill(ctx, project, layers, picker.inherited, c.Warn)
 	}
-	stack = export.Project(project, export.Options{Name: site.Name, Dir: dir, Bash: bash, Proxy: proxy, Environment: carrier.variables})
-	stack.Omissions = append(stack.Omissions, carrier.leftBehind(project)...)
-	return site.Name, stack, carrier.err
+	stack = export.Project(project, export.Options{Name: site.Name, Dir: dir, Bash: bash, Proxy: proxy, Environment: picker.variables})
+	stack.Omissions = append(stack.Omissions, picker.leftBehind(project)...)
+	return site.Name, stack, picker.err
 }
 
 // proxyFor finds systemd-socket-proxyd, if one of the services needs it.

@@ -1,14 +1,18 @@
-package units
+package checkout
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"kranz/dbusclient"
+	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/load"
+	"kranz/units/engine"
 	"kranz/units/history"
 	"kranz/units/linux/place"
 	"kranz/units/live"
@@ -16,8 +20,8 @@ import (
 
 // claim returns the name that this checkout keeps: the configured one, or that
 // with a suffix from its directory if another checkout has it or is the main one.
-func (p *Project) claim(project *config.Project, runtimes []*live.Runtime) (string, error) {
-	profiles, err := p.store().Profiles()
+func (c *Checkout) claim(project *config.Project, runtimes []*live.Runtime) (string, error) {
+	profiles, err := c.Store().Profiles()
 	if err != nil {
 		return "", err
 	}
@@ -27,21 +31,21 @@ func (p *Project) claim(project *config.Project, runtimes []*live.Runtime) (stri
 		taken[rt.Name] = true
 	}
 	for _, other := range profiles {
-		if other.Directory == p.directory && (other.Wanted == wanted || followsRename(other, wanted)) {
+		if other.Directory == c.Directory && (other.Wanted == wanted || followsRename(other, wanted)) {
 			own = other.Claim
-		} else if other.Directory != p.directory && !missing(other.Directory) {
+		} else if other.Directory != c.Directory && !Missing(other.Directory) {
 			taken[other.Claim] = true
 		}
 	}
 	if own != "" && !taken[own] {
 		return own, nil
 	}
-	worktree := place.Find(p.directory)
-	main := worktree.InMain(p.directory)
+	worktree := place.Find(c.Directory)
+	main := worktree.InMain(c.Directory)
 	if main == "" {
-		return unusedName(wanted, p.directory, taken), nil
+		return unusedName(wanted, c.Directory, taken), nil
 	}
-	taken[wanted] = taken[wanted] || mainWants(wanted, main, p.directory)
+	taken[wanted] = taken[wanted] || mainWants(wanted, main, c.Directory)
 	return unusedName(wanted, worktree.Root, taken), nil
 }
 
@@ -81,4 +85,32 @@ func unusedName(wanted, directory string, taken map[string]bool) string {
 		name = fmt.Sprintf("%s-%d", stem, n)
 	}
 	return name
+}
+
+// RuntimeName returns the name that the checkout's runtime has, or would be given.
+// It differs from the configured one where another checkout has that.
+func (c *Checkout) RuntimeName(ctx context.Context, project *config.Project) (string, error) {
+	rt, err := c.OptionalRuntime(ctx)
+	if err != nil {
+		return "", err
+	}
+	site, err := c.Site(rt, project)
+	return site.Name, err
+}
+
+// Site returns the name and directory that the checkout's runtime has, or would be given.
+func (c *Checkout) Site(e *engine.Engine, project *config.Project) (site translate.Runtime, err error) {
+	if e != nil {
+		return e.Site(), nil
+	}
+	site.Name = c.WantedName
+	if site.Name == "" {
+		site.Name, err = c.claim(project, live.Listed())
+	}
+	home, _ := live.FindHome() // units can be shown on a host that cannot run them
+	if home.Manager.RuntimeDir == "" {
+		home = live.HomeOf(dbusclient.Manager{RuntimeDir: "/run/user/UID"})
+	}
+	site.Dir = home.RuntimeDir(site.Name)
+	return site, err
 }

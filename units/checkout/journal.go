@@ -1,4 +1,4 @@
-package units
+package checkout
 
 import (
 	"context"
@@ -45,7 +45,7 @@ func mainJournal(ctx context.Context, home live.Home, stateDir string) journalre
 // hostJournalReadable remembers a yes for as long as the manager's directory lasts.
 func hostJournalReadable(ctx context.Context, home live.Home, journal journalread.Journal) bool {
 	proof := home.Path("journal-readable")
-	if !missing(proof) {
+	if !Missing(proof) {
 		return true
 	}
 	if !journal.Readable(ctx) {

@@ -1,4 +1,6 @@
-package units
+// Package install makes a stack outlast a logout or a reboot, and writes its units
+// out as files. It starts no service.
+package install
 
 import (
 	"context"
@@ -15,6 +17,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/load"
+	"kranz/units/checkout"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/history"
@@ -34,12 +37,13 @@ type Enabled struct {
 // bootUnit says where a checkout's unit belongs. The file is with the lasting
 // state, and the manager links to it from wherever it keeps its configuration.
 func bootUnit(directory string) (*Enabled, error) {
-	stateDir, err := ownStateDir()
+	stateDir, err := checkout.OwnStateDir()
 	unit := translate.BootUnit(directory)
 	return &Enabled{Unit: unit, Path: filepath.Join(stateDir, "enabled", translate.Digest(directory), unit)}, err
 }
 
-func enabled(directory string) bool {
+// IsEnabled reports whether a checkout comes up when the user manager starts.
+func IsEnabled(directory string) bool {
 	unit, err := bootUnit(directory)
 	if err == nil {
 		_, err = os.Stat(unit.Path)
@@ -49,39 +53,39 @@ func enabled(directory string) bool {
 
 // Enable installs a unit that does an `up` of these selectors whenever the
 // user manager starts. It starts nothing now, and replaces an earlier selection.
-func (p *Project) Enable(ctx context.Context, selectors []string, confirmed bool) (*Enabled, error) {
-	e, _, err := p.find(ctx)
-	if other, ok := errors.AsType[*OtherBuild](err); ok {
-		return p.enableBeside(ctx, other, selectors, confirmed)
+func Enable(ctx context.Context, c *checkout.Checkout, selectors []string, confirmed bool) (*Enabled, error) {
+	e, _, err := c.Find(ctx)
+	if other, ok := errors.AsType[*checkout.OtherBuild](err); ok {
+		return enableBeside(ctx, c, other, selectors, confirmed)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return p.enable(ctx, e, selectors, confirmed)
+	return enable(ctx, c, e, selectors, confirmed)
 }
 
 // enableBeside is Enable while another build's runtime is live. Handed over, it would
 // have the unit run that build for good, so the runtime's files come from the lasting state.
-func (p *Project) enableBeside(ctx context.Context, other *OtherBuild, selectors []string, confirmed bool) (*Enabled, error) {
-	profile := p.profile()
+func enableBeside(ctx context.Context, c *checkout.Checkout, other *checkout.OtherBuild, selectors []string, confirmed bool) (*Enabled, error) {
+	profile := c.Profile()
 	if profile.RuntimeID != other.ID {
-		return nil, fault.New(fault.RuntimeUnavailable, "%v, and the state in %s does not say from which files", other, p.store().Dir).
+		return nil, fault.New(fault.RuntimeUnavailable, "%v, and the state in %s does not say from which files", other, c.Store().Dir).
 			WithHint("%s.", other.Advice())
 	}
-	root, _ := load.RootFile(p.directory)
-	err := p.agreesWith(other.Runtime, profile.Files, func() []string { return []string{root} })
+	root, _ := load.RootFile(c.Directory)
+	err := c.AgreesWith(other.Runtime, profile.Files, func() []string { return []string{root} })
 	if err != nil {
 		return nil, err
 	}
-	started := p.client.newProject(p.directory, profile.Files, p.Warn)
+	started := c.Finder.At(c.Directory, profile.Files, c.Warn)
 	if other.Runtime != profile.Claim {
-		started.wantedName = other.Runtime
+		started.WantedName = other.Runtime
 	}
-	return started.enable(ctx, nil, selectors, confirmed)
+	return enable(ctx, started, nil, selectors, confirmed)
 }
 
-func (p *Project) enable(ctx context.Context, e *engine.Engine, selectors []string, confirmed bool) (*Enabled, error) {
-	project, err := p.loader(e).ofFilesOnly().load()
+func enable(ctx context.Context, c *checkout.Checkout, e *engine.Engine, selectors []string, confirmed bool) (*Enabled, error) {
+	project, err := c.Loader(e).OfFilesOnly().Load()
 	if err != nil {
 		return nil, err
 	}
@@ -89,52 +93,52 @@ func (p *Project) enable(ctx context.Context, e *engine.Engine, selectors []stri
 	// Planned with nothing running, as it will be then.
 	planned, err := plan.NewSnapshot(plan.Input{Project: project}).Plan(request)
 	if err == nil {
-		err = p.client.approve(nil, planned, request)
+		err = planned.CheckConfirmed(confirmed)
 	}
 	if err != nil {
 		return nil, err
 	}
-	conn, embedded, err := hostManager(ctx, p)
+	conn, embedded, err := hostManager(ctx, c)
 	if embedded {
 		return nil, fault.New(fault.ManagerUnavailable, "kranz runs its own systemd here, and nothing starts that at boot").
-			WithHint("Put `kranz -C %s up -d` in whatever starts this machine or container.", config.QuoteWords([]string{p.directory}))
+			WithHint("Put `kranz -C %s up -d` in whatever starts this machine or container.", config.QuoteWords([]string{c.Directory}))
 	} else if err != nil {
 		return nil, err
 	}
 
-	unit, err := writeBootUnit(p, upArguments(p, e, request))
+	unit, err := writeBootUnit(c, upArguments(c, e, request))
 	if err != nil {
 		return nil, err
 	}
 	if err := conn.EnableFile(ctx, unit.Path); err != nil {
 		return nil, errors.Join(fault.New(fault.OperationFailed, "%v", err), os.RemoveAll(filepath.Dir(unit.Path)))
 	}
-	warnOfBoot(p, e, project)
-	_, err = disableFormer(ctx, p)
-	return unit, errors.Join(err, conn.Reload(ctx), p.introduce(project))
+	warnOfBoot(c, e, project)
+	_, err = disableFormer(ctx, c)
+	return unit, errors.Join(err, conn.Reload(ctx), saveFirstProfile(c, project))
 }
 
 // hostManager connects to the user manager that the host starts, unless kranz runs its own here.
-func hostManager(ctx context.Context, p *Project) (conn *dbusclient.Conn, embedded bool, err error) {
+func hostManager(ctx context.Context, c *checkout.Checkout) (conn *dbusclient.Conn, embedded bool, err error) {
 	m, err := dbusclient.Locate()
 	if m.Embedded || err != nil {
 		return nil, m.Embedded, err
 	}
-	conn, err = p.client.systemd.Conn(ctx, m)
+	conn, err = c.Finder.Systemd.Conn(ctx, m)
 	return conn, false, err
 }
 
 // upArguments repeats how the caller, or the live runtime, names the project.
-func upArguments(p *Project, e *engine.Engine, r plan.Request) []string {
-	files, name := p.files, p.wantedName
+func upArguments(c *checkout.Checkout, e *engine.Engine, r plan.Request) []string {
+	files, name := c.Files, c.WantedName
 	if e != nil {
 		files = e.Files
-		if e.Name != p.profile().Claim {
+		if e.Name != c.Profile().Claim {
 			name = e.Name
 		}
 	}
 	// The manager's start, and so a login, would wait for whatever this waits for.
-	args := []string{"up", "--detach", "--no-wait", "--directory=" + p.directory}
+	args := []string{"up", "--detach", "--no-wait", "--directory=" + c.Directory}
 	for _, path := range files.Configs {
 		args = append(args, "--config="+path)
 	}
@@ -153,8 +157,8 @@ func upArguments(p *Project, e *engine.Engine, r plan.Request) []string {
 	return slices.Concat(args, []string{"--"}, r.Selectors)
 }
 
-func writeBootUnit(p *Project, args []string) (*Enabled, error) {
-	unit, err := bootUnit(p.directory)
+func writeBootUnit(c *checkout.Checkout, args []string) (*Enabled, error) {
+	unit, err := bootUnit(c.Directory)
 	if err != nil {
 		return nil, fault.New(fault.RuntimeUnavailable, "there is nowhere to keep state: %v", err).WithHint("Set HOME or XDG_STATE_HOME.")
 	}
@@ -166,8 +170,8 @@ func writeBootUnit(p *Project, args []string) (*Enabled, error) {
 	if err != nil {
 		return nil, err
 	}
-	env := []string{"PATH=" + os.Getenv("PATH"), "XDG_STATE_HOME=" + filepath.Dir(p.store().Dir)}
-	text := translate.Render(translate.Boot(p.directory, append([]string{program}, args...), env))
+	env := []string{"PATH=" + os.Getenv("PATH"), "XDG_STATE_HOME=" + filepath.Dir(c.Store().Dir)}
+	text := translate.Render(translate.Boot(c.Directory, append([]string{program}, args...), env))
 	old, _ := os.ReadFile(unit.Path) // none is a change too
 	unit.Changed = string(old) != text
 	return unit, writePrivate(unit.Path, text)
@@ -178,7 +182,7 @@ func writeBootUnit(p *Project, args []string) (*Enabled, error) {
 // `go run`, is copied to spare.
 func lastingProgram(spare string) (string, error) {
 	path, err := exec.LookPath("kranz")
-	if err == nil && !strings.HasPrefix(path, os.TempDir()+"/") && isSelf(path) {
+	if err == nil && !strings.HasPrefix(path, os.TempDir()+"/") && checkout.IsSelf(path) {
 		return path, os.RemoveAll(spare)
 	}
 	image, err := os.ReadFile(live.Self)
@@ -189,9 +193,9 @@ func lastingProgram(spare string) (string, error) {
 }
 
 // warnOfBoot names what will be different when the manager starts the project.
-func warnOfBoot(p *Project, e *engine.Engine, project *config.Project) {
-	if p.Linger().Needed {
-		p.warn("it will start at your first login and not at boot, because your account does not linger; `loginctl enable-linger` changes that")
+func warnOfBoot(c *checkout.Checkout, e *engine.Engine, project *config.Project) {
+	if LingerOf(c).Needed {
+		c.Warn.Print("it will start at your first login and not at boot, because your account does not linger; `loginctl enable-linger` changes that")
 	}
 	kept := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -200,33 +204,33 @@ func warnOfBoot(p *Project, e *engine.Engine, project *config.Project) {
 	if e != nil {
 		kept = append(kept, "KRANZ_RUNTIME="+e.Name)
 	}
-	bare, err := p.loader(e).inheriting(kept).load()
-	if err != nil || differs(project, bare) || len(project.Secrets) != len(bare.Secrets) {
-		p.warn("the configuration uses variables of this shell, which are not stored; put them in .env")
+	bare, err := c.Loader(e).Inheriting(kept).Load()
+	if err != nil || checkout.Differs(project, bare) || len(project.Secrets) != len(bare.Secrets) {
+		c.Warn.Print("the configuration uses variables of this shell, which are not stored; put them in .env")
 	}
 }
 
-// introduce gives a checkout that has never run a profile, by which `ps --all` and `prune` know it.
-func (p *Project) introduce(project *config.Project) error {
-	if p.profile().Directory != "" {
+// saveFirstProfile gives a checkout that has never run a profile, by which `ps --all` and `prune` know it.
+func saveFirstProfile(c *checkout.Checkout, project *config.Project) error {
+	if c.Profile().Directory != "" {
 		return nil
 	}
-	site, err := p.site(nil, project)
+	site, err := c.Site(nil, project)
 	if err != nil {
 		return err
 	}
-	return p.checkout(nil).UpdateProfile(func(profile *history.Profile) {
-		*profile = history.Profile{Directory: p.directory, Identity: place.Identify(p.directory), Project: project.Title, Name: site.Name, Files: p.files}
+	return c.State(nil).UpdateProfile(func(profile *history.Profile) {
+		*profile = history.Profile{Directory: c.Directory, Identity: place.Identify(c.Directory), Project: project.Title, Name: site.Name, Files: c.Files}
 	})
 }
 
 // Disable removes the checkout's unit, and stops nothing. Without one it needs no manager.
-func (p *Project) Disable(ctx context.Context) (*Enabled, error) {
-	changed, err := disableFormer(ctx, p)
+func Disable(ctx context.Context, c *checkout.Checkout) (*Enabled, error) {
+	changed, err := disableFormer(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	unit, err := removeBootUnit(ctx, p, p.directory)
+	unit, err := removeBootUnit(ctx, c, c.Directory)
 	if unit != nil {
 		unit.Changed = unit.Changed || changed
 	}
@@ -235,26 +239,34 @@ func (p *Project) Disable(ctx context.Context) (*Enabled, error) {
 
 // formerlyEnabled returns the directories that a checkout has left, and that a unit would still bring up.
 func formerlyEnabled(profile history.Profile) []string {
-	return slices.DeleteFunc(slices.Clone(profile.Former), func(dir string) bool { return !enabled(dir) || !missing(dir) })
+	return slices.DeleteFunc(slices.Clone(profile.Former), func(dir string) bool { return !IsEnabled(dir) || !checkout.Missing(dir) })
 }
 
-func disableFormer(ctx context.Context, p *Project) (changed bool, err error) {
-	former := formerlyEnabled(p.profile())
+// WarnIfEnabledElsewhere warns of a unit that would still bring up a directory which the checkout has left.
+func WarnIfEnabledElsewhere(c *checkout.Checkout) {
+	profile, _ := c.State(nil).Profile() // whoever needs more of it reports the error
+	for _, former := range formerlyEnabled(profile) {
+		c.Warn.Printf("this checkout was enabled when it was %s; run `kranz enable` again, or `kranz disable`", former)
+	}
+}
+
+func disableFormer(ctx context.Context, c *checkout.Checkout) (changed bool, err error) {
+	former := formerlyEnabled(c.Profile())
 	for _, dir := range former {
-		if _, err := removeBootUnit(ctx, p, dir); err != nil {
+		if _, err := removeBootUnit(ctx, c, dir); err != nil {
 			return false, err
 		}
 	}
 	return len(former) > 0, nil
 }
 
-func removeBootUnit(ctx context.Context, p *Project, directory string) (*Enabled, error) {
+func removeBootUnit(ctx context.Context, c *checkout.Checkout, directory string) (*Enabled, error) {
 	unit, _ := bootUnit(directory) // with no state there is no unit
-	unit.Changed = enabled(directory)
+	unit.Changed = IsEnabled(directory)
 	if !unit.Changed {
 		return unit, nil
 	}
-	conn, embedded, err := hostManager(ctx, p)
+	conn, embedded, err := hostManager(ctx, c)
 	if embedded { // the home directory is shared with a host that booted systemd
 		return unit, os.RemoveAll(filepath.Dir(unit.Path))
 	} else if err != nil {

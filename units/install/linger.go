@@ -1,4 +1,4 @@
-package units
+package install
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"kranz/dbusclient"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/history"
 )
@@ -21,19 +22,19 @@ type Linger struct {
 // LingerWarning is what to tell a user whose services will end at logout.
 const LingerWarning = "services end when you log out, because your account does not linger; `loginctl enable-linger` changes that"
 
-// Linger reports on lingering, for a view that has just started services in the background.
-func (p *Project) Linger() Linger {
+// LingerOf reports on lingering, for a view that has just started services in the background.
+func LingerOf(c *checkout.Checkout) Linger {
 	m, err := dbusclient.Locate()
 	if err != nil || m.Embedded {
 		return Linger{}
 	}
 	on, err := dbusclient.Lingering()
-	return Linger{Needed: err == nil && !on, Asked: !missing(lingerMarker(p.store()))}
+	return Linger{Needed: err == nil && !on, Asked: !checkout.Missing(lingerMarker(c.Store()))}
 }
 
 // AnswerLinger records that the user was asked, and turns lingering on if they said so.
-func (p *Project) AnswerLinger(ctx context.Context, enable bool) error {
-	if err := os.WriteFile(lingerMarker(p.store()), nil, 0o600); err != nil || !enable {
+func AnswerLinger(ctx context.Context, c *checkout.Checkout, enable bool) error {
+	if err := os.WriteFile(lingerMarker(c.Store()), nil, 0o600); err != nil || !enable {
 		return err
 	}
 	if err := dbusclient.EnableLinger(ctx); err != nil {

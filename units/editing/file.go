@@ -1,4 +1,4 @@
-package units
+package editing
 
 import (
 	"bytes"
@@ -14,6 +14,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/translate/edit"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/linux/place"
 )
@@ -28,13 +29,13 @@ type edited struct {
 }
 
 // editFile changes the file that choose names, if the whole project still loads, and reloads.
-func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (string, splice, error)) (*edited, error) {
-	rt, err := p.optionalRuntime(ctx)
+func (ed Editor) editFile(ctx context.Context, choose func(*config.Project) (string, splice, error)) (*edited, error) {
+	rt, err := ed.OptionalRuntime(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// The lock is on the directory, because the file is replaced and a lock file would be litter.
-	dir, err := p.locks.Lock(ctx, p.directory)
+	dir, err := ed.Locks.Lock(ctx, ed.Directory)
 	if err != nil {
 		return nil, err
 	}
@@ -42,20 +43,20 @@ func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (st
 
 	e := &edited{}
 	var data []byte
-	e.before, err = p.loader(rt).load()
+	e.before, err = ed.Loader(rt).Load()
 	if err != nil {
 		return nil, err
 	}
 	if e.before.Format == config.NoFile {
-		data = edit.New(filepath.Base(p.directory))
-		e.before.Sources[0] = config.Source{Path: filepath.Join(p.directory, "kranz.yaml"), Format: config.Native}
+		data = edit.New(filepath.Base(ed.Directory))
+		e.before.Sources[0] = config.Source{Path: filepath.Join(ed.Directory, "kranz.yaml"), Format: config.Native}
 	}
 	path, change, err := choose(e.before)
 	if err != nil {
 		return nil, err
 	}
-	e.path, path = path, realAsFarAsItExists(path)
-	if err := p.client.confine(p.directory, path); err != nil {
+	e.path, path = path, checkout.RealPath(path)
+	if err := ed.confine(path); err != nil {
 		return nil, err
 	}
 	stored, err := os.ReadFile(path)
@@ -71,9 +72,9 @@ func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (st
 	if err != nil {
 		return nil, explainEdit(err)
 	}
-	e.after, err = p.loader(rt).loadEdited(e.before, path, data)
+	e.after, err = ed.Loader(rt).LoadEdited(e.before, path, data)
 	if err != nil {
-		return nil, refuseEdit(p.directory, path, err)
+		return nil, refuseEdit(ed.Directory, path, err)
 	}
 	e.revision = edit.Revision(data)
 	if bytes.Equal(data, stored) {
@@ -88,20 +89,20 @@ func (p *Project) editFile(ctx context.Context, choose func(*config.Project) (st
 		return nil, err
 	}
 	if rt != nil {
-		if _, err := p.Reload(ctx, ReloadOptions{}); err != nil {
-			p.warnf("%s is written, but the runtime has not reloaded it: %s", e.path, Explain(err).Message)
+		if _, err := ed.Reload(ctx, checkout.ReloadOptions{}); err != nil {
+			ed.Warn.Printf("%s is written, but the runtime has not reloaded it: %s", e.path, checkout.Classify(err).Message)
 		}
 	}
 	return e, nil
 }
 
-// confine fails if the policy keeps a real path, which lies outside the checkout or in a worktree nested in it, out of reach.
-func (policy Policy) confine(checkout, path string) error {
-	relative, err := filepath.Rel(checkout, path)
-	if !policy.Confined || err == nil && filepath.IsLocal(relative) && !place.Find(checkout).IsSibling(place.Find(path)) {
+// confine fails if the Editor is Confined, and a real path lies outside the checkout or in a worktree nested in it.
+func (ed Editor) confine(path string) error {
+	relative, err := filepath.Rel(ed.Directory, path)
+	if !ed.Confined || err == nil && filepath.IsLocal(relative) && !place.Find(ed.Directory).IsSibling(place.Find(path)) {
 		return nil
 	}
-	return fault.New(fault.RuntimePinned, "this server is pinned to the project in %s, and %s is outside it", checkout, path).
+	return fault.New(fault.RuntimePinned, "this server is pinned to the project in %s, and %s is outside it", ed.Directory, path).
 		WithHint("Nothing was written. The user can make that change by hand.")
 }
 
@@ -122,15 +123,6 @@ func replaceFile(path string, data []byte) error {
 	return next.CloseAtomicallyReplace()
 }
 
-// loadEdited loads the project as it would be with new contents in one file.
-func (l loader) loadEdited(before *config.Project, path string, data []byte) (*config.Project, error) {
-	if missing(path) {
-		l.firstFile = before.Sources[0].Path
-	}
-	l.overlay = map[string][]byte{path: data}
-	return l.load()
-}
-
 // refuseEdit words the faults of contents that were not written, and whose lines therefore cannot be looked up.
 func refuseEdit(directory, path string, err error) error {
 	invalid, ok := errors.AsType[*config.Error](err)
@@ -138,11 +130,11 @@ func refuseEdit(directory, path string, err error) error {
 		return err
 	}
 	for i, d := range invalid.Faults {
-		if d.File == path || realAsFarAsItExists(filepath.Join(directory, d.File)) == path {
+		if d.File == path || checkout.RealPath(filepath.Join(directory, d.File)) == path {
 			invalid.Faults[i].Position = config.Position{File: d.File}
 		}
 	}
-	f := configFault(invalid)
+	f := checkout.ConfigFault(invalid)
 	return f.WithHint("Nothing was written. %s", cmp.Or(f.Hint.String(), "Correct that, and try again."))
 }
 

@@ -1,6 +1,7 @@
-package units
+package checkout
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 
@@ -15,8 +16,8 @@ import (
 
 // autoPorts looks up a checkout's automatic ports for one load and, if that allocates, gives out new ones.
 type autoPorts struct {
-	loader
-	checkout history.Checkout
+	Loader
+	state history.Checkout
 	// leases is nil until they have been read.
 	leases []history.Lease
 	// given holds the ports of the services that have been loaded so far.
@@ -25,10 +26,10 @@ type autoPorts struct {
 	isLinked func() bool
 }
 
-func newAutoPorts(l loader, checkout history.Checkout) *autoPorts {
-	directory := l.project.directory
+func newAutoPorts(l Loader, state history.Checkout) *autoPorts {
+	directory := l.checkout.Directory
 	isLinked := sync.OnceValue(func() bool { return place.Find(directory).InMain(directory) != "" })
-	return &autoPorts{loader: l, checkout: checkout, given: map[int]bool{}, isLinked: isLinked}
+	return &autoPorts{Loader: l, state: state, given: map[int]bool{}, isLinked: isLinked}
 }
 
 // port is load.Options.AutoPort.
@@ -43,13 +44,13 @@ func (a *autoPorts) port(service string, index, preferred int) (port int, err er
 	// A port returns to its preferred number only while nothing can be using the other.
 	returns := preferred != 0 && lease.Port != preferred && a.engine == nil && ports.Free(lease.Port)
 	if lease.Preferred != preferred || returns {
-		err = a.checkout.Prefer(service, index, preferred, func(holder *history.Lease) bool { return a.available(preferred, holder) })
+		err = a.state.Prefer(service, index, preferred, func(holder *history.Lease) bool { return a.available(preferred, holder) })
 		a.leases = nil
 		lease.Port = 0
 	}
 	port = lease.Port
 	if port == 0 && err == nil {
-		port, err = a.checkout.Lease(service, index, 0, ports.Pick)
+		port, err = a.state.Lease(service, index, 0, ports.Pick)
 	}
 	a.given[port] = true
 	return port, err
@@ -58,7 +59,7 @@ func (a *autoPorts) port(service string, index, preferred int) (port int, err er
 // lease returns the zero Lease for a port that has none.
 func (a *autoPorts) lease(service string, index int) (history.Lease, error) {
 	if a.leases == nil {
-		leases, err := a.checkout.Leases()
+		leases, err := a.state.Leases()
 		if err != nil {
 			return history.Lease{}, err
 		}
@@ -107,9 +108,9 @@ func autoPortsOf(s *config.Service) map[int]int {
 	return numbers
 }
 
-// moveTakenPorts gives a new automatic port to each service about to start
+// MoveTakenPorts gives a new automatic port to each service about to start
 // whose own is held by a stranger, and reports whether any moved.
-func (obs *observation) moveTakenPorts(services []*plan.Service) (moved bool, err error) {
+func (c *Checkout) MoveTakenPorts(rt *live.Runtime, services []*plan.Service) (moved bool, err error) {
 	// A detached resource holds its port from outside the runtime.
 	services = plan.Filter(services, func(s *plan.Service) bool { return s.Configured.Supervision != config.Detached })
 	var numbers []int
@@ -134,18 +135,28 @@ func (obs *observation) moveTakenPorts(services []*plan.Service) (moved bool, er
 		for index, port := range autoPortsOf(s.Configured) {
 			// Its own container may be up, or still stopping.
 			strangers := func(l ports.Listener) bool {
-				return l.Port == port && !obs.Runtime.Has(l.PID, l.Cgroup) && (!l.Forwards() || !s.Record.Forwarded)
+				return l.Port == port && !rt.Has(l.PID, l.Cgroup) && (!l.Forwards() || !s.Record.Forwarded)
 			}
 			if !slices.ContainsFunc(held, strangers) {
 				continue
 			}
-			fresh, err := obs.checkout().Lease(s.Configured.ID, index, port, ports.Pick)
+			fresh, err := rt.Checkout().Lease(s.Configured.ID, index, port, ports.Pick)
 			if err != nil {
 				return moved, err
 			}
 			moved = true
-			obs.project.warnf("%s moves from port %d, which another process holds, to %d; services that are running keep the old number until they restart", s.Name(), port, fresh)
+			c.Warn.Printf("%s moves from port %d, which another process holds, to %d; services that are running keep the old number until they restart", s.Name(), port, fresh)
 		}
 	}
 	return moved, nil
+}
+
+// HasFixedPort reports whether a service declares a port by its number.
+func HasFixedPort(s *config.Service, port int) bool {
+	return slices.Contains(s.Ports, config.Port{Number: port})
+}
+
+// AutoPortAdvice is for a fixed port that another checkout holds.
+func AutoPortAdvice(port int) string {
+	return fmt.Sprintf("To run beside that checkout, write the port as auto(%d) and have the command listen on $PORT.", port)
 }

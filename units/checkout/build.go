@@ -1,4 +1,4 @@
-package units
+package checkout
 
 import (
 	"bytes"
@@ -43,30 +43,30 @@ func (e *OtherBuild) Command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 // CheckBuild returns an *OtherBuild if the next call would, and otherwise nil.
-func (p *Project) CheckBuild(ctx context.Context) error {
-	if rt := live.RootedAt(live.Listed(), p.directory); rt == nil || !rt.OtherBuild() {
+func (c *Checkout) CheckBuild(ctx context.Context) error {
+	if rt := live.RootedAt(live.Listed(), c.Directory); rt == nil || !rt.OtherBuild() {
 		return nil
 	}
-	_, err := p.optionalRuntime(ctx)
+	_, err := c.OptionalRuntime(ctx)
 	return err
 }
 
 // checkEnded fails with an *OtherBuild unless another build's directory has outlived its units.
-func (c *Client) checkEnded(ctx context.Context, m dbusclient.Manager, rt *live.Runtime) error {
+func (finder *Finder) checkEnded(ctx context.Context, m dbusclient.Manager, rt *live.Runtime) error {
 	slice := translate.Slice(rt.Name)
-	units, err := c.systemd.List(ctx, m, translate.Literal(slice))
+	units, err := finder.Systemd.List(ctx, m, translate.Literal(slice))
 	if err != nil || !units.Busy(slice) {
 		return err
 	}
-	if isSelf(rt.Program()) { // it would hand the call to itself without end
+	if IsSelf(rt.Program()) { // it would hand the call to itself without end
 		return fault.New(fault.RuntimeUnavailable, "runtime %s is damaged: its copy of kranz is not the build that started it", rt.Name).
 			WithHint(engine.ForceHint)
 	}
 	return &OtherBuild{ID: rt.ID, Runtime: rt.Name, Version: rt.Version, Program: rt.Program()}
 }
 
-// isSelf reports whether a path leads to the file of this program.
-func isSelf(path string) bool {
+// IsSelf reports whether a path leads to the file of this program.
+func IsSelf(path string) bool {
 	ours, _ := os.Stat(live.Self) // a file that cannot be found is the same as no other
 	theirs, _ := os.Stat(path)
 	return os.SameFile(ours, theirs)
