@@ -18,7 +18,7 @@ func (p *Project) Undo(ctx context.Context, outcome *Outcome, kill <-chan struct
 		return err
 	}
 	// A service that was restarted had been running before.
-	services := slices.DeleteFunc(slices.Concat(outcome.Started, outcome.Armed), func(name string) bool { return slices.Contains(outcome.Stopped, name) })
+	services := slices.DeleteFunc(slices.Concat(outcome.Started, outcome.OnDemandOpened), func(name string) bool { return slices.Contains(outcome.Stopped, name) })
 	return obs.undo(ctx, live.Started{Services: services, Runtime: outcome.Created}, kill)
 }
 

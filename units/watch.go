@@ -32,7 +32,7 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 	emit := func(obs *observation) {
 		last = obs
 		disk.refresh(obs)
-		hidden, _ := obs.checkout().Hidden() // then nothing is hidden
+		hidden, _ := obs.checkout().Hidden() // if that cannot be read, no output counts as cleared
 		show(&Snapshot{
 			Session: obs.session(), Project: obs.Project, Services: obs.describe(obs.Services),
 			Actions: obs.describeScheduled(ctx, obs.Project.Actions()), Clients: disk.clients,

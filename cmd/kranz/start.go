@@ -160,9 +160,9 @@ func printTouched(out *stream, outcome *units.Outcome, underWay bool) {
 		report("Restarted", "Restarting", without(outcome.Started, started))
 	}
 	report("Started", "Starting", started)
-	report("Ready to start on demand:", "Ready to start on demand:", outcome.Armed)
+	report("Ready to start on demand:", "Ready to start on demand:", outcome.OnDemandOpened)
 	switch {
-	case len(outcome.Started)+len(outcome.Stopped)+len(outcome.Armed) > 0:
+	case len(outcome.Started)+len(outcome.Stopped)+len(outcome.OnDemandOpened) > 0:
 	case outcome.Plan.Verb == plan.Stop:
 		out.line("Nothing to stop.")
 	default:

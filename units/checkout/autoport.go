@@ -85,7 +85,7 @@ func (a *autoPorts) available(port int, holder *history.Lease) bool {
 		return false
 	}
 	// A service that has just had 3000 changed to auto(3000) is listening there itself.
-	listeners, _ := ports.Inspect(port) // then it is taken to be a stranger's
+	listeners, _ := ports.Inspect(port) // a listener that cannot be inspected counts as another program's
 	return len(listeners) > 0 && engine.Attribute(&listeners[0], []*live.Runtime{a.engine.Runtime}).Runtime != ""
 }
 
@@ -109,7 +109,7 @@ func autoPortsOf(s *config.Service) map[int]int {
 }
 
 // MoveTakenPorts gives a new automatic port to each service about to start
-// whose own is held by a stranger, and reports whether any moved.
+// whose own is held by a process outside the runtime, and reports whether any moved.
 func (c *Checkout) MoveTakenPorts(rt *live.Runtime, services []*plan.Service) (moved bool, err error) {
 	// A detached resource holds its port from outside the runtime.
 	services = plan.Filter(services, func(s *plan.Service) bool { return s.Configured.Supervision != config.Detached })
@@ -134,10 +134,10 @@ func (c *Checkout) MoveTakenPorts(rt *live.Runtime, services []*plan.Service) (m
 	for _, s := range services {
 		for index, port := range autoPortsOf(s.Configured) {
 			// Its own container may be up, or still stopping.
-			strangers := func(l ports.Listener) bool {
+			outsideRuntime := func(l ports.Listener) bool {
 				return l.Port == port && !rt.Has(l.PID, l.Cgroup) && (!l.Forwards() || !s.Record.Forwarded)
 			}
-			if !slices.ContainsFunc(held, strangers) {
+			if !slices.ContainsFunc(held, outsideRuntime) {
 				continue
 			}
 			fresh, err := rt.Checkout().Lease(s.Configured.ID, index, port, ports.Pick)

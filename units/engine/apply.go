@@ -24,8 +24,8 @@ type Outcome struct {
 	Started, Stopped []string
 	// Killed names those of Stopped that took SIGKILL.
 	Killed []string
-	// Armed names the on_demand services that now wait for a connection.
-	Armed []string
+	// OnDemandOpened names the on_demand services that now wait for a connection.
+	OnDemandOpened []string
 	// Cursor is the changes cursor from just before anything happened.
 	Cursor int
 	// Run is the number of the action's run.
@@ -91,8 +91,8 @@ func (e *Engine) checkEnvironments(snap *Snapshot, services []*plan.Service) err
 func (e *Engine) Submit(ctx context.Context, snap *Snapshot, p *plan.Plan, r plan.Request) (outcome *Outcome, err error) {
 	outcome = &Outcome{
 		Plan: p, Config: snap.Config, Started: plan.Names(p.Start),
-		Armed:   plan.Names(plan.Filter(p.Idle, func(s *plan.Service) bool { return s.Record.Phase() != record.PhaseIdle })),
-		Stopped: plan.Names(plan.Filter(p.Stop, func(s *plan.Service) bool { return s.Active() || s.Record.OnDemandOpen && r.Verb == plan.Stop })),
+		OnDemandOpened: plan.Names(plan.Filter(p.Idle, func(s *plan.Service) bool { return s.Record.Phase() != record.PhaseIdle })),
+		Stopped:        plan.Names(plan.Filter(p.Stop, func(s *plan.Service) bool { return s.Active() || s.Record.OnDemandOpen && r.Verb == plan.Stop })),
 	}
 	outcome.Cursor, _ = e.Checkout().Cursor() // 0 replays everything, which is safe
 	by := func(usual record.Reason) record.Initiator { return e.initiator(cmp.Or(r.Reason, usual), r.Trigger) }
@@ -104,16 +104,16 @@ func (e *Engine) Submit(ctx context.Context, snap *Snapshot, p *plan.Plan, r pla
 	case len(p.Stop) == 0 && r.Verb != plan.Stop:
 		err = errors.Join(
 			e.startServices(ctx, snap, p.Start, record.Request{Initiator: by(record.ManualStart), SkipGates: r.NoDeps}),
-			e.arm(ctx, snap, snap.Named(p.Targets)),
+			e.openOnDemand(ctx, snap, snap.Named(p.Targets)),
 		)
 	default:
-		if err := e.arm(ctx, snap, p.Idle); err != nil {
+		if err := e.openOnDemand(ctx, snap, p.Idle); err != nil {
 			return nil, err
 		}
 		outcome.reports = e.FollowStopReports()
 		outcome.operation, err = e.startOperation(ctx, &live.Operation{
 			Initiator: by(record.Restart), Stop: plan.Names(p.Stop), Start: plan.Names(p.Start),
-			SkipGates: r.NoDeps, KeepArmed: r.Reason == record.Demanded,
+			SkipGates: r.NoDeps, KeepOnDemandOpen: r.Reason == record.Demanded,
 		})
 		if err != nil {
 			outcome.reports.Close()

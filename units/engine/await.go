@@ -88,7 +88,7 @@ func (g Goal) judge(snap *Snapshot, began time.Time) (a Awaited, again time.Dura
 // culprit returns the service to blame if s cannot reach the goal any more, or else when to ask again.
 func (g Goal) culprit(snap *Snapshot, s *plan.Service, verdict record.Verdict, began time.Time) (culprit *plan.Service, again time.Duration) {
 	restartedByHand := s.Record.State == record.Stopped && snap.betweenRuns(s.Record)
-	if verdict == record.Hopeless && !restartedByHand {
+	if verdict == record.Never && !restartedByHand {
 		return s, 0
 	}
 	if g.Condition == record.UntilStopped || g.Condition == record.UntilUnhealthy {

@@ -18,22 +18,22 @@ func demandSocket(runtime, service string) string {
 	return translate.HelperUnit(runtime, translate.RoleDemand, service, ".socket")
 }
 
-// arm has systemd hold the on_demand ports of those services that have one.
-func (e *Engine) arm(ctx context.Context, snap *Snapshot, services []*plan.Service) error {
+// openOnDemand has systemd hold the on_demand ports of those services that have one.
+func (e *Engine) openOnDemand(ctx context.Context, snap *Snapshot, services []*plan.Service) error {
 	var errs []error
 	for _, s := range services {
 		if s.Configured.OnDemand != nil && !s.Removed() {
-			errs = append(errs, e.armOne(ctx, s.Configured, snap.Units.Busy(demandSocket(e.Name, s.Name()))))
+			errs = append(errs, e.openOnDemandPort(ctx, s.Configured, snap.Units.Busy(demandSocket(e.Name, s.Name()))))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (e *Engine) armOne(ctx context.Context, s *config.Service, listening bool) error {
+func (e *Engine) openOnDemandPort(ctx context.Context, s *config.Service, listening bool) error {
 	if !listening {
 		socket, service := translate.OnDemand(e.Site(), s)
 		if err := e.createTrigger(ctx, socket, service); err != nil {
-			return e.explainUnarmed(s, err)
+			return e.explainUnopened(s, err)
 		}
 	}
 	target := record.ServiceTarget(s.Name)
@@ -41,7 +41,7 @@ func (e *Engine) armOne(ctx context.Context, s *config.Service, listening bool) 
 	return err
 }
 
-func (e *Engine) explainUnarmed(s *config.Service, err error) error {
+func (e *Engine) explainUnopened(s *config.Service, err error) error {
 	held, _ := ports.Inspect(s.OnDemand.Port) // otherwise err says more
 	if len(held) == 0 {
 		return fmt.Errorf("cannot hold port %d for %s: %w", s.OnDemand.Port, s.Name, err)
@@ -51,18 +51,18 @@ func (e *Engine) explainUnarmed(s *config.Service, err error) error {
 		With(fault.Facts{Service: s.Name, Port: cause.Port, PID: cause.PID, Process: cause.Process})
 }
 
-// disarm releases the on_demand ports of those services that are armed.
-func (e *Engine) disarm(ctx context.Context, services []*plan.Service) error {
+// closeOnDemand releases the on_demand ports of those services for which systemd holds one.
+func (e *Engine) closeOnDemand(ctx context.Context, services []*plan.Service) error {
 	var errs []error
 	for _, s := range services {
 		if s.Record.OnDemandOpen {
-			errs = append(errs, e.disarmOne(ctx, s.Record.Target.Name))
+			errs = append(errs, e.closeOnDemandPort(ctx, s.Record.Target.Name))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (e *Engine) disarmOne(ctx context.Context, name string) error {
+func (e *Engine) closeOnDemandPort(ctx context.Context, name string) error {
 	conn, err := e.Conn(ctx)
 	if err != nil {
 		return err
@@ -72,9 +72,9 @@ func (e *Engine) disarmOne(ctx context.Context, name string) error {
 	return errors.Join(err, stopUnit(ctx, conn, demandSocket(e.Name, name)), stopUnit(ctx, conn, proxy))
 }
 
-// rearm has the armed ports follow a new configuration. They do so at once,
+// reopenOnDemand has the open ports follow a new configuration. They do so at once,
 // even while their services run: a port is systemd's, and no part of a run.
-func (e *Engine) rearm(ctx context.Context, old, project *config.Project) error {
+func (e *Engine) reopenOnDemand(ctx context.Context, old, project *config.Project) error {
 	var errs []error
 	for _, was := range old.Services {
 		if was.OnDemand == nil || !e.Record(translate.ServiceKey(was.Name)).OnDemandOpen {
@@ -85,9 +85,9 @@ func (e *Engine) rearm(ctx context.Context, old, project *config.Project) error 
 		if stays && *was.OnDemand == *now.OnDemand {
 			continue
 		}
-		errs = append(errs, e.disarmOne(ctx, was.Name))
+		errs = append(errs, e.closeOnDemandPort(ctx, was.Name))
 		if stays {
-			errs = append(errs, e.armOne(ctx, now, false))
+			errs = append(errs, e.openOnDemandPort(ctx, now, false))
 		}
 	}
 	return errors.Join(errs...)

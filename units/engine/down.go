@@ -130,7 +130,7 @@ func (e *Engine) stopEverything(ctx context.Context, snap *Snapshot, force bool)
 	}
 	ending := plan.Filter(snap.Services, func(s *plan.Service) bool { return s.Active() && s.EndsWithRuntime() || left.endsBySignal(s) })
 	err = errors.Join(
-		e.disarm(ctx, snap.Services),
+		e.closeOnDemand(ctx, snap.Services),
 		(&stopper{Engine: e, conn: conn, leftovers: left}).stopInOrder(ctx, snap, ending),
 	)
 	cancels.Wait()

@@ -32,7 +32,7 @@ func Attribute(l *ports.Listener, runtimes []*live.Runtime) Holder {
 			l.Command = maskFor(rt, l.Command)
 			return Holder{l, rt.Name, r.Target.String()}
 		}
-		if service := cmp.Or(armedAt(rt, l.Port), forwardedTo(rt, l)); service != "" {
+		if service := cmp.Or(onDemandServiceAt(rt, l.Port), forwardedTo(rt, l)); service != "" {
 			return Holder{l, rt.Name, service}
 		}
 	}
@@ -61,8 +61,8 @@ func subjectIn(runtime, cgroup string) string {
 	return ""
 }
 
-// armedAt returns the service for which systemd holds a port. That socket is in no cgroup of the runtime.
-func armedAt(rt *live.Runtime, port int) string {
+// onDemandServiceAt returns the service for which systemd holds a port. That socket is in no cgroup of the runtime.
+func onDemandServiceAt(rt *live.Runtime, port int) string {
 	if rt.OtherBuild() {
 		return ""
 	}
@@ -131,7 +131,7 @@ func HeldElsewhere(s *config.Service, own string, runtimes func() []*live.Runtim
 	if len(others) == 0 {
 		return nil
 	}
-	listeners, _ := ports.Inspect(numbers...) // then nothing is known against it
+	listeners, _ := ports.Inspect(numbers...) // ports that cannot be inspected are no reason to refuse
 	for i := range listeners {
 		if holder := Attribute(&listeners[i], others); holder.Runtime != "" {
 			return &holder

@@ -120,8 +120,8 @@ func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) e
 	switch {
 	case len(op.Start) > 0:
 		spare = startedSince(time.Now())
-	case !op.KeepArmed:
-		err = e.disarm(ctx, stopping)
+	case !op.KeepOnDemandOpen:
+		err = e.closeOnDemand(ctx, stopping)
 	}
 	if err == nil {
 		err = e.markRestarting(ctx, stopping, op.Start, unit)
@@ -175,5 +175,5 @@ func (e *Engine) startAgain(ctx context.Context, op *live.Operation, unit string
 	}
 	services := snap.StartAgain(unit, op.Stop, op.Start)
 	request := record.Request{Initiator: op.Initiator, SkipGates: op.SkipGates, Operation: unit}
-	return errors.Join(e.startServices(ctx, snap, services, request), e.arm(ctx, snap, services))
+	return errors.Join(e.startServices(ctx, snap, services, request), e.openOnDemand(ctx, snap, services))
 }

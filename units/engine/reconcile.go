@@ -23,11 +23,11 @@ func NeedsReconcile(r *record.Record, units Units) bool {
 	case r.State == record.Running && r.ExpectsUnit() && units[r.Unit].ActiveState != "active":
 		return true // it has ended, or is ending, and a hook has more to say
 	}
-	return lostItsHolder(r, units)
+	return lostUnitOrClient(r, units)
 }
 
-// lostItsHolder reports whether the unit or the client that a record counts on is gone.
-func lostItsHolder(r *record.Record, units Units) bool {
+// lostUnitOrClient reports whether the unit or the client that a record counts on is gone.
+func lostUnitOrClient(r *record.Record, units Units) bool {
 	if r.Live() && r.ClientPID != 0 {
 		return !proc.Alive(r.ClientPID)
 	}
@@ -68,7 +68,7 @@ func (e *Engine) reconcileLocked(ctx context.Context, key string) (*record.Recor
 	if r.RestartOperation != "" && !units.Busy(r.RestartOperation) {
 		events = append(events, record.OperationEnded{Operation: r.RestartOperation})
 	}
-	if lostItsHolder(r, units) {
+	if lostUnitOrClient(r, units) {
 		events = append(events, record.UnitLost{
 			Compared: r.Version(), UnitFailed: units[r.Unit].ActiveState == "failed",
 			OperationBusy: r.Pending() && units.Busy(r.Request.Operation),

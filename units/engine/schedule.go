@@ -38,7 +38,7 @@ func (e *Engine) SyncTriggers(ctx context.Context, old, project *config.Project)
 			e.warnf("%s is not scheduled, because systemd does not accept %q: %v", a.ID(), a.Schedule, err)
 		}
 	}
-	return errors.Join(err, e.rearm(ctx, old, project))
+	return errors.Join(err, e.reopenOnDemand(ctx, old, project))
 }
 
 // rescheduled reports whether an action has a schedule that it lacks in another configuration.

@@ -67,7 +67,7 @@ func (l *launcher) unmetGates(ctx context.Context, gates []record.Gate) (unmet [
 		dependency := l.Record(gate.Key)
 		verdict := dependency.Admits(gate)
 		switch {
-		case verdict != record.Hopeless:
+		case verdict != record.Never:
 		case l.isStarting(ctx, dependency):
 			verdict = record.NotYet
 			again = gatePoll
@@ -77,7 +77,7 @@ func (l *launcher) unmetGates(ctx context.Context, gates []record.Gate) (unmet [
 			verdict = dependency.Admits(gate)
 		}
 		switch verdict {
-		case record.Hopeless:
+		case record.Never:
 			return nil, 0, refusal{*dependency.Blocking(gate.Service)}
 		case record.NotYet:
 			unmet = append(unmet, gate)

@@ -28,7 +28,7 @@ func (l *launcher) checkPorts(ctx context.Context) error {
 		for _, listener := range listeners {
 			holder := record.Holder{Forwarder: listener.Forwards(), Unnamed: listener.Process == ""}
 			switch l.record.MayStartBeside(holder, l.service.Lifecycle.Start.NamesContainerTool(), time.Now()) {
-			case record.Hopeless:
+			case record.Never:
 				return refusal{engine.Holder{Listener: &listener}.Conflict()}
 			case record.NotYet:
 				awaited = listener.Port

@@ -18,8 +18,8 @@ type Operation struct {
 	Stop      []string `json:"stop,omitempty"`
 	Start     []string `json:"start,omitempty"`
 	SkipGates bool     `json:"skip_gates,omitempty"`
-	// KeepArmed leaves on_demand ports with systemd.
-	KeepArmed bool `json:"keep_armed,omitempty"`
+	// KeepOnDemandOpen leaves on_demand ports with systemd.
+	KeepOnDemandOpen bool `json:"keep_on_demand_open,omitempty"`
 	// Down ends the runtime; Exit is set when a service brought that about.
 	Down bool         `json:"down,omitempty"`
 	Exit *record.Exit `json:"exit,omitempty"`

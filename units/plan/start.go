@@ -24,7 +24,7 @@ func (snap *Snapshot) planStart(p *Plan, r Request) error {
 				WithHint("Start it by its own means, or give it a lifecycle.start.")
 		}
 	}
-	// Up only arms a service that starts on demand, unless another needs it now.
+	// Up only opens the port of an on_demand service, unless another needs the service now.
 	now := Filter(chosen, func(s *Service) bool { return r.Verb == Start || s.Configured.OnDemand == nil })
 	needed := snap.WithDependencies(now, r.NoDeps)
 	isChosen := setOf(chosen)

@@ -31,8 +31,8 @@ type Verdict int
 const (
 	NotYet Verdict = iota
 	Met
-	// Hopeless will not be met unless someone acts.
-	Hopeless
+	// Never means that it will not be met unless someone acts.
+	Never
 )
 
 // Meets judges the condition of a wait. A stopped service is not hopeless: someone may be about to start it.
@@ -55,7 +55,7 @@ func (r *Record) Meets(c Condition) Verdict {
 	case met:
 		return Met
 	case c != UntilStopped && (phase == PhaseFailed || phase == PhaseBlocked):
-		return Hopeless
+		return Never
 	}
 	return NotYet
 }
@@ -69,7 +69,7 @@ func (r *Record) Started() Verdict {
 	case r.repeats():
 		return Met
 	case r.Phase() == PhaseStopped:
-		return Hopeless
+		return Never
 	}
 	return r.Meets(UntilReady)
 }
@@ -134,7 +134,7 @@ func (r *Record) Admits(gate Gate) Verdict {
 	case r.State == Backoff:
 		return NotYet
 	}
-	return Hopeless
+	return Never
 }
 
 func (r *Record) admitsWhileRunning(c config.Condition) bool {

@@ -124,7 +124,7 @@ func (r *Record) MayStartBeside(h Holder, startsContainer bool, now time.Time) V
 	case h.Forwarder && (r.Forwarded || startsContainer):
 		return Met
 	}
-	return Hopeless
+	return Never
 }
 
 // PortHistory is what the monitor remembers between its looks at a run's ports. The zero value is ready.

@@ -65,13 +65,13 @@ func TestAStartBesideAListener(t *testing.T) {
 		startsContainer bool
 		want            Verdict
 	}{
-		{"another process", nil, 0, Holder{}, true, Hopeless},
-		{"another user's process", nil, 0, Holder{Unnamed: true}, true, Hopeless},
-		{"somebody's container", nil, 0, forwarder, false, Hopeless},
+		{"another process", nil, 0, Holder{}, true, Never},
+		{"another user's process", nil, 0, Holder{Unnamed: true}, true, Never},
+		{"somebody's container", nil, 0, forwarder, false, Never},
 		{"a container to attach to", nil, 0, forwarder, true, Met},
 		{"its last container", container, time.Second, forwarder, false, NotYet},
 		{"whose forwarder is exiting", container, time.Second, Holder{Unnamed: true}, false, NotYet},
-		{"another process after its container", container, time.Second, Holder{}, false, Hopeless},
+		{"another process after its container", container, time.Second, Holder{}, false, Never},
 		{"its last container stays", container, time.Minute, forwarder, false, Met},
 	} {
 		t.Run(c.name, func(t *testing.T) {
