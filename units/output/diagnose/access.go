@@ -1,6 +1,110 @@
 package diagnose
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
+
+// Access is a server's note of a request that it has answered.
+type Access struct {
+	// Path keeps its query.
+	Method, Path string
+	Status       int
+}
+
+// ParseAccess reads an access line of any status: plain or coloured, in words, JSON or logfmt.
+// Most other lines cost it one pass over their bytes.
+func ParseAccess(line string) (Access, bool) {
+	if !mentionsMethod(line) {
+		return Access{}, false
+	}
+	_, line = cutTag(printable(strings.TrimPrefix(line, "\uFEFF")))
+	line = trimStart(line)
+	access := accessInWords(line)
+	if access.Status == 0 {
+		access = accessInFields(line)
+	}
+	if access.Status == 0 || !isRequest(access.Method, access.Path) {
+		return Access{}, false
+	}
+	// chi prints the whole URL.
+	if _, address, found := strings.Cut(access.Path, "://"); found && access.Path[0] != '/' {
+		_, path, _ := strings.Cut(address, "/")
+		access.Path = "/" + path
+	}
+	return access, true
+}
+
+func mentionsMethod(line string) bool {
+	for i := 0; i+2 < len(line); i++ {
+		if isUpper(line[i]) && isUpper(line[i+1]) && startsWithAny(line[i:], "GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS") {
+			return true
+		}
+	}
+	return false
+}
+
+// accessInWords looks for a method and a path, with the status after them or, as Gin and PHP have it, before.
+func accessInWords(line string) Access {
+	var earlier string
+	for rest := line[:min(len(line), maxExamined)]; rest != ""; {
+		here := rest
+		var word string
+		word, rest = cutWord(here)
+		switch {
+		case isRequest(word, rest):
+			method, path, status := cutRequest(here)
+			return Access{Method: strings.Trim(method, `"`), Path: strings.Trim(path, `"`), Status: number(cmp.Or(status, earlier))}
+		case isStatus(word) && strings.HasPrefix(rest, "|"):
+			earlier = word
+		case len(word) == len("[500]:") && word[0] == '[' && isStatus(word[1:4]):
+			earlier = word[1:4]
+		}
+	}
+	return Access{}
+}
+
+// accessInFields reads a JSON or logfmt record, which in logfmt may follow a time and a message.
+func accessInFields(line string) Access {
+	if brace := strings.Index(line, `{"`); brace >= 0 {
+		line = line[brace:]
+	}
+	for line != "" && line[0] != '{' && !strings.HasPrefix(line[keyLength(line):], "=") {
+		_, line = cutWord(line)
+	}
+	var access Access
+	access.addFields(line)
+	return access
+}
+
+func (a *Access) addFields(record string) {
+	f := fieldsOf(record)
+	for {
+		key, value, ok := f.next()
+		if !ok {
+			return
+		}
+		text := unwrap(value)
+		switch {
+		case strings.HasPrefix(value, "{"):
+			// pino and Caddy nest the request and the response.
+			if key == "req" || key == "request" || key == "res" || key == "response" {
+				a.addFields(value)
+			}
+		case isStatusKey(key) && isStatus(text):
+			a.Status = number(text)
+		case key == "method" || key == "request_method":
+			a.Method = text
+		case isRequestKey(key) && startsWithAny(text, "/", "http", `\/`):
+			a.Path = decode(value)
+		case isRequestKey(key) || isMessageKey(key):
+			inner := accessInWords(decode(value))
+			a.Method = cmp.Or(a.Method, inner.Method)
+			a.Path = cmp.Or(a.Path, inner.Path)
+			a.Status = cmp.Or(a.Status, inner.Status)
+		}
+	}
+}
 
 // isRequest reports whether word is an HTTP method with a path or URL after it.
 func isRequest(word, rest string) bool {

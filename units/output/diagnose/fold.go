@@ -48,6 +48,12 @@ type Problem struct {
 	Run    int    `json:"run,omitempty"`
 	// Key is the same for all repeats, whatever their times and ids.
 	Key string `json:"-"`
+	// Access is set if the error is no more than an access line, which says that a request failed and not why.
+	Access *Access `json:"-"`
+	// Files are the user's own files that the error names, and Location the "file:line" among
+	// them that is nearest to the fault, or just a file if no line is given. [Problem.Located] sets both.
+	Files    []string `json:"-"`
+	Location string   `json:"location,omitempty"`
 }
 
 // Folder folds the error lines of one run into problems, in bounded memory. The
@@ -62,8 +68,6 @@ type Folder struct {
 
 type folded struct {
 	Problem
-	// access is set for an access line, which says that a request failed and not why.
-	access bool
 	// order ranks problems by their latest repeat, as times may be equal.
 	order int
 }
@@ -96,9 +100,9 @@ func (f *Folder) Problems() (problems []Problem, omitted int) {
 	}
 	slices.SortFunc(all.problems, func(a, b folded) int {
 		switch {
-		case a.access == b.access:
+		case (a.Access == nil) == (b.Access == nil):
 			return cmp.Compare(b.order, a.order)
-		case a.access:
+		case a.Access != nil:
 			return 1
 		}
 		return -1
@@ -115,12 +119,15 @@ func (f *Folder) fold(o *occurrence) {
 		return
 	}
 	summary, key := o.gist.summary()
-	next := folded{access: o.gist.request != "" && len(lines) == 1, order: o.order, Problem: Problem{
+	next := folded{order: o.order, Problem: Problem{
 		// A message found by its column may start inside a character.
 		Summary: printable(shorten(summary, maxSummaryBytes)),
 		Count:   1, FirstAt: o.began, LastAt: o.began,
 		Lines: lines, OmittedLines: omitted, Key: key,
 	}}
+	if len(lines) == 1 && o.access.Status >= 500 {
+		next.Access = &o.access
+	}
 	i := slices.IndexFunc(f.problems, func(p folded) bool { return p.Key == key })
 	if i < 0 {
 		f.makeRoom()

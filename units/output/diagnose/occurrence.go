@@ -15,6 +15,8 @@ type occurrence struct {
 	gist        gist
 	// tagged is set if a multiplexer has put a name before the lines.
 	tagged bool
+	// access is the request that the first line tells of, if any.
+	access Access
 
 	head []string
 	// tail is a ring of the latest lines after the head, of which there were beyond.
@@ -57,6 +59,7 @@ func (o *occurrence) add(line Line) {
 		o.gist.add(text)
 		return
 	}
+	o.access, _ = ParseAccess(text)
 	// A record holds its stack in one field, where nobody could read it.
 	for frame := range strings.Lines(o.gist.begin(text)) {
 		frame = printable(frame)

@@ -1,0 +1,65 @@
+package place
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Resolver returns a function that tells the user's own files from all others. It takes a path as
+// printed by a program that runs in dir, and returns it relative to root if it is a regular file
+// under root that belongs to no installed dependency. A relative dir starts at root.
+// The function remembers its answers, so it is for one look at the errors and for one goroutine.
+func Resolver(root, dir string) func(path string) (string, bool) {
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(root, dir)
+	}
+	// Node prints paths with their links followed, and Python as they were given.
+	if followed, err := filepath.EvalSymlinks(root); err == nil {
+		root = followed
+	}
+	known := map[string]string{}
+	return func(path string) (string, bool) {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		name, asked := known[path]
+		if !asked {
+			name = ownFile(root, path)
+			known[path] = name
+		}
+		return name, name != ""
+	}
+}
+
+// ownFile returns an absolute path relative to root, or "" if it is not one of the user's files.
+func ownFile(root, path string) string {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	path, err = filepath.EvalSymlinks(path)
+	if err != nil {
+		return ""
+	}
+	name, err := filepath.Rel(root, path)
+	if err != nil || !filepath.IsLocal(name) {
+		return ""
+	}
+	for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+		if holdsDependencies(filepath.Join(root, dir)) {
+			return ""
+		}
+	}
+	return name
+}
+
+func holdsDependencies(dir string) bool {
+	name := filepath.Base(dir)
+	if strings.HasPrefix(name, ".") || name == "node_modules" || name == "vendor" || name == "site-packages" {
+		return true
+	}
+	// A virtual environment may have any name.
+	_, err := os.Stat(filepath.Join(dir, "pyvenv.cfg"))
+	return err == nil
+}
