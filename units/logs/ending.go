@@ -41,7 +41,9 @@ func (e Ending) FatalError(at time.Time) diagnose.Problem {
 // Lines that the service printed about kranz's own probes are left out.
 func (r *Reader) Ending(ctx context.Context, s *plan.Service, key string, run int) Ending {
 	r.awaitOutput(ctx, key)
-	return r.readEnding(ctx, key, run, probe.Paths(s.InForce.Readiness, s.InForce.Liveness), probe.CausedErrorsOf(s.InForce))
+	ending := r.readEnding(ctx, key, run, probe.Paths(s.InForce.Readiness, s.InForce.Liveness), probe.CausedErrorsOf(s.InForce))
+	ending.Errors = r.Locate(ending.Errors, startDir(s))
+	return ending
 }
 
 // readEnding reads the end of any target's run. It leaves out the requests for probePaths, and the refusals.

@@ -11,6 +11,7 @@ import (
 	"kranz/translate/ansi"
 	"kranz/units/assess"
 	"kranz/units/fault"
+	"kranz/units/linux/place"
 	"kranz/units/live"
 	"kranz/units/output/diagnose"
 	"kranz/units/output/stream"
@@ -106,7 +107,7 @@ func (r *Reader) Errors(ctx context.Context, s *plan.Service, since time.Time) E
 		}
 		incomplete.Printf("%s has over %d kinds of error, so %s left out; %v has them all", s.Name(), diagnose.MaxProblems, count, ErrorLog(s))
 	}
-	found.Problems = problems
+	found.Problems = r.Locate(problems, startDir(s))
 	return found
 }
 
@@ -161,4 +162,22 @@ func (r *Reader) readErrors(ctx context.Context, query journalread.Query, refuse
 // ErrorLog is the step that shows the errors of a service's live run as they were printed.
 func ErrorLog(s *plan.Service) fault.Step {
 	return fault.Step{Command: fault.Logs, Targets: []string{s.Name()}, Run: s.Record.RunNumber(), Level: diagnose.Error.String()}
+}
+
+// Locate finds the user's own files in the errors of a program that runs in dir. They are named from the project's directory.
+func (r *Reader) Locate(problems []diagnose.Problem, dir string) []diagnose.Problem {
+	resolve := place.Resolver(r.Config.Project.Directory, dir)
+	var located []diagnose.Problem
+	for _, p := range problems {
+		located = append(located, p.Located(resolve))
+	}
+	return located
+}
+
+// startDir is where a service's program runs.
+func startDir(s *plan.Service) string {
+	if start := s.InForce.Lifecycle.Start; start != nil {
+		return start.Dir
+	}
+	return s.InForce.Context.Dir
 }

@@ -107,7 +107,11 @@ func (r *Reader) Result(ctx context.Context, found record.Run, maxLines int) (Re
 	}
 	r.awaitOutput(ctx, t.Key())
 	if result.Status == record.StatusFailed || result.Status == record.StatusTimedOut {
-		result.Errors = r.readEnding(ctx, t.Key(), found.Number, nil, nil).Errors
+		var dir string
+		if action := r.Config.Project.Action(t.String()); action != nil {
+			dir = action.Dir
+		}
+		result.Errors = r.Locate(r.readEnding(ctx, t.Key(), found.Number, nil, nil).Errors, dir)
 	}
 	// Each stream has a tail of its own, or a long stdout would hide the one line of stderr.
 	for source, lines := range map[string]*[]string{journalread.Stdout: &result.Stdout, journalread.Stderr: &result.Stderr} {
