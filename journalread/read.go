@@ -81,7 +81,8 @@ func (r *reader) noteCut() {
 	if !r.cut && r.OnCut != nil {
 		r.OnCut()
 	}
-	r.cut, r.truncated = true, true
+	r.cut = true
+	r.truncated = true
 }
 
 func (r *reader) report(e *entry) {
@@ -198,7 +199,9 @@ func (r *reader) gapBefore(e *entry, next uint64, since int64) (Line, bool) {
 		return Line{}, false
 	}
 	gap := e.line(row{sequence: e.first - 1, text: what + missingHere, level: diagnose.Warn})
-	gap.Source, gap.Split, gap.Lost = Kranz, false, true
+	gap.Source = Kranz
+	gap.Split = false
+	gap.Lost = true
 	return gap, true
 }
 

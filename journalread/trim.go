@@ -156,7 +156,8 @@ func chooseFile(files []*journalFile) int {
 			least = min(least, usage[target])
 		}
 		if least > most {
-			chosen, most = i, least
+			chosen = i
+			most = least
 		}
 	}
 	return chosen

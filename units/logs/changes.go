@@ -91,7 +91,8 @@ func (r *Reader) Changes(q ChangeQuery) (*Changes, error) {
 		}
 	}
 	if over := len(answer.Changes) - q.Limit; over > 0 {
-		answer.Changes, answer.Truncated = answer.Changes[over:], true
+		answer.Changes = answer.Changes[over:]
+		answer.Truncated = true
 	}
 	return answer, nil
 }

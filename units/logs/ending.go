@@ -46,8 +46,8 @@ func (r *Reader) Ending(ctx context.Context, s *plan.Service, key string, run in
 	return ending
 }
 
-// readEnding reads the end of any target's run. It leaves out the requests for probePaths, and the refusals.
-func (r *Reader) readEnding(ctx context.Context, key string, run int, probePaths []string, refusals *probe.CausedErrors) Ending {
+// readEnding reads the end of any target's run. It leaves out the requests for probePaths, and the errors that probes have caused.
+func (r *Reader) readEnding(ctx context.Context, key string, run int, probePaths []string, byProbes *probe.CausedErrors) Ending {
 	hidden, _ := r.History.Hidden() // if that cannot be read, nothing is hidden
 	query := journalread.Query{
 		Checkout: r.JournalID, Targets: []journalread.Selection{selection(key, run, run, hidden)},
@@ -71,8 +71,8 @@ func (r *Reader) readEnding(ctx context.Context, key string, run int, probePaths
 	if err == nil && len(lines) > 0 {
 		query.Level = diagnose.Error
 		query.Tail = maxErrorLines
-		booting := func() bool { return false } // it decides only on access lines, which Match has left out
-		folder, _, err = r.readErrors(ctx, query, func(l journalread.Line) bool { return refusals.Has(ansi.Plain(l.Text), booting) })
+		booting := func() bool { return false } // it matters only for the access lines of probes, and Match has left those out
+		folder, _, err = r.readErrors(ctx, query, func(l journalread.Line) bool { return byProbes.Has(ansi.Plain(l.Text), booting) })
 	}
 	if err != nil && ctx.Err() == nil {
 		r.Warn.Printf("cannot read the journal: %v", err)

@@ -61,7 +61,7 @@ func AwaitRelay(ctx context.Context, rt *live.Runtime, services []*plan.Service)
 		}
 		written := stream.Written(dir)
 		for stream.Lags(dir, written) && ctx.Err() == nil {
-			_ = live.Pause(ctx, time.Millisecond) // the loop asks ctx
+			_ = live.Pause(ctx, time.Millisecond) // it fails only when ctx ends, which ends the loop
 		}
 	}
 }
@@ -88,11 +88,11 @@ func (r *Reader) Errors(ctx context.Context, s *plan.Service, since time.Time) E
 			incomplete.Printf("only the last %d lines of errors of %s are counted; %v has the rest", maxErrorLines, s.Name(), ErrorLog(s))
 		},
 	}
-	refusals := probe.CausedErrorsOf(s.InForce)
-	refused := func(l journalread.Line) bool {
-		return refusals.Has(ansi.Plain(l.Text), func() bool { return s.Record.BootedAfter(l.Time) })
+	byProbes := probe.CausedErrorsOf(s.InForce)
+	skip := func(l journalread.Line) bool {
+		return byProbes.Has(ansi.Plain(l.Text), func() bool { return s.Record.BootedAfter(l.Time) })
 	}
-	folder, lost, err := r.readErrors(ctx, query, refused)
+	folder, lost, err := r.readErrors(ctx, query, skip)
 	if lost {
 		incomplete.Printf("some output of %s is missing, and any errors in it", s.Name())
 	}
@@ -138,10 +138,10 @@ func (r *Reader) ErrorsOf(ctx context.Context, services []*plan.Service, since t
 	return byName
 }
 
-// readErrors folds the errors that a query finds, but for those whose first line is refused. lost says that it met a gap.
-func (r *Reader) readErrors(ctx context.Context, query journalread.Query, refused func(journalread.Line) bool) (folder *diagnose.Folder, lost bool, err error) {
+// readErrors folds the errors that a query finds, but for those whose first line skip accepts. lost says that output is missing.
+func (r *Reader) readErrors(ctx context.Context, query journalread.Query, skip func(journalread.Line) bool) (folder *diagnose.Folder, lost bool, err error) {
 	folder = &diagnose.Folder{}
-	// skipping says of each source whether its latest error was refused.
+	// skipping says of each source whether its latest error is being left out.
 	skipping := map[string]bool{}
 	_, err = r.Journal.Read(ctx, query, func(l journalread.Line) error {
 		if l.Lost {
@@ -149,7 +149,7 @@ func (r *Reader) readErrors(ctx context.Context, query journalread.Query, refuse
 			return nil
 		}
 		if l.Begins {
-			skipping[l.Source] = refused(l)
+			skipping[l.Source] = skip(l)
 		}
 		if !skipping[l.Source] {
 			folder.Add(diagnose.Line{Time: l.Time, Text: l.Text, Begins: l.Begins, Source: l.Source})

@@ -61,7 +61,9 @@ func (search *logSearch) event(l journalread.Line, labels runLabels) Event {
 		Split: l.Split, Context: l.Context, Lost: l.Lost, ShowRun: labels[l.Target] == severalRuns,
 	}
 	if t.Action != nil {
-		e.Owner, e.Action, e.ShowRun = t.Action.Owner, t.Action.Name, true
+		e.Owner = t.Action.Owner
+		e.Action = t.Action.Name
+		e.ShowRun = true
 	}
 	if l.Lost {
 		e.Raw = live.NotePrefix + e.Raw

@@ -18,7 +18,7 @@ func (r *Reader) Follow(ctx context.Context, q Query, finish <-chan struct{}, em
 	if err != nil {
 		return err
 	}
-	if search.query.Checkout == "" {
+	if r.JournalID == "" {
 		return emit([]Event{}) // nothing has ever run
 	}
 	keys := slices.Collect(maps.Keys(search.targets))
@@ -33,6 +33,7 @@ func (r *Reader) Follow(ctx context.Context, q Query, finish <-chan struct{}, em
 	} else {
 		search.query.Feed = r.Runtime.Feed()
 		wg.Go(func() {
+			// It fails only when the following has ended already.
 			_ = r.Runtime.Wakeup().Await(following, func() (bool, time.Duration, error) { return r.Runtime.Gone(), 0, nil })
 			r.awaitDrains(following, keys)
 			end(journalread.ErrEnded)

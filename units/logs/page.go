@@ -13,7 +13,8 @@ import (
 
 // Before returns the last count lines that a query picks before anchor, oldest first.
 func (r *Reader) Before(ctx context.Context, q Query, anchor Event, count int) ([]Event, error) {
-	q.Tail, q.All = count, false
+	q.Tail = count
+	q.All = false
 	search, err := r.searchLogs(q)
 	if err != nil {
 		return nil, err
@@ -36,7 +37,8 @@ const copyLead = 5 * time.Second
 // After returns the first count lines that a query picks after anchor. With
 // the zero Event they are the oldest that the journal holds.
 func (r *Reader) After(ctx context.Context, q Query, anchor Event, count int) ([]Event, error) {
-	q.Tail, q.All = 0, true
+	q.Tail = 0
+	q.All = true
 	if !anchor.Timestamp.IsZero() {
 		// Lines that were stored together share their time.
 		q.Since = anchor.Timestamp.Add(-time.Microsecond)

@@ -111,7 +111,7 @@ func (r *Reader) searchLogs(q Query) (*logSearch, error) {
 		return nil, err
 	}
 	if q.Cursor != "" {
-		search.query.Since = time.Time{} // "the last minute" has moved on since the cursor
+		search.query.Since = time.Time{} // "the last minute" may by now begin after the cursor, and would skip lines
 	}
 	if q.Grep != nil {
 		search.query.Match = q.matcher()
@@ -149,7 +149,8 @@ func (r *Reader) selectRuns(search *logSearch, targets []record.Target, q Query)
 			}
 			runs := h.runs[max(0, len(h.runs)-q.Runs):]
 			if run, ok := h.find(q.Run); ok {
-				runs, last = []record.Run{run}, run.Number
+				runs = []record.Run{run}
+				last = run.Number
 			} else if q.Run != 0 {
 				continue
 			}

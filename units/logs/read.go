@@ -46,7 +46,7 @@ func (r *Reader) Read(ctx context.Context, q Query, emit func(Event) error) (*Pa
 }
 
 func (r *Reader) readLogs(ctx context.Context, search *logSearch, emit func(Event) error) (journalread.Result, error) {
-	if search.query.Checkout == "" || len(search.targets) == 0 {
+	if r.JournalID == "" || len(search.targets) == 0 {
 		return journalread.Result{}, nil // nothing has ever run
 	}
 	r.awaitOutput(ctx, slices.Collect(maps.Keys(search.targets))...)
@@ -108,7 +108,7 @@ func (r *Reader) Journalctl(ctx context.Context, selectors []string, run int, ov
 	if err != nil {
 		return nil, err
 	}
-	if search.query.Checkout == "" {
+	if r.JournalID == "" {
 		return nil, fault.New(fault.RuntimeNotFound, "this checkout has never run, so the journal has nothing of it").WithHint("`kranz up -d` starts it.")
 	}
 	var keys []string
@@ -130,5 +130,5 @@ func (r *Reader) Journalctl(ctx context.Context, selectors []string, run int, ov
 			return nil, fault.New(fault.OperationFailed, "no output has gone to the overflow journal").WithHint("Leave out --overflow.")
 		}
 	}
-	return exec.Command("journalctl", append(journal.Arguments(search.query.Checkout, keys, run), extra...)...), nil
+	return exec.Command("journalctl", append(journal.Arguments(r.JournalID, keys, run), extra...)...), nil
 }

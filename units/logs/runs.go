@@ -75,7 +75,8 @@ func (r *Reader) Runs(ctx context.Context, q RunQuery) (*Runs, error) {
 	}
 	slices.SortStableFunc(answer.Runs, func(a, b record.Run) int { return a.StartedAt.Compare(b.StartedAt) })
 	if over := len(answer.Runs) - q.Limit; q.Limit > 0 && over > 0 {
-		answer.Runs, answer.Truncated = answer.Runs[over:], true
+		answer.Runs = answer.Runs[over:]
+		answer.Truncated = true
 	}
 	if !q.RetentionOnly {
 		r.checkRetention(ctx, answer.Runs)

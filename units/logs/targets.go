@@ -122,7 +122,7 @@ func (r *Reader) allTargets() ([]record.Target, error) {
 	keys, err := checkout.Keys()
 	for _, key := range keys {
 		if !seen[key] {
-			if runs, _ := checkout.Runs(key); len(runs) > 0 { // unreadable history names nothing
+			if runs, _ := checkout.Runs(key); len(runs) > 0 { // a target whose history cannot be read is left out
 				add(runs[0].Target)
 			}
 		}
@@ -136,7 +136,7 @@ func (r *Reader) ActionTarget(id string) (record.Target, error) {
 	if err == nil {
 		return record.ActionTarget(a), nil
 	}
-	if runs, _ := r.History.Runs(translate.ActionKey(id)); len(runs) > 0 { // err is the better answer
+	if runs, _ := r.History.Runs(translate.ActionKey(id)); len(runs) > 0 { // if history cannot be read, "no such action" says more
 		return runs[0].Target, nil
 	}
 	return record.Target{}, err

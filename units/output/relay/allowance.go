@@ -99,7 +99,8 @@ func (t *allowances) find(origin journalread.Origin, now int64) (*atomic.Uint64,
 			return slot, word, found
 		}
 		if free == nil && found.spent(now) == 0 {
-			free, freeWord = slot, word
+			free = slot
+			freeWord = word
 		}
 	}
 	if free != nil {

@@ -74,7 +74,8 @@ func sendLastBytes(options Options, root string) error {
 	if err != nil {
 		return err
 	}
-	r.draining, r.givingUp = true, true
+	r.draining = true
+	r.givingUp = true
 	err = r.finishAll(root)
 	ctx, cancel := context.WithTimeout(context.Background(), lastBytesTime)
 	defer cancel()

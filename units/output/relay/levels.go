@@ -35,7 +35,8 @@ func classify(classifier diagnose.Continuous, lines []byte, split bool) classifi
 		if !settled || line != previous {
 			before := classifier
 			level, begins = classifier.Classify(line, split)
-			previous, settled = line, classifier == before
+			previous = line
+			settled = classifier == before
 		}
 		levels = levels.Add(level, begins)
 	}
@@ -70,7 +71,8 @@ func (r *run) classifyNextBatch(c content) {
 	}
 	var window []byte
 	if r.nextBatch != nil {
-		window, r.nextBatch = r.nextBatch.lines, nil
+		window = r.nextBatch.lines
+		r.nextBatch = nil
 	}
 	data, err := s.read(slices.Grow(window[:0], windowSize)[:windowSize], from, from+windowSize)
 	end := bytes.LastIndexByte(data, '\n')

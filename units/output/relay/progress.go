@@ -113,5 +113,6 @@ func (p *progress) noteLoss(after [2]int64) {
 	if !p.LossDue {
 		p.LossAfter = after
 	}
-	p.Totals.Lost, p.LossDue = true, true
+	p.Totals.Lost = true
+	p.LossDue = true
 }

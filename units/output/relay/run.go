@@ -187,7 +187,8 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 	if !grant.allowed {
 		return outcome{wait: grant.pause}, nil
 	}
-	batch.Packed, batch.Parted = grant.packed, grant.parted
+	batch.Packed = grant.packed
+	batch.Parted = grant.parted
 	if !overflow {
 		r.relay.shared.allowances.charge(r.origin, batch.Cost())
 	}
