@@ -35,6 +35,7 @@ type Awaited struct {
 // Await looks at the runtime after each change, until the goal is met or cannot
 // be. It returns the last look even with an error. Progress may be nil.
 func (e *Engine) Await(ctx context.Context, g Goal, progress func(*Snapshot)) (Awaited, error) {
+	e.SyncWatches(ctx)
 	began := time.Now()
 	var last Awaited
 	err := e.Watch(ctx, func(snap *Snapshot) (done bool, again time.Duration) {

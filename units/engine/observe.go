@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/live"
 	"kranz/units/plan"
@@ -72,6 +73,12 @@ func (e *Engine) observe(ctx context.Context, reconcile func(context.Context, st
 		return nil, err
 	}
 	for key, r := range records {
+		if r.FileChange != nil && !units.Busy(translate.MonitorUnit(e.Name)) {
+			// The monitor was stopped by hand, so no restart is coming.
+			if records[key], err = e.Fire(ctx, key, record.ChangeHandled{At: r.FileChange.At, Error: "the monitor is stopped"}); err != nil {
+				return nil, err
+			}
+		}
 		if !NeedsReconcile(r, units) {
 			continue
 		}

@@ -44,6 +44,7 @@ func (m *monitor) syncConfig(ctx context.Context) error {
 		if !watched[key] {
 			w.remove()
 			delete(m.watches, key)
+			m.mail.post(live.Message{Topic: live.TargetChanged, Name: key})
 		}
 	}
 	return err

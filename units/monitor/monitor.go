@@ -64,7 +64,7 @@ type monitor struct {
 	adHoc []config.AdHoc
 
 	files   *filewatch.Watcher
-	watches map[string]watch
+	watches map[string]*watch
 }
 
 // Run is the monitor. It returns when ctx ends, having relayed all output so far.
@@ -80,7 +80,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	rt.Locker.Limit = time.Second
 	m := &monitor{
 		rt: rt, checkout: checkout, listing: newListing(), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
-		runs: map[string]*runWatch{}, observers: map[string]*observer{}, reconciles: map[string]bool{}, watches: map[string]watch{},
+		runs: map[string]*runWatch{}, observers: map[string]*observer{}, reconciles: map[string]bool{}, watches: map[string]*watch{},
 		failed: map[live.Message]bool{},
 	}
 	options := engine.RelayOptions(rt)

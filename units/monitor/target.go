@@ -15,6 +15,9 @@ func (m *monitor) syncTarget(ctx context.Context, key string) error {
 	if err != nil || r.Target.Kind != record.ServiceKind {
 		return err
 	}
+	if r.FileChange != nil && m.watches[key] == nil {
+		m.fire(ctx, key, record.ChangeHandled{At: r.FileChange.At}) // its watch has left the configuration
+	}
 	err = m.syncRun(ctx, key, r)
 	if r.Rules.Detached {
 		m.syncObserver(ctx, key, r)

@@ -2,22 +2,29 @@ package monitor
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"reflect"
 	"time"
 
-	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/engine"
+	"kranz/units/linux/filewatch"
+	"kranz/units/live"
 	"kranz/units/record"
 )
 
-// watch is one service's watch on files.
+// watch is one service's watch on files. The change that awaits a restart is
+// kept in the service's record, where waits see it and the next monitor finds it.
 type watch struct {
+	rt      *live.Runtime
+	key     string
 	service *config.Service
 	// realDir is where the service's directory led when the watch began.
 	realDir string
-	remove  func()
+	// due says that changes have stopped for the debounce.
+	due    chan struct{}
+	remove func()
 }
 
 func (m *monitor) syncWatch(ctx context.Context, key string, s *config.Service) {
@@ -32,13 +39,30 @@ func (m *monitor) startWatch(ctx context.Context, key string, s *config.Service)
 	if old, watched := m.watches[key]; watched {
 		old.remove()
 	}
-	changed := func(path string, at time.Time) { m.restartChanged(ctx, s.Name, path, at) }
-	trouble := func(err error) {
-		report(err)
-		m.fire(ctx, key, record.WatchFailed{Target: record.ServiceTarget(s.Name), Error: err.Error()})
+	ctx, cancel := context.WithCancel(ctx)
+	w := &watch{rt: m.withoutLockLimit(), key: key, service: s, due: make(chan struct{}, 1)}
+	w.realDir, _ = filepath.EvalSymlinks(s.Context.Dir) // it may appear later
+	remove := m.files.Add(s.Context.Dir, *s.Watch, filewatch.Handlers{
+		Noticed: func(path string) {
+			if r := m.rt.Record(key); r.FileChange == nil && r.RestartsForChange(time.Now()) {
+				_, err := m.rt.Fire(ctx, key, record.ChangeSeen{FileChange: record.FileChange{File: path, At: time.Now()}})
+				report(err) // changed fires it again
+			}
+		},
+		Withdrawn: func() { m.fire(ctx, key, record.ChangeHandled{At: time.Now()}) },
+		Changed:   func(path string, at time.Time) { w.changed(ctx, path, at) },
+		Trouble: func(err error) {
+			report(err)
+			m.fire(ctx, key, record.WatchFailed{Target: record.ServiceTarget(s.Name), Error: err.Error()})
+		},
+	})
+	w.remove = func() {
+		remove()
+		cancel()
 	}
-	realDir, _ := filepath.EvalSymlinks(s.Context.Dir) // it may appear later
-	m.watches[key] = watch{s, realDir, m.files.Add(s.Context.Dir, *s.Watch, changed, trouble)}
+	m.watches[key] = w
+	report(m.files.ClearMarkers(m.rt.WatchMarkerDir()))
+	go w.restartOnChanges(ctx)
 }
 
 // followSymlinks moves each watch whose directory has come to lead elsewhere, which changes all of its files.
@@ -50,16 +74,69 @@ func (m *monitor) followSymlinks(ctx context.Context) {
 		}
 		if now, err := filepath.EvalSymlinks(dir); err == nil && now != w.realDir {
 			m.startWatch(ctx, key, w.service)
-			go m.restartChanged(ctx, w.service.Name, dir, time.Now())
+			go m.watches[key].changed(ctx, dir, time.Now())
 		}
 	}
 }
 
-func (m *monitor) restartChanged(ctx context.Context, name, path string, at time.Time) {
-	if !m.rt.Record(translate.ServiceKey(name)).RestartsForChange(at) {
-		return
+func (w *watch) changed(ctx context.Context, path string, at time.Time) {
+	retry(ctx, func() error {
+		_, err := w.rt.Fire(ctx, w.key, record.ChangeSeen{FileChange: record.FileChange{File: path, At: at}})
+		return err
+	})
+	select {
+	case w.due <- struct{}{}:
+	default:
 	}
-	e := engine.Unattended(m.withoutLockLimit())
+}
+
+// restartOnChanges begins with any change that the last monitor has left in the record.
+func (w *watch) restartOnChanges(ctx context.Context) {
+	for ctx.Err() == nil {
+		retry(ctx, func() error { return w.restart(ctx) })
+		writes := w.awaitDue(ctx)
+		if change := w.rt.Record(w.key).FileChange; change != nil && writes.near(change.At) {
+			change.Own = true
+			_, err := w.rt.Fire(ctx, w.key, record.ChangeSeen{FileChange: *change})
+			report(err) // a loop is then found a run later
+		}
+	}
+}
+
+// awaitDue waits for the next restart. Where a loop is suspected, it notes meanwhile when the service writes.
+func (w *watch) awaitDue(ctx context.Context) *writeLog {
+	writes := &writeLog{lookedAt: time.Now()}
+	for {
+		var look <-chan time.Time
+		if r := w.rt.Record(w.key); r.MayBeInWatchLoop(time.Now()) {
+			writes.look(w.rt, r)
+			look = time.After(writeSample)
+		}
+		select {
+		case <-look:
+		case <-w.due:
+			return writes
+		case <-ctx.Done():
+			return writes
+		}
+	}
+}
+
+func (w *watch) restart(ctx context.Context) error {
+	change := w.rt.Record(w.key).FileChange
+	if change == nil {
+		return nil
+	}
+	e := engine.Unattended(w.rt)
 	defer e.Disconnect()
-	report(e.RestartChanged(ctx, name, path))
+	handled := record.ChangeHandled{At: change.At}
+	failure := e.RestartChanged(ctx, w.service.Name, change.File)
+	if ctx.Err() != nil {
+		return ctx.Err() // the next watch, or the next monitor, takes the change over
+	}
+	if failure != nil {
+		handled.Error = failure.Error()
+	}
+	_, err := w.rt.Fire(ctx, w.key, handled)
+	return errors.Join(failure, err)
 }

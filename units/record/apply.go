@@ -15,6 +15,9 @@ func Apply(r *Record, event Event, now time.Time) (*Record, []Effect) {
 			break
 		}
 	}
+	if m.Pending() || m.wasStopped() {
+		m.FileChange = nil
+	}
 	if m.Live() && m.Target.Kind == ServiceKind {
 		m.Run.Status = m.Status()
 	}
@@ -115,6 +118,8 @@ var serviceRows = slices.Concat(commonRows, []row{
 	on((*machine).restartBegan, anyState...),
 	on((*machine).operationEnded, anyState...),
 	on((*machine).watchFailed, anyState...),
+	on((*machine).changeSeen, anyState...),
+	on((*machine).changeHandled, anyState...),
 })
 
 var processTable = slices.Concat(serviceRows, []row{

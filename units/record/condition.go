@@ -41,7 +41,7 @@ func (r *Record) Meets(c Condition) Verdict {
 	var met bool
 	switch c {
 	case UntilRunning:
-		met = r.RestartOperation == "" && !r.Looping() && (r.Status() == StatusRunning || r.Status() == StatusUnhealthy)
+		met = !r.RestartDue() && !r.Looping() && (r.Status() == StatusRunning || r.Status() == StatusUnhealthy)
 	case UntilReady, UntilHealthy:
 		met = phase.Usable()
 	case UntilUnhealthy:
@@ -61,7 +61,9 @@ func (r *Record) Meets(c Condition) Verdict {
 }
 
 // repeats reports whether a job has ended well, and `restart: always` will run it again.
-func (r *Record) repeats() bool { return r.State == Backoff && r.Run.Completed && !r.awaitsLine() }
+func (r *Record) repeats() bool {
+	return r.State == Backoff && r.Run.Completed && !r.awaitsLine() && !r.RestartDue()
+}
 
 // Started judges a start that was asked for, which has also failed if the service is stopped.
 func (r *Record) Started() Verdict {
@@ -87,11 +89,13 @@ func (r *Record) Stuck(began, now time.Time, ofStart bool) (stuck bool, again ti
 	switch {
 	case r.Looping() && r.Loop.File != "":
 		return r.Run.StartedAt.After(began) && r.Loop.Runs > changesInLoop, 0
+	case r.RestartDue():
+		return false, 0
 	case r.Looping():
 		// With max_restarts the service says itself how many tries it needs.
 		crashedAgain := r.CrashedAt.After(began) || r.RestartAt.Sub(now) > recovery
 		return r.Loop.Runs >= crashesBeforeGivingUp && r.Rules.Availability.MaxRestarts == 0 && crashedAgain, 0
-	case r.Phase() == PhaseStarting && r.Settled:
+	case r.restartFailed(), r.Phase() == PhaseStarting && r.Settled:
 		// A wait that follows an edit must give a reloader the time to notice it.
 		left := began.Sub(now) + recovery
 		return left <= 0, left
@@ -123,7 +127,7 @@ func (r *Record) MayBeStartingUnseen() bool {
 // Admits judges a gate at which another service waits for this one.
 func (r *Record) Admits(gate Gate) Verdict {
 	switch {
-	case r.Pending(), r.RestartOperation != "", r.State == Stopping, r.awaitsLine():
+	case r.Pending(), r.RestartDue(), r.State == Stopping, r.awaitsLine():
 		return NotYet
 	case r.State == Running && r.admitsWhileRunning(gate.Condition):
 		return Met

@@ -79,7 +79,9 @@ func TestWhenAWaitGivesUp(t *testing.T) {
 		{"two crashes", always, crashes(s, s), false, 0},
 		{"three crashes", always, crashes(s, s, s), true, 0},
 		{"three of ten tries", withPolicy(plain, config.RestartAlways, 10), crashes(s, s, s), false, 0},
-		{"a watch loop", plain, saves(s, s, s, s), true, 0},
+		{"a watch loop", plain, saves(true, s, s, s, s), true, 0},
+		{"three crashes and an edit", always, append(crashes(s, s, s), saved), false, 0},
+		{"a restart that fails", plain, events(quiet, saved, ChangeHandled{Error: "no"}), false, recovery},
 		{"ready", plain, events(quiet), false, 0},
 	} {
 		l := after(t, c.rules, started, c.events)

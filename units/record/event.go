@@ -165,6 +165,13 @@ type (
 		Run    int
 		Output Output
 	}
+	// ChangeSeen says that a watched file has changed.
+	ChangeSeen struct{ FileChange }
+	// ChangeHandled says that the changes up to a time call for no more restart or, with an Error, that theirs has failed.
+	ChangeHandled struct {
+		At    time.Time
+		Error string
+	}
 	// WatchFailed says that changes to the service's files may go unnoticed.
 	WatchFailed struct {
 		Target Target
@@ -249,4 +256,6 @@ func (URLPrinted) event()      {}
 func (PortsSeen) event()       {}
 func (StatusAnswered) event()  {}
 func (OutputDrained) event()   {}
+func (ChangeSeen) event()      {}
+func (ChangeHandled) event()   {}
 func (WatchFailed) event()     {}

@@ -147,6 +147,8 @@ func (r *Record) Problem() string {
 	missing := r.missingPorts()
 	elsewhere := r.listensElsewhere()
 	switch {
+	case r.restartFailed():
+		return fmt.Sprintf("was not restarted when %s changed: %s", r.FileChange.File, r.FileChange.RestartError)
 	case r.Suspended:
 		return "is suspended: a signal has stopped one of its processes"
 	case r.Ready:
@@ -309,9 +311,4 @@ func (m *machine) settlingSeen(e SettlingSeen) {
 	if e.Run == m.Run.Number {
 		m.Settled = e.Settled
 	}
-}
-
-func (m *machine) watchFailed(e WatchFailed) {
-	m.Target = e.Target
-	m.WatchError = e.Error
 }

@@ -96,10 +96,10 @@ func crashes(lasting ...time.Duration) (list []Event) {
 	return list
 }
 
-// saves is like crashes, for runs that a watch ends.
-func saves(lasting ...time.Duration) (list []Event) {
+// saves is like crashes, for runs that a watch ends. With own, the service was writing as the file changed.
+func saves(own bool, lasting ...time.Duration) (list []Event) {
 	for i, d := range lasting {
-		list = slices.Concat(list, events(pause(d), request(FileChanged)), launch(i+2), events(WentQuiet{i + 2}))
+		list = slices.Concat(list, events(pause(d), ChangeSeen{FileChange{Own: own}}, request(FileChanged)), launch(i+2), events(WentQuiet{i + 2}))
 	}
 	return list
 }
@@ -118,9 +118,10 @@ func TestLoops(t *testing.T) {
 		{"stopped", always, append(crashes(s, s), StopRequested{}, exit(0)), "stopped stopped #3"},
 		{"a backoff cut short", always, append(crashes(s), exit(3), request(ManualStart)), "queued restarting #2 " + crashLoop},
 		{"a new definition", always, append(crashes(s), exit(3), edited), "queued starting #2"},
-		{"it writes at once", plain, saves(s, s, s), "running restarting #4 " + watchLoop},
-		{"it writes after its boot", plain, saves(8*s, 9*s, 8*s), "running restarting #4 " + watchLoop},
-		{"a person saves", plain, saves(4*s, 11*s, 6*s, time.Minute), "running ready #5"},
+		{"it writes at once", plain, saves(true, s, s, s), "running restarting #4 " + watchLoop},
+		{"it writes after its boot", plain, saves(true, 8*s, 12*s, 8*s), "running restarting #4 " + watchLoop},
+		{"a person saves in rhythm", plain, saves(false, s, s, s, s), "running ready #5"},
+		{"it writes now and then", plain, saves(true, s, s, time.Minute, s), "running ready #5"},
 	})
 
 	l := after(t, always, started, crashes(s, 2*s))
@@ -129,5 +130,5 @@ func TestLoops(t *testing.T) {
 	wantEqual(t, l.CrashedLately(l.now), true)
 	wantEqual(t, l.CrashedLately(l.now.Add(time.Minute)), false)
 	wantEqual(t, after(t, always, started).OutlastsLoopAt().IsZero(), true)
-	wantEqual(t, after(t, plain, started, saves(s, s, s)).Loop.Kind(), "watch")
+	wantEqual(t, after(t, plain, started, saves(true, s, s, s)).Loop.Kind(), "watch")
 }

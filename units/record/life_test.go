@@ -51,6 +51,12 @@ func (l *life) complete(event Event, rules Rules) Event {
 	case MainExited:
 		e.At = l.now
 		return e
+	case ChangeSeen:
+		e.At = l.now
+		return e
+	case ChangeHandled:
+		e.At = l.now
+		return e
 	case StatusAnswered:
 		e.Asked = l.Stage()
 		return e
@@ -138,6 +144,7 @@ var (
 
 	passes = ProbePassed{1, Readiness}
 	quiet  = WentQuiet{1}
+	saved  = ChangeSeen{FileChange{File: "main.go"}}
 )
 
 // story is a row of a table: what happens to a started service, and its summary afterwards.

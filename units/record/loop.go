@@ -13,14 +13,17 @@ const (
 	// crashesInLoop and changesInLoop are how many runs in a row make one.
 	crashesInLoop = 2
 	changesInLoop = 3
+	// suspiciousChanges is how many short runs a watch must end before the monitor looks at who makes the changes.
+	suspiciousChanges = 2
 )
 
-// Loop is the short runs in a row that a service has had, all ended by crashes or all by a watch.
+// Loop is the short runs in a row that a service has had, all ended by crashes or all by its own changes to watched files.
 type Loop struct {
 	Runs int `json:"runs,omitempty"`
-	// Longest is the longest of them, and Last the latest.
+	// Longest is the longest of them.
 	Longest time.Duration `json:"longest,omitempty"`
-	Last    time.Duration `json:"last,omitempty"`
+	// Changes counts the short runs in a row that a watch has ended, whoever changed the file.
+	Changes int `json:"changes,omitempty"`
 	// File is the one whose change ended the latest run. It is "" for crashes.
 	File string `json:"file,omitempty"`
 	// Cause is that of the latest crash.
@@ -38,7 +41,7 @@ func (l Loop) Kind() string {
 // Looping reports whether the service is in a crash loop or a watch loop. It is then not ready, whatever its run says.
 func (r *Record) Looping() bool {
 	if r.Loop.File != "" {
-		return r.Loop.Runs >= changesInLoop && (r.Active() || r.RestartOperation != "")
+		return r.Loop.Runs >= changesInLoop && (r.Active() || r.RestartDue())
 	}
 	return r.Loop.Runs >= crashesInLoop && r.Active()
 }
@@ -84,25 +87,26 @@ func (m *machine) countCrash(cause *Cause, at time.Time) {
 	}
 	m.CrashedAt = at
 	if lasted < quickRun {
-		m.Loop = Loop{Runs: m.Loop.Runs + 1, Longest: max(m.Loop.Longest, lasted), Last: lasted, Cause: cause}
+		m.Loop = Loop{Runs: m.Loop.Runs + 1, Longest: max(m.Loop.Longest, lasted), Cause: cause}
 	}
 }
 
-// countChange follows a restart by a watch. A service that writes to its own watched
-// files does so at about the same point of each run, where a person saves at odd times.
+// MayBeInWatchLoop reports whether it matters who makes the next change to a watched file.
+func (r *Record) MayBeInWatchLoop(now time.Time) bool {
+	return r.Loop.Changes >= suspiciousChanges && now.Sub(r.StartRequestedAt) < quickRun
+}
+
+// countChange follows a restart by a watch.
 func (m *machine) countChange(file string) {
-	const prompt = 2 * time.Second
 	loop := m.Loop
 	m.Loop = Loop{}
 	if m.Run == nil || m.now.Sub(m.Run.StartedAt) >= quickRun {
 		return
 	}
-	lasted := m.now.Sub(m.Run.StartedAt)
-	regular := lasted < prompt || (lasted-loop.Last).Abs() < lasted/4
-	if loop.File == "" || !regular {
-		loop = Loop{}
+	if m.FileChange != nil && m.FileChange.Own {
+		m.Loop = Loop{Runs: loop.Runs + 1, Longest: max(loop.Longest, m.now.Sub(m.Run.StartedAt)), File: file}
 	}
-	m.Loop = Loop{Runs: loop.Runs + 1, Longest: max(loop.Longest, lasted), Last: lasted, File: file}
+	m.Loop.Changes = loop.Changes + 1
 }
 
 // forgetLoop follows a start that someone asked for. One that only cuts a backoff short has mended nothing.

@@ -26,15 +26,6 @@ func (r *Record) ReconcileAfter(now time.Time) (delay time.Duration, needed bool
 	return 0, false
 }
 
-// RestartsForChange reports whether a watched file that changed at a time is to restart the service.
-func (r *Record) RestartsForChange(at time.Time) bool {
-	switch r.Phase() {
-	case PhaseStopped, PhaseStopping, PhaseIdle, PhaseWaiting, PhaseBlocked:
-		return false // what the user stopped stays stopped, and what waits for a dependency must not skip it
-	}
-	return r.Run == nil || !r.Run.StartedAt.After(at) // a later run has the change already
-}
-
 // BootIsOver judges a run that is Booting: it has gone quiet, or has worked for too long to wait for.
 func (r *Record) BootIsOver(quiet bool, now time.Time) bool {
 	const limit = 15 * time.Second

@@ -22,7 +22,7 @@ const (
 // Phase returns a service's phase.
 func (r *Record) Phase() Phase {
 	switch {
-	case r.RestartOperation != "":
+	case r.RestartDue():
 		return PhaseRestarting
 	case r.Pending() && (r.Request.Waiting != "" || r.Request.WaitingForPort != 0):
 		return PhaseWaiting
@@ -52,7 +52,7 @@ func (r *Record) runningPhase() Phase {
 	switch {
 	case r.mainExited():
 		return PhaseStopping
-	case r.Unhealthy, !r.Ready && r.WasReady():
+	case r.Unhealthy, r.restartFailed(), !r.Ready && r.WasReady():
 		return PhaseUnhealthy
 	case r.Ready:
 		return PhaseReady

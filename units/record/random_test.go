@@ -46,7 +46,7 @@ func (d dice) event(l *life) Event {
 		LineMatched{run}, PortsSeen{run, Sockets{Listening: ports, Answering: ports}}, WentQuiet{run},
 		SuspensionSeen{run, d.flip()}, SettlingSeen{run, d.flip()}, LoopOutlasted{run},
 		StatusAnswered{Asked: l.Stage(), Answer: pick(d, NoAnswer, AnswerUp, AnswerDown), Persistent: d.flip()},
-		OutputDrained{Run: run}, WatchFailed{target, "no"},
+		OutputDrained{Run: run}, WatchFailed{target, "no"}, ChangeSeen{FileChange{At: l.now, Own: d.flip()}}, ChangeHandled{l.now, pick(d, "", "no")},
 	)
 }
 

@@ -61,6 +61,8 @@ type Record struct {
 
 	// RestartOperation is the operation unit of a restart that has yet to start this service again.
 	RestartOperation string `json:"restart_operation,omitempty"`
+	// FileChange is set from the first sight of a change to a watched file until the service is started again or stopped.
+	FileChange *FileChange `json:"file_change,omitempty"`
 	// OnDemandOpen says that systemd holds the service's on_demand port.
 	OnDemandOpen bool `json:"on_demand_open,omitempty"`
 	// WatchError is why changes to the service's files may go unnoticed.
@@ -188,7 +190,7 @@ func (r *Record) InRun(number int) bool { return r.Live() && r.Run.Number == num
 func (r *Record) Active() bool { return r.Live() || r.Pending() || r.State == Backoff }
 
 // Coming reports whether a new run will begin with no further command.
-func (r *Record) Coming() bool { return r.Pending() || r.State == Backoff || r.RestartOperation != "" }
+func (r *Record) Coming() bool { return r.Pending() || r.State == Backoff || r.RestartDue() }
 
 // Up reports whether a detached service's start command is over and its resource exists.
 func (r *Record) Up() bool { return r.Resource != "" }

@@ -9,6 +9,8 @@ import (
 // Rules is the part of a definition that transitions and conditions depend on.
 type Rules struct {
 	Detached bool `json:"detached,omitempty"`
+	// Unstoppable says that a detached service has no stop command.
+	Unstoppable bool `json:"unstoppable,omitempty"`
 	// HasStatus says that a status command observes a detached service.
 	HasStatus bool    `json:"has_status,omitempty"`
 	ReadyBy   ReadyBy `json:"ready_by,omitempty"`
@@ -48,6 +50,7 @@ func RulesOf(s *config.Service) Rules {
 		ProbedPorts: s.ProbedPorts(), DetectPorts: s.DetectPorts, MeantToEnd: s.MeantToEnd(), Serves: s.Serves(),
 		Availability: s.Availability, SuccessCodes: s.SuccessExitCodes, StopTimeout: s.Shutdown.Timeout,
 	}
+	rules.Unstoppable = rules.Detached && s.Lifecycle.Stop == nil
 	if len(s.Ports) > 0 {
 		rules.Ports = s.PortNumbers()
 	}

@@ -45,6 +45,9 @@ func (w *watch) withdraw(file string) {
 			w.pending = other
 		}
 	}
+	if w.pending == "" {
+		w.handlers.Withdrawn()
+	}
 }
 
 func (w *watch) wentQuiet(file string, s *streak) {
@@ -53,6 +56,6 @@ func (w *watch) wentQuiet(file string, s *streak) {
 	// A change or a stop may have come while this waited for the lock.
 	if w.streaks[file] == s && time.Since(s.last) >= w.debounce {
 		delete(w.streaks, file)
-		go w.changed(file, s.last)
+		go w.handlers.Changed(file, s.last)
 	}
 }

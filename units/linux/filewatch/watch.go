@@ -25,8 +25,7 @@ type watch struct {
 	dir           string
 	paths, ignore []pattern
 	debounce      time.Duration
-	changed       func(path string, at time.Time)
-	trouble       func(error)
+	handlers      Handlers
 
 	dirs map[string]*directory
 	// pending is the file that the timer will report, if any.
@@ -48,12 +47,12 @@ type directory struct {
 	children map[string]struct{}
 }
 
-func newWatch(owner *Watcher, dir string, spec config.Watch, changed func(string, time.Time), trouble func(error)) *watch {
+func newWatch(owner *Watcher, dir string, spec config.Watch, handlers Handlers) *watch {
 	if abs, err := filepath.Abs(dir); err == nil {
 		dir = abs
 	}
 	w := &watch{
-		owner: owner, dir: resolve(dir), debounce: cmp.Or(spec.Debounce, defaultDebounce), changed: changed, trouble: trouble,
+		owner: owner, dir: resolve(dir), debounce: cmp.Or(spec.Debounce, defaultDebounce), handlers: handlers,
 		dirs: map[string]*directory{}, streaks: map[string]*streak{}, settled: time.Now(), complained: map[error]bool{},
 	}
 	add := func(patterns *[]pattern, text string) {
@@ -243,6 +242,7 @@ func (w *watch) note(file string) {
 	if w.writtenSteadily(file) {
 		return
 	}
+	w.handlers.Noticed(file)
 	if w.pending == "" {
 		w.pending = file
 	} else if _, err := os.Lstat(file); err == nil {
@@ -263,7 +263,7 @@ func (w *watch) fire() {
 	if w.pending == "" || time.Now().Before(w.due) {
 		return
 	}
-	go w.changed(w.pending, w.due.Add(-w.debounce))
+	go w.handlers.Changed(w.pending, w.due.Add(-w.debounce))
 	w.pending = ""
 	w.settled = time.Now()
 	maps.DeleteFunc(w.streaks, func(_ string, s *streak) bool { return s.timer == nil })
@@ -280,6 +280,6 @@ func (w *watch) complain(err error) {
 	}
 	if !w.complained[cause] {
 		w.complained[cause] = true
-		go w.trouble(err)
+		go w.handlers.Trouble(err)
 	}
 }

@@ -5,6 +5,8 @@ package filewatch
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -22,9 +24,24 @@ type Watcher struct {
 	inotify *fsnotify.Watcher
 	watches map[*watch]struct{}
 	// users counts the watches that need each directory.
-	users   map[string]int
+	users map[string]int
+	// markers is the directory of ClearMarkers, or "".
+	markers string
 	closed  bool
 	readers sync.WaitGroup
+}
+
+// Handlers are told what a watch finds. Paths are absolute.
+type Handlers struct {
+	// Noticed gets each change at once. Changed follows, unless Withdrawn says that the
+	// file is written all the time, as a log is. The watcher waits for these two to return.
+	Noticed   func(path string)
+	Withdrawn func()
+	// Changed gets one changed file and the time of the last change, once changes have stopped
+	// for the debounce. Trouble gets whatever makes the watch miss changes. Each call of
+	// these two has a goroutine of its own, and so can outlast the watch.
+	Changed func(path string, at time.Time)
+	Trouble func(error)
 }
 
 // New returns a watcher that costs nothing until Add is called.
@@ -35,17 +52,13 @@ func New() *Watcher {
 // Add watches spec's patterns, relative to dir, from its return until remove is
 // called. The patterns need not match anything yet. As in .gitignore, an ignore
 // pattern with a wildcard and no slash, such as *.log, applies at any depth.
-//
-// Once changes have stopped for spec.Debounce, changed gets the absolute path of
-// one changed file, and the time of the last change. trouble gets whatever makes the
-// watch miss changes. Each call has a goroutine of its own, and so can outlast remove.
-func (w *Watcher) Add(dir string, spec config.Watch, changed func(path string, at time.Time), trouble func(error)) (remove func()) {
+func (w *Watcher) Add(dir string, spec config.Watch, handlers Handlers) (remove func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
 		return func() {}
 	}
-	watch := newWatch(w, dir, spec, changed, trouble)
+	watch := newWatch(w, dir, spec, handlers)
 	if err := w.start(); err != nil {
 		watch.complain(err)
 		return func() {}
@@ -59,12 +72,36 @@ func (w *Watcher) Add(dir string, spec config.Watch, changed func(path string, a
 	}
 }
 
+// ClearMarkers makes a directory, and removes each file that appears in it. The kernel keeps events
+// in order, so whoever sees a file of theirs go knows that all earlier changes have been noticed.
+func (w *Watcher) ClearMarkers(dir string) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.markers != "" || w.inotify == nil {
+		return nil
+	}
+	w.markers = dir
+	// A watcher that was killed may have left some.
+	return errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700), w.acquire(dir))
+}
+
+func (w *Watcher) clearMarker(event fsnotify.Event) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if event.Has(fsnotify.Create) && filepath.Dir(event.Name) == w.markers {
+		_ = os.Remove(event.Name) // its maker may have given up and removed it
+	}
+}
+
 // Close ends every watch.
 func (w *Watcher) Close() {
 	w.mu.Lock()
 	w.closed = true
 	for watch := range w.watches {
 		w.remove(watch)
+	}
+	if w.markers != "" {
+		_ = os.RemoveAll(w.markers) // if it stays, the makers of markers wait in vain for a while
 	}
 	inotify := w.inotify
 	w.mu.Unlock()
@@ -110,6 +147,7 @@ func (w *Watcher) start() error {
 					return
 				}
 				w.each(func(watch *watch) { watch.left(event) }, func(watch *watch) { watch.arrived(event) })
+				w.clearMarker(event)
 			}
 		}
 	})

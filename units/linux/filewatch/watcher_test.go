@@ -42,7 +42,10 @@ func start(t *testing.T, setup string, spec config.Watch) *fixture {
 func (f fixture) add(spec config.Watch) *fixture {
 	f.changes, f.troubles = make(chan string, 100), make(chan error, 100)
 	spec.Debounce = debounce
-	f.remove = f.watcher.Add(f.dir, spec, func(path string, _ time.Time) { f.changes <- path }, func(err error) { f.troubles <- err })
+	f.remove = f.watcher.Add(f.dir, spec, Handlers{
+		Noticed: func(string) {}, Withdrawn: func() {},
+		Changed: func(path string, _ time.Time) { f.changes <- path }, Trouble: func(err error) { f.troubles <- err },
+	})
 	return &f
 }
 
@@ -198,7 +201,7 @@ func TestOverflowIsReportedAndCaughtUpWith(t *testing.T) {
 
 func TestRunningOutOfWatchesIsReportedOnceWithTheCure(t *testing.T) {
 	troubles := make(chan error, 2)
-	w := newWatch(New(), t.TempDir(), config.Watch{}, nil, func(err error) { troubles <- err })
+	w := newWatch(New(), t.TempDir(), config.Watch{}, Handlers{Trouble: func(err error) { troubles <- err }})
 	w.complain(explain("/a", syscall.ENOSPC))
 	w.complain(explain("/b", syscall.ENOSPC))
 	w.complain(explain("/gone", syscall.ENOENT))

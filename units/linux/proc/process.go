@@ -114,6 +114,13 @@ func Owner(pid int) int {
 	return uid
 }
 
+// BytesWritten counts what a process, and the children that it has waited for, have written to files, pipes and terminals.
+func BytesWritten(pid int) (written int64) {
+	_, rest, _ := strings.Cut(File(pid, "io"), "wchar:")
+	_, _ = fmt.Sscan(rest, &written) // a process that has ended has written nothing
+	return written
+}
+
 // Name returns the short name of a process's program.
 func Name(pid int) string { return strings.TrimSuffix(File(pid, "comm"), "\n") }
 
