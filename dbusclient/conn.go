@@ -45,10 +45,13 @@ type Conn struct {
 	closed bool
 }
 
+// Conn returns a connection to the manager that is made by its first call, which fails as Dial would.
+func (m Manager) Conn() *Conn { return newConn(m, m.gone) }
+
 // Dial connects to the manager. The error is ErrNotRunning if an embedded
 // manager has ended, and an *UnavailableError if the user's own has.
 func (m Manager) Dial(ctx context.Context) (*Conn, error) {
-	c := newConn(m, m.gone)
+	c := m.Conn()
 	if err := c.do(ctx, func(*link) error { return nil }); err != nil {
 		c.Close()
 		return nil, err

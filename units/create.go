@@ -7,20 +7,19 @@ import (
 	"kranz/translate/config"
 	"kranz/units/doctor"
 	"kranz/units/engine"
-	"kranz/units/live"
 )
 
 // Create gives the checkout a runtime with nothing running in it, unless it has one.
 func (p *Project) Create(ctx context.Context) (session *Session, created bool, err error) {
-	_, created, err = p.ensure(ctx)
+	e, created, err := p.ensure(ctx)
 	if err != nil {
 		return nil, false, err
 	}
-	session, err = p.Session(ctx)
-	if session == nil && err == nil {
-		err = live.ErrGone
+	cfg, err := e.Config()
+	if err != nil {
+		return nil, created, err
 	}
-	return session, created, err
+	return p.client.session(e.Runtime, cfg), created, nil
 }
 
 // usable reports whether there is a runtime, and one that is not on its way down. That of

@@ -31,35 +31,25 @@ func (c *Client) DownAll(ctx context.Context, o DownOptions, lockWait time.Durat
 	if err != nil {
 		return Cleared{}, err
 	}
-	all := jointProgress{show: o.Progress}
+	var mu sync.Mutex
+	reports := map[string][]Service{}
 	return c.downEach(ctx, runtimes, func(p *Project) error {
 		p.Locks.Limit = cmp.Or(lockWait, p.Locks.Limit)
-		return downAnyBuild(ctx, p, DownOptions{Force: o.Force, Kill: o.Kill, Progress: all.part()})
+		own := o
+		if o.Progress != nil {
+			own.Progress = func(services []Service) {
+				mu.Lock()
+				defer mu.Unlock()
+				reports[p.Directory] = services
+				var all []Service
+				for _, rt := range runtimes {
+					all = append(all, reports[rt.Directory]...)
+				}
+				o.Progress(all)
+			}
+		}
+		return downAnyBuild(ctx, p, own)
 	})
-}
-
-// jointProgress shows the latest reports of several runtimes as one.
-type jointProgress struct {
-	show   func([]Service)
-	mu     sync.Mutex
-	latest [][]Service
-}
-
-// part returns the callback of one more runtime, or nil if nothing is shown.
-func (j *jointProgress) part() func([]Service) {
-	if j.show == nil {
-		return nil
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	i := len(j.latest)
-	j.latest = append(j.latest, nil)
-	return func(services []Service) {
-		j.mu.Lock()
-		defer j.mu.Unlock()
-		j.latest[i] = services
-		j.show(slices.Concat(j.latest...))
-	}
 }
 
 func (c *Client) downEach(ctx context.Context, runtimes []*live.Runtime, down func(*Project) error) (Cleared, error) {

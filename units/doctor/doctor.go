@@ -100,10 +100,8 @@ func (d *Diagnosis) examineHost(ctx context.Context, systemd *engine.Systemd) (c
 	}
 	version := 0
 	if running {
-		conn, err := systemd.Conn(ctx, m)
-		if err == nil {
-			version, err = conn.Version(ctx)
-		}
+		conn := systemd.Conn(m)
+		version, err = conn.Version(ctx)
 		if err == nil {
 			controllers, err = conn.Controllers(ctx)
 		}

@@ -18,15 +18,11 @@ func (e *Engine) beginAction(ctx context.Context, snap *Snapshot, a *config.Acti
 	if holder := HeldElsewhere(snap.Project.Service(a.Owner), e.Name, e.Home().Runtimes); holder != nil {
 		return 0, holder.Refusal(a)
 	}
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return 0, err
-	}
 	spec := snap.Config.ActionSpec(a, invocation)
 	key := spec.Definition.Target.Key()
 	// A run that failed to launch is closed before its unit ends, whose hook would then end this one.
 	if last := snap.Record(spec.Definition.Target).Unit; snap.Units.Busy(last) {
-		if err := stopUnit(ctx, conn, last); err != nil {
+		if err := stopUnit(ctx, e.Conn(), last); err != nil {
 			return 0, err
 		}
 	}
@@ -44,9 +40,9 @@ func (e *Engine) beginAction(ctx context.Context, snap *Snapshot, a *config.Acti
 	if a.Interactive {
 		return r.Run.Number, nil
 	}
-	err = e.ensureMonitor(ctx, conn, snap.Units)
+	err = e.ensureMonitor(ctx, snap.Units)
 	if err == nil {
-		_, err = conn.Create(ctx, translate.Action(e.Site(), a.ID(), r.Run.Number, invocation.Command.Timeout))
+		_, err = e.Conn().Create(ctx, translate.Action(e.Site(), a.ID(), r.Run.Number, invocation.Command.Timeout))
 	}
 	if err != nil {
 		e.refuse(ctx, key, err)
@@ -75,9 +71,5 @@ func (e *Engine) Cancel(ctx context.Context, r *record.Record) error {
 	if r.ClientPID != 0 {
 		return e.cancelInteractive(ctx, r)
 	}
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	return (&stopper{Engine: e, conn: conn}).stop(ctx, &plan.Service{Record: r})
+	return (&stopper{Engine: e}).stop(ctx, &plan.Service{Record: r})
 }

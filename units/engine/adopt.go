@@ -76,7 +76,7 @@ func (e *Engine) adopt(ctx context.Context, spec *live.Spec, name string) (*reco
 	if err != nil {
 		return nil, err
 	}
-	units, err := e.systemd.List(ctx, e.Manager, translate.Literal(name))
+	units, err := e.list(ctx, translate.Literal(name))
 	switch {
 	case err != nil || !units.Busy(name):
 		return r, err
@@ -103,8 +103,6 @@ func (e *Engine) adopt(ctx context.Context, spec *live.Spec, name string) (*reco
 // mainPID returns 0 for a unit that has no main process, or is gone.
 func (e *Engine) mainPID(ctx context.Context, unit string) int {
 	var pid uint32
-	if conn, err := e.Conn(ctx); err == nil {
-		_ = conn.Property(ctx, unit, "Service", "MainPID", &pid)
-	}
+	_ = e.Conn().Property(ctx, unit, "Service", "MainPID", &pid) // on an error pid stays 0
 	return int(pid)
 }

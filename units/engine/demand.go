@@ -63,13 +63,9 @@ func (e *Engine) closeOnDemand(ctx context.Context, services []*plan.Service) er
 }
 
 func (e *Engine) closeOnDemandPort(ctx context.Context, name string) error {
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	_, err = e.Fire(ctx, translate.ServiceKey(name), record.OnDemandClosed{})
+	_, err := e.Fire(ctx, translate.ServiceKey(name), record.OnDemandClosed{})
 	proxy := translate.HelperUnit(e.Name, translate.RoleDemand, name, ".service")
-	return errors.Join(err, stopUnit(ctx, conn, demandSocket(e.Name, name)), stopUnit(ctx, conn, proxy))
+	return errors.Join(err, stopUnit(ctx, e.Conn(), demandSocket(e.Name, name)), stopUnit(ctx, e.Conn(), proxy))
 }
 
 // reopenOnDemand has the open ports follow a new configuration. They do so at once,
@@ -95,9 +91,5 @@ func (e *Engine) reopenOnDemand(ctx context.Context, old, project *config.Projec
 
 // createTrigger creates a timer or socket with the service that it triggers.
 func (e *Engine) createTrigger(ctx context.Context, trigger, service dbusclient.Unit) error {
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	return retry(func() error { return awaitJob(ctx)(conn.Create(ctx, trigger, service)) })
+	return retry(func() error { return awaitJob(ctx)(e.Conn().Create(ctx, trigger, service)) })
 }

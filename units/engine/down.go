@@ -72,19 +72,15 @@ func (e *Engine) takeDown(ctx context.Context, op *live.Operation) error {
 	if err != nil && !errors.Is(err, live.ErrGone) && !e.goesDownRegardless(err) {
 		return errors.Join(err, e.Reopen())
 	}
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return err
-	}
 	err = e.CloseRecords(ctx)
 	if len(e.Streams()) > 0 && snap != nil {
 		// Once the slice is stopping, a monitor that is killed stays dead, and the FIFOs go with it.
-		_, _ = conn.Start(ctx, translate.MonitorUnit(e.Name)) // without it, the loss is announced
+		_, _ = e.Conn().Start(ctx, translate.MonitorUnit(e.Name)) // without it, the loss is announced
 		brief, cancel := context.WithTimeout(ctx, LastOutputWait)
 		e.AwaitOutput(brief, slices.Collect(maps.Values(e.Records()))...)
 		cancel()
 	}
-	err = errors.Join(err, stopSlice(ctx, conn, e.Name))
+	err = errors.Join(err, stopSlice(ctx, e.Conn(), e.Name))
 	if err != nil {
 		return err
 	}
@@ -113,10 +109,6 @@ func (e *Engine) beginDown(ctx context.Context, exit *record.Exit) error {
 }
 
 func (e *Engine) stopEverything(ctx context.Context, snap *Snapshot, force bool) error {
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return err
-	}
 	left, err := e.findLeftovers(ctx)
 	if err != nil {
 		return err
@@ -131,7 +123,7 @@ func (e *Engine) stopEverything(ctx context.Context, snap *Snapshot, force bool)
 	ending := plan.Filter(snap.Services, func(s *plan.Service) bool { return s.Active() && s.EndsWithRuntime() || left.endsBySignal(s) })
 	err = errors.Join(
 		e.closeOnDemand(ctx, snap.Services),
-		(&stopper{Engine: e, conn: conn, leftovers: left}).stopInOrder(ctx, snap, ending),
+		(&stopper{Engine: e, leftovers: left}).stopInOrder(ctx, snap, ending),
 	)
 	cancels.Wait()
 	if err != nil && !e.Worktree.Removed() {

@@ -105,15 +105,11 @@ func (s *Systemd) startDrains(ctx context.Context, home live.Home) {
 }
 
 func (e *Engine) startDrain(ctx context.Context) error {
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return err
-	}
 	journald, err := e.privateJournald()
 	if err != nil {
 		return err
 	}
-	return e.createWithShared(ctx, conn, translate.Drain(e.Site(), e.DrainName(), journald...), journald)
+	return e.createWithShared(ctx, translate.Drain(e.Site(), e.DrainName(), journald...), journald)
 }
 
 // drainInPlace sends what it can in a few seconds, and announces the loss of the rest.

@@ -53,13 +53,15 @@ func Unattended(rt *live.Runtime) *Engine {
 func (e *Engine) Disconnect() { e.systemd.Close() }
 
 // Conn returns the connection to the runtime's manager.
-func (e *Engine) Conn(ctx context.Context) (*dbusclient.Conn, error) {
-	return e.systemd.Conn(ctx, e.Manager)
+func (e *Engine) Conn() *dbusclient.Conn { return e.systemd.Conn(e.Manager) }
+
+func (e *Engine) list(ctx context.Context, patterns ...string) (Units, error) {
+	return e.systemd.List(ctx, e.Manager, patterns...)
 }
 
 // Units lists the runtime's units. It fails with live.ErrGone unless systemd has the runtime's slice.
 func (e *Engine) Units(ctx context.Context) (Units, error) {
-	units, err := e.systemd.List(ctx, e.Manager, translate.Patterns(e.Name)...)
+	units, err := e.list(ctx, translate.Patterns(e.Name)...)
 	if err == nil && (!units.Busy(translate.Slice(e.Name)) || e.Gone()) {
 		return nil, live.ErrGone
 	}
@@ -68,7 +70,7 @@ func (e *Engine) Units(ctx context.Context) (Units, error) {
 
 // Unit returns the state of one unit, which is empty if systemd does not have it.
 func (e *Engine) Unit(ctx context.Context, name string) (dbusclient.UnitStatus, error) {
-	units, err := e.systemd.List(ctx, e.Manager, translate.Literal(name))
+	units, err := e.list(ctx, translate.Literal(name))
 	return units[name], err
 }
 

@@ -38,14 +38,10 @@ func (e *Engine) startOverflow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return err
-	}
 	unit := translate.OverflowJournald(program, socketDir, e.Journal.OverflowDir, e.Manager.Embedded)
-	err = awaitJob(ctx)(conn.Create(ctx, unit))
+	err = awaitJob(ctx)(e.Conn().Create(ctx, unit))
 	if errors.Is(err, dbusclient.ErrUnitExists) {
-		return awaitJob(ctx)(conn.Start(ctx, unit.Name)) // joins the job of whoever was first
+		return awaitJob(ctx)(e.Conn().Start(ctx, unit.Name)) // joins the job of whoever was first
 	}
 	return err
 }

@@ -17,11 +17,7 @@ import (
 // kill ends the processes of services now and in no order, whether or not an
 // operation is stopping them. It leaves stop commands to the operation.
 func (e *Engine) kill(ctx context.Context, services []*plan.Service, left leftovers) error {
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	stopper := &stopper{Engine: e, conn: conn, leftovers: left, kills: true}
+	stopper := &stopper{Engine: e, leftovers: left, kills: true}
 	errs := make([]error, len(services))
 	var wg sync.WaitGroup
 	for i, s := range services {
@@ -30,7 +26,7 @@ func (e *Engine) kill(ctx context.Context, services []*plan.Service, left leftov
 		}
 	}
 	wg.Wait()
-	return errors.Join(append(errs, e.forgetFailedUnits(ctx, conn, services))...)
+	return errors.Join(append(errs, e.forgetFailedUnits(ctx, services))...)
 }
 
 // killNamed is kill for the services of a stop.

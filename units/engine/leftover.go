@@ -53,11 +53,7 @@ func findLeftovers(ctx context.Context, conn *dbusclient.Conn, m dbusclient.Mana
 }
 
 func (e *Engine) findLeftovers(ctx context.Context) (leftovers, error) {
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return findLeftovers(ctx, conn, e.Manager, e.Name)
+	return findLeftovers(ctx, e.Conn(), e.Manager, e.Name)
 }
 
 func (l leftover) unit() string { return filepath.Base(l.Cgroup) }

@@ -14,11 +14,7 @@ import (
 
 // Launch starts a new runtime's monitor and timers.
 func (e *Engine) Launch(ctx context.Context, project *config.Project) error {
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	if err := e.createMonitor(ctx, conn); err != nil {
+	if err := e.createMonitor(ctx); err != nil {
 		return fault.New(fault.RuntimeStartFailed, "the monitor of %s did not start: %w", e.Name, err).
 			WithHint("`journalctl --user -u %s` may say why.", translate.MonitorUnit(e.Name))
 	}
@@ -26,33 +22,33 @@ func (e *Engine) Launch(ctx context.Context, project *config.Project) error {
 }
 
 // ensureMonitor brings back a monitor that was stopped by hand.
-func (e *Engine) ensureMonitor(ctx context.Context, conn *dbusclient.Conn, units Units) error {
+func (e *Engine) ensureMonitor(ctx context.Context, units Units) error {
 	unit := translate.MonitorUnit(e.Name)
 	if units.Busy(unit) && !units.Ending(unit) {
 		return nil
 	}
-	err := awaitJob(ctx)(conn.Start(ctx, unit))
+	err := awaitJob(ctx)(e.Conn().Start(ctx, unit))
 	if _, ended := errors.AsType[jobResult](err); ended {
 		return nil // it was killed, and the next one is on its way
 	}
 	if errors.Is(err, dbusclient.ErrNoSuchUnit) {
-		return e.createMonitor(ctx, conn)
+		return e.createMonitor(ctx)
 	}
 	return err
 }
 
 // createMonitor starts the monitor, with the units that the runtime has in common with the user's others.
-func (e *Engine) createMonitor(ctx context.Context, conn *dbusclient.Conn) error {
+func (e *Engine) createMonitor(ctx context.Context) error {
 	journald, err := e.privateJournald()
 	if err != nil {
 		return err
 	}
 	shared := append([]translate.Unit{translate.Root()}, journald...)
-	return e.createWithShared(ctx, conn, translate.Monitor(e.Site(), shared...), shared)
+	return e.createWithShared(ctx, translate.Monitor(e.Site(), shared...), shared)
 }
 
 // createWithShared starts a unit, with those of the shared units that are not there yet.
-func (e *Engine) createWithShared(ctx context.Context, conn *dbusclient.Conn, unit translate.Unit, shared []translate.Unit) error {
+func (e *Engine) createWithShared(ctx context.Context, unit translate.Unit, shared []translate.Unit) error {
 	// With no pattern at all, systemd would list every unit.
 	patterns := []string{translate.RootSlice}
 	for _, u := range shared {
@@ -63,18 +59,18 @@ func (e *Engine) createWithShared(ctx context.Context, conn *dbusclient.Conn, un
 	// can then be started again but not defined again.
 	refused := false
 	return retry(func() error {
-		units, err := e.systemd.List(ctx, e.Manager, patterns...)
+		units, err := e.list(ctx, patterns...)
 		if err != nil {
 			return err
 		}
 		absent := slices.DeleteFunc(slices.Clone(shared), func(u translate.Unit) bool {
 			return units.Busy(u.Name) || refused && units[u.Name].LoadState == "loaded"
 		})
-		err = awaitJob(ctx)(conn.Create(ctx, unit, absent...))
+		err = awaitJob(ctx)(e.Conn().Create(ctx, unit, absent...))
 		refused = errors.Is(err, dbusclient.ErrUnitExists)
 		if _, ended := errors.AsType[jobResult](err); ended {
 			// It was killed or restarted, and the next one is on its way.
-			return awaitJob(ctx)(conn.Start(ctx, unit.Name))
+			return awaitJob(ctx)(e.Conn().Start(ctx, unit.Name))
 		}
 		return err
 	})
@@ -108,11 +104,7 @@ func (e *Engine) CheckMonitor(ctx context.Context, units Units) *MonitorProblem 
 
 // monitorIsSilent reports whether the monitor has missed several of its signs of life.
 func (e *Engine) monitorIsSilent(ctx context.Context, unit string) bool {
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return false
-	}
 	var last uint64
-	err = conn.Property(ctx, unit, "Service", "WatchdogTimestampMonotonic", &last)
+	err := e.Conn().Property(ctx, unit, "Service", "WatchdogTimestampMonotonic", &last)
 	return err == nil && last != 0 && sinceMonotonic(last) > translate.MonitorWatchdog*3/4
 }

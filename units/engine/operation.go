@@ -23,16 +23,12 @@ type startedOperation struct {
 }
 
 func (e *Engine) startOperation(ctx context.Context, op *live.Operation) (*startedOperation, error) {
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return nil, err
-	}
 	id := live.NewID()[:8]
 	if err := e.SaveOperation(id, op); err != nil {
 		return nil, err
 	}
 	unit := translate.Operation(e.Site(), id)
-	job, err := conn.Create(ctx, unit)
+	job, err := e.Conn().Create(ctx, unit)
 	return &startedOperation{id: id, unit: unit.Name, down: op.Down, job: job}, err
 }
 
@@ -58,7 +54,7 @@ func (e *Engine) awaitOperation(ctx context.Context, o *startedOperation) error 
 		if err := live.Pause(ctx, 20*time.Millisecond); err != nil {
 			return err
 		}
-		units, err := e.systemd.List(ctx, e.Manager, o.unit)
+		units, err := e.list(ctx, o.unit)
 		if err != nil {
 			return err
 		}
@@ -129,7 +125,7 @@ func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) e
 	if err != nil {
 		return err
 	}
-	return e.stopAll(ctx, snap, spare, stopping)
+	return (&stopper{Engine: e, spare: spare}).stopInOrder(ctx, snap, stopping)
 }
 
 // startedSince tells a service that a later restart has already started anew. The

@@ -60,7 +60,7 @@ func (e *Engine) reconcileLocked(ctx context.Context, key string) (*record.Recor
 	if r.Pending() && operation == "" {
 		operation = r.Request.Operation
 	}
-	units, err := e.systemd.List(ctx, e.Manager, translate.Literal(r.Unit), translate.Literal(operation))
+	units, err := e.list(ctx, translate.Literal(r.Unit), translate.Literal(operation))
 	if err != nil {
 		return nil, err
 	}
@@ -82,13 +82,9 @@ func (e *Engine) reconcileLocked(ctx context.Context, key string) (*record.Recor
 }
 
 func (e *Engine) reviveLauncher(ctx context.Context, r *record.Record) (*record.Record, error) {
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	_, err = conn.Start(ctx, r.Unit)
+	_, err := e.Conn().Start(ctx, r.Unit)
 	if errors.Is(err, dbusclient.ErrNoSuchUnit) && !r.Rules.Detached {
-		err = e.recreate(ctx, conn, r.Target.Key())
+		err = e.recreate(ctx, r.Target.Key())
 	}
 	if errors.Is(err, dbusclient.ErrNoSuchUnit) {
 		cause := record.Cause{Type: record.StartFailed, Message: "lost its launcher while it was waiting to start"}
@@ -98,7 +94,7 @@ func (e *Engine) reviveLauncher(ctx context.Context, r *record.Record) (*record.
 }
 
 // recreate defines a service's unit again, after `systemctl reset-failed` took it from a killed launcher.
-func (e *Engine) recreate(ctx context.Context, conn *dbusclient.Conn, key string) error {
+func (e *Engine) recreate(ctx context.Context, key string) error {
 	cfg, err := e.Config()
 	if err != nil {
 		return err
@@ -108,5 +104,5 @@ func (e *Engine) recreate(ctx context.Context, conn *dbusclient.Conn, key string
 		return err
 	}
 	order := translate.ProjectGraph(cfg.Project).Ordering(spec.Service.Name)
-	return e.createUnits(ctx, conn, []translate.Unit{translate.Service(e.Site(), cfg.Project, spec.Service, order)})
+	return e.createUnits(ctx, []translate.Unit{translate.Service(e.Site(), cfg.Project, spec.Service, order)})
 }

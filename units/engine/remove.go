@@ -61,25 +61,17 @@ func stopSlice(ctx context.Context, conn *dbusclient.Conn, runtime string) error
 
 // ClearUnits stops a runtime's slice, and with it all that is left in it, and has systemd forget what failed.
 func (s *Systemd) ClearUnits(ctx context.Context, m dbusclient.Manager, runtime string) error {
-	conn, err := s.Conn(ctx, m)
-	if err != nil {
-		return err
-	}
-	if err := stopSlice(ctx, conn, runtime); err != nil {
+	if err := stopSlice(ctx, s.Conn(m), runtime); err != nil {
 		return err
 	}
 	return s.resetFailed(ctx, m, runtime)
 }
 
 func (s *Systemd) resetFailed(ctx context.Context, m dbusclient.Manager, runtime string) error {
-	conn, err := s.Conn(ctx, m)
-	if err != nil {
-		return err
-	}
 	units, err := s.List(ctx, m, translate.Patterns(runtime)...)
 	for name, u := range units {
 		if u.ActiveState == "failed" {
-			err = errors.Join(err, conn.ResetFailed(ctx, name))
+			err = errors.Join(err, s.Conn(m).ResetFailed(ctx, name))
 		}
 	}
 	return err
@@ -92,23 +84,19 @@ const ForceAfter = 15 * time.Second
 // Locker takes over, it kills the services at once. It names what it leaves running.
 func (s *Systemd) Clear(ctx context.Context, home live.Home, runtime string, warn fault.Warn) error {
 	m := home.Manager
-	conn, err := s.Conn(ctx, m)
-	if err != nil {
-		return err
-	}
-	left, err := findLeftovers(ctx, conn, m, runtime)
+	left, err := findLeftovers(ctx, s.Conn(m), m, runtime)
 	if err != nil {
 		return err
 	}
 	sig := syscall.SIGTERM
 	if home.Locker.Takeover {
 		sig = syscall.SIGKILL
-		_ = s.killServices(ctx, conn, m, runtime) // stopping the slice ends what this does not
+		_ = s.killServices(ctx, m, runtime) // stopping the slice ends what this does not
 	}
 	gentle, cancel := context.WithTimeout(ctx, ForceAfter)
 	defer cancel()
 	if s.ClearUnits(gentle, m, runtime) != nil {
-		err = errors.Join(conn.Kill(ctx, translate.Slice(runtime), syscall.SIGKILL), s.ClearUnits(ctx, m, runtime))
+		err = errors.Join(s.Conn(m).Kill(ctx, translate.Slice(runtime), syscall.SIGKILL), s.ClearUnits(ctx, m, runtime))
 	}
 	if err != nil {
 		return fault.New(fault.RuntimeShutdownTimeout, "runtime %s would not stop: %w", runtime, err).
@@ -130,13 +118,13 @@ func (s *Systemd) Clear(ctx context.Context, home live.Home, runtime string, war
 }
 
 // killServices spares the monitor, which has their last lines to send.
-func (s *Systemd) killServices(ctx context.Context, conn *dbusclient.Conn, m dbusclient.Manager, runtime string) error {
+func (s *Systemd) killServices(ctx context.Context, m dbusclient.Manager, runtime string) error {
 	units, err := s.List(ctx, m, translate.Patterns(runtime)...)
 	for name := range units {
 		role, _, ok := translate.ParseUnit(runtime, name)
 		if ok && role == translate.RoleLaunch && units.Busy(name) {
-			_, stopErr := conn.Stop(ctx, name)
-			err = errors.Join(err, stopErr, conn.Kill(ctx, name, syscall.SIGKILL))
+			_, stopErr := s.Conn(m).Stop(ctx, name)
+			err = errors.Join(err, stopErr, s.Conn(m).Kill(ctx, name, syscall.SIGKILL))
 		}
 	}
 	return err

@@ -19,14 +19,11 @@ import (
 // SyncTriggers brings the runtime's timers and on_demand sockets from one
 // configuration to the next. The runtime's lock must be held.
 func (e *Engine) SyncTriggers(ctx context.Context, old, project *config.Project) error {
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return err
-	}
+	var err error
 	for _, was := range old.Actions() {
 		if rescheduled(was, project) {
 			timer, _ := translate.Schedule(e.Site(), was)
-			err = errors.Join(err, stopUnit(ctx, conn, timer.Name))
+			err = errors.Join(err, stopUnit(ctx, e.Conn(), timer.Name))
 		}
 	}
 	for _, a := range project.Actions() {
@@ -52,15 +49,11 @@ func rescheduled(a *config.Action, other *config.Project) bool {
 
 // NextRun asks systemd when a scheduled action runs next. It is zero for one that has no timer.
 func (e *Engine) NextRun(ctx context.Context, a *config.Action) time.Time {
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return time.Time{}
-	}
 	timer, _ := translate.Schedule(e.Site(), a)
 	var wall, monotonic uint64
-	err = errors.Join(
-		conn.Property(ctx, timer.Name, "Timer", "NextElapseUSecRealtime", &wall),
-		conn.Property(ctx, timer.Name, "Timer", "NextElapseUSecMonotonic", &monotonic),
+	err := errors.Join(
+		e.Conn().Property(ctx, timer.Name, "Timer", "NextElapseUSecRealtime", &wall),
+		e.Conn().Property(ctx, timer.Name, "Timer", "NextElapseUSecMonotonic", &monotonic),
 	)
 	// systemd says "never" with 0 or with all bits set.
 	switch {

@@ -19,26 +19,23 @@ import (
 // startServices writes a request into each service's record and hands all of their
 // units to systemd in one call. The runtime's lock must be held.
 func (e *Engine) startServices(ctx context.Context, snap *Snapshot, services []*plan.Service, request record.Request) error {
-	conn, err := e.Conn(ctx)
-	if err != nil {
+	if err := e.ensureMonitor(ctx, snap.Units); err != nil || len(services) == 0 {
 		return err
 	}
-	if err := e.ensureMonitor(ctx, conn, snap.Units); err != nil || len(services) == 0 {
-		return err
-	}
-	e.warnUnenforcedLimits(ctx, conn, services)
+	e.warnUnenforcedLimits(ctx, services)
 
 	var units []translate.Unit
+	var err error
 	for _, launch := range snap.Launches(services) {
 		var unit translate.Unit
-		unit, err = e.request(ctx, conn, snap, launch, request)
+		unit, err = e.request(ctx, snap, launch, request)
 		if err != nil {
 			break
 		}
 		units = append(units, unit)
 	}
 	if err == nil {
-		err = e.createUnits(ctx, conn, units)
+		err = e.createUnits(ctx, units)
 	}
 	if err == nil {
 		return nil
@@ -50,7 +47,7 @@ func (e *Engine) startServices(ctx context.Context, snap *Snapshot, services []*
 }
 
 // request writes a service's spec and its request, and returns the unit that is to serve it.
-func (e *Engine) request(ctx context.Context, conn *dbusclient.Conn, snap *Snapshot, l plan.Launch, request record.Request) (translate.Unit, error) {
+func (e *Engine) request(ctx context.Context, snap *Snapshot, l plan.Launch, request record.Request) (translate.Unit, error) {
 	unit := translate.Service(e.Site(), snap.Project, l.Configured, l.Order)
 	if l.Configured.Supervision == config.Detached {
 		unit = translate.DetachedStart(e.Site(), snap.Project, l.Configured, int(rand.Int32()), l.Order)
@@ -59,7 +56,7 @@ func (e *Engine) request(ctx context.Context, conn *dbusclient.Conn, snap *Snaps
 		if _, loaded := snap.Units[old]; !loaded {
 			continue
 		}
-		if err := unload(ctx, conn, old); err != nil {
+		if err := unload(ctx, e.Conn(), old); err != nil {
 			return unit, err
 		}
 	}
@@ -86,28 +83,28 @@ func unload(ctx context.Context, conn *dbusclient.Conn, unit string) error {
 	return errors.Join(stopUnit(ctx, conn, unit), conn.ResetFailed(ctx, unit))
 }
 
-func (e *Engine) createUnits(ctx context.Context, conn *dbusclient.Conn, units []translate.Unit) error {
+func (e *Engine) createUnits(ctx context.Context, units []translate.Unit) error {
 	return retry(func() error {
 		first, pulledIn := units[0], units[1:]
 		if len(units) > 1 {
 			first, pulledIn = translate.Submission(e.Site(), live.NewID()[:8], units), units
 		}
-		_, err := conn.Create(ctx, first, pulledIn...)
+		_, err := e.Conn().Create(ctx, first, pulledIn...)
 		if errors.Is(err, dbusclient.ErrUnitExists) {
 			for _, u := range units {
-				err = errors.Join(err, unload(ctx, conn, u.Name))
+				err = errors.Join(err, unload(ctx, e.Conn(), u.Name))
 			}
 		}
 		return err
 	})
 }
 
-func (e *Engine) warnUnenforcedLimits(ctx context.Context, conn *dbusclient.Conn, services []*plan.Service) {
+func (e *Engine) warnUnenforcedLimits(ctx context.Context, services []*plan.Service) {
 	limited := plan.Filter(services, func(s *plan.Service) bool { return s.Configured.Limits != config.Limits{} })
 	if len(limited) == 0 {
 		return
 	}
-	controllers, _ := conn.Controllers(ctx) // if they cannot be listed, none is known to work
+	controllers, _ := e.Conn().Controllers(ctx) // if they cannot be listed, none is known to work
 	for _, s := range limited {
 		if text := UnenforcedLimits(s.Configured, controllers); text != "" {
 			e.warnf("%s", text)

@@ -19,16 +19,7 @@ import (
 	"kranz/units/record"
 )
 
-// stopAll stops services, each as soon as those that depend on it have stopped.
-// It leaves those whose record, when their turn comes, spare holds for. Spare may be nil.
-func (e *Engine) stopAll(ctx context.Context, snap *Snapshot, spare func(*record.Record) bool, services []*plan.Service) error {
-	conn, err := e.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	return (&stopper{Engine: e, conn: conn, spare: spare}).stopInOrder(ctx, snap, services)
-}
-
+// stopInOrder stops services, each as soon as those that depend on it have stopped.
 func (st *stopper) stopInOrder(ctx context.Context, snap *Snapshot, services []*plan.Service) error {
 	graph := snap.StopGraph()
 	done := map[string]chan struct{}{}
@@ -56,15 +47,15 @@ func (st *stopper) stopInOrder(ctx context.Context, snap *Snapshot, services []*
 		})
 	}
 	wg.Wait()
-	return errors.Join(append(errs, st.forgetFailedUnits(ctx, st.conn, services))...)
+	return errors.Join(append(errs, st.forgetFailedUnits(ctx, services))...)
 }
 
 // forgetFailedUnits unloads the units of stopped services that exited badly on their signal, or had crashed.
-func (e *Engine) forgetFailedUnits(ctx context.Context, conn *dbusclient.Conn, services []*plan.Service) error {
-	units, err := e.systemd.List(ctx, e.Manager, translate.Patterns(e.Name)...)
+func (e *Engine) forgetFailedUnits(ctx context.Context, services []*plan.Service) error {
+	units, err := e.list(ctx, translate.Patterns(e.Name)...)
 	for _, s := range services {
 		if units[s.Record.Unit].ActiveState == "failed" && !e.Record(s.Key()).Active() {
-			err = errors.Join(err, conn.ResetFailed(ctx, s.Record.Unit))
+			err = errors.Join(err, e.Conn().ResetFailed(ctx, s.Record.Unit))
 		}
 	}
 	return err
@@ -73,7 +64,7 @@ func (e *Engine) forgetFailedUnits(ctx context.Context, conn *dbusclient.Conn, s
 // stopper stops the services of one operation.
 type stopper struct {
 	*Engine
-	conn  *dbusclient.Conn
+	// spare, if set, is asked of each record when its turn comes, and can leave the service running.
 	spare func(*record.Record) bool
 	// leftovers are set in a down, which ends them for a service that has no stop command.
 	leftovers leftovers
@@ -151,14 +142,14 @@ func (st *stopper) begin(ctx context.Context, s *plan.Service) (*record.Record, 
 		err = errors.New("it has none")
 	case r.Up():
 		unit := translate.DetachedStop(st.Site(), s.InForce, r.Run.Number)
-		job, err = st.conn.Create(ctx, unit)
+		job, err = st.Conn().Create(ctx, unit)
 		if errors.Is(err, dbusclient.ErrUnitExists) {
-			job, err = st.conn.Start(ctx, unit.Name) // joins the job of whoever was first
+			job, err = st.Conn().Start(ctx, unit.Name) // joins the job of whoever was first
 		}
 	case r.Unit != "" && st.kills:
 		job, err = st.killUnit(ctx, r)
 	case r.Unit != "":
-		job, err = st.conn.Stop(ctx, r.Unit)
+		job, err = st.Conn().Stop(ctx, r.Unit)
 	}
 	return r, job, err
 }
@@ -168,11 +159,11 @@ func (st *stopper) killUnit(ctx context.Context, r *record.Record) (*dbusclient.
 	if r.Live() {
 		_ = st.MarkKilled(r.Target.Key(), record.KilledByForce) // without it the kill only goes unmentioned
 	}
-	job, err := st.conn.Stop(ctx, r.Unit)
+	job, err := st.Conn().Stop(ctx, r.Unit)
 	if err != nil {
 		return nil, err
 	}
-	return job, st.conn.Kill(ctx, r.Unit, syscall.SIGKILL)
+	return job, st.Conn().Kill(ctx, r.Unit, syscall.SIGKILL)
 }
 
 // defaultDownWait bounds awaitDown for a stop command with no timeout.

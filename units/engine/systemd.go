@@ -16,17 +16,13 @@ type Systemd struct {
 }
 
 // Conn returns the connection to a manager. A process only ever meets one.
-func (s *Systemd) Conn(ctx context.Context, m dbusclient.Manager) (*dbusclient.Conn, error) {
+func (s *Systemd) Conn(m dbusclient.Manager) *dbusclient.Conn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.conn == nil {
-		conn, err := m.Dial(ctx)
-		if err != nil {
-			return nil, err
-		}
-		s.conn = conn
+		s.conn = m.Conn()
 	}
-	return s.conn, nil
+	return s.conn
 }
 
 // Close disconnects, until the next call.
@@ -44,11 +40,7 @@ type Units map[string]dbusclient.UnitStatus
 
 // List asks systemd which units it has. An embedded manager that has exited has none.
 func (s *Systemd) List(ctx context.Context, m dbusclient.Manager, patterns ...string) (Units, error) {
-	conn, err := s.Conn(ctx, m)
-	var listed []dbusclient.UnitStatus
-	if err == nil {
-		listed, err = conn.List(ctx, patterns...)
-	}
+	listed, err := s.Conn(m).List(ctx, patterns...)
 	if err != nil && !exited(m) {
 		return nil, err
 	}

@@ -98,13 +98,19 @@ func enable(ctx context.Context, c *checkout.Checkout, e *engine.Engine, selecto
 	if err != nil {
 		return nil, err
 	}
-	conn, embedded, err := hostManager(ctx, c)
-	if embedded {
+	m, err := dbusclient.Locate()
+	if m.Embedded {
 		return nil, fault.New(fault.ManagerUnavailable, "kranz runs its own systemd here, and nothing starts that at boot").
 			WithHint("Put `kranz -C %s up -d` in whatever starts this machine or container.", config.QuoteWords([]string{c.Directory}))
 	} else if err != nil {
 		return nil, err
 	}
+	// A manager that does not answer must not cost an earlier unit its file.
+	conn, err := m.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
 
 	unit, err := writeBootUnit(c, upArguments(c, e, request))
 	if err != nil {
@@ -116,16 +122,6 @@ func enable(ctx context.Context, c *checkout.Checkout, e *engine.Engine, selecto
 	warnOfBoot(c, e, project)
 	_, err = disableFormer(ctx, c)
 	return unit, errors.Join(err, conn.Reload(ctx), saveFirstProfile(c, project))
-}
-
-// hostManager connects to the user manager that the host starts, unless kranz runs its own here.
-func hostManager(ctx context.Context, c *checkout.Checkout) (conn *dbusclient.Conn, embedded bool, err error) {
-	m, err := dbusclient.Locate()
-	if m.Embedded || err != nil {
-		return nil, m.Embedded, err
-	}
-	conn, err = c.Finder.Systemd.Conn(ctx, m)
-	return conn, false, err
 }
 
 // upArguments repeats how the caller, or the live runtime, names the project.
@@ -266,12 +262,13 @@ func removeBootUnit(ctx context.Context, c *checkout.Checkout, directory string)
 	if !unit.Changed {
 		return unit, nil
 	}
-	conn, embedded, err := hostManager(ctx, c)
-	if embedded { // the home directory is shared with a host that booted systemd
+	m, err := dbusclient.Locate()
+	if m.Embedded { // the home directory is shared with a host that booted systemd
 		return unit, os.RemoveAll(filepath.Dir(unit.Path))
 	} else if err != nil {
 		return nil, err
 	}
+	conn := c.Finder.Systemd.Conn(m)
 	if err := conn.DisableFile(ctx, unit.Unit); err != nil {
 		return nil, err
 	}

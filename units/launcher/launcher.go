@@ -62,10 +62,7 @@ func Service(rt *live.Runtime, key string) error {
 		}
 	}
 	// Exiting would count as a failure of the service, and be retried. A stop is neither.
-	conn, err := l.Conn(ctx)
-	if err == nil {
-		_, err = conn.Stop(ctx, l.unit())
-	}
+	_, err = l.Conn().Stop(ctx, l.unit())
 	if err != nil && ctx.Err() == nil {
 		return err
 	}

@@ -49,10 +49,7 @@ func (l *launcher) attachInput(ctx context.Context, p *process, run int) (err er
 		p.Stdin, err = l.Stdin(l.key)
 		return err
 	}
-	conn, err := l.Conn(ctx)
-	if err != nil {
-		return err
-	}
+	conn := l.Conn()
 	unit := translate.Terminal(l.Site(), l.service.Name, run)
 	job, err := conn.Create(ctx, unit)
 	if err != nil {

@@ -16,10 +16,7 @@ func (w *runWatch) followLogs(ctx context.Context, e *engine.Engine, service *co
 	unit := translate.DetachedLogs(w.rt.Site(), service, w.run)
 	// Once in a run: a command that has ended would print everything again.
 	if started := translate.Digest(unit.Name); !w.rt.Done(started) {
-		conn, err := e.Conn(ctx)
-		if err == nil {
-			_, err = conn.Create(ctx, unit)
-		}
+		_, err := e.Conn().Create(ctx, unit)
 		if err != nil && !errors.Is(err, dbusclient.ErrUnitExists) {
 			return err
 		}
@@ -32,10 +29,7 @@ func (w *runWatch) followLogs(ctx context.Context, e *engine.Engine, service *co
 		return nil // it is the monitor that is ending
 	}
 	ctx = context.WithoutCancel(ctx)
-	conn, err := e.Conn(ctx)
-	if err == nil {
-		_, err = conn.Stop(ctx, unit.Name)
-	}
+	_, err := e.Conn().Stop(ctx, unit.Name)
 	if errors.Is(err, dbusclient.ErrNoSuchUnit) {
 		return nil
 	}
