@@ -46,3 +46,27 @@ func TestTheLoadersErrorsHaveAClass(t *testing.T) {
 		}
 	}
 }
+
+func TestAStoredFaultComesBackWhole(t *testing.T) {
+	sent := New(LockTimeout, "100%% of %s", "api").WithHint("%v shows it.", Try(Status)).With(Facts{PID: 7})
+	data, err := json.Marshal(Store(sent))
+	var stored Stored
+	if err := errors.Join(err, json.Unmarshal(data, &stored)); err != nil {
+		t.Fatal(err)
+	}
+	got := stored.Fault()
+	if got.Code != LockTimeout || got.Message != "100% of api" || got.Hint.String() != "`kranz status` shows it." || got.Facts.PID != 7 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestWarningsComeOnceAndInOrder(t *testing.T) {
+	var warnings Warnings
+	warn := Warn(warnings.Add)
+	warn.Print("b is stale")
+	warn.Print("a is stale")
+	warn.Printf("%s is stale", "b")
+	if got := fmt.Sprint(warnings.Take(), warnings.Take()); got != "[b is stale a is stale] []" {
+		t.Errorf("got %s", got)
+	}
+}
