@@ -39,7 +39,8 @@ type site struct {
 	parent     string // the cgroup to make the manager's in
 }
 
-func (h host) survey() (site, error) {
+// bootSite fails if this host cannot run an embedded manager.
+func (h host) bootSite() (site, error) {
 	dir, err := h.systemdDir()
 	if err != nil {
 		return site{}, unusableSystemd(err)
@@ -71,7 +72,7 @@ func unitsCgroup(top string) string {
 
 // boot starts a manager in dir and returns once it and its journal work.
 func (h host) boot(ctx context.Context, dir embeddedDir, stateDir string) error {
-	s, err := h.survey()
+	s, err := h.bootSite()
 	if err != nil {
 		return err
 	}
@@ -79,7 +80,7 @@ func (h host) boot(ctx context.Context, dir embeddedDir, stateDir string) error 
 	if err := makeJournalDir(EmbeddedJournal(stateDir)); err != nil {
 		return err
 	}
-	if err := dir.furnish(s, top, stateDir); err != nil {
+	if err := dir.writeBootFiles(s, top, stateDir); err != nil {
 		return unusableDir(err)
 	}
 	bootCtx, cancel := context.WithTimeout(ctx, bootTimeout)
@@ -105,8 +106,8 @@ func (h host) boot(ctx context.Context, dir embeddedDir, stateDir string) error 
 	}
 }
 
-// furnish lays out the files that manager.sh expects.
-func (d embeddedDir) furnish(s site, top, stateDir string) error {
+// writeBootFiles lays out the files that manager.sh expects.
+func (d embeddedDir) writeBootFiles(s site, top, stateDir string) error {
 	if err := os.RemoveAll(d.path("boot")); err != nil {
 		return err
 	}
@@ -188,7 +189,7 @@ func (d embeddedDir) awaitBoot(ctx context.Context, cgroupDir string) error {
 		}
 		return nil
 	})
-	conn.patience = bootTimeout
+	conn.redialTimeout = bootTimeout
 	defer conn.Close()
 	job, err := conn.Start(ctx, "embedded-journal.service")
 	if err != nil {

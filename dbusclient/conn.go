@@ -19,9 +19,9 @@ const (
 	managerPath      = "/org/freedesktop/systemd1"
 	managerInterface = systemdName + ".Manager"
 
-	// reexecPatience is how long a manager may be away before it counts as gone.
-	reexecPatience = 5 * time.Second
-	retryPause     = 5 * time.Millisecond
+	// reexecTimeout is how long a manager may be away before it counts as gone.
+	reexecTimeout = 5 * time.Second
+	retryPause    = 5 * time.Millisecond
 	// idleAfter bounds the life of an unused link to the private socket.
 	// systemd sends every signal about every unit down each such link, which
 	// slows it and keeps the client from sleeping.
@@ -32,11 +32,11 @@ const (
 // again when the connection drops, as it does at daemon-reexec. A call that
 // was left unanswered is then sent again.
 type Conn struct {
-	manager  Manager
-	gone     func() error // tells a manager that has ended from one that is away
-	patience time.Duration
-	dialling chan struct{} // a mutex that a context can interrupt
-	offBus   atomic.Bool   // systemd was found missing from the session bus
+	manager       Manager
+	gone          func() error // tells a manager that has ended from one that is away
+	redialTimeout time.Duration
+	dialling      chan struct{} // a mutex that a context can interrupt
+	offBus        atomic.Bool   // systemd was found missing from the session bus
 
 	mu     sync.Mutex
 	link   *link
@@ -60,7 +60,7 @@ func (m Manager) Dial(ctx context.Context) (*Conn, error) {
 }
 
 func newConn(m Manager, gone func() error) *Conn {
-	c := &Conn{manager: m, gone: gone, patience: reexecPatience, dialling: make(chan struct{}, 1)}
+	c := &Conn{manager: m, gone: gone, redialTimeout: reexecTimeout, dialling: make(chan struct{}, 1)}
 	c.idle = time.AfterFunc(idleAfter, c.dropIfIdle)
 	return c
 }
@@ -106,7 +106,7 @@ func (c *Conn) do(ctx context.Context, use func(*link) error) error {
 		case errors.Is(err, errClosed), errors.As(err, &unavailable):
 			return err
 		case deadline.IsZero():
-			deadline = time.Now().Add(c.patience)
+			deadline = time.Now().Add(c.redialTimeout)
 		case time.Now().After(deadline) && errors.Is(err, syscall.ECONNREFUSED) && !c.manager.Embedded:
 			return managerDown(os.Geteuid())
 		case time.Now().After(deadline):

@@ -62,7 +62,7 @@ func (h host) find() (Manager, error) {
 		m.JournalDir = journal
 		return m, nil
 	}
-	if _, err := h.survey(); err != nil {
+	if _, err := h.bootSite(); err != nil {
 		return m, err
 	}
 	return m, ErrNotRunning
@@ -94,7 +94,7 @@ func (h host) locateOwn() (Manager, error) {
 	// The standard place comes first so that all clients agree, whatever
 	// their variables say.
 	standard := h.path("run/user", strconv.Itoa(h.uid))
-	var distrust error
+	var notPrivate error
 	for _, dir := range []string{standard, h.getenv("XDG_RUNTIME_DIR")} {
 		if !filepath.IsAbs(dir) {
 			continue
@@ -115,15 +115,15 @@ func (h host) locateOwn() (Manager, error) {
 				Fix:    fmt.Sprintf("Run `sudo chown %d %s && sudo chmod 700 %[2]s`.", h.uid, dir),
 			}
 		default:
-			distrust = err
+			notPrivate = err
 		}
 	}
 	name := h.userName()
 	login := fmt.Sprintf("Run `sudo loginctl enable-linger %s`, or log in as %[1]s with ssh or `machinectl shell %[1]s@`.", name)
 	switch {
-	case distrust != nil:
+	case notPrivate != nil:
 		return Manager{}, &UnavailableError{
-			Reason: fmt.Sprintf("XDG_RUNTIME_DIR is not %s's own, as happens after su or sudo: %v", name, distrust),
+			Reason: fmt.Sprintf("XDG_RUNTIME_DIR is not %s's own, as happens after su or sudo: %v", name, notPrivate),
 			Fix:    login,
 		}
 	case h.managerRunsUnseen() && !h.onWSL():

@@ -30,7 +30,7 @@ func TestADeadManagerIsToldFromOneThatIsAway(t *testing.T) {
 	// With no bus, only waiting tells.
 	conn := newConn(m, m.gone)
 	defer conn.Close()
-	conn.patience = 0
+	conn.redialTimeout = 0
 	_, waited := conn.Version(t.Context())
 	leaveSocket(t, m.busSocket())
 	for _, err := range []error{waited, m.gone()} {

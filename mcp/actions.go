@@ -103,7 +103,7 @@ func actionRunTool() tool {
 // awaitAction waits for the end of a run, or with 0 of the latest.
 func (c *call) awaitAction(ctx context.Context, id string, run int, limit duration) (*actionResult, error) {
 	c.progress.report(id + " is running")
-	ctx, cancel := c.patiently(ctx)
+	ctx, cancel := c.untilClientLeaves(ctx)
 	defer cancel()
 	bounded, cancel := context.WithTimeout(ctx, limit.orDefault())
 	defer cancel()

@@ -109,10 +109,10 @@ func (c *call) warnOfSiblings() {
 // defaultWait is under the minute after which clients give up, so that the diagnosis arrives.
 const defaultWait = 45 * time.Second
 
-// patiently returns a context for a long wait, which also ends when the client has left.
-func (c *call) patiently(ctx context.Context) (context.Context, context.CancelFunc) {
+// untilClientLeaves returns a context for a long wait, which also ends when the client has left.
+func (c *call) untilClientLeaves(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	release := context.AfterFunc(c.transport.patience, cancel)
+	release := context.AfterFunc(c.transport.clientPresent, cancel)
 	return ctx, func() {
 		release()
 		cancel()

@@ -76,7 +76,7 @@ type reply struct {
 
 // handOver runs a server for one request. It needs none that lasts: tokens and cursors are good in any.
 func (c *call) handOver(ctx context.Context, other *checkout.OtherBuild, method mcp.MCPMethod, params forwarded) (text []byte, failed bool, err error) {
-	ctx, cancel := c.patiently(ctx)
+	ctx, cancel := c.untilClientLeaves(ctx)
 	defer cancel()
 	cmd := exec.Command(other.Program, c.commandLine...)
 	in, inErr := cmd.StdinPipe()

@@ -29,7 +29,7 @@ const (
 type hookInput struct {
 	Event     string `json:"hook_event_name"`
 	SessionID string `json:"session_id"`
-	// AgentID is set within a subagent, which has its own context and so hears for itself.
+	// AgentID is set within a subagent, which has its own context and so gets its own news.
 	AgentID string `json:"agent_id,omitempty"`
 	// Directory follows the agent, unlike the one in which a client leaves its servers.
 	Directory string `json:"cwd"`
@@ -44,7 +44,7 @@ type hookContext struct {
 	Text  string `json:"additionalContext"`
 }
 
-// Hook answers one call of a Claude Code hook with what its agent has yet to hear.
+// Hook answers one call of a Claude Code hook with what its agent has yet to be told.
 // It writes nothing if there is no news, or if it returns an error.
 func Hook(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	var input hookInput
@@ -56,7 +56,7 @@ func Hook(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, hookTime)
 	defer cancel()
-	news, err := input.hear(ctx, o)
+	news, err := input.takeNews(ctx, o)
 	if other, ok := errors.AsType[*checkout.OtherBuild](err); ok {
 		return input.handOver(ctx, other, o.CommandLine, out)
 	}
@@ -70,7 +70,7 @@ func Hook(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	return json.NewEncoder(out).Encode(hookOutput{hookContext{input.Event, text}})
 }
 
-func (input hookInput) hear(ctx context.Context, o Options) (*units.News, error) {
+func (input hookInput) takeNews(ctx context.Context, o Options) (*units.News, error) {
 	client := units.New(units.Options{Surface: record.MCP, Version: o.Version, Policy: units.Policy{JoinsOnly: true}})
 	defer client.Close()
 	o.Address.Directory = cmp.Or(o.Address.Directory, input.Directory)
@@ -79,8 +79,8 @@ func (input hookInput) hear(ctx context.Context, o Options) (*units.News, error)
 		return nil, err
 	}
 	// A session also starts anew when its context has been cleared or compacted.
-	subscriber := units.Subscriber{ID: input.SessionID + "/" + input.AgentID, Afresh: input.Event == "SessionStart"}
-	return subscriber.Hear(ctx, project)
+	subscriber := units.Subscriber{ID: input.SessionID + "/" + input.AgentID, Forgot: input.Event == "SessionStart"}
+	return subscriber.TakeNews(ctx, project)
 }
 
 // handOver has a runtime's own copy of kranz answer. One that has no hook fails, and its words are dropped.

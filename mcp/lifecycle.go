@@ -153,7 +153,7 @@ func (c *call) operate(ctx context.Context, r plan.Request, wait time.Duration) 
 		return nil, err
 	}
 	if err == nil && wait > 0 {
-		waiting, cancel := c.patiently(ctx)
+		waiting, cancel := c.untilClientLeaves(ctx)
 		defer cancel()
 		// The client's own timeout has been running since the call began.
 		left := max(wait-time.Since(began).Truncate(time.Second), min(wait, time.Second))

@@ -32,8 +32,8 @@ var errTooLarge = fmt.Errorf("a message must be smaller than %d MiB", maxMessage
 // cancels a piped request before it can be answered.
 type transport struct {
 	log *log.Logger
-	// patience ends when nobody is left to wait for.
-	patience context.Context
+	// clientPresent ends soon after the client has closed its side, so that long waits give up.
+	clientPresent context.Context
 
 	mu  sync.Mutex
 	out io.Writer
@@ -43,9 +43,9 @@ type transport struct {
 func (t *transport) serve(ctx context.Context, s *server.MCPServer, in io.Reader) error {
 	calls, endCalls := context.WithCancel(s.WithContext(ctx, server.NewInProcessSession("stdio", nil)))
 	defer endCalls()
-	patience, endWaits := context.WithCancel(calls)
+	clientPresent, endWaits := context.WithCancel(calls)
 	defer endWaits()
-	t.patience = patience
+	t.clientPresent = clientPresent
 
 	var pending sync.WaitGroup
 	err := readLines(ctx, in, func(line []byte, err error) {
@@ -56,7 +56,7 @@ func (t *transport) serve(ctx context.Context, s *server.MCPServer, in io.Reader
 		}
 		ctx := calls
 		if method == mcp.MethodSubscriptionsListen {
-			ctx = patience
+			ctx = clientPresent
 		}
 		// The next message may cancel this one, so it has to be known by then.
 		known, announce := context.WithCancel(context.Background())

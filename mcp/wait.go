@@ -42,7 +42,7 @@ func waitTool() tool {
 			ended, err := c.awaitAction(ctx, in.Action, 0, in.Timeout)
 			return &waited{Condition: record.UntilCompleted, Result: ended}, err
 		}
-		ctx, cancel := c.patiently(ctx)
+		ctx, cancel := c.untilClientLeaves(ctx)
 		defer cancel()
 		w, err := in.wait(ctx, c)
 		if err != nil {

@@ -32,8 +32,8 @@ type app struct {
 	lent atomic.Bool
 	// applying counts the requests that are being carried out.
 	applying sync.WaitGroup
-	// parting are the warnings of calls that end with the interface, and are printed after it.
-	parting fault.Warnings
+	// exitWarnings are the warnings of calls that end with the interface, and are printed after it.
+	exitWarnings fault.Warnings
 
 	personal config.UI
 	// background is the terminal's own, once it has been asked and has answered.

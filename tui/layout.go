@@ -136,7 +136,7 @@ func (a *app) drawPanel(c text.Canvas, p panel, tabs []tab, subject, corner text
 	return drawFrame(c, border, text.Join(text.New(border, " ─ "), title, subject), corner)
 }
 
-// drawFrame draws a border with a title at its top and a remark in its lower
+// drawFrame draws a border with a title at its top and a note in its lower
 // right corner, and returns the inside.
 func drawFrame(c text.Canvas, style tcell.Style, title, corner text.Line) text.Canvas {
 	width, height := c.Dx(), c.Dy()

@@ -30,9 +30,9 @@ type logPane struct {
 	loaded  bool
 	// onLoad is a jump that waits for lines.
 	onLoad func()
-	// justLooking lets the view follow again if the place that it keeps is on the last screen.
-	justLooking bool
-	problem     string
+	// followIfNearEnd lets the view follow again if the place that it keeps is on the last screen.
+	followIfNearEnd bool
+	problem         string
 
 	// asking ends with the question, and with it the feed and any read.
 	asking    context.Context
@@ -114,7 +114,7 @@ func (p *logPane) settle() {
 	default:
 		p.follow(delay)
 	}
-	p.justLooking = false
+	p.followIfNearEnd = false
 }
 
 // reload has the lines loaded anew.
@@ -155,11 +155,11 @@ func (p *logPane) take(b batch) {
 // keepPlace loads the lines around the one that the user is at.
 func (p *logPane) keepPlace() {
 	at, marked := p.lines.Place(p.view())
-	j, line, mark, justLooking := p.journal(), p.lines.Lines[at], p.lines.Mark, p.justLooking
+	j, line, mark, followIfNearEnd := p.journal(), p.lines.Lines[at], p.lines.Mark, p.followIfNearEnd
 	ctx := p.asking
 	fetch(ctx, p.app.queue, func() (excerpt, error) { return j.around(ctx, line) }, func(x excerpt, err error) {
 		// A follower says so if the journal cannot be read.
-		if err != nil || len(x.lines) == 0 || justLooking && len(x.lines)-x.at <= p.rows {
+		if err != nil || len(x.lines) == 0 || followIfNearEnd && len(x.lines)-x.at <= p.rows {
 			p.follow(0)
 			return
 		}

@@ -146,7 +146,7 @@ func (s *session) down() {
 	a.confirm("Take "+name+" down?", "down", a.prose(body), func() {
 		s.leaving = true
 		a.say("Taking " + name + " down…")
-		project := s.project.WithWarn(a.parting.Add)
+		project := s.project.WithWarn(a.exitWarnings.Add)
 		fetch(a.ctx, a.queue, func() (struct{}, error) { return struct{}{}, project.Down(a.ctx, units.DownOptions{}) }, func(_ struct{}, err error) {
 			if s.leaving = false; err != nil {
 				a.fail(err)

@@ -109,7 +109,7 @@ func perform[T any](s *session, work func(*units.Project) (T, error), done func(
 	var warnings fault.Warnings
 	project := s.project.WithWarn(func(text fault.Text) {
 		if s.ctx.Err() != nil {
-			s.app.parting.Add(text) // the user has left, and the call goes on
+			s.app.exitWarnings.Add(text) // the user has left, and the call goes on
 		}
 		warnings.Add(text)
 	})

@@ -56,7 +56,7 @@ func (p *logPane) setSearch(s search) {
 	case s.filter() != nil:
 		p.resume()
 	case filtered:
-		p.justLooking = !p.lines.Held
+		p.followIfNearEnd = !p.lines.Held
 		at, _ := p.lines.Place(p.view())
 		p.lines.Put(model.PlaceMark, at)
 	case s.pattern == nil:

@@ -80,7 +80,7 @@ func (s *session) show(snapshot *units.Snapshot) {
 
 	if before == nil || before.Session.Generation != snapshot.Session.Generation {
 		a.restyle()
-		s.remark()
+		s.warnOfTheme()
 	}
 	if top := a.topSheet(); top != nil && top.refresh != nil {
 		top.refresh()
@@ -100,8 +100,8 @@ func (s *session) show(snapshot *units.Snapshot) {
 	}
 }
 
-// remark shows what loading the configuration had to say about the interface.
-func (s *session) remark() {
+// warnOfTheme shows what loading the configuration had to say about the interface.
+func (s *session) warnOfTheme() {
 	for _, d := range s.snapshot.Project.Diagnostics {
 		if d.Code == "unknown_theme" && s.app.personal.Theme == "" {
 			s.app.warn(d.Message)

@@ -48,7 +48,7 @@ func Run(ctx context.Context, o Options) error {
 	go a.quitOn(ctx.Done(), signals)
 	a.warnOf(opening.Take())
 	err = a.run(project)
-	for _, warning := range a.parting.Take() {
+	for _, warning := range a.exitWarnings.Take() {
 		fmt.Fprintln(os.Stderr, "Warning:", ansi.Plain(warning.String())+".")
 	}
 	return err

@@ -34,35 +34,35 @@ type Incident struct {
 	severity assess.Severity
 }
 
-// incidentFinder compares one observation with what a subscriber has heard.
+// incidentFinder compares one observation with what a subscriber has been told.
 type incidentFinder struct {
 	obs     *observation
 	now     time.Time
 	repeats []live.Repeat
 }
 
-// find returns what is new with a service, or nil, and brings heard up to date.
-func (f *incidentFinder) find(ctx context.Context, s *plan.Service, heard *live.HeardService) *Incident {
+// find returns what is new with a service, or nil, and brings notified up to date.
+func (f *incidentFinder) find(ctx context.Context, s *plan.Service, notified *live.NotifiedService) *Incident {
 	r := s.Record
-	before := *heard
-	if crashed := lastCrashAt(r); crashed.After(heard.Crash) {
-		heard.Crash = crashed
+	before := *notified
+	if crashed := lastCrashAt(r); crashed.After(notified.Crash) {
+		notified.Crash = crashed
 	}
-	if erred := logs.Tally(f.obs.Runtime, s).LastErrorAt; erred.After(heard.Error) {
-		heard.Error = erred
+	if erred := logs.Tally(f.obs.Runtime, s).LastErrorAt; erred.After(notified.Error) {
+		notified.Error = erred
 	}
 	// While it is on its way somewhere, the trouble is neither over nor new.
 	a := f.obs.assess(s)
 	if trouble := a.Trouble(); trouble != "" || !a.Changing() {
-		heard.Trouble = trouble
+		notified.Trouble = trouble
 	}
-	worsened := heard.Trouble != "" && heard.Trouble != before.Trouble
+	worsened := notified.Trouble != "" && notified.Trouble != before.Trouble
 
 	var crash, printed *Incident
-	if heard.Crash.After(before.Crash) || worsened && r.Cause() != nil {
+	if notified.Crash.After(before.Crash) || worsened && r.Cause() != nil {
 		crash = f.crash(ctx, s, worsened)
 	}
-	if heard.Error.After(before.Error) {
+	if notified.Error.After(before.Error) {
 		printed = f.errors(ctx, s, before.Error)
 	}
 	switch {

@@ -19,11 +19,11 @@ const newsReadTime = time.Second
 // Subscriber is someone who is told each thing once, such as one session of a coding agent.
 type Subscriber struct {
 	ID string
-	// Afresh says that it has forgotten what it was told.
-	Afresh bool
+	// Forgot says that it has forgotten what it was told.
+	Forgot bool
 }
 
-// News is what a subscriber has yet to hear of a checkout.
+// News is what a subscriber has yet to be told of a checkout.
 type News struct {
 	Directory string
 	// Runtime is "" if the checkout has none.
@@ -32,14 +32,14 @@ type News struct {
 	Running []Service
 	// Incidents has the gravest first.
 	Incidents []Incident
-	// Ended says that the runtime of which the subscriber has heard is gone.
+	// Ended says that the runtime of which the subscriber has been told is gone.
 	Ended bool
 	// Siblings are the worktrees that are up while this one is not. They are told once.
 	Siblings []fault.Candidate
 }
 
-// Hear returns a subscriber's news, and takes it as told. It creates no runtime and loads no configuration.
-func (sub Subscriber) Hear(ctx context.Context, p *Project) (*News, error) {
+// TakeNews returns a subscriber's news, and takes it as told. It creates no runtime and loads no configuration.
+func (sub Subscriber) TakeNews(ctx context.Context, p *Project) (*News, error) {
 	obs, err := p.observeLive(ctx)
 	if err != nil {
 		return nil, err
@@ -48,61 +48,61 @@ func (sub Subscriber) Hear(ctx context.Context, p *Project) (*News, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored := home.Heard(sub.ID, p.Directory)
-	heard := stored
-	if sub.Afresh {
-		heard = live.Heard{}
+	stored := home.Notified(sub.ID, p.Directory)
+	notified := stored
+	if sub.Forgot {
+		notified = live.Notified{}
 	}
 	news := &News{Directory: p.Directory}
 	if obs == nil {
-		heard = news.addAbsence(heard)
+		notified = news.addAbsence(notified)
 	} else {
-		heard = news.addRuntime(ctx, obs, heard)
+		notified = news.addRuntime(ctx, obs, notified)
 	}
-	if obs == nil && !heard.Briefed && !stored.Briefed {
+	if obs == nil && !notified.Briefed && !stored.Briefed {
 		return news, nil
 	}
-	if err := home.SaveHeard(sub.ID, p.Directory, heard); err != nil {
+	if err := home.SaveNotified(sub.ID, p.Directory, notified); err != nil {
 		return nil, err // or the same news would come at every turn
 	}
 	return news, nil
 }
 
-// addAbsence is for a checkout that has no runtime. It returns what has then been heard.
-func (n *News) addAbsence(heard live.Heard) live.Heard {
-	n.Ended = heard.Briefed && heard.RuntimeID != ""
-	if !heard.Briefed {
+// addAbsence is for a checkout that has no runtime. It returns what has then been told.
+func (n *News) addAbsence(notified live.Notified) live.Notified {
+	n.Ended = notified.Briefed && notified.RuntimeID != ""
+	if !notified.Briefed {
 		n.Siblings = checkout.LiveSiblings(n.Directory)
 	}
-	return live.Heard{Briefed: heard.Briefed || len(n.Siblings) > 0}
+	return live.Notified{Briefed: notified.Briefed || len(n.Siblings) > 0}
 }
 
-// addRuntime returns what has then been heard.
-func (n *News) addRuntime(ctx context.Context, obs *observation, heard live.Heard) live.Heard {
+// addRuntime returns what has then been told.
+func (n *News) addRuntime(ctx context.Context, obs *observation, notified live.Notified) live.Notified {
 	n.Runtime = obs.Runtime.Name
-	if heard.RuntimeID != obs.Runtime.ID {
-		heard = live.Heard{RuntimeID: obs.Runtime.ID}
+	if notified.RuntimeID != obs.Runtime.ID {
+		notified = live.Notified{RuntimeID: obs.Runtime.ID}
 	}
-	if !heard.Briefed {
+	if !notified.Briefed {
 		n.Running = obs.describe(plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Active() || s.Record.OnDemandOpen }))
-		heard.Briefed = len(n.Running) > 0
+		notified.Briefed = len(n.Running) > 0
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, newsReadTime)
 	defer cancel()
 	logs.AwaitRelay(ctx, obs.Runtime, obs.Services)
-	finder := &incidentFinder{obs: obs, now: time.Now(), repeats: heard.Repeats}
+	finder := &incidentFinder{obs: obs, now: time.Now(), repeats: notified.Repeats}
 	recently := finder.now.Add(-logs.ErrorWindow)
-	services := map[string]live.HeardService{}
+	services := map[string]live.NotifiedService{}
 	for _, s := range obs.Services {
-		followed := cmp.Or(heard.Services[s.Name()], live.HeardService{Crash: recently, Error: recently})
+		followed := cmp.Or(notified.Services[s.Name()], live.NotifiedService{Crash: recently, Error: recently})
 		if incident := finder.find(ctx, s, &followed); incident != nil {
 			n.Incidents = append(n.Incidents, *incident)
 		}
 		services[s.Name()] = followed
 	}
 	slices.SortStableFunc(n.Incidents, func(a, b Incident) int { return cmp.Compare(b.severity, a.severity) })
-	heard.Services = services
-	heard.Repeats = finder.repeats
-	return heard
+	notified.Services = services
+	notified.Repeats = finder.repeats
+	return notified
 }

@@ -117,11 +117,11 @@ func (a *app) openAnyBuild(ctx context.Context) (*units.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return project.WithLockWait(a.wait, a.interject), nil
+	return project.WithLockWait(a.wait, a.tellNow), nil
 }
 
-// interject tells the user something at once, from any goroutine and whatever the output format.
-func (a *app) interject(message string) {
+// tellNow tells the user something at once, from any goroutine and whatever the output format.
+func (a *app) tellNow(message string) {
 	_, _ = fmt.Fprintf(a.err.raw, "%s %s\n", a.err.paint(yellow, "Kranz:"), sentence(message))
 }
 

@@ -22,7 +22,7 @@ func (a *app) apply(ctx context.Context, p *units.Project, request plan.Request)
 	if request.Verb == plan.Stop {
 		err = a.stopping(ctx, work)
 	} else {
-		err = a.waiting(record.UntilStopped, func(report func([]units.Service)) error { return work(ctx, report, nil) })
+		err = a.withProgress(record.UntilStopped, func(report func([]units.Service)) error { return work(ctx, report, nil) })
 	}
 	if request.Confirmed || !a.mayAskAbout(err) {
 		return outcome, err

@@ -172,7 +172,7 @@ func (x *execution) cleanUp(ctx context.Context, use *units.Exec, ended error) e
 	// Only presses from now on count, since the earlier ones were meant for the command.
 	first, stopNotifying := signal.NotifyContext(ctx, syscall.SIGINT)
 	defer stopNotifying()
-	defer context.AfterFunc(first, func() { x.interject(stillStopping) })()
+	defer context.AfterFunc(first, func() { x.tellNow(stillStopping) })()
 	kill, stopListening := secondInterrupt(first)
 	defer stopListening()
 	err := use.End(ctx, kill)

@@ -100,7 +100,7 @@ func (f *foreground) undo(ctx context.Context, kill <-chan struct{}) error {
 	return f.project.Undo(ctx, f.outcome, kill)
 }
 
-// note puts a remark of kranz's own between the lines of the services.
+// note puts a message of kranz's own between the lines of the services.
 func (f *foreground) note(format string, args ...any) {
 	if f.json {
 		return

@@ -21,7 +21,7 @@ func (a *app) handOver(ctx context.Context, other *checkout.OtherBuild) error {
 	if a.json {
 		return a.relayJSON(ctx, other)
 	}
-	a.interject(other.Notice())
+	a.tellNow(other.Notice())
 	return a.execCopy(other)
 }
 

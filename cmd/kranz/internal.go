@@ -29,7 +29,7 @@ func internal(args []string) int {
 	}
 	rt, err := live.Open(args[1])
 	if err == nil {
-		err = play(translate.Role(args[0]), rt, subject)
+		err = runRole(translate.Role(args[0]), rt, subject)
 	}
 	if err != nil {
 		log.Print(err)
@@ -38,7 +38,7 @@ func internal(args []string) int {
 	return 0
 }
 
-func play(role translate.Role, rt *live.Runtime, subject string) error {
+func runRole(role translate.Role, rt *live.Runtime, subject string) error {
 	ctx := context.Background()
 	switch role {
 	case translate.RoleLaunch, translate.RoleStart:

@@ -63,7 +63,7 @@ func secondInterrupt(ctx context.Context) (second <-chan struct{}, stop func()) 
 // stopWork is a stop or a down. It reports its progress, and kills what is left once kill is closed.
 type stopWork func(ctx context.Context, report func([]units.Service), kill <-chan struct{}) error
 
-// stopping is waiting for a stop or a down. Once that is under way, the first Ctrl+C
+// stopping is withProgress for a stop or a down. Once that is under way, the first Ctrl+C
 // does not end the wait, and the second one kills.
 func (a *app) stopping(ctx context.Context, work stopWork) error {
 	kill, stopListening := secondInterrupt(ctx)
@@ -80,7 +80,7 @@ func (a *app) stopping(ctx context.Context, work stopWork) error {
 	underWay := false
 	// watch shows the progress until the work is done, or fails if it is interrupted first.
 	watch := func(interrupted <-chan struct{}) error {
-		return a.waiting(record.UntilStopped, func(show func([]units.Service)) error {
+		return a.withProgress(record.UntilStopped, func(show func([]units.Service)) error {
 			for {
 				select {
 				case <-interrupted:
@@ -103,7 +103,7 @@ func (a *app) stopping(ctx context.Context, work stopWork) error {
 		return err
 	case underWay && signalOf(ctx) == syscall.SIGINT:
 		a.deferredInterrupt = true
-		a.interject(stillStopping)
+		a.tellNow(stillStopping)
 	default:
 		cancel(interruption)
 	}

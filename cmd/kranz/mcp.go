@@ -31,7 +31,7 @@ newly gone wrong in the agent's directory. That always exits 0.`,
 			}
 			// A hook that fails would interrupt the agent. Its stderr goes only to the client's debug log.
 			if err := mcp.Hook(cmd.Context(), options, a.in, a.out.raw); err != nil {
-				a.interject(plain(err.Error()))
+				a.tellNow(plain(err.Error()))
 			}
 			return nil
 		},

@@ -32,8 +32,8 @@ type progress struct {
 	services []units.Service
 }
 
-// waiting runs work, and meanwhile shows how far the services that it reports are from a goal.
-func (a *app) waiting(goal record.Condition, work func(report func([]units.Service)) error) error {
+// withProgress runs work, and meanwhile shows how far the services that it reports are from a goal.
+func (a *app) withProgress(goal record.Condition, work func(report func([]units.Service)) error) error {
 	if a.json {
 		return work(nil)
 	}

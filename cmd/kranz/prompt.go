@@ -54,15 +54,15 @@ func untilInterrupted[T any](a *app, read func() (T, error)) (T, error) {
 	}
 }
 
-// confirm fails unless the user approves of a deed, with --confirm or when asked.
-func (a *app) confirm(confirmed bool, deed string) error {
+// confirm fails unless the user approves of a change, with --confirm or when asked.
+func (a *app) confirm(confirmed bool, change string) error {
 	if confirmed {
 		return nil
 	}
 	if !a.canAsk() {
-		return fault.New(fault.ConfirmationRequired, "%s needs confirmation", deed).WithHint("Repeat the command with --confirm.")
+		return fault.New(fault.ConfirmationRequired, "%s needs confirmation", change).WithHint("Repeat the command with --confirm.")
 	}
-	return a.goAhead("Go ahead with " + plain(deed) + "?")
+	return a.goAhead("Go ahead with " + plain(change) + "?")
 }
 
 func (a *app) goAhead(question string) error {
@@ -74,9 +74,9 @@ func (a *app) goAhead(question string) error {
 
 func declined() error { return fault.New(fault.Cancelled, "nothing was done") }
 
-// mindLinger sees to it that a user who has just left services in the background
+// offerLinger sees to it that a user who has just left services in the background
 // knows if they end at logout.
-func (a *app) mindLinger(ctx context.Context, p *units.Project, created bool) {
+func (a *app) offerLinger(ctx context.Context, p *units.Project, created bool) {
 	linger := install.LingerOf(p.Checkout)
 	if linger.Needed && created && !a.canAsk() {
 		a.warn(install.LingerWarning)

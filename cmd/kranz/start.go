@@ -108,7 +108,7 @@ func (a *app) showOutcome(ctx context.Context, p *units.Project, outcome *units.
 		text()
 	}
 	if outcome.Created || len(outcome.Started) > 0 {
-		a.mindLinger(ctx, p, outcome.Created)
+		a.offerLinger(ctx, p, outcome.Created)
 	}
 	return a.show(data, func() {})
 }
@@ -131,7 +131,7 @@ func (w *readyWait) await(ctx context.Context, a *app, p *units.Project, outcome
 	if w.skip {
 		return nil, nil
 	}
-	err = a.waiting(record.UntilReady, func(report func([]units.Service)) error {
+	err = a.withProgress(record.UntilReady, func(report func([]units.Service)) error {
 		services, err = p.AwaitReady(ctx, outcome, units.WaitOptions{Timeout: a.wait, Progress: report})
 		return err
 	})

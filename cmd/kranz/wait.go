@@ -20,7 +20,7 @@ func (a *app) waitCommand() *cobra.Command {
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 			defer p.Attach(ctx)()
 			var waited *units.Waited
-			if err := a.waiting(record.Condition(condition), func(report func([]units.Service)) (err error) {
+			if err := a.withProgress(record.Condition(condition), func(report func([]units.Service)) (err error) {
 				waited, err = p.Wait(ctx, selectors, record.Condition(condition), units.WaitOptions{Timeout: a.wait, Progress: report})
 				return err
 			}); err != nil {

@@ -74,7 +74,7 @@ func (d *direct) down(context.Context, *stack) error {
 func (s service) url() string { return fmt.Sprintf("http://127.0.0.1:%d/", s.port) }
 
 func awaitHTTP(ctx context.Context, s service) error {
-	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: patience}
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: waitLimit}
 	return poll(ctx, s.name+" to answer", func() (bool, error) {
 		response, err := client.Get(s.url())
 		if err != nil {
@@ -136,7 +136,7 @@ func (b bare) down(ctx context.Context, s *stack) error {
 }
 
 func finish(ctx context.Context, job *dbusclient.Job) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitLimit)
 	defer cancel()
 	result, err := job.Wait(ctx)
 	if err == nil && result != dbusclient.JobDone {

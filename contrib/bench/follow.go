@@ -37,7 +37,7 @@ func (s *stack) timeFollower(ctx context.Context, lines int) (times []float64, e
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, input.Close()) }()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitLimit)
 	defer cancel()
 	t := s.contender.(tool)
 	argv := t.argv(fmt.Sprintf(t.followLine, s.services[0].name))

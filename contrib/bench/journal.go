@@ -60,7 +60,7 @@ func fillJournal(ctx context.Context, socket string, entries int) error {
 	if err != nil {
 		return err
 	}
-	err = conn.SetDeadline(time.Now().Add(patience))
+	err = conn.SetDeadline(time.Now().Add(waitLimit))
 	for i := 0; i < entries && err == nil && ctx.Err() == nil; i++ {
 		_, err = fmt.Fprintf(conn, "SYSLOG_IDENTIFIER=bench\nMESSAGE=another program's entry %d\n", i)
 	}

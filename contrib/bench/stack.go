@@ -99,7 +99,7 @@ func (s *stack) command(ctx context.Context, program string, arguments ...string
 // output runs a command to its end. It prints to a file, since a daemon that
 // it leaves behind could hold a pipe open.
 func (s *stack) output(ctx context.Context, argv []string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitLimit)
 	defer cancel()
 	file, err := os.Create(s.path("output"))
 	if err != nil {
@@ -129,7 +129,7 @@ func (s *stack) query(ctx context.Context, argv []string, text string, times int
 // awaitReports runs cause and waits for n reports. It returns the
 // milliseconds until the last of them, and until cause returned.
 func (s *stack) awaitReports(ctx context.Context, n int, cause func() error) (reported, returned float64, err error) {
-	if err := s.reports.SetReadDeadline(time.Now().Add(patience)); err != nil {
+	if err := s.reports.SetReadDeadline(time.Now().Add(waitLimit)); err != nil {
 		return 0, 0, err
 	}
 	abandon := func() { _ = s.reports.SetReadDeadline(time.Now()) }

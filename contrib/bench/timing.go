@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// patience bounds every command and every wait.
-	patience = 5 * time.Minute
+	// waitLimit bounds every command and every wait.
+	waitLimit = 5 * time.Minute
 	// settle keeps the tail of one step out of the time of the next.
 	settle = time.Second
 )
@@ -17,7 +17,7 @@ func since(start time.Time) float64 { return time.Since(start).Seconds() * 1000 
 
 // poll asks until the answer is yes or an error.
 func poll(ctx context.Context, what string, done func() (bool, error)) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitLimit)
 	defer cancel()
 	for {
 		if ok, err := done(); ok || err != nil {

@@ -63,7 +63,7 @@ func workload() error {
 	switch arguments := os.Args[2:]; {
 	case len(arguments) == 2 && arguments[0] == "serve":
 		time.Sleep(listenDelay)
-		time.AfterFunc(patience, func() { os.Exit(1) })
+		time.AfterFunc(waitLimit, func() { os.Exit(1) })
 		return http.ListenAndServe("127.0.0.1:"+arguments[1], http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	case len(arguments) == 1 && arguments[0] == "flood":
 		return printFlood()

@@ -12,7 +12,7 @@ import (
 	"kranz/dbusclient"
 )
 
-// Env is one test's world: a home, a state directory and a manager. As a
+// Env is one test's surroundings: a home, a state directory and a manager. As a
 // Runner it runs kranz in Dir, which holds no project.
 type Env struct {
 	Runner

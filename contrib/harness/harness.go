@@ -26,9 +26,9 @@ import (
 	"kranz/units/live"
 )
 
-// patience bounds every wait. It is there to end a hung test with a useful
+// waitLimit bounds every wait. It is there to end a hung test with a useful
 // message, and is far longer than anything takes on a busy machine.
-const patience = 60 * time.Second
+const waitLimit = 60 * time.Second
 
 var binary, moduleDir string
 
@@ -94,7 +94,7 @@ var dependOnSources = sync.OnceFunc(func() {
 // does. what completes the sentence "gave up waiting for".
 func Eventually(t testing.TB, what string, ok func() bool) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(waitLimit)
 	for pause := 5 * time.Millisecond; !ok(); pause = min(2*pause, 200*time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
@@ -105,7 +105,7 @@ func Eventually(t testing.TB, what string, ok func() bool) {
 
 // bounded does not derive from t.Context, which has ended when cleanups run.
 func bounded() (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.Background(), patience)
+	return context.WithTimeout(context.Background(), waitLimit)
 }
 
 func must(t testing.TB, err error) {

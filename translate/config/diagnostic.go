@@ -22,7 +22,7 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
 }
 
-// Diagnostic is one remark about a configuration: a warning on a Project, a
+// Diagnostic is one message about a configuration: a warning on a Project, a
 // fault in an Error.
 type Diagnostic struct {
 	Position

@@ -79,7 +79,7 @@ func withDefault(text, fallback string) string {
 	return text
 }
 
-// checkName remarks on a reference in a key, which Process Compose would expand.
+// checkName warns of a reference in a key, which Process Compose would expand.
 func (c *conversion) checkName(key *yaml.Node) {
 	if strings.Contains(key.Value, "${") {
 		c.warn(key, "Write the name out.", "the name %q is taken as written: only values are expanded", key.Value)

@@ -60,15 +60,15 @@ type conversion struct {
 	in     Input
 	result Result
 	faults []config.Diagnostic
-	// said keeps replicas and aliases from repeating a remark.
-	said map[config.Diagnostic]bool
+	// reported keeps replicas and aliases from repeating a diagnostic.
+	reported map[config.Diagnostic]bool
 }
 
 func newConversion(in Input) *conversion {
 	if in.OwnEnv == nil {
 		in.OwnEnv = in.Env
 	}
-	return &conversion{in: in, result: Result{Files: map[*yaml.Node]string{}}, said: map[config.Diagnostic]bool{}}
+	return &conversion{in: in, result: Result{Files: map[*yaml.Node]string{}}, reported: map[config.Diagnostic]bool{}}
 }
 
 func (c *conversion) position(n *yaml.Node) config.Position {
@@ -76,18 +76,18 @@ func (c *conversion) position(n *yaml.Node) config.Position {
 }
 
 func (c *conversion) add(list *[]config.Diagnostic, d config.Diagnostic) {
-	if !c.said[d] && len(*list) < config.MaxFaults {
-		c.said[d] = true
+	if !c.reported[d] && len(*list) < config.MaxFaults {
+		c.reported[d] = true
 		*list = append(*list, d)
 	}
 }
 
-// warn remarks on something that loads but does not do what it did before.
+// warn reports something that loads but does not do what it did before.
 func (c *conversion) warn(at *yaml.Node, hint, format string, args ...any) {
-	c.remark(Differs, at, hint, format, args...)
+	c.addDiagnostic(Differs, at, hint, format, args...)
 }
 
-func (c *conversion) remark(code string, at *yaml.Node, hint, format string, args ...any) {
+func (c *conversion) addDiagnostic(code string, at *yaml.Node, hint, format string, args ...any) {
 	c.add(&c.result.Diagnostics, config.Diagnostic{Position: c.position(at), Code: code, Message: fmt.Sprintf(format, args...), Hint: hint})
 }
 

@@ -11,7 +11,7 @@ import (
 	"kranz/translate/environ"
 )
 
-// This file remarks on each ${NAME} that has another value here. Process Compose fills it
+// This file warns of each ${NAME} that has another value here. Process Compose fills it
 // in from the shell and .env as it reads the file, and kranz from the process's environment.
 
 // layer is one part of a process's environment, on top of the layers before it.

@@ -27,14 +27,14 @@ type settings struct {
 func (c *conversion) readSettings() settings {
 	top := &yaml.Node{}
 	if _, err := c.read(filepath.Join(filepath.Dir(c.in.Path), SettingsFile)); err == nil {
-		c.remark(NotConverted, top, "Move the variables that you need to .env.", "a kranz.yaml does not read %s", SettingsFile)
+		c.addDiagnostic(NotConverted, top, "Move the variables that you need to .env.", "a kranz.yaml does not read %s", SettingsFile)
 	}
 	if files, _ := c.in.OwnEnv("PC_CONFIG_FILES"); files != "" {
-		c.remark(Ignored, top, "Name the last file with -f, and the one before it in its extends.", "PC_CONFIG_FILES is ignored")
+		c.addDiagnostic(Ignored, top, "Name the last file with -f, and the one before it in its extends.", "PC_CONFIG_FILES is ignored")
 	}
 	s := settings{disabled: c.nameSet("PC_DISABLED_PROCESSES"), namespaces: c.nameSet("PC_NAMESPACES")}
 	if len(s.disabled)+len(s.namespaces) > 0 {
-		c.remark(NotConverted, top, "", "what PC_DISABLED_PROCESSES and PC_NAMESPACES leave out today is written as disabled")
+		c.addDiagnostic(NotConverted, top, "", "what PC_DISABLED_PROCESSES and PC_NAMESPACES leave out today is written as disabled")
 	}
 	_, s.withoutDotenv = c.in.OwnEnv(DisableDotenv)
 	s.shell, _ = c.in.OwnEnv("COMPOSE_SHELL")
@@ -78,7 +78,7 @@ func (s *section) envCommands() []config.Var {
 		case command.Kind != yaml.ScalarNode:
 			s.fail(command, "", "env_cmds.%s must be a single value", name.Value)
 		case !isBlank(command):
-			s.remark(NotConverted, name, "Use $(COMMAND) in the commands that need the value.", "env_cmds.%s is left out", name.Value)
+			s.addDiagnostic(NotConverted, name, "Use $(COMMAND) in the commands that need the value.", "env_cmds.%s is left out", name.Value)
 			commands = append(commands, config.Var{Name: name.Value, Value: strings.ReplaceAll(command.Value, "$$", "$")})
 		}
 	}

@@ -179,7 +179,7 @@ func TestAFileKeepsThePortVariablesOfItsOwnServices(t *testing.T) {
 }
 
 func TestTheRunNumberInArgvIsRemarkedOn(t *testing.T) {
-	equal(t, "the remarks", diagnosticCodes(mustLoad(t, withAction(`argv: [echo, "out-$KRANZ_RUN.log"]`))), "run_unknown")
+	equal(t, "the diagnostics", diagnosticCodes(mustLoad(t, withAction(`argv: [echo, "out-$KRANZ_RUN.log"]`))), "run_unknown")
 }
 
 func TestPatches(t *testing.T) {

@@ -112,7 +112,7 @@ func TestRemarksDoNotQuoteAPasswordThatReadsAsSyntax(t *testing.T) {
 		}
 	}
 	p := mustLoad(t, inMemory(head+"${FROM_ELSEWHERE}\n"))
-	equal(t, "the remark", p.Diagnostics[0].Message, "variable FROM_ELSEWHERE is not set, so it expands to nothing")
+	equal(t, "the diagnostic", p.Diagnostics[0].Message, "variable FROM_ELSEWHERE is not set, so it expands to nothing")
 }
 
 func TestAutomaticPorts(t *testing.T) {

@@ -33,7 +33,7 @@ func Discover(dir string, claimed func(realDir string) bool) (Found, error) {
 			return Found{Directory: dir}, nil
 		}
 		if path, ok := RootFile(dir); ok {
-			if dir != start && belongsToStranger(path, os.Geteuid()) {
+			if dir != start && belongsToOtherUser(path, os.Geteuid()) {
 				return Found{}, config.Invalid(config.Diagnostic{
 					Position: config.Position{File: path},
 					Message:  "this file is above the working directory and belongs to another user",
@@ -80,9 +80,9 @@ func RootFile(dir string) (string, bool) {
 	return "", false
 }
 
-// belongsToStranger reports whether a file, or the link to it, is owned by
+// belongsToOtherUser reports whether a file, or the link to it, is owned by
 // neither the user nor root.
-func belongsToStranger(path string, user int) bool {
+func belongsToOtherUser(path string, user int) bool {
 	for _, stat := range []func(string) (os.FileInfo, error){os.Lstat, os.Stat} {
 		if info, err := stat(path); err == nil {
 			if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != 0 && owner != user {

@@ -39,5 +39,5 @@ func TestStrangersFileIsRecognised(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	equal(t, "for its owner and for another", []bool{belongsToStranger(path, owner), belongsToStranger(path, owner+1)}, []bool{false, true})
+	equal(t, "for its owner and for another", []bool{belongsToOtherUser(path, owner), belongsToOtherUser(path, owner+1)}, []bool{false, true})
 }

@@ -29,9 +29,9 @@ func TestCommandThatACommentCutsShortIsReported(t *testing.T) {
 		`echo it # don't touch`: false,
 		`'echo "issue #1"'`:     false,
 	} {
-		remarks := mustLoad(t, inMemory("project: p\nservices:\n  a:\n    command: "+command)).Diagnostics
-		if got := len(remarks) == 1 && strings.Contains(remarks[0].String(), `4:14: command ends at " #"`); got != cut {
-			t.Errorf("%s gives %v", command, remarks)
+		diagnostics := mustLoad(t, inMemory("project: p\nservices:\n  a:\n    command: "+command)).Diagnostics
+		if got := len(diagnostics) == 1 && strings.Contains(diagnostics[0].String(), `4:14: command ends at " #"`); got != cut {
+			t.Errorf("%s gives %v", command, diagnostics)
 		}
 	}
 }

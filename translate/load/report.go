@@ -11,7 +11,7 @@ import (
 )
 
 // report gathers faults and warnings. Defaults and aliases are decoded many
-// times, so it keeps each remark once.
+// times, so it keeps each diagnostic once.
 type report struct {
 	code     string
 	faults   []config.Diagnostic
@@ -130,11 +130,11 @@ func (l *loader) refusal() error {
 	return &config.Error{Code: l.code, Faults: l.present(l.faults)}
 }
 
-// present gives remarks short paths and takes secrets out of them.
-func (l *loader) present(remarks []config.Diagnostic) []config.Diagnostic {
-	for i := range remarks {
-		remarks[i].File = l.display(remarks[i].File)
-		remarks[i].Message = l.project.Mask(remarks[i].Message)
+// present gives diagnostics short paths and takes secrets out of them.
+func (l *loader) present(diagnostics []config.Diagnostic) []config.Diagnostic {
+	for i := range diagnostics {
+		diagnostics[i].File = l.display(diagnostics[i].File)
+		diagnostics[i].Message = l.project.Mask(diagnostics[i].Message)
 	}
-	return remarks
+	return diagnostics
 }

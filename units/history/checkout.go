@@ -105,6 +105,7 @@ func (c Checkout) UpdateProfile(change func(*Profile)) error {
 }
 
 // OpenExecLock opens the file that commands lock while they use the checkout's services.
+// Its name is part of the stored format.
 func (c Checkout) OpenExecLock() (*os.File, error) {
 	if err := os.MkdirAll(c.path(), 0o700); err != nil {
 		return nil, err

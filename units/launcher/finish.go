@@ -23,7 +23,7 @@ func Finish(ctx context.Context, rt *live.Runtime, key string) error {
 	if proc.KilledByOomd(others.Cgroups()[0]) {
 		err = rt.MarkOutOfMemory(key)
 	}
-	// The unit of a launcher that was refused has had no run, and the last one's number may be a stranger's by now.
+	// The unit of a launcher that was refused has had no run, and the last one's number may be another process's by now.
 	r := rt.Record(key)
 	if !r.Live() {
 		return err

@@ -16,8 +16,8 @@ import (
 // historyLines is how many probe lines a run keeps.
 const historyLines = 50
 
-// checks returns the tasks that run a service's probes, from where the last monitor left them.
-func (w *runWatch) checks(spec *live.Spec) []func(context.Context) {
+// probeTasks returns the tasks that run a service's probes, from where the last monitor left them.
+func (w *runWatch) probeTasks(spec *live.Spec) []func(context.Context) {
 	r := w.record()
 	log := &healthLog{rt: w.rt, key: w.key, mask: spec.Mask, health: w.rt.Health(w.key, w.run)}
 	var tasks []func(context.Context)
@@ -25,18 +25,18 @@ func (w *runWatch) checks(spec *live.Spec) []func(context.Context) {
 		from := log.health.Readiness
 		from.Passing = r.Passing
 		from.Passed = r.Passing || r.WasReady()
-		tasks = append(tasks, func(ctx context.Context) { w.check(ctx, spec, record.Readiness, *p, from, log) })
+		tasks = append(tasks, func(ctx context.Context) { w.runProbe(ctx, spec, record.Readiness, *p, from, log) })
 	}
 	if p := spec.Service.Liveness; p != nil {
 		from := log.health.Liveness
 		from.Passing = !r.Unhealthy
-		tasks = append(tasks, func(ctx context.Context) { w.check(ctx, spec, record.Liveness, *p, from, log) })
+		tasks = append(tasks, func(ctx context.Context) { w.runProbe(ctx, spec, record.Liveness, *p, from, log) })
 	}
 	return tasks
 }
 
-// check runs one probe until ctx ends, and fires each change of its verdict.
-func (w *runWatch) check(ctx context.Context, spec *live.Spec, check record.Check, p config.Probe, from probe.Status, log *healthLog) {
+// runProbe runs one probe until ctx ends, and fires each change of its verdict.
+func (w *runWatch) runProbe(ctx context.Context, spec *live.Spec, check record.Check, p config.Probe, from probe.Status, log *healthLog) {
 	target, err := command.ProbeTarget(w.rt, spec, p, w.run)
 	target.Detected = func() []int { return w.ports.detect(ctx) }
 	target.CheckOwner = w.ports.checkOwner

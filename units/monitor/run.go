@@ -73,7 +73,7 @@ func (m *monitor) watchRun(ctx context.Context, key string, r *record.Record) (*
 	start(r.Booting(), w.awaitBoot)
 	start(!r.WasReady() && len(r.ExpectedPorts()) > 0 && !r.Booting(), w.awaitSettling)
 	start(r.Looping(), w.awaitOutlasting)
-	for _, check := range w.checks(spec) {
+	for _, check := range w.probeTasks(spec) {
 		start(true, check)
 	}
 	if spec.Service.Lifecycle.Logs != nil {

@@ -24,7 +24,7 @@ type Members struct {
 	// Root is where the cgroup2 hierarchy is mounted, and Cgroup is the unit's path in it.
 	// A run with no Cgroup has no processes.
 	Root, Cgroup string
-	// Session is the run's main process, or 0. Once the session is empty a stranger
+	// Session is the run's main process, or 0. Once the session is empty an unrelated process
 	// may get that number, so it must be of a run that is live or has only just ended.
 	Session int
 	// Except is a process that does not count either, such as the caller's parent.
@@ -63,7 +63,7 @@ func (m *Members) Has(pid int, cgroup string) bool {
 	if m.Cgroup != "" && within(cgroup, m.Cgroup) {
 		return true
 	}
-	pids, _ := m.PIDs() // a process that cannot be listed counts as a stranger
+	pids, _ := m.PIDs() // a process that cannot be listed is taken to be outside the run
 	return slices.Contains(pids, pid)
 }
 

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/term"
 )
 
-// restartPatience is how long a killed server has to come back.
-const restartPatience = 10 * time.Second
+// restartTimeout is how long a killed server has to come back.
+const restartTimeout = 10 * time.Second
 
 // resetModes turns off what a program may have left on in the user's terminal:
 // the alternate screen, a scroll region, colours, a hidden cursor, mouse reports, bracketed
@@ -92,7 +92,7 @@ func Connect(ctx context.Context, dir string, in, out *os.File) error {
 
 // dial waits for a server that is being restarted, whose socket refuses.
 func dial(ctx context.Context, dir string) (net.Conn, error) {
-	deadline := time.Now().Add(restartPatience)
+	deadline := time.Now().Add(restartTimeout)
 	for {
 		conn, err := atSocket(dir, socketFile, func(address *net.UnixAddr) (*net.UnixConn, error) {
 			return net.DialUnix(address.Net, nil, address)

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// farewell is how long the log, and then the clients, get to take the last output.
-	farewell = time.Second
+	// drainTimeout is how long the log, and then the clients, get to take the last output.
+	drainTimeout = time.Second
 	// maxDrain is more than a terminal buffers. It ends the draining of one that
 	// a leftover process keeps filling.
 	maxDrain = 1 << 20
@@ -68,14 +68,14 @@ func serve(ctx context.Context, dir string, output *os.File) error {
 	}
 
 	s := &server{terminal: terminal, scrollback: scrollback, log: &plainLines{w: output}, ended: make(chan struct{})}
-	clients, dismiss := context.WithCancel(context.WithoutCancel(ctx))
-	var attendants sync.WaitGroup
-	attendants.Go(func() { s.accept(clients, listener, &attendants) })
+	clients, disconnect := context.WithCancel(context.WithoutCancel(ctx))
+	var handlers sync.WaitGroup
+	handlers.Go(func() { s.accept(clients, listener, &handlers) })
 	defer func() {
-		dismiss()
+		disconnect()
 		_ = listener.Close()
 		_ = terminal.master.SetWriteDeadline(time.Now())
-		attendants.Wait()
+		handlers.Wait()
 	}()
 
 	if err := terminal.announce(); err != nil {
@@ -115,7 +115,7 @@ func listen(dir string) (*net.UnixListener, error) {
 func (s *server) relay(ctx context.Context, output *os.File) error {
 	defer context.AfterFunc(ctx, func() {
 		_ = s.terminal.master.SetReadDeadline(time.Now())
-		_ = output.SetWriteDeadline(time.Now().Add(farewell))
+		_ = output.SetWriteDeadline(time.Now().Add(drainTimeout))
 	})()
 	buf := make([]byte, maxPayload)
 	for drained := 0; drained < maxDrain; {
@@ -138,11 +138,11 @@ func (s *server) relay(ctx context.Context, output *os.File) error {
 	return nil
 }
 
-func (s *server) accept(ctx context.Context, listener *net.UnixListener, attendants *sync.WaitGroup) {
+func (s *server) accept(ctx context.Context, listener *net.UnixListener, handlers *sync.WaitGroup) {
 	for {
 		conn, err := listener.Accept()
 		if err == nil {
-			attendants.Go(func() { s.attend(ctx, conn) })
+			handlers.Go(func() { s.serveClient(ctx, conn) })
 			continue
 		}
 		// Running out of descriptors passes when a client leaves.
@@ -154,11 +154,11 @@ func (s *server) accept(ctx context.Context, listener *net.UnixListener, attenda
 	}
 }
 
-// attend serves one client until it leaves, or until ctx ends and it has had
+// serveClient serves one client until it leaves, or until ctx ends and it has had
 // its chance to take the last output.
-func (s *server) attend(ctx context.Context, conn net.Conn) {
+func (s *server) serveClient(ctx context.Context, conn net.Conn) {
 	defer func() { _ = conn.Close() }()
-	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now().Add(farewell)) })()
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now().Add(drainTimeout)) })()
 	buf := make([]byte, maxPacket)
 	kind, body, err := receive(conn, buf)
 	if err != nil || kind != joinPacket || len(body) != offsetSize {

@@ -9,23 +9,23 @@ import (
 	"kranz/translate"
 )
 
-// maxHeard is how many pairs of a subscriber and a checkout are remembered.
-const maxHeard = 128
+// maxNotified is how many pairs of a subscriber and a checkout are remembered.
+const maxNotified = 128
 
-// Heard is what one subscriber has been told of one checkout. It is kept in the home, so that it
+// Notified is what one subscriber has been told of one checkout. It is kept in the home, so that it
 // can outlast a runtime. Any build may read it, and one that cannot only repeats itself.
-type Heard struct {
+type Notified struct {
 	// RuntimeID is "" if the checkout had no runtime.
 	RuntimeID string `json:"runtime_id,omitempty"`
 	// Briefed says that the subscriber has been told what runs there, or that nothing does.
-	Briefed  bool                    `json:"briefed,omitempty"`
-	Services map[string]HeardService `json:"services,omitempty"`
+	Briefed  bool                       `json:"briefed,omitempty"`
+	Services map[string]NotifiedService `json:"services,omitempty"`
 	// Repeats are oldest first.
 	Repeats []Repeat `json:"repeats,omitempty"`
 }
 
-// HeardService is how far a subscriber has followed a service.
-type HeardService struct {
+// NotifiedService is how far a subscriber has followed a service.
+type NotifiedService struct {
 	Crash time.Time `json:"crash"`
 	Error time.Time `json:"error"`
 	// Trouble names what the subscriber takes to be wrong with it.
@@ -39,31 +39,31 @@ type Repeat struct {
 	Quiet  time.Duration `json:"quiet"`
 }
 
-func (h Home) heardPath(subscriber, directory string) string {
-	return h.Path("heard", translate.Digest(subscriber+"\x00"+directory))
+func (h Home) notifiedPath(subscriber, directory string) string {
+	return h.Path("notified", translate.Digest(subscriber+"\x00"+directory))
 }
 
-// Heard returns what SaveHeard was given, or nothing.
-func (h Home) Heard(subscriber, directory string) Heard {
-	var heard Heard
-	if readJSON(h.heardPath(subscriber, directory), &heard) != nil {
-		return Heard{}
+// Notified returns what SaveNotified was given, or nothing.
+func (h Home) Notified(subscriber, directory string) Notified {
+	var notified Notified
+	if readJSON(h.notifiedPath(subscriber, directory), &notified) != nil {
+		return Notified{}
 	}
-	return heard
+	return notified
 }
 
-// SaveHeard remembers what a subscriber has been told, and forgets those that have been away the longest.
-func (h Home) SaveHeard(subscriber, directory string, heard Heard) error {
-	path := h.heardPath(subscriber, directory)
+// SaveNotified remembers what a subscriber has been told, and forgets those that have been away the longest.
+func (h Home) SaveNotified(subscriber, directory string, notified Notified) error {
+	path := h.notifiedPath(subscriber, directory)
 	if exists(path) {
-		return writeJSON(path, heard)
+		return writeJSON(path, notified)
 	}
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	keepNewest(dir, maxHeard-1)
-	return writeJSON(path, heard)
+	keepNewest(dir, maxNotified-1)
+	return writeJSON(path, notified)
 }
 
 // keepNewest passes over errors, which come of another process doing the same.
