@@ -40,6 +40,8 @@ type Checkout struct {
 	WantedName string
 	// MayBeEmpty lets the project do without a file, until an edit writes its first.
 	MayBeEmpty bool
+	// Former are the paths that the checkout has left, if it was found by its directory.
+	Former []string
 
 	// Warn takes the warnings of the caller's calls, and Locks says how those wait for a lock.
 	Warn  fault.Warn

@@ -43,6 +43,7 @@ func takeOverFromFormerPath(ctx context.Context, c *Checkout, runtimes []*live.R
 
 	store := c.Store()
 	profile, err := store.Checkout(c.Directory).Profile()
+	c.Former = profile.Former
 	if err == nil && profile.Identity != id && live.RootedAt(runtimes, c.Directory) == nil {
 		profiles, _ := store.Profiles() // what cannot be read cannot be moved
 		at := slices.IndexFunc(profiles, func(other history.Profile) bool {
@@ -50,6 +51,7 @@ func takeOverFromFormerPath(ctx context.Context, c *Checkout, runtimes []*live.R
 		})
 		if at >= 0 {
 			former := profiles[at].Directory
+			c.Former = append(slices.Clone(profiles[at].Former), former)
 			if err := store.Move(id, former, c.Directory); err != nil {
 				c.Warn.Printf("the history of %s has not followed it here: %v", former, err)
 			}

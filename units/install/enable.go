@@ -234,20 +234,19 @@ func Disable(ctx context.Context, c *checkout.Checkout) (*Enabled, error) {
 }
 
 // formerlyEnabled returns the directories that a checkout has left, and that a unit would still bring up.
-func formerlyEnabled(profile history.Profile) []string {
-	return slices.DeleteFunc(slices.Clone(profile.Former), func(dir string) bool { return !IsEnabled(dir) || !checkout.Missing(dir) })
+func formerlyEnabled(former []string) []string {
+	return slices.DeleteFunc(slices.Clone(former), func(dir string) bool { return !IsEnabled(dir) || !checkout.Missing(dir) })
 }
 
 // WarnIfEnabledElsewhere warns of a unit that would still bring up a directory which the checkout has left.
 func WarnIfEnabledElsewhere(c *checkout.Checkout) {
-	profile, _ := c.State(nil).Profile() // whoever needs more of it reports the error
-	for _, former := range formerlyEnabled(profile) {
+	for _, former := range formerlyEnabled(c.Former) {
 		c.Warn.Printf("this checkout was enabled when it was %s; run `kranz enable` again, or `kranz disable`", former)
 	}
 }
 
 func disableFormer(ctx context.Context, c *checkout.Checkout) (changed bool, err error) {
-	former := formerlyEnabled(c.Profile())
+	former := formerlyEnabled(c.Profile().Former)
 	for _, dir := range former {
 		if _, err := removeBootUnit(ctx, c, dir); err != nil {
 			return false, err
