@@ -276,14 +276,44 @@ func TestAReloaderThatKeepsItsPortWithNoWorkerIsUnhealthy(t *testing.T) {
 	s.awaitPhase("api", "ready")
 }
 
-func TestAProcfileServerThatGoesQuietOnAnErrorIsNotReady(t *testing.T) {
-	const broken = "echo 'SyntaxError: invalid syntax'; while [ ! -e mended ]; do sleep 0.5; done; "
-	s := projectOf(t, map[string]string{"Procfile": "api: " + broken + "python3 -m http.server -b 127.0.0.1 $PORT\n" +
-		"worker: " + broken + "echo $PORTAL http://localhost:$PORT\nweb: echo 'ERROR: no cache'; echo serving; sleep 600\n"})
-	wantText(t, s.With("PORT="+s.Expand("@PORT1@")).Fail(1, "up", "-d").Message, "api", "has printed an error")
-	s.wantPhases("api", "starting", "worker", "ready", "web", "ready")
-	s.Write("mended", "")
-	s.awaitPhase("api", "ready")
+// watcher runs main.sh as its child, and again whenever the file "edited" appears.
+const watcher = `#!%s
+import os, subprocess, time
+while True:
+    subprocess.run(["sh", "main.sh"])
+    print("waiting for changes", flush=True)
+    while not os.path.exists("edited"): time.sleep(0.1)
+    os.remove("edited")
+`
+
+func TestAWatcherWhoseChildHasDiedAfterAnErrorIsNotReady(t *testing.T) {
+	s := newStack(t, `services:
+  worker: {command: ./watcher}
+  web: {command: "echo 'ERROR: no cache'; sleep 600"}
+  retries: {command: "sh -c 'echo ERROR: no database; exit 1'; sleep 4; @SERVE@ 127.0.0.1:$PORT", ports: [auto]}
+`)
+	s.pythonScript("watcher", watcher)
+	s.Write("main.sh", "sleep 0.05; echo 'SyntaxError: invalid syntax'; exit 1")
+	s.OK("start", "web", "retries")
+	wantEqual(t, "the failure", s.Fail(1, "start", "worker").Message, "worker has printed an error, and has done nothing since")
+	s.Write("main.sh", "sleep 600")
+	s.Write("edited", "")
+	s.OK("wait", "worker")
+}
+
+func TestAServiceThatListenedLastTimeIsNotReadyByGoingQuiet(t *testing.T) {
+	s := newStack(t, "services:\n  api: {command: 'until [ -e go ]; do sleep 0.3; done; @SERVE@ 127.0.0.1:0'}\n")
+	s.Write("go", "")
+	s.OK("up", "-d")
+	harness.Eventually(t, "it to listen", func() bool { return s.service("api").ReadyBy == "port" })
+	s.OK("down")
+	s.Exec("rm", "go")
+	wantEqual(t, "the code", s.Fail(1, "up", "-d", "--wait", "2s").Code, "wait_timeout")
+	wantText(t, s.OK("why"), "waiting for it to listen, as it did in its last run")
+
+	s.replace("0.3", "0.4")
+	s.OK("up", "-d", "--wait", "10s")
+	wantEqual(t, "what shows it ready", s.service("api").ReadyBy, "quiet")
 }
 
 func TestAStrangerDoesNotAnswerForADetachedService(t *testing.T) {

@@ -2,10 +2,8 @@ package config
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 )
@@ -134,11 +132,4 @@ func QuoteWords(words []string) string {
 // NamesContainerTool reports whether the command seems to start or attach to a container.
 func (c *Command) NamesContainerTool() bool {
 	return slices.ContainsFunc([]string{"docker", "podman", "nerdctl"}, func(tool string) bool { return strings.Contains(c.Display(), tool) })
-}
-
-var portArgument = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://[^\s$]*)?\$\{?PORT\b`) })
-
-// PassesPort reports whether the command names $PORT other than in a URL, which is more often a client's.
-func (c *Command) PassesPort() bool {
-	return slices.ContainsFunc(portArgument().FindAllStringSubmatch(c.Display(), -1), func(match []string) bool { return match[1] == "" })
 }

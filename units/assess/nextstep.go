@@ -23,7 +23,7 @@ func NextStep(snap *plan.Snapshot, root, s *plan.Service) fault.Text {
 		return fault.Textf("Stop the program that holds its port, or give it another; then %v.", fault.Try(fault.Restart, name))
 	case r.HasPortMismatch():
 		return fault.Textf("Have its command use the port, as with `--port $PORT`, or declare the one that it uses; then %v.", fault.Try(fault.Restart, name))
-	case r.Settled && !r.WasReady():
+	case r.Stalled && !r.WasReady():
 		return fault.Textf("%v has its output. Fix it, then %v unless it reloads by itself.", logs, fault.Try(fault.Restart, name))
 	case r.Phase() == record.PhaseReady && root == s && root.Outdated != nil && root.Removed():
 		return fault.Textf("%v stops it.", fault.Try(fault.Stop, name))

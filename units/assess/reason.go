@@ -89,6 +89,8 @@ func awaitedSign(r *record.Record, health Health) string {
 		return "its status command to see it up"
 	case r.Rules.ReadyBy == record.ByExit:
 		return "it to end"
+	case r.MustListen:
+		return "it to listen, as it did in its last run"
 	}
 	return "it to listen or to go quiet"
 }

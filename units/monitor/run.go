@@ -70,8 +70,7 @@ func (m *monitor) watchRun(ctx context.Context, key string, r *record.Record) (*
 	}
 	start(w.meter != nil, w.sampleEarly)
 	start(true, w.ports.watch)
-	start(r.Booting(), w.awaitBoot)
-	start(!r.WasReady() && len(r.ExpectedPorts()) > 0 && !r.Booting(), w.awaitSettling)
+	start(r.Booting() || !r.WasReady() && r.Rules.Declared(), w.awaitBoot)
 	start(r.Looping(), w.awaitOutlasting)
 	for _, check := range w.probeTasks(spec) {
 		start(true, check)

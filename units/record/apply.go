@@ -113,7 +113,7 @@ var serviceRows = slices.Concat(commonRows, []row{
 	on((*machine).probeFailed, Running),
 	on((*machine).portsSeen, Running),
 	on((*machine).urlPrinted, Running),
-	on((*machine).settlingSeen, Running),
+	on((*machine).bootSeen, Running),
 	on((*machine).lineMatched, anyState...),
 	on((*machine).restartBegan, anyState...),
 	on((*machine).operationEnded, anyState...),

@@ -66,7 +66,8 @@ func (m *machine) remember(before Record) {
 
 // summaryDiffers reports whether history has something to learn of a run that has neither begun nor ended.
 func (m *machine) summaryDiffers(before *Record) bool {
-	return m.Run.Output != before.Run.Output || m.WasReady() != before.WasReady() || m.Run.Cause != before.Run.Cause
+	return m.Run.Output != before.Run.Output || m.WasReady() != before.WasReady() || m.Run.Cause != before.Run.Cause ||
+		m.Run.ListenedAs != before.Run.ListenedAs
 }
 
 func (m *machine) stateChange(before *Record) Change {

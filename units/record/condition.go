@@ -95,9 +95,9 @@ func (r *Record) Stuck(began, now time.Time, ofStart bool) (stuck bool, again ti
 		// With max_restarts the service says itself how many tries it needs.
 		crashedAgain := r.CrashedAt.After(began) || r.RestartAt.Sub(now) > recovery
 		return r.Loop.Runs >= crashesBeforeGivingUp && r.Rules.Availability.MaxRestarts == 0 && crashedAgain, 0
-	case r.restartFailed(), r.Phase() == PhaseStarting && r.Settled:
+	case r.restartFailed(), r.Phase() == PhaseStarting && r.Stalled:
 		// A wait that follows an edit must give a reloader the time to notice it.
-		left := began.Sub(now) + recovery
+		left := began.Sub(now) + reloadTime
 		return left <= 0, left
 	case r.Phase() == PhaseUnhealthy && ofStart:
 		left := max(began.Sub(now), r.Since.Sub(now)) + recovery

@@ -71,9 +71,9 @@ func TestWhenAWaitGivesUp(t *testing.T) {
 		again  time.Duration
 	}{
 		{"a slow boot", server, nil, false, 0},
-		{"idle after an error", server, events(SettlingSeen{1, true}), false, recovery},
+		{"idle after an error", server, events(BootSeen{Run: 1, Stalled: true}), false, reloadTime},
 		{"busy on another port", server, events(listens(81)), false, 0},
-		{"idle on another port", server, events(listens(81), SettlingSeen{1, true}), false, recovery},
+		{"idle on another port", server, events(listens(81), BootSeen{Run: 1, Stalled: true}), false, reloadTime},
 		{"reloading", server, append(closed, pause(2*s)), false, 3 * s},
 		{"broken", server, append(closed, pause(5*s)), true, 0},
 		{"two crashes", always, crashes(s, s), false, 0},
@@ -81,7 +81,7 @@ func TestWhenAWaitGivesUp(t *testing.T) {
 		{"three of ten tries", withPolicy(plain, config.RestartAlways, 10), crashes(s, s, s), false, 0},
 		{"a watch loop", plain, saves(true, s, s, s, s), true, 0},
 		{"three crashes and an edit", always, append(crashes(s, s, s), saved), false, 0},
-		{"a restart that fails", plain, events(quiet, saved, ChangeHandled{Error: "no"}), false, recovery},
+		{"a restart that fails", plain, events(quiet, saved, ChangeHandled{Error: "no"}), false, reloadTime},
 		{"ready", plain, events(quiet), false, 0},
 	} {
 		l := after(t, c.rules, started, c.events)

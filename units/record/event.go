@@ -144,10 +144,10 @@ type (
 		Run       int
 		Suspended bool
 	}
-	// SettlingSeen says whether a run that is not ready has stopped working on it. See Settling.
-	SettlingSeen struct {
-		Run     int
-		Settled bool
+	// BootSeen is what Boot makes of a run that has yet to be ready. Its fields are as in Health.
+	BootSeen struct {
+		Run                 int
+		Stalled, MustListen bool
 	}
 	// LoopOutlasted says that the run has lasted until OutlastsLoopAt.
 	LoopOutlasted struct{ Run int }
@@ -248,7 +248,7 @@ func (Defined) event()         {}
 func (ProbePassed) event()     {}
 func (ProbeFailed) event()     {}
 func (LineMatched) event()     {}
-func (SettlingSeen) event()    {}
+func (BootSeen) event()        {}
 func (WentQuiet) event()       {}
 func (SuspensionSeen) event()  {}
 func (LoopOutlasted) event()   {}

@@ -20,8 +20,10 @@ type Health struct {
 	Unhealthy bool `json:"unhealthy,omitempty"`
 	// Suspended says that a signal has stopped one of the run's processes.
 	Suspended bool `json:"suspended,omitempty"`
-	// Settled says that its processes have been idle for long, so that more waiting will open no port.
-	Settled bool `json:"settled,omitempty"`
+	// Stalled says that more waiting will not make it ready. See Boot.
+	Stalled bool `json:"stalled,omitempty"`
+	// MustListen says that it was a server in its last run, and so is not ready by going quiet.
+	MustListen bool `json:"must_listen,omitempty"`
 	// Since is when Ready or Unhealthy last changed.
 	Since time.Time `json:"since,omitzero"`
 
@@ -161,7 +163,7 @@ func (r *Record) Problem() string {
 		return fmt.Sprintf("listens on %s, not %s", PortWords(elsewhere), PortWords(r.wantedPorts()))
 	case len(missing) > 0 && slices.Contains(r.Watched, missing[0]):
 		return "no longer listens on port " + PortWords(missing)
-	case r.Settled && !r.WasReady():
+	case r.Stalled && !r.WasReady():
 		return "has printed an error, and has done nothing since"
 	}
 	return ""
@@ -286,7 +288,6 @@ func (m *machine) portsSeen(e PortsSeen) {
 	if e.Run != m.Run.Number {
 		return
 	}
-	m.Settled = m.Settled && slices.Equal(m.Listening, e.Listening)
 	m.Sockets = e.Sockets
 	m.Forwarded = m.Forwarded || e.ViaForwarder
 	for _, port := range m.ExpectedPorts() {
@@ -294,8 +295,9 @@ func (m *machine) portsSeen(e PortsSeen) {
 			m.Watched = append(slices.Clip(m.Watched), port)
 		}
 	}
-	if m.Booting() && len(withoutDebuggers(m.Answering)) > 0 {
+	if m.Rules.ReadyBy == ByQuiet && len(withoutDebuggers(m.Answering)) > 0 {
 		m.Passing = true
+		m.Run.ListenedAs = m.Fingerprint
 	}
 	m.updateReady("")
 }
@@ -304,11 +306,5 @@ func (m *machine) suspensionSeen(e SuspensionSeen) {
 	if e.Run == m.Run.Number {
 		m.Suspended = e.Suspended
 		m.updateReady("")
-	}
-}
-
-func (m *machine) settlingSeen(e SettlingSeen) {
-	if e.Run == m.Run.Number {
-		m.Settled = e.Settled
 	}
 }

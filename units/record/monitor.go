@@ -26,13 +26,6 @@ func (r *Record) ReconcileAfter(now time.Time) (delay time.Duration, needed bool
 	return 0, false
 }
 
-// BootIsOver judges a run that is Booting: it has gone quiet, or has worked for too long to wait for.
-func (r *Record) BootIsOver(quiet bool, now time.Time) bool {
-	const limit = 15 * time.Second
-	// A Postgres that recovers can be idle for a while, and is no more ready for that.
-	return quiet && r.PortError == "" || now.Sub(r.Run.StartedAt) >= limit
-}
-
 // ProbeEvent returns the event that gives the live run a probe's verdict, or nil if the record has it already.
 func (r *Record) ProbeEvent(check Check, passing bool, lastError string) Event {
 	switch {

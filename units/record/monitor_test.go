@@ -50,23 +50,6 @@ func TestWhatARecordAsksFor(t *testing.T) {
 	wantEqual(t, after(t, plain, started).RestartsForChange(epoch.Add(-time.Second)), false)
 }
 
-func TestTheEndOfABoot(t *testing.T) {
-	recovering := PortsSeen{1, Sockets{PortError: "Postgres is starting up"}}
-	for _, c := range []struct {
-		events      []Event
-		quiet, want bool
-	}{
-		{nil, false, false},
-		{nil, true, true},
-		{events(pause(15 * time.Second)), false, true},
-		{events(recovering), true, false},
-		{events(recovering, pause(15*time.Second)), true, true},
-	} {
-		l := after(t, plain, started, c.events)
-		wantEqual(t, l.BootIsOver(c.quiet, l.now), c.want)
-	}
-}
-
 func TestAProbeIsReportedUntilTheRecordAgrees(t *testing.T) {
 	sick := ProbeFailed{1, Liveness, "503"}
 	for _, c := range []struct {

@@ -70,9 +70,11 @@ type Run struct {
 	StartedAt  time.Time `json:"started_at"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
 	// ReadyAt is when a service's run first became ready.
-	ReadyAt  time.Time `json:"ready_at,omitzero"`
-	PID      int       `json:"pid,omitempty"`
-	ExitCode *int      `json:"exit_code,omitempty"`
+	ReadyAt time.Time `json:"ready_at,omitzero"`
+	// ListenedAs is the fingerprint of a service that declares nothing, if this run has listened.
+	ListenedAs string `json:"listened_as,omitempty"`
+	PID        int    `json:"pid,omitempty"`
+	ExitCode   *int   `json:"exit_code,omitempty"`
 	// Completed says that the run ended well and by itself.
 	Completed bool   `json:"completed,omitempty"`
 	Cause     *Cause `json:"cause,omitempty"`

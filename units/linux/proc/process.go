@@ -18,7 +18,7 @@ import (
 // initialisers would slow the start of every service.
 type process struct {
 	pid, parent, group, session int
-	started                     uint64
+	started, reapedFaults       uint64
 	ended, suspended, runnable  bool
 }
 
@@ -45,6 +45,7 @@ func readProcess(pid int) (process, bool) {
 	p.parent, _ = strconv.Atoi(fields[1])
 	p.group, _ = strconv.Atoi(fields[2])
 	p.session, _ = strconv.Atoi(fields[3])
+	p.reapedFaults, _ = strconv.ParseUint(fields[8], 10, 64)
 	p.started, _ = strconv.ParseUint(fields[19], 10, 64)
 	return p, true
 }
@@ -112,6 +113,12 @@ func Owner(pid int) int {
 	uid := -1
 	_, _ = fmt.Sscan(ids, &uid)
 	return uid
+}
+
+// ReapedFaults counts the page faults of the children that a process has waited for, and so grows whenever one ends.
+func ReapedFaults(pid int) uint64 {
+	p, _ := readProcess(pid)
+	return p.reapedFaults
 }
 
 // BytesWritten counts what a process, and the children that it has waited for, have written to files, pipes and terminals.

@@ -12,12 +12,13 @@ import (
 type Activity struct {
 	members *proc.Members
 	clock   cpuClock
-	lastAt  time.Time
+	// reaped holds proc.ReapedFaults of each process at the last look.
+	reaped map[int]uint64
 }
 
 // NewActivity returns an Activity that counts from now.
 func NewActivity(members *proc.Members) *Activity {
-	a := &Activity{members: members, lastAt: time.Now()}
+	a := &Activity{members: members}
 	_, _, _ = a.clock.advance(members.Cgroups()) // Look reads it again
 	return a
 }
@@ -25,26 +26,39 @@ func NewActivity(members *proc.Members) *Activity {
 // Work is what one look at a run has found.
 type Work struct {
 	At time.Time
-	// CPU is what it has used in the Span since the last look.
-	CPU, Span time.Duration
+	// CPU is what it has used since the last look.
+	CPU time.Duration
 	// Runnable means that a thread wants a core or the disk now.
 	Runnable bool
+	// ProcessStarted and ProcessEnded say that one of its processes has since then.
+	ProcessStarted, ProcessEnded bool
 }
-
-// Busy reports whether the run has used a tenth of a core, or is runnable.
-func (w Work) Busy() bool { return w.Runnable || w.CPU*10 >= w.Span }
 
 // Look returns the work since the last call. A run that is gone has done none.
 func (a *Activity) Look() Work {
-	now := time.Now()
-	work := Work{At: now, Span: now.Sub(a.lastAt)}
-	a.lastAt = now
+	work := Work{At: time.Now()}
 	dirs := a.members.Cgroups()
 	if used, _, err := a.clock.advance(dirs); err == nil {
 		work.CPU = used
 	}
 	work.Runnable = slices.ContainsFunc(dirs, func(dir string) bool { return slices.ContainsFunc(proc.Threads(dir), proc.Runnable) })
+	a.compareProcesses(&work)
 	return work
+}
+
+func (a *Activity) compareProcesses(work *Work) {
+	pids, _ := a.members.PIDs() // a run that has ended has none
+	reaped := map[int]uint64{}
+	for _, pid := range pids {
+		reaped[pid] = proc.ReapedFaults(pid)
+		before, known := a.reaped[pid]
+		delete(a.reaped, pid)
+		work.ProcessStarted = work.ProcessStarted || !known
+		// This finds a child that came and went between two looks.
+		work.ProcessEnded = work.ProcessEnded || reaped[pid] > before
+	}
+	work.ProcessEnded = work.ProcessEnded || len(a.reaped) > 0
+	a.reaped = reaped
 }
 
 // Close releases the descriptors.

@@ -62,11 +62,6 @@ type Progress struct {
 	LastIndexed journalread.LastIndexed
 }
 
-// LastLineIsError reports whether the run has printed nothing after its latest error.
-func (p Progress) LastLineIsError() bool {
-	return p.Errors > 0 && p.LastIndexed.Error.Sequence == p.Numbered
-}
-
 // Create makes the stream of a run. dir appears whole or not at all; if it
 // exists, the error matches fs.ErrExist. Its name must not start with a dot.
 func Create(dir string, origin journalread.Origin) error {
