@@ -40,7 +40,7 @@ func (w *runWatch) awaitBoot(ctx context.Context) {
 			return
 		}
 		work := activity.Look()
-		look := record.BootLook{Quiet: period.Add(work), ProcessStarted: work.ProcessStarted, ProcessEnded: work.ProcessEnded}
+		look := record.BootLook{Quiet: period.Add(work), ProcessStarted: work.ProcessStarted, ProcessEnded: work.ProcessEnded, ThreadEnded: work.ThreadEnded}
 		if progress := w.progress(); progress.Errors > 0 {
 			look.LastError = time.UnixMicro(progress.LastErrorAt)
 			look.LastOutput = time.UnixMicro(progress.Previous)

@@ -17,6 +17,8 @@ const (
 	// aftermath is how long an error takes to play out: its last lines, the end of
 	// its process, and a word from the watcher such as "waiting for changes".
 	aftermath = time.Second
+	// sameMoment is how closely the end of a thread must follow an error, since threads also end for being idle.
+	sameMoment = 100 * time.Millisecond
 )
 
 // Boot follows the looks at a run that has yet to be ready.
@@ -24,7 +26,7 @@ type Boot struct {
 	// WasServer says that the service listened the last time that it was ready.
 	WasServer bool
 
-	lastQuiet, lastWork time.Time
+	lastQuiet, lastWork, lastThreadEnd time.Time
 	// childEndedAt is when a process ended after an error, unless the run has shown life since.
 	childEndedAt time.Time
 	// revivedAt is when it did.
@@ -36,8 +38,8 @@ type Boot struct {
 // BootLook is one look at such a run.
 type BootLook struct {
 	Quiet bool
-	// ProcessStarted and ProcessEnded are about the time since the last look.
-	ProcessStarted, ProcessEnded bool
+	// These are about the time since the last look.
+	ProcessStarted, ProcessEnded, ThreadEnded bool
 	// LastOutput and LastError may be zero if it has printed no error.
 	LastOutput, LastError time.Time
 }
@@ -47,9 +49,12 @@ func (b *Boot) Add(r *Record, look BootLook, now time.Time) Event {
 	if r.Rules.MeantToEnd {
 		look.LastError = time.Time{} // how it ends will tell
 	}
+	lacksPort := b.WasServer || len(r.wantedPorts()) > 0
+	if lacksPort && look.ThreadEnded && !look.ProcessEnded {
+		b.lastThreadEnd = now
+	}
 	b.note(look, now)
 	crashed := !b.childEndedAt.IsZero()
-	lacksPort := b.WasServer || len(r.wantedPorts()) > 0
 	endsInError := lacksPort && !look.LastError.IsZero() && look.LastOutput.Sub(look.LastError) < aftermath
 	// A Postgres that recovers can be idle for a while, and is no more ready for that.
 	quiet := look.Quiet && !b.WasServer && r.PortError == ""
@@ -77,9 +82,11 @@ func (b *Boot) note(look BootLook, now time.Time) {
 		b.lastWork = now
 	}
 	ended := look.ProcessEnded && !look.ProcessStarted
+	// A reloader may load the server in a thread, as Django's does.
+	threadDied := now.Sub(b.lastThreadEnd) < sameMoment && b.lastThreadEnd.Sub(look.LastError) < sameMoment
 	over := b.childEndedAt.Add(aftermath)
 	switch {
-	case (ended || b.justEnded && !look.ProcessStarted) && now.Sub(look.LastError) < aftermath:
+	case (ended || b.justEnded || threadDied) && !look.ProcessStarted && now.Sub(look.LastError) < aftermath:
 		b.childEndedAt = now
 	case !b.childEndedAt.IsZero() && (look.ProcessStarted || look.LastOutput.After(over) || b.lastWork.After(over)):
 		b.childEndedAt = time.Time{}

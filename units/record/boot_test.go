@@ -8,7 +8,8 @@ import (
 )
 
 // bootOutcome plays a boot of 20 s. Each letter of the script is a tenth of a second: w works, e prints
-// an error, o prints something else, x ends a process, s starts one, and a dot or the script's end does nothing.
+// an error, o prints something else, x ends a process, s starts one, T prints an error as a thread ends, t only ends one,
+// and a dot or the script's end does nothing.
 func bootOutcome(t *testing.T, l *life, boot Boot, script string) string {
 	t.Helper()
 	var look BootLook
@@ -22,7 +23,7 @@ func bootOutcome(t *testing.T, l *life, boot Boot, script string) string {
 		switch step {
 		case 'w':
 			lastBusy = i
-		case 'e':
+		case 'e', 'T':
 			look.LastError = l.now
 			look.LastOutput = l.now
 		case 'o':
@@ -31,6 +32,7 @@ func bootOutcome(t *testing.T, l *life, boot Boot, script string) string {
 		look.Quiet = i-lastBusy >= 3
 		look.ProcessStarted = step == 's'
 		look.ProcessEnded = step == 'x'
+		look.ThreadEnded = step == 't' || step == 'T'
 		if event := boot.Add(l.Record, look, l.now); event != nil {
 			l.apply(t, event)
 		}
@@ -69,6 +71,9 @@ func TestBoot(t *testing.T) {
 		{"and is mended", plain, nil, false, "wwex" + asleep + "osww", "ready at 6.4s"},
 		{"a worker outlives a child", plain, nil, false, "wwex" + strings.Repeat("o....", 10), "ready at 2.9s"},
 		{"a server's child dies", server, nil, false, "wwex", "stalled at 2.9s"},
+		{"a server's thread dies", server, nil, false, "wwT", "stalled at 2.7s"},
+		{"its idle thread ends", server, nil, false, "wwe..t", "stalled at 10.3s"},
+		{"a worker's thread dies", plain, nil, false, "wwT", "ready at 400ms"},
 		{"a script sleeps and tries again", server, nil, false, "wwexs" + asleep + "o", "starting"},
 		{"a server sleeps after an error", server, nil, false, "wwe", "stalled at 10.3s"},
 		{"a server works after an error", server, nil, false, "wwe" + strings.Repeat(busy, 3), "starting"},

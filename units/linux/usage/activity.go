@@ -13,7 +13,8 @@ type Activity struct {
 	members *proc.Members
 	clock   cpuClock
 	// reaped holds proc.ReapedFaults of each process at the last look.
-	reaped map[int]uint64
+	reaped  map[int]uint64
+	threads int
 }
 
 // NewActivity returns an Activity that counts from now.
@@ -32,6 +33,8 @@ type Work struct {
 	Runnable bool
 	// ProcessStarted and ProcessEnded say that one of its processes has since then.
 	ProcessStarted, ProcessEnded bool
+	// ThreadEnded says that it has fewer threads than then.
+	ThreadEnded bool
 }
 
 // Look returns the work since the last call. A run that is gone has done none.
@@ -41,7 +44,13 @@ func (a *Activity) Look() Work {
 	if used, _, err := a.clock.advance(dirs); err == nil {
 		work.CPU = used
 	}
-	work.Runnable = slices.ContainsFunc(dirs, func(dir string) bool { return slices.ContainsFunc(proc.Threads(dir), proc.Runnable) })
+	var threads []int
+	for _, dir := range dirs {
+		threads = append(threads, proc.Threads(dir)...)
+	}
+	work.Runnable = slices.ContainsFunc(threads, proc.Runnable)
+	work.ThreadEnded = len(threads) < a.threads
+	a.threads = len(threads)
 	a.compareProcesses(&work)
 	return work
 }
