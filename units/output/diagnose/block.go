@@ -125,7 +125,7 @@ func (c *Classifier) takesOver(line string, own reading, afterBlank bool) bool {
 		// Ruby prints a cause as it prints any exception, and a Go test's panic follows its name.
 		takes = !afterBlank && (isRubyException(line) || strings.HasPrefix(line, "panic: ") && strings.Contains(line, " [recovered"))
 	case logged:
-		takes = own.follower && (!afterBlank || own.block == pythonFrames)
+		takes = own.follower
 	}
 	if takes {
 		c.Block = own.block
@@ -137,7 +137,7 @@ func (c *Classifier) takesOver(line string, own reading, afterBlank bool) bool {
 // takesDetail handles frames, excerpts, causes and notes.
 func (c *Classifier) takesDetail(line, text string, own reading, afterBlank bool) bool {
 	switch {
-	case own.detail && (own.level == 0 || own.level == c.Level):
+	case own.detail && own.level <= c.Level:
 		c.Block = trace
 		return true
 	case own.block == logged && isIndented(line):

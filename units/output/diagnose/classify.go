@@ -58,6 +58,10 @@ func (c *Classifier) classify(line string) (Level, bool) {
 		own.block = pythonFrames
 	}
 
+	if own.level == Error && turnsAClientAway(untagged) {
+		own.level = Warn
+	}
+
 	interleaved := tag != 0 && c.Tag != 0 && tag != c.Tag
 	if c.Block != noBlock && !interleaved {
 		if c.Tag != 0 {

@@ -119,9 +119,10 @@ func namesID(word, before string) bool {
 // endsInSourceFile matches the "app.js:" before a line number, and not the
 // "db.local:" before a port.
 func endsInSourceFile(s string) bool {
-	if !endsWithAny(s, ":", "(") {
-		return false
-	}
-	return endsWithAny(s[:len(s)-1], ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx", ".vue", ".svelte", ".css", ".scss",
+	return endsWithAny(s, ":", "(") && isSourceFile(s[:len(s)-1])
+}
+
+func isSourceFile(s string) bool {
+	return endsWithAny(s, ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx", ".vue", ".svelte", ".css", ".scss",
 		".py", ".rb", ".erb", ".go", ".rs", ".java", ".kt", ".c", ".h", ".cc", ".cpp", ".cs", ".php", ".ex", ".sql")
 }

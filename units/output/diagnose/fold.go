@@ -48,7 +48,7 @@ type Problem struct {
 	Run    int    `json:"run,omitempty"`
 	// Key is the same for all repeats, whatever their times and ids.
 	Key string `json:"-"`
-	// Access is set if the error is no more than an access line, which says that a request failed and not why.
+	// Access is set if the error is an access line, which says that a request failed and seldom why.
 	Access *Access `json:"-"`
 	// Files are the user's own files that the error names, and Location the "file:line" among
 	// them that is nearest to the fault, or just a file if no line is given. [Problem.Located] sets both.
@@ -64,12 +64,14 @@ type Folder struct {
 	problems []folded
 	omitted  int
 	begun    int
+	// cause is the latest error that gave a place, as far as it has been read.
+	cause *occurrence
 }
 
 type folded struct {
 	Problem
-	// order ranks problems by their latest repeat, as times may be equal.
-	order int
+	// latest is the latest repeat. Its rank and order sort the problems, as times may be equal.
+	latest *occurrence
 }
 
 // Add takes the next line. A first line that does not begin an error, as when a
@@ -77,7 +79,7 @@ type folded struct {
 func (f *Folder) Add(line Line) {
 	i := slices.IndexFunc(f.open, func(o *occurrence) bool { return o.source == line.Source })
 	if i >= 0 && !line.Begins && !f.open[i].endsBefore(line) {
-		f.open[i].add(line)
+		f.read(f.open[i], line)
 		return
 	}
 	if i >= 0 {
@@ -85,14 +87,25 @@ func (f *Folder) Add(line Line) {
 		f.open = slices.Delete(f.open, i, i+1)
 	}
 	f.begun++
-	o := &occurrence{source: line.Source, began: line.Time, order: f.begun}
-	o.add(line)
+	o := &occurrence{source: line.Source, began: line.Time, order: f.begun, rank: f.begun}
+	earlier := f.cause
+	f.read(o, line)
+	if earlier != nil {
+		o.follow(earlier)
+	}
 	f.open = append(f.open, o)
 }
 
-// Problems returns the errors so far, the latest first but access lines last, and
-// the number of occurrences that no Count includes because there were over
-// MaxProblems distinct errors. More lines may be added afterwards.
+func (f *Folder) read(o *occurrence, line Line) {
+	o.add(line)
+	if o.placed && !o.isAccessLine() {
+		f.cause = o
+	}
+}
+
+// Problems returns the errors so far, and the number of occurrences that no Count includes
+// because there were over MaxProblems distinct errors. The latest comes first, but a compiler's
+// errors keep their order, and access lines come last. More lines may be added afterwards.
 func (f *Folder) Problems() (problems []Problem, omitted int) {
 	all := Folder{problems: slices.Clone(f.problems), omitted: f.omitted}
 	for _, o := range f.open {
@@ -101,13 +114,16 @@ func (f *Folder) Problems() (problems []Problem, omitted int) {
 	slices.SortFunc(all.problems, func(a, b folded) int {
 		switch {
 		case (a.Access == nil) == (b.Access == nil):
-			return cmp.Compare(b.order, a.order)
+			return cmp.Or(cmp.Compare(b.latest.rank, a.latest.rank), cmp.Compare(a.latest.order, b.latest.order))
 		case a.Access != nil:
 			return 1
 		}
 		return -1
 	})
 	for _, p := range all.problems {
+		for _, closing := range p.latest.closings {
+			p.Lines = slices.Concat(p.Lines, *closing)
+		}
 		problems = append(problems, p.Problem)
 	}
 	return problems, all.omitted
@@ -115,17 +131,17 @@ func (f *Folder) Problems() (problems []Problem, omitted int) {
 
 func (f *Folder) fold(o *occurrence) {
 	lines, omitted := o.kept()
-	if len(lines) == 0 {
+	if len(lines) == 0 || o.closesAnother(lines) {
 		return
 	}
 	summary, key := o.gist.summary()
-	next := folded{order: o.order, Problem: Problem{
+	next := folded{latest: o, Problem: Problem{
 		// A message found by its column may start inside a character.
 		Summary: printable(shorten(summary, maxSummaryBytes)),
 		Count:   1, FirstAt: o.began, LastAt: o.began,
 		Lines: lines, OmittedLines: omitted, Key: key,
 	}}
-	if len(lines) == 1 && o.access.Status >= 500 {
+	if o.isAccessLine() {
 		next.Access = &o.access
 	}
 	i := slices.IndexFunc(f.problems, func(p folded) bool { return p.Key == key })
@@ -136,7 +152,7 @@ func (f *Folder) fold(o *occurrence) {
 	}
 	// Each source ends its errors in its own time, so next may be the earlier.
 	earlier, later := f.problems[i], next
-	if later.order < earlier.order {
+	if later.latest.order < earlier.latest.order {
 		earlier, later = later, earlier
 	}
 	later.Count += earlier.Count
@@ -155,7 +171,7 @@ func (f *Folder) makeRoom() {
 	victim := 0
 	for i := range f.problems {
 		a, b := &f.problems[i], &f.problems[victim]
-		if cmp.Or(cmp.Compare(min(len(a.Lines), 2), min(len(b.Lines), 2)), cmp.Compare(a.order, b.order)) < 0 {
+		if cmp.Or(cmp.Compare(min(len(a.Lines), 2), min(len(b.Lines), 2)), cmp.Compare(a.latest.order, b.latest.order)) < 0 {
 			victim = i
 		}
 	}

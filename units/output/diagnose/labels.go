@@ -37,6 +37,8 @@ func readLabelled(line string) reading {
 			}
 		}
 		if isDigit(word[0]) || word[0] == '-' || word[0] == '|' {
+			// Nest puts the number of its process before the time.
+			r.stamped = r.stamped || message == "" && strings.HasPrefix(rest, "- ") && isNumber(word) && isStamp(rest[len("- "):])
 			// Times, addresses and separators: most of what a flood has before its message.
 			if len(word) == 3 {
 				status = word
@@ -86,7 +88,10 @@ func readLabelled(line string) reading {
 			message = ""
 			continue
 		}
-		names++
+		// Any number of fields may come before the level, as in Sidekiq's "pid=7 tid=a class=Ship WARN:".
+		if key := keyLength(word); !strings.HasPrefix(word[key:], "=") || strings.Contains(word, `"`) {
+			names++
+		}
 		if !r.stamped || names > maxNames {
 			break
 		}
@@ -179,23 +184,39 @@ func levelLabel(word, rest string, inProse, bracketed bool) (Level, int) {
 
 // withLevel completes the reading of a line in which label gave the level.
 func (r reading) withLevel(line, first, label string) reading {
+	message := line[r.message:]
+	if r.level == Warn && isRaised(message) {
+		// Sidekiq reports a job's exception as a warning.
+		r.level = Error
+	}
 	switch {
 	case first == "[ERROR]":
 		// Maven labels every line of its advice too.
-		message := line[r.message:]
 		r.detail = message == "" || strings.HasPrefix(line, "[ERROR]  ") ||
 			startsWithAny(message, "To see the full stack trace", "Re-run Maven", "For more information about", "[Help ", "-> [Help ")
-	case label == first && strings.HasPrefix(label, "ERROR") && strings.HasPrefix(line[r.message:], "in "):
+	case label == first && strings.HasPrefix(label, "ERROR") && strings.HasPrefix(message, "in "):
 		// webpack's message stands at the margin.
 		r.block, r.slack = trace, 4
 	case !r.stamped && isLower(label[0]):
 		// Compilers and command-line tools: no trace belongs to these.
 		r.block = trace
 		r.message = 0
+	case r.level == Warn && message != "" && isFrame(message, message) && strings.Contains(message, ":in "):
+		// Its frames follow as another warning.
+		r.detail = true
+	case r.level == Error && isPreamble(message):
+		r.block = announced
 	case r.level >= Warn && rubySlack(line) > 0:
 		r.block = loggedNameError
 	}
 	return r
+}
+
+// isRaised reports whether a message is an exception, whose class in Ruby may have any name: "Net::ReadTimeout: …".
+func isRaised(message string) bool {
+	name, _ := cutWord(message)
+	class := name[strings.LastIndex(name, "::")+1:]
+	return strings.HasSuffix(name, ":") && (isException(message) || len(class) > 2 && class[0] == ':' && isUpper(class[1]) && isUpper(name[0]))
 }
 
 func isPostgresDetail(word string) bool {

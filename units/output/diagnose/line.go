@@ -144,6 +144,11 @@ func readOpening(line, text string) reading {
 		if strings.HasPrefix(text, "=== REDIS BUG REPORT START") {
 			return failure(trace, 0)
 		}
+	case '[':
+		// Rollup, which gives the place and a link at the margin.
+		if rest, found := strings.CutPrefix(text, "[!] "); found && (isException(rest) || strings.HasPrefix(rest, "(plugin ")) {
+			return reading{level: Error, block: trace, message: len(line) - len(rest), traits: traits{slack: 2}}
+		}
 	case "✘"[0]:
 		return readSymbol(text)
 	}
@@ -192,7 +197,19 @@ func readSymbol(text string) reading {
 	symbol, rest := cutWord(text)
 	switch symbol {
 	case "⨯":
-		return reading{level: Error, block: trace, message: len(text) - len(rest)}
+		r := reading{level: Error, block: trace, message: len(text) - len(rest)}
+		// Next.js names a file that does not compile, and gives the message on the next line.
+		if isLonePath(rest) {
+			r.block = announced
+		}
+		return r
+	case "ℹ":
+		// Nuxt marks an exception so, under its logger's line.
+		if isException(rest) {
+			r := traceStart(trace)
+			r.message = len(text) - len(rest)
+			return r
+		}
 	case "✘", "✗":
 		if strings.HasPrefix(rest, "Build failed") {
 			return failure(announced, 0)
@@ -215,6 +232,10 @@ func readSymbol(text string) reading {
 		}
 	}
 	return reading{}
+}
+
+func isLonePath(text string) bool {
+	return startsWithAny(text, "./", "../") && !strings.Contains(text, " ")
 }
 
 // readIndented is strict, since most indented lines are data or source code.

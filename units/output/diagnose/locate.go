@@ -20,8 +20,14 @@ func (p Problem) Located(resolve func(path string) (inCheckout string, ok bool))
 	for i, line := range lines {
 		text := trimStart(line)
 		innermostLast = innermostLast || isPythonFrame(text) || strings.HasPrefix(text, "___")
+		// The root cause has frames of its own.
 		wantsNext = wantsNext || strings.HasPrefix(text, "Caused by")
-		for _, at := range placesIn(text, resolve) {
+		places := placesIn(text, resolve)
+		// Ruby names the file that required a broken one, and then the broken one.
+		if strings.Contains(text, ":in ") {
+			slices.Reverse(places)
+		}
+		for _, at := range places {
 			// A file that quoted source code imports is not at fault.
 			if at.line == "" && (isExcerpt(text) || i > 0 && isPythonFrame(trimStart(lines[i-1])) && isIndented(line)) {
 				continue
@@ -79,7 +85,8 @@ func placesIn(text string, resolve func(string) (string, bool)) []place {
 	return places
 }
 
-// endsFileName reports whether text[:end] ends in a name with an extension, or in any path that has a line's number.
+// endsFileName reports whether text[:end] ends in a name with an extension, or in
+// one such as bin/serve or Gemfile that has a line's number.
 func endsFileName(text string, end int) bool {
 	after := text[end:]
 	if after != "" && after != "." && !startsWithAny(after, ":", "(", ")", "]", `"`, "'", "`", " ", ",", "?", ". ") {
@@ -89,7 +96,7 @@ func endsFileName(text string, end int) bool {
 	if len(stem) == end || !isLetter(text[len(stem)]) {
 		return false
 	}
-	return strings.HasSuffix(stem, ".") || strings.HasSuffix(stem, "/") && lineNumber(after) != ""
+	return strings.HasSuffix(stem, ".") || (strings.HasSuffix(stem, "/") || strings.HasSuffix(text[:end], "file")) && lineNumber(after) != ""
 }
 
 // maxPathParts bounds the words of a path, and so the calls of resolve for a long line.

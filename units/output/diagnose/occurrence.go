@@ -11,12 +11,19 @@ import (
 type occurrence struct {
 	source      string
 	began, last time.Time
-	order       int
+	// order counts the errors begun. rank is the same, but that a compiler's errors share that of their first.
+	order, rank int
 	gist        gist
 	// tagged is set if a multiplexer has put a name before the lines.
 	tagged bool
 	// access is the request that the first line tells of, if any.
 	access Access
+	// placed is set once a line has given a frame, or a line of a source file.
+	placed bool
+	// closings are the lines of the errors that came right after this one and only close it.
+	// This one writes its own to asClosing, if that is set and it turns out to be such an error.
+	closings  []*[]string
+	asClosing *[]string
 
 	head []string
 	// tail is a ring of the latest lines after the head, of which there were beyond.
@@ -55,6 +62,7 @@ func (o *occurrence) add(line Line) {
 	if o.tagged {
 		text = untagged
 	}
+	o.placed = o.placed || givesPlace(text)
 	if !first {
 		o.gist.add(text)
 		return
@@ -63,6 +71,7 @@ func (o *occurrence) add(line Line) {
 	// A record holds its stack in one field, where nobody could read it.
 	for frame := range strings.Lines(o.gist.begin(text)) {
 		frame = printable(frame)
+		o.placed = true
 		o.keep(frame)
 		o.gist.add(frame)
 	}

@@ -7,7 +7,7 @@ import "strings"
 
 // isFrame reports whether a line is a stack frame of JavaScript, Java, Ruby or PHP.
 func isFrame(line, text string) bool {
-	if len(text) < len(line) && startsWithAny(text, "at ", "from ", "❯ ", "... ") {
+	if len(text) < len(line) && startsWithAny(text, "at ", "from ", "❯ ", "⁃ ", "... ") {
 		return true
 	}
 	if text[0] == '#' {
@@ -26,7 +26,7 @@ func isExcerpt(text string) bool {
 	text = strings.TrimPrefix(text, "> ")
 	if n := digits(text); n > 0 {
 		// Native frames are numbered too.
-		return startsWithAny(trimStart(text[n:]), "|", "│", ": 0x") || startsWithAny(text[n:], " + ", " - ", " ~ ")
+		return startsWithAny(trimStart(text[n:]), "|", "│", "┃") || startsWithAny(text[n:], ": ", " + ", " - ", " ~ ") || text[n:] == ":"
 	}
 	return startsWithAny(text, "|", "│", "╭", "╰", "─", "╷", "╵", "--> ", "::: ", "^", "~") || text == "..."
 }

@@ -61,6 +61,9 @@ func (g *gist) begin(line string) (stack string) {
 		g.inGinHeader = true
 	case own.isHeading() || isPreamble(message):
 		g.wanting, g.replace = true, true
+	case own.block == announced && isLonePath(message):
+		g.file = message
+		g.wanting, g.replace = true, true
 	case isException(message):
 		g.exception = strings.TrimSuffix(message, ":")
 	case strings.HasSuffix(message, ":"):
@@ -128,7 +131,7 @@ func (g *gist) add(line string) {
 		// anyhow numbers its causes, and the last is the root.
 		g.cause = strings.TrimPrefix(text[digits(text):], ": ")
 	default:
-		g.addText(text)
+		g.addText(strings.TrimPrefix(text, "ℹ "))
 	}
 }
 
@@ -219,8 +222,8 @@ func withoutLabels(message string) string {
 			_, rest, _ = strings.Cut(rest, "]")
 			rest = trimStart(rest)
 		}
-		// Separators, processes such as "(4711):" and "12#12:", and nginx's "*6".
-		if strings.Trim(word, "0123456789-|:#*()[]") != "" || isNumber(word) && !startsWithAny(rest, "--- ") {
+		// Separators, processes such as "(4711):" and "12#12:", nginx's "*6" and Puma's "+0000".
+		if strings.Trim(word, "0123456789+-|:#*()[]") != "" || isNumber(word) && !startsWithAny(rest, "--- ") {
 			return message
 		}
 		message = rest
