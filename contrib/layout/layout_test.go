@@ -63,7 +63,7 @@ var allowed = map[string][]string{
 	"kranz/units/record":          {"kranz/translate"},
 	"kranz/units/output/relay":    {"kranz/journalread", "kranz/units/output/stream", "kranz/units/linux/proc", "kranz/units/output/diagnose"},
 	"kranz/units/output/stream":   {"kranz/journalread", "kranz/units/linux/proc"},
-	"kranz/units/probe":           {"kranz/units/record", "kranz/units/linux/ports", "kranz/units/linux/proc"},
+	"kranz/units/probe":           {"kranz/units/output/diagnose", "kranz/units/record", "kranz/units/linux/ports", "kranz/units/linux/proc"},
 	"kranz/units/linux/ports":     {"kranz/units/linux/proc"},
 	"kranz/units/linux/usage":     {"kranz/units/linux/proc"},
 	"kranz/units/linux/terminal":  {"kranz/units/linux/proc"},

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"kranz/translate/config"
+	"kranz/units/output/diagnose"
 )
 
 // CausedErrors recognises the errors that a service's own probes make it print.
@@ -56,7 +57,8 @@ func (r *CausedErrors) Has(line string, booting func() bool) bool {
 }
 
 func says503(line string) bool {
-	return slices.ContainsFunc(accessWords(line), func(word string) bool { return strings.Trim(word, ":{}[]()") == "503" })
+	access, _ := diagnose.ParseAccess(line)
+	return access.Status == 503
 }
 
 func isUnknownToPostgres(line, name string) bool {

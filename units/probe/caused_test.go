@@ -21,6 +21,7 @@ func TestCausedErrors(t *testing.T) {
 		{`Service Unavailable: /`, true, true},
 		{`"GET / HTTP/1.1" 500 "kranz-probe"`, true, true},
 		{`GET / 500 1 ms`, true, false},
+		{`"GET / HTTP/1.1" 500 503`, true, false},
 		{`GET /orders 503`, false, false},
 		{`[7] FATAL:  database "shop" does not exist`, true, true},
 		{`[7] FATAL:  role "shop" does not exist`, true, true},

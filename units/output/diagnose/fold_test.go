@@ -250,6 +250,7 @@ func FuzzAnyOutputGivesSafeText(f *testing.F) {
 		problems, _ := foldLines(lines)
 		var shown []string
 		for _, p := range problems {
+			p = p.Located(func(path string) (string, bool) { return "a", len(path)%2 == 1 })
 			shown = append(append(shown, p.Summary), p.Lines...)
 		}
 		for _, line := range lines {

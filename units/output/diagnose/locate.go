@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// Located returns the problem with its Files and Location, and with each stretch of frames
-// outside the checkout folded to one line. resolve takes a path as it was printed, and
-// returns the name of that file if it is one of the user's own.
+// Located returns the problem with its Files and Location, with their short names in its Summary,
+// and with each stretch of frames outside the checkout folded to one line. resolve takes a path
+// as it was printed, and returns the name of that file if it is one of the user's own.
 func (p Problem) Located(resolve func(path string) (inCheckout string, ok bool)) Problem {
 	lines := withoutTags(p.Lines)
 	own := make([]bool, len(lines))
@@ -43,6 +43,11 @@ func (p Problem) Located(resolve func(path string) (inCheckout string, ok bool))
 		}
 	}
 	p.Location = strings.TrimSuffix(nearest.file+":"+nearest.line, ":")
+	for _, at := range placesIn(p.Summary, resolve) {
+		if at.printed[0] == '/' {
+			p.Summary = strings.NewReplacer("file://"+at.printed, at.file, at.printed, at.file).Replace(p.Summary)
+		}
+	}
 	p.Lines = foldFrames(p.Lines, lines, own)
 	return p
 }
@@ -62,8 +67,8 @@ func withoutTags(lines []string) []string {
 	return bare
 }
 
-// place is a file of the user's, with the number of a line or "".
-type place struct{ file, line string }
+// place is a file of the user's, with the number of a line or "", and the path by which it was named.
+type place struct{ file, line, printed string }
 
 // placesIn returns the user's files that a line names. A path may hold spaces and brackets, so
 // only resolve can tell where it starts: at each end of a name, the longest path is tried first.
@@ -76,7 +81,7 @@ func placesIn(text string, resolve func(string) (string, bool)) []place {
 		}
 		for _, path := range pathsEndingAt(text[from:end]) {
 			if file, ok := resolve(path); ok {
-				places = append(places, place{file: file, line: lineNumber(text[end:])})
+				places = append(places, place{file: file, line: lineNumber(text[end:]), printed: path})
 				from = end
 				break
 			}

@@ -28,6 +28,7 @@ func TestLocation(t *testing.T) {
 		"Error: x\n    at file:///my%20caf%C3%A9/a.js?t=17:5:1":                    "a.js:5",
 		"Error: Cannot find module 'x'\nRequire stack:\n- /my café/a.js":           "a.js",
 		"[api] Error: x\n[api]     at f (/my café/b.js:2:9)":                       "b.js:2",
+		"bin/serve:1:in `require': /my café/app.rb:8: syntax error (SyntaxError)":  "app.rb:8",
 		"./main.go:5:2: undefined: x":                                              "main.go:5",
 		"panic: x\nmain.main()\n\t/my café/main.go:8 +0x1d":                        "main.go:8",
 		"app.rb:3:in `f': x (RuntimeError)\n\tfrom bin/serve:9:in `g'":             "app.rb:3",
@@ -52,6 +53,13 @@ func TestLocation(t *testing.T) {
 		if got := located(text).Location; got != want {
 			t.Errorf("%s\ngot %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestSummaryHasShortNames(t *testing.T) {
+	p := Problem{Summary: "cannot import /my café/a.js or /opt/b.js (file:///my café/b.js:3)"}.Located(resolveInCafe)
+	if p.Summary != "cannot import a.js or /opt/b.js (b.js:3)" {
+		t.Errorf("got %q", p.Summary)
 	}
 }
 
