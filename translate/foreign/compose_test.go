@@ -215,6 +215,7 @@ func TestComposeFaults(t *testing.T) {
 		"processes: {a: {command: x, environment: [{A: b}]}}":                 "must be a string",
 		"processes: {a: {command: x, shutdown: {timeout_seconds: 5s}}}":       "shutdown.timeout_seconds must be a number",
 		"processes: {db: {command: x},\n a: {command: x, depends_on: [bd]}}":  `2:31: service "a" depends on unknown service "bd"`,
+		"processes: {a: {command: x, replicas: 1000}, b: {command: x}}":       "more than 1,000 services",
 		"processes: {a: {command: x, replicas: 2000000000}}":                  "more than 1,000 services",
 		"processes: {a: {command: x, replicas: 2}, a-1: {command: x}}":        `both named "a-1"`,
 		"processes: {a: {command: 'x{{range 99999999999}}{{end}}'}}":          "more than 16 MiB",

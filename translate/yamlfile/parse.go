@@ -41,13 +41,6 @@ func ParseRaw(path string, data []byte) (*yaml.Node, error) {
 			Hint:     fmt.Sprintf(`Remove it, or write \u%04x inside double quotes.`, r),
 		})
 	}
-	if err := checkOverflow(path, data); err != nil {
-		return nil, err
-	}
-	return parseText(path, data)
-}
-
-func parseText(path string, data []byte) (*yaml.Node, error) {
 	masked, unmask := maskReferences(data)
 	loader, err := yaml.NewLoader(bytes.NewReader(masked))
 	if err != nil {

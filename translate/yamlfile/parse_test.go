@@ -100,29 +100,13 @@ func TestFaultsNameThePlaceAndTheCause(t *testing.T) {
 	}
 }
 
-func TestLinesThatOnlyLookLikeServicesAreNotCounted(t *testing.T) {
-	lines := strings.Repeat("  b: c\n", 2*config.MaxServices)
-	for _, text := range []string{"services:\n  a: '\n" + lines + "  '", "services: |\n" + lines, `{"services": 1, "a": 2}`, `{services: {a: b}}`} {
-		if _, err := Parse("f", []byte(text)); err != nil {
-			t.Errorf("%.30q: %v", text, err)
-		}
-	}
-}
-
 func TestBombsAreRefusedInLittleMemory(t *testing.T) {
 	laughs, merges := "a0: &a0 [x, x]\n", "a0: &a0 {k: v}\n"
 	for i := range 80 {
 		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
 		merges += fmt.Sprintf("a%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n", i+1, i)
 	}
-	var block, object strings.Builder
-	for i := range 150_000 {
-		fmt.Fprintf(&block, "  s%d:\n    command: x\n", i)
-		fmt.Fprintf(&object, `"s%d":{"command":"x"},`, i)
-	}
 	for _, bomb := range []struct{ text, want string }{
-		{"project: x\nservices:\n\n# all\n" + block.String(), "f:2:1: the project has more than 1,000 services"},
-		{`{"vars":{"a":[1]},"processes":{` + object.String() + `"z":{}}}`, "f:1:19: the project has more than 1,000 services"},
 		{laughs, "more than 100,000 nodes"},
 		{merges, "more than 100,000 nodes"},
 		{"a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a,", 1000) + "]", "more than 16 MiB"},
