@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/signal"
@@ -30,24 +29,23 @@ var (
 )
 
 type client struct {
-	in, out *os.File
-	screen  io.Writer
+	out *os.File
 	// seen is the offset up to which output was shown.
 	seen uint64
 	// input carries packets, and nil after the last. unsent is one that a
 	// dying server did not take.
 	input  chan []byte
 	unsent []byte
-	// flushed is told that all input was sent, and heard that output came.
-	flushed, heard chan struct{}
-	resized        chan os.Signal
+	// flushed is closed once all input has been sent.
+	flushed chan struct{}
+	resized chan os.Signal
 }
 
 // Connect joins the terminal served in dir: it shows recent and new output on
-// out and passes on what is read from in. If in is a terminal, it is in raw mode
-// meanwhile and the service follows its size.
+// out and passes on what is read from in. Both are the user's terminal,
+// which is in raw mode meanwhile and whose size the service follows.
 //
-// It returns nil on Ctrl+] or shortly after in ends, ErrEnded when the run is
+// It returns nil on Ctrl+] or when in ends, ErrEnded when the run is
 // over, and the cause when ctx ends. Nothing reads in after that.
 func Connect(ctx context.Context, dir string, in, out *os.File) error {
 	conn, err := dial(ctx, dir)
@@ -61,14 +59,8 @@ func Connect(ctx context.Context, dir string, in, out *os.File) error {
 	}
 	defer keys.close()
 
-	c := &client{
-		in: in, out: out, screen: &plainLines{w: out}, input: make(chan []byte, 256),
-		flushed: make(chan struct{}, 1), heard: make(chan struct{}, 1), resized: make(chan os.Signal, 1),
-	}
-	if isTerminal(out) {
-		c.screen = out
-		defer func() { _, _ = out.WriteString(resetModes) }()
-	}
+	defer func() { _, _ = out.WriteString(resetModes) }()
+	c := &client{out: out, input: make(chan []byte, 256), flushed: make(chan struct{}), resized: make(chan os.Signal, 1)}
 	signal.Notify(c.resized, unix.SIGWINCH)
 	defer signal.Stop(c.resized)
 
@@ -137,10 +129,9 @@ func (c *client) exchange(ctx context.Context, conn net.Conn) error {
 			return ErrEnded
 		case kind == outputPacket && len(body) >= offsetSize:
 			c.seen = binary.BigEndian.Uint64(body)
-			if _, err := c.screen.Write(body[offsetSize:]); err != nil {
+			if _, err := c.out.Write(body[offsetSize:]); err != nil {
 				return fmt.Errorf("cannot show the terminal: %w", err)
 			}
-			tell(c.heard)
 		}
 	}
 }
@@ -166,31 +157,22 @@ func (c *client) send(ctx context.Context, conn net.Conn, join []byte) {
 			}
 		case c.unsent = <-c.input:
 			if c.unsent == nil {
-				tell(c.flushed)
+				close(c.flushed)
 			}
 		}
 	}
 }
 
 func (c *client) sendSize(conn net.Conn) error {
-	for _, file := range []*os.File{c.out, c.in} {
-		var columns, rows int
-		_ = control(file, func(fd int) (err error) {
-			columns, rows, err = term.GetSize(fd)
-			return err
-		})
-		if columns > 0 && rows > 0 {
-			packet := binary.BigEndian.AppendUint16([]byte{sizePacket}, uint16(rows))
-			_, err := conn.Write(binary.BigEndian.AppendUint16(packet, uint16(columns)))
-			return err
-		}
+	var columns, rows int
+	_ = control(c.out, func(fd int) (err error) {
+		columns, rows, err = term.GetSize(fd)
+		return err
+	})
+	if columns == 0 || rows == 0 {
+		return nil // the service keeps the size that it has
 	}
-	return nil
-}
-
-func tell(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+	packet := binary.BigEndian.AppendUint16([]byte{sizePacket}, uint16(rows))
+	_, err := conn.Write(binary.BigEndian.AppendUint16(packet, uint16(columns)))
+	return err
 }

@@ -79,20 +79,3 @@ func TestLeavingAServiceThatReadsNothing(t *testing.T) {
 	u.press(strings.Repeat("x", 4<<20) + "\x1d")
 	u.expectResult(nil)
 }
-
-func TestPipedInputIsSentWhole(t *testing.T) {
-	t.Parallel()
-	r := newRun(t)
-	end := r.serve()
-	service := r.launch(`stty -echo; echo listening; head -n 20000 | wc -l`)
-	r.awaitLog("listening")
-	in, feed, err := os.Pipe()
-	check(err)
-	go func() { _, _ = feed.WriteString(strings.Repeat("a line\n", 20000)); _ = feed.Close() }()
-	out := must(os.Create(r.logFile + ".screen"))
-	check(errors.Join(Connect(t.Context(), r.dir, in, out), in.Close(), out.Close(), service.Wait()))
-	end()
-	if screen := string(must(os.ReadFile(out.Name()))); r.log() != "listening\n20000\n" || !strings.HasPrefix(screen, "listening\n") {
-		t.Errorf("the log has %q and the screen %q", r.log(), screen)
-	}
-}

@@ -17,46 +17,33 @@ const leaveKey = 0x1d
 // stallLimit is how long typed input waits for a service that does not read.
 const stallLimit = 500 * time.Millisecond
 
-// After piped input, a client stays for the answer until the service has been
-// quiet for lingerQuiet, and no longer than lingerLimit.
-const (
-	lingerQuiet = 500 * time.Millisecond
-	lingerLimit = 3 * time.Second
-)
-
 // keyboard reads a file in a way that can be interrupted. A plain read of
 // standard input cannot, and would swallow the next key meant for the caller.
 type keyboard struct {
 	in *os.File
 	// Closing interrupt makes interrupted readable.
 	interrupt, interrupted *os.File
-	// modes is what to restore, and nil if in is no terminal.
+	// modes is what to restore.
 	modes *term.State
 }
 
-func openKeyboard(in *os.File) (*keyboard, error) {
-	k := &keyboard{in: in}
-	var err error
+func openKeyboard(in *os.File) (k *keyboard, err error) {
+	k = &keyboard{in: in}
 	if k.interrupted, k.interrupt, err = os.Pipe(); err != nil {
 		return nil, err
 	}
-	if isTerminal(in) {
-		err = control(in, func(fd int) (err error) {
-			k.modes, err = term.MakeRaw(fd)
-			return err
-		})
-	}
+	err = control(in, func(fd int) (err error) {
+		k.modes, err = term.MakeRaw(fd)
+		return err
+	})
 	if err != nil {
-		k.close()
-		return nil, err
+		return nil, errors.Join(err, k.interrupt.Close(), k.interrupted.Close())
 	}
 	return k, nil
 }
 
 func (k *keyboard) close() {
-	if k.modes != nil {
-		_ = control(k.in, func(fd int) error { return term.Restore(fd, k.modes) })
-	}
+	_ = control(k.in, func(fd int) error { return term.Restore(fd, k.modes) })
 	_, _ = k.interrupt.Close(), k.interrupted.Close()
 }
 
@@ -77,25 +64,11 @@ func (k *keyboard) read(buf []byte) (n int) {
 	return max(n, 0)
 }
 
-func isTerminal(file *os.File) (is bool) {
-	_ = control(file, func(fd int) error {
-		is = term.IsTerminal(fd)
-		return nil
-	})
-	return is
-}
-
 // readInput queues input until it is time to leave, and returns why.
 func (c *client) readInput(ctx context.Context, keys *keyboard) error {
 	defer context.AfterFunc(ctx, func() { _ = keys.interrupt.Close() })()
 	// A person must be able to leave a service that has stopped reading, so what
-	// they type or paste is dropped while the queue is stuck. A pipe can wait.
-	patience := func() <-chan time.Time {
-		if keys.modes == nil {
-			return nil
-		}
-		return time.After(stallLimit)
-	}
+	// they type or paste is dropped while the queue is stuck.
 	stuck := false
 	queue := func(packet []byte) {
 		if stuck = stuck && len(c.input) == cap(c.input); stuck {
@@ -103,7 +76,7 @@ func (c *client) readInput(ctx context.Context, keys *keyboard) error {
 		}
 		select {
 		case c.input <- packet:
-		case <-patience():
+		case <-time.After(stallLimit):
 			stuck = true
 		case <-ctx.Done():
 		}
@@ -121,25 +94,8 @@ func (c *client) readInput(ctx context.Context, keys *keyboard) error {
 	queue(nil)
 	select {
 	case <-c.flushed:
-	case <-patience():
+	case <-time.After(stallLimit):
 	case <-ctx.Done():
 	}
-	if keys.modes == nil {
-		c.linger(ctx)
-	}
 	return errLeft
-}
-
-func (c *client) linger(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, lingerLimit)
-	defer cancel()
-	for {
-		select {
-		case <-c.heard:
-		case <-time.After(lingerQuiet):
-			return
-		case <-ctx.Done():
-			return
-		}
-	}
 }

@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -72,22 +71,15 @@ func TestServeEndsThoughALeftoverProcessKeepsWriting(t *testing.T) {
 	r := newRun(t)
 	end := r.serve()
 	flood := r.launch(`exec yes $(seq 100)`)
-	in, keep, err := os.Pipe()
-	check(err)
-	unread, out, err := os.Pipe()
-	check(err)
-	result := make(chan error)
-	go func() { result <- Connect(t.Context(), r.dir, in, out); _ = out.Close() }()
-	must(unread.Read(make([]byte, 1)))
+	u := r.newUser().connect(t.Context(), r)
+	u.await("99 100")
+	u.mu.Lock() // the user's terminal stops taking output
 	end()
 	if flood.Wait() == nil {
 		t.Error("the process was not hung up on")
 	}
-	go func() { _, _ = io.Copy(io.Discard, unread) }()
-	if err := <-result; err != ErrEnded {
-		t.Errorf("got %v", err)
-	}
-	_, _ = in.Close(), keep.Close()
+	u.mu.Unlock()
+	u.expectResult(ErrEnded)
 }
 
 func TestTerminalSurvivesItsServer(t *testing.T) {
