@@ -15,9 +15,7 @@ import (
 type Unit = sdbus.PropertyCollection
 
 // UnitStatus is the state of a loaded unit. JobType is empty if no job is queued.
-type UnitStatus struct {
-	Name, LoadState, ActiveState, SubState, JobType string
-}
+type UnitStatus = sdbus.UnitStatus
 
 // Create defines unit and starts it. The aux units are defined in the same
 // call, and start only if something pulls them in. It fails with
@@ -72,15 +70,9 @@ func (c *Conn) Kill(ctx context.Context, name string, sig syscall.Signal) error 
 // ordinary character, so a name with `\x2d` in it is its own pattern. A unit
 // that another merely names is listed too, with LoadState "not-found".
 func (c *Conn) List(ctx context.Context, patterns ...string) ([]UnitStatus, error) {
-	var rows []sdbus.UnitStatus
-	if err := c.call(ctx, "ListUnitsByPatterns", []any{[]string{}, patterns}, &rows); err != nil {
-		return nil, failure("list", "units", err)
-	}
-	units := make([]UnitStatus, len(rows))
-	for i, row := range rows {
-		units[i] = UnitStatus{row.Name, row.LoadState, row.ActiveState, row.SubState, row.JobType}
-	}
-	return units, nil
+	var units []UnitStatus
+	err := c.call(ctx, "ListUnitsByPatterns", []any{[]string{}, patterns}, &units)
+	return units, failure("list", "units", err)
 }
 
 // Property stores one property of a unit in the value that into points to.

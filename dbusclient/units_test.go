@@ -19,8 +19,11 @@ func TestLifeOfAService(t *testing.T) {
 	f.done(f.Create(f.ctx, unit))
 	units, err := f.List(f.ctx, f.prefix+"-*@*")
 	must(t, err)
-	if want := (dbusclient.UnitStatus{Name: unit.Name, LoadState: "loaded", ActiveState: "active", SubState: "running"}); !slices.Equal(units, []dbusclient.UnitStatus{want}) {
-		t.Fatalf("got %+v, want %+v", units, want)
+	if len(units) != 1 {
+		t.Fatalf("got %+v, want one unit", units)
+	}
+	if u := units[0]; u.Name != unit.Name || u.LoadState != "loaded" || u.ActiveState != "active" || u.SubState != "running" || u.JobType != "" {
+		t.Fatalf("got %+v, want %s running", u, unit.Name)
 	}
 	_, err = f.Create(f.ctx, unit)
 	is(t, err, dbusclient.ErrUnitExists)

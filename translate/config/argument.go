@@ -136,6 +136,15 @@ func ParseBool(text string) (value, ok bool) {
 	return false, false
 }
 
+// Defaults returns the default as text: one string, a set's members, or nil if there is none.
+func (p *Param) Defaults() []string {
+	if p.Default == nil {
+		return nil
+	}
+	values, _ := p.values(p.Default) // the loader has checked it
+	return values
+}
+
 // values checks a JSON value that is not null and returns it as text: one
 // string, or a set's members in the order of the options.
 func (p *Param) values(raw json.RawMessage) ([]string, error) {

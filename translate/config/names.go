@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -87,4 +88,12 @@ func Suggest(name string, candidates []string) string {
 		return fmt.Sprintf("Did you mean %q?", near)
 	}
 	return ""
+}
+
+// Absolute returns a clean path, which starts at base if it was relative.
+func Absolute(base, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
 }

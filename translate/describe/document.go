@@ -3,33 +3,25 @@
 package describe
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
 	"kranz/translate/load"
+	"kranz/translate/yamlfile"
 )
 
 // Document is a project or a service, ready to print as YAML or JSON.
 type Document struct {
-	root *yaml.Node
-	// path is the dotted path of root in its project, with a final dot.
-	path    string
+	root    *yaml.Node
 	origins []load.Origin
 }
 
 // WithProvenance returns the document with the file that set each field: as a
 // comment on its line in YAML, and as a "provenance" list in JSON.
 func (d Document) WithProvenance(origins []load.Origin) Document {
-	d.origins = []load.Origin{}
-	for _, origin := range origins {
-		if strings.HasPrefix(origin.Field, d.path) {
-			d.origins = append(d.origins, origin)
-		}
-	}
+	d.origins = origins
 	return d
 }
 
@@ -43,7 +35,7 @@ func (d Document) YAML() ([]byte, error) {
 		sources[shortPath(origin.Field)] = strings.Join(strings.Fields(origin.Source), " ")
 	}
 	root := clone(d.root) // Dump strips the tags that JSON needs
-	annotate(root, d.path, sources)
+	annotate(root, "", sources)
 	return yaml.Dump(root, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
 }
 
@@ -86,49 +78,17 @@ func (d Document) MarshalJSON() ([]byte, error) {
 	if d.root == nil {
 		return []byte("null"), nil
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := writeJSON(&out, encoder, d.root); err != nil {
-		return nil, err
+	provenance := object(field{"provenance", listOf(d.origins, func(o load.Origin) *yaml.Node {
+		return object(field{"field", literal(o.Field)}, field{"source", literal(o.Source)})
+	})})
+	root := *d.root
+	if provenance != nil {
+		root.Content = slices.Concat(root.Content, provenance.Content)
 	}
-	if d.origins != nil {
-		out.Truncate(out.Len() - len("}"))
-		out.WriteString(`,"provenance":`)
-		if err := encoder.Encode(d.origins); err != nil {
-			return nil, err
-		}
-		out.WriteByte('}')
-	}
-	var compact bytes.Buffer
-	err := json.Compact(&compact, out.Bytes())
-	return compact.Bytes(), err
-}
-
-// writeJSON appends a node to out, which encoder writes to as well.
-func writeJSON(out *bytes.Buffer, encoder *json.Encoder, n *yaml.Node) error {
-	if n.Kind == yaml.ScalarNode {
+	return yamlfile.AppendJSON(nil, &root, func(n *yaml.Node) string {
 		if n.Tag == stringTag {
-			return encoder.Encode(n.Value)
+			return ""
 		}
-		out.WriteString(n.Value)
-		return nil
-	}
-	brackets := "[]"
-	if n.Kind == yaml.MappingNode {
-		brackets = "{}"
-	}
-	out.WriteByte(brackets[0])
-	for i, child := range n.Content {
-		if n.Kind == yaml.MappingNode && i%2 == 1 {
-			out.WriteByte(':')
-		} else if i > 0 {
-			out.WriteByte(',')
-		}
-		if err := writeJSON(out, encoder, child); err != nil {
-			return err
-		}
-	}
-	out.WriteByte(brackets[1])
-	return nil
+		return n.Value
+	}), nil
 }

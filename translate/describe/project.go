@@ -27,7 +27,7 @@ func Project(p *config.Project) Document {
 
 // Service describes one service of a project.
 func Service(p *config.Project, s *config.Service) Document {
-	return Document{root: newView(p).service(s), path: "services." + s.Name + "."}
+	return Document{root: newView(p).service(s)}
 }
 
 // view shows the parts of one project, whose secrets it masks.

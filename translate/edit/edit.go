@@ -57,7 +57,7 @@ func Get(path string, data []byte, service string) (json.RawMessage, error) {
 	if definition == nil {
 		return nil, notFound(path, service)
 	}
-	return appendJSON(nil, masked(definition, nil)), nil
+	return yamlfile.AppendJSON(nil, masked(definition, nil), literal), nil
 }
 
 // Create adds a service, given as JSON or YAML, after the last one.

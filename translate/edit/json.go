@@ -1,42 +1,11 @@
 package edit
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 
 	"go.yaml.in/yaml/v4"
 )
-
-// appendJSON writes a tree in its own order, which encoding a Go map would lose.
-func appendJSON(out []byte, n *yaml.Node) []byte {
-	if n.Kind == yaml.ScalarNode {
-		if spelling := literal(n); spelling != "" {
-			return append(out, spelling...)
-		}
-		buffer := bytes.NewBuffer(out)
-		encoder := json.NewEncoder(buffer)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(n.Value) // a string always encodes
-		return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
-	}
-	brackets := "[]"
-	if n.Kind == yaml.MappingNode {
-		brackets = "{}"
-	}
-	out = append(out, brackets[0])
-	for i, item := range n.Content {
-		if i > 0 && !isKey(n, i-1) {
-			out = append(out, ',')
-		}
-		if isKey(n, i) {
-			out = append(appendJSON(out, text(item.Value)), ':')
-		} else {
-			out = appendJSON(out, item)
-		}
-	}
-	return append(out, brackets[1])
-}
 
 // decodeJSON reads one value. The YAML parser would refuse some valid JSON,
 // such as surrogate pairs.

@@ -60,8 +60,6 @@ type exporter struct {
 	Options
 	Stack
 	project *config.Project
-	// finite holds the tasks, and the other services whose end another waits for.
-	finite map[string]bool
 	// wanted are the units that the target starts.
 	wanted []string
 }
@@ -69,17 +67,7 @@ type exporter struct {
 // Project turns a project into plain unit files that need bash and coreutils, but not kranz.
 func Project(p *config.Project, o Options) Stack {
 	// Not NAME.target: a project may be called "default" or "exit".
-	e := &exporter{Options: o, Stack: Stack{Target: o.Name + "-stack.target"}, project: p, finite: map[string]bool{}}
-	for i := range p.Services {
-		if p.Services[i].Task {
-			e.finite[p.Services[i].Name] = true
-		}
-		for _, d := range p.Services[i].DependsOn {
-			if d.Condition == config.Completed || d.Condition == config.CompletedSuccessfully {
-				e.finite[d.Service] = true
-			}
-		}
-	}
+	e := &exporter{Options: o, Stack: Stack{Target: o.Name + "-stack.target"}, project: p}
 	graph := translate.ProjectGraph(p)
 	for i := range p.Services {
 		e.service(&p.Services[i], graph)

@@ -30,7 +30,7 @@ func (e *exporter) service(s *config.Service, graph *translate.Graph) {
 	switch {
 	case s.Supervision == config.Detached:
 		kind, verbs = "oneshot", []string{"run"}
-	case e.finite[s.Name]:
+	case isFinite(s):
 		kind = "oneshot"
 	case announces(s):
 		kind, verbs = "notify", append([]string{"announce", s.ReadyLogLine}, verbs...)
@@ -52,7 +52,7 @@ func (e *exporter) service(s *config.Service, graph *translate.Graph) {
 		u.awaitReady(s)
 		e.detached(u, s)
 	} else {
-		if !e.finite[s.Name] {
+		if !isFinite(s) {
 			u.awaitReady(s)
 		}
 		e.process(u, s)
@@ -65,6 +65,9 @@ func (e *exporter) service(s *config.Service, graph *translate.Graph) {
 	u.finish()
 	e.listOmissions(s)
 }
+
+// isFinite reports whether a service is a task, or another waits for its end.
+func isFinite(s *config.Service) bool { return s.Task || s.Awaited }
 
 // announces reports whether a service has a ready_log_line that bash can match.
 func announces(s *config.Service) bool {
@@ -124,7 +127,7 @@ func (e *exporter) prerequisites(service *unit, s *config.Service, order transla
 
 func (e *exporter) process(u *unit, s *config.Service) {
 	adapted := *s
-	if e.finite[s.Name] && s.Availability.Restart == config.RestartAlways {
+	if isFinite(s) && s.Availability.Restart == config.RestartAlways {
 		adapted.Availability.Restart = config.RestartOnFailure
 		e.omit(s.Name, "it restarts only after a failure, because another service waits for its end")
 	}
@@ -138,7 +141,7 @@ func (e *exporter) process(u *unit, s *config.Service) {
 		u.Exec("ExecStopPost", u.script("grace").MayFail())
 	}
 	u.Set("TimeoutStartUSec", translate.Infinity).Duration("TimeoutStopUSec", max(s.Shutdown.Timeout, translate.MinStopTimeout)).Policy(&adapted)
-	if e.finite[s.Name] {
+	if isFinite(s) {
 		u.without("RestartForceExitStatus") // a oneshot cannot have it, and takes every signal for a failure
 	}
 	if most := s.Availability.MaxRestarts; most > 0 {
@@ -295,7 +298,7 @@ func (e *exporter) listDifferences(s *config.Service, d config.Dependency) {
 	if dependency.Lifecycle.Start == nil {
 		return // listed under the dependency
 	}
-	finite := e.finite[d.Service]
+	finite := isFinite(dependency)
 	checked := dependency.Readiness != nil || dependency.ReadyLogLine != "" || len(dependency.Ports) > 0
 	restarts := slices.Contains([]config.RestartPolicy{config.RestartAlways, config.RestartOnFailure}, dependency.Availability.Restart)
 	switch {

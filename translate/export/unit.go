@@ -10,6 +10,8 @@ import (
 
 	sdbus "github.com/coreos/go-systemd/v22/dbus"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"kranz/translate"
 	"kranz/translate/config"
 )
@@ -98,19 +100,13 @@ func (u *unit) writeEnv(file string, vars []config.Var) {
 	special := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
 	var text strings.Builder
 	for _, v := range vars {
-		if isIdentifier(v.Name) && translate.IsText(v.Value) {
+		if syntax.ValidName(v.Name) && translate.IsText(v.Value) {
 			text.WriteString(v.Name + `="` + special.Replace(v.Value) + "\"\n")
 		} else {
 			u.stack.omit(u.subject, "the variable %q is left out: systemd takes only plain names and UTF-8 values", v.Name)
 		}
 	}
 	u.stack.write(file, text.String())
-}
-
-func isIdentifier(name string) bool {
-	const digits = "0123456789"
-	return name != "" && !strings.Contains(digits, name[:1]) &&
-		strings.Trim(name, digits+"_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
 }
 
 // limit sets a timeout, of which 0 means none.

@@ -83,10 +83,7 @@ func (c *conversion) readLayer(chain []string, data []byte) *yaml.Node {
 
 // readBase reads the file that extends names.
 func (c *conversion) readBase(chain []string, extends *yaml.Node) *yaml.Node {
-	path := c.evaluate(nativeValue(extends.Value))
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(chain[len(chain)-1]), path)
-	}
+	path := config.Absolute(filepath.Dir(chain[len(chain)-1]), c.evaluate(nativeValue(extends.Value)))
 	looped := slices.Contains(chain, path)
 	if chain = append(slices.Clip(chain), path); looped || len(chain) > maxExtends {
 		c.fail(extends, "", "extends goes in a circle or over %d files deep: %s", maxExtends, strings.Join(chain, " -> "))

@@ -42,19 +42,14 @@ func (p *project) sharedLayers() []layer {
 
 // envFileLayer returns what the process's env_file sets. The loader reports what is wrong with that.
 func (p *process) envFileLayer() layer {
-	dir := ""
+	dir := filepath.Dir(p.in.Path)
 	if n := child(p.source, "working_dir"); n != nil {
-		dir = p.evaluate(nativeValue(p.rendered(n)))
+		dir = config.Absolute(dir, p.evaluate(nativeValue(p.rendered(n))))
 	}
 	files := environ.Evaluator{Read: p.in.Read, Report: func(environ.Problem) {}}
 	scope := environ.Inherit(nil)
 	for _, n := range p.texts("env_file") {
-		path := p.evaluate(n.Value)
-		for _, base := range []string{dir, filepath.Dir(p.in.Path)} {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(base, path)
-			}
-		}
+		path := config.Absolute(dir, p.evaluate(n.Value))
 		scope = files.Apply(scope, config.EnvLayer{File: path})
 	}
 	l := layer{"env_file", map[string]string{}}

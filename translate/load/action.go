@@ -44,7 +44,7 @@ func (p place) program(n *node) []string {
 	if n.shape != scalar {
 		return each(n, p.text)
 	}
-	if _, err := os.Stat(absolute(p.context.Dir, n.text)); err == nil && strings.Contains(n.text, "/") {
+	if _, err := os.Stat(config.Absolute(p.context.Dir, n.text)); err == nil && strings.Contains(n.text, "/") {
 		return []string{n.text}
 	}
 	if strings.ContainsAny(n.text, `"'|&;<>`) {

@@ -73,7 +73,7 @@ func (l *loader) include(m match, parent *file, levels int) {
 		return
 	}
 	f, root := l.open(m, parent)
-	if l.files[realPath(m.path)] = f; f == nil {
+	if l.files[RealPath(m.path)] = f; f == nil {
 		return
 	}
 	if l.root == nil {
@@ -115,7 +115,7 @@ func (l *loader) include(m match, parent *file, levels int) {
 
 // alreadyLoaded reports whether a file has been seen, and tells a cycle from a repeat.
 func (l *loader) alreadyLoaded(m match, parent *file) bool {
-	first, seen := l.files[realPath(m.path)]
+	first, seen := l.files[RealPath(m.path)]
 	if first == nil {
 		return seen
 	}
@@ -150,7 +150,7 @@ func (d decoder) includeMatches(entry *node) []match {
 	case glob.isSet():
 		return d.glob(base, d.path(glob), glob.at)
 	}
-	root := absolute(base, d.path(discover.get("root")))
+	root := config.Absolute(base, d.path(discover.get("root")))
 	if !isDir(root) {
 		d.abandon(config.ConfigNotFound, discover.get("root").at, "", "%s is not a directory", root)
 		return nil

@@ -100,14 +100,14 @@ func (p *place) enter(between func(*place), levels ...*node) {
 		paths.scope = draft.scope
 	}
 	if dir != nil {
-		p.context.Dir = absolute(dir.file.dir(), paths.path(dir))
+		p.context.Dir = config.Absolute(dir.file.dir(), paths.path(dir))
 	}
 	if isOwner := len(levels) > 1; isOwner {
 		p.pushEnvCommand(paths, levels[0], levels[1])
 	}
 	for _, n := range files {
 		if path := paths.path(n); path != "" {
-			p.push(config.EnvLayer{File: absolute(p.context.Dir, path)})
+			p.push(config.EnvLayer{File: config.Absolute(p.context.Dir, path)})
 		}
 	}
 	between(p)

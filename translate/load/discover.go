@@ -27,7 +27,7 @@ type Found struct {
 // to the root of the git checkout. At each level claimed, which may be nil,
 // is asked first whether a live runtime is rooted there.
 func Discover(dir string, claimed func(realDir string) bool) (Found, error) {
-	start := realPath(dir)
+	start := RealPath(dir)
 	for dir := start; ; dir = filepath.Dir(dir) {
 		if claimed != nil && claimed(dir) {
 			return Found{Directory: dir}, nil
@@ -54,7 +54,7 @@ func Discover(dir string, claimed func(realDir string) bool) (Found, error) {
 
 // CheckoutRoot returns the real path of the git checkout that a directory is in, or else of the directory.
 func CheckoutRoot(dir string) string {
-	start := realPath(dir)
+	start := RealPath(dir)
 	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if isCheckoutRoot(dir) {
 			return dir
@@ -93,8 +93,8 @@ func belongsToOtherUser(path string, user int) bool {
 	return false
 }
 
-// realPath makes a path absolute and resolves the links in the part of it that exists.
-func realPath(path string) string {
+// RealPath makes a path absolute and resolves the links in the part of it that exists.
+func RealPath(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
@@ -102,7 +102,7 @@ func realPath(path string) string {
 		return resolved
 	}
 	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
+		return filepath.Join(RealPath(parent), filepath.Base(path))
 	}
 	return path
 }

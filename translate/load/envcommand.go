@@ -43,7 +43,7 @@ func (p *place) pushEnvCommand(paths decoder, defaults, owner *node) {
 		// One run serves all of the file's services, so it has nothing that is a single one's.
 		c.Dir = p.home.dir()
 		if dir := defaults.get("dir"); dir.isSet() {
-			c.Dir = absolute(c.Dir, paths.path(dir))
+			c.Dir = config.Absolute(c.Dir, paths.path(dir))
 		}
 		for i := range c.Sees {
 			c.Sees[i].Port = 0

@@ -85,7 +85,7 @@ func (l *loader) read(path string) ([]byte, error) {
 	l.watch(path)
 	data, known := l.contents[path]
 	if !known && len(l.Overlay) > 0 {
-		data, known = l.Overlay[realPath(path)]
+		data, known = l.Overlay[RealPath(path)]
 	}
 	if !known {
 		var err error
@@ -108,7 +108,7 @@ func (l *loader) open(m match, parent *file) (*file, *node) {
 		l.abandon(code, m.at, "", "cannot read %s: %s", m.path, environ.Cause(err))
 		return nil, nil
 	}
-	real := realPath(m.path)
+	real := RealPath(m.path)
 	f := &file{path: m.path, firstPath: l.Moved.before(real), parent: parent, patch: m.kind == overrideKind, Source: config.Source{
 		ID: stableID(l.Moved.before(real)), Path: real, DisplayPath: l.display(m.path),
 		Kind: m.kind, Format: config.Native, Order: len(l.project.Sources),

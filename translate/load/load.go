@@ -121,7 +121,7 @@ func RootDirectory(options Options) (string, error) {
 }
 
 func newLoader(options Options) *loader {
-	options.Directory = realPath(options.Directory)
+	options.Directory = RealPath(options.Directory)
 	if options.Inherited == nil {
 		options.Inherited = func(string) []string { return nil }
 	}

@@ -31,7 +31,7 @@ type tree map[string]string
 // write puts the files in a new directory named shop, and returns options for its kranz.yaml.
 func (files tree) write(t testing.TB, inherited ...string) Options {
 	t.Helper()
-	dir := filepath.Join(realPath(t.TempDir()), "sh[o]p", "shop")
+	dir := filepath.Join(RealPath(t.TempDir()), "sh[o]p", "shop")
 	for name, content := range files {
 		path := filepath.Join(dir, name)
 		err := os.MkdirAll(filepath.Dir(path), 0o700)

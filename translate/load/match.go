@@ -33,21 +33,14 @@ type match struct {
 }
 
 func newMatch(path, kind string, at config.Position) match {
-	return match{path: filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)), kind: kind, at: at}
-}
-
-func absolute(base, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
+	return match{path: filepath.Join(RealPath(filepath.Dir(path)), filepath.Base(path)), kind: kind, at: at}
 }
 
 // roots returns the files that Paths name, and sets the project's directory.
 func (l *loader) roots() []match {
 	var roots []match
 	for _, path := range l.Paths {
-		if strings.ContainsAny(path, "*?[{") && !l.exists(absolute(l.Directory, path)) && !isURL(path) {
+		if strings.ContainsAny(path, "*?[{") && !l.exists(config.Absolute(l.Directory, path)) && !isURL(path) {
 			roots = append(roots, l.glob(l.Directory, path, config.Position{})...)
 		} else {
 			roots = append(roots, l.named(l.Directory, path, explicitKind, config.Position{})...)
@@ -65,7 +58,7 @@ func isURL(path string) bool { return strings.Contains(path, "://") }
 
 func (l *loader) exists(path string) bool {
 	_, err := os.Stat(path)
-	_, overlaid := l.Overlay[realPath(path)]
+	_, overlaid := l.Overlay[RealPath(path)]
 	return err == nil || overlaid
 }
 
@@ -76,7 +69,7 @@ func isDir(path string) bool {
 
 // named returns the one file that a path stands for, or none.
 func (l *loader) named(base, written, kind string, at config.Position) []match {
-	path := absolute(base, written)
+	path := config.Absolute(base, written)
 	switch {
 	case isURL(written):
 		l.abandon(config.InvalidConfig, at, "Download the file and give its path.", "%s is a URL; only local files are read", written)
@@ -105,7 +98,7 @@ func (l *loader) rootFile(dir string) (string, bool) {
 func (l *loader) glob(base, pattern string, at config.Position) []match {
 	// Only what the user wrote is a pattern: base may hold * or [ itself.
 	fixed, rest := doublestar.SplitPattern(filepath.Clean(pattern))
-	tree := watchedTree{loader: l, root: absolute(base, fixed)}
+	tree := watchedTree{loader: l, root: config.Absolute(base, fixed)}
 	var options []doublestar.GlobOption
 	if strings.Contains(rest, "**") {
 		options = append(options, doublestar.WithNoFollow()) // a link may lead in a circle
@@ -158,7 +151,7 @@ type search struct {
 }
 
 func (s *search) walk(dir string, levels int) {
-	real := realPath(dir)
+	real := RealPath(dir)
 	if s.visited[real] {
 		return
 	}

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"golang.org/x/net/http/httpguts"
 
 	"kranz/translate/config"
 )
@@ -84,7 +85,7 @@ func (p place) probe(n *node, s *config.Service) *config.Probe {
 func (p place) httpTarget(n *node, probe *config.Probe) (fixed bool) {
 	for _, header := range n.get("headers").entries() {
 		value := p.text(header)
-		if header.key == "" || strings.ContainsFunc(header.key, notInHeaderName) || strings.ContainsAny(value, "\r\n") {
+		if !httpguts.ValidHeaderFieldName(header.key) || strings.ContainsAny(value, "\r\n") {
 			p.fail(header, "header %q has a character that HTTP does not allow", header.key)
 		}
 		probe.Headers = append(probe.Headers, config.Var{Name: header.key, Value: value})
@@ -117,10 +118,6 @@ func (d decoder) httpURL(n *node) (address string, hasPort bool) {
 		return address, true
 	}
 	return address, u.Port() != ""
-}
-
-func notInHeaderName(r rune) bool {
-	return r <= ' ' || r >= unicode.MaxASCII || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
 }
 
 func (p place) statusProbe(n *node) *config.StatusProbe {

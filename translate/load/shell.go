@@ -1,9 +1,12 @@
 package load
 
 import (
+	"cmp"
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"kranz/translate/config"
 )
 
 // defaultShell has no directory, since NixOS has no /bin/bash.
@@ -19,15 +22,12 @@ func (p *place) usableShell() string {
 	if strings.Contains(shell, "/") || strings.Contains(own, inherited) || lookPath(shell, own, p.context.Dir) != "" {
 		return shell
 	}
-	if path := lookPath(shell, inherited, p.context.Dir); path != "" {
-		return path
-	}
-	return shell
+	return cmp.Or(lookPath(shell, inherited, p.context.Dir), shell)
 }
 
 func lookPath(program, searchPath, dir string) string {
 	for _, place := range filepath.SplitList(searchPath) {
-		if path, err := exec.LookPath(filepath.Join(absolute(dir, place), program)); err == nil {
+		if path, err := exec.LookPath(filepath.Join(config.Absolute(dir, place), program)); err == nil {
 			return path
 		}
 	}

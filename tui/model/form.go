@@ -1,7 +1,6 @@
 package model
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -72,7 +71,7 @@ func NewForm(action *config.Action) *Form {
 	form := &Form{Action: action}
 	for i := range action.Params {
 		p := &action.Params[i]
-		defaults := defaultsOf(p)
+		defaults := p.Defaults()
 		isDefault := func(o config.Option) bool { return slices.Contains(defaults, o.Value) }
 		switch {
 		case p.IsSet():
@@ -88,20 +87,6 @@ func NewForm(action *config.Action) *Form {
 		}
 	}
 	return form
-}
-
-func defaultsOf(p *config.Param) []string {
-	var set []string
-	if json.Unmarshal(p.Default, &set) == nil {
-		return set
-	}
-	var value any
-	decoder := json.NewDecoder(bytes.NewReader(p.Default))
-	decoder.UseNumber()
-	if decoder.Decode(&value) != nil {
-		return nil
-	}
-	return []string{fmt.Sprint(value)}
 }
 
 // Render returns the form's values and the command that they make.

@@ -116,10 +116,7 @@ func Absolute(dir string) (string, error) {
 func (a Address) files(base string) history.Files {
 	resolve := func(paths []string) (all []string) {
 		for _, path := range paths {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(base, path)
-			}
-			all = append(all, filepath.Clean(path))
+			all = append(all, config.Absolute(base, path))
 		}
 		return all
 	}
@@ -129,20 +126,12 @@ func (a Address) files(base string) history.Files {
 // formerCheckout returns the deleted checkout that a deleted directory was in.
 // One that still exists does not count: the directory may have been a project of its own.
 func formerCheckout(store history.Store, deleted string, runtimes []*live.Runtime) string {
-	for dir := RealPath(deleted); Missing(dir); dir = filepath.Dir(dir) {
+	for dir := load.RealPath(deleted); Missing(dir); dir = filepath.Dir(dir) {
 		if profile, _ := store.Checkout(dir).Profile(); profile.Directory != "" || live.RootedAt(runtimes, dir) != nil {
 			return dir
 		}
 	}
 	return ""
-}
-
-// RealPath resolves the links in a path, as far as it exists.
-func RealPath(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
-	}
-	return filepath.Join(RealPath(filepath.Dir(path)), filepath.Base(path))
 }
 
 // Missing reports whether nothing is at a path.

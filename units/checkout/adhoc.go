@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -29,10 +28,7 @@ func (l Loader) Admit(a config.AdHoc) (config.AdHoc, *config.Project, error) {
 	case a.For > 0:
 		a.Until = time.Now().Add(a.For)
 	}
-	if !filepath.IsAbs(a.Dir) {
-		a.Dir = filepath.Join(l.checkout.Directory, a.Dir)
-	}
-	dir, err := RealDirectory(a.Dir)
+	dir, err := RealDirectory(config.Absolute(l.checkout.Directory, a.Dir))
 	if err != nil {
 		return a, nil, err
 	}

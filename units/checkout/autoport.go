@@ -89,21 +89,17 @@ func (a *autoPorts) available(port int, holder *history.Lease) bool {
 	return len(listeners) > 0 && engine.Attribute(&listeners[0], []*live.Runtime{a.engine.Runtime}).Runtime != ""
 }
 
-// autoPortsOf returns a service's automatic ports, by the index of their leases, or nil if it has none.
+// autoPortsOf returns a service's automatic ports, by the index of their leases.
 func autoPortsOf(s *config.Service) map[int]int {
 	all := s.Ports
 	if s.OfferedPort != nil {
 		all = append(slices.Clip(all), *s.OfferedPort)
 	}
-	var numbers map[int]int
+	numbers := map[int]int{}
 	for index, port := range all {
-		if !port.Auto {
-			continue
+		if port.Auto {
+			numbers[index] = port.Number
 		}
-		if numbers == nil {
-			numbers = map[int]int{}
-		}
-		numbers[index] = port.Number
 	}
 	return numbers
 }

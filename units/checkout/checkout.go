@@ -11,6 +11,7 @@ import (
 
 	"kranz/dbusclient"
 	"kranz/translate"
+	"kranz/translate/load"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/history"
@@ -222,7 +223,7 @@ func (c *Checkout) AgreesWith(name string, files history.Files, discovered func(
 	}
 	same := func(named, running []string) bool {
 		return len(named) == 0 || slices.EqualFunc(named, running, func(a, b string) bool {
-			return RealPath(a) == RealPath(b)
+			return load.RealPath(a) == load.RealPath(b)
 		})
 	}
 	sameConfigs := same(c.Files.Configs, files.Configs) || len(files.Configs) == 0 && same(c.Files.Configs, discovered())

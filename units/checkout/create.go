@@ -123,7 +123,7 @@ func (c *creator) takeName(ctx context.Context, runtimes []*live.Runtime) (claim
 	c.info.Name = name
 	// $KRANZ_RUNTIME stood for the wanted name. Ports are given out only now, under
 	// the home's lock, so that two runtimes that are created at once see each other's.
-	if name != wanted || slices.ContainsFunc(c.config.Services, func(s config.Service) bool { return autoPortsOf(&s) != nil }) {
+	if name != wanted || slices.ContainsFunc(c.config.Services, func(s config.Service) bool { return len(autoPortsOf(&s)) > 0 }) {
 		c.config, err = c.Loader(nil).WithAdHoc(c.adHoc).Allocating().Inheriting(c.env.In(name)).Load()
 	}
 	return claim, err

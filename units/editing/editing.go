@@ -211,7 +211,7 @@ func (ed Editor) AddProject(ctx context.Context, dir string) (*AddedProject, err
 	e, err := ed.editFile(ctx, func(project *config.Project) (string, splice, error) {
 		path := project.Sources[0].Path
 		return path, func(data []byte) ([]byte, error) {
-			if slices.ContainsFunc(project.Sources, func(s config.Source) bool { return checkout.RealPath(s.Path) == checkout.RealPath(included) }) {
+			if slices.ContainsFunc(project.Sources, func(s config.Source) bool { return load.RealPath(s.Path) == load.RealPath(included) }) {
 				return data, nil
 			}
 			relative, err := filepath.Rel(filepath.Dir(path), included)

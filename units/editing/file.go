@@ -14,6 +14,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/translate/edit"
+	"kranz/translate/load"
 	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/linux/place"
@@ -55,7 +56,7 @@ func (ed Editor) editFile(ctx context.Context, choose func(*config.Project) (str
 	if err != nil {
 		return nil, err
 	}
-	e.path, path = path, checkout.RealPath(path)
+	e.path, path = path, load.RealPath(path)
 	if err := ed.confine(path); err != nil {
 		return nil, err
 	}
@@ -130,7 +131,7 @@ func refuseEdit(directory, path string, err error) error {
 		return err
 	}
 	for i, d := range invalid.Faults {
-		if d.File == path || checkout.RealPath(filepath.Join(directory, d.File)) == path {
+		if d.File == path || load.RealPath(filepath.Join(directory, d.File)) == path {
 			invalid.Faults[i].Position = config.Position{File: d.File}
 		}
 	}
