@@ -16,33 +16,25 @@ import (
 )
 
 // forwarded is the parameters of a request that may be handed over.
-type forwarded interface {
-	// naming returns the same request with another value for its runtime.
-	naming(runtime string) forwarded
+type forwarded struct {
+	// URI is a resource's, and the rest is a tool's.
+	URI       string          `json:"uri,omitempty"`
+	Name      string          `json:"name,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Meta      *mcp.Meta       `json:"_meta,omitempty"`
 }
 
-type (
-	forwardedCall struct {
-		Name      string          `json:"name"`
-		Arguments json.RawMessage `json:"arguments,omitempty"`
-		Meta      *mcp.Meta       `json:"_meta,omitempty"`
+// naming returns the same request with another value for its runtime.
+func (f forwarded) naming(runtime string) forwarded {
+	if f.URI != "" {
+		return forwarded{URI: scheme + path.Join("runtimes", runtime, path.Base(f.URI))}
 	}
-	forwardedRead struct {
-		URI string `json:"uri"`
-	}
-)
-
-func (f forwardedCall) naming(runtime string) forwarded {
 	// None of this can fail, since the call's runtime was decoded from these arguments.
 	var arguments map[string]json.RawMessage
 	_ = json.Unmarshal(f.Arguments, &arguments)
 	arguments["runtime"], _ = encode(runtime)
 	f.Arguments, _ = encode(arguments)
 	return f
-}
-
-func (f forwardedRead) naming(runtime string) forwarded {
-	return forwardedRead{scheme + path.Join("runtimes", runtime, path.Base(f.URI))}
 }
 
 // answer encodes the outcome of a request. If that has met another build's

@@ -49,7 +49,7 @@ func (b *bridge) addResources(s *server.MCPServer) {
 			}
 			c := &call{bridge: b, progress: newProgress(b.transport, nil)}
 			data, err := r.run(ctx, c, arguments)
-			text, _, err := c.answer(ctx, data, err, mcp.MethodResourcesRead, forwardedRead{request.Params.URI})
+			text, _, err := c.answer(ctx, data, err, mcp.MethodResourcesRead, forwarded{URI: request.Params.URI})
 			return []mcp.ResourceContents{mcp.TextResourceContents{URI: request.Params.URI, MIMEType: mimeType, Text: string(text)}}, err
 		}
 		s.AddResource(mcp.NewResource(scheme+r.name, r.name, mcp.WithResourceDescription(r.description), mcp.WithMIMEType(mimeType)), read)

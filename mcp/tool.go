@@ -96,7 +96,7 @@ func (b *bridge) handler(t tool) server.ToolHandlerFunc {
 		c := &call{bridge: b, tool: t.name, progress: newProgress(b.transport, request.Params.Meta)}
 		defer c.progress.stop()
 		data, err := t.run(ctx, c, request.Params.RawArguments)
-		text, failed, err := c.answer(ctx, data, err, mcp.MethodToolsCall, forwardedCall{t.name, request.Params.RawArguments, request.Params.Meta})
+		text, failed, err := c.answer(ctx, data, err, mcp.MethodToolsCall, forwarded{Name: t.name, Arguments: request.Params.RawArguments, Meta: request.Params.Meta})
 		return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(text))}, RawStructuredContent: text, IsError: failed}, err
 	}
 }

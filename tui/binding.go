@@ -64,10 +64,13 @@ func (b binding) rank() int {
 	return 1
 }
 
-// shown gives the binding a hint while a condition holds.
+// shown gives the binding a hint while a condition holds, and no earlier hint does.
 func (b binding) shown(word string, while func() bool) binding {
 	return b.hinted(func() string {
-		if while() {
+		switch {
+		case b.hint != nil && b.hint() != "":
+			return b.hint()
+		case while():
 			return word
 		}
 		return ""

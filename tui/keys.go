@@ -41,12 +41,8 @@ func (a *app) selectionKeys() []binding {
 	selecting := func() bool { return a.inLogs() && lines().Selecting() }
 	selected := func() bool { return lines().Selecting() || lines().Mark == model.ErrorMark }
 	return []binding{
-		on("Space", "", func() { a.session.logs.toggleRange() }).only(selecting).hinted(func() string {
-			if lines().Mark == model.RangeMark {
-				return "one line"
-			}
-			return "start a range"
-		}).first(always),
+		on("Space", "", func() { a.session.logs.toggleRange() }).only(selecting).
+			shown("one line", func() bool { return lines().Mark == model.RangeMark }).shown("start a range", always).first(always),
 		on("y", "", func() { a.session.logs.copy() }).only(selected).hinted(func() string { return "copy" }).first(always),
 		on("Enter", "", func() { a.session.logs.copy() }).only(selecting),
 		on("Esc", "", func() { lines().Put(model.PlaceMark, lines().Marked()) }).only(selected).shown("cancel", selecting).first(always),
@@ -118,52 +114,29 @@ func (a *app) logKeys() []binding {
 		return slices.ContainsFunc(a.session.logRow().Services, func(s *units.Service) bool { return s.State.ErrorCount > 0 || s.State.Cause != nil })
 	}
 	onError := func() bool { return a.session.logs.lines.Mark == model.ErrorMark }
+	paused := func() bool { return a.session.logs.lines.Held }
+	merged := func() bool { return a.view.merged }
+	zoomed := func() bool { return a.view.zoom }
 	merge := func() { a.view.merged, a.view.detailsInFront = !a.view.merged, false }
 	return []binding{
-		on("<", "Older error; newer error", func() { a.session.logs.stepToError(-1) }).under("Logs").hinted(func() string {
-			if onError() {
-				return "older"
-			} else if hasErrors() {
-				return "error"
-			}
-			return ""
-		}).first(onError),
+		on("<", "Older error; newer error", func() { a.session.logs.stepToError(-1) }).under("Logs").
+			shown("older", onError).shown("error", hasErrors).first(onError),
 		on(">", "", func() { a.session.logs.stepToError(1) }).shown("newer", onError).first(onError),
 		on("/", "Search; clear the search", a.openSearch).shown("search", func() bool { return !searching() }),
 		on("Esc", "", func() { a.session.logs.setSearch(search{}) }).only(searching).shown("clear", always).first(always),
 		on("Esc", "", func() { a.session.logs.stopReading(); a.focusOn(listPanel) }),
 		on("n", "Older match; newer match", func() { a.session.logs.stepToMatch(-1) }).only(searching).shown("older", always).first(always),
 		on("N", "", func() { a.session.logs.stepToMatch(1) }).only(searching).shown("newer", always),
-		on("f", "Pause or follow", func() { a.session.logs.togglePause() }).hinted(func() string {
-			if a.session.logs.lines.Held {
-				return "follow"
-			} else if a.inLogs() {
-				return "pause"
-			}
-			return ""
-		}).first(func() bool { return a.session.logs.lines.Held }),
-		on("m", "Merge the checked, or all", merge).hinted(func() string {
-			if a.view.merged {
-				return "unmerge"
-			} else if len(a.session.roster.Services()) > 1 {
-				return "merge"
-			}
-			return ""
-		}).first(func() bool { return a.view.merged }),
+		on("f", "Pause or follow", func() { a.session.logs.togglePause() }).shown("follow", paused).shown("pause", a.inLogs).first(paused),
+		on("m", "Merge the checked, or all", merge).shown("unmerge", merged).
+			shown("merge", func() bool { return len(a.session.roster.Services()) > 1 }).first(merged),
 		on("V", "Select lines, or drag them", func() { a.session.logs.toggleSelecting() }).roomy("select").
 			shown("select", func() bool { return a.inLogs() && !a.session.logs.lines.Selecting() }),
 		on("e", "Copy those, or all the view", func() { a.session.logs.copy() }),
 		on("w", "Wrap; times; JSON as printed", func() { a.view.wrap = !a.view.wrap }).shown("wrap", a.inLogs).last(),
 		on("i", "", func() { a.view.timestamps = !a.view.timestamps }),
 		on("J", "", func() { a.view.raw = !a.view.raw }),
-		on("z", "Logs alone, or back", a.toggleZoom).roomy("zoom").hinted(func() string {
-			if a.view.zoom {
-				return "back"
-			} else if a.inLogs() {
-				return "zoom"
-			}
-			return ""
-		}).first(func() bool { return a.view.zoom }),
+		on("z", "Logs alone, or back", a.toggleZoom).roomy("zoom").shown("back", zoomed).shown("zoom", a.inLogs).first(zoomed),
 		on("#", "Pin this view, or unpin", func() { a.session.togglePin() }).shown("unpin", func() bool { return a.session.pinned != nil }).first(always),
 		on("c", "Clear the logs", func() { a.session.clearLogs() }),
 		on("Enter", "Connect to a tty service", func() { a.session.connect(a.focused().Name) }).only(hasTerminal).shown("connect", always).first(always),

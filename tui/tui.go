@@ -22,7 +22,7 @@ import (
 // Options say what the interface opens.
 type Options struct {
 	Address checkout.Address
-	// Attach demands a live runtime, where otherwise an empty one is created.
+	// Attach says that the caller has found a live runtime. Otherwise an empty one is created.
 	Attach  bool
 	Version string
 }
@@ -74,11 +74,6 @@ func open(ctx context.Context, client *units.Client, o Options, warn fault.Warn)
 		if units.HasCode(err, fault.ConfigNotFound) && len(o.Address.Configs) == 0 && o.Address.Runtime == "" {
 			return nil, nil // only history is left here, as after `kranz run`
 		}
-		return project, err
-	}
-	session, err := project.Session(ctx)
-	if session == nil && err == nil {
-		err = project.NotRunning(ctx)
 	}
 	return project, err
 }

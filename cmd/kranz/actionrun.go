@@ -54,7 +54,7 @@ appended to its command as words, which no shell reads.`,
 			}
 			return arguments(1, 1)(cmd, args)
 		},
-		ValidArgsFunction: first(a.completeActions),
+		ValidArgsFunction: first(a.complete(actionIDs)),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			request.Action = args[0]
 			outcome, err := a.apply(ctx, p, request)

@@ -68,7 +68,7 @@ func (a *app) actionsListCommand() *cobra.Command {
 		Short:             "List the actions (the default)",
 		Example:           "  kranz actions list\n  kranz actions list db --format '{{.Action}}'",
 		Args:              arguments(0, 1),
-		ValidArgsFunction: first(a.completeOwners),
+		ValidArgsFunction: first(a.complete(ownerNames)),
 	}
 	rows := newTable[actionRow](a, cmd, "No actions.")
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
@@ -96,7 +96,7 @@ func (a *app) actionsInfoCommand() *cobra.Command {
 		Short:             "Describe an action and its parameters",
 		Example:           "  kranz actions info db/migrate",
 		Args:              arguments(1, 1),
-		ValidArgsFunction: first(a.completeActions),
+		ValidArgsFunction: first(a.complete(actionIDs)),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			action, err := p.Action(ctx, args[0])
 			if err != nil {
@@ -136,7 +136,7 @@ func (a *app) actionsResultCommand() *cobra.Command {
 		Short:             "Show how a run went, without running anything",
 		Example:           "  kranz actions result db/migrate\n  kranz actions result db/migrate --run 3",
 		Args:              arguments(1, 1),
-		ValidArgsFunction: first(a.completeActions),
+		ValidArgsFunction: first(a.complete(actionIDs)),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			lines := noOutput
 			if a.json {
@@ -177,7 +177,7 @@ func (a *app) actionsCancelCommand() *cobra.Command {
 		Short:             "End a running action and all that it started",
 		Example:           "  kranz actions cancel db/seed",
 		Args:              arguments(1, 1),
-		ValidArgsFunction: first(a.completeActions),
+		ValidArgsFunction: first(a.complete(actionIDs)),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) (err error) {
 			var result struct {
 				Action    string `json:"action"`

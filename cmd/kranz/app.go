@@ -15,6 +15,7 @@ import (
 	"kranz/units"
 	"kranz/units/checkout"
 	"kranz/units/fault"
+	"kranz/units/logs"
 	"kranz/units/record"
 )
 
@@ -123,6 +124,17 @@ func (a *app) openAnyBuild(ctx context.Context) (*units.Project, error) {
 // tellNow tells the user something at once, from any goroutine and whatever the output format.
 func (a *app) tellNow(message string) {
 	_, _ = fmt.Fprintf(a.err.raw, "%s %s\n", a.err.paint(yellow, "Kranz:"), sentence(message))
+}
+
+// onLogs makes a cobra RunE of a function that needs the project's output, runs or changes.
+func (a *app) onLogs(run func(ctx context.Context, reader *logs.Reader, args []string) error) func(*cobra.Command, []string) error {
+	return a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+		reader, err := p.Logs(ctx)
+		if err != nil {
+			return err
+		}
+		return run(ctx, reader, args)
+	})
 }
 
 // onProject makes a cobra RunE of a function that needs the project.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kranz/units"
 	"kranz/units/fault"
 	"kranz/units/logs"
 	"kranz/units/record"
@@ -57,12 +56,8 @@ func (a *app) changesCommand() *cobra.Command {
 	flags.Var(countValue(&query.Limit, fault.InvalidChangeQuery), "limit", "only the newest `N` (default 500)")
 	flags.StringSliceVar(&query.Kinds, "kind", nil, "only this `LIST` of service_state, service_ports, action_state, config_reload and config_edit")
 	rows := newTable[changeRow](a, cmd, "No changes.")
-	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+	cmd.RunE = a.onLogs(func(ctx context.Context, reader *logs.Reader, selectors []string) error {
 		query.Selectors = selectors
-		reader, err := p.Logs(ctx)
-		if err != nil {
-			return err
-		}
 		changes, err := reader.Changes(query)
 		if err != nil {
 			return err

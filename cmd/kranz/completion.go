@@ -93,6 +93,13 @@ func ownerNames(project *config.Project) []string {
 	return slices.Compact(each(project.Actions(), func(action *config.Action) string { return action.Owner }))
 }
 
+// complete is fromProject as a command's completion.
+func (a *app) complete(pickers ...func(*config.Project) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+		return a.fromProject(cmd, args, pickers...)
+	}
+}
+
 func (a *app) completeServices(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	return a.fromProject(cmd, args, serviceNames)
 }
@@ -101,34 +108,15 @@ func (a *app) completeSelectors(cmd *cobra.Command, args []string, _ string) ([]
 	return a.fromProject(cmd, args, serviceNames, tagNames)
 }
 
-func (a *app) completeStreams(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	return a.fromProject(cmd, args, serviceNames, tagNames, actionIDs)
-}
-
-func (a *app) completeTargets(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	return a.fromProject(cmd, args, serviceNames, actionIDs)
-}
-
-func (a *app) completeActions(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	return a.fromProject(cmd, args, actionIDs)
-}
-
-func (a *app) completeOwners(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	return a.fromProject(cmd, args, ownerNames)
-}
-
 func (a *app) completeRuntimes(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 	candidates, _ := a.client().Candidates(cmd.Context()) // with no manager there are none
 	return each(candidates, func(c fault.Candidate) string { return c.Runtime }), cobra.ShellCompDirectiveNoFileComp
 }
 
-func completeDirectories(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveFilterDirs
-}
-
-func completeFiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveDefault
-}
+var (
+	completeDirectories = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	completeFiles       = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+)
 
 func completeWords(words ...string) cobra.CompletionFunc {
 	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)

@@ -13,6 +13,7 @@ import (
 	"kranz/translate/schema"
 	"kranz/units"
 	"kranz/units/checkout"
+	"kranz/units/words"
 )
 
 func (a *app) configCommand() *cobra.Command {
@@ -72,7 +73,7 @@ func (a *app) configCheckCommand() *cobra.Command {
 			}
 			return a.show(result, func() {
 				a.out.line("The configuration of %s is valid: %s, %s, %s.", plain(result.Project),
-					counted(result.Services, "service"), counted(result.Actions, "action"), counted(len(result.Layers), "file"))
+					words.Count(result.Services, "service"), words.Count(result.Actions, "action"), words.Count(len(result.Layers), "file"))
 				for _, diagnostic := range project.Diagnostics {
 					if diagnostic.Warns() {
 						a.warn(diagnostic.String())

@@ -6,6 +6,7 @@ import (
 	"kranz/units"
 	"kranz/units/doctor"
 	"kranz/units/fault"
+	"kranz/units/words"
 )
 
 type findingRow struct {
@@ -39,7 +40,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			return err
 		}
 		if !a.json && rows.template == nil {
-			a.out.line("\n%s, %s.", counted(d.Problems, "problem"), counted(d.Warnings, "warning"))
+			a.out.line("\n%s, %s.", words.Count(d.Problems, "problem"), words.Count(d.Warnings, "warning"))
 		}
 		if d.Problems > 0 {
 			return exitStatus(fault.Config)

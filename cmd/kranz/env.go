@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
 
 	"kranz/translate/config"
 	"kranz/units"
@@ -58,10 +59,7 @@ func (a *app) variables(ctx context.Context, p *units.Project, args []string) ([
 
 // unassignable reports whether a shell would take a variable's name for something else, or refuse to set it.
 func unassignable(v config.Var) bool {
-	const digits = "0123456789"
-	const allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_" + digits
-	return v.Name == "" || strings.Trim(v.Name, allowed) != "" || strings.ContainsAny(v.Name[:1], digits) ||
-		slices.Contains([]string{"UID", "EUID", "PPID", "SHELLOPTS", "BASHOPTS"}, v.Name)
+	return !syntax.ValidName(v.Name) || slices.Contains([]string{"UID", "EUID", "PPID", "SHELLOPTS", "BASHOPTS"}, v.Name)
 }
 
 // quoteValue also quotes a value with = in it, which zsh would expand at the start or after a colon.

@@ -8,6 +8,7 @@ import (
 	"kranz/translate/config"
 	"kranz/units"
 	"kranz/units/install"
+	"kranz/units/words"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -37,7 +38,7 @@ replaced, and no others.`,
 }
 
 func printExported(out *stream, e *install.Exported) {
-	out.line("Wrote %s to %s.", counted(len(e.Files), "file"), plain(e.Directory))
+	out.line("Wrote %s to %s.", words.Count(len(e.Files), "file"), plain(e.Directory))
 	if len(e.Removed) > 0 {
 		out.line("Removed %s.", joined(e.Removed))
 	}

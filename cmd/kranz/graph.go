@@ -32,7 +32,7 @@ func (a *app) graphCommand() *cobra.Command {
 			return nil
 		},
 		RunE: a.onConfig(func(_ context.Context, _ *units.Project, project *config.Project) error {
-			nodes := each(project.Services, func(s config.Service) graphNode { return graphNode{s.Name, dependencies(&s)} })
+			nodes := each(project.Services, func(s config.Service) graphNode { return graphNode{s.Name, orEmpty(s.Dependencies())} })
 			return a.show(nodes, func() {
 				if format == "dot" {
 					printDot(a.out, nodes)

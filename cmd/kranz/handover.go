@@ -50,8 +50,5 @@ func (a *app) relayJSON(ctx context.Context, other *checkout.OtherBuild) error {
 	_, _ = io.Copy(a.out.raw, output)
 	_ = pipe.Close()
 	_ = cmd.Wait() // the state has it all
-	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		return exitStatus(exitBySignal(status.Signal()))
-	}
-	return exitStatus(cmd.ProcessState.ExitCode())
+	return statusOf(cmd.ProcessState)
 }

@@ -10,6 +10,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/load"
 	"kranz/translate/scaffold"
+	"kranz/units/words"
 )
 
 // initialised is the result of init.
@@ -95,7 +96,7 @@ func (a *app) showInitialised(proposal scaffold.Proposal) error {
 		each([][]string{{"config", "check"}, {"up", "-d"}}, func(words []string) string { return config.QuoteWords(slices.Concat(kranz, words)) }),
 	}
 	return a.show(result, func() {
-		a.out.line("Wrote %s with %s and %s. Next:", plain(result.Path), counted(len(result.Services), "service"), counted(result.Actions, "action"))
+		a.out.line("Wrote %s with %s and %s. Next:", plain(result.Path), words.Count(len(result.Services), "service"), words.Count(result.Actions, "action"))
 		for _, command := range result.NextCommands {
 			a.out.line("  %s", plain(command))
 		}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/logs"
 )
 
 func (a *app) journalCommand() *cobra.Command {
@@ -18,21 +18,14 @@ func (a *app) journalCommand() *cobra.Command {
 		Short:             "Run journalctl on this project's entries",
 		Long:              "Run journalctl on this project's entries, in the journal that it writes to. What follows -- goes to journalctl.",
 		Example:           "  kranz journal api -- -f\n  kranz journal api --run 3 -- -o json",
-		ValidArgsFunction: a.completeStreams,
+		ValidArgsFunction: a.complete(serviceNames, tagNames, actionIDs),
 		PreRunE:           func(*cobra.Command, []string) error { return a.textOnly("journal") },
 	}
 	cmd.Flags().Var(runValue(&run), "run", "only run `N`; -1 is the newest")
 	cmd.Flags().BoolVar(&overflow, "overflow", false, "read the journal that takes what a service prints beyond its budget")
-	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
-		selectors := len(args)
-		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-			selectors = dash
-		}
-		reader, err := p.Logs(ctx)
-		if err != nil {
-			return err
-		}
-		journalctl, err := reader.Journalctl(ctx, args[:selectors], run, overflow, args[selectors:])
+	cmd.RunE = a.onLogs(func(ctx context.Context, reader *logs.Reader, args []string) error {
+		selectors, extra := splitAtDash(cmd, args)
+		journalctl, err := reader.Journalctl(ctx, selectors, run, overflow, extra)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -44,15 +45,9 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
   kranz logs --level error --since 5m
   kranz logs api --grep 'user 42' --context 3
   kranz logs db/migrate --plain`,
-		ValidArgsFunction: a.completeStreams,
+		ValidArgsFunction: a.complete(serviceNames, tagNames, actionIDs),
 		Args: func(cmd *cobra.Command, _ []string) error {
-			if err := exclusive(cmd, "tail", "all"); err != nil {
-				return err
-			}
-			if err := exclusive(cmd, "until", "follow"); err != nil {
-				return err
-			}
-			return exclusive(cmd, "run", "runs")
+			return cmp.Or(exclusive(cmd, "tail", "all"), exclusive(cmd, "until", "follow"), exclusive(cmd, "run", "runs"))
 		},
 	}
 	flags := cmd.Flags()
@@ -186,15 +181,11 @@ func (a *app) logsClearCommand() *cobra.Command {
 		Short:             "Hide the output so far",
 		Long:              "Hide the output so far from kranz. The journal cannot delete, and holds it until it is rotated out.",
 		Example:           "  kranz logs clear api\n  kranz logs clear --force   # every service and action",
-		ValidArgsFunction: a.completeStreams,
-		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+		ValidArgsFunction: a.complete(serviceNames, tagNames, actionIDs),
+		RunE: a.onLogs(func(ctx context.Context, reader *logs.Reader, selectors []string) error {
 			if len(selectors) == 0 && !force {
 				return fault.New(fault.ConfirmationRequired, "clearing the logs of every service and action needs --force").
 					WithHint("Name what to clear, or repeat the command with --force.")
-			}
-			reader, err := p.Logs(ctx)
-			if err != nil {
-				return err
 			}
 			cleared, err := reader.Clear(ctx, selectors, withActions)
 			if err != nil {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kranz/translate/ansi"
+	"kranz/tui/text"
 )
 
 // region is the last lines of a terminal, redrawn in place.
@@ -29,7 +29,7 @@ func (r *region) draw(lines []string) error {
 	}
 	for _, line := range lines {
 		if width(line) >= columns {
-			line = clip(ansi.Plain(line), columns-1)
+			line = text.Plain(line).Clip(columns - 1).String()
 		}
 		r.text(line + "\x1b[K\n")
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kranz/units"
 	"kranz/units/fault"
 	"kranz/units/logs"
 	"kranz/units/record"
@@ -79,18 +78,14 @@ func (a *app) runsListCommand() *cobra.Command {
 		Use:               "list [TARGET...]",
 		Short:             "List runs, oldest first (the default)",
 		Example:           "  kranz runs list api db/migrate --limit 5",
-		ValidArgsFunction: a.completeTargets,
+		ValidArgsFunction: a.complete(serviceNames, actionIDs),
 	}
 	cmd.Flags().Var(countValue(&query.Limit, fault.InvalidRunsQuery), "limit", "only the newest `N`")
 	cmd.Flags().Var(sinceValue(&query.Since, fault.InvalidRunsQuery), "since", "only runs newer than a `DURATION` or an RFC 3339 time")
 	cmd.Flags().StringSliceVar(&query.Statuses, "status", nil, "only this `LIST` of statuses")
 	rows := newTable[runRow](a, cmd, "No runs.")
-	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, targets []string) error {
+	cmd.RunE = a.onLogs(func(ctx context.Context, reader *logs.Reader, targets []string) error {
 		query.Targets = targets
-		reader, err := p.Logs(ctx)
-		if err != nil {
-			return err
-		}
 		runs, err := reader.Runs(ctx, query)
 		if err != nil {
 			return err
@@ -112,14 +107,10 @@ func (a *app) runsRetentionCommand() *cobra.Command {
 		Use:               "retention [TARGET...]",
 		Short:             "Show how much history is kept",
 		Example:           "  kranz runs retention api",
-		ValidArgsFunction: a.completeTargets,
+		ValidArgsFunction: a.complete(serviceNames, actionIDs),
 	}
 	rows := newTable[retentionRow](a, cmd, "No runs.")
-	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, targets []string) error {
-		reader, err := p.Logs(ctx)
-		if err != nil {
-			return err
-		}
+	cmd.RunE = a.onLogs(func(ctx context.Context, reader *logs.Reader, targets []string) error {
 		runs, err := reader.Runs(ctx, logs.RunQuery{Targets: targets, RetentionOnly: true})
 		if err != nil {
 			return err
@@ -151,16 +142,12 @@ func (a *app) runsDeleteCommand() *cobra.Command {
 		Short:   "Drop a finished run and hide its output",
 		Example: "  kranz runs delete 'api#3' --confirm",
 		Args:    arguments(0, 1),
-		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+		RunE: a.onLogs(func(ctx context.Context, reader *logs.Reader, args []string) error {
 			target, number, err := parseRun(optional(args))
 			if err != nil {
 				return err
 			}
 			if err := a.confirm(confirmed, "deleting "+args[0]); err != nil {
-				return err
-			}
-			reader, err := p.Logs(ctx)
-			if err != nil {
 				return err
 			}
 			run, err := reader.DeleteRun(target, number)

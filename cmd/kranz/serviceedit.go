@@ -48,14 +48,6 @@ func asYAML(text json.RawMessage) ([]byte, error) {
 	if err := yaml.Unmarshal(text, &document); err != nil {
 		return nil, err
 	}
-	var restyle func(*yaml.Node)
-	restyle = func(node *yaml.Node) {
-		node.Style = 0
-		for _, child := range node.Content {
-			restyle(child)
-		}
-	}
-	restyle(&document)
 	return edit.Encode(document.Content[0])
 }
 

@@ -34,10 +34,6 @@ func (a *app) onConfig(run func(ctx context.Context, p *units.Project, project *
 	})
 }
 
-func dependencies(s *config.Service) []string {
-	return each(s.DependsOn, func(d config.Dependency) string { return d.Service })
-}
-
 type listedService struct {
 	Name        string   `json:"name"`
 	Description string   `json:"description"`
@@ -48,7 +44,7 @@ type listedService struct {
 }
 
 func newListedService(s *config.Service, mask func(string) string) listedService {
-	return listedService{s.Name, mask(s.Description), orEmpty(s.Tags), dependencies(s), orEmpty(s.PortNumbers()), s.Disabled}
+	return listedService{s.Name, mask(s.Description), orEmpty(s.Tags), orEmpty(s.Dependencies()), orEmpty(s.PortNumbers()), s.Disabled}
 }
 
 type serviceRow struct {

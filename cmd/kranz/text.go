@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -35,27 +34,6 @@ func width(text string) int { return uniseg.StringWidth(ansi.Plain(text)) }
 
 func pad(text string, columns int) string {
 	return text + strings.Repeat(" ", max(0, columns-width(text)))
-}
-
-// clip cuts unstyled text to a number of columns.
-func clip(text string, columns int) string {
-	if uniseg.StringWidth(text) <= columns {
-		return text
-	}
-	for graphemes, used := uniseg.NewGraphemes(text), 0; columns > 0 && graphemes.Next(); {
-		if used += graphemes.Width(); used >= columns {
-			end, _ := graphemes.Positions()
-			return text[:end] + "…"
-		}
-	}
-	return ""
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // age is the span since a time, in whole seconds, or "" for the zero time.

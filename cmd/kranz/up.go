@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -40,10 +41,7 @@ terminal stops nothing.`,
 			if !o.detach {
 				a.label = "foreground"
 			}
-			if err := exclusive(cmd, "start", "no-start"); err != nil {
-				return err
-			}
-			return exclusive(cmd, "wait", "no-wait")
+			return cmp.Or(exclusive(cmd, "start", "no-start"), exclusive(cmd, "wait", "no-wait"))
 		},
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 			o.request.Selectors = selectors
