@@ -112,7 +112,8 @@ func (a *app) addGlobalOptions(root *cobra.Command) {
 	flags.StringVarP(&a.options.Runtime, "project", "p", "", "runtime `NAME`, id or id prefix ($KRANZ_PROJECT)")
 	flags.StringVar(&output, "output", "", "output `FORMAT`: text or json")
 	flags.BoolVar(&json, "json", false, "short for --output json")
-	flags.BoolVarP(&version, "version", "v", false, "show the version")
+	// Not for commands: `kranz down -v` must not exit 0 having stopped nothing.
+	root.Flags().BoolVarP(&version, "version", "v", false, "show the version")
 	flags.BoolP("help", "h", false, "show help")
 	completeFlag(root, "config", completeFiles)
 	completeFlag(root, "override", completeFiles)

@@ -158,9 +158,14 @@ func TestWhatHasNoJSONRefusesIt(t *testing.T) {
 	}
 }
 
-func TestTheVersionFlagWorksAnywhere(t *testing.T) {
+func TestTheVersionFlagWorksOnlyWithNoCommand(t *testing.T) {
+	for _, line := range []string{"down -v", "-v down", "down --version"} {
+		if stdout, stderr, code := invoke(t, strings.Fields(line)...); code != 2 || stdout != "" || !strings.Contains(stderr, "unknown option") {
+			t.Errorf("kranz %s: exit %d, %q, %q", line, code, stdout, stderr)
+		}
+	}
 	want, _, _ := invoke(t, "version")
-	for _, args := range [][]string{{"-v"}, {"status", "--version"}} {
+	for _, args := range [][]string{{"-v"}, {"--version"}} {
 		if got, _, code := invoke(t, args...); got != want || code != 0 || !strings.HasPrefix(got, "kranz ") {
 			t.Errorf("%v: exit %d, %q; want %q", args, code, got, want)
 		}
