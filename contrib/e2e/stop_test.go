@@ -48,6 +48,58 @@ func TestAServerBehindAShellGetsOneSignalAndTimeToFinish(t *testing.T) {
 	}
 }
 
+// worker lets its job finish, as RQ and Celery do. The job dies of a signal, and ends once the worker has had one.
+const worker = `
+import os, signal, time
+told, tell = os.pipe()
+signal.signal(signal.SIGTERM, lambda *_: os.write(tell, b"x"))
+if os.fork() == 0:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    print("up", flush=True)
+    os.read(told, 1)
+    time.sleep(0.1)
+    print("job done", flush=True)
+    os._exit(0)
+os.wait()
+`
+
+func TestAWorkersJobIsLeftToTheWorker(t *testing.T) {
+	for name, stop := range map[string]func(*stack){
+		"stop":      func(s *stack) { s.OK("stop", "plain", "piped") },
+		"systemctl": func(s *stack) { s.env.Systemctl("stop", "kranz-"+s.Name+".slice"); s.wantNothingLeft() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStack(t, `
+services:
+  plain: {command: exec python3 worker.py, ready_log_line: up, shutdown: {timeout: 10m}}
+  piped: {command: python3 worker.py | tee copy, ready_log_line: up, shutdown: {timeout: 10m}}
+`)
+			s.Write("worker.py", worker)
+			s.OK("up", "-d")
+			stop(s)
+			wantLines(t, s.stdout("plain"), "up", "job done")
+			wantEqual(t, "what tee wrote", s.Read("copy"), "up\njob done\n")
+		})
+	}
+}
+
+func TestAChildThatItsParentDoesNotStopIsSignalledBeforeTheTimeout(t *testing.T) {
+	s := newStack(t, `
+services:
+  app: {command: exec python3 parent.py, ready_log_line: up, shutdown: {timeout: 2s}}
+`)
+	s.Write("parent.py", `
+import signal, subprocess
+signal.signal(signal.SIGTERM, lambda *_: None)
+child = subprocess.Popen(["sleep", "600"])
+print("up", flush=True)
+print("child ended by", -child.wait())
+`)
+	s.OK("up", "-d")
+	s.OK("stop", "app")
+	wantText(t, s.OK("logs"), "child ended by 15", "shutdown.signal")
+}
+
 func TestWhatATrapStartsIsNotSignalled(t *testing.T) {
 	s := newStack(t, `
 services:

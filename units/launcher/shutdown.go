@@ -26,9 +26,9 @@ const abortGrace = time.Second
 // Shutdown asks a service to end, by its signal or its shutdown.command, and kills
 // whatever is left when the command fails or the timeout passes.
 //
-// systemd would wait only for the main process and then signal the rest again,
-// which kills a server that is draining behind a shell or npm. It would also
-// signal the commands that a trap starts in order to clean up.
+// systemd would signal every process at once, which destroys a worker's job and what a trap starts
+// in order to clean up. It would then wait only for the main process and signal the rest again,
+// which kills a server that is draining behind a shell or npm.
 func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	mainPID, err := strconv.Atoi(os.Getenv("MAINPID"))
 	if err != nil {
@@ -51,23 +51,31 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	ctx, cancel := context.WithTimeout(ctx, how.Timeout)
 	defer cancel()
 
+	note := func(format string, args ...any) {
+		rt.Note(key, r.RunNumber(), spec.Mask(fmt.Sprintf(format, args...)))
+	}
 	asked := unix.SignalName(sig)
+	ended := false
+	why := record.KilledAtTimeout
 	switch {
 	case how.Command != "":
 		asked = "shutdown.command"
-		err = runShutdownCommand(ctx, rt, spec, r, mainPID)
+		if err := runShutdownCommand(ctx, rt, spec, r, mainPID); err != nil && ctx.Err() == nil {
+			why = record.KilledAfterCommand
+			note("%s failed (%v), so SIGKILL follows", asked, err)
+		} else {
+			ended = proc.Await(ctx, others, how.Timeout)
+		}
 	case how.ParentOnly:
 		proc.SignalOne(mainPID, sig)
+		ended = proc.Await(ctx, others, how.Timeout)
 	default:
-		err = proc.Signal(others, sig)
+		ended = proc.Stop(ctx, others, sig, how.Timeout, func(waited time.Duration) {
+			note("still running %s after %s, so its other processes get that too; another shutdown.signal may stop it sooner", waited, asked)
+		})
 	}
-	why := record.KilledAtTimeout
-	switch {
-	case err != nil && ctx.Err() == nil:
-		why = record.KilledAfterCommand
-		rt.Note(key, r.RunNumber(), spec.Mask(fmt.Sprintf("%s failed (%v), so SIGKILL follows", asked, err)))
-	case !proc.Await(ctx, others, how.Timeout):
-		rt.Note(key, r.RunNumber(), fmt.Sprintf("still running %s after %s, so SIGKILL follows", how.Timeout, asked))
+	if !ended && why == record.KilledAtTimeout {
+		note("still running %s after %s, so SIGKILL follows", how.Timeout, asked)
 	}
 	if !proc.Any(others) {
 		rt.ForgetSession(key)

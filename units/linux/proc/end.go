@@ -14,23 +14,6 @@ type Set interface {
 	PIDs() ([]int, error)
 }
 
-// Signal asks the processes that there are now to end. It alone decides which of them get the signal.
-func Signal(s Set, sig syscall.Signal) error {
-	pids, err := s.PIDs()
-	// A run's main process leads a group, which the kernel signals in one step that no fork can slip past.
-	if run, ok := s.(*Members); ok && run.Session != 0 {
-		pids = slices.DeleteFunc(pids, func(pid int) bool {
-			group, err := syscall.Getpgid(pid)
-			return err != nil || group == run.Session
-		})
-		pids = append(pids, -run.Session)
-	}
-	for _, pid := range pids {
-		SignalOne(pid, sig)
-	}
-	return err
-}
-
 // SignalOne signals one process, and resumes it if it is suspended, so that it can act on the signal.
 func SignalOne(pid int, sig syscall.Signal) {
 	if syscall.Kill(pid, sig) == nil { // it may have ended meanwhile
@@ -47,23 +30,27 @@ func Any(s Set) bool {
 // Await reports whether all the processes end within a time, and before ctx does.
 // It polls, because a cgroup reports that it is empty only when the caller has left it too.
 func Await(ctx context.Context, s Set, limit time.Duration) bool {
+	return poll(ctx, limit, func() bool { return !Any(s) })
+}
+
+// poll reports whether done holds within a time, and before ctx ends. It asks at least once.
+func poll(ctx context.Context, limit time.Duration, done func() bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	for pause := time.Millisecond; Any(s); pause = min(2*pause, 16*time.Millisecond) {
+	for pause := time.Millisecond; !done(); pause = min(2*pause, 16*time.Millisecond) {
 		select {
 		case <-ctx.Done():
-			return !Any(s)
+			return done()
 		case <-time.After(pause):
 		}
 	}
 	return true
 }
 
-// End signals the processes, kills those that are left after the grace, and reports whether there were any.
+// End stops the processes, kills those that are left after the grace, and reports whether there were any.
 func End(ctx context.Context, s Set, sig syscall.Signal, grace time.Duration) (killed bool, err error) {
-	err = Signal(s, sig)
-	if Await(ctx, s, grace) {
-		return false, err
+	if Stop(ctx, s, sig, grace, nil) {
+		return false, nil
 	}
 	return true, Kill(s)
 }

@@ -30,7 +30,7 @@ func EndTreeOnCancel(cmd *exec.Cmd, variable string, grace time.Duration) {
 	cmd.Cancel = func() error {
 		root, _ := readProcess(cmd.Process.Pid) // if it has gone, a marked process of any age counts
 		t := tree{root: cmd.Process.Pid, mark: mark, started: map[int]uint64{cmd.Process.Pid: root.started}}
-		if grace > 0 && Signal(t, syscall.SIGTERM) == nil && Await(context.Background(), t, grace) {
+		if grace > 0 && Stop(context.Background(), t, syscall.SIGTERM, grace, nil) {
 			return nil
 		}
 		t.suspend()
