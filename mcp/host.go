@@ -40,7 +40,7 @@ func portInspectTool() tool {
 		name: "port_inspect", title: "Who holds a port", needs: theHost,
 		description: "Who holds these ports on this machine: a kranz service, an external process, or nobody. Needs no runtime.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
-		uses, err := doctor.InspectPorts(in.Ports)
+		uses, err := doctor.InspectPorts(in.Ports, nil)
 		return &result{fit(c, uses, "ports")}, err
 	})
 }

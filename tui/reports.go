@@ -68,7 +68,7 @@ func (s *session) showProbes() {
 }
 
 func (a *app) showPorts() {
-	load := func(ctx context.Context) ([]doctor.PortUse, error) { return doctor.InspectPorts(nil) }
+	load := func(ctx context.Context) ([]doctor.PortUse, error) { return doctor.InspectPorts(nil, nil) }
 	openLive(a, &sheet{title: "Listening ports"}, load, func(uses []doctor.PortUse, _ int) []text.Line {
 		rows := [][]text.Line{a.headings("PORT", "ADDRESS", "OWNER", "PID", "COMMAND")}
 		for _, use := range uses {

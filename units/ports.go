@@ -50,7 +50,7 @@ func (p *Project) Ports(ctx context.Context, selectors []string) (*PortReport, e
 	if len(numbers) == 0 {
 		return report, nil
 	}
-	uses, err := doctor.InspectPorts(numbers)
+	uses, err := doctor.InspectPorts(numbers, obs.Project)
 	for i, use := range uses {
 		if row := &report.Ports[i]; use.InUse {
 			row.State, row.PID, row.Process = "listening", use.Listener.PID, use.Listener.Process

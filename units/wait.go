@@ -145,7 +145,7 @@ func nameRefusal(e *Error) {
 	case cause.Type == record.PortConflict:
 		e.Code = fault.PortConflict
 		e.Details.Facts = fault.Facts{Service: root.Service, Port: cause.Port, PID: cause.PID, Process: cause.Process}
-		held, _ := doctor.InspectPorts([]int{cause.Port}) // the cause has the essentials
+		held, _ := doctor.InspectPorts([]int{cause.Port}, nil) // the cause has the essentials
 		if len(held) == 1 && held[0].InUse {
 			e.Details.Command = held[0].Listener.Command
 			e.Details.OwnerService = held[0].Service

@@ -83,7 +83,7 @@ func (a *app) portsInspectCommand() *cobra.Command {
 			if err != nil || port == 0 {
 				return fault.New(fault.InvalidArguments, "%q is not a port", args[0]).WithHint("Give a number from 1 to 65535.")
 			}
-			uses, err := doctor.InspectPorts([]int{int(port)})
+			uses, err := doctor.InspectPorts([]int{int(port)}, nil)
 			if err != nil {
 				return err
 			}

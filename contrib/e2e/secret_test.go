@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"os"
+	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -134,4 +136,72 @@ func TestNoViewShowsASecretOfADefinition(t *testing.T) {
 	u.on("redacted", "q")
 	u.leaves()
 	wantNoSecret(t, "the interface", u.text())
+}
+
+func TestOutputIsMaskedWithTheSecretsOfTheWholeProject(t *testing.T) {
+	s := newStack(t, `
+services:
+  db: {command: touch queries; exec tail -s 0.05 -f queries}
+  api: {command: echo "sent $API_TOKEN" >>queries; sleep 600, env_files: [api.env], depends_on: [db], redact_output: false}
+  idle: {command: sleep 600, env: {IDLE_TOKEN: S3cneverstarted9}, disabled: true}
+`)
+	s.Write("api.env", "API_TOKEN=S3cfirst9\n")
+	s.Write("queries", "stored S3cneverstarted9\n")
+	s.OK("up", "-d")
+	s.awaitLine("sent [redacted]", "db")
+	// The database has been running since before this secret was made.
+	s.Write("api.env", "API_TOKEN=again-S3csecond9\n")
+	s.OK("restart", "api")
+	harness.Eventually(t, "the second query", func() bool { return len(s.stdout("db")) == 3 })
+	wantLines(t, s.stdout("db"), "stored [redacted]", "sent [redacted]", "sent [redacted]")
+}
+
+func TestAPasswordThatIsAlsoANameLeavesPathsReadable(t *testing.T) {
+	s := newStack(t, `
+services:
+  db: {command: sleep 600, env: {POSTGRES_USER: shop_dev}, disabled: true}
+  api:
+    command: echo "/src/$DB_PASSWORD/app.py pg://app:$DB_PASSWORD@db"; sleep 600
+    env: {DB_PASSWORD: shop_dev, API_TOKEN: S3ctoken9}
+`)
+	s.OK("up", "-d")
+	s.awaitLine("/src/shop_dev/app.py pg://app:[redacted]@db", "api")
+	report := s.Run("doctor").Stdout
+	for _, line := range []string{`masked in output: .*API_TOKEN`, `as a password: .*DB_PASSWORD`} {
+		if !regexp.MustCompile(line).MatchString(report) {
+			t.Errorf("doctor has no %q in\n%s", line, report)
+		}
+	}
+}
+
+func TestNoViewShowsASecretOfAnotherProgramsCommandLine(t *testing.T) {
+	s := newStack(t, "services:\n  api: {command: sleep 600, ports: [@PORT1@]}\n")
+	const listen = "import socket, sys; s = socket.create_server(('127.0.0.1', int(sys.argv[1]))); print(flush=True); input()"
+	port := s.Expand("@PORT1@")
+	other := exec.Command("python3", "-c", listen, port, "--password", "two S3cwords9", "pg://app:S3curl9@db", "S3cinherited9", "the-end")
+	other.Env = append(os.Environ(), "ITS_TOKEN=S3cinherited9")
+	_, err := other.StdinPipe() // it runs for as long as this is open
+	mustDo(t, err)
+	listening, err := other.StdoutPipe()
+	mustDo(t, err)
+	mustDo(t, other.Start())
+	t.Cleanup(func() {
+		_ = other.Process.Kill()
+		_ = other.Wait()
+	})
+	_, err = listening.Read(make([]byte, 1))
+	mustDo(t, err)
+
+	agent := newAgent(t, &s.Runner)
+	for view, text := range map[string]string{
+		"ports PORT":    s.OK("ports", port, "--json"),
+		"ports":         agent.ok("ports", `{}`).source,
+		"port_inspect":  agent.ok("port_inspect", `{"ports":[%s]}`, port).source,
+		"port_conflict": s.Run("up", "-d", "--json").Stdout,
+	} {
+		wantText(t, text, "the-end")
+		wantNoSecret(t, view, text)
+	}
+	wantNoSecret(t, "doctor", s.Run("doctor").String())
+	wantNoSecret(t, "why", s.Run("why", "--json").String())
 }

@@ -28,7 +28,8 @@ type Masker struct {
 }
 
 // NewMasker returns a Masker for what RunSecrets returned, or nil for no secrets.
-func NewMasker(secrets []string) *Masker {
+// A secret that is one of plainNames counts as a plain word.
+func NewMasker(secrets []string, plainNames ...string) *Masker {
 	m := &Masker{patterns: patternSet{grams: map[uint32][]place{}}}
 	added := map[pattern]bool{}
 	add := func(before, secret, after string, keyed bool) {
@@ -47,7 +48,7 @@ func NewMasker(secrets []string) *Masker {
 				add("", form[:maxPattern], "", false)
 				form = form[maxPattern/2:]
 			}
-			if isDistinctive(form) {
+			if IsMaskedAnywhere(form, plainNames) {
 				add("", form, "", false)
 				continue
 			}
@@ -59,7 +60,7 @@ func NewMasker(secrets []string) *Masker {
 		// Programs indent, prefix and escape lines, so each is a secret by itself too.
 		for line := range strings.Lines(strings.ReplaceAll(secret, `\n`, "\n")) {
 			line = strings.TrimSpace(line)
-			if isDistinctive(line) && len(line) <= maxPattern && !strings.HasPrefix(line, "-----") {
+			if IsMaskedAnywhere(line, plainNames) && len(line) <= maxPattern && !strings.HasPrefix(line, "-----") {
 				add("", line, "", false)
 			}
 		}
@@ -68,6 +69,11 @@ func NewMasker(secrets []string) *Masker {
 		return nil
 	}
 	return m
+}
+
+// IsMaskedAnywhere reports whether a Masker hides a secret wherever it stands, and not only as a password.
+func IsMaskedAnywhere(secret string, plainNames []string) bool {
+	return isDistinctive(secret) && !slices.Contains(plainNames, secret)
 }
 
 func isDistinctive(secret string) bool { return len(secret) >= shortSecret && !isPlainWord(secret) }

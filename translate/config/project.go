@@ -44,6 +44,11 @@ type Project struct {
 	Diagnostics []Diagnostic `json:"diagnostics,omitempty"`
 	// Secrets are the secret values that expansion may have put into other fields.
 	Secrets []string `json:"secrets,omitempty"`
+	// PlainNames are the project's name, the directories of its path, and the names of its users and databases.
+	// A secret that is also one of them counts as a plain word, or every path in a traceback would be masked.
+	PlainNames []string `json:"plain_names,omitempty"`
+	// Variables has each NAME=VALUE that the files set for any command. Only a project that has just been loaded has them.
+	Variables []string `json:"-"`
 }
 
 // Source is one file of a composed project.

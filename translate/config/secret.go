@@ -47,11 +47,11 @@ func SecretFallbacks(text string) (secrets []string) {
 // Mask hides the project's Secrets in the text of a definition or a message, and
 // any secret that is written out in it, such as a URL's password or --token=x.
 // A short one of the Secrets is hidden only where it is a word of its own, and a
-// value such as 1 or true, which gives nothing away, is left alone.
+// value such as 1 or true, which gives nothing away, is left alone, as is one of the PlainNames.
 func (p *Project) Mask(text string) string {
 	spans := findSecrets(text)
 	for _, secret := range p.Secrets {
-		if trivial(secret) {
+		if trivial(secret) || slices.Contains(p.PlainNames, secret) {
 			continue
 		}
 		spans = appendOccurrences(spans, text, secret)

@@ -188,3 +188,42 @@ func FuzzMask(f *testing.F) {
 		}
 	})
 }
+
+func TestLoginNames(t *testing.T) {
+	for text, want := range map[string]string{
+		"POSTGRES_USER=shop_dev":                      "shop_dev",
+		"PGDATABASE=shop_dev":                         "shop_dev",
+		"DB_NAME=shop_dev":                            "shop_dev",
+		"URL=postgres://app:x@db:5432/shop?ssl=off":   "app shop",
+		"psql 'postgres://app@db/shop?ssl=off'":       "app shop",
+		"docker run -e MYSQL_USER=app -e OTHER=x":     "app",
+		"DSN=Server=db;Database=shop;Username=app":    "shop app",
+		"PASSWORD_DB=hunter_two":                      "",
+		"REMOTE=https://hunter_two@host/hunter_three": "",
+		"SMTP_USERNAME=9f8e7d6c-5b4a-3f2e-1d0c":       "",
+	} {
+		if got := strings.Join(LoginNames([]string{text}), " "); got != want {
+			t.Errorf("%s has the names %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestASecretThatIsAlsoANameIsMaskedOnlyAsAPassword(t *testing.T) {
+	const text = "/src/shop_dev/app.py: pg://shop_dev:shop_dev@db/shop_dev PASSWORD=shop_dev"
+	const want = "/src/shop_dev/app.py: pg://shop_dev:[redacted]@db/shop_dev PASSWORD=[redacted]"
+	for how, p := range map[string]Project{
+		"the project": {Title: "shop_dev"},
+		"a directory": {Directory: "/src/shop_dev/api"},
+		"a user":      {Variables: []string{"PGUSER=shop_dev"}},
+		"a command's": {Services: []Service{{Lifecycle: Lifecycle{Start: &Command{Script: "POSTGRES_DB=shop_dev ./db"}}}}},
+	} {
+		p.Secrets = []string{"shop_dev"}
+		p.PlainNames = p.FindPlainNames()
+		if got := NewMasker(p.OutputSecrets(), p.PlainNames...).Mask(text); got != want {
+			t.Errorf("%s: output is masked as %s", how, got)
+		}
+		if got := p.Mask(text); got != want {
+			t.Errorf("%s: a message is masked as %s", how, got)
+		}
+	}
+}

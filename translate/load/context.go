@@ -118,6 +118,10 @@ func (p *place) enter(between func(*place), levels ...*node) {
 	p.context.Shell = p.usableShell()
 	p.context.EnvDigest = p.scope.Digest()
 	p.showEnv()
+	for _, name := range p.scope.Names() {
+		value, _ := p.scope.Lookup(name)
+		p.variables[name+"="+value] = true
+	}
 }
 
 func latest(old, n *node) *node {

@@ -7,7 +7,9 @@
 package load
 
 import (
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"kranz/translate/config"
 	"kranz/translate/environ"
@@ -81,6 +83,7 @@ type loader struct {
 
 	contents   map[string][]byte
 	secrets    map[string]bool
+	variables  map[string]bool
 	envEntries int
 	// computed holds the variables that env_cmds will set at a start.
 	computed map[string]bool
@@ -126,13 +129,14 @@ func newLoader(options Options) *loader {
 		options.Inherited = func(string) []string { return nil }
 	}
 	l := &loader{
-		Options:  options,
-		project:  &config.Project{Directory: options.Directory},
-		files:    map[string]*file{},
-		watched:  map[string]bool{},
-		contents: map[string][]byte{},
-		secrets:  map[string]bool{},
-		computed: map[string]bool{},
+		Options:   options,
+		project:   &config.Project{Directory: options.Directory},
+		files:     map[string]*file{},
+		watched:   map[string]bool{},
+		contents:  map[string][]byte{},
+		secrets:   map[string]bool{},
+		variables: map[string]bool{},
+		computed:  map[string]bool{},
 	}
 	l.final = &environ.Evaluator{Read: l.read, Report: l.reportProblem, Secret: l.noteSecret}
 	l.draft = &environ.Evaluator{Read: l.read, Report: func(environ.Problem) {}, Secret: l.noteSecret}
@@ -148,6 +152,8 @@ func (l *loader) load() (*config.Project, error) {
 	if l.failed() {
 		return nil, l.refusal()
 	}
+	l.project.Variables = slices.Sorted(maps.Keys(l.variables))
+	l.project.PlainNames = l.project.FindPlainNames()
 	l.project.Diagnostics = l.present(l.warnings)
 	return l.project, nil
 }

@@ -179,6 +179,7 @@ func Differs(a, b *config.Project) bool {
 		p.Diagnostics = nil
 		p.WatchPaths = nil
 		p.Secrets = nil
+		p.PlainNames = nil
 		return translate.Fingerprint(p)
 	}
 	return meaning(*a) != meaning(*b)

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"slices"
@@ -27,12 +28,14 @@ func ForRun(ctx context.Context, rt *live.Runtime, spec *live.Spec, c *config.Co
 func ProbeTarget(rt *live.Runtime, spec *live.Spec, p config.Probe, run int) (probe.Target, error) {
 	c := spec.Service.Context
 	env, _, err := Environment(rt, spec, c, run)
+	secrets, plainNames, readErr := rt.Secrets()
+	secrets = append(secrets, config.RunSecrets(env, spec.Secrets, nil, &p)...)
 	return probe.Target{
 		Probe:   p,
 		Env:     env,
-		Masker:  config.NewMasker(config.RunSecrets(env, spec.Secrets, nil, &p)),
+		Masker:  config.NewMasker(secrets, plainNames...),
 		Command: func(ctx context.Context) (*exec.Cmd, error) { return unattended(ctx, c.Shell, p.Command, c.Dir, env) },
-	}, err
+	}, cmp.Or(err, readErr)
 }
 
 // Environment returns the variables for one of a spec's commands in a run, reading

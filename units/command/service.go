@@ -66,7 +66,7 @@ func (s *ServiceEnvironment) Mask(v config.Var) string {
 	if config.IsSecret(v.Name, v.Value) {
 		return config.Redacted
 	}
-	known := config.Project{Secrets: slices.Concat(s.project.Secrets, environ.Secrets(environ.Split(s.env)))}
+	known := config.Project{Secrets: slices.Concat(s.project.Secrets, environ.Secrets(environ.Split(s.env))), PlainNames: s.project.PlainNames}
 	return known.Mask(v.Value)
 }
 

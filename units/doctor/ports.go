@@ -25,7 +25,8 @@ type PortUse struct {
 }
 
 // InspectPorts says who holds each port; with none, it lists every port that is held.
-func InspectPorts(numbers []int) ([]PortUse, error) {
+// Command lines are masked with the secrets of every runtime, and of the project, which may be nil.
+func InspectPorts(numbers []int, project *config.Project) ([]PortUse, error) {
 	for _, port := range numbers {
 		if port < 1 || port > 65535 {
 			return nil, fault.New(fault.InvalidArguments, "%d is not a port", port).WithHint("Ports go from 1 to 65535.")
@@ -46,10 +47,12 @@ func InspectPorts(numbers []int) ([]PortUse, error) {
 		numbers = slices.Compact(numbers)
 	}
 	runtimes := live.Listed()
+	known := knownSecrets(project, runtimes)
 	uses := make([]PortUse, len(numbers))
 	for i, port := range numbers {
 		uses[i].Port = port
 		if at := slices.IndexFunc(listeners, func(l ports.Listener) bool { return l.Port == port }); at >= 0 {
+			listeners[at].Command = commandLine(listeners[at].PID, known)
 			holder := engine.Attribute(&listeners[at], runtimes)
 			uses[i] = PortUse{Port: port, InUse: true, Listener: holder.Listener, Runtime: holder.Runtime, Service: holder.Service, External: holder.Runtime == ""}
 		}
@@ -74,7 +77,7 @@ func (d *Diagnosis) examinePorts(project *config.Project, e *engine.Engine) {
 	if len(numbers) == 0 {
 		return
 	}
-	uses, err := InspectPorts(numbers)
+	uses, err := InspectPorts(numbers, project)
 	if err != nil {
 		d.add("port", project.Title, Warn, "not checked: %s", checkout.Classify(err).Message)
 	}

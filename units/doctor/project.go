@@ -51,6 +51,7 @@ func (d *Diagnosis) examineProject(ctx context.Context, c *checkout.Checkout, e 
 	for _, a := range project.Actions() {
 		examineCommand(d, project, a.ID(), a.Command, options.Inherited(a.OwnerID), false)
 	}
+	d.examineSecrets(project, options.Inherited(""))
 	d.examinePorts(project, e)
 	return project
 }

@@ -21,15 +21,13 @@ type Holder struct {
 	Runtime, Service string
 }
 
-// Attribute finds whose a listener is. It masks the command line of one that is ours.
+// Attribute finds whose a listener is.
 func Attribute(l *ports.Listener, runtimes []*live.Runtime) Holder {
 	for _, rt := range runtimes {
 		if rt.Owns(l.Cgroup) {
-			l.Command = maskFor(rt, l.Command)
 			return Holder{l, rt.Name, subjectIn(rt.Name, l.Cgroup)}
 		}
 		if r := rt.RecordOfEscaped(l.PID, l.Cgroup); r != nil {
-			l.Command = maskFor(rt, l.Command)
 			return Holder{l, rt.Name, r.Target.String()}
 		}
 		if service := cmp.Or(onDemandServiceAt(rt, l.Port), forwardedTo(rt, l)); service != "" {
@@ -37,18 +35,6 @@ func Attribute(l *ports.Listener, runtimes []*live.Runtime) Holder {
 		}
 	}
 	return Holder{Listener: l}
-}
-
-// maskFor leaves nothing of a text if the runtime's secrets are not known.
-func maskFor(rt *live.Runtime, text string) string {
-	if rt.OtherBuild() {
-		return ""
-	}
-	cfg, err := rt.Config()
-	if err != nil {
-		return ""
-	}
-	return cfg.Project.Mask(text)
 }
 
 // subjectIn returns the service or action of the unit that a cgroup is in.

@@ -36,7 +36,7 @@ func prepare(ctx context.Context, rt *live.Runtime, spec *live.Spec, c *config.C
 	}
 	p := &process{Cmd: cmd, inherited: inherited}
 	dir := rt.StreamDir(spec.Definition.Target.Key(), run)
-	if err := stream.AddSecrets(dir, p.secrets(spec)); err != nil {
+	if err := p.shareSecrets(rt, spec, dir); err != nil {
 		return nil, err
 	}
 	// A FIFO loses its contents at the last close, so something that outlasts the run must hold it first.
@@ -47,18 +47,19 @@ func prepare(ctx context.Context, rt *live.Runtime, spec *live.Spec, c *config.C
 	return p, err
 }
 
-// secrets returns what must be masked in the command's output. A server may print
-// what its probes send it, so their secrets count too.
-func (p *process) secrets(spec *live.Spec) []string {
-	s := spec.Service
-	if spec.RawOutput || s != nil && s.RawOutput {
-		return nil
-	}
+// shareSecrets adds the command's secrets to the runtime's, and has its stream masked by all of those
+// unless it asks for raw output. A server may print what its probes send it, so their secrets count too.
+func (p *process) shareSecrets(rt *live.Runtime, spec *live.Spec, streamDir string) error {
+	raw := spec.RawOutput
 	var probes []*config.Probe
-	if s != nil {
+	if s := spec.Service; s != nil {
+		raw = s.RawOutput
 		probes = append(probes, s.Readiness, s.Liveness)
 	}
-	return config.RunSecrets(p.Env, spec.Secrets, p.Args, probes...)
+	if err := rt.AddSecrets(spec, p.Env, p.Args, probes...); err != nil || raw {
+		return err
+	}
+	return stream.ShareSecrets(rt.Dir, streamDir)
 }
 
 // begin records that this process is a run's main one, and becomes its command.

@@ -125,6 +125,9 @@ func (rt *Runtime) ConfigStamp() string { return rt.ID + stamp(rt.Path("config.j
 
 // SaveConfig replaces the configuration. The runtime's lock must be held.
 func (rt *Runtime) SaveConfig(c *Config) error {
+	if err := rt.addProjectSecrets(c.Project); err != nil {
+		return err
+	}
 	path := rt.Path("config.json")
 	if err := writeJSON(path, c); err != nil {
 		return err

@@ -104,6 +104,7 @@ func (h Home) Create(info Info, cfg *Config, env Environ) (*Runtime, error) {
 		os.WriteFile(rt.Path(translate.Hook), hook, 0o600),
 		h.installBinary(rt),
 		rt.SaveEnviron(env),
+		rt.addProjectSecrets(cfg.Project),
 		writeJSON(rt.Path("config.json"), cfg),
 		writeJSON(rt.Path("runtime.json"), info),
 	)

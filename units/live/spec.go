@@ -24,6 +24,8 @@ type Spec struct {
 	Environ string        `json:"environ"`
 	// Secrets are to be masked in what is said about the target.
 	Secrets []string `json:"secrets,omitempty"`
+	// PlainNames are the project's.
+	PlainNames []string `json:"plain_names,omitempty"`
 	// RawOutput says that an action's output is not to be masked. A service's is in Service.
 	RawOutput bool `json:"raw_output,omitempty"`
 	// Made is when the target was to be started, and Directory where its checkout then was.
@@ -33,7 +35,10 @@ type Spec struct {
 
 // Spec returns what the specs of a service, a group or, for "", the project have in common.
 func (c *Config) Spec(ownerID string) *Spec {
-	return &Spec{PortEnv: c.Project.PortEnv, Environ: c.EnvironOf(ownerID), Secrets: c.Project.Secrets, Made: time.Now(), Directory: c.Project.Directory}
+	return &Spec{
+		PortEnv: c.Project.PortEnv, Environ: c.EnvironOf(ownerID), Made: time.Now(), Directory: c.Project.Directory,
+		Secrets: c.Project.Secrets, PlainNames: c.Project.PlainNames,
+	}
 }
 
 // ServiceSpec returns the spec of a service, with a gate for each of its dependencies.
@@ -69,7 +74,9 @@ func (s *Spec) Context() config.Context {
 }
 
 // Mask hides the project's secrets in text.
-func (s *Spec) Mask(text string) string { return (&config.Project{Secrets: s.Secrets}).Mask(text) }
+func (s *Spec) Mask(text string) string {
+	return (&config.Project{Secrets: s.Secrets, PlainNames: s.PlainNames}).Mask(text)
+}
 
 // Spec reads a target's spec. For a service whose spec is damaged it gives the configured one.
 func (rt *Runtime) Spec(key string) (*Spec, error) {

@@ -87,7 +87,7 @@ func (w *portWatch) checkPort(ctx context.Context, port int, now *sockets, own [
 	case record.EarlierForwarder:
 		return portResult{polled: true, err: probe.Fail(probe.NotForwarded, fmt.Sprintf("a container had port %d before this run", port))}
 	case record.ContainerForwarder:
-		toPostgres := port == postgresPort || strings.Contains(others[i].Command+" ", fmt.Sprint(" -container-port ", postgresPort, " "))
+		toPostgres := port == postgresPort || strings.Contains(proc.CommandLine(others[i].PID)+" ", fmt.Sprint(" -container-port ", postgresPort, " "))
 		err := probe.Forwarded(ctx, port, toPostgres)
 		return portResult{answers: err == nil, err: err, polled: true, forwarded: true}
 	}
@@ -152,7 +152,7 @@ func (w *portWatch) askServer(ctx context.Context, holder ports.Listener) portRe
 		err := probe.Redis(ctx, holder.Port)
 		return portResult{answers: err == nil, err: err, polled: err != nil}
 	// A port that opens after the boot may be a debugger's, which a connection would use up.
-	case probe.IsPrefork(holder.Command) && holder.Local() && (!w.record().WasReady() || w.workers[holder.Port] != nil):
+	case probe.IsPrefork(proc.CommandLine(holder.PID)) && holder.Local() && (!w.record().WasReady() || w.workers[holder.Port] != nil):
 		return w.askWorker(ctx, holder)
 	}
 	return portResult{answers: true}

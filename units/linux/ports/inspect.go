@@ -48,7 +48,6 @@ func Identify(listeners []Listener) error {
 		}
 		if l.PID != 0 {
 			l.Process = proc.Name(l.PID)
-			l.Command = proc.CommandLine(l.PID)
 			l.Cgroup = proc.Cgroup(l.PID)
 		} else {
 			l.Cgroup = l.cgroupAmong(closed)

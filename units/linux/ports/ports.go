@@ -19,6 +19,7 @@ type Listener struct {
 	// PID is 0 when the holder was not looked up, or cannot be told among the processes that are closed to us.
 	PID     int    `json:"pid"`
 	Process string `json:"process,omitempty"`
+	// Command is left for whoever shows it to fill in, with its secrets masked.
 	Command string `json:"command,omitempty"`
 	// Inode identifies the socket for as long as it is open.
 	Inode uint64 `json:"-"`

@@ -87,7 +87,7 @@ func TestInspectNamesTheTopmostHolder(t *testing.T) {
 		t.Errorf("shared with a child: got %+v", got)
 	}
 	_ = l.Close()
-	if got := must(Inspect(port))[0]; got.PID != child || got.Process != "sh" || got.Command != "sh -c echo; read -r line" {
+	if got := must(Inspect(port))[0]; got.PID != child || got.Process != "sh" || got.Command != "" {
 		t.Errorf("held by the child alone: got %+v", got)
 	}
 }

@@ -37,10 +37,10 @@ func heldBy(pid int) *HeldError {
 	return &HeldError{PID: pid, Command: commandWords(pid), Suspended: Suspended(pid)}
 }
 
-// commandWords names a holder by its program and its first argument. Later ones may be secret.
+// commandWords names a holder by its program and a subcommand such as "up". Any other argument may be secret.
 func commandWords(pid int) string {
-	words := strings.Split(File(pid, "cmdline"), "\x00")
-	if len(words) < 2 || strings.HasPrefix(words[1], "-") {
+	words := Arguments(pid)
+	if len(words) < 2 || strings.Trim(words[1], "abcdefghijklmnopqrstuvwxyz") != "" {
 		return Name(pid)
 	}
 	return strings.TrimSpace(Name(pid) + " " + words[1])

@@ -131,10 +131,13 @@ func BytesWritten(pid int) (written int64) {
 // Name returns the short name of a process's program.
 func Name(pid int) string { return strings.TrimSuffix(File(pid, "comm"), "\n") }
 
-// CommandLine returns a process's arguments with spaces between.
-func CommandLine(pid int) string {
-	return strings.ReplaceAll(strings.TrimRight(File(pid, "cmdline"), "\x00 "), "\x00", " ")
+// Arguments returns a process's program and arguments. They may hold secrets, and must not be shown as they are.
+func Arguments(pid int) []string {
+	return strings.Split(strings.TrimRight(File(pid, "cmdline"), "\x00 "), "\x00")
 }
+
+// CommandLine is Arguments with spaces between.
+func CommandLine(pid int) string { return strings.Join(Arguments(pid), " ") }
 
 // GroupLives reports whether any process of a process group has yet to end.
 func GroupLives(group int) bool {

@@ -26,7 +26,8 @@ const (
 func (r *run) refreshSecrets() error {
 	secrets, version, err := stream.ReadSecrets(r.dir, r.secretsVersion)
 	if version != r.secretsVersion {
-		r.masker, r.secretsVersion = config.NewMasker(secrets), version
+		r.masker = config.NewMasker(secrets.Values, secrets.PlainNames...)
+		r.secretsVersion = version
 	}
 	return err
 }

@@ -21,7 +21,7 @@ const (
 func (f *fixture) attachWithSecrets(r *Relay, target string) *writer {
 	w := f.attach(r, target)
 	env := []string{"API_TOKEN=" + token, "DATABASE_URL=postgres://postgres:postgres@db/shop", "MQ=amqp://u:x@mq", "TLS_KEY=" + privateKey}
-	must(f.t, stream.AddSecrets(w.dir, config.RunSecrets(env, nil, nil)))
+	must(f.t, stream.AddSecrets(w.dir, stream.Secrets{Values: config.RunSecrets(env, nil, nil)}))
 	return w
 }
 
@@ -53,7 +53,7 @@ func TestSecretsNeverReachTheJournal(t *testing.T) {
 	}
 
 	plain := f.attach(r, "unmasked")
-	must(t, stream.AddSecrets(plain.dir, nil))
+	must(t, stream.AddSecrets(plain.dir, stream.Secrets{}))
 	plain.print(token + " postgres://u:p@db\n")
 	plain.finish(r)
 	plain.expect(token + " postgres://u:p@db")
@@ -145,7 +145,7 @@ func TestALaterCommandAddsItsOwnSecrets(t *testing.T) {
 	w := f.attachWithSecrets(r, "db")
 	w.print("start " + token + "\n")
 	w.awaitLines(1)
-	must(t, stream.AddSecrets(w.dir, []string{"st0p-\xff-secret"}))
+	must(t, stream.AddSecrets(w.dir, stream.Secrets{Values: []string{"st0p-\xff-secret"}}))
 	w.print("stop st0p-\xff-secret " + token + "\n")
 	entries, err := os.ReadDir(w.dir)
 	must(t, err)
