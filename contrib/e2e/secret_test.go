@@ -175,10 +175,11 @@ services:
 }
 
 func TestNoViewShowsASecretOfAnotherProgramsCommandLine(t *testing.T) {
-	s := newStack(t, "services:\n  api: {command: sleep 600, ports: [@PORT1@]}\n")
+	s := newStack(t, "services:\n  api: {command: sleep 600, ports: [@PORT1@], disabled: true}\n  idle: {command: sleep 600, env: {API_TOKEN: S3cproject9}}\n")
+	s.OK("up", "-d")
 	const listen = "import socket, sys; s = socket.create_server(('127.0.0.1', int(sys.argv[1]))); print(flush=True); input()"
 	port := s.Expand("@PORT1@")
-	other := exec.Command("python3", "-c", listen, port, "--password", "two S3cwords9", "pg://app:S3curl9@db", "S3cinherited9", "the-end")
+	other := exec.Command("python3", "-c", listen, port, "--password", "two S3cwords9", "pg://app:S3curl9@db", "S3cinherited9", "S3cproject9", "the-end")
 	other.Env = append(os.Environ(), "ITS_TOKEN=S3cinherited9")
 	_, err := other.StdinPipe() // it runs for as long as this is open
 	mustDo(t, err)
@@ -194,14 +195,14 @@ func TestNoViewShowsASecretOfAnotherProgramsCommandLine(t *testing.T) {
 
 	agent := newAgent(t, &s.Runner)
 	for view, text := range map[string]string{
-		"ports PORT":    s.OK("ports", port, "--json"),
 		"ports":         agent.ok("ports", `{}`).source,
 		"port_inspect":  agent.ok("port_inspect", `{"ports":[%s]}`, port).source,
-		"port_conflict": s.Run("up", "-d", "--json").Stdout,
+		"port_conflict": s.Run("start", "api", "--json").Stdout,
 	} {
 		wantText(t, text, "the-end")
 		wantNoSecret(t, view, text)
 	}
+	wantNoSecret(t, "ports PORT", s.OK("ports", port))
 	wantNoSecret(t, "doctor", s.Run("doctor").String())
 	wantNoSecret(t, "why", s.Run("why", "--json").String())
 }

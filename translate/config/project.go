@@ -47,8 +47,8 @@ type Project struct {
 	// PlainNames are the project's name, the directories of its path, and the names of its users and databases.
 	// A secret that is also one of them counts as a plain word, or every path in a traceback would be masked.
 	PlainNames []string `json:"plain_names,omitempty"`
-	// Variables has each NAME=VALUE that the files set for any command. Only a project that has just been loaded has them.
-	Variables []string `json:"-"`
+	// SecretVariables has each NAME=VALUE that the files set for any command and that holds a secret.
+	SecretVariables []string `json:"secret_variables,omitempty"`
 }
 
 // Source is one file of a composed project.

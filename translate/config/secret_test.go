@@ -214,11 +214,11 @@ func TestASecretThatIsAlsoANameIsMaskedOnlyAsAPassword(t *testing.T) {
 	for how, p := range map[string]Project{
 		"the project": {Title: "shop_dev"},
 		"a directory": {Directory: "/src/shop_dev/api"},
-		"a user":      {Variables: []string{"PGUSER=shop_dev"}},
-		"a command's": {Services: []Service{{Lifecycle: Lifecycle{Start: &Command{Script: "POSTGRES_DB=shop_dev ./db"}}}}},
+		"a user":      {Services: []Service{{Lifecycle: Lifecycle{Start: &Command{Argv: []string{"psql", "pg://shop_dev@db"}}}}}},
+		"a database":  {Services: []Service{{Lifecycle: Lifecycle{Start: &Command{Script: "POSTGRES_DB=shop_dev ./db"}}}}},
 	} {
 		p.Secrets = []string{"shop_dev"}
-		p.PlainNames = p.FindPlainNames()
+		p.NoteVariables(nil)
 		if got := NewMasker(p.OutputSecrets(), p.PlainNames...).Mask(text); got != want {
 			t.Errorf("%s: output is masked as %s", how, got)
 		}

@@ -13,22 +13,27 @@ func (p *Project) OutputSecrets() []string {
 	for i := range p.Services {
 		probes = append(probes, p.Services[i].Readiness, p.Services[i].Liveness)
 	}
-	secrets := RunSecrets(p.Variables, p.Secrets, nil, probes...)
+	secrets := RunSecrets(p.SecretVariables, p.Secrets, nil, probes...)
 	for _, c := range p.commands() {
 		secrets = append(secrets, RunSecrets(nil, nil, c.Exec())...)
 	}
 	return secrets
 }
 
-// FindPlainNames works out PlainNames.
-func (p *Project) FindPlainNames() []string {
+// NoteVariables sets SecretVariables and PlainNames, given each NAME=VALUE that the project's files set.
+func (p *Project) NoteVariables(entries []string) {
+	for _, entry := range entries {
+		if len(RunSecrets([]string{entry}, nil, nil)) > 0 {
+			p.SecretVariables = append(p.SecretVariables, entry)
+		}
+	}
 	names := append(strings.Split(p.Directory, "/"), p.Title, p.RuntimeName)
-	names = append(names, LoginNames(p.Variables)...)
+	names = append(names, LoginNames(entries)...)
 	for _, c := range p.commands() {
 		names = append(names, LoginNames(c.Exec())...)
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+	p.PlainNames = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
 
 func (p *Project) commands() []*Command {

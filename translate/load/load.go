@@ -152,8 +152,7 @@ func (l *loader) load() (*config.Project, error) {
 	if l.failed() {
 		return nil, l.refusal()
 	}
-	l.project.Variables = slices.Sorted(maps.Keys(l.variables))
-	l.project.PlainNames = l.project.FindPlainNames()
+	l.project.NoteVariables(slices.Sorted(maps.Keys(l.variables)))
 	l.project.Diagnostics = l.present(l.warnings)
 	return l.project, nil
 }

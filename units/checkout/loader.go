@@ -179,6 +179,7 @@ func Differs(a, b *config.Project) bool {
 		p.Diagnostics = nil
 		p.WatchPaths = nil
 		p.Secrets = nil
+		p.SecretVariables = nil
 		p.PlainNames = nil
 		return translate.Fingerprint(p)
 	}

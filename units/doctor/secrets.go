@@ -13,7 +13,7 @@ import (
 func (d *Diagnosis) examineSecrets(project *config.Project, inherited []string) {
 	plainNames := slices.Concat(project.PlainNames, config.LoginNames(inherited))
 	var anywhere, asPassword []string
-	for _, entry := range slices.Concat(project.Variables, inherited) {
+	for _, entry := range slices.Concat(project.SecretVariables, inherited) {
 		name, _, _ := strings.Cut(entry, "=")
 		secrets := config.RunSecrets([]string{entry}, nil, nil)
 		switch {
