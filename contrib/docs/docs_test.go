@@ -50,10 +50,10 @@ func TestEveryYAMLBlockLoads(t *testing.T) {
 	}
 }
 
-// asServices makes one project of blocks that are entries of `services`.
+// asServices makes one project of a block of `defaults`, and others that are entries of `services`.
 func asServices(blocks [][]string) string {
-	text := "project: Recipes\nservices:\n"
-	for _, block := range blocks {
+	text := "project: Recipes\n" + blocks[0][1] + "services:\n"
+	for _, block := range blocks[1:] {
 		for line := range strings.Lines(block[1]) {
 			text += "  " + line
 		}
