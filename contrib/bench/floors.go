@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -39,48 +38,40 @@ func (*direct) name() string { return noManager }
 
 func (*direct) prepare(*stack) error { return nil }
 
-func (d *direct) up(ctx context.Context, s *stack) error {
+func (d *direct) up(s *stack) {
 	for _, service := range s.services {
 		if d.piped {
 			service.command = fmt.Sprintf("{ %s; } | cat >%s.log", service.command, service.name)
 		}
-		cmd := s.command(ctx, shell, "-c", service.command)
+		cmd := s.command(s.trial, shell, "-c", service.command)
 		cmd.Stderr, cmd.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Setpgid: true}
-		if err := cmd.Start(); err != nil {
-			return err
+		if !s.ok(cmd.Start()) {
+			return
 		}
 		d.children = append(d.children, cmd)
 		if service.port != 0 {
-			if err := awaitHTTP(ctx, service); err != nil {
-				return err
-			}
+			s.awaitHTTP(service)
 		}
 	}
-	return nil
 }
 
-func (d *direct) down(context.Context, *stack) error {
-	var err error
+func (d *direct) down(s *stack) {
 	for _, child := range d.children {
-		err = errors.Join(err, syscall.Kill(-child.Process.Pid, syscall.SIGTERM))
+		s.ok(syscall.Kill(-child.Process.Pid, syscall.SIGTERM))
 	}
 	for _, child := range d.children {
 		_ = child.Wait() // It reports the signal just sent.
 	}
 	d.children = nil
-	return err
 }
 
 func (s service) url() string { return fmt.Sprintf("http://127.0.0.1:%d/", s.port) }
 
-func awaitHTTP(ctx context.Context, s service) error {
+func (s *stack) awaitHTTP(server service) {
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: waitLimit}
-	return poll(ctx, s.name+" to answer", func() (bool, error) {
-		response, err := client.Get(s.url())
-		if err != nil {
-			return false, nil
-		}
-		return true, response.Body.Close()
+	s.poll(server.name+" to answer", func() bool {
+		response, err := client.Get(server.url())
+		return err == nil && s.ok(response.Body.Close())
 	})
 }
 
@@ -101,7 +92,7 @@ func (b bare) name() string {
 
 func (bare) prepare(*stack) error { return nil }
 
-func (b bare) up(ctx context.Context, s *stack) error {
+func (b bare) up(s *stack) {
 	var units []dbusclient.Unit
 	var names []string
 	for _, service := range s.services {
@@ -120,27 +111,19 @@ func (b bare) up(ctx context.Context, s *stack) error {
 		units = append(units, dbusclient.Unit{Name: name, Properties: properties})
 	}
 	slice := dbusclient.Unit{Name: s.id + ".slice", Properties: []sdbus.Property{sdbus.PropWants(names...)}}
-	job, err := b.conn.Create(ctx, slice, units...)
-	if err != nil {
-		return err
-	}
-	return finish(ctx, job)
+	s.finish(b.conn.Create(s.trial, slice, units...))
 }
 
-func (b bare) down(ctx context.Context, s *stack) error {
-	job, err := b.conn.Stop(ctx, s.id+".slice")
-	if err != nil {
-		return err
-	}
-	return finish(ctx, job)
-}
+func (b bare) down(s *stack) { s.finish(b.conn.Stop(s.trial, s.id+".slice")) }
 
-func finish(ctx context.Context, job *dbusclient.Job) error {
-	ctx, cancel := context.WithTimeout(ctx, waitLimit)
+func (s *stack) finish(job *dbusclient.Job, err error) {
+	if !s.ok(err) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(s.trial, waitLimit)
 	defer cancel()
 	result, err := job.Wait(ctx)
-	if err == nil && result != dbusclient.JobDone {
-		return fmt.Errorf("a systemd job ended as %q", result)
+	if s.ok(err) && result != dbusclient.JobDone {
+		s.ok(fmt.Errorf("a systemd job ended as %q", result))
 	}
-	return err
 }

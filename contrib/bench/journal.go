@@ -17,22 +17,17 @@ const embeddedDir = "manager"
 // logsOnFullJournal alone runs kranz on an embedded manager. That has a journal
 // of its own with no rate limit, whereas filling the user's would take many
 // minutes, push out their logs and be impossible to undo.
-func (b *bench) logsOnFullJournal(ctx context.Context) error {
+func (b *bench) logsOnFullJournal(t trial) {
 	tools := b.tools()
 	tools[0].embedded = true
 	tools[0].env = func(s *stack) []string { return []string{dbusclient.DirVariable + "=" + s.path(embeddedDir)} }
 	work := fmt.Sprintf("`logs --tail 50`, under %s later journal entries", grouped(b.entries))
-	return b.compareTails(ctx, work, tools, func(s *stack) error {
+	b.compareTails(t, work, tools, func(s *stack) {
 		manager, err := dbusclient.LocateAt(s.path(embeddedDir))
-		if err != nil {
-			return err
-		}
-		if err := fillJournal(ctx, manager.JournalSocket, b.entries); err != nil {
-			return err
-		}
-		return poll(ctx, "the journal to hold the entries", func() (bool, error) {
-			out, err := s.output(ctx, []string{"journalctl", "--header", "--directory", manager.JournalDir})
-			return storedEntries(string(out)) >= b.entries, err
+		s.ok(err)
+		s.ok(fillJournal(t, manager.JournalSocket, b.entries))
+		s.poll("the journal to hold the entries", func() bool {
+			return storedEntries(string(s.output("journalctl", "--header", "--directory", manager.JournalDir))) >= b.entries
 		})
 	})
 }
@@ -47,12 +42,12 @@ func (s *stack) inOwnCgroup() []string {
 }
 
 // endEmbedded does not wait for the manager to leave by itself, since its directory is about to go.
-func (s *stack) endEmbedded(ctx context.Context) error {
+func (s *stack) endEmbedded() {
 	manager, err := dbusclient.LocateAt(s.path(embeddedDir))
-	if err != nil && !errors.Is(err, dbusclient.ErrNotRunning) {
-		return err
+	if err == nil || errors.Is(err, dbusclient.ErrNotRunning) {
+		err = manager.Shutdown(context.WithoutCancel(s.trial)) // even if down has failed
 	}
-	return manager.Shutdown(ctx)
+	s.ok(err)
 }
 
 func fillJournal(ctx context.Context, socket string, entries int) error {

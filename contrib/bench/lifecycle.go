@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -11,7 +10,7 @@ import (
 // usual is the number of services, or of past runs, that larger ones are compared with.
 const usual = 100
 
-func (b *bench) chain(ctx context.Context) error {
+func (b *bench) chain(t trial) {
 	r := &row{work: "Chain of 5 HTTP services until ready", format: millis, subject: ours, base: noManager, limit: 1.1}
 	contenders := []contender{b.kranz, &direct{}}
 	for _, peer := range b.peers {
@@ -20,21 +19,16 @@ func (b *bench) chain(ctx context.Context) error {
 		}
 	}
 	services, err := b.chainOf(5)
-	if err != nil {
-		return err
-	}
-	err = interleave(b.repeat, contenders, func(c contender) error {
-		return with(ctx, c, services, func(s *stack) error {
+	t.ok(err)
+	interleave(b.repeat, contenders, func(c contender) {
+		with(t, c, services, func(s *stack) {
 			begun := time.Now()
-			if _, _, err := s.start(ctx); err != nil {
-				return err
-			}
-			err := awaitHTTP(ctx, services[len(services)-1])
+			s.start()
+			s.awaitHTTP(services[len(services)-1])
 			r.add(c.name(), since(begun))
-			return err
 		})
 	})
-	return b.speed.keep(err, r)
+	b.speed.keep(t, r)
 }
 
 func (b *bench) chainOf(n int) (services []service, err error) {
@@ -54,21 +48,17 @@ func (b *bench) chainOf(n int) (services []service, err error) {
 	return services, nil
 }
 
-func (b *bench) status(ctx context.Context) error {
+func (b *bench) status(t trial) {
 	r := &row{work: "`status --json`, 100 services", format: millis, subject: ours, base: bestPeer, limit: 0.3}
-	err := withRunning(ctx, b.tools(), idleServices(usual), func(stacks []*stack) error {
-		return interleave(b.repeat, stacks, func(s *stack) error {
-			took, err := s.status(ctx)
-			r.add(s.name(), took)
-			return err
-		})
+	withRunning(t, b.tools(), idleServices(usual), func(stacks []*stack) {
+		interleave(b.repeat, stacks, func(s *stack) { r.add(s.name(), s.status()) })
 	})
-	return b.speed.keep(err, r)
+	b.speed.keep(t, r)
 }
 
 // startAndStop begins and ends with nothing running, so the times include
 // those of a tool's own daemon or runtime.
-func (b *bench) startAndStop(ctx context.Context) error {
+func (b *bench) startAndStop(t trial) {
 	running := &row{work: "Start 100 idle services, until all run", format: millis, subject: ours, base: bestPeer, limit: 1.75}
 	returned := &row{work: "The same, until the command returns too (`up -d` waits for 250 ms of quiet)", format: millis, subject: ours, base: bestPeer}
 	stopped := &row{work: "Stop them (`down`), until no process is left", format: millis, subject: ours, base: hookedUnits, limit: 1.25}
@@ -76,60 +66,33 @@ func (b *bench) startAndStop(ctx context.Context) error {
 	for _, peer := range b.peers {
 		contenders = append(contenders, peer)
 	}
-	err := interleave(b.repeat, contenders, func(c contender) error {
-		return with(ctx, c, idleServices(usual), func(s *stack) error {
-			ran, ended, err := s.start(ctx)
-			if err != nil {
-				return err
-			}
+	interleave(b.repeat, contenders, func(c contender) {
+		with(t, c, idleServices(usual), func(s *stack) {
+			ran, ended := s.start()
 			running.add(c.name(), ran)
 			returned.add(c.name(), max(ran, ended))
-			if err := pause(ctx, settle); err != nil {
-				return err
-			}
-			took, err := s.stop(ctx)
-			stopped.add(c.name(), took)
-			return err
+			pause(t, settle)
+			stopped.add(c.name(), s.stop())
 		})
 	})
-	return b.speed.keep(err, running, returned, stopped)
+	b.speed.keep(t, running, returned, stopped)
 }
 
 // everyday is startAndStop at the usual size, with a restart in between.
-func (b *bench) everyday(ctx context.Context) error {
+func (b *bench) everyday(t trial) {
 	started := &row{work: "Start 10, each behind a wrapper, until all run", format: millis, subject: ours, base: processCompose, limit: 1}
 	restarted := &row{work: "Restart one of them, until its command runs", format: millis, subject: ours, base: bestPeer, limit: 2}
 	stopped := &row{work: "Stop the 10, until no process is left", format: millis, subject: ours, base: processCompose, limit: 1}
-	err := interleave(b.repeat, b.tools(), func(t tool) error {
-		return with(ctx, t, wrappedServices(10), func(s *stack) error {
-			took, _, err := s.start(ctx)
-			if err == nil {
-				started.add(t.name(), took)
-				err = pause(ctx, settle)
-			}
-			if err == nil {
-				took, err = s.restart(ctx)
-			}
-			if err == nil {
-				restarted.add(t.name(), took)
-				err = pause(ctx, settle)
-			}
-			if err == nil {
-				took, err = s.stop(ctx)
-				stopped.add(t.name(), took)
-			}
-			return err
+	interleave(b.repeat, b.tools(), func(c tool) {
+		with(t, c, wrappedServices(10), func(s *stack) {
+			took, _ := s.start()
+			started.add(c.name(), took)
+			pause(t, settle)
+			took, _ = s.awaitReports(1, func() { s.output(c.argv(fmt.Sprintf(c.restartLine, s.services[0].name))...) })
+			restarted.add(c.name(), took)
+			pause(t, settle)
+			stopped.add(c.name(), s.stop())
 		})
 	})
-	return b.speed.keep(err, started, restarted, stopped)
-}
-
-// restart returns the milliseconds until a tool's first service ran again.
-func (s *stack) restart(ctx context.Context) (float64, error) {
-	t := s.contender.(tool)
-	took, _, err := s.awaitReports(ctx, 1, func() error {
-		_, err := s.output(ctx, t.argv(fmt.Sprintf(t.restartLine, s.services[0].name)))
-		return err
-	})
-	return took, err
+	b.speed.keep(t, started, restarted, stopped)
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"os"
 	"strconv"
@@ -15,31 +14,25 @@ const (
 	talkerLines = 1000
 )
 
-func (b *bench) logs(ctx context.Context) error {
-	return b.compareTails(ctx, "`logs --tail 50`", b.tools(), func(*stack) error { return nil })
+func (b *bench) logs(t trial) {
+	b.compareTails(t, "`logs --tail 50`", b.tools(), func(*stack) {})
 }
 
 // compareTails calls before with the first tool's stack, once the lines are written.
-func (b *bench) compareTails(ctx context.Context, work string, tools []tool, before func(*stack) error) error {
+func (b *bench) compareTails(t trial, work string, tools []tool, before func(*stack)) {
 	r := &row{work: work, format: millis, subject: ours, base: pm2, limit: 0.15}
-	err := withRunning(ctx, tools, []service{talker(talkerLines)}, func(stacks []*stack) error {
-		if err := before(stacks[0]); err != nil {
-			return err
-		}
-		if err := pause(ctx, settle); err != nil {
-			return err
-		}
-		return interleave(b.repeat, stacks, func(s *stack) error {
+	withRunning(t, tools, []service{talker(talkerLines)}, func(stacks []*stack) {
+		before(stacks[0])
+		pause(t, settle)
+		interleave(b.repeat, stacks, func(s *stack) {
 			// pm2 guesses where the tail begins and can come back a line short.
-			took, err := s.query(ctx, s.logsCommand(tailLines), floodText, tailLines-1)
-			r.add(s.name(), took)
-			return err
+			r.add(s.name(), s.query(s.logsCommand(tailLines), floodText, tailLines-1))
 		})
 	})
-	return b.speed.keep(err, r)
+	b.speed.keep(t, r)
 }
 
-func (b *bench) flood(ctx context.Context) error {
+func (b *bench) flood(t trial) {
 	kept := &row{work: "Lines kept of " + grouped(floodLines), format: count, subject: ours, limit: floodLines, atLeast: true}
 	written := &row{work: "Time to print them (no manager: a pipe to a file)", format: millis, subject: ours, base: noManager, limit: 2}
 	readable := &row{work: "The same, until a query shows the last", format: millis, subject: ours, base: noManager}
@@ -48,54 +41,40 @@ func (b *bench) flood(ctx context.Context) error {
 		contenders = append(contenders, peer)
 	}
 	flooder := service{name: "flood", command: strings.Join([]string{report, b.workloadLine("flood"), report, rest}, "; ")}
-	err := interleave(b.repeat, contenders, func(c contender) error {
-		return with(ctx, c, []service{flooder}, func(s *stack) error {
-			if _, _, err := s.start(ctx); err != nil {
-				return err
-			}
-			if err := pause(ctx, settle); err != nil {
-				return err
-			}
+	interleave(b.repeat, contenders, func(c contender) {
+		with(t, c, []service{flooder}, func(s *stack) {
+			s.start()
+			pause(t, settle)
 			begun := time.Now()
-			took, _, err := s.awaitReports(ctx, 1, func() error { return os.WriteFile(s.path(floodSignal), nil, 0o600) })
-			if err != nil {
-				return err
-			}
+			took, _ := s.awaitReports(1, func() { s.ok(os.WriteFile(s.path(floodSignal), nil, 0o600)) })
 			written.add(c.name(), took)
 			// A tool that dropped the last line never shows it, and then has no such time.
-			shown, err := s.showsLastLine(ctx)
-			if err != nil {
-				return err
-			}
-			if shown {
+			if s.showsLastLine() {
 				readable.add(c.name(), since(begun))
 			}
-			out, err := s.tail(ctx, 2*floodLines)
-			kept.add(c.name(), float64(distinctLines(out)))
-			return err
+			kept.add(c.name(), float64(distinctLines(s.tail(2*floodLines))))
 		})
 	})
-	if readable.samples[ours] == nil {
-		return b.speed.keep(err, kept, written)
+	b.speed.keep(t, kept, written)
+	if readable.samples[ours] != nil {
+		b.speed.keep(t, readable)
 	}
-	return b.speed.keep(err, kept, written, readable)
 }
 
-func (s *stack) tail(ctx context.Context, lines int) ([]byte, error) {
+func (s *stack) tail(lines int) []byte {
 	if s.name() == noManager {
-		return s.output(ctx, []string{"tail", "-n", strconv.Itoa(lines), s.services[0].name + ".log"})
+		return s.output("tail", "-n", strconv.Itoa(lines), s.services[0].name+".log")
 	}
-	return s.output(ctx, s.logsCommand(lines))
+	return s.output(s.logsCommand(lines)...)
 }
 
-func (s *stack) showsLastLine(ctx context.Context) (shown bool, err error) {
+func (s *stack) showsLastLine() (shown bool) {
 	deadline := time.Now().Add(20 * time.Second)
-	err = poll(ctx, "the last line", func() (bool, error) {
-		out, err := s.tail(ctx, tailLines)
-		shown = bytes.Contains(out, fmt.Append(nil, floodText, " ", floodLines))
-		return shown || time.Now().After(deadline), err
+	s.poll("the last line", func() bool {
+		shown = bytes.Contains(s.tail(tailLines), fmt.Append(nil, floodText, " ", floodLines))
+		return shown || time.Now().After(deadline)
 	})
-	return shown, err
+	return shown
 }
 
 // distinctLines counts the flood's lines so that a repeat cannot hide a loss.

@@ -42,7 +42,7 @@ type bench struct {
 // experiment gives the rows that share a set-up.
 type experiment struct {
 	name string
-	run  func(*bench, context.Context) error
+	run  func(*bench, trial)
 }
 
 var experiments = []experiment{
@@ -148,8 +148,10 @@ func (b *bench) run(ctx context.Context, chosen []string) error {
 			continue
 		}
 		fmt.Fprintln(os.Stderr, "measuring", e.name)
-		if err := e.run(b, ctx); err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", e.name, err))
+		t := newTrial(ctx)
+		e.run(b, t)
+		if t.Err() != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", e.name, context.Cause(t)))
 		}
 	}
 	fmt.Print(b.speed.markdown(), b.growth.markdown(), host, "\n")

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -28,13 +29,14 @@ type contender interface {
 	name() string
 	// prepare does what is not to be timed, such as writing a configuration.
 	prepare(*stack) error
-	up(context.Context, *stack) error
-	down(context.Context, *stack) error
+	up(*stack)
+	down(*stack)
 }
 
 // stack is some services under one contender, in a directory of their own.
 type stack struct {
 	contender
+	trial trial
 	// id is in the cgroup or the environment of every process of the stack.
 	id, dir  string
 	services []service
@@ -44,16 +46,14 @@ type stack struct {
 }
 
 // with prepares a stack, and removes every trace of it after use.
-func with(ctx context.Context, c contender, services []service, use func(*stack) error) (err error) {
-	s := &stack{contender: c, id: "bench" + strings.ToLower(rand.Text()[:10]), services: services}
+func with(t trial, c contender, services []service, use func(*stack)) {
+	s := &stack{contender: c, trial: t, id: "bench" + strings.ToLower(rand.Text()[:10]), services: services}
+	var err error
 	if s.dir, err = os.MkdirTemp("", s.id); err != nil {
-		return err
+		t.cancel(err)
+		return
 	}
-	defer func() {
-		if err = errors.Join(err, s.remove(context.WithoutCancel(ctx))); err != nil {
-			err = fmt.Errorf("%s: %w", c.name(), err)
-		}
-	}()
+	defer s.remove()
 	for _, variable := range os.Environ() {
 		// These would point a manager at one of the user's real projects.
 		if !strings.HasPrefix(variable, "KRANZ_") && !strings.HasPrefix(variable, "PC_") && !strings.HasPrefix(variable, "PM2_") {
@@ -61,130 +61,119 @@ func with(ctx context.Context, c contender, services []service, use func(*stack)
 		}
 	}
 	s.env = append(s.env, "BENCH_STACK="+s.id, "XDG_STATE_HOME="+s.path("state"), "XDG_CONFIG_HOME="+s.path("config"))
-	if err := syscall.Mkfifo(s.path(reportsFile), 0o600); err != nil {
-		return err
+	s.ok(syscall.Mkfifo(s.path(reportsFile), 0o600))
+	s.reports, err = os.OpenFile(s.path(reportsFile), os.O_RDWR, 0)
+	if s.ok(err) && s.ok(c.prepare(s)) {
+		use(s)
 	}
-	if s.reports, err = os.OpenFile(s.path(reportsFile), os.O_RDWR, 0); err != nil {
-		return err
+}
+
+// ok is trial.ok, and names the contender.
+func (s *stack) ok(err error) bool {
+	if err != nil {
+		err = fmt.Errorf("%s: %w", s.name(), err)
 	}
-	if err := c.prepare(s); err != nil {
-		return err
-	}
-	return use(s)
+	return s.trial.ok(err)
 }
 
 // withRunning keeps the same services running under all the tools during use.
-func withRunning(ctx context.Context, tools []tool, services []service, use func([]*stack) error) error {
+func withRunning(t trial, tools []tool, services []service, use func([]*stack)) {
 	if len(tools) == 0 {
-		return use(nil)
+		use(nil)
+		return
 	}
-	return with(ctx, tools[0], services, func(s *stack) error {
-		if _, _, err := s.start(ctx); err != nil {
-			return err
-		}
-		return withRunning(ctx, tools[1:], services, func(others []*stack) error {
-			return use(append([]*stack{s}, others...))
-		})
+	with(t, tools[0], services, func(s *stack) {
+		s.start()
+		withRunning(t, tools[1:], services, func(others []*stack) { use(append([]*stack{s}, others...)) })
 	})
 }
 
 func (s *stack) path(name string) string { return filepath.Join(s.dir, name) }
 
-func (s *stack) command(ctx context.Context, program string, arguments ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, program, arguments...)
+func (s *stack) command(ctx context.Context, argv ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env = s.dir, s.env
 	return cmd
 }
 
 // output runs a command to its end. It prints to a file, since a daemon that
 // it leaves behind could hold a pipe open.
-func (s *stack) output(ctx context.Context, argv []string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, waitLimit)
+func (s *stack) output(argv ...string) []byte {
+	ctx, cancel := context.WithTimeout(s.trial, waitLimit)
 	defer cancel()
 	file, err := os.Create(s.path("output"))
-	if err != nil {
-		return nil, err
+	if !s.ok(err) {
+		return nil
 	}
-	cmd := s.command(ctx, argv[0], argv[1:]...)
+	cmd := s.command(ctx, argv...)
 	cmd.Stdout, cmd.Stderr = file, file
 	ran := errors.Join(cmd.Run(), file.Close())
 	out, err := os.ReadFile(file.Name())
 	if ran != nil {
-		return nil, fmt.Errorf("%s: %w\n%.2000s", strings.Join(argv, " "), ran, out)
+		err = fmt.Errorf("%s: %w\n%.2000s", strings.Join(argv, " "), ran, out)
 	}
-	return out, err
+	s.ok(err)
+	return out
 }
 
 // query times a command, and checks that it printed a text often enough.
-func (s *stack) query(ctx context.Context, argv []string, text string, times int) (float64, error) {
+func (s *stack) query(argv []string, text string, times int) float64 {
 	begun := time.Now()
-	out, err := s.output(ctx, argv)
+	out := s.output(argv...)
 	took := since(begun)
-	if got := bytes.Count(out, []byte(text)); err == nil && got < times {
-		err = fmt.Errorf("%s printed %q %d times, not %d", strings.Join(argv, " "), text, got, times)
+	if got := bytes.Count(out, []byte(text)); got < times {
+		s.ok(fmt.Errorf("%s printed %q %d times, not %d", strings.Join(argv, " "), text, got, times))
 	}
-	return took, err
+	return took
 }
 
 // awaitReports runs cause and waits for n reports. It returns the
 // milliseconds until the last of them, and until cause returned.
-func (s *stack) awaitReports(ctx context.Context, n int, cause func() error) (reported, returned float64, err error) {
-	if err := s.reports.SetReadDeadline(time.Now().Add(waitLimit)); err != nil {
-		return 0, 0, err
-	}
-	abandon := func() { _ = s.reports.SetReadDeadline(time.Now()) }
-	defer context.AfterFunc(ctx, abandon)()
-	caused := make(chan error)
+func (s *stack) awaitReports(n int, cause func()) (reported, returned float64) {
+	s.ok(s.reports.SetReadDeadline(time.Now().Add(waitLimit)))
+	defer context.AfterFunc(s.trial, func() { _ = s.reports.SetReadDeadline(time.Now()) })()
+	var causing sync.WaitGroup
 	begun := time.Now()
-	go func() {
-		err := cause()
-		if returned = since(begun); err != nil {
-			abandon()
-		}
-		caused <- err
-	}()
+	causing.Go(func() {
+		cause()
+		returned = since(begun)
+	})
 	got, err := io.ReadFull(s.reports, make([]byte, n))
 	reported = since(begun)
-	if failure := <-caused; failure != nil {
-		return 0, 0, failure
-	}
+	causing.Wait()
 	if err != nil {
-		return 0, 0, fmt.Errorf("%d of %d services reported: %w", got, n, err)
+		s.ok(fmt.Errorf("%d of %d services reported: %w", got, n, err))
 	}
-	return reported, returned, nil
+	return reported, returned
 }
 
 // start returns the milliseconds until every service ran, and until the contender returned.
-func (s *stack) start(ctx context.Context) (running, returned float64, err error) {
+func (s *stack) start() (running, returned float64) {
 	s.live = true
-	return s.awaitReports(ctx, len(s.services), func() error { return s.up(ctx, s) })
+	return s.awaitReports(len(s.services), func() { s.up(s) })
 }
 
 // stop returns the milliseconds until no process of the stack was left.
-func (s *stack) stop(ctx context.Context) (float64, error) {
-	processes, err := s.processes()
-	if err != nil {
-		return 0, err
-	}
+func (s *stack) stop() float64 {
+	processes := s.processes()
 	begun := time.Now()
-	if err := s.down(ctx, s); err != nil {
-		return 0, err
-	}
-	s.live = false
-	err = poll(ctx, "the processes to end", func() (bool, error) {
+	s.down(s)
+	s.live = s.trial.Err() != nil // remove tries again
+	s.poll("the processes to end", func() bool {
 		for ; len(processes) > 0; processes = processes[1:] {
 			if stat, err := processes[0].Stat(); err == nil && stat.State != "Z" {
-				return false, nil
+				return false
 			}
 		}
-		return true, nil
+		return true
 	})
-	return since(begun), err
+	return since(begun)
 }
 
 // processes returns the stack's services and whatever manages them.
-func (s *stack) processes() (procfs.Procs, error) {
+func (s *stack) processes() procfs.Procs {
 	all, err := procfs.AllProcs()
+	s.ok(err)
 	var ours procfs.Procs
 	for _, p := range all {
 		// Another user's process, or one that has ended, reads as empty.
@@ -194,17 +183,19 @@ func (s *stack) processes() (procfs.Procs, error) {
 			ours = append(ours, p)
 		}
 	}
-	return ours, err
+	return ours
 }
 
-func (s *stack) remove(ctx context.Context) error {
-	var stopped error
+// remove has a trial of its own, so that it also works after a failure.
+func (s *stack) remove() {
+	experiment := s.trial
+	s.trial = newTrial(context.WithoutCancel(experiment))
 	if s.live {
-		_, stopped = s.stop(ctx)
+		s.stop()
 	}
-	left, err := s.processes()
-	for _, p := range left {
+	for _, p := range s.processes() {
 		_ = syscall.Kill(p.PID, syscall.SIGKILL) // It may have ended since.
 	}
-	return errors.Join(stopped, err, s.reports.Close(), os.RemoveAll(s.dir))
+	s.ok(errors.Join(s.reports.Close(), os.RemoveAll(s.dir)))
+	experiment.ok(context.Cause(s.trial))
 }

@@ -116,10 +116,9 @@ func (t table) markdown() string {
 
 func line(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
-// keep adds rows unless measuring them failed, and returns that failure.
-func (t *table) keep(failure error, rows ...*row) error {
-	if failure == nil {
+// keep adds rows unless measuring them failed.
+func (t *table) keep(from trial, rows ...*row) {
+	if from.Err() == nil {
 		*t = append(*t, rows...)
 	}
-	return failure
 }

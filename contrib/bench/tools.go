@@ -1,9 +1,7 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -41,27 +39,25 @@ func (t tool) prepare(s *stack) error {
 	return os.WriteFile(s.path(t.file), text, 0o600)
 }
 
-func (t tool) up(ctx context.Context, s *stack) error {
+func (t tool) up(s *stack) {
 	argv := t.argv(t.upLine)
 	if t.embedded {
 		argv = append(s.inOwnCgroup(), argv...)
 	}
-	_, err := s.output(ctx, argv)
-	return err
+	s.output(argv...)
 }
 
-func (t tool) down(ctx context.Context, s *stack) error {
-	_, err := s.output(ctx, t.argv(t.downLine))
+func (t tool) down(s *stack) {
+	s.output(t.argv(t.downLine)...)
 	if t.embedded {
-		return errors.Join(err, s.endEmbedded(ctx))
+		s.endEmbedded()
 	}
-	return err
 }
 
 // status times the listing of a tool's stack.
-func (s *stack) status(ctx context.Context) (float64, error) {
+func (s *stack) status() float64 {
 	t := s.contender.(tool)
-	return s.query(ctx, t.argv(t.statusLine), `"name"`, len(s.services))
+	return s.query(t.argv(t.statusLine), `"name"`, len(s.services))
 }
 
 // logsCommand prints the last lines of a tool's first service.

@@ -1,12 +1,13 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"os"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -73,11 +74,11 @@ func workload() error {
 }
 
 // printFlood makes one write per line, as a logging program does.
-func printFlood() error {
-	err := poll(context.Background(), "the signal to flood", func() (bool, error) {
-		_, err := os.Stat(floodSignal)
-		return err == nil, nil
-	})
+func printFlood() (err error) {
+	time.AfterFunc(waitLimit, func() { os.Exit(1) })
+	for unix.Access(floodSignal, unix.F_OK) != nil {
+		time.Sleep(2 * time.Millisecond)
+	}
 	for i := 1; i <= floodLines && err == nil; i++ {
 		_, err = fmt.Println(floodText, i)
 	}
