@@ -164,7 +164,7 @@ func (p *detailsPane) describeService(f *facts, s *units.Service) {
 	f.add("URL", text.New(a.look.Accent, s.URL))
 	f.text("About", def.Mask(def.Description))
 	f.text("Command", def.Command())
-	f.text("Directory", tilde(def.Mask(def.Context.Dir)))
+	f.text("Directory", words.Tilde(def.Mask(def.Context.Dir)))
 
 	var needs []text.Line
 	for _, d := range def.DependsOn {
@@ -292,7 +292,7 @@ func (p *detailsPane) describeAction(f *facts, action *units.Action) {
 	f.add("Why", text.New(a.toneOf(string(result.Status)), result.Error))
 	f.text("About", action.Description)
 	f.text("Command", cmp.Or(result.CommandPreview, action.Command))
-	f.text("Directory", tilde(p.snapshot.Project.Mask(def.Dir)))
+	f.text("Directory", words.Tilde(p.snapshot.Project.Mask(def.Dir)))
 	var params, traits []string
 	for _, param := range def.Params {
 		params = append(params, param.Name)

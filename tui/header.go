@@ -9,6 +9,7 @@ import (
 	"kranz/tui/text"
 	"kranz/units"
 	"kranz/units/record"
+	"kranz/units/words"
 )
 
 // drawHeader sums up the runtime. What is wrong comes first, so it is the last to be cut off.
@@ -29,7 +30,7 @@ func (a *app) drawHeader(c text.Canvas) {
 	if summary.Width() > room {
 		summary = text.Join(gap, name, a.tally(s.roster.Services(), false))
 	}
-	if full := text.Join(gap, summary, text.New(a.look.Muted, tilde(s.snapshot.Session.Directory))); full.Width() <= room {
+	if full := text.Join(gap, summary, text.New(a.look.Muted, words.Tilde(s.snapshot.Session.Directory))); full.Width() <= room {
 		summary = full
 	}
 	c.Print(0, 0, summary.Clip(room))

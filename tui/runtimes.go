@@ -12,6 +12,7 @@ import (
 	"kranz/units"
 	"kranz/units/checkout"
 	"kranz/units/fault"
+	"kranz/units/words"
 )
 
 // showRuntimes lists the live runtimes. With none on show, closing it quits.
@@ -49,7 +50,7 @@ func (a *app) showRuntimes() {
 		for _, r := range listed {
 			rows = append(rows, []text.Line{
 				text.New(a.look.Bold, r.Name), text.Plain(fmt.Sprintf("%d/%d", r.Running, r.Services)),
-				text.Plain(age(time.Since(r.StartedAt))), text.Plain(tilde(r.Directory)),
+				text.Plain(age(time.Since(r.StartedAt))), text.Plain(words.Tilde(r.Directory)),
 			})
 		}
 		return columns(rows)
@@ -108,7 +109,7 @@ func (s *session) showGone(reason error) {
 	a.captureMouse()
 	a.notice.clear()
 
-	gone := &sheet{title: tilde(project.Directory), alarm: true, modal: true, body: a.prose(message)}
+	gone := &sheet{title: words.Tilde(project.Directory), alarm: true, modal: true, body: a.prose(message)}
 	gone.buttons = []binding{
 		button("r", "recreate", func() {
 			fetch(gone.ctx, a.queue, func() (*units.Project, error) {

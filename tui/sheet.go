@@ -81,13 +81,12 @@ func openLive[T any](a *app, s *sheet, load func(context.Context) (T, error), bo
 		}
 	}
 	a.open(s)
-	send := relay(s.ctx, a.queue, func(latest func(int) []text.Line) { s.body = latest })
 	go func() {
 		for s.ctx.Err() == nil {
 			began := time.Now()
 			value, err := load(s.ctx)
-			send(func(latest *func(int) []text.Line) {
-				*latest = func(width int) []text.Line {
+			a.queue.post(s.ctx, func() {
+				s.body = func(width int) []text.Line {
 					if err != nil {
 						return text.Paragraphs(a.look.Bad, units.Explain(err).Message, width)
 					}

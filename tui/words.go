@@ -2,7 +2,6 @@ package tui
 
 import (
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -203,12 +202,4 @@ func (a *app) headings(names ...string) []text.Line {
 		cells[i] = text.New(a.look.Muted, name)
 	}
 	return cells
-}
-
-// tilde shortens a path within the home directory.
-func tilde(path string) string {
-	if rest, ok := strings.CutPrefix(path, os.Getenv("HOME")+"/"); ok && len(rest) < len(path)-1 {
-		return "~/" + rest
-	}
-	return path
 }

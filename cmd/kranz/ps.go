@@ -3,15 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"kranz/units"
 	"kranz/units/checkout"
 	"kranz/units/fault"
+	"kranz/units/words"
 )
 
 type runtimeRow struct {
@@ -39,7 +38,7 @@ func newRuntimeRow(r units.RuntimeSummary) runtimeRow {
 		ID: shortID(r.ID), FullID: r.ID, PID: cell(positive(r.PID)), Name: r.Name, Project: r.Project,
 		Services: "-", Clients: r.Clients, State: r.State, Uptime: "-",
 		Directory: r.Directory, Mode: r.Mode, Version: r.Version, StartedAt: stamp(r.StartedAt),
-		Branch: r.Branch, Place: fromHome(r.Directory),
+		Branch: r.Branch, Place: words.Tilde(r.Directory),
 		Addresses: each(r.Addresses, func(a units.ServiceAddress) string { return fmt.Sprintf("%s:%d", a.Service, a.Port) }),
 	}
 	if r.State == "running" {
@@ -52,15 +51,6 @@ func newRuntimeRow(r units.RuntimeSummary) runtimeRow {
 		row.Boot = "enabled"
 	}
 	return row
-}
-
-// fromHome writes the home directory at the start of a path as ~.
-func fromHome(path string) string {
-	home, _ := os.UserHomeDir() // with none, nothing is shortened
-	if rest, inside := strings.CutPrefix(path, home+"/"); inside && home != "" {
-		return "~/" + rest
-	}
-	return path
 }
 
 func (a *app) psCommand() *cobra.Command {

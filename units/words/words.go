@@ -1,8 +1,10 @@
-// Package words puts durations and counts into English, the same way in every view.
+// Package words writes durations, counts and paths for people, the same way in every view.
 package words
 
 import (
 	"fmt"
+	"os"
+	"strings"
 	"time"
 )
 
@@ -35,4 +37,13 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Tilde writes the home directory at the start of a path as ~.
+func Tilde(path string) string {
+	home := os.Getenv("HOME")
+	if rest, inside := strings.CutPrefix(path, home+"/"); inside && home != "" {
+		return "~/" + rest
+	}
+	return path
 }
