@@ -19,7 +19,7 @@ const sampleInterval = 5 * time.Second
 // session is the interface's hold on one runtime.
 type session struct {
 	app *app
-	// project drops its warnings, as suits what is fetched unbidden. A call that the user asked for takes a copy.
+	// project drops its warnings, as suits what is fetched in the background. A call that the user asked for takes a copy.
 	project *units.Project
 	ctx     context.Context
 	close   context.CancelFunc

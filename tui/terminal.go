@@ -40,7 +40,7 @@ func openScreen() (tcell.Screen, error) {
 	return screen, nil
 }
 
-// backgroundTty overhears the terminal's answer about its background colour,
+// backgroundTty picks out of the input the terminal's answer about its background colour,
 // which tcell reads and discards. So nothing waits for a terminal that gives
 // none, and no key that is typed meanwhile is lost.
 type backgroundTty struct {
@@ -72,7 +72,7 @@ func (t *backgroundTty) Read(p []byte) (int, error) {
 func (a *app) askBackground() {
 	tty, _ := a.screen.Tty()
 	if t, ok := tty.(*backgroundTty); ok {
-		_, _ = io.WriteString(t, backgroundQuestion) // then there is no answer
+		_, _ = io.WriteString(t, backgroundQuestion) // if this fails, the terminal is taken to be dark
 		go func() {
 			select {
 			case color := <-t.answers:

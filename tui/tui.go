@@ -78,8 +78,8 @@ func open(ctx context.Context, client *units.Client, o Options, warn fault.Warn)
 	return project, err
 }
 
-// quitOn ends the interface when done is closed or a signal comes. While the
-// terminal is lent, its Ctrl+C is meant for the borrower, and may also have closed done.
+// quitOn ends the interface when done is closed or a signal comes. While another
+// program has the terminal, a Ctrl+C is meant for that, and may also have closed done.
 func (a *app) quitOn(done <-chan struct{}, signals <-chan os.Signal) {
 	for {
 		select {

@@ -37,7 +37,7 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 			Session: obs.session(), Project: obs.Project, Services: obs.describe(obs.Services),
 			Actions: obs.describeScheduled(ctx, obs.Project.Actions()), Clients: disk.clients,
 			ConfigChanged: disk.changed, ConfigError: disk.invalid, LogRevision: translate.Fingerprint(hidden),
-			Printed: obs.logs().Printed(), obs: obs.withWarn(fault.Discard), // a screen asks its snapshots unbidden, many times over
+			Printed: obs.logs().Printed(), obs: obs.withWarn(fault.Discard), // a screen asks its snapshots by itself, many times over
 		})
 	}
 	var wg sync.WaitGroup

@@ -74,14 +74,14 @@ func (rt *Runtime) OutputWakeup() Wakeup { return Wakeup(rt.Path("output-wakeup"
 func (rt *Runtime) Feed() *journalread.Feed {
 	listen := func(ctx context.Context, stored func()) {
 		// Any service's flood would wake every follower hundreds of times a second. So each
-		// wake-up books some time, and has to wait once the bookings run too far ahead.
+		// wake-up moves a deadline on by cost, and pauses once that is more than a second away.
 		const cost, ahead = 10 * time.Millisecond, time.Second
-		var booked time.Time
+		var busyUntil time.Time
 		// It fails only with ctx or the runtime, and the follower ends with those too.
 		_ = rt.OutputWakeup().Await(ctx, func() (bool, time.Duration, error) {
-			booked = time.Now().Add(max(time.Until(booked), 0) + cost)
+			busyUntil = time.Now().Add(max(time.Until(busyUntil), 0) + cost)
 			var err error
-			if early := time.Until(booked) - ahead; early > 0 {
+			if early := time.Until(busyUntil) - ahead; early > 0 {
 				err = Pause(ctx, early)
 			}
 			stored()

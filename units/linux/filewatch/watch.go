@@ -35,8 +35,8 @@ type watch struct {
 	// streaks holds the files that are being changed now.
 	streaks map[string]*streak
 	// settled is when every change before it had been reported.
-	settled    time.Time
-	complained map[error]bool
+	settled  time.Time
+	reported map[error]bool
 }
 
 // directory is a watched directory.
@@ -53,11 +53,11 @@ func newWatch(owner *Watcher, dir string, spec config.Watch, handlers Handlers) 
 	}
 	w := &watch{
 		owner: owner, dir: resolve(dir), debounce: cmp.Or(spec.Debounce, defaultDebounce), handlers: handlers,
-		dirs: map[string]*directory{}, streaks: map[string]*streak{}, settled: time.Now(), complained: map[error]bool{},
+		dirs: map[string]*directory{}, streaks: map[string]*streak{}, settled: time.Now(), reported: map[error]bool{},
 	}
 	add := func(patterns *[]pattern, text string) {
 		if p, err := compile(w.dir, text); err != nil {
-			w.complain(err)
+			w.reportOnce(err)
 		} else {
 			*patterns = append(*patterns, p)
 		}
@@ -120,7 +120,7 @@ func (w *watch) scan(dir string, found func(file string)) {
 	}
 	// Watch before listing, or a file made in between is seen by neither.
 	if err := w.owner.acquire(dir); err != nil {
-		w.complain(explain(dir, err))
+		w.reportOnce(explain(dir, err))
 		return
 	}
 	d := &directory{children: map[string]struct{}{}}
@@ -128,7 +128,7 @@ func (w *watch) scan(dir string, found func(file string)) {
 	w.adopt(dir)
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		w.complain(explain(dir, err))
+		w.reportOnce(explain(dir, err))
 	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
@@ -173,8 +173,8 @@ func (w *watch) forget() {
 	}
 }
 
-// left handles the part of an event that takes something away.
-func (w *watch) left(event fsnotify.Event) {
+// handleRemoval handles the part of an event that takes something away.
+func (w *watch) handleRemoval(event fsnotify.Event) {
 	if !event.Has(fsnotify.Remove | fsnotify.Rename) {
 		return
 	}
@@ -188,8 +188,8 @@ func (w *watch) left(event fsnotify.Event) {
 	}
 }
 
-// arrived handles the part of an event that adds or alters something.
-func (w *watch) arrived(event fsnotify.Event) {
+// handleWrite handles the part of an event that adds or alters something.
+func (w *watch) handleWrite(event fsnotify.Event) {
 	path := filepath.Clean(event.Name)
 	parent := w.dirs[filepath.Dir(path)]
 	if parent == nil {
@@ -228,7 +228,7 @@ func changeTime(info fs.FileInfo) time.Time {
 
 // catchUp finds the changes whose events were lost.
 func (w *watch) catchUp() {
-	w.complain(errOverflow)
+	w.reportOnce(errOverflow)
 	w.anchor(func(file string) {
 		if info, err := os.Lstat(file); err == nil && changeTime(info).After(w.settled) {
 			w.note(file)
@@ -269,8 +269,8 @@ func (w *watch) fire() {
 	maps.DeleteFunc(w.streaks, func(_ string, s *streak) bool { return s.timer == nil })
 }
 
-// complain reports each cause once, however many directories it hits.
-func (w *watch) complain(err error) {
+// reportOnce reports each cause once, however many directories it hits.
+func (w *watch) reportOnce(err error) {
 	if err == nil {
 		return
 	}
@@ -278,8 +278,8 @@ func (w *watch) complain(err error) {
 	for errors.Unwrap(cause) != nil {
 		cause = errors.Unwrap(cause)
 	}
-	if !w.complained[cause] {
-		w.complained[cause] = true
+	if !w.reported[cause] {
+		w.reported[cause] = true
 		go w.handlers.Trouble(err)
 	}
 }

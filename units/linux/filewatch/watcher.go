@@ -60,7 +60,7 @@ func (w *Watcher) Add(dir string, spec config.Watch, handlers Handlers) (remove 
 	}
 	watch := newWatch(w, dir, spec, handlers)
 	if err := w.start(); err != nil {
-		watch.complain(err)
+		watch.reportOnce(err)
 		return func() {}
 	}
 	w.watches[watch] = struct{}{}
@@ -146,7 +146,7 @@ func (w *Watcher) start() error {
 				if !ok {
 					return
 				}
-				w.each(func(watch *watch) { watch.left(event) }, func(watch *watch) { watch.arrived(event) })
+				w.each(func(watch *watch) { watch.handleRemoval(event) }, func(watch *watch) { watch.handleWrite(event) })
 				w.clearMarker(event)
 			}
 		}

@@ -202,10 +202,10 @@ func TestOverflowIsReportedAndCaughtUpWith(t *testing.T) {
 func TestRunningOutOfWatchesIsReportedOnceWithTheCure(t *testing.T) {
 	troubles := make(chan error, 2)
 	w := newWatch(New(), t.TempDir(), config.Watch{}, Handlers{Trouble: func(err error) { troubles <- err }})
-	w.complain(explain("/a", syscall.ENOSPC))
-	w.complain(explain("/b", syscall.ENOSPC))
-	w.complain(explain("/gone", syscall.ENOENT))
-	if err := <-troubles; !strings.Contains(err.Error(), "sysctl fs.inotify.max_user_watches") || len(w.complained) != 1 {
-		t.Errorf("got %v, of %d complaints", err, len(w.complained))
+	w.reportOnce(explain("/a", syscall.ENOSPC))
+	w.reportOnce(explain("/b", syscall.ENOSPC))
+	w.reportOnce(explain("/gone", syscall.ENOENT))
+	if err := <-troubles; !strings.Contains(err.Error(), "sysctl fs.inotify.max_user_watches") || len(w.reported) != 1 {
+		t.Errorf("got %v, of %d complaints", err, len(w.reported))
 	}
 }

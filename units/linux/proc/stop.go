@@ -14,14 +14,14 @@ import (
 // Stop signals the processes as stopRule says, and reports whether all of them end within the timeout and before ctx does.
 // A second before the timeout, or halfway through a short one, it signals the rest. If there are any, it first calls late, which may be nil.
 func Stop(ctx context.Context, s Set, sig syscall.Signal, timeout time.Duration, late func(waited time.Duration)) bool {
-	patience := max(timeout-time.Second, timeout/2)
+	lateAfter := max(timeout-time.Second, timeout/2)
 	rule := newStopRule()
 	signal := func(pids []int) {
 		for _, pid := range pids {
 			SignalOne(pid, sig)
 		}
 	}
-	ended := poll(ctx, patience, func() bool {
+	ended := poll(ctx, lateAfter, func() bool {
 		pids, _ := s.PIDs() // those that cannot be listed count as ended
 		signal(rule.next(readNodes(pids), time.Now()))
 		return len(pids) == 0
@@ -32,10 +32,10 @@ func Stop(ctx context.Context, s Set, sig syscall.Signal, timeout time.Duration,
 	pids, _ := s.PIDs() // as above
 	rest := rule.rest(readNodes(pids))
 	if len(rest) > 0 && late != nil {
-		late(patience)
+		late(lateAfter)
 	}
 	signal(rest)
-	return Await(ctx, s, timeout-patience)
+	return Await(ctx, s, timeout-lateAfter)
 }
 
 // readNodes also resumes a process that is suspended, or it could not act on what its parent tells it.

@@ -59,7 +59,7 @@ func (s *scrollback) append(output []byte) {
 	close(s.grown)
 	s.grown = make(chan struct{})
 
-	// The copy is a courtesy: a full disk must not stop the service's output.
+	// A failed write is ignored: a full disk must not stop the service's output.
 	var end [offsetSize]byte
 	binary.BigEndian.PutUint64(end[:], s.end)
 	_, _ = s.file.WriteAt(s.data[max(0, len(s.data)-recentSize):], offsetSize)
