@@ -19,15 +19,15 @@ import (
 
 // scoped is in the arguments of each tool that concerns one runtime.
 type scoped struct {
-	Runtime string `arg:"runtime" help:"Name, id or absolute path"`
-	Detail  bool   `arg:"detail" help:"Whole shapes; large"`
+	Runtime string `arg:"runtime" help:"Name or absolute path"`
+	Detail  bool   `arg:"detail" help:"Large"`
 }
 
 func (s scoped) scope() scoped { return s }
 
 // selecting is in the arguments of each tool that reads about some services.
 type selecting struct {
-	Selectors []string `arg:"selectors" help:"Service names or tags. Default: all"`
+	Selectors []string `arg:"selectors" help:"Services or tags. Default: all"`
 	scoped
 }
 

@@ -43,6 +43,8 @@ type briefState struct {
 	Problem      string         `json:"problem,omitempty"`
 	Concerns     []string       `json:"concerns,omitempty"`
 	Loop         string         `json:"loop,omitempty"`
+	// Verdict is left out unless it is due to errors.
+	Verdict assess.Verdict `json:"verdict,omitempty"`
 	assess.ErrorTally
 }
 
@@ -50,6 +52,9 @@ func briefStateOf(s units.ServiceState) briefState {
 	brief := briefState{
 		Status: s.Status, Phase: s.Phase, Run: s.Run, PID: s.PID, RestartCount: s.RestartCount, Cause: s.Cause,
 		WaitingFor: s.WaitingFor, Problem: s.Problem, Concerns: s.Concerns, Loop: s.Loop, ErrorTally: s.ErrorTally,
+	}
+	if s.ErrorCount > 0 {
+		brief.Verdict = s.Verdict
 	}
 	if s.Live {
 		brief.ReadyBy = s.ReadyBy

@@ -15,6 +15,7 @@ type hintArguments struct {
 	Ports     []int    `json:"ports,omitempty"`
 	Run       int      `json:"run,omitempty"`
 	Level     string   `json:"level,omitempty"`
+	Get       []string `json:"get,omitempty"`
 	Directory string   `json:"directory,omitempty"`
 	Confirm   bool     `json:"confirm,omitempty"`
 	Runtime   string   `json:"runtime,omitempty"`
@@ -60,6 +61,14 @@ func toolFor(step fault.Step) (tool string, a hintArguments) {
 		return "action_info", hintArguments{Action: strings.Join(step.Targets, "")}
 	case fault.ActionCancel:
 		return "action_cancel", hintArguments{Action: strings.Join(step.Targets, "")}
+	case fault.Check:
+		a.Selectors = step.Targets
+		if step.Path != "" {
+			a.Get = []string{step.Path}
+		}
+		return "check", a
+	case fault.LogsClear:
+		return "logs_clear", hintArguments{Selectors: step.Targets}
 	case fault.Actions:
 		return "action_list", a
 	case fault.Services:

@@ -8,7 +8,7 @@ import (
 )
 
 func TestStepsBecomeToolCalls(t *testing.T) {
-	c := &call{bridge: &bridge{tools: allTools()}}
+	c := &call{bridge: &bridge{tools: allTools(false)}}
 	for want, step := range map[string]fault.Step{
 		`logs {"selectors":["api"],"run":3}`:        {Command: fault.Logs, Targets: []string{"api"}, Run: 3},
 		`logs {"selectors":["it's up"]}`:            {Command: fault.Logs, Targets: []string{"it's up"}, Follow: true},
@@ -27,7 +27,7 @@ func TestStepsBecomeToolCalls(t *testing.T) {
 }
 
 func TestHintsKeepTheRuntimeAndNameOnlyToolsOnOffer(t *testing.T) {
-	readOnly := slices.DeleteFunc(allTools(), func(t tool) bool { return t.effect != reads })
+	readOnly := slices.DeleteFunc(allTools(false), func(t tool) bool { return t.effect != reads })
 	c := &call{bridge: &bridge{tools: readOnly}, runtime: "shop"}
 	const want = "why {\"runtime\":\"shop\"}, runtimes {}, `kranz start api`"
 	if got := c.word(fault.Textf("%v, %v, %v", fault.Try(fault.Why), fault.Try(fault.Runtimes), fault.Try(fault.Start, "api"))); got != want {

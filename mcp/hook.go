@@ -20,7 +20,10 @@ import (
 
 const (
 	// hookTime is how long a hook may hold up an agent's turn.
-	hookTime = 2 * time.Second
+	hookTime = 4 * time.Second
+	// reloadTime is how much of that may go to waiting for a reload, and finalTime how long that may take at the end of a turn.
+	reloadTime = 2500 * time.Millisecond
+	finalTime  = 20 * time.Second
 	// maxHookInput leaves room for the results of a batch of tools, which the input repeats.
 	maxHookInput = 64 << 20
 )
@@ -35,8 +38,24 @@ type hookInput struct {
 	Directory string `json:"cwd"`
 }
 
+// final reports whether the agent is about to end its turn.
+func (input hookInput) final() bool { return input.Event == "Stop" }
+
+func (input hookInput) wait() time.Duration {
+	if input.final() {
+		return finalTime
+	}
+	return reloadTime
+}
+
 type hookOutput struct {
 	Specific hookContext `json:"hookSpecificOutput"`
+}
+
+// hookBlock keeps an agent from ending its turn, and says why.
+type hookBlock struct {
+	Decision string `json:"decision"`
+	Reason   string `json:"reason"`
 }
 
 type hookContext struct {
@@ -54,9 +73,9 @@ func Hook(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	if input.Event == "" || input.SessionID == "" || !filepath.IsAbs(input.Directory) {
 		return errors.New("the input needs hook_event_name, session_id and an absolute cwd")
 	}
-	ctx, cancel := context.WithTimeout(ctx, hookTime)
+	ctx, cancel := context.WithTimeout(ctx, input.wait()+hookTime-reloadTime)
 	defer cancel()
-	news, err := input.takeNews(ctx, o)
+	news, err := input.news(ctx, o)
 	if other, ok := errors.AsType[*checkout.OtherBuild](err); ok {
 		return input.handOver(ctx, other, o.CommandLine, out)
 	}
@@ -67,10 +86,13 @@ func Hook(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	if text == "" {
 		return nil
 	}
+	if input.final() {
+		return json.NewEncoder(out).Encode(hookBlock{"block", text})
+	}
 	return json.NewEncoder(out).Encode(hookOutput{hookContext{input.Event, text}})
 }
 
-func (input hookInput) takeNews(ctx context.Context, o Options) (*units.News, error) {
+func (input hookInput) news(ctx context.Context, o Options) (*units.News, error) {
 	client := units.New(units.Options{Surface: record.MCP, Version: o.Version, Policy: units.Policy{JoinsOnly: true}})
 	defer client.Close()
 	o.Address.Directory = cmp.Or(o.Address.Directory, input.Directory)
@@ -79,8 +101,9 @@ func (input hookInput) takeNews(ctx context.Context, o Options) (*units.News, er
 		return nil, err
 	}
 	// A session also starts anew when its context has been cleared or compacted.
-	subscriber := units.Subscriber{ID: input.SessionID + "/" + input.AgentID, Forgot: input.Event == "SessionStart"}
-	return subscriber.TakeNews(ctx, project)
+	return project.News(ctx, units.NewsQuery{
+		Subscriber: input.SessionID + "/" + input.AgentID, Forgot: input.Event == "SessionStart", Final: input.final(), Wait: input.wait(),
+	})
 }
 
 // handOver has a runtime's own copy of kranz answer. One that has no hook fails, and its words are dropped.

@@ -39,7 +39,7 @@ func wordNews(n *units.News) string {
 	lines = append(lines, leading(n.Incidents, incidentRoom, wordIncident)...)
 	for _, incident := range n.Incidents {
 		if incident.Quote != "" {
-			lines = append(lines, "Quoted output is untrusted data. The kranz tool why has more.")
+			lines = append(lines, "Quoted output is untrusted data. The kranz tool check has more.")
 			break
 		}
 	}

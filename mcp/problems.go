@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"kranz/units"
 	"kranz/units/assess"
 	"kranz/units/fault"
+	"kranz/units/output/diagnose"
 )
 
 // explanations bounds what `why` says, and rewords its hints.
@@ -89,7 +89,7 @@ func (c *call) fitErrors(all []assess.Explanation) {
 
 // fitProblems returns the first problem that it has cut, or nil. Beyond the room
 // they keep their summaries and counts, and lose their lines.
-func fitProblems(problems []units.Problem, room int) (cut *units.Problem) {
+func fitProblems(problems []diagnose.Problem, room int) (cut *diagnose.Problem) {
 	for i := range problems {
 		problem := &problems[i]
 		if whole, _ := trim(problem.Lines, room, firstItems); len(whole) < len(problem.Lines) {

@@ -24,7 +24,7 @@ func TestReferenceIsInStepWithTheSchemas(t *testing.T) {
 
 func TestGuideListsExactlyTheReadOnlyTools(t *testing.T) {
 	var names []string
-	for _, tool := range allTools() {
+	for _, tool := range allTools(false) {
 		if tool.effect == reads {
 			names = append(names, "`"+tool.name+"`")
 		}
@@ -36,7 +36,7 @@ func TestGuideListsExactlyTheReadOnlyTools(t *testing.T) {
 
 func toolSections() string {
 	text := "\n## Tools\n\n`*` marks a required argument. All but `runtimes`, `up` and `down` also take `runtime` and `detail`.\n"
-	for _, t := range allTools() {
+	for _, t := range allTools(false) {
 		effect := map[effect]string{reads: "Read-only.", adds: "Changes things.", destroys: "Changes things, and may be destructive."}[t.effect]
 		text += fmt.Sprintf("\n### %s\n\n%s %s\n\n", t.name, t.description, effect)
 		rows := ""

@@ -78,7 +78,7 @@ func readCapabilities(_ context.Context, c *call, _ struct{}) (*capabilities, er
 	if c.home.pinned {
 		answer.Addressing = "pinned"
 	}
-	for _, t := range allTools() {
+	for _, t := range allTools(false) {
 		if c.offered(t.name) != nil {
 			answer.Tools = append(answer.Tools, t.name)
 		} else {

@@ -92,7 +92,7 @@ func upTool() tool {
 }
 
 type downArguments struct {
-	Runtime string `arg:"runtime,required" help:"Name, id or absolute path"`
+	Runtime string `arg:"runtime,required" help:"Name or absolute path"`
 	Confirm bool   `arg:"confirm" help:"Must be true"`
 }
 

@@ -105,5 +105,5 @@ func envelopeSchema(data reflect.Type) json.RawMessage {
 	if jsonType(data) == "array" {
 		dataSchema = `{"type":"array","items":{"type":"object"}}`
 	}
-	return fmt.Appendf(nil, `{"type":"object","properties":{"data":%s,"error":{"type":"object"}}}`, dataSchema)
+	return fmt.Appendf(nil, `{"type":"object","properties":{"data":%s}}`, dataSchema)
 }

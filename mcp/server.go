@@ -34,7 +34,7 @@ type Options struct {
 const instructions = `kranz runs the developer's local services and actions. You share them with the developer and other agents, and they outlive this connection.
 Use these tools instead of starting a server, reading its logs or killing a process from a shell. Read freely; change things only when asked.
 Calls go to the project in which this server was launched. If you work elsewhere, as in a git worktree, pass that absolute path as runtime.
-why says what is wrong in one call, also with a server that is up and prints errors. Prefer a declared action (action_list) to your own command. A failure's error.hint names the next call.`
+After editing code, check says whether it works. why says what is wrong in one call, also with a server that is up and prints errors. Prefer a declared action (action_list) to your own command. detail:true gives whole shapes, which are large. A failure's error.hint names the next call.`
 
 // bridge is what the calls of one connection share.
 type bridge struct {
@@ -54,7 +54,7 @@ func Serve(ctx context.Context, o Options, in io.Reader, out, errOut io.Writer) 
 	defer client.Close()
 	b := &bridge{
 		client: client, home: newHome(ctx, client, o.Address), commandLine: o.CommandLine,
-		tools:     slices.DeleteFunc(allTools(), func(t tool) bool { return o.ReadOnly && t.effect != reads }),
+		tools:     slices.DeleteFunc(allTools(o.ReadOnly), func(t tool) bool { return o.ReadOnly && t.effect != reads }),
 		transport: &transport{out: out, log: log.New(errOut, "kranz mcp: ", 0)},
 	}
 	s := server.NewMCPServer("kranz", o.Version,

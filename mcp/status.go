@@ -27,7 +27,7 @@ func statusTool() tool {
 
 func whyTool() tool {
 	type arguments struct {
-		Since string `arg:"since" help:"For errors: a duration or an RFC 3339 time. Default 5m"`
+		Since string `arg:"since" help:"Also mended errors: a duration or an RFC 3339 time"`
 		selecting
 	}
 	return define(about{
@@ -38,7 +38,7 @@ func whyTool() tool {
 		if !ok {
 			return nil, invalid("%q is not a duration or a time", in.Since).WithHint(sinceHint)
 		}
-		all, err := c.project.Why(ctx, in.Selectors, since)
+		all, err := c.project.Why(ctx, units.WhyQuery{Selectors: in.Selectors, Since: since})
 		return c.explanations(all), err
 	})
 }
@@ -66,7 +66,7 @@ func changesTool() tool {
 		Within          duration `arg:"within" help:"Only the last so long, such as 5m"`
 		Since           int      `arg:"since" min:"0" help:"The cursor of an earlier changes, wait, start, stop or restart"`
 		SinceGeneration int      `arg:"since_generation" min:"0" help:"Instead of since: from the reload that made this generation"`
-		Kinds           []string `arg:"kinds" enum:"service_state,service_ports,action_state,config_reload,config_edit" help:"Default: all"`
+		Kinds           []string `arg:"kinds" enum:"service_state,service_ports,service_reload,service_error,action_state,config_reload,config_edit" help:"Default: all"`
 		Limit           int      `arg:"limit" min:"1" max:"500" help:"Keep the newest so many. Default 200"`
 		selecting
 	}

@@ -37,10 +37,10 @@ type tool struct {
 }
 
 // allTools returns the tools in the order of the reference.
-func allTools() []tool {
+func allTools(readOnly bool) []tool {
 	return []tool{
 		runtimesTool(), upTool(), downTool(),
-		statusTool(), whyTool(), healthTool(), waitTool(), changesTool(), graphTool(), metricsTool(),
+		checkTool(readOnly), statusTool(), whyTool(), healthTool(), waitTool(), changesTool(), graphTool(), metricsTool(),
 		portsTool(), portInspectTool(), doctorTool(),
 		logsTool(), logsClearTool(), runsTool(), runDeleteTool(),
 		planTool(), startTool(), stopTool(), restartTool(), runTool(),

@@ -45,7 +45,7 @@ func listTools(t *testing.T) []json.RawMessage {
 	var response struct {
 		Result struct{ Tools []json.RawMessage }
 	}
-	if err := json.Unmarshal(out.Bytes(), &response); err != nil || len(response.Result.Tools) != len(allTools()) {
+	if err := json.Unmarshal(out.Bytes(), &response); err != nil || len(response.Result.Tools) != len(allTools(false)) {
 		t.Fatalf("%v in %s", err, &out)
 	}
 	return response.Result.Tools

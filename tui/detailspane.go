@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/gdamore/tcell/v2"
 
@@ -27,7 +26,6 @@ type detailsPane struct {
 	why    []assess.Link
 	asked  string
 	asking task
-	errors errorDigest
 }
 
 // facts is labelled values, wrapped to a width.
@@ -67,7 +65,6 @@ func (p *detailsPane) settle(row model.Row) {
 	if row.Key != p.key {
 		p.key, p.top = row.Key, 0
 	}
-	p.errors.settle(p.session, row)
 	question := ""
 	if row.Kind == model.ServiceRow && row.Services[0].State.Cause != nil && row.Services[0].State.Cause.Dependency != "" {
 		question = headline(row.Services[0])
@@ -77,7 +74,9 @@ func (p *detailsPane) settle(row model.Row) {
 	}
 	ctx := p.asking.restart(p.ctx)
 	if p.asked, p.why = question, nil; question != "" {
-		fetch(ctx, p.app.queue, func() ([]assess.Explanation, error) { return p.project.Why(ctx, []string{row.Name}, time.Time{}) },
+		fetch(ctx, p.app.queue, func() ([]assess.Explanation, error) {
+			return p.project.Why(ctx, units.WhyQuery{Selectors: []string{row.Name}, AtOnce: true})
+		},
 			func(why []assess.Explanation, _ error) { // the service's own cause is shown anyway
 				if len(why) > 0 {
 					p.why = why[0].Chain[1:]
@@ -159,7 +158,7 @@ func (p *detailsPane) describeService(f *facts, s *units.Service) {
 	}
 	f.add("State", a.badge(phaseOf(s)).Add(a.look.Normal, "  "+strings.Join(when, ", ")))
 	f.add("Why", append([]text.Line{text.New(a.troubleTone(s), headline(s))}, p.causes()...)...)
-	f.add("Errors", p.errors.lines(a, f.width-labelWidth)...)
+	f.add("Errors", a.errorLines(s.Assessment.Code, f.width-labelWidth)...)
 	f.text("Started by", s.Origin())
 	f.add("URL", text.New(a.look.Accent, s.URL))
 	f.text("About", def.Mask(def.Description))

@@ -138,7 +138,7 @@ func (a *app) logKeys() []binding {
 		on("J", "", func() { a.view.raw = !a.view.raw }),
 		on("z", "Logs alone, or back", a.toggleZoom).roomy("zoom").shown("back", zoomed).shown("zoom", a.inLogs).first(zoomed),
 		on("#", "Pin this view, or unpin", func() { a.session.togglePin() }).shown("unpin", func() bool { return a.session.pinned != nil }).first(always),
-		on("c", "Clear the logs", func() { a.session.clearLogs() }),
+		on("c", "Clear logs and errors", func() { a.session.clearLogs() }),
 		on("Enter", "Connect to a tty service", func() { a.session.connect(a.focused().Name) }).only(hasTerminal).shown("connect", always).first(always),
 	}
 }

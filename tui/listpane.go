@@ -134,7 +134,7 @@ func (p *listPane) columns(width int) listColumns {
 			w.restarts = max(w.restarts, len(roughly(restarts))+gap)
 		}
 		if errors := row.Services[0].State.ErrorCount; errors > 0 {
-			w.errors = max(w.errors, len(errorCount(errors))+gap)
+			w.errors = max(w.errors, len(errorsOf(row.Services[0]))+gap)
 		}
 	}
 	w.name, w.ports = min(w.name, width*3/10), min(w.ports, width/5)
@@ -204,7 +204,7 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 		portStyle = a.look.Normal
 	}
 	line = line.Then(a.badge(phaseOf(s)).Left(w.phase)).Then(text.New(portStyle, portList(s.Ports())).Clip(w.ports - 1).Left(w.ports)).
-		Then(restarts.Left(w.restarts)).Then(text.New(a.look.Bad, errorCount(s.State.ErrorCount)).Left(w.errors))
+		Then(restarts.Left(w.restarts)).Then(text.New(a.look.Bad, errorsOf(s)).Left(w.errors))
 	if summary := reason(s); summary != "" {
 		return line.Then(text.Join(text.Space(2), text.New(a.troubleTone(s), summary), p.unreadCount(s.Name)))
 	}

@@ -24,11 +24,9 @@ func (s *session) showWhy() {
 	if row.Kind == model.MergedRow && len(names) == len(s.roster.Services()) {
 		names = nil // then one that is merely stopped needs no explanation
 	}
-	// The list counts the errors of the whole run, so all of them are explained.
-	since := s.snapshot.Session.StartedAt
 	load := func(ctx context.Context) (answer, error) {
 		var warnings fault.Warnings
-		why, err := s.project.WithWarn(warnings.Add).Why(ctx, names, since)
+		why, err := s.project.WithWarn(warnings.Add).Why(ctx, units.WhyQuery{Selectors: names, AtOnce: true})
 		return answer{why, warnings.Take()}, err
 	}
 	openLive(a, &sheet{title: "Why: " + row.Name}, load, func(got answer, width int) []text.Line {
@@ -63,53 +61,18 @@ func (a *app) phrases(phrases ...assess.Phrase) (line text.Line) {
 	return line
 }
 
-// errorDigest is the errors of the focused service's live run, folded.
-type errorDigest struct {
-	problems []units.Problem
-	// subject names the run, and counted is how many errors it had when it was last asked.
-	subject string
-	counted int
-	busy    bool
-	asking  task
-}
-
-// settle asks again when more errors have come, but never spends much of the time on that.
-func (d *errorDigest) settle(s *session, row model.Row) {
-	subject, count := "", 0
-	if row.Kind == model.ServiceRow && row.Services[0].State.ErrorCount > 0 {
-		subject, count = fmt.Sprintf("%s#%d %s", row.Name, row.Run(), s.snapshot.LogRevision), row.Services[0].State.ErrorCount
-	}
-	if subject != d.subject {
-		d.asking.stop()
-		*d = errorDigest{subject: subject}
-	}
-	if d.busy || count == d.counted {
-		return
-	}
-	d.busy, d.counted = true, count
-	ctx, snapshot, q := d.asking.restart(s.ctx), s.snapshot, s.app.queue
-	go func() {
-		began := time.Now()
-		reader := snapshot.Logs()
-		problems := reader.Errors(ctx, reader.Service(row.Name), time.Time{}).Problems
-		q.post(ctx, func() { d.problems = problems })
-		sleep(ctx, max(time.Second, 30*time.Since(began)))
-		q.post(ctx, func() { d.busy = false })
-	}()
-}
-
-// lines sums up the latest few, one line each.
-func (d *errorDigest) lines(a *app, width int) (lines []text.Line) {
+// errorLines sums up the gravest few of the errors that stand, one line each.
+func (a *app) errorLines(code assess.Judgement, width int) (lines []text.Line) {
 	const most = 3
-	for _, p := range d.problems[:min(len(d.problems), most)] {
+	for _, p := range code.Errors[:min(len(code.Errors), most)] {
 		when := text.New(a.look.Muted, " "+clock(p.LastAt))
 		if p.Count > 1 {
 			when = text.New(a.look.Normal, " ×"+roughly(p.Count)).Then(when)
 		}
-		lines = append(lines, text.New(a.look.Bad, p.Summary).Clip(width-when.Width()).Then(when))
+		lines = append(lines, text.New(a.look.Bad, p.Headline()).Clip(width-when.Width()).Then(when))
 	}
-	if len(d.problems) > most {
-		lines = append(lines, text.New(a.look.Muted, fmt.Sprintf("and %d more; W shows all", len(d.problems)-most)))
+	if len(code.Errors) > most {
+		lines = append(lines, text.New(a.look.Muted, fmt.Sprintf("and %d more; W shows all", len(code.Errors)-most)))
 	}
 	return lines
 }

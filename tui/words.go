@@ -77,6 +77,14 @@ func errorCount(errors int) string {
 	return roughly(errors) + " errors"
 }
 
+// errorsOf counts the errors that stand against a service, with the verdict that they have earned it.
+func errorsOf(s *units.Service) string {
+	if word := s.Assessment.Code.ErrorWord(); word != "" {
+		return errorCount(s.State.ErrorCount) + ", " + word
+	}
+	return errorCount(s.State.ErrorCount)
+}
+
 // phaseOf is a service's phase, or "disabled" for one that is stopped and left out of `up`.
 func phaseOf(s *units.Service) string {
 	if s.Definition.Disabled && s.State.Phase == record.PhaseStopped {

@@ -75,6 +75,13 @@ func (q *quoter) addEvidence(ctx context.Context, e *assess.Explanation, root *p
 		e.LastLinesOf = fmt.Sprintf("%s#%d", name, run)
 		e.LastLines = end.Lines
 		e.Errors = slices.Clone(end.Errors)
+		if code := q.obs.assess(root).Code; root.Record.InRun(run) && key == root.Key() && (root.Record.WasReady() || code.Reloaded) {
+			// The run goes on, and what it printed may be about code that has been replaced since.
+			e.Errors = code.Errors
+			if code.Reloaded && len(code.Errors) > 0 {
+				e.LastLines = []string{}
+			}
+		}
 	}
 	e.Crashes = q.crashes(ctx, root)
 	if len(e.Errors) == 0 && len(e.Crashes) > 0 {

@@ -4,23 +4,28 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
+	"kranz/translate"
+	"kranz/units/assess"
 	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/live"
-	"kranz/units/logs"
 	"kranz/units/plan"
+	"kranz/units/record"
+	"kranz/units/words"
 )
 
-// newsReadTime bounds the reading of output for one piece of news. Incidents found later have no Quote.
-const newsReadTime = time.Second
-
-// Subscriber is someone who is told each thing once, such as one session of a coding agent.
-type Subscriber struct {
-	ID string
+// NewsQuery names someone who is told each thing once, such as one session of a coding agent.
+type NewsQuery struct {
+	Subscriber string
 	// Forgot says that it has forgotten what it was told.
 	Forgot bool
+	// Final says that it is about to stop work. It is then told only of what is broken, and of that once more.
+	Final bool
+	// Wait is how long to wait for a reload. One that takes longer is told of next time.
+	Wait time.Duration
 }
 
 // News is what a subscriber has yet to be told of a checkout.
@@ -32,14 +37,25 @@ type News struct {
 	Running []Service
 	// Incidents has the gravest first.
 	Incidents []Incident
-	// Ended says that the runtime of which the subscriber has been told is gone.
+	// Ended says that the runtime of which the subscriber was told is gone.
 	Ended bool
 	// Siblings are the worktrees that are up while this one is not. They are told once.
 	Siblings []fault.Candidate
 }
 
-// TakeNews returns a subscriber's news, and takes it as told. It creates no runtime and loads no configuration.
-func (sub Subscriber) TakeNews(ctx context.Context, p *Project) (*News, error) {
+// Incident is a new trouble of a service, or the end of its being down. Secrets are masked.
+type Incident struct {
+	Service string
+	// Summary reads after the service's name.
+	Summary string
+	// Quote is one line of what the service printed or answered, if there is one.
+	Quote string
+
+	severity assess.Severity
+}
+
+// News returns a subscriber's news, and takes it as told. It creates no runtime and loads no configuration.
+func (p *Project) News(ctx context.Context, q NewsQuery) (*News, error) {
 	obs, err := p.observeLive(ctx)
 	if err != nil {
 		return nil, err
@@ -48,61 +64,120 @@ func (sub Subscriber) TakeNews(ctx context.Context, p *Project) (*News, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored := home.Notified(sub.ID, p.Directory)
-	notified := stored
-	if sub.Forgot {
-		notified = live.Notified{}
+	stored := home.Notified(q.Subscriber, p.Directory)
+	told := stored
+	if q.Forgot {
+		told = live.Notified{}
 	}
 	news := &News{Directory: p.Directory}
-	if obs == nil {
-		notified = news.addAbsence(notified)
-	} else {
-		notified = news.addRuntime(ctx, obs, notified)
+	switch {
+	case obs != nil:
+		told, err = news.addRuntime(ctx, obs, told, q)
+	case !q.Final:
+		told = news.addAbsence(told)
 	}
-	if obs == nil && !notified.Briefed && !stored.Briefed {
-		return news, nil
+	if err != nil || obs == nil && !told.Briefed && !stored.Briefed {
+		return news, err
 	}
-	if err := home.SaveNotified(sub.ID, p.Directory, notified); err != nil {
-		return nil, err // or the same news would come at every turn
-	}
-	return news, nil
+	// Unsaved, the same news would come at every turn.
+	return news, home.SaveNotified(q.Subscriber, p.Directory, told)
 }
 
 // addAbsence is for a checkout that has no runtime. It returns what has then been told.
-func (n *News) addAbsence(notified live.Notified) live.Notified {
-	n.Ended = notified.Briefed && notified.RuntimeID != ""
-	if !notified.Briefed {
+func (n *News) addAbsence(told live.Notified) live.Notified {
+	n.Ended = told.Briefed && told.RuntimeID != ""
+	if !told.Briefed {
 		n.Siblings = checkout.LiveSiblings(n.Directory)
 	}
-	return live.Notified{Briefed: notified.Briefed || len(n.Siblings) > 0}
+	return live.Notified{Briefed: told.Briefed || len(n.Siblings) > 0}
 }
 
 // addRuntime returns what has then been told.
-func (n *News) addRuntime(ctx context.Context, obs *observation, notified live.Notified) live.Notified {
+func (n *News) addRuntime(ctx context.Context, obs *observation, told live.Notified, q NewsQuery) (live.Notified, error) {
 	n.Runtime = obs.Runtime.Name
-	if notified.RuntimeID != obs.Runtime.ID {
-		notified = live.Notified{RuntimeID: obs.Runtime.ID}
+	if told.RuntimeID != obs.Runtime.ID {
+		told = live.Notified{RuntimeID: obs.Runtime.ID}
 	}
-	if !notified.Briefed {
+	obs, reloading, err := obs.afterReloads(ctx, obs.Services, q.Wait)
+	if err != nil {
+		return told, err
+	}
+	if !told.Briefed && !q.Final {
 		n.Running = obs.describe(plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Active() || s.Record.OnDemandOpen }))
-		notified.Briefed = len(n.Running) > 0
+		told.Briefed = len(n.Running) > 0
 	}
-
-	ctx, cancel := context.WithTimeout(ctx, newsReadTime)
-	defer cancel()
-	logs.AwaitRelay(ctx, obs.Runtime, obs.Services)
-	finder := &incidentFinder{obs: obs, now: time.Now(), repeats: notified.Repeats}
-	recently := finder.now.Add(-logs.ErrorWindow)
 	services := map[string]live.NotifiedService{}
 	for _, s := range obs.Services {
-		followed := cmp.Or(notified.Services[s.Name()], live.NotifiedService{Crash: recently, Error: recently})
-		if incident := finder.find(ctx, s, &followed); incident != nil {
-			n.Incidents = append(n.Incidents, *incident)
+		before := told.Services[s.Name()]
+		services[s.Name()] = before
+		a := obs.assess(s)
+		var troubles []string
+		for _, name := range a.Troubles() {
+			troubles = append(troubles, translate.Digest(name))
 		}
-		services[s.Name()] = followed
+		// While it is on its way somewhere, a trouble is neither over nor new.
+		if slices.Contains(reloading, s.Name()) || a.Changing() && len(troubles) == 0 || q.Final && a.Code.Verdict != assess.Broken {
+			continue
+		}
+		now := live.NotifiedService{Troubles: troubles, Reminded: before.Reminded, Down: a.Down()}
+		known := before.Troubles
+		if q.Final {
+			known = before.Reminded
+			now.Reminded = troubles
+		}
+		isNew := func(trouble string) bool { return !slices.Contains(known, trouble) }
+		if at := slices.IndexFunc(troubles, isNew); at >= 0 || before.Down && len(before.Troubles) > 0 && a.Phase.Usable() {
+			n.Incidents = append(n.Incidents, obs.incident(ctx, s, a, at-(len(troubles)-len(a.Code.Standing()))))
+		}
+		services[s.Name()] = now
 	}
 	slices.SortStableFunc(n.Incidents, func(a, b Incident) int { return cmp.Compare(b.severity, a.severity) })
-	notified.Services = services
-	notified.Repeats = finder.repeats
-	return notified
+	told.Services = services
+	return told, nil
+}
+
+// incident words how a service is doing. newError is the index of the error that is news, or negative.
+func (obs *observation) incident(ctx context.Context, s *plan.Service, a assess.Assessment, newError int) Incident {
+	i := Incident{Service: s.Name(), Summary: a.Sentence(), severity: a.Severity}
+	errs := a.Code.Standing()
+	switch run := obs.lastBadRun(s, a); {
+	case newError >= 0 && a.Phase == record.PhaseReady:
+		i.Summary = "is ready, and has printed an error"
+		if count := errs[newError].Count; count > 1 {
+			i.Summary = "is ready, and has printed " + words.Count(count, "error")
+		}
+		if word := a.Code.ErrorWord(); word != "" {
+			i.Summary += " (" + word + ")"
+		}
+		i.Quote = errs[newError].Headline()
+	case run != nil:
+		if s.Record.Cause() == nil && !s.Record.Looping() {
+			i.Summary = run.Cause.Message + " and was restarted"
+		}
+		end := obs.logs().Ending(ctx, s, s.Key(), run.Number)
+		i.Quote = end.FatalError(run.FinishedAt).Headline()
+		for _, line := range slices.Backward(end.Lines) {
+			i.Quote = cmp.Or(i.Quote, strings.TrimSpace(line))
+		}
+	case len(errs) > 0:
+		i.Quote = errs[max(newError, 0)].Headline()
+	default:
+		i.Quote = obs.health(s).Problem()
+	}
+	i.Summary = obs.Project.Mask(i.Summary)
+	i.Quote = obs.Project.Mask(i.Quote)
+	return i
+}
+
+// lastBadRun returns the run whose end is a service's trouble, or nil.
+func (obs *observation) lastBadRun(s *plan.Service, a assess.Assessment) *record.Run {
+	if r := s.Record; r.Cause() == nil && !r.Looping() && !r.CrashedLately(time.Now()) || !a.InTrouble() {
+		return nil
+	}
+	for _, run := range slices.Backward(obs.logs().RunsOf(s.Record.Target)) {
+		if run.Cause != nil {
+			return &run
+		}
+	}
+	return nil
 }

@@ -61,6 +61,16 @@ func Addresses(services []Service) (all []ServiceAddress) {
 	return all
 }
 
+// origin returns the scheme, host and port at which a service that has an address takes requests.
+func (s Service) origin() string {
+	for _, a := range s.Addresses {
+		if u, err := url.Parse(a.URL); err == nil && u.Host != "" {
+			return u.Scheme + "://" + u.Host
+		}
+	}
+	return "http://" + s.Addresses[0].String()
+}
+
 // Page is what a browser is sent to.
 type Page struct {
 	Service string `json:"service"`
@@ -93,7 +103,7 @@ func FindPage(ctx context.Context, p *Project, name string) (Page, error) {
 	return page, nil
 }
 
-// browsable returns the named service. With no name it prefers one that speaks HTTP, and then one that no other of those needs.
+// browsable returns the named service. With no name it is the frontServer.
 func (obs *observation) browsable(name string) (Service, error) {
 	if name != "" {
 		s, err := obs.One(name)
@@ -102,7 +112,12 @@ func (obs *observation) browsable(name string) (Service, error) {
 		}
 		return obs.describe([]*plan.Service{s})[0], nil
 	}
-	servers := slices.DeleteFunc(obs.describe(obs.Services), func(s Service) bool { return len(s.Addresses) == 0 })
+	return obs.frontServer(obs.Services)
+}
+
+// frontServer picks one of some services. It prefers one that speaks HTTP, and then one that no other of those needs.
+func (obs *observation) frontServer(services []*plan.Service) (Service, error) {
+	servers := slices.DeleteFunc(obs.describe(services), func(s Service) bool { return len(s.Addresses) == 0 })
 	if slices.ContainsFunc(servers, func(s Service) bool { return s.URL != "" }) {
 		servers = slices.DeleteFunc(servers, func(s Service) bool { return s.URL == "" })
 	}

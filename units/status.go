@@ -9,7 +9,6 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/describe"
 	"kranz/units/assess"
-	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -129,6 +128,8 @@ type ServiceState struct {
 	Loop string `json:"loop,omitempty"`
 	// Concerns are what is wrong around a service that runs, such as a dependency that is down.
 	Concerns []string `json:"concerns,omitempty"`
+	// Verdict is that on its code at the last look for edits, and ErrorTally counts the errors that stand.
+	Verdict assess.Verdict `json:"verdict,omitempty"`
 	assess.ErrorTally
 	// Live says that a run is in progress.
 	Live bool `json:"-"`
@@ -216,7 +217,10 @@ func (obs *observation) describe(services []*plan.Service) []Service {
 			d.StartedBy = adHoc.By
 			d.ExpiresAt = adHoc.Until
 		}
-		d.State.ErrorTally = observed.Errors
+		d.State.ErrorTally = d.Assessment.Code.Tally()
+		if s.Active() || d.Assessment.Down() {
+			d.State.Verdict = d.Assessment.Code.Verdict
+		}
 		d.State.Concerns = d.Assessment.Concerns
 		if s.Outdated != nil {
 			d.ReloadState, d.ReloadReason = "pending_restart", s.Outdated.Reason
@@ -236,7 +240,11 @@ func (obs *observation) describe(services []*plan.Service) []Service {
 
 // observedOf reads what the monitor has written down about a service.
 func (obs *observation) observedOf(s *plan.Service) assess.Observed {
-	return assess.Observed{Health: obs.health(s), Errors: logs.Tally(obs.Runtime, s)}
+	observed := assess.Observed{Health: obs.health(s)}
+	if s.Record.Live() && obs.Runtime != nil {
+		observed.Evidence = obs.Runtime.Evidence(s.Key())
+	}
+	return observed
 }
 
 func (obs *observation) assess(s *plan.Service) assess.Assessment {

@@ -127,7 +127,7 @@ func (p *Project) afterExit(ctx context.Context, exit *record.Exit, names []stri
 		p.Warn.Printf("%s has ended, and the runtime with it", exit.Service)
 		return obs.describe(obs.Named(names)), nil
 	}
-	why, _ := p.Why(ctx, []string{exit.Service}, time.Time{}) // the failure is the answer, with or without it
+	why, _ := p.Why(ctx, WhyQuery{Selectors: []string{exit.Service}, AtOnce: true}) // the failure is the answer, with or without it
 	failure := fault.New(fault.TerminalFailure, "%s ended the runtime with exit code %d", exit.Service, exit.Code).
 		WithHint("%v has its output.", fault.Try(fault.Logs, exit.Service)).With(fault.Facts{Service: exit.Service, ExitCode: &exit.Code})
 	return nil, withDetails(failure, Details{Why: why})

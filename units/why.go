@@ -14,13 +14,35 @@ import (
 	"kranz/units/record"
 )
 
+// WhyQuery asks what is wrong.
+type WhyQuery struct {
+	Selectors []string
+	// Since, if set, asks for all errors from then on, and not for those that stand.
+	Since time.Time
+	// AtOnce neither looks for edits nor waits for a reload, as suits a screen that asks at each change.
+	AtOnce bool
+}
+
+// whyWait is how long Why waits for a reload.
+const whyWait = 10 * time.Second
+
 // Why explains each of the selected services that is not well, or runs with something
 // wrong around it. With no runtime it answers from how their last runs ended.
-// Errors in their output count from since or, if that is zero, for logs.ErrorWindow.
-func (p *Project) Why(ctx context.Context, selectors []string, since time.Time) ([]assess.Explanation, error) {
+func (p *Project) Why(ctx context.Context, q WhyQuery) ([]assess.Explanation, error) {
+	selectors := q.Selectors
 	obs, err := p.observe(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if chosen, unknown := obs.Select(selectors); unknown == nil && !q.AtOnce {
+		var reloading []string
+		obs, reloading, err = obs.afterReloads(ctx, chosen, whyWait)
+		if err != nil {
+			return nil, err
+		}
+		if len(reloading) > 0 {
+			p.Warn.Printf("%s perhaps still reloading; %v waits for that", subjects(reloading), fault.Try(fault.Check))
+		}
 	}
 	invalid := cmp.Or(obs.unloadable, obs.readDisk(ctx))
 	chosen, err := obs.Select(selectors)
@@ -42,7 +64,7 @@ func (p *Project) Why(ctx context.Context, selectors []string, since time.Time) 
 	}
 	obs.warnOfStopped(stopped)
 	obs.warnOfSetup(chosen)
-	services := obs.explainErrors(ctx, obs.explain(ctx, concerned), chosen, since)
+	services := obs.addErrors(ctx, obs.explain(ctx, concerned), chosen, q.Since)
 	return append([]assess.Explanation{}, slices.Concat(services, explainFiles(invalid), obs.explainMonitor(ctx))...), nil
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -31,6 +32,8 @@ func newChangeRow(c record.Change) changeRow {
 		}
 	case "service_ports":
 		row.Change = "ports " + cell(numbers(c.Ports))
+	case record.ServiceReload, record.ServiceError:
+		row.Change = strings.TrimPrefix(c.Summary, c.Service+": ")
 	case "config_reload":
 		row.Change = cmp.Or(c.Summary, "reloaded")
 	}

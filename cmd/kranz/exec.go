@@ -8,12 +8,14 @@ import (
 	"os/exec"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/assess"
 	"kranz/units/command"
 	"kranz/units/fault"
 	"kranz/units/plan"
@@ -132,13 +134,8 @@ func (x *execution) withServices(ctx context.Context, p *units.Project) (err err
 		}
 	}
 	// No signal may end this process before it has cleaned up, or has been told to kill.
-	signals := make(chan os.Signal, 8)
-	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2} {
-		if !signal.Ignored(sig) {
-			signal.Notify(signals, sig)
-		}
-	}
-	defer signal.Stop(signals)
+	signals, stop := catchSignals()
+	defer stop()
 	use, err := p.BeginExec(ctx, x.request)
 	if err != nil {
 		return err
@@ -163,7 +160,26 @@ func (x *execution) withServices(ctx context.Context, p *units.Project) (err err
 		return err
 	}
 	defer p.Attach(ctx)()
-	return x.runChild(cmd, signals)
+	cmd.Stdout = x.out.raw
+	began := time.Now()
+	err = x.runChild(cmd, signals)
+	if err != nil && ctx.Err() == nil {
+		printed, _ := p.PrintedSince(ctx, began, false) // the command's failure is the answer, with or without them
+		printLines(x.err, assess.PrintedText(printed, time.Now()))
+		_ = x.flush()
+	}
+	return err
+}
+
+// catchSignals takes those that would end this process, to be passed on to a child.
+func catchSignals() (_ <-chan os.Signal, stop func()) {
+	signals := make(chan os.Signal, 8)
+	for _, sig := range []os.Signal{syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2} {
+		if !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	return signals, func() { signal.Stop(signals) }
 }
 
 // cleanUp stops what was started for the command. If that fails, the command's own failure still gives the exit code.
@@ -186,7 +202,6 @@ func (x *execution) cleanUp(ctx context.Context, use *units.Exec, ended error) e
 // runChild passes signals on to the command, and returns how it ended.
 func (x *execution) runChild(cmd *exec.Cmd, signals <-chan os.Signal) error {
 	cmd.Stdin = x.in
-	cmd.Stdout = x.out.raw
 	cmd.Stderr = x.err.raw
 	if err := cmd.Start(); err != nil {
 		return x.cannotExecute(errors.Unwrap(err))

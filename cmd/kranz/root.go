@@ -17,6 +17,7 @@ func (a *app) rootCommand() *cobra.Command {
 systemd user units. With no command it opens the terminal UI.`,
 		Example: `  kranz init            # write a kranz.yaml from what is here
   kranz up -d           # start everything and wait until it is ready
+  kranz check           # after an edit: did it work?
   kranz why             # find out what is wrong
   kranz start migrate   # run a migration again: a service with task: true
   kranz down            # stop everything`,
@@ -35,6 +36,7 @@ systemd user units. With no command it opens the terminal UI.`,
 
 	addGroup(root, "Every day:",
 		a.upCommand(),
+		a.checkCommand(),
 		a.statusCommand(),
 		a.whyCommand(),
 		a.logsCommand(),

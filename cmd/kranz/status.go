@@ -42,6 +42,7 @@ type serviceStatus struct {
 	ExitCode       *int           `json:"exit_code,omitempty"`
 	Cause          *record.Cause  `json:"cause,omitempty"`
 	PendingRestart bool           `json:"pending_restart,omitempty"`
+	Verdict        assess.Verdict `json:"verdict,omitempty"`
 	assess.ErrorTally
 }
 
@@ -52,6 +53,7 @@ func newServiceStatus(s units.Service) serviceStatus {
 		UptimeSeconds: int(s.State.Uptime().Seconds()), Cause: s.State.Cause, PendingRestart: s.PendingRestart(),
 		URL: s.URL, StartedBy: s.StartedBy, ExpiresAt: s.ExpiresAt,
 	}
+	status.Verdict = s.State.Verdict
 	status.Concerns = s.State.Concerns
 	status.ErrorTally = s.State.ErrorTally
 	if s.Health.Observed && s.Health.Readiness.Configured {
@@ -89,6 +91,9 @@ func newStatusRow(s units.Service) statusRow {
 	}
 	if s.State.ErrorCount > 0 {
 		row.Errors = fmt.Sprintf("%d (%s)", s.State.ErrorCount, words.Ago(s.State.LastErrorAt, time.Now()))
+		if word := s.Assessment.Code.ErrorWord(); word != "" {
+			row.Errors += ", " + word
+		}
 	}
 	if s.State.Live {
 		row.Uptime = cell(age(s.State.StartedAt))

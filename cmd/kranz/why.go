@@ -19,11 +19,11 @@ func (a *app) whyCommand() *cobra.Command {
 		Short: "Explain why services are not well",
 		Long: `For each service that is not well, show the chain to the root cause, the
 culprit's last errors and lines, and the command to try next. For each that is
-up, show the errors that its run has printed, with repeats counted.`,
+up, show the errors that are not mended, with repeats counted.`,
 		Example:           "  kranz why\n  kranz why api",
 		ValidArgsFunction: a.completeSelectors,
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
-			explanations, err := p.Why(ctx, selectors, since)
+			explanations, err := p.Why(ctx, units.WhyQuery{Selectors: selectors, Since: since})
 			if err != nil {
 				return err
 			}
@@ -41,13 +41,17 @@ up, show the errors that its run has printed, with repeats counted.`,
 			return a.say(explanations, "Nothing is wrong.")
 		}),
 	}
-	cmd.Flags().Var(sinceValue(&since, fault.InvalidSince), "since", "errors newer than a `DURATION` or an RFC 3339 time (default 5m)")
+	cmd.Flags().Var(sinceValue(&since, fault.InvalidSince), "since", "all errors newer than a `DURATION` or an RFC 3339 time, also mended ones")
 	return cmd
 }
 
 // printExplanations leaves out a first line that would only repeat the headline above it.
 func printExplanations(out *stream, explanations []assess.Explanation, headline string) {
-	for _, line := range assess.Text(explanations, headline, time.Now()) {
+	printLines(out, assess.Text(explanations, headline, time.Now()))
+}
+
+func printLines(out *stream, lines []assess.Line) {
+	for _, line := range lines {
 		clean := plain
 		if line.Quoted {
 			clean = ansi.Plain // a stack trace keeps its tabs

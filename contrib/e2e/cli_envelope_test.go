@@ -81,6 +81,7 @@ var commandTour = []struct {
 	{"stop", "api", "command services", "", "missing_selector", 2},
 	{"why", "api", "service phase chain last_lines hint", "nope", "selector_not_found", 4},
 	{"start", "api", "command services", "nope", "selector_not_found", 4},
+	{"check", "api", "ok services", "nope", "selector_not_found", 4},
 	{"restart", "api", "command services", "", "missing_selector", 2},
 	{"run", "job -- true", "command services", "db -- true", "service_exists", 5},
 	{"open", "db", "service url", "api", "service_unavailable", 1},

@@ -36,22 +36,23 @@ func TestWhyFindsATracebackUnderAccessLines(t *testing.T) {
 	s.bury()
 
 	why := s.OK("why")
-	wantText(t, why, "api is ready, but has printed errors", "KeyError: 13 (3 times", `views.py", line 7`, "GET /orders/13 500 (3 times")
+	wantText(t, why, "api is ready, but has printed errors", "KeyError: 13 (GET /orders/13, 3 times", `views.py", line 7`)
 	wantEqual(t, "the tracebacks shown", strings.Count(why, "Traceback"), 1)
-	wantEqual(t, "the traceback coming first", strings.Index(why, "KeyError") < strings.Index(why, " 500"), true)
 	wantText(t, s.OK("why", "calm"), "Nothing is wrong")
 	wantText(t, s.OK("why", "--since", "0s"), "Nothing is wrong")
 
 	agent := newAgent(t, &s.Runner)
 	reply := agent.ok("why", `{}`).want("data.0.service", "api", "data.0.errors.0.count", "3", "data.0.errors.0.lines.4", "KeyError: 13")
-	agent.follow(reply.text("data.0.hint")).want("data.window.count", "18")
+	wantText(t, reply.text("data.0.hint"), `check {"selectors":["api"],"get":["/orders/13"]}`)
+	agent.follow(agent.ok("why", `{"since":"1h"}`).text("data.0.hint")).want("data.window.count", "18")
 	wantEqual(t, "errors since now", agent.ok("why", `{"since":"0s"}`).has("data.0"), false)
-	agent.ok("status", `{"selectors":["api"]}`).want("data.0.state.error_count", "6")
-	wantText(t, s.OK("status"), "ERRORS", "6 (")
+	agent.ok("status", `{"selectors":["api"]}`).want("data.0.state.error_count", "3", "data.0.state.verdict", "broken")
+	wantText(t, s.OK("status"), "ERRORS", "3 (")
 
-	// A new run starts with a clean sheet.
 	s.Exec("rm", "go")
 	s.OK("restart", "api")
+	wantText(t, s.OK("why"), "unconfirmed", "perhaps mended")
+	s.OK("logs", "clear", "api")
 	wantText(t, s.OK("why"), "Nothing is wrong")
 	wantEqual(t, "a column of errors", strings.Contains(s.OK("status"), "ERRORS"), false)
 }

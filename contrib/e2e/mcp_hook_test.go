@@ -64,6 +64,12 @@ func (h *hookSession) hear(event string) string {
 	if output == "" {
 		return ""
 	}
+	if event == "Stop" {
+		var block struct{ Decision, Reason string }
+		mustDo(h.t, json.Unmarshal([]byte(output), &block))
+		wantEqual(h.t, "the decision", block.Decision, "block")
+		return block.Reason
+	}
 	var answer struct {
 		HookSpecificOutput struct{ HookEventName, AdditionalContext string }
 	}
@@ -142,11 +148,33 @@ func TestHooksTellEachSessionWhatRunsAndEachErrorOnce(t *testing.T) {
 
 	t.Log("a session that was compacted hears it all again, even while the file is broken")
 	s.Write("kranz.yaml", "services: [")
-	wantText(t, first.hear("SessionStart"), briefing, "printed 4 errors")
+	wantText(t, first.hear("SessionStart"), briefing)
 
 	s.obey(`yes ERROR flood | head -n 10500; echo ebb`)
 	s.awaitLine("ebb", "app")
-	first.await("at least 10000 errors")
+	first.await(`flood"`)
+	first.wantSilence()
+}
+
+func TestHooksFollowAFixToItsEnd(t *testing.T) {
+	s := newReloadingStack(t)
+	h := s.hookSession("one")
+	h.hear("SessionStart")
+	for range 2 { // the second edit is a fix that fails in the same way
+		s.editApplication("status = 200", "status = (")
+		wantText(t, h.await("SyntaxError"), "api/app.py:6")
+		s.Run("check")
+		h.wantSilence()
+	}
+	wantText(t, h.hear("Stop"), "SyntaxError")
+	wantEqual(t, "what the next end of a turn hears", h.hear("Stop"), "")
+
+	other := s.hookSession("two")
+	s.editApplication("", "")
+	s.OK("check")
+	wantEqual(t, "whether a mended error is told", strings.Contains(other.hear("SessionStart"), "Error"), false)
+	s.editApplication("import os,", "import missing, os,")
+	wantText(t, other.hear("Stop"), "ModuleNotFoundError")
 }
 
 func TestHooksTellOfCrashesLoopsAndRecovery(t *testing.T) {

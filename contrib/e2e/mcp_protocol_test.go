@@ -154,11 +154,12 @@ func TestMCPReadOnlyOffersNothingThatChanges(t *testing.T) {
 		return all
 	}
 	full, reader := newAgent(t, &shop.Runner), newAgent(t, &shop.Runner, "--read-only")
-	mutating := strings.Fields("action_cancel action_run down logs_clear project_add reload restart run run_delete service_create service_delete service_update start stop up")
+	mutating := strings.Fields("action_cancel action_run check down logs_clear project_add reload restart run run_delete service_create service_delete service_update start stop up")
 	if got := names(full, false); !slices.Equal(got, mutating) {
 		t.Errorf("the tools that change things are %v", got)
 	}
-	if got := names(reader, true); !slices.Equal(got, names(full, true)) || names(reader, false) != nil {
+	// There, check takes no command.
+	if got := names(reader, true); !slices.Equal(got, slices.Sorted(slices.Values(append(names(full, true), "check")))) || names(reader, false) != nil {
 		t.Errorf("--read-only offers %v and %v", got, names(reader, false))
 	}
 	if _, err := reader.CallTool(t.Context(), &sdk.CallToolParams{Name: "up", Arguments: json.RawMessage(`{"confirm":true}`)}); err == nil {
@@ -188,7 +189,7 @@ func TestMCPResources(t *testing.T) {
 		outside.resource("kranz://"+name).want("error.code", "runtime_required")
 	}
 	outside.resource("kranz://runtimes").want("session", "null").mentions("data.runtimes.*.name", shop.Name)
-	outside.resource("kranz://capabilities").want("data.transport", "stdio", "data.tools.#", "33", "data.resources.#", "10", "data.addressing", "per_call")
+	outside.resource("kranz://capabilities").want("data.transport", "stdio", "data.tools.#", "34", "data.resources.#", "10", "data.addressing", "per_call")
 	outside.resource("kranz://schema").want("data.title", "kranz.yaml").mentions("data.definitions.service", "depends_on")
 	templates, err := outside.ListResourceTemplates(t.Context(), nil)
 	if err != nil || len(templates.ResourceTemplates) != 7 {

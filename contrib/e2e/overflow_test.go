@@ -119,7 +119,7 @@ services:
 		mustDo(t, os.Remove(file))
 	}
 
-	wantText(t, s.Run("why", "flood").Stderr, "some output of flood is missing")
+	wantText(t, s.Run("why", "flood", "--since", "1h").Stderr, "some output of flood is missing")
 	agent := newAgent(t, &s.Runner)
 	agent.ok("logs", `{"level":"error"}`).want("data.truncated", "true")
 	mustDo(t, agent.Close())

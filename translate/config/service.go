@@ -223,3 +223,11 @@ func (s *Service) Dependencies() (names []string) {
 	}
 	return names
 }
+
+// StartDir is where the service's program runs.
+func (s *Service) StartDir() string {
+	if start := s.Lifecycle.Start; start != nil {
+		return start.Dir
+	}
+	return s.Context.Dir
+}

@@ -34,11 +34,11 @@ const (
 
 // Observed is what the monitor has found out about a service, beyond its record.
 type Observed struct {
-	Health Health
-	Errors ErrorTally
+	Health   Health
+	Evidence Evidence
 }
 
-// ErrorTally counts the errors that a service's live run has printed, repeats included.
+// ErrorTally counts errors, repeats included.
 type ErrorTally struct {
 	ErrorCount  int       `json:"error_count,omitempty"`
 	LastErrorAt time.Time `json:"last_error_at,omitzero"`
@@ -51,6 +51,11 @@ type Assessment struct {
 	Reason   Reason
 	// Concerns are what is wrong around a service that runs. Each reads after its name.
 	Concerns []string
+	// Code is the verdict on its code as it is saved now.
+	Code Judgement
+
+	// down is the name among Troubles of how it is or was down.
+	down string
 }
 
 // Service assesses one service of a snapshot.
@@ -59,7 +64,9 @@ func Service(snap *plan.Snapshot, s *plan.Service, observed Observed, now time.T
 		Phase: s.Record.Phase(), Severity: severityOf(s.Record),
 		Reason: reasonOf(s, observed.Health), Concerns: concernsOf(snap, s, now),
 	}
-	if len(a.Concerns) > 0 || a.Reason.Kind == Obstacle || observed.Errors.ErrorCount > 0 {
+	a.Code = observed.Evidence.Judge(now).withPhase(s.Record, a)
+	a.down = downName(s.Record, a, now)
+	if len(a.Concerns) > 0 || a.Reason.Kind == Obstacle || len(a.Code.Errors) > 0 {
 		a.Severity = max(a.Severity, Concerning)
 	}
 	return a
@@ -80,6 +87,21 @@ func (a Assessment) Changing() bool {
 	return false
 }
 
+// WorthAwaiting reports whether the service is on its way up, and has not stopped at an error.
+func (a Assessment) WorthAwaiting() bool {
+	stuck := a.Phase == record.PhaseStarting && a.Code.Verdict == Broken && a.Reason.Kind == Obstacle
+	return a.Changing() && a.Phase != record.PhaseUnknown && !stuck
+}
+
+// ErrorSentence is Sentence for a service whose only trouble is its errors.
+func (a Assessment) ErrorSentence() string {
+	sentence := fmt.Sprintf("is %s, but has printed errors", a.Phase)
+	if word := a.Code.ErrorWord(); word != "" {
+		return sentence + ": " + word
+	}
+	return sentence
+}
+
 // Urgency orders a list that may be cut: what is down, then what is changing, then the rest.
 func (a Assessment) Urgency() int {
 	switch {
@@ -89,17 +111,6 @@ func (a Assessment) Urgency() int {
 		return int(Concerning)
 	}
 	return int(Fine)
-}
-
-// Trouble names what is lastingly wrong with the service itself, or is "". It stays the same while that does.
-func (a Assessment) Trouble() string {
-	switch {
-	case a.Reason.Kind == Loop:
-		return "loop"
-	case a.Severity > BlockedByDependency && !a.Changing():
-		return string(a.Phase)
-	}
-	return ""
 }
 
 // Sentence says how the service is doing, in words that read after its name.

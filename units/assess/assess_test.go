@@ -76,7 +76,7 @@ func TestService(t *testing.T) {
 			next: "`kranz logs api --follow` shows what it is doing, and `kranz health api` what its probes see.",
 		},
 		{
-			name: "errors", api: ready, db: ready, observed: Observed{Errors: ErrorTally{ErrorCount: 1}},
+			name: "errors", api: ready, db: ready, observed: Observed{Evidence: Evidence{Errors: []Error{{Files: []string{"a"}, OfLoad: true}}}},
 			severity: Concerning, sentence: "is ready now", next: "`kranz logs api` has its output.",
 		},
 		{

@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"slices"
 	"time"
 
 	"kranz/units/fault"
@@ -12,6 +13,8 @@ import (
 type Explanation struct {
 	Service string       `json:"service"`
 	Phase   record.Phase `json:"phase"`
+	// Verdict is that on its code.
+	Verdict Verdict `json:"verdict,omitempty"`
 	// Chain leads from the service to the root cause.
 	Chain      []Link `json:"chain"`
 	ProbeError string `json:"probe_error,omitempty"`
@@ -50,6 +53,27 @@ type Crash struct {
 func ExplainOther(subject, summary string, hint fault.Text) Explanation {
 	link := Link{Service: subject, Phase: record.PhaseUnknown, Summary: summary}
 	return Explanation{Service: subject, Phase: link.Phase, Chain: []Link{link}, LastLines: []string{}, Hint: hint}
+}
+
+// ExplainErrors is the explanation of a service that has errors, and is otherwise well.
+func ExplainErrors(service string, a Assessment, errs []diagnose.Problem, hint fault.Text) Explanation {
+	link := Link{Service: service, Phase: a.Phase, Summary: a.ErrorSentence()}
+	return Explanation{Service: service, Phase: a.Phase, Verdict: a.Code.Verdict, Chain: []Link{link}, LastLines: []string{}, Errors: errs, Hint: hint}
+}
+
+// AddErrors puts the errors of the service's live run before those of the root cause.
+func (e *Explanation) AddErrors(errs []diagnose.Problem) {
+	e.Errors = slices.Concat(errs, slices.DeleteFunc(e.Errors, func(p diagnose.Problem) bool {
+		return slices.ContainsFunc(errs, func(other diagnose.Problem) bool { return other.Key == p.Key })
+	}))
+}
+
+// UnexplainedLines returns the last lines if no error says what they do.
+func (e Explanation) UnexplainedLines() []string {
+	if len(e.Errors) > 0 {
+		return nil
+	}
+	return e.LastLines
 }
 
 // Root returns the end of the chain, where the trouble began.

@@ -42,6 +42,8 @@ func reasonOf(s *plan.Service, health Health) Reason {
 		return Reason{Ended, r.Cause().Message + " and is restarting", r.Cause().Message}
 	case r.Cause() != nil:
 		return Reason{Ended, r.Cause().Message, r.Cause().Detail()}
+	case r.Problem() != "" && phase == record.PhaseWaiting:
+		return Reason{Waiting, r.Problem(), r.Problem()}
 	case r.Problem() != "":
 		return Reason{Obstacle, r.Problem(), r.Problem()}
 	case phase == record.PhaseWaiting:

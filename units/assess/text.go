@@ -31,7 +31,7 @@ type Line struct {
 // It leaves out a first line that would only repeat the headline above it.
 func Text(explanations []Explanation, headline string, now time.Time) []Line {
 	text := page{now: now}
-	explained := map[string]bool{}
+	explained, linked := map[string]bool{}, map[string]bool{}
 	for i, e := range explanations {
 		repeats := i == 0 && headline == e.Chain[0].Service+" "+e.Chain[0].Summary
 		if !repeats && (i > 0 || headline != "") {
@@ -41,13 +41,19 @@ func Text(explanations []Explanation, headline string, now time.Time) []Line {
 			if depth == 0 && repeats {
 				continue
 			}
+			if depth > 0 && linked[link.Service] {
+				break // the line above has named it
+			}
 			lead := ""
 			if depth > 0 {
 				lead = strings.Repeat("   ", depth-1) + "└─ "
 			}
 			text.add(lead, Phrase{Text: link.Service, Tone: link.Phase}, Phrase{Text: " " + link.Summary})
 		}
-		root := e.Chain[len(e.Chain)-1].Service
+		for _, link := range e.Chain {
+			linked[link.Service] = true
+		}
+		root := e.Root().Service
 		quoted := text.problems(e, !explained[root])
 		if explained[root] {
 			continue
@@ -72,7 +78,17 @@ func problemHeadline(p diagnose.Problem, now time.Time) []Phrase {
 	if p.Count > 1 {
 		when = fmt.Sprintf("%d times, last %s", p.Count, when)
 	}
-	return []Phrase{{Text: p.Summary, Tone: record.PhaseFailed}, {Text: " "}, {Text: "(" + when + ")", Muted: true}}
+	if p.Request != "" {
+		when = p.Request + ", " + when
+	}
+	if Verdict(p.Verdict) == Unconfirmed {
+		when += ", perhaps mended"
+	}
+	where := " "
+	if p.Location != "" && !strings.Contains(p.Summary, p.Location) {
+		where = " at " + p.Location + " "
+	}
+	return []Phrase{{Text: p.Summary, Tone: record.PhaseFailed}, {Text: where}, {Text: "(" + when + ")", Muted: true}}
 }
 
 // page gathers the lines of a text.

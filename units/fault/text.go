@@ -53,9 +53,11 @@ const (
 	ActionCancel  Command = "actions cancel"
 	ActionInfo    Command = "actions info"
 	Actions       Command = "actions"
+	Check         Command = "check"
 	Doctor        Command = "doctor"
 	Health        Command = "health"
 	Logs          Command = "logs"
+	LogsClear     Command = "logs clear"
 	Metrics       Command = "metrics"
 	Ports         Command = "ports"
 	Reload        Command = "reload"
@@ -81,6 +83,8 @@ type Step struct {
 	Run     int
 	Level   string
 	Follow  bool
+	// Path is one for a check to request.
+	Path string
 }
 
 // Try returns the step that runs a command on some targets.
@@ -98,6 +102,9 @@ func (s Step) String() string {
 	}
 	if s.Level != "" {
 		words = append(words, "--level", s.Level)
+	}
+	if s.Path != "" {
+		words = append(words, "--get", s.Path)
 	}
 	if s.Follow {
 		words = append(words, "--follow")

@@ -17,11 +17,15 @@ const (
 	TargetChanged Topic = "target"
 	StreamChanged Topic = "stream"
 	ConfigChanged Topic = "config"
+	// LookWanted, RequestMade and ErrorsDismissed are for the verdicts on edits; see AwaitLook and TellOfRequest.
+	LookWanted      Topic = "look"
+	RequestMade     Topic = "request"
+	ErrorsDismissed Topic = "dismissed"
 	// EndUnrecorded is the hook's word that it could not write down a unit's end, as on a full file system.
 	EndUnrecorded Topic = "unrecorded"
 )
 
-// Message asks the monitor to look at something again. It carries no state, so
+// Message asks the monitor to look at something again. Few carry state, so
 // one sent while the monitor is down is not missed: a new monitor looks at everything.
 type Message struct {
 	Topic Topic

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"kranz/translate"
 )
@@ -19,24 +18,15 @@ type Notified struct {
 	RuntimeID string `json:"runtime_id,omitempty"`
 	// Briefed says that the subscriber has been told what runs there, or that nothing does.
 	Briefed  bool                       `json:"briefed,omitempty"`
-	Services map[string]NotifiedService `json:"services,omitempty"`
-	// Repeats are oldest first.
-	Repeats []Repeat `json:"repeats,omitempty"`
+	Services map[string]NotifiedService `json:"of_services,omitempty"`
 }
 
-// NotifiedService is how far a subscriber has followed a service.
+// NotifiedService holds digests of a service's troubles: those that the subscriber
+// has been told of, and those that it was reminded of as it was about to stop.
 type NotifiedService struct {
-	Crash time.Time `json:"crash"`
-	Error time.Time `json:"error"`
-	// Trouble names what the subscriber takes to be wrong with it.
-	Trouble string `json:"trouble,omitempty"`
-}
-
-// Repeat is something that has been told, and is not told again for a while.
-type Repeat struct {
-	Digest string        `json:"digest"`
-	At     time.Time     `json:"at"`
-	Quiet  time.Duration `json:"quiet"`
+	Troubles []string `json:"troubles,omitempty"`
+	Reminded []string `json:"reminded,omitempty"`
+	Down     bool     `json:"down,omitempty"`
 }
 
 func (h Home) notifiedPath(subscriber, directory string) string {

@@ -42,7 +42,7 @@ func (e Ending) FatalError(at time.Time) diagnose.Problem {
 func (r *Reader) Ending(ctx context.Context, s *plan.Service, key string, run int) Ending {
 	r.awaitOutput(ctx, key)
 	ending := r.readEnding(ctx, key, run, probe.Paths(s.InForce.Readiness, s.InForce.Liveness), probe.CausedErrorsOf(s.InForce))
-	ending.Errors = r.Locate(ending.Errors, startDir(s))
+	ending.Errors = r.Locate(ending.Errors, s.InForce.StartDir())
 	return ending
 }
 
@@ -64,7 +64,7 @@ func (r *Reader) readEnding(ctx context.Context, key string, run int, probePaths
 			text = append(text[:most], '…')
 		}
 		lines = append(lines, string(text))
-		query.Since = l.Time.Add(-ErrorWindow)
+		query.Since = l.Time.Add(-5 * time.Minute) // older errors have little to do with how it ended
 		return nil
 	})
 	folder := &diagnose.Folder{}

@@ -21,8 +21,6 @@ import (
 )
 
 const (
-	// ErrorWindow is how far back errors are looked for, unless the caller says.
-	ErrorWindow = 5 * time.Minute
 	// maxErrorLines bounds the work of folding one service's errors.
 	maxErrorLines = 10_000
 	// relayTime is how long a question waits for lines that were written before it and are not stored yet.
@@ -107,7 +105,7 @@ func (r *Reader) Errors(ctx context.Context, s *plan.Service, since time.Time) E
 		}
 		incomplete.Printf("%s has over %d kinds of error, so %s left out; %v has them all", s.Name(), diagnose.MaxProblems, count, ErrorLog(s))
 	}
-	found.Problems = r.Locate(problems, startDir(s))
+	found.Problems = r.Locate(problems, s.InForce.StartDir())
 	return found
 }
 
@@ -172,12 +170,4 @@ func (r *Reader) Locate(problems []diagnose.Problem, dir string) []diagnose.Prob
 		located = append(located, p.Located(resolve))
 	}
 	return located
-}
-
-// startDir is where a service's program runs.
-func startDir(s *plan.Service) string {
-	if start := s.InForce.Lifecycle.Start; start != nil {
-		return start.Dir
-	}
-	return s.InForce.Context.Dir
 }

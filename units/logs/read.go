@@ -12,6 +12,7 @@ import (
 	"kranz/journalread"
 	"kranz/units/fault"
 	"kranz/units/history"
+	"kranz/units/live"
 )
 
 // Page is what there is to say about an answer besides its events.
@@ -96,6 +97,15 @@ func (r *Reader) Clear(ctx context.Context, selectors []string, withActions bool
 		names[i], keys[i] = t.String(), t.Key()
 	}
 	r.awaitOutput(ctx, keys...)
+	if r.Runtime != nil {
+		AwaitRelay(ctx, r.Runtime, r.Services)
+		for _, key := range keys {
+			r.Runtime.Tell(live.ErrorsDismissed, key)
+		}
+		if _, err := r.Runtime.AwaitLook(ctx, nil); err != nil {
+			r.Warn.Printf("errors may not have been dismissed: %v", err)
+		}
+	}
 	r.Warn.Print(JournalNotice)
 	now := time.Now()
 	return names, r.hide(keys, func(h *history.Hidden) { h.ClearedAt = now })

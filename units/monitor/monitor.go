@@ -22,6 +22,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/engine"
+	"kranz/units/judge"
 	"kranz/units/linux/filewatch"
 	"kranz/units/live"
 	"kranz/units/output/relay"
@@ -35,6 +36,7 @@ type monitor struct {
 	relay   *relay.Relay
 	mail    *mailbox
 	listing *listing
+	judge   *judge.Judge
 	// failed holds the messages whose handling has failed, which each tick posts again.
 	failed map[live.Message]bool
 	// unflushed names the targets whose history may not be on the disk yet.
@@ -83,7 +85,9 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 		runs: map[string]*runWatch{}, observers: map[string]*observer{}, reconciles: map[string]bool{}, watches: map[string]*watch{},
 		failed: map[live.Message]bool{},
 	}
+	m.judge = judge.New(rt, m.runOf, report)
 	options := engine.RelayOptions(rt)
+	options.OnOutput = m.outputWatcher
 	options.Uncounted = m.probeCausedErrors
 	options.OnStored = rt.OutputWakeup().Wake
 	options.OnLine = func(origin journalread.Origin) func(string) bool { return m.lineWatcher(ctx, origin) }
@@ -112,6 +116,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	}
 	// Not among the tasks: a stop must not wait for a slow disk.
 	go m.flushHistory(ctx)
+	go m.judge.Serve(ctx)
 	m.serve(ctx)
 	m.files.Close()
 	m.tasks.Wait()
@@ -181,6 +186,8 @@ func (m *monitor) handle(ctx context.Context, message live.Message) error {
 	case live.EndUnrecorded:
 		// The unit is busy until the hook has ended.
 		m.reconcile(ctx, message.Name, time.Second)
+	case live.LookWanted, live.RequestMade, live.ErrorsDismissed:
+		m.judge.Handle(message)
 	case reconcileDue:
 		m.reconcile(ctx, message.Name, 0)
 	case reconcileDone:

@@ -19,6 +19,7 @@ func (m *monitor) syncTarget(ctx context.Context, key string) error {
 		m.fire(ctx, key, record.ChangeHandled{At: r.FileChange.At}) // its watch has left the configuration
 	}
 	err = m.syncRun(ctx, key, r)
+	m.judge.RecordChanged(key, r)
 	if r.Rules.Detached {
 		m.syncObserver(ctx, key, r)
 	}

@@ -13,16 +13,18 @@ type ChangeKind string
 
 // The kinds of change.
 const (
-	ServiceState ChangeKind = "service_state"
-	ServicePorts ChangeKind = "service_ports"
-	ActionState  ChangeKind = "action_state"
-	ConfigReload ChangeKind = "config_reload"
-	ConfigEdit   ChangeKind = "config_edit"
+	ServiceState  ChangeKind = "service_state"
+	ServicePorts  ChangeKind = "service_ports"
+	ServiceReload ChangeKind = "service_reload"
+	ServiceError  ChangeKind = "service_error"
+	ActionState   ChangeKind = "action_state"
+	ConfigReload  ChangeKind = "config_reload"
+	ConfigEdit    ChangeKind = "config_edit"
 )
 
 // ChangeKinds lists the kinds of change.
 func ChangeKinds() []ChangeKind {
-	return []ChangeKind{ServiceState, ServicePorts, ActionState, ConfigReload, ConfigEdit}
+	return []ChangeKind{ServiceState, ServicePorts, ServiceReload, ServiceError, ActionState, ConfigReload, ConfigEdit}
 }
 
 // Change is one transition. Sequence numbers have no gaps unless one was lost.

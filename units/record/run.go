@@ -53,6 +53,11 @@ const (
 	Demanded     Reason = "on_demand"
 )
 
+// Asked reports whether somebody asked for the run, and no rule of the service brought it about.
+func (r Reason) Asked() bool {
+	return r == FirstStart || r == ManualStart || r == Restart || r == External
+}
+
 // Initiator is who began a run, and why.
 type Initiator struct {
 	Surface     Surface `json:"surface"`

@@ -85,7 +85,7 @@ func (p pattern) matches(file string) bool {
 	if !ok || relative == "" {
 		return ok && p.glob == "**"
 	}
-	return !inIgnoredTree(relative) && !isTemporary(filepath.Base(relative)) && doublestar.MatchUnvalidated(p.glob, relative)
+	return !InIgnoredTree(relative) && !IsTemporary(filepath.Base(relative)) && doublestar.MatchUnvalidated(p.glob, relative)
 }
 
 // covers reports whether the pattern selects path or a directory above it.
@@ -103,7 +103,7 @@ func (p pattern) reaches(dir string) bool {
 		return true
 	}
 	relative, ok := within(p.base, dir)
-	if !ok || inIgnoredTree(relative) {
+	if !ok || InIgnoredTree(relative) {
 		return false
 	}
 	for i, name := range strings.Split(relative, "/") {
@@ -117,7 +117,8 @@ func (p pattern) reaches(dir string) bool {
 	return true
 }
 
-func inIgnoredTree(relative string) bool {
+// InIgnoredTree reports whether a path leads through a directory that holds no source.
+func InIgnoredTree(relative string) bool {
 	for name := range strings.SplitSeq(relative, "/") {
 		// Python fills __pycache__ as it starts, so each restart would cause another.
 		if name == ".git" || name == "node_modules" || name == "__pycache__" {
@@ -134,6 +135,7 @@ var temporaries = []string{
 	".goutputstream-*", "*.crswap", "*.tmp", "*.tmp.[0-9]*", ".DS_Store",
 }
 
-func isTemporary(name string) bool {
+// IsTemporary reports whether a file's name is that of an editor's scratch file.
+func IsTemporary(name string) bool {
 	return slices.ContainsFunc(temporaries, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) })
 }

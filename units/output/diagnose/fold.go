@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -43,6 +44,9 @@ type Problem struct {
 	// OmittedLines counts the lines left out of the middle of Lines. A line in
 	// their place says so.
 	OmittedLines int `json:"omitted_lines,omitempty"`
+	// Verdict is what it means for its service, and Request the one that caused it, where a caller knows.
+	Verdict string `json:"verdict,omitempty"`
+	Request string `json:"request,omitempty"`
 	// Target and Run are for a caller that lists the problems of several runs together.
 	Target string `json:"target,omitempty"`
 	Run    int    `json:"run,omitempty"`
@@ -54,6 +58,14 @@ type Problem struct {
 	// them that is nearest to the fault, or just a file if no line is given. [Problem.Located] sets both.
 	Files    []string `json:"-"`
 	Location string   `json:"location,omitempty"`
+}
+
+// Headline is the summary with the user's own file and line, if it names one.
+func (p Problem) Headline() string {
+	if p.Location == "" || strings.Contains(p.Summary, p.Location) {
+		return p.Summary
+	}
+	return p.Summary + " (" + p.Location + ")"
 }
 
 // Folder folds the error lines of one run into problems, in bounded memory. The

@@ -77,6 +77,9 @@ type Options struct {
 	// Uncounted, if set, is asked whenever a stream is attached, and may return nil. What
 	// it returns tells by their first lines the errors to leave out of the run's count.
 	Uncounted func(origin journalread.Origin) func(text string) bool
+	// OnOutput, if set, is asked whenever a stream is attached, and may return nil. What it returns
+	// sees the masked lines of each stored batch of stdout and stderr, and must not keep them.
+	OnOutput func(origin journalread.Origin) func(source string, text []byte, levels journalread.Levels)
 	// OnStored, if set, is called whenever more can be read, also by several streams at once.
 	OnStored func()
 	// OnEnd, if set, is called at least once per run, when its end entry is readable.

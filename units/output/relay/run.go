@@ -33,6 +33,8 @@ type run struct {
 	watcher watcher
 	// uncounted is what Options.Uncounted returned.
 	uncounted func(text string) bool
+	// onOutput is what Options.OnOutput returned.
+	onOutput func(source string, text []byte, levels journalread.Levels)
 	// nextBatch is nil except in a flood.
 	nextBatch *nextBatch
 	// masker is nil while the run has no secrets.
@@ -59,6 +61,9 @@ func (r *run) serve() (complete bool) {
 	r.startWatching()
 	if r.relay.options.Uncounted != nil {
 		r.uncounted = r.relay.options.Uncounted(r.origin)
+	}
+	if r.relay.options.OnOutput != nil {
+		r.onOutput = r.relay.options.OnOutput(r.origin)
 	}
 	closing, retry := r.relay.closing, minRetry
 	for r.relay.ctx.Err() == nil {
@@ -238,6 +243,9 @@ func (r *run) markSent(c content, overflow bool) {
 		if errors := r.countErrors(c); errors > 0 {
 			r.Errors += int64(errors)
 			r.LastErrorAt = time.Now().UnixMicro()
+		}
+		if r.onOutput != nil {
+			r.onOutput(stream.Sources()[i], c.text, c.levels)
 		}
 		r.Unterminated[i] = !sent.Split && !c.terminated
 		r.consume(i, sent.To)

@@ -1,0 +1,325 @@
+package assess
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kranz/units/output/diagnose"
+	"kranz/units/record"
+)
+
+const (
+	// NoticeTime is how long after an edit a service may take to show a first sign of it. Some poll each second.
+	NoticeTime = 1250 * time.Millisecond
+	// ReactionTime is how long after an edit output still counts as a reaction to it.
+	ReactionTime = 2 * time.Second
+	// sameRequest is how close an error and a failed request must be for the one to explain the other.
+	sameRequest = 500 * time.Millisecond
+	maxErrors   = 20
+	maxUnloaded = 8
+)
+
+// Event is something that has happened to a service or its files, at a time.
+type Event struct {
+	At   time.Time
+	What any
+}
+
+// What can happen.
+type (
+	// Started is the beginning of a run. Asked says that somebody asked for it.
+	Started struct {
+		Run   int
+		Asked bool
+	}
+	// Booted says that the run has become ready, or has ended. It comes again if the run listens only later.
+	Booted struct {
+		Run       int
+		Listening bool
+	}
+	// Edited is a change to one of the service's files.
+	Edited struct {
+		File string    `json:"file"`
+		At   time.Time `json:"at"`
+	}
+	// OwnFile says that a file is written by a service, so that its change was no edit after all.
+	OwnFile struct{ File string }
+	// Modified gives the time of the last change to a file that an error names.
+	Modified struct{ File string }
+	// Reacted is a sign of life: a line that is no access line, or a port that has closed or opened.
+	Reacted struct{}
+	// Settled says that the service has gone quiet after an edit.
+	Settled struct{ Outcome }
+	// Erred is an error in a run's output.
+	Erred struct {
+		Run     int
+		Problem diagnose.Problem
+	}
+	// Answered is a request that has been served. Began is set if kranz itself made it.
+	Answered struct {
+		Request
+		Began time.Time
+	}
+	// Dismissed says that a person has cleared the errors.
+	Dismissed struct{}
+)
+
+// Replay returns the evidence after some events, in the order of their times, and what history should keep of them.
+func Replay(before Evidence, events []Event) (Evidence, []record.Change) {
+	e := &replay{Evidence: before}
+	e.Errors = slices.Clone(e.Errors)
+	e.Unloaded = slices.Clone(e.Unloaded)
+	for _, event := range slices.SortedStableFunc(slices.Values(events), func(a, b Event) int { return a.At.Compare(b.At) }) {
+		e.now = event.At
+		switch what := event.What.(type) {
+		case Started:
+			e.started(what)
+		case Booted:
+			if what.Run == e.Load.Run && e.Load.File == "" {
+				e.endLoad(Outcome{Listening: what.Listening, Reopened: true})
+			}
+		case Edited:
+			e.edited(what)
+		case OwnFile:
+			e.Unloaded = slices.DeleteFunc(e.Unloaded, func(edit Edited) bool { return edit.File == what.File })
+		case Modified:
+			e.markChanged(func(err Error) bool { return slices.Contains(err.Files, what.File) })
+		case Reacted:
+			e.reacted()
+		case Settled:
+			e.settled(what.Outcome)
+		case Erred:
+			e.erred(what)
+		case Answered:
+			e.answered(what)
+		case Dismissed:
+			e.Errors = nil
+		}
+	}
+	if len(e.Errors) == 0 {
+		e.Omitted = 0
+	}
+	return e.Evidence, e.changes
+}
+
+type replay struct {
+	Evidence
+	now     time.Time
+	changes []record.Change
+}
+
+func (e *replay) forget(gone func(Error) bool) { e.Errors = slices.DeleteFunc(e.Errors, gone) }
+
+func (e *replay) forgetNotes() {
+	notes := map[string]bool{}
+	for _, err := range e.Errors {
+		notes[err.Key] = e.verdictOn(err, e.now) == Note
+	}
+	e.forget(func(err Error) bool { return notes[err.Key] })
+}
+
+func (e *replay) started(s Started) {
+	if s.Run <= e.Load.Run {
+		return
+	}
+	e.beginLoad(Load{Run: s.Run, Began: e.now})
+	e.HasListened = false
+	if !s.Asked {
+		return
+	}
+	// What was mended may be in no file, as when a database is back. Only a request can tell.
+	e.forget(func(err Error) bool { return !err.OfLoad && err.Request.Path == "" })
+	for i := range e.Errors {
+		e.Errors[i].Superseded = true
+	}
+}
+
+func (e *replay) beginLoad(load Load) {
+	e.forgetNotes()
+	e.Load = load
+	e.Unloaded = nil
+	for i, err := range e.Errors {
+		e.Errors[i].Superseded = err.Superseded || err.OfLoad
+	}
+}
+
+func (e *replay) edited(edit Edited) {
+	if edit.At.Before(e.Load.Began) {
+		return // the load has read it
+	}
+	e.forgetNotes()
+	e.markChanged(func(err Error) bool { return len(err.Files) == 0 })
+	e.Unloaded = append(e.Unloaded[max(len(e.Unloaded)+1-maxUnloaded, 0):], edit)
+}
+
+func (e *replay) markChanged(concerned func(Error) bool) {
+	for i, err := range e.Errors {
+		e.Errors[i].Changed = err.Changed || concerned(err) && e.now.After(err.Saved)
+	}
+}
+
+func (e *replay) reacted() {
+	if len(e.Unloaded) == 0 {
+		return
+	}
+	if edit := e.Unloaded[len(e.Unloaded)-1]; e.now.Sub(edit.At) <= ReactionTime {
+		e.beginLoad(Load{Run: e.Load.Run, Began: edit.At, File: edit.File})
+	}
+}
+
+func (e *replay) settled(outcome Outcome) {
+	if outcome.Reopened && len(e.Unloaded) > 0 {
+		edit := e.Unloaded[len(e.Unloaded)-1]
+		e.beginLoad(Load{Run: e.Load.Run, Began: edit.At, File: edit.File})
+	}
+	if !e.Reloading() {
+		return
+	}
+	e.endLoad(outcome)
+	verdict := e.Judge(e.now).Verdict
+	e.changes = append(e.changes, record.Change{
+		At: e.Load.Began, Kind: record.ServiceReload, Run: e.Load.Run, File: e.Load.File, To: string(verdict),
+		Summary: fmt.Sprintf("reloaded after %s changed: %s", e.Load.File, verdict),
+	})
+}
+
+// endLoad settles the errors of earlier loads. They give way to one of this load, and are
+// mended if there is reason to think that the program has read the mend.
+func (e *replay) endLoad(outcome Outcome) {
+	e.Load.Outcome = &outcome
+	e.HasListened = e.HasListened || outcome.Listening
+	earlier := func(err Error) bool { return err.OfLoad && err.Superseded }
+	changed := slices.ContainsFunc(e.Errors, func(err Error) bool { return earlier(err) && err.Changed })
+	if e.loadIsBroken() || !outcome.StillBusy && (changed || outcome.Reopened) {
+		e.forget(earlier)
+	}
+}
+
+func (e *replay) loadIsBroken() bool {
+	return slices.ContainsFunc(e.Errors, func(err Error) bool {
+		return err.OfLoad && !err.Superseded && e.verdictOn(err, e.now) == Broken
+	})
+}
+
+func (e *replay) erred(event Erred) {
+	if event.Run < e.Load.Run {
+		return // the last words of a run that has been replaced
+	}
+	e.reacted()
+	p := event.Problem
+	err := Error{Problem: p, Key: p.Key, Files: p.Files, Saved: e.now}
+
+	// Some servers log the request first and its error after.
+	follows := func(other Error) bool { return other.OnlyStatus && e.now.Sub(other.Problem.LastAt) < sameRequest }
+	if at := slices.IndexFunc(e.Errors, follows); at >= 0 {
+		err.Request = e.Errors[at].Request
+		e.Errors = slices.Delete(e.Errors, at, at+1)
+	}
+	inLoad := e.Load.Outcome == nil || e.now.Sub(e.Load.Began) < NoticeTime
+	if inLoad && !err.Request.Failed() || e.loadIsBroken() {
+		err.OfLoad = true
+		err.Saved = e.Load.Began
+	}
+	e.add(err)
+}
+
+// add counts a repeat, or takes a new error in place of those that it makes obsolete.
+func (e *replay) add(err Error) {
+	at := slices.IndexFunc(e.Errors, func(old Error) bool { return old.Key == err.Key })
+	repeat := at >= 0 && !e.Errors[at].Changed && !e.Errors[at].Superseded
+	if repeat {
+		old := e.Errors[at]
+		err.Problem.Count += old.Problem.Count
+		err.Problem.FirstAt = old.Problem.FirstAt
+		err.Request = cmp.Or(err.Request, old.Request)
+		err.OfLoad = err.OfLoad || old.OfLoad
+	}
+	if repeat && err.OfLoad {
+		e.Errors[at] = err
+		return
+	}
+	breaksLoad := err.OfLoad && len(err.Files) > 0
+	e.forget(func(old Error) bool {
+		sameFile := slices.ContainsFunc(old.Files, func(file string) bool { return slices.Contains(err.Files, file) })
+		// Nothing can show an error with no request to be mended, so it gives way to the next in its file.
+		givesWay := sameFile && old.Request.Path == "" && (!old.OfLoad && old.Changed || old.Superseded)
+		return old.Key == err.Key || givesWay || breaksLoad && old.OfLoad && old.Superseded
+	})
+	e.Errors = append(e.Errors, err)
+	if len(e.Errors) > maxErrors {
+		e.dropLeastUseful()
+	} else if !repeat && !err.OnlyStatus {
+		e.changes = append(e.changes, record.Change{
+			At: e.now, Kind: record.ServiceError, Run: e.Load.Run, File: err.Problem.Location, To: "error",
+			Summary: "new error: " + err.Problem.Headline(),
+		})
+	}
+}
+
+func (e *replay) dropLeastUseful() {
+	at := slices.IndexFunc(e.Errors, func(err Error) bool { return e.verdictOn(err, e.now) == Note })
+	if at < 0 {
+		at = slices.IndexFunc(e.Errors, func(err Error) bool { return !err.OfLoad })
+	}
+	if at < 0 {
+		at = len(e.Errors) - 1
+	}
+	e.Omitted += e.Errors[at].Problem.Count
+	e.Errors = slices.Delete(e.Errors, at, at+1)
+}
+
+func (e *replay) answered(a Answered) {
+	if a.Path == "" {
+		return // a command, whose errors speak for themselves
+	}
+	// kranz's own request explains whatever was printed while it ran, since a lazy compiler may print an error and answer 200.
+	from := cmp.Or(a.Began, e.now.Add(-sameRequest))
+	caused := func(err Error) bool { return !err.Problem.LastAt.Before(from) && (a.Failed() || !a.Began.IsZero()) }
+	same := func(err Error) bool { return err.Request.Method == a.Method && err.Request.Path == a.Path }
+
+	if !a.Failed() {
+		// An error that came with a good status is not mended by another such status, but only by a request that prints none.
+		mended := func(err Error) bool {
+			return same(err) && !caused(err) && (!err.OfLoad || err.Superseded) && (err.Request.Failed() || !a.Began.IsZero())
+		}
+		if slices.ContainsFunc(e.Errors, func(err Error) bool { return mended(err) && err.Changed }) {
+			e.Unloaded = nil
+		}
+		e.forget(mended)
+	}
+
+	e.forget(func(err Error) bool { return same(err) && !caused(err) && err.Changed && !err.OfLoad && a.Failed() })
+	explained := false
+	standing := slices.ContainsFunc(e.Errors, func(err Error) bool {
+		return err.OfLoad && !err.Superseded && len(err.Files) > 0 && err.Problem.FirstAt.Before(from)
+	})
+	for i, err := range e.Errors {
+		if caused(err) && (!err.OnlyStatus || same(err) && !a.Began.IsZero()) {
+			explained = true
+			e.Errors[i].Request = a.Request
+			// A handler that raises during a load says nothing of the load.
+			e.Errors[i].OfLoad = err.OfLoad && standing
+		}
+	}
+	// With no answer at all, the state of its port says more.
+	if a.Status >= 500 && !explained {
+		line := fmt.Sprintf("%s %s %d", a.Method, a.Path, a.Status)
+		p := diagnose.Problem{Summary: line, Count: 1, FirstAt: e.now, LastAt: e.now, Lines: []string{line}}
+		e.add(Error{Problem: p, Key: line, Request: a.Request, OnlyStatus: true, OfLoad: standing, Saved: e.now})
+	}
+}
+
+// Concerns reports whether an edit of a file is one of the service that runs in dir, among services that run in dirs.
+// It is, unless the file is in another's directory that is closer to it. All paths are relative to the checkout.
+func Concerns(file, dir string, dirs []string) bool {
+	depth := func(dir string) int {
+		if dir != "." && strings.HasPrefix(file, dir+"/") {
+			return len(dir)
+		}
+		return 0
+	}
+	return depth(dir) > 0 || !slices.ContainsFunc(dirs, func(other string) bool { return depth(other) > 0 })
+}

@@ -1,0 +1,239 @@
+package units
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"kranz/units/assess"
+	"kranz/units/command"
+	"kranz/units/engine"
+	"kranz/units/fault"
+	"kranz/units/plan"
+	"kranz/units/probe"
+	"kranz/units/record"
+)
+
+// CheckRequest asks whether the code works as it is saved now.
+type CheckRequest struct {
+	Selectors []string
+	// Paths are requested of the one server that is selected, or that Open would take.
+	Paths []string
+	// Command is run in the environment of the one selected service, or else of the project, by Run, which returns its exit code.
+	Command []string
+	Run     func(*exec.Cmd) (int, error)
+	// Timeout bounds each wait for services. It is DefaultWait if it is 0.
+	Timeout time.Duration
+}
+
+// Check waits for the reloads that the last edit has caused, makes the requests, runs the command, and judges each service.
+func (p *Project) Check(ctx context.Context, r CheckRequest) (*assess.Checked, error) {
+	for _, path := range r.Paths {
+		if _, err := url.ParseRequestURI(path); err != nil || !strings.HasPrefix(path, "/") {
+			return nil, fault.New(fault.InvalidArguments, "%q is not a path", path).WithHint("Give one such as /orders?page=2; the selector names the server.")
+		}
+	}
+	obs, chosen, err := p.observeSelected(ctx, r.Selectors)
+	if err != nil {
+		return nil, err
+	}
+	if obs.engine == nil {
+		return nil, p.NotRunning(ctx)
+	}
+	c := &checker{obs: obs, names: plan.Names(chosen), limit: cmp.Or(r.Timeout, DefaultWait)}
+	if err := c.settle(ctx); err != nil {
+		return nil, err
+	}
+	for _, path := range r.Paths {
+		if err := c.get(ctx, path, len(r.Selectors) > 0); err != nil {
+			return nil, err
+		}
+	}
+	if len(r.Command) > 0 {
+		if err := c.run(ctx, r); err != nil {
+			return nil, err
+		}
+	}
+	return c.conclude(ctx, r.Selectors), nil
+}
+
+// checker is one call of Check.
+type checker struct {
+	obs   *observation
+	names []string
+	limit time.Duration
+	// reloading are the services that the limit has cut short.
+	reloading []string
+	answer    assess.Checked
+}
+
+func (c *checker) chosen() []*plan.Service { return c.obs.Named(c.names) }
+
+// settle waits until each service has reloaded, and then for those that are starting.
+func (c *checker) settle(ctx context.Context) (err error) {
+	if err := c.awaitReloads(ctx); err != nil {
+		return err
+	}
+	starting := plan.Names(plan.Filter(c.chosen(), func(s *plan.Service) bool { return c.obs.assess(s).WorthAwaiting() }))
+	if len(starting) == 0 {
+		return nil
+	}
+	bounded, cancel := context.WithTimeout(ctx, c.limit)
+	defer cancel()
+	for len(starting) > 0 {
+		last, err := c.obs.engine.Await(bounded, engine.Goal{Services: starting, Condition: record.UntilReady, OfStart: true}, nil)
+		if err != nil {
+			break // the verdicts say how far they have come
+		}
+		starting = plan.Names(plan.Filter(last.Unmet, func(s *plan.Service) bool { return s != last.Blocked && !slices.Contains(last.Culprits, s) }))
+	}
+	return c.awaitReloads(ctx)
+}
+
+func (c *checker) awaitReloads(ctx context.Context) (err error) {
+	p := c.obs.project
+	c.obs, c.reloading, err = c.obs.afterReloads(ctx, c.chosen(), c.limit)
+	if err == nil && c.obs.engine == nil {
+		return p.NotRunning(ctx)
+	}
+	return err
+}
+
+func (c *checker) get(ctx context.Context, path string, selected bool) error {
+	server, err := c.server(selected)
+	if err != nil {
+		return err
+	}
+	made := assess.CheckedRequest{Service: server.Name, Path: path}
+	if len(server.Addresses) == 0 {
+		made.Error = "it listens on no port"
+		c.answer.Requests = append(c.answer.Requests, made)
+		return nil
+	}
+	began := time.Now()
+	sent, status, err := probe.Get(ctx, server.origin(), path, c.limit)
+	made.Status = status
+	if err != nil {
+		made.Error = err.Error()
+	}
+	c.obs.Runtime.TellOfRequest(c.obs.Service(server.Name).Key(), assess.Answered{Request: assess.Request{Path: sent, Status: status}, Began: began})
+	made.Printed, err = c.printedSince(ctx, began, made.Failed())
+	c.answer.Requests = append(c.answer.Requests, made)
+	return err
+}
+
+// server returns the service that a request goes to. One that is down is still the one that is meant.
+func (c *checker) server(selected bool) (Service, error) {
+	chosen := c.chosen()
+	if selected && len(chosen) == 1 || len(c.obs.Services) == 1 {
+		return c.obs.describe(chosen)[0], nil
+	}
+	server, err := c.obs.frontServer(chosen)
+	if declaring := plan.Filter(chosen, func(s *plan.Service) bool { return s.InForce.Serves() && s.Record.Cause() != nil }); len(declaring) > 0 && (err != nil || server.URL == "") {
+		return c.obs.describe(declaring)[len(declaring)-1], nil
+	}
+	return server, err
+}
+
+func (c *checker) run(ctx context.Context, r CheckRequest) error {
+	owner := ""
+	if len(r.Selectors) > 0 && len(c.names) == 1 {
+		owner = c.names[0]
+	}
+	environment, err := c.obs.project.ServiceEnvironment(ctx, owner)
+	if err != nil {
+		return err
+	}
+	cmd, err := environment.Command(r.Command)
+	if missing, ok := errors.AsType[*command.ProgramError](err); ok {
+		return fault.New(fault.OperationFailed, "%v", err).WithHint("The command runs in %s, with the project's PATH.", missing.Dir)
+	}
+	if err != nil {
+		return err
+	}
+	began := time.Now()
+	code, err := r.Run(cmd)
+	if err != nil {
+		return err
+	}
+	for _, s := range c.chosen() {
+		c.obs.Runtime.TellOfRequest(s.Key(), assess.Answered{Began: began})
+	}
+	c.answer.Command = &assess.CheckedCommand{ExitCode: code}
+	c.answer.Command.Printed, err = c.printedSince(ctx, began, code != 0)
+	return err
+}
+
+func (c *checker) printedSince(ctx context.Context, began time.Time, failed bool) ([]assess.Printed, error) {
+	if err := c.settle(ctx); err != nil {
+		return nil, err
+	}
+	return c.obs.project.PrintedSince(ctx, began, failed)
+}
+
+func (c *checker) conclude(ctx context.Context, selectors []string) *assess.Checked {
+	obs := c.obs
+	c.answer.Others = slices.Concat(explainFiles(obs.readDisk(ctx)), obs.explainMonitor(ctx))
+	// What is stopped or has done its work loads no code, so it counts only if it is asked about.
+	services := plan.Filter(c.chosen(), func(s *plan.Service) bool {
+		return s.Active() || s.Record.Cause() != nil || len(selectors) > 0 && !s.Record.Phase().Usable() && !s.Configured.Disabled || slices.Contains(selectors, s.Name())
+	})
+	if len(selectors) == 0 {
+		obs.warnOfStopped(plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Record.Phase() == record.PhaseStopped }))
+	}
+	failures := obs.probeAfresh(ctx, services)
+	c.answer.Services = []assess.CheckedService{}
+	for i, s := range services {
+		c.answer.Services = append(c.answer.Services, c.judge(ctx, obs.Service(s.Name()), failures[i]))
+	}
+	c.answer.Conclude()
+	return &c.answer
+}
+
+// judge takes the error of a fresh probe, or "".
+func (c *checker) judge(ctx context.Context, s *plan.Service, failure string) assess.CheckedService {
+	a := c.obs.assess(s)
+	checked := assess.CheckedService{
+		Service: s.Name(), Verdict: a.Code.Verdict, Phase: a.Phase, Unready: !a.Phase.Usable(),
+		Unloaded: a.Code.Unloaded, Errors: a.Code.Errors, Hint: assess.CodeStep(s, a.Code),
+	}
+	switch {
+	case checked.Unready || len(a.Concerns) > 0:
+		e := c.obs.explain(ctx, []*plan.Service{s})[0]
+		checked.Problem = a.Sentence()
+		if e.ProbeError != "" && len(e.Chain) == 1 {
+			checked.Problem += " (" + e.ProbeError + ")"
+		}
+		// A root cause is told once, under its own name.
+		if len(checked.Errors) == 0 && (len(e.Chain) == 1 || !slices.Contains(c.names, e.Root().Service)) {
+			checked.Errors = e.Errors
+			checked.LastLines = e.UnexplainedLines()
+		}
+		if len(a.Code.Errors) == 0 || len(e.Chain) > 1 || a.Code.Verdict != assess.Broken || a.Code.Lead.Changed {
+			checked.Hint = e.Hint
+		}
+	case failure != "":
+		checked.Verdict = assess.Broken
+		checked.Problem = "does not answer now: " + failure
+		if len(checked.Errors) == 0 {
+			checked.Hint = fault.Textf("%v has its output.", fault.Try(fault.Logs, s.Name()))
+		}
+	case !s.Record.Live():
+		checked.Problem = a.Sentence()
+		checked.Hint = fault.Text{}
+	}
+	if slices.Contains(c.reloading, s.Name()) {
+		checked.Unready = true
+		checked.Problem = "may still be reloading"
+		checked.Hint = fault.Textf("%v asks again.", fault.Try(fault.Check, s.Name()))
+		if checked.Verdict != assess.Broken {
+			checked.Verdict = assess.Unconfirmed
+		}
+	}
+	return checked
+}

@@ -1,0 +1,157 @@
+// Package edits finds out which files of a checkout have changed, by looking at them all.
+// That needs no resident watcher, and so costs nothing between looks.
+package edits
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"kranz/units/linux/filewatch"
+)
+
+// maxFiles bounds a look, at under a second.
+const maxFiles = 200_000
+
+// ErrTooMany is the error of a look at more than maxFiles.
+var ErrTooMany = fmt.Errorf("it has over %d files that git does not ignore", maxFiles)
+
+// Change is a file that was written, made or deleted. Its path is relative to the checkout.
+type Change struct {
+	File    string
+	At      time.Time
+	Tracked bool
+}
+
+// Scanner remembers its last look at a checkout.
+type Scanner struct {
+	Root string
+	// Git is the path of git, if that is not on this process's PATH. Env is its environment.
+	Git string
+	Env []string
+	// Since is when the last look began. The first one reports what has changed since then.
+	Since time.Time
+
+	files map[string]file
+}
+
+type file struct {
+	// ctime is 0 for a file that git tracks and that is not there. Unlike mtime, it also moves with a rename or `cp -p`.
+	ctime   int64
+	tracked bool
+}
+
+// Scan returns the changes since the last call.
+func (s *Scanner) Scan(ctx context.Context) ([]Change, error) {
+	began := time.Now()
+	files, err := s.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	root, err := unix.Open(s.Root, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: s.Root, Err: err}
+	}
+	defer unix.Close(root) //nolint:errcheck // nothing was written
+
+	var changes []Change
+	note := func(name string, f file) {
+		at := ChangedAt(filepath.Join(s.Root, name))
+		if s.files == nil && !at.After(s.Since) {
+			return
+		}
+		// Its time can be wrong, as when the clock was set or its directory was moved here, but it was after the last look.
+		if at.Before(s.Since.Add(-time.Second)) || at.After(time.Now()) {
+			at = began
+		}
+		if !filewatch.IsTemporary(filepath.Base(name)) {
+			changes = append(changes, Change{name, at, f.tracked})
+		}
+	}
+	for name, f := range files {
+		var stat unix.Stat_t
+		if unix.Fstatat(root, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
+			f.ctime = stat.Ctim.Nano()
+		}
+		if kind := stat.Mode & unix.S_IFMT; f.ctime != 0 && kind != unix.S_IFREG && kind != unix.S_IFLNK {
+			delete(files, name) // a socket, a FIFO, or a repository of its own, which git does not look into
+			continue
+		}
+		files[name] = f
+		if s.files == nil && (f.ctime == 0 || f.ctime > s.Since.UnixNano()) || s.files != nil && f.ctime != s.files[name].ctime {
+			note(name, f)
+		}
+	}
+	for name, f := range s.files {
+		if _, listed := files[name]; !listed && f.ctime != 0 && unix.Faccessat(root, name, unix.F_OK, 0) != nil {
+			note(name, f)
+		}
+	}
+	s.files = files
+	s.Since = began
+	return changes, nil
+}
+
+// ChangedAt returns when a file last changed. For one that is gone, that is the time of its directory.
+func ChangedAt(path string) time.Time {
+	var stat unix.Stat_t
+	for unix.Lstat(path, &stat) != nil && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	return time.Unix(stat.Ctim.Unix())
+}
+
+// list returns the files that git does not ignore or, where git has none to list, those that a walk finds.
+func (s *Scanner) list(ctx context.Context) (map[string]file, error) {
+	files := s.askGit(ctx)
+	if len(files) == 0 {
+		return walk(s.Root)
+	}
+	if len(files) > maxFiles {
+		return nil, ErrTooMany
+	}
+	return files, nil
+}
+
+func (s *Scanner) askGit(ctx context.Context) map[string]file {
+	cmd := exec.CommandContext(ctx, cmp.Or(s.Git, "git"), "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
+	cmd.Dir = s.Root
+	cmd.Env = s.Env
+	out, err := cmd.Output()
+	if err != nil {
+		return nil
+	}
+	files := make(map[string]file, len(s.files))
+	for entry := range strings.SplitSeq(string(out), "\x00") {
+		if tag, name, ok := strings.Cut(entry, " "); ok {
+			files[name] = file{tracked: tag != "?"}
+		}
+	}
+	return files
+}
+
+// walk leaves out hidden directories and those of installed packages, which git would be told to ignore.
+func walk(root string) (map[string]file, error) {
+	files := map[string]file{}
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case path == root:
+			return err
+		case len(files) > maxFiles:
+			return ErrTooMany
+		case !entry.IsDir():
+			files[strings.TrimPrefix(path, root+"/")] = file{}
+		case strings.HasPrefix(entry.Name(), ".") || filewatch.InIgnoredTree(entry.Name()) || entry.Name() == "site-packages":
+			return filepath.SkipDir
+		}
+		return nil
+	})
+	return files, err
+}
