@@ -22,7 +22,7 @@ func TestMCPAnswersAPipedRequest(t *testing.T) {
 	if result.Code != 0 || result.Stderr != "" || len(result.Stdout) >= 30_000 {
 		t.Fatalf("want a quiet answer under 30 KB, got %d bytes: %.2000s", len(result.Stdout), result)
 	}
-	parseReply(t, result.Stdout).want("id", "1", "result.tools.#", "33")
+	parseReply(t, result.Stdout).want("id", "1", "result.tools.#", "34")
 
 	shop := mcpProject(t, env, mcpStack)
 	shop.OK("up", "-d", "db")
