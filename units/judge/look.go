@@ -205,7 +205,8 @@ func (b *batch) namedFiles() (files []string) {
 // replay brings a service's evidence and its wait up to date.
 func (j *Judge) replay(ctx context.Context, b *batch, now time.Time) {
 	var errs []assess.Event
-	for _, p := range slices.Backward(b.problems) {
+	slices.SortFunc(b.problems, func(p, q diagnose.Problem) int { return p.Order - q.Order })
+	for _, p := range b.problems {
 		if p.Access == nil || len(p.Files) > 0 { // a bare access line is among the events
 			errs = append(errs, assess.Event{At: p.LastAt, What: assess.Erred{Run: b.run, Problem: p}})
 		}

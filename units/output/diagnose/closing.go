@@ -18,6 +18,7 @@ func (o *occurrence) follow(cause *occurrence) {
 	if o.began.Sub(cause.last) >= closingWithin {
 		return
 	}
+	o.followsCause = true
 	// The first of a compiler's errors often causes the rest.
 	if o.source == cause.source && placeLength(o.gist.headline) > 0 && placeLength(cause.gist.headline) > 0 && !o.gist.inNodeHeader {
 		o.rank = cause.rank

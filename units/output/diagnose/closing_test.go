@@ -47,7 +47,7 @@ func TestTheCauseLeads(t *testing.T) {
 		{"a compiler", "./a.go:1:2: undefined: x\n./a.go:9:2: undefined: y\nfailed to build, error: exit status 1",
 			"./a.go:1:2: undefined: x [1 lines, x1]\n./a.go:9:2: undefined: y [2 lines, x1]"},
 		{"PHP", "PHP Fatal error:  Uncaught Error: x in /a.php:2\n[Sat Jan  2 14:42:06 2027] 127.0.0.1:55548 [500]: GET / - Uncaught Error: x in /a.php:2\nStack trace:\n#0 {main}",
-			"PHP Fatal error:  Uncaught Error: x in /a.php:2 [1 lines, x1]\nGET / 500 [3 lines, x1]"},
+			"PHP Fatal error:  Uncaught Error: x in /a.php:2 [1 lines, x1]\nGET / 500 [1 lines, x1]"},
 	} {
 		if got := foldAtOnce(c.output); got != c.want {
 			t.Errorf("%s: got\n%s\nwant\n%s", c.name, got, c.want)

@@ -52,6 +52,8 @@ type Problem struct {
 	Run    int    `json:"run,omitempty"`
 	// Key is the same for all repeats, whatever their times and ids.
 	Key string `json:"-"`
+	// Order is greater for a problem whose latest repeat was printed later, even if their times are equal.
+	Order int `json:"-"`
 	// Access is set if the error is an access line, which says that a request failed and seldom why.
 	Access *Access `json:"-"`
 	// Files are the user's own files that the error names, and Location the "file:line" among
@@ -82,7 +84,7 @@ type Folder struct {
 
 type folded struct {
 	Problem
-	// latest is the latest repeat. Its rank and order sort the problems, as times may be equal.
+	// latest is the latest repeat, which has the closing lines and the rank.
 	latest *occurrence
 }
 
@@ -126,7 +128,7 @@ func (f *Folder) Problems() (problems []Problem, omitted int) {
 	slices.SortFunc(all.problems, func(a, b folded) int {
 		switch {
 		case (a.Access == nil) == (b.Access == nil):
-			return cmp.Or(cmp.Compare(b.latest.rank, a.latest.rank), cmp.Compare(a.latest.order, b.latest.order))
+			return cmp.Or(cmp.Compare(b.latest.rank, a.latest.rank), cmp.Compare(a.Order, b.Order))
 		case a.Access != nil:
 			return 1
 		}
@@ -151,10 +153,14 @@ func (f *Folder) fold(o *occurrence) {
 		// A message found by its column may start inside a character.
 		Summary: printable(shorten(summary, maxSummaryBytes)),
 		Count:   1, FirstAt: o.began, LastAt: o.began,
-		Lines: lines, OmittedLines: omitted, Key: key,
+		Lines: lines, OmittedLines: omitted, Key: key, Order: o.order,
 	}}
 	if o.isAccessLine() {
 		next.Access = &o.access
+		// PHP's access line repeats the error that it has just printed.
+		if o.followsCause && o.placed {
+			next.Lines = []string{next.Summary}
+		}
 	}
 	i := slices.IndexFunc(f.problems, func(p folded) bool { return p.Key == key })
 	if i < 0 {
@@ -164,7 +170,7 @@ func (f *Folder) fold(o *occurrence) {
 	}
 	// Each source ends its errors in its own time, so next may be the earlier.
 	earlier, later := f.problems[i], next
-	if later.latest.order < earlier.latest.order {
+	if later.Order < earlier.Order {
 		earlier, later = later, earlier
 	}
 	later.Count += earlier.Count
@@ -183,7 +189,7 @@ func (f *Folder) makeRoom() {
 	victim := 0
 	for i := range f.problems {
 		a, b := &f.problems[i], &f.problems[victim]
-		if cmp.Or(cmp.Compare(min(len(a.Lines), 2), min(len(b.Lines), 2)), cmp.Compare(a.latest.order, b.latest.order)) < 0 {
+		if cmp.Or(cmp.Compare(min(len(a.Lines), 2), min(len(b.Lines), 2)), cmp.Compare(a.Order, b.Order)) < 0 {
 			victim = i
 		}
 	}

@@ -20,6 +20,8 @@ type occurrence struct {
 	access Access
 	// placed is set once a line has given a frame, or a line of a source file.
 	placed bool
+	// followsCause is set if it began right after an error that gave a place.
+	followsCause bool
 	// closings are the lines of the errors that came right after this one and only close it.
 	// This one writes its own to asClosing, if that is set and it turns out to be such an error.
 	closings  []*[]string
