@@ -193,13 +193,14 @@ func (m *missingRuns) lacksIndexedLines(run Run) (bool, error) {
 	}
 	since, _ := m.selects(run.Target, run.Number)
 	read := m.runs[m.id(run)]
-	line, lost := m.skipped(run.LastIndexed, read.next, since)
+	unread := max(read.next, m.firstLine(m.id(run)))
+	line, lost := m.skipped(run.LastIndexed, unread, since)
 	if !lost && run.Ended.IsZero() {
 		return false, nil
 	}
 	next, err := m.nextInIndex(m.ctx, run, max(read.time, since, m.start.at.time()))
 	if next != nil {
-		line, lost = m.skipped(parseLastIndexed(next.lastIndexed), read.next, since)
+		line, lost = m.skipped(parseLastIndexed(next.lastIndexed), unread, since)
 	}
 	if lost {
 		m.announced = max(m.announced, min(line.Time, m.ceiling))

@@ -15,6 +15,8 @@ type Selection struct {
 	// FirstRun and LastRun are inclusive. 0 leaves that end open.
 	FirstRun, LastRun int
 	SkipRuns          []int
+	// FirstLine, if set, hides the lines of FirstRun that have a lower number.
+	FirstLine uint64
 	// Since hides the output up to and including that time.
 	Since time.Time
 }
@@ -113,6 +115,17 @@ func (f filter) selects(target string, run int) (since int64, ok bool) {
 		}
 	}
 	return since, ok
+}
+
+// firstLine returns the number before which the lines of a run are hidden, or 0 if none is.
+func (f filter) firstLine(runID string) uint64 {
+	target, run, _ := parseRunID(runID)
+	for _, s := range f.byTarget[target] {
+		if s.FirstRun == run && s.FirstLine > 1 {
+			return s.FirstLine
+		}
+	}
+	return 0
 }
 
 // keeps reports whether a line passes Level and Match.

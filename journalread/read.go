@@ -180,13 +180,14 @@ func (r *reader) expected(runID string) uint64 {
 	return r.bookmarked(runID)
 }
 
+// bookmarked returns the number at which this read takes a run up, or 0 if at its start.
 func (r *reader) bookmarked(runID string) uint64 {
 	for _, mark := range r.start.bookmarks {
 		if mark.run == checksum(runID) {
-			return mark.next
+			return max(mark.next, r.firstLine(runID))
 		}
 	}
-	return 0
+	return r.firstLine(runID)
 }
 
 const missingHere = " missing here: the journal dropped or no longer holds that output"
@@ -207,7 +208,7 @@ func (r *reader) gapBefore(e *entry, next uint64, since int64) (Line, bool) {
 
 // missingBefore returns the subject of gapBefore's sentence, or "" if nothing is missing.
 func (r *reader) missingBefore(e *entry, next uint64, since int64) string {
-	if next == 0 {
+	if next == r.firstLine(e.runID) { // nothing of the run has been read
 		since = max(since, r.start.at.time())
 	}
 	if e.first <= max(next, 1) || since > 0 && e.previous <= since {

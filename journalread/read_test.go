@@ -117,6 +117,8 @@ func TestReadAppliesEachFilter(t *testing.T) {
 		"b1 b2 c1 d2":          {Targets: both, Since: middle},
 		"a2 b2 d2":             {Targets: both, Match: func(text string) bool { return text[1] == '2' }},
 		"b1 b2 c1":             {Targets: selections{{Target: "api", FirstRun: 2}}},
+		"b2 c1":                {Targets: selections{{Target: "api", FirstRun: 2, FirstLine: 2}}},
+		"c1":                   {Targets: selections{{Target: "api", FirstRun: 2, FirstLine: 3}}},
 		"a1 a2 c1":             {Targets: selections{{Target: "api", SkipRuns: []int{2}}}},
 		"d1 b1 b2 d2":          {Targets: selections{{Target: "api", FirstRun: 2, LastRun: 2}, {Target: "db"}}},
 		"a1 a2 b1 b2 c1 d2":    {Targets: selections{{Target: "api"}, {Target: "db", Since: middle}}},
@@ -201,16 +203,18 @@ func TestTailFindsQuietOutputBehindAFlood(t *testing.T) {
 	flood("cleared", 1)
 	cleared := time.Now()
 	c.send("cleared", 1, stdout("after clearing"))
+	flood("hidden", 1)
+	c.send("hidden", 1, stdout("line 41"))
 	flood("unselected", 1)
 	c.send("api", 3, stdout("third run"))
 
-	selections := []journalread.Selection{{Target: "api", SkipRuns: []int{2}}, {Target: "cleared", Since: cleared}}
+	selections := []journalread.Selection{{Target: "api", SkipRuns: []int{2}}, {Target: "cleared", Since: cleared}, {Target: "hidden", FirstRun: 1, FirstLine: 41}}
 	for i := range 1000 {
 		selections = append(selections, journalread.Selection{Target: fmt.Sprint("t", i)})
 	}
 	for _, tail := range []int{0, 50} {
 		got, result := c.read(journalread.Query{Targets: selections, Tail: tail})
-		if diff := cmp.Diff([]string{"first run", "quiet", "after clearing", "third run"}, got); diff != "" || result.Truncated {
+		if diff := cmp.Diff([]string{"first run", "quiet", "after clearing", "line 41", "third run"}, got); diff != "" || result.Truncated {
 			t.Errorf("tail %d: %+v\n%s", tail, result, diff)
 		}
 	}

@@ -26,6 +26,8 @@ type tail struct {
 	oldest map[string]placedEntry
 	// ends holds, by run, the lines after its last match.
 	ends map[string]*runEnd
+	// exhausted holds the runs that have been read back to their hidden lines.
+	exhausted map[string]bool
 	// sawNewest is set for a journal once its newest entry is known.
 	sawNewest [2]bool
 }
@@ -37,7 +39,7 @@ type placedEntry struct {
 }
 
 func newTail(r *reader) *tail {
-	return &tail{reader: r, oldest: map[string]placedEntry{}, ends: map[string]*runEnd{}}
+	return &tail{reader: r, oldest: map[string]placedEntry{}, ends: map[string]*runEnd{}, exhausted: map[string]bool{}}
 }
 
 func (r *reader) readTail(ctx context.Context, emit func(Line) error) error {
@@ -84,7 +86,8 @@ func (t *tail) search(ctx context.Context) error {
 			}
 		}
 		for target := range noisy {
-			known[target] = stored[target]
+			known[target] = slices.DeleteFunc(stored[target], func(run int) bool { return t.exhausted[runID(t.Checkout, target, run)] })
+			stored[target] = known[target]
 		}
 		return t.terms(oldest, known), nil
 	}
@@ -111,7 +114,7 @@ func (t *tail) search(ctx context.Context) error {
 			if wanted, err := t.takeOlder(e); wanted || err != nil {
 				return err
 			}
-			if _, ok := t.selects(e.target, e.run); !ok && t.byTarget[e.target] != nil {
+			if _, ok := t.selects(e.target, e.run); !ok && t.byTarget[e.target] != nil || t.exhausted[e.runID] {
 				noisy[e.target] = true
 			}
 			if wasted += 1 + len(e.message)>>11; wasted < limit {
@@ -159,6 +162,9 @@ func (t *tail) takeOlder(e *entry) (wanted bool, err error) {
 	}
 	if e.mark == MarkEnd {
 		t.ended[e.runID] = true
+	} else if e.next() <= t.firstLine(e.runID) {
+		t.exhausted[e.runID] = true
+		return false, nil
 	}
 
 	// Of a line that was sent twice, the later copy counts.

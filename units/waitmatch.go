@@ -123,7 +123,7 @@ func (obs *observation) currentRun(s *plan.Service) int {
 	last := s.Record.RunNumber()
 	for _, run := range runs {
 		// Of this runtime's runs, one that the record lacks has only just begun, and is the one awaited.
-		if run.StartedAt.Before(obs.Runtime.StartedAt) {
+		if !obs.Runtime.Began(run) {
 			last = max(last, run.Number)
 		}
 	}

@@ -192,6 +192,18 @@ func TestClearedAndDeletedOutputStaysHiddenAndNumbersAreNeverReused(t *testing.T
 	}
 }
 
+func TestAClearHidesALiveRunUpToItsLatestLine(t *testing.T) {
+	s := newStack(t, "services:\n  api:\n    command: 'echo ERROR: old; until [ -e go ]; do sleep 0.05; done; echo new; sleep 600'\n")
+	s.OK("up", "-d", "--no-wait")
+	s.awaitLine("ERROR: old", "api")
+	s.OK("logs", "clear", "api")
+	wantEqual(t, "the errors", s.Run("logs", "api", "--level", "error"), harness.Result{})
+	s.Write("go", "")
+	s.awaitLine("new", "api")
+	wantLines(t, s.stdout(), "new")
+	wantEqual(t, "the warnings", s.Run("logs", "api").Stderr, "")
+}
+
 func TestWhyAdvisesAStartOnceTheDependencyHasRecovered(t *testing.T) {
 	s := newStack(t, chainYAML)
 	s.Fail(1, "up", "-d", "a")

@@ -24,7 +24,8 @@ func (u *Unread) Update(printed map[string]logs.Printed) {
 			fresh -= before.Lines
 		}
 		// Counts come later than the lines, which may have been read meanwhile.
-		if fresh > 0 && now.At.After(u.readAt[stream]) {
+		// A reading that lies in the future was before the clock was set back.
+		if readAt := u.readAt[stream]; fresh > 0 && (now.At.After(readAt) || readAt.After(time.Now())) {
 			u.counts[stream] += fresh
 		}
 	}

@@ -157,6 +157,7 @@ func (c *creator) remember(claim string) error {
 	state := c.State(nil)
 	id, err := state.ClaimJournalID(c.info.ID)
 	c.info.JournalID = cmp.Or(id, c.info.ID)
+	c.info.EarlierChanges, _ = state.Cursor() // the write below says what is wrong with the state
 	err = errors.Join(err, state.UpdateProfile(func(profile *history.Profile) {
 		*profile = history.Profile{Project: c.config.Title, Wanted: c.config.RuntimeName, Claim: claim, Former: profile.Former}
 		c.info.Describe(profile)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -96,7 +97,7 @@ func (g Goal) culprit(snap *Snapshot, s *plan.Service, verdict record.Verdict, b
 		return nil, 0
 	}
 	for _, link := range snap.Chain(s) {
-		stuck, after := link.Record.Stuck(began, time.Now(), g.OfStart)
+		stuck, after := link.Record.Stuck(live.OnPresentClock(began), time.Now(), g.OfStart)
 		if stuck {
 			return link, 0
 		}

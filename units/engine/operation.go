@@ -132,6 +132,7 @@ func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) e
 // earlier restart would not start it again, so if that stopped it, it would stay stopped.
 func startedSince(began time.Time) func(*record.Record) bool {
 	return func(r *record.Record) bool {
+		began := live.OnPresentClock(began)
 		return r.RestartOperation == "" && (r.Pending() && r.Request.At.After(began) || r.Run != nil && r.Run.StartedAt.After(began))
 	}
 }

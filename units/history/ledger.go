@@ -42,6 +42,12 @@ func (c *counter) text() string {
 	return fmt.Sprintf("%s %08x\n", numbers, crc32.ChecksumIEEE([]byte(numbers)))
 }
 
+// parse reports whether the text is whole.
+func (c *counter) parse(text []byte) bool {
+	_, _ = fmt.Sscanf(string(text), "%d %d", &c.last, &c.kept) // the checksum judges it
+	return c.text() == string(text)
+}
+
 func (c *counter) save() error {
 	_, err := c.file.WriteAt([]byte(c.text()), 0)
 	return err
@@ -60,8 +66,7 @@ func (l ledger[T]) locked(fn func(*counter) error) error {
 	c := &counter{file: file}
 	text := make([]byte, len(c.text()))
 	n, _ := file.ReadAt(text, 0)
-	_, _ = fmt.Sscanf(string(text[:n]), "%d %d", &c.last, &c.kept) // the checksum judges it
-	if c.text() != string(text) {
+	if !c.parse(text[:n]) {
 		// New or damaged: the entries tell how far it had come.
 		entries, _, err := l.parse()
 		if err != nil {
@@ -73,6 +78,20 @@ func (l ledger[T]) locked(fn func(*counter) error) error {
 		}
 	}
 	return fn(c)
+}
+
+// last returns the highest number given out, or 0. It takes the lock only if the counter is damaged or being written.
+func (l ledger[T]) last() (number int) {
+	var c counter
+	text, err := os.ReadFile(l.path + ".count")
+	if err != nil || c.parse(text) {
+		return max(c.last, l.marked())
+	}
+	_ = l.locked(func(c *counter) error { // whoever takes the next number reports it
+		number = c.last
+		return nil
+	})
+	return number
 }
 
 // mark keeps a number in a link, which outlasts damage to both of the ledger's

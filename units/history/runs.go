@@ -15,21 +15,49 @@ const MaxRuns = 100
 // Hidden is the output of one target that kranz no longer shows. The journal
 // cannot delete, so this is all that clearing and deleting do.
 type Hidden struct {
+	// ShownFrom is the first line after the last clear. Release 0.2.0 stored only ClearedAt, which then counts instead.
+	ShownFrom   Line      `json:"shown_from,omitzero"`
 	ClearedAt   time.Time `json:"cleared_at,omitzero"`
 	DeletedRuns []int     `json:"deleted_runs,omitempty"`
 }
 
-func (c Checkout) runs(key string) ledger[record.Run] {
-	return ledger[record.Run]{
+// Line is a place in a target's output.
+type Line struct {
+	Run      int    `json:"run"`
+	Sequence uint64 `json:"sequence"`
+}
+
+// Clears reports whether a clear has hidden some of a run's output, and whether all.
+func (h Hidden) Clears(run record.Run) (some, all bool) {
+	if h.ShownFrom.Run == 0 {
+		some = run.StartedAt.Before(h.ClearedAt)
+		return some, some && !run.Live && run.FinishedAt.Before(h.ClearedAt)
+	}
+	all = run.Number < h.ShownFrom.Run
+	return all || run.Number == h.ShownFrom.Run && h.ShownFrom.Sequence > 1, all
+}
+
+// storedRun is a line of a target's ledger.
+type storedRun struct {
+	record.Run
+	FirstChange int `json:"first_change,omitempty"`
+}
+
+func (c Checkout) runs(key string) ledger[storedRun] {
+	return ledger[storedRun]{
 		store:  c.store,
 		path:   c.path("runs", key),
-		number: func(r record.Run) int { return r.Number },
-		compact: func(entries []record.Run) []record.Run {
-			latest := map[int]record.Run{}
+		number: func(r storedRun) int { return r.Number },
+		compact: func(entries []storedRun) []storedRun {
+			latest := map[int]storedRun{}
 			for _, r := range entries {
-				latest[r.Number] = withOutcome(r)
+				if earlier, saved := latest[r.Number]; saved {
+					r.FirstChange = earlier.FirstChange
+				}
+				r.Run = withOutcome(r.Run)
+				latest[r.Number] = r
 			}
-			runs := slices.SortedFunc(maps.Values(latest), func(a, b record.Run) int { return a.Number - b.Number })
+			runs := slices.SortedFunc(maps.Values(latest), func(a, b storedRun) int { return a.Number - b.Number })
 			return runs[max(0, len(runs)-MaxRuns):]
 		},
 	}
@@ -63,8 +91,12 @@ func (c Checkout) NextRun(key string, after int) (int, error) {
 // SaveRun stores a run's summary, in place of an earlier one of that run.
 func (c Checkout) SaveRun(run record.Run) error {
 	l := c.runs(run.Target.Key())
-	return l.locked(func(n *counter) error { return l.append(n, run) })
+	stored := storedRun{Run: run, FirstChange: c.changes().last() + 1}
+	return l.locked(func(n *counter) error { return l.append(n, stored) })
 }
+
+// LastRun returns the highest run number that a target has been given.
+func (c Checkout) LastRun(key string) int { return c.runs(key).last() }
 
 // SaveOutput stores what a run wrote in its summary, if that is still kept.
 func (c Checkout) SaveOutput(key string, number int, output record.Output) error {
@@ -81,7 +113,18 @@ func (c Checkout) SaveOutput(key string, number int, output record.Output) error
 func (c Checkout) FlushRuns(key string) error { return c.runs(key).flush() }
 
 // Runs returns a target's retained runs, oldest first, deleted ones included.
-func (c Checkout) Runs(key string) ([]record.Run, error) { return c.runs(key).read() }
+func (c Checkout) Runs(key string) ([]record.Run, error) {
+	stored, err := c.runs(key).read()
+	var runs []record.Run
+	sequence := 0
+	for _, r := range stored {
+		// A higher number is a later run, also if an older release stored it or the count of changes was lost.
+		sequence = max(sequence, r.FirstChange)
+		r.Sequence = sequence
+		runs = append(runs, r.Run)
+	}
+	return runs, err
+}
 
 // Keys returns the key of each target that has runs.
 func (c Checkout) Keys() ([]string, error) {
@@ -103,14 +146,14 @@ func (c Checkout) hidden() document[map[string]Hidden] {
 func (c Checkout) Hidden() (map[string]Hidden, error) { return c.hidden().read() }
 
 // Hide changes what is hidden of some targets.
-func (c Checkout) Hide(keys []string, change func(*Hidden)) error {
+func (c Checkout) Hide(keys []string, change func(key string, h *Hidden)) error {
 	return c.hidden().update(func(all *map[string]Hidden) error {
 		if *all == nil {
 			*all = map[string]Hidden{}
 		}
 		for _, key := range keys {
 			h := (*all)[key]
-			change(&h)
+			change(key, &h)
 			(*all)[key] = h
 		}
 		return nil

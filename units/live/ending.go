@@ -25,7 +25,7 @@ func (rt *Runtime) hookEvents(key string) (events []record.Event, final bool) {
 	e, final := parseEnding(string(data))
 	e.InLauncher = rt.Launching(key)
 	e.At = time.Now().Round(0)
-	if info, err := os.Stat(path); err == nil {
+	if info, err := os.Stat(path); err == nil && info.ModTime().Before(e.At) {
 		e.At = info.ModTime()
 	}
 	switch {

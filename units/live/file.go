@@ -20,6 +20,7 @@ func readJSON(path string, into any) error {
 	if err := json.Unmarshal(data, into); err != nil {
 		return fmt.Errorf("%s is %w: %w", path, ErrDamaged, err)
 	}
+	correctTimes(data, into)
 	return nil
 }
 
@@ -30,7 +31,7 @@ func writeJSON(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	return replace(path, data, func() {})
+	return replace(path, withClockSetting(data, value), func() {})
 }
 
 // replace calls written once there has been room for the data, and before anyone can read it.

@@ -135,7 +135,7 @@ func (t *transaction) save(next *record.Record, effects []record.Effect) error {
 		return err
 	}
 	// History is written first, so that whoever sees the new record finds it there too.
-	err = replace(t.rt.TargetPath(t.key, recordFile), data, func() { t.remember(effects) })
+	err = replace(t.rt.TargetPath(t.key, recordFile), withClockSetting(data, next), func() { t.remember(effects) })
 	if err != nil {
 		return err
 	}

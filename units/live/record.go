@@ -57,7 +57,7 @@ func (rt *Runtime) readRecord(key string) (r *record.Record, stored bool) {
 func (rt *Runtime) restore(d record.Definition) *record.Record {
 	var last *record.Run
 	runs, _ := rt.Checkout().Runs(d.Target.Key()) // systemd has the last word anyway
-	if len(runs) > 0 && runs[len(runs)-1].StartedAt.After(rt.StartedAt) {
+	if len(runs) > 0 && rt.Began(runs[len(runs)-1]) {
 		last = &runs[len(runs)-1]
 	}
 	var unit, cgroup string

@@ -65,6 +65,8 @@ type Info struct {
 	Manager   dbusclient.Manager  `json:"manager"`
 	Journal   journalread.Journal `json:"journal"`
 	JournalID string              `json:"journal_id"`
+	// EarlierChanges is how many changes the checkout's history had counted before this runtime.
+	EarlierChanges int `json:"earlier_changes"`
 }
 
 // Runtime is the directory of one runtime. Of another build's, only the Header is known.
@@ -231,6 +233,9 @@ func (rt *Runtime) WarnUnsaved(err error) {
 func (rt *Runtime) Owns(cgroup string) bool {
 	return strings.Contains(cgroup+"/", "/"+translate.RootSlice+"/"+translate.Slice(rt.Name)+"/")
 }
+
+// Began reports whether a run from the checkout's history is one of this runtime.
+func (info Info) Began(run record.Run) bool { return run.Sequence > info.EarlierChanges }
 
 // Describe writes into a checkout's profile what it must remember of the runtime.
 func (info Info) Describe(profile *history.Profile) {

@@ -177,7 +177,15 @@ func (r *Reader) selectRuns(search *logSearch, targets []record.Target, q Query)
 }
 
 func selection(key string, first, last int, hidden map[string]history.Hidden) journalread.Selection {
-	return journalread.Selection{Target: key, FirstRun: first, LastRun: last, SkipRuns: hidden[key].DeletedRuns, Since: hidden[key].ClearedAt}
+	h := hidden[key]
+	s := journalread.Selection{Target: key, FirstRun: first, LastRun: last, SkipRuns: h.DeletedRuns}
+	if h.ShownFrom.Run == 0 {
+		s.Since = h.ClearedAt
+	} else if h.ShownFrom.Run >= first {
+		s.FirstRun = h.ShownFrom.Run
+		s.FirstLine = h.ShownFrom.Sequence
+	}
+	return s
 }
 
 func (search *logSearch) encodeCursor(cursor string) string {

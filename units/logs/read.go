@@ -13,6 +13,7 @@ import (
 	"kranz/units/fault"
 	"kranz/units/history"
 	"kranz/units/live"
+	"kranz/units/output/stream"
 )
 
 // Page is what there is to say about an answer besides its events.
@@ -107,8 +108,24 @@ func (r *Reader) Clear(ctx context.Context, selectors []string, withActions bool
 		}
 	}
 	r.Warn.Print(JournalNotice)
-	now := time.Now()
-	return names, r.hide(keys, func(h *history.Hidden) { h.ClearedAt = now })
+	return names, r.hide(keys, func(key string, h *history.Hidden) {
+		h.ShownFrom = r.nextLine(key)
+		h.ClearedAt = time.Now()
+	})
+}
+
+// nextLine returns the place of the next line that a target will print.
+func (r *Reader) nextLine(key string) history.Line {
+	last := r.History.LastRun(key)
+	if r.Runtime != nil {
+		rec := r.Runtime.Record(key)
+		last = max(last, rec.LastNumber)
+		if rec.InRun(last) || rec.Pending() && rec.Request.Run == last && last > 0 {
+			progress, _ := stream.ReadProgress(r.Runtime.StreamDir(key, last)) // there is none before the first line
+			return history.Line{Run: last, Sequence: progress.Numbered + 1}
+		}
+	}
+	return history.Line{Run: last + 1, Sequence: 1}
 }
 
 // Journalctl returns the journalctl command, with extra arguments, for the

@@ -1,8 +1,10 @@
 package logs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -73,7 +75,9 @@ func (r *Reader) Runs(ctx context.Context, q RunQuery) (*Runs, error) {
 			}
 		}
 	}
-	slices.SortStableFunc(answer.Runs, func(a, b record.Run) int { return a.StartedAt.Compare(b.StartedAt) })
+	slices.SortStableFunc(answer.Runs, func(a, b record.Run) int {
+		return cmp.Or(cmp.Compare(a.Sequence, b.Sequence), a.StartedAt.Compare(b.StartedAt))
+	})
 	if over := len(answer.Runs) - q.Limit; q.Limit > 0 && over > 0 {
 		answer.Runs = answer.Runs[over:]
 		answer.Truncated = true
@@ -124,7 +128,12 @@ func (r *Reader) historyOf(t record.Target) (runHistory, error) {
 		if totals, ok := stream.ReadTotals(r.Runtime.StreamDir(key, current.Number)); ok && current.Output.State != record.OutputUnavailable {
 			current.Output = live.OutputOf(totals)
 		}
-		runs = append(slices.DeleteFunc(runs, func(run record.Run) bool { return run.Number == current.Number }), *current)
+		current.Sequence = math.MaxInt
+		if at := slices.IndexFunc(runs, func(run record.Run) bool { return run.Number == current.Number }); at >= 0 {
+			current.Sequence = runs[at].Sequence
+			runs = slices.Delete(runs, at, at+1)
+		}
+		runs = append(runs, *current)
 	}
 	if len(runs) > 0 {
 		h.latest, h.evicted = runs[len(runs)-1].Number, runs[0].Number-1
@@ -133,10 +142,10 @@ func (r *Reader) historyOf(t record.Target) (runHistory, error) {
 		if run.Live && (current == nil || run.Number != current.Number) {
 			run.CloseAsLost()
 		}
-		if cleared := hidden[key].ClearedAt; run.StartedAt.Before(cleared) {
-			if run.Output.State = record.OutputPartial; !run.Live && run.FinishedAt.Before(cleared) {
-				run.Output.State = record.OutputUnavailable
-			}
+		if some, all := hidden[key].Clears(run); all {
+			run.Output.State = record.OutputUnavailable
+		} else if some {
+			run.Output.State = record.OutputPartial
 		}
 		if !slices.Contains(hidden[key].DeletedRuns, run.Number) {
 			h.runs = append(h.runs, run)
@@ -208,10 +217,10 @@ func (r *Reader) DeleteRun(target string, number int) (record.Run, error) {
 		return run, fault.New(fault.RunActive, "%s#%d is still running", h.target, run.Number).WithHint("Stop it or cancel it first.")
 	}
 	r.Warn.Print(JournalNotice)
-	return run, r.hide([]string{h.target.Key()}, func(h *history.Hidden) { h.DeletedRuns = append(h.DeletedRuns, run.Number) })
+	return run, r.hide([]string{h.target.Key()}, func(_ string, h *history.Hidden) { h.DeletedRuns = append(h.DeletedRuns, run.Number) })
 }
 
-func (r *Reader) hide(keys []string, change func(*history.Hidden)) error {
+func (r *Reader) hide(keys []string, change func(key string, h *history.Hidden)) error {
 	if r.Runtime != nil {
 		defer r.Runtime.Wakeup().Wake()
 	}

@@ -17,6 +17,8 @@ type checkoutWatch struct {
 	restart context.CancelFunc
 	// busy is set while a move is being noted, and for good once a down has been asked for.
 	busy atomic.Bool
+	// clock is the setting that the times in this monitor's memory go by.
+	clock live.ClockSetting
 }
 
 // watchCheckout makes the checkout the working directory, where it can be found again after
@@ -24,13 +26,17 @@ type checkoutWatch struct {
 func watchCheckout(ctx context.Context, rt *live.Runtime) (context.Context, *checkoutWatch) {
 	_ = os.Chdir(rt.Directory) // if it is gone, a command in its new place says where that is
 	ctx, restart := context.WithCancel(ctx)
-	return ctx, &checkoutWatch{restart: restart}
+	return ctx, &checkoutWatch{restart: restart, clock: live.ReadClockSetting()}
 }
 
 // checkCheckout costs one stat while nothing has happened, and two in a linked worktree.
 func (m *monitor) checkCheckout(ctx context.Context) {
 	w, rt := m.checkout, m.rt
 	if w.busy.Load() {
+		return
+	}
+	if w.clockWasSetBack() {
+		w.restart() // the next monitor reads all times anew, corrected
 		return
 	}
 	intact := rt.Worktree.Intact()
@@ -54,6 +60,11 @@ func (m *monitor) checkCheckout(ctx context.Context) {
 	case rt.Worktree.Repaired():
 		m.follow(func(rt *live.Runtime) error { return rt.FollowRepository(ctx) })
 	}
+}
+
+func (w *checkoutWatch) clockWasSetBack() bool {
+	w.clock = max(w.clock, live.ReadClockSetting())
+	return w.clock.SetBackSince() > 0
 }
 
 // follow notes a move in the background, where it can wait for a lock, and then starts the monitor anew.

@@ -69,8 +69,11 @@ type Initiator struct {
 
 // Run is the summary of one start of a service or execution of an action.
 type Run struct {
-	Target     Target    `json:"target"`
-	Number     int       `json:"run"`
+	Target Target `json:"target"`
+	Number int    `json:"run"`
+	// Sequence orders the runs of all targets, whatever the clock did: it is that of the first
+	// change after the run began. Only history sets it, and it is 0 for a run that 0.2.0 stored.
+	Sequence   int       `json:"-"`
 	Status     Status    `json:"status"`
 	StartedAt  time.Time `json:"started_at"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
