@@ -79,6 +79,7 @@ func (c EnvCommand) result(ctx context.Context, rt *live.Runtime, usable func(li
 		}
 		r.Began = time.Now()
 		vars, err := runEnvCommand(ctx, c.EnvCommand, inherited.In(rt.Name), c.spec.PortEnv)
+		r.Began = live.OnPresentClock(r.Began)
 		r.Ended = time.Now()
 		if err != nil {
 			r.Failure = c.spec.Mask(err.Error())

@@ -52,6 +52,9 @@ type Judge struct {
 	scanner  edits.Scanner
 	own      ownFiles
 	answered live.Look
+	// startedAt is the runtime's, and clock the setting that these times go by.
+	startedAt time.Time
+	clock     live.ClockSetting
 }
 
 // service is one service, from its first run in this monitor on.
@@ -72,6 +75,8 @@ type service struct {
 // New returns a Judge. It gives report each error that it will try to get over by itself.
 func New(rt *live.Runtime, runOf func(key string) Run, report func(error)) *Judge {
 	j := &Judge{rt: rt, runOf: runOf, report: report, wake: make(chan struct{}, 1), services: map[string]*service{}}
+	j.startedAt = rt.StartedAt
+	j.clock = live.ReadClockSetting()
 	j.answered = rt.LastLook()
 	j.ticket = j.answered.Ticket
 	if len(j.answered.Waiting) > 0 {

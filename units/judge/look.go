@@ -46,6 +46,7 @@ func (j *Judge) look(ctx context.Context) {
 	j.mu.Unlock()
 	asked := look.Ticket != j.answered.Ticket
 
+	j.followClock()
 	changes, err := j.scan(ctx)
 	if err != nil {
 		look.Error = err.Error()
@@ -99,6 +100,28 @@ func (j *Judge) look(ctx context.Context) {
 	}
 }
 
+// followClock moves what the judge remembers back with the clock. A load that seemed to lie in the future would have read every edit.
+func (j *Judge) followClock() {
+	step := j.clock.Update()
+	if step == 0 {
+		return
+	}
+	j.own = ownFiles{known: j.own.known}
+	live.MoveTimesBack(&j.scanner.Since, step)
+	live.MoveTimesBack(&j.answered, step)
+	live.MoveTimesBack(&j.startedAt, step)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, s := range j.services {
+		live.MoveTimesBack(&s.evidence, step)
+		for i, event := range s.news.events {
+			if event.At.Round(0).After(time.Now()) {
+				s.news.events[i].At = event.At.Round(0).Add(-step)
+			}
+		}
+	}
+}
+
 func (j *Judge) scan(ctx context.Context) ([]edits.Change, error) {
 	if j.scanner.Root == "" {
 		cfg, err := j.rt.Config()
@@ -108,7 +131,7 @@ func (j *Judge) scan(ctx context.Context) ([]edits.Change, error) {
 		// The monitor's own PATH is bare, and git needs the user's HOME for the ignore rules there.
 		env, _ := j.rt.Environ(cfg.Environ)                         // without it, git gets the monitor's
 		git, _ := command.LookPath("git", j.rt.Directory, env.Vars) // without it, the directory is walked
-		j.scanner = edits.Scanner{Root: j.rt.Directory, Git: git, Env: env.Vars, Since: latest(j.rt.StartedAt, j.answered.At)}
+		j.scanner = edits.Scanner{Root: j.rt.Directory, Git: git, Env: env.Vars, Since: latest(j.startedAt, j.answered.At)}
 	}
 	return j.scanner.Scan(ctx)
 }
@@ -151,7 +174,10 @@ func (j *Judge) addEdits(batches []*batch, changes []edits.Change, boots []span,
 		}
 		for _, file := range b.namedFiles() {
 			named[file] = true
-			b.add(edits.ChangedAt(filepath.Join(j.rt.Directory, file)), assess.Modified{File: file})
+			// A time in the future is from before the clock was set back.
+			if at := edits.ChangedAt(filepath.Join(j.rt.Directory, file)); !at.After(time.Now()) {
+				b.add(at, assess.Modified{File: file})
+			}
 		}
 	}
 

@@ -33,8 +33,15 @@ func ReadClockSetting() ClockSetting {
 	}
 }
 
-// SetBackSince returns how far the clock has been set back since it had this setting, or 0.
-func (s ClockSetting) SetBackSince() time.Duration {
+// Update takes the present setting, and returns how far the clock has been set back since the last.
+func (s *ClockSetting) Update() time.Duration {
+	step := s.setBackSince()
+	*s = ReadClockSetting()
+	return step
+}
+
+// setBackSince returns how far the clock has been set back since it had this setting, or 0.
+func (s ClockSetting) setBackSince() time.Duration {
 	const negligible = 10 * time.Millisecond // file times are no finer
 	if step := time.Duration(s - ReadClockSetting()); step > negligible {
 		return step
@@ -61,10 +68,13 @@ func correctTimes(data []byte, decoded any) {
 	}
 	number, _, _ := bytes.Cut(rest, []byte{','})
 	setting, _ := strconv.ParseInt(string(number), 10, 64) // 0 moves nothing
-	if step := ClockSetting(setting).SetBackSince(); step > 0 {
-		moveTimesBack(reflect.ValueOf(decoded), step)
+	if step := ClockSetting(setting).setBackSince(); step > 0 {
+		MoveTimesBack(decoded, step)
 	}
 }
+
+// MoveTimesBack changes every time in the exported fields of what a pointer leads to.
+func MoveTimesBack(pointer any, step time.Duration) { moveTimesBack(reflect.ValueOf(pointer), step) }
 
 func moveTimesBack(v reflect.Value, step time.Duration) {
 	switch v.Kind() {

@@ -18,7 +18,8 @@ type checkoutWatch struct {
 	// busy is set while a move is being noted, and for good once a down has been asked for.
 	busy atomic.Bool
 	// clock is the setting that the times in this monitor's memory go by.
-	clock live.ClockSetting
+	clock        live.ClockSetting
+	clockSetBack bool
 }
 
 // watchCheckout makes the checkout the working directory, where it can be found again after
@@ -35,9 +36,14 @@ func (m *monitor) checkCheckout(ctx context.Context) {
 	if w.busy.Load() {
 		return
 	}
-	if w.clockWasSetBack() {
+	if w.clockSetBack {
 		w.restart() // the next monitor reads all times anew, corrected
 		return
+	}
+	if w.clock.Update() > 0 {
+		// The next monitor could not tell which of the edits so far are new, so this one has a last look.
+		w.clockSetBack = true
+		m.judge.Handle(live.Message{Topic: live.LookWanted})
 	}
 	intact := rt.Worktree.Intact()
 	if intact && place.Identify(rt.Directory) == rt.Identity {
@@ -60,11 +66,6 @@ func (m *monitor) checkCheckout(ctx context.Context) {
 	case rt.Worktree.Repaired():
 		m.follow(func(rt *live.Runtime) error { return rt.FollowRepository(ctx) })
 	}
-}
-
-func (w *checkoutWatch) clockWasSetBack() bool {
-	w.clock = max(w.clock, live.ReadClockSetting())
-	return w.clock.SetBackSince() > 0
 }
 
 // follow notes a move in the background, where it can wait for a lock, and then starts the monitor anew.

@@ -64,8 +64,8 @@ func (s *Scanner) Scan(ctx context.Context) ([]Change, error) {
 	var changes []Change
 	note := func(name string, f file) {
 		at := ChangedAt(filepath.Join(s.Root, name))
-		if s.files == nil && !at.After(s.Since) {
-			return
+		if s.files == nil && (!at.After(s.Since) || at.After(time.Now())) {
+			return // a time in the future is from before the clock was set back
 		}
 		// Its time can be wrong, as when the clock was set or its directory was moved here, but it was after the last look.
 		if at.Before(s.Since.Add(-time.Second)) || at.After(time.Now()) {
