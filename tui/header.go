@@ -21,7 +21,7 @@ func (a *app) drawHeader(c text.Canvas) {
 		return
 	}
 	gap := text.Space(2)
-	flags := text.Join(gap, s.agents().Clip(c.Dx()/4), s.configFlag())
+	flags := text.Join(gap, s.agents().Clip(c.Dx()/4), s.troubleFlag())
 	c.Print(c.Dx()-flags.Width(), 0, flags)
 	room := c.Dx() - flags.Width() - 2
 
@@ -71,8 +71,10 @@ func (s *session) agents() text.Line {
 	return text.New(s.app.look.Accent, strings.Join(names, ", "))
 }
 
-func (s *session) configFlag() text.Line {
+func (s *session) troubleFlag() text.Line {
 	switch look := s.app.look; {
+	case len(s.snapshot.Findings) > 0:
+		return text.New(look.Bad, "trouble with "+s.snapshot.Findings[0].Subject+": W")
 	case s.snapshot.ConfigError != "":
 		return text.New(look.Bad, "config invalid: Ctrl+L")
 	case s.snapshot.ConfigChanged:

@@ -27,6 +27,7 @@ func (p *Project) Health(ctx context.Context, selectors []string, history bool) 
 	if err != nil {
 		return nil, err
 	}
+	obs.warnOfMonitor(ctx)
 	reports := make([]HealthReport, len(chosen))
 	for i, s := range chosen {
 		h := obs.health(s)

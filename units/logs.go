@@ -17,6 +17,7 @@ func (p *Project) Logs(ctx context.Context) (*logs.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	obs.warnOfMonitor(ctx)
 	return obs.logs(), nil
 }
 

@@ -79,6 +79,9 @@ func (p *Project) News(ctx context.Context, q NewsQuery) (*News, error) {
 	if err != nil || obs == nil && !told.Briefed && !stored.Briefed {
 		return news, err
 	}
+	if obs != nil && obs.Runtime.CheckRoom() != nil {
+		return news, nil // that is worth telling at every turn
+	}
 	// Unsaved, the same news would come at every turn.
 	return news, home.SaveNotified(q.Subscriber, p.Directory, told)
 }
@@ -133,7 +136,21 @@ func (n *News) addRuntime(ctx context.Context, obs *observation, told live.Notif
 	}
 	slices.SortStableFunc(n.Incidents, func(a, b Incident) int { return cmp.Compare(b.severity, a.severity) })
 	told.Services = services
+	if !q.Final {
+		told.Findings = n.addFindings(obs.findings(ctx), told.Findings)
+	}
 	return told, nil
+}
+
+// addFindings puts first each finding whose subject is new, and returns the subjects of all.
+func (n *News) addFindings(findings []assess.Finding, known []string) (subjects []string) {
+	for _, finding := range slices.Backward(findings) {
+		if !slices.Contains(known, finding.Subject) {
+			n.Incidents = slices.Insert(n.Incidents, 0, Incident{Service: finding.Subject, Summary: finding.Summary})
+		}
+		subjects = append(subjects, finding.Subject)
+	}
+	return subjects
 }
 
 // incident words how a service is doing. newError is the index of the error that is news, or negative.

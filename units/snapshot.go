@@ -2,6 +2,7 @@ package units
 
 import (
 	"kranz/translate/config"
+	"kranz/units/assess"
 	"kranz/units/logs"
 )
 
@@ -19,6 +20,8 @@ type Snapshot struct {
 	// ConfigChanged says that a reload would change something, and ConfigError why it would fail.
 	ConfigChanged bool
 	ConfigError   string
+	// Findings are what keeps kranz from watching the services.
+	Findings []assess.Finding
 	// LogRevision changes when logs are cleared or a run is deleted, which a Follow does not notice.
 	LogRevision string
 	// Printed has the latest run of each service and action, by the name of its stream.

@@ -165,12 +165,6 @@ func (p *Project) Status(ctx context.Context, selectors []string) (*Report, erro
 	return &Report{Session: obs.session(), Services: obs.describe(chosen)}, nil
 }
 
-func (obs *observation) warnOfMonitor(ctx context.Context) {
-	if problem := obs.engine.CheckMonitor(ctx, obs.Units); problem != nil {
-		obs.project.Warn.Printf("the monitor %s. %v", problem.Summary, problem.Hint)
-	}
-}
-
 // warnOfSetup says what the configuration of some services should do differently.
 func (obs *observation) warnOfSetup(services []*plan.Service) {
 	for _, s := range services {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kranz/translate"
+	"kranz/units/assess"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -31,12 +32,12 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 	var disk diskState
 	emit := func(obs *observation) {
 		last = obs
-		disk.refresh(obs)
+		disk.refresh(ctx, obs)
 		hidden, _ := obs.checkout().Hidden() // if that cannot be read, no output counts as cleared
 		show(&Snapshot{
 			Session: obs.session(), Project: obs.Project, Services: obs.describe(obs.Services),
 			Actions: obs.describeScheduled(ctx, obs.Project.Actions()), Clients: disk.clients,
-			ConfigChanged: disk.changed, ConfigError: disk.invalid, LogRevision: translate.Fingerprint(hidden),
+			Findings: disk.findings, ConfigChanged: disk.changed, ConfigError: disk.invalid, LogRevision: translate.Fingerprint(hidden),
 			Printed: obs.logs().Printed(), obs: obs.withWarn(fault.Discard), // a screen asks its snapshots by itself, many times over
 		})
 	}
@@ -46,7 +47,7 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 		// Nothing wakes the watcher for an edited file or a client that died; a few small reads find both.
 		for live.Pause(ctx, time.Second) == nil {
 			mu.Lock()
-			if last != nil && disk.refresh(last) {
+			if last != nil && disk.refresh(ctx, last) {
 				emit(last)
 			}
 			mu.Unlock()
@@ -85,17 +86,19 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 // diskState is the part of a snapshot that changes without waking the watcher.
 type diskState struct {
 	// config and stamp are what was compared. The runtime may already have a newer configuration.
-	config  *live.Config
-	stamp   string
-	changed bool
-	invalid string
-	clients []Attached
+	config   *live.Config
+	stamp    string
+	changed  bool
+	invalid  string
+	clients  []Attached
+	findings []assess.Finding
 }
 
 // refresh reports whether anything differs from before.
-func (d *diskState) refresh(obs *observation) bool {
+func (d *diskState) refresh(ctx context.Context, obs *observation) bool {
 	was := *d
 	d.clients = obs.project.client.othersAttached(obs.Runtime, obs.Config)
+	d.findings = obs.findings(ctx)
 	d.config = obs.Config
 	d.stamp = obs.Config.StampNow()
 	if d.config != was.config || d.stamp != was.stamp {
@@ -107,5 +110,6 @@ func (d *diskState) refresh(obs *observation) bool {
 		}
 	}
 	return d.changed != was.changed || d.invalid != was.invalid ||
+		!slices.EqualFunc(d.findings, was.findings, func(a, b assess.Finding) bool { return a.Summary == b.Summary }) ||
 		!slices.EqualFunc(d.clients, was.clients, func(a, b Attached) bool { return a.PID == b.PID })
 }

@@ -94,18 +94,6 @@ func explainFiles(invalid error) []assess.Explanation {
 	return []assess.Explanation{assess.ExplainOther("the configuration", "does not load: "+e.Message, fault.Literal(hint))}
 }
 
-// explainMonitor reports a monitor that is not at work, since nothing else can then be relied on.
-func (obs *observation) explainMonitor(ctx context.Context) []assess.Explanation {
-	if obs.engine == nil {
-		return nil
-	}
-	problem := obs.engine.CheckMonitor(ctx, obs.Units)
-	if problem == nil {
-		return nil
-	}
-	return []assess.Explanation{assess.ExplainOther("the monitor", problem.Summary, problem.Hint)}
-}
-
 func (obs *observation) explain(ctx context.Context, services []*plan.Service) []assess.Explanation {
 	var explanations []assess.Explanation
 	quotes := obs.quoter()

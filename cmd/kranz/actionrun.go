@@ -105,7 +105,7 @@ func (a *app) awaitAction(ctx context.Context, p *units.Project, outcome *units.
 			defer close(ended)
 			result, err = p.AwaitAction(ctx, outcome.Plan.Action, outcome.Run, noOutput)
 		}()
-		followErr := follow(ctx, p, actionOutput(id, outcome.Run), ended, func(events []logs.Event) error {
+		followErr := a.follow(ctx, p, actionOutput(id, outcome.Run), ended, func(events []logs.Event) error {
 			for _, e := range events {
 				if err := a.printActionLine(e); err != nil {
 					return err

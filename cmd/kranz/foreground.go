@@ -58,7 +58,7 @@ func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) e
 			undoErr = f.undo(lasting, kill)
 		}
 	})
-	err = follow(lasting, p, logs.Query{Since: began, All: true, WithActions: true}, finish, f.print)
+	err = a.follow(lasting, p, logs.Query{Since: began, All: true, WithActions: true}, finish, f.print)
 	stopWatching()
 	helpers.Wait()
 

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"kranz/units"
+	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/logs"
 	"kranz/units/output/diagnose"
@@ -119,7 +120,7 @@ func (a *app) followLogs(ctx context.Context, p *units.Project, query logs.Query
 	defer p.Attach(ctx)()
 	ctx, cancel := a.out.untilUnread(ctx)
 	defer cancel()
-	err := follow(ctx, p, query, nil, func(events []logs.Event) error {
+	err := a.follow(ctx, p, query, nil, func(events []logs.Event) error {
 		search.end()
 		if skipBatch {
 			events, skipBatch = nil, false
@@ -202,10 +203,13 @@ func (a *app) logsClearCommand() *cobra.Command {
 }
 
 // follow is logs.Reader.Follow on the project as it is now.
-func follow(ctx context.Context, p *units.Project, query logs.Query, finish <-chan struct{}, emit func([]logs.Event) error) error {
+func (a *app) follow(ctx context.Context, p *units.Project, query logs.Query, finish <-chan struct{}, emit func([]logs.Event) error) error {
 	reader, err := p.Logs(ctx)
 	if err != nil {
 		return err
 	}
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	go p.WatchFindings(watching, func(finding assess.Finding) { a.tellNow(plain(finding.Text().String())) })
 	return reader.Follow(ctx, query, finish, emit)
 }

@@ -78,16 +78,16 @@ func (w *world) menu() menu {
 		{"freeze the monitor", freezeMonitor},
 	}
 	if w.env.OwnsManager() {
-		m = append(m, kind{"daemon-reload", systemctl("daemon-reload")}, kind{"daemon-reexec", systemctl("daemon-reexec")})
+		m = append(m, kind{"daemon-reload", systemctl("daemon-reload")}, kind{"daemon-reexec", systemctl("daemon-reexec")}, kind{"crash loops", crashLoops})
 	}
 	if w.env.Embedded {
 		const journald = "embedded-journal.service"
 		m = append(m, kind{"restart journald", systemctl("restart", journald)}, kind{"kill journald", systemctl("kill", "--signal=KILL", journald)})
 	}
 	if w.stateDisk != "" {
-		m = append(m, kind{"fill the state directory", fill(w.stateDisk)}, kind{fullRuntime, fill(w.runtimeDisk)})
+		m = append(m, kind{"fill the state directory", fillState})
 	}
-	return m
+	return append(m, w.outages()...)
 }
 
 func (w *world) systemctl(args ...string) bool { return w.env.Systemctl(args...).Code == 0 }
@@ -171,18 +171,25 @@ func freezeMonitor(_ context.Context, w *world, _ *step, _ *fault) bool {
 // diskSize is only a bound: a tmpfs takes the memory that it uses.
 const diskSize = "1g"
 
-// fill leaves a file system with no room for a while, by shrinking it to what it holds.
-func fill(disk string) func(context.Context, *world, *step, *fault) bool {
+// fill leaves a file system with no room during a call, by shrinking it to what it holds.
+func (w *world) fill(disk string, meanwhile func()) bool {
 	resize := func(size string) error { return syscall.Mount("", disk, "", syscall.MS_REMOUNT, "size="+size) }
-	return func(_ context.Context, w *world, _ *step, f *fault) bool {
-		var stat syscall.Statfs_t
-		if syscall.Statfs(disk, &stat) != nil || resize(fmt.Sprint((stat.Blocks-stat.Bfree)*uint64(stat.Bsize))) != nil {
-			return false
-		}
-		time.Sleep(time.Duration(50+f.choice%400) * time.Millisecond)
+	var stat syscall.Statfs_t
+	if syscall.Statfs(disk, &stat) != nil || resize(fmt.Sprint((stat.Blocks-stat.Bfree)*uint64(stat.Bsize))) != nil {
+		return false
+	}
+	defer func() {
 		if err := resize(diskSize); err != nil {
 			w.t.Error(err)
 		}
-		return true
-	}
+	}()
+	meanwhile()
+	return true
 }
+
+func fillState(_ context.Context, w *world, _ *step, f *fault) bool {
+	return w.fill(w.stateDisk, f.last)
+}
+
+// last waits for as long as the fault is to last at least.
+func (f *fault) last() { time.Sleep(time.Duration(50+f.choice%400) * time.Millisecond) }

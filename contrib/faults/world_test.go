@@ -37,6 +37,9 @@ type world struct {
 	// stateDisk and runtimeDisk are small file systems, if the manager is the test's own.
 	stateDisk, runtimeDisk string
 
+	// loops is the project of crashLoops, once that has struck.
+	loops *harness.Project
+
 	// running holds the main process of each service that ran after the last step.
 	running map[string]int
 	output  *output
@@ -110,6 +113,13 @@ func (w *world) install() {
 func (w *world) runtimeDir() string { return live.HomeOf(w.manager).RuntimeDir(w.Name) }
 
 func (w *world) unit(service string) string { return translate.ServiceUnit(w.Name, service) }
+
+// monitorPID returns 0 while there is no monitor, or the manager does not answer.
+func (w *world) monitorPID() int {
+	var pid uint32
+	_ = w.conn.Property(w.t.Context(), translate.MonitorUnit(w.Name), "Service", "MainPID", &pid) // on an error pid stays 0
+	return int(pid)
+}
 
 // run returns once all of a step's clients have ended and its faults are over.
 func (w *world) run(s *step) {

@@ -79,13 +79,11 @@ func (d *Diagnosis) examineMonitor(ctx context.Context, e *engine.Engine) {
 	if e == nil {
 		return
 	}
-	units, err := e.Units(ctx)
-	if err != nil {
-		return // it has just ended, or the check of the host says why
+	findings := e.Findings(ctx)
+	for _, finding := range findings {
+		d.add("monitor", e.Name, Fail, "%v", finding.Text())
 	}
-	if problem := e.CheckMonitor(ctx, units); problem != nil {
-		d.add("monitor", e.Name, Fail, "the monitor %s. %v", problem.Summary, problem.Hint)
-	} else {
+	if len(findings) == 0 {
 		d.add("monitor", e.Name, OK, "relays output and runs the probes")
 	}
 }

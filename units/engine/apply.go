@@ -47,6 +47,10 @@ const RetryPause = 20 * time.Millisecond
 
 // LockAndObserve takes the runtime's lock for a request, and the snapshot to plan it by.
 func (e *Engine) LockAndObserve(ctx context.Context, verb plan.Verb) (snap *Snapshot, unlock func(), err error) {
+	// A launcher that waits for room may hold the lock, and is not to blame.
+	if err := e.CheckRoom(); err != nil {
+		return nil, nil, err
+	}
 	unlock, err = e.Lock(ctx)
 	if err != nil {
 		return nil, nil, err

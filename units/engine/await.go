@@ -36,6 +36,7 @@ type Awaited struct {
 // Await looks at the runtime after each change, until the goal is met or cannot
 // be. It returns the last look even with an error. Progress may be nil.
 func (e *Engine) Await(ctx context.Context, g Goal, progress func(*Snapshot)) (Awaited, error) {
+	e.awaitMonitorCaughtUp(ctx)
 	e.SyncWatches(ctx)
 	began := time.Now()
 	var last Awaited

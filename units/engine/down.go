@@ -54,10 +54,13 @@ func (e *Engine) killEverything(ctx context.Context) error {
 	return err
 }
 
-// End takes the runtime down, as one of its services' availability rules demands. It does not wait.
-func (e *Engine) End(ctx context.Context, exit record.Exit) error {
-	_, err := e.startOperation(ctx, &live.Operation{Down: true, Exit: &exit})
-	return err
+// End is the monitor's down, which ends the monitor too unless it fails. Exit is nil unless a service's availability rules demand it.
+func (e *Engine) End(ctx context.Context, exit *record.Exit) error {
+	operation, err := e.startOperation(ctx, &live.Operation{Down: true, Exit: exit})
+	if err != nil {
+		return err
+	}
+	return e.awaitOperation(ctx, operation)
 }
 
 // takeDown is the work of a down's unit.

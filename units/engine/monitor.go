@@ -9,7 +9,6 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/fault"
-	"kranz/units/linux/proc"
 )
 
 // Launch starts a new runtime's monitor and timers.
@@ -74,37 +73,4 @@ func (e *Engine) createWithShared(ctx context.Context, unit translate.Unit, shar
 		}
 		return err
 	})
-}
-
-// MonitorProblem is what keeps a runtime's monitor from its work.
-type MonitorProblem struct {
-	Unit string
-	// Summary reads after "the monitor".
-	Summary string
-	Hint    fault.Text
-}
-
-// CheckMonitor returns nil if the monitor is at work, or the runtime is only just coming or going.
-func (e *Engine) CheckMonitor(ctx context.Context, units Units) *MonitorProblem {
-	unit := translate.MonitorUnit(e.Name)
-	const consequence = ", so output and probes are on hold"
-	pid := e.MonitorPID()
-	switch {
-	case pid == 0 || e.Closing() || units.Ending(translate.Slice(e.Name)):
-		return nil
-	case !units.Busy(unit):
-		return &MonitorProblem{unit, "is stopped" + consequence, fault.Textf("The next %v brings it back, as does `kranz up -d`.", fault.Try(fault.Start))}
-	case units[unit].ActiveState != "active":
-		return &MonitorProblem{unit, "is being restarted" + consequence, fault.Textf("If that lasts, `journalctl --user -u %s` says why.", unit)}
-	case proc.Suspended(pid) || e.monitorIsSilent(ctx, unit):
-		return &MonitorProblem{unit, "does not answer" + consequence, fault.Textf("systemd replaces it within %s.", translate.MonitorWatchdog)}
-	}
-	return nil
-}
-
-// monitorIsSilent reports whether the monitor has missed several of its signs of life.
-func (e *Engine) monitorIsSilent(ctx context.Context, unit string) bool {
-	var last uint64
-	err := e.Conn().Property(ctx, unit, "Service", "WatchdogTimestampMonotonic", &last)
-	return err == nil && last != 0 && sinceMonotonic(last) > translate.MonitorWatchdog*3/4
 }

@@ -3,12 +3,15 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -59,7 +62,9 @@ func (e *Engine) observeLocked(ctx context.Context) (*Snapshot, error) {
 	return e.observe(ctx, e.reconcileLocked)
 }
 
-func (e *Engine) observe(ctx context.Context, reconcile func(context.Context, string) (*record.Record, error)) (*Snapshot, error) {
+type reconciler func(ctx context.Context, key string) (*record.Record, error)
+
+func (e *Engine) observe(ctx context.Context, reconcile reconciler) (*Snapshot, error) {
 	// The configuration is decoded while systemd answers.
 	var cfg *live.Config
 	var decoding errgroup.Group
@@ -72,22 +77,11 @@ func (e *Engine) observe(ctx context.Context, reconcile func(context.Context, st
 	if err := cmp.Or(err, decoding.Wait()); err != nil {
 		return nil, err
 	}
-	for key, r := range records {
-		if r.FileChange != nil && !units.Busy(translate.MonitorUnit(e.Name)) {
-			// The monitor was stopped by hand, so no restart is coming.
-			if records[key], err = e.Fire(ctx, key, record.ChangeHandled{At: r.FileChange.At, Error: "the monitor is stopped"}); err != nil {
-				return nil, err
-			}
-		}
-		if !NeedsReconcile(r, units) {
-			continue
-		}
-		records[key], err = reconcile(ctx, key)
-		if err != nil {
-			return nil, err
-		}
+	err = e.updateRecords(ctx, cfg, records, units, reconcile)
+	if (err == nil || errors.Is(err, syscall.ENOSPC)) && e.CheckRoom() != nil {
+		records = e.previewRecords()
+		err = nil
 	}
-	err = e.adoptUnits(ctx, cfg, records, units)
 	if err != nil && e.Gone() {
 		return nil, live.ErrGone
 	}
@@ -97,6 +91,39 @@ func (e *Engine) observe(ctx context.Context, reconcile func(context.Context, st
 	snap := NewSnapshot(e.Runtime, cfg, records)
 	snap.Units = units
 	return snap, nil
+}
+
+// updateRecords brings into line each record that systemd or the kernel contradicts.
+func (e *Engine) updateRecords(ctx context.Context, cfg *live.Config, records map[string]*record.Record, units Units, reconcile reconciler) (err error) {
+	for key, r := range records {
+		if r.FileChange != nil && !units.Busy(translate.MonitorUnit(e.Name)) {
+			// The monitor was stopped by hand, so no restart is coming.
+			r, err = e.Fire(ctx, key, record.ChangeHandled{At: r.FileChange.At, Error: "the monitor is stopped"})
+		}
+		if err == nil && NeedsReconcile(r, units) {
+			r, err = reconcile(ctx, key)
+		}
+		if err == nil {
+			records[key], err = e.SyncFrozen(ctx, r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return e.adoptUnits(ctx, cfg, records, units)
+}
+
+// previewRecords is for a full runtime directory, where neither a hook nor we can write down that a run has ended.
+func (e *Engine) previewRecords() map[string]*record.Record {
+	records := e.Records()
+	for key := range records {
+		r := e.Preview(key)
+		if r.Live() && r.ExpectsUnit() && r.Run.PID != 0 && proc.Ended(r.Run.PID) {
+			r = e.Preview(key, record.UnitLost{Compared: r.Version()})
+		}
+		records[key] = r
+	}
+	return records
 }
 
 // Watch passes see a snapshot now and after each change, until it is done. If

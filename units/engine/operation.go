@@ -25,6 +25,7 @@ type startedOperation struct {
 func (e *Engine) startOperation(ctx context.Context, op *live.Operation) (*startedOperation, error) {
 	id := live.NewID()[:8]
 	if err := e.SaveOperation(id, op); err != nil {
+		e.RemoveOperation(id)
 		return nil, err
 	}
 	unit := translate.Operation(e.Site(), id)
@@ -40,6 +41,9 @@ func (e *Engine) awaitOperation(ctx context.Context, o *startedOperation) error 
 	for ended := false; ; {
 		op, err := e.Operation(o.id)
 		switch {
+		case errors.Is(err, syscall.ENOSPC):
+			e.RemoveOperation(o.id)
+			return err
 		case err != nil:
 			return err
 		case op.Done:

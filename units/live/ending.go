@@ -16,11 +16,13 @@ import (
 // hookEvents returns what a unit's hooks have written down, and whether the last of
 // them has. One unit of a target runs at a time, and each start fires an event
 // first, so the file is always the current unit's.
-func (rt *Runtime) hookEvents(key string) (events []record.Event, final bool) {
+func (rt *Runtime) hookEvents(key string) (events []record.Event, final bool, err error) {
 	path := rt.TargetPath(key, endingFile)
 	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, false
+	if os.IsNotExist(err) {
+		return nil, false, nil
+	} else if err != nil {
+		return nil, false, err
 	}
 	e, final := parseEnding(string(data))
 	e.InLauncher = rt.Launching(key)
@@ -30,13 +32,13 @@ func (rt *Runtime) hookEvents(key string) (events []record.Event, final bool) {
 	}
 	switch {
 	case final:
-		return []record.Event{record.UnitEnded{Ending: e}}, true
+		return []record.Event{record.UnitEnded{Ending: e}}, true, nil
 	case e.Requested:
-		return []record.Event{record.StopBegan{}}, false
+		return []record.Event{record.StopBegan{}}, false, nil
 	case e.Result != "":
-		return []record.Event{record.MainExited{Ending: e}}, false
+		return []record.Event{record.MainExited{Ending: e}}, false, nil
 	}
-	return nil, false
+	return nil, false, nil
 }
 
 // parseEnding reads the lines that hook.sh writes.

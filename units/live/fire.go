@@ -34,11 +34,8 @@ func (rt *Runtime) FireWithSpec(ctx context.Context, key string, spec *Spec, eve
 // awaitRoom reports whether the file system has room again before ctx ends.
 func (rt *Runtime) awaitRoom(ctx context.Context) bool {
 	for Pause(ctx, 200*time.Millisecond) == nil {
-		const enoughBlocks = 16
-		var stat syscall.Statfs_t
-		err := syscall.Statfs(rt.Dir, &stat)
-		if err != nil || stat.Bavail >= enoughBlocks {
-			return err == nil
+		if rt.CheckRoom() == nil {
+			return true
 		}
 	}
 	return false
@@ -55,7 +52,10 @@ func (rt *Runtime) fire(ctx context.Context, key string, spec *Spec, events []re
 	if err := t.open(); err != nil {
 		return nil, err
 	}
-	hooked, final := rt.hookEvents(key)
+	hooked, final, err := rt.hookEvents(key)
+	if err != nil {
+		return nil, err
+	}
 	if err := t.apply(hooked); err != nil {
 		return nil, err
 	}
@@ -68,6 +68,16 @@ func (rt *Runtime) fire(ctx context.Context, key string, spec *Spec, events []re
 		return nil, err
 	}
 	return t.record, nil
+}
+
+// Preview returns the record that Fire would store. It is for a file system that has no room for that.
+func (rt *Runtime) Preview(key string, events ...record.Event) *record.Record {
+	r := rt.Record(key)
+	hooked, _, _ := rt.hookEvents(key) // without them, the end of a run has no cause
+	for _, event := range append(hooked, events...) {
+		r, _ = record.Apply(r, event, time.Now().Round(0))
+	}
+	return r
 }
 
 func (rt *Runtime) lockTarget(ctx context.Context, key string) (*os.File, error) {
@@ -91,10 +101,10 @@ type transaction struct {
 
 // open reads the record, and stores one that had to be restored.
 func (t *transaction) open() error {
-	var stored bool
-	t.record, stored = t.rt.readRecord(t.key)
-	if stored || !t.record.Restored {
-		return nil
+	r, stored, err := t.rt.readRecord(t.key)
+	t.record = r
+	if err != nil || stored || !r.Restored {
+		return err
 	}
 	return t.save(t.record, nil)
 }

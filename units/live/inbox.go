@@ -50,8 +50,6 @@ func (rt *Runtime) Listen(receive func(Message)) (stop func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	// Only for show, and a full disk must not keep the monitor from starting.
-	_ = writeJSON(rt.Path("monitor.pid"), os.Getpid())
 	go func() {
 		for lines := bufio.NewScanner(inbox); lines.Scan(); {
 			topic, name, _ := strings.Cut(lines.Text(), " ")
@@ -59,10 +57,4 @@ func (rt *Runtime) Listen(receive func(Message)) (stop func(), err error) {
 		}
 	}()
 	return func() { release(inbox) }, nil
-}
-
-// MonitorPID returns the process that last called Listen.
-func (rt *Runtime) MonitorPID() (pid int) {
-	_ = readJSON(rt.Path("monitor.pid"), &pid) // 0 until there is one
-	return pid
 }

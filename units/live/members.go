@@ -1,6 +1,9 @@
 package live
 
 import (
+	"context"
+	"path/filepath"
+
 	"kranz/units/linux/proc"
 	"kranz/units/record"
 )
@@ -28,4 +31,17 @@ func (rt *Runtime) RecordOfEscaped(pid int, cgroup string) *record.Record {
 		}
 	}
 	return nil
+}
+
+// SyncFrozen records whether `systemctl freeze` holds a live run, and returns the record as it then is.
+func (rt *Runtime) SyncFrozen(ctx context.Context, r *record.Record) (*record.Record, error) {
+	if r.State != record.Running || r.Cgroup == "" {
+		return r, nil
+	}
+	events, err := proc.ReadText(filepath.Join(rt.Manager.CgroupRoot, r.Cgroup, "cgroup.events"))
+	frozen := proc.Number(events, "frozen ") == 1
+	if err != nil || frozen == r.Frozen {
+		return r, nil // a cgroup that is gone is for the hooks to report
+	}
+	return rt.Fire(ctx, r.Target.Key(), record.FreezeSeen{Run: r.Run.Number, Frozen: frozen})
 }

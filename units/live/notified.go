@@ -19,6 +19,8 @@ type Notified struct {
 	// Briefed says that the subscriber has been told what runs there, or that nothing does.
 	Briefed  bool                       `json:"briefed,omitempty"`
 	Services map[string]NotifiedService `json:"of_services,omitempty"`
+	// Findings are the subjects of those that it knows of.
+	Findings []string `json:"findings,omitempty"`
 }
 
 // NotifiedService holds digests of a service's troubles: those that the subscriber

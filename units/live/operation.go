@@ -67,7 +67,7 @@ func (rt *Runtime) Operation(id string) (*Operation, error) {
 
 // RemoveOperation forgets an operation that has ended.
 func (rt *Runtime) RemoveOperation(id string) {
-	for _, name := range []string{id, id + ".done"} {
-		_ = os.Remove(rt.Path("operations", name)) // it has only one of the two names
+	for _, name := range []string{id, id + ".done", id + ".full", id + ".new"} {
+		_ = os.Remove(rt.Path("operations", name)) // it has only some of these names
 	}
 }

@@ -1,8 +1,10 @@
 package live
 
 import (
+	"errors"
 	"path"
 	"sync"
+	"syscall"
 
 	"kranz/translate"
 	"kranz/units/linux/proc"
@@ -12,8 +14,14 @@ import (
 // Record reads a target's record as it was last saved. One that is damaged or
 // missing is rebuilt from the target's spec and its history.
 func (rt *Runtime) Record(key string) *record.Record {
-	r, _ := rt.readRecord(key)
+	r, _ := rt.ReadRecord(key) // one that cannot be read says that nothing has happened
 	return r
+}
+
+// ReadRecord is Record for a caller that acts on the answer. It fails if descriptors have run out.
+func (rt *Runtime) ReadRecord(key string) (*record.Record, error) {
+	r, _, err := rt.readRecord(key)
+	return r, err
 }
 
 // Records returns the record of each target that has one, by key.
@@ -39,19 +47,23 @@ func (rt *Runtime) Records() map[string]*record.Record {
 	return records
 }
 
-func (rt *Runtime) readRecord(key string) (r *record.Record, stored bool) {
+func (rt *Runtime) readRecord(key string) (r *record.Record, stored bool, err error) {
 	r = &record.Record{}
-	if readJSON(rt.TargetPath(key, recordFile), r) == nil && r.Valid() && r.Target.Key() == key {
-		return r, true
+	err = readJSON(rt.TargetPath(key, recordFile), r)
+	if err == nil && r.Valid() && r.Target.Key() == key {
+		return r, true, nil
+	}
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+		return record.New(record.Target{}), false, err // the file may be sound, and must not be rebuilt
 	}
 	if !exists(rt.TargetPath(key, specFile)) {
-		return record.New(record.Target{}), false
+		return record.New(record.Target{}), false, nil
 	}
 	spec, err := rt.Spec(key)
 	if err != nil {
-		return record.New(record.Target{}), false
+		return record.New(record.Target{}), false, nil
 	}
-	return rt.restore(spec.Definition), false
+	return rt.restore(spec.Definition), false, nil
 }
 
 func (rt *Runtime) restore(d record.Definition) *record.Record {

@@ -77,7 +77,7 @@ type Runtime struct {
 	// Warn is told when the lasting state is damaged or cannot be written,
 	// which never keeps a service from running. It may be nil.
 	Warn func(message string)
-	// WaitsForRoom has Fire wait on a full file system. It is for processes that have nobody to report a failure to.
+	// WaitsForRoom has Fire wait on a full file system. It is for launchers, which can neither report a failure nor try again.
 	WaitsForRoom bool
 }
 
@@ -104,6 +104,7 @@ func (h Home) Create(info Info, cfg *Config, env Environ) (*Runtime, error) {
 	err := errors.Join(
 		syscall.Mkfifo(rt.Path("inbox"), 0o600),
 		os.WriteFile(rt.Path(translate.Hook), hook, 0o600),
+		os.WriteFile(rt.Path(monitorStatusFile), MonitorStatus{}.page(), 0o600),
 		h.installBinary(rt),
 		rt.SaveEnviron(env),
 		rt.addProjectSecrets(cfg.Project),

@@ -62,7 +62,7 @@ func (m *monitor) checkCheckout(ctx context.Context) {
 	case rt.Worktree.Removed():
 		w.busy.Store(true)
 		log.Printf("git has removed the worktree %s, so the runtime goes down", rt.Worktree.Root)
-		m.withEngine(ctx, func(e *engine.Engine) error { return e.EndOrphan(ctx) })
+		m.withEngine(ctx, endRuntime, func(e *engine.Engine) error { return e.End(ctx, nil) })
 	case rt.Worktree.Repaired():
 		m.follow(func(rt *live.Runtime) error { return rt.FollowRepository(ctx) })
 	}
@@ -74,7 +74,7 @@ func (m *monitor) follow(note func(*live.Runtime) error) {
 	m.tasks.Go(func() {
 		defer m.checkout.busy.Store(false)
 		err := note(m.withoutLockLimit())
-		report(err)
+		m.failures.note("follow the checkout to its new place", nil, err)
 		if err == nil {
 			m.checkout.restart()
 		}

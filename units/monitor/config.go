@@ -55,7 +55,7 @@ func (m *monitor) expire(ctx context.Context) {
 	m.adHoc = slices.DeleteFunc(m.adHoc, func(a config.AdHoc) bool {
 		expired := a.Expired(time.Now())
 		if expired {
-			m.withEngine(ctx, func(e *engine.Engine) error { return e.RemoveAdHoc(ctx, a) })
+			m.withEngine(ctx, "remove an expired service", func(e *engine.Engine) error { return e.RemoveAdHoc(ctx, a) })
 		}
 		return expired
 	})

@@ -24,7 +24,11 @@ func (m *monitor) flushHistory(ctx context.Context) {
 		case <-time.After(flushDelay):
 		}
 		for _, message := range m.unflushed.take() {
-			report(m.rt.Checkout().FlushRuns(message.Name))
+			err := m.rt.Checkout().FlushRuns(message.Name)
+			m.failures.note("write the history to the disk", message, err)
+			if err != nil {
+				m.unflushed.post(message)
+			}
 		}
 	}
 }

@@ -20,11 +20,11 @@ func (m *monitor) runOf(key string) judge.Run {
 }
 
 // outputWatcher returns nil for an action, whose errors are part of its result.
-func (m *monitor) outputWatcher(origin journalread.Origin) func(string, []byte, journalread.Levels) {
-	if spec, err := m.rt.Spec(origin.Target); err != nil || spec.Service == nil {
+func (m *monitor) outputWatcher(ctx context.Context, origin journalread.Origin) func(string, []byte, journalread.Levels) {
+	if m.serviceSpec(ctx, origin.Target) == nil {
 		return nil
 	}
-	return m.judge.Output(origin, m.probeCausedErrors(origin))
+	return m.judge.Output(origin, m.probeCausedErrors(ctx, origin))
 }
 
 func (w *runWatch) Members() *proc.Members { return w.members }

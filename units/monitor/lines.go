@@ -15,8 +15,8 @@ const bannerLines = 2000
 
 // lineWatcher returns what looks at a service's output for its ready_log_line and its addresses.
 func (m *monitor) lineWatcher(ctx context.Context, origin journalread.Origin) func(text string) (more bool) {
-	spec, err := m.rt.Spec(origin.Target)
-	if err != nil || spec.Service == nil {
+	spec := m.serviceSpec(ctx, origin.Target)
+	if spec == nil {
 		return nil
 	}
 	var ready *regexp.Regexp

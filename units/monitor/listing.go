@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -13,6 +14,8 @@ import (
 // listing is the host's listening sockets, which all runs share, so that
 // twenty idle servers cost one question to the kernel a second. It is safe for concurrent use.
 type listing struct {
+	failures *failures
+
 	mu      sync.Mutex
 	current *sockets
 	// dirty says that a socket has come or gone since poll last closed changed.
@@ -33,8 +36,8 @@ type sockets struct {
 	byCgroup map[uint64][]ports.Listener
 }
 
-func newListing() *listing {
-	return &listing{current: &sockets{}, changed: make(chan struct{}), holders: map[uint64]ports.Listener{}}
+func newListing(failures *failures) *listing {
+	return &listing{failures: failures, current: &sockets{}, changed: make(chan struct{}), holders: map[uint64]ports.Listener{}}
 }
 
 // fresh returns the sockets as they are now.
@@ -58,7 +61,7 @@ func (l *listing) since(oldest func(*sockets) time.Time) *sockets {
 	next.at = time.Now()
 	all, err := ports.Listening()
 	next.took = time.Since(next.at)
-	report(err)
+	l.failures.note("list the open ports", nil, err)
 	if err == nil && !slices.Equal(all, next.all) {
 		l.dirty = true
 		l.sessions.Forget()
@@ -103,7 +106,10 @@ func (l *listing) identify(listener ports.Listener) ports.Listener {
 	defer l.mu.Unlock()
 	if _, known := l.holders[listener.Inode]; !known {
 		one := []ports.Listener{listener}
-		report(ports.Identify(one))
+		if err := cmp.Or(ports.Identify(one), checkDescriptors()); err != nil {
+			report(err)
+			return one[0] // the next look searches again
+		}
 		l.holders[listener.Inode] = one[0]
 	}
 	return l.holders[listener.Inode]

@@ -10,8 +10,10 @@ import (
 	"context"
 	"errors"
 	"log"
+	"maps"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,6 +39,9 @@ type monitor struct {
 	mail    *mailbox
 	listing *listing
 	judge   *judge.Judge
+	// failures is safe for concurrent use.
+	failures *failures
+	turns    restartTurns
 	// failed holds the messages whose handling has failed, which each tick posts again.
 	failed map[live.Message]bool
 	// unflushed names the targets whose history may not be on the disk yet.
@@ -76,25 +81,30 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	// It mostly waits, and each processor would have caches and collectors of its own.
 	runtime.GOMAXPROCS(1)
 	rt.Warn = func(message string) { log.Print(message) }
-	rt.WaitsForRoom = true
 	ctx, checkout := watchCheckout(ctx, rt)
 	// A suspended client may hold a record's lock, which must not hold up the other services.
 	rt.Locker.Limit = time.Second
+	failures, err := newFailures(rt)
+	if err != nil {
+		return err
+	}
 	m := &monitor{
-		rt: rt, checkout: checkout, listing: newListing(), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
+		rt: rt, checkout: checkout, listing: newListing(failures), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
 		runs: map[string]*runWatch{}, observers: map[string]*observer{}, reconciles: map[string]bool{}, watches: map[string]*watch{},
-		failed: map[live.Message]bool{},
+		failures: failures, failed: map[live.Message]bool{},
 	}
 	m.judge = judge.New(rt, m.runOf, report)
 	options := engine.RelayOptions(rt)
-	options.OnOutput = m.outputWatcher
-	options.Uncounted = m.probeCausedErrors
+	options.OnOutput = func(origin journalread.Origin) func(string, []byte, journalread.Levels) {
+		return m.outputWatcher(ctx, origin)
+	}
+	options.Uncounted = func(origin journalread.Origin) func(string) bool { return m.probeCausedErrors(ctx, origin) }
 	options.OnStored = rt.OutputWakeup().Wake
 	options.OnLine = func(origin journalread.Origin) func(string) bool { return m.lineWatcher(ctx, origin) }
 	options.OnEnd = func(origin journalread.Origin, totals stream.Totals) {
 		m.fire(ctx, origin.Target, record.OutputDrained{Run: origin.Run, Output: live.OutputOf(totals)})
 	}
-	var err error
+	options.OnAttempt = func(dir string, err error) { m.failures.note("send output to the journal", dir, err) }
 	m.relay, err = relay.New(options)
 	if err != nil {
 		return err
@@ -104,16 +114,12 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 		return err
 	}
 	defer stopListening()
+	failures.markAlive()
 	if _, err := daemon.SdNotify(false, daemon.SdNotifyReady); err != nil {
 		return err
 	}
 
-	m.syncStreams()
-	m.mail.post(live.Message{Topic: live.ConfigChanged})
-	for _, key := range rt.Keys() {
-		m.mail.post(live.Message{Topic: live.TargetChanged, Name: key})
-		m.mail.post(live.Message{Topic: reconcileDue, Name: key})
-	}
+	m.mail.post(live.Message{Topic: lookAtEverything})
 	// Not among the tasks: a stop must not wait for a slow disk.
 	go m.flushHistory(ctx)
 	go m.judge.Serve(ctx)
@@ -127,6 +133,9 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 const (
 	reconcileDue  live.Topic = "reconcile"
 	reconcileDone live.Topic = "reconciled"
+	// lookAtEverything is a new monitor's first message, and everythingSeen follows those that it brings about.
+	lookAtEverything live.Topic = "everything"
+	everythingSeen   live.Topic = "seen"
 )
 
 // tick is how often an idle monitor wakes.
@@ -162,13 +171,17 @@ func (m *monitor) onTick(ctx context.Context, sample bool) {
 	for message := range m.failed {
 		m.mail.post(message)
 	}
+	m.failures.note(openFiles, nil, checkDescriptors())
 	m.followSymlinks(ctx)
+	if sample {
+		m.repeatWatches(ctx)
+	}
 	m.expire(ctx)
 	if len(m.runs) > 0 {
 		m.listing.poll()
 	}
-	if sample {
-		for _, w := range m.runs {
+	for _, w := range m.runs {
+		if sample || w.record().Frozen {
 			w.sample(ctx)
 		}
 	}
@@ -177,7 +190,11 @@ func (m *monitor) onTick(ctx context.Context, sample bool) {
 func (m *monitor) handle(ctx context.Context, message live.Message) error {
 	switch message.Topic {
 	case live.StreamChanged:
-		report(m.relay.Sync(m.rt.Path("streams", message.Name)))
+		return m.syncStream(message)
+	case lookAtEverything:
+		return m.postEverything()
+	case everythingSeen:
+		m.catchUp(ctx)
 	case live.TargetChanged:
 		m.unflushed.post(message)
 		return m.syncTarget(ctx, message.Name)
@@ -185,11 +202,11 @@ func (m *monitor) handle(ctx context.Context, message live.Message) error {
 		return m.syncConfig(ctx)
 	case live.EndUnrecorded:
 		// The unit is busy until the hook has ended.
-		m.reconcile(ctx, message.Name, time.Second)
+		return m.reconcile(ctx, message.Name, time.Second)
 	case live.LookWanted, live.RequestMade, live.ErrorsDismissed:
 		m.judge.Handle(message)
 	case reconcileDue:
-		m.reconcile(ctx, message.Name, 0)
+		return m.reconcile(ctx, message.Name, 0)
 	case reconcileDone:
 		delete(m.reconciles, message.Name)
 		return m.syncTarget(ctx, message.Name)
@@ -197,19 +214,47 @@ func (m *monitor) handle(ctx context.Context, message live.Message) error {
 	return nil
 }
 
-func (m *monitor) syncStreams() {
-	for _, name := range m.rt.Streams() {
-		report(m.relay.Sync(m.rt.Path("streams", name)))
-		m.pingWatchdog()
+// postEverything stands in for all the messages that were sent while there was no monitor.
+func (m *monitor) postEverything() error {
+	streams, keys := m.rt.Streams(), m.rt.Keys()
+	if err := checkDescriptors(); err != nil {
+		return err // the lists may be empty for that reason alone
 	}
+	for _, name := range streams {
+		m.mail.post(live.Message{Topic: live.StreamChanged, Name: name})
+	}
+	m.mail.post(live.Message{Topic: live.ConfigChanged})
+	for _, key := range keys {
+		m.mail.post(live.Message{Topic: live.TargetChanged, Name: key})
+		m.mail.post(live.Message{Topic: reconcileDue, Name: key})
+	}
+	m.mail.post(live.Message{Topic: everythingSeen})
+	return nil
+}
+
+// catchUp says in the status when the ports of the runs that this monitor has found are on record.
+func (m *monitor) catchUp(ctx context.Context) {
+	found := slices.Collect(maps.Values(m.runs))
+	m.tasks.Go(func() {
+		for _, w := range found {
+			select {
+			case <-w.ports.looked:
+			case <-ctx.Done():
+				return
+			}
+		}
+		m.failures.markCaughtUp()
+	})
 }
 
 // pingWatchdog tells systemd's watchdog that the monitor's loop still turns.
 func (m *monitor) pingWatchdog() {
 	if time.Since(m.lastPing) > tick/2 {
 		m.lastPing = time.Now()
+		m.failures.markAlive()
+		// This takes a descriptor, so systemd replaces a monitor that stays without any.
 		_, err := daemon.SdNotify(false, daemon.SdNotifyWatchdog)
-		report(err)
+		m.failures.note("reach systemd", nil, err)
 	}
 }
 
@@ -232,7 +277,10 @@ func (m *monitor) leave() error {
 	if fromOutside {
 		report(e.CloseRecords(ctx))
 	}
-	m.syncStreams()
+	for _, name := range m.rt.Streams() {
+		report(m.relay.Sync(m.rt.Path("streams", name)))
+		m.pingWatchdog()
+	}
 	closing, stopClosing := context.WithTimeout(ctx, engine.LastOutputWait)
 	defer stopClosing()
 	err := m.relay.Close(closing)

@@ -17,21 +17,25 @@ type observer struct {
 	cancel context.CancelFunc
 }
 
-func (m *monitor) syncObserver(ctx context.Context, key string, r *record.Record) {
+func (m *monitor) syncObserver(ctx context.Context, key string, r *record.Record) error {
 	now := r.Stage()
 	if o := m.observers[key]; o != nil {
 		if o.stage == now {
-			return
+			return nil
 		}
 		m.dropObserver(key)
 	}
+	if now.Busy || !r.Up() && !m.observed[key] {
+		return nil
+	}
 	spec, err := m.rt.Spec(key)
-	if err != nil || spec.Service.Lifecycle.Status == nil || now.Busy || !r.Up() && !m.observed[key] {
-		return
+	if err != nil || spec.Service.Lifecycle.Status == nil {
+		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	m.observers[key] = &observer{stage: now, cancel: cancel}
-	m.tasks.Go(func() { observe(ctx, m.withoutLockLimit(), key, spec, now) })
+	m.tasks.Go(func() { m.observe(ctx, key, spec, now) })
+	return nil
 }
 
 func (m *monitor) dropObserver(key string) {
@@ -41,9 +45,11 @@ func (m *monitor) dropObserver(key string) {
 	}
 }
 
-func observe(ctx context.Context, rt *live.Runtime, key string, spec *live.Spec, at record.Stage) {
+func (m *monitor) observe(ctx context.Context, key string, spec *live.Spec, at record.Stage) {
+	rt := m.withoutLockLimit()
 	status := spec.Service.Lifecycle.Status
 	poll := record.StatusPoll{Probe: *status, Stage: at}
+	defer m.failures.note(recordEvent, &poll, nil)
 	for delay := status.InitialDelay; live.Pause(ctx, delay) == nil; {
 		answer := record.NoAnswer
 		target, err := command.ProbeTarget(rt, spec, status.Probe, at.Run)
@@ -52,11 +58,11 @@ func observe(ctx context.Context, rt *live.Runtime, key string, spec *live.Spec,
 			answer = probe.Judge(*status, err)
 		}
 		delay = status.Interval
-		if ctx.Err() != nil || rt.Closing() {
+		if ctx.Err() != nil || rt.Closing() || checkDescriptors() != nil {
 			continue
 		}
 		r, err := rt.Fire(ctx, key, poll.Add(answer, spec.Mask(fmt.Sprint(err))))
-		report(err) // the next attempt fires again
+		m.failures.note(recordEvent, &poll, err) // the next attempt fires again
 		if err == nil {
 			delay = poll.Delay(r)
 		}

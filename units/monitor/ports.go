@@ -23,6 +23,8 @@ const firewallInterval = 250 * time.Millisecond
 type portWatch struct {
 	*runWatch
 	startsContainer bool
+	// looked is closed once the record has what the watch saw first, or the watch has ended.
+	looked chan struct{}
 
 	// mu guards the rest, which the watch shares with the run's probes.
 	mu      sync.Mutex
@@ -41,7 +43,7 @@ type portWatch struct {
 
 func newPortWatch(run *runWatch) *portWatch {
 	w := &portWatch{
-		runWatch: run, startsContainer: run.start != nil && run.start.NamesContainerTool(), earlier: map[uint64]bool{},
+		runWatch: run, looked: make(chan struct{}), startsContainer: run.start != nil && run.start.NamesContainerTool(), earlier: map[uint64]bool{},
 		servers: map[uint64]ports.Listener{}, workers: map[int]*workerWatch{}, wasOwn: map[int]bool{},
 	}
 	for _, port := range w.record().ExpectedPorts() {
@@ -55,11 +57,17 @@ func newPortWatch(run *runWatch) *portWatch {
 // watch looks often while a port is awaited, and otherwise only when a socket has come or gone.
 func (w *portWatch) watch(ctx context.Context) {
 	defer w.closeWorkers()
+	markLooked := sync.OnceFunc(func() { close(w.looked) })
+	defer markLooked()
 	for {
 		changed := w.listing.nextChange()
 		var due <-chan time.Time
-		if pause := w.update(ctx, w.listing.recent()); pause > 0 {
+		pause, reported := w.update(ctx, w.listing.recent())
+		if pause > 0 {
 			due = time.After(pause)
+		}
+		if reported {
+			markLooked()
 		}
 		select {
 		case <-ctx.Done():
@@ -70,19 +78,23 @@ func (w *portWatch) watch(ctx context.Context) {
 	}
 }
 
-// update tells the record of any change, and returns when to look again, or 0.
-func (w *portWatch) update(ctx context.Context, now *sockets) time.Duration {
+// update tells the record of any change, and returns when to look again, or 0. Unless
+// reported is set, the record does not have what it saw.
+func (w *portWatch) update(ctx context.Context, now *sockets) (again time.Duration, reported bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	seen := w.look(ctx, now)
+	if checkDescriptors() != nil {
+		return tick, false
+	}
 	seen, wait := w.history.Add(w.record(), seen, time.Now())
 	if wait > 0 {
-		return wait
+		return wait, false
 	}
 	if ctx.Err() == nil && !reflect.DeepEqual(seen, w.record().Sockets) {
 		w.fire(ctx, record.PortsSeen{Run: w.run, Sockets: seen})
 	}
-	return w.record().NextPortLook(w.polled, time.Now())
+	return w.record().NextPortLook(w.polled, time.Now()), true
 }
 
 func (w *portWatch) look(ctx context.Context, now *sockets) record.Sockets {

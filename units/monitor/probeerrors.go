@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"context"
 	"time"
 
 	"kranz/journalread"
@@ -9,9 +10,9 @@ import (
 )
 
 // probeCausedErrors returns a test for the error lines that a run's own probes cause, or nil if they can cause none.
-func (m *monitor) probeCausedErrors(origin journalread.Origin) func(text string) bool {
-	spec, err := m.rt.Spec(origin.Target)
-	if err != nil || spec.Service == nil {
+func (m *monitor) probeCausedErrors(ctx context.Context, origin journalread.Origin) func(text string) bool {
+	spec := m.serviceSpec(ctx, origin.Target)
+	if spec == nil {
 		return nil
 	}
 	caused := probe.CausedErrorsOf(spec.Service)

@@ -37,12 +37,17 @@ func (w *runWatch) probeTasks(spec *live.Spec) []func(context.Context) {
 
 // runProbe runs one probe until ctx ends, and fires each change of its verdict.
 func (w *runWatch) runProbe(ctx context.Context, spec *live.Spec, check record.Check, p config.Probe, from probe.Status, log *healthLog) {
-	target, err := command.ProbeTarget(w.rt, spec, p, w.run)
+	var target probe.Target
+	var targetErr error
+	w.failures.withDescriptors(ctx, func() { target, targetErr = command.ProbeTarget(w.rt, spec, p, w.run) })
 	target.Detected = func() []int { return w.ports.detect(ctx) }
 	target.CheckOwner = w.ports.checkOwner
-	try := target.Try
-	if err != nil {
-		try = func(context.Context) error { return err }
+	try := func(ctx context.Context) (err error) {
+		if targetErr != nil {
+			return targetErr
+		}
+		w.failures.withDescriptors(ctx, func() { err = target.Try(ctx) })
+		return err
 	}
 	probe.Run(ctx, try, p, check == record.Readiness, from, w.record().Run.StartedAt, func(status probe.Status) {
 		log.add(check, status)

@@ -2,53 +2,59 @@ package monitor
 
 import (
 	"context"
-	"errors"
-	"log"
 
 	"kranz/units/engine"
-	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/record"
 )
 
-// Nobody is there to repeat what the monitor fails to do, so it is tried again at each tick, and logged once.
+// This file has the ways in which the monitor's parts repeat what fails.
 
-// retry calls try until it succeeds, the runtime is gone or ctx ends.
-func retry(ctx context.Context, try func() error) {
-	err := try()
-	report(err)
-	for err != nil && !errors.Is(err, live.ErrGone) && live.Pause(ctx, tick) == nil {
-		err = try()
-	}
-}
-
-// noteOutcome is retry for the main loop, which must not wait.
+// noteOutcome is retry for the main loop, which must not wait: each tick posts a failed message again.
 func (m *monitor) noteOutcome(message live.Message, err error) {
+	t := recordEvent
+	switch message.Topic {
+	case live.StreamChanged:
+		t = "take the output of a new run, which waits for that"
+	case live.ConfigChanged:
+		t = "follow the configuration"
+	case lookAtEverything:
+		t = "list the runtime's services"
+	}
+	m.failures.note(t, message, err)
 	if err == nil {
 		delete(m.failed, message)
-		return
+	} else {
+		m.failed[message] = true
 	}
-	if _, locked := errors.AsType[*proc.HeldError](err); !locked && !m.failed[message] {
-		report(err)
-	}
-	m.failed[message] = true
 }
 
-// fire fires an event for the relay or the file watcher. They must not be held up, so it retries in the background.
-func (m *monitor) fire(ctx context.Context, key string, event record.Event) {
-	try := func() error {
-		_, err := m.withoutLockLimit().Fire(ctx, key, event)
+// fire returns once an event is on record, so that the events of one stream or watch keep their order and cannot pile up.
+func (f *failures) fire(ctx context.Context, rt *live.Runtime, key string, event record.Event) {
+	f.retry(ctx, recordEvent, func() error {
+		_, err := rt.Fire(ctx, key, event)
 		return err
-	}
-	if try() != nil {
-		go retry(ctx, try)
-	}
+	})
+}
+
+func (m *monitor) fire(ctx context.Context, key string, event record.Event) {
+	m.failures.fire(ctx, m.withoutLockLimit(), key, event)
+}
+
+// serviceSpec returns nil for an action, and for a service that has been removed.
+func (m *monitor) serviceSpec(ctx context.Context, key string) (found *live.Spec) {
+	m.failures.withDescriptors(ctx, func() {
+		if spec, err := m.rt.Spec(key); err == nil && spec.Service != nil {
+			found = spec
+		}
+	})
+	return found
 }
 
 // withEngine retries fn in the background, with a connection to systemd of its own.
-func (m *monitor) withEngine(ctx context.Context, fn func(*engine.Engine) error) {
+func (m *monitor) withEngine(ctx context.Context, t task, fn func(*engine.Engine) error) {
 	m.tasks.Go(func() {
-		retry(ctx, func() error {
+		m.failures.retry(ctx, t, func() error {
 			e := engine.Unattended(m.withoutLockLimit())
 			defer e.Disconnect()
 			return fn(e)
@@ -61,11 +67,4 @@ func (m *monitor) withoutLockLimit() *live.Runtime {
 	rt := *m.rt
 	rt.Locker.Limit = 0
 	return &rt
-}
-
-// report logs an error, unless it only says that the monitor is ending.
-func report(err error) {
-	if err != nil && !errors.Is(err, context.Canceled) && !errors.Is(err, live.ErrGone) {
-		log.Print(err)
-	}
 }

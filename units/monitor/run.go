@@ -25,13 +25,14 @@ var earlySamples = [...]time.Duration{300 * time.Millisecond, 700 * time.Millise
 
 // runWatch follows one live run of a service: its ports, its probes and its usage.
 type runWatch struct {
-	rt      *live.Runtime
-	listing *listing
-	ports   *portWatch
-	key     string
-	run     int
-	tty     bool
-	cancel  context.CancelFunc
+	rt       *live.Runtime
+	failures *failures
+	listing  *listing
+	ports    *portWatch
+	key      string
+	run      int
+	tty      bool
+	cancel   context.CancelFunc
 	// start is nil for a service that is only observed.
 	start *config.Command
 	// members may have no cgroup, or one that is gone, for a detached service.
@@ -40,6 +41,8 @@ type runWatch struct {
 	// latest is written only by refresh, under refreshMu.
 	latest    atomic.Pointer[record.Record]
 	refreshMu sync.Mutex
+	// recordingPause keeps a record that cannot be written from costing a goroutine at each sample.
+	recordingPause atomic.Bool
 	// booting is the monitor's count of the runs in awaitBoot.
 	booting *atomic.Int32
 
@@ -54,7 +57,7 @@ func (m *monitor) watchRun(ctx context.Context, key string, r *record.Record) (*
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	w := &runWatch{rt: m.withoutLockLimit(), listing: m.listing, key: key, run: r.Run.Number, tty: spec.Service.TTY, cancel: cancel}
+	w := &runWatch{rt: m.withoutLockLimit(), failures: m.failures, listing: m.listing, key: key, run: r.Run.Number, tty: spec.Service.TTY, cancel: cancel}
 	w.start = spec.Service.Lifecycle.Start
 	w.latest.Store(r)
 	w.booting = &m.booting
@@ -76,7 +79,7 @@ func (m *monitor) watchRun(ctx context.Context, key string, r *record.Record) (*
 		start(true, check)
 	}
 	if spec.Service.Lifecycle.Logs != nil {
-		m.withEngine(ctx, func(e *engine.Engine) error { return w.followLogs(ctx, e, spec.Service) })
+		m.withEngine(ctx, "run a logs command", func(e *engine.Engine) error { return w.followLogs(ctx, e, spec.Service) })
 	}
 	return w, nil
 }
@@ -86,24 +89,26 @@ func (w *runWatch) record() *record.Record { return w.latest.Load() }
 
 // refresh reads the record again. It does not take one from its callers, who could hand them in out of order.
 // It reports false if the run is over, or the record was rebuilt and has lost what this watch has told it.
-func (w *runWatch) refresh() bool {
+func (w *runWatch) refresh() (current bool, err error) {
 	w.refreshMu.Lock()
 	defer w.refreshMu.Unlock()
-	r := w.rt.Record(w.key)
-	if !r.InRun(w.run) || r.Restored != w.record().Restored {
-		return false
+	r, err := w.rt.ReadRecord(w.key)
+	if err != nil || !r.InRun(w.run) || r.Restored != w.record().Restored {
+		return false, err
 	}
 	w.latest.Store(r)
-	return true
+	return true, nil
 }
 
 // fire returns once the event is on record, or the run is over.
 func (w *runWatch) fire(ctx context.Context, event record.Event) {
-	retry(ctx, func() error {
+	w.failures.retry(ctx, recordEvent, func() error {
 		_, err := w.rt.Fire(ctx, w.key, event)
+		if err == nil {
+			_, err = w.refresh()
+		}
 		return err
 	})
-	w.refresh()
 }
 
 func (w *runWatch) stop() {
@@ -141,11 +146,25 @@ func (w *runWatch) sample(ctx context.Context) {
 		return
 	}
 	_ = usage.Append(w.rt.MetricsPath(w.key), w.run, sample) // on a full disk, a report every 5s would not help
-	if !active || w.tty {
-		return // on a terminal, suspending a job is ordinary
+	suspended := w.record().Suspended
+	// On a terminal, suspending a job is ordinary.
+	if active && !w.tty {
+		pids, _ := w.members.PIDs() // a run that has ended has none
+		suspended = slices.ContainsFunc(pids, proc.Suspended)
 	}
-	pids, _ := w.members.PIDs() // a run that has ended has none
-	if suspended := slices.ContainsFunc(pids, proc.Suspended); suspended != w.record().Suspended {
-		go w.fire(ctx, record.SuspensionSeen{Run: w.run, Suspended: suspended})
+	if !w.recordingPause.Swap(true) {
+		go w.recordPause(ctx, suspended)
 	}
+}
+
+// recordPause tells the record whether the run is suspended or frozen.
+func (w *runWatch) recordPause(ctx context.Context, suspended bool) {
+	defer w.recordingPause.Store(false)
+	if suspended != w.record().Suspended {
+		w.fire(ctx, record.SuspensionSeen{Run: w.run, Suspended: suspended})
+	}
+	w.failures.retry(ctx, recordEvent, func() error {
+		_, err := w.rt.SyncFrozen(ctx, w.record())
+		return err
+	})
 }

@@ -18,7 +18,11 @@ func TestAWatchEndsUpWithTheLatestRecord(t *testing.T) {
 		}
 	}
 	definition := record.Definition{Target: record.ServiceTarget("api")}
-	w := &runWatch{rt: rt, key: definition.Target.Key(), run: 1}
+	failures, err := newFailures(rt)
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := &runWatch{rt: rt, failures: failures, key: definition.Target.Key(), run: 1}
 	r, err := rt.FireWithSpec(t.Context(), w.key, &live.Spec{Definition: definition},
 		record.StartRequested{Definition: definition}, record.GatesPassed{}, record.CommandBegan{Run: 1})
 	if err != nil {

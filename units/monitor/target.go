@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"kranz/units/engine"
@@ -16,18 +17,18 @@ func (m *monitor) syncTarget(ctx context.Context, key string) error {
 		return err
 	}
 	if r.FileChange != nil && m.watches[key] == nil {
-		m.fire(ctx, key, record.ChangeHandled{At: r.FileChange.At}) // its watch has left the configuration
+		_, err = m.rt.Fire(ctx, key, record.ChangeHandled{At: r.FileChange.At}) // its watch has left the configuration
 	}
-	err = m.syncRun(ctx, key, r)
+	err = errors.Join(err, m.syncRun(ctx, key, r))
 	m.judge.RecordChanged(key, r)
 	if r.Rules.Detached {
-		m.syncObserver(ctx, key, r)
+		err = errors.Join(err, m.syncObserver(ctx, key, r))
 	}
 	if delay, needed := r.ReconcileAfter(time.Now()); needed {
-		m.reconcile(ctx, key, delay)
+		err = errors.Join(err, m.reconcile(ctx, key, delay))
 	}
 	if r.Exit() != nil && !m.ending.Swap(true) {
-		m.withEngine(ctx, func(e *engine.Engine) error { return m.applyExitRules(ctx, e, key) })
+		m.applyExitRules(ctx, key)
 	}
 	return err
 }
@@ -37,12 +38,16 @@ func (m *monitor) syncRun(ctx context.Context, key string, r *record.Record) err
 	m.runsMu.Lock()
 	defer m.runsMu.Unlock()
 	if w := m.runs[key]; w != nil {
-		if w.refresh() {
-			return nil
+		current, err := w.refresh()
+		if current || err != nil {
+			return err
 		}
 		w.stop()
 		delete(m.runs, key)
-		r = m.rt.Record(key) // the run may have ended only since r was read
+		// The run may have ended only since r was read.
+		if r, err = m.rt.ReadRecord(key); err != nil {
+			return err
+		}
 	}
 	if !r.Monitored() {
 		return nil
@@ -55,12 +60,12 @@ func (m *monitor) syncRun(ctx context.Context, key string, r *record.Record) err
 }
 
 // reconcile checks a record against systemd after a delay, and then looks at it again.
-func (m *monitor) reconcile(ctx context.Context, key string, delay time.Duration) {
-	if r := m.rt.Record(key); m.reconciles[key] || !r.Active() && r.RestartOperation == "" {
-		return
+func (m *monitor) reconcile(ctx context.Context, key string, delay time.Duration) error {
+	if r, err := m.rt.ReadRecord(key); err != nil || m.reconciles[key] || !r.Active() && r.RestartOperation == "" {
+		return err
 	}
 	m.reconciles[key] = true
-	m.withEngine(ctx, func(e *engine.Engine) error {
+	m.withEngine(ctx, "bring a record into line with systemd", func(e *engine.Engine) error {
 		if err := live.Pause(ctx, delay); err != nil {
 			return err
 		}
@@ -73,19 +78,27 @@ func (m *monitor) reconcile(ctx context.Context, key string, delay time.Duration
 		}
 		return err
 	})
+	return nil
 }
 
 // applyExitRules ends the runtime if a service's availability rules say so. By the time
 // of a retry they may not, since someone can have started the service again.
-func (m *monitor) applyExitRules(ctx context.Context, e *engine.Engine, key string) error {
-	if exit := m.rt.Record(key).Exit(); exit != nil && !m.rt.Closing() {
-		return e.End(ctx, *exit)
-	}
-	m.ending.Store(false)
-	if !m.rt.Closing() {
-		for _, other := range m.rt.Keys() {
-			m.mail.post(live.Message{Topic: live.TargetChanged, Name: other}) // its rules may have come to apply meanwhile
+func (m *monitor) applyExitRules(ctx context.Context, key string) {
+	began := false
+	m.withEngine(ctx, endRuntime, func(e *engine.Engine) error {
+		r, err := m.rt.ReadRecord(key)
+		closing := m.rt.Closing()
+		switch {
+		case err != nil:
+			return err
+		case r.Exit() != nil && !closing, began && closing: // a down that fails late leaves the runtime closing
+			began = true
+			return e.End(ctx, r.Exit())
 		}
-	}
-	return nil
+		m.ending.Store(false)
+		if !closing {
+			m.mail.post(live.Message{Topic: lookAtEverything}) // another service's rules may have come to apply meanwhile
+		}
+		return nil
+	})
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"path/filepath"
 	"reflect"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"kranz/translate/config"
@@ -17,14 +19,18 @@ import (
 // watch is one service's watch on files. The change that awaits a restart is
 // kept in the service's record, where waits see it and the next monitor finds it.
 type watch struct {
-	rt      *live.Runtime
-	key     string
-	service *config.Service
+	rt       *live.Runtime
+	failures *failures
+	key      string
+	service  *config.Service
 	// realDir is where the service's directory led when the watch began.
 	realDir string
 	// due says that changes have stopped for the debounce.
 	due    chan struct{}
 	remove func()
+	// incomplete says that descriptors or inotify instances ran out, and repeated that this watch replaces such a one.
+	incomplete atomic.Bool
+	repeated   bool
 }
 
 func (m *monitor) syncWatch(ctx context.Context, key string, s *config.Service) {
@@ -40,7 +46,7 @@ func (m *monitor) startWatch(ctx context.Context, key string, s *config.Service)
 		old.remove()
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	w := &watch{rt: m.withoutLockLimit(), key: key, service: s, due: make(chan struct{}, 1)}
+	w := &watch{rt: m.withoutLockLimit(), failures: m.failures, key: key, service: s, due: make(chan struct{}, 1)}
 	w.realDir, _ = filepath.EvalSymlinks(s.Context.Dir) // it may appear later
 	remove := m.files.Add(s.Context.Dir, *s.Watch, filewatch.Handlers{
 		Noticed: func(path string) {
@@ -49,10 +55,17 @@ func (m *monitor) startWatch(ctx context.Context, key string, s *config.Service)
 				report(err) // changed fires it again
 			}
 		},
-		Withdrawn: func() { m.fire(ctx, key, record.ChangeHandled{At: time.Now()}) },
-		Changed:   func(path string, at time.Time) { w.changed(ctx, path, at) },
+		Withdrawn: func() {
+			if _, err := m.rt.Fire(ctx, key, record.ChangeHandled{At: time.Now()}); err != nil {
+				w.markDue() // the record promises a restart, and the watcher must not wait
+			}
+		},
+		Changed: func(path string, at time.Time) { w.changed(ctx, path, at) },
 		Trouble: func(err error) {
 			report(err)
+			if errors.Is(err, syscall.EMFILE) {
+				w.incomplete.Store(true)
+			}
 			m.fire(ctx, key, record.WatchFailed{Target: record.ServiceTarget(s.Name), Error: err.Error()})
 		},
 	})
@@ -61,8 +74,25 @@ func (m *monitor) startWatch(ctx context.Context, key string, s *config.Service)
 		cancel()
 	}
 	m.watches[key] = w
-	report(m.files.ClearMarkers(m.rt.WatchMarkerDir()))
+	clearMarkers := func() error { return m.files.ClearMarkers(m.rt.WatchMarkerDir()) }
+	if clearMarkers() != nil {
+		go m.failures.retry(ctx, "watch files", clearMarkers)
+	}
 	go w.restartOnChanges(ctx)
+}
+
+// repeatWatches begins each incomplete watch anew, and takes back the complaint of one that has since worked.
+func (m *monitor) repeatWatches(ctx context.Context) {
+	for key, w := range m.watches {
+		switch {
+		case w.incomplete.Load():
+			m.startWatch(ctx, key, w.service)
+			m.watches[key].repeated = true
+		case w.repeated:
+			_, err := m.rt.Fire(ctx, key, record.WatchFailed{Target: record.ServiceTarget(w.service.Name)})
+			w.repeated = err != nil
+		}
+	}
 }
 
 // followSymlinks moves each watch whose directory has come to lead elsewhere, which changes all of its files.
@@ -80,10 +110,11 @@ func (m *monitor) followSymlinks(ctx context.Context) {
 }
 
 func (w *watch) changed(ctx context.Context, path string, at time.Time) {
-	retry(ctx, func() error {
-		_, err := w.rt.Fire(ctx, w.key, record.ChangeSeen{FileChange: record.FileChange{File: path, At: at}})
-		return err
-	})
+	w.fire(ctx, record.ChangeSeen{FileChange: record.FileChange{File: path, At: at}})
+	w.markDue()
+}
+
+func (w *watch) markDue() {
 	select {
 	case w.due <- struct{}{}:
 	default:
@@ -93,7 +124,7 @@ func (w *watch) changed(ctx context.Context, path string, at time.Time) {
 // restartOnChanges begins with any change that the last monitor has left in the record.
 func (w *watch) restartOnChanges(ctx context.Context) {
 	for ctx.Err() == nil {
-		retry(ctx, func() error { return w.restart(ctx) })
+		w.failures.retry(ctx, "restart a service whose files have changed", func() error { return w.restart(ctx) })
 		writes := w.awaitDue(ctx)
 		if change := w.rt.Record(w.key).FileChange; change != nil && writes.near(change.At) {
 			change.Own = true
@@ -123,10 +154,11 @@ func (w *watch) awaitDue(ctx context.Context) *writeLog {
 }
 
 func (w *watch) restart(ctx context.Context) error {
-	change := w.rt.Record(w.key).FileChange
-	if change == nil {
-		return nil
+	r, err := w.rt.ReadRecord(w.key)
+	if err != nil || r.FileChange == nil {
+		return err
 	}
+	change := r.FileChange
 	e := engine.Unattended(w.rt)
 	defer e.Disconnect()
 	handled := record.ChangeHandled{At: change.At}
@@ -137,6 +169,10 @@ func (w *watch) restart(ctx context.Context) error {
 	if failure != nil {
 		handled.Error = failure.Error()
 	}
-	_, err := w.rt.Fire(ctx, w.key, handled)
-	return errors.Join(failure, err)
+	w.fire(ctx, handled)
+	return failure
+}
+
+func (w *watch) fire(ctx context.Context, event record.Event) {
+	w.failures.fire(ctx, w.rt, w.key, event)
 }

@@ -125,6 +125,7 @@ var serviceRows = slices.Concat(commonRows, []row{
 var processTable = slices.Concat(serviceRows, []row{
 	on((*machine).wentQuiet, Running),
 	on((*machine).suspensionSeen, Running),
+	on((*machine).freezeSeen, Running),
 	on((*machine).loopOutlasted, Running),
 	on((*machine).unannouncedLauncherEnded, Stopped),
 	on((*machine).onDemandOpened, anyState...),

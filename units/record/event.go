@@ -144,6 +144,11 @@ type (
 		Run       int
 		Suspended bool
 	}
+	// FreezeSeen says whether the run's cgroup is frozen.
+	FreezeSeen struct {
+		Run    int
+		Frozen bool
+	}
 	// BootSeen is what Boot makes of a run that has yet to be ready. Its fields are as in Health.
 	BootSeen struct {
 		Run                 int
@@ -251,6 +256,7 @@ func (LineMatched) event()     {}
 func (BootSeen) event()        {}
 func (WentQuiet) event()       {}
 func (SuspensionSeen) event()  {}
+func (FreezeSeen) event()      {}
 func (LoopOutlasted) event()   {}
 func (URLPrinted) event()      {}
 func (PortsSeen) event()       {}

@@ -20,6 +20,8 @@ type Health struct {
 	Unhealthy bool `json:"unhealthy,omitempty"`
 	// Suspended says that a signal has stopped one of the run's processes.
 	Suspended bool `json:"suspended,omitempty"`
+	// Frozen says that its cgroup is frozen, as by `systemctl freeze`.
+	Frozen bool `json:"frozen,omitempty"`
 	// Stalled says that more waiting will not make it ready. See Boot.
 	Stalled bool `json:"stalled,omitempty"`
 	// MustListen says that it was a server in its last run, and so is not ready by going quiet.
@@ -151,6 +153,8 @@ func (r *Record) Problem() string {
 	switch {
 	case r.restartFailed():
 		return fmt.Sprintf("was not restarted when %s changed: %s", r.FileChange.File, r.FileChange.RestartError)
+	case r.Frozen:
+		return "is frozen, until `systemctl --user thaw " + r.Unit + "`"
 	case r.Suspended:
 		return "is suspended: a signal has stopped one of its processes"
 	case r.Ready:
@@ -204,7 +208,7 @@ func PortWords(ports []int) string {
 // meetsReadiness reports whether everything that makes a live run ready is so.
 func (r *Record) meetsReadiness() bool {
 	switch rules := r.Rules; {
-	case r.Suspended, r.AwaitsPort():
+	case r.Suspended, r.Frozen, r.AwaitsPort():
 		return false
 	case rules.Detached && !r.Up():
 		return false
@@ -305,6 +309,13 @@ func (m *machine) portsSeen(e PortsSeen) {
 func (m *machine) suspensionSeen(e SuspensionSeen) {
 	if e.Run == m.Run.Number {
 		m.Suspended = e.Suspended
+		m.updateReady("")
+	}
+}
+
+func (m *machine) freezeSeen(e FreezeSeen) {
+	if e.Run == m.Run.Number {
+		m.Frozen = e.Frozen
 		m.updateReady("")
 	}
 }

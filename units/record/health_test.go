@@ -62,6 +62,7 @@ func TestReadiness(t *testing.T) {
 		{"another port closes", plain, events(listens(81), listens()), "running ready #1"},
 		{"its PORT closes", plain, events(listens(5000), listens()), "running unhealthy #1 no longer listens on port 5000"},
 		{"served its PORT and ends", plain, events(listens(5000), exit(0)), "failed failed #1 exited with code 0 though nobody had stopped it"},
+		{"thawed", plain, events(quiet, FreezeSeen{1, true}, FreezeSeen{1, false}), "running ready #1"},
 		{"suspended", plain, events(quiet, SuspensionSeen{1, true}), "running unhealthy #1 is suspended: a signal has stopped one of its processes"},
 	})
 }

@@ -8,6 +8,13 @@ import (
 
 // This file says what a record asks of the monitor, other than about ports.
 
+// MonitorFailure is something that the monitor has tried in vain, and will try again.
+type MonitorFailure struct {
+	// Task reads after "the monitor cannot".
+	Task  string `json:"task"`
+	Error string `json:"error"`
+}
+
 // Monitored reports whether there is a run whose ports, probes and usage are to be followed.
 // A detached service has one once its start command has ended.
 func (r *Record) Monitored() bool { return r.Live() && (!r.Rules.Detached || r.Up()) }

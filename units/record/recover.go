@@ -69,8 +69,12 @@ func (m *machine) closeWithoutHook() {
 }
 
 func (m *machine) operationEnded(e OperationEnded) {
-	if m.RestartOperation == e.Operation {
-		m.RestartOperation = ""
+	if m.RestartOperation != e.Operation {
+		return
+	}
+	m.RestartOperation = ""
+	if m.State == Stopped && m.FileChange != nil {
+		m.failRestart(m.FileChange.File)
 	}
 }
 

@@ -45,6 +45,12 @@ func (m *machine) changeSeen(e ChangeSeen) {
 }
 
 func (m *machine) changeHandled(e ChangeHandled) {
+	if e.Error != "" && m.Pending() && m.Request.StartReason == FileChanged {
+		m.failRestart(m.Request.Trigger)
+	}
+	if cause := m.Cause(); e.Error != "" && m.FileChange == nil && m.State == Failed && cause.Type == StartFailed && m.Run.StartReason == FileChanged {
+		m.FileChange = &FileChange{File: m.Run.Trigger, At: e.At} // the request took the change, and no run has it
+	}
 	switch {
 	case m.FileChange == nil, m.FileChange.At.After(e.At):
 	case e.Error == "":
@@ -53,6 +59,17 @@ func (m *machine) changeHandled(e ChangeHandled) {
 		m.FileChange = new(*m.FileChange)
 		m.FileChange.RestartError = e.Error
 	}
+}
+
+// failRestart follows a watch's restart that has stopped the old run and begun no new one. Left
+// as stopped, the service would look as if someone had wanted that, and the watch would leave it alone.
+func (m *machine) failRestart(file string) {
+	if !m.Pending() {
+		request := m.unrequested(FileChanged)
+		request.Trigger = file
+		m.queue(request)
+	}
+	m.fail(Cause{Type: StartFailed, Message: "was stopped because " + file + " changed, and could not be started again"})
 }
 
 func (m *machine) watchFailed(e WatchFailed) {

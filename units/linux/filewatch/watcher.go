@@ -80,9 +80,12 @@ func (w *Watcher) ClearMarkers(dir string) error {
 	if w.markers != "" || w.inotify == nil {
 		return nil
 	}
-	w.markers = dir
 	// A watcher that was killed may have left some.
-	return errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700), w.acquire(dir))
+	err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700), w.acquire(dir))
+	if err == nil {
+		w.markers = dir
+	}
+	return err
 }
 
 func (w *Watcher) clearMarker(event fsnotify.Event) {

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -24,6 +25,9 @@ func attach(relay *Relay, dir string) (_ *run, err error) {
 	if r.origin, err = stream.ReadOrigin(dir); err != nil {
 		return nil, err
 	}
+	if err := relay.admit(r); err != nil {
+		return nil, err
+	}
 	if r.notes, err = os.Open(filepath.Join(dir, stream.NotesFile)); err != nil {
 		return nil, err
 	}
@@ -33,6 +37,7 @@ func attach(relay *Relay, dir string) (_ *run, err error) {
 	if err := r.load(r.progressFile); err != nil {
 		return nil, err
 	}
+	r.unfinished.Store(r.Stage != ended)
 	if err := r.refreshSecrets(); err != nil {
 		return nil, err
 	}
@@ -50,6 +55,29 @@ func attach(relay *Relay, dir string) (_ *run, err error) {
 		return nil, err
 	}
 	return r, stream.MarkHeld(dir)
+}
+
+// maxBehind is how many runs may have begun before the output of their target's last run was stored.
+const maxBehind = 32
+
+// admit bounds the streams, and so the descriptors, that wait for a journal which is slow or away.
+// A run's writers wait until its stream is attached, so a refusal is what slows a crash loop.
+func (r *Relay) admit(next *run) error {
+	if r.draining || stream.Held(next.dir) {
+		return nil
+	}
+	unfinished := map[string]int{}
+	total := 0
+	for _, attached := range r.runs {
+		if attached.unfinished.Load() {
+			unfinished[attached.origin.Target]++
+			total++
+		}
+	}
+	if unfinished[next.origin.Target] > 0 && total-len(unfinished) >= maxBehind {
+		return fmt.Errorf("the output of the last run of %s has yet to reach the journal", next.origin.Name)
+	}
+	return nil
 }
 
 // openSpools also finds what was lost since the last relay.

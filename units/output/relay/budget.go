@@ -36,8 +36,6 @@ const (
 	// A stream that had to pack lets lines gather for as long as an entry costs,
 	// and for up to maxPause as the budget runs out.
 	maxPause = time.Second
-	// refusalPause is the wait of one that got no entry at all.
-	refusalPause = 50 * time.Millisecond
 )
 
 // budget is a token bucket shared between processes. Its whole state is the
@@ -57,8 +55,8 @@ type grant struct {
 	pause time.Duration
 }
 
-// take pays for a batch.
-func (b *budget) take(r rate, d demand) grant {
+// take pays for a batch. Refund is for one that could not be sent after all.
+func (b *budget) take(r rate, d demand) (g grant, refund func()) {
 	for {
 		old := b.fullAt.Load()
 		// This clock is the same in every process, and is the one journald uses.
@@ -66,7 +64,7 @@ func (b *budget) take(r rate, d demand) grant {
 		_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
 		fullAt, g := r.spend(time.Duration(old), time.Duration(now.Nano()), d)
 		if b.fullAt.CompareAndSwap(old, int64(fullAt)) {
-			return g
+			return g, func() { b.fullAt.Add(min(max(old, now.Nano())-int64(fullAt), 0)) }
 		}
 	}
 }
@@ -81,8 +79,12 @@ func (r rate) spend(fullAt, now time.Duration, d demand) (time.Duration, grant) 
 	if !d.isBulk() && spent+d.lines <= r.looseLimit() || d.lines <= fewLines && spent+d.lines <= r.fewLinesLimit() {
 		return fullAt + cost(d.lines), grant{allowed: true}
 	}
-	if spent >= r.burst || spent >= r.bulkLimit() && d.isBulk() {
-		return fullAt, grant{pause: refusalPause}
+	limit := r.burst
+	if d.isBulk() {
+		limit = r.bulkLimit()
+	}
+	if spent >= limit {
+		return fullAt, grant{pause: cost(spent - limit + 1)}
 	}
 	shortage := time.Duration(max(spent-r.fewLinesLimit(), 0))
 	pause := r.entryCost + maxPause*shortage/time.Duration(r.burst-r.fewLinesLimit())

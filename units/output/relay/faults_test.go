@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -188,4 +190,35 @@ func TestOutputThatWasVacuumedIsAnnounced(t *testing.T) {
 	if lines := w.lines(); len(lines) != 2 || !lines[0].Lost || !strings.HasPrefix(lines[0].Text, "2 lines") || lines[1].Text != "new" {
 		t.Errorf("got %+v", lines)
 	}
+}
+
+func TestRunsDoNotPileUpWhileTheJournalIsAway(t *testing.T) {
+	t.Parallel()
+	j := newJournald(t)
+	f := newFixture(t, j.Journal)
+	var failing sync.Map
+	f.OnAttempt = func(dir string, err error) { failing.Store(dir, err != nil) }
+	r := f.start()
+	var first *writer
+	for range 1 + maxBehind {
+		w := f.attach(r, "api")
+		first = cmp.Or(first, w)
+		w.print("crashed\n")
+		w.close()
+		must(t, errors.Join(stream.Finish(w.dir), r.Sync(w.dir)))
+	}
+	next := f.create("api")
+	if r.Sync(next.dir) == nil || stream.Held(next.dir) {
+		t.Fatal("one more run may begin")
+	}
+	f.attach(r, "other") // it has no output waiting
+	told := func(want bool) func() bool {
+		return func() bool { got, _ := failing.Load(first.dir); return got == want }
+	}
+	harness.Eventually(t, "the failure to be told", told(true))
+
+	j.start()
+	harness.Eventually(t, "the run to be let in", func() bool { return r.Sync(next.dir) == nil })
+	harness.Eventually(t, "the failure to be taken back", told(false))
+	first.expect("crashed")
 }

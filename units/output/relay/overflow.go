@@ -29,7 +29,7 @@ func (r *Relay) overflowNotice() []byte {
 }
 
 // take pays for a batch from the budget of a journal.
-func (r *Relay) take(d demand, overflow bool) grant {
+func (r *Relay) take(d demand, overflow bool) (g grant, refund func()) {
 	if overflow {
 		return r.shared.overflowBudget.take(overflowRate, d)
 	}

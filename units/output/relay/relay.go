@@ -80,6 +80,9 @@ type Options struct {
 	// OnOutput, if set, is asked whenever a stream is attached, and may return nil. What it returns
 	// sees the masked lines of each stored batch of stdout and stderr, and must not keep them.
 	OnOutput func(origin journalread.Origin) func(source string, text []byte, levels journalread.Levels)
+	// OnAttempt, if set, is told how each step with a stream has gone, also by several streams at once.
+	// A step that has failed is tried again. The last call for a stream has no error.
+	OnAttempt func(dir string, err error)
 	// OnStored, if set, is called whenever more can be read, also by several streams at once.
 	OnStored func()
 	// OnEnd, if set, is called at least once per run, when its end entry is readable.
@@ -97,6 +100,8 @@ type Relay struct {
 	// These lend out the few buffers that all streams share. Streams that have
 	// overflowed have their own, so that their journald cannot hold up the others.
 	mainWindows, overflowWindows chan []byte
+	// refused has room for one stream, and the others that wait for the budget queue up at it.
+	refused chan struct{}
 	// overflowed counts the bytes sent to the overflow journal.
 	overflowed atomic.Int64
 	// draining is set for a Drain, and givingUp when that is out of time.
@@ -127,7 +132,7 @@ func New(options Options) (*Relay, error) {
 	r := &Relay{
 		options: options, shared: shared, pipeQuota: newPipeQuota(shared.file), spoolQuota: newSpoolQuota(shared.file),
 		store: inheritStore(), fifoReader: fifoReader, mainWindows: newWindows(), overflowWindows: newWindows(),
-		closing: make(chan struct{}), runs: map[string]*run{},
+		refused: make(chan struct{}, 1), closing: make(chan struct{}), runs: map[string]*run{},
 	}
 	r.ctx, r.abort = context.WithCancel(context.Background())
 	return r, nil
@@ -144,7 +149,7 @@ func newWindows() chan []byte {
 
 // Sync attaches the stream in dir if it is new, and has its notes and its end
 // picked up. It does not wait for them to be sent. A directory that is gone, or
-// is still being made, is no error.
+// is still being made, is no error. After an error, the caller is to try again.
 func (r *Relay) Sync(dir string) error {
 	dir = filepath.Clean(dir)
 	r.mu.Lock()
@@ -164,7 +169,7 @@ func (r *Relay) Sync(dir string) error {
 	}
 	attached, err := attach(r, dir)
 	if err != nil {
-		return fmt.Errorf("cannot relay %s: %w", dir, err)
+		return err
 	}
 	r.runs[dir] = attached
 	r.serving.Go(func() { r.detach(attached, attached.serve()) })

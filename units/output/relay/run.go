@@ -1,8 +1,10 @@
 package relay
 
 import (
+	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kranz/journalread"
@@ -15,6 +17,8 @@ const (
 	// growing intervals.
 	minRetry = 10 * time.Millisecond
 	maxRetry = time.Second
+	// journalPatience is how long journald may take over a batch before that counts as a failure.
+	journalPatience = 3 * time.Second
 )
 
 // run serves one stream. Once attached, it belongs to the goroutine in serve.
@@ -27,6 +31,8 @@ type run struct {
 	progress
 	// inheritedNotes is the size that the notes had when this relay took hold of the FIFOs.
 	inheritedNotes int64
+	// unfinished is set until Stage is ended. Other goroutines read it.
+	unfinished atomic.Bool
 	// changed tells of output, and urgent of a Sync.
 	changed, urgent chan struct{}
 
@@ -52,12 +58,15 @@ type outcome struct {
 	wait time.Duration
 	// drained is set with idle if the FIFOs have no writers.
 	drained bool
+	// refused says that the budget is spent. A flood, which must wait for longer than others, does not say so.
+	refused bool
 }
 
 // serve forwards the stream until it is complete, which it reports, or until
 // the relay closes.
 func (r *run) serve() (complete bool) {
 	defer r.leave()
+	defer r.reportAttempt(nil)
 	r.startWatching()
 	if r.relay.options.Uncounted != nil {
 		r.uncounted = r.relay.options.Uncounted(r.origin)
@@ -73,6 +82,7 @@ func (r *run) serve() (complete bool) {
 		default:
 		}
 		next, err := r.step()
+		r.reportAttempt(err)
 		if err != nil {
 			next, retry = outcome{wait: retry}, min(2*retry, maxRetry)
 		} else {
@@ -90,6 +100,11 @@ func (r *run) serve() (complete bool) {
 func (r *run) await(next outcome, closing <-chan struct{}) {
 	if !next.idle && next.wait == 0 {
 		return
+	}
+	if next.refused {
+		// Only the first in line watches the clock, so the streams together wake once for each entry that comes free.
+		r.relay.refused <- struct{}{}
+		defer func() { <-r.relay.refused }()
 	}
 	var changed <-chan struct{}
 	if next.idle {
@@ -124,6 +139,7 @@ func (r *run) step() (outcome, error) {
 			r.relay.options.OnEnd(r.origin, r.Totals)
 		}
 		r.Stage = ended
+		r.unfinished.Store(false)
 		return outcome{}, r.checkpoint()
 	}
 
@@ -172,26 +188,26 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 		batch.Moves++
 	}
 	r.Pending.Lines = int64(batch.Lines())
-	if err := r.save(r.progressFile); err != nil {
-		return outcome{}, err
-	}
-
-	// Dial first, so that no budget goes to a journald that is not there.
-	sender, err := r.relay.dial(overflow)
-	if err != nil {
-		return outcome{}, err
-	}
-	defer func() { _ = sender.Close() }()
 	wanted := demand{lines: max(int(r.Pending.Lines), 1), parts: batch.Parts(), bytes: len(batch.Text)}
-	grant := r.relay.take(wanted, overflow)
+	grant, refund := r.relay.take(wanted, overflow)
 	if !grant.allowed && !overflow && wanted.isBulk() && pending.Kind.isOutput() && r.relay.hasOverflow() {
 		// Floods have used up the main journal's entries, and need not wait for more.
 		r.relay.shared.allowances.exhaust(r.origin)
 		return outcome{}, nil
 	}
 	if !grant.allowed {
-		return outcome{wait: grant.pause}, nil
+		return outcome{wait: grant.pause, refused: !wanted.isBulk()}, nil
 	}
+	var sender *journalread.Sender
+	err := r.save(r.progressFile)
+	if err == nil {
+		sender, err = r.relay.dial(overflow)
+	}
+	if err != nil {
+		refund()
+		return outcome{}, err
+	}
+	defer func() { _ = sender.Close() }()
 	batch.Packed = grant.packed
 	batch.Parted = grant.parted
 	if !overflow {
@@ -201,7 +217,9 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 	if pending.Kind.isOutput() && wanted.isBulk() {
 		ahead.Go(func() { r.classifyNextBatch(c) })
 	}
+	answered := r.reportSilence()
 	err = sender.Send(r.relay.ctx, r.origin, batch)
+	answered()
 	ahead.Wait()
 	if err != nil {
 		return outcome{}, err
@@ -219,6 +237,26 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 		r.relay.options.OnStored()
 	}
 	return outcome{wait: grant.pause}, err
+}
+
+func (r *run) reportAttempt(err error) {
+	if r.relay.options.OnAttempt != nil {
+		r.relay.options.OnAttempt(r.dir, err)
+	}
+}
+
+// reportSilence reports a journald that takes a batch and never deals with it, unless answered is called in time.
+func (r *run) reportSilence() (answered func()) {
+	reported := make(chan struct{})
+	timer := time.AfterFunc(journalPatience, func() {
+		r.reportAttempt(errors.New("journald does not answer"))
+		close(reported)
+	})
+	return func() {
+		if !timer.Stop() {
+			<-reported
+		}
+	}
 }
 
 // moves reports whether a batch takes the run to the other journal.

@@ -144,7 +144,7 @@ func TestANoteThatCountsBytesTwiceIsNoLoss(t *testing.T) {
 	// So it counts while the bytes move to memory: the spool has grown, and the FIFO still has them.
 	record, err := json.Marshal(stream.Record{After: [2]int64{2 * int64(len(text))}, Text: []byte("noted")})
 	must(t, err)
-	must(t, os.WriteFile(filepath.Join(w.dir, stream.NotesFile), append(record, '\n'), 0o600))
+	must(t, os.WriteFile(filepath.Join(w.dir, stream.NotesFile), fmt.Appendf(nil, "\n%s\n", record), 0o600))
 	w.finish(r)
 	w.expect("once", "noted")
 }

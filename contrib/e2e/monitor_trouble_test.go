@@ -1,0 +1,113 @@
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"kranz/contrib/harness"
+	"kranz/translate"
+)
+
+func (s *stack) awaitWhy(words string) {
+	s.t.Helper()
+	harness.Eventually(s.t, "why to say "+words, func() bool { return strings.Contains(s.OK("why"), words) })
+}
+
+func TestAStreamThatCannotBeAttachedIsToldOfAndTriedAgain(t *testing.T) {
+	s := newStack(t, "services: {api: {command: 'echo hello; sleep 600'}}")
+	monitor := s.createRuntime()
+	signalProcess(t, monitor, syscall.SIGSTOP)
+	s.OK("up", "-d", "--no-wait")
+	progress := filepath.Join(s.runtimeDir(), "streams", translate.ServiceKey("api")+".1", "progress")
+	harness.Eventually(t, "the stream to be made", func() bool { return os.Rename(progress, progress+".aside") == nil })
+	signalProcess(t, monitor, syscall.SIGCONT)
+
+	const trouble = "cannot take the output of a new run"
+	s.awaitWhy(trouble)
+	s.wantMonitorReported(trouble)
+	wantText(t, s.Run("logs").Stderr, trouble)
+	wantText(t, s.Run("wait", "--timeout", "100ms").Stderr, trouble)
+	wantText(t, newAgent(t, &s.Runner).call("status", "{}").source, trouble)
+
+	mustDo(t, os.Rename(progress+".aside", progress))
+	s.awaitLine("hello", "api")
+	s.awaitWhy("Nothing is wrong")
+}
+
+func TestUpDoesNotAnswerFromWhatAStoppedMonitorLeft(t *testing.T) {
+	s := newStack(t, "services: {api: {command: '@SERVE@ 127.0.0.1:$PORT & echo $! > pid; wait; echo > closed; sleep 600', ports: [auto]}}")
+	s.OK("up", "-d")
+	s.env.Systemctl("stop", s.monitorUnit())
+	signalProcess(t, number(t, s.awaitFile("pid")), syscall.SIGKILL)
+	s.awaitFile("closed")
+	up := s.Run("up", "-d", "--wait", "2s")
+	if up.Code == 0 {
+		t.Fatalf("the port is closed, and up says %s", up)
+	}
+	wantText(t, up.Stderr, "no longer listens")
+}
+
+func TestAFrozenServiceIsNotReady(t *testing.T) {
+	s := newStack(t, "services: {api: {command: sleep 600}}")
+	s.OK("up", "-d")
+	wantEqual(t, "freeze's exit code", s.env.Systemctl("freeze", s.unit("api")).Code, 0)
+	s.wantPhases("api", "unhealthy")
+	wantText(t, s.OK("why"), "is frozen")
+	s.env.Systemctl("thaw", s.unit("api"))
+	s.wantPhases("api", "ready")
+}
+
+func TestTheMonitorRetriesADownThatFails(t *testing.T) {
+	s := newStack(t, `services:
+  job: {command: 'until [ -e go ]; do sleep 0.05; done', availability: {exit_on_end: true}}
+  db: {supervision: detached, stop_on_exit: true, lifecycle: {start: {command: "true"}, stop: {command: test -e mended}}}
+`)
+	s.OK("up", "-d", "--no-wait")
+	s.awaitPhase("db", "ready")
+	dir := s.runtimeDir()
+	s.Write("go", "")
+	s.awaitWhy("cannot take the runtime down")
+	s.Write("mended", "")
+	harness.Eventually(t, "the runtime to end", func() bool {
+		_, err := os.Stat(dir)
+		return os.IsNotExist(err)
+	})
+}
+
+func TestAWatchRetriesARestartThatFailsAfterTheStop(t *testing.T) {
+	s := newStack(t, "services: {api: {command: sleep 600, watch: {paths: [src]}}}")
+	s.Write("src/a", "")
+	s.OK("up", "-d")
+	// A start writes the spec under this name first, and a stop does not write it.
+	obstacle := filepath.Join(s.targetDir(translate.ServiceKey("api")), "spec.json.new")
+	mustDo(t, os.Mkdir(obstacle, 0o700))
+	s.Write("src/a", "changed")
+	s.awaitWhy("cannot restart a service whose files have changed")
+	mustDo(t, os.Remove(obstacle))
+	s.awaitPhase("api", "ready")
+}
+
+func TestCrashLoopsLeaveTheMonitorFewDescriptors(t *testing.T) {
+	const services = 40
+	yaml := "services:\n"
+	for i := range services {
+		yaml += fmt.Sprintf("  s%d: {command: 'printf . >> crashes; seq 30; exit 1', availability: {restart: always, backoff: 200ms}}\n", i)
+	}
+	s := newStack(t, yaml)
+	s.OK("up", "-d", "--no-wait")
+	monitor, most := s.monitorPID(), 0
+	harness.Eventually(t, "each to crash a few times", func() bool {
+		open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", monitor))
+		most = max(most, len(open))
+		return len(s.Read("crashes")) >= 15*services
+	})
+	// A stream takes six, and 32 may be behind.
+	t.Log("MOST", most)
+	if limit := 6*(services+32) + 4*services; most == 0 || most > limit {
+		t.Errorf("the monitor had %d descriptors, want at most %d", most, limit)
+	}
+}
