@@ -19,7 +19,7 @@ import (
 // afterReloads has the monitor look for edits, waits for the reloads that those cause in
 // some services, and observes again. reloading names those that limit has cut short.
 func (obs *observation) afterReloads(ctx context.Context, services []*plan.Service, limit time.Duration) (_ *observation, reloading []string, _ error) {
-	if obs.engine == nil || obs.engine.CheckMonitor(ctx, obs.Units) != nil {
+	if obs.engine == nil || !obs.engine.MonitorAnswers(ctx) {
 		return obs, nil, nil // the monitor's absence is an answer of its own
 	}
 	var keys []string

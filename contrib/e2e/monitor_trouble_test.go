@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -89,25 +88,4 @@ func TestAWatchRetriesARestartThatFailsAfterTheStop(t *testing.T) {
 	s.awaitWhy("cannot restart a service whose files have changed")
 	mustDo(t, os.Remove(obstacle))
 	s.awaitPhase("api", "ready")
-}
-
-func TestCrashLoopsLeaveTheMonitorFewDescriptors(t *testing.T) {
-	const services = 40
-	yaml := "services:\n"
-	for i := range services {
-		yaml += fmt.Sprintf("  s%d: {command: 'printf . >> crashes; seq 30; exit 1', availability: {restart: always, backoff: 200ms}}\n", i)
-	}
-	s := newStack(t, yaml)
-	s.OK("up", "-d", "--no-wait")
-	monitor, most := s.monitorPID(), 0
-	harness.Eventually(t, "each to crash a few times", func() bool {
-		open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", monitor))
-		most = max(most, len(open))
-		return len(s.Read("crashes")) >= 15*services
-	})
-	// A stream takes six, and 32 may be behind.
-	t.Log("MOST", most)
-	if limit := 6*(services+32) + 4*services; most == 0 || most > limit {
-		t.Errorf("the monitor had %d descriptors, want at most %d", most, limit)
-	}
 }

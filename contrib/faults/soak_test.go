@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"flag"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"kranz/contrib/harness"
+	"kranz/translate"
 	"kranz/units/linux/proc"
 	"kranz/units/live"
 )
@@ -103,6 +105,29 @@ func TestALongRunEndsLevel(t *testing.T) {
 		if quarters[3] == 0 || quarters[3] > quarters[1]+g.slack {
 			t.Errorf("%s went from %d to %d", g.name, quarters[1], quarters[3])
 		}
+	}
+}
+
+func TestManyCrashLoopsBuildNoBacklog(t *testing.T) {
+	const services = 40
+	yaml := "project: @NAME@\nservices:\n"
+	for i := range services {
+		yaml += fmt.Sprintf("  s%d: {command: 'printf . >> crashes; seq 30; exit 1', availability: {restart: always, backoff: 200ms}}\n", i)
+	}
+	env := harness.New(t)
+	p := env.Project(map[string]string{"kranz.yaml": yaml})
+	p.OK("up", "-d", "--no-wait")
+	monitor, most := 0, 0
+	fmt.Sscan(env.Systemctl("show", "--property=MainPID", "--value", translate.MonitorUnit(p.Name)).Stdout, &monitor) //nolint:errcheck // a monitor of 0 has no descriptors
+	// That is enough to spend the journal's budget.
+	harness.Eventually(t, "each to crash a few times", func() bool {
+		most = max(most, openDescriptors(monitor))
+		return len(p.Read("crashes")) >= 6*services
+	})
+	t.Logf("the monitor had up to %d descriptors", most)
+	// A stream takes six, and 32 may be behind. The rest is for probing and measuring.
+	if limit := 6*(services+32) + 4*services; most == 0 || most > limit {
+		t.Errorf("want at most %d", limit)
 	}
 }
 

@@ -29,6 +29,11 @@ func (e *Engine) Findings(ctx context.Context) []assess.Finding {
 	return seen.Findings()
 }
 
+// MonitorAnswers reports whether the monitor can take a request, and write down its answer.
+func (e *Engine) MonitorAnswers(ctx context.Context) bool {
+	return e.monitorState(ctx, e.MonitorStatus()) == assess.MonitorRunning && e.CheckRoom() == nil
+}
+
 // monitorState finds no fault with the monitor of a runtime that is only just coming or going.
 func (e *Engine) monitorState(ctx context.Context, status live.MonitorStatus) assess.MonitorState {
 	if status.PID == 0 || showsLife(status) || e.Closing() {

@@ -72,7 +72,7 @@ type service struct {
 	wait *wait
 }
 
-// New returns a Judge. It gives report each error that it will try to get over by itself.
+// New returns a Judge. It tells report whether each look could be written down, and repeats one that could not.
 func New(rt *live.Runtime, runOf func(key string) Run, report func(error)) *Judge {
 	j := &Judge{rt: rt, runOf: runOf, report: report, wake: make(chan struct{}, 1), services: map[string]*service{}}
 	j.startedAt = rt.StartedAt

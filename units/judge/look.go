@@ -94,8 +94,8 @@ func (j *Judge) look(ctx context.Context) {
 			j.lookBy(j.lastLook.Add(errorPause / 4))
 		}
 	}
+	j.report(err)
 	if err != nil {
-		j.report(err)
 		j.lookBy(j.lastLook.Add(time.Second))
 	}
 }

@@ -93,7 +93,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 		runs: map[string]*runWatch{}, observers: map[string]*observer{}, reconciles: map[string]bool{}, watches: map[string]*watch{},
 		failures: failures, failed: map[live.Message]bool{},
 	}
-	m.judge = judge.New(rt, m.runOf, report)
+	m.judge = judge.New(rt, m.runOf, func(err error) { failures.note("record edits and errors", nil, err) })
 	options := engine.RelayOptions(rt)
 	options.OnOutput = func(origin journalread.Origin) func(string, []byte, journalread.Levels) {
 		return m.outputWatcher(ctx, origin)
