@@ -21,7 +21,7 @@ func reloadTool() tool {
 	}
 	return define(about{
 		name: "reload", title: "Reload configuration", effect: adds,
-		description: "Apply edits made to the configuration files. Starts and stops nothing: call start for what is added, and restart for what is pending. Files that do not load change nothing.",
+		description: "Read edits made to the configuration files. Starts and stops nothing; restart with changed does. Files that do not load change nothing.",
 	}, func(ctx context.Context, c *call, in arguments) (*checkout.Reloaded, error) {
 		r, err := c.project.Reload(ctx, checkout.ReloadOptions{Force: in.Force})
 		if err != nil {

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	"kranz/units/fault"
@@ -11,6 +12,7 @@ import (
 type hintArguments struct {
 	Selectors []string `json:"selectors,omitempty"`
 	Expect    []string `json:"expect,omitempty"`
+	Changed   bool     `json:"changed,omitempty"`
 	Action    string   `json:"action,omitempty"`
 	Ports     []int    `json:"ports,omitempty"`
 	Run       int      `json:"run,omitempty"`
@@ -38,7 +40,7 @@ func (c *call) wordStep(step fault.Step) string {
 		return step.String()
 	}
 	text, _ := encode(arguments) // as in toolCall
-	needsSelectors := step.Command == fault.Wait || step.Command == fault.Start
+	needsSelectors := slices.Contains([]fault.Command{fault.Wait, fault.Start, fault.Stop, fault.Restart}, step.Command)
 	if needsSelectors && len(step.Targets) == 0 || decodeArguments(name, text, reflect.New(t.arguments).Interface()) != nil {
 		return name // the call could not be made just as it stands
 	}
@@ -57,6 +59,8 @@ func toolFor(step fault.Step) (tool string, a hintArguments) {
 		}
 	case fault.Stop, fault.Restart:
 		return string(step.Command), hintArguments{Selectors: step.Targets, Expect: step.Targets}
+	case fault.Up:
+		return "restart", hintArguments{Selectors: step.Targets, Changed: true}
 	case fault.ActionInfo:
 		return "action_info", hintArguments{Action: strings.Join(step.Targets, "")}
 	case fault.ActionCancel:

@@ -13,14 +13,13 @@ import (
 
 // stopping is in the arguments of stop and restart.
 type stopping struct {
-	Selectors []string `arg:"selectors,required" help:"Service names or tags"`
-	Expect    []string `arg:"expect" help:"Every service that you mean to affect, dependents too. If that is exact, no token is needed"`
+	Expect []string `arg:"expect" help:"Every service that you mean to affect, dependents too. If that is exact, no token is needed"`
 	withDependents
 	consenting
 }
 
-func (in stopping) request(verb plan.Verb) plan.Request {
-	r := plan.Request{Verb: verb, Selectors: in.Selectors, NoDeps: excluded(in.Dependents), Token: in.Token}
+func (in stopping) request(verb plan.Verb, selectors []string) plan.Request {
+	r := plan.Request{Verb: verb, Selectors: selectors, NoDeps: excluded(in.Dependents), Token: in.Token}
 	if len(in.Expect) > 0 { // some models fill in every field
 		r.Expect = in.Expect
 	}
@@ -114,16 +113,22 @@ func startTool() tool {
 }
 
 func stopTool() tool {
+	type arguments struct {
+		Selectors []string `arg:"selectors,required" help:"Service names or tags"`
+		stopping
+	}
 	return define(about{
 		name: "stop", title: "Stop services", effect: destroys,
 		description: "Stop services and those that depend on them; returns once they are gone. Needs expect, or a confirmation_token.",
-	}, func(ctx context.Context, c *call, in stopping) (*operated, error) {
-		return c.operate(ctx, in.request(plan.Stop), 0)
+	}, func(ctx context.Context, c *call, in arguments) (*operated, error) {
+		return c.operate(ctx, in.request(plan.Stop, in.Selectors), 0)
 	})
 }
 
 func restartTool() tool {
 	type arguments struct {
+		Selectors []string `arg:"selectors" help:"Service names or tags"`
+		Changed   bool     `arg:"changed" help:"Apply edits as kranz up -d does: restart what changed, start what is down. Needs no selectors or expect"`
 		stopping
 		awaiting
 	}
@@ -131,15 +136,23 @@ func restartTool() tool {
 		name: "restart", title: "Restart services", effect: destroys, anew: true, runsCommands: true,
 		description: `Restart services and their running dependents, with the current configuration. Needs expect, or a confirmation_token. For just one: {"selectors":["api"],"expect":["api"],"include_dependents":false,"wait":"45s"}.`,
 	}, func(ctx context.Context, c *call, in arguments) (*operated, error) {
-		return c.operate(ctx, in.request(plan.Restart), time.Duration(in.Wait))
+		r := in.request(plan.Restart, in.Selectors)
+		switch {
+		case in.Changed:
+			r.Verb = plan.Up
+		case len(in.Selectors) == 0:
+			return nil, selectorRequired("restart")
+		}
+		return c.operate(ctx, r, time.Duration(in.Wait))
 	})
 }
 
 // operated is the result of start, stop, restart and run.
 type operated struct {
-	Plan     planShape `json:"plan"`
-	Services []service `json:"services"`
-	Killed   []string  `json:"killed,omitempty"`
+	Plan     planShape     `json:"plan"`
+	Services []service     `json:"services"`
+	Killed   []string      `json:"killed,omitempty"`
+	Changes  []plan.Change `json:"changes,omitempty"`
 	// Cursor is from before the operation, so that changes replays it.
 	Cursor int `json:"cursor"`
 }
@@ -173,6 +186,7 @@ func (c *call) operate(ctx context.Context, r plan.Request, wait time.Duration) 
 	// The other half is for an error's explanation.
 	c.inHalf(func() {
 		answer.Plan = c.plan(outcome.Plan)
+		c.inHalf(func() { answer.Changes = fit(c, outcome.Plan.Changes, "changes") })
 		answer.Services = c.services(services)
 	})
 	return answer, err

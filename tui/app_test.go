@@ -77,6 +77,8 @@ func TestChangesFromOutsideShow(t *testing.T) {
 	d.press("Ctrl+L")
 	d.see("Reloaded: added extra", "extra ○ stopped")
 	d.miss("config changed")
+	d.press("U")
+	d.see("extra ● ready")
 	p.Write("kranz.yaml", p.Read("kranz.yaml")+"  broken: {comand: x}\n")
 	d.see("config invalid")
 	d.press("Ctrl+L")

@@ -78,7 +78,7 @@ func (s *session) troubleFlag() text.Line {
 	case s.snapshot.ConfigError != "":
 		return text.New(look.Bad, "config invalid: Ctrl+L")
 	case s.snapshot.ConfigChanged:
-		return text.New(look.Busy, "config changed: Ctrl+L")
+		return text.New(look.Busy, "config changed: U applies it")
 	}
 	return nil
 }

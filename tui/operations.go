@@ -60,8 +60,11 @@ func (s *session) request(r plan.Request, carryOut func(plan.Request)) {
 			return
 		}
 		verb, subject := string(r.Verb), model.Naming(r.Selectors)
-		if r.Verb == plan.RunAction {
+		switch r.Verb {
+		case plan.RunAction:
 			verb, subject = "run", r.Action
+		case plan.Up:
+			verb, subject = "apply", "the configuration"
 		}
 		s.app.confirm(strings.ToUpper(verb[:1])+verb[1:]+" "+subject+"?", verb, s.describePlan(planned), func() { carryOut(r) })
 	})
@@ -79,9 +82,12 @@ func (s *session) describePlan(planned *plan.Plan) func(int) []text.Line {
 	}
 	return func(width int) []text.Line {
 		f := &facts{muted: s.app.look.Muted, width: width}
-		if planned.Verb == plan.RunAction {
+		switch planned.Verb {
+		case plan.RunAction:
 			f.text("Command", planned.CommandPreview)
-		} else {
+		case plan.Up:
+			f.text("Restarts", strings.Join(plan.Names(planned.Stop), ", "))
+		default:
 			f.text("Services", strings.Join(asked, ", "))
 			f.add("And also", text.New(s.app.look.Bold, strings.Join(others, ", ")))
 		}
@@ -172,7 +178,7 @@ func (s *session) reload() {
 		add("added %s", r.Added)
 		add("removed %s", r.Removed)
 		add("updated %s", r.Updated)
-		add("restart %s to apply", pending)
+		add("U restarts %s", pending)
 		if len(parts) == 0 {
 			parts = []string{"no service changed"}
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kranz/units/checkout"
+	"kranz/units/command"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -62,7 +63,10 @@ func (obs *observation) plan(r plan.Request) (*plan.Plan, error) {
 		return nil, obs.unloadable
 	}
 	planned, err := obs.Plan(r)
-	return planned, suggestRuntimes(err, obs.project.Directory)
+	if err != nil {
+		return nil, suggestRuntimes(err, obs.project.Directory)
+	}
+	return planned, obs.project.RequireDotenvs(planned.Contexts()...)
 }
 
 // Apply carries out a request. It returns once old runs have ended and new ones
@@ -165,9 +169,9 @@ func (a *applier) submit(ctx context.Context, e *engine.Engine, fresh bool) (*en
 	if err != nil {
 		return nil, err
 	}
-	if a.commands.dueFor(obs.Snapshot, planned) {
+	if a.commands.dueFor(obs.Snapshot, planned, r) {
 		unlock() // they may take minutes, and others must not wait for that
-		return nil, cmp.Or(a.commands.run(ctx), errEnvCommandsRan)
+		return nil, cmp.Or(command.EnvFault(obs.Project, a.commands.run(ctx)), errEnvCommandsRan)
 	}
 	if err := e.Admit(obs.Snapshot, planned, a.controls.Terminal != nil); err != nil {
 		return nil, err
@@ -268,10 +272,12 @@ func (obs *observation) warnOfPlan(planned *plan.Plan) {
 }
 
 func (obs *observation) warnIfOutdated(services []*plan.Service) {
-	outdated := plan.Filter(services, func(s *plan.Service) bool { return s.Outdated != nil })
-	if len(outdated) > 0 {
-		obs.project.Warn.Printf("still running by an earlier configuration: %s; %v applies the new one, and %v ends a service that it no longer has",
-			fault.List(plan.Names(outdated)), fault.Try(fault.Restart), fault.Try(fault.Stop))
+	changed := plan.Filter(services, func(s *plan.Service) bool { return s.Outdated != nil && !s.Removed() })
+	if len(changed) > 0 {
+		obs.project.Warn.Printf("still running by an earlier configuration: %s; %v applies the new one", fault.List(plan.Names(changed)), fault.Try(fault.Up))
+	}
+	if removed := plan.Names(plan.Filter(services, (*plan.Service).Removed)); len(removed) > 0 {
+		obs.project.Warn.Printf("still running, and no longer in the configuration: %s; %v ends that", fault.List(removed), fault.Try(fault.Stop, removed...))
 	}
 }
 

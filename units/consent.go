@@ -32,6 +32,8 @@ func (policy Policy) approve(rt *live.Runtime, p *plan.Plan, r plan.Request) err
 		return askForToken(p, fault.New(fault.ConfirmationRequired, "%s needs confirmation, since the services expected were %s", p.Subject(), fault.List(r.Expect)))
 	case r.Expect != nil && len(p.Reasons) == 0:
 		return nil
+	case r.Verb == plan.Up && len(p.Reasons) == 0:
+		return nil // the edits to the files have said what it is to restart
 	case policy.ConfirmsStops && p.RequiresConfirmation:
 		return askForToken(p, fault.New(fault.ConfirmationRequired, "%s needs confirmation", p.Subject()))
 	}

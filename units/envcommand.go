@@ -19,7 +19,7 @@ import (
 )
 
 // envCommands runs env_command and env_cmds for one request, each command once.
-// A failure is left for the launchers, each of which makes it the cause of its own start.
+// The failure of one that a start needs is left for the launchers, each of which makes it the cause of its own start.
 type envCommands struct {
 	engine *engine.Engine
 	warn   fault.Warn
@@ -35,6 +35,8 @@ type envCommands struct {
 type dueCommand struct {
 	command.EnvCommand
 	since time.Time
+	// compares is set if it runs only to tell whether a running service has changed. No launcher would report its failure.
+	compares bool
 }
 
 func newEnvCommands(p *Project, e *engine.Engine) *envCommands {
@@ -46,8 +48,8 @@ func newEnvCommands(p *Project, e *engine.Engine) *envCommands {
 	return c
 }
 
-// dueFor makes the commands of all that a plan starts due, and reports whether any has yet to run.
-func (c *envCommands) dueFor(snap *engine.Snapshot, planned *plan.Plan) bool {
+// dueFor makes the commands of all that a plan starts or may restart due, and reports whether any has yet to run.
+func (c *envCommands) dueFor(snap *engine.Snapshot, planned *plan.Plan, r plan.Request) bool {
 	if !snap.Project.HasEnvCommands() {
 		return false
 	}
@@ -65,7 +67,26 @@ func (c *envCommands) dueFor(snap *engine.Snapshot, planned *plan.Plan) bool {
 			c.need(snap.Config.ActionSpec(a, config.Invocation{Command: a.Command}), inUse)
 		}
 	}
+	if r.Verb == plan.Up && !r.NoRestart {
+		for _, s := range plan.Filter(snap.Named(planned.Targets), (*plan.Service).Active) {
+			c.needToCompare(s)
+		}
+	}
 	return len(c.due) > 0
+}
+
+// needToCompare makes the env_command due by which a running service was started.
+func (c *envCommands) needToCompare(s *plan.Service) {
+	spec, err := c.engine.Spec(s.Key())
+	if err != nil || s.Outdated != nil {
+		return
+	}
+	for _, envCommand := range command.EnvCommands(spec) {
+		if id := envCommand.ID(); !c.ran[id] && !envCommand.Optional() {
+			c.ran[id] = true
+			c.due = append(c.due, dueCommand{EnvCommand: envCommand, since: c.began, compares: true})
+		}
+	}
 }
 
 // need makes the commands of a spec due. For those whose id is in reuse, any success will do.
@@ -104,7 +125,7 @@ func (c *envCommands) run(ctx context.Context) error {
 	for i, due := range c.due {
 		running.Go(func() (err error) {
 			printed[i], err = due.Run(ctx, c.engine.Runtime, due.since)
-			if _, failed := errors.AsType[*command.EnvError](err); !failed {
+			if _, failed := errors.AsType[*command.EnvError](err); !failed || due.compares {
 				return err
 			}
 			if due.Optional() {

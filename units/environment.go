@@ -52,6 +52,9 @@ func environmentWithoutRuntime(ctx context.Context, p *Project, owner string, ca
 	if err != nil {
 		return nil, err
 	}
+	if err := p.RequireDotenvs(spec.Context()); err != nil {
+		return nil, err
+	}
 	warnOfOtherCheckout(p, project, "", append(project.Service(owner).Dependencies(), owner)...)
 	layers, err := command.Outputs{}.RunAndFill(ctx, project, spec.Context().Environment, inherited, p.Warn)
 	if err != nil {
@@ -77,6 +80,9 @@ func environmentInRuntime(ctx context.Context, p *Project, e *engine.Engine, own
 	}
 	spec, err := ownerSpec(&cfg, owner)
 	if err != nil {
+		return nil, err
+	}
+	if err := p.RequireDotenvs(spec.Context()); err != nil {
 		return nil, err
 	}
 	warnOfOtherCheckout(p, cfg.Project, e.Name, append(cfg.Project.Service(owner).Dependencies(), owner)...)

@@ -34,9 +34,6 @@ func (obs *observation) withWorktreeAdvice(s *plan.Service, hint fault.Text) fau
 	if cause != nil && cause.Type == record.PortConflict && checkout.HasFixedPort(s.Configured, cause.Port) && obs.inOtherCheckout(cause.Port) {
 		return fault.Textf("%s %v", checkout.AutoPortAdvice(cause.Port), hint)
 	}
-	if cause != nil || s.Active() {
-		obs.project.WarnOfDotenvs(&config.Project{Services: []config.Service{*s.Configured}})
-	}
 	return hint
 }
 

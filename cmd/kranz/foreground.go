@@ -40,6 +40,10 @@ func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) e
 		f.longest = max(f.longest, width(plain(name)))
 	}
 
+	if !a.json {
+		printChanges(a.err, outcome.Plan.Changes)
+	}
+
 	var helpers sync.WaitGroup
 	var undoErr error
 	watching, stopWatching := context.WithCancel(ctx)

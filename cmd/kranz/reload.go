@@ -7,6 +7,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/checkout"
+	"kranz/units/fault"
 	"kranz/units/plan"
 )
 
@@ -40,6 +41,9 @@ changes nothing. up, start and restart reload by themselves.`,
 				}
 				printFacts(a.out, fact{"Added", r.Added}, fact{"Removed", r.Removed}, fact{"Updated", r.Updated},
 					fact{"Pending restart", each(r.Pending, func(p plan.Outdated) string { return p.Name + " (" + string(p.Kind) + ")" })})
+				if r.Changed || len(r.Pending) > 0 {
+					a.out.line("%v applies it to what runs.", fault.Try(fault.Up))
+				}
 			})
 		}),
 	}

@@ -151,14 +151,11 @@ func printTouched(out *stream, outcome *units.Outcome, underWay bool) {
 			out.line("%s %s.", done, joined(names))
 		}
 	}
+	printChanges(out, outcome.Plan.Changes)
 	started := without(outcome.Started, outcome.Stopped)
 	report("Stopped", "Stopped", without(outcome.Stopped, slices.Concat(outcome.Started, outcome.Killed)))
 	report("Killed", "Killed", without(outcome.Killed, outcome.Started))
-	if outcome.Plan.Verb == plan.Up {
-		report("Restarted with a changed configuration:", "Restarting with a changed configuration:", outcome.Stopped)
-	} else {
-		report("Restarted", "Restarting", without(outcome.Started, started))
-	}
+	report("Restarted", "Restarting", without(outcome.Started, started))
 	report("Started", "Starting", started)
 	report("Ready to start on demand:", "Ready to start on demand:", outcome.OnDemandOpened)
 	switch {
@@ -167,5 +164,20 @@ func printTouched(out *stream, outcome *units.Outcome, underWay bool) {
 		out.line("Nothing to stop.")
 	default:
 		out.line("Nothing to start.")
+	}
+}
+
+// printChanges says why services are restarted. Those with the same reason share a line.
+func printChanges(out *stream, changes []plan.Change) {
+	var reasons []string
+	services := map[string][]string{}
+	for _, c := range changes {
+		if services[c.Reason] == nil {
+			reasons = append(reasons, c.Reason)
+		}
+		services[c.Reason] = append(services[c.Reason], c.Service)
+	}
+	for _, reason := range reasons {
+		out.line("%s: %s.", joined(services[reason]), plain(reason))
 	}
 }

@@ -24,7 +24,7 @@ func (a *app) upCommand() *cobra.Command {
 		Short: "Start the project",
 		Long: `Start every enabled service, or the selected ones with their dependencies. It is
 safe to repeat: what has failed is tried again, what runs by an old definition is
-restarted, and the rest is left alone.
+restarted with its dependents, and the rest is left alone.
 
 Without -d it streams the logs, and Ctrl+C stops what it started. Closing the
 terminal stops nothing.`,
@@ -78,8 +78,9 @@ type broughtUp struct {
 	PID      int      `json:"pid"`
 	Mode     string   `json:"mode"`
 	Services []string `json:"services"`
-	// Restarted names those that ran by an old definition.
+	// Restarted names those that ran by an old definition, and their dependents.
 	Restarted []string               `json:"restarted,omitempty"`
+	Changes   []plan.Change          `json:"changes,omitempty"`
 	Addresses []units.ServiceAddress `json:"addresses,omitempty"`
 }
 
@@ -93,7 +94,7 @@ func (a *app) upDetached(ctx context.Context, p *units.Project, o upOptions) err
 		return err
 	}
 	session := outcome.Session
-	data := broughtUp{session.ID, session.Name, session.PID, "background", orEmpty(outcome.Plan.Targets), outcome.Stopped, units.Addresses(services)}
+	data := broughtUp{session.ID, session.Name, session.PID, "background", orEmpty(outcome.Plan.Targets), outcome.Stopped, outcome.Plan.Changes, units.Addresses(services)}
 	return a.showOutcome(ctx, p, outcome, data, func() {
 		if o.noStart {
 			a.out.line("Runtime %s is up; nothing was started.", session.Name)

@@ -63,7 +63,7 @@ services:
 	s.awaitLine(first, "api", "--run", "2")
 	wantEqual(t, "an action's value", s.OK("actions", "run", "show"), "one $x\n")
 	wantEqual(t, "exec's value", s.OK("exec", "worker", "--", "printenv", "VALUE"), "one $x\n")
-	s.OK("up", "-d")
+	s.OK("up", "-d", "--no-restart")
 	s.OK("status")
 	s.wantCalls(1)
 

@@ -198,8 +198,7 @@ func TestUpRestartsOnlyWhatHasChanged(t *testing.T) {
 	wantEqual(t, "once more", restarted(), "")
 
 	s.replace(s.Expand("@PORT1@"), s.Expand("@PORT2@"))
-	wantText(t, s.OK("up", "-d"), "Restarted with a changed configuration: db, api.")
-	wantEqual(t, "the run of idle", s.service("idle").Run, 1)
+	wantText(t, s.OK("up", "-d"), "db, api: its definition has changed.", "Restarted db, api, web, idle.")
 }
 
 func TestAForegroundUpEndsWhenItsLastServiceCannotRun(t *testing.T) {

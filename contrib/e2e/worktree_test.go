@@ -296,21 +296,33 @@ func TestAStoppedCheckoutKeepsItsHistoryNameAndPortsWhenItIsMoved(t *testing.T) 
 	wantEqual(t, "the checkouts", renamed.OK("ps", "--all", "--filter", "state=stopped", "--format", "{{.Directory}}"), renamed.Dir+"\n")
 }
 
-func TestAWorktreeIsToldOfTheDotenvThatItLacks(t *testing.T) {
-	main := newRepository(t, "services:\n  web: {command: test -n \"$SETTING\" || exit 3; sleep 600}\n")
+func TestAWorktreeDoesNotStartWithoutTheDotenvOfItsMainCheckout(t *testing.T) {
+	main := newRepository(t, "services:\n  web: {actions: {a: {command: touch ran}}, command: touch ran; sleep 600}\n")
 	main.Write(".env", "SETTING=main\n")
 	fix := main.addWorktree("fix")
 	advice := "this worktree has no .env, but the main checkout has " + main.Path(".env")
 	wantText(t, fix.OK("doctor"), advice)
-	failed := fix.Run("up", "-d")
-	wantEqual(t, "the exit code", failed.Code, 1)
-	wantText(t, failed.Stderr, advice)
+	for _, args := range [][]string{{"up", "-d"}, {"start", "web"}, {"actions", "run", "a"}, {"exec", "--", "touch", "ran"}} {
+		wantText(t, fix.Run(args...).Stderr, advice[1:], "`cp "+main.Path(".env")+" "+fix.Path(".env")+"`", "`touch "+fix.Path(".env")+"`")
+	}
+	wantEqual(t, "whether anything ran", fix.Exec("test", "-e", "ran").Code == 0, false)
+	fix.Write(".env", "")
+	fix.OK("up", "-d")
 
 	fix.OK("down")
+	mustDo(t, os.Remove(fix.Path(".env")))
 	fix.replace("sleep 600}", `sleep 600, env: {A: "${SETTING:?}"}}`)
 	wantText(t, fix.Run("up", "-d").Stderr, advice)
 	fix.Write(".env", "SETTING=own\n")
 	if result := fix.Run("doctor"); strings.Contains(result.Stdout, "no .env") {
 		t.Errorf("doctor still says so: %s", result)
 	}
+}
+
+func TestAWorktreeStartsWithoutADotenvThatItsBranchLacks(t *testing.T) {
+	main := newRepository(t, "services:\n  web: {command: sleep 600}\n")
+	fix := main.addWorktree("fix")
+	main.Write(".env", "SETTING=main\n")
+	main.git("add", ".env")
+	fix.OK("up", "-d")
 }

@@ -23,8 +23,6 @@ type Context struct {
 	// ShownEnv is the env maps in effect, expanded when the project was loaded
 	// and redacted. It is for display; commands get Environment.
 	ShownEnv []Var `json:"shown_env,omitempty"`
-	// EnvDigest stands for the values that the dotenv files and env maps gave when the project was loaded.
-	EnvDigest string `json:"env_digest,omitempty"`
 }
 
 // Environment is the layers, lowest first, that go on top of the inherited
@@ -38,6 +36,8 @@ type EnvLayer struct {
 	// Adjacent marks the .env beside the declaring file: it sets only names
 	// that are not inherited, and nobody is warned when it is missing.
 	Adjacent bool `json:"adjacent,omitempty"`
+	// Reader, on that layer, decides which of its names are left to a program that loads dotenv files itself.
+	Reader *DotenvReader `json:"reader,omitempty"`
 	// Vars are as written: their values see the layers below when expanded.
 	Vars []Var `json:"vars,omitempty"`
 	// Dotenvs maps the names of Vars that an override file set to the .env beside
@@ -52,6 +52,14 @@ type EnvLayer struct {
 	// Pinned keeps the layers above from changing the port variables, up to the
 	// next Ports layer. What they build from a port then has the real one.
 	Pinned bool `json:"pinned,omitempty"`
+}
+
+// DotenvReader is the command for which a .env is read.
+type DotenvReader struct {
+	Dir string `json:"dir"`
+	// Names are the variables that its definition names, and Files the base names of the env_files that it lists.
+	Names []string `json:"names,omitempty"`
+	Files []string `json:"files,omitempty"`
 }
 
 // EnvCommand is shell text whose output sets variables.

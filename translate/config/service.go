@@ -71,6 +71,10 @@ type Service struct {
 	// listen on. Among its ports it has the index len(Ports).
 	OfferedPort *Port `json:"offered_port,omitempty"`
 
+	// OwnDigest stands for its own keys as they are written, whatever the defaults and the variables are.
+	OwnDigest string `json:"own_digest,omitempty"`
+	// Variables has a digest of each value that the dotenv files and env maps gave when the project was loaded.
+	Variables map[string]string `json:"variables,omitempty"`
 	// PortsNamed are the port variables that its shell text names.
 	PortsNamed []Var `json:"ports_named,omitempty"`
 

@@ -36,6 +36,19 @@ func statements(text string) []statement {
 	return all
 }
 
+// name returns the variable that the statement assigns to with =, or "".
+func (s statement) name() string {
+	before, _, assigns := strings.Cut(s.text, "=")
+	words := strings.Fields(before)
+	if len(words) == 2 && words[0] == "export" {
+		words = words[1:]
+	}
+	if !assigns || len(words) != 1 {
+		return ""
+	}
+	return words[0]
+}
+
 // evaluate returns what the statement sets, and the unset names that it used.
 func (s statement) evaluate(lookup Lookup) (vars map[string]string, unset []string, err error) {
 	unset, err = guard(s.text, lookup, func(lookup Lookup) (err error) {

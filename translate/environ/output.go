@@ -2,11 +2,14 @@ package environ
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"kranz/translate/config"
 )
@@ -26,6 +29,9 @@ func ParseOutput(c *config.EnvCommand, output []byte, env []string) (vars []conf
 		vars, err = parseEnvZero(string(output), Inherit(env))
 	default:
 		vars, err = parseDotenv(output, Inherit(env))
+		if err = cmp.Or(err, checkNotShell(output)); err != nil {
+			err = fmt.Errorf("%w; it must print a dotenv file or end in `env -0`, as in `direnv exec . env -0`", err)
+		}
 	}
 	// The value goes into a layer, in which each $ is doubled.
 	tooLong := func(v config.Var) bool { return len(v.Name)+len(v.Value)+strings.Count(v.Value, "$") >= maxValue-1 }
@@ -60,6 +66,24 @@ func parseEnvZero(output string, given *Scope) ([]config.Var, error) {
 func isBookkeeping(name string) bool {
 	own := []string{"PWD", "OLDPWD", "SHLVL", "_", "DIRENV_DIFF", "DIRENV_DIR", "DIRENV_FILE", "DIRENV_WATCHES"}
 	return slices.Contains(own, name) || strings.HasPrefix(name, "__MISE_")
+}
+
+// shellPattern finds what a dotenv file would take for part of an unquoted value,
+// and a shell would not: $'…', a further command, or a further name after export.
+var shellPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[^=]*=(?:\$'|[^'"#]*;\s*(?:export|unset)\s)|^export\s[^=]*=[^'"#]*(?:;\s*$|\s\w+=)`)
+})
+
+// checkNotShell fails for output that the grammar of dotenv files accepts and misreads,
+// such as the one line of `direnv export bash`, or the message "direnv: loading".
+func checkNotShell(output []byte) error {
+	text, _ := config.Text("output", output) // parseDotenv reports that
+	for _, s := range statements(string(text)) {
+		if s.name() == "" || shellPattern().MatchString(s.text) {
+			return fmt.Errorf("line %d of its output: expected one NAME=VALUE", s.line)
+		}
+	}
+	return nil
 }
 
 func parseDotenv(output []byte, given *Scope) (vars []config.Var, err error) {

@@ -39,10 +39,13 @@ func Resolve(layers config.Environment, inherited []string, portEnv []config.Var
 		scope = scope.With(map[string]string{"PYTHONUNBUFFERED": "1"})
 	}
 
+	withheld := evaluator.Withheld(layers)
 	final := map[string]string{}
 	for layer := scope; layer != nil; layer = layer.below {
 		for name := range layer.vars {
-			final[name], _ = scope.Lookup(name)
+			if !scope.withholds(name, withheld) {
+				final[name], _ = scope.Lookup(name)
+			}
 		}
 	}
 	entries := make([]string, 0, len(final))

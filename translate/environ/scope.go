@@ -70,18 +70,36 @@ func (s *Scope) Names() []string {
 	return slices.Compact(names)
 }
 
-// Digest stands for the values of Names. It is "" if there are none.
-func (s *Scope) Digest() string {
+// Digests returns the Digest of each of Names. That of a withheld variable differs, since the command does not get it.
+func (s *Scope) Digests(withheld map[string]bool) map[string]string {
 	names := s.Names()
 	if names == nil {
-		return ""
+		return nil
 	}
-	sum := sha256.New()
+	digests := make(map[string]string, len(names))
 	for _, name := range names {
 		value, _ := s.Lookup(name)
-		sum.Write([]byte(name + "=" + value + "\x00"))
+		if s.withholds(name, withheld) {
+			value += "\x00"
+		}
+		digests[name] = Digest(value)
 	}
-	return hex.EncodeToString(sum.Sum(nil)[:8])
+	return digests
+}
+
+// Digest stands for a value in a comparison.
+func Digest(value string) string {
+	sum := sha256.Sum256([]byte(value))
+	return hex.EncodeToString(sum[:6])
+}
+
+// withholds reports whether a variable is among the withheld, and has its value from .env and no other layer.
+func (s *Scope) withholds(name string, withheld map[string]bool) bool {
+	if !withheld[name] {
+		return false
+	}
+	_, layer := s.find(name)
+	return layer != nil && layer.adjacent
 }
 
 // Lookup returns the value of a variable and whether it is set.
@@ -132,6 +150,8 @@ type Evaluator struct {
 	Secret func(value string)
 
 	files map[string]*dotenvFile
+	// siblings has paths by directory, and siblingNames variables by path.
+	siblings, siblingNames map[string][]string
 }
 
 // Apply returns below with one layer on top.

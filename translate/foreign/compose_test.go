@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"kranz/translate/config"
 )
 
@@ -103,7 +106,8 @@ services:
     lifecycle: {start: {command: ./cache --daemon}, stop: {command: ./cache stop, timeout: 10s}}
 `})
 	check(t, "title", got.Title+got.Version, want.Title+want.Version)
-	check(t, "services", got.Services, want.Services)
+	spelling := cmp.Options{cmpopts.IgnoreFields(config.Service{}, "OwnDigest"), cmpopts.IgnoreFields(config.DotenvReader{}, "Names")}
+	check(t, "the difference in the services", cmp.Diff(want.Services, got.Services, spelling), "")
 	checkRemarks(t, got.Diagnostics)
 }
 

@@ -1,8 +1,12 @@
 package foreign
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"math"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -28,6 +32,7 @@ func Procfile(in Input) (Result, error) {
 	}
 
 	services := c.mapping(top)
+	counts := c.formation()
 	lines := map[string]int{}
 	number := 0
 	for line := range strings.SplitSeq(string(data), "\n") {
@@ -45,6 +50,13 @@ func Procfile(in Input) (Result, error) {
 		}
 		service := c.mapping(name)
 		c.put(service, "command", command)
+		// The release line is for a deployment, and may empty a database or .env.
+		if name.Value == "release" {
+			c.put(service, "task", c.yes(name))
+		}
+		if name.Value == "release" || cmp.Or(counts[name.Value], counts["all"]) == "0" {
+			c.put(service, "disabled", c.yes(name))
+		}
 		c.putPort(service, c.basePort(name.Value), len(lines))
 		c.put(service, "shutdown", c.single("timeout", c.str(name, "30s")))
 		services.Content = append(services.Content, name, service)
@@ -59,6 +71,31 @@ func Procfile(in Input) (Result, error) {
 	root := c.single("project", c.str(top, c.directoryName()))
 	c.put(root, "services", services)
 	return c.finish(root)
+}
+
+// formation returns the counts that .foreman gives, by name, from a line such as "formation: all=1,worker=0".
+func (c *conversion) formation() map[string]string {
+	if c.in.Read == nil {
+		return nil
+	}
+	path := filepath.Join(filepath.Dir(c.in.Path), ".foreman")
+	data, err := c.in.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		data, err = config.Text(path, data)
+	}
+	var options struct{ Formation, Concurrency string }
+	if err != nil || yaml.Unmarshal(data, &options) != nil {
+		c.fail(&yaml.Node{}, `Write it as "formation: all=1,worker=0".`, "cannot read from .foreman which processes to leave out")
+	}
+	counts := map[string]string{}
+	for entry := range strings.SplitSeq(cmp.Or(options.Formation, options.Concurrency), ",") {
+		name, count, _ := strings.Cut(entry, "=")
+		counts[strings.TrimSpace(name)] = strings.TrimSpace(count)
+	}
+	return counts
 }
 
 // procfileEntry parses one line. It returns nils for a blank, a comment or a fault.

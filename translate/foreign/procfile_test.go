@@ -110,3 +110,22 @@ func FuzzProcfile(f *testing.F) {
 		}
 	})
 }
+
+func TestProcfileLinesThatDoNotStart(t *testing.T) {
+	for foreman, want := range map[string]string{
+		"port: 3000\n":                             "release",
+		"formation: all=1,worker=0\n":              "worker release",
+		"\ufeffconcurrency: web = 0, worker=2\r\n": "web release",
+		"formation: all=0,worker=1\n":              "web release",
+	} {
+		p := mustLoad(t, "Procfile", files{"Procfile": "web: a\nworker: b\nrelease: c\n", ".foreman": foreman})
+		var disabled []string
+		for _, s := range p.Services {
+			if s.Disabled {
+				disabled = append(disabled, s.Name)
+			}
+		}
+		check(t, foreman, strings.Join(disabled, " "), want)
+		check(t, "whether release is a task", p.Service("release").Task, true)
+	}
+}

@@ -13,6 +13,8 @@ func (p place) actions(owner *node, kind config.OwnerKind, rawOutput bool) []con
 	for _, n := range owner.get("actions").entries() {
 		p.checkName(n, "action")
 		a := config.Action{Name: n.key, Owner: owner.key, OwnerID: owner.owner.id, OwnerKind: kind, RawOutput: rawOutput}
+		// A service that names $DATABASE_URL must not hand it to its tests.
+		p.reader.Names = namedVariables(n)
 		p.enterCommand(n).action(n, &a)
 		actions = append(actions, a)
 	}

@@ -16,6 +16,8 @@ import (
 type place struct {
 	decoder
 	context config.Context
+	// reader is as in the context's .env layer.
+	reader config.DotenvReader
 }
 
 // enterOwner returns the place of a service or group. auto is its first automatic port.
@@ -39,6 +41,7 @@ func (l *loader) enterOwner(n *node, evaluator *environ.Evaluator, auto *config.
 	}
 
 	p.context.Dir, p.context.Shell = home.dir(), defaultShell
+	p.reader = config.DotenvReader{Names: namedVariables(n), Files: listedDotenvs(home.defaults, n)}
 	p.enter(func(p *place) { p.pushPorts(auto, false) }, home.defaults, n)
 	return p
 }
@@ -50,7 +53,6 @@ func (l *loader) projectContext() config.Context {
 	n := &node{field: schema.Root().Key(groupsKey).Values, file: home, owner: &owner{section: groupsKey, file: home}}
 	context := l.enterOwner(n, l.draft, nil).context
 	context.ShownEnv = nil
-	context.EnvDigest = ""
 	return context
 }
 
@@ -116,7 +118,8 @@ func (p *place) enter(between func(*place), levels ...*node) {
 		p.context.Shell = cmp.Or(p.word(shell), p.context.Shell)
 	}
 	p.context.Shell = p.usableShell()
-	p.context.EnvDigest = p.scope.Digest()
+	p.reader.Dir = p.context.Dir
+	p.context.Environment = withReader(p.context.Environment, p.reader)
 	p.showEnv()
 	for _, name := range p.scope.Names() {
 		value, _ := p.scope.Lookup(name)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kranz/translate/config"
+	"kranz/translate/environ"
 	"kranz/translate/foreign"
 )
 
@@ -49,6 +50,8 @@ func (p *place) pushEnvCommand(paths decoder, defaults, owner *node) {
 			c.Sees[i].Port = 0
 		}
 	}
+	// What it is not given counts as set when it prints that, as direnv does after `dotenv`.
+	c.Sees = withReader(c.Sees, config.DotenvReader{Dir: c.Dir, Names: environ.References(c.Script)})
 	c.Shell = defaultShell
 	if shell != nil {
 		c.Shell = cmp.Or(paths.word(shell), defaultShell)

@@ -30,6 +30,8 @@ func (p place) service(n *node, all servicePorts) config.Service {
 		Supervision:      config.Supervision(p.enum(n.get("supervision"))),
 		Task:             p.boolean(n.get("task")),
 		Context:          p.context,
+		OwnDigest:        ownDigest(n),
+		Variables:        p.variableDigests(n),
 		Lifecycle:        p.lifecycle(n),
 		Ports:            ports,
 		OfferedPort:      offered,

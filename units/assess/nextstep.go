@@ -28,7 +28,7 @@ func NextStep(snap *plan.Snapshot, root, s *plan.Service) fault.Text {
 	case r.Phase() == record.PhaseReady && root == s && root.Outdated != nil && root.Removed():
 		return fault.Textf("%v stops it.", fault.Try(fault.Stop, name))
 	case r.Phase() == record.PhaseReady && root == s && root.Outdated != nil:
-		return fault.Textf("%v applies the change, as does `kranz up -d`.", fault.Try(fault.Restart, name))
+		return fault.Textf("%v applies the change.", fault.Try(fault.Up, name))
 	case r.Phase() == record.PhaseReady && s.Active():
 		return fault.Textf("%v has its output.", logs)
 	case r.Phase() == record.PhaseUnhealthy:

@@ -3,14 +3,17 @@ package checkout
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"kranz/translate/config"
+	"kranz/units/fault"
 	"kranz/units/linux/place"
 )
 
-// MissingDotenv is a dotenv file that a linked worktree lacks and its main checkout has.
+// MissingDotenv is a dotenv file that a linked worktree lacks and its main checkout has, untracked.
 type MissingDotenv struct {
 	// Name is its path from the project's directory.
 	Name   string
@@ -23,32 +26,55 @@ func (m MissingDotenv) String() string {
 
 // MissingDotenvs looks for the files of a project's environments, or only for its .env if project is nil.
 func MissingDotenvs(directory string, project *config.Project) []MissingDotenv {
-	worktree := place.Find(directory)
-	if worktree.InMain(directory) == "" {
+	if project == nil {
+		return missingDotenvs(directory, []config.Context{{Environment: config.Environment{{File: filepath.Join(directory, ".env")}}}})
+	}
+	var contexts []config.Context
+	for _, s := range project.Services {
+		contexts = append(contexts, s.Context)
+	}
+	for _, g := range project.Groups {
+		contexts = append(contexts, g.Context)
+	}
+	return missingDotenvs(directory, contexts)
+}
+
+// RequireDotenvs fails if a command would run without such a file, and so with its
+// fallbacks, which may name a database that other checkouts use.
+func (c *Checkout) RequireDotenvs(contexts ...config.Context) error {
+	missing := missingDotenvs(c.Directory, contexts)
+	if missing == nil {
 		return nil
 	}
-	paths := []string{filepath.Join(directory, ".env")}
-	add := func(c config.Context) {
+	var copies, paths []string
+	for _, m := range missing {
+		path := filepath.Join(c.Directory, m.Name)
+		copies = append(copies, "cp "+config.QuoteWords([]string{m.inMain, path}))
+		paths = append(paths, path)
+	}
+	return fault.New(fault.InvalidConfig, "this worktree has no %s, but the main checkout has %s", missing[0].Name, missing[0].inMain).
+		WithHint("Nothing was started. Copy it with `%s`, or go without with `touch %s`.", strings.Join(copies, " && "), config.QuoteWords(paths))
+}
+
+func missingDotenvs(directory string, contexts []config.Context) []MissingDotenv {
+	var paths []string
+	for _, c := range contexts {
 		for _, layer := range c.Environment {
 			if layer.File != "" {
 				paths = append(paths, layer.File)
 			}
 		}
 	}
-	if project != nil {
-		for _, s := range project.Services {
-			add(s.Context)
-		}
-		for _, g := range project.Groups {
-			add(g.Context)
-		}
+	if paths == nil {
+		return nil
 	}
+	worktree := place.Find(directory)
 	slices.Sort(paths)
 	var all []MissingDotenv
 	for _, path := range slices.Compact(paths) {
 		inMain := worktree.InMain(path)
 		// A directory named .env is usually a Python virtual environment.
-		if info, err := os.Stat(inMain); err == nil && !info.IsDir() && Missing(path) {
+		if info, err := os.Stat(inMain); err == nil && !info.IsDir() && Missing(path) && !isTracked(inMain) {
 			name, _ := filepath.Rel(directory, path) // both are absolute
 			all = append(all, MissingDotenv{name, inMain})
 		}
@@ -56,9 +82,14 @@ func MissingDotenvs(directory string, project *config.Project) []MissingDotenv {
 	return all
 }
 
-// WarnOfDotenvs warns of each of MissingDotenvs.
-func (c *Checkout) WarnOfDotenvs(project *config.Project) {
-	for _, lack := range MissingDotenvs(c.Directory, project) {
+// isTracked reports whether git has a file. A worktree that lacks one of those does so by its branch.
+func isTracked(path string) bool {
+	return exec.Command("git", "-C", filepath.Dir(path), "ls-files", "--error-unmatch", "--", filepath.Base(path)).Run() == nil
+}
+
+// warnOfMissingDotenv explains a project that does not load for lack of its .env.
+func (c *Checkout) warnOfMissingDotenv() {
+	for _, lack := range MissingDotenvs(c.Directory, nil) {
 		c.Warn.Print(lack.String())
 	}
 }

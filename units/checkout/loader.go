@@ -81,7 +81,7 @@ func (l Loader) Load() (*config.Project, error) {
 	}
 	project, err := load.Load(options)
 	if err != nil {
-		l.checkout.WarnOfDotenvs(nil)
+		l.checkout.warnOfMissingDotenv()
 	}
 	return project, err
 }
@@ -163,7 +163,7 @@ func (l Loader) WarnIfStale(cfg *live.Config) {
 		l.WarnLastGood(invalid)
 	}
 	if changed {
-		l.checkout.Warn.Printf("the configuration has changed on disk; %v applies it, as does the next start or restart", fault.Try(fault.Reload))
+		l.checkout.Warn.Printf("the configuration has changed on disk; %v applies it", fault.Try(fault.Up))
 	}
 }
 

@@ -16,7 +16,7 @@ func TestWhatAnEnvCommandSets(t *testing.T) {
 		{`cd /; A=$(printf 'a\n$b\377') env -0`, `[{"A" "a\n$b\xff"}]`},
 		{`GIVEN=changed env -0; echo`, `[{"GIVEN" "changed"}]`},
 		{`echo Loading; env -0`, "send messages to stderr"},
-		{`echo A=1; echo 'my secret!'`, "line 2 of its output: expected NAME=VALUE, with letters, digits and _ in the name"},
+		{`echo A=1; echo 'my secret!'`, "line 2 of its output: expected NAME=VALUE, with letters, digits and _ in the name; it must print a dotenv file or end in `env -0`, as in `direnv exec . env -0`"},
 		{`printf 'A=%0140000d\0' 0`, "longer than 128 KiB"},
 		{`head -c 5000000 /dev/zero`, "more than 4 MiB"},
 		{`echo A=1; printf '\033[31mno\033[0m\n\n  way\n' >&2; exit 4`, "exit status 4: no way"},

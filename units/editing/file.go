@@ -150,7 +150,7 @@ func explainEdit(err error) error {
 	case errors.Is(err, edit.ErrNotFound):
 		return fault.New(fault.ServiceNotFound, "%v", err).WithHint("It comes from an override or an anchor; edit the file by hand.")
 	case errors.Is(err, edit.ErrUnsafe):
-		return fault.New(fault.InvalidConfig, "%v", err).WithHint("Nothing was written. Edit the file by hand, then %v.", fault.Try(fault.Reload))
+		return fault.New(fault.InvalidConfig, "%v", err).WithHint("Nothing was written. Edit the file by hand, then %v.", fault.Try(fault.Up))
 	}
 	return err
 }

@@ -53,6 +53,14 @@ func (l lookup) Launched(key string) *config.Service {
 	return spec.Service
 }
 
+func (l lookup) Printed(key string) (atStart, now map[string]string) {
+	spec, err := l.Spec(key)
+	if err != nil || spec.Printed == nil {
+		return nil, nil
+	}
+	return spec.Printed, l.Runtime.Printed(spec)
+}
+
 // Observe takes a snapshot, first bringing into line any record that systemd
 // contradicts. It fails with live.ErrGone once the runtime has ended.
 func (e *Engine) Observe(ctx context.Context) (*Snapshot, error) { return e.observe(ctx, e.Reconcile) }

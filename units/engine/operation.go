@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"syscall"
 	"time"
@@ -97,7 +98,10 @@ func (e *Engine) Operate(ctx context.Context, id string) error {
 func (e *Engine) stopThenStart(ctx context.Context, id string, op *live.Operation) error {
 	unit := translate.Operation(e.Site(), id).Name
 	if !op.Stopped {
-		err := e.stopFor(ctx, op, unit)
+		notStopped, err := e.stopFor(ctx, op, unit)
+		if len(op.Start) > 0 && len(notStopped) > 0 {
+			return e.restartTheRest(ctx, op, unit, notStopped, err)
+		}
 		if err != nil || len(op.Start) == 0 {
 			return err
 		}
@@ -109,11 +113,20 @@ func (e *Engine) stopThenStart(ctx context.Context, id string, op *live.Operatio
 	return e.startAgain(ctx, op, unit)
 }
 
+// restartTheRest starts again what a restart has stopped, though it could not stop everything, and returns its failure.
+func (e *Engine) restartTheRest(ctx context.Context, op *live.Operation, unit string, notStopped []*plan.Service, cause error) error {
+	err := e.markRestarting(ctx, notStopped, nil, unit)
+	if err == nil {
+		err = e.startAgain(ctx, op, unit)
+	}
+	return errors.Join(fmt.Errorf("%w; left running, and not restarted: %s", cause, fault.List(plan.Names(notStopped))), err)
+}
+
 // stopFor is a stop, or the first half of a restart.
-func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) error {
+func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) (notStopped []*plan.Service, err error) {
 	snap, err := e.Observe(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	stopping := snap.Named(op.Stop)
 	var spare func(*record.Record) bool
@@ -127,9 +140,11 @@ func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) e
 		err = e.markRestarting(ctx, stopping, op.Start, unit)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return (&stopper{Engine: e, spare: spare}).stopInOrder(ctx, snap, stopping)
+	st := &stopper{Engine: e, spare: spare, restarts: len(op.Start) > 0}
+	err = st.stopInOrder(ctx, snap, stopping)
+	return st.notStopped, err
 }
 
 // startedSince tells a service that a later restart has already started anew. The

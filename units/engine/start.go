@@ -62,6 +62,7 @@ func (e *Engine) request(ctx context.Context, snap *Snapshot, l plan.Launch, req
 	}
 	spec := snap.Config.ServiceSpec(l.Configured)
 	spec.Gates = l.Gates
+	spec.Printed = e.Printed(spec)
 	if request.StartReason == record.Restart && l.Record.RestartOperation == "" {
 		request.StartReason = record.ManualStart // the restart has not stopped this one, and only needs it
 	}

@@ -32,6 +32,7 @@ func (st *stopper) stopInOrder(ctx context.Context, snap *Snapshot, services []*
 	}
 
 	errs := make([]error, len(services))
+	var stillRunning sync.Map
 	var wg sync.WaitGroup
 	for i, s := range services {
 		wg.Go(func() {
@@ -39,14 +40,25 @@ func (st *stopper) stopInOrder(ctx context.Context, snap *Snapshot, services []*
 			for _, dependent := range graph.WithDependents(s.Name()) {
 				if ended, ok := done[dependent]; ok && wave[dependent] > wave[s.Name()] {
 					<-ended
+					if _, runs := stillRunning.Load(dependent); runs && st.restarts && s.Record.Active() {
+						stillRunning.Store(s.Name(), true)
+						return
+					}
 				}
 			}
 			if snap.Records[s.Key()] != nil {
 				errs[i] = st.stop(ctx, s)
 			}
+			if errs[i] != nil {
+				stillRunning.Store(s.Name(), true)
+			}
 		})
 	}
 	wg.Wait()
+	st.notStopped = plan.Filter(services, func(s *plan.Service) bool {
+		_, runs := stillRunning.Load(s.Name())
+		return runs
+	})
 	return errors.Join(append(errs, st.forgetFailedUnits(ctx, services))...)
 }
 
@@ -66,6 +78,10 @@ type stopper struct {
 	*Engine
 	// spare, if set, is asked of each record when its turn comes, and can leave the service running.
 	spare func(*record.Record) bool
+	// restarts leaves a service running if one of its dependents could not be stopped.
+	restarts bool
+	// notStopped are the services that stopInOrder has failed to stop, or has left running for those.
+	notStopped []*plan.Service
 	// leftovers are set in a down, which ends them for a service that has no stop command.
 	leftovers leftovers
 	// kills sends SIGKILL at once.

@@ -70,6 +70,7 @@ const (
 	Start         Command = "start"
 	Status        Command = "status"
 	Stop          Command = "stop"
+	Up            Command = "up -d"
 	Wait          Command = "wait"
 	Why           Command = "why"
 )

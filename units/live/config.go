@@ -59,6 +59,7 @@ func fingerprint(s config.Service, directory string) string {
 	s.Disabled = false
 	s.Actions = nil
 	s.Watch = nil
+	s.OwnDigest = ""
 	return translate.Digest(portableJSON(s, directory))
 }
 

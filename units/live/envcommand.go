@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"kranz/translate"
@@ -58,4 +59,22 @@ func (rt *Runtime) orGone(err error) error {
 		return ErrGone
 	}
 	return err
+}
+
+// Printed returns a digest of each variable that the env_command of a spec has last set, or nil if it never has.
+// An entry of env_cmds does not count, since those often print the time.
+func (rt *Runtime) Printed(spec *Spec) map[string]string {
+	for _, c := range spec.Context().Environment.Commands() {
+		var result EnvResult
+		if c.Optional() || readJSON(rt.Path("outputs", spec.EnvCommandID(c)), &result) != nil || !result.Succeeded {
+			continue
+		}
+		digests := map[string]string{}
+		for _, entry := range result.Entries {
+			name, value, _ := strings.Cut(string(entry), "=")
+			digests[name] = translate.Digest(value)
+		}
+		return digests
+	}
+	return nil
 }

@@ -22,6 +22,8 @@ type Spec struct {
 	Gates   []record.Gate `json:"gates,omitempty"`
 	PortEnv []config.Var  `json:"port_env,omitempty"`
 	Environ string        `json:"environ"`
+	// Printed is what Runtime.Printed gave when the start was requested.
+	Printed map[string]string `json:"printed"`
 	// Secrets are to be masked in what is said about the target.
 	Secrets []string `json:"secrets,omitempty"`
 	// PlainNames are the project's.

@@ -68,6 +68,8 @@ type Plan struct {
 	Action              string   `json:"action,omitempty"`
 	CommandPreview      string   `json:"command_preview,omitempty"`
 	IncludeDependencies bool     `json:"include_dependencies,omitempty"`
+	// Changes are what an up restarts or runs again. It restarts their running dependents too.
+	Changes []Change `json:"changes,omitempty"`
 	// Reasons are why the configuration wants approval. An agent needs it to stop anything, too.
 	Reasons              []string `json:"confirmation_reasons,omitempty"`
 	RequiresConfirmation bool     `json:"requires_confirmation"`
@@ -124,6 +126,18 @@ func (p *Plan) Interactive() bool { return p.Run != nil && p.Run.Interactive }
 
 // StartingOrIdle returns the services that the plan starts, or leaves to be started by a connection.
 func (p *Plan) StartingOrIdle() []*Service { return slices.Concat(p.Start, p.Idle) }
+
+// Contexts returns where, and with what environment, the plan runs something.
+func (p *Plan) Contexts() []config.Context {
+	if p.Run != nil {
+		return []config.Context{p.Run.Context}
+	}
+	var contexts []config.Context
+	for _, s := range p.StartingOrIdle() {
+		contexts = append(contexts, s.Configured.Lifecycle.Start.Context)
+	}
+	return contexts
+}
 
 // MustWait reports whether the plan starts a service whose last run somebody else is still stopping.
 func (p *Plan) MustWait() bool {

@@ -56,7 +56,7 @@ func recordIn(state string, d record.Definition) *record.Record {
 		r.State = record.Running
 	case "stopping":
 		r.State = record.Stopping
-	case "done", "done-old":
+	case "done", "done-old", "done-other-env":
 		r.State = record.Exited
 	case "stopped":
 		r.State = record.Stopped
@@ -71,6 +71,10 @@ func recordIn(state string, d record.Definition) *record.Record {
 	}
 	if state == "outdated" || state == "done-old" {
 		r.Fingerprint = "old"
+		r.OwnDigest = "old"
+	}
+	if state == "done-other-env" {
+		r.Fingerprint = "old"
 	}
 	return r
 }
@@ -78,8 +82,9 @@ func recordIn(state string, d record.Definition) *record.Record {
 // nothingStored is the Lookup of a runtime that has run no prerequisite.
 type nothingStored struct{}
 
-func (nothingStored) Launched(string) *config.Service { return nil }
-func (nothingStored) Done(string) bool                { return false }
+func (nothingStored) Launched(string) *config.Service         { return nil }
+func (nothingStored) Printed(string) (_, _ map[string]string) { return nil, nil }
+func (nothingStored) Done(string) bool                        { return false }
 
 // snapshotOf returns a snapshot in which services are as the words of given say.
 func snapshotOf(t *testing.T, yaml, given string) *Snapshot {
@@ -168,6 +173,10 @@ func TestPlans(t *testing.T) {
 			{"up migrate", allUp, "await migrate"},
 			{"up migrate", "migrate:done-old db", "start migrate; await migrate"},
 			{"up migrate", "migrate:done db:outdated", "stop db; start db; await migrate db"},
+			{"up", "web api migrate:done-other-env db cache", "await web api migrate db cache"},
+			{"up db", "web api migrate:done db:outdated", "stop web api db; start web api db cache; await web api db"},
+			{"up migrate", "api migrate:done-old db cache", "stop api; start api migrate; await api migrate"},
+			{"up", allUp + " debug:outdated", "stop debug; start debug; await web api migrate db cache debug"},
 			{"up migrate --no-restart", "migrate:done db:outdated", "await migrate"},
 
 			{"stop db", allUp, "stop web api db"},

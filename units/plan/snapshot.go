@@ -28,6 +28,8 @@ type Input struct {
 type Lookup interface {
 	// Launched returns the definition by which a service was started, or nil.
 	Launched(key string) *config.Service
+	// Printed returns digests of the variables that a service's env_command had set at its start, and has last set.
+	Printed(key string) (atStart, now map[string]string)
 	// Done reports whether the prerequisite with this fingerprint has succeeded.
 	Done(fingerprint string) bool
 }
@@ -97,8 +99,8 @@ func NewSnapshot(in Input) *Snapshot {
 	for i := range in.Project.Services {
 		configured := &in.Project.Services[i]
 		s := &Service{Configured: configured, InForce: configured, Record: snap.Record(record.ServiceTarget(configured.Name))}
-		if s.Record.Active() && s.Record.Fingerprint != in.Fingerprints[configured.Name] {
-			snap.markOutdated(s, Updated, "its definition has changed")
+		if reason := snap.whyOutdated(s); reason != "" {
+			snap.markOutdated(s, Updated, reason)
 		}
 		snap.add(s)
 	}

@@ -16,7 +16,9 @@ func (snap *Snapshot) planStart(p *Plan, r Request) error {
 		return err
 	}
 	if len(r.Selectors) == 0 {
-		chosen = Filter(chosen, func(s *Service) bool { return !s.Configured.Disabled && !s.Removed() })
+		chosen = Filter(chosen, func(s *Service) bool {
+			return !s.Removed() && (!s.Configured.Disabled || s.Outdated != nil && !r.NoRestart)
+		})
 	}
 	for _, s := range chosen {
 		if !s.CanStart() && !s.Active() && slices.Contains(r.Selectors, s.Name()) {
@@ -32,9 +34,8 @@ func (snap *Snapshot) planStart(p *Plan, r Request) error {
 	p.Await = snap.union(Filter(chosen, (*Service).CanStart), snap.dependenciesOfRunning(p.Start, chosen, r.NoDeps))
 	targets := snap.union(chosen, needed)
 	if r.Verb == Up && !r.NoRestart {
-		p.Stop = Filter(targets, func(s *Service) bool { return s.Outdated != nil && s.CanStart() && s.CanStop() })
-		p.Start = snap.union(p.Start, p.Stop)
-		p.Await = snap.union(p.Await, p.Stop)
+		snap.addChanges(p, targets, r.NoDeps)
+		targets = snap.union(targets, p.Start)
 	}
 	if r.Verb == Up {
 		p.Idle = Filter(targets, func(s *Service) bool {
@@ -77,7 +78,7 @@ func (snap *Snapshot) Startable(s *Service, askedFor bool) bool {
 	case !s.CanStart(), r.RestartOperation != "", r.Phase() == record.PhaseStarting:
 		return false
 	case r.Phase() == record.PhaseCompleted:
-		return askedFor || r.Fingerprint != snap.Fingerprints[s.Name()] || s.Configured.Readiness != nil
+		return askedFor || snap.WhyDue(s) != "" || s.Configured.Readiness != nil
 	}
 	return !r.Pending() && (!r.Live() || r.Phase() == record.PhaseStopping)
 }

@@ -75,7 +75,9 @@ type Definition struct {
 	// ServiceID and Fingerprint identify the service's configuration, or the action's invocation.
 	ServiceID   string `json:"service_id,omitempty"`
 	Fingerprint string `json:"fingerprint,omitempty"`
-	Rules       Rules  `json:"rules,omitzero"`
+	// OwnDigest is as in config.Service.
+	OwnDigest string `json:"own_digest,omitempty"`
+	Rules     Rules  `json:"rules,omitzero"`
 }
 
 // Request is a start on its way.
@@ -151,11 +153,12 @@ func New(t Target) *Record { return &Record{Definition: Definition{Target: t}, S
 
 // Define returns the definition of a service.
 func Define(s *config.Service, fingerprint string) Definition {
-	return Definition{Target: ServiceTarget(s.Name), ServiceID: s.ID, Fingerprint: fingerprint, Rules: RulesOf(s)}
+	return Definition{Target: ServiceTarget(s.Name), ServiceID: s.ID, Fingerprint: fingerprint, OwnDigest: s.OwnDigest, Rules: RulesOf(s)}
 }
 
 // DefineAction returns the definition of one run of an action.
 func DefineAction(a *config.Action, i config.Invocation) Definition {
+	i.Command.ShownEnv = nil // an edit of .env must not run a prerequisite again
 	return Definition{Target: ActionTarget(a), Fingerprint: translate.Fingerprint(a.ID(), i.Command, i.Env), Rules: Rules{Timeout: i.Command.Timeout}}
 }
 

@@ -1,0 +1,126 @@
+package environ
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"kranz/translate/config"
+)
+
+// A sibling of .env, such as .env.local or .env.test, shows that a program loads dotenv files
+// itself. Those loaders never override the environment, so an exported .env would beat the sibling.
+
+// notLoaded are the words in the names of templates, backups and encrypted copies, which no loader prefers to .env.
+var notLoaded = []string{
+	"example", "examples", "sample", "template", "tmpl", "tpl", "dist", "default", "defaults", "schema",
+	"bak", "backup", "copy", "old", "orig", "save", "swp", "enc", "encrypted", "sops", "vault",
+}
+
+// isSibling reports whether a file of this name is one that a program's own loader may read.
+func isSibling(name string) bool {
+	if name != ".env" && !strings.HasPrefix(name, ".env.") || strings.HasSuffix(name, "~") {
+		return false
+	}
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' })
+	return !slices.ContainsFunc(words, func(word string) bool { return slices.Contains(notLoaded, word) })
+}
+
+// siblingsIn returns the paths of the siblings in a directory.
+func (e *Evaluator) siblingsIn(dir string) []string {
+	if found, known := e.siblings[dir]; known {
+		return found
+	}
+	var found []string
+	entries, _ := os.ReadDir(dir) // a start reports a directory that is missing
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if !isSibling(entry.Name()) {
+			continue
+		}
+		// Reading a FIFO would take its content from the program, and .env may be a virtual environment.
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			found = append(found, path)
+		}
+	}
+	if e.siblings == nil {
+		e.siblings = map[string][]string{}
+		e.siblingNames = map[string][]string{}
+	}
+	e.siblings[dir] = found
+	return found
+}
+
+// namesIn returns the names that a dotenv file sets, and passes on its secrets, which the program may print.
+func (e *Evaluator) namesIn(path string) []string {
+	if names, known := e.siblingNames[path]; known {
+		return names
+	}
+	data, _ := e.Read(path) // a fault in it is for its own loader to report
+	data, _ = config.Text(path, data)
+	var names []string
+	for _, s := range statements(string(data)) {
+		if name := s.name(); name != "" {
+			names = append(names, name)
+		}
+		vars, _, _ := s.evaluate(func(string) (string, bool) { return "", false })
+		for name, value := range vars {
+			e.noteSecret(name, value, value)
+		}
+	}
+	e.siblingNames[path] = names
+	return names
+}
+
+// Withheld returns the names of the .env among some layers that are left to the program's
+// own loader: those that a sibling sets, and those that .env builds from one of them.
+func (e *Evaluator) Withheld(layers config.Environment) map[string]bool {
+	at := slices.IndexFunc(layers, func(layer config.EnvLayer) bool { return layer.Reader != nil })
+	if at < 0 {
+		return nil
+	}
+	layer := layers[at]
+	reader := layer.Reader
+	statements := e.readDotenv(layer.File, true).statements
+	if statements == nil {
+		return nil
+	}
+	names := map[string]bool{}
+	for _, path := range slices.Concat(e.siblingsIn(filepath.Dir(layer.File)), e.siblingsIn(reader.Dir)) {
+		if path == layer.File || slices.Contains(reader.Files, filepath.Base(path)) {
+			continue
+		}
+		for _, name := range e.namesIn(path) {
+			names[name] = true
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	for _, s := range statements {
+		if slices.ContainsFunc(References(s.text), func(name string) bool { return names[name] }) {
+			names[s.name()] = true
+		}
+	}
+	for _, name := range reader.Names {
+		delete(names, name)
+	}
+	return names
+}
+
+var referencePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(?:\{#?)?([A-Za-z_]\w*)`) })
+
+// References returns the variables that text names as $NAME or ${NAME…}.
+func References(text string) []string {
+	if !strings.Contains(text, "$") {
+		return nil
+	}
+	var names []string
+	for _, match := range referencePattern().FindAllStringSubmatch(text, -1) {
+		names = append(names, match[1])
+	}
+	return names
+}
