@@ -98,9 +98,9 @@ func (a *app) runtimeKeys() []binding {
 	}
 	return []binding{
 		on("Ctrl+R", "Restart all that is active", onAll(plan.Restart, model.Awake)).under("Runtime"),
-		on("U", "Apply edits and start all, as up -d", func() { a.session.request(plan.Request{Verb: plan.Up}, a.session.apply) }),
 		on("Ctrl+A", "Stop all", onAll(plan.Stop, model.Active)),
-		on("Ctrl+L", "Reload the configuration", func() { a.session.reload() }).roomy("reload"),
+		on("U", "As up -d; only reload", func() { a.session.request(plan.Request{Verb: plan.Up}, a.session.apply) }),
+		on("Ctrl+L", "", func() { a.session.reload() }).roomy("reload"),
 		on("D", "Take it down and quit", func() { a.session.down() }).roomy("down"),
 	}
 }

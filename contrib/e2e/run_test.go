@@ -96,7 +96,7 @@ func TestAFileTakesOverFromRun(t *testing.T) {
 	s.OK("run", "a", "--", "sleep 600")
 	s.OK("run", "b", "--depends-on", "a", "--", "sleep 600")
 	s.Write("Procfile", "a: echo declared; sleep 600\n")
-	wantText(t, s.OK("up", "-d"), "Restarted a.")
+	wantText(t, s.OK("up", "-d"), "Restarted a, b.")
 	wantEqual(t, "who started a", s.service("a").StartedBy, "")
 	s.OK("services", "delete", "b", "--confirm")
 	s.wantPhases("a", "ready")
