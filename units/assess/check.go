@@ -64,7 +64,7 @@ type Printed struct {
 
 // Conclude sets OK, and leaves the lines of each error only where it comes first, under its service.
 func (c *Checked) Conclude() {
-	c.OK = len(c.Others) == 0 && (c.Command == nil || c.Command.ExitCode == 0) &&
+	c.OK = len(c.Services) > 0 && len(c.Others) == 0 && (c.Command == nil || c.Command.ExitCode == 0) &&
 		!slices.ContainsFunc(c.Requests, CheckedRequest.Failed) &&
 		!slices.ContainsFunc(c.Services, func(s CheckedService) bool { return s.Verdict == Broken || s.Unready })
 

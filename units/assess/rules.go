@@ -181,7 +181,7 @@ func (e *replay) settled(outcome Outcome) {
 	e.endLoad(outcome)
 	verdict := e.Judge(e.now).Verdict
 	e.changes = append(e.changes, record.Change{
-		At: e.Load.Began, Kind: record.ServiceReload, Run: e.Load.Run, File: e.Load.File, To: string(verdict),
+		At: e.now, Kind: record.ServiceReload, Run: e.Load.Run, File: e.Load.File, To: string(verdict),
 		Summary: fmt.Sprintf("reloaded after %s changed: %s", e.Load.File, verdict),
 	})
 }
