@@ -14,6 +14,7 @@ import (
 	"kranz/units/command"
 	"kranz/units/engine"
 	"kranz/units/fault"
+	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/probe"
 	"kranz/units/record"
@@ -115,7 +116,7 @@ func (c *checker) get(ctx context.Context, path string, selected bool) error {
 		c.answer.Requests = append(c.answer.Requests, made)
 		return nil
 	}
-	began := time.Now()
+	began := c.beginRequest()
 	sent, status, err := probe.Get(ctx, server.origin(), path, c.limit)
 	made.Status = status
 	if err != nil {
@@ -125,6 +126,14 @@ func (c *checker) get(ctx context.Context, path string, selected bool) error {
 	made.Printed, err = c.printedSince(ctx, began, made.Failed())
 	c.answer.Requests = append(c.answer.Requests, made)
 	return err
+}
+
+// beginRequest keeps what the services print in answer from being taken for a reload.
+func (c *checker) beginRequest() time.Time {
+	for _, s := range c.chosen() {
+		c.obs.Runtime.Tell(live.RequestBegins, s.Key())
+	}
+	return time.Now()
 }
 
 // server returns the service that a request goes to. One that is down is still the one that is meant.
@@ -156,7 +165,7 @@ func (c *checker) run(ctx context.Context, r CheckRequest) error {
 	if err != nil {
 		return err
 	}
-	began := time.Now()
+	began := c.beginRequest()
 	code, err := r.Run(cmd)
 	if err != nil {
 		return err

@@ -36,6 +36,8 @@ type Evidence struct {
 	Load Load `json:"load"`
 	// Unloaded are the latest edits that it has not reacted to, oldest first.
 	Unloaded []Edited `json:"unloaded,omitempty"`
+	// RequestedSince says that kranz has made a request since then, so that output is no longer a reaction to them.
+	RequestedSince bool `json:"requested_since,omitempty"`
 	// Errors are those that are not mended, oldest first.
 	Errors []Error `json:"errors,omitempty"`
 	// HasListened says that a load of this run has left a port open.
@@ -75,6 +77,8 @@ type Error struct {
 	OnlyStatus bool `json:"only_status,omitempty"`
 	// OfLoad says that it was printed in a load, or while an error of one stood.
 	OfLoad bool `json:"of_load,omitempty"`
+	// Edit is the file whose edit began its load. A failing test names only itself, and not what broke it.
+	Edit string `json:"edit,omitempty"`
 	// Saved is a time up to which every edit is in the code that printed it.
 	Saved time.Time `json:"saved"`
 	// Changed says that a file which it names has changed since, or any file if it names none.

@@ -58,6 +58,8 @@ type (
 		Run     int
 		Problem diagnose.Problem
 	}
+	// Requesting says that kranz is about to make a request, or to run a command that may.
+	Requesting struct{}
 	// Answered is a request that has been served. Began is set if kranz itself made it.
 	Answered struct {
 		Request
@@ -93,6 +95,8 @@ func Replay(before Evidence, events []Event) (Evidence, []record.Change) {
 			e.settled(what.Outcome)
 		case Erred:
 			e.erred(what)
+		case Requesting:
+			e.RequestedSince = true
 		case Answered:
 			e.answered(what)
 		case Dismissed:
@@ -151,7 +155,8 @@ func (e *replay) edited(edit Edited) {
 		return // the load has read it
 	}
 	e.forgetNotes()
-	e.markChanged(func(err Error) bool { return len(err.Files) == 0 })
+	e.markChanged(func(err Error) bool { return len(err.Files) == 0 || err.OfLoad && err.Edit == edit.File })
+	e.RequestedSince = false
 	e.Unloaded = append(e.Unloaded[max(len(e.Unloaded)+1-maxUnloaded, 0):], edit)
 }
 
@@ -162,7 +167,7 @@ func (e *replay) markChanged(concerned func(Error) bool) {
 }
 
 func (e *replay) reacted() {
-	if len(e.Unloaded) == 0 {
+	if len(e.Unloaded) == 0 || e.RequestedSince {
 		return
 	}
 	if edit := e.Unloaded[len(e.Unloaded)-1]; e.now.Sub(edit.At) <= ReactionTime {
@@ -222,6 +227,7 @@ func (e *replay) erred(event Erred) {
 	if inLoad && !err.Request.Failed() || e.loadIsBroken() {
 		err.OfLoad = true
 		err.Saved = e.Load.Began
+		err.Edit = e.Load.File
 	}
 	e.add(err)
 }

@@ -60,6 +60,7 @@ func play(t *testing.T, story string) {
 			events = []any{Erred{Run: run, Problem: diagnose.Problem{Key: part[1], Files: part[2:], Count: 1, FirstAt: now, LastAt: now}}}
 		case step == "get":
 			began = now
+			events = []any{Requesting{}}
 		case part[0] == "got":
 			events = []any{Answered{Request: answered(part[1], part[2]), Began: began}}
 		case step == "settle", step == "reopen", step == "dead", step == "busy":
@@ -85,6 +86,8 @@ func TestVerdicts(t *testing.T) {
 		"an edit with a reaction":            up + "edit:a print settle =clean/0",
 		"an edit with none":                  up + "edit:a settle =not_reloaded/0",
 		"output long after an edit":          up + "edit:a +5s print settle =not_reloaded/0",
+		"output that a request causes":       up + "edit:a settle get print got:200:/ settle =not_reloaded/0",
+		"a test that an edit has broken":     up + "edit:a print err:assert:test settle =broken/1 edit:a print settle =clean/0",
 		"a new socket is a reaction":         up + "edit:a reopen =clean/0",
 		"a service's own file is no edit":    up + "edit:log own:log settle =clean/0",
 		"a reload that does not end":         up + "edit:a print busy =unconfirmed/0",

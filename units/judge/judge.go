@@ -153,6 +153,10 @@ func (j *Judge) Handle(m live.Message) {
 			s.news.add(now, assess.Dismissed{})
 			j.lookBy(now)
 		}
+	case live.RequestBegins:
+		if s := j.services[m.Name]; s != nil {
+			s.news.add(now, assess.Requesting{})
+		}
 	case live.RequestMade:
 		key, answered, err := m.Request()
 		if s := j.services[key]; s != nil && err == nil {

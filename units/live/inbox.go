@@ -17,8 +17,9 @@ const (
 	TargetChanged Topic = "target"
 	StreamChanged Topic = "stream"
 	ConfigChanged Topic = "config"
-	// LookWanted, RequestMade and ErrorsDismissed are for the verdicts on edits; see AwaitLook and TellOfRequest.
+	// LookWanted, RequestBegins, RequestMade and ErrorsDismissed are for the verdicts on edits; see AwaitLook and TellOfRequest.
 	LookWanted      Topic = "look"
+	RequestBegins   Topic = "requesting"
 	RequestMade     Topic = "request"
 	ErrorsDismissed Topic = "dismissed"
 	// EndUnrecorded is the hook's word that it could not write down a unit's end, as on a full file system.

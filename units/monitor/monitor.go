@@ -203,7 +203,7 @@ func (m *monitor) handle(ctx context.Context, message live.Message) error {
 	case live.EndUnrecorded:
 		// The unit is busy until the hook has ended.
 		return m.reconcile(ctx, message.Name, time.Second)
-	case live.LookWanted, live.RequestMade, live.ErrorsDismissed:
+	case live.LookWanted, live.RequestBegins, live.RequestMade, live.ErrorsDismissed:
 		m.judge.Handle(message)
 	case reconcileDue:
 		return m.reconcile(ctx, message.Name, 0)
