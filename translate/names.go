@@ -22,6 +22,15 @@ func Slice(runtime string) string {
 	return "kranz-" + Escape(runtime, "-") + ".slice"
 }
 
+// RuntimeOfSlice undoes Slice. It returns "" for any other unit.
+func RuntimeOfSlice(unit string) string {
+	name := strings.ReplaceAll(strings.TrimSuffix(strings.TrimPrefix(unit, "kranz-"), ".slice"), `\x2d`, "-")
+	if Slice(name) != unit {
+		return ""
+	}
+	return name
+}
+
 // OrderSlice names the empty slice that a service's dependents are ordered after.
 // Dashes are escaped because they nest slices: that of db-init would
 // otherwise be a child of that of db, and stop with it.

@@ -42,21 +42,27 @@ type Client struct {
 	finder *checkout.Finder
 
 	mu       sync.Mutex
-	attached map[string]func()
+	attached map[string]attachment
+}
+
+// attachment is a client's place in the list of one runtime.
+type attachment struct {
+	runtime *live.Runtime
+	detach  func()
 }
 
 // New returns a Client. It connects to nothing until it has to.
 func New(o Options) *Client {
 	finder := &checkout.Finder{Surface: o.Surface, Label: o.Label, Version: o.Version, ClientID: live.NewID()}
-	return &Client{Options: o, finder: finder, attached: map[string]func(){}}
+	return &Client{Options: o, finder: finder, attached: map[string]attachment{}}
 }
 
 // Close detaches from every runtime and disconnects. It stops nothing, and the Client stays usable.
 func (c *Client) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, detach := range c.attached {
-		detach()
+	for _, a := range c.attached {
+		a.detach()
 	}
 	clear(c.attached)
 	c.finder.Systemd.Close()

@@ -51,6 +51,11 @@ func (p *Project) Down(ctx context.Context, o DownOptions) error {
 			return s.Record.Up() && !s.InForce.StopOnExit
 		}))
 	}
+	if obs == nil && err == nil && o.Force {
+		for _, rt := range p.Finder.RuntimesWithoutFiles(ctx) {
+			p.Warn.Printf("systemd runs a runtime called %s that has lost its files; `kranz down --force -p %s` clears it", rt.Name, rt.Name)
+		}
+	}
 	// A full disk or a damaged file must not keep services running.
 	broken := errors.Is(err, live.ErrDamaged) || errors.Is(err, syscall.ENOSPC)
 	if err == nil || ctx.Err() != nil || HasCode(err, fault.RuntimeConflict) || !o.Force && !broken {
@@ -74,7 +79,7 @@ func (p *Project) clear(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	name := p.Profile().Name
+	name := p.NameWithoutFiles(ctx)
 	if rt := live.RootedAt(home.Runtimes(), p.Directory); rt != nil {
 		name = rt.Name
 	} else if _, err := home.Open(name); name == "" || err == nil {

@@ -6,6 +6,7 @@ import (
 
 	"kranz/units/linux/usage"
 	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 // Metrics is the CPU and memory of one service's whole cgroup, in its latest run.
@@ -43,6 +44,14 @@ func (obs *observation) metrics(chosen []*plan.Service, window time.Duration) (_
 		}
 		if !s.Record.Live() {
 			series.CPUPercent, series.MemoryBytes = 0, 0
+		}
+		if run := s.Record.Run; run != nil && run.OutOfMemory.Count > 0 {
+			// The rise that led to it may have been too quick for any sample.
+			series.PeakMemoryBytes = max(series.PeakMemoryBytes, run.OutOfMemory.PeakBytes)
+			if run.Cause != nil && run.Cause.Type == record.OutOfMemory {
+				series.MemoryTrend = usage.Rising
+			}
+			obs.project.Warn.Printf("%s %s", s.Name(), run.OutOfMemory.Summary())
 		}
 		all[i] = Metrics{Service: s.Name(), Series: series}
 	}

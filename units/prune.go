@@ -31,6 +31,7 @@ func (c *Client) DownAll(ctx context.Context, o DownOptions, lockWait time.Durat
 	if err != nil {
 		return Cleared{}, err
 	}
+	runtimes = append(runtimes, c.finder.RuntimesWithoutFiles(ctx)...)
 	var mu sync.Mutex
 	reports := map[string][]Service{}
 	return c.downEach(ctx, runtimes, func(p *Project) error {
@@ -57,7 +58,9 @@ func (c *Client) downEach(ctx context.Context, runtimes []*live.Runtime, down fu
 	errs := make([]error, len(runtimes))
 	var wg sync.WaitGroup
 	for i, rt := range runtimes {
-		wg.Go(func() { errs[i] = down(c.project(c.finder.At(rt.Directory, history.Files{}, warnings[i].Add))) })
+		found := c.finder.At(rt.Directory, history.Files{}, warnings[i].Add)
+		found.WantedName = rt.Name
+		wg.Go(func() { errs[i] = down(c.project(found)) })
 	}
 	wg.Wait()
 
@@ -88,15 +91,42 @@ func downAnyBuild(ctx context.Context, p *Project, o DownOptions) error {
 	return err
 }
 
+// PruneOptions adjust a prune.
+type PruneOptions struct {
+	// DryRun reports what would be done, and does nothing.
+	DryRun bool
+	// Force also takes the checkouts whose disk is not mounted.
+	Force bool
+}
+
 // Prune takes down and forgets those checkouts in the lasting state whose directory is gone.
-func (c *Client) Prune(ctx context.Context) (Cleared, error) {
+func (c *Client) Prune(ctx context.Context, o PruneOptions) (Cleared, error) {
 	runtimes, _, err := c.finder.LiveRuntimes(ctx)
 	if err != nil {
 		return Cleared{}, err
 	}
 	store := c.finder.At("", history.Files{}, fault.Discard).Store()
-	orphans := slices.DeleteFunc(slices.Clone(runtimes), func(rt *live.Runtime) bool { return rt.StateDir != store.Dir || !checkout.Missing(rt.Directory) })
+	profiles, err := store.Profiles()
+	if err != nil {
+		return Cleared{}, err
+	}
+	var gone, unplugged []string
+	for _, profile := range profiles {
+		switch {
+		case !checkout.Missing(profile.Directory):
+		case profile.MayBeUnplugged() && !o.Force:
+			unplugged = append(unplugged, profile.Directory)
+		default:
+			gone = append(gone, profile.Directory)
+		}
+	}
+	orphans := slices.DeleteFunc(slices.Clone(runtimes), func(rt *live.Runtime) bool {
+		return rt.StateDir != store.Dir || !checkout.Missing(rt.Directory) || slices.Contains(unplugged, rt.Directory)
+	})
 	cleared, downErr := c.downEach(ctx, orphans, func(p *Project) error {
+		if o.DryRun {
+			return nil
+		}
 		err := downAnyBuild(ctx, p, DownOptions{})
 		if err != nil && ctx.Err() == nil {
 			// A stop command may need the files that are gone.
@@ -104,14 +134,19 @@ func (c *Client) Prune(ctx context.Context) (Cleared, error) {
 		}
 		return err
 	})
-	runtimes = slices.DeleteFunc(runtimes, func(rt *live.Runtime) bool { return slices.Contains(cleared.Stopped, rt.Name) })
+	for _, dir := range unplugged {
+		cleared.Warnings = append(cleared.Warnings, fault.Textf("%s is kept, since its disk may only be unmounted; `kranz prune --force` forgets it", dir))
+	}
 
-	profiles, err := store.Profiles()
-	for _, profile := range profiles {
-		if dir := profile.Directory; checkout.Missing(dir) && live.RootedAt(runtimes, dir) == nil {
+	runtimes = slices.DeleteFunc(runtimes, func(rt *live.Runtime) bool { return slices.Contains(cleared.Stopped, rt.Name) })
+	for _, dir := range gone {
+		if live.RootedAt(runtimes, dir) != nil {
+			continue
+		}
+		cleared.Forgotten = append(cleared.Forgotten, dir)
+		if !o.DryRun {
 			_, disableErr := install.Disable(ctx, c.finder.At(dir, history.Files{}, fault.Discard))
 			err = errors.Join(err, disableErr, store.Checkout(dir).Forget())
-			cleared.Forgotten = append(cleared.Forgotten, dir)
 		}
 	}
 	return cleared, cmp.Or(downErr, err)

@@ -119,23 +119,33 @@ func summarizeOtherBuild(rt *live.Runtime, units engine.Units) RuntimeSummary {
 func (p *Project) Attach(ctx context.Context) (detach func()) {
 	c := p.client
 	rt, _, _ := p.Find(ctx) // being listed is never worth failing for
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for id, a := range c.attached {
+		if a.runtime.Gone() {
+			c.detachFrom(id)
+		}
+	}
 	if rt == nil {
 		return func() {}
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.attached[rt.ID] == nil {
+	if _, listed := c.attached[rt.ID]; !listed {
 		if detach, err := rt.Attach(live.Client{Surface: c.Surface, Label: c.Label, PID: os.Getpid(), Version: c.Version, ConnectedAt: time.Now()}); err == nil {
-			c.attached[rt.ID] = detach
+			c.attached[rt.ID] = attachment{rt.Runtime, detach}
 		}
 	}
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if detach := c.attached[rt.ID]; detach != nil {
-			detach()
-			delete(c.attached, rt.ID)
-		}
+		c.detachFrom(rt.ID)
+	}
+}
+
+// detachFrom needs mu.
+func (c *Client) detachFrom(runtimeID string) {
+	if a, listed := c.attached[runtimeID]; listed {
+		a.detach()
+		delete(c.attached, runtimeID)
 	}
 }
 

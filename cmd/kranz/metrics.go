@@ -26,6 +26,9 @@ type metricsRow struct {
 }
 
 func newMetricsRow(m units.Metrics) metricsRow {
+	if len(m.Samples) == 0 && m.PeakMemoryBytes > 0 {
+		return metricsRow{Name: m.Service, Peak: byteSize(m.PeakMemoryBytes), Trend: m.MemoryTrend}
+	}
 	if len(m.Samples) == 0 {
 		return metricsRow{Name: m.Service}
 	}

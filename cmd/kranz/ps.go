@@ -98,23 +98,28 @@ func (a *app) runtimes(ctx context.Context, all bool) ([]units.RuntimeSummary, e
 }
 
 func (a *app) pruneCommand() *cobra.Command {
-	return &cobra.Command{
+	var options units.PruneOptions
+	cmd := &cobra.Command{
 		Use:     "prune",
 		Short:   "Stop and forget the checkouts whose directory is gone",
 		Example: "  git worktree remove ../shop-fix && kranz prune",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			pruned, err := a.client().Prune(cmd.Context())
+			pruned, err := a.client().Prune(cmd.Context(), options)
 			a.warnOf(pruned.Warnings)
 			if err != nil {
 				return err
 			}
+			stopped, forgot := "Runtime %s is down.", "Forgot %s."
+			if options.DryRun {
+				stopped, forgot = "Would take runtime %s down.", "Would forget %s."
+			}
 			return a.show(pruned, func() {
 				for _, name := range pruned.Stopped {
-					a.out.line("Runtime %s is down.", name)
+					a.out.line(stopped, name)
 				}
 				for _, directory := range pruned.Forgotten {
-					a.out.line("Forgot %s.", plain(directory))
+					a.out.line(forgot, plain(directory))
 				}
 				if len(pruned.Stopped)+len(pruned.Forgotten) == 0 {
 					a.out.line("Nothing to prune.")
@@ -122,4 +127,7 @@ func (a *app) pruneCommand() *cobra.Command {
 			})
 		},
 	}
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be stopped and forgotten, and do nothing")
+	cmd.Flags().BoolVar(&options.Force, "force", false, "also those whose disk is not mounted")
+	return cmd
 }

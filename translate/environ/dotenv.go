@@ -145,6 +145,9 @@ func (e *Evaluator) dotenvScope(below *Scope, path string, adjacent bool) *Scope
 	})
 	size := 0
 	for _, s := range file.statements {
+		if e.growth > maxGrowth {
+			break
+		}
 		at := Problem{Diagnostic: config.Diagnostic{Position: config.Position{File: path, Line: s.line}}, atStart: below.open}
 		vars, unset, err := s.evaluate(lookup)
 		e.noteFallbacks(s.text)
@@ -152,6 +155,7 @@ func (e *Evaluator) dotenvScope(below *Scope, path string, adjacent bool) *Scope
 		for name, value := range vars {
 			of.name, scope.vars[name] = name, value
 			size += len(value)
+			e.grow(at, len(value)-len(s.text))
 		}
 		e.report(at, of, unset, err)
 		if size > config.MaxFileSize {

@@ -152,7 +152,12 @@ type Evaluator struct {
 	files map[string]*dotenvFile
 	// siblings has paths by directory, and siblingNames variables by path.
 	siblings, siblingNames map[string][]string
+	// growth is how many bytes references have added to all values so far.
+	growth int
 }
+
+// maxGrowth keeps a small file that names a large variable many times from filling the memory.
+const maxGrowth = 32 << 20
 
 // Apply returns below with one layer on top.
 func (e *Evaluator) Apply(below *Scope, layer config.EnvLayer) *Scope {
@@ -199,6 +204,9 @@ func (e *Evaluator) Expand(text string, scope *Scope, dotenv string) string {
 }
 
 func (e *Evaluator) expand(text string, scope *Scope, dotenv string, at Problem) string {
+	if e.growth > maxGrowth {
+		return "" // it has been reported
+	}
 	lookup := scope.Lookup
 	if dotenv != "" && strings.Contains(text, "$") {
 		base := &Scope{below: scope.Inherited(), ports: scope.ports, pinned: true}
@@ -215,7 +223,19 @@ func (e *Evaluator) expand(text string, scope *Scope, dotenv string, at Problem)
 	value, unset, err := expand(text, e.observed(lookup), e.noteSecret)
 	e.noteFallbacks(text)
 	e.report(at, assignment{at.Var, text}, unset, err)
+	e.grow(at, len(value)-len(text))
 	return value
+}
+
+// grow counts what an expansion has added, and reports the one that passes maxGrowth.
+func (e *Evaluator) grow(at Problem, added int) {
+	before := e.growth
+	e.growth += max(added, 0)
+	if before <= maxGrowth && e.growth > maxGrowth {
+		at.Message = "references to variables add up to more than 32 MiB"
+		at.Hint = "Keep a large value in a file, and pass its path."
+		e.Report(at)
+	}
 }
 
 // noteFallbacks passes on the secrets that text has as defaults, which no lookup sees.

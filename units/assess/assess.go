@@ -166,6 +166,9 @@ func concernsOf(snap *plan.Snapshot, s *plan.Service, now time.Time) []string {
 	if unopened := r.UnopenedPorts(); len(unopened) > 0 && r.Ready {
 		concerns = append(concerns, "does not listen on TCP port "+record.PortWords(unopened))
 	}
+	if kills := r.Run.OutOfMemory; kills.Count > 0 {
+		concerns = append(concerns, kills.Summary())
+	}
 	if s.Outdated != nil {
 		concerns = append(concerns, "runs by an old definition: "+s.Outdated.Reason)
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"kranz/translate/config"
 	"kranz/translate/load"
@@ -51,9 +52,22 @@ func (finder *Finder) Open(ctx context.Context, a Address, warn fault.Warn) (*Ch
 func (finder *Finder) openCheckout(ctx context.Context, a Address, runtimes []*live.Runtime, warn fault.Warn) (*Checkout, error) {
 	c, err := finder.openDirectory(a, runtimes, warn)
 	if err == nil {
+		err = checkUTF8(slices.Concat([]string{c.Directory}, c.Files.Configs, c.Files.Overrides)...)
+	}
+	if err == nil {
 		err = takeOverFromFormerPath(ctx, c, runtimes)
 	}
 	return c, err
+}
+
+// checkUTF8 refuses paths that JSON, in which the state is kept, would turn into others.
+func checkUTF8(paths ...string) error {
+	for _, path := range paths {
+		if !utf8.ValidString(path) {
+			return fault.New(fault.Directory, "the path %q is not UTF-8", path).WithHint("Rename it. -p NAME reaches a runtime from anywhere.")
+		}
+	}
+	return nil
 }
 
 func (finder *Finder) openDirectory(a Address, runtimes []*live.Runtime, warn fault.Warn) (*Checkout, error) {
@@ -201,7 +215,11 @@ func (finder *Finder) openName(ctx context.Context, a Address, runtimes []*live.
 	case err != nil:
 		return nil, err
 	default:
-		return nil, finder.runtimeNotFound(ctx, a.Runtime)
+		rt, _ = pick(finder.RuntimesWithoutFiles(ctx), a.Runtime) // with no ids, none is ambiguous
+		if rt == nil {
+			return nil, finder.runtimeNotFound(ctx, a.Runtime)
+		}
+		c.Directory = rt.Directory
 	}
 	return c, nil
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"kranz/dbusclient"
-	"kranz/translate"
 	"kranz/translate/load"
 	"kranz/units/engine"
 	"kranz/units/fault"
@@ -76,6 +75,9 @@ func OwnStateDir() (string, error) {
 	if err != nil {
 		return "", fault.New(fault.RuntimeUnavailable, "there is nowhere to keep state: %v", err).WithHint("Set HOME or XDG_STATE_HOME.")
 	}
+	if err := checkUTF8(dir); err != nil {
+		return "", err
+	}
 	if err := dbusclient.CheckOwn(dir); err != nil {
 		return "", fault.New(fault.RuntimeUnavailable, "the state in %s cannot be trusted: %v", dir, err).
 			WithHint("Make that directory yours alone, or set XDG_STATE_HOME to one that is.")
@@ -138,7 +140,7 @@ func (c *Checkout) Listed(ctx context.Context) (*engine.Engine, error) {
 	rt := live.RootedAt(home.Runtimes(), c.Directory)
 	switch {
 	case rt == nil:
-		return nil, c.Finder.checkUnclaimed(ctx, home, c.Profile().Name)
+		return nil, c.Finder.checkUnclaimed(ctx, home, c.NameWithoutFiles(ctx))
 	case rt.OtherBuild():
 		return nil, c.Finder.checkEnded(ctx, home.Manager, rt)
 	}
@@ -190,24 +192,6 @@ func UnlessGone(err error) error {
 		return nil
 	}
 	return err
-}
-
-// checkUnclaimed fails if systemd runs a runtime of this name whose directory cannot be read.
-func (finder *Finder) checkUnclaimed(ctx context.Context, home live.Home, name string) error {
-	readable := func() bool {
-		_, err := home.Open(name)
-		return err == nil
-	}
-	if name == "" || readable() {
-		return nil
-	}
-	slice := translate.Slice(name)
-	units, err := finder.Systemd.List(ctx, home.Manager, translate.Literal(slice))
-	if err != nil || !units.Busy(slice) || units.Ending(slice) || readable() {
-		return err
-	}
-	return fault.New(fault.RuntimeUnavailable, "systemd runs a runtime called %s, but its files under %s are missing or damaged", name, home.Dir).
-		WithHint(engine.ForceHint)
 }
 
 // agrees fails if the caller's options contradict the live runtime.

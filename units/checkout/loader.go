@@ -82,8 +82,9 @@ func (l Loader) Load() (*config.Project, error) {
 	project, err := load.Load(options)
 	if err != nil {
 		l.checkout.warnOfMissingDotenv()
+		return project, err
 	}
-	return project, err
+	return project, checkUTF8(project.WatchPaths...)
 }
 
 // LoadEdited loads the project as it would be with new contents in one file.

@@ -10,15 +10,18 @@ import (
 	"kranz/units/live"
 )
 
-// followMoves returns the runtimes as they are once each whose checkout has moved has noted that.
+// followMoves returns the runtimes as they are once each whose checkout has been moved or replaced has noted that.
 // Its monitor does so too, but a command may come sooner.
 func followMoves(ctx context.Context, runtimes []*live.Runtime) []*live.Runtime {
 	moved := false
 	for _, rt := range runtimes {
+		rt.Locker.Limit = DefaultLockWait
 		if to := rt.MovedTo(); to != "" {
 			moved = true
-			rt.Locker.Limit = DefaultLockWait
 			_ = rt.Follow(ctx, to) // a command in that checkout tries again, and says why it fails
+		} else if rt.Replaced() {
+			moved = true
+			_ = rt.Reidentify(ctx) // its monitor tries again
 		}
 	}
 	if moved {

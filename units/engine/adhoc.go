@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"maps"
 
 	"kranz/translate"
 	"kranz/translate/config"
@@ -65,7 +66,10 @@ func (e *Engine) forgetAdHoc(ctx context.Context, a config.AdHoc) (*config.Proje
 	}
 	cfg := live.NewConfig(old.Project.WithoutAdHoc(a.Name), old.Generation+1, old.Environ)
 	cfg.Stamps = old.Stamps
-	cfg.Recaptured = old.Recaptured
+	cfg.Recaptured = maps.Clone(old.Recaptured)
+	if s := old.Project.Service(a.Name); s != nil {
+		delete(cfg.Recaptured, s.ID)
+	}
 	cfg.LastError = old.LastError
 	if err := e.SaveConfig(cfg); err != nil {
 		return nil, err

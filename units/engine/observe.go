@@ -11,6 +11,7 @@ import (
 
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/linux/place"
 	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/plan"
@@ -59,6 +60,11 @@ func (l lookup) Printed(key string) (atStart, now map[string]string) {
 		return nil, nil
 	}
 	return spec.Printed, l.Runtime.Printed(spec)
+}
+
+func (lookup) LeftBehind(s *config.Service, r *record.Record) bool {
+	start := s.Lifecycle.Start
+	return start != nil && place.LeftBehind(r.Run.PID, start.Dir, place.Identity(r.DirIdentity))
 }
 
 // Observe takes a snapshot, first bringing into line any record that systemd

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -26,7 +27,9 @@ type Profile struct {
 	// Identity is the directory's, by which it is known after a move, and Former holds the paths that it has left.
 	Identity place.Identity `json:"identity,omitempty"`
 	Former   []string       `json:"former,omitempty"`
-	Project  string         `json:"project"`
+	// Disk is where the directory was last seen. Release 0.2.0 stored none.
+	Disk    place.Disk `json:"disk,omitzero"`
+	Project string     `json:"project"`
 	// Claim is the runtime name that this checkout keeps, for as long as its
 	// configuration asks for the name Wanted.
 	Wanted string `json:"wanted"`
@@ -100,8 +103,19 @@ func (c Checkout) Profile() (Profile, error) { return c.profile().read() }
 func (c Checkout) UpdateProfile(change func(*Profile)) error {
 	return c.profile().update(func(p *Profile) error {
 		change(p)
+		p.Disk = cmp.Or(place.DiskOf(p.Directory), p.Disk)
 		return nil
 	})
+}
+
+// MayBeUnplugged reports whether a directory that is missing may only be on a disk that is not mounted.
+// With no disk on record, the sign of that is a parent directory that is missing or empty too.
+func (p Profile) MayBeUnplugged() bool {
+	if p.Disk.Mount != "" {
+		return !p.Disk.Mounted()
+	}
+	siblings, _ := names(filepath.Dir(p.Directory))
+	return len(siblings) == 0
 }
 
 // OpenExecLock opens the file that commands lock while they use the checkout's services.

@@ -137,6 +137,13 @@ func (j *Judge) RecordChanged(key string, r *record.Record) {
 	}
 }
 
+// Forget drops a service that the runtime no longer has.
+func (j *Judge) Forget(key string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	delete(j.services, key)
+}
+
 // Handle takes a client's message.
 func (j *Judge) Handle(m live.Message) {
 	j.mu.Lock()

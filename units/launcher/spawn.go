@@ -10,6 +10,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/command"
+	"kranz/units/linux/place"
 	"kranz/units/linux/terminal"
 	"kranz/units/live"
 	"kranz/units/output/stream"
@@ -31,7 +32,7 @@ func (l *launcher) spawn(ctx context.Context) error {
 	if err := l.attachInput(ctx, p, run); err != nil {
 		return err
 	}
-	return p.begin(ctx, l.Runtime, l.key, record.CommandBegan{Run: run, GivenPort: givenPort(p.Env)})
+	return p.begin(ctx, l.Runtime, l.key, record.CommandBegan{Run: run, GivenPort: givenPort(p.Env), DirIdentity: string(place.Identify(p.Dir))})
 }
 
 // hasNullInput reports whether a process service reads /dev/null: it asks for that, or it counts

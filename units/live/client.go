@@ -24,6 +24,7 @@ type Client struct {
 
 // Attach lists a client until it detaches or dies. Its file's lock is the proof of life.
 func (rt *Runtime) Attach(c Client) (detach func(), err error) {
+	rt.Clients() // to forget the dead
 	path := rt.Path("clients", NewID())
 	file, err := rt.Locker.Lock(context.Background(), path+".new") // nobody else knows the name
 	if err == nil {

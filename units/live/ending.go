@@ -52,6 +52,8 @@ func parseEnding(text string) (e record.Ending, final bool) {
 			e.Leftovers = true
 		case "killed":
 			e.Killed = record.Kill(rest)
+		case "memory-kills":
+			_, _ = fmt.Sscan(rest, &e.MemoryKills.Count, &e.MemoryKills.PeakBytes) // both are the kernel's numbers
 		case "oom":
 			e.OutOfMemory = true
 		case "ended", "exit":

@@ -23,7 +23,7 @@ type EnvResult struct {
 
 // EnvCommandID is equal for commands that can share a run: the same text, in the same place and environment.
 func (s *Spec) EnvCommandID(c *config.EnvCommand) string {
-	return translate.Digest(s.Environ + portableJSON(c, s.Directory))
+	return s.Environ + "-" + translate.Digest(portableJSON(c, s.Directory))
 }
 
 // EnvResult returns a stored result if it is usable. Otherwise it has update

@@ -32,6 +32,9 @@ func (e Environ) ID() string { return translate.Digest(e.encode()) }
 
 // SaveEnviron stores an Environ under its ID. The runtime's lock must be held.
 func (rt *Runtime) SaveEnviron(e Environ) error {
+	if !exists(rt.Path("environ", e.ID())) {
+		defer rt.Tell(ConfigChanged, "") // the monitor removes it if no configuration comes to use it
+	}
 	return replace(rt.Path("environ", e.ID()), []byte(e.encode()), func() {})
 }
 

@@ -63,13 +63,14 @@ stop | shutdown | abort)
 	;;
 exit)
 	# The kernel's victim may be a child, whose parent then fails in its own way.
-	case $EXIT_STATUS in 0 | TERM | '') ;; *)
-		find_cgroup
-		[ -r "$cgroup/memory.events" ] && while read -r event count; do
-			[ "$event" = oom_kill ] && [ "$count" != 0 ] && echo oom >>"$ending"
-		done <"$cgroup/memory.events"
-		;;
-	esac
+	find_cgroup
+	[ -r "$cgroup/memory.events" ] && while read -r event count; do
+		[ "$event" = oom_kill ] && [ "$count" != 0 ] || continue
+		peak=0
+		[ -r "$cgroup/memory.peak" ] && read -r peak <"$cgroup/memory.peak"
+		echo "memory-kills $count $peak" >>"$ending"
+		case $EXIT_STATUS in 0 | TERM | '') ;; *) echo oom >>"$ending" ;; esac
+	done <"$cgroup/memory.events"
 	if [ "$EXIT_STATUS" = KILL ] || may_have_strays; then
 		"$dir/kranz" internal finish "$dir" "$key"
 	fi

@@ -4,10 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"reflect"
-	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"kranz/units/history"
 	"kranz/units/linux/place"
@@ -65,16 +64,26 @@ func (rt *Runtime) readRelocated(path string, into any, written func() string) e
 }
 
 // MovedTo returns where the checkout has been moved since the runtime last noted it, or "".
-// The monitor works in that directory, so the kernel knows.
+// While a service runs, the monitor works in that directory, so the kernel knows.
 func (rt *Runtime) MovedTo() string {
 	if rt.OtherBuild() || place.Identify(rt.Directory) == rt.Identity {
 		return ""
 	}
-	to, err := os.Readlink("/proc/" + strconv.Itoa(rt.MonitorPID()) + "/cwd")
-	if err != nil || !rt.Identity.Moved(rt.Directory, to) {
+	to, _ := place.WorkingDirectory(rt.MonitorPID())
+	if to == "" || to == "/" {
+		to = rt.Identity.RenamedTo(rt.Directory)
+	}
+	if !rt.Identity.Moved(rt.Directory, to) || !utf8.ValidString(to) {
 		return ""
 	}
 	return to
+}
+
+// Replaced reports whether a new directory is at the checkout's path, as after a change of
+// branch and back. It is the same checkout, unless the old one has moved or git has removed it.
+func (rt *Runtime) Replaced() bool {
+	now := place.Identify(rt.Directory)
+	return !rt.OtherBuild() && now != "" && now != rt.Identity && !rt.Worktree.Removed() && rt.MovedTo() == ""
 }
 
 // Follow notes that the checkout has moved to a directory, in the runtime and in the lasting state.
@@ -105,8 +114,8 @@ func (rt *Runtime) Follow(ctx context.Context, to string) error {
 	return now.moveTo(to)
 }
 
-// FollowRepository notes where git now keeps the checkout's worktree.
-func (rt *Runtime) FollowRepository(ctx context.Context) error {
+// Reidentify notes which directory is now at the checkout's path, and where git now keeps its worktree.
+func (rt *Runtime) Reidentify(ctx context.Context) error {
 	unlock, err := rt.Home().Lock(ctx)
 	if err != nil {
 		return err
@@ -115,6 +124,10 @@ func (rt *Runtime) FollowRepository(ctx context.Context) error {
 	now, err := Open(rt.Dir)
 	if err != nil || now.ID != rt.ID {
 		return err
+	}
+	if now.Replaced() {
+		now.Identity = place.Identify(now.Directory)
+		rt.WarnUnsaved(rt.Checkout().UpdateProfile(now.Describe))
 	}
 	now.Worktree = place.Find(now.Directory)
 	return writeJSON(rt.Path("runtime.json"), now.Info)

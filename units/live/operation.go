@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 
 	"kranz/units/fault"
 	"kranz/units/record"
@@ -65,9 +66,18 @@ func (rt *Runtime) Operation(id string) (*Operation, error) {
 	return op, rt.orGone(err)
 }
 
-// RemoveOperation forgets an operation that has ended.
+// RemoveOperation forgets an operation that has ended, and any that a killed client left a day ago.
 func (rt *Runtime) RemoveOperation(id string) {
 	for _, name := range []string{id, id + ".done", id + ".full", id + ".new"} {
 		_ = os.Remove(rt.Path("operations", name)) // it has only some of these names
+	}
+	left := names(rt.Path("operations"))
+	for _, name := range left {
+		if info, err := os.Stat(rt.Path("operations", name)); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.Remove(rt.Path("operations", name)) // another client may be doing the same
+		}
+	}
+	if len(left) == 0 {
+		rt.trimStopReports()
 	}
 }

@@ -212,6 +212,8 @@ func (rt *Runtime) Closing() bool { return exists(rt.Path("closing")) }
 
 // Spend uses up a confirmation token, and reports whether it was still good.
 func (rt *Runtime) Spend(token string) bool {
+	const remembered = 1024
+	keepNewest(rt.Path("spent"), remembered)
 	return os.Symlink("spent", rt.Path("spent", translate.Digest(token))) == nil
 }
 

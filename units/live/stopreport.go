@@ -66,3 +66,11 @@ func (r StopReports) Read() []StopReport {
 
 // Close ends the reading.
 func (r StopReports) Close() { release(r.file) }
+
+// trimStopReports begins a new file once it is large. No stop may be in progress, whose client reads the old one.
+func (rt *Runtime) trimStopReports() {
+	const large = 64 << 10
+	if info, err := os.Stat(rt.Path("stop-reports")); err == nil && info.Size() > large {
+		_ = os.Remove(rt.Path("stop-reports")) // the next operation tries again
+	}
+}

@@ -11,23 +11,37 @@ import (
 	"kranz/units/live"
 )
 
-// checkoutWatch notices that the checkout has been moved, or that git has removed its worktree.
+// checkoutWatch notices that the checkout has been moved or replaced, that git has removed its worktree, or that the clock was set back.
 type checkoutWatch struct {
 	// restart ends this monitor. The next one has the new paths in its probes and watches.
 	restart context.CancelFunc
 	// busy is set while a move is being noted, and for good once a down has been asked for.
 	busy atomic.Bool
+	// entered says that the checkout is the monitor's working directory.
+	entered bool
 	// clock is the setting that the times in this monitor's memory go by.
 	clock        live.ClockSetting
 	clockSetBack bool
 }
 
-// watchCheckout makes the checkout the working directory, where it can be found again after
-// a move. The context that it returns ends when the monitor has to start anew.
-func watchCheckout(ctx context.Context, rt *live.Runtime) (context.Context, *checkoutWatch) {
-	_ = os.Chdir(rt.Directory) // if it is gone, a command in its new place says where that is
+// watchCheckout returns a context that ends when the monitor has to start anew.
+func watchCheckout(ctx context.Context) (context.Context, *checkoutWatch) {
 	ctx, restart := context.WithCancel(ctx)
 	return ctx, &checkoutWatch{restart: restart, clock: live.ReadClockSetting()}
+}
+
+// enterCheckout makes the checkout the working directory, where it can be found again after a move.
+func (m *monitor) enterCheckout() {
+	if !m.checkout.entered {
+		m.checkout.entered = os.Chdir(m.rt.Directory) == nil // if it is gone, a command in its new place says where that is
+	}
+}
+
+// leaveIdleCheckout lets the checkout's disk be unmounted while no service runs.
+func (m *monitor) leaveIdleCheckout() {
+	if w := m.checkout; w.entered && len(m.runs) == 0 && !w.busy.Load() {
+		w.entered = os.Chdir("/") != nil
+	}
 }
 
 // checkCheckout costs one stat while nothing has happened, and two in a linked worktree.
@@ -58,13 +72,17 @@ func (m *monitor) checkCheckout(ctx context.Context) {
 		w.restart()
 	case to != "":
 		m.follow(func(rt *live.Runtime) error { return rt.Follow(ctx, to) })
+	case now.Identity != rt.Identity:
+		w.restart()
+	case rt.Replaced():
+		m.follow(func(rt *live.Runtime) error { return rt.Reidentify(ctx) })
 	case intact:
 	case rt.Worktree.Removed():
 		w.busy.Store(true)
 		log.Printf("git has removed the worktree %s, so the runtime goes down", rt.Worktree.Root)
 		m.withEngine(ctx, endRuntime, func(e *engine.Engine) error { return e.End(ctx, nil) })
 	case rt.Worktree.Repaired():
-		m.follow(func(rt *live.Runtime) error { return rt.FollowRepository(ctx) })
+		m.follow(func(rt *live.Runtime) error { return rt.Reidentify(ctx) })
 	}
 }
 

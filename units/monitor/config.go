@@ -20,6 +20,7 @@ func (m *monitor) syncConfig(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	m.sweeper.Due = true
 	m.adHoc = slices.Clone(cfg.Project.AdHoc)
 	m.observed = map[string]bool{}
 	watched := map[string]bool{}
@@ -48,6 +49,15 @@ func (m *monitor) syncConfig(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// sweep removes the files that the configuration has left unused.
+func (m *monitor) sweep() {
+	removed, err := m.sweeper.Sweep(m.rt)
+	for _, key := range removed {
+		m.judge.Forget(key)
+	}
+	m.failures.note("remove unused files", nil, err) // it stays due
 }
 
 // expire removes the ad hoc services whose time is over.

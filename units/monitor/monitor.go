@@ -67,6 +67,7 @@ type monitor struct {
 	lastPing time.Time
 
 	checkout *checkoutWatch
+	sweeper  live.Sweeper
 	// adHoc are the ad hoc services that have yet to expire.
 	adHoc []config.AdHoc
 
@@ -81,7 +82,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	// It mostly waits, and each processor would have caches and collectors of its own.
 	runtime.GOMAXPROCS(1)
 	rt.Warn = func(message string) { log.Print(message) }
-	ctx, checkout := watchCheckout(ctx, rt)
+	ctx, checkout := watchCheckout(ctx)
 	// A suspended client may hold a record's lock, which must not hold up the other services.
 	rt.Locker.Limit = time.Second
 	failures, err := newFailures(rt)
@@ -154,6 +155,7 @@ func (m *monitor) serve(ctx context.Context) {
 		case <-ticker.C:
 			ticks++
 			m.checkCheckout(ctx)
+			m.leaveIdleCheckout()
 			m.onTick(ctx, ticks%sampleTicks == 0)
 		case <-quiet.C:
 			debug.FreeOSMemory() // a start or a reload is over
@@ -179,6 +181,9 @@ func (m *monitor) onTick(ctx context.Context, sample bool) {
 	m.expire(ctx)
 	if len(m.runs) > 0 {
 		m.listing.poll()
+	}
+	if sample {
+		m.sweep()
 	}
 	for _, w := range m.runs {
 		if sample || w.record().Frozen {

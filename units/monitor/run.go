@@ -49,6 +49,8 @@ type runWatch struct {
 	// mu guards meter, which is nil for a detached service and after stop.
 	mu    sync.Mutex
 	meter *usage.Meter
+	// killsSeen counts the kills for memory that it has told the record of.
+	killsSeen int
 }
 
 func (m *monitor) watchRun(ctx context.Context, key string, r *record.Record) (*runWatch, error) {
@@ -146,6 +148,14 @@ func (w *runWatch) sample(ctx context.Context) {
 		return
 	}
 	_ = usage.Append(w.rt.MetricsPath(w.key), w.run, sample) // on a full disk, a report every 5s would not help
+	var kills record.MemoryKills
+	if active {
+		kills.Count, kills.PeakBytes = w.meter.MemoryKills()
+	}
+	if kills.Count > w.killsSeen {
+		w.killsSeen = kills.Count
+		go w.fire(ctx, record.MemoryKillsSeen{Run: w.run, MemoryKills: kills})
+	}
 	suspended := w.record().Suspended
 	// On a terminal, suspending a job is ordinary.
 	if active && !w.tty {

@@ -52,6 +52,7 @@ func (m *monitor) syncRun(ctx context.Context, key string, r *record.Record) err
 	if !r.Monitored() {
 		return nil
 	}
+	m.enterCheckout()
 	w, err := m.watchRun(ctx, key, r)
 	if err == nil {
 		m.runs[key] = w

@@ -29,6 +29,9 @@ func (snap *Snapshot) whyOutdated(s *Service) string {
 			return definitionChanged
 		}
 	}
+	if r := s.Record; r.State == record.Running && r.DirIdentity != "" && !r.Rules.Detached && snap.Lookup.LeftBehind(s.Configured, r) {
+		return "a new directory has replaced the one that it runs in"
+	}
 	return haveChanged(variables)
 }
 

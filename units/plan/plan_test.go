@@ -82,9 +82,10 @@ func recordIn(state string, d record.Definition) *record.Record {
 // nothingStored is the Lookup of a runtime that has run no prerequisite.
 type nothingStored struct{}
 
-func (nothingStored) Launched(string) *config.Service         { return nil }
-func (nothingStored) Printed(string) (_, _ map[string]string) { return nil, nil }
-func (nothingStored) Done(string) bool                        { return false }
+func (nothingStored) Launched(string) *config.Service                 { return nil }
+func (nothingStored) Printed(string) (_, _ map[string]string)         { return nil, nil }
+func (nothingStored) Done(string) bool                                { return false }
+func (nothingStored) LeftBehind(*config.Service, *record.Record) bool { return false }
 
 // snapshotOf returns a snapshot in which services are as the words of given say.
 func snapshotOf(t *testing.T, yaml, given string) *Snapshot {

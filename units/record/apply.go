@@ -124,6 +124,7 @@ var serviceRows = slices.Concat(commonRows, []row{
 
 var processTable = slices.Concat(serviceRows, []row{
 	on((*machine).wentQuiet, Running),
+	on((*machine).memoryKillsSeen, Running),
 	on((*machine).suspensionSeen, Running),
 	on((*machine).freezeSeen, Running),
 	on((*machine).loopOutlasted, Running),

@@ -25,6 +25,9 @@ func (m *machine) unitEnded(e UnitEnded) {
 	if e.PID != 0 {
 		m.Run.PID = e.PID
 	}
+	if e.MemoryKills.Count > 0 {
+		m.Run.OutOfMemory = e.MemoryKills
+	}
 	killed := e.Signal != "" && !e.OutOfMemory && e.Result != ResultSuccess
 	switch {
 	case m.Up():

@@ -64,7 +64,8 @@ type (
 		PID    int
 		Cgroup string
 		// GivenPort is the PORT in its environment, or 0.
-		GivenPort int
+		GivenPort   int
+		DirIdentity string
 	}
 	// StartRefused ends a start that cannot reach its command.
 	StartRefused struct{ Cause Cause }
@@ -139,6 +140,11 @@ type (
 	}
 	// WentQuiet says that the run's processes have done their booting.
 	WentQuiet struct{ Run int }
+	// MemoryKillsSeen says that the run goes on after the kernel has killed some of its processes.
+	MemoryKillsSeen struct {
+		Run int
+		MemoryKills
+	}
 	// SuspensionSeen says whether a signal has stopped one of the run's processes.
 	SuspensionSeen struct {
 		Run       int
@@ -213,7 +219,8 @@ type Ending struct {
 	Requested bool `json:"requested,omitempty"`
 	Leftovers bool `json:"leftovers,omitempty"`
 	// OutOfMemory says that the kernel has killed one of the unit's processes for that.
-	OutOfMemory bool `json:"out_of_memory,omitempty"`
+	OutOfMemory bool        `json:"out_of_memory,omitempty"`
+	MemoryKills MemoryKills `json:"memory_kills,omitzero"`
 	// Killed is set if kranz itself sent SIGKILL in a stop.
 	Killed Kill `json:"killed,omitempty"`
 	// InLauncher says that the process had not yet become the command.
@@ -255,6 +262,7 @@ func (ProbeFailed) event()     {}
 func (LineMatched) event()     {}
 func (BootSeen) event()        {}
 func (WentQuiet) event()       {}
+func (MemoryKillsSeen) event() {}
 func (SuspensionSeen) event()  {}
 func (FreezeSeen) event()      {}
 func (LoopOutlasted) event()   {}

@@ -34,3 +34,22 @@ func (e Ending) kill() Kill {
 	}
 	return e.Killed
 }
+
+// MemoryKills is what a run's cgroup knows of the processes that were killed to free memory.
+type MemoryKills struct {
+	Count int `json:"kills"`
+	// PeakBytes is the most that the cgroup has held, or 0 where the kernel does not tell.
+	PeakBytes uint64 `json:"peak_bytes,omitempty"`
+}
+
+// Summary reads after the service's name.
+func (k MemoryKills) Summary() string {
+	return fmt.Sprintf("had %d of its processes killed for running out of memory", k.Count)
+}
+
+func (m *machine) memoryKillsSeen(e MemoryKillsSeen) {
+	if e.Run == m.Run.Number && e.Count > m.Run.OutOfMemory.Count {
+		m.Run.OutOfMemory = e.MemoryKills
+		m.note(e.Summary())
+	}
+}

@@ -44,7 +44,7 @@ func (d dice) event(l *life) Event {
 		UnitLost{l.Version(), d.flip(), d.flip()}, UnitFound{Compared: l.Version(), PID: d.IntN(2), Stopping: d.flip()},
 		Defined{d.definition}, ProbePassed{run, pick(d, Readiness, Liveness)}, ProbeFailed{run, pick(d, Readiness, Liveness), "no"},
 		LineMatched{run}, PortsSeen{run, Sockets{Listening: ports, Answering: ports}}, WentQuiet{run},
-		SuspensionSeen{run, d.flip()}, FreezeSeen{run, d.flip()}, BootSeen{run, d.flip(), d.flip()}, LoopOutlasted{run},
+		SuspensionSeen{run, d.flip()}, FreezeSeen{run, d.flip()}, MemoryKillsSeen{run, MemoryKills{Count: d.IntN(3)}}, BootSeen{run, d.flip(), d.flip()}, LoopOutlasted{run},
 		StatusAnswered{Asked: l.Stage(), Answer: pick(d, NoAnswer, AnswerUp, AnswerDown), Persistent: d.flip()},
 		OutputDrained{Run: run}, WatchFailed{target, "no"}, ChangeSeen{FileChange{At: l.now, Own: d.flip()}}, ChangeHandled{l.now, pick(d, "", "no")},
 	)

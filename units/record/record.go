@@ -101,6 +101,8 @@ type Request struct {
 type Progress struct {
 	// Cgroup is the unit's, relative to the root.
 	Cgroup string `json:"cgroup,omitempty"`
+	// DirIdentity tells the directory that a service was started in from a later one at the same path.
+	DirIdentity string `json:"dir_identity,omitempty"`
 	// ClientPID is the client on whose terminal an interactive action runs.
 	ClientPID int `json:"client_pid,omitempty"`
 	// Forwarded says that a container's forwarder has held one of its ports. That can outlast the run.

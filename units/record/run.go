@@ -88,6 +88,8 @@ type Run struct {
 	Cause     *Cause `json:"cause,omitempty"`
 	// Killed is set if a service's stop ended in SIGKILL.
 	Killed Kill `json:"killed,omitempty"`
+	// OutOfMemory is set once the kernel has killed one of its processes to free memory.
+	OutOfMemory MemoryKills `json:"out_of_memory,omitzero"`
 	Initiator
 	Live           bool             `json:"live"`
 	Output         Output           `json:"output"`

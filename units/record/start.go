@@ -121,6 +121,7 @@ func (m *machine) serviceCommandBegan(e CommandBegan) {
 	m.begin()
 	m.Run.PID = e.PID
 	m.Cgroup = e.Cgroup
+	m.DirIdentity = e.DirIdentity
 	if m.Rules.ReadyBy == ByQuiet {
 		m.GivenPort = e.GivenPort
 	}

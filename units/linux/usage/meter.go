@@ -61,6 +61,22 @@ func (m *Meter) Sample(now time.Time) (s Sample, active bool, err error) {
 	return s, active, nil
 }
 
+// MemoryKills returns how many processes of the unit's cgroup the kernel has killed to free memory and, if
+// any, the most that the cgroup has held. Without a memory controller there are none, and before Linux 5.19 no peak.
+func (m *Meter) MemoryKills() (count int, peak uint64) {
+	dirs := m.members.Cgroups()
+	if len(dirs) == 0 {
+		return 0, 0
+	}
+	events, _ := proc.ReadText(filepath.Join(dirs[0], "memory.events"))
+	count = int(proc.Number(events, "oom_kill "))
+	if count == 0 {
+		return 0, 0
+	}
+	text, _ := proc.ReadText(filepath.Join(dirs[0], "memory.peak"))
+	return count, proc.Number(text, "")
+}
+
 // Close releases the meter's descriptors.
 func (m *Meter) Close() { m.clock.close() }
 
