@@ -15,6 +15,8 @@ func TestLevelOfOneLine(t *testing.T) {
 			"\x1b[1m\x1b[31mType\x1b[0mError\x1b[0m: in colour",
 			"\x1b]0;title\aError: after a title",
 			"npm ERR! code 1",
+			"🚨 Build failed.",
+			"  /srv/shop/src/price.js:1:24",
 			`{"level":50}`,
 			"{\"level\":50}\r",
 			`{"msg":"a \"level\":\"info\"","ctx":{"level":"info"},"level":"fatal"}`,

@@ -149,7 +149,7 @@ func readOpening(line, text string) reading {
 		if rest, found := strings.CutPrefix(text, "[!] "); found && (isException(rest) || strings.HasPrefix(rest, "(plugin ")) {
 			return reading{level: Error, block: trace, message: len(line) - len(rest), traits: traits{slack: 2}}
 		}
-	case "✘"[0]:
+	case "✘"[0], "🚨"[0]:
 		return readSymbol(text)
 	}
 	return reading{}
@@ -195,6 +195,9 @@ func readOpeningN(text string) reading {
 // readSymbol knows the marks of JavaScript's tools.
 func readSymbol(text string) reading {
 	symbol, rest := cutWord(text)
+	if strings.HasPrefix(rest, "Build failed") {
+		return failure(announced, 0)
+	}
 	switch symbol {
 	case "⨯":
 		r := reading{level: Error, block: trace, message: len(text) - len(rest)}
@@ -211,9 +214,6 @@ func readSymbol(text string) reading {
 			return r
 		}
 	case "✘", "✗":
-		if strings.HasPrefix(rest, "Build failed") {
-			return failure(announced, 0)
-		}
 		return failure(report, 0)
 	case "✖":
 		// Node's test runner gives a duration, and ESLint's tally does not.
@@ -247,6 +247,9 @@ func readIndented(line, text string) reading {
 		if endsInPlace(rest) {
 			return traceStart(trace)
 		}
+	case word[0] == '/' && rest == "" && strings.Count(word, ":") == 2 && endsInPlace(word):
+		// The place above an excerpt of the source, under a message of no known form.
+		return traceStart(trace)
 	case isDigit(word[0]):
 		if rest == "failing" && word != "0" {
 			return reading{level: Error, block: numberedReport}
