@@ -48,6 +48,8 @@ func New(t testing.TB) *Env {
 		"HOME="+e.Home,
 		"XDG_STATE_HOME="+e.StateHome,
 		"TMPDIR="+tmp,
+		// No test may reach the container engine of whoever runs it.
+		"DOCKER_HOST=unix://"+filepath.Join(dir, "no-engine.sock"),
 		"PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"),
 		e.mark(),
 	)}

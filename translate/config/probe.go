@@ -16,6 +16,8 @@ const (
 	HTTPProbe    ProbeType = "http"
 	TCPProbe     ProbeType = "tcp"
 	CommandProbe ProbeType = "command"
+	// ContainerProbe is a container's healthcheck, or else its listener. No file names it.
+	ContainerProbe ProbeType = "container"
 )
 
 // Probe is a readiness or liveness check.

@@ -66,6 +66,9 @@ type Service struct {
 	Context   Context   `json:"context"`
 	Lifecycle Lifecycle `json:"lifecycle"`
 
+	// Compose is set for a container.
+	Compose *Compose `json:"compose,omitempty"`
+
 	Ports []Port `json:"ports,omitempty"`
 	// OfferedPort is an automatic port that the service gets as PORT and need not
 	// listen on. Among its ports it has the index len(Ports).

@@ -22,10 +22,22 @@ func (v view) service(s *config.Service) *yaml.Node {
 	adjacent := slices.ContainsFunc(s.Context.Environment, func(layer config.EnvLayer) bool {
 		return layer.Adjacent && filepath.Base(layer.File) == ".env"
 	})
+	var compose *yaml.Node
+	supervision, detectPorts, signal, parentOnly := literal(s.Supervision), boolean(s.DetectPorts), number(s.Shutdown.Signal), boolean(s.Shutdown.ParentOnly)
+	readiness := s.Readiness
+	if s.Compose != nil {
+		// A container cannot have the keys of a process.
+		compose = object(field{"service", v.text(s.Compose.Service)}, field{"file", v.optional(s.Compose.File)})
+		life.Start, supervision, detectPorts, signal, parentOnly = nil, nil, nil, nil, nil
+	}
+	if readiness != nil && readiness.Type == config.ContainerProbe {
+		readiness = nil
+	}
 	return object(slices.Concat([]field{
 		{"command", v.optional(short)},
+		{"compose", compose},
 		{"description", v.optional(s.Description)},
-		{"supervision", literal(s.Supervision)},
+		{"supervision", supervision},
 		{"task", nonZero(s.Task, boolean)},
 		{"lifecycle", object(
 			field{"start", v.lifecycleCommand(life.Start)},
@@ -38,13 +50,13 @@ func (v view) service(s *config.Service) *yaml.Node {
 		{"ports", listOf(s.Ports, port)},
 		{"offered_port", nonZero(s.OfferedPort, func(p *config.Port) *yaml.Node { return port(*p) })},
 		{"url", v.optional(s.URL)},
-		{"detect_ports", boolean(s.DetectPorts)},
+		{"detect_ports", detectPorts},
 		{"tags", listOf(s.Tags, v.text)},
 		{"depends_on", listOf(s.DependsOn, func(d config.Dependency) *yaml.Node { return literal(d.Service) })},
 		{"dependency_conditions", mapOf(s.DependsOn, func(d *config.Dependency) field {
 			return field{d.Service, object(field{"condition", literal(d.Condition)})}
 		})},
-		{"healthcheck", object(field{"readiness", nonZero(s.Readiness, v.probe)}, field{"liveness", nonZero(s.Liveness, v.probe)})},
+		{"healthcheck", object(field{"readiness", nonZero(readiness, v.probe)}, field{"liveness", nonZero(s.Liveness, v.probe)})},
 		{"ready_log_line", v.optional(s.ReadyLogLine)},
 		{"availability", object(
 			field{"restart", literal(s.Availability.Restart)},
@@ -53,10 +65,10 @@ func (v view) service(s *config.Service) *yaml.Node {
 			field{"exit_on_end", boolean(s.Availability.ExitOnEnd)},
 			field{"exit_on_skipped", boolean(s.Availability.ExitOnSkipped)})},
 		{"shutdown", object(
-			field{"signal", number(s.Shutdown.Signal)},
+			field{"signal", signal},
 			field{"timeout", duration(s.Shutdown.Timeout)},
 			field{"command", v.optional(s.Shutdown.Command)},
-			field{"parent_only", boolean(s.Shutdown.ParentOnly)})},
+			field{"parent_only", parentOnly})},
 		{"success_exit_codes", listOf(s.SuccessExitCodes, number)},
 		{"disabled", boolean(s.Disabled)},
 		{"tty", boolean(s.TTY)},

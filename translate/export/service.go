@@ -16,10 +16,16 @@ import (
 	"kranz/translate/config"
 )
 
+func hasUnit(s *config.Service) bool { return s.Lifecycle.Start != nil && s.Compose == nil }
+
 func (e *exporter) service(s *config.Service, graph *translate.Graph) {
 	start := s.Lifecycle.Start
-	if start == nil {
-		e.omit(s.Name, "it has no unit, because it is only observed; its dependents do not wait for it")
+	if !hasUnit(s) {
+		kind := "only observed"
+		if s.Compose != nil {
+			kind = "a container"
+		}
+		e.omit(s.Name, "it has no unit, because it is %s; its dependents do not wait for it", kind)
 		return
 	}
 	// Not Type=exec: a command that exits at once can leave systemd 247 spinning on its pipe.
@@ -80,7 +86,7 @@ func (e *exporter) depend(b *translate.Builder, s *config.Service, order transla
 	if s.StopOnExit {
 		b.Units("PartOf", e.Target)
 	}
-	exists := func(name string) bool { return e.project.Service(name).Lifecycle.Start != nil }
+	exists := func(name string) bool { return hasUnit(e.project.Service(name)) }
 	for _, d := range s.DependsOn {
 		switch {
 		case !exists(d.Service):
@@ -295,7 +301,7 @@ func (e *exporter) listOmissions(s *config.Service) {
 // listDifferences names how systemd's wait for a dependency differs from kranz's.
 func (e *exporter) listDifferences(s *config.Service, d config.Dependency) {
 	dependency := e.project.Service(d.Service)
-	if dependency.Lifecycle.Start == nil {
+	if !hasUnit(dependency) {
 		return // listed under the dependency
 	}
 	finite := isFinite(dependency)

@@ -31,6 +31,7 @@ func (l *loader) link(places []place) {
 	}
 	for i, n := range l.names[servicesKey].all {
 		k.dependencies(places[i], n, &services[i])
+		k.containerDependencies(n, &services[i])
 		for _, entry := range n.get("before_start").children {
 			services[i].BeforeStart = append(services[i].BeforeStart, k.prerequisite(places[i], n, entry))
 		}

@@ -89,6 +89,8 @@ type loader struct {
 	computed map[string]bool
 	// ownPorts holds, by file, the port variables of its services by the names that they had before a clash.
 	ownPorts map[*file][]config.Var
+	// containers holds the services that have a compose key.
+	containers map[*node]*container
 	// final evaluates environments. draft does so in silence, for the values
 	// that an environment itself depends on.
 	final, draft *environ.Evaluator
@@ -138,6 +140,7 @@ func newLoader(options Options) *loader {
 		variables: map[string]bool{},
 		computed:  map[string]bool{},
 	}
+	l.containers = map[*node]*container{}
 	l.final = &environ.Evaluator{Read: l.read, Report: l.reportProblem, Secret: l.noteSecret}
 	l.draft = &environ.Evaluator{Read: l.read, Report: func(environ.Problem) {}, Secret: l.noteSecret}
 	return l

@@ -97,6 +97,7 @@ func (l *loader) servicePorts(service *node) servicePorts {
 			ports.all = append(ports.all, config.Port{Number: number})
 		}
 	}
+	ports.all = l.containerPorts(service, ports.all)
 	ports.declared = len(ports.all)
 	if offered.isSet() {
 		port := d.autoPort(offered, d.word(offered))

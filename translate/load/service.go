@@ -55,6 +55,7 @@ func (p place) service(n *node, all servicePorts) config.Service {
 	if address := n.get("url"); address.isSet() {
 		s.URL, _ = p.httpURL(address)
 	}
+	p.container(n, &s)
 	p.healthcheck(n, &s)
 	if s.Task {
 		p.checkTask(n, &s)

@@ -86,6 +86,7 @@ func redactOutput() *Field {
 func service() *Field {
 	return object("", "", append(ownerContext(),
 		text("command", "Shell text that runs the service. Short for lifecycle.start.command."),
+		composeService(),
 		text("description", "What the service is."),
 		enum("supervision", "detached: the start command ends and its resource lives on.", "process", "detached").or("process"),
 		object("lifecycle", "The service's commands. Only a detached service has more than start.",
@@ -145,6 +146,14 @@ func service() *Field {
 			duration("idle", "", "Stop it after this long with no connection.")),
 		object("ui", "Accepted, with no effect.", logViewer()),
 	)...).sharedAs("service")
+}
+
+func composeService() *Field {
+	f := object("compose", "Run it as a container: the name of a service in the Compose file.",
+		text("service", "The service's name in the Compose file."),
+		text("file", "The Compose file, from dir. Default: those that Compose finds there."))
+	f.Scalar = Text
+	return f
 }
 
 func probeTiming() []*Field {
