@@ -35,6 +35,9 @@ func (p *Project) AddAdHoc(ctx context.Context, a config.AdHoc, consent Consent)
 	case !usable(e, units):
 		e = nil
 	}
+	if err := p.PrepareWorktree(); err != nil {
+		return start, false, err
+	}
 	a.By = strings.TrimSpace(string(p.client.Surface) + " " + p.client.Label)
 	a, project, err := p.Loader(e).Admit(a)
 	if err == nil && e == nil {

@@ -192,6 +192,11 @@ func (a *applier) planWithoutRuntime(ctx context.Context) (*plan.Plan, error) {
 	if p.client.JoinsOnly {
 		return nil, p.NotRunning(ctx)
 	}
+	if r.Verb != plan.Stop {
+		if err := p.PrepareWorktree(); err != nil {
+			return nil, err
+		}
+	}
 	obs, err := p.observe(ctx)
 	if err != nil {
 		return nil, err

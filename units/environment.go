@@ -7,6 +7,7 @@ import (
 	"kranz/translate/config"
 	"kranz/units/command"
 	"kranz/units/engine"
+	"kranz/units/linux/place"
 	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -43,7 +44,7 @@ func environmentWithoutRuntime(ctx context.Context, p *Project, owner string, ca
 	if err != nil {
 		return nil, err
 	}
-	inherited := caller.In(site.Name)
+	inherited := caller.In(site.Name, place.Find(p.Directory))
 	project, err = p.Loader(nil).Allocating().Inheriting(inherited).Load()
 	if err != nil {
 		return nil, err
@@ -100,7 +101,7 @@ func environmentInRuntime(ctx context.Context, p *Project, e *engine.Engine, own
 	if err != nil {
 		return nil, err
 	}
-	return command.NewServiceEnvironment(cfg.Project, spec, layers, command.Merge(stored, caller).In(e.Name), snap.Record(spec.Definition.Target).RunNumber())
+	return command.NewServiceEnvironment(cfg.Project, spec, layers, command.Merge(stored, caller).In(e.Name, e.Worktree), snap.Record(spec.Definition.Target).RunNumber())
 }
 
 // ownerSpec returns the spec of a command that runs in the context of a service, of a group or, for "", of the project.

@@ -23,6 +23,9 @@ type Exec struct {
 // BeginExec begins an Exec for a request, and creates the runtime if there is none.
 // The caller applies the request, which is ForExec, and must call End whatever happens.
 func (p *Project) BeginExec(ctx context.Context, r plan.Request) (*Exec, error) {
+	if err := p.PrepareWorktree(); err != nil {
+		return nil, err
+	}
 	if _, err := p.Plan(ctx, r); err != nil {
 		return nil, err
 	}

@@ -14,7 +14,6 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/fault"
-	"kranz/units/linux/place"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -97,9 +96,6 @@ func FindPage(ctx context.Context, p *Project, name string) (Page, error) {
 	if page.URL == "" {
 		page.URL = "http://" + s.Addresses[0].String()
 	}
-	if place.Find(p.Directory).InMain(p.Directory) != "" {
-		page.URL = underOwnHost(page.URL, obs.Runtime.Name)
-	}
 	return page, nil
 }
 
@@ -136,21 +132,6 @@ func (obs *observation) frontServer(services []*plan.Service) (Service, error) {
 		return front[0], nil
 	}
 	return Service{}, fault.New(fault.SelectorAmbiguous, "%s could each be opened", fault.List(names)).WithHint("Name one.").With(fault.Facts{Choices: names})
-}
-
-// underOwnHost moves a local address to RUNTIME.localhost, since browsers share cookies between the
-// ports of a host. One that has TLS stays, as its certificate names its host.
-func underOwnHost(address, runtime string) string {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" || u.Port() == "" || !config.IsLocalHost(u.Hostname()) || strings.HasSuffix(u.Hostname(), ".localhost") {
-		return address
-	}
-	if config.OtherLoopback(u.Hostname()) != "" {
-		return address // the new name would not reach it
-	}
-	label := strings.Trim(strings.NewReplacer(".", "-", "_", "-").Replace(runtime), "-")
-	u.Host = label + ".localhost:" + u.Port()
-	return u.String()
 }
 
 // Open hands the page to $BROWSER, or else to the desktop.

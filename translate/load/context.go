@@ -27,7 +27,7 @@ func (l *loader) enterOwner(n *node, evaluator *environ.Evaluator, auto *config.
 	inherited := l.Inherited(n.owner.id)
 	// A run's number is not known before the run, so a reference to it stays as written.
 	atLaunch := []string{"KRANZ_SERVICE=" + n.key, "KRANZ_RUN=${KRANZ_RUN}"}
-	p.scope = environ.Inherit(slices.Concat([]string{"KRANZ_RUNTIME=" + l.project.RuntimeName}, inherited, atLaunch))
+	p.scope = environ.Inherit(slices.Concat([]string{"KRANZ_RUNTIME=" + l.project.RuntimeName, "KRANZ_HOST=localhost"}, inherited, atLaunch))
 
 	p.pushPorts(auto, true)
 	for _, path := range home.dotenvs() {

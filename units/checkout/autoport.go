@@ -28,7 +28,7 @@ type autoPorts struct {
 
 func newAutoPorts(l Loader, state history.Checkout) *autoPorts {
 	directory := l.checkout.Directory
-	isLinked := sync.OnceValue(func() bool { return place.Find(directory).InMain(directory) != "" })
+	isLinked := sync.OnceValue(func() bool { return place.Find(directory).Linked() })
 	return &autoPorts{Loader: l, state: state, given: map[int]bool{}, isLinked: isLinked}
 }
 

@@ -35,6 +35,9 @@ func (c *Checkout) CreateRuntime(ctx context.Context, adHoc []config.AdHoc) (*en
 }
 
 func (c *creator) create(ctx context.Context) (*engine.Engine, error) {
+	if err := c.PrepareWorktree(); err != nil {
+		return nil, err
+	}
 	if err := c.load(); err != nil {
 		return nil, err
 	}
@@ -117,14 +120,14 @@ func (c *creator) takeName(ctx context.Context, runtimes []*live.Runtime) (claim
 	if err := c.Finder.Systemd.ClearUnits(ctx, c.home.Manager, name); err != nil {
 		return "", err
 	}
-	if c.WantedName == "" && claim != wanted && claim != c.Profile().Claim {
+	if c.WantedName == "" && claim != wanted && claim != c.Profile().Claim && !c.info.Worktree.Linked() {
 		c.Warn.Printf("another checkout has the name %s, so this one's runtime is %s", wanted, claim)
 	}
 	c.info.Name = name
-	// $KRANZ_RUNTIME stood for the wanted name. Ports are given out only now, under
-	// the home's lock, so that two runtimes that are created at once see each other's.
-	if name != wanted || slices.ContainsFunc(c.config.Services, func(s config.Service) bool { return len(autoPortsOf(&s)) > 0 }) {
-		c.config, err = c.Loader(nil).WithAdHoc(c.adHoc).Allocating().Inheriting(c.env.In(name)).Load()
+	// $KRANZ_RUNTIME stood for the wanted name, and $KRANZ_HOST for localhost. Ports are given out
+	// only now, under the home's lock, so that two runtimes that are created at once see each other's.
+	if name != wanted || c.info.Worktree.Linked() || slices.ContainsFunc(c.config.Services, func(s config.Service) bool { return len(autoPortsOf(&s)) > 0 }) {
+		c.config, err = c.Loader(nil).WithAdHoc(c.adHoc).Allocating().Inheriting(c.env.In(name, c.info.Worktree)).Load()
 	}
 	return claim, err
 }

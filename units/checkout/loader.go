@@ -66,7 +66,7 @@ func (l Loader) InheritingStored(idOf func(ownerID string) string) Loader {
 		id := idOf(ownerID)
 		if vars[id] == nil {
 			env, _ := l.engine.Environ(id) // if it is gone, the launcher says so
-			vars[id] = env.In(l.engine.Name)
+			vars[id] = env.In(l.engine.Name, l.engine.Worktree)
 		}
 		return vars[id]
 	}

@@ -41,11 +41,10 @@ func (c *Checkout) claim(project *config.Project, runtimes []*live.Runtime) (str
 		return own, nil
 	}
 	worktree := place.Find(c.Directory)
-	main := worktree.InMain(c.Directory)
-	if main == "" {
+	if !worktree.Linked() {
 		return unusedName(wanted, c.Directory, taken), nil
 	}
-	taken[wanted] = taken[wanted] || mainWants(wanted, main, c.Directory)
+	taken[wanted] = taken[wanted] || mainWants(wanted, worktree.InMain(c.Directory), c.Directory)
 	return unusedName(wanted, worktree.Root, taken), nil
 }
 
@@ -58,7 +57,11 @@ func followsRename(profile history.Profile, wanted string) bool {
 }
 
 // mainWants reports whether the project in the main checkout would ask for the name that its worktree does.
+// With no main checkout, the name is kept from every worktree alike, unless it is this one's directory's.
 func mainWants(name, main, directory string) bool {
+	if main == "" {
+		return name != directoryName(directory)
+	}
 	if root, ok := load.RootFile(main); ok {
 		project, err := load.Load(load.Options{Directory: main, Paths: []string{root}, Inherited: func(string) []string { return os.Environ() }})
 		if err == nil {

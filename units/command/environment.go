@@ -49,7 +49,7 @@ func Environment(rt *live.Runtime, spec *live.Spec, c config.Context, run int) (
 	if err != nil {
 		return nil, inherited, err
 	}
-	env, err := Resolve(spec, c, inherited.In(rt.Name), run)
+	env, err := Resolve(spec, c, inherited.In(rt.Name, rt.Worktree), run)
 	return env, inherited, err
 }
 

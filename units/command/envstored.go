@@ -78,7 +78,7 @@ func (c EnvCommand) result(ctx context.Context, rt *live.Runtime, usable func(li
 			return err
 		}
 		r.Began = time.Now()
-		vars, err := runEnvCommand(ctx, c.EnvCommand, inherited.In(rt.Name), c.spec.PortEnv)
+		vars, err := runEnvCommand(ctx, c.EnvCommand, inherited.In(rt.Name, rt.Worktree), c.spec.PortEnv)
 		r.Began = live.OnPresentClock(r.Began)
 		r.Ended = time.Now()
 		if err != nil {

@@ -198,7 +198,7 @@ func warnOfBoot(c *checkout.Checkout, e *engine.Engine, project *config.Project)
 		return !managerSets(name) && name != "XDG_STATE_HOME"
 	})
 	if e != nil {
-		kept = append(kept, "KRANZ_RUNTIME="+e.Name)
+		kept = live.Environ{Vars: kept}.In(e.Name, e.Worktree)
 	}
 	bare, err := c.Loader(e).Inheriting(kept).Load()
 	if err != nil || checkout.Differs(project, bare) || len(project.Secrets) != len(bare.Secrets) {

@@ -22,6 +22,7 @@ import (
 	"kranz/units/command"
 	"kranz/units/engine"
 	"kranz/units/fault"
+	"kranz/units/linux/place"
 )
 
 // Exported is a stack that has been written as plain unit files.
@@ -131,8 +132,9 @@ func translateStack(ctx context.Context, c *checkout.Checkout, dir string) (stri
 		return "", stack, err
 	}
 	site, err := c.Site(rt, project)
-	if err == nil && site.Name != project.RuntimeName { // which is what $KRANZ_RUNTIME stood for
-		project, err = read(caller.In(site.Name))
+	worktree := place.Find(c.Directory)
+	if err == nil && (site.Name != project.RuntimeName || worktree.Linked()) { // $KRANZ_RUNTIME and $KRANZ_HOST stood for the usual ones
+		project, err = read(caller.In(site.Name, worktree))
 	}
 	if err != nil {
 		return "", stack, err
@@ -146,7 +148,7 @@ func translateStack(ctx context.Context, c *checkout.Checkout, dir string) (stri
 		return "", stack, fault.New(fault.RuntimeUnavailable, "exported units need bash, which is not on PATH").WithHint("Install it, or add its directory to PATH.")
 	}
 
-	picker := variablePicker{inherited: caller.In(site.Name), ports: project.PortEnv}
+	picker := variablePicker{inherited: caller.In(site.Name, worktree), ports: project.PortEnv}
 	outputs := command.Outputs{}
 	picker.fill = func(layers config.Environment) (config.Environment, error) {
 		return outputs.RunAndFill(ctx, project, layers, picker.inherited, c.Warn)

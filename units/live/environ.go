@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kranz/translate"
+	"kranz/units/linux/place"
 )
 
 // Environ is what a command would inherit from the shell that called kranz.
@@ -17,9 +18,17 @@ type Environ struct {
 	Umask     int
 }
 
-// In returns the variables as a service of the named runtime inherits them.
-func (e Environ) In(runtime string) []string {
-	return append(slices.Clone(e.Vars), "KRANZ_RUNTIME="+runtime)
+// In returns the variables as a service of the named runtime, in that checkout, inherits them.
+func (e Environ) In(runtime string, checkout place.Worktree) []string {
+	return append(slices.Clone(e.Vars), "KRANZ_RUNTIME="+runtime, "KRANZ_HOST="+host(runtime, checkout))
+}
+
+// host gives a worktree a name of its own for this machine, since browsers share cookies between the ports of a host.
+func host(runtime string, checkout place.Worktree) string {
+	if !checkout.Linked() {
+		return "localhost"
+	}
+	return strings.Trim(strings.NewReplacer(".", "-", "_", "-").Replace(runtime), "-") + ".localhost"
 }
 
 // encode separates with NUL, and is not JSON, because values need not be UTF-8.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"io"
+	"net"
 	"net/http"
 	"time"
 )
@@ -21,6 +22,11 @@ func Get(ctx context.Context, origin, path string, timeout time.Duration) (sent 
 	request.Header.Set("User-Agent", "kranz-check")
 	// A development server's certificate is of its own making.
 	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	// Not every resolver knows the names under localhost.
+	transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
+		host, port, _ := net.SplitHostPort(address) // the transport has joined them
+		return Target{}.dial(ctx, host, port)
+	}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return request.URL.RequestURI(), 0, classify(err)

@@ -6,7 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -89,16 +91,45 @@ func firstLine(path string) string {
 	return strings.TrimSuffix(line, "\r")
 }
 
-// InMain returns the place in the main checkout that matches a path in a linked
-// worktree. It is empty in any other checkout, and where the repository is bare.
+// Linked reports whether `git worktree add` has made the checkout.
+func (w Worktree) Linked() bool { return w.CommonDir != "" }
+
+// InMain returns the place in the main checkout that matches a path in a linked worktree. It is empty in any
+// other checkout, and where git knows of no main one: in a bare repository, and with --separate-git-dir.
 func (w Worktree) InMain(path string) string {
-	if filepath.Base(w.CommonDir) != ".git" || isBare(w.CommonDir) {
-		return ""
-	}
-	if main := Rebase(path, w.Root, filepath.Dir(w.CommonDir)); main != path {
-		return main
+	if root := w.mainRoot(); root != "" && Rebase(path, w.Root, root) != path {
+		return Rebase(path, w.Root, root)
 	}
 	return ""
+}
+
+func (w Worktree) mainRoot() string {
+	switch {
+	case !w.Linked() || isBare(w.CommonDir):
+		return ""
+	case filepath.Base(w.CommonDir) == ".git":
+		return filepath.Dir(w.CommonDir)
+	}
+	// A submodule's repository names its checkout. Git fails if the key is not set.
+	named, _ := git(w.CommonDir, nil, "config", "--null", "--file", "config", "core.worktree")
+	if len(named) == 0 {
+		return ""
+	}
+	return resolve(w.CommonDir, named[0])
+}
+
+// git runs git in a directory, with NUL after each item of its input and of its output.
+func git(dir string, input []string, args ...string) ([]string, error) {
+	cmd := exec.Command("git", args...)
+	cmd.Dir = dir
+	cmd.Stdin = strings.NewReader(strings.Join(input, "\x00"))
+	// In one of git's hooks, these would point it at the checkout that ran the hook.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+	})
+	out, err := cmd.Output()
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
 }
 
 // IsSibling reports whether another is a different worktree of the same repository.

@@ -1,6 +1,6 @@
 // Package place tells where a checkout is: whether a directory is still the
 // same one after a rename, and which git worktree it is in. It reads git's
-// files and never runs git, which may be missing, slow or set up to run hooks.
+// files where it can, since every command asks and git may be missing or slow.
 package place
 
 import (

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -30,17 +31,28 @@ func repository(t *testing.T) (string, func(script string)) {
 func TestOnlyALinkedWorktreeHasAMainCheckout(t *testing.T) {
 	dir, run := repository(t)
 	run(`git clone -q --bare main bare/.git; git -C bare/.git worktree add -q ../topic
-		git clone -q main lib; git -C main submodule -q add ../lib lib; git -C fix submodule -q add ../lib lib`)
-	for _, tc := range []struct{ path, inMain, branch string }{
-		{"main/app", "", "trunk"},
-		{"fix", "main", "fix"},
-		{"fix/app", "main/app", "fix"},
-		{"main/lib", "", "trunk"},
-		{"fix/lib", "main/lib", "fix"},
-		{"bare/topic", "", "topic"},
+		git clone -q main lib; git -C main submodule -q add ../lib lib; git -C fix submodule -q add ../lib lib
+		git -C main/lib worktree add -q ../../libfix
+		git clone -q --separate-git-dir store main apart; git -C apart worktree add -q ../side`)
+	for _, tc := range []struct {
+		path, inMain, branch string
+		linked               bool
+	}{
+		{"main/app", "", "trunk", false},
+		{"fix", "main", "fix", true},
+		{"fix/app", "main/app", "fix", true},
+		{"main/lib", "", "trunk", false},
+		{"fix/lib", "main/lib", "fix", true},
+		{"libfix/app", "main/lib/app", "libfix", true},
+		{"bare/topic", "", "topic", true},
+		{"apart", "", "trunk", false},
+		{"side", "", "side", true},
 	} {
 		path := filepath.Join(dir, tc.path)
 		w := Find(path)
+		if w.Linked() != tc.linked {
+			t.Errorf("%s: Linked is %v", tc.path, w.Linked())
+		}
 		if got := Rebase(w.InMain(path), dir, ""); got != "" && got != "/"+tc.inMain || got == "" && tc.inMain != "" || w.Branch() != tc.branch {
 			t.Errorf("%s is %q in the main checkout, on %q", tc.path, got, w.Branch())
 		}
@@ -68,4 +80,28 @@ func TestOnlyGitsRemovalIsARemoval(t *testing.T) {
 			t.Errorf("after %q, Removed is %v", script, !want)
 		}
 	}
+}
+
+func TestAWorktreeGetsWhatIsListedAndIgnoredOnce(t *testing.T) {
+	dir, run := repository(t)
+	run(`cd main; printf '.env*\nkeys/\n*.log\n' >.gitignore; printf '\357\273\277.env*\r\nkeys/\r\nnotes\r\napp/file\r\n' >.worktreeinclude
+		mkdir -m 700 keys; echo key >'keys/é 1'; chmod 600 keys/*; git init -q keys/nested; ln -s .env .env.link
+		echo main | tee .env .env.own notes app.log; echo own >../fix/.env.own; rm ../fix/app/file`)
+	wantCopied := func(want ...string) {
+		t.Helper()
+		if got, err := Find(filepath.Join(dir, "fix/app")).CopyIncluded(); err != nil || !slices.Equal(got, want) {
+			t.Errorf("copied %q, %v; want %q", got, err, want)
+		}
+	}
+	wantCopied(".env", ".env.link", "keys/é 1")
+	run(`cd fix; grep main .env; grep own .env.own; test -L .env.link; test "$(stat -c %a keys keys/* | xargs)" = '700 600'; rm .env`)
+	wantCopied()
+	run(`git -C main worktree remove -f ../fix; git -C main worktree add -q ../fix`)
+	wantCopied(".env", ".env.link", ".env.own", "keys/é 1")
+
+	run(`git -C main worktree add -q ../linking; mkdir outside; ln -s ../outside linking/keys`)
+	if _, err := Find(filepath.Join(dir, "linking")).CopyIncluded(); err == nil {
+		t.Error("a file that could not be copied went unmentioned")
+	}
+	run(`rmdir outside`)
 }
