@@ -83,9 +83,7 @@ func upTool() tool {
 		if created {
 			note = "Nothing runs yet: call start for declared services, or run for any other. The runtime stays until down."
 			c.warnf("%s", units.AgentsEnvironWarning)
-			if install.LingerOf(project.Checkout).Needed {
-				c.warnf("%s", install.LingerWarning)
-			}
+			install.WarnOfLinger(c.project.Checkout)
 		}
 		return &result{Created: created, Runtime: session.Name, ID: session.ID, Note: note}, c.enter(ctx, project)
 	})

@@ -77,7 +77,7 @@ func (obs *observation) plan(r plan.Request) (*plan.Plan, error) {
 func (p *Project) Apply(ctx context.Context, r plan.Request, controls Controls) (*Outcome, error) {
 	if len(r.Selectors) == 0 && r.Verb != plan.Up && r.Verb != plan.RunAction {
 		return nil, fault.New(fault.MissingSelector, "%s needs a service or tag", r.Verb).
-			WithHint("`kranz up -d` starts everything, and `kranz down` stops everything.")
+			WithHint("`kranz up -d` starts everything, `kranz restart --all` restarts it, and `kranz down` stops it.")
 	}
 	a := &applier{project: p, request: r, controls: controls}
 	for {

@@ -14,6 +14,7 @@ import (
 type HealthReport struct {
 	Service string        `json:"service"`
 	State   record.Status `json:"state"`
+	Phase   record.Phase  `json:"phase"`
 	// Configured says that the service has some readiness or liveness check.
 	Configured bool          `json:"configured"`
 	Health     assess.Health `json:"health"`
@@ -31,7 +32,7 @@ func (p *Project) Health(ctx context.Context, selectors []string, history bool) 
 	reports := make([]HealthReport, len(chosen))
 	for i, s := range chosen {
 		h := obs.health(s)
-		reports[i] = HealthReport{Service: s.Name(), State: s.Record.Status(), Configured: h.Readiness.Configured || h.Liveness.Configured, Health: h}
+		reports[i] = HealthReport{Service: s.Name(), State: s.Record.Status(), Phase: s.Record.Phase(), Configured: h.Readiness.Configured || h.Liveness.Configured, Health: h}
 		if history && obs.Runtime != nil {
 			reports[i].History = obs.Runtime.Health(s.Key(), s.Record.RunNumber()).History
 		}

@@ -9,6 +9,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/describe"
 	"kranz/units/assess"
+	"kranz/units/fault"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -175,6 +176,19 @@ func (obs *observation) warnOfSetup(services []*plan.Service) {
 			obs.project.Warn.Printf("%s ended after %s had begun; if %[2]s must wait for that, give %[1]s `task: true`", s.Name(), dependent.Name())
 		}
 	}
+}
+
+// Restartable names the services that run, and that kranz can stop and start. It fails if there are none.
+func (p *Project) Restartable(ctx context.Context) ([]string, error) {
+	obs, err := p.observeRunning(ctx)
+	if err != nil {
+		return nil, err
+	}
+	running := plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Active() && s.CanStop() && s.CanStart() })
+	if len(running) == 0 {
+		return nil, fault.New(fault.ServiceUnavailable, "nothing is running").WithHint("`kranz up -d` starts everything.")
+	}
+	return plan.Names(running), nil
 }
 
 // Service returns the one service that a name or stable id stands for.

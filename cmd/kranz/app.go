@@ -47,19 +47,26 @@ func newApp(in io.Reader, out, err io.Writer) *app {
 
 // execute runs a command line and returns its exit code.
 func (a *app) execute(ctx context.Context, args []string) int {
-	a.args = args
 	a.json, a.interrupted = asksForJSON(args), ctx.Done()
 	var helpErr error
 	root := a.rootCommand()
 	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) {
-		if helpErr = a.textOnly("help"); helpErr == nil {
+		switch helpErr = a.textOnly("help"); {
+		case helpErr != nil:
+		case cmd.HasParent():
 			printHelp(a.out, cmd)
+		default:
+			printEverydayHelp(a.out, cmd)
 		}
 	})
-	root.SetArgs(append([]string{}, args...)) // nil would stand for os.Args
+	a.args = spellOutFollow(root, args)
+	root.SetArgs(append([]string{}, a.args...)) // nil would stand for os.Args
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		err = helpErr
+	}
+	if units.HasCode(err, fault.UnknownCommand) {
+		err = a.suggestRunning(ctx, optional(root.Flags().Args()), err)
 	}
 	if other, ok := errors.AsType[*checkout.OtherBuild](err); ok {
 		err = a.handOver(ctx, other)

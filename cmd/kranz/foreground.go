@@ -19,9 +19,9 @@ type foreground struct {
 	project *units.Project
 	outcome *units.Outcome
 
-	// printing guards the streams and longest, the width of the prefixes.
+	// printing guards the streams and names.
 	printing sync.Mutex
-	longest  int
+	names    nameColumn
 }
 
 func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) error {
@@ -36,9 +36,7 @@ func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) e
 	kill, stopListening := secondInterrupt(ctx)
 	defer stopListening()
 	f := &foreground{app: a, project: p, outcome: outcome}
-	for _, name := range outcome.Plan.Targets {
-		f.longest = max(f.longest, width(plain(name)))
-	}
+	f.names.fit(outcome.Plan.Targets...)
 
 	if !a.json {
 		printChanges(a.err, outcome.Plan.Changes)
@@ -119,9 +117,7 @@ func (f *foreground) print(events []logs.Event) error {
 	f.printing.Lock()
 	defer f.printing.Unlock()
 	return f.printBatch(events, func(e logs.Event) {
-		name := plain(e.Stream)
-		f.longest = max(f.longest, width(name))
-		f.out.text(f.out.paint(streamStyle(e.Stream), pad(name, f.longest)+" |") + " ")
+		f.names.print(f.out, e.Stream, e.Stream)
 		printLine(f.out, e)
 	})
 }

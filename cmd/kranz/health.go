@@ -10,12 +10,12 @@ import (
 )
 
 type healthRow struct {
-	Name      string        `column:"NAME"`
-	State     record.Status `column:"STATE"`
-	Health    string        `column:"HEALTH"`
-	Readiness string        `column:"READINESS"`
-	Liveness  string        `column:"LIVENESS"`
-	Error     string        `column:"LAST ERROR?"`
+	Name      string       `column:"NAME"`
+	State     record.Phase `column:"STATE"`
+	Health    string       `column:"HEALTH"`
+	Readiness string       `column:"READINESS"`
+	Liveness  string       `column:"LIVENESS"`
+	Error     string       `column:"LAST ERROR?"`
 }
 
 func (a *app) healthCommand() *cobra.Command {
@@ -32,7 +32,7 @@ func (a *app) healthCommand() *cobra.Command {
 			}
 			return a.show(orEmpty(reports), func() {
 				printRows(a.out, each(reports, func(r units.HealthReport) healthRow {
-					return healthRow{r.Service, r.State, r.Health.Word(), r.Health.Readiness.Target, r.Health.Liveness.Target, r.Health.Problem()}
+					return healthRow{r.Service, r.Phase, r.Health.Word(), r.Health.Readiness.Target, r.Health.Liveness.Target, r.Health.Problem()}
 				}))
 				for _, r := range reports {
 					if len(r.History) > 0 {

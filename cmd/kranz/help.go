@@ -15,10 +15,11 @@ func (a *app) helpCommand() *cobra.Command {
 		}
 		return topic, err
 	}
-	return &cobra.Command{
+	var all bool
+	help := &cobra.Command{
 		Use:     "help [COMMAND]",
 		Short:   "Show a command's usage and examples",
-		Example: "  kranz help up\n  kranz help actions run",
+		Example: "  kranz help up\n  kranz help actions run\n  kranz help --all",
 		ValidArgsFunction: func(cmd *cobra.Command, words []string, _ string) ([]string, cobra.ShellCompDirective) {
 			topic, _ := find(cmd, words) // the nearest will do
 			return each(subcommands(topic), (*cobra.Command).Name), cobra.ShellCompDirectiveNoFileComp
@@ -28,9 +29,15 @@ func (a *app) helpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if all && !a.json {
+				printHelp(a.out, topic)
+				return nil
+			}
 			return topic.Help()
 		},
 	}
+	help.Flags().BoolVar(&all, "all", false, "list every command, and the global options")
+	return help
 }
 
 func subcommands(cmd *cobra.Command) []*cobra.Command {
@@ -55,6 +62,25 @@ func synopsis(cmd *cobra.Command) []string {
 	return lines
 }
 
+// printEverydayHelp is the help of kranz itself, which fits a screen of 80 by 24.
+func printEverydayHelp(out *stream, root *cobra.Command) {
+	out.line("%s\n", root.Long)
+	out.line("%s kranz [OPTIONS] COMMAND ...\n", out.paint(bold, "Usage:"))
+	out.line("%s\n%s", out.paint(bold, everyDay), commandList(root, everyDay))
+	out.line("`kranz help COMMAND` has more on each, with examples.")
+	out.line("`kranz help --all` lists every command, and options such as -C and --json.")
+}
+
+func commandList(cmd *cobra.Command, group string) string {
+	var list strings.Builder
+	for _, sub := range subcommands(cmd) {
+		if sub.GroupID == group {
+			list.WriteString("  " + pad(sub.Name(), 12) + sub.Short + "\n")
+		}
+	}
+	return list.String()
+}
+
 func printHelp(out *stream, cmd *cobra.Command) {
 	columns := 80
 	section := func(title, body string) {
@@ -69,13 +95,7 @@ func printHelp(out *stream, cmd *cobra.Command) {
 	}
 	section("Examples:", cmd.Example)
 	for _, group := range append(cmd.Groups(), &cobra.Group{Title: "Commands:"}) {
-		var body strings.Builder
-		for _, sub := range subcommands(cmd) {
-			if sub.GroupID == group.ID {
-				body.WriteString("  " + pad(sub.Name(), 12) + sub.Short + "\n")
-			}
-		}
-		section(group.Title, body.String())
+		section(group.Title, commandList(cmd, group.ID))
 	}
 	if !cmd.HasParent() {
 		section("Global options:", cmd.LocalFlags().FlagUsagesWrapped(columns))
@@ -83,7 +103,7 @@ func printHelp(out *stream, cmd *cobra.Command) {
 		return
 	}
 	section("Options:", cmd.LocalFlags().FlagUsagesWrapped(columns))
-	out.line("\n`kranz help` lists the global options, such as -p, -C, -f and --json.")
+	out.line("\n`kranz help --all` lists the global options, such as -p, -C, -f and --json.")
 }
 
 // wrap fills each paragraph of text to a width.

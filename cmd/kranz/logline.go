@@ -16,20 +16,42 @@ const (
 )
 
 // logLayout is the columns of a text line.
-type logLayout struct{ noTimestamps, noLabels, bare, raw bool }
+type logLayout struct {
+	timestamps, noTimestamps, noLabels, bare, raw bool
 
-func (l logLayout) print(out *stream, e logs.Event) {
-	if !l.bare && !l.noTimestamps {
-		out.text(out.paint(dim, e.Timestamp.Local().Format(timestampLayout)))
-		out.text(" ")
+	names nameColumn
+}
+
+// nameColumn is the brief start of a line: a name, padded to the longest so far, and a bar.
+type nameColumn struct{ width int }
+
+func (c *nameColumn) fit(names ...string) {
+	for _, name := range names {
+		c.width = max(c.width, width(plain(name)))
 	}
-	if !l.bare && !l.noLabels {
-		label := plain(e.Stream)
-		if e.ShowRun && e.Run != 0 {
-			label += "#" + strconv.Itoa(e.Run)
+}
+
+func (c *nameColumn) print(out *stream, stream, label string) {
+	c.fit(label)
+	out.text(out.paint(streamStyle(stream), pad(plain(label), c.width)+" |") + " ")
+}
+
+func (l *logLayout) print(out *stream, e logs.Event) {
+	label := e.Stream
+	if e.ShowRun && e.Run != 0 {
+		label += "#" + strconv.Itoa(e.Run)
+	}
+	switch {
+	case l.bare:
+	case out.terminal != nil && !l.timestamps && !l.noLabels:
+		l.names.print(out, e.Stream, label)
+	default:
+		if !l.noTimestamps {
+			out.text(out.paint(dim, e.Timestamp.Local().Format(timestampLayout)) + " ")
 		}
-		out.text(out.paint(streamStyle(e.Stream), "["+label+" "+e.Source+"]"))
-		out.text(" ")
+		if !l.noLabels {
+			out.text(out.paint(streamStyle(e.Stream), "["+plain(label)+" "+e.Source+"]") + " ")
+		}
 	}
 	if l.raw {
 		printRaw(out, e)

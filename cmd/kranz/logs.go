@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -17,10 +16,7 @@ import (
 	"kranz/units/output/diagnose"
 )
 
-const (
-	defaultTail = 50
-	followHint  = "-f is --config; to follow, use --follow."
-)
+const defaultTail = 50
 
 func (a *app) logsCommand() *cobra.Command {
 	show := a.logsShowCommand()
@@ -41,7 +37,7 @@ func (a *app) logsShowCommand() *cobra.Command {
 		Short: "Show output (the default)",
 		Long: `Show the last 50 lines of the selected services, or the latest run of an
 OWNER/ACTION. Output outlives the process and the runtime.`,
-		Example: `  kranz logs api --follow
+		Example: `  kranz logs -f api
   kranz logs api --run -2            # the run before this one
   kranz logs --level error --since 5m
   kranz logs api --grep 'user 42' --context 3
@@ -66,13 +62,14 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
 	flags.Var(integerValue(&query.Context, fault.InvalidArguments, "a number of lines", func(n int) bool { return n >= 0 }),
 		"context", "add `N` lines around each that --grep or --level picks")
 	flags.BoolVar(&query.WithActions, "with-actions", false, "add the output of the owner's actions")
+	flags.BoolVarP(&layout.timestamps, "timestamps", "t", false, "on a terminal too, begin each line with its time and source")
 	flags.BoolVar(&layout.noTimestamps, "no-timestamps", false, "leave out the time")
 	flags.BoolVar(&layout.noLabels, "no-labels", false, "leave out the stream and source")
 	flags.BoolVar(&layout.bare, "plain", false, "leave out both")
 	flags.BoolVar(&layout.raw, "raw", false, "on a terminal, show JSON lines as they were printed")
-	flags.BoolVar(&follow, "follow", false, "go on until interrupted or the runtime ends")
+	flags.BoolVar(&follow, "follow", false, "go on until interrupted or the runtime ends; -f too, unless a file follows it")
 
-	show := a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 		query.Selectors = selectors
 		noBacklog := flags.Changed("tail") && query.Tail == 0
 		if noBacklog {
@@ -86,14 +83,28 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
 		search := a.showSearch()
 		defer search.end()
 		query.Progress = search.reach
+		if a.out.terminal != nil {
+			layout.names.fit(labelsToExpect(ctx, p, selectors)...)
+		}
 		print := func(e logs.Event) { layout.print(a.out, e) }
 		if follow {
 			return a.followLogs(ctx, p, query, noBacklog, search, print)
 		}
 		return a.readLogs(ctx, p, query, noBacklog, search, print)
 	})
-	cmd.RunE = func(cmd *cobra.Command, selectors []string) error { return a.blameConfigFlag(show(cmd, selectors)) }
 	return cmd
+}
+
+// labelsToExpect lets the lines be aligned from the first.
+func labelsToExpect(ctx context.Context, p *units.Project, selectors []string) []string {
+	if len(selectors) > 0 {
+		return selectors
+	}
+	project, err := p.WithWarn(fault.Discard).Config(ctx)
+	if err != nil {
+		return nil // logs need no configuration
+	}
+	return serviceNames(project)
 }
 
 func patternValue(into **regexp.Regexp) pflag.Value {
@@ -101,19 +112,6 @@ func patternValue(into **regexp.Regexp) pflag.Value {
 		pattern, err := regexp.Compile(text)
 		return pattern, err == nil
 	}, fault.InvalidArguments, "a regular expression"}
-}
-
-// blameConfigFlag explains the failure of `logs -f api`, where -f took a selector for a file.
-func (a *app) blameConfigFlag(err error) error {
-	if !units.HasCode(err, fault.ConfigNotFound) {
-		return err
-	}
-	for _, word := range a.options.Configs {
-		if path, _ := a.path(word); !looksLikeFile(path) && !strings.ContainsAny(word, "*?[") {
-			return fault.New(fault.ConfigNotFound, "there is no configuration file %q", word).WithHint(followHint)
-		}
-	}
-	return err
 }
 
 func (a *app) followLogs(ctx context.Context, p *units.Project, query logs.Query, skipBatch bool, search *searchProgress, print func(logs.Event)) error {

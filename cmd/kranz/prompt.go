@@ -76,12 +76,12 @@ func declined() error { return fault.New(fault.Cancelled, "nothing was done") }
 
 // offerLinger sees to it that a user who has just left services in the background
 // knows if they end at logout.
-func (a *app) offerLinger(ctx context.Context, p *units.Project, created bool) {
-	linger := install.LingerOf(p.Checkout)
-	if linger.Needed && created && !a.canAsk() {
-		a.warn(install.LingerWarning)
+func (a *app) offerLinger(ctx context.Context, p *units.Project) {
+	if !a.canAsk() {
+		install.WarnOfLinger(p.Checkout)
+		return
 	}
-	if !linger.Needed || linger.Asked || !a.canAsk() {
+	if linger := install.LingerOf(p.Checkout); !linger.Needed || linger.Asked {
 		return
 	}
 	enable, err := a.ask("Services end when you log out. Keep them running (loginctl enable-linger)?", false)

@@ -8,6 +8,9 @@ import (
 	"kranz/units/fault"
 )
 
+// everyDay is the group of commands that the short help has.
+const everyDay = "Every day:"
+
 func (a *app) rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
@@ -34,7 +37,8 @@ systemd user units. With no command it opens the terminal UI.`,
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	a.addGlobalOptions(root)
 
-	addGroup(root, "Every day:",
+	addGroup(root, everyDay,
+		a.initCommand(),
 		a.upCommand(),
 		a.checkCommand(),
 		a.statusCommand(),
@@ -65,7 +69,6 @@ systemd user units. With no command it opens the terminal UI.`,
 		a.journalCommand(),
 	)
 	addGroup(root, "Configure the project:",
-		a.initCommand(),
 		a.configCommand(),
 		a.reloadCommand(),
 		a.doctorCommand(),

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,7 +47,7 @@ func commandTree() *cobra.Command {
 }
 
 func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
-	for _, cmd := range allCommands(commandTree()) {
+	for _, cmd := range allCommands(commandTree())[1:] {
 		path := strings.Fields(cmd.CommandPath())[1:]
 		help, _, code := invoke(t, append(path, "--help")...)
 		if _, examples, _ := strings.Cut(help, "Examples:"); code != 0 || !strings.Contains(examples, "kranz ") || cmd.Short == "" {
@@ -55,6 +56,24 @@ func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 		if same, _, _ := invoke(t, append([]string{"help"}, path...)...); same != help {
 			t.Errorf("help %v differs from --help:\n%s", path, same)
 		}
+	}
+}
+
+func TestHelpFitsOneScreenAndAllHasTheRest(t *testing.T) {
+	short, _, _ := invoke(t, "--help")
+	all, _, _ := invoke(t, "help", "--all")
+	lines := strings.Split(short, "\n") // the last is the prompt's
+	if len(lines) > 24 || slices.ContainsFunc(lines, func(line string) bool { return width(line) > 80 }) || !strings.Contains(short, "help --all") {
+		t.Errorf("--help is\n%s", short)
+	}
+	for _, cmd := range subcommands(commandTree()) {
+		row := "\n  " + pad(cmd.Name(), 12) + cmd.Short
+		if !strings.Contains(all, row) || strings.Contains(short, row) != (cmd.GroupID == everyDay) {
+			t.Errorf("%s is in the wrong list", cmd.Name())
+		}
+	}
+	if !strings.Contains(all, "--directory") {
+		t.Errorf("help --all lacks the global options:\n%s", all)
 	}
 }
 
@@ -77,10 +96,11 @@ func TestUsageErrorsHaveTheirCodesInBothFormats(t *testing.T) {
 		{"stauts --watch", "unknown_command", `"status"`},
 		{"dev.yaml", "unknown_command", "kranz -f dev.yaml"},
 		{"config chek", "unknown_subcommand", `"check"`},
-		{"help nope", "unknown_command", "--help"},
+		{"help nope", "unknown_command", "help --all"},
 		{"status --wach", "unknown_option", `"--watch"`},
 		{"status -x", "unknown_option", "--help"},
-		{"logs -f", "missing_option_value", "--follow"},
+		{"status -f", "missing_option_value", "--help"},
+		{"restart api --all", "invalid_arguments", "Leave out"},
 		{"logs --tail x", "invalid_tail", "--help"},
 		{"logs -n -1", "invalid_tail", "--help"},
 		{"logs --since yesterday", "invalid_since", "--help"},
@@ -99,7 +119,7 @@ func TestUsageErrorsHaveTheirCodesInBothFormats(t *testing.T) {
 		{"services create web", "missing_command", "--command"},
 		{"version --output yaml", "invalid_output", "text or json"},
 		{"run api/test", "missing_command", "`kranz actions run`"},
-		{"check", "unknown_command", "`kranz config check`"},
+		{"explain", "unknown_command", "`kranz config explain`"},
 		{"services api", "unknown_subcommand", "`kranz services info api`"},
 		{"ps --count 2", "invalid_arguments", "--watch"},
 		{"status --interval 2s", "invalid_arguments", "--watch"},
@@ -151,7 +171,7 @@ func TestJSONIsHonouredAfterAFlagThatDoesNotParse(t *testing.T) {
 }
 
 func TestWhatHasNoJSONRefusesIt(t *testing.T) {
-	for _, line := range []string{"help", "up --help", "completion bash", "mcp", "ps --watch", "ps --format {{.ID}}", "graph --format dot", "version --output text"} {
+	for _, line := range []string{"help", "help --all", "up --help", "completion bash", "mcp", "ps --watch", "ps --format {{.ID}}", "graph --format dot", "version --output text"} {
 		if stdout, stderr, code := invoke(t, strings.Fields(line+" --json")...); code != 2 || !strings.Contains(stdout, `"invalid_output"`) {
 			t.Errorf("kranz %s --json: exit %d, %q, %q", line, code, stdout, stderr)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/fault"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -35,7 +36,7 @@ func (a *app) restartCommand() *cobra.Command {
 		Short: "Restart services and what depends on them",
 		Long: `Restart services and their running dependents, and wait until they are ready.
 Edits to the configuration take effect. A stopped service is started.`,
-		Example: "  kranz restart api\n  kranz restart db --no-deps",
+		Example: "  kranz restart api\n  kranz restart db --no-deps\n  kranz restart --all",
 	})
 }
 
@@ -57,12 +58,24 @@ func (a *app) operationCommand(operation plan.Verb, noDeps string, cmd *cobra.Co
 	} else {
 		a.addLockWaitFlag(cmd)
 	}
+	var all bool
+	if operation == plan.Restart {
+		cmd.Flags().BoolVar(&all, "all", false, "restart all that runs; a finished task does not run again")
+	}
 	cmd.ValidArgsFunction = a.completeSelectors
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.PreRunE = func(cmd *cobra.Command, selectors []string) error {
+		if all && len(selectors) > 0 {
+			return fault.New(fault.InvalidArguments, "--all takes no selectors").WithHint("Leave out one or the other.")
+		}
 		return exclusive(cmd, "wait", "no-wait")
 	}
-	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) (err error) {
 		request.Selectors = selectors
+		if all {
+			if request.Selectors, err = p.Restartable(ctx); err != nil {
+				return err
+			}
+		}
 		outcome, err := a.apply(ctx, p, request)
 		if err != nil {
 			return err
@@ -108,7 +121,7 @@ func (a *app) showOutcome(ctx context.Context, p *units.Project, outcome *units.
 		text()
 	}
 	if outcome.Created || len(outcome.Started) > 0 {
-		a.offerLinger(ctx, p, outcome.Created)
+		a.offerLinger(ctx, p)
 	}
 	return a.show(data, func() {})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -36,6 +37,9 @@ func (a *app) textOnly(what string) error {
 }
 
 func helpHint(cmd *cobra.Command, suggestion string) string {
+	if !cmd.HasParent() {
+		return strings.TrimSpace(suggestion + " `kranz help --all` lists the commands and options.")
+	}
 	return strings.TrimSpace(suggestion + " `" + cmd.CommandPath() + " --help` shows the usage.")
 }
 
@@ -72,6 +76,31 @@ func suggestCommand(cmd *cobra.Command, word string) string {
 		return "Did you mean `" + cmd.CommandPath() + " info " + config.QuoteWords([]string{word}) + "`?"
 	}
 	return suggestion
+}
+
+// suggestRunning gives the error about an unknown command a better hint, if the project has an action or a service of that name.
+func (a *app) suggestRunning(ctx context.Context, word string, unknown error) error {
+	p, err := a.client().Open(ctx, a.address(), fault.Discard)
+	if err != nil {
+		return unknown
+	}
+	project, err := p.Config(ctx)
+	if err != nil {
+		return unknown
+	}
+	var ways []string
+	if project.Service(word) != nil {
+		ways = append(ways, "`kranz start "+config.QuoteWords([]string{word})+"`")
+	}
+	for _, action := range project.Actions() {
+		if word == action.Name || word == action.ID() {
+			ways = append(ways, "`kranz actions run "+config.QuoteWords([]string{action.ID()})+"`")
+		}
+	}
+	if ways == nil {
+		return unknown
+	}
+	return fault.New(fault.UnknownCommand, "unknown command %q", word).WithHint("To run the project's %s, use %s.", word, strings.Join(ways, " or "))
 }
 
 func looksLikeFile(word string) bool {
@@ -126,11 +155,7 @@ func flagError(cmd *cobra.Command, err error) error {
 		return fault.New(fault.UnknownOption, "unknown option %s", option).WithHint("%s", helpHint(cmd, suggestion))
 	}
 	if e, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
-		suggestion := ""
-		if e.GetSpecifiedName() == "f" && cmd.Flags().Lookup("follow") != nil {
-			suggestion = followHint
-		}
-		return fault.New(fault.MissingOptionValue, "--%s needs a value", e.GetFlag().Name).WithHint("%s", helpHint(cmd, suggestion))
+		return fault.New(fault.MissingOptionValue, "--%s needs a value", e.GetFlag().Name).WithHint("%s", helpHint(cmd, ""))
 	}
 	if e, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		if wrong, ok := errors.AsType[*fault.Error](err); ok {

@@ -61,7 +61,7 @@ func (a *app) awaitLine(ctx context.Context, p *units.Project, line units.LineWa
 	}
 	return a.show(waited, func() {
 		for _, e := range waited.Matches {
-			logLayout{}.print(a.out, e)
+			(&logLayout{timestamps: true}).print(a.out, e)
 		}
 	})
 }

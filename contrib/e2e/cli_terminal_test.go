@@ -124,6 +124,8 @@ func TestLingeringIsAskedAboutOnceAndOnlyOnATerminal(t *testing.T) {
 	s := newStack(t, "services:\n  app: {command: exec sleep 1000}\n")
 	needed := mustAskAboutLingering(t, s.env)
 	wantEqual(t, "whether a script is warned", strings.Contains(s.Run("up", "-d").Stderr, "enable-linger"), needed)
+	s.OK("down")
+	wantEqual(t, "whether it is warned again", strings.Contains(s.Run("up", "-d").Stderr, "enable-linger"), false)
 
 	for _, asked := range []bool{needed, false} {
 		c := openConsole(t, &s.Runner, "restart", "app")

@@ -86,9 +86,7 @@ func TestWhatAUserReads(t *testing.T) {
 func TestHabitsFromOtherToolsGetTheRightHint(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t).Project(map[string]string{"kranz.yaml": tourYAML})
-	wantText(t, p.Run("logs", "-f", "api").Stderr, "use --follow")
 	p.OK("up", "-d", "--no-start")
-	wantText(t, p.Run("logs", "-f", "api").Stderr, "use --follow")
 	wantText(t, p.Run("logs", "api#2").Stderr, "--run 2")
 }
 

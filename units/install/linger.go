@@ -32,6 +32,15 @@ func LingerOf(c *checkout.Checkout) Linger {
 	return Linger{Needed: err == nil && !on, Asked: !checkout.Missing(lingerMarker(c.Store()))}
 }
 
+// WarnOfLinger is for a user who cannot be asked. It warns once for the account, and not after they have been asked.
+func WarnOfLinger(c *checkout.Checkout) {
+	warned := filepath.Join(c.Store().Dir, "linger-warned")
+	if linger := LingerOf(c); linger.Needed && !linger.Asked && checkout.Missing(warned) {
+		c.Warn.Print(LingerWarning)
+		_ = os.WriteFile(warned, nil, 0o600) // then the warning comes again
+	}
+}
+
 // AnswerLinger records that the user was asked, and turns lingering on if they said so.
 func AnswerLinger(ctx context.Context, c *checkout.Checkout, enable bool) error {
 	if err := os.WriteFile(lingerMarker(c.Store()), nil, 0o600); err != nil || !enable {
