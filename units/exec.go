@@ -26,6 +26,12 @@ func (p *Project) BeginExec(ctx context.Context, r plan.Request) (*Exec, error) 
 	if err := p.PrepareWorktree(); err != nil {
 		return nil, err
 	}
+	// A tag would pass for a selector, and have its services started in vain.
+	for _, name := range r.Selectors {
+		if _, err := p.Service(ctx, name); err != nil {
+			return nil, err
+		}
+	}
 	if _, err := p.Plan(ctx, r); err != nil {
 		return nil, err
 	}

@@ -127,12 +127,6 @@ func (x *execution) become(ctx context.Context, p *units.Project) error {
 
 // withServices runs the command as a child, between the start of what it needs and the stop of that.
 func (x *execution) withServices(ctx context.Context, p *units.Project) (err error) {
-	if x.service != "" {
-		// A tag would pass for a selector, and have its services started in vain.
-		if _, err := p.Service(ctx, x.service); err != nil {
-			return err
-		}
-	}
 	// No signal may end this process before it has cleaned up, or has been told to kill.
 	signals, stop := catchSignals()
 	defer stop()

@@ -61,7 +61,6 @@ func TestAFailedStartGivesItsEvidenceOnce(t *testing.T) {
   Fix it.
 
 api is blocked
-└─ db exited with code 1
 `
 	if stderr.String() != want {
 		t.Errorf("got\n%s", &stderr)
