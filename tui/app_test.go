@@ -12,6 +12,7 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"kranz/contrib/harness"
+	"kranz/translate"
 )
 
 const chain = `
@@ -83,6 +84,15 @@ func TestChangesFromOutsideShow(t *testing.T) {
 	d.see("config invalid")
 	d.press("Ctrl+L")
 	d.see("Error", "comand")
+}
+
+func TestTheHeaderNamesAMonitorInTrouble(t *testing.T) {
+	env := newEnv(t)
+	p := up(env, "\n  api: {command: sleep 600}\n")
+	d := openIn(t, p.Dir)
+	d.see("api")
+	env.Systemctl("stop", translate.MonitorUnit(p.Name))
+	d.see("trouble with the monitor")
 }
 
 func TestOutputAndNamesCannotRestyleTheScreen(t *testing.T) {

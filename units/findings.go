@@ -34,26 +34,26 @@ func (obs *observation) explainMonitor(ctx context.Context) (explanations []asse
 	return explanations
 }
 
-// WatchFindings passes tell each finding that turns up and lasts, until ctx ends. It is for a command that follows output, and would only fall silent.
+// WatchFindings passes tell each finding that lasts, until ctx ends.
 func (p *Project) WatchFindings(ctx context.Context, tell func(assess.Finding)) {
+	if live.Pause(ctx, time.Second) != nil {
+		return // most commands are over by then, and pay for no look
+	}
 	obs, _ := p.WithWarn(fault.Discard).observeLive(ctx) // the command itself reports an error
-	if obs == nil {
-		return
-	}
-	// looks counts for how many seconds in a row each has been there. The command has warned of the first ones.
+	// looks counts for how many seconds in a row each has been there. A monitor that is replaced is back sooner.
 	const lasting = 2
-	looks := map[string]int{}
-	for _, finding := range obs.findings(ctx) {
-		looks[finding.Summary] = lasting
-	}
-	for live.Pause(ctx, time.Second) == nil {
+	var looks map[string]int
+	for obs != nil {
 		next := map[string]int{}
 		for _, finding := range obs.findings(ctx) {
-			next[finding.Summary] = looks[finding.Summary] + 1
-			if next[finding.Summary] == lasting {
+			next[finding.Subject] = looks[finding.Subject] + 1
+			if next[finding.Subject] == lasting && ctx.Err() == nil {
 				tell(finding)
 			}
 		}
 		looks = next
+		if live.Pause(ctx, time.Second) != nil {
+			return
+		}
 	}
 }

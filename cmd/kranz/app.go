@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/assess"
 	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/logs"
@@ -142,6 +143,13 @@ func (a *app) onLogs(run func(ctx context.Context, reader *logs.Reader, args []s
 		}
 		return run(ctx, reader, args)
 	})
+}
+
+// tellFindings tells of kranz's own trouble until stop is called, so that a command which it holds up is not just silent.
+func (a *app) tellFindings(ctx context.Context, p *units.Project) (stop func()) {
+	ctx, stop = context.WithCancel(ctx)
+	go p.WatchFindings(ctx, func(finding assess.Finding) { a.tellNow(plain(finding.Text().String())) })
+	return stop
 }
 
 // onProject makes a cobra RunE of a function that needs the project.

@@ -35,6 +35,7 @@ The command runs as under exec, and the errors that it causes are shown.`,
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
 			request.Timeout = a.wait
 			request.Run = a.runForCheck
+			defer a.tellFindings(ctx, p)()
 			checked, err := p.Check(ctx, request)
 			if err != nil {
 				return err

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"kranz/units"
-	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/logs"
 	"kranz/units/output/diagnose"
@@ -206,8 +205,6 @@ func (a *app) follow(ctx context.Context, p *units.Project, query logs.Query, fi
 	if err != nil {
 		return err
 	}
-	watching, stop := context.WithCancel(ctx)
-	defer stop()
-	go p.WatchFindings(watching, func(finding assess.Finding) { a.tellNow(plain(finding.Text().String())) })
+	defer a.tellFindings(ctx, p)()
 	return reader.Follow(ctx, query, finish, emit)
 }

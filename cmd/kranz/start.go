@@ -144,6 +144,7 @@ func (w *readyWait) await(ctx context.Context, a *app, p *units.Project, outcome
 	if w.skip {
 		return nil, nil
 	}
+	defer a.tellFindings(ctx, p)()
 	err = a.withProgress(record.UntilReady, func(report func([]units.Service)) error {
 		services, err = p.AwaitReady(ctx, outcome, units.WaitOptions{Timeout: a.wait, Progress: report})
 		return err

@@ -27,6 +27,7 @@ func (a *app) waitCommand() *cobra.Command {
 		},
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 			defer p.Attach(ctx)()
+			defer a.tellFindings(ctx, p)()
 			if line.Pattern != nil {
 				line.Selectors = selectors
 				line.Timeout = a.wait

@@ -31,10 +31,24 @@ func TestAStreamThatCannotBeAttachedIsToldOfAndTriedAgain(t *testing.T) {
 	wantText(t, s.Run("logs").Stderr, trouble)
 	wantText(t, s.Run("wait", "--timeout", "100ms").Stderr, trouble)
 	wantText(t, newAgent(t, &s.Runner).call("status", "{}").source, trouble)
+	s.hookSession("a").await(trouble)
 
 	mustDo(t, os.Rename(progress+".aside", progress))
 	s.awaitLine("hello", "api")
 	s.awaitWhy("Nothing is wrong")
+}
+
+func TestAFollowerSaysWhyOutputHasStopped(t *testing.T) {
+	s := newStack(t, "services: {api: {command: 'echo hello; sleep 600'}}")
+	s.OK("up", "-d")
+	s.Write("followed", "")
+	s.Background("sh", "-c", "exec kranz logs --follow >> followed 2>&1")
+	shows := func(words string) func() bool {
+		return func() bool { return strings.Contains(s.Read("followed"), words) }
+	}
+	harness.Eventually(t, "the follower to begin", shows("hello"))
+	s.env.Systemctl("stop", s.monitorUnit())
+	harness.Eventually(t, "the follower to tell", shows("monitor is stopped"))
 }
 
 func TestUpDoesNotAnswerFromWhatAStoppedMonitorLeft(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"kranz/translate"
+	"kranz/units/live"
 )
 
 // kind is a way to do harm. Its strike reports whether it found something to
@@ -113,6 +114,10 @@ func killClient(_ context.Context, _ *world, s *step, f *fault) bool {
 
 func killService(_ context.Context, w *world, _ *step, f *fault) bool {
 	f.subject = f.service
+	// A second crash in a row makes a loop, for which the next steps would have to wait up to 41 s. crashLoops has those.
+	if rt, err := live.Open(w.runtimeDir()); err == nil && rt.Record(translate.ServiceKey(f.service)).Loop.Runs > 0 {
+		return false
+	}
 	pid := w.running[f.service]
 	return pid > 0 && killIf(pid, func(argv []string) bool {
 		dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pid))

@@ -3,7 +3,7 @@
 //
 // The default run is short. A long one takes a count and a seed, 0 for a new one:
 //
-//	go test ./contrib/faults -v -timeout 0 -faults 1000 -seed 0
+//	go test ./contrib/faults -v -timeout 0 -run Promises -faults 1000 -seed 0
 //
 // The seed fixes the steps and their delays, but not how the processes are
 // scheduled, so a failure may take several runs to show again.

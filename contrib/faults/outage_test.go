@@ -30,7 +30,7 @@ func (w *world) outages() menu {
 }
 
 // views are the commands that say how services are doing.
-var views = [][]string{{"why"}, {"status"}, {"doctor"}, {"health"}, {"check", "solo"}, {"logs", "solo"}, {"wait", "solo", "--timeout", "200ms"}}
+var views = [][]string{{"why"}, {"status"}, {"doctor"}, {"health"}, {"check", "solo", "--wait", "200ms"}, {"logs", "solo"}, {"wait", "solo", "--timeout", "200ms"}}
 
 // saysAllIsWell reports whether a view succeeds, and has no word of the trouble.
 func (w *world) saysAllIsWell(view []string, trouble string) bool {
