@@ -63,7 +63,7 @@ func TestALongRunEndsLevel(t *testing.T) {
 	gauges := []*gauge{
 		{name: "monitor's descriptors", slack: 16, read: func() int { return openDescriptors(monitor) }},
 		{name: "monitor's KiB", slack: 3 << 10, read: func() int { return memoryKiB(monitor) }},
-		{name: "MCP server's descriptors", slack: 4, read: func() int { return openDescriptors(resident.pid) }},
+		{name: "MCP server's descriptors", slack: 2, read: func() int { return openDescriptors(resident.pid) }},
 		{name: "MCP server's KiB", slack: 6 << 10, read: func() int { return memoryKiB(resident.pid) }},
 		{name: "runtime directory's KiB", slack: 192, read: func() int { return sizeKiB(home.Dir) }},
 	}

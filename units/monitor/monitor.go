@@ -20,7 +20,6 @@ import (
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
-	"kranz/journalread"
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/engine"
@@ -28,8 +27,6 @@ import (
 	"kranz/units/linux/filewatch"
 	"kranz/units/live"
 	"kranz/units/output/relay"
-	"kranz/units/output/stream"
-	"kranz/units/record"
 )
 
 // monitor's fields belong to the goroutine of Run, unless they are atomic or have a lock.
@@ -95,18 +92,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 		failures: failures, failed: map[live.Message]bool{},
 	}
 	m.judge = judge.New(rt, m.runOf, func(err error) { failures.note("record edits and errors", nil, err) })
-	options := engine.RelayOptions(rt)
-	options.OnOutput = func(origin journalread.Origin) func(string, []byte, journalread.Levels) {
-		return m.outputWatcher(ctx, origin)
-	}
-	options.Uncounted = func(origin journalread.Origin) func(string) bool { return m.probeCausedErrors(ctx, origin) }
-	options.OnStored = rt.OutputWakeup().Wake
-	options.OnLine = func(origin journalread.Origin) func(string) bool { return m.lineWatcher(ctx, origin) }
-	options.OnEnd = func(origin journalread.Origin, totals stream.Totals) {
-		m.fire(ctx, origin.Target, record.OutputDrained{Run: origin.Run, Output: live.OutputOf(totals)})
-	}
-	options.OnAttempt = func(dir string, err error) { m.failures.note("send output to the journal", dir, err) }
-	m.relay, err = relay.New(options)
+	m.relay, err = relay.New(m.relayOptions())
 	if err != nil {
 		return err
 	}

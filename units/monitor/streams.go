@@ -3,10 +3,32 @@ package monitor
 import (
 	"time"
 
+	"kranz/journalread"
+	"kranz/units/engine"
 	"kranz/units/live"
+	"kranz/units/output/relay"
 	"kranz/units/output/stream"
 	"kranz/units/record"
 )
+
+// relayOptions has callbacks that go on while the monitor is ending. One that gave up
+// then would let a ready_log_line pass unrecorded, and the next monitor would not see it again.
+func (m *monitor) relayOptions() relay.Options {
+	options := engine.RelayOptions(m.rt)
+	options.OnOutput = func(origin journalread.Origin) func(string, []byte, journalread.Levels) {
+		return m.outputWatcher(m.relay.Context(), origin)
+	}
+	options.Uncounted = func(origin journalread.Origin) func(string) bool {
+		return m.probeCausedErrors(m.relay.Context(), origin)
+	}
+	options.OnLine = func(origin journalread.Origin) func(string) bool { return m.lineWatcher(m.relay.Context(), origin) }
+	options.OnEnd = func(origin journalread.Origin, totals stream.Totals) {
+		m.fire(m.relay.Context(), origin.Target, record.OutputDrained{Run: origin.Run, Output: live.OutputOf(totals)})
+	}
+	options.OnStored = m.rt.OutputWakeup().Wake
+	options.OnAttempt = func(dir string, err error) { m.failures.note("send output to the journal", dir, err) }
+	return options
+}
 
 // A run that crashes costs about six of the hundred entries a second that the journal gets. So
 // after a burst, a runtime's automatic restarts take turns, and leave some for its other output.

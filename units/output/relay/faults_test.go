@@ -222,3 +222,23 @@ func TestRunsDoNotPileUpWhileTheJournalIsAway(t *testing.T) {
 	harness.Eventually(t, "the failure to be taken back", told(false))
 	first.expect("crashed")
 }
+
+func TestALineThatAWatcherCouldNotDealWithIsShownToTheNext(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, startJournald(t).Journal)
+	seen := make(chan string, 2)
+	var first *Relay
+	f.OnLine = func(journalread.Origin) func(string) bool {
+		return func(text string) bool {
+			seen <- text
+			<-first.Context().Done()
+			return true
+		}
+	}
+	first = f.start()
+	f.attach(first, "api").print("ready\n")
+	<-seen
+	crash(first)
+	f.start()
+	harness.Eventually(t, "the line to be shown again", func() bool { return len(seen) == 1 })
+}

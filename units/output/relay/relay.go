@@ -55,7 +55,8 @@ import (
 )
 
 // Options configures a Relay. The callbacks of one stream are called one at a
-// time, and hold up only that stream. They may call Sync.
+// time, and hold up only that stream. They may call Sync. One that has to wait does so
+// until [Relay.Context] ends, and the next relay then calls it again.
 type Options struct {
 	// Journal takes all output if it has no overflow journal.
 	Journal journalread.Journal
@@ -137,6 +138,9 @@ func New(options Options) (*Relay, error) {
 	r.ctx, r.abort = context.WithCancel(context.Background())
 	return r, nil
 }
+
+// Context ends when Close has given up, or is done.
+func (r *Relay) Context() context.Context { return r.ctx }
 
 // newWindows returns two buffers, which their first users allocate.
 func newWindows() chan []byte {

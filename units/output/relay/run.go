@@ -138,6 +138,9 @@ func (r *run) step() (outcome, error) {
 		if r.relay.options.OnEnd != nil {
 			r.relay.options.OnEnd(r.origin, r.Totals)
 		}
+		if err := r.relay.ctx.Err(); err != nil {
+			return outcome{}, err // OnEnd may have given up
+		}
 		r.Stage = ended
 		r.unfinished.Store(false)
 		return outcome{}, r.checkpoint()

@@ -46,6 +46,9 @@ func (r *run) watch(extents [2]extent) error {
 				break
 			}
 			r.show(text)
+			if err := r.relay.ctx.Err(); err != nil {
+				return err // the watcher may have given up, so the lines do not count as seen
+			}
 			if whole {
 				r.Watched[i] += int64(len(text))
 			} else {
