@@ -40,8 +40,7 @@
 //   - If that meets much output that was cleared or deleted, it has journalctl skip it.
 //   - A search for warnings or errors reads only the entries that have some (index.go).
 //
-// Match has none, and sees every line: short of millions of lines, journalctl takes
-// longer to print them than a pattern takes to try them.
+// Match has none, and sees every line.
 //
 // # Packing
 //

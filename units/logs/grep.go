@@ -2,6 +2,7 @@ package logs
 
 import (
 	"regexp"
+	"strings"
 
 	"kranz/translate/ansi"
 	"kranz/units/output/diagnose"
@@ -9,8 +10,15 @@ import (
 
 // matcher returns the test of a line, as it was printed, against Grep. It is not safe for concurrent use.
 func (q Query) matcher() func(raw string) bool {
+	required := requiredTexts(q.Grep)
+	printed := required.inJSON()
 	matches := func(raw string) bool {
-		return q.Grep.MatchString(ansi.Plain(raw)) || q.AsShown && matchesAsShown(q.Grep, raw)
+		plain := ansi.Plain(raw)
+		if required.foundIn(plain) && q.Grep.MatchString(plain) {
+			return true
+		}
+		// An escape may stand for any character.
+		return q.AsShown && strings.Contains(raw, "{") && (printed.foundIn(plain) || strings.Contains(raw, `\u`)) && matchesAsShown(q.Grep, raw)
 	}
 	// Floods tend to repeat one line, so the last answer is kept.
 	last := ""
