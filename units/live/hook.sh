@@ -27,25 +27,24 @@ has_others() {
 	return 1
 }
 
-# has_new_scope tells whether the manager has a scope that is no older than the
-# run, and so may hold a process of it, as a snap's does. Only kranz can tell if it does.
-has_new_scope() {
+# may_have_scope tells whether the run, whose main process is $1, may have moved to a scope, as a snap
+# does. Such a scope is no older than the run, and its first process has the run's session.
+may_have_scope() {
 	find_cgroup
 	manager=${cgroup%/kranz.slice/*}
 	for scope in "$manager"/*.scope "$manager"/*/*.scope; do
-		[ "$scope" != "$manager/init.scope" ] && [ -d "$scope" ] && ! [ "$session" -nt "$scope" ] && return 0
+		[ "$scope" != "$manager/init.scope" ] && [ -d "$scope" ] && ! [ "$session" -nt "$scope" ] || continue
+		# If that process has just ended, or has the number in another field, kranz finds out the truth.
+		{ read -r pid <"$scope/cgroup.procs" && read -r stat <"/proc/$pid/stat"; } 2>/dev/null || return 0
+		case $stat in *" $1 "*) return 0 ;; esac
 	done
 	return 1
 }
 
-# group_lives tells whether the main process, which has ended, has left one of its process group.
-group_lives() {
-	read -r leader <"$session" && kill -0 "-$leader"
-}
-
-# may_have_strays tells whether a process of the run may be left. A stop that saw the last one end removes the file.
+# may_have_strays tells whether the main process, which has ended, may have left others in its
+# process group or in a scope. A stop that saw the last one end removes the file.
 may_have_strays() {
-	[ -e "$session" ] && { group_lives || has_new_scope; }
+	[ -e "$session" ] && read -r leader <"$session" && { kill -0 "-$leader" || may_have_scope "$leader"; }
 }
 
 case $step in
@@ -82,6 +81,6 @@ echo "target $key" 1<>"$dir/inbox"
 
 [ -n "$MAINPID" ] && case $step in
 abort | shutdown) exec "$dir/kranz" internal "$step" "$dir" "$key" ;;
-stop) { has_others || has_new_scope; } && exec "$dir/kranz" internal shutdown "$dir" "$key" ;; # systemd can stop a lone process
+stop) { has_others || may_have_scope "$MAINPID"; } && exec "$dir/kranz" internal shutdown "$dir" "$key" ;; # systemd can stop a lone process
 esac
 exit 0
