@@ -42,6 +42,12 @@ func (rt *Runtime) awaitRoom(ctx context.Context) bool {
 }
 
 func (rt *Runtime) fire(ctx context.Context, key string, spec *Spec, events []record.Event) (*record.Record, error) {
+	// With nothing to apply, a reader need not wait for the lock, nor keep a launcher waiting for it.
+	if len(events) == 0 && !exists(rt.TargetPath(key, endingFile)) {
+		if r, stored, _ := rt.readRecord(key); stored {
+			return r, nil
+		}
+	}
 	lock, err := rt.lockTarget(ctx, key)
 	if err != nil {
 		return nil, err
