@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -29,8 +30,8 @@ const (
 
 // direct runs services as its own children. It holds one stack at a time.
 type direct struct {
-	children []*exec.Cmd
-	// piped sends each service's output through cat to NAME.log.
+	children map[string]*exec.Cmd
+	// piped sends each service's output through cat to its log.
 	piped bool
 }
 
@@ -39,19 +40,39 @@ func (*direct) name() string { return noManager }
 func (*direct) prepare(*stack) error { return nil }
 
 func (d *direct) up(s *stack) {
+	d.children = map[string]*exec.Cmd{}
 	for _, service := range s.services {
-		if d.piped {
-			service.command = fmt.Sprintf("{ %s; } | cat >%s.log", service.command, service.name)
+		for _, dependency := range service.after {
+			d.awaitReady(s, dependency)
+		}
+		switch {
+		case d.piped:
+			service.command = fmt.Sprintf("{ %s; } | cat >%q", service.command, s.logOf(service))
+		case service.task, service.readyLine != "":
+			s.ok(os.WriteFile(s.logOf(service), nil, 0o600))
+			service.command = fmt.Sprintf("exec &>>%q; %s", s.logOf(service), service.command)
 		}
 		cmd := s.command(s.trial, shell, "-c", service.command)
-		cmd.Stderr, cmd.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Setpgid: true}
+		cmd.Dir = s.path(service.dir)
+		cmd.Stderr = os.Stderr
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 		if !s.ok(cmd.Start()) {
 			return
 		}
-		d.children = append(d.children, cmd)
-		if service.port != 0 {
-			s.awaitHTTP(service)
-		}
+		d.children[service.name] = cmd
+	}
+}
+
+func (d *direct) awaitReady(s *stack, service service) {
+	switch {
+	case s.trial.Err() != nil:
+	case service.task:
+		s.ok(d.children[service.name].Wait())
+		delete(d.children, service.name)
+	case service.readyLine != "":
+		s.awaitLogged(service, service.readyLine)
+	default:
+		s.awaitHTTP(service.url())
 	}
 }
 
@@ -65,13 +86,24 @@ func (d *direct) down(s *stack) {
 	d.children = nil
 }
 
+// logOf returns the file that has a service's output under no manager.
+func (s *stack) logOf(service service) string { return s.path("." + service.name + ".log") }
+
+func (s *stack) awaitLogged(service service, text string) {
+	s.poll(service.name+" to print "+text, func() bool {
+		log, err := os.ReadFile(s.logOf(service))
+		return s.ok(err) && bytes.Contains(log, []byte(text))
+	})
+}
+
 func (s service) url() string { return fmt.Sprintf("http://127.0.0.1:%d/", s.port) }
 
-func (s *stack) awaitHTTP(server service) {
+// awaitHTTP returns at the first good response.
+func (s *stack) awaitHTTP(url string) {
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: waitLimit}
-	s.poll(server.name+" to answer", func() bool {
-		response, err := client.Get(server.url())
-		return err == nil && s.ok(response.Body.Close())
+	s.poll(url+" to answer", func() bool {
+		response, err := client.Get(url)
+		return err == nil && s.ok(response.Body.Close()) && response.StatusCode == http.StatusOK
 	})
 }
 

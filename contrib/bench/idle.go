@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // overhead is what the processes of a stack use, its services aside.
@@ -16,16 +18,25 @@ func (s *stack) overhead() (total overhead) {
 	for _, p := range s.processes() {
 		stat, statErr := p.Stat()
 		memory, memoryErr := p.ProcSMapsRollup()
-		if statErr != nil || memoryErr != nil || stat.Comm == "sleep" {
+		used, clockErr := cpuTime(p.PID)
+		if errors.Join(statErr, memoryErr, clockErr) != nil || stat.Comm == "sleep" {
 			continue
 		}
 		total.megabytes += float64(memory.Pss) / 1e6
-		total.cpuSeconds += stat.CPUTime() + float64(stat.CUTime+stat.CSTime)/ticksPerSecond
+		total.cpuSeconds += used.Seconds() + float64(stat.CUTime+stat.CSTime)/ticksPerSecond
 	}
 	if total.megabytes == 0 {
 		s.ok(errors.New("found no process of the manager"))
 	}
 	return total
+}
+
+// cpuTime reads a process's CPU clock, as clock_getcpuclockid(3) names it. /proc counts only in steps of 10 ms.
+func cpuTime(pid int) (time.Duration, error) {
+	const scheduled = 2
+	var used unix.Timespec
+	err := unix.ClockGettime(int32(^pid<<3|scheduled), &used)
+	return time.Duration(used.Nano()), err
 }
 
 // idle watches all the tools during the same windows. It leaves out systemd

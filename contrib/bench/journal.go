@@ -12,7 +12,7 @@ import (
 	"kranz/dbusclient"
 )
 
-const embeddedDir = "manager"
+const embeddedDir = ".manager"
 
 // logsOnFullJournal alone runs kranz on an embedded manager. That has a journal
 // of its own with no rate limit, whereas filling the user's would take many
@@ -37,7 +37,7 @@ func (b *bench) logsOnFullJournal(t trial) {
 func (s *stack) inOwnCgroup() []string {
 	return []string{
 		"systemd-run", "--user", "--quiet", "--wait", "--pipe", "--collect", "--same-dir",
-		"--setenv=" + dbusclient.DirVariable + "=" + s.path(embeddedDir), "--setenv=XDG_STATE_HOME=" + s.path("state"),
+		"--setenv=" + dbusclient.DirVariable + "=" + s.path(embeddedDir), "--setenv=XDG_STATE_HOME=" + s.path(stateDir),
 	}
 }
 

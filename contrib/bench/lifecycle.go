@@ -1,9 +1,13 @@
 package main
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"net"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -12,40 +16,50 @@ const usual = 100
 
 func (b *bench) chain(t trial) {
 	r := &row{work: "Chain of 5 HTTP services until ready", format: millis, subject: ours, base: noManager, limit: 1.1}
-	contenders := []contender{b.kranz, &direct{}}
-	for _, peer := range b.peers {
-		if peer.name() != pm2 { // It has no dependencies.
-			contenders = append(contenders, peer)
-		}
-	}
 	services, err := b.chainOf(5)
 	t.ok(err)
-	interleave(b.repeat, contenders, func(c contender) {
+	interleave(b.repeat, b.orderingContenders(), func(c contender) {
 		with(t, c, services, func(s *stack) {
 			begun := time.Now()
 			s.start()
-			s.awaitHTTP(services[len(services)-1])
+			s.awaitHTTP(services[len(services)-1].url())
 			r.add(c.name(), since(begun))
 		})
 	})
 	b.speed.keep(t, r)
 }
 
+// orderingContenders leaves out pm2, which has no dependencies.
+func (b *bench) orderingContenders() []contender {
+	contenders := []contender{b.kranz, &direct{}}
+	for _, peer := range b.peers {
+		if peer.name() != pm2 {
+			contenders = append(contenders, peer)
+		}
+	}
+	return contenders
+}
+
 func (b *bench) chainOf(n int) (services []service, err error) {
-	after := ""
-	for i := range n {
+	ports, err := freePorts(n)
+	for i, port := range ports {
+		command := report + "; exec " + b.workloadLine(fmt.Sprint("serve ", port))
+		services = append(services, service{name: fmt.Sprint("s", i), command: command, port: port, after: services[max(i-1, 0):]})
+	}
+	return services, err
+}
+
+func freePorts(n int) (ports []int, err error) {
+	for range n {
 		listener, failure := net.Listen("tcp", "127.0.0.1:0")
 		if failure != nil {
 			return nil, failure
 		}
 		// Held until the end, so that the ports differ.
 		defer func() { err = errors.Join(err, listener.Close()) }()
-		port := listener.Addr().(*net.TCPAddr).Port
-		command := report + "; exec " + b.workloadLine(fmt.Sprint("serve ", port))
-		services = append(services, service{name: fmt.Sprint("s", i), command: command, port: port, after: after})
-		after = services[i].name
+		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
 	}
-	return services, nil
+	return ports, nil
 }
 
 func (b *bench) status(t trial) {
@@ -59,9 +73,9 @@ func (b *bench) status(t trial) {
 // startAndStop begins and ends with nothing running, so the times include
 // those of a tool's own daemon or runtime.
 func (b *bench) startAndStop(t trial) {
-	running := &row{work: "Start 100 idle services, until all run", format: millis, subject: ours, base: bestPeer, limit: 1.75}
+	running := &row{work: "Start 100 idle services, until all run", format: millis, subject: ours, base: bareUnits, limit: 2.5}
 	returned := &row{work: "The same, until the command returns too (`up -d` waits for 250 ms of quiet)", format: millis, subject: ours, base: bestPeer}
-	stopped := &row{work: "Stop them (`down`), until no process is left", format: millis, subject: ours, base: hookedUnits, limit: 1.25}
+	stopped := &row{work: "Stop them (`down`), until no process is left", format: millis, subject: ours, base: hookedUnits, limit: 1.4}
 	contenders := []contender{b.kranz, &direct{}, bare{conn: b.conn}, bare{conn: b.conn, hooked: true}}
 	for _, peer := range b.peers {
 		contenders = append(contenders, peer)
@@ -71,6 +85,7 @@ func (b *bench) startAndStop(t trial) {
 			ran, ended := s.start()
 			running.add(c.name(), ran)
 			returned.add(c.name(), max(ran, ended))
+			defer b.openScopes(s)()
 			pause(t, settle)
 			stopped.add(c.name(), s.stop())
 		})
@@ -87,6 +102,7 @@ func (b *bench) everyday(t trial) {
 		with(t, c, wrappedServices(10), func(s *stack) {
 			took, _ := s.start()
 			started.add(c.name(), took)
+			defer b.openScopes(s)()
 			pause(t, settle)
 			took, _ = s.awaitReports(1, func() { s.output(c.argv(fmt.Sprintf(c.restartLine, s.services[0].name))...) })
 			restarted.add(c.name(), took)
@@ -95,4 +111,25 @@ func (b *bench) everyday(t trial) {
 		})
 	})
 	b.speed.keep(t, started, restarted, stopped)
+}
+
+// openScopes does what opening some applications on a desktop does, and returns the function that
+// closes them. A stop must tell their scopes from that of a snap, which would be the service's.
+func (b *bench) openScopes(s *stack) (closeAll func()) {
+	if b.scopes == 0 {
+		return func() {}
+	}
+	slice := strings.Replace(s.id, "bench", "apps", 1) + ".slice"
+	run := []string{"systemd-run", "--user", "--quiet", "--collect", "--slice", slice}
+	for range b.scopes {
+		// By way of a service, since a container's login may not move a process to the manager.
+		s.output(slices.Concat(run, run, []string{"--scope", "sleep", "600"})...)
+	}
+	s.poll("the scopes", func() bool {
+		return bytes.Count(s.output("systemctl", "--user", "show", "--property=RequiredBy", slice), []byte(".scope")) == b.scopes
+	})
+	return func() {
+		_, err := b.conn.Stop(context.WithoutCancel(s.trial), slice)
+		s.ok(err)
+	}
 }

@@ -63,7 +63,7 @@ func (b *bench) flood(t trial) {
 
 func (s *stack) tail(lines int) []byte {
 	if s.name() == noManager {
-		return s.output("tail", "-n", strconv.Itoa(lines), s.services[0].name+".log")
+		return s.output("tail", "-n", strconv.Itoa(lines), s.logOf(s.services[0]))
 	}
 	return s.output(s.logsCommand(lines)...)
 }

@@ -29,7 +29,9 @@ import (
 // bench holds the settings of one run and its results so far.
 type bench struct {
 	repeat, services, entries, runs int
+	scopes                          int
 	window                          time.Duration
+	nodeModules                     string
 
 	self   string // this program, which is also the workload
 	conn   *dbusclient.Conn
@@ -46,6 +48,7 @@ type experiment struct {
 }
 
 var experiments = []experiment{
+	{"recipes", (*bench).recipes},
 	{"chain", (*bench).chain},
 	{"status", (*bench).status},
 	{"logs", (*bench).logs},
@@ -82,6 +85,8 @@ func measure() error {
 	flag.IntVar(&b.services, "services", 1000, "services to compare with 100")
 	flag.IntVar(&b.runs, "runs", 10000, "past runs to compare with 100")
 	flag.IntVar(&b.entries, "entries", 500000, "entries in the full journal")
+	flag.IntVar(&b.scopes, "scopes", 5, "unrelated scopes to open between a start and a stop, as a desktop's applications do")
+	flag.StringVar(&b.nodeModules, "node-modules", "node_modules", "the `directory` that has Vite, for the recipes")
 	flag.DurationVar(&b.window, "window", 30*time.Second, "how long to watch idle CPU, at most three times")
 	b.peerFlag(pm2, newPM2)
 	b.peerFlag(processCompose, newProcessCompose)
@@ -94,8 +99,8 @@ func measure() error {
 			return fmt.Errorf("unexpected %q; -only takes any of %s", name, strings.Join(names, ","))
 		}
 	}
-	if min(b.repeat, b.services, b.runs, b.entries) < 1 || b.window <= 0 {
-		return errors.New("-n, -services, -runs, -entries and -window must be positive")
+	if min(b.repeat, b.services, b.runs, b.entries) < 1 || b.window <= 0 || b.scopes < 0 {
+		return errors.New("-n, -services, -runs, -entries and -window must be positive, and -scopes not negative")
 	}
 	path, err := findProgram(*kranz)
 	if err != nil {

@@ -22,6 +22,8 @@ const (
 	shell = "/bin/bash"
 	// reportsFile is a FIFO to which services write one byte each.
 	reportsFile = "reports"
+	// stateDir is hidden, as are the other files that change, or kranz would take them for edits.
+	stateDir = ".state"
 )
 
 // contender is a way to run services.
@@ -60,7 +62,7 @@ func with(t trial, c contender, services []service, use func(*stack)) {
 			s.env = append(s.env, variable)
 		}
 	}
-	s.env = append(s.env, "BENCH_STACK="+s.id, "XDG_STATE_HOME="+s.path("state"), "XDG_CONFIG_HOME="+s.path("config"))
+	s.env = append(s.env, "BENCH_STACK="+s.id, "XDG_STATE_HOME="+s.path(stateDir), "XDG_CONFIG_HOME="+s.path(".config"))
 	s.ok(syscall.Mkfifo(s.path(reportsFile), 0o600))
 	s.reports, err = os.OpenFile(s.path(reportsFile), os.O_RDWR, 0)
 	if s.ok(err) && s.ok(c.prepare(s)) {
@@ -101,7 +103,7 @@ func (s *stack) command(ctx context.Context, argv ...string) *exec.Cmd {
 func (s *stack) output(argv ...string) []byte {
 	ctx, cancel := context.WithTimeout(s.trial, waitLimit)
 	defer cancel()
-	file, err := os.Create(s.path("output"))
+	file, err := os.Create(s.path(".output"))
 	if !s.ok(err) {
 		return nil
 	}

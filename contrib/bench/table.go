@@ -15,6 +15,8 @@ const (
 	count     = "%.0f"
 )
 
+var peerColumns = []string{kranzOrg, processCompose, pm2}
+
 // row holds the samples of one piece of work, by column.
 type row struct {
 	work, format string
@@ -24,6 +26,8 @@ type row struct {
 	limit float64
 	// atLeast makes limit a lower bound, which every sample must reach.
 	atLeast bool
+	// peersLack stands in the peers' columns if they cannot do the work at all.
+	peersLack string
 
 	columns []string
 	samples map[string][]float64
@@ -48,7 +52,7 @@ func median(samples []float64) float64 {
 func (r *row) baseMedians() (medians []float64) {
 	columns := []string{r.base}
 	if r.base == bestPeer {
-		columns = []string{kranzOrg, processCompose, pm2}
+		columns = peerColumns
 	}
 	for _, column := range columns {
 		if r.samples[column] != nil {
@@ -106,6 +110,8 @@ func (t table) markdown() string {
 			cell := "–"
 			if samples := r.samples[column]; samples != nil {
 				cell = fmt.Sprintf(r.format, median(samples))
+			} else if r.peersLack != "" && slices.Contains(peerColumns, column) {
+				cell = r.peersLack
 			}
 			cells = append(cells, cell)
 		}

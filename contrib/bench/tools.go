@@ -80,19 +80,52 @@ func newKranz(program string) tool {
 	}
 }
 
-// kranzConfig probes once a second, the shortest period that process-compose has.
+// kranzConfig probes once a second, the shortest period that process-compose has. A service that has a
+// readyLine gets only its port, as in the recipes, except under kranz-org, where the line is quickest.
 func kranzConfig(s *stack) ([]byte, error) {
+	theirs := s.name() == kranzOrg
 	text := fmt.Appendf(nil, "project: %s\nservices:\n", s.id)
 	for _, service := range s.services {
 		text = fmt.Appendf(text, "  %s:\n    command: %q\n", service.name, service.command)
-		if service.port != 0 {
+		if service.dir != "" {
+			text = fmt.Appendf(text, "    dir: %s\n", service.dir)
+		}
+		switch {
+		case service.task && !theirs:
+			text = fmt.Appendf(text, "    task: true\n")
+		case service.readyLine != "" && theirs:
+			text = fmt.Appendf(text, "    ready_log_line: %s\n", service.readyLine)
+		case service.readyLine != "":
+			text = fmt.Appendf(text, "    ports: [%d]\n", service.port)
+		case service.port != 0:
 			text = fmt.Appendf(text, "    healthcheck: {readiness: {type: http, url: %q, interval: 1s}}\n", service.url())
 		}
-		if service.after != "" {
-			text = fmt.Appendf(text, "    depends_on: [%s]\n", service.after)
+		var names []string
+		for _, dependency := range service.after {
+			names = append(names, dependency.name)
+		}
+		text = fmt.Appendf(text, "    depends_on: [%s]\n", strings.Join(names, ", "))
+		if theirs {
+			text = fmt.Appendf(text, "    dependency_conditions: %s\n", service.conditions())
 		}
 	}
 	return text, nil
+}
+
+// conditions returns what a service waits for, in the words that process-compose and kranz-org share.
+func (s service) conditions() string {
+	var entries []string
+	for _, dependency := range s.after {
+		condition := "process_healthy"
+		switch {
+		case dependency.task:
+			condition = "process_completed_successfully"
+		case dependency.readyLine != "":
+			condition = "process_log_ready"
+		}
+		entries = append(entries, fmt.Sprintf("%s: {condition: %s}", dependency.name, condition))
+	}
+	return "{" + strings.Join(entries, ", ") + "}"
 }
 
 func newProcessCompose(program string) tool {
@@ -109,11 +142,11 @@ func processComposeConfig(s *stack) ([]byte, error) {
 	text := []byte("version: \"0.5\"\nprocesses:\n")
 	for _, service := range s.services {
 		text = fmt.Appendf(text, "  %s:\n    command: %q\n", service.name, service.command)
-		if service.port != 0 {
+		text = fmt.Appendf(text, "    working_dir: %q\n    depends_on: %s\n", service.dir, service.conditions())
+		if service.readyLine != "" {
+			text = fmt.Appendf(text, "    ready_log_line: %s\n", service.readyLine)
+		} else if service.port != 0 {
 			text = fmt.Appendf(text, "    readiness_probe: {http_get: {host: 127.0.0.1, port: %d, path: /}, period_seconds: 1}\n", service.port)
-		}
-		if service.after != "" {
-			text = fmt.Appendf(text, "    depends_on: {%s: {condition: process_healthy}}\n", service.after)
 		}
 	}
 	return text, nil

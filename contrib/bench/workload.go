@@ -18,7 +18,7 @@ const (
 	floodLines  = 200000
 	floodText   = "GET /orders/recent 200 in 12 ms for a returning customer, request"
 	// floodSignal is the file whose creation sets off the flood.
-	floodSignal = "go"
+	floodSignal = ".go"
 
 	// report tells the benchmark that a service runs, whatever its manager believes.
 	report = "echo >" + reportsFile
@@ -26,11 +26,17 @@ const (
 	rest = "exec sleep 3600"
 )
 
-// service is one process to manage. Its command runs under bash in the stack's directory.
+// service is one process to manage. Its command runs under bash in dir, within the stack's directory.
 type service struct {
 	name, command string
-	port          int    // where it answers HTTP once ready, if anywhere
-	after         string // the service that must be ready first, if any
+	dir           string
+	// task says that it is ready once it has ended well.
+	task bool
+	// port is where it listens, if anywhere. It is ready once it prints readyLine or, with none, answers HTTP there.
+	port      int
+	readyLine string
+	// after are the services that must be ready first. They come earlier in the stack's list.
+	after []service
 }
 
 func idleServices(n int) []service {
