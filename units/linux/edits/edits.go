@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,6 +44,7 @@ type Scanner struct {
 }
 
 type file struct {
+	name string
 	// ctime is 0 for a file that git tracks and that is not there. Unlike mtime, it also moves with a rename or `cp -p`.
 	ctime   int64
 	tracked bool
@@ -51,7 +53,7 @@ type file struct {
 // Scan returns the changes since the last call.
 func (s *Scanner) Scan(ctx context.Context) ([]Change, error) {
 	began := time.Now()
-	files, err := s.list(ctx)
+	listed, err := s.list(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -75,14 +77,15 @@ func (s *Scanner) Scan(ctx context.Context) ([]Change, error) {
 			changes = append(changes, Change{name, at, f.tracked})
 		}
 	}
-	for name, f := range files {
+	files := make(map[string]file, len(listed))
+	for _, f := range listed {
+		name := f.name
 		var stat unix.Stat_t
 		if unix.Fstatat(root, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
 			f.ctime = stat.Ctim.Nano()
 		}
 		if kind := stat.Mode & unix.S_IFMT; f.ctime != 0 && kind != unix.S_IFREG && kind != unix.S_IFLNK {
-			delete(files, name) // a socket, a FIFO, or a repository of its own, which git does not look into
-			continue
+			continue // a socket, a FIFO, or a repository of its own, which git does not look into
 		}
 		files[name] = f
 		if s.files == nil && (f.ctime == 0 || f.ctime > s.Since.UnixNano()) || s.files != nil && f.ctime != s.files[name].ctime {
@@ -90,7 +93,7 @@ func (s *Scanner) Scan(ctx context.Context) ([]Change, error) {
 		}
 	}
 	for name, f := range s.files {
-		if _, listed := files[name]; !listed && f.ctime != 0 && unix.Faccessat(root, name, unix.F_OK, 0) != nil {
+		if _, remains := files[name]; !remains && f.ctime != 0 && unix.Faccessat(root, name, unix.F_OK, 0) != nil {
 			note(name, f)
 		}
 	}
@@ -109,7 +112,8 @@ func ChangedAt(path string) time.Time {
 }
 
 // list returns the files that git does not ignore or, where git has none to list, those that a walk finds.
-func (s *Scanner) list(ctx context.Context) (map[string]file, error) {
+// They come by directory, in which order the kernel finds them quickest.
+func (s *Scanner) list(ctx context.Context) ([]file, error) {
 	files := s.askGit(ctx)
 	if len(files) == 0 {
 		return walk(s.Root)
@@ -120,7 +124,7 @@ func (s *Scanner) list(ctx context.Context) (map[string]file, error) {
 	return files, nil
 }
 
-func (s *Scanner) askGit(ctx context.Context) map[string]file {
+func (s *Scanner) askGit(ctx context.Context) []file {
 	cmd := exec.CommandContext(ctx, cmp.Or(s.Git, "git"), "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
 	cmd.Dir = s.Root
 	cmd.Env = s.Env
@@ -128,18 +132,18 @@ func (s *Scanner) askGit(ctx context.Context) map[string]file {
 	if err != nil {
 		return nil
 	}
-	files := make(map[string]file, len(s.files))
+	files := make([]file, 0, len(s.files))
 	for entry := range strings.SplitSeq(string(out), "\x00") {
 		if tag, name, ok := strings.Cut(entry, " "); ok {
-			files[name] = file{tracked: tag != "?"}
+			files = append(files, file{name: name, tracked: tag != "?"})
 		}
 	}
-	return files
+	return slices.Compact(files) // git lists a file that has a conflict once for each side
 }
 
 // walk leaves out hidden directories and those of installed packages, which git would be told to ignore.
-func walk(root string) (map[string]file, error) {
-	files := map[string]file{}
+func walk(root string) ([]file, error) {
+	var files []file
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case path == root:
@@ -147,7 +151,7 @@ func walk(root string) (map[string]file, error) {
 		case len(files) > maxFiles:
 			return ErrTooMany
 		case !entry.IsDir():
-			files[strings.TrimPrefix(path, root+"/")] = file{}
+			files = append(files, file{name: strings.TrimPrefix(path, root+"/")})
 		case strings.HasPrefix(entry.Name(), ".") || filewatch.InIgnoredTree(entry.Name()) || entry.Name() == "site-packages":
 			return filepath.SkipDir
 		}
