@@ -272,6 +272,9 @@ func (obs *observation) warnOfPlan(planned *plan.Plan) {
 	concerned := obs.WithDependencies(planned.Start, false)
 	if planned.Verb == plan.Up {
 		concerned = obs.Services
+		for _, s := range plan.Filter(concerned, func(s *plan.Service) bool { return s.Record.Debugging() }) {
+			obs.project.Warn.Printf("%s is being debugged, and is left as it is until that ends", s.Name())
+		}
 	}
 	obs.warnIfOutdated(plan.Filter(concerned, func(s *plan.Service) bool { return !slices.Contains(planned.Start, s) }))
 }

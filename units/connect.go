@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"kranz/translate/config"
 	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/linux/terminal"
@@ -21,7 +22,8 @@ func (p *Project) Connect(ctx context.Context, name string, t Terminal) (ended b
 	case err != nil:
 		return false, err
 	case !s.InForce.TTY:
-		return false, fault.New(fault.ServiceUnavailable, "%s has no terminal", s.Name()).WithHint("Give it `tty: true` and restart it.")
+		return false, fault.New(fault.ServiceUnavailable, "%s has no terminal", s.Name()).
+			WithHint("`kranz debug %s` restarts it on one, and `tty: true` always gives it one.", config.QuoteWords([]string{s.Name()}))
 	case !s.Record.Live():
 		return false, fault.New(fault.ServiceUnavailable, "%s is not running", s.Name()).WithHint("%v", assess.NextStep(obs.Snapshot.Snapshot, s, s))
 	}

@@ -48,6 +48,7 @@ systemd user units. With no command it opens the terminal UI.`,
 		a.stopCommand(),
 		a.openCommand(),
 		a.execCommand(),
+		a.debugCommand(),
 		a.runCommand(),
 		a.downCommand(),
 	)

@@ -111,6 +111,7 @@ func TestUsageErrorsHaveTheirCodesInBothFormats(t *testing.T) {
 		{"runs --limit 0", "invalid_runs_query", "--help"},
 		{"up --wait 5", "invalid_arguments", "--help"},
 		{"up --no-start api", "invalid_arguments", "Leave out"},
+		{"debug api pdb app.py", "missing_command", "--help"},
 		{"down api", "invalid_arguments", "kranz stop api"},
 		{"actions run", "invalid_arguments", "--help"},
 		{"plan --operation fly", "invalid_arguments", "--help"},

@@ -110,8 +110,10 @@ func printAddresses(out *stream, addresses []units.ServiceAddress) {
 	}
 }
 
+const confirmUsage = "approve what the configuration marks with confirm"
+
 func addConfirmFlag(cmd *cobra.Command, request *plan.Request) {
-	cmd.Flags().BoolVar(&request.Confirmed, "confirm", false, "approve what the configuration marks with confirm")
+	cmd.Flags().BoolVar(&request.Confirmed, "confirm", false, confirmUsage)
 }
 
 // showOutcome is show for a command that may have left services in the background.

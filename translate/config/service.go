@@ -102,6 +102,25 @@ type Service struct {
 	Limits   Limits    `json:"limits,omitzero"`
 	Watch    *Watch    `json:"watch,omitempty"`
 	OnDemand *OnDemand `json:"on_demand,omitempty"`
+
+	// Debugged is set by ForDebugging alone.
+	Debugged bool `json:"debugged,omitempty"`
+}
+
+// ForDebugging returns the service as `kranz debug` runs it: on a terminal, by other shell text unless
+// that is "", and with nothing that would take a pause for a fault or the debugger's exit for a crash.
+func (s Service) ForDebugging(script string) *Service {
+	s.Debugged = true
+	s.TTY = true
+	s.NullStdin = false
+	s.Readiness = nil
+	s.Liveness = nil
+	s.ReadyLogLine = ""
+	s.Availability = Availability{Restart: RestartNo}
+	if script != "" {
+		s.Lifecycle.Start = &Command{Context: s.Lifecycle.Start.Context, Script: script}
+	}
+	return &s
 }
 
 // Lifecycle holds a service's commands. A process service has Start and no other.

@@ -136,6 +136,23 @@ func literalButPorts(word string, a config.AdHoc) string {
 	})
 }
 
+// ShellText reads words as an ad hoc service's are read: one is shell text, and in several only the ports are filled in.
+func ShellText(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	text := "exec"
+	for _, word := range words {
+		text += " '" + dollarOrPort().ReplaceAllStringFunc(strings.ReplaceAll(word, "'", `'\''`), func(reference string) string {
+			if reference == "$" {
+				return reference
+			}
+			return `'"` + reference + `"'`
+		}) + "'"
+	}
+	return text
+}
+
 // keepShellText undoes what the rules of files have made of an ad hoc service's command.
 func (l *loader) keepShellText() {
 	for _, a := range l.project.AdHoc {

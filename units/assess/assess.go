@@ -160,7 +160,7 @@ func concernsOf(snap *plan.Snapshot, s *plan.Service, now time.Time) []string {
 	if r.CrashedLately(now) && !r.Looping() {
 		concerns = append(concerns, fmt.Sprintf("crashed %s and was restarted", words.Ago(r.CrashedAt, now)))
 	}
-	if len(r.Closed) > 0 && !r.AwaitsPort() {
+	if len(r.Closed) > 0 && !r.AwaitsPort() && !r.Debugging() {
 		concerns = append(concerns, "has stopped listening on port "+record.PortWords(r.Closed))
 	}
 	if unopened := r.UnopenedPorts(); len(unopened) > 0 && r.Ready {

@@ -48,6 +48,8 @@ func reasonOf(s *plan.Service, health Health) Reason {
 		return Reason{Obstacle, r.Problem(), r.Problem()}
 	case phase == record.PhaseWaiting:
 		return Reason{Waiting, "is waiting for " + r.Request.Waiting, "waiting for " + r.Request.Waiting}
+	case r.Debugging():
+		return Reason{Plain, "is being debugged, and may be paused", "being debugged"}
 	case health.Problem() != "":
 		return Reason{Probe, describePhase(s, health), health.Problem()}
 	}

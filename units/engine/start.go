@@ -48,7 +48,11 @@ func (e *Engine) startServices(ctx context.Context, snap *Snapshot, services []*
 
 // request writes a service's spec and its request, and returns the unit that is to serve it.
 func (e *Engine) request(ctx context.Context, snap *Snapshot, l plan.Launch, request record.Request) (translate.Unit, error) {
-	unit := translate.Service(e.Site(), snap.Project, l.Configured, l.Order)
+	def := l.Configured
+	if script, held := e.DebugScript(translate.ServiceKey(l.Name())); held {
+		def = def.ForDebugging(script)
+	}
+	unit := translate.Service(e.Site(), snap.Project, def, l.Order)
 	if l.Configured.Supervision == config.Detached {
 		unit = translate.DetachedStart(e.Site(), snap.Project, l.Configured, int(rand.Int32()), l.Order)
 	}
@@ -60,7 +64,7 @@ func (e *Engine) request(ctx context.Context, snap *Snapshot, l plan.Launch, req
 			return unit, err
 		}
 	}
-	spec := snap.Config.ServiceSpec(l.Configured)
+	spec := snap.Config.ServiceSpec(def)
 	spec.Gates = l.Gates
 	spec.Printed = e.Printed(spec)
 	if request.StartReason == record.Restart && l.Record.RestartOperation == "" {

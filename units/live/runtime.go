@@ -96,7 +96,7 @@ func (h Home) Create(info Info, cfg *Config, env Environ) (*Runtime, error) {
 	if err := os.RemoveAll(rt.Dir); err != nil {
 		return nil, err
 	}
-	for _, dir := range []string{"targets", "evidence", "streams", "environ", "outputs", "started-by-exec", "operations", "clients", "spent", "done"} {
+	for _, dir := range []string{"targets", "evidence", "streams", "environ", "outputs", "started-by-exec", "operations", "clients", "debug", "spent", "done"} {
 		if err := os.MkdirAll(rt.Path(dir), 0o700); err != nil {
 			return nil, err
 		}

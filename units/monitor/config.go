@@ -71,6 +71,18 @@ func (m *monitor) expire(ctx context.Context) {
 	})
 }
 
+// endAbandonedDebugs brings back the usual definition of each service whose `kranz debug` was killed.
+func (m *monitor) endAbandonedDebugs(ctx context.Context) {
+	for _, key := range m.rt.AbandonedDebugs() {
+		if hold := m.rt.HoldDebug(key); hold != nil {
+			m.withEngine(ctx, "end a debugging session", func(e *engine.Engine) error {
+				_, err := e.EndDebug(ctx, hold)
+				return err
+			})
+		}
+	}
+}
+
 // define gives a detached service that is not running a spec, so that its status command can be run.
 func (m *monitor) define(ctx context.Context, spec *live.Spec) error {
 	_, err := m.rt.FireWithSpec(ctx, spec.Definition.Target.Key(), spec, record.Defined{Definition: spec.Definition})

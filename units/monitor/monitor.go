@@ -165,6 +165,7 @@ func (m *monitor) onTick(ctx context.Context, sample bool) {
 		m.repeatWatches(ctx)
 	}
 	m.expire(ctx)
+	m.endAbandonedDebugs(ctx)
 	if len(m.runs) > 0 {
 		m.listing.poll()
 	}

@@ -14,8 +14,8 @@ const definitionChanged = "its definition has changed"
 
 // whyOutdated says what a restart would change about a service that is active, or is "".
 func (snap *Snapshot) whyOutdated(s *Service) string {
-	if !s.Record.Active() {
-		return ""
+	if !s.Record.Active() || s.Record.Debugging() {
+		return "" // the end of the debugging restarts it
 	}
 	var variables []string
 	if s.Configured.Context.Environment.Commands() != nil {
@@ -73,7 +73,7 @@ type Change struct {
 // addChanges has a start also restart what has changed, in the order of a restart:
 // the running dependents stop first, and start again once it is ready.
 func (snap *Snapshot) addChanges(p *Plan, targets []*Service, noDeps bool) {
-	restartable := func(s *Service) bool { return s.Active() && s.CanStart() && s.CanStop() }
+	restartable := func(s *Service) bool { return s.Active() && s.CanStart() && s.CanStop() && !s.Record.Debugging() }
 	var changed []string
 	for _, s := range targets {
 		reason := snap.WhyDue(s)

@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -103,6 +104,8 @@ func NewSnapshot(in Input) *Snapshot {
 		s := &Service{Configured: configured, InForce: configured, Record: snap.Record(record.ServiceTarget(configured.Name))}
 		if reason := snap.whyOutdated(s); reason != "" {
 			snap.markOutdated(s, Updated, reason)
+		} else if s.Record.Debugging() {
+			s.InForce = cmp.Or(in.Lookup.Launched(s.Key()), configured)
 		}
 		snap.add(s)
 	}

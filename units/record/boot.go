@@ -99,7 +99,7 @@ func (b *Boot) note(look BootLook, now time.Time) {
 func (r *Record) ListenedLast(history []Run) bool {
 	for _, run := range slices.Backward(history) {
 		if !run.ReadyAt.IsZero() {
-			return run.ListenedAs != "" && run.ListenedAs == r.Fingerprint
+			return !r.Rules.Debugged && run.ListenedAs != "" && run.ListenedAs == r.Fingerprint
 		}
 	}
 	return false

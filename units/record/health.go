@@ -91,7 +91,7 @@ func (r *Record) BootedAfter(stored time.Time) bool {
 // ExpectedPorts returns the ports that must stay open once they have answered.
 func (r *Record) ExpectedPorts() []int {
 	expected := slices.Concat(r.Rules.Ports, r.Rules.ProbedPorts)
-	if r.GivenPort != 0 {
+	if r.GivenPort != 0 && !r.Rules.Debugged {
 		expected = append(expected, r.GivenPort)
 	}
 	return expected

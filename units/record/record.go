@@ -194,6 +194,9 @@ func (r *Record) InRun(number int) bool { return r.Live() && r.Run.Number == num
 // Active reports whether the target runs or is on its way to.
 func (r *Record) Active() bool { return r.Live() || r.Pending() || r.State == Backoff }
 
+// Debugging reports whether `kranz debug` has the service now.
+func (r *Record) Debugging() bool { return r.Rules.Debugged && r.Active() }
+
 // Coming reports whether a new run will begin with no further command.
 func (r *Record) Coming() bool { return r.Pending() || r.State == Backoff || r.RestartDue() }
 

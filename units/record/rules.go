@@ -18,6 +18,8 @@ type Rules struct {
 	Ports       []int `json:"ports,omitempty"`
 	ProbedPorts []int `json:"probed_ports,omitempty"`
 	DetectPorts bool  `json:"detect_ports,omitempty"`
+	// Debugged is a run of `kranz debug`, which may stand still at any point, with its ports open or not.
+	Debugged bool `json:"debugged,omitempty"`
 	// MeantToEnd and Serves are as config.Service has them.
 	MeantToEnd bool `json:"meant_to_end,omitempty"`
 	Serves     bool `json:"serves,omitempty"`
@@ -45,6 +47,9 @@ const (
 
 // RulesOf returns a service's rules.
 func RulesOf(s *config.Service) Rules {
+	if s.Debugged {
+		return Rules{Debugged: true, ReadyBy: ByQuiet, DetectPorts: s.DetectPorts, Availability: s.Availability, StopTimeout: s.Shutdown.Timeout}
+	}
 	rules := Rules{
 		Detached: s.Supervision == config.Detached, HasStatus: s.Lifecycle.Status != nil,
 		ProbedPorts: s.ProbedPorts(), DetectPorts: s.DetectPorts, MeantToEnd: s.MeantToEnd(), Serves: s.Serves(),

@@ -23,6 +23,9 @@ const restartTimeout = 10 * time.Second
 // paste and cursor-key mode. Mode 1049 would move the cursor even if it was never on.
 const resetModes = "\x1b[?1047l\x1b7\x1b[r\x1b8\x1b[0m\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?2004l\x1b[?1l"
 
+// ErrMissed comes with ErrEnded if the run was over before any of its output could be shown.
+var ErrMissed = errors.New("it was not joined in time")
+
 var (
 	errLeft = errors.New("left the terminal")
 	errLost = errors.New("lost the terminal's server")
@@ -49,7 +52,9 @@ type client struct {
 // over, and the cause when ctx ends. Nothing reads in after that.
 func Connect(ctx context.Context, dir string, in, out *os.File) error {
 	conn, err := dial(ctx, dir)
-	if err != nil {
+	if errors.Is(err, ErrEnded) {
+		return fmt.Errorf("%w: %w", err, ErrMissed)
+	} else if err != nil {
 		return err
 	}
 	defer func() { _ = conn.Close() }()
