@@ -28,6 +28,8 @@ type app struct {
 	ui     *tview.Application
 	screen tcell.Screen
 	queue  *queue
+	// copyOnHost is the function of that name, unless a test keeps the clipboard.
+	copyOnHost func(text string) (where string)
 	// lent says that another program has the terminal.
 	lent atomic.Bool
 	// applying counts the requests that are being carried out.
@@ -64,7 +66,7 @@ type spot struct {
 
 // newApp returns an interface on a screen that has been initialised.
 func newApp(ctx context.Context, client *units.Client, screen tcell.Screen) *app {
-	a := &app{Box: tview.NewBox(), client: client, screen: screen, queue: newQueue(), view: viewState{wrap: true}}
+	a := &app{Box: tview.NewBox(), client: client, screen: screen, queue: newQueue(), view: viewState{wrap: true}, copyOnHost: copyOnHost}
 	a.ctx, a.quit = context.WithCancel(ctx)
 	a.keys = a.keyTable()
 	var err error

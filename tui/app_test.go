@@ -58,10 +58,38 @@ func TestAFailedPrerequisiteIsWhatOpens(t *testing.T) {
 	d.see("api ▾ ■ blocked", "Logs ─ api/build", "syntax error")
 }
 
+func TestItOpensOnTheMergedLogsUntilThereIsTrouble(t *testing.T) {
+	d, p := openOn(t, `
+  seed: {command: echo seeded, task: true}
+  db: {command: echo db is up; sleep 600}
+  api:
+    command: mkfifo go; read line <go; echo 'Error:' boom at $PWD/kranz.yaml:1 >&2; sleep 600
+  spare: {command: sleep 600, disabled: true}`)
+	d.see("all services", "seed │ seeded", "db │ db is up", "spare ○ stopped disabled")
+	d.do(func() {
+		if name := d.app.focused().Name; name != "db" {
+			t.Errorf("the cursor is on %s", name)
+		}
+	})
+	p.Exec("sh", "-c", "echo >go")
+	d.see("Logs ─ api", "boom", "< error")
+	d.miss("all services")
+}
+
+func TestMovingTheCursorLeavesTheOpeningMergeButNotOneThatWasAskedFor(t *testing.T) {
+	d, _ := openOn(t, chain)
+	d.see("all services")
+	d.press("↓")
+	d.miss("all services")
+	d.press("m", "↑")
+	d.see("all services")
+}
+
 func TestChangesFromOutsideShow(t *testing.T) {
 	env := newEnv(t)
 	p := up(env, chain)
 	d := openIn(t, p.Dir)
+	d.unmerge()
 	d.see("db is up")
 	p.OK("restart", "api")
 	d.see("api ● ready +1")
@@ -75,6 +103,7 @@ func TestChangesFromOutsideShow(t *testing.T) {
 
 	p.Write("kranz.yaml", p.Read("kranz.yaml")+"  extra: {command: sleep 600}\n")
 	d.see("config changed")
+	d.see("U up")
 	d.press("Ctrl+L")
 	d.see("Reloaded: added extra", "extra ○ stopped")
 	d.miss("config changed")
@@ -253,7 +282,7 @@ func listen(port string) string {
 }
 
 func TestAServiceOpensInTheBrowser(t *testing.T) {
-	d, p := openOn(t, `
+	d, p := openOnFirst(t, `
   web: {command: "echo http://localhost:@PORT1@/; `+listen("@PORT1@")+`", ports: [@PORT1@]}
   worker: {command: sleep 600}
 `)

@@ -4,6 +4,7 @@ import (
 	"image"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -24,6 +25,8 @@ type driver struct {
 	app    *app
 	screen tcell.SimulationScreen
 	ended  chan struct{}
+	// clipboard stands in for that of whoever runs the tests.
+	clipboard atomic.Value
 }
 
 // newEnv gives this process the environment of a test's own manager, so these tests run one at a time.
@@ -55,6 +58,19 @@ func openOn(t *testing.T, services string) (*driver, *harness.Project) {
 	return d, p
 }
 
+// openOnFirst is openOn with the first service's own logs on show, and not the merged ones.
+func openOnFirst(t *testing.T, services string) (*driver, *harness.Project) {
+	d, p := openOn(t, services)
+	d.unmerge()
+	return d, p
+}
+
+func (d *driver) unmerge() {
+	d.t.Helper()
+	d.see("all services")
+	d.press("m")
+}
+
 func openIn(t *testing.T, dir string) *driver {
 	t.Helper()
 	client := newClient("test")
@@ -71,6 +87,10 @@ func openIn(t *testing.T, dir string) *driver {
 	}
 	d.screen.SetSize(80, 24)
 	d.app = newApp(t.Context(), client, d.screen)
+	d.app.copyOnHost = func(text string) string {
+		d.clipboard.Store(text)
+		return "the clipboard"
+	}
 	go func() {
 		defer close(d.ended)
 		if err := d.app.run(project); err != nil {
@@ -180,10 +200,9 @@ func (d *driver) drag(from, to string) {
 }
 
 // copied presses a key that copies, and returns the clipboard.
-func (d *driver) copied(key string) (clipboard string) {
+func (d *driver) copied(key string) string {
 	d.t.Helper()
 	d.press(key)
-	d.see("to the terminal's clipboard")
-	d.do(func() { clipboard = string(d.screen.GetClipboardData()) })
-	return clipboard
+	d.see("to the clipboard")
+	return d.clipboard.Load().(string)
 }

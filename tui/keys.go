@@ -96,10 +96,14 @@ func (a *app) runtimeKeys() []binding {
 	onAll := func(op plan.Verb, that func([]*units.Service) []*units.Service) func() {
 		return func() { a.session.operate(op, that(a.session.roster.Services()), false) }
 	}
+	needsUp := func() bool {
+		return a.session.snapshot.ConfigChanged || len(model.Active(a.session.roster.Services())) == 0
+	}
 	return []binding{
 		on("Ctrl+R", "Restart all that is active", onAll(plan.Restart, model.Awake)).under("Runtime"),
 		on("Ctrl+A", "Stop all", onAll(plan.Stop, model.Active)),
-		on("U", "As up -d; only reload", func() { a.session.request(plan.Request{Verb: plan.Up}, a.session.apply) }),
+		on("U", "As up -d; only reload", func() { a.session.request(plan.Request{Verb: plan.Up}, a.session.apply) }).
+			shown("up", needsUp).first(always).roomy("up"),
 		on("Ctrl+L", "", func() { a.session.reload() }).roomy("reload"),
 		on("D", "Take it down and quit", func() { a.session.down() }).roomy("down"),
 	}
@@ -121,7 +125,7 @@ func (a *app) logKeys() []binding {
 	merge := func() { a.view.merged, a.view.detailsInFront = !a.view.merged, false }
 	return []binding{
 		on("<", "Older error; newer error", func() { a.session.logs.stepToError(-1) }).under("Logs").
-			shown("older", onError).shown("error", hasErrors).first(onError),
+			shown("older", onError).shown("error", hasErrors).first(func() bool { return onError() || hasErrors() }),
 		on(">", "", func() { a.session.logs.stepToError(1) }).shown("newer", onError).first(onError),
 		on("/", "Search; clear the search", a.openSearch).shown("search", func() bool { return !searching() }),
 		on("Esc", "", func() { a.session.logs.setSearch(search{}) }).only(searching).shown("clear", always).first(always),

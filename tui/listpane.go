@@ -212,6 +212,8 @@ func (p *listPane) cells(row model.Row, w listColumns) text.Line {
 	var origin text.Line
 	if s.Origin() != "" {
 		origin = text.New(a.look.Accent, "by "+s.Origin())
+	} else if s.Definition.Disabled && s.State.Phase == record.PhaseStopped {
+		origin = text.New(a.look.Muted, "disabled")
 	}
 	// Who started a service, and until when, matters more than its usage.
 	if s.State.Live && w.usage && (origin == nil || line.Width()+3*usageWidth+2+origin.Width() <= w.total) {

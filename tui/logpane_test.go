@@ -42,7 +42,7 @@ func (d *driver) scrollPast(key string, reached func(line int) bool) {
 }
 
 func TestScrollingPagesThroughTheJournal(t *testing.T) {
-	d, _ := openOn(t, long)
+	d, _ := openOnFirst(t, long)
 	d.resize(80, 100)
 	d.see("line 20000.")
 	d.press("3")
@@ -58,7 +58,7 @@ func TestScrollingPagesThroughTheJournal(t *testing.T) {
 }
 
 func TestSearchReachesTheWholeJournal(t *testing.T) {
-	d, _ := openOn(t, long)
+	d, _ := openOnFirst(t, long)
 	d.see("line 20000.")
 	d.write("/ (")
 	d.see("bad regexp")
@@ -79,7 +79,7 @@ func TestSearchReachesTheWholeJournal(t *testing.T) {
 }
 
 func TestClearingAFilterKeepsThePlace(t *testing.T) {
-	d, _ := openOn(t, long)
+	d, _ := openOnFirst(t, long)
 	filter := func(pattern, line string) {
 		d.write("/" + pattern)
 		d.see(line)
@@ -146,7 +146,7 @@ services:
 }
 
 func TestMergedLogs(t *testing.T) {
-	d, p := openOn(t, chain+`  job: {command: "echo a job; sleep 600"}`)
+	d, p := openOnFirst(t, chain+`  job: {command: "echo a job; sleep 600"}`)
 	d.resize(80, 40)
 	d.press("m")
 	d.see("Logs ─ all services", "db │ db is up", "api │ api run 1", "job │ a job")
@@ -167,7 +167,7 @@ func TestMergedLogs(t *testing.T) {
 }
 
 func TestSelectingCopiesWhatIsShown(t *testing.T) {
-	d, _ := openOn(t, long)
+	d, _ := openOnFirst(t, long)
 	d.see("line 20000.")
 	d.write(`/000\.`)
 	d.press("Enter")
@@ -188,7 +188,7 @@ func TestSelectingCopiesWhatIsShown(t *testing.T) {
 }
 
 func TestHomeAndEndTakeASelectionToTheEndsOrToItsBound(t *testing.T) {
-	d, _ := openOn(t, `
+	d, _ := openOnFirst(t, `
   short: {command: "seq -f 'line %.0f.' 2000; sleep 600"}`+long)
 	wantCopied := func(first, last int) {
 		t.Helper()
@@ -293,7 +293,7 @@ func TestPauseHoldsTheViewAndAFloodIsBounded(t *testing.T) {
 }
 
 func TestPinZoomAndClear(t *testing.T) {
-	d, _ := openOn(t, long)
+	d, _ := openOnFirst(t, long)
 	d.press("#", "j")
 	d.see("Pinned ─ long", "line 20000.", "the other")
 	d.press("z")

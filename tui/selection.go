@@ -163,6 +163,5 @@ func (a *app) toClipboard(c *clipping) {
 	if c.cut {
 		what = "the last " + what
 	}
-	a.screen.SetClipboard([]byte(strings.Join(c.lines, "")))
-	a.say("Sent " + what + " to the terminal's clipboard.")
+	a.copyText(strings.Join(c.lines, ""), what)
 }

@@ -31,6 +31,8 @@ type session struct {
 	roster   *model.Roster
 	metrics  map[string]units.Metrics
 	unread   model.Unread
+	// overviewAt is the cursor's row while the logs are merged without having been asked for. Leaving it unmerges them.
+	overviewAt model.Key
 
 	list    listPane
 	details detailsPane
@@ -92,11 +94,24 @@ func (s *session) show(snapshot *units.Snapshot) {
 		return !slices.Contains(wasTroubled, t.Name) && (t.State.Phase != record.PhaseRestarting || t.State.RestartCount == 0)
 	})
 	switch {
-	case len(troubled) == 0:
 	case !a.view.touched:
-		s.roster.ShowTrouble(troubled[0])
+		s.showWhatMatters()
 	case fresh >= 0 && troubled[fresh].Name != s.roster.Focused().Name:
 		a.warn(headline(troubled[fresh]) + " (! goes there)")
+	}
+}
+
+// showWhatMatters goes to the gravest trouble or, with none, to the output of all services.
+func (s *session) showWhatMatters() {
+	services := s.roster.Services()
+	troubled := model.Troubled(services)
+	s.app.view.merged = len(troubled) == 0 && len(services) > 1
+	s.overviewAt = model.Key{}
+	if len(troubled) > 0 {
+		s.roster.ShowTrouble(troubled[0])
+	} else if s.app.view.merged {
+		s.roster.ShowFirstServer()
+		s.overviewAt = s.roster.Focused().Key
 	}
 }
 
@@ -112,6 +127,10 @@ func (s *session) warnOfTheme() {
 func (s *session) settle() {
 	if s.snapshot == nil {
 		return
+	}
+	if s.overviewAt.Kind != model.NoRow && (s.overviewAt != s.roster.Focused().Key || !s.app.view.merged) {
+		s.overviewAt = model.Key{}
+		s.app.view.merged = false
 	}
 	s.details.settle(s.roster.Focused())
 	s.logs.point(s.logRow())

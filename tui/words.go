@@ -85,13 +85,7 @@ func errorsOf(s *units.Service) string {
 	return errorCount(s.State.ErrorCount)
 }
 
-// phaseOf is a service's phase, or "disabled" for one that is stopped and left out of `up`.
-func phaseOf(s *units.Service) string {
-	if s.Definition.Disabled && s.State.Phase == record.PhaseStopped {
-		return "disabled"
-	}
-	return string(s.State.Phase)
-}
+func phaseOf(s *units.Service) string { return string(s.State.Phase) }
 
 // statusOf is an action's status. One that has never run must not read as a ready service does.
 func statusOf(status record.Status) string {

@@ -104,6 +104,30 @@ services:
 	u.leaves()
 }
 
+func TestTUISaysCopiedOnlyIfSomethingWas(t *testing.T) {
+	s := newStack(t, "services:\n  api: {command: echo hello; exec sleep 600, ready_log_line: hello}\n")
+	s.OK("up", "-d")
+	s.Write("bin/xclip", "#!/bin/sh\n[ -n \"$DISPLAY\" ] && cat >copied\n")
+	mustDo(t, os.Chmod(s.Path("bin/xclip"), 0o700))
+	host := s.With("PATH="+s.Path("bin")+":"+os.Getenv("PATH"), "WAYLAND_DISPLAY=", "TMUX=", "STY=", "SSH_CONNECTION=", "DISPLAY=")
+	const osc52 = `\x1b\]52;c;[[:alnum:]+/=]+\a[\s\S]*Asked`
+	for _, c := range []struct {
+		environ []string
+		want    string
+	}{
+		{[]string{"TERM=screen-256color"}, osc52},
+		{[]string{"TERM=foot", "DISPLAY=:9", "SSH_CONNECTION=remote"}, osc52},
+		{[]string{"TERM=foot", "DISPLAY=:9"}, "Copied"},
+	} {
+		u := &tuiUser{console: startConsole(t, host.With(c.environ...).Command())}
+		harness.Resize(t, u.terminal, 24, 80)
+		u.on("hello", "e")
+		u.on(c.want, "q")
+		u.leaves()
+	}
+	wantText(t, s.Read("copied"), "hello\n")
+}
+
 func TestTUICreatesItsRuntimeAndLendsTheTerminal(t *testing.T) {
 	t.Parallel()
 	env := harness.New(t)

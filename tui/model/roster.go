@@ -210,6 +210,13 @@ func (r *Roster) ShowTrouble(s *units.Service) {
 	}
 }
 
+// ShowFirstServer puts the cursor on the first service that is no task, if there is one.
+func (r *Roster) ShowFirstServer() {
+	if at := slices.IndexFunc(r.all, func(s *units.Service) bool { return !s.Definition.IsTask() }); at >= 0 {
+		r.focus(Key{Kind: ServiceRow, Name: r.all[at].Name})
+	}
+}
+
 // NextTrouble shows the gravest trouble or, if the cursor is on one, the next.
 // It reports whether there is any.
 func (r *Roster) NextTrouble() bool {
