@@ -313,7 +313,7 @@ func TestAPinnedViewKeepsItsPlace(t *testing.T) {
 		"kranz.yaml": `
 project: "@NAME@"
 services:
-  api: {command: cat output; sleep 600}
+  api: {command: exec tail -n +1 -f output}
   other: {command: echo the other; sleep 600}
 `})
 	p.OK("up", "-d")

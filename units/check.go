@@ -232,9 +232,9 @@ func (c *checker) judge(ctx context.Context, s *plan.Service, failure string) as
 		if len(checked.Errors) == 0 {
 			checked.Hint = fault.Textf("%v has its output.", fault.Try(fault.Logs, s.Name()))
 		}
-	case s.Record.Debugging() && len(checked.Errors) > 0:
+	case s.Record.Debugging():
 		checked.Problem = a.Sentence()
-	case !s.Record.Live(), s.Record.Debugging():
+	case !s.Record.Live():
 		checked.Problem = a.Sentence()
 		checked.Hint = fault.Text{}
 	}
