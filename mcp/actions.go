@@ -3,6 +3,8 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"errors"
+	"time"
 
 	"kranz/translate/config"
 	"kranz/units"
@@ -30,7 +32,7 @@ func actionListTool() tool {
 	}
 	return define(about{
 		name: "action_list", title: "List actions",
-		description: "The project's one-off commands, such as tests, builds and migrations, each with its latest result. Prefer one to your own shell command: it has the right directory and environment.",
+		description: "The project's one-off commands, such as tests, builds and migrations, each with its latest result. Prefer one to your own command.",
 	}, func(ctx context.Context, c *call, in arguments) ([]action, error) {
 		all, err := c.project.Actions(ctx, in.Owner)
 		var actions []action
@@ -58,7 +60,7 @@ func actionResultTool() tool {
 	}
 	return define(about{
 		name: "action_result", title: "Action result",
-		description: "Status, exit code and last output of an action's past or current run. Never runs anything, so use it instead of running an action again to see its output.",
+		description: "Status, failures and last output of an action's past or current run. Use it instead of running that again.",
 	}, func(ctx context.Context, c *call, in arguments) (*actionResult, error) {
 		found, err := c.project.ActionResult(ctx, in.Action, cmp.Or(in.Run, -1), resultLines)
 		return c.result(found), err
@@ -82,14 +84,15 @@ func actionRunTool() tool {
 	}
 	return define(about{
 		name: "action_run", title: "Run an action", effect: destroys, anew: true, runsCommands: true,
-		description: "Run an action and return its result once it ends. If this call times out the action goes on: call wait with action, and do not run it again.",
+		description: "Run an action in its turn, and return its result. If this call times out the action goes on: call wait with action, and do not run it again.",
 	}, func(ctx context.Context, c *call, in arguments) (*ran, error) {
-		outcome, err := c.project.Apply(ctx, plan.Request{Verb: plan.RunAction, Action: in.Action, Params: in.Params, Args: in.Args, Token: in.Token}, units.Controls{})
+		began := time.Now()
+		outcome, err := c.beginInTurn(ctx, plan.Request{Verb: plan.RunAction, Action: in.Action, Params: in.Params, Args: in.Args, Token: in.Token}, in.Wait)
 		if err != nil {
 			return nil, err
 		}
 		answer := &ran{Plan: c.plan(outcome.Plan)}
-		answer.Result, err = c.awaitAction(ctx, outcome.Plan.Action, outcome.Run, in.Wait)
+		answer.Result, err = c.awaitAction(ctx, outcome.Plan.Action, outcome.Run, duration(timeLeft(in.Wait.orDefault(), began)))
 		switch {
 		case units.HasCode(err, fault.Cancelled), units.HasCode(err, fault.WaitTimeout):
 			return &ran{Action: outcome.Plan.Action, Continues: true}, err
@@ -100,6 +103,26 @@ func actionRunTool() tool {
 	})
 }
 
+// beginInTurn begins an action once its owner runs no other. If that takes longer than limit, it fails with action_busy.
+func (c *call) beginInTurn(ctx context.Context, r plan.Request, limit duration) (*units.Outcome, error) {
+	waiting, cancel := c.untilClientLeaves(ctx)
+	defer cancel()
+	waiting, cancel = context.WithTimeout(waiting, limit.orDefault())
+	defer cancel()
+	for {
+		outcome, err := c.project.Apply(ctx, r, units.Controls{})
+		busy, ok := errors.AsType[*fault.Error](err)
+		if !ok || busy.Code != fault.ActionBusy {
+			return outcome, err
+		}
+		c.progress.report("waiting for " + busy.Facts.Running + " to end")
+		// How the other action has ended is no news for this call.
+		if _, failure := c.project.WithWarn(fault.Discard).AwaitAction(waiting, busy.Facts.Running, 0, -1); failure != nil || waiting.Err() != nil {
+			return nil, err
+		}
+	}
+}
+
 // awaitAction waits for the end of a run, or with 0 of the latest.
 func (c *call) awaitAction(ctx context.Context, id string, run int, limit duration) (*actionResult, error) {
 	c.progress.report(id + " is running")
@@ -108,7 +131,7 @@ func (c *call) awaitAction(ctx context.Context, id string, run int, limit durati
 	bounded, cancel := context.WithTimeout(ctx, limit.orDefault())
 	defer cancel()
 	ended, err := c.project.AwaitAction(bounded, id, run, resultLines)
-	next := toolCall("wait", hintArguments{Action: id, Runtime: c.runtime}) + " waits for its result, and action_cancel ends it."
+	next := toolCall("wait", hintArguments{Action: id, Runtime: c.runtime}) + " waits for its result."
 	switch {
 	case err == nil:
 		return c.result(ended), nil
@@ -125,11 +148,15 @@ func actionCancelTool() tool {
 		Action    string `json:"action"`
 		Cancelled bool   `json:"cancelled"`
 	}
+	type arguments struct {
+		namingAction
+		consenting
+	}
 	return define(about{
 		name: "action_cancel", title: "Cancel an action", effect: destroys,
-		description: "End an action's current run and all that it started. cancelled is false if it was not running.",
-	}, func(ctx context.Context, c *call, in oneAction) (*answer, error) {
-		id, cancelled, err := c.project.CancelAction(ctx, in.Action)
+		description: "End an action's current run and all that it started.",
+	}, func(ctx context.Context, c *call, in arguments) (*answer, error) {
+		id, cancelled, err := c.project.CancelAction(ctx, in.Action, in.Token)
 		if err != nil {
 			return nil, err
 		}

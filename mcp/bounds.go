@@ -191,3 +191,8 @@ func fitOutput[T any](c *call, items []T, texts func(*T) []*string) (kept []T, c
 	}
 	return take(c, items, newestItems), cut
 }
+
+// fitLines is fitOutput for plain lines.
+func (c *call) fitLines(lines []string) (kept []string, cut bool) {
+	return fitOutput(c, lines, func(line *string) []*string { return []*string{line} })
+}

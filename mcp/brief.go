@@ -39,6 +39,7 @@ type briefState struct {
 	ExitCode     *int           `json:"exit_code,omitempty"`
 	RestartCount int            `json:"restart_count,omitempty"`
 	Cause        *record.Cause  `json:"cause,omitempty"`
+	StoppedBy    string         `json:"stopped_by,omitempty"`
 	WaitingFor   string         `json:"waiting_for,omitempty"`
 	Problem      string         `json:"problem,omitempty"`
 	Concerns     []string       `json:"concerns,omitempty"`
@@ -51,7 +52,7 @@ type briefState struct {
 func briefStateOf(s units.ServiceState) briefState {
 	brief := briefState{
 		Status: s.Status, Phase: s.Phase, Run: s.Run, PID: s.PID, RestartCount: s.RestartCount, Cause: s.Cause,
-		WaitingFor: s.WaitingFor, Problem: s.Problem, Concerns: s.Concerns, Loop: s.Loop, ErrorTally: s.ErrorTally,
+		StoppedBy: s.StoppedBy, WaitingFor: s.WaitingFor, Problem: s.Problem, Concerns: s.Concerns, Loop: s.Loop, ErrorTally: s.ErrorTally,
 	}
 	if s.ErrorCount > 0 {
 		brief.Verdict = s.Verdict
@@ -156,16 +157,26 @@ type actionResult struct {
 	ExitCode *int `json:"exit_code,omitempty"`
 }
 
-// result keeps the end of a run's output.
+// closingLines is how much of each stream comes with a run's failures: enough for the tally that a test runner ends with.
+const closingLines = 3
+
+// result gives a run's failures if it has printed any, and otherwise, or in detail, the end of its output.
 func (c *call) result(r logs.Result) *actionResult {
 	c.clipInvocation(&r.CommandPreview, r.Params)
 	c.spent += size(r.CommandPreview) + size(r.Params)
 	if len(r.Errors) > 0 {
-		fitProblems(r.Errors, c.room()/4) // omitted_lines tells of a cut
-		c.spent += size(r.Errors)
+		fitProblems(r.Errors, c.room()/2) // omitted_lines tells of a cut
+		kept, used := trim(r.Errors, c.room()*5/6, firstItems)
+		c.spent += used
+		r.OmittedErrors += len(r.Errors) - len(kept)
+		r.Errors = kept
 	}
 	fitLines := func(lines *[]string) {
-		kept, cut := fitOutput(c, *lines, func(line *string) []*string { return []*string{line} })
+		if len(r.Errors) > 0 && !c.detail && len(*lines) > closingLines {
+			*lines = (*lines)[len(*lines)-closingLines:]
+			r.Truncated = true
+		}
+		kept, cut := c.fitLines(*lines)
 		*lines = kept
 		r.Truncated = r.Truncated || cut
 	}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"kranz/units"
-	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/record"
 )
@@ -34,6 +33,8 @@ type call struct {
 	runtime string
 	// addressed says that an argument names the project, and detail that the call asks for whole shapes.
 	addressed, detail bool
+	// canAsk says that the client can put a question to its user.
+	canAsk bool
 	// spent is how much of the answer's budget its lists have taken.
 	spent    int
 	project  *units.Project
@@ -51,7 +52,7 @@ func (c *call) join(ctx context.Context, n need) error {
 	}
 	project, err := c.home.resolve(ctx, c.runtime, c.raised.Add)
 	if err != nil {
-		if n == theHost && c.runtime == "" {
+		if n == theHost && (c.runtime == "" || units.HasCode(err, fault.NoProject)) {
 			return nil
 		}
 		return err
@@ -94,20 +95,18 @@ func (c *call) refresh(ctx context.Context) {
 
 // warnOfSiblings is for a change. Clients leave the server where they launched it when their agent moves to a worktree.
 func (c *call) warnOfSiblings() {
-	if c.addressed || c.home.pinned || c.project == nil {
-		return
-	}
-	var others []string
-	for _, sibling := range checkout.LiveSiblings(c.project.Directory) {
-		others = append(others, sibling.Directory)
-	}
-	if len(others) > 0 {
-		c.warnf("this went to the checkout in %s, and other worktrees are up too: %s. Pass the absolute path that you work in as runtime", c.project.Directory, fault.List(others))
+	if !c.addressed && !c.home.pinned && c.project != nil && c.project.HasSiblings() {
+		c.warnf("this went to the checkout in %s. If you work in another worktree, pass its absolute path as runtime", c.project.Directory)
 	}
 }
 
 // defaultWait is under the minute after which clients give up, so that the diagnosis arrives.
 const defaultWait = 45 * time.Second
+
+// timeLeft returns the rest of a wait. The client's own timeout has been running since the call began.
+func timeLeft(wait time.Duration, began time.Time) time.Duration {
+	return max(wait-time.Since(began).Truncate(time.Second), min(wait, time.Second))
+}
 
 // untilClientLeaves returns a context for a long wait, which also ends when the client has left.
 func (c *call) untilClientLeaves(ctx context.Context) (context.Context, context.CancelFunc) {

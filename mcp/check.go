@@ -22,6 +22,9 @@ type checked struct {
 	Output []string `json:"output,omitempty"`
 }
 
+// errorRoom is how many bytes the lines of one service's errors may take.
+const errorRoom = 1200
+
 // checkTool takes no command on a server that may change nothing.
 func checkTool(readOnly bool) tool {
 	a := about{
@@ -64,11 +67,8 @@ func (c *call) check(ctx context.Context, in checkArguments, text string) (*chec
 		c.warnf("the command was killed after %s; an action may run for longer", defaultWait)
 	}
 	if ran.ExitCode != 0 || c.detail {
-		c.inHalf(func() {
-			answer.Output, _ = fitOutput(c, ran.Lines, func(line *string) []*string { return []*string{line} })
-		})
+		c.inHalf(func() { answer.Output, _ = c.fitLines(ran.Lines) })
 	}
-	const errorRoom = 1200
 	for i := range result.Services {
 		s := &result.Services[i]
 		s.Hint = fault.Literal(c.word(s.Hint))

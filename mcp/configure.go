@@ -21,7 +21,7 @@ func reloadTool() tool {
 	}
 	return define(about{
 		name: "reload", title: "Reload configuration", effect: adds,
-		description: "Read edits made to the configuration files. Starts and stops nothing; restart with changed does. Files that do not load change nothing.",
+		description: "Read edits made to the configuration files. Starts and stops nothing; restart with changed does.",
 	}, func(ctx context.Context, c *call, in arguments) (*checkout.Reloaded, error) {
 		r, err := c.project.Reload(ctx, checkout.ReloadOptions{Force: in.Force})
 		if err != nil {
@@ -48,7 +48,7 @@ func serviceCreateTool() tool {
 	type arguments struct {
 		namingService
 		Definition json.RawMessage `arg:"definition,required" help:"Such as {\"command\":\"npm run dev\",\"ports\":[3000]}; kranz://schema has all fields"`
-		Directory  string          `arg:"directory" help:"Instead of runtime: the absolute path of the project's root, not the service's dir. A kranz.yaml is written there if it has none"`
+		Directory  string          `arg:"directory" help:"Instead of runtime: the project's root, where a kranz.yaml is written if it has none"`
 	}
 	return define(about{
 		name: "service_create", title: "Add a service", effect: adds, needs: nothing,
@@ -89,11 +89,11 @@ func serviceUpdateTool() tool {
 	type arguments struct {
 		namingService
 		Definition json.RawMessage `arg:"definition,required" help:"The whole new definition. [redacted] keeps a stored secret"`
-		Revision   string          `arg:"revision" help:"From service_get, to refuse if the file has changed since"`
+		Revision   string          `arg:"revision" help:"From service_get. Needed to drop a field"`
 	}
 	return define(about{
 		name: "service_update", title: "Replace a definition", effect: destroys, needs: aProject,
-		description: "Replace a service's whole definition and reload. Omitted fields are removed, so start from service_get. A running service keeps the old one until restart.",
+		description: "Replace a service's whole definition and reload. Start from service_get. A running service keeps the old one until restart.",
 	}, func(ctx context.Context, c *call, in arguments) (*editing.ServiceFile, error) {
 		return c.project.Editor().UpdateService(ctx, in.Name, in.Definition, in.Revision)
 	})
@@ -103,12 +103,16 @@ func serviceDeleteTool() tool {
 	type arguments struct {
 		namingService
 		Confirm bool `arg:"confirm" help:"Must be true"`
+		withToken
 	}
 	return define(about{
 		name: "service_delete", title: "Delete a service", effect: destroys, needs: aProject,
 		description: "Stop a service and remove it, from its file if it has one. Refused while another service needs it.",
 	}, func(ctx context.Context, c *call, in arguments) (*editing.DeletedService, error) {
 		if err := confirmed(in.Confirm, "deleting %s removes it from its file and stops it", in.Name); err != nil {
+			return nil, err
+		}
+		if err := c.project.ApproveDelete(ctx, in.Name, in.Token); err != nil {
 			return nil, err
 		}
 		return c.project.Editor().DeleteService(ctx, in.Name)

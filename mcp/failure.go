@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"kranz/translate/config"
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/plan"
 )
 
 // maxMessageText bounds a message or hint, which may quote an argument of any length.
@@ -35,6 +37,17 @@ func (c *call) failure(err error) *failure {
 		f.Details = &d
 	}
 	hint := cmp.Or(c.hint(&f.Error, d.Details), c.word(f.Hint), "Call doctor to check the project and the host.")
+	if refusal, ok := errors.AsType[*plan.Refusal](err); ok {
+		hint = c.approvalHint(refusal)
+		if c.needsUser(refusal.Plan) {
+			refusal.Plan.ConfirmationToken = ""
+			d.ConfirmationToken = ""
+		}
+	}
+	if c.home.pinned {
+		d.AvailableIn = nil
+		d.Candidates = d.Candidates[:0]
+	}
 	f.Hint = fault.Literal(clip(hint, maxMessageText))
 	f.Code = documentedCode(f.Code, d.Details)
 	f.Message = clip(f.Message, maxMessageText)
@@ -100,10 +113,8 @@ func (c *call) hint(e *units.Error, d units.Details) string {
 		return `Repeat the call with "with_actions":true, or select one action as OWNER/ACTION.`
 	case fault.InteractiveAction:
 		return "Only the user can do that, in a terminal or the TUI. " + e.Hint.String()
-	case fault.ConfirmationRequired, fault.ConfirmationExpired, fault.ConfirmationPlanChanged:
-		if d.ConfirmationToken != "" {
-			return fmt.Sprintf(`Nothing was done. If details.plan.targets is what the user wants, repeat the call with "confirmation_token":%q.`, d.ConfirmationToken)
-		}
+	case fault.ActionBusy:
+		return "Nothing was run. " + toolCall("wait", hintArguments{Action: d.Running, Runtime: c.runtime}) + " waits for that one; then repeat the call."
 	case fault.ConfigChanged:
 		return "Call service_get again, make the change on what it returns, and pass its revision."
 	case fault.InvalidConfig, fault.DependencyCycle:

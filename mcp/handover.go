@@ -5,15 +5,31 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 	"os/exec"
 	"path"
 	"slices"
+	"strconv"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"kranz/units/checkout"
 	"kranz/units/fault"
 )
+
+// LabelVariable labels a server. With agentVariable, it has another build's server stand for the same agent as this one.
+const (
+	LabelVariable = "KRANZ_MCP_CLIENT"
+	agentVariable = "KRANZ_MCP_AGENT_PID"
+)
+
+// AgentPID returns the process of the agent that this one serves.
+func AgentPID() int {
+	if pid, err := strconv.Atoi(os.Getenv(agentVariable)); err == nil {
+		return pid
+	}
+	return os.Getppid()
+}
 
 // forwarded is the parameters of a request that may be handed over.
 type forwarded struct {
@@ -29,11 +45,7 @@ func (f forwarded) naming(runtime string) forwarded {
 	if f.URI != "" {
 		return forwarded{URI: scheme + path.Join("runtimes", runtime, path.Base(f.URI))}
 	}
-	// None of this can fail, since the call's runtime was decoded from these arguments.
-	var arguments map[string]json.RawMessage
-	_ = json.Unmarshal(f.Arguments, &arguments)
-	arguments["runtime"], _ = encode(runtime)
-	f.Arguments, _ = encode(arguments)
+	f.Arguments = withArgument(f.Arguments, "runtime", runtime)
 	return f
 }
 
@@ -49,6 +61,9 @@ func (c *call) answer(ctx context.Context, data any, failure error, method mcp.M
 			return bytes.TrimSpace(other.Annotate(text)), failed, nil
 		}
 		failure = fault.New(fault.RuntimeUnavailable, "%v, which cannot answer this: %v", other, err).WithHint("Ask the user: %s.", other.Advice())
+	}
+	if c.project != nil {
+		failure = c.project.ExplainAbsence(ctx, failure)
 	}
 	e := c.envelope(data, failure)
 	text, err = encode(e)
@@ -71,6 +86,11 @@ func (c *call) handOver(ctx context.Context, other *checkout.OtherBuild, method 
 	ctx, cancel := c.untilClientLeaves(ctx)
 	defer cancel()
 	cmd := exec.Command(other.Program, c.commandLine...)
+	cmd.Env = append(os.Environ(), LabelVariable+"="+c.client.Label, agentVariable+"="+strconv.Itoa(c.client.AgentPID))
+	if params.Meta != nil {
+		// The rest may offer elicitation, for which the copy does not live long enough.
+		params.Meta = &mcp.Meta{ProgressToken: params.Meta.ProgressToken}
+	}
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {

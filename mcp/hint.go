@@ -10,17 +10,19 @@ import (
 
 // hintArguments are the arguments that a hint may suggest.
 type hintArguments struct {
-	Selectors []string `json:"selectors,omitempty"`
-	Expect    []string `json:"expect,omitempty"`
-	Changed   bool     `json:"changed,omitempty"`
-	Action    string   `json:"action,omitempty"`
-	Ports     []int    `json:"ports,omitempty"`
-	Run       int      `json:"run,omitempty"`
-	Level     string   `json:"level,omitempty"`
-	Get       []string `json:"get,omitempty"`
-	Directory string   `json:"directory,omitempty"`
-	Confirm   bool     `json:"confirm,omitempty"`
-	Runtime   string   `json:"runtime,omitempty"`
+	Selectors  []string `json:"selectors,omitempty"`
+	Expect     []string `json:"expect,omitempty"`
+	Changed    bool     `json:"changed,omitempty"`
+	Dependents *bool    `json:"include_dependents,omitempty"`
+	Name       string   `json:"name,omitempty"`
+	Action     string   `json:"action,omitempty"`
+	Ports      []int    `json:"ports,omitempty"`
+	Run        int      `json:"run,omitempty"`
+	Level      string   `json:"level,omitempty"`
+	Get        []string `json:"get,omitempty"`
+	Directory  string   `json:"directory,omitempty"`
+	Confirm    bool     `json:"confirm,omitempty"`
+	Runtime    string   `json:"runtime,omitempty"`
 }
 
 // toolCall writes a call as hints show it: logs {"selectors":["api"]}.
@@ -58,7 +60,8 @@ func toolFor(step fault.Step) (tool string, a hintArguments) {
 			return "port_inspect", hintArguments{Ports: []int{step.Port}}
 		}
 	case fault.Stop, fault.Restart:
-		return string(step.Command), hintArguments{Selectors: step.Targets, Expect: step.Targets}
+		// With dependents that run, expect would not be exact, and the call would be refused.
+		return string(step.Command), hintArguments{Selectors: step.Targets, Expect: step.Targets, Dependents: new(false)}
 	case fault.Up:
 		return "restart", hintArguments{Selectors: step.Targets, Changed: true}
 	case fault.ActionInfo:
@@ -77,6 +80,8 @@ func toolFor(step fault.Step) (tool string, a hintArguments) {
 		return "action_list", a
 	case fault.Services:
 		return "graph", a // it also has the tags and the actions
+	case fault.ServiceGet:
+		return "service_get", hintArguments{Name: strings.Join(step.Targets, "")}
 	case fault.ServiceUpdate:
 		return "service_update", a
 	case fault.Runtimes:

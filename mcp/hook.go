@@ -10,6 +10,7 @@ import (
 	"io"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"kranz/units"
@@ -26,6 +27,8 @@ const (
 	finalTime  = 20 * time.Second
 	// maxHookInput leaves room for the results of a batch of tools, which the input repeats.
 	maxHookInput = 64 << 20
+	// pluginPrefix is what Claude Code puts before the names of the plugin's tools.
+	pluginPrefix = "mcp__plugin_kranz_kranz__"
 )
 
 // hookInput is what counts of the input of a Claude Code hook.
@@ -36,6 +39,9 @@ type hookInput struct {
 	AgentID string `json:"agent_id,omitempty"`
 	// Directory follows the agent, unlike the one in which a client leaves its servers.
 	Directory string `json:"cwd"`
+	// Tool and Arguments are those of the call that is about to be made.
+	Tool      string          `json:"tool_name,omitempty"`
+	Arguments json.RawMessage `json:"tool_input,omitempty"`
 }
 
 // final reports whether the agent is about to end its turn.
@@ -60,7 +66,9 @@ type hookBlock struct {
 
 type hookContext struct {
 	Event string `json:"hookEventName"`
-	Text  string `json:"additionalContext"`
+	Text  string `json:"additionalContext,omitempty"`
+	// Arguments replace all those of a call. With no decision beside them, the user's permissions still apply.
+	Arguments json.RawMessage `json:"updatedInput,omitempty"`
 }
 
 // Hook answers one call of a Claude Code hook with what its agent has yet to be told.
@@ -72,6 +80,9 @@ func Hook(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	}
 	if input.Event == "" || input.SessionID == "" || !filepath.IsAbs(input.Directory) {
 		return errors.New("the input needs hook_event_name, session_id and an absolute cwd")
+	}
+	if input.Event == "PreToolUse" {
+		return input.address(out)
 	}
 	ctx, cancel := context.WithTimeout(ctx, input.wait()+hookTime-reloadTime)
 	defer cancel()
@@ -89,7 +100,26 @@ func Hook(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	if input.final() {
 		return json.NewEncoder(out).Encode(hookBlock{"block", text})
 	}
-	return json.NewEncoder(out).Encode(hookOutput{hookContext{input.Event, text}})
+	return json.NewEncoder(out).Encode(hookOutput{hookContext{Event: input.Event, Text: text}})
+}
+
+// address sends a call that names no project to the agent's directory, since the server stays where it was launched.
+func (input hookInput) address(out io.Writer) error {
+	var given struct{ Runtime, Directory string }
+	if err := json.Unmarshal(input.Arguments, &given); err != nil {
+		return fmt.Errorf("the input has no arguments of a tool: %w", err)
+	}
+	argument := "runtime"
+	tool, ours := strings.CutPrefix(input.Tool, pluginPrefix)
+	switch {
+	case !ours, tool == "runtimes", given.Runtime != "":
+		return nil
+	case (tool == "up" || tool == "service_create") && given.Directory != "":
+		return nil
+	case tool == "up":
+		argument = "directory"
+	}
+	return json.NewEncoder(out).Encode(hookOutput{hookContext{Event: input.Event, Arguments: withArgument(input.Arguments, argument, input.Directory)}})
 }
 
 func (input hookInput) news(ctx context.Context, o Options) (*units.News, error) {

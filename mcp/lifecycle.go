@@ -13,7 +13,7 @@ import (
 
 // stopping is in the arguments of stop and restart.
 type stopping struct {
-	Expect []string `arg:"expect" help:"Every service that you mean to affect, dependents too. If that is exact, no token is needed"`
+	Expect []string `arg:"expect" help:"Every service that you mean to affect, dependents too"`
 	withDependents
 	consenting
 }
@@ -28,16 +28,20 @@ func (in stopping) request(verb plan.Verb, selectors []string) plan.Request {
 
 // consenting is in the arguments of each tool that carries out a plan.
 type consenting struct {
-	Token string `arg:"confirmation_token" help:"From plan or confirmation_required"`
+	withToken
 	scoped
 }
 
+type withToken struct {
+	Token string `arg:"confirmation_token" help:"From a refusal or plan"`
+}
+
 type withDependencies struct {
-	Dependencies *bool `arg:"include_dependencies" help:"Default true. False starts the selection alone"`
+	Dependencies *bool `arg:"include_dependencies" help:"Default true"`
 }
 
 type withDependents struct {
-	Dependents *bool `arg:"include_dependents" help:"Default true. False leaves dependents running"`
+	Dependents *bool `arg:"include_dependents" help:"Default true"`
 }
 
 type awaiting struct {
@@ -60,7 +64,7 @@ func planTool() tool {
 	}
 	return define(about{
 		name: "plan", title: "Preview a change",
-		description: "Preview a start, stop, restart or action_run; nothing runs. targets is every service it would touch. If it needs confirmation, pass the confirmation_token to that call, with the same arguments.",
+		description: "Preview a start, stop, restart or action_run; nothing runs. targets is every service it would touch.",
 	}, func(ctx context.Context, c *call, in arguments) (*plan.Plan, error) {
 		r := plan.Request{Verb: in.Verb, Selectors: in.Selectors}
 		switch in.Verb {
@@ -77,6 +81,9 @@ func planTool() tool {
 			return nil, fault.New(fault.InvalidOperation, "%q is not an operation", in.Verb).WithHint("Pass operation as start, stop, restart or action.")
 		}
 		p, err := c.project.Plan(ctx, r)
+		if err == nil && c.needsUser(p) {
+			p.ConfirmationToken = ""
+		}
 		if err == nil && size(p) > c.room() {
 			c.clipInvocation(&p.CommandPreview, nil)
 			p.Targets = fit(c, p.Targets, "targets")
@@ -119,7 +126,7 @@ func stopTool() tool {
 	}
 	return define(about{
 		name: "stop", title: "Stop services", effect: destroys,
-		description: "Stop services and those that depend on them; returns once they are gone. Needs expect, or a confirmation_token.",
+		description: "Stop services and those that depend on them; returns once they are gone. Needs expect.",
 	}, func(ctx context.Context, c *call, in arguments) (*operated, error) {
 		return c.operate(ctx, in.request(plan.Stop, in.Selectors), 0)
 	})
@@ -134,7 +141,7 @@ func restartTool() tool {
 	}
 	return define(about{
 		name: "restart", title: "Restart services", effect: destroys, anew: true, runsCommands: true,
-		description: `Restart services and their running dependents, with the current configuration. Needs expect, or a confirmation_token. For just one: {"selectors":["api"],"expect":["api"],"include_dependents":false,"wait":"45s"}.`,
+		description: `Restart services and their running dependents, with the current configuration. Needs expect. For just one: {"selectors":["api"],"expect":["api"],"include_dependents":false,"wait":"45s"}.`,
 	}, func(ctx context.Context, c *call, in arguments) (*operated, error) {
 		r := in.request(plan.Restart, in.Selectors)
 		switch {
@@ -168,9 +175,7 @@ func (c *call) operate(ctx context.Context, r plan.Request, wait time.Duration) 
 	if err == nil && wait > 0 {
 		waiting, cancel := c.untilClientLeaves(ctx)
 		defer cancel()
-		// The client's own timeout has been running since the call began.
-		left := max(wait-time.Since(began).Truncate(time.Second), min(wait, time.Second))
-		_, err = c.project.AwaitReady(waiting, outcome, units.WaitOptions{Timeout: left, Progress: c.progress.services})
+		_, err = c.project.AwaitReady(waiting, outcome, units.WaitOptions{Timeout: timeLeft(wait, began), Progress: c.progress.services})
 	}
 
 	c.takeWarnings()

@@ -108,7 +108,7 @@ type streamSpan struct {
 func logsTool() tool {
 	return define(about{
 		name: "logs", title: "Read logs",
-		description: "Output of services and actions, oldest first. With only actions selected, their latest run. Filters apply before tail. A line has timestamp only when that changes, and stream, run, source and level only where they tell it apart.",
+		description: "Output of services and actions, oldest first. With only actions selected, their latest run. Filters apply before tail.",
 	}, func(ctx context.Context, c *call, in logsArguments) (*logPage, error) {
 		q, err := in.query()
 		if err != nil {

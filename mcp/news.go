@@ -29,6 +29,9 @@ func wordNews(n *units.News) string {
 	case len(n.Siblings) > 0:
 		return fmt.Sprintf("kranz: nothing runs in this worktree, %s. The services that are up serve another checkout, %s. "+
 			"The kranz tools reach this one with its path as runtime.", directory, quoted(n.Siblings[0].Directory, longestPath))
+	case n.Down:
+		return "kranz runs the services of the project in " + directory + ", and none is up. " +
+			"The kranz tools up and start, or `kranz up -d`, start them with their ports and logs; a server started from a shell has neither."
 	case len(n.Running) == 0 && len(n.Incidents) == 0:
 		return ""
 	}

@@ -47,7 +47,7 @@ func (b *bridge) addResources(s *server.MCPServer) {
 			if runtime, ok := request.Params.Arguments["runtime"].([]string); ok {
 				arguments, _ = encode(hintArguments{Runtime: strings.Join(runtime, ",")}) // a string always encodes
 			}
-			c := &call{bridge: b, progress: newProgress(b.transport, nil)}
+			c := &call{bridge: b, canAsk: b.meetClient(ctx), progress: newProgress(b.transport, nil)}
 			data, err := r.run(ctx, c, arguments)
 			text, _, err := c.answer(ctx, data, err, mcp.MethodResourcesRead, forwarded{URI: request.Params.URI})
 			return []mcp.ResourceContents{mcp.TextResourceContents{URI: request.Params.URI, MIMEType: mimeType, Text: string(text)}}, err

@@ -42,7 +42,7 @@ func (in runArguments) service() (config.AdHoc, error) {
 func runTool() tool {
 	return define(about{
 		name: "run", title: "Run a server", effect: destroys, runsCommands: true,
-		description: "Start a lasting server that no file declares, and wait until it is ready; use it instead of a background shell. Writes no file. The same call again changes nothing, another replaces it, and service_delete removes it. With no runtime, call up first.",
+		description: "Start a lasting server that no file declares, and wait until it is ready; use it instead of a background shell. Another call replaces it, and service_delete removes it.",
 	}, func(ctx context.Context, c *call, in runArguments) (*operated, error) {
 		a, err := in.service()
 		if err != nil {

@@ -24,7 +24,7 @@ func runsTool() tool {
 	}
 	return define(about{
 		name: "runs", title: "Run history",
-		description: `Numbered runs of services and actions, oldest first, with exit code and who began each. For the latest failure pass targets, statuses ["failed"] and limit 1, then give its run to action_result or logs.`,
+		description: `Numbered runs of services and actions, oldest first, with exit code and who began each. Give a run to action_result or logs.`,
 	}, func(ctx context.Context, c *call, in arguments) (*logs.Runs, error) {
 		if in.Limit < 0 || in.Limit > maxRuns {
 			return nil, invalid("limit must be from 1 to %d", maxRuns).WithHint("Lower limit, and narrow the query with targets, statuses or since.")

@@ -2,10 +2,10 @@ package mcp
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"kranz/units"
-	"kranz/units/fault"
 	"kranz/units/install"
 )
 
@@ -33,6 +33,10 @@ func runtimesTool() tool {
 		description: "List the live runtimes, one for each checkout that is up. Yours is the one in your git worktree.",
 	}, func(ctx context.Context, c *call, _ struct{}) (*runtimeList, error) {
 		all, err := c.client.Runtimes(ctx, false)
+		if c.home.pinned {
+			own, _ := c.home.open(ctx, c.raised.Add) // a pin that leads nowhere has no runtime
+			all = slices.DeleteFunc(all, func(r units.RuntimeSummary) bool { return own == nil || r.Directory != own.Directory })
+		}
 		rows := make([]runtimeRow, len(all))
 		for i, r := range all {
 			rows[i] = runtimeRow{
@@ -58,7 +62,7 @@ func upTool() tool {
 	}
 	return define(about{
 		name: "up", title: "Create a runtime", effect: adds, needs: nothing,
-		description: "Create a directory's runtime, or join the one it has. It needs no configuration. Starts nothing: call start or run next. Only needed where no runtime is up.",
+		description: "Create a directory's runtime, where none is up. It needs no configuration. Starts nothing: call start or run next.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
 		if in.Directory != "" {
 			if err := absolute(in.Directory); err != nil {
@@ -103,11 +107,10 @@ func downTool() tool {
 	}
 	return define(about{
 		name: "down", title: "End a runtime", effect: destroys,
-		description: "Stop every service of a runtime and end it. Works only on one that this server created with up; in any other, use stop.",
+		description: "Stop every service of a runtime and end it. Works only if you created it and all that runs in it is yours.",
 	}, func(ctx context.Context, c *call, in downArguments) (*result, error) {
-		if !c.session.Owned {
-			return nil, fault.New(fault.NotOwned, "runtime %s was not created by this server, and others may be using it", c.session.Name).
-				WithHint("Leave it up. stop with selectors stops single services; only the user should run `kranz down`.")
+		if err := c.project.ApproveDown(ctx); err != nil {
+			return nil, err
 		}
 		if err := confirmed(in.Confirm, "down stops every service of %s", c.session.Name); err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	"io"
 	"log"
 	"slices"
+	"sync"
 
 	"github.com/mark3labs/mcp-go/server"
 
@@ -25,14 +26,17 @@ type Options struct {
 	// ReadOnly offers only the tools that change nothing.
 	ReadOnly bool
 	// Label tells this server apart in the list of a runtime's clients.
-	Label   string
-	Version string
+	// Without it, the server takes the name that its client gives.
+	Label string
+	// AgentPID is the process that has launched the server.
+	AgentPID int
+	Version  string
 	// CommandLine is the arguments that started this server. A runtime's own copy of kranz is started with the same.
 	CommandLine []string
 }
 
 const instructions = `kranz runs the developer's local services and actions. You share them with the developer and other agents, and they outlive this connection.
-Use these tools instead of starting a server, reading its logs or killing a process from a shell. Read freely; change things only when asked.
+Use these tools instead of starting a server, reading its logs or killing a process from a shell. Read freely; change things only when asked. What somebody else started or stopped is theirs.
 Calls go to the project in which this server was launched. If you work elsewhere, as in a git worktree, pass that absolute path as runtime.
 After editing code, check says whether it works. why says what is wrong in one call, also with a server that is up and prints errors. Prefer a declared action (action_list) to your own command. detail:true gives whole shapes, which are large. A failure's error.hint names the next call.`
 
@@ -43,17 +47,20 @@ type bridge struct {
 	tools       []tool
 	transport   *transport
 	commandLine []string
+	// met is done at the first call, which labels the client unless it is labelled.
+	met      sync.Once
+	labelled bool
 }
 
 // Serve answers the requests on in until it closes or ctx ends. Diagnostics go to errOut.
 func Serve(ctx context.Context, o Options, in io.Reader, out, errOut io.Writer) error {
 	client := units.New(units.Options{
-		Surface: record.MCP, Label: cmp.Or(o.Label, "Kranz MCP"), Version: o.Version,
+		Surface: record.MCP, Label: cmp.Or(o.Label, "Kranz MCP"), AgentPID: o.AgentPID, Version: o.Version,
 		Policy: units.Policy{JoinsOnly: true, Tokens: true, ConfirmsStops: true, Confined: pins(o.Address)},
 	})
 	defer client.Close()
 	b := &bridge{
-		client: client, home: newHome(ctx, client, o.Address), commandLine: o.CommandLine,
+		client: client, home: newHome(ctx, client, o.Address), commandLine: o.CommandLine, labelled: o.Label != "",
 		tools:     slices.DeleteFunc(allTools(o.ReadOnly), func(t tool) bool { return o.ReadOnly && t.effect != reads }),
 		transport: &transport{out: out, log: log.New(errOut, "kranz mcp: ", 0)},
 	}

@@ -15,7 +15,7 @@ import (
 func statusTool() tool {
 	return define(about{
 		name: "status", title: "Service status",
-		description: "Each service's state, ports and url, and what is wrong with it. state.phase says how it is doing. detail adds its definition and probes.",
+		description: "Each service's state, ports and url, and what is wrong with it. detail adds its definition and probes.",
 	}, func(ctx context.Context, c *call, in selecting) ([]service, error) {
 		report, err := c.project.Status(ctx, in.Selectors)
 		if err != nil {
@@ -32,7 +32,7 @@ func whyTool() tool {
 	}
 	return define(about{
 		name: "why", title: "What is wrong",
-		description: "Start here when something is wrong: a 500, a crash loop, a service that is not ready. Gives the root cause, last output, and stack traces and compile errors, also of services that are up, repeats counted. Empty if all is well. Failed actions are in runs.",
+		description: "Start here when something is wrong: a 500, a crash loop, a service that is not ready. Gives the root cause, last output and errors. Empty if all is well. Failed actions are in runs.",
 	}, func(ctx context.Context, c *call, in arguments) ([]assess.Explanation, error) {
 		since, ok := pointInTime(in.Since)
 		if !ok {

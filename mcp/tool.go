@@ -24,7 +24,9 @@ type about struct {
 	effect      effect
 	// anew says that the same call again does more, and runsCommands that it runs the user's, which may reach anything.
 	anew, runsCommands bool
-	needs              need
+	// answersWithError says that a tool that only reads has data to show beside an error.
+	answersWithError bool
+	needs            need
 	// description is read by a model that is choosing its next call.
 	description string
 }
@@ -43,7 +45,7 @@ func allTools(readOnly bool) []tool {
 		checkTool(readOnly), statusTool(), whyTool(), healthTool(), waitTool(), changesTool(), graphTool(), metricsTool(),
 		portsTool(), portInspectTool(), doctorTool(),
 		logsTool(), logsClearTool(), runsTool(), runDeleteTool(),
-		planTool(), startTool(), stopTool(), restartTool(), runTool(),
+		planTool(), startTool(), stopTool(), restartTool(), runTool(), execTool(),
 		actionListTool(), actionInfoTool(), actionResultTool(), actionRunTool(), actionCancelTool(),
 		reloadTool(), serviceGetTool(), serviceCreateTool(), serviceUpdateTool(), serviceDeleteTool(), projectAddTool(),
 	}
@@ -71,7 +73,7 @@ func define[In, Out any](a about, handle func(context.Context, *call, In) (Out, 
 			c.refresh(ctx)
 			c.warnOfSiblings()
 		}
-		if err != nil && (a.effect == reads || reflect.ValueOf(out).IsNil()) {
+		if err != nil && (a.effect == reads && !a.answersWithError || reflect.ValueOf(out).IsNil()) {
 			return nil, err
 		}
 		return out, err
@@ -93,9 +95,16 @@ func (t tool) declaration() mcp.Tool {
 
 func (b *bridge) handler(t tool) server.ToolHandlerFunc {
 	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		c := &call{bridge: b, tool: t.name, progress: newProgress(b.transport, request.Params.Meta)}
+		c := &call{bridge: b, tool: t.name, canAsk: b.meetClient(ctx), progress: newProgress(b.transport, request.Params.Meta)}
 		defer c.progress.stop()
-		data, err := t.run(ctx, c, request.Params.RawArguments)
+		var data any
+		arguments, err := answered(request.Params)
+		if err == nil {
+			data, err = t.run(ctx, c, arguments)
+		}
+		if question := c.question(err); question != nil {
+			return question, nil
+		}
 		text, failed, err := c.answer(ctx, data, err, mcp.MethodToolsCall, forwarded{Name: t.name, Arguments: request.Params.RawArguments, Meta: request.Params.Meta})
 		return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(string(text))}, RawStructuredContent: text, IsError: failed}, err
 	}

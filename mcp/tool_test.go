@@ -84,3 +84,15 @@ func TestSchemasAreFlatAndDescribed(t *testing.T) {
 		}
 	}
 }
+
+// A model is given each tool's name, description and input schema in every conversation.
+func TestTheToolsCostAModelNoMoreThanTheyDid(t *testing.T) {
+	const budget = 20_798 // bytes, as in 0.2.0: about 4,900 tokens
+	cost := 0
+	for _, tool := range allTools(false) {
+		cost += len(tool.name) + len(tool.description) + len(inputSchema(tool.arguments))
+	}
+	if cost > budget {
+		t.Errorf("the tools take %d bytes, want at most %d; shorten a description", cost, budget)
+	}
+}

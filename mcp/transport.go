@@ -10,6 +10,7 @@ import (
 	"io"
 	"log"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -35,13 +36,17 @@ type transport struct {
 	// clientPresent ends soon after the client has closed its side, so that long waits give up.
 	clientPresent context.Context
 
+	// asked counts the server's own requests, and questions has a channel for each that waits, by its id.
+	asked     atomic.Int64
+	questions sync.Map
+
 	mu  sync.Mutex
 	out io.Writer
 }
 
 // serve returns once every request that was read has been answered.
 func (t *transport) serve(ctx context.Context, s *server.MCPServer, in io.Reader) error {
-	calls, endCalls := context.WithCancel(s.WithContext(ctx, server.NewInProcessSession("stdio", nil)))
+	calls, endCalls := context.WithCancel(s.WithContext(ctx, server.NewInProcessSessionWithHandlers("stdio", nil, t, nil)))
 	defer endCalls()
 	clientPresent, endWaits := context.WithCancel(calls)
 	defer endWaits()
@@ -52,6 +57,9 @@ func (t *transport) serve(ctx context.Context, s *server.MCPServer, in io.Reader
 		method, refusal := screen(line, err)
 		if refusal != nil {
 			t.send(refusal)
+			return
+		}
+		if method == "" && t.deliver(line) {
 			return
 		}
 		ctx := calls

@@ -32,7 +32,7 @@ type waited struct {
 
 func waitTool() tool {
 	return define(about{
-		name: "wait", title: "Wait",
+		name: "wait", title: "Wait", answersWithError: true,
 		description: "Block until services meet a condition or print a line, or an action ends; use it instead of polling or sleeping. Fails early, with the cause, once they cannot. Starts nothing.",
 	}, func(ctx context.Context, c *call, in waitArguments) (*waited, error) {
 		if err := in.check(); err != nil {
@@ -40,7 +40,10 @@ func waitTool() tool {
 		}
 		if in.Action != "" {
 			ended, err := c.awaitAction(ctx, in.Action, 0, in.Timeout)
-			return &waited{Condition: record.UntilCompleted, Result: ended}, err
+			if err != nil {
+				return nil, err
+			}
+			return &waited{Condition: record.UntilCompleted, Result: ended}, ended.Err()
 		}
 		ctx, cancel := c.untilClientLeaves(ctx)
 		defer cancel()

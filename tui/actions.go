@@ -17,7 +17,7 @@ func (s *session) toggleAction(action *units.Action) {
 	case action.State.Status == record.StatusRunning:
 		s.app.confirm("Cancel "+action.ID+"?", "end it", s.app.prose("This ends its run and all that it has started."), func() {
 			perform(s, func(p *units.Project) (string, error) {
-				id, _, err := p.CancelAction(s.ctx, action.ID)
+				id, _, err := p.CancelAction(s.ctx, action.ID, "")
 				return id, err
 			}, func(string) {})
 		})

@@ -108,7 +108,8 @@ func (obs *observation) describeActions(actions []*config.Action) []Action {
 }
 
 // CancelAction ends an action's run and all that it started. It reports whether one was running.
-func (p *Project) CancelAction(ctx context.Context, id string) (action string, cancelled bool, err error) {
+// The token is an agent's, for a run that is somebody else's.
+func (p *Project) CancelAction(ctx context.Context, id, token string) (action string, cancelled bool, err error) {
 	obs, err := p.observe(ctx)
 	if err != nil {
 		return "", false, err
@@ -120,6 +121,9 @@ func (p *Project) CancelAction(ctx context.Context, id string) (action string, c
 	r := obs.Record(t)
 	if !r.Live() {
 		return t.String(), false, nil
+	}
+	if err := obs.approveEnd(plan.Cancel, r, token); err != nil {
+		return "", false, err
 	}
 	return t.String(), true, obs.engine.Cancel(ctx, r)
 }

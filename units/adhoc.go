@@ -3,7 +3,6 @@ package units
 import (
 	"context"
 	"maps"
-	"strings"
 
 	"kranz/translate"
 	"kranz/translate/config"
@@ -38,10 +37,13 @@ func (p *Project) AddAdHoc(ctx context.Context, a config.AdHoc, consent Consent)
 	if err := p.PrepareWorktree(); err != nil {
 		return start, false, err
 	}
-	a.By = strings.TrimSpace(string(p.client.Surface) + " " + p.client.Label)
+	a.By = p.client.finder.Author.String()
 	a, project, err := p.Loader(e).Admit(a)
+	if err == nil {
+		err = p.Editor().Confine(a.Dir)
+	}
 	if err == nil && e == nil {
-		_, err = p.client.approveAdHoc(engine.NewSnapshot(nil, &live.Config{Project: project}, nil), a, consent)
+		_, err = p.client.approveAdHoc(engine.NewSnapshot(nil, &live.Config{Project: project}, nil), a, nil, consent)
 	}
 	if err == nil && e == nil {
 		e, created, err = p.ensure(ctx, a)
@@ -54,23 +56,25 @@ func (p *Project) AddAdHoc(ctx context.Context, a config.AdHoc, consent Consent)
 }
 
 // approveAdHoc returns the request that brings up an ad hoc service of the snapshot, if the consent covers it.
-func (policy Policy) approveAdHoc(snap *engine.Snapshot, a config.AdHoc, consent Consent) (plan.Request, error) {
-	r := plan.Request{Verb: plan.Start, Selectors: []string{a.Name}, Confirmed: consent.Confirmed, Token: consent.Token}
+// Earlier is its namesake, or nil.
+func (c *Client) approveAdHoc(snap *engine.Snapshot, a config.AdHoc, earlier *config.AdHoc, consent Consent) (plan.Request, error) {
+	r := plan.Request{Verb: plan.Start, Selectors: []string{a.Name}, Confirmed: consent.Confirmed, Token: consent.Token, By: c.asker()}
+	r.Replaces = earlier != nil && !earlier.SameCall(a)
 	if s := snap.Service(a.Name); s != nil && s.Outdated != nil {
 		r.Verb = plan.Restart
-	}
-	if r.Verb == plan.Restart && policy.ConfirmsStops {
-		r.Expect = r.Selectors // the caller means to replace it, but may not know of its dependents
 	}
 	planned, err := snap.Plan(r)
 	if err != nil {
 		return plan.Request{}, err
 	}
+	if sameSet(planned.Targets, r.Selectors) {
+		r.Expect = r.Selectors // the caller means to replace it, but may not know of its dependents
+	}
 	planned.Fingerprint = translate.Fingerprint(planned.Fingerprint, a.Words, a.Dir, a.Env, a.Port, a.DependsOn, a.For)
-	if err := policy.approve(snap.Runtime, planned, r); err != nil {
+	if err := c.approve(snap.Runtime, planned, r); err != nil {
 		return plan.Request{}, err
 	}
-	return plan.Request{Verb: r.Verb, Selectors: r.Selectors, Confirmed: true}, nil
+	return plan.Request{Verb: r.Verb, Selectors: r.Selectors, Replaces: r.Replaces, Confirmed: true}, nil
 }
 
 // addAdHoc makes the service part of the runtime's configuration, once its start has been approved.
@@ -102,7 +106,7 @@ func (p *Project) addAdHoc(ctx context.Context, e *engine.Engine, a config.AdHoc
 		return plan.Request{}, err
 	}
 	trial.Generation = old.Generation // a token is for the generation that stays if this is refused
-	start, err := p.client.approveAdHoc(engine.NewSnapshot(e.Runtime, trial, e.Records()), a, consent)
+	start, err := p.client.approveAdHoc(engine.NewSnapshot(e.Runtime, trial, e.Records()), a, earlier, consent)
 	if err != nil {
 		return plan.Request{}, err
 	}

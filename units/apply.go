@@ -62,6 +62,7 @@ func (obs *observation) plan(r plan.Request) (*plan.Plan, error) {
 	if obs.unloadable != nil && r.Verb != plan.Stop {
 		return nil, obs.unloadable
 	}
+	r.By = obs.project.client.asker()
 	planned, err := obs.Plan(r)
 	if err != nil {
 		return nil, suggestRuntimes(err, obs.project.Directory)

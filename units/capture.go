@@ -2,6 +2,7 @@ package units
 
 import (
 	"context"
+	"errors"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -9,6 +10,8 @@ import (
 
 	"kranz/translate/ansi"
 	"kranz/translate/environ"
+	"kranz/units/assess"
+	"kranz/units/command"
 	"kranz/units/fault"
 )
 
@@ -24,6 +27,34 @@ type Captured struct {
 
 // maxCaptured is how many bytes of a command's output are kept.
 const maxCaptured = 256 << 10
+
+// ExecCaptured runs shell text as `kranz exec` does, in the context of a service or group, or for "" of the project.
+// If it fails, printed has what the services have printed meanwhile.
+func (p *Project) ExecCaptured(ctx context.Context, owner, text string, limit time.Duration) (ran Captured, printed []assess.Printed, err error) {
+	cmd, err := p.commandOf(ctx, owner, []string{text})
+	if err != nil {
+		return ran, nil, err
+	}
+	began := time.Now()
+	ran, err = p.RunCaptured(ctx, cmd, limit)
+	if err == nil && ran.ExitCode != 0 {
+		printed, _ = p.PrintedSince(ctx, began, false) // the command's failure is the answer, with or without them
+	}
+	return ran, printed, err
+}
+
+// commandOf builds a caller's command in the context of an owner.
+func (p *Project) commandOf(ctx context.Context, owner string, words []string) (*exec.Cmd, error) {
+	environment, err := p.ServiceEnvironment(ctx, owner)
+	if err != nil {
+		return nil, err
+	}
+	cmd, err := environment.Command(words)
+	if missing, ok := errors.AsType[*command.ProgramError](err); ok {
+		return nil, fault.New(fault.OperationFailed, "%v", err).WithHint("The command runs in %s, with the project's PATH.", missing.Dir)
+	}
+	return cmd, err
+}
 
 // RunCaptured runs a command for a caller that has no terminal to give it.
 // When it ends, or after limit, its whole process group is killed.

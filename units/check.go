@@ -3,7 +3,6 @@ package units
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/url"
 	"os/exec"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"kranz/units/assess"
-	"kranz/units/command"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -154,14 +152,7 @@ func (c *checker) run(ctx context.Context, r CheckRequest) error {
 	if len(r.Selectors) > 0 && len(c.names) == 1 {
 		owner = c.names[0]
 	}
-	environment, err := c.obs.project.ServiceEnvironment(ctx, owner)
-	if err != nil {
-		return err
-	}
-	cmd, err := environment.Command(r.Command)
-	if missing, ok := errors.AsType[*command.ProgramError](err); ok {
-		return fault.New(fault.OperationFailed, "%v", err).WithHint("The command runs in %s, with the project's PATH.", missing.Dir)
-	}
+	cmd, err := c.obs.project.commandOf(ctx, owner, r.Command)
 	if err != nil {
 		return err
 	}

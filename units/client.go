@@ -11,7 +11,9 @@ import (
 	"sync"
 
 	"kranz/units/checkout"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
+	"kranz/units/plan"
 	"kranz/units/record"
 )
 
@@ -19,8 +21,10 @@ import (
 type Options struct {
 	Surface record.Surface
 	// Label tells clients of one surface apart, as "codex" or "foreground".
-	Label   string
-	Version string
+	Label string
+	// AgentPID is that of a record.Author.
+	AgentPID int
+	Version  string
 	Policy
 }
 
@@ -32,7 +36,7 @@ type Policy struct {
 	Tokens bool
 	// ConfirmsStops demands a token for stopping anything, and not only for what is marked `confirm`.
 	ConfirmsStops bool
-	// Confined keeps edits, and what they include, within the checkout.
+	// Confined keeps edits, what they include, and the directories of ad hoc services within the checkout.
 	Confined bool
 }
 
@@ -53,9 +57,17 @@ type attachment struct {
 
 // New returns a Client. It connects to nothing until it has to.
 func New(o Options) *Client {
-	finder := &checkout.Finder{Surface: o.Surface, Label: o.Label, Version: o.Version, ClientID: live.NewID()}
+	finder := &checkout.Finder{Author: record.Author{Surface: o.Surface, Label: o.Label, AgentPID: o.AgentPID}, Version: o.Version}
 	return &Client{Options: o, finder: finder, attached: map[string]attachment{}}
 }
+
+// SetLabel names a client that learns its name late. No call may be in progress.
+func (c *Client) SetLabel(label string) {
+	c.Label = label
+	c.finder.Label = label
+}
+
+func (c *Client) asker() plan.Asker { return plan.Asker{Author: c.finder.Author, Alive: proc.Alive} }
 
 // Close detaches from every runtime and disconnects. It stops nothing, and the Client stays usable.
 func (c *Client) Close() {

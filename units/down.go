@@ -3,6 +3,7 @@ package units
 import (
 	"context"
 	"errors"
+	"fmt"
 	"syscall"
 
 	"kranz/translate/config"
@@ -94,4 +95,19 @@ func (p *Project) Exit(runtimeID string) *record.Exit {
 		return profile.Exit
 	}
 	return nil
+}
+
+// ExplainAbsence adds to the error of a missing runtime the failure that has ended the last one, if one did.
+func (p *Project) ExplainAbsence(ctx context.Context, err error) error {
+	if !HasCode(err, fault.RuntimeNotFound) {
+		return err
+	}
+	exit := p.Profile().Exit
+	if exit == nil || exit.Code == 0 {
+		return err
+	}
+	explained := withDetails(checkout.Classify(err), Details{})
+	explained.Message += fmt.Sprintf(": its last runtime ended because %s exited with code %d", exit.Service, exit.Code)
+	explained.Details.Why, _ = p.Why(ctx, WhyQuery{Selectors: []string{exit.Service}}) // the files may have lost the service
+	return explained
 }

@@ -3,11 +3,15 @@ package units
 import (
 	"cmp"
 	"context"
+	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"kranz/dbusclient"
 	"kranz/translate"
+	"kranz/translate/load"
 	"kranz/units/assess"
 	"kranz/units/checkout"
 	"kranz/units/fault"
@@ -39,7 +43,8 @@ type News struct {
 	Incidents []Incident
 	// Ended says that the runtime of which the subscriber was told is gone.
 	Ended bool
-	// Siblings are the worktrees that are up while this one is not. They are told once.
+	// Down is told once of a project that kranz runs and that is not up, with the Siblings: its worktrees that are.
+	Down     bool
 	Siblings []fault.Candidate
 }
 
@@ -61,6 +66,10 @@ func (p *Project) News(ctx context.Context, q NewsQuery) (*News, error) {
 		return nil, err
 	}
 	home, err := live.FindHome()
+	if errors.Is(err, dbusclient.ErrNotRunning) {
+		// There is nowhere to remember it, so it is told only to one that starts afresh.
+		return &News{Directory: p.Directory, Down: q.Forgot && p.usesKranz()}, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +83,7 @@ func (p *Project) News(ctx context.Context, q NewsQuery) (*News, error) {
 	case obs != nil:
 		told, err = news.addRuntime(ctx, obs, told, q)
 	case !q.Final:
-		told = news.addAbsence(told)
+		told = news.addAbsence(p, told)
 	}
 	if err != nil || obs == nil && !told.Briefed && !stored.Briefed {
 		return news, err
@@ -87,12 +96,19 @@ func (p *Project) News(ctx context.Context, q NewsQuery) (*News, error) {
 }
 
 // addAbsence is for a checkout that has no runtime. It returns what has then been told.
-func (n *News) addAbsence(told live.Notified) live.Notified {
+func (n *News) addAbsence(p *Project, told live.Notified) live.Notified {
 	n.Ended = told.Briefed && told.RuntimeID != ""
 	if !told.Briefed {
 		n.Siblings = checkout.LiveSiblings(n.Directory)
+		n.Down = len(n.Siblings) > 0 || p.usesKranz()
 	}
-	return live.Notified{Briefed: told.Briefed || len(n.Siblings) > 0}
+	return live.Notified{Briefed: told.Briefed || n.Down}
+}
+
+// usesKranz tells a project that kranz runs from one that only has another tool's file, such as a Procfile.
+func (p *Project) usesKranz() bool {
+	root, _ := load.RootFile(p.Directory)
+	return strings.HasPrefix(filepath.Base(root), "kranz.") || p.Profile().RuntimeID != ""
 }
 
 // addRuntime returns what has then been told.

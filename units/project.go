@@ -74,7 +74,7 @@ func (p Project) clone() *Project {
 
 // Editor returns the means to change the project's files.
 func (p *Project) Editor() editing.Editor {
-	return editing.Editor{Checkout: p.Checkout, Confined: p.client.Confined}
+	return editing.Editor{Checkout: p.Checkout, Confined: p.client.Confined, DropsNeedRevision: p.client.asker().IsAgent()}
 }
 
 // Doctor checks the host and, unless p is nil, a project's files.

@@ -25,7 +25,7 @@ func (a *applier) recaptures(obs *observation) bool {
 
 // hasAgentsEnviron reports whether a service or group inherits what an agent's client gave to the bridge.
 func (obs *observation) hasAgentsEnviron(ownerID string) bool {
-	return obs.Runtime != nil && obs.Runtime.CreatedBy == record.MCP && obs.Config.EnvironOf(ownerID) == obs.Config.Environ
+	return obs.Runtime != nil && obs.Runtime.CreatedBy.IsAgent() && obs.Config.EnvironOf(ownerID) == obs.Config.Environ
 }
 
 // AgentsEnvironWarning is said of a runtime that the bridge has created.

@@ -24,8 +24,6 @@ type Session struct {
 	LoadedAt        time.Time      `json:"-"`
 	LastReloadError string         `json:"-"`
 	CreatedBy       record.Surface `json:"-"`
-	// Owned says that this very Client created it.
-	Owned bool `json:"-"`
 }
 
 // Session returns the checkout's live runtime, or nil if it has none.
@@ -46,6 +44,6 @@ func (c *Client) session(rt *live.Runtime, cfg *live.Config) *Session {
 		ID: rt.ID, Name: rt.Name, Project: cfg.Project.Title, Directory: rt.Directory,
 		PID: rt.MonitorPID(), Mode: "background", StartedAt: rt.StartedAt, Version: rt.Version,
 		Generation: cfg.Generation, LoadedAt: cfg.LoadedAt, LastReloadError: cfg.LastError,
-		CreatedBy: rt.CreatedBy, Owned: rt.Creator == c.finder.ClientID,
+		CreatedBy: rt.CreatedBy.Surface,
 	}
 }

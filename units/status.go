@@ -119,6 +119,8 @@ type ServiceState struct {
 	ExitError    string        `json:"exit_error,omitempty"`
 	RestartCount int           `json:"restart_count,omitempty"`
 	Cause        *record.Cause `json:"cause,omitempty"`
+	// StoppedBy is the author of the stop that keeps it down.
+	StoppedBy string `json:"stopped_by,omitempty"`
 	// WaitingFor is the dependency or prerequisite that holds up a start.
 	WaitingFor string `json:"waiting_for,omitempty"`
 	// ReadyBy is what has shown it to be ready, or else what will.
@@ -266,6 +268,7 @@ func stateOf(service *plan.Service) ServiceState {
 	if !r.Active() && r.State != record.Exited {
 		s.ReadyBy = (&record.Record{Definition: record.Define(service.Configured, "")}).ReadyBy()
 	}
+	s.StoppedBy = r.Stopper().String()
 	s.Problem = r.Problem()
 	if r.Looping() {
 		s.Problem = r.LoopSummary()

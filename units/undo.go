@@ -43,7 +43,7 @@ func (obs *observation) undo(ctx context.Context, started live.Started, kill <-c
 	case !shared:
 		err = obs.project.Down(ctx, DownOptions{Kill: kill})
 	case len(ours) > 0:
-		_, err = obs.project.Apply(ctx, plan.Request{Verb: plan.Stop, Selectors: ours, NoDeps: true, Confirmed: true}, Controls{Kill: kill})
+		_, err = obs.project.Apply(ctx, plan.Request{Verb: plan.Stop, Selectors: ours, NoDeps: true, Confirmed: true, Reason: record.Automatic}, Controls{Kill: kill})
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package units
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -80,8 +81,20 @@ func (obs *observation) recallLastRuns() {
 // warnOfStopped keeps an answer that finds nothing wrong from being taken for "all is running".
 func (obs *observation) warnOfStopped(stopped []*plan.Service) {
 	stopped = plan.Filter(stopped, func(s *plan.Service) bool { return !s.Configured.Disabled })
-	if obs.Runtime != nil && len(stopped) > 0 {
-		obs.project.Warn.Printf("%s stopped", subjects(plan.Names(stopped)))
+	if obs.Runtime == nil {
+		return
+	}
+	byAuthor := map[string][]string{}
+	for _, s := range stopped {
+		author := s.Record.Stopper().String()
+		byAuthor[author] = append(byAuthor[author], s.Name())
+	}
+	for _, author := range slices.Sorted(maps.Keys(byAuthor)) {
+		if author == "" {
+			obs.project.Warn.Printf("%s stopped", subjects(byAuthor[author]))
+		} else {
+			obs.project.Warn.Printf("%s stopped by %s", subjects(byAuthor[author]), author)
+		}
 	}
 }
 

@@ -28,6 +28,9 @@ func whereabouts(directory string) Whereabouts {
 	return Whereabouts{Branch: place.Find(directory).Branch()}
 }
 
+// HasSiblings reports whether the project's repository has other worktrees, whether or not they are up.
+func (p *Project) HasSiblings() bool { return place.Find(p.Directory).HasSiblings() }
+
 // withWorktreeAdvice adds to the hint about a service that is not well what comes of having several checkouts.
 func (obs *observation) withWorktreeAdvice(s *plan.Service, hint fault.Text) fault.Text {
 	cause := s.Record.Cause()

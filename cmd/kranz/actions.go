@@ -183,7 +183,7 @@ func (a *app) actionsCancelCommand() *cobra.Command {
 				Action    string `json:"action"`
 				Cancelled bool   `json:"cancelled"`
 			}
-			if result.Action, result.Cancelled, err = p.CancelAction(ctx, args[0]); err != nil {
+			if result.Action, result.Cancelled, err = p.CancelAction(ctx, args[0], ""); err != nil {
 				return err
 			}
 			if !result.Cancelled {

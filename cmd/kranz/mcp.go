@@ -15,7 +15,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		Short: "Serve coding agents over MCP on stdio",
 		Long: `Serve the Model Context Protocol on stdin and stdout. One registration serves
 all projects; -C, -f, --override or -p pins it to one. $KRANZ_MCP_CLIENT labels
-it in the list of clients.
+it, in place of the name that its client gives.
 
 With --hook, answer one call of a Claude Code hook instead, with what runs or has
 newly gone wrong in the agent's directory. That always exits 0.`,
@@ -25,7 +25,10 @@ newly gone wrong in the agent's directory. That always exits 0.`,
 			if err := a.textOnly("mcp"); err != nil {
 				return err
 			}
-			options := mcp.Options{Address: a.address(), ReadOnly: readOnly, Label: os.Getenv("KRANZ_MCP_CLIENT"), Version: currentBuild().Version, CommandLine: os.Args[1:]}
+			options := mcp.Options{
+				Address: a.address(), ReadOnly: readOnly, Label: os.Getenv(mcp.LabelVariable), AgentPID: mcp.AgentPID(),
+				Version: currentBuild().Version, CommandLine: os.Args[1:],
+			}
 			if !hook {
 				return mcp.Serve(cmd.Context(), options, a.in, a.out.raw, a.err.raw)
 			}

@@ -29,6 +29,7 @@ type serviceStatus struct {
 	DeclaredPorts  []int          `json:"declared_ports,omitempty"`
 	DetectedPorts  []int          `json:"detected_ports"`
 	URL            string         `json:"url,omitempty"`
+	StoppedBy      string         `json:"stopped_by,omitempty"`
 	StartedBy      string         `json:"started_by,omitempty"`
 	ExpiresAt      time.Time      `json:"expires_at,omitzero"`
 	Phase          record.Phase   `json:"phase"`
@@ -51,7 +52,7 @@ func newServiceStatus(s units.Service) serviceStatus {
 		Name: s.Name, State: s.State.Status, PID: s.State.PID, DeclaredPorts: s.DeclaredPorts, DetectedPorts: s.DetectedPorts,
 		Phase: s.State.Phase, ReadyBy: s.State.ReadyBy, Problem: s.State.Problem, Loop: s.State.Loop, Run: s.State.Run, RestartCount: s.State.RestartCount,
 		UptimeSeconds: int(s.State.Uptime().Seconds()), Cause: s.State.Cause, PendingRestart: s.PendingRestart(),
-		URL: s.URL, StartedBy: s.StartedBy, ExpiresAt: s.ExpiresAt,
+		URL: s.URL, StoppedBy: s.State.StoppedBy, StartedBy: s.StartedBy, ExpiresAt: s.ExpiresAt,
 	}
 	status.Verdict = s.State.Verdict
 	status.Concerns = s.State.Concerns

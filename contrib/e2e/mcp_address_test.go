@@ -43,7 +43,7 @@ func TestMCPOneBareServerReachesTwoRuntimes(t *testing.T) {
 		return strings.Contains(agent.ok("logs", `{"runtime":%q}`, shop.Name).text("data.events.*.text"), "db is up")
 	})
 	for _, p := range []*harness.Project{shop, blog} {
-		parseReply(t, env.OK("clients", "--json", "-p", p.Name)).want("data.*.label", `["Kranz MCP"]`, "data.0.surface", "mcp")
+		parseReply(t, env.OK("clients", "--json", "-p", p.Name)).want("data.*.label", `["test"]`, "data.0.surface", "mcp")
 	}
 
 	blog.OK("down")
@@ -114,7 +114,7 @@ func TestMCPAPinnedServerReachesNoOtherRuntime(t *testing.T) {
 	shop, blog := mcpProject(t, env, mcpStack), mcpProject(t, env, mcpStack)
 	blog.OK("up", "-d", "db")
 	byDirectory := newAgent(t, &blog.Runner, "-C", shop.Dir)
-	byDirectory.fails("runtime_not_found", "status", `{}`)
+	byDirectory.fails("runtime_not_found", "status", `{}`).want("error.details.candidates", "[]")
 	byDirectory.fails("runtime_not_found", "status", `{"runtime":%q}`, shop.Name)
 	byDirectory.ok("up", `{"confirm":true}`).want("session.directory", shop.Dir, "session.pinned", "true")
 
@@ -124,6 +124,8 @@ func TestMCPAPinnedServerReachesNoOtherRuntime(t *testing.T) {
 		agent.ok("status", `{"runtime":%q}`, id)
 		agent.ok("up", `{"directory":%q,"confirm":true}`, shop.Dir).want("data.created", "false")
 		agent.fails("runtime_pinned", "status", `{"runtime":%q}`, blog.Name).mentions("error.hint", "Leave out runtime")
+		agent.ok("runtimes", `{}`).want("data.runtimes.#", "1", "data.runtimes.0.name", shop.Name)
+		agent.fails("runtime_pinned", "run", `{"name":"x","command":"true","dir":%q}`, blog.Dir)
 		agent.fails("runtime_pinned", "down", `{"runtime":%q,"confirm":true}`, blog.Name)
 		agent.fails("runtime_pinned", "up", `{"directory":%q,"confirm":true}`, blog.Dir)
 		agent.fails("runtime_pinned", "service_create", `{"directory":%q,"name":"x","definition":{"command":"true"}}`, blog.Dir)

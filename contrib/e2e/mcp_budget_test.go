@@ -153,7 +153,7 @@ func TestMCPDeletesTheLastService(t *testing.T) {
 	s := newStack(t, "services:\n  web: {command: sleep 600}\n")
 	s.OK("up", "-d")
 	agent := newAgent(t, &s.Runner)
-	agent.ok("service_delete", `{"name":"web","confirm":true}`).want("data.stopped", "true")
+	agent.confirm("service_delete", `{"name":"web","confirm":true}`).want("data.stopped", "true")
 	agent.ok("status", `{}`).want("data", "[]", "warnings", "null")
 	agent.ok("service_create", `{"name":"api","definition":{"command":"sleep 600"}}`)
 }

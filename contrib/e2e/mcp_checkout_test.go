@@ -16,12 +16,12 @@ func TestMCPReachesAWorktreeByItsPathAndNeverTestsAnother(t *testing.T) {
 	agent.ok("start", `{"selectors":["api"]}`).want("warnings", "null")
 
 	feature := main.addWorktree("feature")
+	agent.ok("action_run", `{"action":"web/test"}`).mentions("warnings", "this went to the checkout in "+main.Dir)
 	wantEqual(t, "the code with no runtime", feature.Fail(1, "actions", "run", "api/test").Code, "port_conflict")
 	agent.follow(agent.fails("runtime_not_found", "status", `{"runtime":%q}`, feature.Dir).text("error.hint"))
 	feature.Write("sub/file", "")
 	agent.ok("status", `{"runtime":%q}`, feature.Path("sub")).want("session.directory", feature.Dir)
 	agent.fails("invalid_arguments", "status", `{"runtime":%q}`, feature.Path("nowhere"))
-	agent.ok("start", `{"selectors":["api"]}`).mentions("warnings", feature.Dir)
 	agent.ok("start", `{"selectors":["api"],"runtime":%q}`, main.Dir).want("warnings", "null")
 
 	agent.fails("port_conflict", "action_run", `{"action":"api/test","runtime":%q}`, feature.Dir).mentions("error.message", "api in runtime "+main.Name)

@@ -36,8 +36,15 @@ func newAgent(t *testing.T, r *harness.Runner, options ...string) *mcpAgent {
 
 func connectAgent(t *testing.T, server *exec.Cmd, protocol string) *mcpAgent {
 	t.Helper()
+	return connectAgentWith(t, server, protocol, nil)
+}
+
+// connectAgentWith offers elicitation unless ask is nil.
+func connectAgentWith(t *testing.T, server *exec.Cmd, protocol string, ask func(context.Context, *sdk.ElicitRequest) (*sdk.ElicitResult, error)) *mcpAgent {
+	t.Helper()
 	a := &mcpAgent{t: t, progress: make(chan *sdk.ProgressNotificationParams, 1000)}
 	client := sdk.NewClient(&sdk.Implementation{Name: "test", Version: "1"}, &sdk.ClientOptions{
+		ElicitationHandler:          ask,
 		ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) { a.progress <- r.Params },
 	})
 	server.Stderr = os.Stderr

@@ -239,10 +239,44 @@ func TestHooksFollowTheAgentIntoAWorktree(t *testing.T) {
 	h.wantSilence()
 }
 
+func TestAHookSendsEachCallToTheAgentsCheckout(t *testing.T) {
+	main := newRepository(t, "services: {api: {command: sleep 600, actions: {test: {command: pwd}}}}\n")
+	main.OK("up", "-d")
+	feature := main.addWorktree("feature")
+	agent := newAgent(t, &main.Runner)
+	const input = `{"hook_event_name":"PreToolUse","session_id":"one","cwd":%q,"tool_name":"mcp__plugin_kranz_kranz__%s","tool_input":%s}`
+	hook := func(tool, arguments string) string {
+		return main.hookSession("one").send("PreToolUse", fmt.Sprintf(input, feature.Dir, tool, arguments))
+	}
+	filled := func(tool, arguments string) string {
+		// A decision would take the place of the user's permissions.
+		return parseReply(t, hook(tool, arguments)).want("hookSpecificOutput.permissionDecision", "null").text("hookSpecificOutput.updatedInput")
+	}
+	test := filled("action_run", `{"action":"api/test"}`)
+	agent.fails("runtime_not_found", "action_run", "%s", test)
+	agent.ok("up", "%s", filled("up", `{"confirm":true}`)).want("session.directory", feature.Dir)
+	agent.ok("action_run", "%s", test).want("data.action_result.stdout.0", feature.Dir)
+	for tool, arguments := range map[string]string{"runtimes": `{}`, "status": `{"runtime":"x"}`, "up": `{"directory":"/x"}`, "service_create": `{"directory":"/x"}`} {
+		wantEqual(t, "the change to "+tool, hook(tool, arguments), "")
+	}
+}
+
+func TestAHookSaysOnceThatKranzRunsAProjectThatIsDown(t *testing.T) {
+	s := newStack(t, "services: {app: {command: sleep 600}}")
+	h := s.hookSession("one")
+	wantText(t, h.hear("SessionStart"), "kranz runs the services", s.Dir)
+	h.wantSilence()
+	h.cwd = s.env.Project(map[string]string{"Procfile": "web: sleep 600\n"}).Dir
+	wantEqual(t, "what is said of another tool's project", h.hear("SessionStart"), "")
+}
+
 func TestHooksAreSilentAndCreateNothingWhereTheyCannotHelp(t *testing.T) {
 	s := newStack(t, "services: {app: {command: sleep 600}}")
 	h := s.hookSession("one")
 	broken := stackIn(t, s.env, "services: [")
+	for _, h.cwd = range []string{s.Dir, broken.Dir} {
+		wantText(t, h.hear("SessionStart"), "none is up")
+	}
 	for _, h.cwd = range []string{s.Dir, broken.Dir, s.env.Dir, s.Path("gone"), s.Path("kranz.yaml"), "relative"} {
 		h.wantSilence()
 	}

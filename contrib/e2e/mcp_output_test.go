@@ -52,8 +52,8 @@ func TestMCPActionsTakeParametersAndConsent(t *testing.T) {
 	w := newWire(t, &shop.Runner)
 	w.begin(1, "action_run", `{"action":"docs/slow"}`)
 	harness.Eventually(t, "the action to begin", func() bool { return shop.Read("began") != "" })
-	busy := agent.fails("action_busy", "action_run", `{"action":"docs/seed"}`).want("error.details.running", "docs/slow")
-	agent.follow(busy.text("error.hint")).want("data.cancelled", "true")
+	agent.fails("action_busy", "action_run", `{"action":"docs/seed","wait":"50ms"}`).want("error.details.running", "docs/slow")
+	agent.confirm("action_cancel", `{"action":"docs/slow"}`).want("data.cancelled", "true")
 	w.receive().want("result.structuredContent.error.code", "action_cancelled")
 	agent.ok("action_list", `{"owner":"docs"}`).want("data.*.state.status", `["cancelled","succeeded"]`)
 }

@@ -22,7 +22,7 @@ func TestMCPAnswersAPipedRequest(t *testing.T) {
 	if result.Code != 0 || result.Stderr != "" || len(result.Stdout) >= 30_000 {
 		t.Fatalf("want a quiet answer under 30 KB, got %d bytes: %.2000s", len(result.Stdout), result)
 	}
-	parseReply(t, result.Stdout).want("id", "1", "result.tools.#", "34")
+	parseReply(t, result.Stdout).want("id", "1", "result.tools.#", "35")
 
 	shop := mcpProject(t, env, mcpStack)
 	shop.OK("up", "-d", "db")
@@ -154,7 +154,7 @@ func TestMCPReadOnlyOffersNothingThatChanges(t *testing.T) {
 		return all
 	}
 	full, reader := newAgent(t, &shop.Runner), newAgent(t, &shop.Runner, "--read-only")
-	mutating := strings.Fields("action_cancel action_run check down logs_clear project_add reload restart run run_delete service_create service_delete service_update start stop up")
+	mutating := strings.Fields("action_cancel action_run check down exec logs_clear project_add reload restart run run_delete service_create service_delete service_update start stop up")
 	if got := names(full, false); !slices.Equal(got, mutating) {
 		t.Errorf("the tools that change things are %v", got)
 	}
@@ -189,7 +189,7 @@ func TestMCPResources(t *testing.T) {
 		outside.resource("kranz://"+name).want("error.code", "runtime_required")
 	}
 	outside.resource("kranz://runtimes").want("session", "null").mentions("data.runtimes.*.name", shop.Name)
-	outside.resource("kranz://capabilities").want("data.transport", "stdio", "data.tools.#", "34", "data.resources.#", "10", "data.addressing", "per_call")
+	outside.resource("kranz://capabilities").want("data.transport", "stdio", "data.tools.#", "35", "data.resources.#", "10", "data.addressing", "per_call")
 	outside.resource("kranz://schema").want("data.title", "kranz.yaml").mentions("data.definitions.service", "depends_on")
 	templates, err := outside.ListResourceTemplates(t.Context(), nil)
 	if err != nil || len(templates.ResourceTemplates) != 7 {

@@ -22,6 +22,10 @@ func (a *Action) Append(inv Invocation, args []string) (Invocation, error) {
 	if slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
 		return refuse("one has a NUL character")
 	}
+	// No list of spellings can tell that --wip or -fw means --wipe to the program.
+	if guarded := a.confirmedParams(); len(guarded) > 0 {
+		inv.Confirm = append(slices.Clip(inv.Confirm), fmt.Sprintf("arguments could stand in for %s, marked confirm in %s", strings.Join(guarded, " or "), a.ID()))
+	}
 	if a.Script == "" {
 		inv.Command.Argv = slices.Concat(inv.Command.Argv, args)
 		inv.Preview += " " + QuoteWords(args)
@@ -43,4 +47,15 @@ func (a *Action) Append(inv Invocation, args []string) (Invocation, error) {
 	}
 	inv.Command.Argv = slices.Concat([]string{a.Shell, "-c", script, a.Shell}, args)
 	return inv, nil
+}
+
+// confirmedParams names the parameters that need approval, for any value or for some.
+func (a *Action) confirmedParams() []string {
+	var names []string
+	for _, p := range a.Params {
+		if p.Confirm != "" || slices.ContainsFunc(p.Options, func(o Option) bool { return o.Confirm != "" }) {
+			names = append(names, p.Name)
+		}
+	}
+	return names
 }

@@ -64,3 +64,22 @@ func TestAShellWithoutPositionalParametersTakesNoArguments(t *testing.T) {
 		t.Error("they were accepted")
 	}
 }
+
+func TestArgumentsNeedTheApprovalOfAnyParameter(t *testing.T) {
+	for name, c := range map[string]struct {
+		param   Param
+		args    []string
+		reasons int
+	}{
+		"a plain parameter":  {Param{Name: "wipe", Flag: "--wipe"}, []string{"--wipe"}, 0},
+		"no arguments":       {Param{Name: "wipe", Flag: "--wipe", Confirm: "drops all"}, nil, 0},
+		"its flag":           {Param{Name: "wipe", Flag: "--wipe", Confirm: "drops all"}, []string{"--wipe"}, 1},
+		"another spelling":   {Param{Name: "wipe", Flag: "--wipe", Confirm: "drops all"}, []string{"-fw"}, 1},
+		"one of its options": {Param{Name: "env", Options: []Option{{Value: "dev"}, {Value: "prod", Confirm: "is live"}}}, []string{"prod"}, 1},
+	} {
+		a := &Action{Params: []Param{c.param}}
+		if inv, err := a.Append(Invocation{}, c.args); err != nil || len(inv.Confirm) != c.reasons {
+			t.Errorf("%s: got %q, %v", name, inv.Confirm, err)
+		}
+	}
+}

@@ -40,6 +40,8 @@ func synonym(key string) string {
 		return "dir"
 	case "cmd", "script", "entrypoint":
 		return "command"
+	case "port":
+		return "ports"
 	case "name":
 		return "project"
 	case "health", "readiness_probe", "liveness_probe":

@@ -50,6 +50,9 @@ func reasonOf(s *plan.Service, health Health) Reason {
 		return Reason{Waiting, "is waiting for " + r.Request.Waiting, "waiting for " + r.Request.Waiting}
 	case r.Debugging():
 		return Reason{Plain, "is being debugged, and may be paused", "being debugged"}
+	case phase == record.PhaseStopped && !r.Stopper().IsZero():
+		by := "by " + r.Stopper().String()
+		return Reason{Plain, "is stopped " + by, by}
 	case health.Problem() != "":
 		return Reason{Probe, describePhase(s, health), health.Problem()}
 	}

@@ -21,11 +21,9 @@ import (
 
 // Finder finds checkouts for one process, and holds its connection to systemd. It is safe for concurrent use.
 type Finder struct {
-	Surface record.Surface
-	// Label tells clients of one surface apart, and ClientID this one from all others.
-	Label, ClientID string
-	Version         string
-	Systemd         engine.Systemd
+	record.Author
+	Version string
+	Systemd engine.Systemd
 }
 
 // Checkout is a project's directory, as one caller uses it. Every call looks afresh for its runtime,
@@ -123,7 +121,7 @@ func (c *Checkout) Home() (live.Home, error) {
 // engineOf returns a handle on one of the checkout's runtimes.
 func (c *Checkout) engineOf(rt *live.Runtime) *engine.Engine {
 	rt.Warn = c.Warn.Print
-	e := engine.New(rt, &c.Finder.Systemd, engine.Caller{Surface: c.Finder.Surface, Label: c.Finder.Label, Warn: c.Warn})
+	e := engine.New(rt, &c.Finder.Systemd, engine.Caller{Author: c.Finder.Author, Warn: c.Warn})
 	e.Configs = c.configs
 	return e
 }

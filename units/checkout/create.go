@@ -74,7 +74,7 @@ func (c *creator) load() error {
 	}
 	c.info = live.Info{
 		Header:    live.Header{ID: live.NewID(), Directory: c.Directory, StateDir: stateDir, Version: c.Finder.Version},
-		CreatedBy: c.Finder.Surface, Creator: c.Finder.ClientID, Files: c.Files,
+		CreatedBy: c.Finder.Author, Files: c.Files,
 		Identity: place.Identify(c.Directory), Worktree: place.Find(c.Directory),
 	}
 	c.env, err = command.Capture()

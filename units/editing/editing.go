@@ -24,6 +24,8 @@ type Editor struct {
 	*checkout.Checkout
 	// Confined keeps edits, and what they include, within the checkout.
 	Confined bool
+	// DropsNeedRevision refuses an update that leaves out a field, unless its revision shows that the caller has read the definition.
+	DropsNeedRevision bool
 }
 
 // ServiceFile is a service's place in a configuration file. An ad hoc service has no File or Revision.
@@ -34,6 +36,8 @@ type ServiceFile struct {
 	Revision string `json:"revision"`
 	// Definition, from GetService alone, is as written, with secret literals masked.
 	Definition json.RawMessage `json:"definition,omitempty"`
+	// Difference is from UpdateService alone.
+	edit.Difference
 }
 
 // DeletedService is the outcome of DeleteService.
@@ -102,6 +106,7 @@ func (ed Editor) CreateService(ctx context.Context, name string, definition []by
 
 // UpdateService replaces a service's whole definition. Revision, unless empty, must be the file's.
 func (ed Editor) UpdateService(ctx context.Context, name string, definition []byte, revision string) (*ServiceFile, error) {
+	var difference edit.Difference
 	e, err := ed.editFile(ctx, func(project *config.Project) (string, splice, error) {
 		s, err := editable(project, name)
 		if err != nil {
@@ -112,7 +117,15 @@ func (ed Editor) UpdateService(ctx context.Context, name string, definition []by
 			if revision != "" && revision != edit.Revision(data) {
 				return nil, changedMeanwhile(s.SourcePath)
 			}
-			return edit.Update(s.SourcePath, data, s.OriginalName, definition)
+			updated, err := edit.Update(s.SourcePath, data, s.OriginalName, definition)
+			if err == nil {
+				difference, err = edit.Compare(s.SourcePath, data, updated, s.OriginalName)
+			}
+			if len(difference.Removed) > 0 && revision == "" && ed.DropsNeedRevision {
+				return nil, fault.New(fault.InvalidArguments, "the definition replaces the whole of %s, and would drop %s", name, fault.List(difference.Removed)).
+					WithHint("Nothing was written. Make the change on what %v returns, and pass its revision.", fault.Try(fault.ServiceGet, name))
+			}
+			return updated, err
 		}, nil
 	})
 	if err != nil {
@@ -120,7 +133,7 @@ func (ed Editor) UpdateService(ctx context.Context, name string, definition []by
 	}
 	_, origins, _ := ed.ConfigOnDisk(ctx) // it has just loaded
 	ed.warnIfPatched(origins, name)
-	return &ServiceFile{Name: name, File: e.path, Revision: e.revision}, nil
+	return &ServiceFile{Name: name, File: e.path, Revision: e.revision, Difference: difference}, nil
 }
 
 // patches lists the fields of a service that an override or `protected` sets, each with its file.
@@ -144,7 +157,7 @@ func (ed Editor) warnIfPatched(origins []load.Origin, name string) {
 func (ed Editor) DeleteService(ctx context.Context, name string) (*DeletedService, error) {
 	if rt, snap, _ := ed.Observe(ctx); rt != nil {
 		if s, err := snap.One(name); err == nil && snap.Project.AdHocService(s.Name()) != nil {
-			if err := checkUnneeded(snap.Project, s.Name()); err != nil {
+			if err := CheckUnneeded(snap.Project, s.Name()); err != nil {
 				return nil, err
 			}
 			return &DeletedService{Name: s.Name(), Stopped: s.Active()}, rt.RemoveAdHoc(ctx, *snap.Project.AdHocService(s.Name()))
@@ -156,7 +169,7 @@ func (ed Editor) DeleteService(ctx context.Context, name string) (*DeletedServic
 			return "", nil, err
 		}
 		name = s.Name
-		if err := checkUnneeded(project, name); err != nil {
+		if err := CheckUnneeded(project, name); err != nil {
 			return "", nil, err
 		}
 		_, origins, _ := ed.ConfigOnDisk(ctx) // it has just loaded
@@ -179,8 +192,8 @@ func (ed Editor) DeleteService(ctx context.Context, name string) (*DeletedServic
 	return deleted, err
 }
 
-// checkUnneeded fails if other services depend on one, or on an action of it.
-func checkUnneeded(project *config.Project, name string) error {
+// CheckUnneeded fails if other services depend on one, or on an action of it.
+func CheckUnneeded(project *config.Project, name string) error {
 	var users []string
 	for _, s := range project.Services {
 		if s.Name != name && (slices.ContainsFunc(s.DependsOn, func(d config.Dependency) bool { return d.Service == name }) ||
@@ -201,7 +214,7 @@ func (ed Editor) AddProject(ctx context.Context, dir string) (*AddedProject, err
 	if err != nil {
 		return nil, err
 	}
-	if err := ed.confine(real); err != nil {
+	if err := ed.Confine(real); err != nil {
 		return nil, err
 	}
 	included, ok := load.RootFile(real)

@@ -16,6 +16,7 @@ import (
 	"kranz/translate/edit"
 	"kranz/translate/load"
 	"kranz/units/checkout"
+	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/linux/place"
 )
@@ -57,7 +58,7 @@ func (ed Editor) editFile(ctx context.Context, choose func(*config.Project) (str
 		return nil, err
 	}
 	e.path, path = path, load.RealPath(path)
-	if err := ed.confine(path); err != nil {
+	if err := ed.Confine(path); err != nil {
 		return nil, err
 	}
 	stored, err := os.ReadFile(path)
@@ -77,6 +78,12 @@ func (ed Editor) editFile(ctx context.Context, choose func(*config.Project) (str
 	if err != nil {
 		return nil, refuseEdit(ed.Directory, path, err)
 	}
+	if len(e.after.AdHoc) > 0 {
+		if _, err := ed.Loader(rt).OfFilesOnly().LoadEdited(e.before, path, data); err != nil {
+			return nil, checkout.Classify(refuseEdit(ed.Directory, path, err)).
+				WithHint("Nothing was written. A file cannot rely on a service that %v has started, which ends with the runtime: delete that one and declare it first.", fault.Try(fault.Run))
+		}
+	}
 	e.revision = edit.Revision(data)
 	if bytes.Equal(data, stored) {
 		return e, nil
@@ -86,9 +93,11 @@ func (ed Editor) editFile(ctx context.Context, choose func(*config.Project) (str
 	if now, _ := os.ReadFile(path); !bytes.Equal(now, stored) {
 		return nil, changedMeanwhile(e.path)
 	}
+	ed.recordEdits(rt, "") // so that an earlier edit by hand is not taken for the caller's
 	if err := replaceFile(path, data); err != nil {
 		return nil, err
 	}
+	ed.recordEdits(rt, e.path)
 	if rt != nil {
 		if _, err := ed.Reload(ctx, checkout.ReloadOptions{}); err != nil {
 			ed.Warn.Printf("%s is written, but the runtime has not reloaded it: %s", e.path, checkout.Classify(err).Message)
@@ -97,14 +106,24 @@ func (ed Editor) editFile(ctx context.Context, choose func(*config.Project) (str
 	return e, nil
 }
 
-// confine fails if the Editor is Confined, and a real path lies outside the checkout or in a worktree nested in it.
-func (ed Editor) confine(path string) error {
+// recordEdits tells history of the files that have changed, with the caller as the author of the one that it has written.
+func (ed Editor) recordEdits(rt *engine.Engine, written string) {
+	if rt == nil {
+		return
+	}
+	if cfg, err := rt.Config(); err == nil { // else the reload that follows reports it
+		rt.RecordEditsBy(cfg, written, ed.Finder.Author)
+	}
+}
+
+// Confine fails if the Editor is Confined, and a real path lies outside the checkout or in a worktree nested in it.
+func (ed Editor) Confine(path string) error {
 	relative, err := filepath.Rel(ed.Directory, path)
 	if !ed.Confined || err == nil && filepath.IsLocal(relative) && !place.Find(ed.Directory).IsSibling(place.Find(path)) {
 		return nil
 	}
 	return fault.New(fault.RuntimePinned, "this server is pinned to the project in %s, and %s is outside it", ed.Directory, path).
-		WithHint("Nothing was written. The user can make that change by hand.")
+		WithHint("Nothing was changed. The user can do that by hand.")
 }
 
 // replaceFile writes a file atomically. It keeps its mode and, as far as this user may, its owner.

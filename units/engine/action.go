@@ -14,7 +14,7 @@ import (
 
 // beginAction opens a run and, unless the action is interactive, hands it to
 // systemd. The runtime's lock must be held.
-func (e *Engine) beginAction(ctx context.Context, snap *Snapshot, a *config.Action, invocation config.Invocation, by record.Initiator) (int, error) {
+func (e *Engine) beginAction(ctx context.Context, snap *Snapshot, a *config.Action, invocation config.Invocation, by record.Initiator, author record.Author) (int, error) {
 	if holder := HeldElsewhere(snap.Project.Service(a.Owner), e.Name, e.Home().Runtimes); holder != nil {
 		return 0, holder.Refusal(a)
 	}
@@ -27,7 +27,7 @@ func (e *Engine) beginAction(ctx context.Context, snap *Snapshot, a *config.Acti
 		}
 	}
 	event := record.ActionRequested{
-		Definition: spec.Definition, Runtime: e.Name,
+		Definition: spec.Definition, Runtime: e.Name, By: author,
 		Run: record.Run{Initiator: by, Params: snap.Project.MaskArguments(invocation.Values), CommandPreview: snap.Project.Mask(invocation.Preview)},
 	}
 	if a.Interactive {
@@ -71,5 +71,6 @@ func (e *Engine) Cancel(ctx context.Context, r *record.Record) error {
 	if r.ClientPID != 0 {
 		return e.cancelInteractive(ctx, r)
 	}
-	return (&stopper{Engine: e}).stop(ctx, &plan.Service{Record: r})
+	ended := func(now *record.Record) bool { return !now.InRun(r.RunNumber()) }
+	return (&stopper{Engine: e, spare: ended, by: e.caller.Author}).stop(ctx, &plan.Service{Record: r})
 }

@@ -10,12 +10,14 @@ import (
 	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/plan"
+	"kranz/units/record"
 )
 
 // RemoveAdHoc stops an ad hoc service and forgets it, unless it is asked for anew meanwhile.
 // A runtime with no configuration ends with its last one.
 func (e *Engine) RemoveAdHoc(ctx context.Context, a config.AdHoc) error {
-	stop := plan.Request{Verb: plan.Stop, Selectors: []string{a.Name}, NoDeps: true}
+	// The stop has no author, or the next service of this name would count as stopped on purpose.
+	stop := plan.Request{Verb: plan.Stop, Selectors: []string{a.Name}, NoDeps: true, Reason: record.Automatic}
 	for {
 		_, err := e.Apply(ctx, stop, func(snap *Snapshot, _ *plan.Plan) error { return checkCurrent(snap.Project, a) })
 		var rest *config.Project
@@ -74,7 +76,11 @@ func (e *Engine) forgetAdHoc(ctx context.Context, a config.AdHoc) (*config.Proje
 	if err := e.SaveConfig(cfg); err != nil {
 		return nil, err
 	}
-	e.RecordGeneration(cfg, a.Name+" removed")
+	summary := a.Name + " removed"
+	if !e.caller.IsZero() {
+		summary += " by " + e.caller.String()
+	}
+	e.RecordGeneration(cfg, summary)
 	if cfg.Project.Format == config.NoFile && len(cfg.Project.Services) == 0 {
 		return cfg.Project, e.MarkClosing() // so that nothing joins it before its down
 	}

@@ -100,14 +100,18 @@ func (e *Engine) Submit(ctx context.Context, snap *Snapshot, p *plan.Plan, r pla
 	}
 	outcome.Cursor, _ = e.Checkout().Cursor() // 0 replays everything, which is safe
 	by := func(usual record.Reason) record.Initiator { return e.initiator(cmp.Or(r.Reason, usual), r.Trigger) }
+	author := e.caller.Author
+	if r.Reason != "" {
+		author = record.Author{}
+	}
 	// From here on an interrupt would leave records without their units.
 	ctx = context.WithoutCancel(ctx)
 	switch {
 	case r.Verb == plan.RunAction:
-		outcome.Run, err = e.beginAction(ctx, snap, p.Run, p.Invocation, by(record.Invoked))
+		outcome.Run, err = e.beginAction(ctx, snap, p.Run, p.Invocation, by(record.Invoked), author)
 	case len(p.Stop) == 0 && r.Verb != plan.Stop:
 		err = errors.Join(
-			e.startServices(ctx, snap, p.Start, record.Request{Initiator: by(record.ManualStart), SkipGates: r.NoDeps}),
+			e.startServices(ctx, snap, p.Start, record.Request{Initiator: by(record.ManualStart), By: author, SkipGates: r.NoDeps}),
 			e.openOnDemand(ctx, snap, snap.Named(p.Targets)),
 		)
 	default:
@@ -116,7 +120,7 @@ func (e *Engine) Submit(ctx context.Context, snap *Snapshot, p *plan.Plan, r pla
 		}
 		outcome.reports = e.FollowStopReports()
 		outcome.operation, err = e.startOperation(ctx, &live.Operation{
-			Initiator: by(record.Restart), Stop: plan.Names(p.Stop), Start: plan.Names(p.Start),
+			Initiator: by(record.Restart), By: author, Replaced: r.Replaced(), Stop: plan.Names(p.Stop), Start: plan.Names(p.Start),
 			SkipGates: r.NoDeps, KeepOnDemandOpen: r.Reason == record.Demanded,
 		})
 		if err != nil {

@@ -37,7 +37,7 @@ func (e *Engine) openOnDemandPort(ctx context.Context, s *config.Service, listen
 		}
 	}
 	target := record.ServiceTarget(s.Name)
-	_, err := e.Fire(ctx, target.Key(), record.OnDemandOpened{Target: target})
+	_, err := e.Fire(ctx, target.Key(), record.OnDemandOpened{Target: target, By: e.caller.Author})
 	return err
 }
 

@@ -5,6 +5,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"log"
 	"sync"
@@ -34,9 +35,9 @@ type ConfigCache struct {
 
 // Caller is on whose behalf an Engine acts.
 type Caller struct {
-	Surface record.Surface
-	Label   string
-	Warn    fault.Warn
+	// Author is zero in the runtime's own processes.
+	record.Author
+	Warn fault.Warn
 }
 
 // New returns a client's handle on a runtime.
@@ -46,7 +47,7 @@ func New(rt *live.Runtime, systemd *Systemd, caller Caller) *Engine {
 
 // Unattended returns the handle of one of the runtime's own processes. Disconnect releases its connection.
 func Unattended(rt *live.Runtime) *Engine {
-	return New(rt, &Systemd{}, Caller{Surface: record.Unattended, Warn: func(t fault.Text) { log.Print(t) }})
+	return New(rt, &Systemd{}, Caller{Warn: func(t fault.Text) { log.Print(t) }})
 }
 
 // Disconnect closes the connection to systemd. The Engine stays usable.
@@ -92,7 +93,7 @@ func (e *Engine) Config() (*live.Config, error) {
 }
 
 func (e *Engine) initiator(reason record.Reason, trigger string) record.Initiator {
-	return record.Initiator{Surface: e.caller.Surface, ClientLabel: e.caller.Label, StartReason: reason, Trigger: trigger}
+	return record.Initiator{Surface: cmp.Or(e.caller.Surface, record.Unattended), ClientLabel: e.caller.Label, StartReason: reason, Trigger: trigger}
 }
 
 func (e *Engine) warnf(format string, args ...any) { e.caller.Warn.Printf(format, args...) }

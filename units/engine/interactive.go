@@ -94,7 +94,7 @@ func (e *Engine) awaitCancel(ctx context.Context, key string, run int) {
 // cancelInteractive has an interactive run ended by its client, which alone knows its processes.
 func (e *Engine) cancelInteractive(ctx context.Context, r *record.Record) error {
 	key := r.Target.Key()
-	if _, err := e.Fire(ctx, key, record.StopBegan{}); err != nil {
+	if _, err := e.Fire(ctx, key, record.StopRequested{By: e.caller.Author}); err != nil {
 		return err
 	}
 	silent := fault.New(fault.InteractiveAction, "%s runs on a terminal whose kranz, process %d, does not answer", r.Target, r.ClientPID).

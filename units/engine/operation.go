@@ -142,7 +142,8 @@ func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) (
 	if err != nil {
 		return nil, err
 	}
-	st := &stopper{Engine: e, spare: spare, restarts: len(op.Start) > 0}
+	restarted := slices.DeleteFunc(slices.Clone(op.Start), func(name string) bool { return slices.Contains(op.Replaced, name) })
+	st := &stopper{Engine: e, spare: spare, restarts: len(op.Start) > 0, by: op.By, restarted: restarted}
 	err = st.stopInOrder(ctx, snap, stopping)
 	return st.notStopped, err
 }
@@ -190,6 +191,6 @@ func (e *Engine) startAgain(ctx context.Context, op *live.Operation, unit string
 		return err
 	}
 	services := snap.StartAgain(unit, op.Stop, op.Start)
-	request := record.Request{Initiator: op.Initiator, SkipGates: op.SkipGates, Operation: unit}
+	request := record.Request{Initiator: op.Initiator, By: op.By, SkipGates: op.SkipGates, Operation: unit}
 	return errors.Join(e.startServices(ctx, snap, services, request), e.openOnDemand(ctx, snap, services))
 }

@@ -83,6 +83,6 @@ func (e *Engine) joinPrerequisite(ctx context.Context, service string, entry con
 	if busy := snap.RunningAction(a.Owner); busy != nil {
 		return &prerequisiteStep{key: busy.Target.Key(), run: busy.Run.Number}, nil
 	}
-	run, err := e.beginAction(context.WithoutCancel(ctx), snap, a, invocation, e.initiator(record.Prerequisite, service))
+	run, err := e.beginAction(context.WithoutCancel(ctx), snap, a, invocation, e.initiator(record.Prerequisite, service), snap.Record(record.ServiceTarget(service)).StartedBy)
 	return &prerequisiteStep{d.Target.Key(), run, d.Fingerprint}, err
 }

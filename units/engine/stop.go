@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -82,6 +83,9 @@ type stopper struct {
 	restarts bool
 	// notStopped are the services that stopInOrder has failed to stop, or has left running for those.
 	notStopped []*plan.Service
+	// by is the author of the stops, but for those of the services that are restarted.
+	by        record.Author
+	restarted []string
 	// leftovers are set in a down, which ends them for a service that has no stop command.
 	leftovers leftovers
 	// kills sends SIGKILL at once.
@@ -147,7 +151,11 @@ func (st *stopper) begin(ctx context.Context, s *plan.Service) (*record.Record, 
 	if st.spare != nil && st.spare(st.Record(s.Key())) {
 		return nil, nil, nil
 	}
-	r, err := st.Fire(ctx, s.Key(), record.StopRequested{})
+	event := record.StopRequested{By: st.by}
+	if len(st.restarted) > 0 && slices.Contains(st.restarted, s.Name()) {
+		event.By = record.Author{}
+	}
+	r, err := st.Fire(ctx, s.Key(), event)
 	var job *dbusclient.Job
 	switch {
 	case err != nil:

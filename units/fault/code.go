@@ -42,6 +42,7 @@ var (
 	ActionFailed            = Code{"action_failed", Failed}
 	ActionTimedOut          = Code{"action_timed_out", Failed}
 	Cancelled               = Code{"cancelled", Failed}
+	ConfirmationDeclined    = Code{"confirmation_declined", Failed}
 	ConfirmationExpired     = Code{"confirmation_expired", Failed}
 	ConfirmationPlanChanged = Code{"confirmation_plan_changed", Failed}
 	DependencyBlocked       = Code{"dependency_blocked", Failed}

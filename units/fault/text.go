@@ -66,6 +66,7 @@ const (
 	Runs          Command = "runs"
 	Runtimes      Command = "ps"
 	Services      Command = "services"
+	ServiceGet    Command = "services get"
 	ServiceUpdate Command = "services update"
 	Start         Command = "start"
 	Status        Command = "status"

@@ -13,7 +13,10 @@ import (
 
 // RecordEdits tells history of the project's files that have changed since anyone last
 // looked. Whoever reloads or asks for changes does it, so no process has to watch them.
-func (rt *Runtime) RecordEdits(cfg *Config) {
+func (rt *Runtime) RecordEdits(cfg *Config) { rt.RecordEditsBy(cfg, "", record.Author{}) }
+
+// RecordEditsBy is RecordEdits for a client that has just written the file with this path.
+func (rt *Runtime) RecordEditsBy(cfg *Config, written string, by record.Author) {
 	lock := proc.TryLock(rt.Path("edits.lock"))
 	if lock == nil {
 		return // another process is at it
@@ -29,8 +32,12 @@ func (rt *Runtime) RecordEdits(cfg *Config) {
 		if !known {
 			before = cfg.Stamps[path]
 		}
-		if now[path] != before {
-			rt.recordEdit(path, before == "")
+		switch {
+		case now[path] == before:
+		case path == written:
+			rt.recordEdit(path, before == "", by.String())
+		default:
+			rt.recordEdit(path, before == "", "")
 		}
 	}
 	if !maps.Equal(now, seen) {
@@ -38,8 +45,8 @@ func (rt *Runtime) RecordEdits(cfg *Config) {
 	}
 }
 
-func (rt *Runtime) recordEdit(path string, created bool) {
-	change := record.Change{At: time.Now(), Kind: record.ConfigEdit, File: path, To: "deleted"}
+func (rt *Runtime) recordEdit(path string, created bool, by string) {
+	change := record.Change{At: time.Now(), Kind: record.ConfigEdit, File: path, To: "deleted", By: by}
 	if relative, err := filepath.Rel(rt.Directory, path); err == nil {
 		change.File = relative
 	}
@@ -57,5 +64,8 @@ func (rt *Runtime) recordEdit(path string, created bool) {
 		change.At = info.ModTime()
 	}
 	change.Summary = change.File + " " + change.To
+	if by != "" {
+		change.Summary += " by " + by
+	}
 	rt.WarnUnsaved(rt.Checkout().SaveChange(change))
 }

@@ -15,6 +15,9 @@ import (
 // that carries it out. The client removes the file once it has read how that went.
 type Operation struct {
 	Initiator record.Initiator `json:"initiator"`
+	By        record.Author    `json:"by,omitzero"`
+	// Replaced names the service that a restart replaces, and so ends as a stop does.
+	Replaced []string `json:"replaced,omitempty"`
 	// Stop names the services to stop, and Start those to start after that.
 	Stop      []string `json:"stop,omitempty"`
 	Start     []string `json:"start,omitempty"`

@@ -50,9 +50,7 @@ type Header struct {
 // Clients differ in their variables, so each follows this and not its own idea of where things are.
 type Info struct {
 	Header
-	// CreatedBy is the surface, and Creator the id, of the client that created it.
-	CreatedBy record.Surface `json:"created_by"`
-	Creator   string         `json:"creator"`
+	CreatedBy record.Author `json:"author"`
 
 	// Identity and Worktree are of the checkout's directory.
 	Identity place.Identity `json:"identity"`

@@ -22,12 +22,13 @@ type Result struct {
 	FinishedAt time.Time       `json:"finished_at,omitzero"`
 	Duration   time.Duration   `json:"duration,omitempty"`
 	// ExitCode is -1 until it is known.
-	ExitCode int      `json:"exit_code"`
-	Error    string   `json:"error,omitempty"`
-	Stdout   []string `json:"stdout,omitempty"`
-	Stderr   []string `json:"stderr,omitempty"`
-	// Errors are the last that a run printed before it failed or timed out.
-	Errors []diagnose.Problem `json:"errors,omitempty"`
+	ExitCode int    `json:"exit_code"`
+	Error    string `json:"error,omitempty"`
+	// Errors are those of a run that has failed or timed out, and OmittedErrors counts any beyond them.
+	Errors        []diagnose.Problem `json:"errors,omitempty"`
+	OmittedErrors int                `json:"omitted_errors,omitempty"`
+	Stdout        []string           `json:"stdout,omitempty"`
+	Stderr        []string           `json:"stderr,omitempty"`
 	// Truncated says that Stdout and Stderr are only the end of the output.
 	Truncated      bool             `json:"truncated,omitempty"`
 	Params         config.Arguments `json:"params,omitempty"`
@@ -107,11 +108,9 @@ func (r *Reader) Result(ctx context.Context, found record.Run, maxLines int) (Re
 	}
 	r.awaitOutput(ctx, t.Key())
 	if result.Status == record.StatusFailed || result.Status == record.StatusTimedOut {
-		var dir string
-		if action := r.Config.Project.Action(t.String()); action != nil {
-			dir = action.Dir
+		if err := r.addErrors(ctx, &result, selection(t.Key(), found.Number, found.Number, hidden)); err != nil {
+			return result, err
 		}
-		result.Errors = r.Locate(r.readEnding(ctx, t.Key(), found.Number, nil, nil).Errors, dir)
 	}
 	// Each stream has a tail of its own, or a long stdout would hide the one line of stderr.
 	for source, lines := range map[string]*[]string{journalread.Stdout: &result.Stdout, journalread.Stderr: &result.Stderr} {
@@ -139,4 +138,21 @@ func (r *Reader) Result(ctx context.Context, found record.Run, maxLines int) (Re
 		result.Truncated = result.Truncated || read.Truncated
 	}
 	return result, nil
+}
+
+// addErrors gives a result the errors of its whole run, since each may be a test that has failed.
+func (r *Reader) addErrors(ctx context.Context, result *Result, run journalread.Selection) error {
+	folder, _, err := r.readErrors(ctx, journalread.Query{
+		Checkout: r.JournalID, Targets: []journalread.Selection{run},
+		Sources: []string{journalread.Stdout, journalread.Stderr}, Level: diagnose.Error, Tail: maxErrorLines,
+		OnCut: func() { r.Warn.Printf("only the last %d lines of errors of %s are counted", maxErrorLines, result.ID) },
+	}, func(journalread.Line) bool { return false })
+	var dir string
+	if action := r.Config.Project.Action(result.ID.String()); action != nil {
+		dir = action.Dir
+	}
+	problems, omitted := folder.Problems()
+	result.Errors = r.Locate(problems, dir)
+	result.OmittedErrors = omitted
+	return err
 }

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+
 	"kranz/translate/config"
 	"kranz/units/fault"
 	"kranz/units/record"
@@ -49,7 +51,8 @@ func (snap *Snapshot) AdmitAction(a *config.Action, hasTerminal bool) error {
 			WithHint("Run `kranz actions run %s` in one, or use the TUI.", config.QuoteWords([]string{a.ID()}))
 	}
 	if busy := snap.RunningAction(a.Owner); busy != nil {
-		return fault.New(fault.ActionBusy, "%s is running, and %s runs one action at a time", busy.Target, a.Owner).
+		return fault.New(fault.ActionBusy, "%s is running, started by %s, and %s runs one action at a time",
+			busy.Target, cmp.Or(busy.StartedBy.String(), "the runtime"), a.Owner).
 			WithHint("Wait for it, or end it with %v.", fault.Try(fault.ActionCancel, busy.Target.String())).
 			With(fault.Facts{Requested: a.ID(), Running: busy.Target.String()})
 	}

@@ -24,6 +24,9 @@ const (
 	Stop      Verb = "stop"
 	Restart   Verb = "restart"
 	RunAction Verb = "action"
+	// Cancel and Delete are those of PlanEnd, and of no Request.
+	Cancel Verb = "cancel"
+	Delete Verb = "delete"
 )
 
 // Request asks for something to be done to services, or for a run of an action.
@@ -41,6 +44,10 @@ type Request struct {
 	// Args are appended to the action's command, as words.
 	Args []string
 
+	// Replaces says that the selected service has just taken the place of an ad hoc one.
+	Replaces bool
+
+	By Asker
 	// Confirmed says that the user has approved whatever the plan may need.
 	Confirmed bool
 	// Token approves exactly the plan that it came with.
@@ -53,6 +60,14 @@ type Request struct {
 	// Reason and Trigger replace the usual ones in what the runtime does by itself.
 	Reason  record.Reason
 	Trigger string
+}
+
+// Replaced names the service that the request replaces, if any.
+func (r Request) Replaced() []string {
+	if r.Replaces {
+		return r.Selectors
+	}
+	return nil
 }
 
 // Plan is what a Request comes to, given what is running.
@@ -70,7 +85,7 @@ type Plan struct {
 	IncludeDependencies bool     `json:"include_dependencies,omitempty"`
 	// Changes are what an up restarts or runs again. It restarts their running dependents too.
 	Changes []Change `json:"changes,omitempty"`
-	// Reasons are why the configuration wants approval. An agent needs it to stop anything, too.
+	// Reasons are why the user must approve: what is marked `confirm`, and what is somebody else's.
 	Reasons              []string `json:"confirmation_reasons,omitempty"`
 	RequiresConfirmation bool     `json:"requires_confirmation"`
 	Fingerprint          string   `json:"fingerprint"`
@@ -116,8 +131,9 @@ func (snap *Snapshot) Plan(r Request) (*Plan, error) {
 	for _, s := range p.Start {
 		p.Reasons = append(p.Reasons, snap.reasonsToConfirm(s)...)
 	}
+	p.Reasons = append(p.Reasons, snap.claims(p, r)...)
 	p.RequiresConfirmation = len(p.Reasons) > 0 || slices.ContainsFunc(p.Stop, (*Service).Active)
-	p.Fingerprint = translate.Fingerprint(r.Verb, p.Targets, r.NoDeps, p.Invocation.Command, p.Invocation.Env, p.SessionID)
+	p.Fingerprint = translate.Fingerprint(r.Verb, p.Targets, r.NoDeps, p.Invocation.Command, p.Invocation.Env, p.Reasons, p.SessionID)
 	return p, nil
 }
 
@@ -148,6 +164,8 @@ func (p *Plan) MustWait() bool {
 type Refusal struct {
 	Fault *fault.Error
 	Plan  *Plan
+	// Unexpected says that the plan's targets are not those that the request expects.
+	Unexpected bool
 }
 
 func (r *Refusal) Error() string { return r.Fault.Message }
@@ -159,7 +177,7 @@ func (p *Plan) CheckConfirmed(confirmed bool) error {
 		return nil
 	}
 	refusal := fault.New(fault.ConfirmationRequired, "%s needs confirmation: %s", p.Subject(), strings.Join(p.Reasons, "; "))
-	return &Refusal{refusal.WithHint("Repeat the command with --confirm."), p}
+	return &Refusal{Fault: refusal.WithHint("Repeat the command with --confirm."), Plan: p}
 }
 
 // Subject says in a few words what the plan does.

@@ -8,6 +8,8 @@ import "kranz/translate"
 func (m *machine) actionRequested(e ActionRequested) {
 	m.Definition = e.Definition
 	m.emit(SaveSpec{})
+	m.StartedBy = e.By
+	m.StoppedBy = Author{}
 	m.queue(Request{Initiator: e.Run.Initiator})
 	m.begin()
 	m.Run.Params = e.Run.Params

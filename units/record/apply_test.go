@@ -65,8 +65,8 @@ func TestTheEndOfARun(t *testing.T) {
 		{"over the limit, well", once, append(again, exit(0)), "exited completed #2"},
 		{"held by a restart", plain, events(RestartBegan{ServiceTarget("api"), "op"}, StopRequested{}, exit(0)), "stopped restarting #1"},
 		{"its restart is gone", plain, events(RestartBegan{ServiceTarget("api"), "op"}, exit(0), OperationEnded{"op"}), "exited completed #1"},
-		{"on demand", plain, events(exit(1), OnDemandOpened{ServiceTarget("api")}), "stopped idle #1"},
-		{"no longer on demand", plain, events(exit(1), OnDemandOpened{ServiceTarget("api")}, OnDemandClosed{}), "stopped stopped #1"},
+		{"on demand", plain, events(exit(1), OnDemandOpened{Target: ServiceTarget("api")}), "stopped idle #1"},
+		{"no longer on demand", plain, events(exit(1), OnDemandOpened{Target: ServiceTarget("api")}, OnDemandClosed{}), "stopped stopped #1"},
 	})
 }
 

@@ -44,7 +44,9 @@ type Change struct {
 	Ports      []int      `json:"ports,omitempty"`
 	Cause      *Cause     `json:"cause,omitempty"`
 	Generation int        `json:"generation,omitempty"`
-	Summary    string     `json:"summary,omitempty"`
+	// By is the author of a stop, of a cancel, or of an edit that kranz has made.
+	By      string `json:"by,omitempty"`
+	Summary string `json:"summary,omitempty"`
 }
 
 // remember adds the effects by which a transition reaches the lasting state.
@@ -92,6 +94,9 @@ func (m *machine) stateChange(before *Record) Change {
 		c.Cause = m.Run.Cause
 	}
 	c.Summary = fmt.Sprintf("%s: %s", m.Target, word)
+	if c.By = m.Stopper().String(); c.By != "" {
+		c.Summary += " by " + c.By
+	}
 	if c.Cause != nil {
 		c.Summary += ", " + c.Cause.Message
 	}

@@ -124,6 +124,7 @@ func (m *machine) end(next State, at time.Time, cause *Cause, notes ...string) {
 		notes = slices.Insert(notes, 0, cause.Message)
 	}
 	m.State = next
+	m.Run.StoppedBy = m.Stopper().String()
 	m.Run.Live = false
 	m.Run.FinishedAt = at
 	m.Run.Cause = cause

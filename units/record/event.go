@@ -25,11 +25,12 @@ type (
 		Runtime string
 		// Run has the initiator, the parameters and the preview.
 		Run Run
+		By  Author
 		// ClientPID is set for an interactive action, which has no unit.
 		ClientPID int
 	}
-	// StopRequested comes before systemd is asked for the stop.
-	StopRequested struct{}
+	// StopRequested comes before systemd is asked for the stop. That of a restart has no author.
+	StopRequested struct{ By Author }
 	// StopFinished says that the stop of a run, or of its backoff, has succeeded.
 	StopFinished struct{ Run int }
 	// StopFailed says that the run goes on.
@@ -40,7 +41,10 @@ type (
 		Operation string
 	}
 	// OnDemandOpened says that systemd holds the service's on_demand port. An earlier failure is over.
-	OnDemandOpened struct{ Target Target }
+	OnDemandOpened struct {
+		Target Target
+		By     Author
+	}
 	// OnDemandClosed says that it no longer does.
 	OnDemandClosed struct{}
 	// RuntimeEnded closes whatever is still open.

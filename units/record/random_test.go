@@ -39,7 +39,7 @@ func (d dice) event(l *life) Event {
 	return pick[Event](d,
 		pause(time.Duration(d.IntN(3000))*time.Millisecond),
 		StopRequested{}, StopFinished{run}, StopFailed{run}, RestartBegan{target, pick(d, "", "op")}, OperationEnded{"op"},
-		OnDemandOpened{target}, OnDemandClosed{}, RuntimeEnded{}, LauncherWaits{For: "db"}, StartRefused{Cause{Type: PortConflict}},
+		OnDemandOpened{Target: target}, OnDemandClosed{}, RuntimeEnded{}, LauncherWaits{For: "db"}, StartRefused{Cause{Type: PortConflict}},
 		ResourceFound{}, StopBegan{}, MainExited{ending}, UnitEnded{Ending: ending}, UnitEnded{Ending: ending},
 		UnitLost{l.Version(), d.flip(), d.flip()}, UnitFound{Compared: l.Version(), PID: d.IntN(2), Stopping: d.flip()},
 		Defined{d.definition}, ProbePassed{run, pick(d, Readiness, Liveness)}, ProbeFailed{run, pick(d, Readiness, Liveness), "no"},
@@ -81,7 +81,7 @@ func TestRandomEventsKeepTheInvariants(t *testing.T) {
 		}
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			l := &life{Record: New(Target{}), now: epoch}
-			l.apply(t, OnDemandOpened{d.definition.Target})
+			l.apply(t, OnDemandOpened{Target: d.definition.Target})
 			l.apply(t, Defined{d.definition})
 			var streams ledger
 			for range 200 {

@@ -59,6 +59,10 @@ type Record struct {
 	CrashedAt        time.Time `json:"crashed_at,omitzero"`
 	StartRequestedAt time.Time `json:"start_requested_at,omitzero"`
 
+	// StartedBy is whose the service or the action's run is, and StoppedBy who has asked for its end since.
+	StartedBy Author `json:"started_by,omitzero"`
+	StoppedBy Author `json:"stopped_by,omitzero"`
+
 	// RestartOperation is the operation unit of a restart that has yet to start this service again.
 	RestartOperation string `json:"restart_operation,omitempty"`
 	// FileChange is set from the first sight of a change to a watched file until the service is started again or stopped.
@@ -83,6 +87,7 @@ type Definition struct {
 // Request is a start on its way.
 type Request struct {
 	Initiator
+	By        Author    `json:"by,omitzero"`
 	At        time.Time `json:"at"`
 	SkipGates bool      `json:"skip_gates,omitempty"`
 	// Operation is the unit of the restart that made the request, if one did.

@@ -91,6 +91,8 @@ type Run struct {
 	// OutOfMemory is set once the kernel has killed one of its processes to free memory.
 	OutOfMemory MemoryKills `json:"out_of_memory,omitzero"`
 	Initiator
+	// StoppedBy is the author of the stop or the cancel that ended it.
+	StoppedBy      string           `json:"stopped_by,omitempty"`
 	Live           bool             `json:"live"`
 	Output         Output           `json:"output"`
 	Params         config.Arguments `json:"params,omitempty"`
@@ -125,6 +127,8 @@ func (run *Run) Problem() string {
 	switch {
 	case run.Cause != nil:
 		return run.Cause.Message
+	case run.Status == StatusCancelled && run.StoppedBy != "":
+		return "was cancelled by " + run.StoppedBy
 	case run.Status == StatusCancelled:
 		return "was cancelled"
 	}

@@ -18,6 +18,7 @@ func (m *machine) startRequested(e StartRequested) {
 		return // a detached resource has turned up meanwhile, and its launcher will find it so
 	}
 	m.forgetLoop(e)
+	m.noteStart(e.Request.By, e.Request.StartReason == Restart || m.OnDemandOpen)
 	if m.Live() || m.Pending() {
 		m.halt("stopped")
 	}
@@ -72,6 +73,7 @@ func (m *machine) launcherStarted(LauncherStarted) {
 	} else {
 		m.Restarts = 0
 		m.Loop = Loop{}
+		m.noteStart(systemctl, false)
 		m.queue(m.unrequested(External))
 	}
 }
@@ -153,6 +155,7 @@ func (m *machine) fail(cause Cause) {
 
 func (m *machine) onDemandOpened(e OnDemandOpened) {
 	m.Target = e.Target
+	m.noteStart(e.By, m.OnDemandOpen || m.Active())
 	m.OnDemandOpen = true
 	if !m.Active() {
 		m.State = Stopped

@@ -4,7 +4,8 @@ import "time"
 
 // This file has the transitions of an end that someone asked for.
 
-func (m *machine) stopRequested(StopRequested) {
+func (m *machine) stopRequested(e StopRequested) {
+	m.noteStop(e.By)
 	m.ExpectedRestart = ""
 	switch {
 	case m.Live():
@@ -14,7 +15,11 @@ func (m *machine) stopRequested(StopRequested) {
 	}
 }
 
-func (m *machine) stopBegan(StopBegan) { m.State = Stopping }
+// stopBegan finds the run still Running only if no client of kranz has asked for the stop.
+func (m *machine) stopBegan(StopBegan) {
+	m.noteStop(systemctl)
+	m.State = Stopping
+}
 
 // stopFinished usually finds that the hooks have closed the run already.
 func (m *machine) stopFinished(e StopFinished) {
@@ -26,6 +31,7 @@ func (m *machine) stopFinished(e StopFinished) {
 func (m *machine) stopFailed(e StopFailed) {
 	if e.Run == m.RunNumber() {
 		m.State = Running
+		m.StoppedBy = Author{}
 	}
 }
 

@@ -137,6 +137,15 @@ func (w Worktree) IsSibling(other Worktree) bool {
 	return w.Root != other.Root && w.Root != "" && cmp.Or(w.CommonDir, w.GitDir) == cmp.Or(other.CommonDir, other.GitDir)
 }
 
+// HasSiblings reports whether the repository has other worktrees.
+func (w Worktree) HasSiblings() bool {
+	if w.GitDir == "" || w.CommonDir != "" {
+		return w.CommonDir != ""
+	}
+	linked, _ := os.ReadDir(filepath.Join(w.GitDir, "worktrees")) // it is missing if there are none
+	return len(linked) > 0
+}
+
 // isBare goes by the index, which only a repository with a checkout of its own has.
 func isBare(commonDir string) bool { return Identify(filepath.Join(commonDir, "index")) == "" }
 
