@@ -10,6 +10,9 @@ import (
 // MinStopTimeout is the least TimeoutStopSec: it also bounds the hooks, and 0 would mean none.
 const MinStopTimeout = 500 * time.Millisecond
 
+// ContainerStopMargin is the time that an engine gets to clean up, beyond a container's shutdown.timeout.
+const ContainerStopMargin = 20 * time.Second
+
 // Ordering is a service's place in the dependency graph.
 type Ordering struct {
 	// After names every transitive dependency: systemd loses the order across
@@ -28,6 +31,12 @@ func Service(rt Runtime, p *config.Project, s *config.Service, order Ordering) U
 	if s.Shutdown.Command != "" {
 		step = string(RoleShutdown)
 		timeout += time.Second // the command's own deadline comes first
+	}
+	if s.Compose != nil {
+		step = string(RoleShutdown)
+		timeout += ContainerStopMargin
+		// At a logout the user's podman must still be there to stop it.
+		b.Units("After", "podman.socket", "podman.service")
 	}
 	b.Units("Wants", MonitorUnit(rt.Name)).
 		Exec("ExecStop", rt.hook(step, key)).

@@ -42,6 +42,7 @@ type Role string
 const (
 	RoleLaunch    Role = "launch"    // becomes a service
 	RoleShutdown  Role = "shutdown"  // stops a service that has several processes, or a shutdown.command
+	RoleContainer Role = "container" // gives the exit code of a container that has ended
 	RoleFinish    Role = "finish"    // ends what has left the cgroup of a run that is over
 	RoleAction    Role = "action"    // becomes an action
 	RoleAbort     Role = "abort"     // ends all of a cancelled or timed-out job

@@ -8,6 +8,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/checkout"
+	"kranz/units/container"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/linux/proc"
@@ -29,6 +30,14 @@ type DownOptions struct {
 // Down stops the services, dependents first, and returns once the runtime is
 // gone. With no runtime it does nothing.
 func (p *Project) Down(ctx context.Context, o DownOptions) error {
+	err := p.endRuntime(ctx, o)
+	if err == nil && live.RootedAt(live.Listed(), p.Directory) == nil {
+		container.StopSurvivors(ctx, p.State(nil), p.Warn)
+	}
+	return err
+}
+
+func (p *Project) endRuntime(ctx context.Context, o DownOptions) error {
 	gentle := ctx
 	if o.Force {
 		var cancel context.CancelFunc

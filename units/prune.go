@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"kranz/units/checkout"
+	"kranz/units/container"
 	"kranz/units/fault"
 	"kranz/units/history"
 	"kranz/units/install"
@@ -142,6 +144,13 @@ func (c *Client) Prune(ctx context.Context, o PruneOptions) (Cleared, error) {
 	for _, dir := range gone {
 		if live.RootedAt(runtimes, dir) != nil {
 			continue
+		}
+		if !o.DryRun {
+			warn := func(text fault.Text) { cleared.Warnings = append(cleared.Warnings, text) }
+			if left := container.RemoveProjects(ctx, store, dir, warn); left != nil && !o.Force {
+				err = errors.Join(err, fmt.Errorf("%w; `kranz prune --force` forgets them", left))
+				continue
+			}
 		}
 		cleared.Forgotten = append(cleared.Forgotten, dir)
 		if !o.DryRun {

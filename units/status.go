@@ -165,7 +165,9 @@ func (p *Project) Status(ctx context.Context, selectors []string) (*Report, erro
 		obs.warnOfSetup(chosen)
 		obs.warnOfMonitor(ctx)
 	}
-	return &Report{Session: obs.session(), Services: obs.describe(chosen)}, nil
+	services := obs.describe(chosen)
+	obs.showSurvivors(ctx, chosen, services)
+	return &Report{Session: obs.session(), Services: services}, nil
 }
 
 // warnOfSetup says what the configuration of some services should do differently.

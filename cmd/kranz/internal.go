@@ -28,14 +28,19 @@ func internal(args []string) int {
 		subject = args[2]
 	}
 	rt, err := live.Open(args[1])
-	if err == nil {
-		err = runRole(translate.Role(args[0]), rt, subject)
+	code := 0
+	switch role := translate.Role(args[0]); {
+	case err != nil:
+	case role == translate.RoleContainer:
+		code, err = launcher.ContainerEnded(context.Background(), rt, subject)
+	default:
+		err = runRole(role, rt, subject)
 	}
 	if err != nil {
 		log.Print(err)
 		return 1
 	}
-	return 0
+	return code
 }
 
 func runRole(role translate.Role, rt *live.Runtime, subject string) error {

@@ -17,6 +17,7 @@ var below = []string{
 	"kranz/units/record", "kranz/units/history", "kranz/units/live", "kranz/units/plan", "kranz/units/assess", "kranz/units/linux/proc", "kranz/units/output/diagnose",
 	"kranz/units/output/relay", "kranz/units/output/stream", "kranz/units/probe", "kranz/units/linux/ports", "kranz/units/linux/usage",
 	"kranz/units/linux/filewatch", "kranz/units/linux/terminal", "kranz/units/linux/place", "kranz/units/command",
+	"kranz/units/container", "kranz/translate/compose",
 }
 
 var engineAndBelow = append([]string{"kranz/units/engine"}, below...)
@@ -57,6 +58,7 @@ var allowed = map[string][]string{
 	"kranz/units/words":       nil,
 	"kranz/units/plan":        {"kranz/translate", "kranz/units/record"},
 	"kranz/units/command":     {"kranz/translate/environ", "kranz/units/live", "kranz/units/probe", "kranz/units/linux/proc"},
+	"kranz/units/container":   {"kranz/units/command", "kranz/units/history", "kranz/units/probe", "kranz/units/linux/ports", "kranz/units/linux/proc", "kranz/units/output/stream"},
 	"kranz/units/live": {
 		"kranz/translate", "kranz/dbusclient", "kranz/journalread", "kranz/units/assess",
 		"kranz/units/record", "kranz/units/history", "kranz/units/output/stream", "kranz/units/linux/proc", "kranz/units/probe", "kranz/units/linux/place",

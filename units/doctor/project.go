@@ -46,6 +46,10 @@ func (d *Diagnosis) examineProject(ctx context.Context, c *checkout.Checkout, e 
 		if s.Lifecycle.Start != nil {
 			command = *s.Lifecycle.Start
 		}
+		if s.Compose != nil {
+			d.examineEngine(ctx, project, s, options.Inherited(s.ID), c.State(e))
+			continue
+		}
 		examineCommand(d, project, s.Name, command, options.Inherited(s.ID), true)
 	}
 	for _, a := range project.Actions() {

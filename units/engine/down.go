@@ -75,6 +75,7 @@ func (e *Engine) takeDown(ctx context.Context, op *live.Operation) error {
 	if err != nil && !errors.Is(err, live.ErrGone) && !e.goesDownRegardless(err) {
 		return errors.Join(err, e.Reopen())
 	}
+	e.removeOrphanContainers(ctx)
 	err = e.CloseRecords(ctx)
 	if len(e.Streams()) > 0 && snap != nil {
 		// Once the slice is stopping, a monitor that is killed stays dead, and the FIFOs go with it.

@@ -14,14 +14,15 @@ import (
 )
 
 // Finish does, once a run's main process has ended, what neither systemd nor the
-// hook can: it sees a kill by systemd-oomd, and ends what has left the unit's cgroup.
+// hook can: it sees a kill by systemd-oomd, and ends its container and what has left the unit's cgroup.
 func Finish(ctx context.Context, rt *live.Runtime, key string) error {
 	others, err := unitMembers(rt, 0)
 	if err != nil {
 		return err
 	}
+	err = finishContainer(ctx, rt, key)
 	if proc.KilledByOomd(others.Cgroups()[0]) {
-		err = rt.MarkOutOfMemory(key)
+		err = errors.Join(err, rt.MarkOutOfMemory(key))
 	}
 	// The unit of a launcher that was refused has had no run, and the last one's number may be another process's by now.
 	r := rt.Record(key)

@@ -15,6 +15,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/engine"
+	"kranz/units/fault"
 	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/record"
@@ -28,6 +29,8 @@ type launcher struct {
 	service *config.Service
 	// record is as it was when the launcher took the request.
 	record *record.Record
+	// notes are for the log of the run, which has not begun.
+	notes []fault.Text
 }
 
 // errWithdrawn means that the request is gone: a stop took it back, or its refusal is on record.
@@ -134,6 +137,9 @@ func (l *launcher) launch(ctx context.Context) (err error) {
 		if err := l.passGates(ctx); err != nil {
 			return err
 		}
+	}
+	if err := l.stopSurvivor(ctx); err != nil {
+		return err
 	}
 	if err := l.checkPorts(ctx); err != nil {
 		return err

@@ -43,6 +43,9 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 		return errors.Join(err, proc.Kill(others))
 	}
 	how := spec.Service.Shutdown
+	if spec.Service.Compose != nil {
+		return stopContainer(ctx, rt, key, how.Timeout, others)
+	}
 	r := rt.Record(key)
 	sig := cmp.Or(syscall.Signal(how.Signal), syscall.SIGTERM)
 	// The unit has the same timeout, and systemd tells of its end by that signal.

@@ -25,9 +25,12 @@ func (l *launcher) spawn(ctx context.Context) error {
 		return err
 	}
 	run := r.Request.Run
-	p, err := prepare(ctx, l.Runtime, l.spec, l.service.Lifecycle.Start, run)
+	p, err := prepare(ctx, l.Runtime, l.spec, l.startCommand(), run)
 	if err != nil {
 		return err
+	}
+	for _, note := range l.notes {
+		l.Note(l.key, run, note.String())
 	}
 	if err := l.attachInput(ctx, p, run); err != nil {
 		return err
@@ -41,9 +44,11 @@ func hasNullInput(s *config.Service) bool {
 	return s.NullStdin || s.IsTask() && !s.Task && !s.TTY
 }
 
-// attachInput gives a process service its terminal, or else an input that stays open and empty.
+// attachInput gives a process service its terminal, the wait for its container, or else an input that stays open and empty.
 func (l *launcher) attachInput(ctx context.Context, p *process, run int) (err error) {
 	switch {
+	case l.service.Compose != nil:
+		return l.startContainer(ctx, p, run)
 	case l.record.Rules.Detached, hasNullInput(l.service):
 		return nil
 	case !l.service.TTY:

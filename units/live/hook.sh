@@ -70,7 +70,7 @@ exit)
 		echo "memory-kills $count $peak" >>"$ending"
 		case $EXIT_STATUS in 0 | TERM | '') ;; *) echo oom >>"$ending" ;; esac
 	done <"$cgroup/memory.events"
-	if [ "$EXIT_STATUS" = KILL ] || may_have_strays; then
+	if [ "$EXIT_STATUS" = KILL ] || [ -e "$dir/targets/$key/container" ] || may_have_strays; then
 		"$dir/kranz" internal finish "$dir" "$key"
 	fi
 	echo "exit $SERVICE_RESULT $EXIT_CODE $EXIT_STATUS" >>"$ending" || echo "unrecorded $key" 1<>"$dir/inbox"

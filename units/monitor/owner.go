@@ -59,6 +59,9 @@ type portResult struct {
 }
 
 func (w *portWatch) checkPort(ctx context.Context, port int, now *sockets, own []ports.Listener) portResult {
+	if result, published := w.checkPublished(ctx, port); published {
+		return result
+	}
 	if len(now.byPort[port]) == 0 {
 		return w.checkFirewalled(ctx, port)
 	}
@@ -74,6 +77,10 @@ func (w *portWatch) checkPort(ctx context.Context, port int, now *sockets, own [
 	}
 	switch owner, i := w.record().OwnerOf(use, time.Now()); owner {
 	case record.OwnProcess:
+		// Rootless podman's forwarder is one of the command's own processes.
+		if w.startsContainer && w.listing.identify(own[at]).Forwards() {
+			return w.askForwarder(ctx, own[at].Inode, port, port)
+		}
 		return w.askServer(ctx, w.ownServer(own[at]))
 	case record.ForeignProcess:
 		name := engine.Attribute(&others[i], w.rt.Home().Runtimes())
@@ -87,9 +94,11 @@ func (w *portWatch) checkPort(ctx context.Context, port int, now *sockets, own [
 	case record.EarlierForwarder:
 		return portResult{polled: true, err: probe.Fail(probe.NotForwarded, fmt.Sprintf("a container had port %d before this run", port))}
 	case record.ContainerForwarder:
-		toPostgres := port == postgresPort || strings.Contains(proc.CommandLine(others[i].PID)+" ", fmt.Sprint(" -container-port ", postgresPort, " "))
-		err := probe.Forwarded(ctx, port, toPostgres)
-		return portResult{answers: err == nil, err: err, polled: true, forwarded: true}
+		target := port
+		if strings.Contains(proc.CommandLine(others[i].PID)+" ", fmt.Sprint(" -container-port ", postgresPort, " ")) {
+			target = postgresPort
+		}
+		return w.askForwarder(ctx, others[i].Inode, port, target)
 	}
 	return portResult{}
 }

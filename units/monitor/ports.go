@@ -36,6 +36,8 @@ type portWatch struct {
 	// servers holds what ownServer has found of each listener, by its inode.
 	servers map[uint64]ports.Listener
 	workers map[int]*workerWatch
+	// forwarded holds what askForwarder has found of each listener, by its inode.
+	forwarded map[uint64]*forwarded
 	// wasOwn are the ports on which its own processes have listened.
 	wasOwn        map[int]bool
 	triedFirewall time.Time
@@ -44,7 +46,7 @@ type portWatch struct {
 func newPortWatch(run *runWatch) *portWatch {
 	w := &portWatch{
 		runWatch: run, looked: make(chan struct{}), startsContainer: run.start != nil && run.start.NamesContainerTool(), earlier: map[uint64]bool{},
-		servers: map[uint64]ports.Listener{}, workers: map[int]*workerWatch{}, wasOwn: map[int]bool{},
+		servers: map[uint64]ports.Listener{}, workers: map[int]*workerWatch{}, wasOwn: map[int]bool{}, forwarded: map[uint64]*forwarded{},
 	}
 	for _, port := range w.record().ExpectedPorts() {
 		for _, l := range w.listing.recent().byPort[port] {

@@ -46,6 +46,9 @@ func (w *runWatch) runProbe(ctx context.Context, spec *live.Spec, check record.C
 		if targetErr != nil {
 			return targetErr
 		}
+		if p.Type == config.ContainerProbe && w.container != nil {
+			return w.container.try(ctx)
+		}
 		w.failures.withDescriptors(ctx, func() { err = target.Try(ctx) })
 		return err
 	}

@@ -29,10 +29,12 @@ type runWatch struct {
 	failures *failures
 	listing  *listing
 	ports    *portWatch
-	key      string
-	run      int
-	tty      bool
-	cancel   context.CancelFunc
+	// container is nil unless the service has a compose key.
+	container *containerWatch
+	key       string
+	run       int
+	tty       bool
+	cancel    context.CancelFunc
 	// start is nil for a service that is only observed.
 	start *config.Command
 	// members may have no cgroup, or one that is gone, for a detached service.
@@ -64,6 +66,10 @@ func (m *monitor) watchRun(ctx context.Context, key string, r *record.Record) (*
 	w.latest.Store(r)
 	w.booting = &m.booting
 	w.members = &proc.Members{Root: m.rt.Manager.CgroupRoot, Cgroup: r.Cgroup, Session: r.Run.PID, Sessions: &m.listing.sessions}
+	w.container = newContainerWatch(w, spec.Service)
+	if w.container != nil && w.container.cgroup != "" {
+		w.members = &proc.Members{Root: m.rt.Manager.CgroupRoot, Cgroup: w.container.cgroup, Sessions: &m.listing.sessions}
+	}
 	w.ports = newPortWatch(w)
 	start := func(needed bool, task func(context.Context)) {
 		if needed {
@@ -75,6 +81,8 @@ func (m *monitor) watchRun(ctx context.Context, key string, r *record.Record) (*
 	}
 	start(w.meter != nil, w.sampleEarly)
 	start(true, w.ports.watch)
+	start(w.container != nil, w.container.followEvents)
+	start(w.container != nil, w.container.followOutput)
 	start(r.Booting() || !r.WasReady() && r.Rules.Declared(), w.awaitBoot)
 	start(r.Looping(), w.awaitOutlasting)
 	for _, check := range w.probeTasks(spec) {

@@ -89,6 +89,8 @@ func Describe(p config.Probe) string {
 			return u.Redacted()
 		}
 		return p.URL
+	case config.ContainerProbe:
+		return "the container's healthcheck, or else its listener"
 	case config.TCPProbe:
 		if p.DetectedPort {
 			return "tcp://127.0.0.1:detected"

@@ -12,12 +12,19 @@ import (
 )
 
 // tableListeners reads the kernel's TCP tables in /proc.
-func tableListeners() ([]Listener, error) {
-	v4, err := os.ReadFile("/proc/net/tcp")
+func tableListeners() ([]Listener, error) { return readTables("/proc/net") }
+
+// ListeningBeside returns the listeners in a process's network namespace, such as a container's.
+func ListeningBeside(pid int) ([]Listener, error) {
+	return readTables("/proc/" + strconv.Itoa(pid) + "/net")
+}
+
+func readTables(dir string) ([]Listener, error) {
+	v4, err := os.ReadFile(dir + "/tcp")
 	if err != nil {
 		return nil, err
 	}
-	v6, err := os.ReadFile("/proc/net/tcp6")
+	v6, err := os.ReadFile(dir + "/tcp6")
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

@@ -1,0 +1,39 @@
+package live
+
+import (
+	"os"
+
+	"kranz/units/history"
+)
+
+// ContainerFile, in a target's directory, also tells the hook that a container has to be ended.
+const ContainerFile = "container"
+
+// Container is the container of a service's run.
+type Container struct {
+	history.Container
+	Run int `json:"run"`
+	// Cgroup is empty if the engine runs it on another kernel, as Docker Desktop does.
+	Cgroup string `json:"cgroup,omitempty"`
+}
+
+// Container returns a service's container, from before its start until it is seen to have ended, and otherwise nil.
+func (rt *Runtime) Container(key string) *Container {
+	c := &Container{}
+	if readJSON(rt.TargetPath(key, ContainerFile), c) != nil {
+		return nil
+	}
+	return c
+}
+
+// SaveContainer notes a service's container, here and in the lasting state, since it can outlive the runtime.
+func (rt *Runtime) SaveContainer(key, service string, c Container) error {
+	rt.WarnUnsaved(rt.Checkout().AddContainer(service, c.Container))
+	return writeJSON(rt.TargetPath(key, ContainerFile), c)
+}
+
+// ForgetContainer undoes SaveContainer.
+func (rt *Runtime) ForgetContainer(key, service string) error {
+	rt.WarnUnsaved(rt.Checkout().ForgetContainer(service))
+	return os.RemoveAll(rt.TargetPath(key, ContainerFile))
+}
