@@ -85,6 +85,9 @@ func (p *Project) Apply(ctx context.Context, r plan.Request, controls Controls) 
 		outcome, err := a.attempt(ctx)
 		switch {
 		case outcome != nil:
+			if r.Verb == plan.Stop && err == nil {
+				err = p.stopSurvivors(ctx, r.Selectors)
+			}
 			return outcome, err
 		case errors.Is(err, errEnvCommandsRan):
 			// They ran without the lock, so the runtime may have changed.

@@ -2,8 +2,10 @@ package units
 
 import (
 	"context"
+	"errors"
 
 	"kranz/units/container"
+	"kranz/units/fault"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -35,4 +37,19 @@ func (obs *observation) showSurvivors(ctx context.Context, services []*plan.Serv
 			described[i].Assessment.Phase = record.PhaseUnknown
 		}
 	}
+}
+
+// stopSurvivors stops those of the selected services, which a stop has passed over for having no run.
+func (p *Project) stopSurvivors(ctx context.Context, selectors []string) error {
+	state := p.State(nil)
+	if all, _ := state.Containers(); len(all.Started) == 0 {
+		return nil
+	}
+	_, chosen, err := p.WithWarn(fault.Discard).observeSelected(ctx, selectors)
+	for _, s := range chosen {
+		if !s.Active() {
+			err = errors.Join(err, container.StopSurvivor(ctx, state, s.Name(), p.Warn))
+		}
+	}
+	return err
 }

@@ -39,6 +39,9 @@ func TestEveryYAMLBlockLoads(t *testing.T) {
 			found = [][]string{{"", asServices(found)}}
 		}
 		for i, block := range found {
+			if strings.Contains(block[1], "{compose: ") {
+				continue // it needs Compose, and contrib/compose loads it
+			}
 			file := filepath.Join(t.TempDir(), "kranz.yaml")
 			if err := os.WriteFile(file, []byte(block[1]), 0o600); err != nil {
 				t.Fatal(err)
