@@ -19,10 +19,10 @@ import (
 func (rt *Runtime) hookEvents(key string) (events []record.Event, final bool, err error) {
 	path := rt.TargetPath(key, endingFile)
 	data, err := os.ReadFile(path)
-	if os.IsNotExist(err) {
-		return nil, false, nil
-	} else if err != nil {
+	if outOfDescriptors(err) {
 		return nil, false, err
+	} else if err != nil {
+		return nil, false, nil
 	}
 	e, final := parseEnding(string(data))
 	e.InLauncher = rt.Launching(key)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"syscall"
 
 	"kranz/units/linux/proc"
 )
@@ -51,6 +52,11 @@ func names(dir string) []string {
 		list[i] = e.Name()
 	}
 	return list
+}
+
+// outOfDescriptors tells a failure of the reader's own from one that says something about the file.
+func outOfDescriptors(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }
 
 func exists(path string) bool {

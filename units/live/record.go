@@ -1,10 +1,8 @@
 package live
 
 import (
-	"errors"
 	"path"
 	"sync"
-	"syscall"
 
 	"kranz/translate"
 	"kranz/units/linux/proc"
@@ -53,7 +51,7 @@ func (rt *Runtime) readRecord(key string) (r *record.Record, stored bool, err er
 	if err == nil && r.Valid() && r.Target.Key() == key {
 		return r, true, nil
 	}
-	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+	if outOfDescriptors(err) {
 		return record.New(record.Target{}), false, err // the file may be sound, and must not be rebuilt
 	}
 	if !exists(rt.TargetPath(key, specFile)) {
