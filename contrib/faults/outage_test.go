@@ -44,7 +44,10 @@ func (w *world) wantTold(rt *live.Runtime, trouble string, lasts func() bool) {
 	for _, view := range views {
 		// It is asked twice, since an outage can lift for a moment, as when a deleted file makes room.
 		silent := func() bool { return inForce() && w.saysAllIsWell(view, trouble) && inForce() }
-		if silent() && silent() {
+		if !silent() {
+			continue
+		}
+		if silent() {
 			w.t.Errorf("kranz %q says nothing of %q", view, trouble)
 		}
 	}
