@@ -96,7 +96,7 @@ func TestFollowingEndsWellOnCtrlCAndOnDown(t *testing.T) {
 	s := newStack(t, foregroundYAML)
 	s.OK("up", "-d")
 	c := openConsole(t, &s.Runner, "logs", "--follow")
-	c.answer("[db stdout] tick", "\x03")
+	c.answer("| tick", "\x03")
 	wantEqual(t, "exit after Ctrl+C", c.end().ExitStatus(), 0)
 
 	cmd, pipe := startPiped(t, &s.Runner, `{"schema_version":1,"data":{"stream":"db"`, "logs", "db", "--follow", "--json", "-n", "0")
