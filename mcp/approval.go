@@ -52,8 +52,11 @@ func (c *call) question(err error) *mcp.CallToolResult {
 	if p.CommandPreview != "" {
 		lines = append(lines, "Command: "+p.CommandPreview)
 	}
+	for i, line := range lines {
+		lines[i] = ansi.Plain(line) // an argument must not add a line of its own to the question
+	}
 	return server.NewInputRequestBuilder(p.ConfirmationToken).Elicit(approvalKey, mcp.ElicitationParams{
-		Message:         ansi.Plain(strings.Join(lines, "\n")),
+		Message:         strings.Join(lines, "\n"),
 		RequestedSchema: schema{Type: "object", Properties: map[string]schema{}},
 	}).ToolResult()
 }

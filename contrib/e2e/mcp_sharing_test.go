@@ -164,7 +164,7 @@ func TestMCPAsksTheUserWhereTheClientCan(t *testing.T) {
 			want("error.details.confirmation_token", "null").mentions("error.hint", `"include_dependents":false`)
 		answers <- "decline"
 		agent.fails("confirmation_declined", "stop", `{"selectors":["api"],"confirmation_token":"made up"}`)
-		wantText(t, <-questions, "api was started by the user (cli)")
+		wantText(t, <-questions, ".\n- api was started by the user (cli)")
 		s.awaitPhase("api", "ready")
 		answers <- "accept"
 		agent.ok("stop", `{"selectors":["api"],"expect":["api"]}`).want("data.services.0.state.stopped_by", "mcp test")
