@@ -70,6 +70,7 @@ func planTool() tool {
 		switch in.Verb {
 		case plan.Start:
 			r.NoDeps = excluded(in.Dependencies)
+			r.NoRestart = true
 		case plan.Stop, plan.Restart:
 			r.NoDeps = excluded(in.Dependents)
 		case plan.RunAction:
@@ -105,13 +106,12 @@ func startTool() tool {
 		name: "start", title: "Start services", effect: adds, runsCommands: true,
 		description: "Start services and what they depend on, after reloading edited files; those that run are left alone. Pass wait to learn whether they got ready. They keep running after you leave.",
 	}, func(ctx context.Context, c *call, in arguments) (*operated, error) {
-		r := plan.Request{Verb: plan.Start, Selectors: in.Selectors, NoDeps: excluded(in.Dependencies), Token: in.Token}
+		r := plan.Request{Verb: plan.Start, Selectors: in.Selectors, NoDeps: excluded(in.Dependencies), NoRestart: true, Token: in.Token}
 		switch {
 		case in.All && len(in.Selectors) > 0:
 			return nil, invalid("start takes all or selectors, not both").WithHint("Leave out one of them.")
 		case in.All:
 			r.Verb = plan.Up
-			r.NoRestart = true
 		case len(in.Selectors) == 0:
 			return nil, selectorRequired("start")
 		}

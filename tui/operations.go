@@ -86,7 +86,7 @@ func (s *session) describePlan(planned *plan.Plan) func(int) []text.Line {
 		case plan.RunAction:
 			f.text("Command", planned.CommandPreview)
 		case plan.Up:
-			f.text("Restarts", strings.Join(plan.Names(planned.Stop), ", "))
+			f.text("Restarts", strings.Join(plan.Names(plan.Filter(planned.Stop, (*plan.Service).Active)), ", "))
 		default:
 			f.text("Services", strings.Join(asked, ", "))
 			f.add("And also", text.New(s.app.look.Bold, strings.Join(others, ", ")))

@@ -91,6 +91,10 @@ func (p *Project) Apply(ctx context.Context, r plan.Request, controls Controls) 
 			return outcome, err
 		case errors.Is(err, errEnvCommandsRan):
 			// They ran without the lock, so the runtime may have changed.
+		case errors.Is(err, errNeedsDependencies):
+			if err := a.startDependencies(ctx); err != nil {
+				return nil, err
+			}
 		case errors.Is(err, engine.ErrStillStopping), errors.Is(err, engine.ErrClosing), errors.Is(err, live.ErrGone):
 			if err := live.Pause(ctx, engine.RetryPause); err != nil {
 				return nil, err
@@ -109,9 +113,30 @@ type applier struct {
 	commands *envCommands
 	// created says that an attempt has created a runtime.
 	created bool
+	// dependencies starts what the request's action depends on.
+	dependencies plan.Request
 }
 
-var errEnvCommandsRan = errors.New("the commands of environments had yet to run")
+var (
+	errEnvCommandsRan    = errors.New("the commands of environments had yet to run")
+	errNeedsDependencies = errors.New("the action's dependencies had yet to be started")
+)
+
+// startDependencies returns once all that an approved action depends on is ready, and leaves the action alone to do.
+func (a *applier) startDependencies(ctx context.Context) error {
+	outcome, err := a.project.Apply(ctx, a.dependencies, Controls{})
+	if err != nil {
+		return err
+	}
+	if len(outcome.Started) > 0 {
+		a.project.Warn.Printf("starting %s for the action; %v ends that", fault.List(outcome.Started), fault.Try(fault.Stop, a.dependencies.Selectors...))
+	}
+	a.request.NoDeps = true
+	a.request.Confirmed = true
+	a.request.Token = ""
+	_, err = a.project.AwaitReady(ctx, outcome, WaitOptions{})
+	return err
+}
 
 // attempt takes a request through its steps. With no outcome, it has started and stopped nothing.
 func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
@@ -182,6 +207,10 @@ func (a *applier) submit(ctx context.Context, e *engine.Engine, fresh bool) (*en
 	}
 	if err := a.project.client.approve(e.Runtime, planned, r); err != nil {
 		return nil, err
+	}
+	if planned.Run != nil && planned.Run.DependsOn != nil && !r.NoDeps {
+		a.dependencies = plan.DependenciesOf(planned.Run)
+		return nil, errNeedsDependencies
 	}
 	obs.warnOfPlan(planned)
 	if err := a.noteStartedByExec(e.Runtime, planned); err != nil {
@@ -284,9 +313,12 @@ func (obs *observation) warnOfPlan(planned *plan.Plan) {
 }
 
 func (obs *observation) warnIfOutdated(services []*plan.Service) {
-	changed := plan.Filter(services, func(s *plan.Service) bool { return s.Outdated != nil && !s.Removed() })
+	changed := plan.Filter(services, func(s *plan.Service) bool { return s.Outdated != nil && !s.Removed() && s.Outdated.Kind != plan.Stale })
 	if len(changed) > 0 {
 		obs.project.Warn.Printf("still running by an earlier configuration: %s; %v applies the new one", fault.List(plan.Names(changed)), fault.Try(fault.Up))
+	}
+	for _, s := range plan.Filter(services, func(s *plan.Service) bool { return s.Outdated != nil && s.Outdated.Kind == plan.Stale }) {
+		obs.project.Warn.Printf("%s needs a restart: %s; %v does that", s.Name(), s.Outdated.Reason, fault.Try(fault.Up))
 	}
 	if removed := plan.Names(plan.Filter(services, (*plan.Service).Removed)); len(removed) > 0 {
 		obs.project.Warn.Printf("still running, and no longer in the configuration: %s; %v ends that", fault.List(removed), fault.Try(fault.Stop, removed...))
@@ -305,7 +337,7 @@ func (p *Project) showProgress(ctx context.Context, e *engine.Engine, names []st
 		for rest := interval; live.Pause(ctx, rest) == nil; {
 			began := time.Now()
 			if snap, err := e.Observe(ctx); err == nil {
-				show(p.observed(e, snap).describe(snap.Named(names)))
+				show(p.observedInWait(e, snap).describe(snap.Named(names)))
 			}
 			rest = max(interval, 10*time.Since(began)) // a large stop needs the CPU more
 		}

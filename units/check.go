@@ -179,9 +179,9 @@ func (c *checker) printedSince(ctx context.Context, began time.Time, failed bool
 func (c *checker) conclude(ctx context.Context, selectors []string) *assess.Checked {
 	obs := c.obs
 	c.answer.Others = slices.Concat(explainFiles(obs.readDisk(ctx)), obs.explainMonitor(ctx))
-	// What is stopped or has done its work loads no code, so it counts only if it is asked about.
+	// What is stopped or has done its work loads no code, so it counts only if it is asked about or out of date.
 	services := plan.Filter(c.chosen(), func(s *plan.Service) bool {
-		return s.Active() || s.Record.Cause() != nil || len(selectors) > 0 && !s.Record.Phase().Usable() && !s.Configured.Disabled || slices.Contains(selectors, s.Name())
+		return s.Active() || s.Record.Cause() != nil || obs.WhyDue(s) != "" || len(selectors) > 0 && !s.Record.Phase().Usable() && !s.Configured.Disabled || slices.Contains(selectors, s.Name())
 	})
 	if len(selectors) == 0 {
 		obs.warnOfStopped(plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Record.Phase() == record.PhaseStopped }))

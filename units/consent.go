@@ -38,8 +38,6 @@ func (policy Policy) approve(rt *live.Runtime, p *plan.Plan, r plan.Request) err
 	case r.Expect != nil && len(p.Reasons) == 0:
 		return nil
 	case r.Verb == plan.Up && len(p.Reasons) == 0:
-		return nil // the edits to the files have said what it is to restart
-	case r.Verb == plan.Up && len(p.Reasons) == 0:
 		return nil // it asks for whatever has changed, and leaves nothing stopped
 	case policy.ConfirmsStops && p.RequiresConfirmation:
 		return askForToken(p, fault.New(fault.ConfirmationRequired, "%s needs confirmation", p.Subject()))

@@ -56,6 +56,9 @@ func environmentWithoutRuntime(ctx context.Context, p *Project, owner string, ca
 	if err := p.RequireDotenvs(spec.Context()); err != nil {
 		return nil, err
 	}
+	if err := engine.PrepareData(&plan.Snapshot{}, project.Service(owner)); err != nil {
+		return nil, err
+	}
 	warnOfOtherCheckout(p, project, "", append(project.Service(owner).Dependencies(), owner)...)
 	layers, err := command.Outputs{}.RunAndFill(ctx, project, spec.Context().Environment, inherited, p.Warn)
 	if err != nil {
@@ -84,6 +87,9 @@ func environmentInRuntime(ctx context.Context, p *Project, e *engine.Engine, own
 		return nil, err
 	}
 	if err := p.RequireDotenvs(spec.Context()); err != nil {
+		return nil, err
+	}
+	if err := engine.PrepareData(snap.Snapshot, cfg.Project.Service(owner)); err != nil {
 		return nil, err
 	}
 	warnOfOtherCheckout(p, cfg.Project, e.Name, append(cfg.Project.Service(owner).Dependencies(), owner)...)

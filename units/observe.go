@@ -25,6 +25,8 @@ type observation struct {
 	// unloadable is set when there is no runtime and the files do not load.
 	// The services are then those that history knows, with names alone.
 	unloadable error
+	// skipsInputs leaves out whether tasks are out of date, which takes a look at each of their inputs.
+	skipsInputs bool
 }
 
 // observe looks at the runtime or, with none, at the files or at history.
@@ -49,7 +51,7 @@ func (p *Project) observeAny(ctx context.Context) (*observation, error) {
 	if err != nil {
 		project = projectFromHistory(p.Profile(), p.State(nil))
 	}
-	return &observation{Snapshot: engine.NewSnapshot(nil, &live.Config{Project: project}, nil), project: p, unloadable: err}, nil
+	return &observation{Snapshot: engine.SnapshotWithoutRuntime(project, p.State(nil)), project: p, unloadable: err}, nil
 }
 
 // observeLive returns nil when there is no runtime.
@@ -63,6 +65,11 @@ func (p *Project) observeLive(ctx context.Context) (*observation, error) {
 
 func (p *Project) observed(e *engine.Engine, snap *engine.Snapshot) *observation {
 	return &observation{Snapshot: snap, project: p, engine: e}
+}
+
+// observedInWait is observed for a wait, which looks many times over.
+func (p *Project) observedInWait(e *engine.Engine, snap *engine.Snapshot) *observation {
+	return &observation{Snapshot: snap, project: p, engine: e, skipsInputs: true}
 }
 
 // withWarn returns a copy whose warnings go elsewhere.

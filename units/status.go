@@ -253,6 +253,9 @@ func (obs *observation) describe(services []*plan.Service) []Service {
 // observedOf reads what the monitor has written down about a service.
 func (obs *observation) observedOf(s *plan.Service) assess.Observed {
 	observed := assess.Observed{Health: obs.health(s)}
+	if !obs.skipsInputs {
+		observed.OutOfDate = obs.WhyDue(s)
+	}
 	if s.Record.Live() && obs.Runtime != nil {
 		observed.Evidence = obs.Runtime.Evidence(s.Key())
 	}

@@ -168,10 +168,10 @@ func (p *Project) await(ctx context.Context, e *engine.Engine, goal engine.Goal,
 	defer stop()
 	var progress func(*engine.Snapshot)
 	if o.Progress != nil {
-		progress = func(snap *engine.Snapshot) { o.Progress(p.observed(e, snap).describe(snap.Named(shown))) }
+		progress = func(snap *engine.Snapshot) { o.Progress(p.observedInWait(e, snap).describe(snap.Named(shown))) }
 	}
 	last, err := e.Await(bounded, goal, progress)
-	obs := p.observed(e, last.Snapshot)
+	obs := p.observedInWait(e, last.Snapshot)
 
 	var failure *fault.Error
 	blamed := last.Unmet

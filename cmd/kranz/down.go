@@ -19,22 +19,24 @@ type takenDown struct {
 	Runtime string `json:"runtime"`
 	ID      string `json:"id"`
 	Forced  bool   `json:"forced"`
+	// DataDeleted names the services whose data is gone.
+	DataDeleted []string `json:"data_deleted,omitempty"`
 }
 
 func (a *app) downCommand() *cobra.Command {
 	result := takenDown{Command: "down"}
-	var all bool
+	var all, volumes, confirmed bool
 	cmd := &cobra.Command{
 		Use:     "down",
 		Short:   "Stop the project",
-		Long:    "Stop every service, dependents first, and end the runtime. Logs and runs are kept.",
-		Example: "  kranz down\n  kranz down -p shop   # from any directory\n  kranz down --all     # every runtime of yours",
+		Long:    "Stop every service, dependents first, and end the runtime. Logs, runs and data are kept.",
+		Example: "  kranz down\n  kranz down -p shop   # from any directory\n  kranz down -v        # and delete the data in .kranz\n  kranz down --all     # every runtime of yours",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return fault.New(fault.InvalidArguments, "down stops everything and takes no selectors").
 					WithHint("`kranz stop %s` stops only that.", config.QuoteWords(args))
 			}
-			return cmp.Or(exclusive(cmd, "all", "project"), exclusive(cmd, "all", "config"), exclusive(cmd, "all", "directory"))
+			return cmp.Or(exclusive(cmd, "all", "project"), exclusive(cmd, "all", "config"), exclusive(cmd, "all", "directory"), exclusive(cmd, "all", "volumes"))
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
@@ -46,26 +48,52 @@ func (a *app) downCommand() *cobra.Command {
 			if _, other := errors.AsType[*checkout.OtherBuild](err); err != nil && (!other || !result.Forced) {
 				return err
 			}
+			if volumes {
+				if result.DataDeleted, err = a.approveDeletion(ctx, p, confirmed); err != nil {
+					return err
+				}
+			}
 			session, unreadable := p.Session(ctx) // a runtime that cannot be described can still be taken down
 			if err := a.stopping(ctx, func(ctx context.Context, report func([]units.Service), kill <-chan struct{}) error {
 				return p.Down(ctx, units.DownOptions{Force: result.Forced, Progress: report, Kill: kill})
 			}); err != nil {
 				return err
 			}
-			switch {
-			case unreadable != nil:
-				return a.say(result, "The runtime is down.")
-			case session == nil:
-				return a.say(result, "Nothing is running.")
+			if result.DataDeleted != nil {
+				if err := p.DeleteData(ctx); err != nil {
+					return err
+				}
 			}
-			result.Runtime, result.ID = session.Name, session.ID
-			return a.say(result, "Runtime %s is down.", session.Name)
+			said := "Nothing is running."
+			if unreadable != nil {
+				said = "The runtime is down."
+			} else if session != nil {
+				result.Runtime, result.ID = session.Name, session.ID
+				said = "Runtime " + session.Name + " is down."
+			}
+			if result.DataDeleted != nil {
+				said += " Deleted the data of " + joined(result.DataDeleted) + "."
+			} else if volumes {
+				said += " There is no data to delete."
+			}
+			return a.say(result, "%s", said)
 		},
 	}
 	cmd.Flags().BoolVar(&result.Forced, "force", false, "kill the services at once, and clear a runtime that is broken")
 	cmd.Flags().BoolVar(&all, "all", false, "take down the runtimes of all your checkouts")
+	cmd.Flags().BoolVarP(&volumes, "volumes", "v", false, "also delete the data that services keep in $KRANZ_DATA")
+	cmd.Flags().BoolVar(&confirmed, "confirm", false, "delete that data without asking")
 	a.addLockWaitFlag(cmd)
 	return cmd
+}
+
+// approveDeletion names the services whose data is to go, once the user has agreed.
+func (a *app) approveDeletion(ctx context.Context, p *units.Project, confirmed bool) ([]string, error) {
+	names, err := p.DataToDelete(ctx)
+	if err != nil || names == nil {
+		return nil, err
+	}
+	return names, a.confirm(confirmed, "deleting the data of "+fault.List(names))
 }
 
 // allTakenDown is the result of down --all.

@@ -180,7 +180,7 @@ func TestWhatHasNoJSONRefusesIt(t *testing.T) {
 }
 
 func TestTheVersionFlagWorksOnlyWithNoCommand(t *testing.T) {
-	for _, line := range []string{"down -v", "-v down", "down --version"} {
+	for _, line := range []string{"status -v", "-v status", "down --version"} {
 		if stdout, stderr, code := invoke(t, strings.Fields(line)...); code != 2 || stdout != "" || !strings.Contains(stderr, "unknown option") {
 			t.Errorf("kranz %s: exit %d, %q, %q", line, code, stdout, stderr)
 		}

@@ -16,7 +16,7 @@ var below = []string{
 	"kranz/translate", "kranz/translate/environ", "kranz/dbusclient", "kranz/journalread",
 	"kranz/units/record", "kranz/units/history", "kranz/units/live", "kranz/units/plan", "kranz/units/assess", "kranz/units/linux/proc", "kranz/units/output/diagnose",
 	"kranz/units/output/relay", "kranz/units/output/stream", "kranz/units/probe", "kranz/units/linux/ports", "kranz/units/linux/usage",
-	"kranz/units/linux/filewatch", "kranz/units/linux/terminal", "kranz/units/linux/place", "kranz/units/command",
+	"kranz/units/linux/filewatch", "kranz/units/linux/datadir", "kranz/units/linux/terminal", "kranz/units/linux/place", "kranz/units/command",
 	"kranz/units/container", "kranz/translate/compose",
 }
 
@@ -72,6 +72,7 @@ var allowed = map[string][]string{
 	"kranz/units/linux/usage":     {"kranz/units/linux/proc"},
 	"kranz/units/linux/terminal":  {"kranz/units/linux/proc"},
 	"kranz/units/linux/filewatch": nil,
+	"kranz/units/linux/datadir":   nil,
 	"kranz/units/output/diagnose": nil,
 	"kranz/units/linux/place":     nil,
 	"kranz/units/linux/proc":      nil,

@@ -26,6 +26,8 @@ type Action struct {
 	// Run is a prefix to which all parameters are appended.
 	Run    []string `json:"run,omitempty"`
 	Params []Param  `json:"params,omitempty"`
+	// DependsOn names the services that are started, and awaited, before it runs.
+	DependsOn []string `json:"depends_on,omitempty"`
 	// Schedule is a Go duration or a systemd calendar expression.
 	Schedule string `json:"schedule,omitempty"`
 }

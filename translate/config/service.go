@@ -57,6 +57,15 @@ type Service struct {
 	StopOnExit  bool        `json:"stop_on_exit"`
 	// Task is task: true. The service is meant to end, and is ready once it has ended well.
 	Task bool `json:"task,omitempty"`
+	// Tracking is set for a task that has inputs or outputs.
+	Tracking *Tracking `json:"tracking,omitempty"`
+	// HoldsData says that it keeps data from one run to the next, in DataDir if kranz provides the place.
+	// NamedVariables are then those that its definition names.
+	HoldsData      bool     `json:"holds_data,omitempty"`
+	DataDir        string   `json:"data_dir,omitempty"`
+	NamedVariables []string `json:"named_variables,omitempty"`
+	// DataDirs has, for a task, the DataDir of itself and of each service that it depends on, by name.
+	DataDirs map[string]string `json:"data_dirs,omitempty"`
 	// Awaited says that another service waits for its completion.
 	Awaited bool `json:"awaited,omitempty"`
 	// URL is where a browser finds the service, if the file says.

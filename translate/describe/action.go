@@ -44,6 +44,7 @@ func (v view) action(a *config.Action, ownerIsRaw bool) field {
 		[]field{{"description", v.optional(a.Description)}},
 		v.commandFields(&a.Command, a.Run),
 		[]field{
+			{"depends_on", listOf(a.DependsOn, literal)},
 			{"interactive", boolean(a.Interactive)},
 			{"redact_output", unless(!a.RawOutput, !ownerIsRaw)},
 			{"schedule", v.optional(a.Schedule)},

@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -39,6 +40,10 @@ func (v view) service(s *config.Service) *yaml.Node {
 		{"description", v.optional(s.Description)},
 		{"supervision", supervision},
 		{"task", nonZero(s.Task, boolean)},
+		{"inputs", nonZero(s.Tracking, func(t *config.Tracking) *yaml.Node {
+			return cmp.Or(listOf(t.Inputs, v.text), &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle})
+		})},
+		{"outputs", nonZero(s.Tracking, func(t *config.Tracking) *yaml.Node { return listOf(t.Outputs, v.text) })},
 		{"lifecycle", object(
 			field{"start", v.lifecycleCommand(life.Start)},
 			field{"stop", v.lifecycleCommand(life.Stop)},

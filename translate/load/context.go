@@ -30,6 +30,7 @@ func (l *loader) enterOwner(n *node, evaluator *environ.Evaluator, auto *config.
 	p.scope = environ.Inherit(slices.Concat([]string{"KRANZ_RUNTIME=" + l.project.RuntimeName, "KRANZ_HOST=localhost"}, inherited, atLaunch))
 
 	p.pushPorts(auto, true)
+	p.pushDataDir(n)
 	for _, path := range home.dotenvs() {
 		if path == home.settings || n.owner.section == groupsKey || !l.withoutDotenv(n) {
 			p.push(config.EnvLayer{File: path, Adjacent: true})

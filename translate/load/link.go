@@ -29,6 +29,9 @@ func (l *loader) link(places []place) {
 		}
 		k.actions[a.ID()] = a
 	}
+	for _, n := range slices.Concat(l.names[servicesKey].all, l.names[groupsKey].all) {
+		k.actionDependencies(n)
+	}
 	for i, n := range l.names[servicesKey].all {
 		k.dependencies(places[i], n, &services[i])
 		k.containerDependencies(n, &services[i])
@@ -37,6 +40,7 @@ func (l *loader) link(places []place) {
 		}
 	}
 	k.checkCycles()
+	k.linkData()
 }
 
 func (k linker) dependencies(p place, n *node, s *config.Service) {
@@ -84,6 +88,9 @@ func (k linker) prerequisite(p place, service, n *node) config.Prerequisite {
 	step.Action = a.ID()
 	if a.Interactive {
 		k.fail(n.get("action"), "action %q is interactive, so it cannot run before a start", a.ID())
+	}
+	if a.DependsOn != nil {
+		k.failHint(n.get("action"), "Move its depends_on to the service.", "action %q has depends_on, so it cannot run before a start", a.ID())
 	}
 	faults := len(k.faults)
 	for _, value := range n.get("params").children {

@@ -47,6 +47,10 @@ func (p place) service(n *node, all servicePorts) config.Service {
 	if alias := n.owner.alias; alias != n.key && alias != n.owner.original {
 		s.Alias = alias
 	}
+	s.Tracking = p.tracking(n, s.Task)
+	if s.DataDir = p.dataDir(n); s.DataDir != "" {
+		holdData(&s, n)
+	}
 	s.Actions = p.actions(n, config.ServiceOwner, s.RawOutput)
 	process := s.Supervision == config.Process
 	s.StopOnExit = p.booleanOr(n.get("stop_on_exit"), process)

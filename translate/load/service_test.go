@@ -240,3 +240,31 @@ func TestBadPreferredPortsAndURLs(t *testing.T) {
 	refused(t, withService(`command: x, url: "localhost:80"`), config.InvalidConfig, "url must be an absolute http or https URL")
 	refused(t, withService(`command: x, url: "http://localhost:$PORT"`), config.InvalidConfig, "must be from 1 to 65535")
 }
+
+func TestInputsOutputsAndActionDependenciesAreChecked(t *testing.T) {
+	for keys, want := range map[string]string{
+		"command: x, inputs: [a]":                                                               "only a task has inputs",
+		"command: x, task: true, inputs: ['a[']":                                                "not a valid glob",
+		"command: x, task: true, outputs: ['dist/*']":                                           "an output is a path",
+		"command: x, actions: {t: {command: x, depends_on: [bd]}}":                              `depends on unknown service "bd"`,
+		"command: x, actions: {t: {command: x, depends_on: [db], schedule: 5m}}":                "cannot have depends_on",
+		"command: x, actions: {t: {command: x, depends_on: [db]}}, before_start: [{action: t}]": "cannot run before a start",
+	} {
+		if _, err := Load(withService(keys)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want %s", keys, err, want)
+		}
+	}
+}
+
+// A task with inputs: [] runs again, over the user's data, if a release changes this digest.
+func TestOwnDigestIsStable(t *testing.T) {
+	for _, keys := range []string{"command: seed $A, task: true, inputs: []", `inputs: [], description: x, task: true, command: "seed $A"`} {
+		equal(t, keys, mustLoad(t, withService(keys, "A="+keys)).Service("a").OwnDigest, "bf349af8ba7450f5")
+	}
+}
+
+func TestADataDirectoryIsOneStepWhateverTheName(t *testing.T) {
+	for name, want := range map[string]string{"db": "db", "..": "%2E.", "shop/db": "shop%2Fdb"} {
+		equal(t, name, config.DataDir("/p", name), "/p/.kranz/data/"+want)
+	}
+}

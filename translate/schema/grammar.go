@@ -100,6 +100,8 @@ func service() *Field {
 		text("offered_port", "auto or auto(3000): a port that it gets as PORT and need not listen on.").orAuto(),
 		text("url", "Where a browser finds it."),
 		boolean("task", "It is meant to end, and is ready once it has ended well."),
+		texts("inputs", "For a task: patterns, as in watch. It runs again when their content changes, and not after a down."),
+		texts("outputs", "For a task: paths that it makes. It runs again when one is missing."),
 		boolean("detect_ports", "Track its listeners. Default: true for a process with no ports."),
 		texts("tags", "Names that select it together with others."),
 		texts("depends_on", "Services that start before it."),
@@ -209,6 +211,7 @@ func group() *Field {
 
 func actions() *Field {
 	return mapOf("actions", "Commands that run on request, by name.", object("", "", append(command(),
+		texts("depends_on", "Services that are started, and awaited, before it runs."),
 		boolean("interactive", "Whether it takes the terminal."),
 		redactOutput(),
 		mapOf("params", "Its parameters, by name.", param()),

@@ -36,6 +36,8 @@ const (
 type Observed struct {
 	Health   Health
 	Evidence Evidence
+	// OutOfDate is why an up would run a completed task again, or "".
+	OutOfDate string
 }
 
 // ErrorTally counts errors, repeats included.
@@ -63,6 +65,9 @@ func Service(snap *plan.Snapshot, s *plan.Service, observed Observed, now time.T
 	a := Assessment{
 		Phase: s.Record.Phase(), Severity: severityOf(s.Record),
 		Reason: reasonOf(s, observed.Health), Concerns: concernsOf(snap, s, now),
+	}
+	if observed.OutOfDate != "" {
+		a.Concerns = append(a.Concerns, "is out of date: "+observed.OutOfDate)
 	}
 	a.Code = observed.Evidence.Judge(now).withPhase(s.Record, a)
 	a.down = downName(s.Record, a, now)
@@ -127,7 +132,7 @@ func (a Assessment) Sentence() string {
 
 // Brief says in a few words what the phase leaves unsaid, or is "".
 func (a Assessment) Brief() string {
-	if a.Reason.Brief != "" {
+	if a.Reason.Brief != "" && (a.Phase != record.PhaseCompleted || len(a.Concerns) == 0) {
 		return a.Reason.Brief
 	}
 	return strings.Join(a.Concerns, ", and ")
@@ -169,7 +174,9 @@ func concernsOf(snap *plan.Snapshot, s *plan.Service, now time.Time) []string {
 	if kills := r.Run.OutOfMemory; kills.Count > 0 {
 		concerns = append(concerns, kills.Summary())
 	}
-	if s.Outdated != nil {
+	if s.Outdated != nil && s.Outdated.Kind == plan.Stale {
+		concerns = append(concerns, "needs a restart: "+s.Outdated.Reason)
+	} else if s.Outdated != nil {
 		concerns = append(concerns, "runs by an old definition: "+s.Outdated.Reason)
 	}
 	return concerns

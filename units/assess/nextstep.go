@@ -29,6 +29,8 @@ func NextStep(snap *plan.Snapshot, root, s *plan.Service) fault.Text {
 		return fault.Textf("%v stops it.", fault.Try(fault.Stop, name))
 	case r.Phase() == record.PhaseReady && root == s && root.Outdated != nil:
 		return fault.Textf("%v applies the change.", fault.Try(fault.Up, name))
+	case root == s && snap.WhyDue(s) != "":
+		return fault.Textf("%v runs it again.", fault.Try(fault.Up, name))
 	case r.Phase() == record.PhaseReady && s.Active():
 		return fault.Textf("%v has its output.", logs)
 	case r.Phase() == record.PhaseUnhealthy:

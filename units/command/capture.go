@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"kranz/translate/config"
 	"kranz/units/live"
 )
 
@@ -33,7 +34,7 @@ func describesCaller(variable string) bool {
 		return slices.ContainsFunc(filepath.SplitList(value), func(path string) bool { return !filepath.IsAbs(path) })
 	case "NOTIFY_SOCKET", "LISTEN_FDS", "LISTEN_PID", "LISTEN_FDNAMES", "WATCHDOG_PID", "WATCHDOG_USEC",
 		"INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID", "MAINPID", "MEMORY_PRESSURE_WATCH", "MEMORY_PRESSURE_WRITE",
-		"KRANZ_RUNTIME", "KRANZ_HOST", "KRANZ_SERVICE", "KRANZ_RUN", "OLDPWD", "_":
+		"KRANZ_RUNTIME", "KRANZ_HOST", "KRANZ_SERVICE", "KRANZ_RUN", config.DataVariable, "OLDPWD", "_":
 		return true
 	}
 	return strings.HasPrefix(name, "KRANZ_PORT_")

@@ -18,6 +18,9 @@ func (e *Engine) beginAction(ctx context.Context, snap *Snapshot, a *config.Acti
 	if holder := HeldElsewhere(snap.Project.Service(a.Owner), e.Name, e.Home().Runtimes); holder != nil {
 		return 0, holder.Refusal(a)
 	}
+	if err := PrepareData(snap.Snapshot, snap.Project.Service(a.Owner)); err != nil {
+		return 0, fmt.Errorf("cannot run %s: %w", a.ID(), err)
+	}
 	spec := snap.Config.ActionSpec(a, invocation)
 	key := spec.Definition.Target.Key()
 	// A run that failed to launch is closed before its unit ends, whose hook would then end this one.

@@ -11,6 +11,7 @@ import (
 
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/history"
 	"kranz/units/linux/place"
 	"kranz/units/linux/proc"
 	"kranz/units/live"
@@ -29,7 +30,19 @@ type Snapshot struct {
 
 // NewSnapshot pairs a configuration with records, and asks systemd nothing. With no runtime there are no records.
 func NewSnapshot(rt *live.Runtime, cfg *live.Config, records map[string]*record.Record) *Snapshot {
-	in := plan.Input{Generation: cfg.Generation, Project: cfg.Project, Fingerprints: cfg.Fingerprints, Records: records}
+	if rt == nil {
+		return newSnapshot(nil, cfg, records, nil)
+	}
+	return newSnapshot(rt, cfg, records, &disk{state: rt.Checkout(), directory: cfg.Project.Directory})
+}
+
+// SnapshotWithoutRuntime is NewSnapshot for a checkout of which only its lasting state is known.
+func SnapshotWithoutRuntime(project *config.Project, state history.Checkout) *Snapshot {
+	return newSnapshot(nil, &live.Config{Project: project}, nil, &disk{state: state, directory: project.Directory})
+}
+
+func newSnapshot(rt *live.Runtime, cfg *live.Config, records map[string]*record.Record, files plan.Disk) *Snapshot {
+	in := plan.Input{Generation: cfg.Generation, Project: cfg.Project, Fingerprints: cfg.Fingerprints, Records: records, Disk: files}
 	if rt != nil {
 		in.RuntimeID = rt.ID
 		in.Lookup = lookup{rt}
@@ -39,7 +52,7 @@ func NewSnapshot(rt *live.Runtime, cfg *live.Config, records map[string]*record.
 
 // With returns the snapshot under another configuration.
 func (snap *Snapshot) With(cfg *live.Config) *Snapshot {
-	next := NewSnapshot(snap.Runtime, cfg, snap.Records)
+	next := newSnapshot(snap.Runtime, cfg, snap.Records, snap.Disk)
 	next.Units = snap.Units
 	return next
 }

@@ -24,6 +24,9 @@ func (l *launcher) spawn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := l.PrepareRun(l.spec); err != nil {
+		return err
+	}
 	run := r.Request.Run
 	p, err := prepare(ctx, l.Runtime, l.spec, l.startCommand(), run)
 	if err != nil {

@@ -60,6 +60,14 @@ func fingerprint(s config.Service, directory string) string {
 	s.Actions = nil
 	s.Watch = nil
 	s.OwnDigest = ""
+	// Variables stands for what is shown, and has only those that are a reason to restart.
+	s.Context.ShownEnv = nil
+	for _, command := range []**config.Command{&s.Lifecycle.Start, &s.Lifecycle.Stop, &s.Lifecycle.Logs} {
+		if *command != nil {
+			*command = new(**command)
+			(*command).ShownEnv = nil
+		}
+	}
 	return translate.Digest(portableJSON(s, directory))
 }
 

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 
 	"kranz/translate/config"
 	"kranz/units/fault"
@@ -31,7 +32,21 @@ func (snap *Snapshot) planAction(p *Plan, r Request) error {
 	p.Targets = []string{a.ID()}
 	p.CommandPreview = snap.Project.Mask(p.Invocation.Preview)
 	p.Reasons = p.Invocation.Confirm
-	return nil
+	if a.DependsOn == nil || r.NoDeps {
+		return nil
+	}
+	start := DependenciesOf(a)
+	start.By = r.By
+	first, err := snap.Plan(start)
+	if err == nil {
+		p.Reasons = slices.Concat(p.Reasons, first.Reasons)
+	}
+	return err
+}
+
+// DependenciesOf returns the request that starts what an action depends on. The action's own approval covers it.
+func DependenciesOf(a *config.Action) Request {
+	return Request{Verb: Up, Selectors: a.DependsOn, NoRestart: true, Confirmed: true}
 }
 
 // RunningAction returns the record of the action that keeps an owner busy, or nil.

@@ -8,7 +8,7 @@ import (
 	"kranz/units/record"
 )
 
-// This file says what has changed since a service was started, or since a task last ran.
+// This file says what has changed since a service was started, and what a start does about that.
 
 const definitionChanged = "its definition has changed"
 
@@ -20,6 +20,7 @@ func (snap *Snapshot) whyOutdated(s *Service) string {
 	var variables []string
 	if s.Configured.Context.Environment.Commands() != nil {
 		variables = ChangedKeys(snap.Lookup.Printed(s.Key()))
+		variables = slices.DeleteFunc(variables, func(name string) bool { return !s.Configured.RestartsFor(name) })
 	}
 	if s.Record.Fingerprint != snap.Fingerprints[s.Name()] {
 		if launched := snap.Lookup.Launched(s.Key()); launched != nil {
@@ -33,15 +34,6 @@ func (snap *Snapshot) whyOutdated(s *Service) string {
 		return "a new directory has replaced the one that it runs in"
 	}
 	return haveChanged(variables)
-}
-
-// WhyDue says why a task that has completed is to run again, or is "". No variable is
-// a reason, since a task such as a seed overwrites what the user has made since.
-func (snap *Snapshot) WhyDue(s *Service) string {
-	if s.Record.Phase() == record.PhaseCompleted && s.Record.OwnDigest != s.Configured.OwnDigest {
-		return definitionChanged
-	}
-	return ""
 }
 
 // ChangedKeys returns, sorted, the keys that only one of two maps has, or whose values differ.
@@ -70,29 +62,37 @@ type Change struct {
 	Reason  string `json:"reason"`
 }
 
-// addChanges has a start also restart what has changed, in the order of a restart:
-// the running dependents stop first, and start again once it is ready.
-func (snap *Snapshot) addChanges(p *Plan, targets []*Service, noDeps bool) {
-	restartable := func(s *Service) bool { return s.Active() && s.CanStart() && s.CanStop() && !s.Record.Debugging() }
-	var changed []string
-	for _, s := range targets {
+// changedAmong returns the targets of an up that it restarts or runs again, and notes why.
+func (snap *Snapshot) changedAmong(p *Plan, targets []*Service) []*Service {
+	return Filter(targets, func(s *Service) bool {
 		reason := snap.WhyDue(s)
 		if s.Outdated != nil && restartable(s) {
 			reason = s.Outdated.Reason
 		}
 		if reason != "" {
-			changed = append(changed, s.Name())
 			p.Changes = append(p.Changes, Change{s.Name(), reason})
 		}
+		return reason != ""
+	})
+}
+
+func restartable(s *Service) bool {
+	return s.Active() && s.CanStart() && s.CanStop() && !s.Record.Debugging()
+}
+
+// addRestarts has a start also restart some services, or run them again, in the order
+// of a restart: their running dependents stop first, and start again after them.
+func (snap *Snapshot) addRestarts(p *Plan, changed []*Service, noDeps bool) {
+	if len(changed) > 0 && !noDeps {
+		changed = snap.Named(snap.StopGraph().WithDependents(Names(changed)...))
 	}
-	if changed == nil {
+	running := Filter(changed, restartable)
+	if len(running) == 0 {
 		return
 	}
-	if !noDeps {
-		changed = snap.StopGraph().WithDependents(changed...)
-	}
-	p.Stop = Filter(snap.Named(changed), restartable)
-	needed := Filter(snap.WithDependencies(p.Stop, noDeps), func(s *Service) bool { return snap.Startable(s, false) })
-	p.Start = snap.union(p.Start, p.Stop, needed)
-	p.Await = snap.union(p.Await, p.Stop)
+	needed := Filter(snap.WithDependencies(running, noDeps), func(s *Service) bool { return snap.Startable(s, false) })
+	p.Start = snap.union(p.Start, running, needed)
+	p.Await = snap.union(p.Await, running)
+	// As in a restart, a finished task is among the stops, so that the operation knows that it is to run again.
+	p.Stop = snap.union(running, Filter(p.Start, func(s *Service) bool { return s.Record.Phase() == record.PhaseCompleted }))
 }

@@ -35,7 +35,7 @@ type Request struct {
 	Selectors []string
 	// NoDeps touches the selected services only, and skips their gates.
 	NoDeps bool
-	// NoRestart has Up leave alone the services that run by an old definition.
+	// NoRestart has Up and Start leave alone whatever runs.
 	NoRestart bool
 	Action    string
 	Params    config.Arguments

@@ -38,7 +38,7 @@ const otherKindsYAML = `
 project: shop
 services:
   docs: {command: x, ports: [auto], on_demand: {port: 4000}}
-  site: {command: x, disabled: true, depends_on: [docs]}
+  site: {command: x, disabled: true, depends_on: [docs], actions: {test: {command: x, depends_on: [prod]}}}
   vm: {supervision: detached, disabled: true, lifecycle: {status: {type: command, command: x}}}
   prod:
     command: x
@@ -176,7 +176,7 @@ func TestPlans(t *testing.T) {
 			{"up migrate", "migrate:done db:outdated", "stop db; start db; await migrate db"},
 			{"up", "web api migrate:done-other-env db cache", "await web api migrate db cache"},
 			{"up db", "web api migrate:done db:outdated", "stop web api db; start web api db cache; await web api db"},
-			{"up migrate", "api migrate:done-old db cache", "stop api; start api migrate; await api migrate"},
+			{"up migrate", "api migrate:done-old db cache", "stop api migrate; start api migrate; await api migrate"},
 			{"up", allUp + " debug:outdated", "stop debug; start debug; await web api migrate db cache debug"},
 			{"up migrate --no-restart", "migrate:done db:outdated", "await migrate"},
 
@@ -203,6 +203,8 @@ func TestPlans(t *testing.T) {
 			{"stop vm", "vm", "service_unavailable"},
 			{"start prod", "", "start prod; await prod; confirm"},
 			{"start prod", "prod", "await prod"},
+			{"action test", "", "run site/test; confirm"},
+			{"action test", "prod", "run site/test"},
 		},
 	} {
 		for _, tc := range cases {

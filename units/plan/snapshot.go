@@ -23,6 +23,8 @@ type Input struct {
 	Records map[string]*record.Record
 	// Lookup is needed if there are Records.
 	Lookup Lookup
+	// Disk is needed for inputs, outputs and data to count.
+	Disk Disk
 }
 
 // Lookup answers what few plans need to know, and what would make every snapshot slow.
@@ -53,6 +55,8 @@ type Service struct {
 	Record *record.Record
 	// Outdated is set if the two definitions differ.
 	Outdated *Outdated
+	// recalled says that Record stands for a run in an earlier runtime, and is stored nowhere.
+	recalled bool
 }
 
 // Outdated is a running service that keeps an old definition until it is restarted.
@@ -71,6 +75,8 @@ const (
 	Updated EditKind = "update"
 	Renamed EditKind = "rename"
 	Removed EditKind = "remove"
+	// Stale is no edit of the service: its data is gone, or a task that it needs has run again.
+	Stale EditKind = "stale"
 )
 
 // Name returns the configured name.
@@ -102,6 +108,7 @@ func NewSnapshot(in Input) *Snapshot {
 	for i := range in.Project.Services {
 		configured := &in.Project.Services[i]
 		s := &Service{Configured: configured, InForce: configured, Record: snap.Record(record.ServiceTarget(configured.Name))}
+		snap.recallSuccess(s)
 		if reason := snap.whyOutdated(s); reason != "" {
 			snap.markOutdated(s, Updated, reason)
 		} else if s.Record.Debugging() {
@@ -120,6 +127,7 @@ func NewSnapshot(in Input) *Snapshot {
 	for _, r := range unconfigured {
 		snap.addUnconfigured(r)
 	}
+	snap.markStale()
 	return snap
 }
 

@@ -17,7 +17,7 @@ func (snap *Snapshot) planStart(p *Plan, r Request) error {
 	}
 	if len(r.Selectors) == 0 {
 		chosen = Filter(chosen, func(s *Service) bool {
-			return !s.Removed() && (!s.Configured.Disabled || s.Outdated != nil && !r.NoRestart)
+			return !s.Removed() && (!s.Configured.Disabled || s.Outdated != nil && r.Verb == Up && !r.NoRestart)
 		})
 	}
 	for _, s := range chosen {
@@ -33,8 +33,12 @@ func (snap *Snapshot) planStart(p *Plan, r Request) error {
 	p.Start = Filter(needed, func(s *Service) bool { return snap.Startable(s, r.Verb == Start && isChosen[s]) })
 	p.Await = snap.union(Filter(chosen, (*Service).CanStart), snap.dependenciesOfRunning(p.Start, chosen, r.NoDeps))
 	targets := snap.union(chosen, needed)
-	if r.Verb == Up && !r.NoRestart {
-		snap.addChanges(p, targets, r.NoDeps)
+	if !r.NoRestart {
+		changed := Filter(p.Start, func(s *Service) bool { return s.Configured.Tracking != nil && (r.Verb == Up || isChosen[s]) })
+		if r.Verb == Up {
+			changed = snap.union(changed, snap.changedAmong(p, targets))
+		}
+		snap.addRestarts(p, changed, r.NoDeps)
 		targets = snap.union(targets, p.Start)
 	}
 	if r.Verb == Up {
@@ -70,7 +74,7 @@ func (snap *Snapshot) WithDependencies(services []*Service, noDeps bool) []*Serv
 }
 
 // Startable reports whether a start has anything to do for a service. One that
-// has completed is run again only when it is asked for, has changed, or is
+// has completed is run again only when it is asked for, is due, or is
 // needed for a readiness that it no longer has.
 func (snap *Snapshot) Startable(s *Service, askedFor bool) bool {
 	r := s.Record
@@ -148,6 +152,9 @@ func (snap *Snapshot) addGates(l *Launch, starting set) {
 			}
 		} else {
 			queue = append(queue, dependency.Configured.DependsOn...)
+		}
+		if dependency.recalled && !starting[dependency] {
+			continue // a launcher would find no record of its success
 		}
 		if i < direct || starting[dependency] || dependency.Record.Coming() || dependency.Record.Phase() == record.PhaseStarting {
 			l.Gates = append(l.Gates, gate)

@@ -121,7 +121,7 @@ func (p pattern) reaches(dir string) bool {
 func InIgnoredTree(relative string) bool {
 	for name := range strings.SplitSeq(relative, "/") {
 		// Python fills __pycache__ as it starts, so each restart would cause another.
-		if name == ".git" || name == "node_modules" || name == "__pycache__" {
+		if name == ".git" || name == ".kranz" || name == "node_modules" || name == "__pycache__" {
 			return true
 		}
 	}

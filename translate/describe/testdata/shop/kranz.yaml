@@ -69,6 +69,8 @@ services:
   migrate:
     command: ./migrate
     task: true
+    inputs: ["migrations/*.sql"]
+    outputs: [schema.sql]
     redact_output: false
     actions:
       undo: {command: ./migrate down, redact_output: true}
@@ -90,7 +92,7 @@ action_groups:
     env_command: ./print-env
     env_files: [data.env]
     actions:
-      console: {command: psql, interactive: true, description: Open a prompt}
+      console: {command: psql, interactive: true, depends_on: [migrate], description: Open a prompt}
       seed:
         run: [./seed]
         params:

@@ -1,0 +1,173 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"kranz/translate"
+	"kranz/translate/config"
+	"kranz/units/history"
+	"kranz/units/linux/datadir"
+	"kranz/units/linux/filewatch"
+	"kranz/units/live"
+	"kranz/units/plan"
+	"kranz/units/record"
+)
+
+// This file gathers the facts by which plan decides whether a task runs.
+
+// disk is the plan.Disk of one look at a checkout. It reads a task's inputs once.
+type disk struct {
+	state     history.Checkout
+	directory string
+	facts     sync.Map
+}
+
+func (d *disk) LastRun(key string) *record.Run {
+	runs, _ := d.state.Runs(key) // without its history the task runs again
+	if len(runs) == 0 {
+		return nil
+	}
+	return &runs[len(runs)-1]
+}
+
+func (d *disk) HasData(s *config.Service) bool {
+	return s.DataDir == "" || datadir.Generation(s.DataDir) != ""
+}
+
+func (d *disk) Task(s *config.Service) plan.TaskFacts {
+	id := translate.Fingerprint(s.Name, s.OwnDigest, s.Context.Dir, s.Tracking, s.DataDirs)
+	facts, known := d.facts.Load(id)
+	if !known {
+		facts = d.gather(s)
+		d.facts.Store(id, facts)
+	}
+	return facts.(plan.TaskFacts)
+}
+
+func (d *disk) gather(s *config.Service) plan.TaskFacts {
+	key := translate.ServiceKey(s.Name)
+	then, _ := d.state.Basis(key) // as in LastRun
+	now := basisOf(s, d.directory, then)
+	if refreshed := withStamps(then.Inputs, now.Inputs); !maps.Equal(refreshed, then.Inputs) {
+		// A file that was only touched, as by a change of branch and back, need not be read at the next look.
+		_ = d.state.UpdateBasis(key, func(b *history.Basis) { b.Inputs = withStamps(b.Inputs, now.Inputs) }) // it only saves time
+	}
+	facts := plan.TaskFacts{Then: forPlan(then), Now: forPlan(now)}
+	for _, output := range s.OutputPaths() {
+		if _, err := os.Stat(output); err != nil {
+			facts.Missing = append(facts.Missing, config.RelativePath(d.directory, output))
+		}
+	}
+	return facts
+}
+
+// withStamps returns the old inputs, with the new stamp for each whose content is the same.
+func withStamps(old, current map[string]history.Input) map[string]history.Input {
+	inputs := maps.Clone(old)
+	for path, input := range current {
+		if old[path].Digest == input.Digest {
+			inputs[path] = input
+		}
+	}
+	return inputs
+}
+
+func forPlan(b history.Basis) plan.Basis {
+	digests := make(map[string]string, len(b.Inputs))
+	for path, input := range b.Inputs {
+		digests[path] = input.Digest
+	}
+	return plan.Basis{Definition: b.Definition, Inputs: digests, Data: b.Data}
+}
+
+// basisOf returns what a run of a task would be made from now. It reads only the inputs whose stamps differ from those of an earlier one.
+func basisOf(s *config.Service, checkout string, earlier history.Basis) history.Basis {
+	b := history.Basis{Definition: s.OwnDigest, Inputs: map[string]history.Input{}, Data: map[string]string{}}
+	for name, dir := range s.DataDirs {
+		b.Data[name] = datadir.Generation(dir)
+	}
+	if s.Tracking == nil {
+		return b
+	}
+	files, _ := filewatch.List(s.Context.Dir, s.Tracking.Inputs, s.Tracking.Outputs) // the loader has checked the patterns
+	for path, info := range files {
+		name := strings.ToValidUTF8(config.RelativePath(checkout, path), "?") // JSON would change it
+		input := history.Input{Stamp: stampOf(info)}
+		if was := earlier.Inputs[name]; input.Stamp != "" && input.Stamp == was.Stamp {
+			input.Digest = was.Digest
+		} else {
+			input.Digest = digestOf(path)
+		}
+		b.Inputs[name] = input
+	}
+	return b
+}
+
+// stampOf is "" for a file that has changed so lately that a further write could leave its ctime as it is.
+func stampOf(info fs.FileInfo) string {
+	const coarsestClock = time.Second
+	changed := time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix())
+	if time.Since(changed).Abs() < coarsestClock {
+		return ""
+	}
+	return strconv.FormatInt(info.Size(), 10) + "@" + strconv.FormatInt(changed.UnixNano(), 10)
+}
+
+func digestOf(path string) string {
+	sum := sha256.New()
+	file, err := os.Open(path)
+	if err == nil {
+		_, err = io.Copy(sum, file)
+		_ = file.Close() // it is only read
+	}
+	if err != nil {
+		return "unreadable"
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:12])
+}
+
+// PrepareRun makes a service's data directory, and writes down what the run of a task is made from. It is called
+// once the run has its number, so that history says how it ended, and before the command, so that an edit meanwhile counts as a change.
+func (e *Engine) PrepareRun(spec *live.Spec) error {
+	s := spec.Service
+	if s.DataDir != "" {
+		if _, err := datadir.Prepare(s.DataDir); err != nil {
+			return err
+		}
+	}
+	if s.Tracking == nil && s.DataDirs == nil {
+		return nil
+	}
+	for _, dir := range s.DataDirs {
+		if datadir.Generation(dir) != "" {
+			_, _ = datadir.Prepare(dir) // this notes that it holds something, as its service's next start would
+		}
+	}
+	key := spec.Definition.Target.Key()
+	earlier, _ := e.Checkout().Basis(key) // it only saves time
+	now := basisOf(s, spec.Directory, earlier)
+	if err := e.Checkout().UpdateBasis(key, func(b *history.Basis) { *b = now }); err != nil {
+		return fmt.Errorf("cannot write down its inputs: %w", err)
+	}
+	return nil
+}
+
+// PrepareData makes the data directory of a service that does not run, for an action or a command of the user's. The service may be nil.
+func PrepareData(snap *plan.Snapshot, s *config.Service) error {
+	if s == nil || s.DataDir == "" || snap.Record(record.ServiceTarget(s.Name)).Live() {
+		return nil
+	}
+	_, err := datadir.Prepare(s.DataDir)
+	return err
+}
