@@ -88,6 +88,7 @@ func measure() error {
 	flag.IntVar(&b.scopes, "scopes", 5, "unrelated scopes to open between a start and a stop, as a desktop's applications do")
 	flag.StringVar(&b.nodeModules, "node-modules", "node_modules", "the `directory` that has Vite, for the recipes")
 	flag.DurationVar(&b.window, "window", 30*time.Second, "how long to watch idle CPU, at most three times")
+	flag.DurationVar(&waitLimit, "wait", waitLimit, "how long any one step may take")
 	b.peerFlag(pm2, newPM2)
 	b.peerFlag(processCompose, newProcessCompose)
 	b.peerFlag(kranzOrg, newKranzOrg)

@@ -6,12 +6,11 @@ import (
 	"time"
 )
 
-const (
-	// waitLimit bounds every command and every wait.
-	waitLimit = 5 * time.Minute
-	// settle keeps the tail of one step out of the time of the next.
-	settle = time.Second
-)
+// waitLimit bounds every command and every wait.
+var waitLimit = 5 * time.Minute
+
+// settle keeps the tail of one step out of the time of the next.
+const settle = time.Second
 
 // trial is the context of one experiment. Its first failure ends it. Every later step then
 // returns at once and the rows are dropped, so an experiment need not check each step.

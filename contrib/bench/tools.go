@@ -75,7 +75,7 @@ func newKranzOrg(program string) tool {
 func newKranz(program string) tool {
 	return tool{
 		title: ours, program: program, file: "kranz.yaml", configure: kranzConfig,
-		upLine: "up -d", downLine: "down", statusLine: "status --output json", logsLine: "logs %s --tail %d",
+		upLine: "up -d --wait " + waitLimit.String(), downLine: "down", statusLine: "status --output json", logsLine: "logs %s --tail %d",
 		followLine: "logs %s --follow", restartLine: "restart %s",
 	}
 }
