@@ -107,7 +107,7 @@ func (j *Judge) followClock() {
 		return
 	}
 	j.own = ownFiles{known: j.own.known}
-	live.MoveTimesBack(&j.scanner.Since, step)
+	j.scanner.ClockSetBack(step)
 	live.MoveTimesBack(&j.answered, step)
 	live.MoveTimesBack(&j.startedAt, step)
 	j.mu.Lock()

@@ -11,7 +11,7 @@ import (
 	"kranz/units/live"
 )
 
-// checkoutWatch notices that the checkout has been moved or replaced, that git has removed its worktree, or that the clock was set back.
+// checkoutWatch notices that the checkout has been moved or replaced, or that git has removed its worktree.
 type checkoutWatch struct {
 	// restart ends this monitor. The next one has the new paths in its probes and watches.
 	restart context.CancelFunc
@@ -19,15 +19,12 @@ type checkoutWatch struct {
 	busy atomic.Bool
 	// entered says that the checkout is the monitor's working directory.
 	entered bool
-	// clock is the setting that the times in this monitor's memory go by.
-	clock        live.ClockSetting
-	clockSetBack bool
 }
 
 // watchCheckout returns a context that ends when the monitor has to start anew.
 func watchCheckout(ctx context.Context) (context.Context, *checkoutWatch) {
 	ctx, restart := context.WithCancel(ctx)
-	return ctx, &checkoutWatch{restart: restart, clock: live.ReadClockSetting()}
+	return ctx, &checkoutWatch{restart: restart}
 }
 
 // enterCheckout makes the checkout the working directory, where it can be found again after a move.
@@ -49,15 +46,6 @@ func (m *monitor) checkCheckout(ctx context.Context) {
 	w, rt := m.checkout, m.rt
 	if w.busy.Load() {
 		return
-	}
-	if w.clockSetBack {
-		w.restart() // the next monitor reads all times anew, corrected
-		return
-	}
-	if w.clock.Update() > 0 {
-		// The next monitor could not tell which of the edits so far are new, so this one has a last look.
-		w.clockSetBack = true
-		m.judge.Handle(live.Message{Topic: live.LookWanted})
 	}
 	intact := rt.Worktree.Intact()
 	if intact && place.Identify(rt.Directory) == rt.Identity {

@@ -64,6 +64,7 @@ type monitor struct {
 	lastPing time.Time
 
 	checkout *checkoutWatch
+	clock    live.ClockSetting
 	sweeper  live.Sweeper
 	// adHoc are the ad hoc services that have yet to expire.
 	adHoc []config.AdHoc
@@ -87,7 +88,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 		return err
 	}
 	m := &monitor{
-		rt: rt, checkout: checkout, listing: newListing(failures), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
+		rt: rt, checkout: checkout, clock: live.ReadClockSetting(), listing: newListing(failures), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
 		runs: map[string]*runWatch{}, observers: map[string]*observer{}, reconciles: map[string]bool{}, watches: map[string]*watch{},
 		failures: failures, failed: map[live.Message]bool{},
 	}
@@ -158,6 +159,13 @@ func (m *monitor) serve(ctx context.Context) {
 func (m *monitor) onTick(ctx context.Context, sample bool) {
 	for message := range m.failed {
 		m.mail.post(message)
+	}
+	if m.clock.Update() > 0 {
+		// The clock was set back. What is read anew has its times corrected.
+		m.mail.post(live.Message{Topic: live.ConfigChanged})
+		for key := range m.runs {
+			m.mail.post(live.Message{Topic: live.TargetChanged, Name: key})
+		}
 	}
 	m.failures.note(openFiles, nil, checkDescriptors())
 	m.followSymlinks(ctx)

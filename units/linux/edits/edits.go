@@ -41,6 +41,14 @@ type Scanner struct {
 	Since time.Time
 
 	files map[string]file
+	// setBack is how far the clock has been set back since the last look.
+	setBack time.Duration
+}
+
+// ClockSetBack has the next look correct the times of the changes from before that step.
+func (s *Scanner) ClockSetBack(step time.Duration) {
+	s.Since = s.Since.Add(-step)
+	s.setBack += step
 }
 
 type file struct {
@@ -66,8 +74,11 @@ func (s *Scanner) Scan(ctx context.Context) ([]Change, error) {
 	var changes []Change
 	note := func(name string, f file) {
 		at := ChangedAt(filepath.Join(s.Root, name))
+		if at.After(time.Now()) {
+			at = at.Add(-s.setBack)
+		}
 		if s.files == nil && (!at.After(s.Since) || at.After(time.Now())) {
-			return // a time in the future is from before the clock was set back
+			return // a time in the future is from before an earlier step of the clock
 		}
 		// Its time can be wrong, as when the clock was set or its directory was moved here, but it was after the last look.
 		if at.Before(s.Since.Add(-time.Second)) || at.After(time.Now()) {
@@ -99,6 +110,7 @@ func (s *Scanner) Scan(ctx context.Context) ([]Change, error) {
 	}
 	s.files = files
 	s.Since = began
+	s.setBack = 0
 	return changes, nil
 }
 

@@ -229,8 +229,9 @@ func changeTime(info fs.FileInfo) time.Time {
 // catchUp finds the changes whose events were lost.
 func (w *watch) catchUp() {
 	w.reportOnce(errOverflow)
+	settled := time.Now().Add(-time.Since(w.settled)) // the clock may have been set back since
 	w.anchor(func(file string) {
-		if info, err := os.Lstat(file); err == nil && changeTime(info).After(w.settled) {
+		if info, err := os.Lstat(file); err == nil && changeTime(info).After(settled) {
 			w.note(file)
 		}
 	})
