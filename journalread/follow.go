@@ -154,6 +154,11 @@ func (f *follower) followInOrder(ctx context.Context) error {
 				overdue = time.After(arrivalTime)
 			}
 		case <-stored:
+			if f.caughtUp > max(f.floor, micros(time.Now())) {
+				// The clock was set back, so journalctl may be waiting for a later time than new entries have.
+				f.caughtUp = f.floor
+				return errOutOfOrder
+			}
 			if overdue == nil {
 				overdue = time.After(arrivalTime)
 			}
