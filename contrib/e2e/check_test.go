@@ -149,8 +149,9 @@ func TestTheVerdictMovesWithNoCheck(t *testing.T) {
 	}
 	s.editApplication("status = 200", "status = (")
 	harness.Eventually(t, "the break", shows("ago), broken", true))
-	wantEqual(t, "killing the monitor", syscall.Kill(s.monitorPID(), syscall.SIGKILL), nil)
-	s.OK("up", "-d")
+	killed := s.monitorPID()
+	signalProcess(t, killed, syscall.SIGKILL)
+	harness.Eventually(t, "the next monitor", func() bool { return s.monitorPID() != killed })
 	s.wantVerdicts(1, "broken clean")
 	s.editApplication("", "")
 	harness.Eventually(t, "the mend", shows("ERRORS", false))
