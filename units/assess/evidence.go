@@ -100,9 +100,12 @@ func (r Request) Failed() bool { return r.Path != "" && (r.Status == 0 || r.Stat
 // Reloading reports whether the service is in the midst of reacting to an edit.
 func (e Evidence) Reloading() bool { return e.Load.File != "" && e.Load.Outcome == nil }
 
+// StillBusy reports whether kranz has given up waiting for the latest load to end.
+func (e Evidence) StillBusy() bool { return e.Load.Outcome != nil && e.Load.Outcome.StillBusy }
+
 // Plain reports whether there is nothing to tell: the service is judged as one with no evidence.
 func (e Evidence) Plain() bool {
-	return len(e.Errors)+len(e.Unloaded) == 0 && !e.Reloading() && (e.Load.Outcome == nil || !e.Load.Outcome.StillBusy)
+	return len(e.Errors)+len(e.Unloaded) == 0 && !e.Reloading() && !e.StillBusy()
 }
 
 // verdictOn says what an error means for the service.
@@ -140,7 +143,7 @@ type Judgement struct {
 
 // Judge draws the verdict.
 func (e Evidence) Judge(now time.Time) Judgement {
-	j := Judgement{Verdict: Clean, Reloaded: e.Load.File != "", Omitted: e.Omitted, StillBusy: e.Load.Outcome != nil && e.Load.Outcome.StillBusy}
+	j := Judgement{Verdict: Clean, Reloaded: e.Load.File != "", Omitted: e.Omitted, StillBusy: e.StillBusy()}
 	if len(e.Unloaded) > 0 {
 		j.Verdict = NotReloaded
 		j.Unloaded = e.Unloaded[len(e.Unloaded)-1].File

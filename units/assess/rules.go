@@ -180,6 +180,10 @@ func (e *replay) settled(outcome Outcome) {
 		edit := e.Unloaded[len(e.Unloaded)-1]
 		e.beginLoad(Load{Run: e.Load.Run, Began: edit.At, File: edit.File})
 	}
+	if e.StillBusy() {
+		outcome.Reopened = outcome.Reopened || e.Load.Outcome.Reopened
+		e.endLoad(outcome)
+	}
 	if !e.Reloading() {
 		return
 	}

@@ -90,7 +90,7 @@ func TestVerdicts(t *testing.T) {
 		"a test that an edit has broken":     up + "edit:a print err:assert:test settle =broken/1 edit:a print settle =clean/0",
 		"a new socket is a reaction":         up + "edit:a reopen =clean/0",
 		"a service's own file is no edit":    up + "edit:log own:log settle =clean/0",
-		"a reload that does not end":         up + "edit:a print busy =unconfirmed/0",
+		"a reload that does not end":         up + "edit:a print busy =unconfirmed/0 settle =clean/0",
 		"an error of a load never expires":   broken + "200:/ +100h =broken/1",
 		"and takes later errors along":       broken + "+5s err:other:b =broken/2 edit:a print settle =clean/0",
 		"a mend":                             broken + "edit:a print =broken/1 settle =clean/0",

@@ -61,6 +61,9 @@ func (j *Judge) look(ctx context.Context) {
 		if until := j.own.lastChange.Add(assess.NoticeTime); asked && until.After(began) {
 			j.await(b.service, until, false)
 		}
+		if asked && b.evidence.StillBusy() {
+			j.await(b.service, began, true)
+		}
 		j.replay(ctx, b, began)
 		if b.wait != nil || b.midError {
 			look.Waiting = append(look.Waiting, b.key)

@@ -14,6 +14,8 @@ type wait struct {
 	run      Run
 	activity *usage.Activity
 	quiet    usage.QuietPeriod
+	// awake counts the samples in a row that have found it wanting a core.
+	awake int
 	// sockets are those of the last sample, at sampled.
 	sockets []uint64
 	sampled time.Time
@@ -76,13 +78,24 @@ func (j *Judge) sampleOne(s *service, now time.Time) {
 		return
 	}
 	w.QuietFor = 0
-	if w.quiet.Add(w.activity.Look()) {
+	if w.quiet.Add(w.look()) {
 		w.QuietFor = now.Sub(w.quiet.Since)
 	}
 	w.sockets = w.run.Sockets()
 	w.Listened = len(s.sockets) > 0
 	w.Listening = len(w.sockets) > 0
 	w.over = w.Over(s.evidence, now)
+}
+
+// look passes over a run that is only caught awake. A watcher that polls its files often is, on a loaded machine.
+func (w *wait) look() usage.Work {
+	work := w.activity.Look()
+	w.awake++
+	if !work.Runnable {
+		w.awake = 0
+	}
+	work.Runnable = w.awake >= 3
+	return work
 }
 
 // outcome is for a wait that is over.
