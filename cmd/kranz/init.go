@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,7 @@ type initialised struct {
 	Written      bool     `json:"written"`
 	Project      string   `json:"project"`
 	Services     []string `json:"services"`
+	Disabled     []string `json:"disabled,omitempty"`
 	Actions      int      `json:"actions"`
 	NextCommands []string `json:"next_commands"`
 }
@@ -29,10 +31,11 @@ func (a *app) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a first kranz.yaml",
-		Long: `Propose a kranz.yaml from a Procfile or a Process Compose file, or else from the
-Django, Rails, package.json and compose.yaml files in the directory, in its
-subdirectories and in its workspaces. On a terminal it shows the result and
-asks. It runs nothing.`,
+		Long: `Propose a kranz.yaml from the commands that the repository declares for
+development, and from its Compose file. What it is unsure of it writes disabled,
+with a comment. A Process Compose file, or a Procfile given with --from, is
+converted as it is. On a terminal it shows the result and asks. It runs none of
+the repository's code.`,
 		Example: `  kranz init
   kranz init --from Procfile.dev --yes
   kranz init --service web --command 'npm run dev'`,
@@ -91,12 +94,22 @@ func (a *app) showInitialised(proposal scaffold.Proposal) error {
 	if found, _ := load.RootFile(here); found != proposal.Path {
 		kranz = append(kranz, "-f", proposal.Path)
 	}
+	var disabled []string
+	for _, s := range project.Services {
+		if s.Disabled {
+			disabled = append(disabled, s.Name)
+		}
+	}
 	result := initialised{
-		proposal.Path, true, project.Title, serviceNames(project), len(project.Actions()),
+		proposal.Path, true, project.Title, serviceNames(project), disabled, len(project.Actions()),
 		each([][]string{{"config", "check"}, {"up", "-d"}}, func(words []string) string { return config.QuoteWords(slices.Concat(kranz, words)) }),
 	}
 	return a.show(result, func() {
-		a.out.line("Wrote %s with %s and %s. Next:", plain(result.Path), words.Count(len(result.Services), "service"), words.Count(result.Actions, "action"))
+		a.out.line("Wrote %s with %s and %s.", plain(result.Path), words.Count(len(result.Services), "service"), words.Count(result.Actions, "action"))
+		if len(result.Disabled) > 0 {
+			a.out.line("Disabled in it: %s.", plain(strings.Join(result.Disabled, ", ")))
+		}
+		a.out.line("Next:")
 		for _, command := range result.NextCommands {
 			a.out.line("  %s", plain(command))
 		}

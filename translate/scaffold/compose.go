@@ -1,221 +1,132 @@
 package scaffold
 
 import (
-	"cmp"
+	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
-	"go.yaml.in/yaml/v4"
-
-	"kranz/translate/config"
-	"kranz/translate/environ"
+	"kranz/translate/compose"
+	"kranz/translate/foreign"
 )
 
-// composeFile is a Compose file, with its override file merged in.
-type composeFile struct {
-	path string
-	// override is the path of the override file, or "".
-	override string
-	root     *yaml.Node
-	// lookup has the variables that Compose would expand the file with.
-	lookup environ.Lookup
+// backingImages are servers that applications use. Any other image may be the application itself, or a part of its deployment.
+const backingImages = `postgres postgresql postgis pgvector timescaledb timescaledb-ha mysql mysql-server mariadb mongo mongodb clickhouse-server
+redis redis-stack redis-stack-server valkey memcached rabbitmq nats elasticsearch opensearch meilisearch typesense qdrant minio
+mailpit mailhog maildev mailcatcher inbucket`
+
+// container is a service of a Compose file.
+type container struct {
+	*service
+	// key is its name in the file, and targets are its own side of each of usualPorts.
+	key     string
+	targets []int
 }
 
-// findComposeFile returns the file that Compose would read in dir, or "".
-func findComposeFile(dir string) string {
+// composeProject is the name under which plain `docker compose` keeps the volumes of a file.
+type composeProject struct{ name, file string }
+
+type composeReference struct {
+	File    string `yaml:"file"`
+	Service string `yaml:"service"`
+}
+
+// findContainers takes the first Compose file that Compose accepts, and one for development before any other.
+func (d *detector) findContainers(dirs []string) {
+	var development, usual []string
+	for _, dir := range dirs {
+		for _, path := range glob(dir, "*compose*.yaml", "*compose*.yml") {
+			if words := letterWords(filepath.Base(path)); among(words, "dev", "development", "local") && !among(words, "process", "test") {
+				development = append(development, path)
+			}
+		}
+		if path := defaultComposeFile(dir); path != "" && !among(letterWords(relative(d.root, dir)), "deploy", "deployment", "prod", "production") {
+			usual = append(usual, path)
+		}
+	}
+	for _, path := range slices.Concat(development, usual) {
+		err := d.addContainers(path)
+		if err == nil {
+			return
+		}
+		d.note(path, 0, "", "its containers are left out: %v", err)
+	}
+}
+
+// defaultComposeFile returns the file that Compose would read in dir, or "".
+func defaultComposeFile(dir string) string {
 	return firstFile(dir, "compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
 }
 
-func readCompose(path string, inherited []string) (*composeFile, error) {
-	root, err := readYAML(path)
+// addContainers adds every service of a Compose file, and enables those that are plainly a database or the like.
+func (d *detector) addContainers(path string) error {
+	// Compose adds the override file only where it is left to find its files.
+	files := compose.Project{Dir: filepath.Dir(path), Env: d.environ}
+	if path != defaultComposeFile(files.Dir) {
+		files.Dir = d.root
+		files.Files = []string{path}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	project, err := files.Read(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	f := &composeFile{path: path, root: root}
-	if path == findComposeFile(f.dir()) {
-		f.override = firstFile(f.dir(), "compose.override.yml", "compose.override.yaml", "docker-compose.override.yml", "docker-compose.override.yaml")
-	}
-	if err := checkCompose(path, root); err != nil {
-		return nil, err
-	}
-	if f.override != "" {
-		above, err := readYAML(f.override)
-		if err != nil {
-			return nil, err
+	d.composeProject = composeProject{project.Name, path}
+	byKey := map[string]*container{}
+	for _, key := range slices.Sorted(maps.Keys(project.Services)) {
+		definition := project.Services[key]
+		c := &container{service: &service{Compose: key, Dir: d.dirField(files.Dir)}, key: key}
+		if files.Files != nil {
+			c.Compose = composeReference{foreign.Literal(relative(d.root, path)), key}
 		}
-		if err := checkCompose(f.override, above); err != nil {
-			return nil, err
+		for _, port := range definition.TCPPorts() {
+			c.usualPorts = append(c.usualPorts, parsePort(port.Published))
+			c.targets = append(c.targets, port.Target)
 		}
-		f.root = mergeCompose(root, above)
-	}
-	f.lookup, err = lookupIn(f.dir(), inherited)
-	return f, err
-}
-
-// checkCompose refuses what Compose refuses too, as far as it would reach a command, and
-// turns each list of variables into a map.
-func checkCompose(path string, root *yaml.Node) error {
-	fail := func(at *yaml.Node, message string) error {
-		position := config.Position{File: path, Line: at.Line, Column: at.Column}
-		return &config.Error{Code: InvalidSource, Faults: []config.Diagnostic{{Position: position, Message: message}}}
-	}
-	services := get(root, "services")
-	if services == nil || services.ShortTag() == "!!null" {
-		return nil
-	}
-	if services.Kind != yaml.MappingNode {
-		return fail(services, "services must be a map")
-	}
-	if len(services.Content)/2 > config.MaxServices {
-		return fail(services, config.TooManyServices)
-	}
-	for name, definition := range entries(services) {
-		if !config.ValidRuntimeName(strings.ToLower(strings.TrimLeft(name.Value, "_"))) {
-			return fail(name, `a service's name must be up to 63 letters, digits, ".", "_" and "-", and start with a letter or digit`)
+		c.disable(d.doubtOfContainer(definition))
+		// The application's own container leaves its name to the service on the host.
+		if !isBacking(definition.Image) {
+			c.name = d.claim(key + "-container")
+		} else {
+			c.name = d.claim(key)
 		}
-		if definition.Kind != yaml.MappingNode && definition.ShortTag() != "!!null" && definition.Tag != "!reset" {
-			return fail(definition, "the service "+name.Value+" must be a map")
-		}
-		if variables := get(definition, "environment"); variables != nil && variables.Kind == yaml.SequenceNode {
-			entries := items(variables)
-			variables.Kind, variables.Content = yaml.MappingNode, nil
-			for _, entry := range entries {
-				name, value, assigns := strings.Cut(entry, "=")
-				if !assigns {
-					value = "${" + name + "}"
+		byKey[key] = c
+		d.containers = append(d.containers, c)
+		d.services = append(d.services, c.service)
+	}
+	for range d.containers { // as often as a chain of dependencies can be long
+		for _, c := range d.containers {
+			for _, key := range slices.Sorted(maps.Keys(project.Services[c.key].DependsOn)) {
+				if other := byKey[key]; other != nil && other.Disabled {
+					c.disable("it needs " + other.name)
 				}
-				set(variables, name, text(value))
 			}
 		}
 	}
 	return nil
 }
 
-// mergeCompose lays an override file's value over another: maps merge and lists add up.
-func mergeCompose(below, above *yaml.Node) *yaml.Node {
+func isBacking(image string) bool {
+	image, _, _ = strings.Cut(image, "@")
+	name, _, _ := strings.Cut(image[strings.LastIndexByte(image, '/')+1:], ":")
+	return slices.Contains(strings.Fields(backingImages), name)
+}
+
+func (d *detector) doubtOfContainer(s compose.Service) string {
 	switch {
-	case above.Tag == "!reset":
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
-	case above.ShortTag() == "!!null":
-		return below
-	case above.Tag == "!override", above.Kind != below.Kind, above.Kind == yaml.ScalarNode:
-		return above
-	case above.Kind == yaml.SequenceNode:
-		below.Content = append(below.Content, above.Content...)
-		return below
+	case s.Build != nil:
+		return "it is built from this repository, and may be the application itself"
+	case !isBacking(s.Image):
+		return "its image is no database or the like, and may be the application itself"
+	case len(s.Profiles) > 0:
+		return "Compose starts it only with a profile"
+	case len(s.TCPPorts()) == 0:
+		return "it publishes no port, so it may be a deployment's. To use it, add ports: [auto(N)] with the container's port"
+	case slices.ContainsFunc(s.Volumes, func(m compose.Mount) bool { return m.Type == "bind" && !m.ReadOnly && !d.holds(m.Source) }):
+		return "it writes to a path outside the checkout"
 	}
-	known := map[string]*yaml.Node{}
-	for key, value := range entries(below) {
-		known[key.Value] = value
-	}
-	for pair := range slices.Chunk(above.Content, 2) {
-		if old := known[pair[0].Value]; old != nil {
-			*old = *mergeCompose(old, pair[1])
-		} else {
-			below.Content = append(below.Content, pair...)
-		}
-	}
-	return below
-}
-
-func (f *composeFile) dir() string { return filepath.Dir(f.path) }
-
-// expand returns a value as Compose sees it today.
-func (f *composeFile) expand(value string) string {
-	expanded, _, _ := environ.Expand(value, f.lookup) // a fault is Compose's to report
-	return expanded
-}
-
-// resolve makes a path of the file absolute.
-func (f *composeFile) resolve(path string) string {
-	if path = f.expand(path); filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(f.dir(), path)
-}
-
-// projectName returns the name under which plain `docker compose` keeps the containers and volumes.
-func (f *composeFile) projectName() string {
-	name, _ := f.lookup("COMPOSE_PROJECT_NAME")
-	name = cmp.Or(name, f.expand(scalar(get(f.root, "name"))), filepath.Base(f.dir()))
-	return strings.TrimLeft(strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '_' || r == '-' {
-			return r
-		}
-		return -1
-	}, strings.ToLower(name)), "_-")
-}
-
-// publishedPort is an entry of a service's ports.
-type publishedPort struct {
-	// address is the host's, or "" for all.
-	address string
-	// host and target are each a number or a range. An empty host leaves the choice to Docker.
-	host, target, protocol string
-}
-
-func (f *composeFile) ports(definition *yaml.Node) []publishedPort {
-	var ports []publishedPort
-	for _, entry := range list(get(definition, "ports")) {
-		field := func(key string) string { return f.expand(scalar(get(entry, key))) }
-		port := publishedPort{strings.Trim(field("host_ip"), "[]"), field("published"), field("target"), field("protocol")}
-		if entry.Kind == yaml.ScalarNode {
-			var rest string
-			rest, port.protocol, _ = strings.Cut(f.expand(entry.Value), "/")
-			rest, port.target = cutLast(rest)
-			rest, port.host = cutLast(rest)
-			port.address = strings.Trim(rest, "[]")
-		}
-		port.protocol = strings.TrimPrefix(strings.ToLower(port.protocol), "tcp")
-		if !slices.Contains(ports, port) {
-			ports = append(ports, port)
-		}
-	}
-	return ports
-}
-
-// cutLast splits text at its last colon. With none, all of it comes after.
-func cutLast(text string) (before, after string) {
-	i := strings.LastIndexByte(text, ':')
-	return text[:max(i, 0)], text[i+1:]
-}
-
-// isMovable reports whether kranz can choose the host's side: it is a single TCP port.
-func (p publishedPort) isMovable() bool { return p.protocol == "" && parsePort(p.target) != 0 }
-
-// String returns the short syntax.
-func (p publishedPort) String() string {
-	spelt := p.target
-	if p.host != "" || p.address != "" {
-		spelt = p.host + ":" + spelt
-	}
-	if strings.Contains(p.address, ":") {
-		spelt = "[" + p.address + "]:" + spelt
-	} else if p.address != "" {
-		spelt = p.address + ":" + spelt
-	}
-	return strings.TrimSuffix(spelt+"/"+p.protocol, "/")
-}
-
-// writableMounts returns the sources of a service's volumes, as written: names and paths.
-func (f *composeFile) writableMounts(definition *yaml.Node) []string {
-	var sources []string
-	for _, entry := range list(get(definition, "volumes")) {
-		source, readOnly := f.expand(scalar(get(entry, "source"))), scalar(get(entry, "read_only")) == "true"
-		if parts := strings.Split(f.expand(entry.Value), ":"); len(parts) > 1 {
-			source, readOnly = parts[0], len(parts) > 2 && slices.Contains(strings.Split(parts[2], ","), "ro")
-		}
-		if source != "" && !readOnly {
-			sources = append(sources, source)
-		}
-	}
-	return sources
-}
-
-// hasOwnName reports whether a volume or network is named apart from the project, and so is one for all checkouts.
-func (f *composeFile) hasOwnName(section, key string) bool {
-	definition := get(get(f.root, section), key)
-	name, external := scalar(get(definition, "name")), get(definition, "external")
-	return name != "" && !strings.Contains(name, "COMPOSE_PROJECT_NAME") || external != nil && external.Value != "false"
+	return ""
 }

@@ -1,25 +1,19 @@
 package scaffold
 
 import (
-	"cmp"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"kranz/translate/config"
 )
 
-var (
-	// localAddress matches an address on this machine: what leads up to its port, the port, and its path.
-	localAddress = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`((?:[a-z+]+://)?(?:localhost|127\.0\.0\.1):)(\d+)([\w/.-]*)`)
-	})
-	// variableBefore matches the end of what precedes a variable's value in a dotenv file, or its default in code.
-	variableBefore = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:^(?:export )?([A-Z]\w*)=|["']([A-Z][A-Z0-9_]*)["']\s*(?:,\s*(?:default\s*=)?|\)\s*(?:\{|or)|\]\s*\|\|)|env\.([A-Z]\w*)\s*(?:\|\||\?\?))\s*["'` + "`" + `]?$`)
-	})
-)
+// hostAndPort matches an address such as localhost:8000 or db:5432.
+var hostAndPort = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w.-]+):(\d+)\b`) })
 
 // listener is one port of a service.
 type listener struct {
@@ -27,201 +21,201 @@ type listener struct {
 	index int
 }
 
-// connect gives the apps the addresses of what they use, and the dependencies that follow from that.
-func (d *detector) connect(all []*service) {
-	listeners := d.settlePorts(all)
-	owners := map[*service]*app{}
-	var backEnds []*service
+func (l listener) variable() string { return config.PortVariable(l.name, l.index) }
+
+// listenerAt returns the enabled service that an address means: one on this machine, or a container by its name.
+// There is none if two services are known by the port.
+func (d *detector) listenerAt(host string, port int) (listener, bool) {
+	var found []listener
+	for _, s := range d.services {
+		if i := slices.Index(s.usualPorts, port); i >= 0 && s.isEnabled() && isLocal(host) {
+			found = append(found, listener{s, i})
+		}
+	}
+	for _, c := range d.containers {
+		if i := slices.Index(c.targets, port); i >= 0 && c.isEnabled() && host == c.key {
+			found = append(found, listener{c.service, i})
+		}
+	}
+	if len(found) != 1 || port == 0 {
+		return listener{}, false
+	}
+	return found[0], true
+}
+
+func isLocal(host string) bool { return host == "localhost" || host == "127.0.0.1" }
+
+// follow returns the variables that make v mean this checkout's services, and those services.
+// v holds addresses, or is an X_HOST beside an X_PORT. Both results are empty if it names no service.
+func (d *detector) follow(a *app, v variable) (env map[string]string, used []*service) {
+	rewrite := func(host, port string) (string, string) {
+		to, found := d.listenerAt(host, parsePort(port))
+		if !found {
+			return host, port
+		}
+		used = append(used, to.service)
+		if !isLocal(host) {
+			host = "127.0.0.1"
+		}
+		return host, "${" + to.variable() + "}"
+	}
+	env = map[string]string{}
+	if prefix, isHost := strings.CutSuffix(v.name, "HOST"); isHost && prefix != "" && !strings.Contains(v.value, ":") {
+		env[v.name], env[prefix+"PORT"] = rewrite(v.value, a.variable(prefix+"PORT").value)
+	} else {
+		env[v.name] = hostAndPort().ReplaceAllStringFunc(v.value, func(address string) string {
+			host, port, _ := strings.Cut(address, ":")
+			host, port = rewrite(host, port)
+			return host + ":" + port
+		})
+	}
+	if used == nil {
+		return nil, nil
+	}
+	return env, used
+}
+
+// findDatabases sets hasDatabase. It takes a dotenv variable that names a container or a file of the
+// checkout, which connect then fixes in kranz.yaml, and no variable anywhere that names another database.
+func (d *detector) findDatabases() {
+	isAllInStack := true
 	for _, a := range d.apps {
-		for _, s := range a.servers {
-			owners[s] = a
-		}
-		if a.kind == djangoApp || a.kind == railsApp {
-			backEnds = append(backEnds, a.servers[0])
-		}
-	}
-	shared := readDotenvs(d.root)
-	for _, a := range d.apps {
-		if len(a.servers) == 0 && a.migration == nil && a != d.scriptsApp {
-			continue
-		}
-		dotenvs := readDotenvs(a.dir)
-		c := client{app: a, code: joinSources(a.settings), examples: joinSources(dotenvs)}
-		for _, library := range a.libraries {
-			c.code += joinSources(library.settings)
-		}
-		if a.dir != d.root {
-			dotenvs = append(dotenvs, c.ownLines(shared)...)
-		}
-		stores := d.connectStores(c)
-		var apis []*service
-		for _, used := range d.followAddresses(a, slices.Concat(dotenvs, a.settings), listeners) {
-			switch owner := owners[used]; {
-			case owner == nil:
-				stores = append(stores, used)
-			// Not the other way: a back end names its front end only to allow it, and the two would wait for each other.
-			case a.kind == frontEnd && owner.kind != frontEnd:
-				apis = append(apis, used)
-			}
-		}
-		if apis == nil && a.kind == frontEnd && len(backEnds) == 1 && owners[backEnds[0]].dir != a.dir && dirName(a.dir) != "docs" {
-			apis = backEnds
-		}
-		a.apply(stores, apis)
-	}
-	for _, a := range d.apps {
-		a.awaitMigrations()
-	}
-}
-
-// readDotenvs returns the dotenv files in dir, those that win first.
-func readDotenvs(dir string) []sourceFile {
-	return readSources(dir, ".env.development.local", ".env.local", ".env.development", ".env", ".env.example", ".env.sample")
-}
-
-// variableName returns the name that a line of a dotenv file sets.
-func variableName(line string) string {
-	name, _, _ := strings.Cut(strings.TrimPrefix(line, "export "), "=")
-	return name
-}
-
-// ownLines returns the root's dotenv files with only the lines that are for this app:
-// those that its settings name, and those that a bundler hands to the browser.
-func (c client) ownLines(files []sourceFile) []sourceFile {
-	files = slices.Clone(files)
-	for i, file := range files {
-		lines := strings.Split(file.text, "\n")
-		for j, line := range lines {
-			name := variableName(line)
-			isPublic := c.kind == frontEnd && containsAny(name, "VITE_", "PUBLIC_", "REACT_APP_")
-			if !isPublic && !strings.Contains(c.code, name) {
-				lines[j] = ""
-			}
-		}
-		files[i].text = strings.Join(lines, "\n")
-	}
-	return files
-}
-
-// settlePorts returns who is known by each port. Where several enabled services are, the
-// first keeps its preference, and an address with that port cannot be told to mean either.
-func (d *detector) settlePorts(all []*service) map[int]listener {
-	listeners, seen := map[int]listener{}, map[int]bool{}
-	for _, s := range all {
-		for i, port := range s.usualPorts {
-			isFirst := !s.Disabled && !seen[port]
-			switch {
-			case isFirst:
-				listeners[port], seen[port] = listener{s, i}, true
-			case s.OfferedPort != "":
-				s.OfferedPort = autoPort(0)
-			case s.Ports[i].Tag != "!!int":
-				s.Ports[i] = text(autoPort(0))
-			}
-			if !isFirst && !s.Disabled {
-				delete(listeners, port)
-			}
-		}
-	}
-	delete(listeners, 0)
-	return listeners
-}
-
-// followAddresses makes the local addresses in an app's files follow the ports of
-// the stack, where a variable gives them, and names the rest. It returns the services that they mean.
-func (d *detector) followAddresses(a *app, files []sourceFile, listeners map[int]listener) []*service {
-	var used []*service
-	// A URL that was made from the container's own login is better than one from a sample.
-	followed := map[string]bool{"DATABASE_URL": a.env["DATABASE_URL"] != ""}
-	for _, file := range files {
-		isDotenv := strings.HasPrefix(filepath.Base(file.path), ".env")
-		for i, line := range strings.Split(file.text, "\n") {
-			const longest = 1000 // a longer line is a bundler's
-			if len(line) > longest {
+		a.variables = d.variablesOf(a)
+		// Prisma and Django also read the .env of a subdirectory.
+		for _, v := range append(readVariables(glob(a.dir, "*/.env")), a.variables...) {
+			if !v.locatesDatabase() || v.isExample() && a.variable(v.name) != v {
 				continue
 			}
-			name := ""
-			if isDotenv {
-				name = variableName(line)
-			}
-			// The first file to set a variable is the one that counts, also if its address is elsewhere.
-			if followed[name] {
-				continue
-			}
-			for _, at := range localAddress().FindAllStringSubmatchIndex(line, -1) {
-				to, known := listeners[parsePort(line[at[4]:at[5]])]
-				if !known {
-					continue
-				}
-				if !slices.Contains(used, to.service) {
-					used = append(used, to.service)
-				}
-				variable := "${" + to.portVariable(to.index) + "}"
-				whole := variableOf(line[:at[0]], line[at[1]:])
-				switch {
-				case whole != "" && !followed[whole]:
-					a.env[whole] = line[at[2]:at[3]] + variable + line[at[6]:at[7]]
-					followed[whole] = true
-				case whole != "", isGiven(a, line), filepath.Base(file.path) == manifestName && !strings.HasPrefix(line, `"proxy"`):
-				case to.OfferedPort != "" || to.Ports[to.index].Tag != "!!int":
-					d.note(file.path, i+1, "Take the port from $"+to.portVariable(to.index)+".",
-						"%s is %s in the main checkout only; in a worktree it would be another checkout's", line[at[2]:at[5]], to.name)
-				}
-			}
-			if name != "" && !strings.HasSuffix(line, "=") {
-				followed[name] = true
-			}
+			_, used := d.follow(a, v)
+			isInStack := used != nil || a.isSQLite(v)
+			isAllInStack = isAllInStack && isInStack && a.mayCopy(v)
+			a.hasDatabase = a.hasDatabase || a.variable(v.name) == v
 		}
 	}
-	return used
-}
-
-// variableOf returns the variable whose whole value, or default, stands between before and after. It is "" if there is none.
-func variableOf(before, after string) string {
-	match := variableBefore().FindStringSubmatch(before)
-	if match == nil || after != "" && !strings.ContainsAny(after[:1], "\"'` ") {
-		return ""
-	}
-	return cmp.Or(match[1:]...)
-}
-
-// isGiven reports whether a line has only the default for a variable that the app is given.
-func isGiven(a *app, line string) bool {
-	for name := range a.env {
-		if name != "PATH" && strings.Contains(line, name) {
-			return true
-		}
-	}
-	return a.env["DATABASE_URL"] != "" && containsAny(line, "postgres://", "postgresql://", "postgis://", "mysql://")
-}
-
-// apply writes what an app uses into its services.
-func (a *app) apply(stores, apis []*service) {
-	services := slices.Clone(a.servers)
-	if a.migration != nil {
-		services = append(services, a.migration)
-	}
-	for _, s := range services {
-		s.Env, s.EnvFiles = maps.Clone(a.env), a.envFiles
-		for _, store := range stores {
-			s.dependOn(store)
-		}
-	}
-	for _, s := range a.servers {
-		for _, api := range apis {
-			s.dependOn(api)
-		}
+	for _, a := range d.apps {
+		a.hasDatabase = a.hasDatabase && isAllInStack
 	}
 }
 
-// awaitMigrations has an app's servers wait for its migration, and for those of its libraries.
-func (a *app) awaitMigrations() {
-	for _, owner := range append([]*app{a}, a.libraries...) {
-		if owner.migration == nil || owner.migration.Disabled {
-			continue
+func (a *app) isSQLite(v variable) bool {
+	// Laravel's file is in the checkout unless DB_DATABASE says otherwise.
+	return v.isLocalFile() || v.name == "DB_CONNECTION" && v.value == "sqlite" && a.variable("DB_DATABASE").value == ""
+}
+
+// connect gives each app's services their variables and dependencies.
+func (d *detector) connect() {
+	// Every server waits for the containers, and for the migrations of the packages that have no server.
+	var shared []*service
+	for _, c := range d.containers {
+		shared = append(shared, c.service)
+	}
+	containers := slices.Clone(shared)
+	for _, a := range d.apps {
+		if len(a.servers) == 0 {
+			shared = append(shared, a.migration)
+		}
+	}
+	for _, a := range d.apps {
+		if a.isServed() || a.migration.isEnabled() {
+			d.followDotenvs(a)
+		}
+		if a.migration != nil {
+			a.migration.Env = a.env
+			a.migration.dependOn(slices.Concat(a.installs, containers)...)
 		}
 		for _, s := range a.servers {
-			s.dependOn(owner.migration)
+			if s.hasOwnPort && s.isEnabled() {
+				d.note(a.dir, 0, "Have it listen on $PORT, and give it an auto port.", "%s chooses its own port, which two checkouts cannot share", s.name)
+			}
+			own := s.Env
+			s.Env = maps.Clone(a.env)
+			maps.Copy(s.Env, own)
+			s.dependOn(a.installs...)
+			for _, other := range d.apps {
+				if slices.ContainsFunc(other.servers, func(started *service) bool { return slices.Contains(s.starts, started) }) {
+					s.dependOn(other.installs...)
+					s.dependOn(other.migration)
+				}
+			}
+			s.dependOn(shared...)
+			s.dependOn(a.migration)
+		}
+	}
+	// A disabled server brings its installs along when it is started, and a plain `up` has no use for them.
+	for _, s := range d.services {
+		isNeeded := slices.ContainsFunc(d.services, func(other *service) bool { return other.isEnabled() && slices.Contains(other.DependsOn, s.name) })
+		if s.Inputs != nil && !isNeeded {
+			s.disable("no enabled service needs it")
+		}
+	}
+	d.noteUnfollowedPorts()
+}
+
+// followDotenvs makes the addresses in an app's dotenv files follow the ports of the stack.
+func (d *detector) followDotenvs(a *app) {
+	for _, v := range a.variables {
+		env, used := d.follow(a, v)
+		switch {
+		case a.variable(v.name) != v || v.file == "":
+		case a.hasDatabase && v.locatesDatabase() && a.isSQLite(v):
+			a.env[v.name] = v.value
+		case used == nil:
+		case a.mayCopy(v):
+			maps.Copy(a.env, env)
+		default:
+			d.note(v.file, v.line, "Write $"+config.PortVariable(used[0].name, 0)+" in place of the port.",
+				"%s has a fixed port, so in a worktree it would reach another checkout's %s", v.name, used[0].name)
+		}
+	}
+	// With a name in the URL, Rails would run its tests on the development database, and empty it.
+	if url := a.env["DATABASE_URL"]; a.isRails() && strings.Count(url, "/") == 3 {
+		a.env["DATABASE_URL"] = url[:strings.LastIndexByte(url, '/')]
+	}
+	if example := firstFile(a.dir, exampleNames...); example != "" && firstFile(a.dir, dotenvNames...) == "" {
+		d.note(example, 0, "Copy it and fill it in, if the README says so.", "there is no .env beside it")
+	}
+}
+
+// noteUnfollowedPorts names what would reach the main checkout from a worktree: the first
+// localhost:PORT in the source for each automatic port, and a container that no variable points to.
+func (d *detector) noteUnfollowedPorts() {
+	const mostFiles = 20000
+	extensions := strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .vue .svelte .py .rb .php .go .json .toml .yml .yaml")
+	noted := map[listener]bool{}
+	count := 0
+	// What cannot be read is passed over.
+	_ = filepath.WalkDir(d.root, func(path string, entry fs.DirEntry, err error) error {
+		switch count++; {
+		case err != nil || count > mostFiles:
+			return fs.SkipDir
+		case entry.IsDir() && path != d.root && (isSkipped(entry.Name()) || isLinkedWorktree(path)):
+			return fs.SkipDir
+		case !slices.Contains(extensions, filepath.Ext(path)) || isSkipped(entry.Name()) || among(letterWords(entry.Name()), "compose", "kranz", "test", "spec"):
+			return nil
+		}
+		for i, line := range strings.Split(readText(path), "\n") {
+			if !strings.Contains(line, "localhost:") && !strings.Contains(line, "127.0.0.1:") {
+				continue
+			}
+			for _, match := range hostAndPort().FindAllStringSubmatch(line, -1) {
+				if to, found := d.listenerAt(match[1], parsePort(match[2])); found && isLocal(match[1]) && !noted[to] {
+					noted[to] = true
+					d.note(path, i+1, "Take the port from $"+to.variable()+", here and wherever else it stands.",
+						"%s is %s in the main checkout only; in a worktree it would be another checkout's", match[0], to.name)
+				}
+			}
+		}
+		return nil
+	})
+	var values []string
+	for _, a := range d.apps {
+		values = slices.AppendSeq(values, maps.Values(a.env))
+	}
+	for _, c := range d.containers {
+		variable := config.PortVariable(c.name, 0)
+		if c.isEnabled() && d.hasApplication() && !noted[listener{c.service, 0}] && !strings.Contains(strings.Join(values, " "), "${"+variable) {
+			d.note(d.composeProject.file, 0, "Have the application take it from $"+variable+".",
+				"no variable gives the application the port of %s, which differs from checkout to checkout", c.name)
 		}
 	}
 }

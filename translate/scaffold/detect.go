@@ -21,47 +21,36 @@ type detector struct {
 	root    string
 	environ []string
 
-	apps       []*app
-	containers []*container
-	// services are those of the apps, in the order of writing.
+	// apps has each directory before those that it holds.
+	apps           []*app
+	containers     []*container
+	composeProject composeProject
+	// services are in the order of writing.
 	services []*service
-	// scripts are the actions of the root's package.json, which belong to scriptsApp.
-	scripts    *yaml.Node
-	scriptsApp *app
-	// installs holds the task that installs packages, by the path of what it installs from.
-	installs map[string]*service
+	// scripts holds the actions of the root's package.json.
+	scripts group
 	// taken holds the names in use, as port variables, which fold case and punctuation.
 	taken map[string]bool
 	notes []config.Diagnostic
 }
 
-// app is a program that runs on the host: a Django or Rails project, or a package.
+// app is a directory that may hold a program.
 type app struct {
-	dir  string
-	kind appKind
-	// servers stay up, migration runs before them, and both get env and envFiles.
-	servers   []*service
-	migration *service
-	env       map[string]string
-	envFiles  []string
-	// settings are the files that tell what it connects to.
-	settings []sourceFile
-	// libraries are the packages of its workspace that it uses.
-	libraries []*app
-}
+	dir      string
+	manifest *manifest
+	// workspace is the root of the workspace that it is a member of, or nil.
+	workspace *app
+	// declared holds its scripts and tasks.
+	declared map[runner]map[string]string
+	// variables are those of its dotenv files and the root's, and of the caller. Those that win come first.
+	variables []variable
+	// hasDatabase says that its database is shown to be in the stack.
+	hasDatabase bool
 
-type appKind int
-
-const (
-	djangoApp appKind = iota
-	railsApp
-	// A frontEnd is a package that runs a known development server.
-	frontEnd
-	otherPackage
-)
-
-func newDetector(root string, environ []string) *detector {
-	return &detector{root: root, environ: environ, installs: map[string]*service{}, taken: map[string]bool{}}
+	// servers stay up, and installs and migration run before them. env is for servers and migration.
+	servers, installs []*service
+	migration         *service
+	env               map[string]string
 }
 
 // detectAll looks in the root, in its subdirectories and in the members of their workspaces.
@@ -70,27 +59,55 @@ func (d *detector) detectAll() error {
 	if err != nil {
 		return err
 	}
-	for _, dir := range dirs {
-		d.django(dir)
-		d.rails(dir)
-	}
-	if err := d.packages(dirs); err != nil {
+	if d.apps, err = readApps(dirs); err != nil {
 		return err
 	}
-	var composeFiles []string
-	for _, dir := range dirs {
-		if path := findComposeFile(dir); path != "" {
-			composeFiles = append(composeFiles, path)
+	d.findContainers(dirs)
+	d.findDatabases()
+	for _, a := range d.apps {
+		if err := d.addServers(a); err != nil {
+			return err
 		}
 	}
-	if len(composeFiles) == 0 {
-		return nil
+	if procfile := firstFile(d.root, "Procfile"); procfile != "" && !d.hasApplication() {
+		if err := d.addProcfile(d.apps[0], procfile); err != nil {
+			return err
+		}
 	}
-	for _, path := range composeFiles[1:] {
-		d.note(path, 0, "", "it is left out, since the containers come from %s", relative(d.root, composeFiles[0]))
-	}
-	return d.compose(composeFiles[0])
+	d.finish()
+	return nil
 }
+
+// detectPackage goes by the root's package.json, and by those of its workspace.
+func (d *detector) detectPackage() (err error) {
+	if d.apps, err = readApps([]string{d.root}); err != nil {
+		return err
+	}
+	d.findDatabases()
+	for _, a := range d.apps {
+		d.addPackageServer(a)
+	}
+	d.finish()
+	return nil
+}
+
+// finish adds what the servers need, once it is known which there are.
+func (d *detector) finish() {
+	d.startEachOnce()
+	for _, a := range d.apps {
+		d.addMigration(a)
+		d.addInstalls(a)
+		d.addActions(a)
+	}
+	d.connect()
+	if len(d.services) > 0 && !d.hasApplication() {
+		d.note(d.root, 0, "Take the command from the README, and enable or add its service.", "found no application that is plainly for development")
+	}
+}
+
+func (d *detector) hasApplication() bool { return slices.ContainsFunc(d.apps, (*app).isServed) }
+
+func (a *app) isServed() bool { return slices.ContainsFunc(a.servers, (*service).isEnabled) }
 
 // directories returns the root and those of its subdirectories that may hold a program.
 func (d *detector) directories() ([]string, error) {
@@ -108,11 +125,11 @@ func (d *detector) directories() ([]string, error) {
 	return dirs, nil
 }
 
-// isSkipped reports whether a directory holds others' code, output or samples, going by its name.
+// isSkipped reports whether a directory holds others' code, output, samples or a manual, going by its name.
 func isSkipped(name string) bool {
 	return strings.HasPrefix(name, ".") || slices.Contains([]string{
 		"node_modules", "vendor", "venv", "dist", "build", "tmp",
-		"example", "examples", "fixtures", "template", "templates", "test", "tests", "e2e",
+		"example", "examples", "fixtures", "template", "templates", "test", "tests", "e2e", "spec", "doc", "docs",
 	}, name)
 }
 
@@ -122,78 +139,49 @@ func isLinkedWorktree(dir string) bool {
 	return filepath.Base(filepath.Dir(strings.TrimSpace(string(pointer)))) == "worktrees"
 }
 
-// tree connects what was detected, and returns it as a native tree. It is nil if that is nothing.
+// tree returns what was detected as a native tree, which is empty if that is nothing.
 func (d *detector) tree() (*yaml.Node, error) {
-	all := make([]*service, 0, len(d.containers)+len(d.services))
-	for _, c := range d.containers {
-		all = append(all, c.service)
-	}
-	all = append(all, d.services...)
-	if len(all) > config.MaxServices {
+	if len(d.services) > config.MaxServices {
 		return nil, refuse(InvalidSource, "", config.TooManyServices)
 	}
-	d.connect(all)
-
 	root := mapping()
 	var err error
-	add := func(to *yaml.Node, name string, definition any) {
-		err = errors.Join(err, set(to, name, new(yaml.Node)).Encode(definition))
-	}
-	if len(all) > 0 {
+	if len(d.services) > 0 {
 		services := set(root, "services", mapping())
-		for _, s := range all {
-			add(services, s.name, s)
+		for _, s := range d.services {
+			err = errors.Join(err, set(services, s.name, new(yaml.Node)).Encode(s))
 		}
 	}
-	if d.scripts != nil {
-		groups := set(root, "action_groups", mapping())
-		add(groups, d.claim("scripts", "scripts-actions"), group{d.scriptsApp.envFiles, d.scriptsApp.env, d.scripts})
-	}
-	if len(root.Content) == 0 {
-		return nil, nil
+	if len(d.scripts.Actions) > 0 {
+		groups := map[string]group{d.claim("scripts", "scripts-actions"): d.scripts}
+		err = errors.Join(err, set(root, "action_groups", new(yaml.Node)).Encode(groups))
 	}
 	return root, err
 }
 
-func (d *detector) newApp(dir string, kind appKind) *app {
-	a := &app{dir: dir, kind: kind, env: map[string]string{}}
-	d.apps = append(d.apps, a)
-	return a
-}
-
-// add makes a service that runs shell text in dir, under the first of the names that is free.
-func (d *detector) add(dir, script string, names ...string) *service {
-	s := &service{name: d.claim(names...), Command: foreign.Script(script), Dir: d.dirField(dir)}
+// add makes a service that runs shell text in an app's directory, disabled if what it runs is in doubt.
+// In the root it gets the name. Elsewhere the first server is named after the directory, and the rest after both.
+func (d *detector) add(a *app, name, script string, isTask bool) *service {
+	names := []string{name}
+	if a.dir != d.root {
+		names = []string{dirName(a.dir) + "-" + name}
+		if !isTask && len(a.servers) == 0 {
+			names = []string{dirName(a.dir), dirName(filepath.Dir(a.dir)) + "-" + dirName(a.dir)}
+		}
+	}
+	s := &service{name: d.claim(names...), Command: foreign.Script(script), Dir: d.dirField(a.dir), Task: isTask, runs: a.expand(script)}
+	s.disable(doubt(s.runs, a.hasDatabase))
 	d.services = append(d.services, s)
 	return s
 }
 
-// addTask is add for a step of the program in dir, such as migrate.
-func (d *detector) addTask(dir, script, step string) *service {
-	if dir != d.root {
-		step = dirName(dir) + "-" + step
-	}
-	s := d.add(dir, script, step)
-	s.Task = true
+func (d *detector) addServer(a *app, name, script string) *service {
+	s := d.add(a, name, script, false)
+	a.servers = append(a.servers, s)
 	return s
 }
 
-// install returns the task that installs what a file lists, for a checkout that lacks it.
-// It is nil for a file outside the root, which may be a stray one in the home directory.
-func (d *detector) install(file, script string) *service {
-	if d.installs[file] == nil && d.holds(file) {
-		d.installs[file] = d.addTask(filepath.Dir(file), script, "install")
-	}
-	return d.installs[file]
-}
-
-// serverNames returns names for the main server in dir: that of its directory, or those for the root.
-func (d *detector) serverNames(dir string, atRoot ...string) []string {
-	if dir == d.root {
-		return atRoot
-	}
-	return []string{dirName(dir), dirName(filepath.Dir(dir)) + "-" + dirName(dir)}
-}
+func (d *detector) addTask(a *app, name, script string) *service { return d.add(a, name, script, true) }
 
 func dirName(dir string) string { return config.Slug(filepath.Base(dir)) }
 

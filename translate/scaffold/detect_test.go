@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,9 @@ import (
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
+
+// withCompose is an environment in which the real Compose is found.
+var withCompose = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
 
 // readRepository reads a fixture, in which a line "-- NAME" begins each file.
 func readRepository(t *testing.T, path string) files {
@@ -33,7 +37,7 @@ func readRepository(t *testing.T, path string) files {
 func outcome(t *testing.T, all files) string {
 	t.Helper()
 	dir := checkout(t, all)
-	p := propose(t, scaffold.Options{Directory: dir, Environ: []string{"PATH=/bin"}})
+	p := propose(t, scaffold.Options{Directory: dir, Environ: withCompose})
 	text := ""
 	for _, d := range p.Diagnostics {
 		text += "# " + strings.ReplaceAll(d.String(), filepath.Dir(dir)+"/", "") + "\n"
@@ -48,6 +52,7 @@ func TestRepositories(t *testing.T) {
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
 			all := readRepository(t, path)
 			got, golden := outcome(t, all), strings.TrimSuffix(path, ".repo")+".golden"
 			if *update {
@@ -68,69 +73,152 @@ func TestRepositories(t *testing.T) {
 	}
 }
 
+// manifest returns a package.json with scripts, given as names and commands in turn.
+func manifest(t *testing.T, scripts ...string) string {
+	t.Helper()
+	all := map[string]string{}
+	for pair := range slices.Chunk(scripts, 2) {
+		all[pair[0]] = pair[1]
+	}
+	text, err := json.Marshal(map[string]any{"scripts": all})
+	must(t, err)
+	return string(text)
+}
+
+func enabled(p scaffold.Proposal) string {
+	var names []string
+	for _, s := range p.Project.Services {
+		if !s.Disabled {
+			names = append(names, s.Name)
+		}
+	}
+	return strings.Join(names, " ")
+}
+
 func TestEachServerIsToldItsPort(t *testing.T) {
-	const none = -1
 	for _, c := range []struct {
 		script, arguments string
 		port              int
-		fixed             bool
+		warns             bool
 	}{
 		{"vite", "--port $PORT --strictPort", 5173, false},
 		{"tsc -b && vite --host --port 3000", "--port $PORT --strictPort", 3000, false},
-		{"vite dev --port ${PORT:-3000}", "--strictPort", 5173, false},
+		{"vite dev --port ${PORT:-3000}", "", 5173, false},
 		{"cross-env NODE_ENV=dev react-router dev", "--port $PORT --strictPort", 5173, false},
 		{"dotenv -e ../.env -- next dev -p 3001", "--port $PORT", 3001, false},
 		{"PORT=3002 ./node_modules/.bin/next", "--port $PORT", 3002, false},
-		{"astro dev", "--port $PORT", 4321, false},
-		{"astro dev --port=4000", "", 4000, true},
 		{"npx nuxi dev", "--port $PORT", 3000, false},
-		{"ng serve", "--port $PORT", 4200, false},
-		{"webpack serve --mode development", "--port $PORT", 8080, false},
-		{"storybook dev -p 6006", "--port $PORT", 6006, false},
 		{"react-scripts start", "", 3000, false},
-		{"PORT=3005 react-scripts start", "", 3005, true},
-		{"vite build --watch", "", none, false},
-		{"ng serve --port $MINE", "", none, false},
-		{"A=1", "", none, false},
+		{"astro dev --port=4000", "", 0, true},
+		{"PORT=3005 react-scripts start", "", 0, true},
+		{`concurrently "vite --port 3000" "tsc -w"`, "", 0, true},
+		{"vite | tee log", "", 0, false},
+		{"vite build --watch", "", 0, false},
+		{"A=1", "", 0, false},
 	} {
 		t.Run(c.script, func(t *testing.T) {
-			quoted, err := json.Marshal(c.script)
-			must(t, err)
-			p := propose(t, scaffold.Options{Directory: checkout(t, files{"package.json": `{"scripts": {"dev": ` + string(quoted) + `}}`})})
+			p := propose(t, scaffold.Options{Directory: checkout(t, files{"package.json": manifest(t, "dev", c.script)})})
 			s := p.Project.Service("dev")
 			check(t, s.Lifecycle.Start.Script, strings.TrimSuffix("npm run dev -- "+c.arguments, " -- "))
-			port, fixed := none, false
+			port := 0
 			for _, declared := range s.Ports {
-				port, fixed = declared.Number+declared.Preferred, !declared.Auto
+				port = declared.Preferred
 			}
 			check(t, port, c.port)
-			check(t, fixed, c.fixed)
-			check(t, len(p.Diagnostics) > 0, c.fixed)
+			check(t, len(p.Diagnostics) > 0, c.warns)
 		})
 	}
 }
 
-func TestAPortThatNoArgumentReachesIsNamed(t *testing.T) {
-	for script, want := range map[string]string{
-		"vite | tee log":                            "the port 5173",
-		"vite && echo done":                         "the port 5173",
-		"PORT=3005 node server.js":                  "the port 3005",
-		`concurrently "vite --port 3000" "tsc -w"`:  "the port 3000",
-		"npm run ui":                                "the port 4200",
-		"concurrently npm:ui":                       "the port 4200",
-		`concurrently "vite --port $PORT" "tsc -w"`: "",
-		"react-scripts start | cat":                 "",
-		"node server.js ui":                         "",
+func TestOnlyWhatIsPlainlyForDevelopmentIsEnabled(t *testing.T) {
+	scripts := func(pairs ...string) files { return files{"package.json": manifest(t, pairs...)} }
+	const workspace = `{"workspaces": ["apps/*"], "scripts": {"dev": "turbo dev"}}`
+	for name, c := range map[string]struct {
+		files files
+		want  string
+	}{
+		"a start that watches":       {scripts("start", "nodemon app.js"), "start"},
+		"a start that does not":      {scripts("start", "node app.js"), ""},
+		"production":                 {scripts("dev", "NODE_ENV=production node ."), ""},
+		"a hook that migrates":       {scripts("dev", "vite", "predev", "prisma migrate deploy"), ""},
+		"a script that it calls":     {scripts("dev", "npm run up && vite", "up", "docker compose up -d"), ""},
+		"scripts that it matches":    {scripts("dev", "run-p dev:*", "dev:a", "vite", "dev:b", "ngrok http 80"), ""},
+		"a script that it does not":  {scripts("dev", "vite build --watch", "build", "prisma db push"), "dev"},
+		"a shell file":               {files{"package.json": manifest(t, "dev", "./go.sh"), "go.sh": "ssh box"}, ""},
+		"a Procfile alone":           {files{"Procfile": "web: gunicorn app"}, ""},
+		"a Procfile beside Django":   {files{"Procfile": "heroku: gunicorn app", "manage.py": "django"}, "web"},
+		"Procfile.dev":               {files{"Procfile.dev": "a: vite\nrelease: x", "package.json": manifest(t, "dev", "vite")}, "a"},
+		"make":                       {files{"Makefile": "dev: css ## no docker\n\tgo run .\ncss:\n\tsass a\nship:\n\tssh box"}, "make-dev"},
+		"a variable of make":         {files{"Makefile": "DC := docker compose\ndev:\n\t$(DC) up"}, ""},
+		"a prerequisite":             {files{"justfile": "dev: wipe\n  go run .\n\nwipe:\n  dropdb shop"}, ""},
+		"a make that installs":       {files{"Makefile": "dev:\n\tpip install -e ."}, ""},
+		"make run":                   {files{"Makefile": "run:\n\tgo run ."}, ""},
+		"mise":                       {files{"mise.toml": "[tasks.dev]\nrun = 'go run .'\n[tasks.ship]\nrun = 'ssh box'"}, "mise-dev"},
+		"a dependency in mise":       {files{"mise.toml": "[tasks]\nup = 'docker run x'\ndev = {depends = ['up']}"}, ""},
+		"air":                        {files{".air.toml": "[build]\n  cmd = 'go build'\n  exclude_dir = ['deploy']\n  kill_delay = 0"}, "app"},
+		"air that migrates":          {files{".air.toml": "[build]\n  pre_cmd = [\n 'make up',\n]", "Makefile": "up:\n\tmigrate up"}, ""},
+		"a workspace":                {files{"package.json": workspace, "apps/a/package.json": manifest(t, "dev", "vite")}, "dev"},
+		"a member in doubt":          {files{"package.json": workspace, "apps/a/package.json": manifest(t, "dev", "vite"), "apps/b/package.json": manifest(t, "dev", "sst dev")}, "a"},
+		"a task that Turborepo adds": {files{"package.json": workspace, "turbo.json": `{"tasks": {"dev": {"dependsOn": ["^db:push"]}}}`}, ""},
+		"an install that migrates":   {files{"package.json": manifest(t, "dev", "vite", "postinstall", "prisma migrate deploy"), "yarn.lock": ""}, "dev"},
 	} {
-		quoted, err := json.Marshal(script)
-		must(t, err)
-		manifest := `{"scripts": {"dev": ` + string(quoted) + `, "ui": "ng serve"}}`
-		p := propose(t, scaffold.Options{Directory: checkout(t, files{"package.json": manifest})})
-		got := fmt.Sprint(p.Diagnostics)
-		if !strings.Contains(got, want) || want == "" && len(p.Diagnostics) > 0 {
-			t.Errorf("%s gives the warnings %s, want %q", script, got, want)
-		}
-		check(t, p.Project.Service("dev").Lifecycle.Start.Script, "npm run dev")
+		t.Run(name, func(t *testing.T) {
+			p := propose(t, scaffold.Options{Directory: checkout(t, c.files)})
+			check(t, enabled(p), c.want)
+			check(t, strings.Contains(fmt.Sprint(p.Diagnostics), "found no application"), c.want == "")
+			check(t, strings.Count(string(p.Content), "# Disabled: "), strings.Count(string(p.Content), "disabled: true"))
+			for _, s := range p.Project.Services {
+				for _, dependency := range s.Dependencies() {
+					if !s.Disabled && p.Project.Service(dependency).Disabled {
+						t.Errorf("%s would start %s", s.Name, dependency)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestAMigrationNeedsItsDatabaseInTheStack(t *testing.T) {
+	const local = "DATABASE_URL=postgres://localhost:5432/shop\n"
+	for name, c := range map[string]struct {
+		files     files
+		inherited string
+		want      bool
+	}{
+		"a URL":                   {files{".env": local}, "", true},
+		"the container's name":    {files{".env.example": "DB_HOST=db\nDB_PORT=5432"}, "", true},
+		"a SQLite file":           {files{".env": "DATABASE_URL=file:./dev.db"}, "", true},
+		"a SQLite file elsewhere": {files{".env": "DATABASE_URL=sqlite:////var/shop.db"}, "", false},
+		"no variable":             {files{}, "", false},
+		"another port":            {files{".env": "DATABASE_URL=postgres://localhost:5433/shop"}, "", false},
+		"another machine":         {files{".env.example": local, ".env": "DATABASE_URL=postgres://example.com:5432/shop"}, "", false},
+		"a second variable":       {files{".env": local + "DIRECT_URL=postgres://example.com/shop"}, "", false},
+		"one that is to be given": {files{".env.example": local + "POSTGRES_URL="}, "", false},
+		"Prisma's own file":       {files{".env": local, "prisma/.env": "OTHER=mysql://example.com/shop"}, "", false},
+		"an inherited variable":   {files{".env": local}, "PGHOST=example.com", false},
+		"a password":              {files{".env": "DATABASE_URL=postgres://me:hunter2@localhost:5432/shop"}, "", false},
+		"one that tests replace":  {files{".env": local, ".env.test": "DATABASE_URL=postgres://localhost:5432/test"}, "", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c.files["manage.py"] = "django"
+			c.files["compose.yaml"] = "services: {db: {image: postgres, ports: ['5432:5432']}}"
+			p := propose(t, scaffold.Options{Directory: checkout(t, c.files), Environ: append(strings.Fields(c.inherited), withCompose...)})
+			check(t, !p.Project.Service("migrate").Disabled, c.want)
+			check(t, slices.Contains(p.Project.Service("web").Dependencies(), "migrate"), c.want)
+			check(t, strings.Contains(string(p.Content), "hunter2"), false)
+		})
+	}
+}
+
+func TestContainersAreLeftOutWithoutComposesWord(t *testing.T) {
+	dir := checkout(t, files{"manage.py": "django", "compose.yaml": "services: [db]"})
+	for want, environ := range map[string][]string{"found no Docker Compose": {"PATH=/nowhere"}, "from Compose: ": withCompose} {
+		p := propose(t, scaffold.Options{Directory: dir, Environ: environ})
+		check(t, enabled(p), "web")
+		check(t, strings.Contains(fmt.Sprint(p.Diagnostics), want), true)
+		_, err := scaffold.Propose(scaffold.Options{Directory: dir, Environ: environ, From: "compose.yaml"})
+		checkCode(t, err, scaffold.InvalidSource, want)
 	}
 }
 
@@ -144,11 +232,8 @@ func TestBrokenFilesAreNamedWithTheirCause(t *testing.T) {
 		{"package.json", `{"scripts": ["dev"]}`, "must be objects"},
 		{"package.json", "\xff\xfe{\x00}\x00", "UTF-16"},
 		{"pnpm-workspace.yaml", "packages:\n\t- a", "a tab is used"},
-		{"compose.yaml", "services:\n  db: {image: a", "invalid YAML"},
-		{"compose.yaml", "services: [db]", "compose.yaml:1:11: services must be a map"},
-		{"compose.yaml", "services: {db: postgres}", "db must be a map"},
-		{"compose.yaml", "services: {'a; b': {image: x}}", "a service's name"},
-		{"compose.yaml", "services: {'-f': {image: x}}", "a service's name"},
+		{"composer.json", "{", "not a valid composer.json"},
+		{"Procfile.dev", "a: b\nc", "Procfile.dev:2:1"},
 	} {
 		_, err := scaffold.Propose(scaffold.Options{Directory: checkout(t, files{c.name: c.text})})
 		checkCode(t, err, scaffold.InvalidSource, c.message)
@@ -182,18 +267,15 @@ func TestFromChoosesWhatIsRead(t *testing.T) {
 		"ops/dev.yml": "services: {mail: {image: mailpit}}", "ui/package.json": `{"scripts": {"dev": "vite"}}`,
 	})
 	for from, want := range map[string]string{
-		"": "heroku", ".": "db migrate web ui", "ops/dev.yml": "mail", "ui": "dev", "ui/package.json": "dev",
+		"": "db web ui migrate", "Procfile": "heroku", "ops/dev.yml": "mail", "ui": "dev", "ui/package.json": "dev",
 	} {
-		p := propose(t, scaffold.Options{Directory: dir, From: from})
+		p := propose(t, scaffold.Options{Directory: dir, From: from, Environ: withCompose})
 		var names []string
 		for _, s := range p.Project.Services {
 			names = append(names, s.Name)
 		}
 		check(t, strings.Join(names, " "), want)
-		switch from {
-		case "":
-			check(t, p.Diagnostics[0].Hint, "`kranz init --from .` goes by the other files instead.")
-		case "ui", "ui/package.json":
+		if strings.HasPrefix(from, "ui") {
 			check(t, p.Project.Services[0].Context.Dir, filepath.Join(p.Project.Directory, "ui"))
 		}
 	}

@@ -21,7 +21,7 @@ func TestMigrationGuideShowsRealFiles(t *testing.T) {
 		_, err := load.Load(load.Options{Directory: checkout(t, files{"kranz.yaml": content}), Paths: []string{"kranz.yaml"}})
 		must(t, err)
 	}
-	converted := propose(t, scaffold.Options{Directory: checkout(t, files{"Procfile": blocks["procfile"][0]})}).Content
+	converted := propose(t, scaffold.Options{Directory: checkout(t, files{"Procfile": blocks["procfile"][0]}), From: "Procfile"}).Content
 	if !strings.Contains(string(page), "```yaml\n"+string(converted)+"```") {
 		t.Errorf("the page does not show the Procfile's conversion:\n%s", converted)
 	}

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"maps"
 	"path/filepath"
-	"slices"
+	"strings"
+	"unicode"
 
 	"kranz/translate/config"
 )
@@ -15,20 +15,24 @@ const manifestName = "package.json"
 
 func isManifest(path string) bool { return filepath.Base(path) == manifestName }
 
-// manifest is a package.json.
+// manifest is a package.json or a composer.json.
 type manifest struct {
 	path string
 
-	Scripts scripts `json:"scripts"`
+	RawScripts map[string]json.RawMessage `json:"scripts"`
 	// The rest is read leniently, as the package managers do.
-	Name            json.RawMessage `json:"name"`
 	PackageManager  json.RawMessage `json:"packageManager"`
 	Workspaces      json.RawMessage `json:"workspaces"`
 	Dependencies    json.RawMessage `json:"dependencies"`
 	DevDependencies json.RawMessage `json:"devDependencies"`
 }
 
+// readManifest returns an empty manifest for a file that is not there.
 func readManifest(path string) (*manifest, error) {
+	m := &manifest{path: path}
+	if !isFile(path) {
+		return m, nil
+	}
 	data, err := readSource(path)
 	if err != nil {
 		return nil, err
@@ -37,18 +41,16 @@ func readManifest(path string) (*manifest, error) {
 	if err != nil {
 		return nil, asInvalidSource(err)
 	}
-	m := &manifest{path: path}
 	err = json.Unmarshal(data, m)
 	if err != nil {
 		return nil, &config.Error{Code: InvalidSource, Faults: []config.Diagnostic{jsonFault(path, data, err)}}
 	}
-	m.Scripts = m.Scripts.withoutHooks()
 	return m, nil
 }
 
 // jsonFault words an error of the decoder, and names the usual causes that it does not.
 func jsonFault(path string, data []byte, err error) config.Diagnostic {
-	const prefix = "it is not a valid package.json: "
+	prefix := "it is not a valid " + filepath.Base(path) + ": "
 	syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
 	if !isSyntax {
 		return config.Diagnostic{Position: config.Position{File: path}, Message: prefix + `the file and its "scripts" must be objects`}
@@ -73,12 +75,14 @@ func lenient[T any](field json.RawMessage) (value T) {
 	return value
 }
 
-func (m *manifest) dir() string { return filepath.Dir(m.path) }
-
-// dependencies returns the sorted names of the packages that it uses.
-func (m *manifest) dependencies() []string {
-	names := slices.Collect(maps.Keys(lenient[map[string]string](m.Dependencies)))
-	names = slices.AppendSeq(names, maps.Keys(lenient[map[string]string](m.DevDependencies)))
-	slices.Sort(names)
-	return names
+// scripts leaves out the entries that are only comments. Composer's may be lists of commands.
+func (m *manifest) scripts() map[string]string {
+	all := map[string]string{}
+	for name, raw := range m.RawScripts {
+		command := lenient[string](raw) + strings.Join(lenient[[]string](raw), "\n")
+		if strings.TrimSpace(command) != "" && name != "" && !strings.ContainsAny(name[:1], " /#-") && !strings.ContainsFunc(name, unicode.IsControl) {
+			all[name] = command
+		}
+	}
+	return all
 }

@@ -7,14 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
-
 	"kranz/translate/environ"
-	"kranz/translate/yamlfile"
 )
-
-// sourceFile is the text of a file, with its comment lines emptied.
-type sourceFile struct{ path, text string }
 
 // firstFile returns the first of the names that is a file in dir, or "".
 func firstFile(dir string, names ...string) string {
@@ -40,41 +34,39 @@ func nearest(dir string, names ...string) string {
 	}
 }
 
-// readSources returns the files below dir that match the patterns. They are only
-// searched for clues, so one that cannot be read is passed over, and any encoding will do.
-func readSources(dir string, patterns ...string) []sourceFile {
-	var files []sourceFile
+// glob returns the paths below dir that match the patterns, in the order of those.
+func glob(dir string, patterns ...string) []string {
+	var paths []string
 	for _, pattern := range patterns {
 		names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
 		for _, name := range names {
-			path := filepath.Join(dir, name)
-			data, err := environ.ReadFile(path)
-			if first, _, nested := strings.Cut(name, "/"); err == nil && (!nested || !isSkipped(first)) {
-				files = append(files, sourceFile{path, withoutComments(string(data))})
-			}
+			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	return files
+	return paths
+}
+
+// readText returns the files' text with their comment lines emptied. It is only searched
+// for clues, so a file that cannot be read is passed over, and any encoding will do.
+func readText(paths ...string) string {
+	var all strings.Builder
+	for _, path := range paths {
+		if data, err := environ.ReadFile(path); err == nil {
+			all.WriteString(withoutComments(string(data)) + "\n")
+		}
+	}
+	return all.String()
 }
 
 func withoutComments(text string) string {
 	lines := strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n")
 	for i, line := range lines {
-		line = strings.TrimSpace(line)
-		if strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") {
-			line = ""
+		lines[i] = strings.TrimSuffix(line, "\r")
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") {
+			lines[i] = ""
 		}
-		lines[i] = line
 	}
 	return strings.Join(lines, "\n")
-}
-
-func joinSources(files []sourceFile) string {
-	var all strings.Builder
-	for _, file := range files {
-		all.WriteString(file.text + "\n")
-	}
-	return all.String()
 }
 
 // readSource reads a file that the result depends on.
@@ -87,20 +79,4 @@ func readSource(path string) ([]byte, error) {
 		return nil, refuse(InvalidSource, "", "cannot read %s: %s", path, environ.Cause(err))
 	}
 	return data, nil
-}
-
-// readYAML returns the root mapping of a file, which is empty if the file has only comments.
-func readYAML(path string) (*yaml.Node, error) {
-	data, err := readSource(path)
-	if err != nil {
-		return nil, err
-	}
-	if strings.TrimSpace(withoutComments(string(data))) == "" {
-		return mapping(), nil
-	}
-	root, err := yamlfile.Parse(path, data)
-	if err != nil {
-		return nil, asInvalidSource(err)
-	}
-	return root, nil
 }

@@ -1,5 +1,6 @@
 // Package scaffold is the logic of `kranz init`: it proposes a first kranz.yaml
-// from what a directory already holds, and writes it. It runs nothing.
+// from what a directory already holds, and writes it. It runs none of the
+// directory's code, and only asks Compose what a Compose file means.
 package scaffold
 
 import (
@@ -55,9 +56,10 @@ type Proposal struct {
 	Diagnostics []config.Diagnostic
 
 	// detected says that Source is nothing that kranz could load itself.
-	detected bool
-	// compose is the file that its containers are from, or nil.
-	compose *composeFile
+	detected       bool
+	composeProject composeProject
+	// comments has one for each detected service, which may be empty.
+	comments []string
 }
 
 // Propose works out a configuration. Its error is a *config.Error.
@@ -84,7 +86,7 @@ func Propose(o Options) (Proposal, error) {
 	if p.Content, err = edit.Encode(root); err != nil {
 		return Proposal{}, refuse(config.InvalidConfig, "", "%v", err)
 	}
-	p.Content = spaced(p.Content)
+	p.Content = spaced(p.Content, p.comments)
 
 	if p.Project, err = o.load(p.Path, map[string][]byte{resolveLinks(p.Path): p.Content}); err != nil {
 		// A fault is more use at its place in the source than in a file that does not exist.
@@ -139,7 +141,8 @@ func (p *Proposal) entitle(root *yaml.Node, o Options) {
 }
 
 // spaced puts a blank line before each section, and between services or groups.
-func spaced(content []byte) []byte {
+// It puts the comments above the services in turn, since the encoder keeps none.
+func spaced(content []byte, comments []string) []byte {
 	var out []byte
 	section, first := "", false
 	for line := range bytes.Lines(content) {
@@ -152,6 +155,12 @@ func spaced(content []byte) []byte {
 				out = append(out, '\n')
 			}
 			first = false
+			if len(comments) > 0 {
+				if comments[0] != "" {
+					out = append(out, "  # "+comments[0]+"\n"...)
+				}
+				comments = comments[1:]
+			}
 		}
 		out = append(out, line...)
 	}

@@ -88,7 +88,7 @@ processes:
 	} {
 		dir := checkout(t, files{name: content, ".env": "API_KEY=" + secret + "\nPORT=" + port})
 		environ := []string{"INHERITED=" + secret}
-		p := propose(t, scaffold.Options{Directory: dir, Environ: environ})
+		p := propose(t, scaffold.Options{Directory: dir, From: name, Environ: environ})
 		check(t, p.Source, filepath.Join(dir, name))
 		if text := string(p.Content); strings.Contains(text, secret) || strings.Contains(text, port) {
 			t.Errorf("a value was copied:\n%s", text)
@@ -121,50 +121,6 @@ services:
     env_files: [../.env]
 `)
 	check(t, len(p.Diagnostics), 2)
-}
-
-func TestPackageScripts(t *testing.T) {
-	dir := checkout(t, files{"pnpm-lock.yaml": "", "package.json": "\uFEFF" + `{"scripts": {
-		"//": "a comment", "predev": "x", "start": "node .", "dev": "vite", "css": "tailwind --watch",
-		"build:dev": "vite build", "it's; rm": "x", "odd": ["x"]}}`})
-	check(t, string(propose(t, scaffold.Options{Directory: dir}).Content), `project: shop
-
-services:
-  install:
-    command: test -e node_modules/.modules.yaml || pnpm install --frozen-lockfile
-    task: true
-
-  start:
-    command: pnpm run start
-    disabled: true
-    depends_on: [install]
-
-  dev:
-    command: pnpm run dev --port $PORT --strictPort
-    ports: [auto(5173)]
-    url: http://localhost:$KRANZ_PORT_DEV
-    depends_on: [install]
-
-  css:
-    command: pnpm run css
-    disabled: true
-    depends_on: [install]
-
-action_groups:
-  scripts:
-    actions:
-      "build:dev":
-        command: pnpm run build:dev
-      "it's; rm":
-        command: pnpm run 'it'\''s; rm'
-`)
-}
-
-func TestAShortWatchFlagCountsOnlyForToolsThatHaveOne(t *testing.T) {
-	dir := checkout(t, files{"package.json": `{"scripts": {"types": "tsc -w", "docs": "npm -w docs run make"}}`})
-	p := propose(t, scaffold.Options{Directory: dir}).Project
-	check(t, p.Services[0].Name, "types")
-	check(t, p.Groups[0].Actions[0].Name, "docs")
 }
 
 func TestPackageManager(t *testing.T) {

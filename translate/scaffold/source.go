@@ -19,7 +19,7 @@ import (
 func (p *Proposal) convert(o Options) (*yaml.Node, error) {
 	p.Source = o.path(o.From)
 	if o.From == "" {
-		p.Source = cmp.Or(firstFile(o.Directory, "process-compose.yaml", "process-compose.yml", "Procfile.dev", "Procfile"), o.Directory)
+		p.Source = cmp.Or(firstFile(o.Directory, "process-compose.yaml", "process-compose.yml"), o.Directory)
 	}
 	home := filepath.Dir(p.Source)
 	var data []byte
@@ -44,15 +44,12 @@ func (p *Proposal) convert(o Options) (*yaml.Node, error) {
 	var root *yaml.Node
 	p.detected = p.Source == home || isManifest(p.Source) || isComposeFile(p.Source, data)
 	if p.detected {
-		root, err = p.detect(newDetector(home, o.Environ))
+		root, err = p.detect(&detector{root: home, environ: o.Environ, taken: map[string]bool{}})
 	} else {
 		root, err = p.fromForeign(foreign.Input{Path: p.Source, Data: data, Env: lookup, OwnEnv: environ.Inherit(o.Environ).Lookup, Read: environ.ReadFile})
 	}
 	if err != nil {
 		return nil, err
-	}
-	if other := findComposeFile(home); other != "" && o.From == "" && !p.detected {
-		p.note("it is converted as it is, and "+filepath.Base(other)+" is left out", "`kranz init --from .` goes by the other files instead.")
 	}
 	if home != filepath.Dir(p.Path) {
 		p.relocate(root, home, lookup)
@@ -78,14 +75,18 @@ func isComposeFile(path string, data []byte) bool {
 // detect works out the services of a directory, or of one of its files.
 func (p *Proposal) detect(d *detector) (*yaml.Node, error) {
 	var err error
-	lacks := "has no Procfile, process-compose.yaml, compose.yaml, package.json with scripts, Django or Rails project to start from"
+	lacks := "has no application that init knows: no Procfile, package.json with scripts, Django, Rails, Laravel, air, dev task or Compose file"
 	switch {
 	case p.Source == d.root:
 		err = d.detectAll()
 	case isManifest(p.Source):
-		err, lacks = d.packages([]string{d.root}), "has no scripts"
+		lacks = "has no scripts"
+		err = d.detectPackage()
 	default:
-		err, lacks = d.compose(p.Source), "has no services"
+		lacks = "has no services"
+		if err := d.addContainers(p.Source); err != nil {
+			return nil, refuse(InvalidSource, "", "cannot use %s: %v", p.Source, err)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -94,30 +95,29 @@ func (p *Proposal) detect(d *detector) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if root == nil {
-		return nil, refuse(MissingCommand, "Name a first service with --service NAME --command CMD.", "%s %s", p.Source, lacks)
+	if len(root.Content) == 0 {
+		nothing := config.Diagnostic{Message: p.Source + " " + lacks, Hint: "Name a first service with --service NAME --command CMD."}
+		return nil, &config.Error{Code: MissingCommand, Faults: append([]config.Diagnostic{nothing}, d.notes...)}
 	}
 	p.Diagnostics = append(p.Diagnostics, d.notes...)
-	if len(d.containers) > 0 {
-		p.compose = d.containers[0].file
+	p.composeProject = d.composeProject
+	for _, s := range d.services {
+		p.comments = append(p.comments, s.comment)
 	}
 	return root, nil
 }
 
 // keepComposeProject names the runtime as Compose names its project, so that the main checkout keeps its volumes.
 func (p *Proposal) keepComposeProject(root *yaml.Node) {
-	if p.compose == nil {
-		return
-	}
-	name := p.compose.projectName()
+	name, dir := p.composeProject.name, filepath.Dir(p.composeProject.file)
 	switch {
-	case name == strings.ReplaceAll(config.Slug(get(root, "project").Value), ".", ""):
-	case config.ValidRuntimeName(name) && (p.compose.dir() == filepath.Dir(p.Path) || name != filepath.Base(p.compose.dir())):
+	case name == "", name == strings.ReplaceAll(config.Slug(get(root, "project").Value), ".", ""):
+	case config.ValidRuntimeName(name) && (dir == filepath.Dir(p.Path) || name != strings.TrimPrefix(filepath.Base(dir), ".")):
 		root.Content = slices.Insert(root.Content, 2, text("runtime"), mapping(text("name"), text(name)))
 	default:
 		// A name such as "docker" would be shared with every other repository that has such a directory.
 		p.Diagnostics = append(p.Diagnostics, config.Diagnostic{
-			Position: config.Position{File: p.compose.path}, Code: foreign.Differs,
+			Position: config.Position{File: p.composeProject.file}, Code: foreign.Differs,
 			Message: "the containers start with new volumes, and those of the Compose project " + name + " stay as they are",
 			Hint:    "To go on with those, set runtime.name to " + name + ".",
 		})

@@ -1,0 +1,186 @@
+package scaffold
+
+import (
+	"encoding/json"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"kranz/translate/environ"
+)
+
+// runner is a program that runs commands which a file declares by name.
+type runner string
+
+const (
+	npm      runner = "npm"
+	composer runner = "composer"
+	turbo    runner = "turbo"
+	mise     runner = "mise"
+	just     runner = "just"
+	gnuMake  runner = "make"
+)
+
+// runnerWords are the words by which a command calls each runner.
+var runnerWords = map[runner][]string{
+	npm:      {"npm", "pnpm", "yarn", "bun", "run", "turbo"}, // "run" is for run-p and run-s
+	composer: {"composer"},
+	turbo:    {"turbo"},
+	mise:     {"mise"},
+	just:     {"just"},
+	gnuMake:  {"make"},
+}
+
+func (a *app) readDeclarations() (err error) {
+	if a.manifest, err = readManifest(filepath.Join(a.dir, manifestName)); err != nil {
+		return err
+	}
+	php, err := readManifest(filepath.Join(a.dir, "composer.json"))
+	if err != nil {
+		return err
+	}
+	a.declared = map[runner]map[string]string{
+		npm:      a.manifest.scripts(),
+		composer: php.scripts(),
+		turbo:    turboTasks(readText(firstFile(a.dir, "turbo.json", "turbo.jsonc"))),
+		mise:     miseTasks(readText(firstFile(a.dir, "mise.toml", ".mise.toml", ".config/mise.toml"))),
+		just:     recipes(readText(firstFile(a.dir, "justfile", "Justfile", ".justfile"))),
+		gnuMake:  recipes(readText(firstFile(a.dir, "GNUmakefile", "makefile", "Makefile"))),
+	}
+	return nil
+}
+
+// recipes cuts a Makefile or a justfile into its rules and variables.
+// Each begins with its name at the margin, and goes on in the indented lines.
+func recipes(text string) map[string]string {
+	all := map[string]string{}
+	name := ""
+	for line := range strings.Lines(text) {
+		if end := strings.IndexAny(line, " \t\n:=?"); end > 0 {
+			name = strings.TrimPrefix(line[:end], "@")
+			line, _, _ = strings.Cut(line[end:], " #")
+		}
+		all[name] += line + " "
+	}
+	return all
+}
+
+// miseTasks returns the tables [tasks.NAME], and the lines of the table [tasks].
+func miseTasks(text string) map[string]string {
+	all := map[string]string{}
+	for table := range strings.SplitSeq("\n"+text, "\n[") {
+		header, body, _ := strings.Cut(table, "]")
+		if name, isTask := strings.CutPrefix(header, "tasks."); isTask {
+			all[strings.Trim(name, `"'`)] = body
+		} else if header == "tasks" {
+			maps.Copy(all, recipes(body))
+		}
+	}
+	return all
+}
+
+// turboTasks returns what each task has Turborepo run before it.
+func turboTasks(text string) map[string]string {
+	var file struct {
+		Tasks, Pipeline map[string]struct{ DependsOn, With []string }
+	}
+	if json.Unmarshal([]byte(text), &file) != nil {
+		return map[string]string{"dev": text}
+	}
+	all := map[string]string{}
+	for _, tasks := range []map[string]struct{ DependsOn, With []string }{file.Tasks, file.Pipeline} {
+		for name, task := range tasks {
+			all[name[strings.IndexByte(name, '#')+1:]] += strings.Join(slices.Concat(task.DependsOn, task.With), " ") + " "
+		}
+	}
+	return all
+}
+
+// expand returns a command followed by all the scripts, tasks and shell files that it may call.
+// It errs towards too much, since the result is only searched for reasons to disable the command.
+func (a *app) expand(command string) string {
+	type call struct {
+		runner runner
+		text   string
+	}
+	calls := []call{{text: command}}
+	seen := map[call]bool{}
+	add := func(next call) {
+		if next.text != "" && !seen[next] {
+			seen[next] = true
+			calls = append(calls, next)
+		}
+	}
+	var all strings.Builder
+	for i := 0; i < len(calls); i++ {
+		current := calls[i]
+		all.WriteString(current.text + "\n")
+		words := commandWords(current.text)
+		for _, word := range words {
+			add(call{text: shellFile(filepath.Join(a.dir, word))})
+		}
+		for r, declared := range a.declared {
+			// The other runners' commands call each other by their bare names. A package script cannot.
+			if !among(letterWords(current.text), runnerWords[r]...) && (r != current.runner || r == npm) {
+				continue
+			}
+			for name, text := range declared {
+				if slices.ContainsFunc(words, func(word string) bool { return callsScript(word, name) }) {
+					add(call{r, text})
+				}
+			}
+		}
+	}
+	return all.String()
+}
+
+// callsScript reports whether a word names a script or its hook, as in "dev", "npm:dev" or "dev:*".
+func callsScript(word, name string) bool {
+	word = strings.TrimPrefix(strings.TrimPrefix(word, "npm:"), "pnpm:")
+	matched, _ := path.Match(word, name) // a word that is no pattern matches nothing
+	return matched && strings.Trim(word, "*") != "" || name == "pre"+word || name == "post"+word
+}
+
+// shellFile returns the text of a shell script, or "" for any other path.
+func shellFile(path string) string {
+	data, _ := environ.ReadFile(path) // most words name no file
+	first, _, _ := strings.Cut(string(data), "\n")
+	if strings.HasSuffix(path, ".sh") || strings.HasPrefix(first, "#!") && among(letterWords(first), "sh", "bash", "zsh") {
+		return withoutComments(string(data))
+	}
+	return ""
+}
+
+// doubt returns why a command, with all that it calls, is not plainly harmless and for development, or "".
+func doubt(runs string, hasDatabase bool) string {
+	// Neither Prisma's name for applying migrations nor concurrently's flag is what it sounds like.
+	words := letterWords(strings.NewReplacer("migrate deploy", "migrate", "migrate:deploy", "migrate", "--kill-others", "").Replace(runs))
+	switch {
+	case among(words, "docker", "podman", "compose", "sail", "supabase"):
+		return "it seems to start containers, which kranz would not stop"
+	case among(words, "deploy", "publish", "prod", "production", "staging", "remote", "ssh", "kubectl", "helm", "tilt", "skaffold", "terraform",
+		"sst", "convex", "ngrok", "cloudflared", "tunnel"):
+		return "it may be for a deployment, or reach another machine"
+	case among(words, "sudo", "kill", "pkill", "killall", "seed", "seeds", "reset", "drop", "dropdb", "flush", "fresh", "push", "loaddata"):
+		return "it may replace data, or disturb other programs"
+	case !hasDatabase && among(words, "migrate", "migration", "migrations", "alembic", "db"):
+		return "it may change a database that is not shown to be in this stack"
+	}
+	return ""
+}
+
+func among(words []string, wanted ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
+}
+
+func letterWords(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// commandWords cuts at white space, and at the punctuation of shells and task runners.
+func commandWords(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`=;&|(){}[],$@^#\\", r) })
+}

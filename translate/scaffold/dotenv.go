@@ -1,0 +1,111 @@
+package scaffold
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kranz/translate/config"
+	"kranz/translate/environ"
+	"kranz/translate/foreign"
+)
+
+// variable is a line of a dotenv file as it is written, or one of the caller's variables.
+type variable struct {
+	name, value string
+	// file is "" for the caller's.
+	file string
+	line int
+}
+
+var (
+	// dotenvNames has those that win first.
+	dotenvNames  = []string{".env.development.local", ".env.local", ".env.development", ".env"}
+	exampleNames = []string{".env.example", ".env.sample", ".env.template", ".env.local.example"}
+)
+
+func (v variable) isExample() bool { return slices.Contains(exampleNames, filepath.Base(v.file)) }
+
+// readVariables keeps references as they are, where evaluating them would put secrets into the result.
+func readVariables(paths []string) []variable {
+	var all []variable
+	for _, path := range paths {
+		for i, line := range slices.Backward(strings.Split(readText(path), "\n")) {
+			name, value, assigns := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
+			value, _, _ = strings.Cut(strings.TrimSpace(value), " #")
+			if strings.HasPrefix(value, "'") {
+				value = foreign.Literal(value)
+			}
+			if name = strings.TrimSpace(name); assigns && isVariableName(name) {
+				all = append(all, variable{name, strings.Trim(value, `"' `), path, i + 1})
+			}
+		}
+	}
+	return all
+}
+
+func isVariableName(name string) bool {
+	return name != "" && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
+}
+
+// variablesOf returns those that an app may see, with the ones that win first.
+func (d *detector) variablesOf(a *app) []variable {
+	var all []variable
+	for _, inherited := range environ.Split(d.environ) {
+		all = append(all, variable{name: inherited.Name, value: inherited.Value})
+	}
+	return append(all, readVariables(slices.Concat(
+		glob(a.dir, dotenvNames...), glob(d.root, dotenvNames...), glob(a.dir, exampleNames...), glob(d.root, exampleNames...)))...)
+}
+
+// variable returns the one of that name that wins, which is empty if there is none.
+func (a *app) variable(name string) variable {
+	if i := slices.IndexFunc(a.variables, func(v variable) bool { return v.name == name }); i >= 0 {
+		return a.variables[i]
+	}
+	return variable{}
+}
+
+// mayCopy reports whether a value may stand in kranz.yaml, which gets committed and wins over every dotenv file.
+func (a *app) mayCopy(v variable) bool {
+	isPublic := slices.ContainsFunc(a.variables, func(other variable) bool {
+		return other.isExample() && other.name == v.name && other.value == v.value
+	})
+	// Tests that have a database of their own would get the one for development, and empty it.
+	isForTests := slices.ContainsFunc(readVariables(glob(a.dir, ".env.test*")), func(other variable) bool { return other.name == v.name })
+	return v.file != "" && !isForTests && (isPublic || !config.IsSecret(v.name, v.value) && !strings.ContainsAny(v.value, "?@"))
+}
+
+// dotenvPort returns the PORT of the app's own dotenv files, or 0.
+func (a *app) dotenvPort() int {
+	for _, v := range a.variables {
+		if v.name == "PORT" && filepath.Dir(v.file) == a.dir {
+			return parsePort(v.value)
+		}
+	}
+	return 0
+}
+
+func (a *app) offerDotenvPort(s *service) {
+	if port := a.dotenvPort(); port != 0 {
+		s.offerPort(port)
+	}
+}
+
+// locatesDatabase reports whether a variable says where a database is, going by its scheme or its name.
+func (v variable) locatesDatabase() bool {
+	scheme, _, isURL := strings.Cut(v.value, ":")
+	if isURL && among(letterWords(scheme), "postgres", "postgresql", "postgis", "psql", "mysql", "mariadb", "trilogy", "mongodb", "libsql", "prisma", "sqlserver", "mssql", "jdbc") {
+		return true
+	}
+	words := letterWords(v.name)
+	return v.name == "PGHOST" || v.name == "PGSERVICE" || v.name == "DB_CONNECTION" && v.value == "sqlite" ||
+		among(words, "database", "db", "direct", "postgres", "postgresql", "pg", "mysql", "sql", "mongo", "mongodb") &&
+			among(words, "url", "uri", "dsn", "host", "hostname", "server", "string")
+}
+
+// isLocalFile reports whether it names a SQLite database in the checkout.
+func (v variable) isLocalFile() bool {
+	path, isFile := strings.CutPrefix(strings.Replace(v.value, "sqlite:///", "file:", 1), "file:")
+	return isFile && filepath.IsLocal(path) && !strings.ContainsAny(path, "$~")
+}

@@ -1,0 +1,136 @@
+package scaffold
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"kranz/translate/config"
+	"kranz/translate/foreign"
+)
+
+// installHooks are the scripts that npm and its kind run during an install.
+var installHooks = []string{"preinstall", "install", "postinstall", "prepare"}
+
+// addInstalls gives an app the tasks that install what its services use.
+func (d *detector) addInstalls(a *app) {
+	if len(a.servers) == 0 && a.migration == nil {
+		return
+	}
+	d.installPackages(a)
+	if a.has("Gemfile") {
+		d.install(a, firstFile(a.dir, "Gemfile.lock", "Gemfile"), "bundle", "bundle install", "")
+	}
+	if a.has("composer.json") {
+		task := d.install(a, firstFile(a.dir, "composer.lock", "composer.json"), "composer", "composer install --no-interaction", "vendor")
+		hooks := a.expand("composer pre-install-cmd post-install-cmd post-autoload-dump")
+		task.disable(doubt(hooks, false))
+	}
+	if a.isDjango() {
+		d.installPython(a)
+	}
+}
+
+// install gives an app the task that installs what a file lists, in that file's directory. Apps share it.
+func (d *detector) install(a *app, input, name, script, output string) *service {
+	home := &app{dir: filepath.Dir(input)}
+	inputs := []string{foreign.Literal(filepath.Base(input))}
+	i := slices.IndexFunc(d.services, func(s *service) bool { return s.Dir == d.dirField(home.dir) && slices.Equal(s.Inputs, inputs) })
+	if i < 0 {
+		i = len(d.services)
+		task := d.addTask(home, name, script)
+		task.Inputs = inputs
+		if output != "" {
+			task.Outputs = []string{output}
+		}
+	}
+	a.installs = append(a.installs, d.services[i])
+	return d.services[i]
+}
+
+func (d *detector) installPackages(a *app) {
+	manager := a.packageManager()
+	top := cmp.Or(a.workspace, a)
+	input, script := firstFile(top.dir, manager.locks...), manager.install
+	if input == "" {
+		// A lock file further up is that of a workspace which init was not asked about.
+		if a.manifest.Dependencies == nil && a.manifest.DevDependencies == nil || nearest(top.dir, manager.locks...) != "" && top.dir == d.root {
+			return
+		}
+		input = top.manifest.path
+		script = manager.name + " install"
+	}
+	output := "node_modules"
+	if top.has(".yarnrc.yml") {
+		output = "" // Yarn's Plug'n'Play makes none
+	}
+	task := d.install(a, input, "install", script, output)
+	for _, member := range d.apps {
+		for _, hook := range installHooks {
+			if reason := doubt(member.expand(member.declared[npm][hook]), false); reason != "" && cmp.Or(member.workspace, member) == top {
+				task.disable("an install runs the script " + hook + ", and " + reason)
+			}
+		}
+	}
+}
+
+// pythonLock returns the lock file of an app's Python packages, or else their list, or "".
+func (d *detector) pythonLock(a *app) string {
+	if lock := nearest(a.dir, "uv.lock", "poetry.lock", "Pipfile.lock"); d.holds(lock) {
+		return lock
+	}
+	list := nearest(a.dir, "requirements-dev.txt", "requirements/dev.txt", "requirements/local.txt", "requirements.txt")
+	if !d.holds(list) {
+		return ""
+	}
+	return list
+}
+
+// python returns the command for an app's interpreter. installPython sees to it that python3 is the right one.
+func (d *detector) python(a *app) string {
+	switch filepath.Base(d.pythonLock(a)) {
+	case "uv.lock":
+		return "uv run python"
+	case "poetry.lock":
+		return "poetry run python"
+	case "Pipfile.lock":
+		return "pipenv run python"
+	}
+	return "python3"
+}
+
+func (d *detector) installPython(a *app) {
+	lock := d.pythonLock(a)
+	venv := filepath.Join(a.dir, ".venv")
+	if marker := nearest(a.dir, ".venv/pyvenv.cfg", "venv/pyvenv.cfg", "env/pyvenv.cfg"); d.holds(marker) {
+		venv = filepath.Dir(marker)
+	}
+	switch filepath.Base(lock) {
+	case "poetry.lock":
+		d.install(a, lock, "poetry", "poetry install --no-root", "")
+		return
+	case "Pipfile.lock":
+		d.install(a, lock, "pipenv", "pipenv sync --dev", "")
+		return
+	case "uv.lock":
+		d.install(a, lock, "uv", "uv sync --inexact", ".venv")
+		venv = filepath.Join(filepath.Dir(lock), ".venv")
+	case ".":
+		if !isDirectory(venv) {
+			return
+		}
+	default:
+		// pip keeps no record of its own, so the task runs in the app's directory and looks at every list.
+		lists := []string{"-r", relative(a.dir, lock)}
+		if base := filepath.Join(filepath.Dir(lock), "requirements.txt"); base != lock && isFile(base) {
+			lists = append(lists, "-r", relative(a.dir, base))
+		}
+		path := config.QuoteWords([]string{relative(a.dir, venv)})
+		task := d.addTask(a, "pip", "test -e "+path+" || python3 -m venv "+path+"\n"+path+"/bin/python -m pip install "+config.QuoteWords(lists)+"\n")
+		task.Inputs = []string{foreign.Literal(filepath.Join(relative(a.dir, filepath.Dir(lock)), "*.txt"))}
+		task.Outputs = []string{foreign.Literal(relative(a.dir, venv))}
+		a.installs = append(a.installs, task)
+	}
+	// On PATH, it also serves a Procfile's lines, and the commands that run in the service's environment.
+	a.env["PATH"] = foreign.Literal(relative(a.dir, venv)) + "/bin:$PATH"
+}

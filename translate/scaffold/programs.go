@@ -1,0 +1,199 @@
+package scaffold
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kranz/translate/foreign"
+)
+
+func (a *app) isDjango() bool {
+	// Other frameworks have a manage.py too.
+	return strings.Contains(strings.ToLower(readText(filepath.Join(a.dir, "manage.py"))), "django")
+}
+
+// isRails is false for an engine, which has bin/rails but no config/application.rb.
+func (a *app) isRails() bool { return a.has("bin/rails") && a.has("config/application.rb") }
+
+func (a *app) isLaravel() bool { return a.has("artisan") }
+
+func (a *app) has(name string) bool { return isFile(filepath.Join(a.dir, name)) }
+
+// addServers takes the most specific way to start a directory that it declares.
+func (d *detector) addServers(a *app) error {
+	if procfile := firstFile(a.dir, "Procfile.dev"); procfile != "" {
+		if err := d.addProcfile(a, procfile); err != nil || a.isServed() {
+			return err
+		}
+	}
+	if a.declared[composer]["dev"] != "" {
+		s := d.addServer(a, "dev", "composer run-script --timeout=0 dev")
+		if strings.Contains(s.runs, "artisan serve") && !strings.Contains(s.runs, "--port") {
+			s.serveHTTP(8000)
+			s.Env = map[string]string{"SERVER_PORT": "$PORT"}
+		}
+		if s.isEnabled() {
+			return nil
+		}
+	}
+	switch air := firstFile(a.dir, ".air.toml"); {
+	case a.isDjango():
+		d.addServer(a, "web", d.python(a)+" manage.py runserver $PORT").serveHTTP(8000)
+	case a.isRails():
+		d.addServer(a, "web", "bin/rails server -p $PORT").serveHTTP(3000)
+	case a.isLaravel():
+		d.addServer(a, "web", "php artisan serve --port $PORT").serveHTTP(8000)
+	case air != "":
+		s := d.addServer(a, "app", "air")
+		s.runs = a.expand(airCommands(readText(air)))
+		s.disable(doubt(s.runs, a.hasDatabase))
+		a.offerDotenvPort(s)
+	}
+	d.addPackageServer(a)
+	d.addDevTask(a)
+	return nil
+}
+
+// airCommands returns the values of the keys of air's file that hold commands: cmd, pre_cmd, full_bin and the like.
+func airCommands(text string) string {
+	var commands strings.Builder
+	holdsCommand := false
+	for line := range strings.Lines(text) {
+		if key, _, assigns := strings.Cut(line, "="); assigns && !strings.ContainsAny(key, `"'`) {
+			holdsCommand = among(letterWords(key), "cmd", "bin", "entrypoint")
+		}
+		if holdsCommand {
+			commands.WriteString(line)
+		}
+	}
+	return commands.String()
+}
+
+// addProcfile adds the lines of a Procfile.dev, or those of a plain Procfile, disabled.
+func (d *detector) addProcfile(a *app, path string) error {
+	data, err := readSource(path)
+	if err != nil {
+		return err
+	}
+	result, err := foreign.Procfile(foreign.Input{Path: path, Data: data, Env: func(string) (string, bool) { return "", false }})
+	if err != nil {
+		return asInvalidSource(err)
+	}
+	for line := range slices.Chunk(get(result.Root, "services").Content, 2) {
+		name := line[0].Value
+		command := get(line[1], "command").Value
+		s := d.addServer(a, name, command)
+		s.Command = command // it is escaped already
+		if filepath.Base(path) == "Procfile" {
+			s.disable("a Procfile is usually for a deployment; `kranz init --force --from Procfile` converts it as it is")
+		}
+		if name == "release" {
+			s.disable("it is a step of a deployment")
+		}
+		switch {
+		case portArgument(command) != 0:
+			s.hasOwnPort = true
+		case a.isRails() && among(commandWords(command), "server", "s", "puma") && among(letterWords(command), "rails", "puma"):
+			s.offerPort(cmp.Or(a.dotenvPort(), 3000)) // as bin/dev does
+		case name == "web":
+			s.offerPort(cmp.Or(a.dotenvPort(), 5000))
+		case namesPort(command):
+			s.OfferedPort = "auto"
+		}
+	}
+	return nil
+}
+
+// addDevTask adds a task of mise, just or make. Since one can do anything, it is the last resort.
+func (d *detector) addDevTask(a *app) {
+	isServed := a.isServed()
+	for _, name := range []string{"dev", "watch", "serve", "run", "start"} {
+		for _, r := range []runner{mise, just, gnuMake} {
+			if _, isDeclared := a.declared[r][name]; !isDeclared || isServed && name != "dev" {
+				continue
+			}
+			command := string(r) + " " + name
+			if r == mise {
+				command = "mise run " + name
+			}
+			s := d.addServer(a, string(r)+"-"+name, command)
+			switch {
+			case isServed:
+				s.disable("it may be another way to start the same program")
+			case name != "dev":
+				s.disable("nothing says that it is for development")
+			case among(letterWords(s.runs), "install"):
+				s.disable("it may install programs, and not start one")
+			}
+			a.offerDotenvPort(s)
+			return
+		}
+	}
+}
+
+// startEachOnce settles who starts a directory that the command of one above it starts too, as `turbo dev` does.
+// The one above does, being the repository's own way, unless something that it would start is in doubt.
+func (d *detector) startEachOnce() {
+	for i, above := range d.apps {
+		for _, s := range above.servers {
+			var started []*service
+			for _, a := range d.apps[i+1:] {
+				isMember := a.workspace == above && among(commandWords(s.runs), "turbo", "nx", "lerna", "workspace", "workspaces",
+					"--workspace", "--workspaces", "-w", "-r", "--recursive", "--filter", "-F", "--parallel")
+				if !isMember && !namesDirectory(s.runs, relative(above.dir, a.dir)) {
+					continue
+				}
+				// Its dev script would run with none of the variables that point it at this stack's database.
+				if reason := doubt(a.expand("npm run dev"), false); reason != "" {
+					s.disable("it starts other directories, and in one of them " + reason)
+				}
+				started = append(started, a.servers...)
+			}
+			for _, other := range started {
+				if s.isEnabled() {
+					other.disable(s.name + " seems to start it already. To run it apart, on a port of its own, enable it and disable " + s.name)
+					s.starts = append(s.starts, other)
+				}
+			}
+		}
+	}
+}
+
+func namesDirectory(command, dir string) bool {
+	words := commandWords(command)
+	for i, word := range words {
+		word = filepath.Clean(word)
+		isArgument := i > 0 && slices.Contains([]string{"cd", "-C", "--prefix", "--cwd", "--dir", "--directory"}, words[i-1])
+		if word == dir && isArgument || word == filepath.Join(dir, "manage.py") || word == filepath.Join(dir, "Makefile") {
+			return true
+		}
+	}
+	return false
+}
+
+// addMigration adds the task that applies migrations. It is enabled only if a.hasDatabase.
+func (d *detector) addMigration(a *app) {
+	command := ""
+	switch script := a.firstScript("db:migrate", "migrate", "migrate:up", "migrate:latest", "migration:run"); {
+	case a.isDjango():
+		command = d.python(a) + " manage.py migrate --noinput"
+	case a.isRails() && a.has("config/database.yml"):
+		// Unlike db:migrate, it also creates the database that a new worktree lacks.
+		command = "bin/rails db:prepare"
+	case a.isLaravel():
+		command = "php artisan migrate"
+	case a.has("prisma/migrations/migration_lock.toml"):
+		// `migrate dev`, which the scripts usually run, asks questions and offers to reset the database.
+		command = a.packageManager().exec + " prisma migrate deploy"
+	case script != "" && !slices.ContainsFunc(d.apps, func(member *app) bool { return member.workspace == a }):
+		command = a.packageManager().run(script, "")
+	default:
+		return
+	}
+	a.migration = d.addTask(a, "migrate", command)
+	if among(letterWords(a.migration.runs), "dev", "down", "rollback", "generate") {
+		a.migration.disable("it may do more than apply migrations")
+	}
+}
