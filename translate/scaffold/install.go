@@ -120,14 +120,18 @@ func (d *detector) installPython(a *app) {
 			return
 		}
 	default:
-		// pip keeps no record of its own, so the task runs in the app's directory and looks at every list.
 		lists := []string{"-r", relative(a.dir, lock)}
 		if base := filepath.Join(filepath.Dir(lock), "requirements.txt"); base != lock && isFile(base) {
 			lists = append(lists, "-r", relative(a.dir, base))
 		}
 		path := config.QuoteWords([]string{relative(a.dir, venv)})
 		task := d.addTask(a, "pip", "test -e "+path+" || python3 -m venv "+path+"\n"+path+"/bin/python -m pip install "+config.QuoteWords(lists)+"\n")
-		task.Inputs = []string{foreign.Literal(filepath.Join(relative(a.dir, filepath.Dir(lock)), "*.txt"))}
+		// One list may include the others.
+		pattern := "requirements*.txt"
+		if filepath.Base(filepath.Dir(lock)) == "requirements" {
+			pattern = "*.txt"
+		}
+		task.Inputs = []string{foreign.Literal(filepath.Join(relative(a.dir, filepath.Dir(lock)), pattern))}
 		task.Outputs = []string{foreign.Literal(relative(a.dir, venv))}
 		a.installs = append(a.installs, task)
 	}

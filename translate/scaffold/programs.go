@@ -188,12 +188,12 @@ func (d *detector) addMigration(a *app) {
 		// `migrate dev`, which the scripts usually run, asks questions and offers to reset the database.
 		command = a.packageManager().exec + " prisma migrate deploy"
 	case script != "" && !slices.ContainsFunc(d.apps, func(member *app) bool { return member.workspace == a }):
-		command = a.packageManager().run(script, "")
-	default:
-		return
+		a.migration = d.addTask(a, "migrate", a.packageManager().run(script, ""))
+		if among(letterWords(a.migration.runs), "dev", "down", "rollback", "generate") {
+			a.migration.disable("it may do more than apply migrations")
+		}
 	}
-	a.migration = d.addTask(a, "migrate", command)
-	if among(letterWords(a.migration.runs), "dev", "down", "rollback", "generate") {
-		a.migration.disable("it may do more than apply migrations")
+	if command != "" {
+		a.migration = d.addTask(a, "migrate", command)
 	}
 }
