@@ -51,7 +51,7 @@ func (d *detector) findContainers(dirs []string) {
 		if err == nil {
 			return
 		}
-		d.note(path, 0, "", "its containers are left out: %v", err)
+		d.note(path, 0, "To add them, mend that and run `kranz init --force`.", "its containers are left out: %v", err)
 	}
 }
 
@@ -93,6 +93,7 @@ func (d *detector) addContainers(path string) error {
 		} else {
 			c.name = d.claim(key)
 		}
+		d.containerValues = slices.AppendSeq(d.containerValues, maps.Values(definition.Environment))
 		byKey[key] = c
 		d.containers = append(d.containers, c)
 		d.services = append(d.services, c.service)

@@ -88,7 +88,7 @@ func (d *detector) findDatabases() {
 			}
 			_, used := d.follow(a, v)
 			isInStack := used != nil || a.isSQLite(v)
-			isAllInStack = isAllInStack && isInStack && a.mayCopy(v)
+			isAllInStack = isAllInStack && isInStack && d.mayCopy(a, v)
 			a.hasDatabase = a.hasDatabase || a.variable(v.name) == v
 		}
 	}
@@ -160,7 +160,7 @@ func (d *detector) followDotenvs(a *app) {
 		case a.hasDatabase && v.locatesDatabase() && a.isSQLite(v):
 			a.env[v.name] = v.value
 		case used == nil:
-		case a.mayCopy(v):
+		case d.mayCopy(a, v):
 			maps.Copy(a.env, env)
 		default:
 			d.note(v.file, v.line, "Write $"+config.PortVariable(used[0].name, 0)+" in place of the port.",

@@ -156,8 +156,8 @@ func shellFile(path string) string {
 
 // doubt returns why a command, with all that it calls, is not plainly harmless and for development, or "".
 func doubt(runs string, hasDatabase bool) string {
-	// Neither Prisma's name for applying migrations nor concurrently's flag is what it sounds like.
-	words := letterWords(strings.NewReplacer("migrate deploy", "migrate", "migrate:deploy", "migrate", "--kill-others", "").Replace(runs))
+	// Prisma's words for applying migrations and for writing its client, and concurrently's flag, are not what they sound like.
+	words := letterWords(strings.NewReplacer("migrate deploy", "migrate", "migrate:deploy", "migrate", "db:generate", "", "--kill-others", "").Replace(runs))
 	switch {
 	case among(words, "docker", "podman", "compose", "sail", "supabase"):
 		return "it seems to start containers, which kranz would not stop"

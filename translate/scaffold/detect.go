@@ -25,6 +25,8 @@ type detector struct {
 	apps           []*app
 	containers     []*container
 	composeProject composeProject
+	// containerValues are the values of the containers' variables, among them their passwords. None is written.
+	containerValues []string
 	// services are in the order of writing.
 	services []*service
 	// scripts holds the actions of the root's package.json.

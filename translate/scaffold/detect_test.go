@@ -197,12 +197,14 @@ func TestAMigrationNeedsItsDatabaseInTheStack(t *testing.T) {
 		"Prisma's own file":       {files{".env": local, "prisma/.env": "OTHER=mysql://example.com/shop"}, "", false},
 		"an inherited variable":   {files{".env": local}, "PGHOST=example.com", false},
 		"a password":              {files{".env": "DATABASE_URL=postgres://me:hunter2@localhost:5432/shop"}, "", false},
+		"an example's password":   {files{".env.example": "DATABASE_URL=postgres://me:dev@localhost:5432/shop"}, "", true},
+		"a placeholder":           {files{".env.example": "DATABASE_URL=postgres://<USER>:<PASSWORD>@localhost:5432/shop"}, "", false},
 		"one that tests replace":  {files{".env": local, ".env.test": "DATABASE_URL=postgres://localhost:5432/test"}, "", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c.files["manage.py"] = "django"
-			c.files["compose.yaml"] = "services: {db: {image: postgres, ports: ['5432:5432']}}"
+			c.files["compose.yaml"] = "services: {db: {image: postgres, ports: ['5432:5432'], environment: [POSTGRES_PASSWORD=dev]}}"
 			p := propose(t, scaffold.Options{Directory: checkout(t, c.files), Environ: append(strings.Fields(c.inherited), withCompose...)})
 			check(t, !p.Project.Service("migrate").Disabled, c.want)
 			check(t, slices.Contains(p.Project.Service("web").Dependencies(), "migrate"), c.want)

@@ -67,8 +67,11 @@ func (a *app) variable(name string) variable {
 }
 
 // mayCopy reports whether a value may stand in kranz.yaml, which gets committed and wins over every dotenv file.
-func (a *app) mayCopy(v variable) bool {
-	isPublic := slices.ContainsFunc(a.variables, func(other variable) bool {
+func (d *detector) mayCopy(a *app, v variable) bool {
+	// An example's password may be a placeholder, which would then win over the real one.
+	login, _, hasLogin := strings.Cut(v.value, "@")
+	isReal := !hasLogin || slices.Contains(d.containerValues, login[strings.LastIndexAny(login, ":/")+1:])
+	isPublic := isReal && slices.ContainsFunc(a.variables, func(other variable) bool {
 		return other.isExample() && other.name == v.name && other.value == v.value
 	})
 	// Tests that have a database of their own would get the one for development, and empty it.

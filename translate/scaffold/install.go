@@ -79,7 +79,7 @@ func (d *detector) pythonLock(a *app) string {
 	if lock := nearest(a.dir, "uv.lock", "poetry.lock", "Pipfile.lock"); d.holds(lock) {
 		return lock
 	}
-	list := nearest(a.dir, "requirements-dev.txt", "requirements/dev.txt", "requirements/local.txt", "requirements.txt")
+	list := nearest(a.dir, "requirements-dev.txt", "requirements/dev.txt", "requirements/development.txt", "requirements/local.txt", "requirements.txt")
 	if !d.holds(list) {
 		return ""
 	}

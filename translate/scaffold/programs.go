@@ -111,7 +111,7 @@ func (d *detector) addDevTask(a *app) {
 	isServed := a.isServed()
 	for _, name := range []string{"dev", "watch", "serve", "run", "start"} {
 		for _, r := range []runner{mise, just, gnuMake} {
-			if _, isDeclared := a.declared[r][name]; !isDeclared || isServed && name != "dev" {
+			if _, isDeclared := a.declared[r][name]; !isDeclared {
 				continue
 			}
 			command := string(r) + " " + name
