@@ -1,0 +1,81 @@
+//go:build compose
+
+package scaffold_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"kranz/translate/scaffold"
+)
+
+func TestRepositoriesWithContainers(t *testing.T) { checkRepositories(t, "testdata/compose/*.repo") }
+
+func TestAMigrationNeedsItsDatabaseInTheStack(t *testing.T) {
+	const local = "DATABASE_URL=postgres://localhost:5432/shop\n"
+	for name, c := range map[string]struct {
+		files     files
+		inherited string
+		want      bool
+	}{
+		"a URL":                   {files{".env": local}, "", true},
+		"the container's name":    {files{".env.example": "DB_HOST=db\nDB_PORT=5432"}, "", true},
+		"a SQLite file":           {files{".env": "DATABASE_URL=file:./dev.db"}, "", true},
+		"a SQLite file elsewhere": {files{".env": "DATABASE_URL=sqlite:////var/shop.db"}, "", false},
+		"no variable":             {files{}, "", false},
+		"another port":            {files{".env": "DATABASE_URL=postgres://localhost:5433/shop"}, "", false},
+		"another machine":         {files{".env.example": local, ".env": "DATABASE_URL=postgres://example.com:5432/shop"}, "", false},
+		"a second variable":       {files{".env": local + "DIRECT_URL=postgres://example.com/shop"}, "", false},
+		"one that is to be given": {files{".env.example": local + "POSTGRES_URL="}, "", false},
+		"Prisma's own file":       {files{".env": local, "prisma/.env": "OTHER=mysql://example.com/shop"}, "", false},
+		"an inherited variable":   {files{".env": local}, "PGHOST=example.com", false},
+		"a password":              {files{".env": "DATABASE_URL=postgres://me:hunter2@localhost:5432/shop"}, "", false},
+		"an example's password":   {files{".env.example": "DATABASE_URL=postgres://me:dev@localhost:5432/shop"}, "", true},
+		"a placeholder":           {files{".env.example": "DATABASE_URL=postgres://<USER>:<PASSWORD>@localhost:5432/shop"}, "", false},
+		"one that tests replace":  {files{".env": local, ".env.test": "DATABASE_URL=postgres://localhost:5432/test"}, "", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c.files["manage.py"] = "django"
+			c.files["compose.yaml"] = "services: {db: {image: postgres, ports: ['5432:5432'], environment: [POSTGRES_PASSWORD=dev]}}"
+			p := propose(t, scaffold.Options{Directory: checkout(t, c.files), Environ: append(strings.Fields(c.inherited), withCompose...)})
+			check(t, !p.Project.Service("migrate").Disabled, c.want)
+			check(t, slices.Contains(p.Project.Service("web").Dependencies(), "migrate"), c.want)
+			check(t, strings.Contains(string(p.Content), "hunter2"), false)
+		})
+	}
+}
+
+func TestContainersAreLeftOutWithoutComposesWord(t *testing.T) {
+	dir := checkout(t, files{"manage.py": "django", "compose.yaml": "services: [db]"})
+	for want, environ := range map[string][]string{"found no Docker Compose": {"PATH=/nowhere"}, "from Compose: ": withCompose} {
+		p := propose(t, scaffold.Options{Directory: dir, Environ: environ})
+		check(t, enabled(p), "web")
+		check(t, strings.Contains(fmt.Sprint(p.Diagnostics), want), true)
+		_, err := scaffold.Propose(scaffold.Options{Directory: dir, Environ: environ, From: "compose.yaml"})
+		checkCode(t, err, scaffold.InvalidSource, want)
+	}
+}
+
+func TestFromChoosesWhatIsRead(t *testing.T) {
+	dir := checkout(t, files{
+		"Procfile": "heroku: gunicorn", "manage.py": "django", "compose.yaml": "services: {db: {image: postgres}}",
+		"ops/dev.yml": "services: {mail: {image: mailpit}}", "ui/package.json": `{"scripts": {"dev": "vite"}}`,
+	})
+	for from, want := range map[string]string{
+		"": "db web ui migrate", "Procfile": "heroku", "ops/dev.yml": "mail", "ui": "dev", "ui/package.json": "dev",
+	} {
+		p := propose(t, scaffold.Options{Directory: dir, From: from, Environ: withCompose})
+		var names []string
+		for _, s := range p.Project.Services {
+			names = append(names, s.Name)
+		}
+		check(t, strings.Join(names, " "), want)
+		if strings.HasPrefix(from, "ui") {
+			check(t, p.Project.Services[0].Context.Dir, filepath.Join(p.Project.Directory, "ui"))
+		}
+	}
+}
