@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -32,15 +33,16 @@ const answerTimeout = 20 * time.Second
 const dockerSocket = "/var/run/docker.sock"
 
 // Find returns the engine for an environment, once it has answered: DOCKER_HOST, else that of Docker's
-// context, else the user's podman. Podman does not stand in for a Docker that is down and is
-// the engine used last, since the data is there.
+// context, else the user's podman. Of those two the one used last comes first, even if it is down, since the data is there.
 func Find(ctx context.Context, env []string, last Engine) (Engine, error) {
 	engines, err := Candidates(ctx, env)
 	if err != nil {
 		return "", err
 	}
 	engine := engines[0]
-	if _, err := os.Stat(string(engine)); err != nil && engine != last {
+	if slices.Contains(engines, last) {
+		engine = last
+	} else if _, err := os.Stat(string(engine)); err != nil {
 		engine = engines[len(engines)-1]
 	}
 	return engine, engine.call(ctx, http.MethodGet, "/_ping", nil)
