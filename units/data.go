@@ -23,10 +23,19 @@ func (p *Project) DataToDelete(ctx context.Context) ([]string, error) {
 				WithHint("Run %v first.", fault.Try(fault.Stop, outlasting...))
 		}
 	}
-	return names, err
+	containers, _ := p.State(nil).Containers() // unreadable history is no history
+	for name := range containers.Generations {
+		names = append(names, name)
+	}
+	// A start that has failed may have left a volume too.
+	if len(containers.Generations) == 0 && len(containers.Projects) > 0 {
+		names = append(names, "its containers")
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
 }
 
-// DeleteData deletes the data directories of a checkout that has no runtime.
+// DeleteData deletes the data directories, containers and volumes of a checkout that has no runtime.
 func (p *Project) DeleteData(ctx context.Context) error {
 	e, _, err := p.Find(ctx)
 	if err != nil {
@@ -34,6 +43,9 @@ func (p *Project) DeleteData(ctx context.Context) error {
 	}
 	if e != nil {
 		return fault.New(fault.RuntimeConflict, "the project has been started again, so its data is kept")
+	}
+	if err := container.DeleteProjects(ctx, p.Store(), p.Directory); err != nil {
+		return fault.New(fault.OperationFailed, "cannot delete the containers and their volumes: %v", err)
 	}
 	if err := datadir.Remove(p.Directory); err != nil {
 		return fault.New(fault.OperationFailed, "cannot delete all the data: %v", err).WithHint("Delete what is left by hand.")

@@ -81,7 +81,7 @@ func (a *app) downCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&result.Forced, "force", false, "kill the services at once, and clear a runtime that is broken")
 	cmd.Flags().BoolVar(&all, "all", false, "take down the runtimes of all your checkouts")
-	cmd.Flags().BoolVarP(&volumes, "volumes", "v", false, "also delete the data that services keep in $KRANZ_DATA")
+	cmd.Flags().BoolVarP(&volumes, "volumes", "v", false, "also delete the data that services keep in $KRANZ_DATA, and the volumes of containers")
 	cmd.Flags().BoolVar(&confirmed, "confirm", false, "delete that data without asking")
 	a.addLockWaitFlag(cmd)
 	return cmd

@@ -48,7 +48,7 @@ func (p place) service(n *node, all servicePorts) config.Service {
 		s.Alias = alias
 	}
 	s.Tracking = p.tracking(n, s.Task)
-	if s.DataDir = p.dataDir(n); s.DataDir != "" {
+	if s.DataDir = p.dataDir(n); s.DataDir != "" || p.containers[n] != nil {
 		holdData(&s, n)
 	}
 	s.Actions = p.actions(n, config.ServiceOwner, s.RawOutput)

@@ -60,7 +60,7 @@ func holdData(s *config.Service, n *node) {
 
 // linkData gives each task the data directories of itself and of all that it depends on.
 func (k linker) linkData() {
-	if !slices.ContainsFunc(k.project.Services, func(s config.Service) bool { return s.DataDir != "" }) {
+	if !slices.ContainsFunc(k.project.Services, func(s config.Service) bool { return s.HoldsData }) {
 		return
 	}
 	for _, task := range k.byName {
@@ -75,7 +75,8 @@ func (k linker) linkData() {
 			}
 			seen[s.Name] = true
 			queue = append(queue, s.Dependencies()...)
-			if s.DataDir == "" {
+			// A container that keeps its data in the engine is listed with no directory.
+			if s.DataDir == "" && (s.Compose == nil || s.MeantToEnd()) {
 				continue
 			}
 			if task.DataDirs == nil {

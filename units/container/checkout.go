@@ -100,6 +100,26 @@ func RemoveProjects(ctx context.Context, store history.Store, directory string, 
 	return err
 }
 
+// DeleteProjects removes all that a checkout has in the engines, volumes included.
+func DeleteProjects(ctx context.Context, store history.Store, directory string) error {
+	projects, err := Projects(store, directory)
+	if len(projects) == 0 {
+		return err
+	}
+	// This comes first, so that data which is deleted only in part counts as new.
+	state := store.Checkout(directory)
+	if err := state.ForgetGenerations(); err != nil {
+		return err
+	}
+	for _, p := range projects {
+		err = errors.Join(err, p.RemoveWithVolumes(ctx))
+	}
+	if err != nil {
+		return err
+	}
+	return state.ForgetComposeProjects()
+}
+
 func (e Engine) program() string {
 	if e == podman() {
 		return "podman"

@@ -43,7 +43,10 @@ type Details struct {
 		// ExposedPorts has keys such as 5432/tcp.
 		ExposedPorts map[string]struct{}
 	}
-	Mounts []struct{ Type, Name string }
+	Mounts []struct {
+		Type, Name string
+		RW bool
+	}
 }
 
 // Inspect describes the container as it is now.
@@ -70,6 +73,26 @@ func (d *Details) Exposed() (ports []int) {
 	}
 	slices.Sort(ports)
 	return ports
+}
+
+// Generation stands for the container's data, and changes when a volume is made anew.
+// With nothing mounted to write to, the data is in the container itself.
+func (c Container) Generation(ctx context.Context, d *Details) (string, error) {
+	var places []string
+	for _, m := range d.Mounts {
+		switch {
+		case m.RW && m.Type == "bind":
+			places = append(places, "a directory")
+		case m.RW && m.Type == "volume":
+			var volume struct{ CreatedAt string }
+			if err := c.engine().call(ctx, http.MethodGet, "/volumes/"+m.Name, &volume); err != nil {
+				return "", err
+			}
+			places = append(places, m.Name+" "+volume.CreatedAt)
+		}
+	}
+	slices.Sort(places)
+	return cmp.Or(strings.Join(slices.Compact(places), ", "), d.ID), nil
 }
 
 // Start starts the container.

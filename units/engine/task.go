@@ -58,7 +58,7 @@ func (d *disk) Task(s *config.Service) plan.TaskFacts {
 func (d *disk) gather(s *config.Service) plan.TaskFacts {
 	key := translate.ServiceKey(s.Name)
 	then, _ := d.state.Basis(key) // as in LastRun
-	now := basisOf(s, d.directory, then)
+	now := basisOf(s, d.directory, d.state, then)
 	if refreshed := withStamps(then.Inputs, now.Inputs); !maps.Equal(refreshed, then.Inputs) {
 		// A file that was only touched, as by a change of branch and back, need not be read at the next look.
 		_ = d.state.UpdateBasis(key, func(b *history.Basis) { b.Inputs = withStamps(b.Inputs, now.Inputs) }) // it only saves time
@@ -92,10 +92,15 @@ func forPlan(b history.Basis) plan.Basis {
 }
 
 // basisOf returns what a run of a task would be made from now. It reads only the inputs whose stamps differ from those of an earlier one.
-func basisOf(s *config.Service, checkout string, earlier history.Basis) history.Basis {
+func basisOf(s *config.Service, checkout string, state history.Checkout, earlier history.Basis) history.Basis {
 	b := history.Basis{Definition: s.OwnDigest, Inputs: map[string]history.Input{}, Data: map[string]string{}}
 	for name, dir := range s.DataDirs {
-		b.Data[name] = datadir.Generation(dir)
+		if dir != "" {
+			b.Data[name] = datadir.Generation(dir)
+			continue
+		}
+		containers, _ := state.Containers() // without its history the task runs again
+		b.Data[name] = containers.Generations[name]
 	}
 	if s.Tracking == nil {
 		return b
@@ -150,13 +155,13 @@ func (e *Engine) PrepareRun(spec *live.Spec) error {
 		return nil
 	}
 	for _, dir := range s.DataDirs {
-		if datadir.Generation(dir) != "" {
+		if dir != "" && datadir.Generation(dir) != "" {
 			_, _ = datadir.Prepare(dir) // this notes that it holds something, as its service's next start would
 		}
 	}
 	key := spec.Definition.Target.Key()
 	earlier, _ := e.Checkout().Basis(key) // it only saves time
-	now := basisOf(s, spec.Directory, earlier)
+	now := basisOf(s, spec.Directory, e.Checkout(), earlier)
 	if err := e.Checkout().UpdateBasis(key, func(b *history.Basis) { *b = now }); err != nil {
 		return fmt.Errorf("cannot write down its inputs: %w", err)
 	}

@@ -6,6 +6,8 @@ import "slices"
 type Containers struct {
 	// Started holds, by service, each container that nobody has seen end.
 	Started map[string]Container `json:"started,omitempty"`
+	// Generations stand, by service, for the data that its container last had.
+	Generations map[string]string `json:"generations,omitempty"`
 	// Projects are the Compose projects that it has had.
 	Projects []ComposeProject `json:"projects,omitempty"`
 }
@@ -32,6 +34,33 @@ func (c Checkout) AddComposeProject(p ComposeProject) error {
 		if !slices.Contains(all.Projects, p) {
 			all.Projects = append(all.Projects, p)
 		}
+		return nil
+	})
+}
+
+// ForgetComposeProjects notes that nothing is left of them.
+func (c Checkout) ForgetComposeProjects() error {
+	return c.containers().update(func(all *Containers) error {
+		all.Projects = nil
+		return nil
+	})
+}
+
+// SaveGeneration notes which data a service's container has.
+func (c Checkout) SaveGeneration(service, generation string) error {
+	return c.containers().update(func(all *Containers) error {
+		if all.Generations == nil {
+			all.Generations = map[string]string{}
+		}
+		all.Generations[service] = generation
+		return nil
+	})
+}
+
+// ForgetGenerations notes that the containers' data is being deleted.
+func (c Checkout) ForgetGenerations() error {
+	return c.containers().update(func(all *Containers) error {
+		all.Generations = nil
 		return nil
 	})
 }

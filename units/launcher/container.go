@@ -74,6 +74,11 @@ func (l *launcher) startContainer(ctx context.Context, p *process, run int) erro
 	if err != nil {
 		return err
 	}
+	generation, err := c.Generation(ctx, details)
+	if err != nil {
+		return err
+	}
+	l.WarnUnsaved(l.Checkout().SaveGeneration(l.service.Name, generation))
 	noted.Cgroup = details.Cgroup()
 	if err := l.SaveContainer(l.key, l.service.Name, noted); err != nil {
 		return err
