@@ -3,7 +3,9 @@ package units
 import (
 	"context"
 	"errors"
+	"slices"
 
+	"kranz/units/container"
 	"kranz/units/fault"
 	"kranz/units/linux/datadir"
 	"kranz/units/plan"

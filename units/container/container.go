@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -45,7 +46,7 @@ type Details struct {
 	}
 	Mounts []struct {
 		Type, Name string
-		RW bool
+		RW         bool
 	}
 }
 
