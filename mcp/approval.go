@@ -68,7 +68,7 @@ func answered(params mcp.CallToolParams) (json.RawMessage, error) {
 	case answer == nil:
 		return params.RawArguments, nil
 	case answer.Action != mcp.ElicitationResponseActionAccept:
-		return nil, fault.New(fault.ConfirmationDeclined, "the user was asked, and has not approved").
+		return nil, fault.New(fault.ConfirmationDeclined, "the user was asked, since this is marked confirm or touches what somebody else began or stopped, and answered %s", answer.Action).
 			WithHint("Nothing was done. Do not try another way; tell the user what you wanted to do.")
 	}
 	return withArgument(params.RawArguments, "confirmation_token", params.RequestState), nil

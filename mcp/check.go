@@ -18,7 +18,7 @@ type checkArguments struct {
 
 type checked struct {
 	*assess.Checked
-	// Output is the end of the command's, if that has failed.
+	// Output is the end of the command's: a few lines, unless it has failed.
 	Output []string `json:"output,omitempty"`
 }
 
@@ -66,9 +66,10 @@ func (c *call) check(ctx context.Context, in checkArguments, text string) (*chec
 	if ran.TimedOut {
 		c.warnf("the command was killed after %s; an action may run for longer", defaultWait)
 	}
-	if ran.ExitCode != 0 || c.detail {
-		c.inHalf(func() { answer.Output, _ = c.fitLines(ran.Lines) })
+	if ran.ExitCode == 0 && !c.detail {
+		ran.Lines = ran.Lines[max(len(ran.Lines)-5, 0):]
 	}
+	c.inHalf(func() { answer.Output, _ = c.fitLines(ran.Lines) })
 	for i := range result.Services {
 		s := &result.Services[i]
 		s.Hint = fault.Literal(c.word(s.Hint))

@@ -85,6 +85,7 @@ func TestCheckFollowsABreakAndItsMend(t *testing.T) {
 	s := newReloadingStack(t)
 	wantEqual(t, "a good answer", s.OK("check"), "Loaded with no error: api, worker.\n")
 
+	s.Write("kranz.yaml", s.Read("kranz.yaml")+"# no edit of any service\n")
 	s.editApplication("status = 200", "status = (")
 	s.wantVerdicts(1, "broken clean")
 	wantText(t, s.Run("check").Stdout, "api: broken", "SyntaxError", "at api/app.py:6")

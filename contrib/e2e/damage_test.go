@@ -70,7 +70,6 @@ func TestAUnitOfWhichNothingIsKnownShowsAndCanBeStopped(t *testing.T) {
 	pid := s.service("é b").PID
 	s.replace("é b", "other")
 	s.OK("reload")
-	s.OK("why") // it waits for that edit now, and not below
 	mustDo(t, os.RemoveAll(filepath.Join(s.env.StateHome, "kranz", "checkouts")))
 	mustDo(t, os.RemoveAll(s.targetDir(translate.ServiceKey("é b"))))
 	if got := s.service("é b"); got.PID != pid || got.Phase != "unknown" {

@@ -137,6 +137,8 @@ type Judgement struct {
 	// Reloaded says that its latest load followed an edit, and StillBusy is as in Outcome.
 	Reloaded  bool
 	StillBusy bool
+	// LostPort says that its latest load has left it with no port, where it had one.
+	LostPort bool
 	// Omitted is as in Evidence.
 	Omitted int
 }
@@ -144,6 +146,7 @@ type Judgement struct {
 // Judge draws the verdict.
 func (e Evidence) Judge(now time.Time) Judgement {
 	j := Judgement{Verdict: Clean, Reloaded: e.Load.File != "", Omitted: e.Omitted, StillBusy: e.StillBusy()}
+	j.LostPort = e.HasListened && e.Load.Outcome != nil && !e.Load.Outcome.Listening
 	if len(e.Unloaded) > 0 {
 		j.Verdict = NotReloaded
 		j.Unloaded = e.Unloaded[len(e.Unloaded)-1].File

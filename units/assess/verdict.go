@@ -47,7 +47,7 @@ func CodeStep(s *plan.Service, j Judgement) fault.Text {
 		return fault.Textf("%v shows whether it is mended. If it does not reload by itself, first %v.", check, restart)
 	case lead.Changed && j.Unloaded != "":
 		return fault.Textf("It has not reloaded since %s changed: %v.", j.Unloaded, restart)
-	case j.Verdict == Broken && lead.Request.Path == "":
+	case j.Verdict == Broken && lead.Request.Path == "" && !j.LostPort:
 		return fault.Textf("Fix it, then %v. If the error does no harm, %v dismisses it.", check, dismiss)
 	case j.Verdict == Broken:
 		return fault.Textf("Fix it, then %v.", check)

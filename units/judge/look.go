@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"kranz/translate/config"
 	"kranz/units/assess"
 	"kranz/units/command"
 	"kranz/units/linux/edits"
@@ -126,17 +127,22 @@ func (j *Judge) followClock() {
 }
 
 func (j *Judge) scan(ctx context.Context) ([]edits.Change, error) {
+	cfg, err := j.rt.Config()
+	if err != nil {
+		return nil, err
+	}
 	if j.scanner.Root == "" {
-		cfg, err := j.rt.Config()
-		if err != nil {
-			return nil, err
-		}
 		// The monitor's own PATH is bare, and git needs the user's HOME for the ignore rules there.
 		env, _ := j.rt.Environ(cfg.Environ)                         // without it, git gets the monitor's
 		git, _ := command.LookPath("git", j.rt.Directory, env.Vars) // without it, the directory is walked
 		j.scanner = edits.Scanner{Root: j.rt.Directory, Git: git, Env: env.Vars, Since: latest(j.startedAt, j.answered.At)}
 	}
-	return j.scanner.Scan(ctx)
+	changes, err := j.scanner.Scan(ctx)
+	// kranz tells of an edit of its own files for just the services that it changes.
+	return slices.DeleteFunc(changes, func(c edits.Change) bool {
+		path := filepath.Join(j.rt.Directory, c.File)
+		return slices.ContainsFunc(cfg.Project.Sources, func(s config.Source) bool { return s.Path == path })
+	}), err
 }
 
 func (j *Judge) takeNews() (batches []*batch, boots []span) {
