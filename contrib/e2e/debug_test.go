@@ -36,6 +36,8 @@ func (s *stack) awaitUsual(after int) {
 func TestAPausedServiceRaisesNoAlarmAndUpLeavesItAlone(t *testing.T) {
 	s := newStack(t, debugYAML)
 	s.OK("up", "-d")
+	hooks := s.hookSession("agent")
+	hooks.hear("SessionStart")
 	web, port := s.service("web").PID, s.port("api")
 	c := openConsole(t, &s.Runner, "debug", "api")
 	c.answer("paused in 2> ", "")
@@ -43,6 +45,8 @@ func TestAPausedServiceRaisesNoAlarmAndUpLeavesItAlone(t *testing.T) {
 	s.awaitPhase("api", "ready")
 	wantText(t, s.OK("check"), "is being debugged")
 	wantEqual(t, "why", s.OK("why"), "Nothing is wrong.\n")
+	hooks.wantSilence()
+	wantEqual(t, "the end of a turn", hooks.hear("Stop"), "")
 	wantEqual(t, "the dependent", s.service("web").PID, web)
 	second := openConsole(t, &s.Runner, "debug", "api")
 	wantEqual(t, "the exit of a second session", second.end().ExitStatus(), 1)
