@@ -77,7 +77,9 @@ func (p *progress) run(done <-chan struct{}) {
 func (p *progress) nameStopping(services []units.Service) {
 	known := len(p.named)
 	for _, s := range services {
-		if s.State.Phase == record.PhaseStopping && !slices.Contains(p.named, s.Name) {
+		// A task is stopping for a moment as it ends well, which is what a start waits for.
+		finishing := p.goal != record.UntilStopped && s.Definition.IsTask()
+		if s.State.Phase == record.PhaseStopping && !finishing && !slices.Contains(p.named, s.Name) {
 			p.named = append(p.named, s.Name)
 		}
 	}
