@@ -44,6 +44,7 @@ var commandTour = []struct {
 	{"journal", failureOnly, "", "", "invalid_output", 2},
 	{"exec", failureOnly, "", "db -- true", "invalid_output", 2},
 	{"connect", failureOnly, "", "db", "invalid_output", 2},
+	{"debug", failureOnly, "", "db", "invalid_output", 2},
 	{"attach", failureOnly, "", "", "runtime_not_found", 4},
 	{"skill", failureOnly, "", "", "missing_subcommand", 2},
 	{"skill install", "skills", "directory files", "kranz.yaml", "directory", 3},
