@@ -75,7 +75,6 @@ func (d *detector) addContainers(path string) error {
 		return err
 	}
 	d.composeProject = composeProject{project.Name, path}
-	byKey := map[string]*container{}
 	for _, key := range slices.Sorted(maps.Keys(project.Services)) {
 		definition := project.Services[key]
 		c := &container{service: &service{Compose: key, Dir: d.dirField(files.Dir)}, key: key}
@@ -94,14 +93,13 @@ func (d *detector) addContainers(path string) error {
 			c.name = d.claim(key)
 		}
 		d.containerValues = slices.AppendSeq(d.containerValues, maps.Values(definition.Environment))
-		byKey[key] = c
 		d.containers = append(d.containers, c)
 		d.services = append(d.services, c.service)
 	}
 	for range d.containers { // as often as a chain of dependencies can be long
 		for _, c := range d.containers {
-			for _, key := range slices.Sorted(maps.Keys(project.Services[c.key].DependsOn)) {
-				if other := byKey[key]; other != nil && other.Disabled {
+			for _, other := range d.containers {
+				if _, needs := project.Services[c.key].DependsOn[other.key]; needs && other.Disabled {
 					c.disable("it needs " + other.name)
 				}
 			}

@@ -97,11 +97,6 @@ func (d *detector) findDatabases() {
 	}
 }
 
-func (a *app) isSQLite(v variable) bool {
-	// Laravel's file is in the checkout unless DB_DATABASE says otherwise.
-	return v.isLocalFile() || v.name == "DB_CONNECTION" && v.value == "sqlite" && a.variable("DB_DATABASE").value == ""
-}
-
 // connect gives each app's services their variables and dependencies.
 func (d *detector) connect() {
 	// Every server waits for the containers, and for the migrations of the packages that have no server.
@@ -131,11 +126,9 @@ func (d *detector) connect() {
 			s.Env = maps.Clone(a.env)
 			maps.Copy(s.Env, own)
 			s.dependOn(a.installs...)
-			for _, other := range d.apps {
-				if slices.ContainsFunc(other.servers, func(started *service) bool { return slices.Contains(s.starts, started) }) {
-					s.dependOn(other.installs...)
-					s.dependOn(other.migration)
-				}
+			for _, other := range s.starts {
+				s.dependOn(other.installs...)
+				s.dependOn(other.migration)
 			}
 			s.dependOn(shared...)
 			s.dependOn(a.migration)

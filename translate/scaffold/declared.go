@@ -1,13 +1,14 @@
 package scaffold
 
 import (
-	"encoding/json"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
+
+	"go.yaml.in/yaml/v4"
 
 	"kranz/translate/environ"
 )
@@ -21,17 +22,14 @@ const (
 	turbo    runner = "turbo"
 	mise     runner = "mise"
 	just     runner = "just"
+	goTask   runner = "task"
 	gnuMake  runner = "make"
 )
 
-// runnerWords are the words by which a command calls each runner.
-var runnerWords = map[runner][]string{
-	npm:      {"npm", "pnpm", "yarn", "bun", "run", "turbo"}, // "run" is for run-p and run-s
-	composer: {"composer"},
-	turbo:    {"turbo"},
-	mise:     {"mise"},
-	just:     {"just"},
-	gnuMake:  {"make"},
+// isCalledBy reports whether a command may call the runner. "run" is for run-p and run-s.
+func (r runner) isCalledBy(command string) bool {
+	words := letterWords(command)
+	return among(words, string(r)) || r == npm && among(words, "pnpm", "yarn", "bun", "run", "turbo")
 }
 
 func (a *app) readDeclarations() (err error) {
@@ -45,9 +43,10 @@ func (a *app) readDeclarations() (err error) {
 	a.declared = map[runner]map[string]string{
 		npm:      a.manifest.scripts(),
 		composer: php.scripts(),
-		turbo:    turboTasks(readText(firstFile(a.dir, "turbo.json", "turbo.jsonc"))),
+		turbo:    yamlTasks(readText(firstFile(a.dir, "turbo.json", "turbo.jsonc"))),
 		mise:     miseTasks(readText(firstFile(a.dir, "mise.toml", ".mise.toml", ".config/mise.toml"))),
 		just:     recipes(readText(firstFile(a.dir, "justfile", "Justfile", ".justfile"))),
+		goTask:   yamlTasks(readText(firstFile(a.dir, "Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml"))),
 		gnuMake:  recipes(readText(firstFile(a.dir, "GNUmakefile", "makefile", "Makefile"))),
 	}
 	return nil
@@ -82,18 +81,20 @@ func miseTasks(text string) map[string]string {
 	return all
 }
 
-// turboTasks returns what each task has Turborepo run before it.
-func turboTasks(text string) map[string]string {
-	var file struct {
-		Tasks, Pipeline map[string]struct{ DependsOn, With []string }
-	}
-	if json.Unmarshal([]byte(text), &file) != nil {
-		return map[string]string{"dev": text}
+// yamlTasks returns the tasks of a Taskfile, with its variables, or those of turbo.json.
+func yamlTasks(text string) map[string]string {
+	var file struct{ Tasks, Pipeline, Vars map[string]any }
+	if yaml.Unmarshal([]byte(text), &file) != nil {
+		return map[string]string{"predev": text} // as a hook, all of it counts against `dev`
 	}
 	all := map[string]string{}
-	for _, tasks := range []map[string]struct{ DependsOn, With []string }{file.Tasks, file.Pipeline} {
+	for _, tasks := range []map[string]any{file.Tasks, file.Pipeline, file.Vars} {
 		for name, task := range tasks {
-			all[name[strings.IndexByte(name, '#')+1:]] += strings.Join(slices.Concat(task.DependsOn, task.With), " ") + " "
+			if fields, isMap := task.(map[string]any); isMap {
+				task = []any{fields["cmd"], fields["cmds"], fields["deps"], fields["vars"], fields["sh"], fields["dependsOn"], fields["with"]}
+			}
+			runs, _ := yaml.Marshal(task) // it has just been decoded
+			all[name[strings.IndexByte(name, '#')+1:]] += strings.ReplaceAll(string(runs), "{{.", "{{")
 		}
 	}
 	return all
@@ -124,7 +125,7 @@ func (a *app) expand(command string) string {
 		}
 		for r, declared := range a.declared {
 			// The other runners' commands call each other by their bare names. A package script cannot.
-			if !among(letterWords(current.text), runnerWords[r]...) && (r != current.runner || r == npm) {
+			if !r.isCalledBy(current.text) && (r != current.runner || r == npm) {
 				continue
 			}
 			for name, text := range declared {
@@ -164,7 +165,9 @@ func doubt(runs string, hasDatabase bool) string {
 	case among(words, "deploy", "publish", "prod", "production", "staging", "remote", "ssh", "kubectl", "helm", "tilt", "skaffold", "terraform",
 		"sst", "convex", "ngrok", "cloudflared", "tunnel"):
 		return "it may be for a deployment, or reach another machine"
-	case among(words, "sudo", "kill", "pkill", "killall", "seed", "seeds", "reset", "drop", "dropdb", "flush", "fresh", "push", "loaddata"):
+	// A script that sets a trap kills its own children, unless it looks processes up.
+	case among(words, "kill") && (!among(words, "trap") || among(words, "lsof", "pgrep", "pidof", "ps", "xargs") || strings.Contains(runs, "kill-port")),
+		among(words, "sudo", "pkill", "killall", "fuser", "seed", "seeds", "reset", "drop", "dropdb", "flush", "fresh", "push", "loaddata"):
 		return "it may replace data, or disturb other programs"
 	case !hasDatabase && among(words, "migrate", "migration", "migrations", "alembic", "db"):
 		return "it may change a database that is not shown to be in this stack"

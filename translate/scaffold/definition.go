@@ -10,16 +10,18 @@ import (
 // service is a detected service. Its exported fields are those of kranz.yaml, in the order of writing.
 type service struct {
 	name string
-	// comment says why it is disabled.
-	comment string
+	// reason says why it is disabled.
+	reason string
 	// usualPorts are the ports that the repository's files know it by, one for each of its own.
 	usualPorts []int
 	// hasOwnPort says that its command or its settings choose a port, which kranz leaves alone.
 	hasOwnPort bool
+	// isPlain says that neither its name nor its command speaks of development.
+	isPlain bool
 	// runs is its command, with the scripts and tasks that the command calls.
 	runs string
-	// starts are the servers of other directories that its command starts.
-	starts []*service
+	// starts are the other directories that its command starts.
+	starts []*app
 
 	// Compose is the name of a container, or a composeReference.
 	Compose     any               `yaml:"compose,omitempty"`
@@ -51,7 +53,7 @@ type group struct {
 func (s *service) disable(reason string) {
 	if reason != "" && !s.Disabled {
 		s.Disabled = true
-		s.comment = "Disabled: " + reason + "."
+		s.reason = reason
 	}
 }
 

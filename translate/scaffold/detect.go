@@ -143,9 +143,6 @@ func isLinkedWorktree(dir string) bool {
 
 // tree returns what was detected as a native tree, which is empty if that is nothing.
 func (d *detector) tree() (*yaml.Node, error) {
-	if len(d.services) > config.MaxServices {
-		return nil, refuse(InvalidSource, "", config.TooManyServices)
-	}
 	root := mapping()
 	var err error
 	if len(d.services) > 0 {

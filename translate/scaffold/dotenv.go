@@ -107,8 +107,11 @@ func (v variable) locatesDatabase() bool {
 			among(words, "url", "uri", "dsn", "host", "hostname", "server", "string")
 }
 
-// isLocalFile reports whether it names a SQLite database in the checkout.
-func (v variable) isLocalFile() bool {
+// isSQLite reports whether a variable names a SQLite database in the checkout.
+func (a *app) isSQLite(v variable) bool {
+	if v.name == "DB_CONNECTION" { // Laravel's file is there unless DB_DATABASE says otherwise
+		return v.value == "sqlite" && a.variable("DB_DATABASE").value == ""
+	}
 	path, isFile := strings.CutPrefix(strings.Replace(v.value, "sqlite:///", "file:", 1), "file:")
 	return isFile && filepath.IsLocal(path) && !strings.ContainsAny(path, "$~")
 }

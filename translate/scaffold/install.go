@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"kranz/translate/config"
 	"kranz/translate/foreign"
@@ -67,34 +68,42 @@ func (d *detector) installPackages(a *app) {
 	task := d.install(a, input, "install", script, output)
 	for _, member := range d.apps {
 		for _, hook := range installHooks {
-			if reason := doubt(member.expand(member.declared[npm][hook]), false); reason != "" && cmp.Or(member.workspace, member) == top {
+			// A hook often asks whether it is in production, to leave out the tools for development.
+			runs := strings.ReplaceAll(member.expand(member.declared[npm][hook]), "production", "")
+			if reason := doubt(runs, false); reason != "" && cmp.Or(member.workspace, member) == top {
 				task.disable("an install runs the script " + hook + ", and " + reason)
 			}
 		}
 	}
 }
 
+// pythonTools has, for each file that lists Python packages, the tool that installs them and runs Python.
+var pythonTools = map[string]struct{ name, install, output string }{
+	"uv.lock":        {"uv", "uv sync --inexact", ".venv"},
+	"poetry.lock":    {"poetry", "poetry install --no-root", ""},
+	"pyproject.toml": {"poetry", "poetry install --no-root", ""},
+	"Pipfile.lock":   {"pipenv", "pipenv sync --dev", ""},
+}
+
 // pythonLock returns the lock file of an app's Python packages, or else their list, or "".
 func (d *detector) pythonLock(a *app) string {
-	if lock := nearest(a.dir, "uv.lock", "poetry.lock", "Pipfile.lock"); d.holds(lock) {
-		return lock
+	project := nearest(a.dir, "pyproject.toml")
+	if !strings.Contains(readText(project), "[tool.poetry") {
+		project = ""
 	}
 	list := nearest(a.dir, "requirements-dev.txt", "requirements/dev.txt", "requirements/development.txt", "requirements/local.txt", "requirements.txt")
-	if !d.holds(list) {
-		return ""
+	for _, path := range []string{nearest(a.dir, "uv.lock", "poetry.lock", "Pipfile.lock"), project, list} {
+		if d.holds(path) {
+			return path
+		}
 	}
-	return list
+	return ""
 }
 
 // python returns the command for an app's interpreter. installPython sees to it that python3 is the right one.
 func (d *detector) python(a *app) string {
-	switch filepath.Base(d.pythonLock(a)) {
-	case "uv.lock":
-		return "uv run python"
-	case "poetry.lock":
-		return "poetry run python"
-	case "Pipfile.lock":
-		return "pipenv run python"
+	if tool, found := pythonTools[filepath.Base(d.pythonLock(a))]; found {
+		return tool.name + " run python"
 	}
 	return "python3"
 }
@@ -105,17 +114,14 @@ func (d *detector) installPython(a *app) {
 	if marker := nearest(a.dir, ".venv/pyvenv.cfg", "venv/pyvenv.cfg", "env/pyvenv.cfg"); d.holds(marker) {
 		venv = filepath.Dir(marker)
 	}
-	switch filepath.Base(lock) {
-	case "poetry.lock":
-		d.install(a, lock, "poetry", "poetry install --no-root", "")
-		return
-	case "Pipfile.lock":
-		d.install(a, lock, "pipenv", "pipenv sync --dev", "")
-		return
-	case "uv.lock":
-		d.install(a, lock, "uv", "uv sync --inexact", ".venv")
-		venv = filepath.Join(filepath.Dir(lock), ".venv")
-	case ".":
+	switch tool, hasTool := pythonTools[filepath.Base(lock)]; {
+	case hasTool:
+		d.install(a, lock, tool.name, tool.install, tool.output)
+		if tool.output == "" {
+			return
+		}
+		venv = filepath.Join(filepath.Dir(lock), tool.output)
+	case lock == "":
 		if !isDirectory(venv) {
 			return
 		}

@@ -82,9 +82,7 @@ func (d *detector) addPackageServer(a *app) {
 		flags = known.flags
 	}
 	s := d.addServer(a, config.Slug(script), a.packageManager().run(script, flags))
-	if known == nil && !among(letterWords(script+" "+s.runs), "dev", "develop", "development", "watch", "nodemon") {
-		s.disable("nothing says that it is for development")
-	}
+	s.isPlain = known == nil && !among(letterWords(script+" "+s.runs), "dev", "develop", "development", "watch", "nodemon")
 	switch {
 	case known != nil && (flags != "" || namesPort(command)):
 		s.serveHTTP(cmp.Or(ownPort, known.port))

@@ -34,9 +34,14 @@ func (d *detector) addServers(a *app) error {
 			s.serveHTTP(8000)
 			s.Env = map[string]string{"SERVER_PORT": "$PORT"}
 		}
-		if s.isEnabled() {
-			return nil
-		}
+	}
+	// A Go module's package.json only builds its assets, so its task comes first.
+	isGo := a.has("go.mod")
+	if isGo {
+		d.addDevTask(a, "dev", "watch", "live")
+	}
+	if a.isServed() {
+		return nil
 	}
 	switch air := firstFile(a.dir, ".air.toml"); {
 	case a.isDjango():
@@ -45,14 +50,24 @@ func (d *detector) addServers(a *app) error {
 		d.addServer(a, "web", "bin/rails server -p $PORT").serveHTTP(3000)
 	case a.isLaravel():
 		d.addServer(a, "web", "php artisan serve --port $PORT").serveHTTP(8000)
+		if queue := a.variable("QUEUE_CONNECTION").value; queue != "" && queue != "sync" {
+			worker := d.addServer(a, "queue", "php artisan queue:listen")
+			if queue != "database" || !a.hasDatabase {
+				worker.disable("it would take jobs from a queue that is not shown to be in this stack")
+			}
+		}
 	case air != "":
 		s := d.addServer(a, "app", "air")
 		s.runs = a.expand(airCommands(readText(air)))
 		s.disable(doubt(s.runs, a.hasDatabase))
 		a.offerDotenvPort(s)
+	case isGo:
+		d.addDevTask(a, "serve", "run", "start")
 	}
 	d.addPackageServer(a)
-	d.addDevTask(a)
+	if !isGo {
+		d.addDevTask(a, "dev", "watch", "live", "serve", "run", "start")
+	}
 	return nil
 }
 
@@ -106,25 +121,25 @@ func (d *detector) addProcfile(a *app, path string) error {
 	return nil
 }
 
-// addDevTask adds a task of mise, just or make. Since one can do anything, it is the last resort.
-func (d *detector) addDevTask(a *app) {
-	isServed := a.isServed()
-	for _, name := range []string{"dev", "watch", "serve", "run", "start"} {
-		for _, r := range []runner{mise, just, gnuMake} {
+// addDevTask adds the first of the names that is a task of mise, just, Task or make.
+func (d *detector) addDevTask(a *app, names ...string) {
+	isServed := slices.ContainsFunc(a.servers, func(s *service) bool { return s.isEnabled() && !s.isPlain })
+	for _, name := range names {
+		for _, r := range []runner{mise, just, goTask, gnuMake} {
 			if _, isDeclared := a.declared[r][name]; !isDeclared {
 				continue
 			}
 			command := string(r) + " " + name
 			if r == mise {
 				command = "mise run " + name
+			} else if r == goTask && strings.Contains(readText(filepath.Join(a.dir, "go.mod")), "/cmd/task\n") {
+				command = "go tool " + command
 			}
 			s := d.addServer(a, string(r)+"-"+name, command)
-			switch {
-			case isServed:
+			s.isPlain = !slices.Contains([]string{"dev", "watch", "live"}, name) && !(a.has("go.mod") && a.dir == d.root)
+			if isServed {
 				s.disable("it may be another way to start the same program")
-			case name != "dev":
-				s.disable("nothing says that it is for development")
-			case among(letterWords(s.runs), "install"):
+			} else if among(letterWords(s.runs), "install") {
 				s.disable("it may install programs, and not start one")
 			}
 			a.offerDotenvPort(s)
@@ -138,7 +153,7 @@ func (d *detector) addDevTask(a *app) {
 func (d *detector) startEachOnce() {
 	for i, above := range d.apps {
 		for _, s := range above.servers {
-			var started []*service
+			var started []*app
 			for _, a := range d.apps[i+1:] {
 				isMember := a.workspace == above && among(commandWords(s.runs), "turbo", "nx", "lerna", "workspace", "workspaces",
 					"--workspace", "--workspaces", "-w", "-r", "--recursive", "--filter", "-F", "--parallel")
@@ -149,12 +164,19 @@ func (d *detector) startEachOnce() {
 				if reason := doubt(a.expand("npm run dev"), false); reason != "" {
 					s.disable("it starts other directories, and in one of them " + reason)
 				}
-				started = append(started, a.servers...)
+				started = append(started, a)
 			}
-			for _, other := range started {
-				if s.isEnabled() {
+			// A plain `start` counts only as the root's own program, where nothing else starts that.
+			hasRival := slices.ContainsFunc(above.servers, func(other *service) bool { return other != s && other.isEnabled() })
+			if s.isPlain && (above.dir != d.root || started != nil || hasRival) {
+				s.disable("nothing says that it is for development")
+			}
+			if s.isEnabled() {
+				s.starts = started
+			}
+			for _, a := range s.starts {
+				for _, other := range a.servers {
 					other.disable(s.name + " seems to start it already. To run it apart, on a port of its own, enable it and disable " + s.name)
-					s.starts = append(s.starts, other)
 				}
 			}
 		}

@@ -58,8 +58,7 @@ type Proposal struct {
 	// detected says that Source is nothing that kranz could load itself.
 	detected       bool
 	composeProject composeProject
-	// comments has one for each detected service, which may be empty.
-	comments []string
+	services       []*service
 }
 
 // Propose works out a configuration. Its error is a *config.Error.
@@ -67,14 +66,11 @@ func Propose(o Options) (Proposal, error) {
 	if err := o.check(); err != nil {
 		return Proposal{}, err
 	}
-	directory, err := filepath.Abs(o.Directory)
-	if err != nil {
-		return Proposal{}, refuse(InvalidArguments, "", "cannot use the directory: %v", err)
-	}
-	o.Directory = resolveLinks(directory)
+	o.Directory = load.RealPath(o.Directory)
 	p := Proposal{Path: o.path(cmp.Or(o.OutputFile, "kranz.yaml"))}
 
 	var root *yaml.Node
+	var err error
 	if o.Command != "" {
 		root = mapping()
 		set(root, "services", mapping(text(cmp.Or(o.Service, "app")), mapping(text("command"), text(foreign.Script(o.Command)))))
@@ -86,9 +82,9 @@ func Propose(o Options) (Proposal, error) {
 	if p.Content, err = edit.Encode(root); err != nil {
 		return Proposal{}, refuse(config.InvalidConfig, "", "%v", err)
 	}
-	p.Content = spaced(p.Content, p.comments)
+	p.Content = spaced(p.Content, p.services)
 
-	if p.Project, err = o.load(p.Path, map[string][]byte{resolveLinks(p.Path): p.Content}); err != nil {
+	if p.Project, err = o.load(p.Path, map[string][]byte{load.RealPath(p.Path): p.Content}); err != nil {
 		// A fault is more use at its place in the source than in a file that does not exist.
 		if p.Source != "" && !p.detected {
 			if _, sourceErr := o.load(p.Source, nil); sourceErr != nil {
@@ -118,7 +114,7 @@ func (o Options) path(name string) string {
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(o.Directory, name)
 	}
-	return filepath.Join(resolveLinks(filepath.Dir(name)), filepath.Base(name))
+	return filepath.Join(load.RealPath(filepath.Dir(name)), filepath.Base(name))
 }
 
 func (o Options) load(path string, overlay map[string][]byte) (*config.Project, error) {
@@ -141,8 +137,8 @@ func (p *Proposal) entitle(root *yaml.Node, o Options) {
 }
 
 // spaced puts a blank line before each section, and between services or groups.
-// It puts the comments above the services in turn, since the encoder keeps none.
-func spaced(content []byte, comments []string) []byte {
+// It says above each detected service why it is disabled, since the encoder keeps no comments.
+func spaced(content []byte, services []*service) []byte {
 	var out []byte
 	section, first := "", false
 	for line := range bytes.Lines(content) {
@@ -155,27 +151,16 @@ func spaced(content []byte, comments []string) []byte {
 				out = append(out, '\n')
 			}
 			first = false
-			if len(comments) > 0 {
-				if comments[0] != "" {
-					out = append(out, "  # "+comments[0]+"\n"...)
+			if len(services) > 0 {
+				if services[0].Disabled {
+					out = append(out, "  # Disabled: "+services[0].reason+".\n"...)
 				}
-				comments = comments[1:]
+				services = services[1:]
 			}
 		}
 		out = append(out, line...)
 	}
 	return out
-}
-
-// resolveLinks resolves the part of an absolute path that exists.
-func resolveLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolveLinks(parent), filepath.Base(path))
-	}
-	return path
 }
 
 func isFile(path string) bool {

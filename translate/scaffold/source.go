@@ -12,6 +12,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/translate/foreign"
+	"kranz/translate/load"
 	"kranz/translate/yamlfile"
 )
 
@@ -25,7 +26,7 @@ func (p *Proposal) convert(o Options) (*yaml.Node, error) {
 	var data []byte
 	var err error
 	if isDirectory(p.Source) || o.From == "" && p.Source == o.Directory {
-		p.Source = resolveLinks(p.Source)
+		p.Source = load.RealPath(p.Source)
 		home = p.Source
 	} else {
 		data, err = readSource(p.Source)
@@ -33,7 +34,7 @@ func (p *Proposal) convert(o Options) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if resolveLinks(p.Source) == resolveLinks(p.Path) {
+	if load.RealPath(p.Source) == load.RealPath(p.Path) {
 		return nil, refuse(InvalidArguments, "Choose another --output-file.", "the result would replace its own source, %s", p.Source)
 	}
 	lookup, err := lookupIn(home, o.Environ)
@@ -75,7 +76,7 @@ func isComposeFile(path string, data []byte) bool {
 // detect works out the services of a directory, or of one of its files.
 func (p *Proposal) detect(d *detector) (*yaml.Node, error) {
 	var err error
-	lacks := "has no application that init knows: no Procfile, package.json with scripts, Django, Rails, Laravel, air, dev task or Compose file"
+	lacks := "has no application that init knows: no Procfile, package.json with scripts, Django, Rails, Laravel, air, task for development or Compose file"
 	switch {
 	case p.Source == d.root:
 		err = d.detectAll()
@@ -101,9 +102,7 @@ func (p *Proposal) detect(d *detector) (*yaml.Node, error) {
 	}
 	p.Diagnostics = append(p.Diagnostics, d.notes...)
 	p.composeProject = d.composeProject
-	for _, s := range d.services {
-		p.comments = append(p.comments, s.comment)
-	}
+	p.services = d.services
 	return root, nil
 }
 
@@ -116,11 +115,8 @@ func (p *Proposal) keepComposeProject(root *yaml.Node) {
 		root.Content = slices.Insert(root.Content, 2, text("runtime"), mapping(text("name"), text(name)))
 	default:
 		// A name such as "docker" would be shared with every other repository that has such a directory.
-		p.Diagnostics = append(p.Diagnostics, config.Diagnostic{
-			Position: config.Position{File: p.composeProject.file}, Code: foreign.Differs,
-			Message: "the containers start with new volumes, and those of the Compose project " + name + " stay as they are",
-			Hint:    "To go on with those, set runtime.name to " + name + ".",
-		})
+		p.note(p.composeProject.file, "the containers start with new volumes, and those of the Compose project "+name+" stay as they are",
+			"To go on with those, set runtime.name to "+name+".")
 	}
 }
 
@@ -142,7 +138,7 @@ func (p *Proposal) fromForeign(in foreign.Input) (*yaml.Node, error) {
 	}
 	p.Diagnostics = append(p.Diagnostics, result.Diagnostics...)
 	if port, _ := in.Env("PORT"); port != "" && isProcfile && len(values(get(result.Root, "services"))) > 1 {
-		p.note("only the first service follows PORT; the others keep the numbers that they have today", "Use ports: [auto] to have kranz choose them.")
+		p.note(p.Source, "only the first service follows PORT; the others keep the numbers that they have today", "Use ports: [auto] to have kranz choose them.")
 	}
 	return result.Root, nil
 }
@@ -176,13 +172,13 @@ func (p *Proposal) relocate(root *yaml.Node, home string, lookup environ.Lookup)
 		}
 	}
 	if hasDotenv {
-		p.note("its .env is listed under env_files, where it wins over the inherited environment and defaults.env, and where dir and defaults.env cannot see it",
+		p.note(p.Source, "its .env is listed under env_files, where it wins over the inherited environment and defaults.env, and where dir and defaults.env cannot see it",
 			"Write the result beside its source to keep the old order.")
 	}
 }
 
-func (p *Proposal) note(message, hint string) {
-	p.Diagnostics = append(p.Diagnostics, config.Diagnostic{Position: config.Position{File: p.Source}, Code: foreign.Differs, Message: message, Hint: hint})
+func (p *Proposal) note(file, message, hint string) {
+	p.Diagnostics = append(p.Diagnostics, config.Diagnostic{Position: config.Position{File: file}, Code: foreign.Differs, Message: message, Hint: hint})
 }
 
 // relative returns the way from one absolute path to another.

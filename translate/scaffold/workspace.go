@@ -39,8 +39,8 @@ func readApps(dirs []string) ([]*app, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, dir := range members(a.dir, patterns) {
-			if dir != a.dir {
+		for _, name := range members(a.dir, patterns) {
+			if dir := filepath.Join(a.dir, path.Dir(name)); dir != a.dir {
 				add(dir).workspace = a
 			}
 		}
@@ -68,7 +68,7 @@ func (a *app) workspacePatterns() ([]string, error) {
 	return object.Packages, nil
 }
 
-// members returns the directories that match a pattern, and no later one that starts with "!".
+// members returns the package.json of each directory that matches a pattern, and no later one that starts with "!".
 func members(root string, patterns []string) []string {
 	var names []string
 	for _, pattern := range patterns {
@@ -83,11 +83,7 @@ func members(root string, patterns []string) []string {
 		slices.Sort(found)
 		names = append(names, found...)
 	}
-	dirs := make([]string, len(names))
-	for i, name := range names {
-		dirs[i] = filepath.Join(root, path.Dir(name))
-	}
-	return dirs
+	return names
 }
 
 // prunedFS hides the contents of skipped directories, so that ** does not walk node_modules.

@@ -9,6 +9,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"kranz/translate/environ"
+	"kranz/translate/load"
 )
 
 // Write puts the file in place in one step. Only force replaces one that is
@@ -27,7 +28,7 @@ func (p Proposal) Write(force bool) error {
 }
 
 func (p Proposal) place(force bool) (err error) {
-	path := resolveLinks(p.Path)
+	path := load.RealPath(p.Path)
 	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
 		renameio.WithPermissions(0o600), renameio.WithExistingPermissions())
 	if err != nil {
