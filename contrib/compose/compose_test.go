@@ -78,6 +78,11 @@ func TestComposeRunsAgainOnlyAfterAChange(t *testing.T) {
 	wantText(t, kranz.With("DB_PORT=6000").OK("config", "show"), "auto(7000)")
 }
 
+func TestAnotherServiceMayLackItsEnvFile(t *testing.T) {
+	p := project(t, "  db: {compose: db}\n", `services: {db: {image: postgres, ports: ["5432:5432"]}, app: {image: app, env_file: .env}}`)
+	wantText(t, p.OK("config", "show"), "auto(5432)")
+}
+
 func TestFaultsAreNamed(t *testing.T) {
 	for services, want := range map[string]string{
 		"  db: {compose: bd}":                              "no such service: bd",

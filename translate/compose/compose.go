@@ -93,7 +93,16 @@ func (p *Project) Read(ctx context.Context, services ...string) (*Config, error)
 }
 
 func (p *Project) config(ctx context.Context, services ...string) ([]byte, error) {
-	return p.Output(ctx, append([]string{"--profile", "*", "config", "--format", "json", "--"}, services...)...)
+	args := []string{"--profile", "*", "config", "--format", "json"}
+	data, err := p.Output(ctx, slices.Concat(args, []string{"--"}, services)...)
+	if err == nil {
+		return data, nil
+	}
+	// A fresh clone may lack the env_file of some other service. An old Compose has no such option.
+	if data, again := p.Output(ctx, slices.Concat(args, []string{"--no-env-resolution", "--"}, services)...); again == nil {
+		return data, nil
+	}
+	return nil, err
 }
 
 func parse(data []byte) (*Config, error) {

@@ -125,6 +125,7 @@ func TestEveryKeyOfTheGrammarIsShown(t *testing.T) {
 	walk(Project(project).root, schema.Root())
 	// These are used up by composition, have no effect, or show under another key.
 	spent := []string{"defaults", "include", "overrides", "protected", "logs", "ui"}
+	spent = append(spent, "compose") // it needs Compose to load, and contrib/compose shows it
 	for entry := range known {
 		key, siblings, _ := strings.Cut(entry, " among ")
 		inLifecycle := strings.HasSuffix(siblings, "confirm") && slices.Contains([]string{"run", "description"}, key)

@@ -23,7 +23,7 @@ func (e *Engine) removeOrphanContainers(ctx context.Context) {
 	if !e.Worktree.Removed() {
 		return
 	}
-	if err := container.RemoveProjects(ctx, live.Store(e.StateDir, e.Locker, e.Runtime.Warn), e.Directory, func(text fault.Text) { e.warnf("%v", text) }); err != nil {
+	if err := container.RemoveProjects(ctx, live.Store(e.StateDir, e.Locker, e.Warn), e.Directory, func(text fault.Text) { e.warnf("%v", text) }); err != nil {
 		e.warnf("%v; `kranz prune` tries again", err)
 	}
 }
