@@ -256,7 +256,7 @@ func (obs *observation) observedOf(s *plan.Service) assess.Observed {
 	if !obs.skipsInputs {
 		observed.OutOfDate = obs.WhyDue(s)
 	}
-	if s.Record.Live() && obs.Runtime != nil {
+	if (s.Record.Live() || s.Record.Cause() != nil) && obs.Runtime != nil {
 		observed.Evidence = obs.Runtime.Evidence(s.Key())
 	}
 	return observed

@@ -119,7 +119,7 @@ func (obs *observation) explain(ctx context.Context, services []*plan.Service) [
 		}
 		root := chain[len(chain)-1]
 		obs.warnIfAgentsEnviron(root.Configured.ID, root.Record.Cause())
-		e.Hint = obs.withWorktreeAdvice(root, assess.NextStep(obs.Snapshot.Snapshot, root, s))
+		e.Hint = obs.withWorktreeAdvice(root, obs.assess(root).WithEdit(assess.NextStep(obs.Snapshot.Snapshot, root, s)))
 		quotes.addEvidence(ctx, &e, root)
 		if last := e.Chain[len(e.Chain)-1]; last.Cause != nil || e.ProbeError != "" {
 			doctor.BlameHost(obs.project.Warn, func() []string { return append([]string{last.Summary, e.ProbeError}, e.LastLines...) })

@@ -182,6 +182,14 @@ func TestAFileThatAServiceWritesIsNoEdit(t *testing.T) {
 	wantText(t, s.OK("check"), "Not reloaded since notes.txt changed")
 }
 
+func TestAWorkerThatKeepsPrintingHasNotReloaded(t *testing.T) {
+	s := newStack(t, "services: {worker: {command: 'n=0; while sleep 0.3; do echo poll $((n+=1)); done'}}")
+	s.OK("up", "-d")
+	s.awaitLine("poll 3")
+	s.Write("job.py", "def (")
+	s.wantVerdicts(0, "not_reloaded")
+}
+
 func TestCheckProbesAfresh(t *testing.T) {
 	s := newStack(t, `services:
   api:

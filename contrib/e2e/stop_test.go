@@ -96,7 +96,7 @@ print("up", flush=True)
 print("child ended by", -child.wait())
 `)
 	s.OK("up", "-d")
-	s.OK("stop", "app")
+	wantText(t, s.Run("stop", "app").Stderr, "any job in flight was cut short")
 	wantText(t, s.OK("logs"), "child ended by 15", "shutdown.signal")
 }
 

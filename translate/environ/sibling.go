@@ -1,6 +1,7 @@
 package environ
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -123,4 +124,13 @@ func References(text string) []string {
 		names = append(names, match[1])
 	}
 	return names
+}
+
+// WithheldNames returns, sorted, the variables that a sibling has kept out of an environment which the layers gave.
+func WithheldNames(layers config.Environment, resolved []string) []string {
+	withheld := (&Evaluator{Read: ReadFile, Report: func(Problem) {}}).Withheld(layers)
+	for _, v := range Split(resolved) {
+		delete(withheld, v.Name)
+	}
+	return slices.Sorted(maps.Keys(withheld))
 }

@@ -42,6 +42,8 @@ type Evidence struct {
 	Errors []Error `json:"errors,omitempty"`
 	// HasListened says that a load of this run has left a port open.
 	HasListened bool `json:"has_listened,omitempty"`
+	// Routine is kept in the monitor's memory alone.
+	Routine Routine `json:"-"`
 	// Omitted counts the errors that were dropped to make room for others.
 	Omitted int `json:"omitted,omitempty"`
 }

@@ -3,6 +3,7 @@ package assess
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -49,8 +50,8 @@ type (
 	OwnFile struct{ File string }
 	// Modified gives the time of the last change to a file that an error names.
 	Modified struct{ File string }
-	// Reacted is a sign of life: a line that is no access line, or a port that has closed or opened.
-	Reacted struct{}
+	// Reacted is a line that is no access line, by its ShapeOf.
+	Reacted struct{ Shape string }
 	// Settled says that the service has gone quiet after an edit.
 	Settled struct{ Outcome }
 	// Erred is an error in a run's output.
@@ -74,6 +75,8 @@ func Replay(before Evidence, events []Event) (Evidence, []record.Change) {
 	e := &replay{Evidence: before}
 	e.Errors = slices.Clone(e.Errors)
 	e.Unloaded = slices.Clone(e.Unloaded)
+	e.Routine = Routine{}
+	maps.Copy(e.Routine, before.Routine)
 	for _, event := range slices.SortedStableFunc(slices.Values(events), func(a, b Event) int { return a.At.Compare(b.At) }) {
 		e.now = event.At
 		switch what := event.What.(type) {
@@ -90,7 +93,7 @@ func Replay(before Evidence, events []Event) (Evidence, []record.Change) {
 		case Modified:
 			e.markChanged(func(err Error) bool { return slices.Contains(err.Files, what.File) })
 		case Reacted:
-			e.reacted()
+			e.printed(what.Shape)
 		case Settled:
 			e.settled(what.Outcome)
 		case Erred:
@@ -131,6 +134,7 @@ func (e *replay) started(s Started) {
 	}
 	e.beginLoad(Load{Run: s.Run, Began: e.now})
 	e.HasListened = false
+	e.Routine = Routine{}
 	if !s.Asked {
 		return
 	}
@@ -163,6 +167,16 @@ func (e *replay) edited(edit Edited) {
 func (e *replay) markChanged(concerned func(Error) bool) {
 	for i, err := range e.Errors {
 		e.Errors[i].Changed = err.Changed || concerned(err) && e.now.After(err.Saved)
+	}
+}
+
+func (e *replay) printed(shape string) {
+	routine := e.Routine.has(shape, e.now)
+	if !routine {
+		e.reacted()
+	}
+	if routine || e.Load.File == "" || !e.Reloading() && e.now.Sub(e.Load.Began) > ReactionTime {
+		e.Routine.add(shape, e.now)
 	}
 }
 
@@ -291,9 +305,9 @@ func (e *replay) answered(a Answered) {
 	same := func(err Error) bool { return err.Request.Method == a.Method && err.Request.Path == a.Path }
 
 	if !a.Failed() {
-		// An error that came with a good status is not mended by another such status, but only by a request that prints none.
+		// A good status says nothing of an error that came with one. That takes a change, and then a request that prints no error.
 		mended := func(err Error) bool {
-			return same(err) && !caused(err) && (!err.OfLoad || err.Superseded) && (err.Request.Failed() || !a.Began.IsZero())
+			return same(err) && !caused(err) && (!err.OfLoad || err.Superseded) && (err.Request.Failed() || !a.Began.IsZero() && (err.Changed || err.Superseded))
 		}
 		if slices.ContainsFunc(e.Errors, func(err Error) bool { return mended(err) && err.Changed }) {
 			e.Unloaded = nil

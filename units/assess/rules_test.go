@@ -14,7 +14,7 @@ import (
 //	start, restart, crash  a run begins: asked for, asked for again, or by its policy
 //	ready, quiet           its boot ends with a port, or with none
 //	edit:F                 a file changes
-//	print                  any line
+//	print, say:S           a new line, or one of a shape
 //	err:KEY:F              an error, which may name a file
 //	200:P, 500:P           an access line
 //	get, got:200:P         kranz's own request begins, and ends
@@ -55,7 +55,9 @@ func play(t *testing.T, story string) {
 		case part[0] == "own":
 			events = []any{OwnFile{File: part[1]}}
 		case step == "print":
-			events = []any{Reacted{}}
+			events = []any{Reacted{Shape: strconv.Itoa(i)}}
+		case part[0] == "say":
+			events = []any{Reacted{Shape: part[1]}}
 		case part[0] == "err":
 			events = []any{Erred{Run: run, Problem: diagnose.Problem{Key: part[1], Files: part[2:], Count: 1, FirstAt: now, LastAt: now}}}
 		case step == "get":
@@ -82,45 +84,48 @@ func TestVerdicts(t *testing.T) {
 	const broken = up + "edit:a print err:syntax:a settle =broken/1 "
 	const raising = up + "err:raise:a 500:/x =broken/1 +1s "
 	for name, story := range map[string]string{
-		"a start is a load":                  up + "=clean/0",
-		"an edit with a reaction":            up + "edit:a print settle =clean/0",
-		"an edit with none":                  up + "edit:a settle =not_reloaded/0",
-		"output long after an edit":          up + "edit:a +5s print settle =not_reloaded/0",
-		"output that a request causes":       up + "edit:a settle get print got:200:/ settle =not_reloaded/0",
-		"a test that an edit has broken":     up + "edit:a print err:assert:test settle =broken/1 edit:a print settle =clean/0",
-		"a new socket is a reaction":         up + "edit:a reopen =clean/0",
-		"a service's own file is no edit":    up + "edit:log own:log settle =clean/0",
-		"a reload that does not end":         up + "edit:a print busy =unconfirmed/0 settle =clean/0",
-		"an error of a load never expires":   broken + "200:/ +100h =broken/1",
-		"and takes later errors along":       broken + "+5s err:other:b =broken/2 edit:a print settle =clean/0",
-		"a mend":                             broken + "edit:a print =broken/1 settle =clean/0",
-		"a mend that fails":                  broken + "edit:a print err:syntax:a settle =broken/1 edit:a print err:other:a settle =broken/1",
-		"a mend that is not loaded":          broken + "edit:a settle =broken/1",
-		"the README":                         broken + "edit:README settle =broken/1",
-		"a load by another file":             broken + "edit:b print settle =unconfirmed/1 restart ready =clean/0",
-		"with its port opened anew":          broken + "edit:b print reopen =clean/0",
-		"a mend before the error is printed": up + "edit:a print edit:a err:syntax:a print settle =broken/1",
-		"an error at boot":                   "start err:boot:a ready =broken/1 dismiss =clean/0",
-		"just after a boot":                  "start ready err:boot:a +2h =broken/1",
-		"a handler":                          raising + "edit:README print settle =broken/1 edit:a print settle =unconfirmed/1 200:/y =unconfirmed/1 200:/x =clean/0",
-		"that raises again":                  raising + "edit:a print settle err:raise:a 500:/x =broken/1",
-		"that raises something else":         raising + "edit:a print settle err:other:a 500:/x =broken/1",
-		"whose database is back":             raising + "200:/x =clean/0",
-		"that fades":                         raising + "+61m =clean/1 +61m =clean/0",
-		"across a crash":                     raising + "crash ready =broken/1",
-		"across a restart":                   raising + "restart ready =unconfirmed/1 200:/x =clean/0",
-		"during a load":                      up + "edit:a print err:raise:a 500:/x settle =broken/1 200:/x =clean/0",
-		"whose status comes first":           up + "500:/x err:raise:a =broken/1 +1s 200:/x =clean/0",
-		"of a server with no reload":         raising + "edit:a settle =unconfirmed/1 200:/x =clean/0",
-		"a status alone":                     up + "500:/x =broken/1 edit:b print settle =unconfirmed/1 200:/x =clean/0",
-		"with no access log":                 up + "get err:raise:a got:500:/x =broken/1 edit:a print settle get got:200:/x =clean/0",
-		"a lazy compiler that answers 200":   up + "get err:syntax:a got:200:/ =broken/1 200:/ =broken/1 edit:a print settle =unconfirmed/1 get got:200:/ =clean/0",
-		"a job":                              up + "err:job:a =broken/1 edit:a print settle =unconfirmed/1 +1s err:other:a =broken/1",
-		"and a restart":                      up + "err:job:a restart ready =clean/0",
-		"an error that names no file":        up + "err:query =clean/1 edit:a print settle =clean/0",
-		"at boot, with a port":               "start err:warning ready =clean/1",
-		"at boot, with none":                 "start err:fatal quiet =broken/1 edit:any print dead =clean/0",
-		"in a load that closes the port":     up + "edit:a print err:fatal dead =broken/1 edit:README dead =broken/1 edit:a print reopen =clean/0",
+		"a start is a load":                        up + "=clean/0",
+		"an edit with a reaction":                  up + "edit:a print settle =clean/0",
+		"an edit with none":                        up + "edit:a settle =not_reloaded/0",
+		"output long after an edit":                up + "edit:a +5s print settle =not_reloaded/0",
+		"output that a request causes":             up + "edit:a settle get print got:200:/ settle =not_reloaded/0",
+		"a test that an edit has broken":           up + "edit:a print err:assert:test settle =broken/1 edit:a print settle =clean/0",
+		"a worker that keeps printing":             up + "say:tick +1s say:tick edit:a say:tick settle =not_reloaded/0 edit:a say:tick print settle =clean/0",
+		"the same words at each load":              "start say:built ready +5s edit:a say:built settle edit:a say:built settle edit:a say:built settle =clean/0",
+		"a lazy compiler that has not been mended": up + "get err:import:a got:200:/ =broken/1 +1s get got:200:/ =broken/1",
+		"a new socket is a reaction":               up + "edit:a reopen =clean/0",
+		"a service's own file is no edit":          up + "edit:log own:log settle =clean/0",
+		"a reload that does not end":               up + "edit:a print busy =unconfirmed/0 settle =clean/0",
+		"an error of a load never expires":         broken + "200:/ +100h =broken/1",
+		"and takes later errors along":             broken + "+5s err:other:b =broken/2 edit:a print settle =clean/0",
+		"a mend":                                   broken + "edit:a print =broken/1 settle =clean/0",
+		"a mend that fails":                        broken + "edit:a print err:syntax:a settle =broken/1 edit:a print err:other:a settle =broken/1",
+		"a mend that is not loaded":                broken + "edit:a settle =broken/1",
+		"the README":                               broken + "edit:README settle =broken/1",
+		"a load by another file":                   broken + "edit:b print settle =unconfirmed/1 restart ready =clean/0",
+		"with its port opened anew":                broken + "edit:b print reopen =clean/0",
+		"a mend before the error is printed":       up + "edit:a print edit:a err:syntax:a print settle =broken/1",
+		"an error at boot":                         "start err:boot:a ready =broken/1 dismiss =clean/0",
+		"just after a boot":                        "start ready err:boot:a +2h =broken/1",
+		"a handler":                                raising + "edit:README print settle =broken/1 edit:a print settle =unconfirmed/1 200:/y =unconfirmed/1 200:/x =clean/0",
+		"that raises again":                        raising + "edit:a print settle err:raise:a 500:/x =broken/1",
+		"that raises something else":               raising + "edit:a print settle err:other:a 500:/x =broken/1",
+		"whose database is back":                   raising + "200:/x =clean/0",
+		"that fades":                               raising + "+61m =clean/1 +61m =clean/0",
+		"across a crash":                           raising + "crash ready =broken/1",
+		"across a restart":                         raising + "restart ready =unconfirmed/1 200:/x =clean/0",
+		"during a load":                            up + "edit:a print err:raise:a 500:/x settle =broken/1 200:/x =clean/0",
+		"whose status comes first":                 up + "500:/x err:raise:a =broken/1 +1s 200:/x =clean/0",
+		"of a server with no reload":               raising + "edit:a settle =unconfirmed/1 200:/x =clean/0",
+		"a status alone":                           up + "500:/x =broken/1 edit:b print settle =unconfirmed/1 200:/x =clean/0",
+		"with no access log":                       up + "get err:raise:a got:500:/x =broken/1 edit:a print settle get got:200:/x =clean/0",
+		"a lazy compiler that answers 200":         up + "get err:syntax:a got:200:/ =broken/1 200:/ =broken/1 edit:a print settle =unconfirmed/1 get got:200:/ =clean/0",
+		"a job":                                    up + "err:job:a =broken/1 edit:a print settle =unconfirmed/1 +1s err:other:a =broken/1",
+		"and a restart":                            up + "err:job:a restart ready =clean/0",
+		"an error that names no file":              up + "err:query =clean/1 edit:a print settle =clean/0",
+		"at boot, with a port":                     "start err:warning ready =clean/1",
+		"at boot, with none":                       "start err:fatal quiet =broken/1 edit:any print dead =clean/0",
+		"in a load that closes the port":           up + "edit:a print err:fatal dead =broken/1 edit:README dead =broken/1 edit:a print reopen =clean/0",
 	} {
 		t.Run(name, func(t *testing.T) { play(t, story) })
 	}
@@ -184,5 +189,11 @@ func TestWhenAWaitIsOver(t *testing.T) {
 		if got := c.wait.Over(c.evidence, epoch.Add(c.after)); got != c.over {
 			t.Errorf("%s: over is %v", name, got)
 		}
+	}
+}
+
+func TestTheShapeOfALineLeavesOutItsNumbers(t *testing.T) {
+	if got := ShapeOf("12:00:01  polled 3 queues, id=a81f"); got != "polled queues," {
+		t.Errorf("got %q", got)
 	}
 }

@@ -12,7 +12,7 @@ import (
 // withPhase corrects a judgement of a service's code by how the service itself is doing.
 func (j Judgement) withPhase(r *record.Record, a Assessment) Judgement {
 	if !r.Live() {
-		j = Judgement{} // how its run ended says more than what it printed before
+		j = Judgement{Unloaded: j.Unloaded} // how its run ended says more than what it printed before
 	}
 	switch {
 	case a.Down(), a.Reason.Kind == Obstacle && len(j.Errors) > 0:
@@ -23,6 +23,14 @@ func (j Judgement) withPhase(r *record.Record, a Assessment) Judgement {
 		j.Verdict = NotReloaded
 	}
 	return j
+}
+
+// WithEdit adds to the next step of a service that has exited that this may have been mended already.
+func (a Assessment) WithEdit(step fault.Text) fault.Text {
+	if a.Severity != Failed || a.Code.Unloaded == "" {
+		return step
+	}
+	return fault.Textf("%s has changed since it started, and it does not reload by itself. %v", a.Code.Unloaded, step)
 }
 
 // CodeStep names what to do about the verdict on a service that is up, or is empty if that is clean.
@@ -47,6 +55,8 @@ func CodeStep(s *plan.Service, j Judgement) fault.Text {
 		return fault.Textf("%v shows whether it is mended. If it does not reload by itself, first %v.", check, restart)
 	case lead.Changed && j.Unloaded != "":
 		return fault.Textf("It has not reloaded since %s changed: %v.", j.Unloaded, restart)
+	case j.Verdict == Broken && lead.OfLoad && j.Unloaded != "":
+		return fault.Textf("Fix it, then %v. It has not reloaded since %s changed: if that was the fix, %v.", check, j.Unloaded, restart)
 	case j.Verdict == Broken && lead.Request.Path == "" && !j.LostPort:
 		return fault.Textf("Fix it, then %v. If the error does no harm, %v dismisses it.", check, dismiss)
 	case j.Verdict == Broken:

@@ -14,6 +14,7 @@ import (
 	"kranz/units/checkout"
 	"kranz/units/command"
 	"kranz/units/engine"
+	"kranz/units/fault"
 )
 
 // examineProject checks a project's files, and returns the project if they load.
@@ -96,6 +97,9 @@ func examineCommand(d *Diagnosis, project *config.Project, subject string, cmd c
 	if err != nil {
 		report("env_file", Fail, err.Error())
 		return
+	}
+	if names := environ.WithheldNames(cmd.Environment, env); len(names) > 0 && listOK {
+		report("env_file", Warn, "kranz leaves "+fault.List(names)+" to the program's own dotenv loader, since a file such as .env.local sets that too; if it has no loader, list the files in env_files")
 	}
 	if slices.ContainsFunc(cmd.Environment.Commands(), func(cmd *config.EnvCommand) bool { return cmd.Name == "" || cmd.Name == "PATH" }) {
 		return // its PATH is not known without running that

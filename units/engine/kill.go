@@ -85,9 +85,13 @@ func (e *Engine) warnOf(reports []live.StopReport) {
 	var order []live.StopReport
 	names := map[live.StopReport][]string{}
 	for _, report := range reports {
+		killed := func(other live.StopReport) bool { return other.Kind == live.WasKilled && other.Name == report.Name }
+		if report.Kind == live.CutShort && slices.ContainsFunc(reports, killed) {
+			continue
+		}
 		name := report.Name
 		report.Name = ""
-		if report.Killed != record.KilledAtTimeout {
+		if report.Killed != record.KilledAtTimeout && report.Kind != live.CutShort {
 			report.Timeout = 0
 		}
 		if names[report] == nil {
@@ -99,6 +103,8 @@ func (e *Engine) warnOf(reports []live.StopReport) {
 		// A client that kills and the operation that waits both report it.
 		list := fault.List(slices.Compact(slices.Sorted(slices.Values(names[report]))))
 		switch {
+		case report.Kind == live.CutShort:
+			e.warnf("%s had not stopped near the shutdown.timeout of %s, so any job in flight was cut short; raise that to let it finish, or try another shutdown.signal", list, report.Timeout)
 		case report.Kind == live.LeftoversEnded:
 			e.warnf("ended what %s had left running in the background", list)
 		case report.Kind == live.LeftRunning:

@@ -287,6 +287,7 @@ func (j *Judge) replay(ctx context.Context, b *batch, now time.Time) {
 
 // save writes a service's evidence if a reader would judge it differently, and reports whether it has.
 func (j *Judge) save(s *service) (bool, error) {
+	s.saved.Routine = s.evidence.Routine // it is not written
 	if reflect.DeepEqual(s.evidence, s.saved) || s.evidence.Plain() && s.saved.Plain() {
 		return false, nil
 	}

@@ -2,9 +2,11 @@ package judge
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"kranz/journalread"
+	"kranz/translate/ansi"
 	"kranz/units/assess"
 	"kranz/units/output/diagnose"
 	"kranz/units/record"
@@ -84,24 +86,29 @@ func (n *news) addRecord(r *record.Record) (ended bool) {
 	return true
 }
 
-// addReaction keeps the first and the last of a quick series, which are all that the rules can tell apart.
-func (n *news) addReaction(now time.Time) {
-	if last := len(n.events) - 1; last >= 1 {
-		isReaction := func(i int) bool { return n.events[i].What == assess.Reacted{} }
-		if isReaction(last) && isReaction(last-1) && now.Sub(n.events[last-1].At) < assess.ReactionTime/4 {
-			n.events[last].At = now
+// addLine keeps a line's shape, and passes over one that has just been kept.
+func (n *news) addLine(now time.Time, line string) {
+	shape := assess.ShapeOf(ansi.Plain(line))
+	for _, event := range slices.Backward(n.events) {
+		if now.Sub(event.At) > assess.RepeatGap {
+			break
+		}
+		if event.What == (assess.Reacted{Shape: shape}) {
 			return
 		}
 	}
-	if len(n.events) < maxEvents/2 {
-		n.add(now, assess.Reacted{})
+	if !n.crowded() {
+		n.add(now, assess.Reacted{Shape: shape})
 	}
 }
+
+// crowded reports whether ordinary lines have had their share of the events.
+func (n *news) crowded() bool { return len(n.events) >= maxEvents/2 }
 
 // addAccess reports whether the request may change a verdict.
 func (n *news) addAccess(now time.Time, access diagnose.Access) bool {
 	request := assess.Request{Method: access.Method, Path: access.Path}
-	if access.Status < 500 && !n.failedRequests[request] || len(n.events) >= maxEvents/2 {
+	if access.Status < 500 && !n.failedRequests[request] || n.crowded() {
 		return false
 	}
 	n.failedRequests[request] = true
@@ -147,13 +154,15 @@ func (j *Judge) Output(origin journalread.Origin, causedByProbe func(string) boo
 		defer j.mu.Unlock()
 		n := &j.service(origin.Target, origin.Name).news
 		now := time.Now()
-		reacted, urgent := false, false
+		// A few lines of a batch tell whether it is routine.
+		const few = 8
+		shaped, urgent := 0, false
 		for _, stretch := range levels {
 			isError := stretch.Level == diagnose.Error
 			for range stretch.Lines {
 				var raw []byte
 				raw, text, _ = bytes.Cut(text, []byte{'\n'})
-				if reacted && !isError && len(n.failedRequests) == 0 {
+				if shaped == few && !isError && len(n.failedRequests) == 0 {
 					continue
 				}
 				line := string(raw)
@@ -166,8 +175,9 @@ func (j *Judge) Output(origin journalread.Origin, causedByProbe func(string) boo
 				// An access line is no sign of a reload: a server prints it by its old code too.
 				if access, ok := diagnose.ParseAccess(line); ok {
 					urgent = n.addAccess(now, access) || urgent
-				} else {
-					reacted = true
+				} else if shaped < few {
+					shaped++
+					n.addLine(now, line)
 				}
 				if isError {
 					urgent = true
@@ -175,12 +185,9 @@ func (j *Judge) Output(origin journalread.Origin, causedByProbe func(string) boo
 				}
 			}
 		}
-		if reacted {
-			n.addReaction(now)
-		}
-		if urgent || reacted && n.hasErrors {
+		if urgent || shaped > 0 && (n.hasErrors || n.crowded()) {
 			j.lookSoon(now)
-		} else if reacted {
+		} else if shaped > 0 {
 			j.lookSometime(now)
 		}
 	}

@@ -75,6 +75,7 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	default:
 		ended = proc.Stop(ctx, others, sig, how.Timeout, func(waited time.Duration) {
 			note("still running %s after %s, so its other processes get that too; another shutdown.signal may stop it sooner", waited, asked)
+			rt.ReportStop(live.StopReport{Kind: live.CutShort, Name: r.Target.Name, Timeout: how.Timeout})
 		})
 	}
 	if !ended && why == record.KilledAtTimeout {

@@ -16,7 +16,7 @@ type StopReport struct {
 	Kind StopReportKind `json:"kind"`
 	// Name is a service's name or an action's id.
 	Name string `json:"name"`
-	// Killed and Timeout are set for WasKilled.
+	// Killed and Timeout are set for WasKilled, and Timeout for CutShort.
 	Killed  record.Kill   `json:"killed,omitempty"`
 	Timeout time.Duration `json:"timeout,omitempty"`
 }
@@ -28,6 +28,8 @@ type StopReportKind string
 const (
 	// WasKilled is a service whose stop ended in SIGKILL.
 	WasKilled StopReportKind = "killed"
+	// CutShort is a service that was still at work a second before its timeout, when all its processes were signalled.
+	CutShort StopReportKind = "cut_short"
 	// LeftoversEnded is an action whose background processes a down has ended.
 	LeftoversEnded StopReportKind = "ended"
 	// LeftRunning is a service or action of which something outlives the runtime.
