@@ -60,6 +60,11 @@ func TestContainersAreLeftOutWithoutComposesWord(t *testing.T) {
 	}
 }
 
+func TestAMissingEnvFileLeavesTheContainersIn(t *testing.T) {
+	dir := checkout(t, files{"compose.yaml": "services: {app: {build: ., env_file: .env}, db: {image: postgres, ports: ['5432:5432']}}"})
+	check(t, enabled(propose(t, scaffold.Options{Directory: dir, Environ: withCompose})), "db")
+}
+
 func TestFromChoosesWhatIsRead(t *testing.T) {
 	dir := checkout(t, files{
 		"Procfile": "heroku: gunicorn", "manage.py": "django", "compose.yaml": "services: {db: {image: postgres}}",

@@ -100,6 +100,21 @@ func yamlTasks(text string) map[string]string {
 	return all
 }
 
+// airCommands returns the values of the keys of air's file that hold commands: cmd, pre_cmd, full_bin and the like.
+func airCommands(text string) string {
+	var commands strings.Builder
+	holdsCommand := false
+	for line := range strings.Lines(text) {
+		if key, _, assigns := strings.Cut(line, "="); assigns && !strings.ContainsAny(key, `"'`) {
+			holdsCommand = among(letterWords(key), "cmd", "bin", "entrypoint")
+		}
+		if holdsCommand {
+			commands.WriteString(line)
+		}
+	}
+	return commands.String()
+}
+
 // expand returns a command followed by all the scripts, tasks and shell files that it may call.
 // It errs towards too much, since the result is only searched for reasons to disable the command.
 func (a *app) expand(command string) string {
@@ -119,7 +134,10 @@ func (a *app) expand(command string) string {
 	for i := 0; i < len(calls); i++ {
 		current := calls[i]
 		all.WriteString(current.text + "\n")
-		words := commandWords(current.text)
+		words := commandWords(strings.NewReplacer("go build", "", "go run", "").Replace(current.text)) // those call no task
+		if among(letterWords(current.text), "air") {
+			add(call{text: airCommands(readText(filepath.Join(a.dir, ".air.toml")))})
+		}
 		for _, word := range words {
 			add(call{text: shellFile(filepath.Join(a.dir, word))})
 		}
@@ -157,8 +175,8 @@ func shellFile(path string) string {
 
 // doubt returns why a command, with all that it calls, is not plainly harmless and for development, or "".
 func doubt(runs string, hasDatabase bool) string {
-	// Prisma's words for applying migrations and for writing its client, and concurrently's flag, are not what they sound like.
-	words := letterWords(strings.NewReplacer("migrate deploy", "migrate", "migrate:deploy", "migrate", "db:generate", "", "--kill-others", "").Replace(runs))
+	// These words of Prisma, Laravel and concurrently are not what they sound like.
+	words := letterWords(strings.NewReplacer("migrate deploy", "migrate", "migrate:deploy", "migrate", "db:generate", "", "vendor:publish", "", "--kill-others", "").Replace(runs))
 	switch {
 	case among(words, "docker", "podman", "compose", "sail", "supabase"):
 		return "it seems to start containers, which kranz would not stop"

@@ -75,10 +75,12 @@ func (s *service) serveHTTP(usual int) {
 	s.URL = "http://localhost:$" + config.PortVariable(s.name, 0)
 }
 
-// offerPort gives it a PORT that it need not listen on, so that a wrong guess does not keep it from being ready.
+// offerPort gives it a PORT, unless usual is 0, that it need not listen on, so that a wrong guess does not keep it from being ready.
 func (s *service) offerPort(usual int) {
-	s.usualPorts = []int{usual}
-	s.OfferedPort = autoPort(usual)
+	if usual != 0 {
+		s.usualPorts = []int{usual}
+		s.OfferedPort = autoPort(usual)
+	}
 }
 
 func autoPort(usual int) string { return fmt.Sprintf("auto(%d)", usual) }

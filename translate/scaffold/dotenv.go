@@ -89,12 +89,6 @@ func (a *app) dotenvPort() int {
 	return 0
 }
 
-func (a *app) offerDotenvPort(s *service) {
-	if port := a.dotenvPort(); port != 0 {
-		s.offerPort(port)
-	}
-}
-
 // locatesDatabase reports whether a variable says where a database is, going by its scheme or its name.
 func (v variable) locatesDatabase() bool {
 	scheme, _, isURL := strings.Cut(v.value, ":")

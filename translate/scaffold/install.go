@@ -20,7 +20,7 @@ func (d *detector) addInstalls(a *app) {
 	}
 	d.installPackages(a)
 	if a.has("Gemfile") {
-		d.install(a, firstFile(a.dir, "Gemfile.lock", "Gemfile"), "bundle", "bundle install", "")
+		d.install(a, firstFile(a.dir, "Gemfile.lock", "Gemfile"), "bundle", "bundle install")
 	}
 	if a.has("composer.json") {
 		task := d.install(a, firstFile(a.dir, "composer.lock", "composer.json"), "composer", "composer install --no-interaction", "vendor")
@@ -33,7 +33,7 @@ func (d *detector) addInstalls(a *app) {
 }
 
 // install gives an app the task that installs what a file lists, in that file's directory. Apps share it.
-func (d *detector) install(a *app, input, name, script, output string) *service {
+func (d *detector) install(a *app, input, name, script string, outputs ...string) *service {
 	home := &app{dir: filepath.Dir(input)}
 	inputs := []string{foreign.Literal(filepath.Base(input))}
 	i := slices.IndexFunc(d.services, func(s *service) bool { return s.Dir == d.dirField(home.dir) && slices.Equal(s.Inputs, inputs) })
@@ -41,9 +41,7 @@ func (d *detector) install(a *app, input, name, script, output string) *service 
 		i = len(d.services)
 		task := d.addTask(home, name, script)
 		task.Inputs = inputs
-		if output != "" {
-			task.Outputs = []string{output}
-		}
+		task.Outputs = outputs
 	}
 	a.installs = append(a.installs, d.services[i])
 	return d.services[i]
@@ -61,11 +59,11 @@ func (d *detector) installPackages(a *app) {
 		input = top.manifest.path
 		script = manager.name + " install"
 	}
-	output := "node_modules"
+	outputs := []string{"node_modules"}
 	if top.has(".yarnrc.yml") {
-		output = "" // Yarn's Plug'n'Play makes none
+		outputs = nil // Yarn's Plug'n'Play makes none
 	}
-	task := d.install(a, input, "install", script, output)
+	task := d.install(a, input, "install", script, outputs...)
 	for _, member := range d.apps {
 		for _, hook := range installHooks {
 			// A hook often asks whether it is in production, to leave out the tools for development.
@@ -116,7 +114,7 @@ func (d *detector) installPython(a *app) {
 	}
 	switch tool, hasTool := pythonTools[filepath.Base(lock)]; {
 	case hasTool:
-		d.install(a, lock, tool.name, tool.install, tool.output)
+		d.install(a, lock, tool.name, tool.install, strings.Fields(tool.output)...)
 		if tool.output == "" {
 			return
 		}

@@ -91,7 +91,7 @@ func (d *detector) addPackageServer(a *app) {
 	case known != nil:
 		s.serveHTTP(cmp.Or(a.dotenvPort(), known.port))
 	case len(a.servers) == 1:
-		a.offerDotenvPort(s)
+		s.offerPort(a.dotenvPort())
 	}
 }
 

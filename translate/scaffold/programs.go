@@ -9,6 +9,8 @@ import (
 	"kranz/translate/foreign"
 )
 
+var devProcfiles = []string{"Procfile.dev", "Procfile.development"}
+
 func (a *app) isDjango() bool {
 	// Other frameworks have a manage.py too.
 	return strings.Contains(strings.ToLower(readText(filepath.Join(a.dir, "manage.py"))), "django")
@@ -23,7 +25,7 @@ func (a *app) has(name string) bool { return isFile(filepath.Join(a.dir, name)) 
 
 // addServers takes the most specific way to start a directory that it declares.
 func (d *detector) addServers(a *app) error {
-	if procfile := firstFile(a.dir, "Procfile.dev"); procfile != "" {
+	if procfile := firstFile(a.dir, devProcfiles...); procfile != "" {
 		if err := d.addProcfile(a, procfile); err != nil || a.isServed() {
 			return err
 		}
@@ -35,15 +37,15 @@ func (d *detector) addServers(a *app) error {
 			s.Env = map[string]string{"SERVER_PORT": "$PORT"}
 		}
 	}
-	// A Go module's package.json only builds its assets, so its task comes first.
-	isGo := a.has("go.mod")
+	// A Go module's package.json only builds its assets, so its task comes first, unless air runs it.
+	isGo := a.has("go.mod") && !a.has(".air.toml")
 	if isGo {
 		d.addDevTask(a, "dev", "watch", "live")
 	}
 	if a.isServed() {
 		return nil
 	}
-	switch air := firstFile(a.dir, ".air.toml"); {
+	switch {
 	case a.isDjango():
 		d.addServer(a, "web", d.python(a)+" manage.py runserver $PORT").serveHTTP(8000)
 	case a.isRails():
@@ -56,11 +58,8 @@ func (d *detector) addServers(a *app) error {
 				worker.disable("it would take jobs from a queue that is not shown to be in this stack")
 			}
 		}
-	case air != "":
-		s := d.addServer(a, "app", "air")
-		s.runs = a.expand(airCommands(readText(air)))
-		s.disable(doubt(s.runs, a.hasDatabase))
-		a.offerDotenvPort(s)
+	case a.has(".air.toml"):
+		d.addServer(a, "app", "air").offerPort(a.dotenvPort())
 	case isGo:
 		d.addDevTask(a, "serve", "run", "start")
 	}
@@ -69,21 +68,6 @@ func (d *detector) addServers(a *app) error {
 		d.addDevTask(a, "dev", "watch", "live", "serve", "run", "start")
 	}
 	return nil
-}
-
-// airCommands returns the values of the keys of air's file that hold commands: cmd, pre_cmd, full_bin and the like.
-func airCommands(text string) string {
-	var commands strings.Builder
-	holdsCommand := false
-	for line := range strings.Lines(text) {
-		if key, _, assigns := strings.Cut(line, "="); assigns && !strings.ContainsAny(key, `"'`) {
-			holdsCommand = among(letterWords(key), "cmd", "bin", "entrypoint")
-		}
-		if holdsCommand {
-			commands.WriteString(line)
-		}
-	}
-	return commands.String()
 }
 
 // addProcfile adds the lines of a Procfile.dev, or those of a plain Procfile, disabled.
@@ -101,11 +85,13 @@ func (d *detector) addProcfile(a *app, path string) error {
 		command := get(line[1], "command").Value
 		s := d.addServer(a, name, command)
 		s.Command = command // it is escaped already
-		if filepath.Base(path) == "Procfile" {
+		switch {
+		case filepath.Base(path) == "Procfile":
 			s.disable("a Procfile is usually for a deployment; `kranz init --force --from Procfile` converts it as it is")
-		}
-		if name == "release" {
+		case name == "release":
 			s.disable("it is a step of a deployment")
+		case a.dir != d.root && firstFile(d.root, devProcfiles...) != "":
+			s.disable("its Procfile may be meant in place of the root's")
 		}
 		switch {
 		case portArgument(command) != 0:
@@ -142,7 +128,7 @@ func (d *detector) addDevTask(a *app, names ...string) {
 			} else if among(letterWords(s.runs), "install") {
 				s.disable("it may install programs, and not start one")
 			}
-			a.offerDotenvPort(s)
+			s.offerPort(a.dotenvPort())
 			return
 		}
 	}
