@@ -51,7 +51,7 @@ var allowed = map[string][]string{
 	"kranz/units/launcher":    engineAndBelow,
 	"kranz/units/monitor":     append([]string{"kranz/units/judge"}, engineAndBelow...),
 	"kranz/units/judge":       append([]string{"kranz/units/linux/edits"}, below...),
-	"kranz/units/linux/edits": {"kranz/units/linux/filewatch"},
+	"kranz/units/linux/edits": {"kranz/units/linux/filewatch", "kranz/units/linux/place"},
 	"kranz/units/proxy":       engineAndBelow,
 	"kranz/units/engine":      below,
 	"kranz/units/assess":      {"kranz/units/plan", "kranz/units/record", "kranz/units/output/diagnose"},

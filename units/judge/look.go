@@ -89,7 +89,7 @@ func (j *Judge) look(ctx context.Context) {
 	defer j.mu.Unlock()
 	j.cost = cost
 	j.lastLook = time.Now()
-	if !edited && !asked && len(j.answered.Waiting) == 0 && len(boots) == 0 && !changed {
+	if !edited && !asked && len(j.answered.Waiting) == 0 && !changed {
 		j.lastIdleLook = j.lastLook
 	}
 	for _, b := range batches {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"kranz/units/linux/filewatch"
+	"kranz/units/linux/place"
 )
 
 // maxFiles bounds a look, at under a second.
@@ -137,6 +138,9 @@ func (s *Scanner) list(ctx context.Context) ([]file, error) {
 }
 
 func (s *Scanner) askGit(ctx context.Context) []file {
+	if place.Find(s.Root).Root == "" {
+		return nil
+	}
 	cmd := exec.CommandContext(ctx, cmp.Or(s.Git, "git"), "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
 	cmd.Dir = s.Root
 	cmd.Env = s.Env
