@@ -1,10 +1,10 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"kranz/units"
@@ -37,33 +37,26 @@ type logsArguments struct {
 }
 
 // query checks the arguments, and gives them as a query.
-func (in logsArguments) query() (logs.Query, error) {
-	q := logs.Query{
-		Selectors: in.Selectors, WithActions: in.WithActions, Tail: in.Tail, DefaultTail: defaultTail, MaxLines: maxTail,
-		Run: in.Run, Runs: in.Runs, Sources: in.Sources, Context: in.Context, Cursor: in.Cursor, Before: in.Before,
-	}
+func (in logsArguments) query() (q logs.Query, _ error) {
 	if in.Tail < 0 || in.Tail > maxTail {
 		return q, fault.New(fault.InvalidLogQuery, "tail must be from 1 to %d", maxTail).WithHint("Lower tail, and narrow the query with selectors, run or since.")
 	}
 	if in.Context > maxContext {
 		return q, fault.New(fault.InvalidLogQuery, "context must be from 0 to %d", maxContext).WithHint("For more, pass until with a match's timestamp.")
 	}
-	var ok bool
-	q.Since, ok = pointInTime(in.Since)
-	if !ok {
-		return q, fault.New(fault.InvalidLogQuery, "%q is not a duration or a time", in.Since).WithHint(sinceHint)
+	since, sinceErr := timeOf("since", in.Since, fault.InvalidLogQuery)
+	until, untilErr := timeOf("until", in.Until, fault.InvalidLogQuery)
+	level, isLevel := diagnose.ParseLevel(in.Level)
+	var levelErr error
+	if !isLevel && in.Level != "" {
+		levelErr = fault.New(fault.InvalidLogQuery, "%q is not a level", in.Level).WithHint("Pass level as error, warn, info or debug.")
 	}
-	q.Until, ok = pointInTime(in.Until)
-	if !ok {
-		return q, fault.New(fault.InvalidLogQuery, "%q is not a duration or a time", in.Until).WithHint("%s", strings.Replace(sinceHint, "since", "until", 1))
-	}
-	q.Level, ok = diagnose.ParseLevel(in.Level)
-	if !ok && in.Level != "" {
-		return q, fault.New(fault.InvalidLogQuery, "%q is not a level", in.Level).WithHint("Pass level as error, warn, info or debug.")
-	}
-	var err error
-	q.Grep, err = patternOf("grep", in.Grep)
-	return q, err
+	grep, grepErr := patternOf("grep", in.Grep)
+	return logs.Query{
+		Selectors: in.Selectors, WithActions: in.WithActions, Tail: in.Tail, DefaultTail: defaultTail, MaxLines: maxTail,
+		Run: in.Run, Runs: in.Runs, Sources: in.Sources, Context: in.Context, Cursor: in.Cursor, Before: in.Before,
+		Since: since, Until: until, Level: level, Grep: grep,
+	}, cmp.Or(sinceErr, untilErr, levelErr, grepErr)
 }
 
 // patternOf gives nil for an argument that was left out.
@@ -166,12 +159,14 @@ func searchProgress(p *progress) func(time.Time) {
 	}
 }
 
-const sinceHint = `Pass since as a duration such as "5m", or a time such as "2026-01-02T15:04:05Z".`
-
-// pointInTime gives the zero time for an argument that was left out.
-func pointInTime(text string) (t time.Time, ok bool) {
-	t, ok = units.ParseTime(text)
-	return t, ok || text == ""
+// timeOf reads an argument such as since. It gives the zero time for one that was left out.
+func timeOf(argument, text string, code fault.Code) (time.Time, error) {
+	t, ok := units.ParseTime(text)
+	if !ok && text != "" {
+		return t, fault.New(code, "%q is not a duration or a time", text).
+			WithHint(`Pass %s as a duration such as "5m", or a time such as "2026-01-02T15:04:05Z".`, argument)
+	}
+	return t, nil
 }
 
 func windowOf(events []logs.Event) *logWindow {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"kranz/units/fault"
 	"kranz/units/logs"
 	"kranz/units/record"
 )
@@ -29,9 +30,9 @@ func runsTool() tool {
 		if in.Limit < 0 || in.Limit > maxRuns {
 			return nil, invalid("limit must be from 1 to %d", maxRuns).WithHint("Lower limit, and narrow the query with targets, statuses or since.")
 		}
-		since, ok := pointInTime(in.Since)
-		if !ok {
-			return nil, invalid("%q is not a duration or a time", in.Since).WithHint(sinceHint)
+		since, err := timeOf("since", in.Since, fault.InvalidArguments)
+		if err != nil {
+			return nil, err
 		}
 		reader, err := c.project.Logs(ctx)
 		if err != nil {

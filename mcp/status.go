@@ -7,6 +7,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/assess"
+	"kranz/units/fault"
 	"kranz/units/linux/usage"
 	"kranz/units/logs"
 	"kranz/units/record"
@@ -34,9 +35,9 @@ func whyTool() tool {
 		name: "why", title: "What is wrong",
 		description: "Start here when something is wrong: a 500, a crash loop, a service that is not ready. Gives the root cause, last output and errors. Empty if all is well. Failed actions are in runs.",
 	}, func(ctx context.Context, c *call, in arguments) ([]assess.Explanation, error) {
-		since, ok := pointInTime(in.Since)
-		if !ok {
-			return nil, invalid("%q is not a duration or a time", in.Since).WithHint(sinceHint)
+		since, err := timeOf("since", in.Since, fault.InvalidArguments)
+		if err != nil {
+			return nil, err
 		}
 		all, err := c.project.Why(ctx, units.WhyQuery{Selectors: in.Selectors, Since: since})
 		return c.explanations(all), err

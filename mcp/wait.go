@@ -85,9 +85,9 @@ func (in waitArguments) wait(ctx context.Context, c *call) (*units.Waited, error
 	if err != nil {
 		return nil, err
 	}
-	since, ok := pointInTime(in.Since)
-	if !ok {
-		return nil, invalid("%q is not a duration or a time", in.Since).WithHint(sinceHint)
+	since, err := timeOf("since", in.Since, fault.InvalidArguments)
+	if err != nil {
+		return nil, err
 	}
 	c.progress.report("waiting for a line")
 	return units.LineWait{Selectors: in.Selectors, Pattern: pattern, Since: since, Timeout: in.Timeout.orDefault()}.Await(ctx, c.project)

@@ -174,7 +174,7 @@ func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 	stopProgress := p.showProgress(ctx, e, submitted.Stopped, a.controls.Progress)
 	err = e.Finish(ctx, submitted, a.controls.Terminal, a.controls.Kill)
 	stopProgress()
-	return &Outcome{Outcome: *submitted, Session: p.client.session(e.Runtime, submitted.Config), Created: a.created, engine: e}, err
+	return &Outcome{Outcome: *submitted, Session: newSession(e.Runtime, submitted.Config), Created: a.created, engine: e}, err
 }
 
 // submit takes the steps that need the runtime's lock: observe, reload, plan, approve, and hand to systemd.

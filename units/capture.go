@@ -13,6 +13,7 @@ import (
 	"kranz/units/assess"
 	"kranz/units/command"
 	"kranz/units/fault"
+	"kranz/units/linux/proc"
 )
 
 // Captured is how a command has ended, with the end of its output. Secrets are masked.
@@ -71,16 +72,13 @@ func (p *Project) RunCaptured(ctx context.Context, cmd *exec.Cmd, limit time.Dur
 	if err := cmd.Start(); err != nil {
 		return Captured{}, fault.New(fault.OperationFailed, "cannot execute %s: %v", cmd.Args[0], err)
 	}
-	kill := func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) } // they may all have ended
+	kill := func() { _ = proc.KillGroup(cmd.Process.Pid) } // they may all have ended
 	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	stop := context.AfterFunc(bounded, kill)
 	_ = cmd.Wait() // the state has it all
-	result := Captured{ExitCode: cmd.ProcessState.ExitCode(), TimedOut: !stop(), Truncated: output.cut}
+	result := Captured{ExitCode: proc.ExitCode(cmd.ProcessState), TimedOut: !stop(), Truncated: output.cut}
 	kill()
-	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		result.ExitCode = 128 + int(status.Signal())
-	}
 
 	text := string(output.data)
 	if output.cut {

@@ -15,11 +15,8 @@ func (p *Project) Create(ctx context.Context) (session *Session, created bool, e
 	if err != nil {
 		return nil, false, err
 	}
-	cfg, err := e.Config()
-	if err != nil {
-		return nil, created, err
-	}
-	return p.client.session(e.Runtime, cfg), created, nil
+	session, err = sessionOf(e)
+	return session, created, err
 }
 
 // usable reports whether there is a runtime, and one that is not on its way down. That of

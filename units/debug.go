@@ -115,5 +115,5 @@ func (d *Debug) End(ctx context.Context) (*Outcome, error) {
 	if outcome == nil {
 		return nil, err
 	}
-	return &Outcome{Outcome: *outcome, Session: d.project.client.session(d.engine.Runtime, outcome.Config), engine: d.engine}, err
+	return &Outcome{Outcome: *outcome, Session: newSession(d.engine.Runtime, outcome.Config), engine: d.engine}, err
 }

@@ -49,17 +49,10 @@ func environmentWithoutRuntime(ctx context.Context, p *Project, owner string, ca
 	if err != nil {
 		return nil, err
 	}
-	spec, err := ownerSpec(&live.Config{Project: project}, owner)
+	spec, err := p.prepareOwner(&plan.Snapshot{}, &live.Config{Project: project}, "", owner)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.RequireDotenvs(spec.Context()); err != nil {
-		return nil, err
-	}
-	if err := engine.PrepareData(&plan.Snapshot{}, project.Service(owner)); err != nil {
-		return nil, err
-	}
-	warnOfOtherCheckout(p, project, "", append(project.Service(owner).Dependencies(), owner)...)
 	layers, err := command.Outputs{}.RunAndFill(ctx, project, spec.Context().Environment, inherited, p.Warn)
 	if err != nil {
 		return nil, err
@@ -82,17 +75,10 @@ func environmentInRuntime(ctx context.Context, p *Project, e *engine.Engine, own
 			l.WarnLastGood(err)
 		}
 	}
-	spec, err := ownerSpec(&cfg, owner)
+	spec, err := p.prepareOwner(snap.Snapshot, &cfg, e.Name, owner)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.RequireDotenvs(spec.Context()); err != nil {
-		return nil, err
-	}
-	if err := engine.PrepareData(snap.Snapshot, cfg.Project.Service(owner)); err != nil {
-		return nil, err
-	}
-	warnOfOtherCheckout(p, cfg.Project, e.Name, append(cfg.Project.Service(owner).Dependencies(), owner)...)
 	commands := newEnvCommands(p, e)
 	commands.need(spec, commandsInUse(snap))
 	if err := commands.run(ctx); err != nil {
@@ -108,6 +94,20 @@ func environmentInRuntime(ctx context.Context, p *Project, e *engine.Engine, own
 		return nil, err
 	}
 	return command.NewServiceEnvironment(cfg.Project, spec, layers, command.Merge(stored, caller).In(e.Name, e.Worktree), snap.Record(spec.Definition.Target).RunNumber())
+}
+
+// prepareOwner returns the ownerSpec, once a command can run by it. Runtime is "" if the checkout has none.
+func (p *Project) prepareOwner(snap *plan.Snapshot, cfg *live.Config, runtime, owner string) (*live.Spec, error) {
+	spec, err := ownerSpec(cfg, owner)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.RequireDotenvs(spec.Context()); err != nil {
+		return nil, err
+	}
+	s := cfg.Project.Service(owner)
+	warnOfOtherCheckout(p, cfg.Project, runtime, append(s.Dependencies(), owner)...)
+	return spec, engine.PrepareData(snap, s)
 }
 
 // ownerSpec returns the spec of a command that runs in the context of a service, of a group or, for "", of the project.

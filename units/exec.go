@@ -90,7 +90,7 @@ func (x *Exec) End(ctx context.Context, kill <-chan struct{}) error {
 // asks for a service wants it to stay, so their request drops the note of it and of what it needs.
 func (a *applier) noteStartedByExec(rt *live.Runtime, planned *plan.Plan) error {
 	if a.request.ForExec {
-		down := plan.Filter(planned.StartingOrIdle(), func(s *plan.Service) bool { return !s.Active() && !s.Record.OnDemandOpen })
+		down := plan.Filter(planned.StartingOrIdle(), func(s *plan.Service) bool { return !s.InUse() })
 		return rt.AddStartedByExec(live.Started{Services: plan.Names(down), Runtime: a.created})
 	}
 	if planned.Verb == plan.Up || planned.Verb == plan.Start {

@@ -122,7 +122,7 @@ func (n *News) addRuntime(ctx context.Context, obs *observation, told live.Notif
 		return told, err
 	}
 	if !told.Briefed && !q.Final {
-		n.Running = obs.describe(plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Active() || s.Record.OnDemandOpen }))
+		n.Running = obs.describe(plan.Filter(obs.Services, (*plan.Service).InUse))
 		told.Briefed = len(n.Running) > 0
 	}
 	services := map[string]live.NotifiedService{}

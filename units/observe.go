@@ -114,9 +114,8 @@ func projectFromHistory(profile history.Profile, checkout history.Checkout) *con
 	project := &config.Project{Title: profile.Project, Directory: profile.Directory}
 	keys, _ := checkout.Keys() // unreadable history is no history
 	for _, key := range keys {
-		runs, _ := checkout.Runs(key)
-		if len(runs) > 0 && runs[0].Target.Kind == record.ServiceKind {
-			project.Services = append(project.Services, config.Service{Name: runs[0].Target.Name})
+		if run := checkout.NewestRun(key); run != nil && run.Target.Kind == record.ServiceKind {
+			project.Services = append(project.Services, config.Service{Name: run.Target.Name})
 		}
 	}
 	slices.SortFunc(project.Services, func(a, b config.Service) int { return strings.Compare(a.Name, b.Name) })
@@ -143,7 +142,7 @@ func (obs *observation) session() *Session {
 	if obs.Runtime == nil {
 		return nil
 	}
-	return obs.project.client.session(obs.Runtime, obs.Config)
+	return newSession(obs.Runtime, obs.Config)
 }
 
 // suggestRuntimes adds to the error of an unknown selector the other runtimes in which it matches.

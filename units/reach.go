@@ -33,7 +33,7 @@ func (a ServiceAddress) String() string { return cmp.Or(a.URL, fmt.Sprint("local
 func addressesOf(project *config.Project, s *plan.Service) []ServiceAddress {
 	ports := s.InForce.PortNumbers()
 	switch demand := s.InForce.OnDemand; {
-	case !s.Active() && !s.Record.OnDemandOpen:
+	case !s.InUse():
 		return nil
 	case demand != nil:
 		ports = []int{demand.Port}
@@ -102,11 +102,7 @@ func FindPage(ctx context.Context, p *Project, name string) (Page, error) {
 // browsable returns the named service. With no name it is the frontServer.
 func (obs *observation) browsable(name string) (Service, error) {
 	if name != "" {
-		s, err := obs.One(name)
-		if err != nil {
-			return Service{}, err
-		}
-		return obs.describe([]*plan.Service{s})[0], nil
+		return obs.describeOne(name)
 	}
 	return obs.frontServer(obs.Services)
 }

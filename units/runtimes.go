@@ -70,7 +70,7 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 		if err != nil {
 			continue // it has just ended, or its own commands will say what is wrong
 		}
-		s := RuntimeSummary{Session: *c.session(rt, cfg), State: "running", Whereabouts: whereabouts(rt.Directory), Attached: c.othersAttached(rt, cfg), Enabled: install.IsEnabled(rt.Directory)}
+		s := RuntimeSummary{Session: *newSession(rt, cfg), State: "running", Whereabouts: whereabouts(rt.Directory), Attached: othersAttached(rt, cfg), Enabled: install.IsEnabled(rt.Directory)}
 		s.Clients = len(s.Attached)
 		for _, service := range engine.NewSnapshot(rt, cfg, rt.Records()).Services {
 			r := service.Record
@@ -150,7 +150,7 @@ func (c *Client) detachFrom(runtimeID string) {
 }
 
 // othersAttached lists a runtime's clients but for this process.
-func (c *Client) othersAttached(rt *live.Runtime, cfg *live.Config) []Attached {
+func othersAttached(rt *live.Runtime, cfg *live.Config) []Attached {
 	var attached []Attached
 	for _, client := range rt.Clients() {
 		if client.PID != os.Getpid() {

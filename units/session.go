@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"kranz/units/engine"
 	"kranz/units/live"
 	"kranz/units/record"
 )
@@ -32,14 +33,18 @@ func (p *Project) Session(ctx context.Context) (*Session, error) {
 	if e == nil || err != nil {
 		return nil, err
 	}
+	return sessionOf(e)
+}
+
+func sessionOf(e *engine.Engine) (*Session, error) {
 	cfg, err := e.Config()
 	if err != nil {
 		return nil, err
 	}
-	return p.client.session(e.Runtime, cfg), nil
+	return newSession(e.Runtime, cfg), nil
 }
 
-func (c *Client) session(rt *live.Runtime, cfg *live.Config) *Session {
+func newSession(rt *live.Runtime, cfg *live.Config) *Session {
 	return &Session{
 		ID: rt.ID, Name: rt.Name, Project: cfg.Project.Title, Directory: rt.Directory,
 		PID: rt.MonitorPID(), Mode: "background", StartedAt: rt.StartedAt, Version: rt.Version,

@@ -201,6 +201,10 @@ func (p *Project) Service(ctx context.Context, name string) (Service, error) {
 	if err != nil {
 		return Service{}, err
 	}
+	return obs.describeOne(name)
+}
+
+func (obs *observation) describeOne(name string) (Service, error) {
 	s, err := obs.One(name)
 	if err != nil {
 		return Service{}, err
@@ -220,7 +224,7 @@ func (obs *observation) describe(services []*plan.Service) []Service {
 			DeclaredPorts: s.InForce.PortNumbers(), DetectedPorts: append([]int{}, s.Record.DetectedPorts()...), Health: observed.Health,
 			DesiredRunning: s.Record.Coming() || s.Record.State == record.Running,
 			StatusObserved: obs.Runtime != nil && (s.InForce.Supervision != config.Detached || s.InForce.Lifecycle.Status != nil),
-			CanStart:       s.CanStart() && !s.Active(), CanStop: s.CanStop() && (s.Active() || s.Record.OnDemandOpen),
+			CanStart:       s.CanStart() && !s.Active(), CanStop: s.CanStop() && s.InUse(),
 			Unit: s.Record.Unit, Dependents: graph.Dependents(s.Name()), Assessment: assess.Service(obs.Snapshot.Snapshot, s, observed, now),
 		}
 		d.Addresses = addressesOf(obs.Project, s)

@@ -25,7 +25,7 @@ func (p *Project) Undo(ctx context.Context, outcome *Outcome, kill <-chan struct
 func (obs *observation) undo(ctx context.Context, started live.Started, kill <-chan struct{}) error {
 	var ours []string
 	shared := !started.Runtime
-	for _, s := range plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Active() || s.Record.OnDemandOpen }) {
+	for _, s := range plan.Filter(obs.Services, (*plan.Service).InUse) {
 		demanded := s.Record.Run != nil && s.Record.Run.StartReason == record.Demanded
 		switch {
 		case !s.EndsWithRuntime():

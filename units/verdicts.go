@@ -62,7 +62,7 @@ func (obs *observation) addErrors(ctx context.Context, explanations []assess.Exp
 			errs = a.Code.Label(printed[s.Name()])
 		} else if a.Code.Omitted > 0 {
 			obs.project.Warn.Printf("%s has printed too many kinds of error to keep, so %s left out; %v has them all",
-				s.Name(), words.Count(a.Code.Omitted, "more error")+" are", logs.ErrorLog(s))
+				s.Name(), words.CountAre(a.Code.Omitted, "more error"), logs.ErrorLog(s))
 		}
 		at := slices.IndexFunc(explanations, func(e assess.Explanation) bool { return e.Service == s.Name() })
 		if at >= 0 {

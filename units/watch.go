@@ -97,7 +97,7 @@ type diskState struct {
 // refresh reports whether anything differs from before.
 func (d *diskState) refresh(ctx context.Context, obs *observation) bool {
 	was := *d
-	d.clients = obs.project.client.othersAttached(obs.Runtime, obs.Config)
+	d.clients = othersAttached(obs.Runtime, obs.Config)
 	d.findings = obs.findings(ctx)
 	d.config = obs.Config
 	d.stamp = obs.Config.StampNow()

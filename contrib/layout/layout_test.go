@@ -72,7 +72,7 @@ var allowed = map[string][]string{
 	"kranz/units/linux/usage":     {"kranz/units/linux/proc"},
 	"kranz/units/linux/terminal":  {"kranz/units/linux/proc"},
 	"kranz/units/linux/filewatch": nil,
-	"kranz/units/linux/datadir":   nil,
+	"kranz/units/linux/datadir":   {"kranz/units/linux/proc"},
 	"kranz/units/output/diagnose": nil,
 	"kranz/units/linux/place":     nil,
 	"kranz/units/linux/proc":      nil,

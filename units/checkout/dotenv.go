@@ -3,7 +3,6 @@ package checkout
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -73,23 +72,11 @@ func missingDotenvs(directory string, contexts []config.Context) []MissingDotenv
 	var all []MissingDotenv
 	for _, path := range slices.Compact(paths) {
 		inMain := worktree.InMain(path)
-		// A directory named .env is usually a Python virtual environment.
-		if info, err := os.Stat(inMain); err == nil && !info.IsDir() && Missing(path) && !isTracked(inMain) {
+		// A directory named .env is usually a Python virtual environment. A worktree that lacks a tracked file does so by its branch.
+		if info, err := os.Stat(inMain); err == nil && !info.IsDir() && Missing(path) && !place.IsTracked(inMain) {
 			name, _ := filepath.Rel(directory, path) // both are absolute
 			all = append(all, MissingDotenv{name, inMain})
 		}
 	}
 	return all
-}
-
-// isTracked reports whether git has a file. A worktree that lacks one of those does so by its branch.
-func isTracked(path string) bool {
-	return exec.Command("git", "-C", filepath.Dir(path), "ls-files", "--error-unmatch", "--", filepath.Base(path)).Run() == nil
-}
-
-// warnOfMissingDotenv explains a project that does not load for lack of its .env.
-func (c *Checkout) warnOfMissingDotenv() {
-	for _, lack := range MissingDotenvs(c.Directory, nil) {
-		c.Warn.Print(lack.String())
-	}
 }

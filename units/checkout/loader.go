@@ -81,7 +81,10 @@ func (l Loader) Load() (*config.Project, error) {
 	}
 	project, err := load.Load(options)
 	if err != nil {
-		l.checkout.warnOfMissingDotenv()
+		// The lack of its .env may be why.
+		for _, lack := range MissingDotenvs(l.checkout.Directory, nil) {
+			l.checkout.Warn.Print(lack.String())
+		}
 		return project, err
 	}
 	return project, checkUTF8(project.WatchPaths...)

@@ -45,9 +45,7 @@ func (finder *Finder) RuntimesWithoutFiles(ctx context.Context) (found []*live.R
 		if !hasCode(finder.checkUnclaimed(ctx, home, name), fault.RuntimeUnavailable) {
 			continue
 		}
-		var pid uint32
-		_ = finder.Systemd.Conn(home.Manager).Property(ctx, translate.MonitorUnit(name), "Service", "MainPID", &pid) // it may have no monitor
-		directory, _ := place.WorkingDirectory(int(pid))
+		directory, _ := place.WorkingDirectory(finder.Systemd.MainPID(ctx, home.Manager, translate.MonitorUnit(name)))
 		if directory == "" || directory == "/" {
 			directory = home.RuntimeDir(name) // no checkout is there
 		}

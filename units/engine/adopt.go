@@ -88,7 +88,7 @@ func (e *Engine) adopt(ctx context.Context, spec *live.Spec, name string) (*reco
 	}
 	found := record.UnitFound{Compared: r.Version(), Unit: name, Stopping: units.Ending(name)}
 	if units[name].ActiveState == "active" {
-		found.PID = e.mainPID(ctx, name)
+		found.PID = e.systemd.MainPID(ctx, e.Manager, name)
 		found.Cgroup = proc.Cgroup(found.PID)
 	}
 	// A launcher whose execve has failed is the main process of a run that is closed.
@@ -98,11 +98,4 @@ func (e *Engine) adopt(ctx context.Context, spec *live.Spec, name string) (*reco
 		return r, nil
 	}
 	return e.Fire(ctx, target.Key(), found)
-}
-
-// mainPID returns 0 for a unit that has no main process, or is gone.
-func (e *Engine) mainPID(ctx context.Context, unit string) int {
-	var pid uint32
-	_ = e.Conn().Property(ctx, unit, "Service", "MainPID", &pid) // on an error pid stays 0
-	return int(pid)
 }

@@ -58,7 +58,7 @@ func (e *Engine) LockAndObserve(ctx context.Context, verb plan.Verb) (snap *Snap
 	if e.Closing() && verb != plan.Stop {
 		err = ErrClosing
 	} else {
-		snap, err = e.observeLocked(ctx)
+		snap, err = e.observe(ctx, e.reconcileLocked)
 	}
 	if err != nil {
 		unlock()
@@ -176,10 +176,4 @@ func (e *Engine) planAndSubmit(ctx context.Context, r plan.Request, check func(*
 		return nil, err
 	}
 	return e.Submit(ctx, snap, p, r)
-}
-
-// RestartChanged restarts one service because a file changed.
-func (e *Engine) RestartChanged(ctx context.Context, name, path string) error {
-	_, err := e.Apply(ctx, plan.Request{Verb: plan.Restart, Selectors: []string{name}, NoDeps: true, Reason: record.FileChanged, Trigger: path}, nil)
-	return err
 }

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"kranz/translate"
+	"kranz/units/container"
 	"kranz/units/history"
 	"kranz/units/live"
 	"kranz/units/plan"
@@ -72,10 +73,21 @@ func (e *Engine) takeDown(ctx context.Context, op *live.Operation) error {
 	if err == nil {
 		err = e.stopEverything(ctx, snap, op.Force)
 	}
-	if err != nil && !errors.Is(err, live.ErrGone) && !e.goesDownRegardless(err) {
-		return errors.Join(err, e.Reopen())
+	removed := e.Worktree.Removed()
+	if err != nil && !errors.Is(err, live.ErrGone) {
+		if !removed {
+			return errors.Join(err, e.Reopen())
+		}
+		// Nobody is there to mend a stop command and try again.
+		e.warnf("the worktree is gone, so the runtime ends although %v", err)
 	}
-	e.removeOrphanContainers(ctx)
+	if removed {
+		// Its containers and networks go with it, since Docker has room for only 31 networks.
+		store := live.Store(e.StateDir, e.Locker, e.Warn)
+		if err := container.RemoveProjects(ctx, store, e.Directory, e.caller.Warn); err != nil {
+			e.warnf("%v; `kranz prune` tries again", err)
+		}
+	}
 	err = e.CloseRecords(ctx)
 	if len(e.Streams()) > 0 && snap != nil {
 		// Once the slice is stopping, a monitor that is killed stays dead, and the FIFOs go with it.

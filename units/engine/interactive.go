@@ -56,10 +56,9 @@ func (e *Engine) runInteractive(a *config.Action, run int, lent *Terminal) error
 
 // childEnded says of an interactive action what the hooks say of a unit.
 func childEnded(child *os.ProcessState, expired bool) record.UnitEnded {
-	e := record.Ending{At: time.Now().Round(0), Code: child.ExitCode()}
+	e := record.Ending{At: time.Now().Round(0), Code: proc.ExitCode(child)}
 	if status, ok := child.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		e.Signal = unix.SignalName(status.Signal())
-		e.Code = 128 + int(status.Signal())
 		e.Requested = status.Signal() == syscall.SIGINT
 	}
 	if expired {

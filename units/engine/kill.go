@@ -29,15 +29,6 @@ func (e *Engine) kill(ctx context.Context, services []*plan.Service, left leftov
 	return errors.Join(append(errs, e.forgetFailedUnits(ctx, services))...)
 }
 
-// killNamed is kill for the services of a stop.
-func (e *Engine) killNamed(ctx context.Context, names []string) error {
-	snap, err := e.Observe(ctx)
-	if err != nil {
-		return err
-	}
-	return e.kill(ctx, snap.Named(names), nil)
-}
-
 // whenClosed calls kill once now is closed, which a nil one never is. The function
 // that it returns ends the wait for that, and returns when kill has.
 func (e *Engine) whenClosed(now <-chan struct{}, kill func() error) (finish func()) {
@@ -63,7 +54,13 @@ func (e *Engine) whenClosed(now <-chan struct{}, kill func() error) (finish func
 func (e *Engine) awaitStop(ctx context.Context, outcome *Outcome, kill <-chan struct{}) error {
 	reports := outcome.reports
 	defer reports.Close()
-	finish := e.whenClosed(kill, func() error { return e.killNamed(ctx, outcome.Stopped) })
+	finish := e.whenClosed(kill, func() error {
+		snap, err := e.Observe(ctx)
+		if err != nil {
+			return err
+		}
+		return e.kill(ctx, snap.Named(outcome.Stopped), nil)
+	})
 	err := e.awaitOperation(ctx, outcome.operation)
 	finish()
 	outlasts := func(s *plan.Service) bool { return !s.EndsWithRuntime() }

@@ -28,11 +28,8 @@ type Snapshot struct {
 	Units   Units
 }
 
-// NewSnapshot pairs a configuration with records, and asks systemd nothing. With no runtime there are no records.
+// NewSnapshot pairs a runtime's configuration with records, and asks systemd nothing.
 func NewSnapshot(rt *live.Runtime, cfg *live.Config, records map[string]*record.Record) *Snapshot {
-	if rt == nil {
-		return newSnapshot(nil, cfg, records, nil)
-	}
 	return newSnapshot(rt, cfg, records, &disk{state: rt.Checkout(), directory: cfg.Project.Directory})
 }
 
@@ -84,11 +81,7 @@ func (lookup) LeftBehind(s *config.Service, r *record.Record) bool {
 // contradicts. It fails with live.ErrGone once the runtime has ended.
 func (e *Engine) Observe(ctx context.Context) (*Snapshot, error) { return e.observe(ctx, e.Reconcile) }
 
-// observeLocked is Observe for a caller that holds the runtime's lock.
-func (e *Engine) observeLocked(ctx context.Context) (*Snapshot, error) {
-	return e.observe(ctx, e.reconcileLocked)
-}
-
+// reconciler is Reconcile or, for a caller that holds the runtime's lock, reconcileLocked.
 type reconciler func(ctx context.Context, key string) (*record.Record, error)
 
 func (e *Engine) observe(ctx context.Context, reconcile reconciler) (*Snapshot, error) {

@@ -186,7 +186,7 @@ func (e *Engine) startAgain(ctx context.Context, op *live.Operation, unit string
 		return err
 	}
 	defer unlock()
-	snap, err := e.observeLocked(ctx)
+	snap, err := e.observe(ctx, e.reconcileLocked)
 	if err != nil || e.Closing() {
 		return err
 	}

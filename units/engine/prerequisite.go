@@ -57,7 +57,7 @@ func (e *Engine) joinPrerequisite(ctx context.Context, service string, entry con
 		return nil, err
 	}
 	defer unlock()
-	snap, err := e.observeLocked(ctx)
+	snap, err := e.observe(ctx, e.reconcileLocked)
 	if err != nil {
 		return nil, err
 	}

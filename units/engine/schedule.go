@@ -6,11 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -67,9 +66,7 @@ func (e *Engine) NextRun(ctx context.Context, a *config.Action) time.Time {
 
 // sinceMonotonic returns how long ago one of systemd's monotonic timestamps was.
 func sinceMonotonic(usec uint64) time.Duration {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // Linux always has this clock
-	return time.Duration(now.Nano()) - time.Duration(usec)*time.Microsecond
+	return proc.Monotonic() - time.Duration(usec)*time.Microsecond
 }
 
 // RunScheduled begins the action with this key, unless its last run goes on.

@@ -152,7 +152,7 @@ func (st *stopper) begin(ctx context.Context, s *plan.Service) (*record.Record, 
 		return nil, nil, nil
 	}
 	event := record.StopRequested{By: st.by}
-	if len(st.restarted) > 0 && slices.Contains(st.restarted, s.Name()) {
+	if len(st.restarted) > 0 && slices.Contains(st.restarted, s.Name()) { // an action that is cancelled comes with a record alone, and so has no Name
 		event.By = record.Author{}
 	}
 	r, err := st.Fire(ctx, s.Key(), event)

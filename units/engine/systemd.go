@@ -51,6 +51,13 @@ func (s *Systemd) List(ctx context.Context, m dbusclient.Manager, patterns ...st
 	return units, nil
 }
 
+// MainPID returns 0 for a unit that has no main process, or is gone.
+func (s *Systemd) MainPID(ctx context.Context, m dbusclient.Manager, unit string) int {
+	var pid uint32
+	_ = s.Conn(m).Property(ctx, unit, "Service", "MainPID", &pid) // on an error pid stays 0
+	return int(pid)
+}
+
 func exited(m dbusclient.Manager) bool {
 	_, err := dbusclient.Locate()
 	return m.Embedded && errors.Is(err, dbusclient.ErrNotRunning)

@@ -33,13 +33,7 @@ type disk struct {
 	facts     sync.Map
 }
 
-func (d *disk) LastRun(key string) *record.Run {
-	runs, _ := d.state.Runs(key) // without its history the task runs again
-	if len(runs) == 0 {
-		return nil
-	}
-	return &runs[len(runs)-1]
-}
+func (d *disk) LastRun(key string) *record.Run { return d.state.NewestRun(key) }
 
 func (d *disk) HasData(s *config.Service) bool {
 	return s.DataDir == "" || datadir.Generation(s.DataDir) != ""
@@ -57,7 +51,7 @@ func (d *disk) Task(s *config.Service) plan.TaskFacts {
 
 func (d *disk) gather(s *config.Service) plan.TaskFacts {
 	key := translate.ServiceKey(s.Name)
-	then, _ := d.state.Basis(key) // as in LastRun
+	then, _ := d.state.Basis(key) // without it the task runs again
 	now := basisOf(s, d.directory, d.state, then)
 	if refreshed := withStamps(then.Inputs, now.Inputs); !maps.Equal(refreshed, then.Inputs) {
 		// A file that was only touched, as by a change of branch and back, need not be read at the next look.

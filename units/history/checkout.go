@@ -11,6 +11,7 @@ import (
 	"kranz/journalread"
 	"kranz/translate"
 	"kranz/units/linux/place"
+	"kranz/units/linux/proc"
 	"kranz/units/record"
 )
 
@@ -79,7 +80,7 @@ func (s Store) Checkout(directory string) Checkout {
 
 // Profiles returns every checkout that has had a runtime.
 func (s Store) Profiles() ([]Profile, error) {
-	ids, err := names(filepath.Join(s.Dir, "checkouts"))
+	ids, err := proc.Names(filepath.Join(s.Dir, "checkouts"))
 	if err != nil {
 		return nil, err
 	}
@@ -101,10 +102,9 @@ func (c Checkout) Profile() (Profile, error) { return c.profile().read() }
 
 // UpdateProfile changes the profile.
 func (c Checkout) UpdateProfile(change func(*Profile)) error {
-	return c.profile().update(func(p *Profile) error {
+	return c.profile().update(func(p *Profile) {
 		change(p)
 		p.Disk = cmp.Or(place.DiskOf(p.Directory), p.Disk)
-		return nil
 	})
 }
 
@@ -114,7 +114,7 @@ func (p Profile) MayBeUnplugged() bool {
 	if p.Disk.Mount != "" {
 		return !p.Disk.Mounted()
 	}
-	siblings, _ := names(filepath.Dir(p.Directory))
+	siblings, _ := proc.Names(filepath.Dir(p.Directory))
 	return len(siblings) == 0
 }
 
@@ -138,17 +138,4 @@ func (c Checkout) profile() document[Profile] {
 
 func (c Checkout) path(elem ...string) string {
 	return filepath.Join(append([]string{c.store.Dir, "checkouts", c.ID}, elem...)...)
-}
-
-// names lists a directory that may not exist.
-func names(dir string) ([]string, error) {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	list := make([]string, len(entries))
-	for i, e := range entries {
-		list[i] = e.Name()
-	}
-	return list, err
 }

@@ -30,57 +30,51 @@ func (c Checkout) Containers() (Containers, error) { return c.containers().read(
 
 // AddComposeProject notes a project before anything is created in it.
 func (c Checkout) AddComposeProject(p ComposeProject) error {
-	return c.containers().update(func(all *Containers) error {
+	return c.containers().update(func(all *Containers) {
 		if !slices.Contains(all.Projects, p) {
 			all.Projects = append(all.Projects, p)
 		}
-		return nil
 	})
 }
 
 // ForgetComposeProjects notes that nothing is left of them.
 func (c Checkout) ForgetComposeProjects() error {
-	return c.containers().update(func(all *Containers) error {
+	return c.containers().update(func(all *Containers) {
 		all.Projects = nil
-		return nil
 	})
 }
 
 // SaveGeneration notes which data a service's container has.
 func (c Checkout) SaveGeneration(service, generation string) error {
-	return c.containers().update(func(all *Containers) error {
+	return c.containers().update(func(all *Containers) {
 		if all.Generations == nil {
 			all.Generations = map[string]string{}
 		}
 		all.Generations[service] = generation
-		return nil
 	})
 }
 
 // ForgetGenerations notes that the containers' data is being deleted.
 func (c Checkout) ForgetGenerations() error {
-	return c.containers().update(func(all *Containers) error {
+	return c.containers().update(func(all *Containers) {
 		all.Generations = nil
-		return nil
 	})
 }
 
 // AddContainer notes a service's container before it is started.
 func (c Checkout) AddContainer(service string, container Container) error {
-	return c.containers().update(func(all *Containers) error {
+	return c.containers().update(func(all *Containers) {
 		if all.Started == nil {
 			all.Started = map[string]Container{}
 		}
 		all.Started[service] = container
-		return nil
 	})
 }
 
 // ForgetContainer notes that a service's container has ended.
 func (c Checkout) ForgetContainer(service string) error {
-	return c.containers().update(func(all *Containers) error {
+	return c.containers().update(func(all *Containers) {
 		delete(all.Started, service)
-		return nil
 	})
 }
 

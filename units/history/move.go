@@ -74,12 +74,11 @@ func (s Store) move(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return s.leases().update(func(all *[]Lease) error {
+	return s.leases().update(func(all *[]Lease) {
 		for i, l := range *all {
 			if l.Checkout == old.ID {
 				(*all)[i].Checkout = moved.ID
 			}
 		}
-		return nil
 	})
 }

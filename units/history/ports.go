@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 )
@@ -29,29 +30,33 @@ func (c Checkout) Leases() ([]Lease, error) {
 // Lease returns a service's automatic port. If it has none, or has the port
 // unfit, pick chooses one among those that no checkout has.
 func (c Checkout) Lease(service string, index, unfit int, pick func(taken func(port int) bool) (int, error)) (port int, err error) {
-	err = c.store.leases().update(func(all *[]Lease) error {
+	saveErr := c.store.leases().update(func(all *[]Lease) {
 		at := slices.IndexFunc(*all, func(l Lease) bool { return l.Checkout == c.ID && l.Service == service && l.Index == index })
-		if at < 0 {
-			at = len(*all)
-			*all = append(*all, Lease{Checkout: c.ID, Service: service, Index: index})
+		if at >= 0 {
+			port = (*all)[at].Port
 		}
-		if port = (*all)[at].Port; port != 0 && port != unfit {
-			return nil
+		if port != 0 && port != unfit {
+			return
 		}
 		port, err = pick(func(port int) bool {
 			return slices.ContainsFunc(*all, func(l Lease) bool { return l.Port == port })
 		})
-		(*all)[at].Port = port
-		return err
+		switch {
+		case err != nil:
+		case at >= 0:
+			(*all)[at].Port = port
+		default:
+			*all = append(*all, Lease{Checkout: c.ID, Service: service, Index: index, Port: port})
+		}
 	})
-	return port, err
+	return port, cmp.Or(err, saveErr)
 }
 
 // Prefer gives a service's port the preferred number if available says so, which is
 // told of the lease that has that number, or nil. That lease is then withdrawn.
 // Otherwise the service keeps a port that it did not have by preference, or has none.
 func (c Checkout) Prefer(service string, index, preferred int, available func(holder *Lease) bool) error {
-	return c.store.leases().update(func(all *[]Lease) error {
+	return c.store.leases().update(func(all *[]Lease) {
 		own := Lease{Checkout: c.ID, Service: service, Index: index}
 		isOwn := func(l Lease) bool { return l.Checkout == c.ID && l.Service == service && l.Index == index }
 		if at := slices.IndexFunc(*all, isOwn); at >= 0 {
@@ -71,13 +76,11 @@ func (c Checkout) Prefer(service string, index, preferred int, available func(ho
 		}
 		own.Preferred = preferred
 		*all = append(*all, own)
-		return nil
 	})
 }
 
 func (c Checkout) releasePorts() error {
-	return c.store.leases().update(func(all *[]Lease) error {
+	return c.store.leases().update(func(all *[]Lease) {
 		*all = slices.DeleteFunc(*all, func(l Lease) bool { return l.Checkout == c.ID })
-		return nil
 	})
 }

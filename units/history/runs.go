@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"kranz/units/linux/proc"
 	"kranz/units/record"
 )
 
@@ -126,9 +127,18 @@ func (c Checkout) Runs(key string) ([]record.Run, error) {
 	return runs, err
 }
 
+// NewestRun returns the last of Runs, or nil if there is none or they cannot be read.
+func (c Checkout) NewestRun(key string) *record.Run {
+	runs, _ := c.Runs(key)
+	if len(runs) == 0 {
+		return nil
+	}
+	return &runs[len(runs)-1]
+}
+
 // Keys returns the key of each target that has runs.
 func (c Checkout) Keys() ([]string, error) {
-	files, err := names(c.path("runs"))
+	files, err := proc.Names(c.path("runs"))
 	var keys []string
 	for _, file := range files {
 		if key, ok := strings.CutSuffix(file, ".jsonl"); ok {
@@ -147,7 +157,7 @@ func (c Checkout) Hidden() (map[string]Hidden, error) { return c.hidden().read()
 
 // Hide changes what is hidden of some targets.
 func (c Checkout) Hide(keys []string, change func(key string, h *Hidden)) error {
-	return c.hidden().update(func(all *map[string]Hidden) error {
+	return c.hidden().update(func(all *map[string]Hidden) {
 		if *all == nil {
 			*all = map[string]Hidden{}
 		}
@@ -156,6 +166,5 @@ func (c Checkout) Hide(keys []string, change func(key string, h *Hidden)) error 
 			change(key, &h)
 			(*all)[key] = h
 		}
-		return nil
 	})
 }

@@ -78,7 +78,7 @@ func (d document[T]) read() (T, error) {
 }
 
 // update changes the file under a lock.
-func (d document[T]) update(change func(*T) error) error {
+func (d document[T]) update(change func(*T)) error {
 	if err := os.MkdirAll(filepath.Dir(d.path), 0o700); err != nil {
 		return err
 	}
@@ -91,9 +91,7 @@ func (d document[T]) update(change func(*T) error) error {
 	if err != nil {
 		return err
 	}
-	if err := change(&value); err != nil {
-		return err
-	}
+	change(&value)
 	data, err := json.Marshal(versioned[T]{Format, value})
 	if err != nil {
 		return err

@@ -23,10 +23,7 @@ func (c Checkout) Basis(key string) (Basis, error) { return c.basis(key).read() 
 
 // UpdateBasis changes it.
 func (c Checkout) UpdateBasis(key string, change func(*Basis)) error {
-	return c.basis(key).update(func(b *Basis) error {
-		change(b)
-		return nil
-	})
+	return c.basis(key).update(change)
 }
 
 func (c Checkout) basis(key string) document[Basis] {

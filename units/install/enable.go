@@ -156,7 +156,7 @@ func upArguments(c *checkout.Checkout, e *engine.Engine, r plan.Request) []strin
 func writeBootUnit(c *checkout.Checkout, args []string) (*Enabled, error) {
 	unit, err := bootUnit(c.Directory)
 	if err != nil {
-		return nil, fault.New(fault.RuntimeUnavailable, "there is nowhere to keep state: %v", err).WithHint("Set HOME or XDG_STATE_HOME.")
+		return nil, err
 	}
 	dir := filepath.Dir(unit.Path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {

@@ -145,11 +145,11 @@ func (n *news) takeErrors(now time.Time) (problems []diagnose.Problem, uncounted
 }
 
 // Output returns what takes a service's output from the relay, masked and with its levels.
-// causedByProbe, unless nil, tells the errors to pass over by their first lines.
-func (j *Judge) Output(origin journalread.Origin, causedByProbe func(string) bool) func(source string, text []byte, levels journalread.Levels) {
+// causedByProbe, unless nil, tells the errors to pass over by their first lines. The result counts those.
+func (j *Judge) Output(origin journalread.Origin, causedByProbe func(string) bool) func(source string, text []byte, levels journalread.Levels) int {
 	// skipping says of each source whether its latest error is passed over.
 	skipping := map[string]bool{}
-	return func(source string, text []byte, levels journalread.Levels) {
+	return func(source string, text []byte, levels journalread.Levels) (passedOver int) {
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		n := &j.service(origin.Target, origin.Name).news
@@ -168,6 +168,9 @@ func (j *Judge) Output(origin journalread.Origin, causedByProbe func(string) boo
 				line := string(raw)
 				if isError && stretch.Begins {
 					skipping[source] = causedByProbe != nil && causedByProbe(line)
+					if skipping[source] {
+						passedOver++
+					}
 				}
 				if isError && skipping[source] {
 					continue
@@ -190,5 +193,6 @@ func (j *Judge) Output(origin journalread.Origin, causedByProbe func(string) boo
 		} else if shaped > 0 {
 			j.lookSometime(now)
 		}
+		return passedOver
 	}
 }

@@ -19,11 +19,7 @@ type Container struct {
 
 // Container returns a service's container, from before its start until it is seen to have ended, and otherwise nil.
 func (rt *Runtime) Container(key string) *Container {
-	c := &Container{}
-	if readJSON(rt.TargetPath(key, ContainerFile), c) != nil {
-		return nil
-	}
-	return c
+	return readOrZero[*Container](rt.TargetPath(key, ContainerFile))
 }
 
 // SaveContainer notes a service's container, here and in the lasting state, since it can outlive the runtime.

@@ -23,8 +23,7 @@ func (rt *Runtime) RecordEditsBy(cfg *Config, written string, by record.Author) 
 	}
 	defer release(lock)
 	// seen holds the stamps of the last look, and stands in for those of the last load.
-	seen := map[string]string{}
-	_ = readJSON(rt.Path("edits.json"), &seen) // without it, an edit is told twice at worst
+	seen := readOrZero[map[string]string](rt.Path("edits.json")) // without it, an edit is told twice at worst
 	now := map[string]string{}
 	for _, path := range slices.Sorted(maps.Keys(cfg.Stamps)) {
 		now[path] = stamp(path)

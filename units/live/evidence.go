@@ -8,18 +8,13 @@ import (
 	"strconv"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"kranz/units/assess"
+	"kranz/units/linux/proc"
 )
 
 // Evidence returns what the monitor has kept of a service's loads and errors. Most have nothing to keep.
 func (rt *Runtime) Evidence(key string) assess.Evidence {
-	var e assess.Evidence
-	if readJSON(rt.Path("evidence", key), &e) != nil {
-		return assess.Evidence{}
-	}
-	return e
+	return readOrZero[assess.Evidence](rt.Path("evidence", key))
 }
 
 // SaveEvidence is for the monitor alone.
@@ -39,10 +34,7 @@ type Look struct {
 }
 
 // LastLook returns the zero Look if there has been none.
-func (rt *Runtime) LastLook() (look Look) {
-	_ = readJSON(rt.Path("look.json"), &look)
-	return look
-}
+func (rt *Runtime) LastLook() Look { return readOrZero[Look](rt.Path("look.json")) }
 
 // SaveLook is for the monitor alone.
 func (rt *Runtime) SaveLook(look Look) error { return writeJSON(rt.Path("look.json"), look) }
@@ -54,9 +46,7 @@ var ErrNoLook = errors.New("the monitor does not answer")
 func (rt *Runtime) AwaitLook(ctx context.Context, keys []string) (look Look, err error) {
 	const resend, giveUp = time.Second, 5 * time.Second
 	// The boot clock orders the requests of all clients, whatever is done to the time of day.
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &now) // it fails only for a clock that does not exist
-	ticket := now.Nano()
+	ticket := int64(proc.Uptime())
 	var sent time.Time
 	began := time.Now()
 	err = rt.Wakeup().Await(ctx, func() (bool, time.Duration, error) {

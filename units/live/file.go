@@ -25,6 +25,15 @@ func readJSON(path string, into any) error {
 	return nil
 }
 
+// readOrZero is readJSON for a file that may be missing or damaged, and then says nothing.
+func readOrZero[T any](path string) T {
+	var value, zero T
+	if readJSON(path, &value) != nil {
+		return zero
+	}
+	return value
+}
+
 // writeJSON replaces a file that has one writer at a time. Nothing here is
 // synced: the directory does not outlast the machine's memory.
 func writeJSON(path string, value any) error {
@@ -46,11 +55,7 @@ func replace(path string, data []byte, written func()) error {
 
 // names lists a directory; one that cannot be read is empty.
 func names(dir string) []string {
-	entries, _ := os.ReadDir(dir)
-	list := make([]string, len(entries))
-	for i, e := range entries {
-		list[i] = e.Name()
-	}
+	list, _ := proc.Names(dir)
 	return list
 }
 

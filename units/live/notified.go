@@ -37,24 +37,18 @@ func (h Home) notifiedPath(subscriber, directory string) string {
 
 // Notified returns what SaveNotified was given, or nothing.
 func (h Home) Notified(subscriber, directory string) Notified {
-	var notified Notified
-	if readJSON(h.notifiedPath(subscriber, directory), &notified) != nil {
-		return Notified{}
-	}
-	return notified
+	return readOrZero[Notified](h.notifiedPath(subscriber, directory))
 }
 
 // SaveNotified remembers what a subscriber has been told, and forgets those that have been away the longest.
 func (h Home) SaveNotified(subscriber, directory string, notified Notified) error {
 	path := h.notifiedPath(subscriber, directory)
-	if exists(path) {
-		return writeJSON(path, notified)
+	if dir := filepath.Dir(path); !exists(path) {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+		keepNewest(dir, maxNotified-1)
 	}
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	keepNewest(dir, maxNotified-1)
 	return writeJSON(path, notified)
 }
 

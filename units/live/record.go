@@ -65,10 +65,9 @@ func (rt *Runtime) readRecord(key string) (r *record.Record, stored bool, err er
 }
 
 func (rt *Runtime) restore(d record.Definition) *record.Record {
-	var last *record.Run
-	runs, _ := rt.Checkout().Runs(d.Target.Key()) // systemd has the last word anyway
-	if len(runs) > 0 && rt.Began(runs[len(runs)-1]) {
-		last = &runs[len(runs)-1]
+	last := rt.Checkout().NewestRun(d.Target.Key())
+	if last != nil && !rt.Began(*last) {
+		last = nil
 	}
 	var unit, cgroup string
 	if last != nil && rt.Owns(proc.Cgroup(last.PID)) {

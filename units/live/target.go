@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"kranz/units/linux/proc"
 	"kranz/units/probe"
 )
 
@@ -83,11 +84,9 @@ func (rt *Runtime) Stdin(key string) (*os.File, error) {
 	if err := syscall.Mkfifo(path, 0o600); err != nil && !os.IsExist(err) {
 		return nil, err
 	}
-	// Not os.OpenFile, which would make it non-blocking for the service too.
-	fd, err := syscall.Open(path, syscall.O_RDWR|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
+	file, err := proc.OpenBlocking(path)
+	if err == nil {
+		_, _ = unix.FcntlInt(file.Fd(), unix.F_SETPIPE_SZ, 1) // the least that counts against the user's quota
 	}
-	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, 1) // the least that counts against the user's quota
-	return os.NewFile(uintptr(fd), path), nil
+	return file, err
 }

@@ -41,19 +41,9 @@ func (e Ending) FatalError(at time.Time) diagnose.Problem {
 // Lines that the service printed about kranz's own probes are left out.
 func (r *Reader) Ending(ctx context.Context, s *plan.Service, key string, run int) Ending {
 	r.awaitOutput(ctx, key)
-	ending := r.readEnding(ctx, key, run, probe.Paths(s.InForce.Readiness, s.InForce.Liveness), probe.CausedErrorsOf(s.InForce))
-	ending.Errors = r.Locate(ending.Errors, s.InForce.StartDir())
-	return ending
-}
-
-// readEnding reads the end of any target's run. It leaves out the requests for probePaths, and the errors that probes have caused.
-func (r *Reader) readEnding(ctx context.Context, key string, run int, probePaths []string, byProbes *probe.CausedErrors) Ending {
-	hidden, _ := r.History.Hidden() // if that cannot be read, nothing is hidden
-	query := journalread.Query{
-		Checkout: r.JournalID, Targets: []journalread.Selection{selection(key, run, run, hidden)},
-		Sources: []string{journalread.Stdout, journalread.Stderr}, Tail: LastLines,
-	}
-	if len(probePaths) > 0 {
+	query, _ := r.runQuery(key, run) // showing too much is better than no answer
+	query.Tail = LastLines
+	if probePaths := probe.Paths(s.InForce.Readiness, s.InForce.Liveness); len(probePaths) > 0 {
 		query.Match = func(text string) bool { return !probe.IsAccessLine(ansi.Plain(text), probePaths) }
 	}
 	lines := []string{}
@@ -69,8 +59,7 @@ func (r *Reader) readEnding(ctx context.Context, key string, run int, probePaths
 	})
 	folder := &diagnose.Folder{}
 	if err == nil && len(lines) > 0 {
-		query.Level = diagnose.Error
-		query.Tail = maxErrorLines
+		byProbes := probe.CausedErrorsOf(s.InForce)
 		booting := func() bool { return false } // it matters only for the access lines of probes, and Match has left those out
 		folder, _, err = r.readErrors(ctx, query, func(l journalread.Line) bool { return byProbes.Has(ansi.Plain(l.Text), booting) })
 	}
@@ -78,5 +67,5 @@ func (r *Reader) readEnding(ctx context.Context, key string, run int, probePaths
 		r.Warn.Printf("cannot read the journal: %v", err)
 	}
 	problems, _ := folder.Problems() // those that it omits are the oldest
-	return Ending{Lines: lines, Errors: problems[:min(len(problems), lastErrors)]}
+	return Ending{Lines: lines, Errors: r.locate(problems[:min(len(problems), lastErrors)], s.InForce.StartDir())}
 }

@@ -102,24 +102,23 @@ func (r *Reader) Result(ctx context.Context, found record.Run, maxLines int) (Re
 		return result, nil
 	}
 
-	hidden, err := r.History.Hidden()
+	query, err := r.runQuery(t.Key(), found.Number)
 	if err != nil {
 		return result, err
 	}
 	r.awaitOutput(ctx, t.Key())
 	if result.Status == record.StatusFailed || result.Status == record.StatusTimedOut {
-		if err := r.addErrors(ctx, &result, selection(t.Key(), found.Number, found.Number, hidden)); err != nil {
+		if err := r.addErrors(ctx, &result, query); err != nil {
 			return result, err
 		}
 	}
+	query.Tail = maxLines
+	query.Runs = func() []journalread.Run { return []journalread.Run{r.knownRun(found)} }
 	// Each stream has a tail of its own, or a long stdout would hide the one line of stderr.
 	for source, lines := range map[string]*[]string{journalread.Stdout: &result.Stdout, journalread.Stderr: &result.Stderr} {
 		split := false
-		read, err := r.Journal.Read(ctx, journalread.Query{
-			Checkout: r.JournalID, Targets: []journalread.Selection{selection(t.Key(), found.Number, found.Number, hidden)},
-			Sources: []string{source}, Tail: maxLines,
-			Runs: func() []journalread.Run { return []journalread.Run{r.knownRun(found)} },
-		}, func(l journalread.Line) error {
+		query.Sources = []string{source}
+		read, err := r.Journal.Read(ctx, query, func(l journalread.Line) error {
 			switch {
 			case l.Lost:
 				r.Warn.Printf("%s#%d: %s", t, found.Number, l.Text)
@@ -141,18 +140,15 @@ func (r *Reader) Result(ctx context.Context, found record.Run, maxLines int) (Re
 }
 
 // addErrors gives a result the errors of its whole run, since each may be a test that has failed.
-func (r *Reader) addErrors(ctx context.Context, result *Result, run journalread.Selection) error {
-	folder, _, err := r.readErrors(ctx, journalread.Query{
-		Checkout: r.JournalID, Targets: []journalread.Selection{run},
-		Sources: []string{journalread.Stdout, journalread.Stderr}, Level: diagnose.Error, Tail: maxErrorLines,
-		OnCut: func() { r.Warn.Printf("only the last %d lines of errors of %s are counted", maxErrorLines, result.ID) },
-	}, func(journalread.Line) bool { return false })
+func (r *Reader) addErrors(ctx context.Context, result *Result, query journalread.Query) error {
+	query.OnCut = func() { r.Warn.Printf("only the last %d lines of errors of %s are counted", maxErrorLines, result.ID) }
+	folder, _, err := r.readErrors(ctx, query, func(journalread.Line) bool { return false })
 	var dir string
 	if action := r.Config.Project.Action(result.ID.String()); action != nil {
 		dir = action.Dir
 	}
 	problems, omitted := folder.Problems()
-	result.Errors = r.Locate(problems, dir)
+	result.Errors = r.locate(problems, dir)
 	result.OmittedErrors = omitted
 	return err
 }

@@ -104,27 +104,23 @@ func (r *Reader) runTargets(names []string) ([]record.Target, error) {
 	return targets, nil
 }
 
+// allTargets returns those that are configured, and then those that only history knows.
 func (r *Reader) allTargets() ([]record.Target, error) {
 	var all []record.Target
-	seen := map[string]bool{}
-	add := func(t record.Target) {
-		if !seen[t.Key()] {
-			seen[t.Key()], all = true, append(all, t)
-		}
-	}
 	for _, s := range r.Services {
-		add(record.ServiceTarget(s.Name()))
+		all = append(all, record.ServiceTarget(s.Name()))
 	}
 	for _, a := range r.Project.Actions() {
-		add(record.ActionTarget(a))
+		all = append(all, record.ActionTarget(a))
 	}
-	checkout := r.History
-	keys, err := checkout.Keys()
-	for _, key := range keys {
-		if !seen[key] {
-			if runs, _ := checkout.Runs(key); len(runs) > 0 { // a target whose history cannot be read is left out
-				add(runs[0].Target)
-			}
+	configured := map[string]bool{}
+	for _, t := range all {
+		configured[t.Key()] = true
+	}
+	keys, err := r.History.Keys()
+	for _, key := range slices.DeleteFunc(keys, func(key string) bool { return configured[key] }) {
+		if run := r.History.NewestRun(key); run != nil {
+			all = append(all, run.Target)
 		}
 	}
 	return all, err
@@ -136,8 +132,8 @@ func (r *Reader) ActionTarget(id string) (record.Target, error) {
 	if err == nil {
 		return record.ActionTarget(a), nil
 	}
-	if runs, _ := r.History.Runs(translate.ActionKey(id)); len(runs) > 0 { // if history cannot be read, "no such action" says more
-		return runs[0].Target, nil
+	if run := r.History.NewestRun(translate.ActionKey(id)); run != nil {
+		return run.Target, nil
 	}
 	return record.Target{}, err
 }

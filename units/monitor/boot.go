@@ -41,7 +41,7 @@ func (w *runWatch) awaitBoot(ctx context.Context) {
 		}
 		work := activity.Look()
 		look := record.BootLook{Quiet: period.Add(work), ProcessStarted: work.ProcessStarted, ProcessEnded: work.ProcessEnded, ThreadEnded: work.ThreadEnded}
-		if progress := w.progress(); progress.Errors > 0 {
+		if progress, _ := stream.ReadProgress(w.rt.StreamDir(w.key, w.run)); progress.Errors > 0 { // a stream that is gone has none
 			look.LastError = time.UnixMicro(progress.LastErrorAt)
 			look.LastOutput = time.UnixMicro(progress.Previous)
 		}
@@ -52,11 +52,6 @@ func (w *runWatch) awaitBoot(ctx context.Context) {
 			w.fire(ctx, event)
 		}
 	}
-}
-
-func (w *runWatch) progress() stream.Progress {
-	progress, _ := stream.ReadProgress(w.rt.StreamDir(w.key, w.run)) // a stream that is gone has no errors
-	return progress
 }
 
 // awaitOutlasting ends a loop once the run has clearly outlasted the short ones before it.

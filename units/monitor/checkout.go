@@ -21,12 +21,6 @@ type checkoutWatch struct {
 	entered bool
 }
 
-// watchCheckout returns a context that ends when the monitor has to start anew.
-func watchCheckout(ctx context.Context) (context.Context, *checkoutWatch) {
-	ctx, restart := context.WithCancel(ctx)
-	return ctx, &checkoutWatch{restart: restart}
-}
-
 // enterCheckout makes the checkout the working directory, where it can be found again after a move.
 func (m *monitor) enterCheckout() {
 	if !m.checkout.entered {

@@ -29,7 +29,10 @@ func (m *monitor) syncConfig(ctx context.Context) error {
 		key := translate.ServiceKey(s.Name)
 		if s.Lifecycle.Status != nil {
 			m.observed[key] = true
-			err = errors.Join(err, m.define(ctx, cfg.ServiceSpec(s)), m.syncTarget(ctx, key))
+			// Its status command needs a spec, even while it is not running.
+			spec := cfg.ServiceSpec(s)
+			_, defineErr := m.rt.FireWithSpec(ctx, key, spec, record.Defined{Definition: spec.Definition})
+			err = errors.Join(err, defineErr, m.syncTarget(ctx, key))
 		}
 		if s.Watch != nil {
 			watched[key] = true
@@ -81,10 +84,4 @@ func (m *monitor) endAbandonedDebugs(ctx context.Context) {
 			})
 		}
 	}
-}
-
-// define gives a detached service that is not running a spec, so that its status command can be run.
-func (m *monitor) define(ctx context.Context, spec *live.Spec) error {
-	_, err := m.rt.FireWithSpec(ctx, spec.Definition.Target.Key(), spec, record.Defined{Definition: spec.Definition})
-	return err
 }

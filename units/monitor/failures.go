@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/record"
 )
@@ -111,11 +112,9 @@ func (f *failures) retry(ctx context.Context, t task, try func() error) {
 
 // markAlive says in the status that the monitor's loop still turns.
 func (f *failures) markAlive() {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // Linux always has this clock
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.status.AliveAt = uint64(now.Nano() / 1000)
+	f.status.AliveAt = uint64(proc.Monotonic().Microseconds())
 	report(f.save(f.status))
 }
 

@@ -3,6 +3,8 @@ package monitor
 import (
 	"context"
 	"time"
+
+	"kranz/units/live"
 )
 
 // flushDelay lets a burst of starts finish before the disk is asked for anything.
@@ -18,10 +20,8 @@ func (m *monitor) flushHistory(ctx context.Context) {
 			return
 		case <-m.unflushed.ready:
 		}
-		select {
-		case <-ctx.Done():
+		if live.Pause(ctx, flushDelay) != nil {
 			return
-		case <-time.After(flushDelay):
 		}
 		for _, message := range m.unflushed.take() {
 			err := m.rt.Checkout().FlushRuns(message.Name)

@@ -2,10 +2,14 @@ package monitor
 
 import (
 	"context"
+	"time"
 
 	"kranz/journalread"
+	"kranz/translate/ansi"
 	"kranz/units/judge"
 	"kranz/units/linux/proc"
+	"kranz/units/output/relay"
+	"kranz/units/probe"
 )
 
 // This file is what package judge gets from the rest of the monitor.
@@ -20,11 +24,21 @@ func (m *monitor) runOf(key string) judge.Run {
 }
 
 // outputWatcher returns nil for an action, whose errors are part of its result.
-func (m *monitor) outputWatcher(ctx context.Context, origin journalread.Origin) func(string, []byte, journalread.Levels) {
-	if m.serviceSpec(ctx, origin.Target) == nil {
+func (m *monitor) outputWatcher(origin journalread.Origin) relay.OutputWatcher {
+	spec := m.serviceSpec(m.relay.Context(), origin.Target)
+	if spec == nil {
 		return nil
 	}
-	return m.judge.Output(origin, m.probeCausedErrors(ctx, origin))
+	byProbes := probe.CausedErrorsOf(spec.Service)
+	if byProbes == nil {
+		return m.judge.Output(origin, nil)
+	}
+	booted := false
+	booting := func() bool {
+		booted = booted || !m.rt.Record(origin.Target).BootedAfter(time.Now())
+		return !booted
+	}
+	return m.judge.Output(origin, func(text string) bool { return byProbes.Has(ansi.Plain(text), booting) })
 }
 
 func (w *runWatch) Members() *proc.Members { return w.members }

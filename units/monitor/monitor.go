@@ -80,7 +80,8 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	// It mostly waits, and each processor would have caches and collectors of its own.
 	runtime.GOMAXPROCS(1)
 	rt.Warn = func(message string) { log.Print(message) }
-	ctx, checkout := watchCheckout(ctx)
+	ctx, restart := context.WithCancel(ctx)
+	defer restart()
 	// A suspended client may hold a record's lock, which must not hold up the other services.
 	rt.Locker.Limit = time.Second
 	failures, err := newFailures(rt)
@@ -88,7 +89,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 		return err
 	}
 	m := &monitor{
-		rt: rt, checkout: checkout, clock: live.ReadClockSetting(), listing: newListing(failures), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
+		rt: rt, checkout: &checkoutWatch{restart: restart}, clock: live.ReadClockSetting(), listing: newListing(failures), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
 		runs: map[string]*runWatch{}, observers: map[string]*observer{}, reconciles: map[string]bool{}, watches: map[string]*watch{},
 		failures: failures, failed: map[live.Message]bool{},
 	}

@@ -30,15 +30,11 @@ func (m *monitor) noteOutcome(message live.Message, err error) {
 }
 
 // fire returns once an event is on record, so that the events of one stream or watch keep their order and cannot pile up.
-func (f *failures) fire(ctx context.Context, rt *live.Runtime, key string, event record.Event) {
-	f.retry(ctx, recordEvent, func() error {
-		_, err := rt.Fire(ctx, key, event)
+func (m *monitor) fire(ctx context.Context, key string, event record.Event) {
+	m.failures.retry(ctx, recordEvent, func() error {
+		_, err := m.withoutLockLimit().Fire(ctx, key, event)
 		return err
 	})
-}
-
-func (m *monitor) fire(ctx context.Context, key string, event record.Event) {
-	m.failures.fire(ctx, m.withoutLockLimit(), key, event)
 }
 
 // serviceSpec returns nil for an action, and for a service that has been removed.

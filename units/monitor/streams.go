@@ -15,12 +15,7 @@ import (
 // then would let a ready_log_line pass unrecorded, and the next monitor would not see it again.
 func (m *monitor) relayOptions() relay.Options {
 	options := engine.RelayOptions(m.rt)
-	options.OnOutput = func(origin journalread.Origin) func(string, []byte, journalread.Levels) {
-		return m.outputWatcher(m.relay.Context(), origin)
-	}
-	options.Uncounted = func(origin journalread.Origin) func(string) bool {
-		return m.probeCausedErrors(m.relay.Context(), origin)
-	}
+	options.OnOutput = m.outputWatcher
 	options.OnLine = func(origin journalread.Origin) func(string) bool { return m.lineWatcher(m.relay.Context(), origin) }
 	options.OnEnd = func(origin journalread.Origin, totals stream.Totals) {
 		m.fire(m.relay.Context(), origin.Target, record.OutputDrained{Run: origin.Run, Output: live.OutputOf(totals)})

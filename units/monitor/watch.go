@@ -13,6 +13,7 @@ import (
 	"kranz/units/engine"
 	"kranz/units/linux/filewatch"
 	"kranz/units/live"
+	"kranz/units/plan"
 	"kranz/units/record"
 )
 
@@ -21,6 +22,7 @@ import (
 type watch struct {
 	rt       *live.Runtime
 	failures *failures
+	fire     func(ctx context.Context, key string, event record.Event)
 	key      string
 	service  *config.Service
 	// realDir is where the service's directory led when the watch began.
@@ -46,7 +48,7 @@ func (m *monitor) startWatch(ctx context.Context, key string, s *config.Service)
 		old.remove()
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	w := &watch{rt: m.withoutLockLimit(), failures: m.failures, key: key, service: s, due: make(chan struct{}, 1)}
+	w := &watch{rt: m.withoutLockLimit(), failures: m.failures, fire: m.fire, key: key, service: s, due: make(chan struct{}, 1)}
 	w.realDir, _ = filepath.EvalSymlinks(s.Context.Dir) // it may appear later
 	remove := m.files.Add(s.Context.Dir, *s.Watch, filewatch.Handlers{
 		Noticed: func(path string) {
@@ -110,7 +112,7 @@ func (m *monitor) followSymlinks(ctx context.Context) {
 }
 
 func (w *watch) changed(ctx context.Context, path string, at time.Time) {
-	w.fire(ctx, record.ChangeSeen{FileChange: record.FileChange{File: path, At: at}})
+	w.fire(ctx, w.key, record.ChangeSeen{FileChange: record.FileChange{File: path, At: at}})
 	w.markDue()
 }
 
@@ -162,17 +164,14 @@ func (w *watch) restart(ctx context.Context) error {
 	e := engine.Unattended(w.rt)
 	defer e.Disconnect()
 	handled := record.ChangeHandled{At: change.At}
-	failure := e.RestartChanged(ctx, w.service.Name, change.File)
+	request := plan.Request{Verb: plan.Restart, Selectors: []string{w.service.Name}, NoDeps: true, Reason: record.FileChanged, Trigger: change.File}
+	_, failure := e.Apply(ctx, request, nil)
 	if ctx.Err() != nil {
 		return ctx.Err() // the next watch, or the next monitor, takes the change over
 	}
 	if failure != nil {
 		handled.Error = failure.Error()
 	}
-	w.fire(ctx, handled)
+	w.fire(ctx, w.key, handled)
 	return failure
-}
-
-func (w *watch) fire(ctx context.Context, event record.Event) {
-	w.failures.fire(ctx, w.rt, w.key, event)
 }

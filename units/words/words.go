@@ -39,6 +39,14 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// CountAre is Count with its verb: "1 error is", "2 errors are".
+func CountAre(n int, noun string) string {
+	if n == 1 {
+		return Count(n, noun) + " is"
+	}
+	return Count(n, noun) + " are"
+}
+
 // Tilde writes the home directory at the start of a path as ~.
 func Tilde(path string) string {
 	home := os.Getenv("HOME")

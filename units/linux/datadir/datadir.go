@@ -15,6 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"kranz/translate/config"
+	"kranz/units/linux/proc"
 )
 
 // generations is the directory that has a file for each data directory. That file
@@ -97,15 +98,7 @@ func List(checkout string) ([]string, error) {
 	if info, err := os.Lstat(data); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		return nil, fmt.Errorf("%s %w", data, ErrLink)
 	}
-	entries, err := os.ReadDir(data)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var names []string
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return names, err
+	return proc.Names(data)
 }
 
 // Remove deletes all of a checkout's data directories. Of a link in one, only the link goes.

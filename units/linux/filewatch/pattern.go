@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"kranz/translate/config"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -28,7 +30,7 @@ const globCharacters = `*?[{\`
 func compile(dir, text string) (pattern, error) {
 	base, glob := text, "**"
 	// A name that exists, such as app/[id], means itself.
-	if _, err := os.Lstat(absolute(dir, text)); err != nil && strings.ContainsAny(text, globCharacters) {
+	if _, err := os.Lstat(config.Absolute(dir, text)); err != nil && strings.ContainsAny(text, globCharacters) {
 		if !doublestar.ValidatePattern(text) {
 			return pattern{}, fmt.Errorf("cannot use watch pattern %q: a bracket or brace is not closed", text)
 		}
@@ -37,14 +39,7 @@ func compile(dir, text string) (pattern, error) {
 			glob += "/**"
 		}
 	}
-	return pattern{base: resolve(absolute(dir, base)), glob: glob, steps: splitSteps(glob)}, nil
-}
-
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
+	return pattern{base: resolve(config.Absolute(dir, base)), glob: glob, steps: splitSteps(glob)}, nil
 }
 
 // resolve follows the symbolic links in as much of path as exists.

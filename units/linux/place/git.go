@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"kranz/translate/config"
 )
 
 // Worktree is the git checkout that a directory is in. The zero value stands for none.
@@ -69,9 +71,7 @@ func linkedAt(root, link string) Worktree {
 }
 
 func resolve(base, path string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(base, path)
-	}
+	path = config.Absolute(base, path)
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		return real
 	}
@@ -130,6 +130,12 @@ func git(dir string, input []string, args ...string) ([]string, error) {
 	})
 	out, err := cmd.Output()
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
+}
+
+// IsTracked reports whether git has a file.
+func IsTracked(path string) bool {
+	_, err := git(filepath.Dir(path), nil, "ls-files", "--error-unmatch", "--", filepath.Base(path))
+	return err == nil
 }
 
 // IsSibling reports whether another is a different worktree of the same repository.

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"kranz/translate/config"
 )
 
 // Resolver returns a function that tells the user's own files from all others. It takes a path as
@@ -11,18 +13,14 @@ import (
 // under root that belongs to no installed dependency. A relative dir starts at root.
 // The function remembers its answers, so it is for one look at the errors and for one goroutine.
 func Resolver(root, dir string) func(path string) (string, bool) {
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(root, dir)
-	}
+	dir = config.Absolute(root, dir)
 	// Node prints paths with their links followed, and Python as they were given.
 	if followed, err := filepath.EvalSymlinks(root); err == nil {
 		root = followed
 	}
 	known := map[string]string{}
 	return func(path string) (string, bool) {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
-		}
+		path = config.Absolute(dir, path)
 		name, asked := known[path]
 		if !asked {
 			name = ownFile(root, path)

@@ -113,13 +113,7 @@ func openLock(path string) (*os.File, error) {
 
 // flock keeps the descriptor open for as long as it blocks, even if the file is closed meanwhile.
 func flock(file *os.File, how int) error {
-	conn, err := file.SyscallConn()
-	if err != nil {
-		return err
-	}
-	var lockErr error
-	err = conn.Control(func(fd uintptr) { lockErr = syscall.Flock(int(fd), how) })
-	return errors.Join(err, lockErr)
+	return Control(file, func(fd int) error { return syscall.Flock(fd, how) })
 }
 
 // await waits in the kernel, not by polling. It also returns nil once the file has been removed.

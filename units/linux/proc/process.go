@@ -10,8 +10,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // process is part of /proc/PID/stat. prometheus/procfs reads that too, but its
@@ -92,13 +90,9 @@ func Session(pid int) int {
 // StartedBefore reports whether a process is clearly older than a time.
 func StartedBefore(pid int, t time.Time) bool {
 	const tick = 10 * time.Millisecond // the unit of its start, which is rounded down
-	var uptime unix.Timespec
 	p, ok := readProcess(pid)
-	if !ok || unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) != nil {
-		return false
-	}
-	age := time.Duration(uptime.Nano()) - time.Duration(p.started+1)*tick
-	return age > time.Since(t)
+	age := Uptime() - time.Duration(p.started+1)*tick
+	return ok && age > time.Since(t)
 }
 
 // Runnable reports whether a thread runs, waits for a core, or waits for the disk.
@@ -165,4 +159,12 @@ func Numbers(dir string) ([]int, error) {
 		}
 	}
 	return numbers, err
+}
+
+// ExitCode returns how a child has ended as a shell would give it: 128 and the number of the signal, if one has killed it.
+func ExitCode(child *os.ProcessState) int {
+	if status := child.Sys().(syscall.WaitStatus); status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return child.ExitCode()
 }

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"kranz/units/linux/proc"
+
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 )
@@ -170,7 +172,7 @@ func (c *client) send(ctx context.Context, conn net.Conn, join []byte) {
 
 func (c *client) sendSize(conn net.Conn) error {
 	var columns, rows int
-	_ = control(c.out, func(fd int) (err error) {
+	_ = proc.Control(c.out, func(fd int) (err error) {
 		columns, rows, err = term.GetSize(fd)
 		return err
 	})

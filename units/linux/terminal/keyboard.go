@@ -7,6 +7,8 @@ import (
 	"os"
 	"time"
 
+	"kranz/units/linux/proc"
+
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 )
@@ -32,7 +34,7 @@ func openKeyboard(in *os.File) (k *keyboard, err error) {
 	if k.interrupted, k.interrupt, err = os.Pipe(); err != nil {
 		return nil, err
 	}
-	err = control(in, func(fd int) (err error) {
+	err = proc.Control(in, func(fd int) (err error) {
 		k.modes, err = term.MakeRaw(fd)
 		return err
 	})
@@ -43,13 +45,13 @@ func openKeyboard(in *os.File) (k *keyboard, err error) {
 }
 
 func (k *keyboard) close() {
-	_ = control(k.in, func(fd int) error { return term.Restore(fd, k.modes) })
+	_ = proc.Control(k.in, func(fd int) error { return term.Restore(fd, k.modes) })
 	_, _ = k.interrupt.Close(), k.interrupted.Close()
 }
 
 // read returns 0 when the input has ended, failed or been interrupted.
 func (k *keyboard) read(buf []byte) (n int) {
-	_ = control(k.in, func(fd int) error {
+	_ = proc.Control(k.in, func(fd int) error {
 		fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(k.interrupted.Fd()), Events: unix.POLLIN}}
 		for {
 			_, err := unix.Poll(fds, -1)

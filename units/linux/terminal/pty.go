@@ -26,24 +26,15 @@ const (
 // the controlling terminal of this process, which must lead a session. The file
 // is blocking, as programs expect of their standard streams.
 func Acquire(dir string) (*os.File, error) {
-	tty, err := openDevice(filepath.Join(dir, deviceLink))
+	tty, err := proc.OpenBlocking(filepath.Join(dir, deviceLink))
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the terminal: %w", err)
 	}
-	if err := control(tty, func(fd int) error { return unix.IoctlSetInt(fd, unix.TIOCSCTTY, 0) }); err != nil {
+	if err := proc.Control(tty, func(fd int) error { return unix.IoctlSetInt(fd, unix.TIOCSCTTY, 0) }); err != nil {
 		_ = tty.Close()
 		return nil, fmt.Errorf("cannot take control of the terminal: %w", err)
 	}
 	return tty, nil
-}
-
-// openDevice avoids os.OpenFile, which would make the terminal non-blocking.
-func openDevice(path string) (*os.File, error) {
-	fd, err := unix.Open(path, unix.O_RDWR|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: path, Err: err}
-	}
-	return os.NewFile(uintptr(fd), path), nil
 }
 
 // pseudoTerminal is both sides of a terminal. The slave is held because reading
@@ -63,17 +54,17 @@ func openTerminal() (*pseudoTerminal, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = control(t.master, func(fd int) error {
+	err = proc.Control(t.master, func(fd int) error {
 		number, err := unix.IoctlGetUint32(fd, unix.TIOCGPTN)
 		if err = errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0)); err != nil {
 			return err
 		}
-		t.slave, err = openDevice("/dev/pts/" + strconv.Itoa(int(number)))
+		t.slave, err = proc.OpenBlocking("/dev/pts/" + strconv.Itoa(int(number)))
 		return err
 	})
 	if err == nil && !t.recovered {
 		// By default write(1) and wall(1) could put their text into the log.
-		err = errors.Join(t.slave.Chmod(0o600), t.resize(defaultRows, defaultColumns), control(t.slave, expectUTF8))
+		err = errors.Join(t.slave.Chmod(0o600), t.resize(defaultRows, defaultColumns), proc.Control(t.slave, expectUTF8))
 	}
 	if err != nil {
 		t.close()
@@ -122,13 +113,13 @@ func (t *pseudoTerminal) announce() error {
 	// Without FDPOLL=0 systemd drops the master, and the output waiting in it,
 	// whenever the slave is closed.
 	const message = "FDSTORE=1\nFDNAME=" + storedName + "\nFDPOLL=0\nREADY=1"
-	return control(t.master, func(fd int) error {
+	return proc.Control(t.master, func(fd int) error {
 		return proc.Notify(socket, message, fd)
 	})
 }
 
 func (t *pseudoTerminal) resize(rows, columns uint16) error {
-	return control(t.master, func(fd int) error {
+	return proc.Control(t.master, func(fd int) error {
 		return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: rows, Col: columns})
 	})
 }
@@ -136,7 +127,7 @@ func (t *pseudoTerminal) resize(rows, columns uint16) error {
 // readWaiting reads output that is there already, and returns 0 if there is none.
 func (t *pseudoTerminal) readWaiting(buf []byte) int {
 	var n int
-	_ = control(t.master, func(fd int) (err error) {
+	_ = proc.Control(t.master, func(fd int) (err error) {
 		n, err = unix.Read(fd, buf)
 		return err
 	})

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"net"
 	"strconv"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -67,16 +66,4 @@ func receive(conn net.Conn, buf []byte) (kind byte, body []byte, err error) {
 		return 0, nil, err
 	}
 	return buf[0], buf[1:n], nil
-}
-
-// control calls use with a file's descriptor. File.Fd could make the file
-// blocking, which ends its deadlines.
-func control(file syscall.Conn, use func(fd int) error) error {
-	raw, err := file.SyscallConn()
-	if err != nil {
-		return err
-	}
-	var useErr error
-	err = raw.Control(func(fd uintptr) { useErr = use(int(fd)) })
-	return errors.Join(err, useErr)
 }

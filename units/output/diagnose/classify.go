@@ -38,11 +38,6 @@ func (c *Classifier) Classify(line string) (level Level, begins bool) {
 	return c.classify(line)
 }
 
-// ClassifyBytes is Classify without the copy that a conversion would make.
-func (c *Classifier) ClassifyBytes(line []byte) (level Level, begins bool) {
-	return c.Classify(unsafe.String(unsafe.SliceData(line), len(line)))
-}
-
 func (c *Classifier) classifyColoured(line string) (Level, bool) {
 	var buffer [maxExamined]byte
 	visible := appendVisible(buffer[:0], line)

@@ -71,7 +71,7 @@ func TestLevelOfOneLine(t *testing.T) {
 	} {
 		for _, line := range lines {
 			var c Classifier
-			level, begins := c.ClassifyBytes([]byte(line))
+			level, begins := c.Classify(line)
 			if level != want || begins != (want == Error) {
 				t.Errorf("%.80q is %v, begins %v; want %v", line, level, begins, want)
 			}

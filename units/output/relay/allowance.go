@@ -5,9 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"kranz/journalread"
+	"kranz/units/linux/proc"
 )
 
 // journald caps the size of all journals together and deletes the oldest files,
@@ -138,8 +137,4 @@ func (t *allowances) exhaust(origin journalread.Origin) {
 }
 
 // currentTick reads a clock that all processes share, and that runs on in a suspend.
-func currentTick() int64 {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &now)
-	return now.Nano() / int64(tick)
-}
+func currentTick() int64 { return int64(proc.Uptime() / tick) }

@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"kranz/units/linux/proc"
 )
 
 // rate is how many entries a journal may get: a burst, and then one for each entryCost.
@@ -59,12 +59,10 @@ type grant struct {
 func (b *budget) take(r rate, d demand) (g grant, refund func()) {
 	for {
 		old := b.fullAt.Load()
-		// This clock is the same in every process, and is the one journald uses.
-		var now unix.Timespec
-		_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now)
-		fullAt, g := r.spend(time.Duration(old), time.Duration(now.Nano()), d)
+		now := proc.Monotonic()
+		fullAt, g := r.spend(time.Duration(old), now, d)
 		if b.fullAt.CompareAndSwap(old, int64(fullAt)) {
-			return g, func() { b.fullAt.Add(min(max(old, now.Nano())-int64(fullAt), 0)) }
+			return g, func() { b.fullAt.Add(min(max(old, int64(now))-int64(fullAt), 0)) }
 		}
 	}
 }

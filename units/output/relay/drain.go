@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
 	"kranz/journalread"
+	"kranz/units/linux/proc"
 	"kranz/units/output/stream"
 )
 
@@ -43,21 +43,10 @@ func Drain(ctx context.Context, options Options, root string) error {
 	return errors.Join(err, reportUnended(options, root), os.RemoveAll(root))
 }
 
-func streamsIn(root string) ([]string, error) {
-	entries, err := os.ReadDir(root)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	dirs := make([]string, len(entries))
-	for i, entry := range entries {
-		dirs[i] = filepath.Join(root, entry.Name())
-	}
-	return dirs, err
-}
-
 func (r *Relay) finishAll(root string) error {
-	dirs, err := streamsIn(root)
-	for _, dir := range dirs {
+	names, err := proc.Names(root)
+	for _, name := range names {
+		dir := filepath.Join(root, name)
 		finishErr := stream.Finish(dir)
 		if finishErr == nil {
 			finishErr = r.Sync(dir)
@@ -91,8 +80,9 @@ func (s *spool) lastBytesOffset() (int64, error) {
 
 // reportUnended tells OnEnd of the runs whose end could not be sent.
 func reportUnended(options Options, root string) error {
-	dirs, err := streamsIn(root)
-	for _, dir := range dirs {
+	names, err := proc.Names(root)
+	for _, name := range names {
+		dir := filepath.Join(root, name)
 		origin, originErr := stream.ReadOrigin(dir)
 		file, openErr := os.Open(filepath.Join(dir, stream.ProgressFile))
 		var p progress

@@ -81,25 +81,6 @@ func (r *run) classifyNextBatch(c content) {
 	}
 }
 
-// countErrors counts the errors that begin in a batch of output.
-func (r *run) countErrors(c content) int {
-	count := c.levels.Errors()
-	if count == 0 || r.uncounted == nil {
-		return count
-	}
-	rest := c.text
-	for _, stretch := range c.levels {
-		for range stretch.Lines {
-			var line []byte
-			line, rest, _ = bytes.Cut(rest, []byte{'\n'})
-			if stretch.Begins && r.uncounted(string(line)) {
-				count--
-			}
-		}
-	}
-	return count
-}
-
 // noteLevels returns the levels of a note's lines. Only that of a failure has an error, its first.
 func noteLevels(c content) journalread.Levels {
 	if !c.record.Failed {

@@ -75,12 +75,8 @@ type Options struct {
 	// when it is complete. After a crash it may see lines again, among them always
 	// the one for which an earlier watcher returned false.
 	OnLine func(origin journalread.Origin) func(text string) (more bool)
-	// Uncounted, if set, is asked whenever a stream is attached, and may return nil. What
-	// it returns tells by their first lines the errors to leave out of the run's count.
-	Uncounted func(origin journalread.Origin) func(text string) bool
-	// OnOutput, if set, is asked whenever a stream is attached, and may return nil. What it returns
-	// sees the masked lines of each stored batch of stdout and stderr, and must not keep them.
-	OnOutput func(origin journalread.Origin) func(source string, text []byte, levels journalread.Levels)
+	// OnOutput, if set, is asked for an OutputWatcher whenever a stream is attached, and may return nil.
+	OnOutput func(origin journalread.Origin) OutputWatcher
 	// OnAttempt, if set, is told how each step with a stream has gone, also by several streams at once.
 	// A step that has failed is tried again. The last call for a stream has no error.
 	OnAttempt func(dir string, err error)
@@ -89,6 +85,10 @@ type Options struct {
 	// OnEnd, if set, is called at least once per run, when its end entry is readable.
 	OnEnd func(origin journalread.Origin, totals stream.Totals)
 }
+
+// OutputWatcher sees the masked lines of each stored batch of stdout and stderr, and must not keep them.
+// It returns how many of the errors that begin there are to be left out of the run's count.
+type OutputWatcher = func(source string, text []byte, levels journalread.Levels) (uncounted int)
 
 // Relay serves the streams of one runtime.
 type Relay struct {

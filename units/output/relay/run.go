@@ -37,10 +37,8 @@ type run struct {
 	changed, urgent chan struct{}
 
 	watcher watcher
-	// uncounted is what Options.Uncounted returned.
-	uncounted func(text string) bool
 	// onOutput is what Options.OnOutput returned.
-	onOutput func(source string, text []byte, levels journalread.Levels)
+	onOutput OutputWatcher
 	// nextBatch is nil except in a flood.
 	nextBatch *nextBatch
 	// masker is nil while the run has no secrets.
@@ -68,9 +66,6 @@ func (r *run) serve() (complete bool) {
 	defer r.leave()
 	defer r.reportAttempt(nil)
 	r.startWatching()
-	if r.relay.options.Uncounted != nil {
-		r.uncounted = r.relay.options.Uncounted(r.origin)
-	}
 	if r.relay.options.OnOutput != nil {
 		r.onOutput = r.relay.options.OnOutput(r.origin)
 	}
@@ -281,12 +276,13 @@ func (r *run) markSent(c content, overflow bool) {
 	case kindStdout, kindStderr:
 		r.Totals.Lines += sent.Lines
 		r.Classifiers[i] = c.classifier
-		if errors := r.countErrors(c); errors > 0 {
+		errors := c.levels.Errors()
+		if r.onOutput != nil {
+			errors -= r.onOutput(stream.Sources()[i], c.text, c.levels)
+		}
+		if errors > 0 {
 			r.Errors += int64(errors)
 			r.LastErrorAt = time.Now().UnixMicro()
-		}
-		if r.onOutput != nil {
-			r.onOutput(stream.Sources()[i], c.text, c.levels)
 		}
 		r.Unterminated[i] = !sent.Split && !c.terminated
 		r.consume(i, sent.To)

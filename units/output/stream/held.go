@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"kranz/units/linux/proc"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -45,7 +47,7 @@ func Held(dir string) bool {
 // MarkHeld releases all present and future callers of AwaitHeld.
 func MarkHeld(dir string) error {
 	path := filepath.Join(dir, unheldFile)
-	signal, err := openBlocking(path)
+	signal, err := proc.OpenBlocking(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

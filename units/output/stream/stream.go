@@ -114,22 +114,13 @@ func create(dir string, origin journalread.Origin) (err error) {
 // never means SIGPIPE. The relay sizes them, since only it knows how much of
 // the user's pipe quota is in use.
 func Open(dir string) (stdout, stderr *os.File, err error) {
-	if stdout, err = openBlocking(filepath.Join(dir, journalread.Stdout)); err != nil {
+	if stdout, err = proc.OpenBlocking(filepath.Join(dir, journalread.Stdout)); err != nil {
 		return nil, nil, err
 	}
-	if stderr, err = openBlocking(filepath.Join(dir, journalread.Stderr)); err != nil {
+	if stderr, err = proc.OpenBlocking(filepath.Join(dir, journalread.Stderr)); err != nil {
 		return nil, nil, errors.Join(err, stdout.Close())
 	}
 	return stdout, stderr, nil
-}
-
-// openBlocking avoids os.OpenFile, which makes a FIFO non-blocking.
-func openBlocking(path string) (*os.File, error) {
-	fd, err := unix.Open(path, unix.O_RDWR|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: path, Err: err}
-	}
-	return os.NewFile(uintptr(fd), path), nil
 }
 
 // ReadOrigin returns what the stream was created with.
