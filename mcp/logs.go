@@ -205,7 +205,6 @@ func logsClearTool() tool {
 		if err != nil {
 			return nil, err
 		}
-		c.warnf("%s", logs.JournalNotice)
 		return &result{cleared}, nil
 	})
 }

@@ -87,7 +87,6 @@ func runDeleteTool() tool {
 		if err != nil {
 			return nil, err
 		}
-		c.warnf("%s", logs.JournalNotice)
 		return &result{run}, nil
 	})
 }

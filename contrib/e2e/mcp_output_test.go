@@ -75,7 +75,8 @@ func TestMCPLogCursorFetchesOnlyWhatIsNew(t *testing.T) {
 	harness.Eventually(t, "the later line", func() bool { return agent.ok("logs", next, cursor).text("data.events.*.text") == `["later"]` })
 	agent.fails("invalid_cursor", "logs", `{"cursor":%q}`, cursor)
 	agent.ok("logs", `{"sources":["stdout"],"tail":1000,"run":-1,"since":"1h"}`).want("data.events.#", "251", "data.retention.0.run", "1")
-	agent.ok("logs_clear", `{"selectors":["api"]}`).want("data.cleared", `["api"]`).mentions("warnings", "journal")
+	cleared := agent.ok("logs_clear", `{"selectors":["api"]}`).want("data.cleared", `["api"]`).mentions("warnings", "journal")
+	wantEqual(t, "how often that is said", strings.Count(cleared.text("warnings"), "the journal cannot delete"), 1)
 	agent.ok("logs", `{}`).want("data.events", "[]")
 }
 

@@ -196,8 +196,8 @@ func (h runHistory) kept() string {
 	return h.target.String() + " has runs " + strings.Join(ranges, ", ")
 }
 
-// JournalNotice is what to tell a user who has cleared logs or deleted a run.
-const JournalNotice = "kranz no longer shows that output, but the journal cannot delete and holds it until it is rotated out"
+// journalNotice is what to tell a user who has cleared logs or deleted a run.
+const journalNotice = "kranz no longer shows that output, but the journal cannot delete and holds it until it is rotated out"
 
 // DeleteRun drops a finished run and hides its output. Its number is never used again.
 func (r *Reader) DeleteRun(target string, number int) (record.Run, error) {
@@ -216,7 +216,7 @@ func (r *Reader) DeleteRun(target string, number int) (record.Run, error) {
 	case run.Live:
 		return run, fault.New(fault.RunActive, "%s#%d is still running", h.target, run.Number).WithHint("Stop it or cancel it first.")
 	}
-	r.Warn.Print(JournalNotice)
+	r.Warn.Print(journalNotice)
 	return run, r.hide([]string{h.target.Key()}, func(_ string, h *history.Hidden) { h.DeletedRuns = append(h.DeletedRuns, run.Number) })
 }
 
