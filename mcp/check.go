@@ -74,7 +74,8 @@ func (c *call) check(ctx context.Context, in checkArguments, text string) (*chec
 		s := &result.Services[i]
 		s.Hint = fault.Literal(c.word(s.Hint))
 		s.Errors = c.fitChecked(s.Errors, errorRoom)
-		if s.Verdict == assess.NotReloaded && s.Problem == "" && len(result.Services) > 1 && i > 0 && result.Services[i-1].Verdict == assess.NotReloaded {
+		followsOneNotReloaded := i > 0 && result.Services[i-1].Verdict == assess.NotReloaded
+		if followsOneNotReloaded && s.Verdict == assess.NotReloaded && s.Problem == "" {
 			s.Hint = fault.Text{} // it reads as the one before
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"kranz/translate/ansi"
 	"kranz/units"
+	"kranz/units/assess"
 	"kranz/units/record"
 )
 
@@ -74,7 +75,7 @@ func wordRunning(s units.Service) string {
 	return text
 }
 
-func wordIncident(i units.Incident) string {
+func wordIncident(i assess.Incident) string {
 	text := inert(i.Service, longestName) + " " + inert(i.Summary, longestText)
 	if i.Quote == "" {
 		return text + "."

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"kranz/units"
+	"kranz/units/assess"
 )
 
 func TestAQuoteStaysInItsQuotes(t *testing.T) {
@@ -32,7 +33,7 @@ func TestNewsIsBoundedAndCountsWhatItLeavesOut(t *testing.T) {
 	text := wordNews(&units.News{
 		Directory: long,
 		Running:   slices.Repeat([]units.Service{{Name: long, Addresses: []units.ServiceAddress{{URL: long}}}}, 100),
-		Incidents: slices.Repeat([]units.Incident{{Service: long, Summary: long, Quote: long}}, 50),
+		Incidents: slices.Repeat([]assess.Incident{{Service: long, Summary: long, Quote: long}}, 50),
 	})
 	if len(text) > 1000 || !strings.Contains(text, "and 99 more") || !strings.Contains(text, "and 49 more") {
 		t.Errorf("%d bytes: %s", len(text), text)

@@ -137,12 +137,15 @@ func (c *checker) beginRequest() time.Time {
 // server returns the service that a request goes to. One that is down is still the one that is meant.
 func (c *checker) server(selected bool) (Service, error) {
 	chosen := c.chosen()
-	if selected && len(chosen) == 1 || len(c.obs.Services) == 1 {
+	isNamed := selected && len(chosen) == 1
+	if isNamed || len(c.obs.Services) == 1 {
 		return c.obs.describe(chosen)[0], nil
 	}
 	server, err := c.obs.frontServer(chosen)
-	if declaring := plan.Filter(chosen, func(s *plan.Service) bool { return s.InForce.Serves() && s.Record.Cause() != nil }); len(declaring) > 0 && (err != nil || server.URL == "") {
-		return c.obs.describe(declaring)[len(declaring)-1], nil
+	speaksHTTP := err == nil && server.URL != ""
+	down := plan.Filter(chosen, func(s *plan.Service) bool { return s.InForce.Serves() && s.Record.Cause() != nil })
+	if !speaksHTTP && len(down) > 0 {
+		return c.obs.describe(down)[len(down)-1], nil
 	}
 	return server, err
 }
@@ -179,63 +182,20 @@ func (c *checker) printedSince(ctx context.Context, began time.Time, failed bool
 func (c *checker) conclude(ctx context.Context, selectors []string) *assess.Checked {
 	obs := c.obs
 	c.answer.Others = slices.Concat(explainFiles(obs.readDisk(ctx)), obs.explainMonitor(ctx))
-	// What is stopped or has done its work loads no code, so it counts only if it is asked about or out of date.
-	services := plan.Filter(c.chosen(), func(s *plan.Service) bool {
-		return s.Active() || s.Record.Cause() != nil || obs.WhyDue(s) != "" || len(selectors) > 0 && !s.Record.Phase().Usable() && !s.Configured.Disabled || slices.Contains(selectors, s.Name())
-	})
+	services := plan.Filter(c.chosen(), func(s *plan.Service) bool { return assess.CountsInCheck(obs.Snapshot.Snapshot, s, selectors) })
 	if len(selectors) == 0 {
 		obs.warnOfStopped(plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Record.Phase() == record.PhaseStopped }))
 	}
 	failures := obs.probeAfresh(ctx, services)
 	c.answer.Services = []assess.CheckedService{}
 	for i, s := range services {
-		c.answer.Services = append(c.answer.Services, c.judge(ctx, obs.Service(s.Name()), failures[i]))
+		a := obs.assess(s)
+		facts := assess.CheckFacts{Checked: c.names, ProbeFailure: failures[i], Reloading: slices.Contains(c.reloading, s.Name())}
+		if a.NeedsExplaining() {
+			facts.Explanation = obs.explain(ctx, []*plan.Service{s})[0]
+		}
+		c.answer.Services = append(c.answer.Services, assess.CheckService(s, a, facts))
 	}
 	c.answer.Conclude()
 	return &c.answer
-}
-
-// judge takes the error of a fresh probe, or "".
-func (c *checker) judge(ctx context.Context, s *plan.Service, failure string) assess.CheckedService {
-	a := c.obs.assess(s)
-	checked := assess.CheckedService{
-		Service: s.Name(), Verdict: a.Code.Verdict, Phase: a.Phase, Unready: !a.Phase.Usable(),
-		Unloaded: a.Code.Unloaded, Errors: a.Code.Errors, Hint: assess.CodeStep(s, a.Code),
-	}
-	switch {
-	case checked.Unready || len(a.Concerns) > 0:
-		e := c.obs.explain(ctx, []*plan.Service{s})[0]
-		checked.Problem = a.Sentence()
-		if e.ProbeError != "" && len(e.Chain) == 1 {
-			checked.Problem += " (" + e.ProbeError + ")"
-		}
-		// A root cause is told once, under its own name.
-		if len(checked.Errors) == 0 && (len(e.Chain) == 1 || !slices.Contains(c.names, e.Root().Service)) {
-			checked.Errors = e.Errors
-			checked.LastLines = e.UnexplainedLines()
-		}
-		if len(a.Code.Errors) == 0 || len(e.Chain) > 1 || a.Code.Verdict != assess.Broken || a.Code.Lead.Changed {
-			checked.Hint = e.Hint
-		}
-	case failure != "":
-		checked.Verdict = assess.Broken
-		checked.Problem = "does not answer now: " + failure
-		if len(checked.Errors) == 0 {
-			checked.Hint = fault.Textf("%v has its output.", fault.Try(fault.Logs, s.Name()))
-		}
-	case s.Record.Debugging():
-		checked.Problem = a.Sentence()
-	case !s.Record.Live():
-		checked.Problem = a.Sentence()
-		checked.Hint = fault.Text{}
-	}
-	if slices.Contains(c.reloading, s.Name()) {
-		checked.Unready = true
-		checked.Problem = "may still be reloading"
-		checked.Hint = fault.Textf("%v asks again.", fault.Try(fault.Check, s.Name()))
-		if checked.Verdict != assess.Broken {
-			checked.Verdict = assess.Unconfirmed
-		}
-	}
-	return checked
 }

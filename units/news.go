@@ -10,15 +10,12 @@ import (
 	"time"
 
 	"kranz/dbusclient"
-	"kranz/translate"
 	"kranz/translate/load"
 	"kranz/units/assess"
 	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/plan"
-	"kranz/units/record"
-	"kranz/units/words"
 )
 
 // NewsQuery names someone who is told each thing once, such as one session of a coding agent.
@@ -40,23 +37,12 @@ type News struct {
 	// Running is told once for each runtime.
 	Running []Service
 	// Incidents has the gravest first.
-	Incidents []Incident
+	Incidents []assess.Incident
 	// Ended says that the runtime of which the subscriber was told is gone.
 	Ended bool
 	// Down is told once of a project that kranz runs and that is not up, with the Siblings: its worktrees that are.
 	Down     bool
 	Siblings []fault.Candidate
-}
-
-// Incident is a new trouble of a service, or the end of its being down. Secrets are masked.
-type Incident struct {
-	Service string
-	// Summary reads after the service's name.
-	Summary string
-	// Quote is one line of what the service printed or answered, if there is one.
-	Quote string
-
-	severity assess.Severity
 }
 
 // News returns a subscriber's news, and takes it as told. It creates no runtime and loads no configuration.
@@ -85,7 +71,8 @@ func (p *Project) News(ctx context.Context, q NewsQuery) (*News, error) {
 	case !q.Final:
 		told = news.addAbsence(p, told)
 	}
-	if err != nil || obs == nil && !told.Briefed && !stored.Briefed {
+	nothingToRemember := obs == nil && !told.Briefed && !stored.Briefed
+	if err != nil || nothingToRemember {
 		return news, err
 	}
 	if obs != nil && obs.Runtime.CheckRoom() != nil {
@@ -125,32 +112,20 @@ func (n *News) addRuntime(ctx context.Context, obs *observation, told live.Notif
 		n.Running = obs.describe(plan.Filter(obs.Services, (*plan.Service).InUse))
 		told.Briefed = len(n.Running) > 0
 	}
-	services := map[string]live.NotifiedService{}
+	services := map[string]assess.Told{}
 	for _, s := range obs.Services {
-		before := told.Services[s.Name()]
-		services[s.Name()] = before
+		services[s.Name()] = told.Services[s.Name()]
+		if slices.Contains(reloading, s.Name()) {
+			continue // it is told of next time
+		}
 		a := obs.assess(s)
-		var troubles []string
-		for _, name := range a.Troubles() {
-			troubles = append(troubles, translate.Digest(name))
+		update := told.Services[s.Name()].Update(a, q.Final)
+		services[s.Name()] = update.Told
+		if update.IsNews {
+			n.Incidents = append(n.Incidents, obs.incident(ctx, s, a, update.NewError))
 		}
-		// While it is on its way somewhere, a trouble is neither over nor new.
-		if slices.Contains(reloading, s.Name()) || a.Changing() && len(troubles) == 0 || q.Final && a.Code.Verdict != assess.Broken {
-			continue
-		}
-		now := live.NotifiedService{Troubles: troubles, Reminded: before.Reminded, Down: a.Down()}
-		known := before.Troubles
-		if q.Final {
-			known = before.Reminded
-			now.Reminded = troubles
-		}
-		isNew := func(trouble string) bool { return !slices.Contains(known, trouble) }
-		if at := slices.IndexFunc(troubles, isNew); at >= 0 || before.Down && len(before.Troubles) > 0 && a.Phase.Usable() {
-			n.Incidents = append(n.Incidents, obs.incident(ctx, s, a, at-(len(troubles)-len(a.Code.Standing()))))
-		}
-		services[s.Name()] = now
 	}
-	slices.SortStableFunc(n.Incidents, func(a, b Incident) int { return cmp.Compare(b.severity, a.severity) })
+	slices.SortStableFunc(n.Incidents, func(a, b assess.Incident) int { return cmp.Compare(b.Severity, a.Severity) })
 	told.Services = services
 	if !q.Final {
 		told.Findings = n.addFindings(obs.findings(ctx), told.Findings)
@@ -162,55 +137,27 @@ func (n *News) addRuntime(ctx context.Context, obs *observation, told live.Notif
 func (n *News) addFindings(findings []assess.Finding, known []string) (subjects []string) {
 	for _, finding := range slices.Backward(findings) {
 		if !slices.Contains(known, finding.Subject) {
-			n.Incidents = slices.Insert(n.Incidents, 0, Incident{Service: finding.Subject, Summary: finding.Summary})
+			n.Incidents = slices.Insert(n.Incidents, 0, assess.Incident{Service: finding.Subject, Summary: finding.Summary})
 		}
 		subjects = append(subjects, finding.Subject)
 	}
 	return subjects
 }
 
-// incident words how a service is doing. newError is the index of the error that is news, or negative.
-func (obs *observation) incident(ctx context.Context, s *plan.Service, a assess.Assessment, newError int) Incident {
-	i := Incident{Service: s.Name(), Summary: a.Sentence(), severity: a.Severity}
-	errs := a.Code.Standing()
-	switch run := obs.lastBadRun(s, a); {
-	case newError >= 0 && a.Phase == record.PhaseReady:
-		i.Summary = "is ready, and has printed an error"
-		if count := errs[newError].Count; count > 1 {
-			i.Summary = "is ready, and has printed " + words.Count(count, "error")
+// incident gathers what there is to quote of a service, and masks the result. NewError is as in assess.Update.
+func (obs *observation) incident(ctx context.Context, s *plan.Service, a assess.Assessment, newError int) assess.Incident {
+	facts := assess.IncidentFacts{NewError: newError, ProbeError: obs.health(s).Problem()}
+	if assess.EndedBadly(s.Record, a, time.Now()) {
+		for _, run := range slices.Backward(obs.logs().RunsOf(s.Record.Target)) {
+			if run.Cause != nil {
+				end := obs.logs().Ending(ctx, s, s.Key(), run.Number)
+				facts.BadRun = &assess.Crash{Message: run.Cause.Message, Error: end.FatalError(run.FinishedAt).Headline(), LastLines: end.Lines}
+				break
+			}
 		}
-		if word := a.Code.ErrorWord(); word != "" {
-			i.Summary += " (" + word + ")"
-		}
-		i.Quote = errs[newError].Headline()
-	case run != nil:
-		if s.Record.Cause() == nil && !s.Record.Looping() {
-			i.Summary = run.Cause.Message + " and was restarted"
-		}
-		end := obs.logs().Ending(ctx, s, s.Key(), run.Number)
-		i.Quote = end.FatalError(run.FinishedAt).Headline()
-		for _, line := range slices.Backward(end.Lines) {
-			i.Quote = cmp.Or(i.Quote, strings.TrimSpace(line))
-		}
-	case len(errs) > 0:
-		i.Quote = errs[max(newError, 0)].Headline()
-	default:
-		i.Quote = obs.health(s).Problem()
 	}
+	i := assess.IncidentOf(s, a, facts)
 	i.Summary = obs.Project.Mask(i.Summary)
 	i.Quote = obs.Project.Mask(i.Quote)
 	return i
-}
-
-// lastBadRun returns the run whose end is a service's trouble, or nil.
-func (obs *observation) lastBadRun(s *plan.Service, a assess.Assessment) *record.Run {
-	if r := s.Record; r.Cause() == nil && !r.Looping() && !r.CrashedLately(time.Now()) || !a.InTrouble() {
-		return nil
-	}
-	for _, run := range slices.Backward(obs.logs().RunsOf(s.Record.Target)) {
-		if run.Cause != nil {
-			return &run
-		}
-	}
-	return nil
 }

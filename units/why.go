@@ -59,7 +59,7 @@ func (p *Project) Why(ctx context.Context, q WhyQuery) ([]assess.Explanation, er
 		switch a := obs.assess(s); {
 		case a.Phase == record.PhaseStopped && len(selectors) == 0:
 			stopped = append(stopped, s)
-		case !a.Phase.Usable() || len(a.Concerns) > 0:
+		case a.NeedsExplaining():
 			concerned = append(concerned, s)
 		}
 	}

@@ -54,7 +54,7 @@ var allowed = map[string][]string{
 	"kranz/units/linux/edits": {"kranz/units/linux/filewatch", "kranz/units/linux/place"},
 	"kranz/units/proxy":       engineAndBelow,
 	"kranz/units/engine":      below,
-	"kranz/units/assess":      {"kranz/units/plan", "kranz/units/record", "kranz/units/output/diagnose"},
+	"kranz/units/assess":      {"kranz/translate", "kranz/units/plan", "kranz/units/record", "kranz/units/output/diagnose"},
 	"kranz/units/words":       nil,
 	"kranz/units/plan":        {"kranz/translate", "kranz/units/record"},
 	"kranz/units/command":     {"kranz/translate/environ", "kranz/units/live", "kranz/units/probe", "kranz/units/linux/proc"},

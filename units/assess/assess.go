@@ -83,6 +83,9 @@ func (a Assessment) InTrouble() bool { return a.Severity > Fine }
 // Down reports whether the service should be serving, and will not unless something changes.
 func (a Assessment) Down() bool { return a.Severity > Concerning }
 
+// NeedsExplaining reports whether the service is not usable, or runs with something wrong around it.
+func (a Assessment) NeedsExplaining() bool { return !a.Phase.Usable() || len(a.Concerns) > 0 }
+
 // Changing reports whether the service is on its way to another phase, or cannot be judged yet.
 func (a Assessment) Changing() bool {
 	switch a.Phase {

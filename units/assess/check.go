@@ -1,13 +1,11 @@
 package assess
 
 import (
-	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"kranz/units/fault"
 	"kranz/units/output/diagnose"
+	"kranz/units/plan"
 	"kranz/units/record"
 )
 
@@ -64,9 +62,10 @@ type Printed struct {
 
 // Conclude sets OK, and leaves the lines of each error only where it comes first, under its service.
 func (c *Checked) Conclude() {
-	c.OK = len(c.Services) > 0 && len(c.Others) == 0 && (c.Command == nil || c.Command.ExitCode == 0) &&
-		!slices.ContainsFunc(c.Requests, CheckedRequest.Failed) &&
-		!slices.ContainsFunc(c.Services, func(s CheckedService) bool { return s.Verdict == Broken || s.Unready })
+	commandFailed := c.Command != nil && c.Command.ExitCode != 0
+	requestFailed := slices.ContainsFunc(c.Requests, CheckedRequest.Failed)
+	serviceFailed := slices.ContainsFunc(c.Services, func(s CheckedService) bool { return s.Verdict == Broken || s.Unready })
+	c.OK = len(c.Services) > 0 && len(c.Others) == 0 && !commandFailed && !requestFailed && !serviceFailed
 
 	shown := map[string]bool{}
 	showOnce := func(service string, errs []diagnose.Problem) {
@@ -97,88 +96,79 @@ func (c *Checked) AllPrinted() (all []Printed) {
 	return all
 }
 
-// Text says it for a person. The services with nothing to tell share a line for each verdict.
-func (c *Checked) Text(now time.Time) []Line {
-	text := page{now: now}
-	for _, r := range c.Requests {
-		outcome := Phrase{Text: fmt.Sprint(r.Status), Tone: record.PhaseReady}
-		if r.Status == 0 {
-			outcome.Text = r.Error
-		}
-		if r.Failed() {
-			outcome.Tone = record.PhaseFailed
-		}
-		text.add("", Phrase{Text: fmt.Sprintf("GET %s of %s: ", r.Path, r.Service)}, outcome)
-		text.printed(r.Printed)
+// CountsInCheck reports whether a service that the selectors cover gets a verdict. What is stopped
+// or has done its work loads no code, so it counts only if it is asked about or out of date.
+func CountsInCheck(snap *plan.Snapshot, s *plan.Service, selectors []string) bool {
+	switch {
+	case s.Active(), s.Record.Cause() != nil, snap.WhyDue(s) != "":
+		return true
+	case slices.Contains(selectors, s.Name()):
+		return true
 	}
-	if c.Command != nil && (c.Command.ExitCode != 0 || len(c.Command.Printed) > 0) {
-		text.add("", Phrase{Text: fmt.Sprintf("The command exited with code %d.", c.Command.ExitCode)})
-		text.printed(c.Command.Printed)
-	}
-
-	var clean, unmoved []string
-	for _, s := range c.Services {
-		switch {
-		case s.Problem != "" || len(s.Errors) > 0 || s.Verdict == Unconfirmed || s.Verdict == Broken:
-			text.checked(s)
-		case s.Verdict == Clean:
-			clean = append(clean, s.Service)
-		default:
-			unmoved = append(unmoved, s.Service)
-		}
-	}
-	if len(clean) > 0 {
-		text.add("", Phrase{Text: "Loaded with no error", Tone: record.PhaseReady}, Phrase{Text: ": " + fault.List(clean) + "."})
-	}
-	if len(unmoved) > 0 {
-		first := c.Services[slices.IndexFunc(c.Services, func(s CheckedService) bool { return s.Service == unmoved[0] })]
-		restart := fault.Try(fault.Restart, "SERVICE")
-		if len(unmoved) == 1 {
-			restart.Targets = unmoved
-		}
-		text.add("", Phrase{Text: fmt.Sprintf("Not reloaded since %s changed: %s.", first.Unloaded, fault.List(unmoved))},
-			Phrase{Text: fmt.Sprintf(" If it needs that file, %v.", restart), Muted: true})
-	}
-	return append(text.lines, Text(c.Others, "", now)...)
+	// A tag asks about those of its services that should be up.
+	return len(selectors) > 0 && !s.Record.Phase().Usable() && !s.Configured.Disabled
 }
 
-func (t *page) checked(s CheckedService) {
-	tone := record.PhaseStarting
-	if s.Verdict == Broken {
-		tone = record.PhaseFailed
-	}
-	rest := ""
-	if s.Problem != "" {
-		rest = "; it " + s.Problem
-	}
-	t.add("", Phrase{Text: s.Service + ": "}, Phrase{Text: strings.ReplaceAll(string(s.Verdict), "_", " "), Tone: tone}, Phrase{Text: rest})
-	t.errors(s.Errors)
-	t.quote(s.LastLines)
-	if !s.Hint.IsZero() {
-		t.say("%s", s.Hint.String())
-	}
+// CheckFacts is what a check has found out about a service, beyond its Assessment.
+type CheckFacts struct {
+	// Checked names all the services that the check is about.
+	Checked []string
+	// Explanation must be set if the service NeedsExplaining.
+	Explanation Explanation
+	// ProbeFailure is the error of a probe that has just been tried, or "".
+	ProbeFailure string
+	// Reloading says that the wait for its reload was cut short.
+	Reloading bool
 }
 
-func (t *page) errors(errs []diagnose.Problem) {
-	for _, p := range errs {
-		t.add("  ", problemHeadline(p, t.now)...)
-		if len(p.Lines) > 1 {
-			t.quote(p.Lines)
+// CheckService draws a check's verdict on one service.
+func CheckService(s *plan.Service, a Assessment, facts CheckFacts) CheckedService {
+	checked := CheckedService{
+		Service: s.Name(), Verdict: a.Code.Verdict, Phase: a.Phase, Unready: !a.Phase.Usable(),
+		Unloaded: a.Code.Unloaded, Errors: a.Code.Errors, Hint: CodeStep(s, a.Code),
+	}
+	switch {
+	case a.NeedsExplaining():
+		checked.explain(a, facts)
+	case facts.ProbeFailure != "":
+		checked.Verdict = Broken
+		checked.Problem = "does not answer now: " + facts.ProbeFailure
+		if len(checked.Errors) == 0 {
+			checked.Hint = fault.Textf("%v has its output.", fault.Try(fault.Logs, s.Name()))
+		}
+	case s.Record.Debugging():
+		checked.Problem = a.Sentence()
+	case !s.Record.Live():
+		checked.Problem = a.Sentence()
+		checked.Hint = fault.Text{}
+	}
+	if facts.Reloading {
+		checked.Unready = true
+		checked.Problem = "may still be reloading"
+		checked.Hint = fault.Textf("%v asks again.", fault.Try(fault.Check, s.Name()))
+		if checked.Verdict != Broken {
+			checked.Verdict = Unconfirmed
 		}
 	}
+	return checked
 }
 
-func (t *page) printed(all []Printed) {
-	for _, p := range all {
-		t.say("%s printed meanwhile:", p.Service)
-		t.errors(p.Errors)
-		t.quote(p.Lines)
+func (checked *CheckedService) explain(a Assessment, facts CheckFacts) {
+	e := facts.Explanation
+	isRootCause := len(e.Chain) == 1
+	checked.Problem = a.Sentence()
+	if e.ProbeError != "" && isRootCause {
+		checked.Problem += " (" + e.ProbeError + ")"
 	}
-}
-
-// PrintedText says for a person what services have printed during a command.
-func PrintedText(all []Printed, now time.Time) []Line {
-	text := page{now: now}
-	text.printed(all)
-	return text.lines
+	// A root cause is told once, under its own name.
+	toldElsewhere := !isRootCause && slices.Contains(facts.Checked, e.Root().Service)
+	if len(checked.Errors) == 0 && !toldElsewhere {
+		checked.Errors = e.Errors
+		checked.LastLines = e.UnexplainedLines()
+	}
+	// An error whose files are still as they were is the thing to mend, and CodeStep has said so.
+	errorStands := len(a.Code.Errors) > 0 && a.Code.Verdict == Broken && !a.Code.Lead.Changed
+	if !isRootCause || !errorStands {
+		checked.Hint = e.Hint
+	}
 }

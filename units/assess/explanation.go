@@ -4,8 +4,10 @@ import (
 	"slices"
 	"time"
 
+	"kranz/translate"
 	"kranz/units/fault"
 	"kranz/units/output/diagnose"
+	"kranz/units/plan"
 	"kranz/units/record"
 )
 
@@ -78,3 +80,22 @@ func (e Explanation) UnexplainedLines() []string {
 
 // Root returns the end of the chain, where the trouble began.
 func (e Explanation) Root() Link { return e.Chain[len(e.Chain)-1] }
+
+// RunToQuote names the run whose output shows what went wrong with a service.
+func RunToQuote(snap *plan.Snapshot, s *plan.Service) (name, key string, run int) {
+	r := s.Record
+	if cause := r.Cause(); cause != nil && cause.Type == record.PrerequisiteFailed {
+		return cause.Action, translate.ActionKey(cause.Action), cause.ActionRun
+	}
+	if r.Pending() && r.Cause() == nil {
+		key := translate.ActionKey(r.Request.Waiting)
+		if prerequisite := snap.Records[key]; prerequisite != nil {
+			return r.Request.Waiting, key, prerequisite.RunNumber()
+		}
+		return "", "", 0
+	}
+	if r.Phase() == record.PhaseStopped || r.Phase() == record.PhaseReady && len(r.Closed) == 0 {
+		return "", "", 0
+	}
+	return s.Name(), s.Key(), r.RunNumber()
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kranz/translate"
+	"kranz/units/assess"
 )
 
 // maxNotified is how many pairs of a subscriber and a checkout are remembered.
@@ -17,18 +18,10 @@ type Notified struct {
 	// RuntimeID is "" if the checkout had no runtime.
 	RuntimeID string `json:"runtime_id,omitempty"`
 	// Briefed says that the subscriber has been told what runs there, or that nothing does.
-	Briefed  bool                       `json:"briefed,omitempty"`
-	Services map[string]NotifiedService `json:"of_services,omitempty"`
+	Briefed  bool                   `json:"briefed,omitempty"`
+	Services map[string]assess.Told `json:"of_services,omitempty"`
 	// Findings are the subjects of those that it knows of.
 	Findings []string `json:"findings,omitempty"`
-}
-
-// NotifiedService holds digests of a service's troubles: those that the subscriber
-// has been told of, and those that it was reminded of as it was about to stop.
-type NotifiedService struct {
-	Troubles []string `json:"troubles,omitempty"`
-	Reminded []string `json:"reminded,omitempty"`
-	Down     bool     `json:"down,omitempty"`
 }
 
 func (h Home) notifiedPath(subscriber, directory string) string {

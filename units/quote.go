@@ -6,34 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"kranz/translate"
 	"kranz/units/assess"
 	"kranz/units/logs"
 	"kranz/units/plan"
-	"kranz/units/record"
 )
 
 // quotedCrashes is how many of a service's crashes come with their lines, the newest first.
 const quotedCrashes = 10
-
-// evidence names the run whose output shows what went wrong with a service.
-func (obs *observation) evidence(s *plan.Service) (name, key string, run int) {
-	r := s.Record
-	if cause := r.Cause(); cause != nil && cause.Type == record.PrerequisiteFailed {
-		return cause.Action, translate.ActionKey(cause.Action), cause.ActionRun
-	}
-	if r.Pending() && r.Cause() == nil {
-		key := translate.ActionKey(r.Request.Waiting)
-		if prerequisite := obs.Records[key]; prerequisite != nil {
-			return r.Request.Waiting, key, prerequisite.RunNumber()
-		}
-		return "", "", 0
-	}
-	if r.Phase() == record.PhaseStopped || r.Phase() == record.PhaseReady && len(r.Closed) == 0 {
-		return "", "", 0
-	}
-	return s.Name(), s.Key(), r.RunNumber()
-}
 
 // quoter reads the endings of runs, each once.
 type quoter struct {
@@ -69,13 +48,14 @@ func (q *quoter) crashes(ctx context.Context, s *plan.Service) []assess.Crash {
 
 // addEvidence gives an explanation the output of its root cause.
 func (q *quoter) addEvidence(ctx context.Context, e *assess.Explanation, root *plan.Service) {
-	name, key, run := q.obs.evidence(root)
+	name, key, run := assess.RunToQuote(q.obs.Snapshot.Snapshot, root)
 	if run != 0 {
 		end := q.quote(ctx, root, key, run)
 		e.LastLinesOf = fmt.Sprintf("%s#%d", name, run)
 		e.LastLines = end.Lines
 		e.Errors = slices.Clone(end.Errors)
-		if code := q.obs.assess(root).Code; root.Record.InRun(run) && key == root.Key() && (root.Record.WasReady() || code.Reloaded) {
+		goesOn := key == root.Key() && root.Record.InRun(run)
+		if code := q.obs.assess(root).Code; goesOn && (root.Record.WasReady() || code.Reloaded) {
 			// The run goes on, and what it printed may be about code that has been replaced since.
 			e.Errors = code.Errors
 			if code.Reloaded && len(code.Errors) > 0 {

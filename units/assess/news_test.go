@@ -1,0 +1,46 @@
+package assess
+
+import (
+	"testing"
+
+	"kranz/units/output/diagnose"
+)
+
+func TestEachTroubleIsToldOnceAndOnceMoreAtTheEnd(t *testing.T) {
+	problem := diagnose.Problem{Summary: "boom", Count: 1, FirstAt: epoch, LastAt: epoch}
+	erred := Observed{Evidence: Evidence{Errors: []Error{{Problem: problem, Key: "boom", Files: []string{"app.py"}}}}}
+	var told Told
+	for _, step := range []struct {
+		name        string
+		api         story
+		observed    Observed
+		aboutToStop bool
+		// want is "" for no news.
+		want string
+	}{
+		{name: "ready", api: ready},
+		{name: "a crash", api: crashed, want: "exited with code 1"},
+		{name: "the same crash", api: crashed},
+		{name: "the reminder", api: crashed, aboutToStop: true, want: "exited with code 1"},
+		{name: "no second reminder", api: crashed, aboutToStop: true},
+		{name: "on its way up", api: booting},
+		{name: "good news can wait", api: ready, aboutToStop: true},
+		{name: "back", api: ready, want: "is ready now"},
+		{name: "still back", api: ready},
+		{name: "an error", api: ready, observed: erred, want: "is ready, and has printed an error (broken)"},
+		{name: "the same error", api: ready, observed: erred},
+	} {
+		snap := stack("", step.api, ready)
+		api := snap.Service("api")
+		a := Service(snap, api, step.observed, epoch)
+		update := told.Update(a, step.aboutToStop)
+		told = update.Told
+		got := ""
+		if update.IsNews {
+			got = IncidentOf(api, a, IncidentFacts{NewError: update.NewError}).Summary
+		}
+		if got != step.want {
+			t.Errorf("%s: got %q, want %q", step.name, got, step.want)
+		}
+	}
+}
