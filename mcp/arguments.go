@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"kranz/translate/config"
-	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/words"
 )
 
 // scoped is in the arguments of each tool that concerns one runtime.
@@ -38,7 +38,7 @@ func (d *duration) UnmarshalText(text []byte) error {
 	if len(text) == 0 {
 		return nil // some models fill in every field
 	}
-	parsed, ok := units.ParseDuration(string(text))
+	parsed, ok := words.ParseDuration(string(text))
 	if !ok {
 		return errors.New("not a duration")
 	}

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"kranz/units"
 	"kranz/units/fault"
 	"kranz/units/logs"
 	"kranz/units/output/diagnose"
+	"kranz/units/words"
 )
 
 const (
@@ -161,7 +161,7 @@ func searchProgress(p *progress) func(time.Time) {
 
 // timeOf reads an argument such as since. It gives the zero time for one that was left out.
 func timeOf(argument, text string, code fault.Code) (time.Time, error) {
-	t, ok := units.ParseTime(text)
+	t, ok := words.ParseTime(text)
 	if !ok && text != "" {
 		return t, fault.New(code, "%q is not a duration or a time", text).
 			WithHint(`Pass %s as a duration such as "5m", or a time such as "2026-01-02T15:04:05Z".`, argument)

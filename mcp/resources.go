@@ -12,7 +12,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/describe"
 	configschema "kranz/translate/schema"
-	"kranz/units"
+	"kranz/units/plan"
 )
 
 const (
@@ -167,5 +167,5 @@ func readTags(ctx context.Context, c *call, _ scoped) (map[string][]string, erro
 	if err != nil {
 		return nil, err
 	}
-	return fitMap(c, units.Tags(project), "tags"), nil
+	return fitMap(c, plan.Tags(project), "tags"), nil
 }

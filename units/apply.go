@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -110,7 +109,9 @@ type applier struct {
 	project  *Project
 	request  plan.Request
 	controls Controls
-	commands *envCommands
+	// commands are those of the runtime with the id runtimeID.
+	commands  *engine.EnvCommands
+	runtimeID string
 	// created says that an attempt has created a runtime.
 	created bool
 	// dependencies starts what the request's action depends on.
@@ -162,8 +163,9 @@ func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 		}
 		a.created = a.created || fresh
 	}
-	if a.commands == nil || a.commands.engine.ID != e.ID {
-		a.commands = newEnvCommands(p, e)
+	if a.runtimeID != e.ID {
+		a.runtimeID = e.ID
+		a.commands = e.NewEnvCommands(p.createdRuntime.Swap(false))
 	}
 
 	submitted, err := a.submit(ctx, e, fresh)
@@ -198,9 +200,9 @@ func (a *applier) submit(ctx context.Context, e *engine.Engine, fresh bool) (*en
 	if err != nil {
 		return nil, err
 	}
-	if a.commands.dueFor(obs.Snapshot, planned, r) {
+	if a.commands.DueFor(obs.Snapshot, planned, r) {
 		unlock() // they may take minutes, and others must not wait for that
-		return nil, cmp.Or(command.EnvFault(obs.Project, a.commands.run(ctx)), errEnvCommandsRan)
+		return nil, cmp.Or(command.EnvFault(obs.Project, a.commands.Run(ctx)), errEnvCommandsRan)
 	}
 	if err := e.Admit(obs.Snapshot, planned, a.controls.Terminal != nil); err != nil {
 		return nil, err
@@ -272,7 +274,7 @@ func (a *applier) reload(ctx context.Context, obs *observation) error {
 		cfg, err = obs.engine.Config()
 	}
 	if err == nil {
-		cfg, err = a.commands.saveSecrets(cfg)
+		cfg, err = a.commands.SaveSecrets(cfg)
 	}
 	if err == nil {
 		obs.Snapshot = obs.With(cfg)
@@ -295,34 +297,6 @@ func (a *applier) planOnFreePorts(ctx context.Context, obs *observation) (*plan.
 		return nil, err
 	}
 	return obs.plan(a.request)
-}
-
-// warnOfPlan names what a plan relies on, and is not as the user may think.
-func (obs *observation) warnOfPlan(planned *plan.Plan) {
-	if planned.Run != nil {
-		warnOfOtherCheckout(obs.project, obs.Project, obs.Runtime.Name, obs.Project.Service(planned.Run.Owner).Dependencies()...)
-	}
-	concerned := obs.WithDependencies(planned.Start, false)
-	if planned.Verb == plan.Up {
-		concerned = obs.Services
-		for _, s := range plan.Filter(concerned, func(s *plan.Service) bool { return s.Record.Debugging() }) {
-			obs.project.Warn.Printf("%s is being debugged, and is left as it is until that ends", s.Name())
-		}
-	}
-	obs.warnIfOutdated(plan.Filter(concerned, func(s *plan.Service) bool { return !slices.Contains(planned.Start, s) }))
-}
-
-func (obs *observation) warnIfOutdated(services []*plan.Service) {
-	changed := plan.Filter(services, func(s *plan.Service) bool { return s.Outdated != nil && !s.Removed() && s.Outdated.Kind != plan.Stale })
-	if len(changed) > 0 {
-		obs.project.Warn.Printf("still running by an earlier configuration: %s; %v applies the new one", fault.List(plan.Names(changed)), fault.Try(fault.Up))
-	}
-	for _, s := range plan.Filter(services, func(s *plan.Service) bool { return s.Outdated != nil && s.Outdated.Kind == plan.Stale }) {
-		obs.project.Warn.Printf("%s needs a restart: %s; %v does that", s.Name(), s.Outdated.Reason, fault.Try(fault.Up))
-	}
-	if removed := plan.Names(plan.Filter(services, (*plan.Service).Removed)); len(removed) > 0 {
-		obs.project.Warn.Printf("still running, and no longer in the configuration: %s; %v ends that", fault.List(removed), fault.Try(fault.Stop, removed...))
-	}
 }
 
 // showProgress passes show, unless it is nil, the named services until stop is called. A quick operation is never reported on.

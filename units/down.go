@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"syscall"
 
-	"kranz/translate/config"
 	"kranz/units/checkout"
 	"kranz/units/container"
 	"kranz/units/engine"
@@ -73,14 +72,6 @@ func (p *Project) endRuntime(ctx context.Context, o DownOptions) error {
 	}
 	p.Warn.Printf("the runtime was cleared by force: %s", Explain(err).Message)
 	return p.clear(ctx)
-}
-
-// warnDetached says how to stop those detached services that have a stop command, which takes a runtime.
-func (obs *observation) warnDetached(what string, services []*plan.Service) {
-	names := plan.Names(plan.Filter(services, func(s *plan.Service) bool { return s.InForce.Lifecycle.Stop != nil && s.CanStart() }))
-	if len(names) > 0 {
-		obs.project.Warn.Printf("%s %s; to stop that, run `kranz up -d %s` and then %v", what, fault.List(names), config.QuoteWords(names), fault.Try(fault.Stop, names...))
-	}
 }
 
 // clear removes the checkout's runtime without the help of its files or its binary.

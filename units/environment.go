@@ -79,9 +79,7 @@ func environmentInRuntime(ctx context.Context, p *Project, e *engine.Engine, own
 	if err != nil {
 		return nil, err
 	}
-	commands := newEnvCommands(p, e)
-	commands.need(spec, commandsInUse(snap))
-	if err := commands.run(ctx); err != nil {
+	if err := e.NewEnvCommands(p.createdRuntime.Swap(false)).RunFor(ctx, snap, spec); err != nil {
 		return nil, err
 	}
 	spec.Made = time.Now() // a start from before a failure would get the last success, and this must get the failure

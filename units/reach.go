@@ -5,14 +5,10 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"os"
-	"os/exec"
 	"slices"
-	"strings"
-	"syscall"
-	"time"
 
 	"kranz/translate/config"
+	"kranz/units/command"
 	"kranz/units/fault"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -130,24 +126,5 @@ func (obs *observation) frontServer(services []*plan.Service) (Service, error) {
 	return Service{}, fault.New(fault.SelectorAmbiguous, "%s could each be opened", fault.List(names)).WithHint("Name one.").With(fault.Facts{Choices: names})
 }
 
-// Open hands the page to $BROWSER, or else to the desktop.
-func (page Page) Open() error {
-	program, _, _ := strings.Cut(os.Getenv("BROWSER"), ":")
-	words := append(strings.Fields(cmp.Or(strings.TrimSpace(program), "xdg-open")), page.URL)
-	cmd := exec.Command(words[0], words[1:]...)
-	// It may be the browser itself, which must outlive this terminal.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	ended := make(chan error, 1)
-	err := cmd.Start()
-	if err == nil {
-		go func() { ended <- cmd.Wait() }()
-		select {
-		case err = <-ended:
-		case <-time.After(500 * time.Millisecond):
-		}
-	}
-	if err != nil {
-		return fault.New(fault.OperationFailed, "%s could not open %s: %v", words[0], page.URL, err).WithHint("Open it by hand, or set BROWSER.")
-	}
-	return nil
-}
+// Open hands the page to the user's browser.
+func (page Page) Open() error { return command.OpenBrowser(page.URL) }

@@ -23,21 +23,7 @@ func (p *Project) Undo(ctx context.Context, outcome *Outcome, kill <-chan struct
 }
 
 func (obs *observation) undo(ctx context.Context, started live.Started, kill <-chan struct{}) error {
-	var ours []string
-	shared := !started.Runtime
-	for _, s := range plan.Filter(obs.Services, (*plan.Service).InUse) {
-		demanded := s.Record.Run != nil && s.Record.Run.StartReason == record.Demanded
-		switch {
-		case !s.EndsWithRuntime():
-		case slices.Contains(started.Services, s.Name()), demanded && started.Runtime && !s.Record.OnDemandOpen:
-			ours = append(ours, s.Name())
-		default:
-			shared = true
-		}
-	}
-	for _, r := range obs.Records {
-		shared = shared || r.Target.Kind == record.ActionKind && r.Live() && r.Run.StartReason == record.Invoked
-	}
+	ours, shared := obs.Undo(started.Services, started.Runtime)
 	var err error
 	switch {
 	case !shared:

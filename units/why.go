@@ -3,7 +3,6 @@ package units
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -74,26 +73,6 @@ func (obs *observation) recallLastRuns() {
 	for _, s := range obs.Services {
 		if run, ok := obs.logs().NewestRun(s.Record.Target); ok {
 			s.Record = record.Restore(s.Record.Definition, "", &run, "")
-		}
-	}
-}
-
-// warnOfStopped keeps an answer that finds nothing wrong from being taken for "all is running".
-func (obs *observation) warnOfStopped(stopped []*plan.Service) {
-	stopped = plan.Filter(stopped, func(s *plan.Service) bool { return !s.Configured.Disabled })
-	if obs.Runtime == nil {
-		return
-	}
-	byAuthor := map[string][]string{}
-	for _, s := range stopped {
-		author := s.Record.Stopper().String()
-		byAuthor[author] = append(byAuthor[author], s.Name())
-	}
-	for _, author := range slices.Sorted(maps.Keys(byAuthor)) {
-		if author == "" {
-			obs.project.Warn.Printf("%s stopped", subjects(byAuthor[author]))
-		} else {
-			obs.project.Warn.Printf("%s stopped by %s", subjects(byAuthor[author]), author)
 		}
 	}
 }

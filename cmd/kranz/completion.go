@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/translate/config"
-	"kranz/units"
 	"kranz/units/checkout"
 	"kranz/units/fault"
+	"kranz/units/plan"
 )
 
 func (a *app) completionCommand() *cobra.Command {
@@ -85,7 +85,7 @@ func (a *app) fromProject(cmd *cobra.Command, given []string, pickers ...func(*c
 	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(given, name) }), cobra.ShellCompDirectiveNoFileComp
 }
 
-func tagNames(project *config.Project) []string { return slices.Sorted(maps.Keys(units.Tags(project))) }
+func tagNames(project *config.Project) []string { return slices.Sorted(maps.Keys(plan.Tags(project))) }
 
 func actionIDs(project *config.Project) []string { return each(project.Actions(), (*config.Action).ID) }
 

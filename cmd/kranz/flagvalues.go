@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"kranz/translate/config"
-	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/words"
 )
 
 // checked is a flag whose bad values fail with a code of their own.
@@ -51,7 +51,7 @@ func runValue(into *int) pflag.Value {
 }
 
 func parseDuration(text string) (time.Duration, bool) {
-	d, ok := units.ParseDuration(text)
+	d, ok := words.ParseDuration(text)
 	return d, ok && d > 0
 }
 
@@ -60,7 +60,7 @@ func durationValue(into *time.Duration) pflag.Value {
 }
 
 func sinceValue(into *time.Time, code fault.Code) pflag.Value {
-	return checked[time.Time]{into, units.ParseTime, code, "a duration such as 5m, or an RFC 3339 time"}
+	return checked[time.Time]{into, words.ParseTime, code, "a duration such as 5m, or an RFC 3339 time"}
 }
 
 func addChoiceFlag(cmd *cobra.Command, into *string, name, usage string, choices ...string) {

@@ -11,6 +11,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/plan"
 )
 
 func (a *app) servicesCommand() *cobra.Command {
@@ -171,7 +172,7 @@ func (a *app) tagsCommand() *cobra.Command {
 	}
 	rows := newTable[tagRow](a, cmd, "No tags.")
 	cmd.RunE = a.onConfig(func(_ context.Context, _ *units.Project, project *config.Project) error {
-		tagged := units.Tags(project)
+		tagged := plan.Tags(project)
 		tags := each(slices.Sorted(maps.Keys(tagged)), func(tag string) tagRow { return tagRow{tag, len(tagged[tag])} })
 		return rows.show(a, tags, tags)
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"kranz/units"
+	"kranz/units/plan"
 )
 
 // Kind is what a row stands for.
@@ -131,7 +132,7 @@ func (r *Roster) listServices() {
 }
 
 func (r *Roster) listTags() {
-	tags := units.Tags(r.snapshot.Project)
+	tags := plan.Tags(r.snapshot.Project)
 	for _, tag := range slices.Sorted(maps.Keys(tags)) {
 		row := Row{Key: Key{Kind: TagRow, Name: tag}}
 		var children []Row

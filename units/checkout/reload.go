@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"kranz/translate"
@@ -82,7 +81,7 @@ func (l Loader) Reload(ctx context.Context, old *live.Config, recaptured map[str
 	}
 
 	// A service may still run by a definition that holds an earlier secret.
-	project.Secrets = MergeSecrets(project.Secrets, old.Project.Secrets)
+	project.Secrets = engine.MergeSecrets(project.Secrets, old.Project.Secrets)
 	cfg := live.NewConfig(project, old.Generation, old.Environ)
 	cfg.Recaptured = recaptured
 	changed := o.Force || Differs(old.Project, project)
@@ -140,9 +139,4 @@ func compare(old, cfg *live.Config) *Reloaded {
 		}
 	}
 	return r
-}
-
-// MergeSecrets returns the secrets of both lists, sorted and each once.
-func MergeSecrets(some, others []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(some, others))))
 }

@@ -110,3 +110,21 @@ func (snap *Snapshot) ActionIDs() []string {
 	}
 	return ids
 }
+
+// Tags returns the names of the services that have each tag. Tags that differ
+// only in case are one, under the first spelling.
+func Tags(project *config.Project) map[string][]string {
+	tags, spelling := map[string][]string{}, map[string]string{}
+	for _, s := range project.Services {
+		for _, tag := range s.Tags {
+			folded := strings.ToLower(tag)
+			if spelling[folded] == "" {
+				spelling[folded] = tag
+			}
+			if names := tags[spelling[folded]]; !slices.Contains(names, s.Name) {
+				tags[spelling[folded]] = append(names, s.Name)
+			}
+		}
+	}
+	return tags
+}

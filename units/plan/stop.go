@@ -5,6 +5,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/record"
 )
 
 // planStop plans a stop or a restart.
@@ -64,4 +65,27 @@ func (snap *Snapshot) stopCommandKey(s *Service) string {
 		}
 	}
 	return "lifecycle.stop"
+}
+
+// Undo returns those of some started services that are still to be stopped. Shared says that the runtime
+// must stay: it was not created for them, or something else that a down would end runs there.
+func (snap *Snapshot) Undo(started []string, createdRuntime bool) (stop []string, shared bool) {
+	shared = !createdRuntime
+	for _, s := range Filter(snap.Services, (*Service).InUse) {
+		// It was started only because a connection has woken a service that needs it.
+		neededOnDemand := s.Record.Run != nil && s.Record.Run.StartReason == record.Demanded && !s.Record.OnDemandOpen
+		switch {
+		case !s.EndsWithRuntime():
+		case slices.Contains(started, s.Name()), neededOnDemand && createdRuntime:
+			stop = append(stop, s.Name())
+		default:
+			shared = true
+		}
+	}
+	for _, r := range snap.Records {
+		if r.Target.Kind == record.ActionKind && r.Live() && r.Run.StartReason == record.Invoked {
+			shared = true
+		}
+	}
+	return stop, shared
 }

@@ -1,4 +1,4 @@
-package units
+package engine
 
 import (
 	"context"
@@ -10,19 +10,15 @@ import (
 
 	"kranz/translate/config"
 	"kranz/translate/environ"
-	"kranz/units/checkout"
 	"kranz/units/command"
-	"kranz/units/engine"
-	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/plan"
 )
 
-// envCommands runs env_command and env_cmds for one request, each command once.
+// EnvCommands runs env_command and env_cmds for one request, each command once.
 // The failure of one that a start needs is left for the launchers, each of which makes it the cause of its own start.
-type envCommands struct {
-	engine *engine.Engine
-	warn   fault.Warn
+type EnvCommands struct {
+	engine *Engine
 	began  time.Time
 	// ran holds the ids of the commands that have run or are due.
 	ran map[string]bool
@@ -39,17 +35,24 @@ type dueCommand struct {
 	compares bool
 }
 
-func newEnvCommands(p *Project, e *engine.Engine) *envCommands {
-	c := &envCommands{engine: e, warn: p.Warn, began: time.Now(), ran: map[string]bool{}}
+// NewEnvCommands begins a request's. IsFirst says that the runtime has just been created for it.
+func (e *Engine) NewEnvCommands(isFirst bool) *EnvCommands {
+	c := &EnvCommands{engine: e, began: time.Now(), ran: map[string]bool{}}
 	// The monitor of a new runtime runs at once what status probes need, and that is part of the first start.
-	if p.createdRuntime.Swap(false) && time.Since(e.StartedAt) < 10*time.Second {
+	if isFirst && time.Since(e.StartedAt) < 10*time.Second {
 		c.began = e.StartedAt
 	}
 	return c
 }
 
-// dueFor makes the commands of all that a plan starts or may restart due, and reports whether any has yet to run.
-func (c *envCommands) dueFor(snap *engine.Snapshot, planned *plan.Plan, r plan.Request) bool {
+// RunFor runs the commands of one spec, unless a running service has their values.
+func (c *EnvCommands) RunFor(ctx context.Context, snap *Snapshot, spec *live.Spec) error {
+	c.need(spec, commandsInUse(snap))
+	return c.Run(ctx)
+}
+
+// DueFor makes the commands of all that a plan starts or may restart due, and reports whether any has yet to run.
+func (c *EnvCommands) DueFor(snap *Snapshot, planned *plan.Plan, r plan.Request) bool {
 	if !snap.Project.HasEnvCommands() {
 		return false
 	}
@@ -76,7 +79,7 @@ func (c *envCommands) dueFor(snap *engine.Snapshot, planned *plan.Plan, r plan.R
 }
 
 // needToCompare makes the env_command due by which a running service was started.
-func (c *envCommands) needToCompare(s *plan.Service) {
+func (c *EnvCommands) needToCompare(s *plan.Service) {
 	spec, err := c.engine.Spec(s.Key())
 	if err != nil || s.Outdated != nil {
 		return
@@ -90,7 +93,7 @@ func (c *envCommands) needToCompare(s *plan.Service) {
 }
 
 // need makes the commands of a spec due. For those whose id is in reuse, any success will do.
-func (c *envCommands) need(spec *live.Spec, reuse map[string]bool) {
+func (c *EnvCommands) need(spec *live.Spec, reuse map[string]bool) {
 	for _, envCommand := range command.EnvCommands(spec) {
 		id := envCommand.ID()
 		if c.ran[id] {
@@ -106,7 +109,7 @@ func (c *envCommands) need(spec *live.Spec, reuse map[string]bool) {
 }
 
 // commandsInUse returns the ids of the running services' commands. What runs beside those services gets the same values.
-func commandsInUse(snap *engine.Snapshot) map[string]bool {
+func commandsInUse(snap *Snapshot) map[string]bool {
 	inUse := map[string]bool{}
 	for _, s := range plan.Filter(snap.Services, (*plan.Service).Active) {
 		for _, envCommand := range command.EnvCommands(snap.Config.ServiceSpec(s.InForce)) {
@@ -116,8 +119,8 @@ func commandsInUse(snap *engine.Snapshot) map[string]bool {
 	return inUse
 }
 
-// run runs the commands that are due, a few at a time. It warns of those that fail and are optional.
-func (c *envCommands) run(ctx context.Context) error {
+// Run runs the commands that are due, a few at a time. It warns of those that fail and are optional.
+func (c *EnvCommands) Run(ctx context.Context) error {
 	const atOnce = 8
 	var running errgroup.Group
 	running.SetLimit(atOnce)
@@ -129,7 +132,7 @@ func (c *envCommands) run(ctx context.Context) error {
 				return err
 			}
 			if due.Optional() {
-				c.warn.Print(err.Error())
+				c.engine.caller.Warn.Print(err.Error())
 			}
 			return nil
 		})
@@ -142,14 +145,19 @@ func (c *envCommands) run(ctx context.Context) error {
 	return err
 }
 
-// saveSecrets returns the runtime's configuration with the secrets that the commands have printed. Its lock must be held.
-func (c *envCommands) saveSecrets(cfg *live.Config) (*live.Config, error) {
+// SaveSecrets returns the runtime's configuration with the secrets that the commands have printed. Its lock must be held.
+func (c *EnvCommands) SaveSecrets(cfg *live.Config) (*live.Config, error) {
 	if !slices.ContainsFunc(c.secrets, func(secret string) bool { return !slices.Contains(cfg.Project.Secrets, secret) }) {
 		return cfg, nil
 	}
 	project := *cfg.Project
-	project.Secrets = checkout.MergeSecrets(project.Secrets, c.secrets)
+	project.Secrets = MergeSecrets(project.Secrets, c.secrets)
 	next := *cfg
 	next.Project = &project
 	return &next, c.engine.SaveConfig(&next)
+}
+
+// MergeSecrets returns the secrets of both lists, sorted and each once.
+func MergeSecrets(some, others []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(some, others))))
 }

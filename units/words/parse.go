@@ -1,8 +1,6 @@
-package units
+package words
 
-import (
-	"time"
-)
+import "time"
 
 // ParseDuration reads a span of time as users give it, such as 30s or 5m. It is never negative.
 func ParseDuration(text string) (d time.Duration, ok bool) {
