@@ -67,7 +67,8 @@ func (p *Project) endRuntime(ctx context.Context, o DownOptions) error {
 	}
 	// A full disk or a damaged file must not keep services running.
 	broken := errors.Is(err, live.ErrDamaged) || errors.Is(err, syscall.ENOSPC)
-	if err == nil || ctx.Err() != nil || HasCode(err, fault.RuntimeConflict) || !o.Force && !broken {
+	mayClear := (o.Force || broken) && !HasCode(err, fault.RuntimeConflict)
+	if err == nil || ctx.Err() != nil || !mayClear {
 		return err
 	}
 	p.Warn.Printf("the runtime was cleared by force: %s", Explain(err).Message)

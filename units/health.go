@@ -49,7 +49,9 @@ func (obs *observation) health(s *plan.Service) assess.Health {
 	if def.Liveness != nil {
 		h.Liveness.Target = obs.Project.Mask(probe.Describe(*def.Liveness))
 	}
-	if !h.Readiness.Configured && !h.Liveness.Configured || obs.Runtime == nil || s.Record.Run == nil || s.Record.Pending() {
+	hasProbes := h.Readiness.Configured || h.Liveness.Configured
+	hasRun := obs.Runtime != nil && s.Record.Run != nil && !s.Record.Pending()
+	if !hasProbes || !hasRun {
 		return h
 	}
 	detail := obs.Runtime.Health(s.Key(), s.Record.Run.Number)

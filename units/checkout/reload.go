@@ -90,7 +90,9 @@ func (l Loader) Reload(ctx context.Context, old *live.Config, recaptured map[str
 	} else {
 		cfg.LoadedAt = old.LoadedAt
 	}
-	if o.DryRun || !changed && old.LastError == "" && maps.Equal(old.Stamps, cfg.Stamps) && maps.Equal(old.Recaptured, recaptured) {
+	sameSources := maps.Equal(old.Stamps, cfg.Stamps) && maps.Equal(old.Recaptured, recaptured)
+	nothingToSave := !changed && old.LastError == "" && sameSources
+	if o.DryRun || nothingToSave {
 		return cfg, nil
 	}
 	if err := rt.SaveConfig(cfg); err != nil || !changed {

@@ -153,7 +153,9 @@ func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) (
 func startedSince(began time.Time) func(*record.Record) bool {
 	return func(r *record.Record) bool {
 		began := live.OnPresentClock(began)
-		return r.RestartOperation == "" && (r.Pending() && r.Request.At.After(began) || r.Run != nil && r.Run.StartedAt.After(began))
+		requestedSince := r.Pending() && r.Request.At.After(began)
+		runningSince := r.Run != nil && r.Run.StartedAt.After(began)
+		return r.RestartOperation == "" && (requestedSince || runningSince)
 	}
 }
 

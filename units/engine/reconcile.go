@@ -38,7 +38,7 @@ func lostUnitOrClient(r *record.Record, units Units) bool {
 // counts on a unit that is gone, revives a killed launcher or closes the record.
 func (e *Engine) Reconcile(ctx context.Context, key string) (*record.Record, error) {
 	r, err := e.Fire(ctx, key)
-	if err != nil || !r.Active() && r.RestartOperation == "" {
+	if err != nil || !r.ActiveOrRestarting() {
 		return r, err
 	}
 	// Whoever holds the lock may be between writing a request and creating its unit.
@@ -53,7 +53,7 @@ func (e *Engine) Reconcile(ctx context.Context, key string) (*record.Record, err
 // reconcileLocked is Reconcile for a caller that holds the runtime's lock.
 func (e *Engine) reconcileLocked(ctx context.Context, key string) (*record.Record, error) {
 	r, err := e.Fire(ctx, key)
-	if err != nil || !r.Active() && r.RestartOperation == "" {
+	if err != nil || !r.ActiveOrRestarting() {
 		return r, err
 	}
 	operation := r.RestartOperation

@@ -70,8 +70,13 @@ func (rt *Runtime) MonitorPID() int { return rt.MonitorStatus().PID }
 func (rt *Runtime) CheckRoom() error {
 	const enoughBlocks = 16
 	var stat syscall.Statfs_t
+	if syscall.Statfs(rt.Dir, &stat) != nil {
+		return nil
+	}
 	// A tmpfs with no limit counts no blocks and no files.
-	if syscall.Statfs(rt.Dir, &stat) == nil && (stat.Blocks > 0 && stat.Bavail < enoughBlocks || stat.Files > 0 && stat.Ffree == 0) {
+	outOfBlocks := stat.Blocks > 0 && stat.Bavail < enoughBlocks
+	outOfFiles := stat.Files > 0 && stat.Ffree == 0
+	if outOfBlocks || outOfFiles {
 		return &fs.PathError{Op: "write", Path: rt.Dir, Err: syscall.ENOSPC}
 	}
 	return nil

@@ -17,8 +17,12 @@ func (q Query) matcher() func(raw string) bool {
 		if required.foundIn(plain) && q.Grep.MatchString(plain) {
 			return true
 		}
+		if !q.AsShown || !strings.Contains(raw, "{") {
+			return false
+		}
 		// An escape may stand for any character.
-		return q.AsShown && strings.Contains(raw, "{") && (printed.foundIn(plain) || strings.Contains(raw, `\u`)) && matchesAsShown(q.Grep, raw)
+		mayMatch := printed.foundIn(plain) || strings.Contains(raw, `\u`)
+		return mayMatch && matchesAsShown(q.Grep, raw)
 	}
 	// Floods tend to repeat one line, so the last answer is kept.
 	last := ""

@@ -62,7 +62,7 @@ func (m *monitor) syncRun(ctx context.Context, key string, r *record.Record) err
 
 // reconcile checks a record against systemd after a delay, and then looks at it again.
 func (m *monitor) reconcile(ctx context.Context, key string, delay time.Duration) error {
-	if r, err := m.rt.ReadRecord(key); err != nil || m.reconciles[key] || !r.Active() && r.RestartOperation == "" {
+	if r, err := m.rt.ReadRecord(key); err != nil || m.reconciles[key] || !r.ActiveOrRestarting() {
 		return err
 	}
 	m.reconciles[key] = true

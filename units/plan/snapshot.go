@@ -100,7 +100,7 @@ func (s *Service) EndsWithRuntime() bool {
 }
 
 // Active reports whether there is anything to stop.
-func (s *Service) Active() bool { return s.Record.Active() || s.Record.RestartOperation != "" }
+func (s *Service) Active() bool { return s.Record.ActiveOrRestarting() }
 
 // NewSnapshot pairs each service with its record.
 func NewSnapshot(in Input) *Snapshot {

@@ -17,7 +17,9 @@ func (snap *Snapshot) planStart(p *Plan, r Request) error {
 	}
 	if len(r.Selectors) == 0 {
 		chosen = Filter(chosen, func(s *Service) bool {
-			return !s.Removed() && (!s.Configured.Disabled || s.Outdated != nil && r.Verb == Up && !r.NoRestart)
+			// An up restarts a disabled service too, if that runs by an old definition.
+			needsRestart := s.Outdated != nil && r.Verb == Up && !r.NoRestart
+			return !s.Removed() && (!s.Configured.Disabled || needsRestart)
 		})
 	}
 	for _, s := range chosen {

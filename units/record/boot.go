@@ -59,7 +59,8 @@ func (b *Boot) Add(r *Record, look BootLook, now time.Time) Event {
 	// A Postgres that recovers can be idle for a while, and is no more ready for that.
 	quiet := look.Quiet && !b.WasServer && r.PortError == ""
 	overdue := now.Sub(r.Run.StartedAt) >= bootLimit
-	if r.Booting() && (quiet || overdue) && !crashed && !endsInError && now.Sub(b.revivedAt) >= aftermath {
+	inTrouble := crashed || endsInError || now.Sub(b.revivedAt) < aftermath
+	if r.Booting() && (quiet || overdue) && !inTrouble {
 		return WentQuiet{r.Run.Number}
 	}
 
@@ -85,8 +86,9 @@ func (b *Boot) note(look BootLook, now time.Time) {
 	// A reloader may load the server in a thread, as Django's does.
 	threadDied := now.Sub(b.lastThreadEnd) < sameMoment && b.lastThreadEnd.Sub(look.LastError) < sameMoment
 	over := b.childEndedAt.Add(aftermath)
+	lostChild := (ended || b.justEnded || threadDied) && !look.ProcessStarted
 	switch {
-	case (ended || b.justEnded || threadDied) && !look.ProcessStarted && now.Sub(look.LastError) < aftermath:
+	case lostChild && now.Sub(look.LastError) < aftermath:
 		b.childEndedAt = now
 	case !b.childEndedAt.IsZero() && (look.ProcessStarted || look.LastOutput.After(over) || b.lastWork.After(over)):
 		b.childEndedAt = time.Time{}

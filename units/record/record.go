@@ -199,6 +199,9 @@ func (r *Record) InRun(number int) bool { return r.Live() && r.Run.Number == num
 // Active reports whether the target runs or is on its way to.
 func (r *Record) Active() bool { return r.Live() || r.Pending() || r.State == Backoff }
 
+// ActiveOrRestarting also holds between the stop and the start of a restart.
+func (r *Record) ActiveOrRestarting() bool { return r.Active() || r.RestartOperation != "" }
+
 // Debugging reports whether `kranz debug` has the service now.
 func (r *Record) Debugging() bool { return r.Rules.Debugged && r.Active() }
 

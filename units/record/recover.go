@@ -19,7 +19,8 @@ func (m *machine) launcherEnded(e UnitEnded) {
 
 // unannouncedLauncherEnded handles a launcher of `systemctl restart` that was killed before LauncherStarted.
 func (m *machine) unannouncedLauncherEnded(e UnitEnded) {
-	if m.ExpectedRestart == RestartBySystemctl && m.RestartOperation == "" && e.Signal == "SIGKILL" && e.Result == ResultSignal && !e.Requested {
+	killed := e.Signal == "SIGKILL" && e.Result == ResultSignal && !e.Requested
+	if killed && m.ExpectedRestart == RestartBySystemctl && m.RestartOperation == "" {
 		m.queue(m.unrequested(External))
 		m.relaunch()
 	}

@@ -48,7 +48,8 @@ func (m *machine) changeHandled(e ChangeHandled) {
 	if e.Error != "" && m.Pending() && m.Request.StartReason == FileChanged {
 		m.failRestart(m.Request.Trigger)
 	}
-	if cause := m.Cause(); e.Error != "" && m.FileChange == nil && m.State == Failed && cause.Type == StartFailed && m.Run.StartReason == FileChanged {
+	restartRefused := m.State == Failed && m.Cause().Type == StartFailed && m.Run.StartReason == FileChanged
+	if e.Error != "" && m.FileChange == nil && restartRefused {
 		m.FileChange = &FileChange{File: m.Run.Trigger, At: e.At} // the request took the change, and no run has it
 	}
 	switch {

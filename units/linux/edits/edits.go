@@ -100,7 +100,11 @@ func (s *Scanner) Scan(ctx context.Context) ([]Change, error) {
 			continue // a socket, a FIFO, or a repository of its own, which git does not look into
 		}
 		files[name] = f
-		if s.files == nil && (f.ctime == 0 || f.ctime > s.Since.UnixNano()) || s.files != nil && f.ctime != s.files[name].ctime {
+		changed := f.ctime != s.files[name].ctime
+		if s.files == nil { // the first look has nothing to compare with
+			changed = f.ctime == 0 || f.ctime > s.Since.UnixNano()
+		}
+		if changed {
 			note(name, f)
 		}
 	}
