@@ -6,20 +6,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"kranz/contrib/docs"
 )
 
 func TestReferenceIsInStepWithTheSchemas(t *testing.T) {
-	const (
-		path  = "../docs/mcp-reference.md"
-		begin = "<!-- Generated from here by: go test ./mcp -update -->\n"
-		end   = "<!-- End of what is generated. -->\n"
-	)
-	head, rest, _ := strings.Cut(read(t, path), begin)
-	_, tail, ok := strings.Cut(rest, end)
-	if !ok {
-		t.Fatalf("%s has lost its markers", path)
-	}
-	golden(t, path, head+begin+toolSections()+resourceSection()+end+tail)
+	docs.Generated(t, "../docs/mcp-reference.md", toolSections()+resourceSection())
 }
 
 func TestGuideListsExactlyTheReadOnlyTools(t *testing.T) {
@@ -35,20 +27,16 @@ func TestGuideListsExactlyTheReadOnlyTools(t *testing.T) {
 }
 
 func toolSections() string {
-	text := "\n## Tools\n\n`*` marks a required argument. All but `runtimes`, `up` and `down` also take `runtime` and `detail`.\n"
+	text := ""
 	for _, t := range allTools(false) {
-		effect := map[effect]string{reads: "Read-only.", adds: "Changes things.", destroys: "Changes things, and may be destructive."}[t.effect]
-		text += fmt.Sprintf("\n### %s\n\n%s %s\n\n", t.name, t.description, effect)
-		rows := ""
+		effect := map[effect]string{reads: " Read-only.", destroys: " May be destructive."}[t.effect]
+		text += fmt.Sprintf("\n### %s\n\n%s%s\n\n", t.name, t.description, effect)
 		for _, a := range argumentsOf(t.arguments) {
 			if a.name != "runtime" && a.name != "detail" || a.required {
-				rows += argumentRow(a)
+				text += argumentRow(a)
 			}
 		}
-		if rows != "" {
-			text += "| Argument | Type | Meaning |\n|---|---|---|\n" + rows + "\n"
-		}
-		text += "Data: `" + fieldsOf(t.result) + "`\n"
+		text += "- Returns `" + fieldsOf(t.result) + "`\n"
 	}
 	return text
 }
@@ -72,9 +60,9 @@ func argumentRow(a argument) string {
 		kind += fmt.Sprintf(", from %s", value.Minimum)
 	}
 	if s.Items != nil {
-		kind = "list of " + kind
+		kind = kind + " list"
 	}
-	return fmt.Sprintf("| %s | %s | %s |\n", name, kind, s.Description)
+	return fmt.Sprintf("- %s (%s): %s\n", name, kind, s.Description)
 }
 
 func resourceSection() string {
@@ -86,7 +74,7 @@ func resourceSection() string {
 		}
 		text += fmt.Sprintf("| `%s%s` | %s | %s |\n", scheme, r.name, r.description, data)
 	}
-	return text + "\n"
+	return text
 }
 
 // fieldsOf lists the JSON fields of a type, and of the items of its lists, down to the named shapes.
@@ -94,6 +82,10 @@ func fieldsOf(t reflect.Type) string {
 	switch t.Name() {
 	case "service", "plan", "event", "change", "Run":
 		return strings.ToLower(t.Name())
+	case "Problem":
+		return "error"
+	case "Explanation":
+		return "explanation"
 	}
 	switch t.Kind() {
 	case reflect.Pointer:

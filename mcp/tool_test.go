@@ -3,28 +3,12 @@ package mcp
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"os"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"kranz/contrib/docs"
 )
-
-var update = flag.Bool("update", false, "rewrite the snapshot and the reference")
-
-// golden compares a file with what it should hold, or rewrites it.
-func golden(t *testing.T, path, want string) {
-	t.Helper()
-	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if diff := cmp.Diff(read(t, path), want); diff != "" {
-		t.Errorf("%s is out of step; run `go test ./mcp -update` and read the diff:\n%s", path, diff)
-	}
-}
 
 func read(t *testing.T, path string) string {
 	t.Helper()
@@ -56,7 +40,7 @@ func TestToolsListMatchesItsSnapshot(t *testing.T) {
 	for _, tool := range listTools(t) {
 		snapshot.WriteString(string(tool) + "\n")
 	}
-	golden(t, "testdata/tools.jsonl", snapshot.String())
+	docs.Golden(t, "testdata/tools.jsonl", snapshot.String())
 }
 
 // Some clients drop every tool over one union, untyped property or array without items.

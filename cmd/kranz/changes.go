@@ -57,7 +57,7 @@ func (a *app) changesCommand() *cobra.Command {
 	flags.Var(countValue(&query.SinceGeneration, fault.InvalidChangeQuery), "since-generation", "only from the reload that made generation `N`")
 	flags.Var(durationValue(&query.Within), "within", "only the last `DURATION`")
 	flags.Var(countValue(&query.Limit, fault.InvalidChangeQuery), "limit", "only the newest `N` (default 500)")
-	flags.StringSliceVar(&query.Kinds, "kind", nil, "only this `LIST` of service_state, service_ports, action_state, config_reload and config_edit")
+	flags.StringSliceVar(&query.Kinds, "kind", nil, "only this `LIST` of service_state, service_ports, service_reload, service_error, action_state, config_reload and config_edit")
 	rows := newTable[changeRow](a, cmd, "No changes.")
 	cmd.RunE = a.onLogs(func(ctx context.Context, reader *logs.Reader, selectors []string) error {
 		query.Selectors = selectors

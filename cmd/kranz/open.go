@@ -13,8 +13,7 @@ func (a *app) openCommand() *cobra.Command {
 		Use:   "open [SERVICE]",
 		Short: "Open a service in the browser",
 		Long: `Open a service's address with $BROWSER or xdg-open. With no service it is the web
-server that no other needs. In a linked worktree the host is RUNTIME.localhost,
-so that stacks do not share cookies.`,
+server that no other needs.`,
 		Example:           "  kranz open\n  kranz open api",
 		Args:              arguments(0, 1),
 		ValidArgsFunction: first(a.completeServices),

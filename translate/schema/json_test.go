@@ -1,28 +1,18 @@
 package schema
 
 import (
-	"bytes"
 	"encoding/json"
-	"flag"
 	"os"
 	"testing"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"go.yaml.in/yaml/v4"
+
+	"kranz/contrib/docs"
 )
 
-var update = flag.Bool("update", false, "rewrite the published schema")
-
 func TestPublishedCopyIsCurrent(t *testing.T) {
-	const path = "../../contrib/schema/kranz.schema.json"
-	if *update {
-		if err := os.WriteFile(path, JSON(), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if published, err := os.ReadFile(path); err != nil || !bytes.Equal(published, JSON()) {
-		t.Errorf("%s is out of date (%v); run go test ./translate/schema -update", path, err)
-	}
+	docs.Golden(t, "../../contrib/schema/kranz.schema.json", string(JSON()))
 }
 
 func decode[T any](t *testing.T, data []byte) (value T) {

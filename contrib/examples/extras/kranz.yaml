@@ -1,4 +1,4 @@
-# One service or action for each feature of docs/features.md. It needs only bash and perl.
+# One service or action for each of several topics of docs/configuration.md. It needs only bash and perl.
 #
 #   kranz up -d
 #   kranz env                         the automatic ports
