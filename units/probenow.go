@@ -42,7 +42,8 @@ func (obs *observation) probeAfresh(ctx context.Context, services []*plan.Servic
 // tryProbes gives the service its new record if a probe has begun to pass.
 func (obs *observation) tryProbes(ctx context.Context, s *plan.Service) (failure string) {
 	for check, p := range map[record.Check]*config.Probe{record.Readiness: s.InForce.Readiness, record.Liveness: s.InForce.Liveness} {
-		if p == nil {
+		// Only the monitor can try a container's. It does so each second, and lets no failure pass.
+		if p == nil || p.Type == config.ContainerProbe {
 			continue
 		}
 		spec, err := obs.Runtime.Spec(s.Key())
