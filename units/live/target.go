@@ -66,11 +66,10 @@ type Health struct {
 
 // Health reads the detail of a run's probes, which is empty before the first attempt.
 func (rt *Runtime) Health(key string, run int) Health {
-	var h Health
-	if readJSON(rt.TargetPath(key, "health.json"), &h) != nil || h.Run != run {
-		return Health{Run: run}
+	if h := readOrZero[Health](rt.TargetPath(key, "health.json")); h.Run == run {
+		return h
 	}
-	return h
+	return Health{Run: run}
 }
 
 // SaveHealth replaces the detail of a run's probes.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"time"
 )
 
@@ -16,9 +15,7 @@ const openFor = 200 * time.Millisecond
 // Forwarded tries a local port that a forwarder or the firewall passes on to a container.
 // With postgres it also asks whether the server there takes queries.
 func Forwarded(ctx context.Context, port int, postgres bool) error {
-	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
-	defer cancel()
-	conn, err := Target{}.dial(ctx, "localhost", strconv.Itoa(port))
+	conn, err := dialLocal(ctx, port)
 	if err != nil {
 		return classify(err)
 	}

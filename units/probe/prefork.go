@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -35,9 +34,7 @@ type Worker struct {
 // Ask sends no request, but ends its own side of one: a worker then hangs up, where the kernel's queue stays silent.
 func (w *Worker) Ask(ctx context.Context, port int) error {
 	if w.waiting == nil {
-		ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
-		defer cancel()
-		conn, err := Target{}.dial(ctx, "localhost", strconv.Itoa(port))
+		conn, err := dialLocal(ctx, port)
 		if err != nil {
 			return classify(err)
 		}

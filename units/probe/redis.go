@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"time"
 )
 
@@ -16,9 +15,7 @@ func IsRedis(name string) bool { return name == "redis-server" || name == "valke
 // Redis asks a server whether it has loaded its data, which it does after it has begun to listen.
 // Any other answer will do, such as a demand for a password or a hang-up for want of TLS.
 func Redis(ctx context.Context, port int) error {
-	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
-	defer cancel()
-	conn, err := Target{}.dial(ctx, "localhost", strconv.Itoa(port))
+	conn, err := dialLocal(ctx, port)
 	if err != nil {
 		return nil // it listens on another address, where it cannot be asked
 	}

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"strconv"
@@ -24,6 +25,13 @@ func (t Target) connect(ctx context.Context) (err error) {
 	return nil
 }
 
+// dialLocal connects to a port of this machine, within the default timeout.
+func dialLocal(ctx context.Context, port int) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
+	defer cancel()
+	return Target{}.dial(ctx, "localhost", strconv.Itoa(port))
+}
+
 // dial connects, and hangs up before anything is sent if the port's owner is not the service.
 func (t Target) dial(ctx context.Context, host, port string) (net.Conn, error) {
 	// /etc/hosts often maps localhost to one family while a server picks the other.
@@ -37,9 +45,7 @@ func (t Target) dial(ctx context.Context, host, port string) (net.Conn, error) {
 		conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(host, port))
 		if err != nil {
 			// The second error may only say that the host has no IPv6.
-			if first == nil {
-				first = err
-			}
+			first = cmp.Or(first, err)
 			continue
 		}
 		if peer := peerOf(conn); peer.IP.IsLoopback() && t.CheckOwner != nil {

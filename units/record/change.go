@@ -3,8 +3,6 @@ package record
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 )
 
@@ -107,9 +105,5 @@ func portList(ports []int) string {
 	if len(ports) == 0 {
 		return "no port"
 	}
-	words := make([]string, len(ports))
-	for i, port := range ports {
-		words[i] = strconv.Itoa(port)
-	}
-	return strings.Join(words, ",")
+	return joinPorts(ports, ",")
 }

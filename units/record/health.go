@@ -197,12 +197,14 @@ func (r *Record) HasPortMismatch() bool {
 }
 
 // PortWords lists ports in a sentence.
-func PortWords(ports []int) string {
+func PortWords(ports []int) string { return joinPorts(ports, " and ") }
+
+func joinPorts(ports []int, separator string) string {
 	words := make([]string, len(ports))
 	for i, port := range ports {
 		words[i] = strconv.Itoa(port)
 	}
-	return strings.Join(words, " and ")
+	return strings.Join(words, separator)
 }
 
 // meetsReadiness reports whether everything that makes a live run ready is so.

@@ -123,10 +123,7 @@ func placeLength(s string) int {
 		if dot < 0 || !isLetter(word[dot+1]) {
 			return 0
 		}
-		end := i + 1 + digits(word[i+1:])
-		if end+1 < len(word) && (word[end] == ':' || word[end] == ',') && isDigit(word[end+1]) {
-			end += 1 + digits(word[end+1:])
-		}
+		end := i + 1 + positionLength(word[i+1:])
 		if word[i] == '(' && strings.HasPrefix(word[end:], ")") {
 			end++
 		}

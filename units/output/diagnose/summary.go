@@ -110,7 +110,7 @@ func (g *gist) add(line string) {
 	case strings.Contains(text, "Traceback (most recent call last)"):
 		g.inPython = true
 		g.inGroup = g.inGroup || strings.Contains(text, "Exception Group ")
-	case startsWithAny(text, `File "`, `> File "`):
+	case isPythonFrame(text):
 		g.inPython = true
 		g.origin = cmp.Or(ownCode(text), g.origin)
 	case g.inPython:
