@@ -216,7 +216,8 @@ func (r reading) withLevel(line, first, label string) reading {
 func isRaised(message string) bool {
 	name, _ := cutWord(message)
 	class := name[strings.LastIndex(name, "::")+1:]
-	return strings.HasSuffix(name, ":") && (isException(message) || len(class) > 2 && class[0] == ':' && isUpper(class[1]) && isUpper(name[0]))
+	inRubyModule := len(class) > 2 && class[0] == ':' && isUpper(class[1]) && isUpper(name[0])
+	return strings.HasSuffix(name, ":") && (isException(message) || inRubyModule)
 }
 
 func isPostgresDetail(word string) bool {

@@ -29,14 +29,16 @@ func (p Problem) Located(resolve func(path string) (inCheckout string, ok bool))
 		}
 		for _, at := range places {
 			// A file that quoted source code imports is not at fault.
-			if at.line == "" && (isExcerpt(text) || i > 0 && isPythonFrame(trimStart(lines[i-1])) && isIndented(line)) {
+			underPythonFrame := i > 0 && isPythonFrame(trimStart(lines[i-1])) && isIndented(line)
+			if at.line == "" && (isExcerpt(text) || underPythonFrame) {
 				continue
 			}
 			own[i] = true
 			if !slices.Contains(p.Files, at.file) {
 				p.Files = append(p.Files, at.file)
 			}
-			if nearest.file == "" || at.line != "" && (nearest.line == "" || innermostLast || wantsNext) {
+			isNearer := at.line != "" && (nearest.line == "" || innermostLast || wantsNext)
+			if nearest.file == "" || isNearer {
 				nearest = at
 				wantsNext = false
 			}
