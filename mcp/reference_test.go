@@ -32,7 +32,11 @@ func toolSections() string {
 		effect := map[effect]string{reads: " Read-only.", destroys: " May be destructive."}[t.effect]
 		text += fmt.Sprintf("\n### %s\n\n%s%s\n\n", t.name, t.description, effect)
 		for _, a := range argumentsOf(t.arguments) {
-			if a.name != "runtime" && a.name != "detail" || a.required {
+			switch {
+			case (a.name == "runtime" || a.name == "detail") && !a.required:
+			case a.name == "confirmation_token" || a.schema().Description == "Services or tags. Default: all":
+				text += "- `" + a.name + "`\n" // the page explains these once
+			default:
 				text += argumentRow(a)
 			}
 		}

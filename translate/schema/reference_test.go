@@ -35,7 +35,7 @@ func TestTheReferenceHasEveryKey(t *testing.T) {
 			inner, name := key, prefix+key.Name
 			if key.Values != nil && key.Values.Keys != nil {
 				inner, name = key.Values, name+".NAME"
-			} else if key.Items != nil {
+			} else if key.Items != nil && key.Scalar == 0 {
 				inner, name = key.Items, name+"[]"
 			}
 			meaning := strings.ReplaceAll(key.Doc, "*", `\*`)
