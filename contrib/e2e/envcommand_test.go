@@ -199,3 +199,21 @@ func TestALaterUpHonoursTheSettingsOfItsShellAndRedefinesNothing(t *testing.T) {
 	wantEqual(t, "the PID", s.service("a").PID, pid)
 	wantEqual(t, "pending_restart", s.service("a").PendingRestart, false)
 }
+
+func TestThePasswordRecipeMakesOnePassword(t *testing.T) {
+	page, err := os.ReadFile("../../docs/recipes.md")
+	mustDo(t, err)
+	recipe := regexp.MustCompile(`(?s)env_command: \|\n(.*?)` + "```").FindSubmatch(page)[1]
+	s := newStack(t, "defaults:\n  env_command: |\n    echo run >>ran\n"+string(recipe)+`services:
+  a: {command: echo $PGPASSWORD >>seen; ls $KRANZ_DATA, task: true}
+  b: {command: echo $PGPASSWORD >>seen; ls $KRANZ_DATA, task: true}
+  c: {command: echo $PGPASSWORD >>seen, task: true}
+`)
+	s.OK("up", "-d")
+	wantEqual(t, "the runs of the command", s.takeRuns(), "run")
+	wantEqual(t, "the passwords", s.Read("seen"), strings.Repeat(s.Read(".kranz/password")+"\n", 3))
+
+	s.Write("recipe", string(recipe))
+	printed := s.Exec("sh", "-c", "rm .kranz/password; for i in 1 2 3 4 5 6 7 8; do sh recipe & done | grep PGPASSWORD").Stdout
+	wantEqual(t, "what runs at once print", printed, strings.Repeat("PGPASSWORD="+s.Read(".kranz/password")+"\n", 8))
+}

@@ -46,6 +46,9 @@ func (p *place) pushEnvCommand(paths decoder, defaults, owner *node) {
 		if dir := defaults.get("dir"); dir.isSet() {
 			c.Dir = config.Absolute(c.Dir, paths.path(dir))
 		}
+		c.Sees = slices.DeleteFunc(c.Sees, func(layer config.EnvLayer) bool {
+			return len(layer.Vars) == 1 && layer.Vars[0].Name == config.DataVariable
+		})
 		for i := range c.Sees {
 			c.Sees[i].Port = 0
 		}

@@ -15,10 +15,12 @@ services:
   b: {command: x, env: {A: "$LATER ${LATER:?}"}}
   own: {command: x, dir: own, env_command: ./own}
   none: {command: x, env_command: ""}
+  db: {command: x $KRANZ_DATA}
 `}.write(t))
 	equal(t, "diagnostics", p.Diagnostics, nil)
 	shared := p.Service("a").Context.Environment.Commands()
 	equal(t, "b's", p.Service("b").Context.Environment.Commands(), shared)
+	equal(t, "that of a service with data", p.Service("db").Context.Environment.Commands(), shared)
 	equal(t, "the project's", p.Context.Environment.Commands(), shared)
 	equal(t, "its place", []string{shared[0].Dir, shared[0].Shell}, []string{p.Directory, "bash"})
 	own := p.Service("own").Context.Environment.Commands()
