@@ -130,7 +130,7 @@ func (a *applier) startDependencies(ctx context.Context) error {
 		return err
 	}
 	if len(outcome.Started) > 0 {
-		a.project.Warn.Printf("starting %s for the action; %v ends that", fault.List(outcome.Started), fault.Try(fault.Stop, a.dependencies.Selectors...))
+		a.project.Warn.Printf("starting %s for the action; %v ends that", fault.List(outcome.Started), fault.Try(fault.Stop, outcome.Started...))
 	}
 	a.request.NoDeps = true
 	a.request.Confirmed = true

@@ -108,6 +108,24 @@ action_groups:
 	s.wantPhases("db", "ready", "other", "stopped")
 }
 
+func TestWhatIsBehindATaskThatIsUpToDateIsWaitedFor(t *testing.T) {
+	s := newStack(t, `
+services:
+  db: {command: sleep 0.5; echo db >> ran; echo up; sleep 600, ready_log_line: up}
+  migrate: {command: "true", task: true, inputs: [], depends_on: [db]}
+action_groups:
+  dev: {actions: {count: {command: echo count >> ran, depends_on: [migrate]}}}
+`)
+	s.OK("up", "-d")
+	s.OK("down")
+	s.takeRuns()
+	s.OK("exec", "--up", "migrate", "--", "echo exec >> ran")
+	wantText(t, s.Run("actions", "run", "count").Stderr, "starting db for the action; `kranz stop db` ends that")
+	wantEqual(t, "what ran", s.takeRuns(), "db exec db count")
+	s.OK("stop", "db")
+	s.wantPhases("db", "stopped")
+}
+
 const dataYAML = `
 defaults: {env: {DERIVED: $FLAG}}
 services:

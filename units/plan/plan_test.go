@@ -172,6 +172,8 @@ func TestPlans(t *testing.T) {
 
 			{"up", "", "start web api migrate db cache; await web api migrate db cache"},
 			{"up migrate", allUp, "await migrate"},
+			{"up migrate", "migrate:done", "start db; await migrate db"},
+			{"up migrate", "migrate:done db:starting", "await migrate db"},
 			{"up migrate", "migrate:done-old db", "start migrate; await migrate"},
 			{"up migrate", "migrate:done db:outdated", "stop db; start db; await migrate db"},
 			{"up", "web api migrate:done-other-env db cache", "await web api migrate db cache"},

@@ -33,7 +33,7 @@ func (snap *Snapshot) planStart(p *Plan, r Request) error {
 	needed := snap.WithDependencies(now, r.NoDeps)
 	isChosen := setOf(chosen)
 	p.Start = Filter(needed, func(s *Service) bool { return snap.Startable(s, r.Verb == Start && isChosen[s]) })
-	p.Await = snap.union(Filter(chosen, (*Service).CanStart), snap.dependenciesOfRunning(p.Start, chosen, r.NoDeps))
+	p.Await = snap.union(Filter(chosen, (*Service).CanStart), snap.ungatedDependencies(p.Start, chosen, r.NoDeps))
 	targets := snap.union(chosen, needed)
 	if !r.NoRestart {
 		changed := Filter(p.Start, func(s *Service) bool { return s.Configured.Tracking != nil && (r.Verb == Up || isChosen[s]) })
@@ -54,17 +54,23 @@ func (snap *Snapshot) planStart(p *Plan, r Request) error {
 	return nil
 }
 
-// dependenciesOfRunning returns the starting services that a chosen one needs and will not wait for, since it
-// runs already. Nothing else would notice their failure. It leaves out any that need only start or end.
-func (snap *Snapshot) dependenciesOfRunning(starting, chosen []*Service, noDeps bool) []*Service {
-	needed := setOf(snap.WithDependencies(Filter(chosen, (*Service).Active), noDeps))
-	needNotBeReady := map[string]bool{}
-	for _, s := range snap.Services {
+// ungatedDependencies returns what is coming up for a chosen service that will not wait for it, since that runs
+// already or has completed. Nothing else would wait for them. It leaves out any that need only start or end.
+func (snap *Snapshot) ungatedDependencies(start, chosen []*Service, noDeps bool) []*Service {
+	starting := setOf(start)
+	ungated := Filter(chosen, func(s *Service) bool { return s.Active() || s.Record.Phase() == record.PhaseCompleted && !starting[s] })
+	needed := snap.WithDependencies(ungated, noDeps)
+	mustBeReady := map[string]bool{}
+	for _, s := range needed {
 		for _, d := range s.Configured.DependsOn {
-			needNotBeReady[d.Service] = needNotBeReady[d.Service] || d.Condition == config.Started || d.Condition == config.Completed
+			mustBeReady[d.Service] = mustBeReady[d.Service] || d.Condition != config.Started && d.Condition != config.Completed
 		}
 	}
-	return Filter(starting, func(s *Service) bool { return needed[s] && !needNotBeReady[s.Name()] })
+	return Filter(needed, func(s *Service) bool { return mustBeReady[s.Name()] && (starting[s] || s.onItsWayUp()) })
+}
+
+func (s *Service) onItsWayUp() bool {
+	return s.Record.Coming() || s.Record.Phase() == record.PhaseStarting
 }
 
 // WithDependencies returns some services and, unless noDeps is set, all that they depend on.
@@ -158,7 +164,7 @@ func (snap *Snapshot) addGates(l *Launch, starting set) {
 		if dependency.recalled && !starting[dependency] {
 			continue // a launcher would find no record of its success
 		}
-		if i < direct || starting[dependency] || dependency.Record.Coming() || dependency.Record.Phase() == record.PhaseStarting {
+		if i < direct || starting[dependency] || dependency.onItsWayUp() {
 			l.Gates = append(l.Gates, gate)
 		}
 	}
