@@ -122,7 +122,7 @@ func (d *detector) addDevTask(a *app, names ...string) {
 				command = "go tool " + command
 			}
 			s := d.addServer(a, string(r)+"-"+name, command)
-			s.isPlain = !slices.Contains([]string{"dev", "watch", "live"}, name) && !(a.has("go.mod") && a.dir == d.root)
+			s.isPlain = !slices.Contains([]string{"dev", "watch", "live"}, name) && (!a.has("go.mod") || a.dir != d.root)
 			if isServed {
 				s.disable("it may be another way to start the same program")
 			} else if among(letterWords(s.runs), "install") {
