@@ -59,7 +59,7 @@ func (d *detector) installPackages(a *app) {
 		input = top.manifest.path
 		script = manager.name + " install"
 	}
-	outputs := []string{"node_modules"}
+	outputs := []string{manager.output}
 	if top.has(".yarnrc.yml") {
 		outputs = nil // Yarn's Plug'n'Play makes none
 	}
