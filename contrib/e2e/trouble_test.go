@@ -144,3 +144,41 @@ func TestWhatDeletedServicesLeaveIsRemoved(t *testing.T) {
 	wantEqual(t, "the runs", len(s.runs("one")), 2)
 	s.OK("restart", "web")
 }
+
+func TestAServiceWhoseDirectoryIsGoneIsNotStoppedForARestart(t *testing.T) {
+	s := newStack(t, `
+services:
+  web: {command: sleep 600, dir: web}
+  build: {command: mkdir dist, task: true, inputs: [], outputs: [dist]}
+  site: {command: sleep 600, dir: dist, depends_on: [build]}
+`)
+	s.Write("web/file", "")
+	s.OK("up", "-d")
+	mustDo(t, os.RemoveAll(s.Path("web")))
+	wantText(t, s.OK("why"), "web is running, but has lost its directory web", "`kranz stop web`")
+	wantText(t, s.Run("check").Stdout, "has lost its directory web", "`kranz stop web`")
+	wantText(t, s.Run("restart", "web").Stderr, "its directory web does not exist", "Nothing was stopped")
+	s.wantPhases("web", "ready")
+
+	mustDo(t, os.RemoveAll(s.Path("dist")))
+	s.OK("up", "-d")
+	wantEqual(t, "the run of site, whose directory a task makes", s.service("site").Run, 2)
+	wantEqual(t, "the run of web", s.service("web").Run, 1)
+}
+
+func TestWhySaysThatTheCauseOfABlockHasGone(t *testing.T) {
+	s := newStack(t, `
+services:
+  migrate: {command: test -e mended, task: true}
+  api: {command: sleep 600, depends_on: [migrate]}
+action_groups:
+  dev: {actions: {count: {command: "true", depends_on: [migrate]}}}
+`)
+	s.Fail(1, "up", "-d")
+	s.awaitWhy("api is blocked")
+	s.Write("mended", "")
+	s.OK("actions", "run", "count")
+	wantText(t, s.OK("why", "api"), "api was blocked, but the cause has gone: migrate is completed now", "`kranz up -d api` starts it")
+	s.OK("up", "-d", "api")
+	s.wantPhases("api", "ready")
+}

@@ -64,7 +64,7 @@ type Assessment struct {
 func Service(snap *plan.Snapshot, s *plan.Service, observed Observed, now time.Time) Assessment {
 	a := Assessment{
 		Phase: s.Record.Phase(), Severity: severityOf(s.Record),
-		Reason: reasonOf(s, observed.Health), Concerns: concernsOf(snap, s, now),
+		Reason: reasonOf(snap, s, observed.Health), Concerns: concernsOf(snap, s, now),
 	}
 	if observed.OutOfDate != "" {
 		a.Concerns = append(a.Concerns, "is out of date: "+observed.OutOfDate)
@@ -164,6 +164,9 @@ func concernsOf(snap *plan.Snapshot, s *plan.Service, now time.Time) []string {
 	var concerns []string
 	if dependency := brokenDependency(snap, s); dependency != nil {
 		concerns = append(concerns, fmt.Sprintf("needs %s, which is %s", dependency.Name(), dependency.Record.Phase()))
+	}
+	if dir := snap.MissingDirectory(s); dir != "" {
+		concerns = append(concerns, "has lost its directory "+dir)
 	}
 	if r.CrashedLately(now) && !r.Looping() {
 		concerns = append(concerns, fmt.Sprintf("crashed %s and was restarted", words.Ago(r.CrashedAt, now)))

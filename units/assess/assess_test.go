@@ -100,6 +100,11 @@ func TestService(t *testing.T) {
 			next: "`kranz logs db --run 1` has its output. Fix it, then `kranz start api`.",
 		},
 		{
+			name: "no longer blocked", api: blocked, db: ready,
+			severity: BlockedByDependency, sentence: "was blocked, but the cause has gone: db is ready now", brief: "the cause has gone: db is ready now",
+			next: "`kranz up -d api` starts it.",
+		},
+		{
 			name: "its port has closed", api: closed, db: ready,
 			severity: Unhealthy, sentence: "no longer listens on port 80", brief: "no longer listens on port 80",
 			next: "`kranz logs api` has its output, and `kranz health api` what its checks see. If it does not recover, `kranz restart api`.",

@@ -15,6 +15,11 @@ func NextStep(snap *plan.Snapshot, root, s *plan.Service) fault.Text {
 	again := startToRecover(snap, root, s)
 	logs := fault.Try(fault.Logs, name)
 	switch cause := r.Cause(); {
+	case r.Live() && snap.MissingDirectory(root) != "":
+		return fault.Textf("It cannot start again until that directory is back; %v stops it.", fault.Try(fault.Stop, name))
+	case snap.NoLongerBlocked(root):
+		again.Command = fault.Up
+		return fault.Textf("%v starts it.", again)
 	case r.Looping() && r.Loop.File != "":
 		return fault.Textf("If it writes that file itself, add it to watch.ignore, then %v.", fault.Try(fault.Restart, name))
 	case r.Looping():

@@ -33,13 +33,16 @@ const (
 	Probe
 )
 
-func reasonOf(s *plan.Service, health Health) Reason {
+func reasonOf(snap *plan.Snapshot, s *plan.Service, health Health) Reason {
 	r := s.Record
 	switch phase := r.Phase(); {
 	case r.Looping():
 		return Reason{Loop, r.LoopSummary(), r.LoopSummary()}
 	case r.Cause() != nil && phase == record.PhaseRestarting:
 		return Reason{Ended, r.Cause().Message + " and is restarting", r.Cause().Message}
+	case snap.NoLongerBlocked(s):
+		gone := "the cause has gone: " + r.Cause().Dependency + " is " + string(snap.Service(r.Cause().Dependency).Record.Phase()) + " now"
+		return Reason{Ended, "was blocked, but " + gone, gone}
 	case r.Cause() != nil:
 		return Reason{Ended, r.Cause().Message, r.Cause().Detail()}
 	case r.Problem() != "" && phase == record.PhaseWaiting:

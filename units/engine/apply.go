@@ -74,6 +74,9 @@ func (e *Engine) Admit(snap *Snapshot, p *plan.Plan, hasTerminal bool) error {
 	case p.Run != nil:
 		return snap.AdmitAction(p.Run, hasTerminal)
 	}
+	if err := snap.CheckDirectories(p); err != nil {
+		return err
+	}
 	return e.checkEnvironments(snap, plan.Filter(p.Start, (*plan.Service).Active))
 }
 

@@ -39,6 +39,11 @@ func (d *disk) HasData(s *config.Service) bool {
 	return s.DataDir == "" || datadir.Generation(s.DataDir) != ""
 }
 
+func (*disk) HasDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 func (d *disk) Task(s *config.Service) plan.TaskFacts {
 	id := translate.Fingerprint(s.Name, s.OwnDigest, s.Context.Dir, s.Tracking, s.DataDirs)
 	facts, known := d.facts.Load(id)

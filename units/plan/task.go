@@ -16,6 +16,7 @@ type Disk interface {
 	LastRun(key string) *record.Run
 	// HasData reports whether the data of a service that holds some is still there.
 	HasData(s *config.Service) bool
+	HasDirectory(path string) bool
 	Task(s *config.Service) TaskFacts
 }
 
