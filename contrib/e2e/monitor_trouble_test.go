@@ -103,3 +103,24 @@ func TestAWatchRetriesARestartThatFailsAfterTheStop(t *testing.T) {
 	mustDo(t, os.Remove(obstacle))
 	s.awaitPhase("api", "ready")
 }
+
+func TestAKilledServiceIsNotReadyWhileTheMonitorIsStopped(t *testing.T) {
+	s := newStack(t, `
+services:
+  lone: {command: echo $BASHPID > lone; exec sleep 600}
+  parent:
+    command: pid=$BASHPID; (trap '' TERM; echo $pid > parent; until [ -e go ]; do sleep 0.1; done) & wait
+    shutdown: {timeout: 1m}
+`)
+	s.OK("up", "-d")
+	s.env.Systemctl("stop", s.monitorUnit())
+	defer s.Write("go", "")
+	for _, name := range []string{"lone", "parent"} {
+		pid := number(t, s.awaitFile(name))
+		signalProcess(t, pid, syscall.SIGKILL)
+		harness.Eventually(t, "its end", func() bool { return !processAlive(pid) })
+		if status := s.OK("status", name); strings.Contains(status, "ready") {
+			t.Errorf("its process is dead, and status says:\n%s", status)
+		}
+	}
+}

@@ -129,8 +129,18 @@ func (e *Engine) updateRecords(ctx context.Context, cfg *live.Config, records ma
 		if err != nil {
 			return err
 		}
+		records[key] = withUnreportedExit(records[key], units)
 	}
 	return e.adoptUnits(ctx, cfg, records, units)
+}
+
+// withUnreportedExit is for a main process that was killed or has failed. systemd then skips ExecStop, and runs
+// the last hook only once the other processes have ended. That hook has the exit status, so nothing is stored here.
+func withUnreportedExit(r *record.Record, units Units) *record.Record {
+	if r.State == record.Running && r.MainExit == nil && units[r.Unit].ActiveState == "deactivating" && proc.Ended(r.Run.PID) {
+		r, _ = record.Apply(r, record.MainExited{}, time.Now())
+	}
+	return r
 }
 
 // previewRecords is for a full runtime directory, where neither a hook nor we can write down that a run has ended.
