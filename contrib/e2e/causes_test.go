@@ -209,5 +209,5 @@ func TestWhyAdvisesAStartOnceTheDependencyHasRecovered(t *testing.T) {
 	s.Fail(1, "up", "-d", "a")
 	s.Write("ok", "")
 	s.OK("start", "db")
-	wantText(t, s.Run("why", "a").Stdout, "is ready now", "`kranz start a`")
+	wantText(t, s.Run("why", "a").Stdout, "is ready now", "`kranz up -d a`")
 }
