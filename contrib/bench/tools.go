@@ -69,6 +69,7 @@ func (s *stack) logsCommand(lines int) []string {
 func newKranzOrg(program string) tool {
 	t := newKranz(program)
 	t.title = kranzOrg
+	t.upLine = "up -d"
 	return t
 }
 
