@@ -81,6 +81,8 @@ type Error struct {
 	OfLoad bool `json:"of_load,omitempty"`
 	// Edit is the file whose edit began its load. A failing test names only itself, and not what broke it.
 	Edit string `json:"edit,omitempty"`
+	// Recurred says that it came again after a change. The mend has failed, or a cache still holds the old code.
+	Recurred bool `json:"recurred,omitempty"`
 	// Saved is a time up to which every edit is in the code that printed it.
 	Saved time.Time `json:"saved"`
 	// Changed says that a file which it names has changed since, or any file if it names none.

@@ -254,6 +254,7 @@ func (e *replay) erred(event Erred) {
 func (e *replay) add(err Error) {
 	at := slices.IndexFunc(e.Errors, func(old Error) bool { return old.Key == err.Key })
 	repeat := at >= 0 && !e.Errors[at].Changed && !e.Errors[at].Superseded
+	err.Recurred = at >= 0 && (e.Errors[at].Changed || e.Errors[at].Recurred)
 	if repeat {
 		old := e.Errors[at]
 		err.Problem.Count += old.Problem.Count
@@ -309,7 +310,7 @@ func (e *replay) answered(a Answered) {
 		mended := func(err Error) bool {
 			return same(err) && !caused(err) && (!err.OfLoad || err.Superseded) && (err.Request.Failed() || !a.Began.IsZero() && (err.Changed || err.Superseded))
 		}
-		if slices.ContainsFunc(e.Errors, func(err Error) bool { return mended(err) && err.Changed }) {
+		if slices.ContainsFunc(e.Errors, func(err Error) bool { return mended(err) && (err.Changed || err.Recurred) }) {
 			e.Unloaded = nil
 		}
 		e.forget(mended)

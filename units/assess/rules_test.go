@@ -117,6 +117,8 @@ func TestVerdicts(t *testing.T) {
 		"during a load":                            up + "edit:a print err:raise:a 500:/x settle =broken/1 200:/x =clean/0",
 		"whose status comes first":                 up + "500:/x err:raise:a =broken/1 +1s 200:/x =clean/0",
 		"of a server with no reload":               raising + "edit:a settle =unconfirmed/1 200:/x =clean/0",
+		"whose cache keeps the old code":           raising + "edit:a settle get err:raise:a got:500:/x =broken/1 +1s get got:200:/x =clean/0",
+		"that began after the edit":                up + "edit:a settle get err:raise:a got:500:/x +1s get got:200:/x =not_reloaded/0",
 		"a status alone":                           up + "500:/x =broken/1 edit:b print settle =unconfirmed/1 200:/x =clean/0",
 		"with no access log":                       up + "get err:raise:a got:500:/x =broken/1 edit:a print settle get got:200:/x =clean/0",
 		"a lazy compiler that answers 200":         up + "get err:syntax:a got:200:/ =broken/1 200:/ =broken/1 edit:a print settle =unconfirmed/1 get got:200:/ =clean/0",
