@@ -56,7 +56,9 @@ func TestEachCrashOfALoopHasItsError(t *testing.T) {
 `)
 	s.Write("throw", deepThrow)
 	s.OK("up", "-d", "--no-wait")
-	harness.Eventually(t, "the run that stays up", func() bool { return len(s.runs("api")) == 8 })
+	harness.Eventually(t, "the run that stays up", func() bool {
+		return len(s.runs("api")) == 8 && strings.HasPrefix(s.OK("why"), "api is running")
+	})
 	wantText(t, s.OK("why"), "Errors of api#7:\n  "+deepSummary, "TypeError: at first")
 	parseReply(t, s.OK("why", "--json")).want("data.0.crashes.0.error", "TypeError: at first", "data.0.crashes.6.error", deepSummary)
 	newAgent(t, &s.Runner).ok("why", `{}`).within(24_000).want("data.0.errors.0.summary", deepSummary, "data.0.crashes.0.error", deepSummary)
