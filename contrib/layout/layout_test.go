@@ -9,7 +9,7 @@ import (
 )
 
 // Anyone may import these.
-var everywhere = []string{"kranz/translate/ansi", "kranz/translate/config", "kranz/units/fault", "kranz/units/words"}
+var everywhere = []string{"kranz/translate/ansi", "kranz/translate/config", "kranz/units/fault", "kranz/units/lists", "kranz/units/words"}
 
 // below is what the engine and those above it may import.
 var below = []string{
@@ -56,6 +56,7 @@ var allowed = map[string][]string{
 	"kranz/units/engine":      below,
 	"kranz/units/assess":      {"kranz/translate", "kranz/units/plan", "kranz/units/record", "kranz/units/output/diagnose"},
 	"kranz/units/words":       nil,
+	"kranz/units/lists":       nil,
 	"kranz/units/plan":        {"kranz/translate", "kranz/units/record"},
 	"kranz/units/command":     {"kranz/translate/environ", "kranz/units/live", "kranz/units/probe", "kranz/units/linux/proc"},
 	"kranz/units/container":   {"kranz/units/command", "kranz/units/history", "kranz/units/probe", "kranz/units/linux/ports", "kranz/units/linux/proc", "kranz/units/output/stream"},
