@@ -29,8 +29,10 @@ type listing struct {
 
 // sockets is one answer of the kernel.
 type sockets struct {
-	at       time.Time
-	took     time.Duration
+	at   time.Time
+	took time.Duration
+	// changes counts the answers so far that differed from the one before.
+	changes  int
 	all      []ports.Listener
 	byPort   map[int][]ports.Listener
 	byCgroup map[uint64][]ports.Listener
@@ -65,6 +67,7 @@ func (l *listing) since(oldest func(*sockets) time.Time) *sockets {
 	if err == nil && !slices.Equal(all, next.all) {
 		l.dirty = true
 		l.sessions.Forget()
+		next.changes++
 		next.all = all
 		next.byPort = map[int][]ports.Listener{}
 		next.byCgroup = map[uint64][]ports.Listener{}

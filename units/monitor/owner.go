@@ -24,12 +24,19 @@ func (w *portWatch) ownListeners(now *sockets, r *record.Record) []ports.Listene
 	if r.Cgroup == "" {
 		return nil
 	}
-	var own []ports.Listener
-	for _, dir := range w.members.Cgroups() {
-		for _, id := range proc.CgroupIDs(dir) {
-			own = append(own, now.byCgroup[id]...)
+	// A socket keeps its cgroup, so a boot's many looks read the cgroups only when a socket has come or gone.
+	if w.inCgroupsAsOf != now.changes {
+		w.inCgroups = nil
+		for _, dir := range w.members.Cgroups() {
+			for _, id := range proc.CgroupIDs(dir) {
+				w.inCgroups = append(w.inCgroups, now.byCgroup[id]...)
+			}
+		}
+		if checkDescriptors() == nil {
+			w.inCgroupsAsOf = now.changes
 		}
 	}
+	own := slices.Clone(w.inCgroups)
 	candidates := slices.Clone(now.byCgroup[0])
 	for _, port := range r.ExpectedPorts() {
 		candidates = append(candidates, now.byPort[port]...)

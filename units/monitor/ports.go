@@ -33,6 +33,9 @@ type portWatch struct {
 	polled bool
 	// earlier are the inodes of the listeners that were there when the run began.
 	earlier map[uint64]bool
+	// inCgroups are the listeners in the run's cgroups, when sockets.changes was inCgroupsAsOf.
+	inCgroups     []ports.Listener
+	inCgroupsAsOf int
 	// servers holds what ownServer has found of each listener, by its inode.
 	servers map[uint64]ports.Listener
 	workers map[int]*workerWatch
