@@ -110,7 +110,10 @@ func (p *Project) addAdHoc(ctx context.Context, e *engine.Engine, a config.AdHoc
 	if err != nil {
 		return plan.Request{}, err
 	}
-	_, err = l.Reload(ctx, old, recaptured, checkout.ReloadOptions{})
+	cfg, err := l.Reload(ctx, old, recaptured, checkout.ReloadOptions{})
+	if err == nil {
+		e.WarnUnsaved(e.Checkout().NoteAdHoc(cfg.Project))
+	}
 	return start, err
 }
 

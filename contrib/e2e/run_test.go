@@ -152,3 +152,36 @@ func TestAddressesAndOpen(t *testing.T) {
 	wantText(t, open.Fail(1, "open", "worker").Message, "no port")
 	wantText(t, s.With("BROWSER=false").Fail(1, "open", "api").Message, s.service("api").URL)
 }
+
+func TestServicesOfRunThatHaveGoneAreForgotten(t *testing.T) {
+	s := newStack(t, "services:\n  db: {command: sleep 600}\n")
+	leases := func() int {
+		data, _ := os.ReadFile(s.env.StateHome + "/kranz/ports.json")
+		return strings.Count(string(data), `"port"`)
+	}
+	run := func(name, text string) {
+		s.OK("run", name, "--port", "auto", "--no-wait", "--", "echo "+text+"; sleep 600")
+		s.awaitLine(text, name)
+	}
+	run("first", "old")
+	s.OK("down")
+	run("stays", "up")
+	run("deleted", "gone")
+	wantEqual(t, "the leases", leases(), 3)
+	s.OK("services", "delete", "deleted", "--confirm")
+	wantEqual(t, "the leases after a delete", leases(), 2)
+	wantLines(t, s.stdout("deleted"), "gone")
+
+	for i := range 10 {
+		name := fmt.Sprint("later", i)
+		s.OK("run", name, "--no-wait", "--", "sleep 600")
+		s.OK("services", "delete", name, "--confirm")
+	}
+	wantEqual(t, "the leases in the end", leases(), 1)
+	wantEqual(t, "the code", s.Fail(4, "runs", "first").Code, "selector_not_found")
+	wantEqual(t, "the runs of stays", len(s.runs("stays")), 1)
+
+	// The journal still holds run 1.
+	run("first", "new")
+	wantEqual(t, "the run of first", s.service("first").Run, 2)
+}

@@ -146,3 +146,47 @@ func TestAnAgentCanFollowTheAdviceAboutAChangedFile(t *testing.T) {
 	agent.follow(agent.ok("status", "{}").text("warnings.0"))
 	s.awaitRun("db", 3)
 }
+
+func TestAFreshTokenFromEnvCommandRestartsNothing(t *testing.T) {
+	s := newStack(t, `
+defaults:
+  env_command: cat settings; echo TOKEN=$(od -An -N8 -tx8 /dev/urandom | tr -d ' '); echo ISSUED=$(date +%s)
+services:
+  web: {command: echo $FLAG; sleep 600}
+  other: {command: sleep 601, disabled: true}
+`)
+	s.Write("settings", "FLAG=one\n")
+	s.OK("up", "-d")
+	// Another's start has stored a new token before any up could find out that it is fresh.
+	s.OK("start", "other")
+	wantText(t, s.OK("up", "-d"), "Nothing to start.")
+	wantText(t, s.OK("up", "-d"), "Nothing to start.")
+	s.OK("restart", "other")
+	wantEqual(t, "the warnings", s.Run("status").Stderr, "")
+	wantEqual(t, "the run of web", s.service("web").Run, 1)
+
+	s.Write("settings", "FLAG=two\n")
+	wantText(t, s.OK("up", "-d", "web"), "web: FLAG has changed.")
+	s.awaitLine("two", "web")
+}
+
+func TestUpAppliesAnEditOfDotenvLocal(t *testing.T) {
+	s := newStack(t, `
+services:
+  web: {command: . ./.env.local; echo $X_DB; sleep 600, dir: web}
+  api: {command: sleep 601}
+`)
+	s.Write("web/.env.local", "X_DB=one\n")
+	s.Write("web/.env.test", "X_DB=test\n")
+	s.OK("up", "-d")
+
+	s.Write("web/.env.local", "# mine\nX_DB=one\n")
+	s.Write("web/.env.test", "X_DB=other\n")
+	wantText(t, s.OK("up", "-d"), "Nothing to start.")
+
+	s.Write("web/.env.local", "X_DB=two\n")
+	wantText(t, s.Run("status").Stderr, "changed on disk")
+	wantText(t, s.OK("up", "-d"), "web: X_DB has changed.", "Restarted web.")
+	s.awaitLine("two", "web")
+	wantEqual(t, "the run of api", s.service("api").Run, 1)
+}

@@ -58,7 +58,7 @@ var allowed = map[string][]string{
 	"kranz/units/words":       nil,
 	"kranz/units/lists":       nil,
 	"kranz/units/plan":        {"kranz/translate", "kranz/units/record"},
-	"kranz/units/command":     {"kranz/translate/environ", "kranz/units/live", "kranz/units/probe", "kranz/units/linux/proc"},
+	"kranz/units/command":     {"kranz/translate/environ", "kranz/units/live", "kranz/units/plan", "kranz/units/probe", "kranz/units/linux/proc"},
 	"kranz/units/container":   {"kranz/units/command", "kranz/units/history", "kranz/units/probe", "kranz/units/linux/ports", "kranz/units/linux/proc", "kranz/units/output/stream"},
 	"kranz/units/live": {
 		"kranz/translate", "kranz/dbusclient", "kranz/journalread", "kranz/units/assess",

@@ -70,23 +70,6 @@ func (s *Scope) Names() []string {
 	return slices.Compact(names)
 }
 
-// Digests returns the Digest of each of Names. That of a withheld variable differs, since the command does not get it.
-func (s *Scope) Digests(withheld map[string]bool) map[string]string {
-	names := s.Names()
-	if names == nil {
-		return nil
-	}
-	digests := make(map[string]string, len(names))
-	for _, name := range names {
-		value, _ := s.Lookup(name)
-		if s.withholds(name, withheld) {
-			value += "\x00"
-		}
-		digests[name] = Digest(value)
-	}
-	return digests
-}
-
 // Digest stands for a value in a comparison.
 func Digest(value string) string {
 	sum := sha256.Sum256([]byte(value))
@@ -150,8 +133,9 @@ type Evaluator struct {
 	Secret func(value string)
 
 	files map[string]*dotenvFile
-	// siblings has paths by directory, and siblingNames variables by path.
-	siblings, siblingNames map[string][]string
+	// siblings has paths by directory, and siblingVars the result of varsIn by path.
+	siblings    map[string][]string
+	siblingVars map[string]map[string]string
 	// growth is how many bytes references have added to all values so far.
 	growth int
 }

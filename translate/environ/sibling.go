@@ -49,31 +49,71 @@ func (e *Evaluator) siblingsIn(dir string) []string {
 	}
 	if e.siblings == nil {
 		e.siblings = map[string][]string{}
-		e.siblingNames = map[string][]string{}
+		e.siblingVars = map[string]map[string]string{}
 	}
 	e.siblings[dir] = found
 	return found
 }
 
-// namesIn returns the names that a dotenv file sets, and passes on its secrets, which the program may print.
-func (e *Evaluator) namesIn(path string) []string {
-	if names, known := e.siblingNames[path]; known {
-		return names
+// varsIn returns the names that a dotenv file sets, each with a text that changes with its value.
+// It passes on the file's secrets, which the program may print.
+func (e *Evaluator) varsIn(path string) map[string]string {
+	if all, known := e.siblingVars[path]; known {
+		return all
 	}
 	data, _ := e.Read(path) // a fault in it is for its own loader to report
 	data, _ = config.Text(path, data)
-	var names []string
+	all := map[string]string{}
 	for _, s := range statements(string(data)) {
-		if name := s.name(); name != "" {
-			names = append(names, name)
-		}
 		vars, _, _ := s.evaluate(func(string) (string, bool) { return "", false })
 		for name, value := range vars {
 			e.noteSecret(name, value, value)
 		}
+		if name := s.name(); name != "" {
+			all[name] = vars[name] + strings.Join(References(s.text), "$")
+		}
 	}
-	e.siblingNames[path] = names
-	return names
+	e.siblingVars[path] = all
+	return all
+}
+
+// developmentFiles are those that Vite, Next and Rails load for a development server. An edit of .env.test must not restart one.
+var developmentFiles = []string{".env", ".env.local", ".env.development", ".env.development.local"}
+
+// Digests returns a digest of each variable that a command gets from some layers, whose scope is
+// given, or that its own loader finds in its directory.
+func (e *Evaluator) Digests(s *Scope, layers config.Environment) map[string]string {
+	withheld := e.Withheld(layers)
+	values := map[string]string{}
+	for _, name := range s.Names() {
+		values[name], _ = s.Lookup(name)
+		if s.withholds(name, withheld) {
+			values[name] += "\x00" // the command does not get it
+		}
+	}
+	for _, layer := range layers {
+		if layer.Reader == nil {
+			continue
+		}
+		for _, path := range e.siblingsIn(layer.Reader.Dir) {
+			if path == layer.File || !slices.Contains(developmentFiles, filepath.Base(path)) {
+				continue
+			}
+			for name, value := range e.varsIn(path) {
+				// No loader overrides the environment.
+				if _, set := s.Lookup(name); !set || s.withholds(name, withheld) {
+					values[name] += "\x00" + value
+				}
+			}
+		}
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	for name, value := range values {
+		values[name] = Digest(value)
+	}
+	return values
 }
 
 // Withheld returns the names of the .env among some layers that are left to the program's
@@ -94,7 +134,7 @@ func (e *Evaluator) Withheld(layers config.Environment) map[string]bool {
 		if path == layer.File || slices.Contains(reader.Files, filepath.Base(path)) {
 			continue
 		}
-		for _, name := range e.namesIn(path) {
+		for name := range e.varsIn(path) {
 			names[name] = true
 		}
 	}

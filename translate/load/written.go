@@ -79,5 +79,5 @@ func (p place) variableDigests(service *node) map[string]string {
 	if start := service.get("lifecycle").get("start"); !start.isOff() {
 		p = p.enterCommand(start)
 	}
-	return p.scope.Digests(p.draft.Withheld(p.context.Environment))
+	return p.draft.Digests(p.scope, p.context.Environment)
 }

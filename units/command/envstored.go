@@ -8,6 +8,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/live"
+	"kranz/units/plan"
 )
 
 // A client runs the commands of environments before it starts anything, and
@@ -21,13 +22,15 @@ const retryAfter = 10 * time.Second
 type EnvCommand struct {
 	*config.EnvCommand
 	spec *live.Spec
+	// Repeats has it run again whatever is stored, and note which variables come out differently.
+	Repeats bool
 }
 
 // EnvCommands returns the commands in the environment of a spec's target.
 func EnvCommands(spec *live.Spec) []EnvCommand {
 	var commands []EnvCommand
 	for _, c := range spec.Context().Environment.Commands() {
-		commands = append(commands, EnvCommand{c, spec})
+		commands = append(commands, EnvCommand{EnvCommand: c, spec: spec})
 	}
 	return commands
 }
@@ -38,7 +41,7 @@ func (c EnvCommand) ID() string { return c.spec.EnvCommandID(c.EnvCommand) }
 // Run runs the command, unless a run that began since a time has succeeded,
 // and returns what it sets. Its own failure is an *EnvError.
 func (c EnvCommand) Run(ctx context.Context, rt *live.Runtime, since time.Time) ([]config.Var, error) {
-	result, err := c.result(ctx, rt, func(r live.EnvResult) bool { return r.Failure == "" && !r.Began.Before(since) })
+	result, err := c.result(ctx, rt, func(r live.EnvResult) bool { return !c.Repeats && r.Failure == "" && !r.Began.Before(since) })
 	if err == nil && result.Failure != "" {
 		return nil, &EnvError{c.EnvCommand, errors.New(result.Failure)}
 	}
@@ -49,7 +52,7 @@ func (c EnvCommand) Run(ctx context.Context, rt *live.Runtime, since time.Time) 
 func FillStored(rt *live.Runtime, spec *live.Spec, layers config.Environment) (config.Environment, error) {
 	outputs := Outputs{}
 	for _, c := range layers.Commands() {
-		result, err := EnvCommand{c, spec}.result(context.Background(), rt, func(r live.EnvResult) bool {
+		result, err := EnvCommand{EnvCommand: c, spec: spec}.result(context.Background(), rt, func(r live.EnvResult) bool {
 			return hasValues(r, spec.Made) || c.Optional() || time.Since(r.Ended) < retryAfter
 		})
 		switch {
@@ -77,6 +80,10 @@ func (c EnvCommand) result(ctx context.Context, rt *live.Runtime, usable func(li
 		if err != nil {
 			return err
 		}
+		// A token may be made from the time in whole seconds.
+		if c.Repeats && live.Pause(ctx, time.Until(r.Ended.Truncate(time.Second).Add(time.Second))) != nil {
+			return context.Cause(ctx)
+		}
 		r.Began = time.Now()
 		vars, err := runEnvCommand(ctx, c.EnvCommand, inherited.In(rt.Name, rt.Worktree), c.spec.PortEnv)
 		r.Began = live.OnPresentClock(r.Began)
@@ -85,9 +92,13 @@ func (c EnvCommand) result(ctx context.Context, rt *live.Runtime, usable func(li
 			r.Failure = c.spec.Mask(err.Error())
 			return context.Cause(ctx) // an interruption is not the command's failure, and is not stored
 		}
-		*r = live.EnvResult{Succeeded: true, Began: r.Began, Ended: r.Ended}
+		before := r.Digests()
+		*r = live.EnvResult{Succeeded: true, Fresh: r.Fresh, Began: r.Began, Ended: r.Ended}
 		for _, v := range vars {
 			r.Entries = append(r.Entries, []byte(v.Name+"="+v.Value))
+		}
+		if c.Repeats {
+			r.Fresh = plan.ChangedKeys(before, r.Digests())
 		}
 		return nil
 	})

@@ -71,6 +71,7 @@ func (e *Engine) forgetAdHoc(ctx context.Context, a config.AdHoc) (*config.Proje
 	cfg.Recaptured = maps.Clone(old.Recaptured)
 	if s := old.Project.Service(a.Name); s != nil {
 		delete(cfg.Recaptured, s.ID)
+		e.WarnUnsaved(errors.Join(e.Checkout().ReleasePorts(s.ID), e.Checkout().NoteAdHoc(cfg.Project)))
 	}
 	cfg.LastError = old.LastError
 	if err := e.SaveConfig(cfg); err != nil {

@@ -22,7 +22,9 @@ type EnvCommands struct {
 	began  time.Time
 	// ran holds the ids of the commands that have run or are due.
 	ran map[string]bool
-	due []dueCommand
+	// repeated holds those that have run a second time or are due to.
+	repeated map[string]bool
+	due      []dueCommand
 	// secrets are what the commands have printed, which the configuration may not know to mask yet.
 	secrets []string
 }
@@ -37,7 +39,7 @@ type dueCommand struct {
 
 // NewEnvCommands begins a request's. IsFirst says that the runtime has just been created for it.
 func (e *Engine) NewEnvCommands(isFirst bool) *EnvCommands {
-	c := &EnvCommands{engine: e, began: time.Now(), ran: map[string]bool{}}
+	c := &EnvCommands{engine: e, began: time.Now(), ran: map[string]bool{}, repeated: map[string]bool{}}
 	// The monitor of a new runtime runs at once what status probes need, and that is part of the first start.
 	if isFirst && time.Since(e.StartedAt) < 10*time.Second {
 		c.began = e.StartedAt
@@ -72,23 +74,37 @@ func (c *EnvCommands) DueFor(snap *Snapshot, planned *plan.Plan, r plan.Request)
 	}
 	if r.Verb == plan.Up && !r.NoRestart {
 		for _, s := range plan.Filter(snap.Named(planned.Targets), (*plan.Service).Active) {
-			c.needToCompare(s)
+			if s.Record.Fingerprint == snap.Fingerprints[s.Name()] {
+				c.needToCompare(s)
+			}
 		}
 	}
 	return len(c.due) > 0
 }
 
-// needToCompare makes the env_command due by which a running service was started.
+// needToCompare makes the env_command due by which a running service was started. If that has run and
+// printed something new, it is due once more, which tells an edit from a token that is new each time.
 func (c *EnvCommands) needToCompare(s *plan.Service) {
 	spec, err := c.engine.Spec(s.Key())
-	if err != nil || s.Outdated != nil {
+	if err != nil {
 		return
 	}
 	for _, envCommand := range command.EnvCommands(spec) {
-		if id := envCommand.ID(); !c.ran[id] && !envCommand.Optional() {
-			c.ran[id] = true
-			c.due = append(c.due, dueCommand{EnvCommand: envCommand, since: c.began, compares: true})
+		id := envCommand.ID()
+		isDue := slices.ContainsFunc(c.due, func(due dueCommand) bool { return due.ID() == id })
+		if envCommand.Optional() || isDue || c.repeated[id] {
+			continue
 		}
+		if c.ran[id] {
+			changed := plan.ChangedKeys(spec.Printed, c.engine.Printed(spec).Digests())
+			if spec.Printed == nil || !slices.ContainsFunc(changed, s.Configured.RestartsFor) {
+				continue
+			}
+			c.repeated[id] = true
+			envCommand.Repeats = true
+		}
+		c.ran[id] = true
+		c.due = append(c.due, dueCommand{EnvCommand: envCommand, since: c.began, compares: true})
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"syscall"
 	"time"
 
@@ -64,12 +65,13 @@ func (l lookup) Launched(key string) *config.Service {
 	return spec.Service
 }
 
-func (l lookup) Printed(key string) (atStart, now map[string]string) {
+func (l lookup) ChangedByEnvCommand(key string) []string {
 	spec, err := l.Spec(key)
 	if err != nil || spec.Printed == nil {
-		return nil, nil
+		return nil
 	}
-	return spec.Printed, l.Runtime.Printed(spec)
+	now := l.Printed(spec)
+	return slices.DeleteFunc(plan.ChangedKeys(spec.Printed, now.Digests()), func(name string) bool { return slices.Contains(now.Fresh, name) })
 }
 
 func (lookup) LeftBehind(s *config.Service, r *record.Record) bool {

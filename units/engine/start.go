@@ -66,7 +66,7 @@ func (e *Engine) request(ctx context.Context, snap *Snapshot, l plan.Launch, req
 	}
 	spec := snap.Config.ServiceSpec(def)
 	spec.Gates = l.Gates
-	spec.Printed = e.Printed(spec)
+	spec.Printed = e.Printed(spec).Digests()
 	if request.StartReason == record.Restart && l.Record.RestartOperation == "" {
 		request.StartReason = record.ManualStart // the restart has not stopped this one, and only needs it
 	}

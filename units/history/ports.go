@@ -84,3 +84,10 @@ func (c Checkout) releasePorts() error {
 		*all = slices.DeleteFunc(*all, func(l Lease) bool { return l.Checkout == c.ID })
 	})
 }
+
+// ReleasePorts gives up the automatic ports of the service with an id.
+func (c Checkout) ReleasePorts(service string) error {
+	return c.store.leases().update(func(all *[]Lease) {
+		*all = slices.DeleteFunc(*all, func(l Lease) bool { return l.Checkout == c.ID && l.Service == service })
+	})
+}

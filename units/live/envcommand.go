@@ -15,6 +15,8 @@ type EnvResult struct {
 	// Entries are the NAME=VALUE of its last success, as bytes since they need not be UTF-8.
 	Entries   [][]byte `json:"entries,omitempty"`
 	Succeeded bool     `json:"succeeded,omitempty"`
+	// Fresh names the variables that differed when it last ran twice in a row, such as a token. They are no reason for a restart.
+	Fresh []string `json:"fresh,omitempty"`
 	// Began, Ended and Failure are of its latest run.
 	Began   time.Time `json:"began"`
 	Ended   time.Time `json:"ended"`
@@ -61,20 +63,27 @@ func (rt *Runtime) orGone(err error) error {
 	return err
 }
 
-// Printed returns a digest of each variable that the env_command of a spec has last set, or nil if it never has.
+// Digests returns a digest of each variable of the last success, or nil if there has been none.
+func (r EnvResult) Digests() map[string]string {
+	if !r.Succeeded {
+		return nil
+	}
+	digests := map[string]string{}
+	for _, entry := range r.Entries {
+		name, value, _ := strings.Cut(string(entry), "=")
+		digests[name] = translate.Digest(value)
+	}
+	return digests
+}
+
+// Printed returns what is stored of the env_command of a spec, or the zero value.
 // An entry of env_cmds does not count, since those often print the time.
-func (rt *Runtime) Printed(spec *Spec) map[string]string {
+func (rt *Runtime) Printed(spec *Spec) EnvResult {
 	for _, c := range spec.Context().Environment.Commands() {
 		var result EnvResult
-		if c.Optional() || readJSON(rt.Path("outputs", spec.EnvCommandID(c)), &result) != nil || !result.Succeeded {
-			continue
+		if !c.Optional() && readJSON(rt.Path("outputs", spec.EnvCommandID(c)), &result) == nil && result.Succeeded {
+			return result
 		}
-		digests := map[string]string{}
-		for _, entry := range result.Entries {
-			name, value, _ := strings.Cut(string(entry), "=")
-			digests[name] = translate.Digest(value)
-		}
-		return digests
 	}
-	return nil
+	return EnvResult{}
 }

@@ -19,7 +19,7 @@ func (snap *Snapshot) whyOutdated(s *Service) string {
 	}
 	var variables []string
 	if s.Configured.Context.Environment.Commands() != nil {
-		variables = ChangedKeys(snap.Lookup.Printed(s.Key()))
+		variables = snap.Lookup.ChangedByEnvCommand(s.Key())
 		variables = slices.DeleteFunc(variables, func(name string) bool { return !s.Configured.RestartsFor(name) })
 	}
 	if s.Record.Fingerprint != snap.Fingerprints[s.Name()] {

@@ -83,7 +83,7 @@ func recordIn(state string, d record.Definition) *record.Record {
 type nothingStored struct{}
 
 func (nothingStored) Launched(string) *config.Service                 { return nil }
-func (nothingStored) Printed(string) (_, _ map[string]string)         { return nil, nil }
+func (nothingStored) ChangedByEnvCommand(string) []string             { return nil }
 func (nothingStored) Done(string) bool                                { return false }
 func (nothingStored) LeftBehind(*config.Service, *record.Record) bool { return false }
 

@@ -31,8 +31,8 @@ type Input struct {
 type Lookup interface {
 	// Launched returns the definition by which a service was started, or nil.
 	Launched(key string) *config.Service
-	// Printed returns digests of the variables that a service's env_command had set at its start, and has last set.
-	Printed(key string) (atStart, now map[string]string)
+	// ChangedByEnvCommand names the variables that a service's env_command has set differently since its start, but for fresh tokens.
+	ChangedByEnvCommand(key string) []string
 	// LeftBehind reports whether a new directory has taken the place of the one that a running service works in.
 	LeftBehind(s *config.Service, r *record.Record) bool
 	// Done reports whether the prerequisite with this fingerprint has succeeded.
