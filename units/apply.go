@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/plan"
+	"kranz/units/report"
 )
 
 // Terminal is the files of a terminal that a call may take over.
@@ -23,7 +25,7 @@ type Controls struct {
 	// Terminal is lent to an interactive action, which then ends before Apply returns.
 	Terminal *Terminal
 	// Progress is shown the affected services while they stop.
-	Progress func([]Service)
+	Progress func([]report.Service)
 	// Kill, once it is closed, has a stop kill what it still waits for.
 	Kill <-chan struct{}
 }
@@ -31,7 +33,7 @@ type Controls struct {
 // Outcome is what Apply did.
 type Outcome struct {
 	engine.Outcome
-	Session *Session
+	Session *report.Session
 	// Created says that there was no runtime before.
 	Created bool
 
@@ -40,33 +42,33 @@ type Outcome struct {
 
 // Plan says what a request would do, and does nothing. With no selector it plans for every service.
 func (p *Project) Plan(ctx context.Context, r plan.Request) (*plan.Plan, error) {
-	obs, err := p.observe(ctx)
+	obs, err := p.Observe(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// The operation would reload first, and a token must outlast that.
 	if r.Verb != plan.Stop {
-		if invalid := obs.readDisk(ctx); invalid != nil {
-			p.Loader(obs.engine).WarnLastGood(invalid)
+		if invalid := obs.ReadDisk(ctx); invalid != nil {
+			p.Loader(obs.Engine).WarnLastGood(invalid)
 		}
 	}
-	planned, err := obs.plan(r)
-	if err == nil && planned.RequiresConfirmation && obs.engine != nil && p.client.Tokens {
+	planned, err := p.plan(obs, r)
+	if err == nil && planned.RequiresConfirmation && obs.Engine != nil && p.client.Tokens {
 		planned.ConfirmationToken = newToken(planned)
 	}
 	return planned, err
 }
 
-func (obs *observation) plan(r plan.Request) (*plan.Plan, error) {
-	if obs.unloadable != nil && r.Verb != plan.Stop {
-		return nil, obs.unloadable
+func (p *Project) plan(obs *report.Observation, r plan.Request) (*plan.Plan, error) {
+	if obs.Unloadable != nil && r.Verb != plan.Stop {
+		return nil, obs.Unloadable
 	}
-	r.By = obs.project.client.asker()
+	r.By = p.client.asker()
 	planned, err := obs.Plan(r)
 	if err != nil {
-		return nil, suggestRuntimes(err, obs.project.Directory)
+		return nil, report.SuggestRuntimes(err, p.Directory)
 	}
-	return planned, obs.project.RequireDotenvs(planned.Contexts()...)
+	return planned, p.RequireDotenvs(planned.Contexts()...)
 }
 
 // Apply carries out a request. It returns once old runs have ended and new ones
@@ -165,7 +167,7 @@ func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 	}
 	if a.runtimeID != e.ID {
 		a.runtimeID = e.ID
-		a.commands = e.NewEnvCommands(p.createdRuntime.Swap(false))
+		a.commands = p.NewEnvCommands(e)
 	}
 
 	submitted, err := a.submit(ctx, e, fresh)
@@ -176,7 +178,7 @@ func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 	stopProgress := p.showProgress(ctx, e, submitted.Stopped, a.controls.Progress)
 	err = e.Finish(ctx, submitted, a.controls.Terminal, a.controls.Kill)
 	stopProgress()
-	return &Outcome{Outcome: *submitted, Session: newSession(e.Runtime, submitted.Config), Created: a.created, engine: e}, err
+	return &Outcome{Outcome: *submitted, Session: report.NewSession(e.Runtime, submitted.Config), Created: a.created, engine: e}, err
 }
 
 // submit takes the steps that need the runtime's lock: observe, reload, plan, approve, and hand to systemd.
@@ -189,7 +191,7 @@ func (a *applier) submit(ctx context.Context, e *engine.Engine, fresh bool) (*en
 	}
 	unlock = sync.OnceFunc(unlock)
 	defer unlock()
-	obs := a.project.observed(e, snap)
+	obs := a.project.Observed(e, snap)
 
 	if r.Verb != plan.Stop && !fresh {
 		if err := a.reload(ctx, obs); err != nil {
@@ -214,7 +216,7 @@ func (a *applier) submit(ctx context.Context, e *engine.Engine, fresh bool) (*en
 		a.dependencies = plan.DependenciesOf(planned.Run)
 		return nil, errNeedsDependencies
 	}
-	obs.warnOfPlan(planned)
+	obs.WarnOfPlan(planned)
 	if err := a.noteStartedByExec(e.Runtime, planned); err != nil {
 		return nil, err
 	}
@@ -232,16 +234,16 @@ func (a *applier) planWithoutRuntime(ctx context.Context) (*plan.Plan, error) {
 			return nil, err
 		}
 	}
-	obs, err := p.observe(ctx)
+	obs, err := p.Observe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	planned, err := obs.plan(r)
+	planned, err := p.plan(obs, r)
 	if err != nil {
 		return nil, err
 	}
 	if r.Verb == plan.Stop {
-		obs.warnDetached("with no runtime, kranz has not looked at the detached", planned.Stop)
+		obs.WarnDetached("with no runtime, kranz has not looked at the detached", planned.Stop)
 		return planned, nil
 	}
 	if planned.Run != nil {
@@ -256,22 +258,22 @@ func (a *applier) planWithoutRuntime(ctx context.Context) (*plan.Plan, error) {
 }
 
 // reload reads the files again, so that nothing stale is started, and updates obs. Only up fails on a file that does not load.
-func (a *applier) reload(ctx context.Context, obs *observation) error {
+func (a *applier) reload(ctx context.Context, obs *report.Observation) error {
 	isUp := a.request.Verb == plan.Up
+	l := a.project.Loader(obs.Engine)
 	recaptured := obs.Config.Recaptured
-	if a.recaptures(obs) {
-		callers, err := a.recapture(obs)
+	if a.recaptures(obs.Snapshot) {
+		callers, err := l.Recapture(obs.Snapshot, a.request)
 		if err == nil {
 			recaptured = callers
 		} else if isUp {
 			return err
 		}
 	}
-	l := a.project.Loader(obs.engine)
 	cfg, err := l.Reload(ctx, obs.Config, recaptured, checkout.ReloadOptions{})
 	if cfg == nil && !isUp {
 		l.WarnLastGood(err)
-		cfg, err = obs.engine.Config()
+		cfg, err = obs.Engine.Config()
 	}
 	if err == nil {
 		cfg, err = a.commands.SaveSecrets(cfg)
@@ -284,8 +286,8 @@ func (a *applier) reload(ctx context.Context, obs *observation) error {
 
 // planOnFreePorts plans the request. If another process holds the automatic port of a
 // service that is to start, that gets a new one, which changes the configuration and so the plan.
-func (a *applier) planOnFreePorts(ctx context.Context, obs *observation) (*plan.Plan, error) {
-	planned, err := obs.plan(a.request)
+func (a *applier) planOnFreePorts(ctx context.Context, obs *report.Observation) (*plan.Plan, error) {
+	planned, err := a.project.plan(obs, a.request)
 	if err != nil {
 		return nil, err
 	}
@@ -296,11 +298,11 @@ func (a *applier) planOnFreePorts(ctx context.Context, obs *observation) (*plan.
 	if err := a.reload(ctx, obs); err != nil {
 		return nil, err
 	}
-	return obs.plan(a.request)
+	return a.project.plan(obs, a.request)
 }
 
 // showProgress passes show, unless it is nil, the named services until stop is called. A quick operation is never reported on.
-func (p *Project) showProgress(ctx context.Context, e *engine.Engine, names []string, show func([]Service)) (stop func()) {
+func (p *Project) showProgress(ctx context.Context, e *engine.Engine, names []string, show func([]report.Service)) (stop func()) {
 	if show == nil || len(names) == 0 {
 		return func() {}
 	}
@@ -311,7 +313,7 @@ func (p *Project) showProgress(ctx context.Context, e *engine.Engine, names []st
 		for rest := interval; live.Pause(ctx, rest) == nil; {
 			began := time.Now()
 			if snap, err := e.Observe(ctx); err == nil {
-				show(p.observedInWait(e, snap).describe(snap.Named(names)))
+				show(p.ObservedInWait(e, snap).Describe(snap.Named(names)))
 			}
 			rest = max(interval, 10*time.Since(began)) // a large stop needs the CPU more
 		}
@@ -320,4 +322,14 @@ func (p *Project) showProgress(ctx context.Context, e *engine.Engine, names []st
 		cancel()
 		showing.Wait()
 	}
+}
+
+// recaptures reports whether the request brings the caller's environment into the runtime. An up
+// does. So does a start or restart, to replace that of an agent's client, which itself never does.
+func (a *applier) recaptures(snap *engine.Snapshot) bool {
+	verb := a.request.Verb
+	if a.project.client.JoinsOnly || verb == plan.RunAction {
+		return false
+	}
+	return verb == plan.Up || slices.ContainsFunc(snap.Services, func(s *plan.Service) bool { return checkout.HasAgentsEnviron(snap, s.Configured.ID) })
 }

@@ -13,7 +13,7 @@ import (
 // Connect joins a terminal to that of a service with `tty: true`, until the
 // user presses Ctrl+] or the run ends. It reports whether the run did.
 func (p *Project) Connect(ctx context.Context, name string, t Terminal) (ended bool, err error) {
-	obs, err := p.observeRunning(ctx)
+	obs, err := p.ObserveRunning(ctx)
 	if err != nil {
 		return false, err
 	}

@@ -12,6 +12,7 @@ import (
 	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 // A token is a nonce, the plan's fingerprint and a seal that ties both to a
@@ -46,15 +47,15 @@ func (policy Policy) approve(rt *live.Runtime, p *plan.Plan, r plan.Request) err
 }
 
 // approveEnd fails unless the caller may cancel or delete a target.
-func (obs *observation) approveEnd(verb plan.Verb, target *record.Record, token string) error {
-	client := obs.project.client
+func (p *Project) approveEnd(obs *report.Observation, verb plan.Verb, target *record.Record, token string) error {
+	client := p.client
 	return client.approve(obs.Runtime, obs.PlanEnd(verb, client.asker(), target), plan.Request{Token: token})
 }
 
 // ApproveDelete fails unless the caller may delete a service. That ends one that is in use, and
 // one that no file declares is gone for good even if it is not. The token may be empty.
 func (p *Project) ApproveDelete(ctx context.Context, name, token string) error {
-	obs, _ := p.observeLive(ctx) // the files can be edited where systemd cannot be asked
+	obs, _ := p.ObserveLive(ctx) // the files can be edited where systemd cannot be asked
 	if obs == nil {
 		return nil
 	}
@@ -66,12 +67,12 @@ func (p *Project) ApproveDelete(ctx context.Context, name, token string) error {
 	if err := editing.CheckUnneeded(obs.Project, s.Name()); err != nil {
 		return err
 	}
-	return obs.approveEnd(plan.Delete, s.Record, token)
+	return p.approveEnd(obs, plan.Delete, s.Record, token)
 }
 
 // ApproveDown fails if the runtime, or anything that would end with it, is somebody else's, or if the user has it open.
 func (p *Project) ApproveDown(ctx context.Context) error {
-	obs, err := p.observeLive(ctx)
+	obs, err := p.ObserveLive(ctx)
 	if obs == nil {
 		return err
 	}
@@ -116,4 +117,25 @@ func askForToken(p *plan.Plan, refusal *fault.Error) *plan.Refusal {
 	p.ConfirmationToken = newToken(p)
 	refusal.Hint = fault.Literal("Check details.plan, then repeat the call with details.confirmation_token.")
 	return &plan.Refusal{Fault: refusal, Plan: p}
+}
+
+// CancelAction ends an action's run and all that it started. It reports whether one was running.
+// The token is an agent's, for a run that is somebody else's.
+func (p *Project) CancelAction(ctx context.Context, id, token string) (action string, cancelled bool, err error) {
+	obs, err := p.Observe(ctx)
+	if err != nil {
+		return "", false, err
+	}
+	t, err := obs.Logs().ActionTarget(id)
+	if err != nil {
+		return "", false, err
+	}
+	r := obs.Record(t)
+	if !r.Live() {
+		return t.String(), false, nil
+	}
+	if err := p.approveEnd(obs, plan.Cancel, r, token); err != nil {
+		return "", false, err
+	}
+	return t.String(), true, obs.Engine.Cancel(ctx, r)
 }

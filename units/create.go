@@ -7,15 +7,16 @@ import (
 	"kranz/translate/config"
 	"kranz/units/doctor"
 	"kranz/units/engine"
+	"kranz/units/report"
 )
 
 // Create gives the checkout a runtime with nothing running in it, unless it has one.
-func (p *Project) Create(ctx context.Context) (session *Session, created bool, err error) {
+func (p *Project) Create(ctx context.Context) (session *report.Session, created bool, err error) {
 	e, created, err := p.ensure(ctx)
 	if err != nil {
 		return nil, false, err
 	}
-	session, err = sessionOf(e)
+	session, err = report.SessionOf(e)
 	return session, created, err
 }
 
@@ -41,7 +42,6 @@ func (p *Project) ensure(ctx context.Context, adHoc ...config.AdHoc) (e *engine.
 		default:
 			e, err = p.CreateRuntime(ctx, adHoc)
 			if e != nil {
-				p.createdRuntime.Store(true)
 				doctor.WarnOfHost(p.Checkout, e.Manager)
 				return e, true, nil
 			}

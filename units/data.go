@@ -18,7 +18,7 @@ func (p *Project) DataToDelete(ctx context.Context) ([]string, error) {
 		return nil, fault.New(fault.InvalidArguments, "%v", err).WithHint("Run `kranz down`, and delete the data by hand.")
 	}
 	// A runtime that cannot be read can still be taken down by force.
-	if obs, _ := p.observeLive(ctx); obs != nil {
+	if obs, _ := p.ObserveLive(ctx); obs != nil {
 		outlasting := plan.Names(plan.Filter(obs.Services, func(s *plan.Service) bool { return s.InForce.HoldsData && !s.EndsWithRuntime() }))
 		if len(outlasting) > 0 {
 			return nil, fault.New(fault.ServiceUnavailable, "a down does not stop %s, whose data is in use", fault.List(outlasting)).

@@ -15,6 +15,7 @@ import (
 	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 // Debug is a session of `kranz debug`. While it lasts, each start of its service is
@@ -95,7 +96,7 @@ func (d *Debug) Join(ctx context.Context, started *Outcome, t Terminal) error {
 
 // showMissed shows the last lines of a run that ended before it could be joined.
 func (d *Debug) showMissed(ctx context.Context, t Terminal) error {
-	obs, err := d.project.observeRunning(ctx)
+	obs, err := d.project.ObserveRunning(ctx)
 	if err != nil {
 		return err
 	}
@@ -103,7 +104,7 @@ func (d *Debug) showMissed(ctx context.Context, t Terminal) error {
 	if err != nil {
 		return err
 	}
-	for _, line := range obs.logs().Ending(ctx, s, s.Key(), s.Record.RunNumber()).Lines {
+	for _, line := range obs.Logs().Ending(ctx, s, s.Key(), s.Record.RunNumber()).Lines {
 		_, err = fmt.Fprintln(t.Out, line)
 	}
 	return err
@@ -115,5 +116,5 @@ func (d *Debug) End(ctx context.Context) (*Outcome, error) {
 	if outcome == nil {
 		return nil, err
 	}
-	return &Outcome{Outcome: *outcome, Session: newSession(d.engine.Runtime, outcome.Config), engine: d.engine}, err
+	return &Outcome{Outcome: *outcome, Session: report.NewSession(d.engine.Runtime, outcome.Config), engine: d.engine}, err
 }

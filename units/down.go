@@ -14,6 +14,7 @@ import (
 	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 // DownOptions adjust a down.
@@ -23,7 +24,7 @@ type DownOptions struct {
 	// Kill, once it is closed, has the down kill what it still waits for.
 	Kill <-chan struct{}
 	// Progress, if set, is shown the services while they stop.
-	Progress func([]Service)
+	Progress func([]report.Service)
 }
 
 // Down stops the services, dependents first, and returns once the runtime is
@@ -45,18 +46,18 @@ func (p *Project) endRuntime(ctx context.Context, o DownOptions) error {
 		p = p.clone()
 		p.Locks = proc.Locker{Takeover: true}
 	}
-	obs, err := p.observeLive(gentle)
+	obs, err := p.ObserveLive(gentle)
 	if other, ok := errors.AsType[*checkout.OtherBuild](err); ok && o.Force {
 		// Its own copy gets the first try, since only that can run its stop commands.
 		err = other.Command(gentle, "down", "--force").Run()
 	}
 	if obs != nil {
-		stopProgress := p.showProgress(gentle, obs.engine, plan.Names(plan.Filter(obs.Services, (*plan.Service).Active)), o.Progress)
-		err = obs.engine.Down(gentle, o.Kill)
+		stopProgress := p.showProgress(gentle, obs.Engine, plan.Names(plan.Filter(obs.Services, (*plan.Service).Active)), o.Progress)
+		err = obs.Engine.Down(gentle, o.Kill)
 		stopProgress()
 	}
 	if obs != nil && err == nil {
-		obs.warnDetached("the runtime has not stopped", plan.Filter(obs.Services, func(s *plan.Service) bool {
+		obs.WarnDetached("the runtime has not stopped", plan.Filter(obs.Services, func(s *plan.Service) bool {
 			return s.Record.Up() && !s.InForce.StopOnExit
 		}))
 	}
@@ -109,6 +110,6 @@ func (p *Project) ExplainAbsence(ctx context.Context, err error) error {
 	}
 	explained := withDetails(checkout.Classify(err), Details{})
 	explained.Message += fmt.Sprintf(": its last runtime ended because %s exited with code %d", exit.Service, exit.Code)
-	explained.Details.Why, _ = p.Why(ctx, WhyQuery{Selectors: []string{exit.Service}}) // the files may have lost the service
+	explained.Details.Why, _ = p.Why(ctx, report.WhyQuery{Selectors: []string{exit.Service}}) // the files may have lost the service
 	return explained
 }

@@ -79,11 +79,11 @@ func (x *Exec) End(ctx context.Context, kill <-chan struct{}) error {
 	if !x.tryLock(syscall.LOCK_EX) {
 		return nil
 	}
-	obs, err := x.project.observeLive(ctx)
+	obs, err := x.project.ObserveLive(ctx)
 	if obs == nil {
 		return err
 	}
-	return obs.undo(ctx, obs.Runtime.TakeStartedByExec(plan.Names(obs.Services)), kill)
+	return x.project.undo(ctx, obs, obs.Runtime.TakeStartedByExec(plan.Names(obs.Services)), kill)
 }
 
 // noteStartedByExec notes what a request for an Exec is about to start. Whoever else

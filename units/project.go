@@ -3,7 +3,6 @@ package units
 import (
 	"cmp"
 	"context"
-	"sync/atomic"
 	"time"
 
 	"kranz/units/checkout"
@@ -13,18 +12,17 @@ import (
 	"kranz/units/history"
 	"kranz/units/install"
 	"kranz/units/linux/proc"
+	"kranz/units/report"
 )
 
 // Project is the API to one checkout, whether or not it has a runtime. It never changes, and is safe for concurrent use.
 type Project struct {
-	*checkout.Checkout
+	report.Reporter
 	client *Client
-	// createdRuntime is set from the creation of a runtime until the first request to it. Copies share it.
-	createdRuntime *atomic.Bool
 }
 
 func (c *Client) project(found *checkout.Checkout) *Project {
-	return &Project{Checkout: found, client: c, createdRuntime: &atomic.Bool{}}
+	return &Project{Reporter: report.Reporter{Checkout: found}, client: c}
 }
 
 // Open finds the project at an address. Its warnings, and those of the project's calls, go to warn.
@@ -88,4 +86,9 @@ func (c *Client) Doctor(ctx context.Context, p *Project) (*doctor.Diagnosis, err
 // Candidates returns the live runtimes, for an error that asks which was meant.
 func (c *Client) Candidates(ctx context.Context) ([]fault.Candidate, error) {
 	return c.finder.Candidates(ctx)
+}
+
+// Runtimes returns the user's live runtimes by name and, if all is set, then the stopped checkouts.
+func (c *Client) Runtimes(ctx context.Context, all bool) ([]report.RuntimeSummary, error) {
+	return report.Runtimes(ctx, c.finder, all)
 }

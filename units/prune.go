@@ -16,6 +16,7 @@ import (
 	"kranz/units/history"
 	"kranz/units/install"
 	"kranz/units/live"
+	"kranz/units/report"
 )
 
 // Cleared is what a call on several checkouts has done. It is good with an error too.
@@ -35,16 +36,16 @@ func (c *Client) DownAll(ctx context.Context, o DownOptions, lockWait time.Durat
 	}
 	runtimes = append(runtimes, c.finder.RuntimesWithoutFiles(ctx)...)
 	var mu sync.Mutex
-	reports := map[string][]Service{}
+	reports := map[string][]report.Service{}
 	return c.downEach(ctx, runtimes, func(p *Project) error {
 		p.Locks.Limit = cmp.Or(lockWait, p.Locks.Limit)
 		own := o
 		if o.Progress != nil {
-			own.Progress = func(services []Service) {
+			own.Progress = func(services []report.Service) {
 				mu.Lock()
 				defer mu.Unlock()
 				reports[p.Directory] = services
-				var all []Service
+				var all []report.Service
 				for _, rt := range runtimes {
 					all = append(all, reports[rt.Directory]...)
 				}

@@ -5,10 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
+	"kranz/translate"
 	"kranz/units/assess"
+	"kranz/units/checkout"
 	"kranz/units/doctor"
 	"kranz/units/engine"
 	"kranz/units/fault"
@@ -16,26 +17,24 @@ import (
 	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
-// DefaultWait bounds Wait, and DefaultStartWait bounds AwaitReady, unless they are told.
-const (
-	DefaultWait      = time.Minute
-	DefaultStartWait = 2 * time.Minute
-)
+// DefaultStartWait bounds AwaitReady, unless that is told.
+const DefaultStartWait = 2 * time.Minute
 
 // WaitOptions adjust a wait.
 type WaitOptions struct {
 	Timeout time.Duration
 	// Progress, if set, is shown the services each time they may have changed.
-	Progress func([]Service)
+	Progress func([]report.Service)
 }
 
 // Waited is the end of a successful wait.
 type Waited struct {
 	Condition  record.Condition `json:"condition"`
 	Generation int              `json:"generation"`
-	Services   []Service        `json:"services"`
+	Services   []report.Service `json:"services"`
 	Cursor     int              `json:"cursor"`
 	// Matches has the line that each service printed for a LineWait.
 	Matches []logs.Event `json:"matches,omitempty"`
@@ -43,10 +42,10 @@ type Waited struct {
 
 // Awaited is a service as a failed wait left it.
 type Awaited struct {
-	Name           string        `json:"name"`
-	State          ServiceState  `json:"state"`
-	Health         assess.Health `json:"health"`
-	DesiredRunning bool          `json:"desired_running"`
+	Name           string              `json:"name"`
+	State          report.ServiceState `json:"state"`
+	Health         assess.Health       `json:"health"`
+	DesiredRunning bool                `json:"desired_running"`
 }
 
 // Wait returns once all the selected services meet a condition.
@@ -54,7 +53,7 @@ func (p *Project) Wait(ctx context.Context, selectors []string, condition record
 	if !slices.Contains(record.Conditions(), condition) {
 		return nil, fault.New(fault.InvalidCondition, "%q is not a condition", condition).WithHint("Use one of %s.", fault.Join(record.Conditions()))
 	}
-	obs, chosen, err := p.observeSelected(ctx, selectors)
+	obs, chosen, err := p.ObserveSelected(ctx, selectors)
 	if err != nil {
 		return nil, err
 	}
@@ -65,29 +64,29 @@ func (p *Project) Wait(ctx context.Context, selectors []string, condition record
 		chosen = plan.Filter(chosen, func(s *plan.Service) bool { return s.InForce.MeantToEnd() })
 	}
 	names := plan.Names(chosen)
-	o.Timeout = cmp.Or(o.Timeout, DefaultWait)
-	if obs.engine != nil {
-		obs, err = p.await(ctx, obs.engine, engine.Goal{Services: names, Condition: condition}, names, o)
+	o.Timeout = cmp.Or(o.Timeout, report.DefaultWait)
+	if obs.Engine != nil {
+		obs, err = p.await(ctx, obs.Engine, engine.Goal{Services: names, Condition: condition}, names, o)
 	} else {
 		err = p.NotRunning(ctx)
 	}
 	if HasCode(err, fault.RuntimeNotFound) && condition == record.UntilStopped {
-		obs, err = p.observe(ctx)
+		obs, err = p.Observe(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return obs.waited(condition, names, nil), nil
+	return p.waited(obs, condition, names, nil), nil
 }
 
-func (obs *observation) waited(condition record.Condition, names []string, matches []logs.Event) *Waited {
-	cursor, _ := obs.checkout().Cursor() // 0 replays everything, which is safe
-	return &Waited{Condition: condition, Generation: obs.Generation, Services: obs.describe(obs.Named(names)), Cursor: cursor, Matches: matches}
+func (p *Project) waited(obs *report.Observation, condition record.Condition, names []string, matches []logs.Event) *Waited {
+	cursor, _ := p.State(obs.Engine).Cursor() // 0 replays everything, which is safe
+	return &Waited{Condition: condition, Generation: obs.Generation, Services: obs.Describe(obs.Named(names)), Cursor: cursor, Matches: matches}
 }
 
 // AwaitReady returns once each service that an outcome's request selected or needed is
 // ready, completed or idle. It fails as soon as one cannot be, saying why.
-func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOptions) ([]Service, error) {
+func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOptions) ([]report.Service, error) {
 	o.Timeout = cmp.Or(o.Timeout, DefaultStartWait)
 	shown := outcome.Plan.Targets
 	goal := engine.Goal{Services: plan.Names(outcome.Plan.Await), Condition: record.UntilReady, OfStart: true}
@@ -103,9 +102,9 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 	if err != nil {
 		return nil, err
 	}
-	obs.warnOfSetup(obs.Named(shown))
+	obs.WarnOfSetup(obs.Named(shown))
 	started := obs.Named(outcome.Started)
-	obs.warnOfErrors(ctx, started)
+	obs.WarnOfErrors(ctx, started)
 	for _, s := range started {
 		if daemon := s.Record.ExistingDaemon; daemon != "" {
 			p.Warn.Printf("%s is answered by %s, which was there before its start; a lifecycle.status command would tell if that is the right one", s.Name(), daemon)
@@ -114,20 +113,20 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 			p.Warn.Printf("%s has exited, and %s", s.Name(), record.LeftoversNote)
 		}
 	}
-	return obs.describe(obs.Named(shown)), nil
+	return obs.Describe(obs.Named(shown)), nil
 }
 
 // afterExit answers a wait whose runtime was ended by an availability rule.
-func (p *Project) afterExit(ctx context.Context, exit *record.Exit, names []string) ([]Service, error) {
-	obs, err := p.observe(ctx)
+func (p *Project) afterExit(ctx context.Context, exit *record.Exit, names []string) ([]report.Service, error) {
+	obs, err := p.Observe(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if exit.Code == 0 {
 		p.Warn.Printf("%s has ended, and the runtime with it", exit.Service)
-		return obs.describe(obs.Named(names)), nil
+		return obs.Describe(obs.Named(names)), nil
 	}
-	why, _ := p.Why(ctx, WhyQuery{Selectors: []string{exit.Service}, AtOnce: true}) // the failure is the answer, with or without it
+	why, _ := p.Why(ctx, report.WhyQuery{Selectors: []string{exit.Service}, AtOnce: true}) // the failure is the answer, with or without it
 	failure := fault.New(fault.TerminalFailure, "%s ended the runtime with exit code %d", exit.Service, exit.Code).
 		WithHint("%v has its output.", fault.Try(fault.Logs, exit.Service)).With(fault.Facts{Service: exit.Service, ExitCode: &exit.Code})
 	return nil, withDetails(failure, Details{Why: why})
@@ -161,32 +160,32 @@ func waitCancelled() *fault.Error {
 }
 
 // await waits for a goal, shows progress some services, and explains a failure.
-func (p *Project) await(ctx context.Context, e *engine.Engine, goal engine.Goal, shown []string, o WaitOptions) (*observation, error) {
+func (p *Project) await(ctx context.Context, e *engine.Engine, goal engine.Goal, shown []string, o WaitOptions) (*report.Observation, error) {
 	bounded, cancel := context.WithTimeoutCause(ctx, o.Timeout, errWaitTimeout)
 	defer cancel()
 	bounded, stop := e.WatchLocks(bounded, false)
 	defer stop()
 	var progress func(*engine.Snapshot)
 	if o.Progress != nil {
-		progress = func(snap *engine.Snapshot) { o.Progress(p.observedInWait(e, snap).describe(snap.Named(shown))) }
+		progress = func(snap *engine.Snapshot) { o.Progress(p.ObservedInWait(e, snap).Describe(snap.Named(shown))) }
 	}
 	last, err := e.Await(bounded, goal, progress)
-	obs := p.observedInWait(e, last.Snapshot)
+	obs := p.ObservedInWait(e, last.Snapshot)
 
 	var failure *fault.Error
 	blamed := last.Unmet
 	switch {
 	case err == nil && len(last.Removed) > 0:
-		failure = fault.New(fault.TerminalFailure, "%s no longer in the configuration", subjects(last.Removed)).
+		failure = fault.New(fault.TerminalFailure, "%s no longer in the configuration", fault.ListAre(last.Removed)).
 			WithHint("%v lists what is.", fault.Try(fault.Services))
 	case err == nil && len(last.Unmet) == 0:
-		obs.warnOfMonitor(ctx)
+		obs.WarnOfMonitor(ctx)
 		return obs, nil
 	case err == nil:
 		blamed = last.Culprits
 		// A service's own failure comes before what it blocks.
 		slices.SortStableFunc(blamed, func(a, b *plan.Service) int { return len(obs.Chain(a)) - len(obs.Chain(b)) })
-		failure = obs.blame(blamed[0])
+		failure = blame(obs, blamed[0])
 	case ctx.Err() != nil:
 		failure = waitCancelled()
 	case errors.Is(context.Cause(bounded), errWaitTimeout):
@@ -198,11 +197,11 @@ func (p *Project) await(ctx context.Context, e *engine.Engine, goal engine.Goal,
 		return nil, failure
 	}
 	var details Details
-	for _, s := range obs.describe(obs.Named(goal.Services)) {
+	for _, s := range obs.Describe(obs.Named(goal.Services)) {
 		details.Services = append(details.Services, Awaited{s.Name, s.State, s.Health, s.DesiredRunning})
 	}
 	if ctx.Err() == nil {
-		details.Why = append(obs.explain(ctx, blamed), obs.explainMonitor(ctx)...)
+		details.Why = append(obs.Explain(ctx, blamed), obs.ExplainMonitor(ctx)...)
 	}
 	if failure.Hint.IsZero() && len(details.Why) > 0 {
 		failure.Hint = details.Why[0].Hint
@@ -212,7 +211,7 @@ func (p *Project) await(ctx context.Context, e *engine.Engine, goal engine.Goal,
 
 // timedOut leaves the hint empty where that of the explanation is the true one.
 func timedOut(condition record.Condition, unmet []*plan.Service, after time.Duration) *fault.Error {
-	failure := fault.New(fault.WaitTimeout, "%s not %s after %s", subjects(plan.Names(unmet)), condition, after)
+	failure := fault.New(fault.WaitTimeout, "%s not %s after %s", fault.ListAre(plan.Names(unmet)), condition, after)
 	switch {
 	case condition == record.UntilStopped:
 		return failure.WithHint("A wait stops nothing; %v does.", fault.Try(fault.Stop))
@@ -225,14 +224,14 @@ func timedOut(condition record.Condition, unmet []*plan.Service, after time.Dura
 }
 
 // blame words the failure of a wait for which a service is to blame.
-func (obs *observation) blame(s *plan.Service) *fault.Error {
+func blame(obs *report.Observation, s *plan.Service) *fault.Error {
 	switch {
 	case s.Record.Phase() == record.PhaseStopped:
 		return fault.New(fault.TerminalFailure, "%s was stopped before it was ready", s.Name())
 	case s.Record.Cause().Blocks():
-		return fault.New(fault.DependencyBlocked, "%s %s", s.Name(), obs.assess(s).Sentence())
+		return fault.New(fault.DependencyBlocked, "%s %s", s.Name(), obs.Assess(s).Sentence())
 	}
-	return fault.New(fault.TerminalFailure, "%s %s", s.Name(), obs.assess(s).Sentence())
+	return fault.New(fault.TerminalFailure, "%s %s", s.Name(), obs.Assess(s).Sentence())
 }
 
 // AwaitBlockedExit returns the error of a service that is to end the runtime by its
@@ -262,9 +261,28 @@ func (o *Outcome) AwaitBlockedExit(ctx context.Context) error {
 		WithHint("%v has the output.", fault.Try(fault.Logs))
 }
 
-func subjects(names []string) string {
-	if len(names) > 1 {
-		return fault.List(names) + " are"
+// AwaitAction returns the result of a run, or with 0 of the latest, once it has
+// ended. If ctx ends first the run goes on. MaxLines is as for ActionResult.
+func (p *Project) AwaitAction(ctx context.Context, id string, run, maxLines int) (logs.Result, error) {
+	e, err := p.Listed(ctx)
+	if err == nil && run == 0 {
+		var latest logs.Result
+		latest, err = p.ActionResult(ctx, id, -1, -1)
+		id = latest.ID.String()
+		run = latest.Run
 	}
-	return strings.TrimSpace(fault.List(names) + " is")
+	if err == nil && e != nil {
+		_, err = e.AwaitRun(ctx, translate.ActionKey(id), run)
+	}
+	if checkout.UnlessGone(err) != nil {
+		return logs.Result{}, err
+	}
+	result, err := p.ActionResult(ctx, id, run, maxLines)
+	if result.Status == record.StatusFailed {
+		doctor.BlameHost(p.Warn, func() []string {
+			tail, _ := p.ActionResult(ctx, result.ID.String(), result.Run, logs.LastLines) // without it, the error is all there is to go by
+			return slices.Concat([]string{result.Error}, tail.Stdout, tail.Stderr)
+		})
+	}
+	return result, err
 }

@@ -16,6 +16,7 @@ import (
 	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 // LineWait is a wait for a line of output.
@@ -38,14 +39,14 @@ func (w LineWait) Await(ctx context.Context, p *Project) (*Waited, error) {
 	if len(w.Selectors) == 0 {
 		return nil, fault.New(fault.MissingSelector, "a wait for a line needs the service that is to print it").WithHint("%v lists them.", fault.Try(fault.Services))
 	}
-	obs, chosen, err := p.observeSelected(ctx, w.Selectors)
+	obs, chosen, err := p.ObserveSelected(ctx, w.Selectors)
 	if err != nil {
 		return nil, err
 	}
-	if obs.engine == nil {
+	if obs.Engine == nil {
 		return nil, p.NotRunning(ctx)
 	}
-	w.Timeout = cmp.Or(w.Timeout, DefaultWait)
+	w.Timeout = cmp.Or(w.Timeout, report.DefaultWait)
 	bounded, cancel := context.WithTimeoutCause(ctx, w.Timeout, errWaitTimeout)
 	defer cancel()
 	waits, waiting := errgroup.WithContext(bounded)
@@ -63,15 +64,15 @@ func (w LineWait) Await(ctx context.Context, p *Project) (*Waited, error) {
 	case err != nil:
 		return nil, err
 	}
-	obs, err = p.observe(ctx)
+	obs, err = p.Observe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return obs.waited(untilMatched, plan.Names(chosen), matches), nil
+	return p.waited(obs, untilMatched, plan.Names(chosen), matches), nil
 }
 
-func (w LineWait) awaitService(ctx context.Context, obs *observation, s *plan.Service) (logs.Event, error) {
-	first := obs.currentRun(s)
+func (w LineWait) awaitService(ctx context.Context, obs *report.Observation, s *plan.Service) (logs.Event, error) {
+	first := currentRun(obs, s)
 	query := logs.Query{
 		Selectors: []string{s.Name()}, FromRun: first, Grep: w.Pattern, Since: w.Since, Tail: 1,
 		Sources: []string{journalread.Stdout, journalread.Stderr},
@@ -85,14 +86,14 @@ func (w LineWait) awaitService(ctx context.Context, obs *observation, s *plan.Se
 	watcher.Go(func() {
 		defer close(over)
 		// If the watch fails, what has been printed so far decides.
-		_ = obs.engine.Watch(watching, func(snap *engine.Snapshot) (bool, time.Duration) {
+		_ = obs.Engine.Watch(watching, func(snap *engine.Snapshot) (bool, time.Duration) {
 			now := snap.Named([]string{s.Name()})
 			return len(now) == 0 || printsNoMore(now[0], first), 0
 		})
 	})
 
 	var match logs.Event
-	err := obs.logs().Follow(ctx, query, over, func(events []logs.Event) error {
+	err := obs.Logs().Follow(ctx, query, over, func(events []logs.Event) error {
 		for _, match = range events {
 			if !match.Lost {
 				return errMatched
@@ -115,11 +116,11 @@ func (w LineWait) awaitService(ctx context.Context, obs *observation, s *plan.Se
 }
 
 // currentRun returns the number of the first run whose output counts for a wait.
-func (obs *observation) currentRun(s *plan.Service) int {
+func currentRun(obs *report.Observation, s *plan.Service) int {
 	if s.Record.Live() || s.Record.Phase() == record.PhaseCompleted {
 		return s.Record.RunNumber()
 	}
-	runs := obs.logs().RunsOf(s.Record.Target) // the record alone then tells
+	runs := obs.Logs().RunsOf(s.Record.Target) // the record alone then tells
 	last := s.Record.RunNumber()
 	for _, run := range runs {
 		// Of this runtime's runs, one that the record lacks has only just begun, and is the one awaited.

@@ -26,7 +26,7 @@ var checkoutAndBelow = append([]string{"kranz/units/checkout", "kranz/translate/
 
 // forViews is the API, and the packages whose types appear in it.
 var forViews = []string{
-	"kranz/units", "kranz/units/logs", "kranz/units/assess", "kranz/units/plan", "kranz/units/record",
+	"kranz/units", "kranz/units/report", "kranz/units/logs", "kranz/units/assess", "kranz/units/plan", "kranz/units/record",
 	"kranz/units/output/diagnose", "kranz/units/linux/ports", "kranz/units/linux/usage",
 	"kranz/units/checkout", "kranz/units/editing", "kranz/units/doctor", "kranz/units/install", "kranz/translate/describe", "kranz/translate/schema",
 }
@@ -42,7 +42,8 @@ var allowed = map[string][]string{
 	"kranz/dbusclient":  nil,
 	"kranz/journalread": {"kranz/units/output/diagnose"},
 
-	"kranz/units":             append([]string{"kranz/units/logs", "kranz/units/editing", "kranz/units/doctor", "kranz/units/install"}, checkoutAndBelow...),
+	"kranz/units":             append([]string{"kranz/units/report", "kranz/units/logs", "kranz/units/editing", "kranz/units/doctor", "kranz/units/install"}, checkoutAndBelow...),
+	"kranz/units/report":      append([]string{"kranz/units/logs", "kranz/units/doctor", "kranz/units/install"}, checkoutAndBelow...),
 	"kranz/units/doctor":      append([]string{"kranz/units/install"}, checkoutAndBelow...),
 	"kranz/units/editing":     checkoutAndBelow,
 	"kranz/units/install":     checkoutAndBelow,

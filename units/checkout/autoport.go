@@ -156,3 +156,12 @@ func HasFixedPort(s *config.Service, port int) bool {
 func AutoPortAdvice(port int) string {
 	return fmt.Sprintf("To run beside that checkout, write the port as auto(%d) and have the command listen on $PORT.", port)
 }
+
+// WarnOfOtherCheckout says which of some services have their ports held by a runtime other than own.
+func (c *Checkout) WarnOfOtherCheckout(project *config.Project, own string, services ...string) {
+	for _, name := range services {
+		if holder := engine.HeldElsewhere(project.Service(name), own, live.Listed); holder != nil {
+			c.Warn.Printf("port %d of %s is held by %s, so what is sent there reaches another checkout", holder.Port, name, holder)
+		}
+	}
+}

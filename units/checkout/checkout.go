@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"kranz/dbusclient"
@@ -46,6 +47,8 @@ type Checkout struct {
 	Locks proc.Locker
 
 	configs *engine.ConfigCache
+	// createdRuntime is set from the creation of a runtime until the first request to it. Copies share it.
+	createdRuntime *atomic.Bool
 }
 
 // DefaultLockWait is far longer than any process needs a lock for.
@@ -53,7 +56,10 @@ const DefaultLockWait = 30 * time.Second
 
 // At returns the checkout in a directory, and reads nothing.
 func (finder *Finder) At(directory string, files history.Files, warn fault.Warn) *Checkout {
-	return &Checkout{Finder: finder, Directory: directory, Files: files, Warn: warn, Locks: proc.Locker{Limit: DefaultLockWait}, configs: &engine.ConfigCache{}}
+	return &Checkout{
+		Finder: finder, Directory: directory, Files: files, Warn: warn, Locks: proc.Locker{Limit: DefaultLockWait},
+		configs: &engine.ConfigCache{}, createdRuntime: &atomic.Bool{},
+	}
 }
 
 // Store returns the lasting state that this client's variables point to.
@@ -168,8 +174,8 @@ func (c *Checkout) OptionalRuntime(ctx context.Context) (*engine.Engine, error) 
 	return e, err
 }
 
-// Observe returns the checkout's live runtime, or nil, with a snapshot of it.
-func (c *Checkout) Observe(ctx context.Context) (*engine.Engine, *engine.Snapshot, error) {
+// FindAndObserve returns the checkout's live runtime, or nil, with a snapshot of it.
+func (c *Checkout) FindAndObserve(ctx context.Context) (*engine.Engine, *engine.Snapshot, error) {
 	e, err := c.Listed(ctx)
 	if e == nil {
 		return nil, nil, err

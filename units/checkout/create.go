@@ -152,6 +152,7 @@ func (c *creator) launch(ctx context.Context, claim string) (*engine.Engine, err
 		return nil, errors.Join(err, c.Finder.Systemd.ClearUnits(ctx, c.home.Manager, rt.Name), c.home.Remove(rt.Name))
 	}
 	c.warnDiagnostics(c.config)
+	c.createdRuntime.Store(true)
 	return e, nil
 }
 

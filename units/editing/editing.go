@@ -155,7 +155,7 @@ func (ed Editor) warnIfPatched(origins []load.Origin, name string) {
 
 // DeleteService removes a service from its file, and stops it if it runs.
 func (ed Editor) DeleteService(ctx context.Context, name string) (*DeletedService, error) {
-	if rt, snap, _ := ed.Observe(ctx); rt != nil {
+	if rt, snap, _ := ed.FindAndObserve(ctx); rt != nil {
 		if s, err := snap.One(name); err == nil && snap.Project.AdHocService(s.Name()) != nil {
 			if err := CheckUnneeded(snap.Project, s.Name()); err != nil {
 				return nil, err
@@ -184,7 +184,7 @@ func (ed Editor) DeleteService(ctx context.Context, name string) (*DeletedServic
 	}
 	deleted := &DeletedService{Name: name, File: e.path}
 	// The reload has left it in the runtime only if it still runs.
-	if rt, snap, _ := ed.Observe(ctx); rt != nil && snap.Service(name) != nil && snap.Service(name).CanStop() {
+	if rt, snap, _ := ed.FindAndObserve(ctx); rt != nil && snap.Service(name) != nil && snap.Service(name).CanStop() {
 		_, err = rt.Apply(ctx, plan.Request{Verb: plan.Stop, Selectors: []string{name}, NoDeps: true}, nil)
 		err = checkout.UnlessGone(err)
 		deleted.Stopped = err == nil

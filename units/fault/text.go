@@ -139,3 +139,11 @@ func Join[T ~string](values []T) string {
 	}
 	return strings.Join(words, ", ")
 }
+
+// ListAre is List with its verb: "api is", "api, web are".
+func ListAre(names []string) string {
+	if len(names) > 1 {
+		return List(names) + " are"
+	}
+	return strings.TrimSpace(List(names) + " is")
+}

@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"context"
@@ -23,12 +23,12 @@ type HealthReport struct {
 }
 
 // Health returns what the probes of the selected services say.
-func (p *Project) Health(ctx context.Context, selectors []string, history bool) ([]HealthReport, error) {
-	obs, chosen, err := p.observeSelected(ctx, selectors)
+func (p Reporter) Health(ctx context.Context, selectors []string, history bool) ([]HealthReport, error) {
+	obs, chosen, err := p.ObserveSelected(ctx, selectors)
 	if err != nil {
 		return nil, err
 	}
-	obs.warnOfMonitor(ctx)
+	obs.WarnOfMonitor(ctx)
 	reports := make([]HealthReport, len(chosen))
 	for i, s := range chosen {
 		h := obs.health(s)
@@ -40,7 +40,7 @@ func (p *Project) Health(ctx context.Context, selectors []string, history bool) 
 	return reports, nil
 }
 
-func (obs *observation) health(s *plan.Service) assess.Health {
+func (obs *Observation) health(s *plan.Service) assess.Health {
 	def := s.InForce
 	h := assess.Health{
 		Readiness: assess.ProbeHealth{Configured: record.RulesOf(def).Declared(), Target: obs.Project.Mask(readinessTarget(def))},

@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"context"
@@ -10,24 +10,26 @@ import (
 )
 
 // findings returns what is wrong with kranz's own part in the runtime. Every answer about how services are doing carries them.
-func (obs *observation) findings(ctx context.Context) []assess.Finding {
-	if obs.engine == nil {
+func (obs *Observation) findings(ctx context.Context) []assess.Finding {
+	if obs.Engine == nil {
 		return nil
 	}
-	findings := obs.engine.Findings(ctx)
+	findings := obs.Engine.Findings(ctx)
 	for i := range findings {
 		findings[i].Summary = obs.Project.Mask(findings[i].Summary)
 	}
 	return findings
 }
 
-func (obs *observation) warnOfMonitor(ctx context.Context) {
+// WarnOfMonitor warns of each finding.
+func (obs *Observation) WarnOfMonitor(ctx context.Context) {
 	for _, finding := range obs.findings(ctx) {
 		obs.project.Warn.Printf("%v", finding.Text())
 	}
 }
 
-func (obs *observation) explainMonitor(ctx context.Context) (explanations []assess.Explanation) {
+// ExplainMonitor has an explanation for each finding.
+func (obs *Observation) ExplainMonitor(ctx context.Context) (explanations []assess.Explanation) {
 	for _, finding := range obs.findings(ctx) {
 		explanations = append(explanations, assess.ExplainOther(finding.Subject, finding.Summary, finding.Hint))
 	}
@@ -35,11 +37,11 @@ func (obs *observation) explainMonitor(ctx context.Context) (explanations []asse
 }
 
 // WatchFindings passes tell each finding that lasts, until ctx ends.
-func (p *Project) WatchFindings(ctx context.Context, tell func(assess.Finding)) {
+func (p Reporter) WatchFindings(ctx context.Context, tell func(assess.Finding)) {
 	if live.Pause(ctx, time.Second) != nil {
 		return // most commands are over by then, and pay for no look
 	}
-	obs, _ := p.WithWarn(fault.Discard).observeLive(ctx) // the command itself reports an error
+	obs, _ := p.withWarn(fault.Discard).ObserveLive(ctx) // the command itself reports an error
 	// looks counts for how many seconds in a row each has been there. A monitor that is replaced is back sooner.
 	const lasting = 2
 	var looks map[string]int

@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"context"
@@ -19,8 +19,8 @@ type Metrics struct {
 const DefaultMetricsWindow = 10 * time.Minute
 
 // Metrics returns the samples of the selected services over the last window.
-func (p *Project) Metrics(ctx context.Context, selectors []string, window time.Duration) ([]Metrics, error) {
-	obs, chosen, err := p.observeSelected(ctx, selectors)
+func (p Reporter) Metrics(ctx context.Context, selectors []string, window time.Duration) ([]Metrics, error) {
+	obs, chosen, err := p.ObserveSelected(ctx, selectors)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (p *Project) Metrics(ctx context.Context, selectors []string, window time.D
 	return obs.metrics(chosen, window)
 }
 
-func (obs *observation) metrics(chosen []*plan.Service, window time.Duration) (_ []Metrics, err error) {
+func (obs *Observation) metrics(chosen []*plan.Service, window time.Duration) (_ []Metrics, err error) {
 	all := make([]Metrics, len(chosen))
 	for i, s := range chosen {
 		var series usage.Series

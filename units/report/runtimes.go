@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"context"
@@ -32,8 +32,8 @@ type RuntimeSummary struct {
 }
 
 // Runtimes returns the user's live runtimes by name and, if all is set, then the stopped checkouts.
-func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, error) {
-	runtimes, states, err := c.finder.LiveRuntimes(ctx)
+func Runtimes(ctx context.Context, finder *checkout.Finder, all bool) ([]RuntimeSummary, error) {
+	runtimes, states, err := finder.LiveRuntimes(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 		if err != nil {
 			continue // it has just ended, or its own commands will say what is wrong
 		}
-		s := RuntimeSummary{Session: *newSession(rt, cfg), State: "running", Whereabouts: whereabouts(rt.Directory), Attached: othersAttached(rt, cfg), Enabled: install.IsEnabled(rt.Directory)}
+		s := RuntimeSummary{Session: *NewSession(rt, cfg), State: "running", Whereabouts: whereabouts(rt.Directory), Attached: othersAttached(rt, cfg), Enabled: install.IsEnabled(rt.Directory)}
 		s.Clients = len(s.Attached)
 		for _, service := range engine.NewSnapshot(rt, cfg, rt.Records()).Services {
 			r := service.Record
@@ -65,7 +65,7 @@ func (c *Client) Runtimes(ctx context.Context, all bool) ([]RuntimeSummary, erro
 	if !all {
 		return summaries, nil
 	}
-	profiles, err := c.finder.At("", history.Files{}, fault.Discard).Store().Profiles()
+	profiles, err := finder.At("", history.Files{}, fault.Discard).Store().Profiles()
 	slices.SortFunc(profiles, func(a, b history.Profile) int { return strings.Compare(a.Name, b.Name) })
 	for _, p := range profiles {
 		if live.RootedAt(runtimes, p.Directory) == nil {

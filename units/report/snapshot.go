@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"kranz/translate/config"
@@ -27,11 +27,11 @@ type Snapshot struct {
 	// Printed has the latest run of each service and action, by the name of its stream.
 	Printed map[string]logs.Printed
 
-	obs *observation
+	obs *Observation
 }
 
 // Logs is Project.Logs.
-func (s *Snapshot) Logs() *logs.Reader { return s.obs.logs() }
+func (s *Snapshot) Logs() *logs.Reader { return s.obs.Logs() }
 
 // Metrics is Project.Metrics for every service.
 func (s *Snapshot) Metrics() ([]Metrics, error) {

@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"cmp"
@@ -73,8 +73,8 @@ type Page struct {
 }
 
 // FindPage returns the page of a service or, with no name, of the one that a user would mean.
-func FindPage(ctx context.Context, p *Project, name string) (Page, error) {
-	obs, err := p.observeRunning(ctx)
+func (p Reporter) FindPage(ctx context.Context, name string) (Page, error) {
+	obs, err := p.ObserveRunning(ctx)
 	if err != nil {
 		return Page{}, err
 	}
@@ -96,7 +96,7 @@ func FindPage(ctx context.Context, p *Project, name string) (Page, error) {
 }
 
 // browsable returns the named service. With no name it is the frontServer.
-func (obs *observation) browsable(name string) (Service, error) {
+func (obs *Observation) browsable(name string) (Service, error) {
 	if name != "" {
 		return obs.describeOne(name)
 	}
@@ -104,8 +104,8 @@ func (obs *observation) browsable(name string) (Service, error) {
 }
 
 // frontServer picks one of some services. It prefers one that speaks HTTP, and then one that no other of those needs.
-func (obs *observation) frontServer(services []*plan.Service) (Service, error) {
-	servers := slices.DeleteFunc(obs.describe(services), func(s Service) bool { return len(s.Addresses) == 0 })
+func (obs *Observation) frontServer(services []*plan.Service) (Service, error) {
+	servers := slices.DeleteFunc(obs.Describe(services), func(s Service) bool { return len(s.Addresses) == 0 })
 	if slices.ContainsFunc(servers, func(s Service) bool { return s.URL != "" }) {
 		servers = slices.DeleteFunc(servers, func(s Service) bool { return s.URL == "" })
 	}

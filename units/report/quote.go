@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"context"
@@ -16,11 +16,11 @@ const quotedCrashes = 10
 
 // quoter reads the endings of runs, each once.
 type quoter struct {
-	obs     *observation
+	obs     *Observation
 	endings map[string]logs.Ending
 }
 
-func (obs *observation) quoter() *quoter { return &quoter{obs: obs, endings: map[string]logs.Ending{}} }
+func (obs *Observation) quoter() *quoter { return &quoter{obs: obs, endings: map[string]logs.Ending{}} }
 
 // crashes returns a service's crashes of the last minute that its restart policy has covered up.
 func (q *quoter) crashes(ctx context.Context, s *plan.Service) []assess.Crash {
@@ -28,7 +28,7 @@ func (q *quoter) crashes(ctx context.Context, s *plan.Service) []assess.Crash {
 	if !s.Record.CrashedLately(now) {
 		return nil
 	}
-	runs := q.obs.logs().RunsOf(s.Record.Target) // the summary has told of the latest
+	runs := q.obs.Logs().RunsOf(s.Record.Target) // the summary has told of the latest
 	var crashes []assess.Crash
 	for _, run := range slices.Backward(runs) {
 		if run.Cause == nil || !s.Record.IsRecentCrash(run.FinishedAt, now) {
@@ -55,7 +55,7 @@ func (q *quoter) addEvidence(ctx context.Context, e *assess.Explanation, root *p
 		e.LastLines = end.Lines
 		e.Errors = slices.Clone(end.Errors)
 		goesOn := key == root.Key() && root.Record.InRun(run)
-		if code := q.obs.assess(root).Code; goesOn && (root.Record.WasReady() || code.Reloaded) {
+		if code := q.obs.Assess(root).Code; goesOn && (root.Record.WasReady() || code.Reloaded) {
 			// The run goes on, and what it printed may be about code that has been replaced since.
 			e.Errors = code.Errors
 			if code.Reloaded && len(code.Errors) > 0 {
@@ -82,6 +82,6 @@ func (q *quoter) quote(ctx context.Context, s *plan.Service, key string, run int
 	if end, known := q.endings[name]; known {
 		return end
 	}
-	q.endings[name] = q.obs.logs().Ending(ctx, s, key, run)
+	q.endings[name] = q.obs.Logs().Ending(ctx, s, key, run)
 	return q.endings[name]
 }

@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"context"
@@ -20,25 +20,25 @@ type Report struct {
 }
 
 // Status returns the selected services; all of them for no selector.
-func (p *Project) Status(ctx context.Context, selectors []string) (*Report, error) {
-	obs, chosen, err := p.observeSelected(ctx, selectors)
+func (p Reporter) Status(ctx context.Context, selectors []string) (*Report, error) {
+	obs, chosen, err := p.ObserveSelected(ctx, selectors)
 	if err != nil {
 		return nil, err
 	}
-	if obs.engine != nil {
-		p.Loader(obs.engine).WarnIfStale(obs.Config)
+	if obs.Engine != nil {
+		p.Loader(obs.Engine).WarnIfStale(obs.Config)
 		obs.warnIfOutdated(chosen)
-		obs.warnOfSetup(chosen)
-		obs.warnOfMonitor(ctx)
+		obs.WarnOfSetup(chosen)
+		obs.WarnOfMonitor(ctx)
 	}
-	services := obs.describe(chosen)
+	services := obs.Describe(chosen)
 	obs.showSurvivors(ctx, chosen, services)
 	return &Report{Session: obs.session(), Services: services}, nil
 }
 
 // Restartable names the services that run, and that kranz can stop and start. It fails if there are none.
-func (p *Project) Restartable(ctx context.Context) ([]string, error) {
-	obs, err := p.observeRunning(ctx)
+func (p Reporter) Restartable(ctx context.Context) ([]string, error) {
+	obs, err := p.ObserveRunning(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -50,23 +50,24 @@ func (p *Project) Restartable(ctx context.Context) ([]string, error) {
 }
 
 // Service returns the one service that a name or stable id stands for.
-func (p *Project) Service(ctx context.Context, name string) (Service, error) {
-	obs, err := p.observe(ctx)
+func (p Reporter) Service(ctx context.Context, name string) (Service, error) {
+	obs, err := p.Observe(ctx)
 	if err != nil {
 		return Service{}, err
 	}
 	return obs.describeOne(name)
 }
 
-func (obs *observation) describeOne(name string) (Service, error) {
+func (obs *Observation) describeOne(name string) (Service, error) {
 	s, err := obs.One(name)
 	if err != nil {
 		return Service{}, err
 	}
-	return obs.describe([]*plan.Service{s})[0], nil
+	return obs.Describe([]*plan.Service{s})[0], nil
 }
 
-func (obs *observation) describe(services []*plan.Service) []Service {
+// Describe returns how some of the services are doing.
+func (obs *Observation) Describe(services []*plan.Service) []Service {
 	graph := obs.StartGraph()
 	now := time.Now()
 	described := make([]Service, len(services))
@@ -109,7 +110,7 @@ func (obs *observation) describe(services []*plan.Service) []Service {
 }
 
 // observedOf reads what the monitor has written down about a service.
-func (obs *observation) observedOf(s *plan.Service) assess.Observed {
+func (obs *Observation) observedOf(s *plan.Service) assess.Observed {
 	observed := assess.Observed{Health: obs.health(s)}
 	if !obs.skipsInputs {
 		observed.OutOfDate = obs.WhyDue(s)
@@ -120,7 +121,8 @@ func (obs *observation) observedOf(s *plan.Service) assess.Observed {
 	return observed
 }
 
-func (obs *observation) assess(s *plan.Service) assess.Assessment {
+// Assess judges one service.
+func (obs *Observation) Assess(s *plan.Service) assess.Assessment {
 	return assess.Service(obs.Snapshot.Snapshot, s, obs.observedOf(s), time.Now())
 }
 

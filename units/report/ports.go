@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"context"
@@ -28,12 +28,12 @@ type PortReport struct {
 }
 
 // Ports returns the declared and detected ports of the selected services.
-func (p *Project) Ports(ctx context.Context, selectors []string) (*PortReport, error) {
-	obs, chosen, err := p.observeSelected(ctx, selectors)
+func (p Reporter) Ports(ctx context.Context, selectors []string) (*PortReport, error) {
+	obs, chosen, err := p.ObserveSelected(ctx, selectors)
 	if err != nil {
 		return nil, err
 	}
-	report := &PortReport{Services: obs.describe(chosen), Ports: []ServicePort{}, Owners: map[int]*ports.Listener{}}
+	report := &PortReport{Services: obs.Describe(chosen), Ports: []ServicePort{}, Owners: map[int]*ports.Listener{}}
 	var numbers []int
 	for _, s := range chosen {
 		declared := s.InForce.ClaimedPorts()

@@ -1,7 +1,6 @@
-package units
+package report
 
 import (
-	"kranz/translate/config"
 	"kranz/units/checkout"
 	"kranz/units/engine"
 	"kranz/units/fault"
@@ -29,10 +28,10 @@ func whereabouts(directory string) Whereabouts {
 }
 
 // HasSiblings reports whether the project's repository has other worktrees, whether or not they are up.
-func (p *Project) HasSiblings() bool { return place.Find(p.Directory).HasSiblings() }
+func (p Reporter) HasSiblings() bool { return place.Find(p.Directory).HasSiblings() }
 
 // withWorktreeAdvice adds to the hint about a service that is not well what comes of having several checkouts.
-func (obs *observation) withWorktreeAdvice(s *plan.Service, hint fault.Text) fault.Text {
+func (obs *Observation) withWorktreeAdvice(s *plan.Service, hint fault.Text) fault.Text {
 	cause := s.Record.Cause()
 	if cause != nil && cause.Type == record.PortConflict && checkout.HasFixedPort(s.Configured, cause.Port) && obs.inOtherCheckout(cause.Port) {
 		return fault.Textf("%s %v", checkout.AutoPortAdvice(cause.Port), hint)
@@ -41,20 +40,11 @@ func (obs *observation) withWorktreeAdvice(s *plan.Service, hint fault.Text) fau
 }
 
 // inOtherCheckout reports whether another of the user's runtimes holds a port.
-func (obs *observation) inOtherCheckout(port int) bool {
+func (obs *Observation) inOtherCheckout(port int) bool {
 	listeners, _ := ports.Inspect(port) // the usual hint will do
 	if len(listeners) == 0 {
 		return false
 	}
 	holder := engine.Attribute(&listeners[0], live.Listed())
 	return holder.Runtime != "" && (obs.Runtime == nil || holder.Runtime != obs.Runtime.Name)
-}
-
-// warnOfOtherCheckout says which of some services have their ports held by a runtime other than own.
-func warnOfOtherCheckout(p *Project, project *config.Project, own string, services ...string) {
-	for _, name := range services {
-		if holder := engine.HeldElsewhere(project.Service(name), own, live.Listed); holder != nil {
-			p.Warn.Printf("port %d of %s is held by %s, so what is sent there reaches another checkout", holder.Port, name, holder)
-		}
-	}
 }

@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kranz/units/assess"
+	"kranz/units/checkout"
 	"kranz/units/doctor"
 	"kranz/units/fault"
 	"kranz/units/plan"
@@ -28,9 +29,9 @@ const whyWait = 10 * time.Second
 
 // Why explains each of the selected services that is not well, or runs with something
 // wrong around it. With no runtime it answers from how their last runs ended.
-func (p *Project) Why(ctx context.Context, q WhyQuery) ([]assess.Explanation, error) {
+func (p Reporter) Why(ctx context.Context, q WhyQuery) ([]assess.Explanation, error) {
 	selectors := q.Selectors
-	obs, err := p.observe(ctx)
+	obs, err := p.Observe(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -41,13 +42,13 @@ func (p *Project) Why(ctx context.Context, q WhyQuery) ([]assess.Explanation, er
 			return nil, err
 		}
 		if len(reloading) > 0 {
-			p.Warn.Printf("%s perhaps still reloading; %v waits for that", subjects(reloading), fault.Try(fault.Check))
+			p.Warn.Printf("%s perhaps still reloading; %v waits for that", fault.ListAre(reloading), fault.Try(fault.Check))
 		}
 	}
-	invalid := cmp.Or(obs.unloadable, obs.readDisk(ctx))
+	invalid := cmp.Or(obs.Unloadable, obs.ReadDisk(ctx))
 	chosen, err := obs.Select(selectors)
 	if err != nil {
-		return nil, suggestRuntimes(err, p.Directory)
+		return nil, SuggestRuntimes(err, p.Directory)
 	}
 	if obs.Runtime == nil {
 		obs.recallLastRuns()
@@ -55,7 +56,7 @@ func (p *Project) Why(ctx context.Context, q WhyQuery) ([]assess.Explanation, er
 	}
 	var concerned, stopped []*plan.Service
 	for _, s := range chosen {
-		switch a := obs.assess(s); {
+		switch a := obs.Assess(s); {
 		case a.Phase == record.PhaseStopped && len(selectors) == 0:
 			stopped = append(stopped, s)
 		case a.NeedsExplaining():
@@ -63,15 +64,15 @@ func (p *Project) Why(ctx context.Context, q WhyQuery) ([]assess.Explanation, er
 		}
 	}
 	obs.warnOfStopped(stopped)
-	obs.warnOfSetup(chosen)
-	services := obs.addErrors(ctx, obs.explain(ctx, concerned), chosen, q.Since)
-	return append([]assess.Explanation{}, slices.Concat(services, explainFiles(invalid), obs.explainMonitor(ctx))...), nil
+	obs.WarnOfSetup(chosen)
+	services := obs.addErrors(ctx, obs.Explain(ctx, concerned), chosen, q.Since)
+	return append([]assess.Explanation{}, slices.Concat(services, explainFiles(invalid), obs.ExplainMonitor(ctx))...), nil
 }
 
 // recallLastRuns gives the services of a project with no runtime the records that their last runs would have left.
-func (obs *observation) recallLastRuns() {
+func (obs *Observation) recallLastRuns() {
 	for _, s := range obs.Services {
-		if run, ok := obs.logs().NewestRun(s.Record.Target); ok {
+		if run, ok := obs.Logs().NewestRun(s.Record.Target); ok {
 			s.Record = record.Restore(s.Record.Definition, "", &run, "")
 		}
 	}
@@ -81,24 +82,25 @@ func explainFiles(invalid error) []assess.Explanation {
 	if invalid == nil {
 		return nil
 	}
-	e := Explain(invalid)
+	e := checkout.Classify(invalid)
 	hint := strings.TrimSpace(e.Hint.String() + " Until it is corrected, the last good configuration is used.")
 	return []assess.Explanation{assess.ExplainOther("the configuration", "does not load: "+e.Message, fault.Literal(hint))}
 }
 
-func (obs *observation) explain(ctx context.Context, services []*plan.Service) []assess.Explanation {
+// Explain follows the trouble of each service to its root, and quotes that.
+func (obs *Observation) Explain(ctx context.Context, services []*plan.Service) []assess.Explanation {
 	var explanations []assess.Explanation
 	quotes := obs.quoter()
 	for _, s := range services {
 		e := assess.Explanation{Service: s.Name(), Phase: s.Record.Phase(), LastLines: []string{}}
 		chain := assess.Chain(obs.Snapshot.Snapshot, s)
 		for _, link := range chain {
-			e.Chain = append(e.Chain, assess.Link{Service: link.Name(), Phase: link.Record.Phase(), Cause: link.Record.Cause(), Summary: obs.assess(link).Sentence()})
+			e.Chain = append(e.Chain, assess.Link{Service: link.Name(), Phase: link.Record.Phase(), Cause: link.Record.Cause(), Summary: obs.Assess(link).Sentence()})
 			e.ProbeError = cmp.Or(obs.health(link).Problem(), e.ProbeError)
 		}
 		root := chain[len(chain)-1]
 		obs.warnIfAgentsEnviron(root.Configured.ID, root.Record.Cause())
-		e.Hint = obs.withWorktreeAdvice(root, obs.assess(root).WithEdit(assess.NextStep(obs.Snapshot.Snapshot, root, s)))
+		e.Hint = obs.withWorktreeAdvice(root, obs.Assess(root).WithEdit(assess.NextStep(obs.Snapshot.Snapshot, root, s)))
 		quotes.addEvidence(ctx, &e, root)
 		if last := e.Chain[len(e.Chain)-1]; last.Cause != nil || e.ProbeError != "" {
 			doctor.BlameHost(obs.project.Warn, func() []string { return append([]string{last.Summary, e.ProbeError}, e.LastLines...) })
@@ -106,4 +108,13 @@ func (obs *observation) explain(ctx context.Context, services []*plan.Service) [
 		explanations = append(explanations, e)
 	}
 	return explanations
+}
+
+// warnIfAgentsEnviron explains a program that was not found.
+func (obs *Observation) warnIfAgentsEnviron(ownerID string, cause *record.Cause) {
+	const notFound = 127
+	lacking := cause != nil && (cause.Type == record.StartFailed || cause.ExitCode != nil && *cause.ExitCode == notFound)
+	if lacking && checkout.HasAgentsEnviron(obs.Snapshot, ownerID) {
+		obs.project.Warn.Print(checkout.AgentsEnvironWarning)
+	}
 }

@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"kranz/units/assess"
+	"kranz/units/command"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -17,6 +18,9 @@ import (
 	"kranz/units/probe"
 	"kranz/units/record"
 )
+
+// DefaultWait bounds a wait for services, unless that is told.
+const DefaultWait = time.Minute
 
 // CheckRequest asks whether the code works as it is saved now.
 type CheckRequest struct {
@@ -31,17 +35,17 @@ type CheckRequest struct {
 }
 
 // Check waits for the reloads that the last edit has caused, makes the requests, runs the command, and judges each service.
-func (p *Project) Check(ctx context.Context, r CheckRequest) (*assess.Checked, error) {
+func (p Reporter) Check(ctx context.Context, r CheckRequest) (*assess.Checked, error) {
 	for _, path := range r.Paths {
 		if _, err := url.ParseRequestURI(path); err != nil || !strings.HasPrefix(path, "/") {
 			return nil, fault.New(fault.InvalidArguments, "%q is not a path", path).WithHint("Give one such as /orders?page=2; the selector names the server.")
 		}
 	}
-	obs, chosen, err := p.observeSelected(ctx, r.Selectors)
+	obs, chosen, err := p.ObserveSelected(ctx, r.Selectors)
 	if err != nil {
 		return nil, err
 	}
-	if obs.engine == nil {
+	if obs.Engine == nil {
 		return nil, p.NotRunning(ctx)
 	}
 	c := &checker{obs: obs, names: plan.Names(chosen), limit: cmp.Or(r.Timeout, DefaultWait)}
@@ -63,7 +67,7 @@ func (p *Project) Check(ctx context.Context, r CheckRequest) (*assess.Checked, e
 
 // checker is one call of Check.
 type checker struct {
-	obs   *observation
+	obs   *Observation
 	names []string
 	limit time.Duration
 	// reloading are the services that the limit has cut short.
@@ -78,14 +82,14 @@ func (c *checker) settle(ctx context.Context) (err error) {
 	if err := c.awaitReloads(ctx); err != nil {
 		return err
 	}
-	starting := plan.Names(plan.Filter(c.chosen(), func(s *plan.Service) bool { return c.obs.assess(s).WorthAwaiting() }))
+	starting := plan.Names(plan.Filter(c.chosen(), func(s *plan.Service) bool { return c.obs.Assess(s).WorthAwaiting() }))
 	if len(starting) == 0 {
 		return nil
 	}
 	bounded, cancel := context.WithTimeout(ctx, c.limit)
 	defer cancel()
 	for len(starting) > 0 {
-		last, err := c.obs.engine.Await(bounded, engine.Goal{Services: starting, Condition: record.UntilReady, OfStart: true}, nil)
+		last, err := c.obs.Engine.Await(bounded, engine.Goal{Services: starting, Condition: record.UntilReady, OfStart: true}, nil)
 		if err != nil {
 			break // the verdicts say how far they have come
 		}
@@ -97,7 +101,7 @@ func (c *checker) settle(ctx context.Context) (err error) {
 func (c *checker) awaitReloads(ctx context.Context) (err error) {
 	p := c.obs.project
 	c.obs, c.reloading, err = c.obs.afterReloads(ctx, c.chosen(), c.limit)
-	if err == nil && c.obs.engine == nil {
+	if err == nil && c.obs.Engine == nil {
 		return p.NotRunning(ctx)
 	}
 	return err
@@ -139,13 +143,13 @@ func (c *checker) server(selected bool) (Service, error) {
 	chosen := c.chosen()
 	isNamed := selected && len(chosen) == 1
 	if isNamed || len(c.obs.Services) == 1 {
-		return c.obs.describe(chosen)[0], nil
+		return c.obs.Describe(chosen)[0], nil
 	}
 	server, err := c.obs.frontServer(chosen)
 	speaksHTTP := err == nil && server.URL != ""
 	down := plan.Filter(chosen, func(s *plan.Service) bool { return s.InForce.Serves() && s.Record.Cause() != nil })
 	if !speaksHTTP && len(down) > 0 {
-		return c.obs.describe(down)[len(down)-1], nil
+		return c.obs.Describe(down)[len(down)-1], nil
 	}
 	return server, err
 }
@@ -155,7 +159,7 @@ func (c *checker) run(ctx context.Context, r CheckRequest) error {
 	if len(r.Selectors) > 0 && len(c.names) == 1 {
 		owner = c.names[0]
 	}
-	cmd, err := c.obs.project.commandOf(ctx, owner, r.Command)
+	cmd, err := c.obs.project.CommandOf(ctx, owner, r.Command)
 	if err != nil {
 		return err
 	}
@@ -181,7 +185,7 @@ func (c *checker) printedSince(ctx context.Context, began time.Time, failed bool
 
 func (c *checker) conclude(ctx context.Context, selectors []string) *assess.Checked {
 	obs := c.obs
-	c.answer.Others = slices.Concat(explainFiles(obs.readDisk(ctx)), obs.explainMonitor(ctx))
+	c.answer.Others = slices.Concat(explainFiles(obs.ReadDisk(ctx)), obs.ExplainMonitor(ctx))
 	services := plan.Filter(c.chosen(), func(s *plan.Service) bool { return assess.CountsInCheck(obs.Snapshot.Snapshot, s, selectors) })
 	if len(selectors) == 0 {
 		obs.warnOfStopped(plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Record.Phase() == record.PhaseStopped }))
@@ -189,13 +193,28 @@ func (c *checker) conclude(ctx context.Context, selectors []string) *assess.Chec
 	failures := obs.probeAfresh(ctx, services)
 	c.answer.Services = []assess.CheckedService{}
 	for i, s := range services {
-		a := obs.assess(s)
+		a := obs.Assess(s)
 		facts := assess.CheckFacts{Checked: c.names, ProbeFailure: failures[i], Reloading: slices.Contains(c.reloading, s.Name())}
 		if a.NeedsExplaining() {
-			facts.Explanation = obs.explain(ctx, []*plan.Service{s})[0]
+			facts.Explanation = obs.Explain(ctx, []*plan.Service{s})[0]
 		}
 		c.answer.Services = append(c.answer.Services, assess.CheckService(s, a, facts))
 	}
 	c.answer.Conclude()
 	return &c.answer
+}
+
+// ExecCaptured runs shell text as `kranz exec` does, in the context of a service or group, or for "" of the project.
+// If it fails, printed has what the services have printed meanwhile.
+func (p Reporter) ExecCaptured(ctx context.Context, owner, text string, limit time.Duration) (ran command.Captured, printed []assess.Printed, err error) {
+	cmd, err := p.CommandOf(ctx, owner, []string{text})
+	if err != nil {
+		return ran, nil, err
+	}
+	began := time.Now()
+	ran, err = p.RunCaptured(ctx, cmd, limit)
+	if err == nil && ran.ExitCode != 0 {
+		printed, _ = p.PrintedSince(ctx, began, false) // the command's failure is the answer, with or without them
+	}
+	return ran, printed, err
 }

@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"kranz/translate"
 	"kranz/units/assess"
+	"kranz/units/checkout"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -16,7 +17,7 @@ import (
 
 // Watch passes show a snapshot now and whenever one would differ, whoever made
 // the change. It returns when ctx ends, or with runtime_not_found when the runtime does.
-func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
+func (p Reporter) Watch(ctx context.Context, show func(*Snapshot)) error {
 	e, _, err := p.Find(ctx)
 	if err != nil {
 		return err
@@ -28,17 +29,17 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 	defer cancel()
 
 	var mu sync.Mutex
-	var last *observation
+	var last *Observation
 	var disk diskState
-	emit := func(obs *observation) {
+	emit := func(obs *Observation) {
 		last = obs
 		disk.refresh(ctx, obs)
-		hidden, _ := obs.checkout().Hidden() // if that cannot be read, no output counts as cleared
+		hidden, _ := obs.state().Hidden() // if that cannot be read, no output counts as cleared
 		show(&Snapshot{
-			Session: obs.session(), Project: obs.Project, Services: obs.describe(obs.Services),
+			Session: obs.session(), Project: obs.Project, Services: obs.Describe(obs.Services),
 			Actions: obs.describeScheduled(ctx, obs.Project.Actions()), Clients: disk.clients,
 			Findings: disk.findings, ConfigChanged: disk.changed, ConfigError: disk.invalid, LogRevision: translate.Fingerprint(hidden),
-			Printed: obs.logs().Printed(), obs: obs.withWarn(fault.Discard), // a screen asks its snapshots by itself, many times over
+			Printed: obs.Logs().Printed(), obs: obs.withWarn(fault.Discard), // a screen asks its snapshots by itself, many times over
 		})
 	}
 	var wg sync.WaitGroup
@@ -73,12 +74,12 @@ func (p *Project) Watch(ctx context.Context, show func(*Snapshot)) error {
 	err = e.Watch(ctx, func(snap *engine.Snapshot) (bool, time.Duration) {
 		mu.Lock()
 		defer mu.Unlock()
-		emit(p.observed(e, snap))
+		emit(p.Observed(e, snap))
 		return false, 0
 	})
 	cancel()
 	if errors.Is(err, live.ErrGone) {
-		return Explain(err)
+		return checkout.Classify(err)
 	}
 	return err
 }
@@ -95,7 +96,7 @@ type diskState struct {
 }
 
 // refresh reports whether anything differs from before.
-func (d *diskState) refresh(ctx context.Context, obs *observation) bool {
+func (d *diskState) refresh(ctx context.Context, obs *Observation) bool {
 	was := *d
 	d.clients = othersAttached(obs.Runtime, obs.Config)
 	d.findings = obs.findings(ctx)
@@ -103,10 +104,10 @@ func (d *diskState) refresh(ctx context.Context, obs *observation) bool {
 	d.stamp = obs.Config.StampNow()
 	if d.config != was.config || d.stamp != was.stamp {
 		var invalid error
-		d.changed, invalid = obs.project.Loader(obs.engine).Staleness(obs.Config)
+		d.changed, invalid = obs.project.Loader(obs.Engine).Staleness(obs.Config)
 		d.invalid = ""
 		if invalid != nil {
-			d.invalid = Explain(invalid).Message
+			d.invalid = checkout.Classify(invalid).Message
 		}
 	}
 	return d.changed != was.changed || d.invalid != was.invalid ||

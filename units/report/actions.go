@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"context"
@@ -35,7 +35,7 @@ type Action struct {
 }
 
 // Actions returns the actions of one service or group; all of them for "".
-func (p *Project) Actions(ctx context.Context, owner string) ([]Action, error) {
+func (p Reporter) Actions(ctx context.Context, owner string) ([]Action, error) {
 	obs, err := p.observeConfigured(ctx)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (p *Project) Actions(ctx context.Context, owner string) ([]Action, error) {
 }
 
 // Action returns one action, with the schema of its parameters.
-func (p *Project) Action(ctx context.Context, id string) (Action, error) {
+func (p Reporter) Action(ctx context.Context, id string) (Action, error) {
 	obs, err := p.observeConfigured(ctx)
 	if err != nil {
 		return Action{}, err
@@ -72,17 +72,17 @@ func (p *Project) Action(ctx context.Context, id string) (Action, error) {
 }
 
 // describeScheduled describes actions, and asks systemd when the scheduled ones run next.
-func (obs *observation) describeScheduled(ctx context.Context, actions []*config.Action) []Action {
+func (obs *Observation) describeScheduled(ctx context.Context, actions []*config.Action) []Action {
 	described := obs.describeActions(actions)
 	for i, a := range actions {
-		if a.Schedule != "" && obs.engine != nil {
-			described[i].NextRun = obs.engine.NextRun(ctx, a)
+		if a.Schedule != "" && obs.Engine != nil {
+			described[i].NextRun = obs.Engine.NextRun(ctx, a)
 		}
 	}
 	return described
 }
 
-func (obs *observation) describeActions(actions []*config.Action) []Action {
+func (obs *Observation) describeActions(actions []*config.Action) []Action {
 	project := obs.Project
 	owners := map[string]string{}
 	for _, s := range obs.Services {
@@ -105,25 +105,4 @@ func (obs *observation) describeActions(actions []*config.Action) []Action {
 		}
 	}
 	return described
-}
-
-// CancelAction ends an action's run and all that it started. It reports whether one was running.
-// The token is an agent's, for a run that is somebody else's.
-func (p *Project) CancelAction(ctx context.Context, id, token string) (action string, cancelled bool, err error) {
-	obs, err := p.observe(ctx)
-	if err != nil {
-		return "", false, err
-	}
-	t, err := obs.logs().ActionTarget(id)
-	if err != nil {
-		return "", false, err
-	}
-	r := obs.Record(t)
-	if !r.Live() {
-		return t.String(), false, nil
-	}
-	if err := obs.approveEnd(plan.Cancel, r, token); err != nil {
-		return "", false, err
-	}
-	return t.String(), true, obs.engine.Cancel(ctx, r)
 }

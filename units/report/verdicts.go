@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"context"
@@ -16,10 +16,12 @@ import (
 	"kranz/units/words"
 )
 
+var errStillReloading = errors.New("the reload takes too long")
+
 // afterReloads has the monitor look for edits, waits for the reloads that those cause in
 // some services, and observes again. reloading names those that limit has cut short.
-func (obs *observation) afterReloads(ctx context.Context, services []*plan.Service, limit time.Duration) (_ *observation, reloading []string, _ error) {
-	if obs.engine == nil || !obs.engine.MonitorAnswers(ctx) {
+func (obs *Observation) afterReloads(ctx context.Context, services []*plan.Service, limit time.Duration) (_ *Observation, reloading []string, _ error) {
+	if obs.Engine == nil || !obs.Engine.MonitorAnswers(ctx) {
 		return obs, nil, nil // the monitor's absence is an answer of its own
 	}
 	var keys []string
@@ -28,13 +30,13 @@ func (obs *observation) afterReloads(ctx context.Context, services []*plan.Servi
 	}
 	obs.Runtime.SyncWatches(ctx)
 	logs.AwaitRelay(ctx, obs.Runtime, services)
-	bounded, cancel := context.WithTimeoutCause(ctx, limit, errWaitTimeout)
+	bounded, cancel := context.WithTimeoutCause(ctx, limit, errStillReloading)
 	defer cancel()
 	look, err := obs.Runtime.AwaitLook(bounded, keys)
 	switch {
 	case errors.Is(err, live.ErrNoLook):
 		obs.project.Warn.Printf("edits have not been looked for, because %v", err)
-	case err != nil && !errors.Is(err, errWaitTimeout) && !errors.Is(err, live.ErrGone):
+	case err != nil && !errors.Is(err, errStillReloading) && !errors.Is(err, live.ErrGone):
 		return nil, nil, err
 	case look.Error != "":
 		obs.project.Warn.Printf("edits in this checkout go unnoticed: %s", look.Error)
@@ -50,13 +52,13 @@ func (obs *observation) afterReloads(ctx context.Context, services []*plan.Servi
 
 // addErrors gives explanations the errors that stand against their services, and adds one for each
 // service that has errors and is otherwise well. With a time, it takes all that were printed since then.
-func (obs *observation) addErrors(ctx context.Context, explanations []assess.Explanation, services []*plan.Service, since time.Time) []assess.Explanation {
+func (obs *Observation) addErrors(ctx context.Context, explanations []assess.Explanation, services []*plan.Service, since time.Time) []assess.Explanation {
 	var printed map[string][]diagnose.Problem
 	if !since.IsZero() {
-		printed = obs.logs().ErrorsOf(ctx, services, since)
+		printed = obs.Logs().ErrorsOf(ctx, services, since)
 	}
 	for _, s := range services {
-		a := obs.assess(s)
+		a := obs.Assess(s)
 		errs := a.Code.Errors
 		if !since.IsZero() {
 			errs = a.Code.Label(printed[s.Name()])
@@ -79,10 +81,10 @@ func (obs *observation) addErrors(ctx context.Context, explanations []assess.Exp
 	return explanations
 }
 
-// warnOfErrors tells of the errors that services have printed on their way up.
-func (obs *observation) warnOfErrors(ctx context.Context, started []*plan.Service) {
+// WarnOfErrors tells of the errors that services have printed on their way up.
+func (obs *Observation) WarnOfErrors(ctx context.Context, started []*plan.Service) {
 	logs.AwaitRelay(ctx, obs.Runtime, started)
-	problems := obs.logs().ErrorsOf(ctx, started, time.Time{})
+	problems := obs.Logs().ErrorsOf(ctx, started, time.Time{})
 	for _, s := range started {
 		if errs := problems[s.Name()]; errs != nil {
 			obs.project.Warn.Printf("%s is up, but has printed %s: %q. %v shows more", s.Name(),
@@ -93,13 +95,13 @@ func (obs *observation) warnOfErrors(ctx context.Context, started []*plan.Servic
 
 // PrintedSince returns the errors that the services have printed since a time. If there are none and
 // orLines is set, it returns their last few lines instead: a program may log a fault in words that no rule knows.
-func (p *Project) PrintedSince(ctx context.Context, since time.Time, orLines bool) ([]assess.Printed, error) {
-	obs, err := p.observeLive(ctx)
+func (p Reporter) PrintedSince(ctx context.Context, since time.Time, orLines bool) ([]assess.Printed, error) {
+	obs, err := p.ObserveLive(ctx)
 	if obs == nil {
 		return nil, err
 	}
 	logs.AwaitRelay(ctx, obs.Runtime, obs.Services)
-	reader := obs.logs()
+	reader := obs.Logs()
 	problems := reader.ErrorsOf(ctx, obs.Services, since)
 	var all []assess.Printed
 	for _, s := range obs.Services {

@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"context"
@@ -35,7 +35,7 @@ type Edge struct {
 }
 
 // Graph returns the project's graph, with live states.
-func (p *Project) Graph(ctx context.Context) (*Graph, error) {
+func (p Reporter) Graph(ctx context.Context) (*Graph, error) {
 	obs, err := p.observeConfigured(ctx)
 	if err != nil {
 		return nil, err

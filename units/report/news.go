@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"cmp"
@@ -46,8 +46,8 @@ type News struct {
 }
 
 // News returns a subscriber's news, and takes it as told. It creates no runtime and loads no configuration.
-func (p *Project) News(ctx context.Context, q NewsQuery) (*News, error) {
-	obs, err := p.observeLive(ctx)
+func (p Reporter) News(ctx context.Context, q NewsQuery) (*News, error) {
+	obs, err := p.ObserveLive(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (p *Project) News(ctx context.Context, q NewsQuery) (*News, error) {
 }
 
 // addAbsence is for a checkout that has no runtime. It returns what has then been told.
-func (n *News) addAbsence(p *Project, told live.Notified) live.Notified {
+func (n *News) addAbsence(p Reporter, told live.Notified) live.Notified {
 	n.Ended = told.Briefed && told.RuntimeID != ""
 	if !told.Briefed {
 		n.Siblings = checkout.LiveSiblings(n.Directory)
@@ -93,13 +93,13 @@ func (n *News) addAbsence(p *Project, told live.Notified) live.Notified {
 }
 
 // usesKranz tells a project that kranz runs from one that only has another tool's file, such as a Procfile.
-func (p *Project) usesKranz() bool {
+func (p Reporter) usesKranz() bool {
 	root, _ := load.RootFile(p.Directory)
 	return strings.HasPrefix(filepath.Base(root), "kranz.") || p.Profile().RuntimeID != ""
 }
 
 // addRuntime returns what has then been told.
-func (n *News) addRuntime(ctx context.Context, obs *observation, told live.Notified, q NewsQuery) (live.Notified, error) {
+func (n *News) addRuntime(ctx context.Context, obs *Observation, told live.Notified, q NewsQuery) (live.Notified, error) {
 	n.Runtime = obs.Runtime.Name
 	if told.RuntimeID != obs.Runtime.ID {
 		told = live.Notified{RuntimeID: obs.Runtime.ID}
@@ -109,7 +109,7 @@ func (n *News) addRuntime(ctx context.Context, obs *observation, told live.Notif
 		return told, err
 	}
 	if !told.Briefed && !q.Final {
-		n.Running = obs.describe(plan.Filter(obs.Services, (*plan.Service).InUse))
+		n.Running = obs.Describe(plan.Filter(obs.Services, (*plan.Service).InUse))
 		told.Briefed = len(n.Running) > 0
 	}
 	services := map[string]assess.Told{}
@@ -118,7 +118,7 @@ func (n *News) addRuntime(ctx context.Context, obs *observation, told live.Notif
 		if slices.Contains(reloading, s.Name()) {
 			continue // it is told of next time
 		}
-		a := obs.assess(s)
+		a := obs.Assess(s)
 		update := told.Services[s.Name()].Update(a, q.Final)
 		services[s.Name()] = update.Told
 		if update.IsNews {
@@ -145,12 +145,12 @@ func (n *News) addFindings(findings []assess.Finding, known []string) (subjects 
 }
 
 // incident gathers what there is to quote of a service, and masks the result. NewError is as in assess.Update.
-func (obs *observation) incident(ctx context.Context, s *plan.Service, a assess.Assessment, newError int) assess.Incident {
+func (obs *Observation) incident(ctx context.Context, s *plan.Service, a assess.Assessment, newError int) assess.Incident {
 	facts := assess.IncidentFacts{NewError: newError, ProbeError: obs.health(s).Problem()}
 	if assess.EndedBadly(s.Record, a, time.Now()) {
-		for _, run := range slices.Backward(obs.logs().RunsOf(s.Record.Target)) {
+		for _, run := range slices.Backward(obs.Logs().RunsOf(s.Record.Target)) {
 			if run.Cause != nil {
-				end := obs.logs().Ending(ctx, s, s.Key(), run.Number)
+				end := obs.Logs().Ending(ctx, s, s.Key(), run.Number)
 				facts.BadRun = &assess.Crash{Message: run.Cause.Message, Error: end.FatalError(run.FinishedAt).Headline(), LastLines: end.Lines}
 				break
 			}

@@ -1,4 +1,4 @@
-package units
+package checkout
 
 import (
 	"context"
@@ -16,58 +16,58 @@ import (
 // ServiceEnvironment returns the directory and environment of a service or group by the files as they
 // are now, or for "" those of the project's defaults. It starts nothing, but gives out the automatic
 // ports that the checkout lacks, and runs env_command unless a running service has its values.
-func (p *Project) ServiceEnvironment(ctx context.Context, owner string) (*command.ServiceEnvironment, error) {
+func (c *Checkout) ServiceEnvironment(ctx context.Context, owner string) (*command.ServiceEnvironment, error) {
 	caller, err := command.Capture()
 	if err != nil {
 		return nil, err
 	}
-	e, err := p.OptionalRuntime(ctx)
+	e, err := c.OptionalRuntime(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if e == nil {
-		return environmentWithoutRuntime(ctx, p, owner, caller)
+		return c.environmentWithoutRuntime(ctx, owner, caller)
 	}
-	return environmentInRuntime(ctx, p, e, owner, caller)
+	return c.environmentInRuntime(ctx, e, owner, caller)
 }
 
-func environmentWithoutRuntime(ctx context.Context, p *Project, owner string, caller live.Environ) (*command.ServiceEnvironment, error) {
+func (c *Checkout) environmentWithoutRuntime(ctx context.Context, owner string, caller live.Environ) (*command.ServiceEnvironment, error) {
 	// The name and the owner are settled first, so that a mistake takes no ports.
-	project, err := p.Loader(nil).Inheriting(caller.Vars).Load()
+	project, err := c.Loader(nil).Inheriting(caller.Vars).Load()
 	if err == nil {
 		_, err = ownerSpec(&live.Config{Project: project}, owner)
 	}
 	if err != nil {
 		return nil, err
 	}
-	site, err := p.Site(nil, project)
+	site, err := c.Site(nil, project)
 	if err != nil {
 		return nil, err
 	}
-	inherited := caller.In(site.Name, place.Find(p.Directory))
-	project, err = p.Loader(nil).Allocating().Inheriting(inherited).Load()
+	inherited := caller.In(site.Name, place.Find(c.Directory))
+	project, err = c.Loader(nil).Allocating().Inheriting(inherited).Load()
 	if err != nil {
 		return nil, err
 	}
-	spec, err := p.prepareOwner(&plan.Snapshot{}, &live.Config{Project: project}, "", owner)
+	spec, err := c.prepareOwner(&plan.Snapshot{}, &live.Config{Project: project}, "", owner)
 	if err != nil {
 		return nil, err
 	}
-	layers, err := command.Outputs{}.RunAndFill(ctx, project, spec.Context().Environment, inherited, p.Warn)
+	layers, err := command.Outputs{}.RunAndFill(ctx, project, spec.Context().Environment, inherited, c.Warn)
 	if err != nil {
 		return nil, err
 	}
 	return command.NewServiceEnvironment(project, spec, layers, inherited, 0)
 }
 
-func environmentInRuntime(ctx context.Context, p *Project, e *engine.Engine, owner string, caller live.Environ) (*command.ServiceEnvironment, error) {
+func (c *Checkout) environmentInRuntime(ctx context.Context, e *engine.Engine, owner string, caller live.Environ) (*command.ServiceEnvironment, error) {
 	snap, err := e.Observe(ctx)
 	if err != nil {
 		return nil, err
 	}
 	cfg := *snap.Config
 	if cfg.Touched() {
-		l := p.Loader(e).Allocating()
+		l := c.Loader(e).Allocating()
 		project, err := l.Load()
 		if err == nil {
 			cfg.Project = project
@@ -75,11 +75,11 @@ func environmentInRuntime(ctx context.Context, p *Project, e *engine.Engine, own
 			l.WarnLastGood(err)
 		}
 	}
-	spec, err := p.prepareOwner(snap.Snapshot, &cfg, e.Name, owner)
+	spec, err := c.prepareOwner(snap.Snapshot, &cfg, e.Name, owner)
 	if err != nil {
 		return nil, err
 	}
-	if err := e.NewEnvCommands(p.createdRuntime.Swap(false)).RunFor(ctx, snap, spec); err != nil {
+	if err := c.NewEnvCommands(e).RunFor(ctx, snap, spec); err != nil {
 		return nil, err
 	}
 	spec.Made = time.Now() // a start from before a failure would get the last success, and this must get the failure
@@ -95,16 +95,16 @@ func environmentInRuntime(ctx context.Context, p *Project, e *engine.Engine, own
 }
 
 // prepareOwner returns the ownerSpec, once a command can run by it. Runtime is "" if the checkout has none.
-func (p *Project) prepareOwner(snap *plan.Snapshot, cfg *live.Config, runtime, owner string) (*live.Spec, error) {
+func (c *Checkout) prepareOwner(snap *plan.Snapshot, cfg *live.Config, runtime, owner string) (*live.Spec, error) {
 	spec, err := ownerSpec(cfg, owner)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.RequireDotenvs(spec.Context()); err != nil {
+	if err := c.RequireDotenvs(spec.Context()); err != nil {
 		return nil, err
 	}
 	s := cfg.Project.Service(owner)
-	warnOfOtherCheckout(p, cfg.Project, runtime, append(s.Dependencies(), owner)...)
+	c.WarnOfOtherCheckout(cfg.Project, runtime, append(s.Dependencies(), owner)...)
 	return spec, engine.PrepareData(snap, s)
 }
 
@@ -132,4 +132,9 @@ func ownerSpec(cfg *live.Config, owner string) (*live.Spec, error) {
 		return in(s.Configured.ID, s.Name(), start.Context)
 	}
 	return in(s.Configured.ID, s.Name(), s.Configured.Context)
+}
+
+// NewEnvCommands begins those of one request to the runtime.
+func (c *Checkout) NewEnvCommands(e *engine.Engine) *engine.EnvCommands {
+	return e.NewEnvCommands(c.createdRuntime.Swap(false))
 }

@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"context"
@@ -28,23 +28,25 @@ type Session struct {
 }
 
 // Session returns the checkout's live runtime, or nil if it has none.
-func (p *Project) Session(ctx context.Context) (*Session, error) {
+func (p Reporter) Session(ctx context.Context) (*Session, error) {
 	e, _, err := p.Find(ctx)
 	if e == nil || err != nil {
 		return nil, err
 	}
-	return sessionOf(e)
+	return SessionOf(e)
 }
 
-func sessionOf(e *engine.Engine) (*Session, error) {
+// SessionOf describes a runtime as it is now.
+func SessionOf(e *engine.Engine) (*Session, error) {
 	cfg, err := e.Config()
 	if err != nil {
 		return nil, err
 	}
-	return newSession(e.Runtime, cfg), nil
+	return NewSession(e.Runtime, cfg), nil
 }
 
-func newSession(rt *live.Runtime, cfg *live.Config) *Session {
+// NewSession describes a runtime with this configuration.
+func NewSession(rt *live.Runtime, cfg *live.Config) *Session {
 	return &Session{
 		ID: rt.ID, Name: rt.Name, Project: cfg.Project.Title, Directory: rt.Directory,
 		PID: rt.MonitorPID(), Mode: "background", StartedAt: rt.StartedAt, Version: rt.Version,

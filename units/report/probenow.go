@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 
 // probeAfresh tries each running service's ports and probes now, and returns the error of each, or "".
 // The monitor asks only now and then, and lets a few failures pass. A pass is put on record at once.
-func (obs *observation) probeAfresh(ctx context.Context, services []*plan.Service) []string {
+func (obs *Observation) probeAfresh(ctx context.Context, services []*plan.Service) []string {
 	failures := make([]string, len(services))
 	listeners, listErr := ports.Listening()
 	var probes errgroup.Group
@@ -40,7 +40,7 @@ func (obs *observation) probeAfresh(ctx context.Context, services []*plan.Servic
 }
 
 // tryProbes gives the service its new record if a probe has begun to pass.
-func (obs *observation) tryProbes(ctx context.Context, s *plan.Service) (failure string) {
+func (obs *Observation) tryProbes(ctx context.Context, s *plan.Service) (failure string) {
 	for check, p := range map[record.Check]*config.Probe{record.Readiness: s.InForce.Readiness, record.Liveness: s.InForce.Liveness} {
 		// Only the monitor can try a container's. It does so each second, and lets no failure pass.
 		if p == nil || p.Type == config.ContainerProbe {

@@ -1,4 +1,4 @@
-package units
+package report
 
 import (
 	"maps"
@@ -12,10 +12,10 @@ import (
 
 // This file has the warnings about services that several calls give.
 
-// warnOfPlan names what a plan relies on, and is not as the user may think.
-func (obs *observation) warnOfPlan(planned *plan.Plan) {
+// WarnOfPlan names what a plan relies on, and is not as the user may think.
+func (obs *Observation) WarnOfPlan(planned *plan.Plan) {
 	if planned.Run != nil {
-		warnOfOtherCheckout(obs.project, obs.Project, obs.Runtime.Name, obs.Project.Service(planned.Run.Owner).Dependencies()...)
+		obs.project.WarnOfOtherCheckout(obs.Project, obs.Runtime.Name, obs.Project.Service(planned.Run.Owner).Dependencies()...)
 	}
 	concerned := obs.WithDependencies(planned.Start, false)
 	if planned.Verb == plan.Up {
@@ -27,7 +27,7 @@ func (obs *observation) warnOfPlan(planned *plan.Plan) {
 	obs.warnIfOutdated(plan.Filter(concerned, func(s *plan.Service) bool { return !slices.Contains(planned.Start, s) }))
 }
 
-func (obs *observation) warnIfOutdated(services []*plan.Service) {
+func (obs *Observation) warnIfOutdated(services []*plan.Service) {
 	changed := plan.Filter(services, func(s *plan.Service) bool { return s.Outdated != nil && !s.Removed() && s.Outdated.Kind != plan.Stale })
 	if len(changed) > 0 {
 		obs.project.Warn.Printf("still running by an earlier configuration: %s; %v applies the new one", fault.List(plan.Names(changed)), fault.Try(fault.Up))
@@ -40,8 +40,8 @@ func (obs *observation) warnIfOutdated(services []*plan.Service) {
 	}
 }
 
-// warnOfSetup says what the configuration of some services should do differently.
-func (obs *observation) warnOfSetup(services []*plan.Service) {
+// WarnOfSetup says what the configuration of some services should do differently.
+func (obs *Observation) WarnOfSetup(services []*plan.Service) {
 	for _, s := range services {
 		if s.Record.WatchError != "" && s.Configured.Watch != nil {
 			obs.project.Warn.Printf("changes to the files of %s may go unnoticed: %s", s.Name(), s.Record.WatchError)
@@ -53,7 +53,7 @@ func (obs *observation) warnOfSetup(services []*plan.Service) {
 }
 
 // warnOfStopped keeps an answer that finds nothing wrong from being taken for "all is running".
-func (obs *observation) warnOfStopped(stopped []*plan.Service) {
+func (obs *Observation) warnOfStopped(stopped []*plan.Service) {
 	stopped = plan.Filter(stopped, func(s *plan.Service) bool { return !s.Configured.Disabled })
 	if obs.Runtime == nil {
 		return
@@ -65,15 +65,15 @@ func (obs *observation) warnOfStopped(stopped []*plan.Service) {
 	}
 	for _, author := range slices.Sorted(maps.Keys(byAuthor)) {
 		if author == "" {
-			obs.project.Warn.Printf("%s stopped", subjects(byAuthor[author]))
+			obs.project.Warn.Printf("%s stopped", fault.ListAre(byAuthor[author]))
 		} else {
-			obs.project.Warn.Printf("%s stopped by %s", subjects(byAuthor[author]), author)
+			obs.project.Warn.Printf("%s stopped by %s", fault.ListAre(byAuthor[author]), author)
 		}
 	}
 }
 
-// warnDetached says how to stop those detached services that have a stop command, which takes a runtime.
-func (obs *observation) warnDetached(what string, services []*plan.Service) {
+// WarnDetached says how to stop those detached services that have a stop command, which takes a runtime.
+func (obs *Observation) WarnDetached(what string, services []*plan.Service) {
 	names := plan.Names(plan.Filter(services, func(s *plan.Service) bool { return s.InForce.Lifecycle.Stop != nil && s.CanStart() }))
 	if len(names) > 0 {
 		obs.project.Warn.Printf("%s %s; to stop that, run `kranz up -d %s` and then %v", what, fault.List(names), config.QuoteWords(names), fault.Try(fault.Stop, names...))
