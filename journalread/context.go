@@ -25,10 +25,9 @@ func (r *reader) contextOf(runID string) *contextFilter {
 }
 
 // pass takes the next line, and emits it and the context before it if they are to be shown.
-func (s *contextFilter) pass(line placedLine, matches bool, context int, emit func(placedLine) error) error {
-	line.Context = !matches
+func (s *contextFilter) pass(line placedLine, context int, emit func(placedLine) error) error {
 	switch {
-	case matches:
+	case !line.Context:
 		for _, held := range s.held {
 			if err := emit(held); err != nil {
 				return err
@@ -41,9 +40,7 @@ func (s *contextFilter) pass(line placedLine, matches bool, context int, emit fu
 		s.due--
 		return emit(line)
 	}
-	if context > 0 {
-		s.held = append(s.held[max(len(s.held)+1-context, 0):], line)
-	}
+	s.held = append(s.held[max(len(s.held)+1-context, 0):], line)
 	return nil
 }
 
@@ -55,7 +52,7 @@ type runEnd struct {
 }
 
 // noteRunEnd takes the next older line of a run.
-func (t *tail) noteRunEnd(runID string, line placedLine, matches bool) {
+func (t *tail) noteRunEnd(runID string, line placedLine) {
 	if t.Context == 0 {
 		return
 	}
@@ -66,9 +63,8 @@ func (t *tail) noteRunEnd(runID string, line placedLine, matches bool) {
 	if end.matched || len(end.lines) == 2*t.Context {
 		return
 	}
-	end.matched = matches
-	if !matches {
-		line.Context = true
+	end.matched = !line.Context
+	if line.Context {
 		end.lines = append(end.lines, line)
 	}
 }

@@ -9,20 +9,26 @@ import (
 	"hash/crc32"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // ErrBadCursor reports a Query.After that no Read of that checkout returned.
 var ErrBadCursor = errors.New("the log cursor is damaged or belongs to another checkout")
 
-// position is a place in one journal. The zero value is before every entry, and
-// one with only a time is after every entry of that time.
-type position struct {
-	// series and number order the entries of one chain of journal files,
-	// whatever happens to the clock.
-	series [16]byte
-	number uint64
-	time   int64
+// Place orders the entries of one chain of journal files, whatever happens to the clock.
+type Place struct {
+	Series [16]byte
+	Number uint64
 }
+
+// position is a place in one journal. The zero value is before every entry, and one with
+// only a time is after every entry of that time. In another series, only its time counts.
+type position struct {
+	Place
+	time int64
+}
+
+func (l *Line) position() position { return position{l.Place, micros(l.Time)} }
 
 // parsePosition reads one of journalctl's cursors.
 func parsePosition(text string) position {
@@ -31,9 +37,9 @@ func parsePosition(text string) position {
 		switch key, value, _ := strings.Cut(part, "="); key {
 		case "s":
 			series, _ := hex.DecodeString(value)
-			copy(p.series[:], series)
+			copy(p.Series[:], series)
 		case "i":
-			p.number, _ = strconv.ParseUint(value, 16, 64)
+			p.Number, _ = strconv.ParseUint(value, 16, 64)
 		case "t":
 			p.time, _ = strconv.ParseInt(value, 16, 64)
 		}
@@ -44,13 +50,13 @@ func parsePosition(text string) position {
 // flag makes journalctl start at p. It includes the entry at p, because
 // --after-cursor skips a wanted entry when that one is gone or does not match.
 func (p position) flag() string {
-	return fmt.Sprintf("--cursor=s=%x;i=%x;t=%x", p.series, p.number, p.time)
+	return fmt.Sprintf("--cursor=s=%x;i=%x;t=%x", p.Series, p.Number, p.time)
 }
 
 // seek returns the arguments that skip what is before p or as old as floor.
 func (p position) seek(floor int64) []string {
 	switch {
-	case floor <= p.time && p.number > 0:
+	case floor <= p.time && p.Place != Place{}:
 		return []string{p.flag()}
 	case max(floor, p.time) > 0:
 		return []string{fmt.Sprintf("--since=@%d", max(floor, p.time)/1e6)}
@@ -59,10 +65,17 @@ func (p position) seek(floor int64) []string {
 }
 
 func (p position) after(other position) bool {
-	if p.series == other.series {
-		return p.number > other.number
+	if p.Series == other.Series && p.Place != (Place{}) {
+		return p.Number > other.Number
 	}
 	return p.time > other.time
+}
+
+// back returns an earlier position.
+func (p position) back(entries uint64, by time.Duration) position {
+	p.Number -= min(p.Number, entries)
+	p.time -= by.Microseconds()
+	return p
 }
 
 // positions holds a place in each part of a Journal.
@@ -105,7 +118,7 @@ func (c cursor) encode(checkout string) string {
 }
 
 func (p position) bytes() []byte {
-	return binary.AppendUvarint(binary.AppendUvarint(p.series[:], p.number), uint64(p.time))
+	return binary.AppendUvarint(binary.AppendUvarint(p.Series[:], p.Number), uint64(p.time))
 }
 
 func decodeCursor(text, checkout string) (cursor, error) {
@@ -139,8 +152,8 @@ func (f *cursorFields) number() uint64 {
 }
 
 func (f *cursorFields) position() (p position) {
-	*f = (*f)[copy(p.series[:], *f):]
-	p.number = f.number()
+	*f = (*f)[copy(p.Series[:], *f):]
+	p.Number = f.number()
 	p.time = int64(f.number())
 	return p
 }

@@ -12,8 +12,8 @@ func TestCursorSurvivesEncodingAndRefusesDamage(t *testing.T) {
 	check(t, func(t *rapid.T) {
 		var c cursor
 		for p := range rapid.IntRange(1, len(c.at)).Draw(t, "parts") {
-			copy(c.at[p].series[:], rapid.SliceOfN(rapid.Byte(), 16, 16).Draw(t, "series"))
-			c.at[p].number, c.at[p].time = rapid.Uint64().Draw(t, "number"), rapid.Int64Min(0).Draw(t, "time")
+			copy(c.at[p].Series[:], rapid.SliceOfN(rapid.Byte(), 16, 16).Draw(t, "series"))
+			c.at[p].Number, c.at[p].time = rapid.Uint64().Draw(t, "number"), rapid.Int64Min(0).Draw(t, "time")
 		}
 		for range rapid.IntRange(0, maxBookmarks).Draw(t, "bookmarks") {
 			c.bookmarks = append(c.bookmarks, bookmark{rapid.Uint32().Draw(t, "run"), rapid.Uint64().Draw(t, "next")})
@@ -35,7 +35,7 @@ func TestCursorSurvivesEncodingAndRefusesDamage(t *testing.T) {
 }
 
 func TestACursorWithoutAnOverflowJournalKeepsItsForm(t *testing.T) {
-	want := cursor{at: positions{{series: [16]byte{1}, number: 7, time: 1 << 50}}, bookmarks: []bookmark{{1, 2}}}
+	want := cursor{at: positions{{Place: Place{[16]byte{1}, 7}, time: 1 << 50}}, bookmarks: []bookmark{{1, 2}}}
 	if got, err := decodeCursor("AQAAAAAAAAAAAAAAAAAAAAeAgICAgICAAgECczpq-A", "c"); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -43,7 +43,7 @@ func TestACursorWithoutAnOverflowJournalKeepsItsForm(t *testing.T) {
 
 func FuzzCursor(f *testing.F) {
 	f.Add(cursor{}.encode("c"))
-	f.Add(cursor{at: positions{{number: 7, time: 1 << 50}, {time: 9}}, bookmarks: []bookmark{{1, 2}}}.encode("c"))
+	f.Add(cursor{at: positions{{Place: Place{Number: 7}, time: 1 << 50}, {time: 9}}, bookmarks: []bookmark{{1, 2}}}.encode("c"))
 	f.Add("s=00ff;i=1;b=2;t=5")
 	f.Fuzz(func(t *testing.T, text string) {
 		if p := parsePosition(text); p.time >= 0 && parsePosition(p.flag()[len("--cursor="):]) != p {

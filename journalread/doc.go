@@ -40,7 +40,7 @@
 //   - If that meets much output that was cleared or deleted, it has journalctl skip it.
 //   - A search for warnings or errors reads only the entries that have some (index.go).
 //
-// Match has none, and sees every line.
+// A search for a text reads every entry, and takes apart only those that [Query.MayMatch] accepts.
 //
 // # Packing
 //

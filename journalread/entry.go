@@ -195,7 +195,8 @@ func takeLine(text string, last bool) (line, rest string) {
 func (e *entry) line(r row) Line {
 	return Line{
 		Target: e.target, Name: e.name, Run: e.run, Source: e.source,
-		Sequence: r.sequence, Time: time.UnixMicro(e.at.time), Text: r.text, Level: r.level, Begins: r.begins,
+		Sequence: r.sequence, Time: time.UnixMicro(e.at.time), Place: e.at.Place,
+		Text: r.text, Level: r.level, Begins: r.begins,
 		Split: e.mark == MarkSplit, Lost: e.mark == MarkLost,
 	}
 }

@@ -58,6 +58,8 @@ type Line struct {
 	// Sequence rises within a run, across its sources.
 	Sequence uint64
 	Time     time.Time
+	// Place is where the journal has it. It is zero in the announcement of a missing run.
+	Place Place
 	// Text holds the bytes as written, without the newline.
 	Text  string
 	Level diagnose.Level

@@ -35,6 +35,8 @@ type Query struct {
 	Level diagnose.Level
 	// Match, if set, keeps the lines whose raw text it accepts.
 	Match func(text string) bool
+	// MayMatch, if set, sees many lines at once, joined by newlines. It spares Match those that it refuses.
+	MayMatch func(lines string) bool
 	// Context adds so many lines of the same run before and after each that passes Level and Match.
 	Context int
 	// Tail keeps the last lines that pass all other filters, with their context. 0 keeps all.
@@ -45,9 +47,9 @@ type Query struct {
 	Progress func(at time.Time)
 	// After is a Result.Cursor. It keeps only the lines stored since.
 	After string
-	// Before, with a Tail, keeps only the lines that precede this one. Its Time,
-	// Target, Run and Sequence count.
-	Before *Line
+	// Before, with a Tail, keeps only the lines that precede this one, and Following, without, only
+	// those that follow it. Its Target, Run, Sequence and Place count, and in another journal its Time.
+	Before, Following *Line
 	// Runs, if set, returns the targets' runs as the caller knows them, so that the
 	// loss of a whole run, or of its end, is announced too. It is called at most
 	// once, and not at all when Tail cuts the answer short.
@@ -84,7 +86,7 @@ type filter struct {
 	byTarget map[string][]Selection
 	// floor is the time up to which no selection wants anything.
 	floor int64
-	// ceiling is the time after which nothing is wanted.
+	// ceiling is the time of Until or of Before.
 	ceiling int64
 }
 
@@ -128,25 +130,33 @@ func (f filter) firstLine(runID string) uint64 {
 	return 0
 }
 
-// keeps reports whether a line passes Level and Match.
-func (f *filter) keeps(line *Line) bool {
-	return line.Level >= f.Level && (f.Match == nil || f.Match(line.Text))
+// isTooNew reports whether an entry comes after Until or Before. The clock may have been
+// set back, so that an entry with a later time than Before's precedes it.
+func (f *filter) isTooNew(e *entry) bool {
+	return !f.Until.IsZero() && e.at.time > micros(f.Until) || f.Before != nil && e.at.after(f.Before.position())
 }
 
+func (e *entry) isOfRun(l *Line) bool { return l != nil && l.Target == e.target && l.Run == e.run }
+
 // candidates yields those of an entry's lines, numbered from one number up to
-// another, that may be wanted, if only as context.
+// another, that pass Level and Match. With a Context it yields the others too, marked as such.
 func (f *filter) candidates(e *entry, from, to uint64, backwards bool) iter.Seq[Line] {
 	return func(yield func(Line) bool) {
 		lost := e.mark == MarkLost
 		if e.mark == MarkEnd || !lost && len(f.Sources) > 0 && !slices.Contains(f.Sources, e.source) {
 			return
 		}
-		if b := f.Before; b != nil && b.Target == e.target && b.Run == e.run {
-			to = min(to, b.Sequence)
+		if e.isOfRun(f.Before) {
+			to = min(to, f.Before.Sequence)
+		}
+		if e.isOfRun(f.Following) {
+			from = max(from, f.Following.Sequence+1)
+		} else if f.Following != nil && f.Following.position().after(e.at) {
+			return
 		}
 		from, to = max(from, e.first), min(to, e.next())
-		// If no line of the entry has the level, only its first and last few matter, as context for the entries beside it.
-		onlyEnds := !lost && e.lineLevels().highest() < f.Level
+		// If no line of the entry can pass, only its first and last few matter, as context for the entries beside it.
+		onlyEnds := !lost && (e.lineLevels().highest() < f.Level || f.MayMatch != nil && !f.MayMatch(e.message))
 		if onlyEnds && f.Context == 0 {
 			return
 		}
@@ -155,7 +165,13 @@ func (f *filter) candidates(e *entry, from, to uint64, backwards bool) iter.Seq[
 			if r.sequence < from || r.sequence >= to || onlyEnds && r.sequence >= from+context && r.sequence+context < to {
 				continue
 			}
-			if !yield(e.line(r)) {
+			matches := lost || r.level >= f.Level && (f.Match == nil || f.Match(r.text))
+			if !matches && context == 0 {
+				continue
+			}
+			line := e.line(r)
+			line.Context = !matches
+			if !yield(line) {
 				return
 			}
 		}

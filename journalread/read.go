@@ -59,6 +59,10 @@ func newReader(j Journal, q Query) (*reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	if q.Following != nil {
+		at := q.Following.position().back(1, time.Microsecond)
+		start.at = positions{at, at}
+	}
 	return &reader{
 		journal: j, filter: newFilter(q), start: start, at: start.at,
 		runs: map[string]progress{}, ended: map[string]bool{}, contexts: map[string]*contextFilter{},
@@ -91,7 +95,17 @@ func (r *reader) report(e *entry) {
 	}
 }
 
+// These bound how far before an entry is the copy of its errors, which a search for errors reads.
+const (
+	copyLeadEntries = 1000
+	copyLeadTime    = 5 * time.Second
+)
+
 func (r *reader) readForwards(ctx context.Context, emit func(Line) error) error {
+	if r.Following != nil && r.index == diagnose.Error {
+		at := r.Following.position().back(copyLeadEntries, copyLeadTime)
+		r.at = positions{at, at}
+	}
 	missing := r.newMissingRuns(ctx, emit)
 	if err := r.readOn(ctx, r.floor, missing.pass); err != nil {
 		return err
@@ -112,7 +126,7 @@ func (r *reader) readOn(ctx context.Context, floor int64, emit func(Line) error)
 			return append(r.at[p].seek(floor), r.matches(journal, terms)...)
 		},
 		admit: func(e *entry) (bool, error) {
-			if e.storedSince(began) || e.at.time > r.ceiling {
+			if e.storedSince(began) || r.isTooNew(e) {
 				return false, errEnough
 			}
 			return true, nil
@@ -163,7 +177,7 @@ func (r *reader) takeNewer(e *entry, emit func(Line) error) error {
 			r.truncated = true
 			err = emit(line)
 		} else {
-			err = s.pass(placedLine{Line: line}, r.keeps(&line), r.Context, unplaced)
+			err = s.pass(placedLine{Line: line}, r.Context, unplaced)
 		}
 		if err != nil {
 			return err

@@ -95,15 +95,18 @@ func (t *tail) search(ctx context.Context) error {
 		current, resumed := terms, reached
 		args := func(p part, journal Journal) []string {
 			args := t.matches(journal, current)
-			if resumed[p].time > 0 {
+			switch {
+			case resumed[p].time > 0:
 				return append(args, resumed[p].flag())
-			} else if t.ceiling < forever {
+			case t.Before != nil && t.Before.Place != Place{}:
+				return append(args, t.Before.position().flag())
+			case t.ceiling < forever:
 				return append(args, fmt.Sprintf("--until=@%d", t.ceiling/1e6+1))
 			}
 			return args
 		}
 		admit := func(e *entry) (bool, error) {
-			if from := resumed[e.part]; from.time > 0 && !from.after(e.at) || e.storedSince(began) || e.at.time > t.ceiling {
+			if from := resumed[e.part]; from.time > 0 && !from.after(e.at) || e.storedSince(began) || t.isTooNew(e) {
 				return false, nil
 			}
 			return true, t.admitOlder(e)
@@ -205,8 +208,8 @@ func (t *tail) collect(e *entry, from, to uint64) {
 			}
 			continue
 		}
-		matches := t.keeps(&line)
-		t.noteRunEnd(e.runID, placed, matches)
+		matches := !line.Context
+		t.noteRunEnd(e.runID, placed)
 		if matches && t.count == t.Tail {
 			t.noteCut()
 			s.due = 0
@@ -217,7 +220,7 @@ func (t *tail) collect(e *entry, from, to uint64) {
 		if matches {
 			t.count++
 		}
-		_ = s.pass(placed, matches, t.Context, keep) // keep never fails
+		_ = s.pass(placed, t.Context, keep) // keep never fails
 	}
 	if e.first == 1 {
 		s.due = 0

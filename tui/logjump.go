@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"slices"
-	"time"
 
 	"kranz/tui/model"
 	"kranz/units"
@@ -101,7 +100,7 @@ func (j journal) end(ctx context.Context, direction int) (excerpt, error) {
 		page, err := j.next(ctx, logs.Event{}, 1, model.Page)
 		return excerpt{lines: page}, err
 	}
-	page, err := j.next(ctx, logs.Event{Timestamp: time.Now()}, -1, model.Page)
+	page, err := j.next(ctx, logs.Event{}, -1, model.Page)
 	return excerpt{lines: page, at: len(page) - 1, moreBefore: len(page) >= model.Page}, err
 }
 

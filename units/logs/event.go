@@ -35,6 +35,8 @@ type Event struct {
 	Lost bool `json:"lost,omitempty"`
 	// ShowRun says that the stream's name needs its run number to be told apart.
 	ShowRun bool `json:"-"`
+	// Place is where the journal has the line, from where Before and After go on.
+	Place journalread.Place `json:"-"`
 }
 
 // Structured takes the line apart if it is a JSON object with a level or a message.
@@ -57,7 +59,7 @@ func (search *logSearch) event(l journalread.Line, labels runLabels) Event {
 	t := search.targets[l.Target]
 	e := Event{
 		Stream: t.String(), Kind: t.Kind, Owner: t.Name, Run: l.Run, Source: l.Source, Sequence: l.Sequence,
-		Timestamp: l.Time, Raw: l.Text, Level: l.Level.String(), Begins: l.Begins,
+		Timestamp: l.Time, Place: l.Place, Raw: l.Text, Level: l.Level.String(), Begins: l.Begins,
 		Split: l.Split, Context: l.Context, Lost: l.Lost, ShowRun: labels[l.Target] == severalRuns,
 	}
 	if t.Action != nil {

@@ -37,7 +37,10 @@ func TestGrepFindsALineAsItReads(t *testing.T) {
 		{`warn|\d`, "7", false, true},
 		{`(refused)*y`, "y", false, true},
 	} {
-		matches := Query{Grep: regexp.MustCompile(c.pattern), AsShown: c.asShown}.matcher()
+		matches, mayMatch := Query{Grep: regexp.MustCompile(c.pattern), AsShown: c.asShown}.matcher()
+		if c.want && !mayMatch("one\n"+c.line+"\nthree") {
+			t.Errorf("%s is ruled out for %q", c.pattern, c.line)
+		}
 		if first, again := matches(c.line), matches(c.line); first != c.want || again != c.want {
 			t.Errorf("%s in %q: %v, then %v", c.pattern, c.line, first, again)
 		}

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"kranz/journalread"
-	"kranz/units/output/diagnose"
 )
 
-// Before returns the last count lines that a query picks before anchor, oldest first.
+// Before returns the last count lines that a query picks before anchor, oldest first. With
+// the zero Event they are the newest that the journal holds.
 func (r *Reader) Before(ctx context.Context, q Query, anchor Event, count int) ([]Event, error) {
 	q.Tail = count
 	q.All = false
@@ -31,29 +31,20 @@ func (r *Reader) Before(ctx context.Context, q Query, anchor Event, count int) (
 	return events, err
 }
 
-// copyLead bounds how much older than an entry is the copy of its errors, which a search for errors reads.
-const copyLead = 5 * time.Second
-
 // After returns the first count lines that a query picks after anchor. With
 // the zero Event they are the oldest that the journal holds.
 func (r *Reader) After(ctx context.Context, q Query, anchor Event, count int) ([]Event, error) {
 	q.Tail = 0
 	q.All = true
-	if !anchor.Timestamp.IsZero() {
-		// Lines that were stored together share their time.
-		q.Since = anchor.Timestamp.Add(-time.Microsecond)
-		if q.Level == diagnose.Error {
-			q.Since = q.Since.Add(-copyLead)
-		}
-	}
 	search, err := r.searchLogs(q)
 	if err != nil {
 		return nil, err
 	}
+	search.query.Following = search.lineOf(anchor)
 	var events []Event
 	full := errors.New("the page is full")
 	_, err = r.readLogs(ctx, search, func(e Event) error {
-		if e.sameRun(anchor) && e.Sequence > anchor.Sequence || !e.sameRun(anchor) && !e.Timestamp.Before(anchor.Timestamp) {
+		if !e.sameRun(anchor) || e.Sequence > anchor.Sequence {
 			events = append(events, e)
 		}
 		if len(events) == count {
@@ -67,8 +58,12 @@ func (r *Reader) After(ctx context.Context, q Query, anchor Event, count int) ([
 	return events, err
 }
 
+// lineOf returns nil for the zero Event.
 func (search *logSearch) lineOf(e Event) *journalread.Line {
-	line := &journalread.Line{Time: e.Timestamp, Run: e.Run, Sequence: e.Sequence}
+	if e.Timestamp.IsZero() {
+		return nil
+	}
+	line := &journalread.Line{Time: e.Timestamp, Place: e.Place, Run: e.Run, Sequence: e.Sequence}
 	for key, t := range search.targets {
 		if t.String() == e.Stream {
 			line.Target = key
@@ -77,8 +72,8 @@ func (search *logSearch) lineOf(e Event) *journalread.Line {
 	return line
 }
 
-// anchorFormat holds a line's time, run, sequence and target.
-const anchorFormat = "before %d %d %d %s"
+// anchorFormat holds a line's time, place, run, sequence and target.
+const anchorFormat = "before %d %x %d %d %d %s"
 
 // Earlier returns the Query.Before that gives what precedes some of the page's events, or "" for none.
 func (page *Page) Earlier(events []Event) string {
@@ -88,7 +83,7 @@ func (page *Page) Earlier(events []Event) string {
 		return ""
 	}
 	line := page.search.lineOf(events[first])
-	return page.search.encodeCursor(fmt.Sprintf(anchorFormat, line.Time.UnixMicro(), line.Run, line.Sequence, line.Target))
+	return page.search.encodeCursor(fmt.Sprintf(anchorFormat, line.Time.UnixMicro(), line.Place.Series, line.Place.Number, line.Run, line.Sequence, line.Target))
 }
 
 // anchor reads a Query.Before. It returns nil for none.
@@ -99,11 +94,13 @@ func (search *logSearch) anchor(before string) (*journalread.Line, error) {
 	}
 	var line journalread.Line
 	var micros int64
-	_, err = fmt.Sscanf(text, anchorFormat, &micros, &line.Run, &line.Sequence, &line.Target)
+	var series []byte
+	_, err = fmt.Sscanf(text, anchorFormat, &micros, &series, &line.Place.Number, &line.Run, &line.Sequence, &line.Target)
 	if err != nil {
 		return nil, errInvalidCursor()
 	}
 	line.Time = time.UnixMicro(micros)
+	copy(line.Place.Series[:], series)
 	return &line, nil
 }
 

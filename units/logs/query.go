@@ -114,7 +114,7 @@ func (r *Reader) searchLogs(q Query) (*logSearch, error) {
 		search.query.Since = time.Time{} // "the last minute" may by now begin after the cursor, and would skip lines
 	}
 	if q.Grep != nil {
-		search.query.Match = q.matcher()
+		search.query.Match, search.query.MayMatch = q.matcher()
 	}
 
 	onlyActions := len(targets) > 0 && !slices.ContainsFunc(targets, func(t record.Target) bool { return t.Kind == record.ServiceKind })
