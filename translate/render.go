@@ -10,6 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"kranz/units/lists"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -120,14 +122,8 @@ func timespan(usec uint64) string {
 func signalName(signal int32) string { return unix.SignalName(syscall.Signal(signal)) }
 
 func (s exitStatuses) list() string {
-	var words []string
-	for _, code := range s.Codes {
-		words = append(words, fmt.Sprint(code))
-	}
-	for _, signal := range s.Signals {
-		words = append(words, signalName(signal))
-	}
-	return strings.Join(words, " ")
+	codes := lists.Map(s.Codes, func(code int32) string { return fmt.Sprint(code) })
+	return strings.Join(append(codes, lists.Map(s.Signals, signalName)...), " ")
 }
 
 // variableMark begins an argument that is to be replaced by the variable which

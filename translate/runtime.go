@@ -3,6 +3,8 @@ package translate
 import (
 	"path/filepath"
 	"time"
+
+	"kranz/units/lists"
 )
 
 // revival is how soon systemd brings back a process of ours that was killed.
@@ -35,10 +37,7 @@ func Monitor(rt Runtime, shared ...Unit) Unit {
 // Submission returns a unit that does nothing but pull in others, so that one
 // call hands systemd a whole plan.
 func Submission(rt Runtime, id string, units []Unit) Unit {
-	names := make([]string, len(units))
-	for i, u := range units {
-		names[i] = u.Name
-	}
+	names := lists.Map(units, func(u Unit) string { return u.Name })
 	return rt.newService(HelperUnit(rt.Name, RoleSubmit, id, ".service"), "kranz start in "+rt.Name, "oneshot").
 		Exec("ExecStart", Command("/bin/sh", "-c", ":")).
 		Units("Wants", names...).

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kranz/translate/config"
+	"kranz/units/lists"
 )
 
 // MinStopTimeout is the least TimeoutStopSec: it also bounds the hooks, and 0 would mean none.
@@ -71,11 +72,7 @@ func (b *Builder) order(rt Runtime, s *config.Service, order Ordering) *Builder 
 		b.Units("Wants", OrderSlice(rt.Name, s.Name)).Units("Before", OrderSlice(rt.Name, s.Name))
 	}
 	if len(order.After) > 0 {
-		slices := make([]string, len(order.After))
-		for i, name := range order.After {
-			slices[i] = OrderSlice(rt.Name, name)
-		}
-		b.Units("After", slices...)
+		b.Units("After", lists.Map(order.After, func(name string) string { return OrderSlice(rt.Name, name) })...)
 	}
 	return b
 }
@@ -94,11 +91,7 @@ func (b *Builder) Policy(s *config.Service) *Builder {
 			Set("RestartForceExitStatus", exitStatuses{Signals: clean})
 	}
 	if len(s.SuccessExitCodes) > 0 {
-		var success exitStatuses
-		for _, code := range s.SuccessExitCodes {
-			success.Codes = append(success.Codes, int32(code))
-		}
-		b.Set("SuccessExitStatus", success)
+		b.Set("SuccessExitStatus", exitStatuses{Codes: lists.Map(s.SuccessExitCodes, func(code int) int32 { return int32(code) })})
 	}
 	if s.Shutdown.Signal != 0 {
 		b.Set("KillSignal", int32(s.Shutdown.Signal))

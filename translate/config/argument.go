@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -8,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"kranz/units/lists"
 )
 
 // ArgumentError is a value that an action's parameter does not take.
@@ -36,18 +39,11 @@ func (p *Param) IsSecret(value string) bool {
 
 // Param returns the parameter with this name, or an *ArgumentError.
 func (a *Action) Param(name string) (*Param, error) {
-	var names []string
-	for i := range a.Params {
-		if a.Params[i].Name == name {
-			return &a.Params[i], nil
-		}
-		names = append(names, a.Params[i].Name)
+	names := lists.Map(a.Params, func(p Param) string { return p.Name })
+	if i := slices.Index(names, name); i >= 0 {
+		return &a.Params[i], nil
 	}
-	takes := "none"
-	if names != nil {
-		takes = strings.Join(names, ", ")
-	}
-	message := fmt.Sprintf("action %q has no parameter %q; it takes %s", a.ID(), name, takes)
+	message := fmt.Sprintf("action %q has no parameter %q; it takes %s", a.ID(), name, cmp.Or(strings.Join(names, ", "), "none"))
 	if hint := Suggest(name, names); hint != "" {
 		message += ". " + hint
 	}
@@ -113,7 +109,7 @@ func (p *Param) Parse(texts ...string) (json.RawMessage, error) {
 		if on, ok := ParseBool(texts[0]); ok && p.IsSwitch() {
 			value = on
 		}
-		if number, err := strconv.ParseInt(texts[0], 10, 64); err == nil && p.Type == NumberParam {
+		if number, err := strconv.Atoi(texts[0]); err == nil && p.Type == NumberParam {
 			value = number
 		}
 	}
@@ -148,7 +144,6 @@ func (p *Param) Defaults() []string {
 // values checks a JSON value that is not null and returns it as text: one
 // string, or a set's members in the order of the options.
 func (p *Param) values(raw json.RawMessage) ([]string, error) {
-	text, isText := "", false
 	switch {
 	case p.IsSet():
 		var members []json.RawMessage
@@ -161,25 +156,23 @@ func (p *Param) values(raw json.RawMessage) ([]string, error) {
 			return []string{strconv.FormatBool(on)}, nil
 		}
 	case p.Type == NumberParam:
-		var n int64
+		var n int
 		if json.Unmarshal(raw, &n) == nil && within(n, p.Min, p.Max) {
-			return []string{strconv.FormatInt(n, 10)}, nil
+			return []string{strconv.Itoa(n)}, nil
 		}
 	case p.Type == TextParam:
-		isText = json.Unmarshal(raw, &text) == nil
+		var text string
+		fits := json.Unmarshal(raw, &text) == nil && within(utf8.RuneCountInString(text), p.MinLength, p.MaxLength)
+		if strings.Contains(text, "\x00") {
+			return nil, p.refuse("cannot hold a NUL character")
+		}
+		if matched, _ := regexp.MatchString(p.Pattern, text); fits && matched {
+			return []string{text}, nil
+		}
 	default:
 		return p.choose(raw)
 	}
-	if !isText || !within(utf8.RuneCountInString(text), p.MinLength, p.MaxLength) {
-		return nil, p.refuse("must be %s", p.allowed())
-	}
-	if strings.Contains(text, "\x00") {
-		return nil, p.refuse("cannot hold a NUL character")
-	}
-	if matched, err := regexp.MatchString(p.Pattern, text); err != nil || !matched {
-		return nil, p.refuse("must be %s", p.allowed())
-	}
-	return []string{text}, nil
+	return nil, p.refuse("must be %s", p.allowed())
 }
 
 // choose matches JSON values to options. An option written as a number or a
@@ -193,12 +186,7 @@ func (p *Param) choose(members ...json.RawMessage) ([]string, error) {
 		}
 		wanted[text] = true
 	}
-	chosen := []string{}
-	for _, option := range p.Options {
-		if wanted[option.Value] {
-			chosen = append(chosen, option.Value)
-		}
-	}
+	chosen := lists.Filter(p.optionValues(), func(value string) bool { return wanted[value] })
 	if len(chosen) != len(wanted) {
 		return nil, p.refuse("must be %s", p.allowed())
 	}
@@ -213,11 +201,7 @@ func (p *Param) option(value string) *Option {
 }
 
 func (p *Param) optionValues() []string {
-	values := make([]string, len(p.Options))
-	for i, option := range p.Options {
-		values[i] = option.Value
-	}
-	return values
+	return lists.Map(p.Options, func(o Option) string { return o.Value })
 }
 
 // allowed completes the sentence "it must be …".
@@ -237,11 +221,11 @@ func (p *Param) allowed() string {
 	return "one of " + strings.Join(p.optionValues(), ", ")
 }
 
-func within[N int | int64](n N, low, high *N) bool {
+func within(n int, low, high *int) bool {
 	return (low == nil || n >= *low) && (high == nil || n <= *high)
 }
 
-func bounds[N int | int64](low, high *N, unit string) string {
+func bounds(low, high *int, unit string) string {
 	switch {
 	case low != nil && high != nil:
 		return fmt.Sprintf(" from %d to %d%s", *low, *high, unit)

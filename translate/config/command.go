@@ -14,6 +14,12 @@ type Var struct {
 	Value string `json:"value"`
 }
 
+// ValidVariable reports whether an environment can have a variable of this name.
+func ValidVariable(name string) bool { return name != "" && !strings.ContainsAny(name, "=\x00") }
+
+// DefaultShell has no directory, since NixOS has no /bin/bash.
+const DefaultShell = "bash"
+
 // Context is where, and with what environment, a command runs.
 type Context struct {
 	// Dir is absolute.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -41,18 +42,16 @@ func (s *Service) OutputPaths() []string {
 	}
 	paths := slices.Clone(s.Tracking.Outputs)
 	for i, path := range paths {
-		if !filepath.IsAbs(path) {
-			paths[i] = filepath.Join(s.Context.Dir, path)
-		}
+		paths[i] = Absolute(s.Context.Dir, path)
 	}
 	return paths
 }
 
-// RelativePath returns an absolute path as it is from the checkout.
+// RelativePath returns an absolute path as it is from the checkout, and any other as it is.
 func RelativePath(checkout, path string) string {
 	if relative, inside := strings.CutPrefix(path, checkout+"/"); inside {
 		return relative
 	}
-	relative, _ := filepath.Rel(checkout, path) // both are absolute
-	return relative
+	relative, _ := filepath.Rel(checkout, path)
+	return cmp.Or(relative, path)
 }

@@ -1,8 +1,12 @@
 package config
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"kranz/units/lists"
 )
 
 // Position is a place in a file. Line and Column count from 1; 0 means unknown.
@@ -50,13 +54,7 @@ type Error struct {
 	Faults []Diagnostic
 }
 
-func (e *Error) Error() string {
-	lines := make([]string, len(e.Faults))
-	for i, f := range e.Faults {
-		lines[i] = f.String()
-	}
-	return strings.Join(lines, "\n")
-}
+func (e *Error) Error() string { return strings.Join(lists.Map(e.Faults, Diagnostic.String), "\n") }
 
 // The codes of an Error.
 const (
@@ -75,6 +73,34 @@ func (d Diagnostic) Warns() bool {
 
 // MaxFaults is the most faults that an Error lists.
 const MaxFaults = 500
+
+// Diagnostics lists each diagnostic once, since defaults, aliases and replicas repeat them, and at most MaxFaults.
+type Diagnostics []Diagnostic
+
+// Add appends those that are new, while there is room.
+func (list *Diagnostics) Add(more ...Diagnostic) {
+	for _, d := range more {
+		if !list.Full() && !slices.Contains(*list, d) {
+			*list = append(*list, d)
+		}
+	}
+}
+
+// Full reports whether no more will be listed, so that wording one is wasted.
+func (list Diagnostics) Full() bool { return len(list) == MaxFaults }
+
+// Fault returns a diagnostic with no code. The hint may be empty.
+func Fault(at Position, hint, format string, args ...any) Diagnostic {
+	return Diagnostic{Position: at, Message: fmt.Sprintf(format, args...), Hint: hint}
+}
+
+// FaultsOf returns the faults of an *Error, or any other error as one fault of a file.
+func FaultsOf(file string, err error) []Diagnostic {
+	if invalid, ok := errors.AsType[*Error](err); ok {
+		return invalid.Faults
+	}
+	return []Diagnostic{Fault(Position{File: file}, "", "%v", err)}
+}
 
 // Invalid returns an Error with the code invalid_config.
 func Invalid(faults ...Diagnostic) *Error { return &Error{Code: InvalidConfig, Faults: faults} }

@@ -24,8 +24,8 @@ type Param struct {
 	Optional bool            `json:"optional,omitempty"`
 	Prompt   string          `json:"prompt,omitempty"`
 
-	Min       *int64 `json:"min,omitempty"`
-	Max       *int64 `json:"max,omitempty"`
+	Min       *int   `json:"min,omitempty"`
+	Max       *int   `json:"max,omitempty"`
 	MinLength *int   `json:"min_length,omitempty"`
 	MaxLength *int   `json:"max_length,omitempty"`
 	Pattern   string `json:"pattern,omitempty"`

@@ -13,8 +13,8 @@ type paramSchema struct {
 	Enum        []string        `json:"enum,omitempty"`
 	Items       *paramSchema    `json:"items,omitempty"`
 	Default     json.RawMessage `json:"default,omitempty"`
-	Minimum     *int64          `json:"minimum,omitempty"`
-	Maximum     *int64          `json:"maximum,omitempty"`
+	Minimum     *int            `json:"minimum,omitempty"`
+	Maximum     *int            `json:"maximum,omitempty"`
 	MinLength   *int            `json:"minLength,omitempty"`
 	MaxLength   *int            `json:"maxLength,omitempty"`
 	Pattern     string          `json:"pattern,omitempty"`

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"kranz/units/lists"
 )
 
 // Invocation is an action with its parameters filled in.
@@ -138,11 +140,7 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 // Placeholders returns the names of the {{name}} placeholders in a word of Argv.
 func Placeholders(word string) []string {
-	var names []string
-	for _, match := range placeholder().FindAllStringSubmatch(word, -1) {
-		names = append(names, match[1])
-	}
-	return names
+	return lists.Map(placeholder().FindAllStringSubmatch(word, -1), func(match []string) string { return match[1] })
 }
 
 // fill replaces the placeholders of one word. A word that is a placeholder

@@ -16,7 +16,7 @@ func deploy() *Action {
 		}},
 		{Name: "force", Type: CheckboxParam, Flag: "-f", Confirm: "It skips checks"},
 		{Name: "only", Type: CheckboxParam, Arg: "--only", Options: []Option{{Value: "a"}, {Value: "b"}, {Value: "all", Flag: "-A", Args: []string{"x"}}}},
-		{Name: "count", Type: NumberParam, Min: new(int64(1)), Max: new(int64(9)), Arg: "-n"},
+		{Name: "count", Type: NumberParam, Min: new(1), Max: new(9), Arg: "-n"},
 		{Name: "note", Type: TextParam, MaxLength: new(12), Pattern: "^[^!]*$", Positional: true},
 		{Name: "token", Type: TextParam, Env: "T"},
 	}}

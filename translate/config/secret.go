@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"kranz/units/lists"
 )
 
 // Redacted stands in for a secret wherever a value is shown.
@@ -60,9 +62,6 @@ func (p *Project) Mask(text string) string {
 			spans = appendOccurrences(spans, text, quoted)
 		}
 	}
-	if len(spans) == 0 {
-		return text
-	}
 	var masked strings.Builder
 	done := 0
 	for _, s := range mergeSpans(spans) {
@@ -81,11 +80,7 @@ func (p *Project) MaskWords(words []string) []string {
 		return masked
 	}
 	// There are no words, or one of them has a NUL of its own.
-	masked = slices.Clone(words)
-	for i, word := range words {
-		masked[i] = p.Mask(word)
-	}
-	return masked
+	return lists.Map(words, p.Mask)
 }
 
 // MaskArguments returns the arguments with each value that holds a secret hidden.

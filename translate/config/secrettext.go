@@ -3,8 +3,10 @@ package config
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -309,28 +311,19 @@ func hasTokenPrefix(word string) bool {
 	})
 }
 
+var pemBody = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`PRIVATE KEY-----\s*([^\x00]*?)\s*-----END (?:[\w ]*-----)?`)
+})
+
 // privateKeys finds what stands between the first and last line of each private key in PEM form.
 func privateKeys(text string) (spans []span) {
-	const label = "PRIVATE KEY-----"
-	for from := 0; ; {
-		i := strings.Index(text[from:], label)
-		if i < 0 {
-			return spans
-		}
-		start := from + i + len(label)
-		length := strings.Index(text[start:], "-----END ")
-		if length < 0 {
-			return spans
-		}
-		body := strings.TrimLeft(text[start:start+length], spaces)
-		if !strings.Contains(body, wordBreak) && body != "" {
-			bodyStart := start + length - len(body)
-			spans = append(spans, span{bodyStart, bodyStart + len(strings.TrimRight(body, spaces))})
-		}
-		from = start + length
-		// Pass over the label of the last line.
-		if end := strings.Index(text[from:], label); end >= 0 {
-			from += end + len(label)
+	if !strings.Contains(text, "PRIVATE KEY") {
+		return nil
+	}
+	for _, at := range pemBody().FindAllStringSubmatchIndex(text, -1) {
+		if at[2] < at[3] {
+			spans = append(spans, span{at[2], at[3]})
 		}
 	}
+	return spans
 }

@@ -19,7 +19,7 @@ const TooManyServices = "the project has more than 1,000 services"
 // *Error for a file that is too large or is not UTF-8 text.
 func Text(path string, data []byte) ([]byte, error) {
 	refuse := func(before []byte, message, hint string) ([]byte, error) {
-		return nil, Invalid(Diagnostic{Position: PositionAfter(path, before), Message: message, Hint: hint})
+		return nil, Invalid(Fault(PositionAfter(path, before), hint, "%s", message))
 	}
 	const resave = "Save the file as UTF-8."
 	if len(data) > MaxFileSize {

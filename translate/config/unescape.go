@@ -2,10 +2,12 @@ package config
 
 import (
 	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
 	"html"
 	"sort"
-	"strings"
-	"unicode/utf16"
+	"strconv"
 	"unicode/utf8"
 
 	"kranz/translate/ansi"
@@ -103,8 +105,8 @@ func escapedSpans(text []byte, spans []span) []span {
 // size is 0 if there is none, or not all of one.
 
 func decodePercent(value, text []byte) (_ []byte, size int) {
-	if n, ok := number(text[1:], 2, 16); ok {
-		return append(value, byte(n)), len("%00")
+	if decoded, _ := hex.AppendDecode(value, text[1:min(len(text), len("%00"))]); len(decoded) > len(value) {
+		return decoded, len("%00")
 	}
 	return value, 0
 }
@@ -125,75 +127,35 @@ func decodeEntity(value, text []byte) (_ []byte, size int) {
 }
 
 func decodeBackslash(value, text []byte) (_ []byte, size int) {
-	if len(text) < 2 {
-		return value, 0
-	}
-	c, digits := text[1], text[2:]
 	switch {
-	case c == 'x':
-		if n, ok := number(digits, 2, 16); ok {
-			return append(value, byte(n)), len(`\x00`)
+	case len(text) < 2:
+		return value, 0
+	case text[1] == 'e':
+		return append(value, escape), 2
+	case ' ' <= text[1] && text[1] <= '~' && !isLetterOrDigit(text[1]):
+		return append(value, text[1]), 2
+	}
+	head := string(text[:min(len(text), longestEscape)])
+	switch r, multibyte, rest, err := strconv.UnquoteChar(head, 0); {
+	case err == nil && multibyte:
+		return utf8.AppendRune(value, r), len(head) - len(rest)
+	case err == nil:
+		return append(value, byte(r)), len(head) - len(rest)
+	}
+	// Go lacks \u{fc} and JSON's surrogate pairs.
+	if braced, opened := bytes.CutPrefix(text[:len(head)], []byte(`\u{`)); opened {
+		digits, _, closed := bytes.Cut(braced, []byte("}"))
+		if r, err := strconv.ParseUint(string(digits), 16, 21); err == nil && closed {
+			return utf8.AppendRune(value, rune(r)), len(`\u{}`) + len(digits)
 		}
-	case '0' <= c && c <= '3':
-		if n, ok := number(text[1:], 3, 8); ok {
-			return append(value, byte(n)), len(`\000`)
-		}
-	case c == 'u' || c == 'U':
-		if r, size := decodeCodePoint(text); size > 0 {
-			return utf8.AppendRune(value, r), size
-		}
-	case ' ' <= c && c <= '~' && !isLetterOrDigit(c):
-		return append(value, c), 2
-	default:
-		if i := strings.IndexByte("abefnrtv", c); i >= 0 {
-			return append(value, "\a\b\x1b\f\n\r\t\v"[i]), 2
+	}
+	if pair := len(`\ud800\udc00`); len(head) >= pair && head[1] == 'u' && head[6:8] == `\u` {
+		var character string
+		if json.Unmarshal(fmt.Appendf(nil, `"%s"`, text[:pair]), &character) == nil {
+			return append(value, character...), pair
 		}
 	}
 	return value, 0
-}
-
-// decodeCodePoint reads \u00fc, a surrogate pair of those, \U000000fc or \u{fc}.
-func decodeCodePoint(text []byte) (r rune, size int) {
-	digits := text[2:]
-	if r, ok := number(digits, 8, 16); ok && text[1] == 'U' {
-		return r, len(`\U00000000`)
-	}
-	if braced, ok := bytes.CutPrefix(digits, []byte("{")); ok {
-		length := bytes.IndexByte(braced[:min(len(braced), len("10ffff}"))], '}')
-		if r, ok := number(braced, length, 16); ok {
-			return r, len(`\u{}`) + length
-		}
-	}
-	r, ok := number(digits, 4, 16)
-	if !ok {
-		return 0, 0
-	}
-	if !utf16.IsSurrogate(r) {
-		return r, len(`\u0000`)
-	}
-	second, paired := bytes.CutPrefix(digits[4:], []byte(`\u`))
-	if low, ok := number(second, 4, 16); ok && paired {
-		return utf16.DecodeRune(r, low), len(`\u0000\u0000`)
-	}
-	return 0, 0
-}
-
-// number reads the given count of digits. Unlike strconv, it allocates no error.
-func number(text []byte, digits int, base rune) (n rune, ok bool) {
-	if digits <= 0 || digits > len(text) {
-		return 0, false
-	}
-	for _, c := range text[:digits] {
-		digit := rune(c - '0')
-		if c > '9' {
-			digit = rune(c|0x20-'a') + 10
-		}
-		if digit >= base {
-			return 0, false
-		}
-		n = n*base + digit
-	}
-	return n, true
 }
 
 // invisibleLength measures the terminal's sequence that text starts with, or returns 0 if it must stay.

@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"kranz/translate/config"
+	"kranz/translate/yamlfile"
 )
 
 // Params describes an action's parameters. It is JSON null if there are none.
@@ -36,7 +37,7 @@ func (v view) lifecycleCommand(c *config.Command) *yaml.Node {
 }
 
 func (v view) ownedActions(actions []config.Action, ownerIsRaw bool) *yaml.Node {
-	return mapOf(actions, func(a *config.Action) field { return v.action(a, ownerIsRaw) })
+	return mapOf(actions, func(a config.Action) field { return v.action(&a, ownerIsRaw) })
 }
 
 func (v view) action(a *config.Action, ownerIsRaw bool) field {
@@ -52,12 +53,12 @@ func (v view) action(a *config.Action, ownerIsRaw bool) field {
 		})...)}
 }
 
-func (v view) param(p *config.Param) field {
+func (v view) param(p config.Param) field {
 	return field{p.Name, object(
 		field{"type", literal(p.Type)},
 		field{"prompt", v.optional(p.Prompt)},
 		field{"options", listOf(p.Options, v.option)},
-		field{"default", v.argument(p, p.Default)},
+		field{"default", v.argument(&p, p.Default)},
 		field{"required", nonZero(p.Required, boolean)},
 		field{"optional", nonZero(p.Optional, boolean)},
 		field{"min", optionalNumber(p.Min)},
@@ -84,16 +85,13 @@ func (v view) option(o config.Option) *yaml.Node {
 
 // argument shows a parameter's value, which the loader has checked.
 func (v view) argument(p *config.Param, raw json.RawMessage) *yaml.Node {
-	var (
-		text string
-		set  []string
-		on   bool
-	)
+	var text string
+	var set []string
 	switch {
 	case raw == nil:
 		return nil
 	case string(raw) == "null":
-		return scalar("!!null", "null")
+		return yamlfile.Scalar("!!null", "null")
 	case p.IsSecret(string(raw)):
 		return literal(config.Redacted)
 	case string(raw) == "[]":
@@ -102,8 +100,8 @@ func (v view) argument(p *config.Param, raw json.RawMessage) *yaml.Node {
 		return v.text(text)
 	case json.Unmarshal(raw, &set) == nil:
 		return listOf(set, v.text)
-	case json.Unmarshal(raw, &on) == nil:
-		return boolean(on)
+	case string(raw) == "true", string(raw) == "false":
+		return yamlfile.Scalar("!!bool", string(raw))
 	}
-	return scalar("!!int", string(raw))
+	return yamlfile.Scalar("!!int", string(raw))
 }

@@ -34,7 +34,7 @@ func (d Document) YAML() ([]byte, error) {
 	for _, origin := range d.origins {
 		sources[shortPath(origin.Field)] = strings.Join(strings.Fields(origin.Source), " ")
 	}
-	root := clone(d.root) // Dump strips the tags that JSON needs
+	root := yamlfile.Clone(d.root) // Dump strips the tags that JSON needs
 	annotate(root, "", sources)
 	return yaml.Dump(root, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
 }
@@ -47,19 +47,9 @@ func shortPath(field string) string {
 	return field
 }
 
-func clone(n *yaml.Node) *yaml.Node {
-	copied := *n
-	copied.Content = make([]*yaml.Node, len(n.Content))
-	for i, child := range n.Content {
-		copied.Content[i] = clone(child)
-	}
-	return &copied
-}
-
 // annotate puts a comment on each field of a mapping that has a source.
 func annotate(mapping *yaml.Node, path string, sources map[string]string) {
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		key, value := pair[0], pair[1]
+	for key, value := range yamlfile.Pairs(mapping) {
 		source := sources[shortPath(path+key.Value)]
 		switch {
 		case value.Kind == yaml.MappingNode:
@@ -86,7 +76,7 @@ func (d Document) MarshalJSON() ([]byte, error) {
 		root.Content = slices.Concat(root.Content, provenance.Content)
 	}
 	return yamlfile.AppendJSON(nil, &root, func(n *yaml.Node) string {
-		if n.Tag == stringTag {
+		if n.Tag == "!!str" {
 			return ""
 		}
 		return n.Value

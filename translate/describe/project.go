@@ -15,7 +15,7 @@ func Project(p *config.Project) Document {
 		field{"project", v.text(p.Title)},
 		field{"version", v.optional(p.Version)},
 		field{"runtime", object(field{"name", literal(p.RuntimeName)})},
-		field{"services", mapOf(p.Services, func(s *config.Service) field { return field{s.Name, v.service(s)} })},
+		field{"services", mapOf(p.Services, func(s config.Service) field { return field{s.Name, v.service(&s)} })},
 		field{"action_groups", mapOf(p.Groups, v.group)},
 		field{"ui", object(
 			field{"theme", v.optional(p.UI.Theme)},
@@ -49,7 +49,7 @@ func newView(p *config.Project) view {
 func (v view) text(text string) *yaml.Node     { return literal(v.project.Mask(text)) }
 func (v view) optional(text string) *yaml.Node { return nonZero(text, v.text) }
 
-func (v view) variable(entry *config.Var) field {
+func (v view) variable(entry config.Var) field {
 	if config.IsSecret(entry.Name, entry.Value) {
 		return field{entry.Name, literal(config.Redacted)}
 	}
@@ -89,7 +89,7 @@ func (v view) ownerContext(c config.Context) []field {
 	return fields
 }
 
-func (v view) group(g *config.Group) field {
+func (v view) group(g config.Group) field {
 	fields := append([]field{{"description", v.optional(g.Description)}}, v.ownerContext(g.Context)...)
 	return field{g.Name, object(append(fields, field{"actions", v.ownedActions(g.Actions, false)})...)}
 }

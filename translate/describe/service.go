@@ -58,7 +58,7 @@ func (v view) service(s *config.Service) *yaml.Node {
 		{"detect_ports", detectPorts},
 		{"tags", listOf(s.Tags, v.text)},
 		{"depends_on", listOf(s.DependsOn, func(d config.Dependency) *yaml.Node { return literal(d.Service) })},
-		{"dependency_conditions", mapOf(s.DependsOn, func(d *config.Dependency) field {
+		{"dependency_conditions", mapOf(s.DependsOn, func(d config.Dependency) field {
 			return field{d.Service, object(field{"condition", literal(d.Condition)})}
 		})},
 		{"healthcheck", object(field{"readiness", nonZero(readiness, v.probe)}, field{"liveness", nonZero(s.Liveness, v.probe)})},
@@ -167,12 +167,12 @@ func (v view) prerequisite(step config.Prerequisite) *yaml.Node {
 		field{"action", literal(a.Name)},
 		field{string(a.OwnerKind), literal(a.Owner)},
 		field{"run", literal(run)},
-		field{"params", mapOf(slices.Sorted(maps.Keys(step.Params)), func(name *string) field {
-			param, err := a.Param(*name)
+		field{"params", mapOf(slices.Sorted(maps.Keys(step.Params)), func(name string) field {
+			param, err := a.Param(name)
 			if err != nil {
-				param = &config.Param{Name: *name}
+				param = &config.Param{Name: name}
 			}
-			return field{*name, v.argument(param, step.Params[*name])}
+			return field{name, v.argument(param, step.Params[name])}
 		})})
 }
 

@@ -8,9 +8,9 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"kranz/translate/config"
+	"kranz/translate/yamlfile"
+	"kranz/units/lists"
 )
-
-const stringTag = "!!str"
 
 // field is one entry of a map. One with a nil value is left out.
 type field struct {
@@ -20,7 +20,7 @@ type field struct {
 
 // object returns nil if no field has a value.
 func object(fields ...field) *yaml.Node {
-	n := &yaml.Node{Kind: yaml.MappingNode}
+	n := yamlfile.Map()
 	for _, f := range fields {
 		if f.value != nil {
 			n.Content = append(n.Content, literal(f.key), f.value)
@@ -33,12 +33,8 @@ func object(fields ...field) *yaml.Node {
 }
 
 // mapOf makes a map of a list, or nil of an empty one.
-func mapOf[T any](items []T, entry func(*T) field) *yaml.Node {
-	fields := make([]field, len(items))
-	for i := range items {
-		fields[i] = entry(&items[i])
-	}
-	return object(fields...)
+func mapOf[T any](items []T, entry func(T) field) *yaml.Node {
+	return object(lists.Map(items, entry)...)
 }
 
 // listOf makes a list, on one line if its items are scalars, or nil of an empty one.
@@ -46,32 +42,25 @@ func listOf[T any](items []T, item func(T) *yaml.Node) *yaml.Node {
 	if len(items) == 0 {
 		return nil
 	}
-	n := &yaml.Node{Kind: yaml.SequenceNode}
-	for _, value := range items {
-		n.Content = append(n.Content, item(value))
-	}
+	n := yamlfile.List(lists.Map(items, item)...)
 	if n.Content[0].Kind == yaml.ScalarNode {
 		n.Style = yaml.FlowStyle
 	}
 	return n
 }
 
-func scalar(tag, value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: value}
-}
-
 // literal is text that cannot hold a secret.
 func literal[S ~string](text S) *yaml.Node {
-	n := scalar(stringTag, strings.ToValidUTF8(string(text), "\uFFFD"))
+	n := yamlfile.Text(strings.ToValidUTF8(string(text), "\uFFFD"))
 	if _, isBool := config.ParseBool(n.Value); isBool {
 		n.Style = yaml.SingleQuotedStyle // YAML 1.1 readers take a bare no for false
 	}
 	return n
 }
 
-func number[N int | int64](n N) *yaml.Node { return scalar("!!int", strconv.FormatInt(int64(n), 10)) }
-func boolean(b bool) *yaml.Node            { return scalar("!!bool", strconv.FormatBool(b)) }
-func duration(d time.Duration) *yaml.Node  { return literal(d.String()) }
+func number(n int) *yaml.Node             { return yamlfile.Scalar("!!int", strconv.Itoa(n)) }
+func boolean(b bool) *yaml.Node           { return yamlfile.Scalar("!!bool", strconv.FormatBool(b)) }
+func duration(d time.Duration) *yaml.Node { return literal(d.String()) }
 
 // nonZero shows a value unless it is the zero of its type.
 func nonZero[T comparable](value T, show func(T) *yaml.Node) *yaml.Node {
@@ -82,9 +71,6 @@ func nonZero[T comparable](value T, show func(T) *yaml.Node) *yaml.Node {
 	return show(value)
 }
 
-func optionalNumber[N int | int64](n *N) *yaml.Node {
-	if n == nil {
-		return nil
-	}
-	return number(*n)
+func optionalNumber(n *int) *yaml.Node {
+	return nonZero(n, func(n *int) *yaml.Node { return number(*n) })
 }

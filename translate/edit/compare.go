@@ -27,7 +27,7 @@ func Compare(path string, before, after []byte, service string) (Difference, err
 	if err != nil {
 		return d, err
 	}
-	d.addFields("", child(child(was, "services"), service), child(child(is, "services"), service))
+	d.addFields("", yamlfile.Get(was, "services", service), yamlfile.Get(is, "services", service))
 	return d, nil
 }
 

@@ -15,7 +15,7 @@ import (
 const definitionLabel = "definition"
 
 // parseDefinition reads a service as JSON or YAML, and fills in what it left
-// redacted from stored, which may be nil.
+// redacted from stored, which is an empty map for a new service.
 func parseDefinition(data []byte, stored *yaml.Node) (*yaml.Node, error) {
 	data, err := config.Text(definitionLabel, data)
 	if err != nil {
@@ -29,19 +29,16 @@ func parseDefinition(data []byte, stored *yaml.Node) (*yaml.Node, error) {
 			err = errors.New("it must be a map of a service's fields")
 		}
 		// The order of a JSON object says nothing, and many clients sort it.
-		n = orderedLike(n, stored)
-	} else if n, err = yamlfile.Parse(definitionLabel, data); err != nil {
-		return nil, err
+		orderLike(n, stored)
+	} else {
+		n, err = yamlfile.Parse(definitionLabel, data)
 	}
 	if err == nil {
-		var shown *yaml.Node
-		if stored != nil {
-			shown = masked(stored, nil)
-		}
-		err = unmask(n, stored, shown, nil)
+		n = yamlfile.Clone(n)
+		err = unmask(n, stored, masked(stored, nil), nil)
 	}
 	if err != nil {
-		return nil, config.Invalid(config.Diagnostic{Position: config.Position{File: definitionLabel}, Message: err.Error()})
+		return nil, config.Invalid(config.FaultsOf(definitionLabel, err)...)
 	}
 	return n, nil
 }

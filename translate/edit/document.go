@@ -36,16 +36,12 @@ type splice struct {
 const lineBreaks = "\n\r\u0085\u2028\u2029"
 
 func open(path string, data []byte) (*document, error) {
-	written, err := yamlfile.ParseRaw(path, data)
-	if err != nil {
-		return nil, err
-	}
-	meaning, err := yamlfile.Parse(path, data)
+	written, meaning, err := yamlfile.ParseWritten(path, data)
 	if err != nil {
 		return nil, err
 	}
 	d := &document{path: path, data: data, written: written, meaning: meaning}
-	if child(meaning, "processes") != nil {
+	if yamlfile.Get(meaning, "processes") != nil {
 		return nil, d.unsafe("it is a Process Compose file")
 	}
 	for at := len(data) - len(bytes.TrimPrefix(data, []byte("\uFEFF"))); at < len(data); {

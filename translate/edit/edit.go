@@ -5,8 +5,6 @@
 package edit
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/foreign"
 	"kranz/translate/yamlfile"
@@ -37,14 +36,11 @@ const addedMark = "# added by kranz"
 // New returns a file with no services yet.
 func New(project string) []byte {
 	title := strings.ToValidUTF8(foreign.Literal(project), "\uFFFD")
-	return []byte(layout{indent: 2, quoted: true}.render(mapping("project", text(title))) + "\nservices:\n")
+	return []byte(layout{indent: 2, quoted: true}.render(single("project", yamlfile.Text(title))) + "\nservices:\n")
 }
 
 // Revision identifies a file's contents.
-func Revision(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:8])
-}
+func Revision(data []byte) string { return translate.Digest(string(data)) }
 
 // Get returns a service as a JSON object in file order, with aliases resolved,
 // references unexpanded and secret literals masked.
@@ -53,7 +49,7 @@ func Get(path string, data []byte, service string) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	definition := child(child(root, "services"), service)
+	definition := yamlfile.Get(root, "services", service)
 	if definition == nil {
 		return nil, notFound(path, service)
 	}
@@ -69,15 +65,15 @@ func Create(path string, data []byte, service string, definition []byte) ([]byte
 	if err != nil {
 		return nil, err
 	}
-	if child(child(d.meaning, "services"), service) != nil {
+	if yamlfile.Get(d.meaning, "services", service) != nil {
 		return nil, fmt.Errorf("service %q %w in %s", service, ErrExists, path)
 	}
-	wanted, err := parseDefinition(definition, nil)
+	wanted, err := parseDefinition(definition, yamlfile.Map())
 	if err != nil {
 		return nil, err
 	}
 	return d.try(d.serviceIs(service, wanted), func(l layout) [][]splice {
-		return d.extend(l, "services", mapping(service, wanted), addedMark)
+		return d.extend(l, "services", single(service, wanted), addedMark)
 	})
 }
 
@@ -88,7 +84,7 @@ func Update(path string, data []byte, service string, definition []byte) ([]byte
 	if err != nil {
 		return nil, err
 	}
-	stored := child(child(d.meaning, "services"), service)
+	stored := yamlfile.Get(d.meaning, "services", service)
 	wanted, err := parseDefinition(definition, stored)
 	if err != nil {
 		return nil, err
@@ -132,20 +128,20 @@ func AddInclude(path string, data []byte, include string) ([]byte, error) {
 	}
 	include = foreign.Literal(include)
 	var items []*yaml.Node
-	if list := child(d.meaning, "include"); list != nil {
+	if list := yamlfile.Get(d.meaning, "include"); list != nil {
 		items = list.Content
 	}
 	for _, item := range items {
-		if other := child(item, "path"); other != nil && filepath.Clean(other.Value) == filepath.Clean(include) {
+		if other := yamlfile.Get(item, "path"); other != nil && filepath.Clean(other.Value) == filepath.Clean(include) {
 			return nil, fmt.Errorf("include %q %w in %s", include, ErrExists, path)
 		}
 	}
-	added := mapping("path", text(include))
-	wanted := sequence(append(slices.Clone(items), added)...)
+	added := single("path", yamlfile.Text(include))
+	wanted := yamlfile.List(append(slices.Clone(items), added)...)
 	check := func(after *yaml.Node) bool {
-		return equal(child(after, "include"), wanted) && equal(without(after, "include"), without(d.meaning, "include"))
+		return equal(yamlfile.Get(after, "include"), wanted) && equal(without(after, "include"), without(d.meaning, "include"))
 	}
-	return d.try(check, func(l layout) [][]splice { return d.extend(l, "include", sequence(added), "") })
+	return d.try(check, func(l layout) [][]splice { return d.extend(l, "include", yamlfile.List(added), "") })
 }
 
 func notFound(path, service string) error {
@@ -157,7 +153,7 @@ func openService(path string, data []byte, service string) (d *document, service
 	if d, err = open(path, data); err != nil {
 		return nil, services, 0, err
 	}
-	if child(child(d.meaning, "services"), service) == nil {
+	if yamlfile.Get(d.meaning, "services", service) == nil {
 		return nil, services, 0, notFound(path, service)
 	}
 	if header := d.top().find("services"); header >= 0 {
@@ -173,9 +169,9 @@ func openService(path string, data []byte, service string) (d *document, service
 // service. A nil definition means that it is gone.
 func (d *document) serviceIs(service string, definition *yaml.Node) func(*yaml.Node) bool {
 	return func(after *yaml.Node) bool {
-		was, is := child(d.meaning, "services"), child(after, "services")
+		was, is := yamlfile.Get(d.meaning, "services"), yamlfile.Get(after, "services")
 		// A field that overrides a merged one need not land where the definition has it.
-		return same(child(is, service), definition) &&
+		return same(yamlfile.Get(is, service), definition) &&
 			equal(without(is, service), without(was, service)) &&
 			equal(without(after, "services"), without(d.meaning, "services"))
 	}

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"kranz/translate/yamlfile"
+
 	"go.yaml.in/yaml/v4"
 )
 
@@ -16,11 +18,11 @@ func decodeJSON(decoder *json.Decoder) (*yaml.Node, error) {
 	}
 	switch token := token.(type) {
 	case string:
-		return text(token), nil
+		return yamlfile.Text(token), nil
 	case nil:
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null"}, nil
+		return yamlfile.Scalar("!!null", "null"), nil
 	case json.Delim:
-		n := sequence()
+		n := yamlfile.List()
 		if token == '{' {
 			n.Kind = yaml.MappingNode
 		}
@@ -30,7 +32,7 @@ func decodeJSON(decoder *json.Decoder) (*yaml.Node, error) {
 			if err != nil {
 				return nil, err
 			}
-			if isKey(n, len(n.Content)) {
+			if yamlfile.IsKey(n, len(n.Content)) {
 				if seen[item.Value] {
 					return nil, fmt.Errorf("duplicate key %q", item.Value)
 				}

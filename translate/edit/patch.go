@@ -3,6 +3,8 @@ package edit
 import (
 	"slices"
 
+	"kranz/translate/yamlfile"
+
 	"go.yaml.in/yaml/v4"
 )
 
@@ -73,12 +75,12 @@ func (p patcher) matchFields(c collection, stored, wanted *yaml.Node) []entry {
 	merge, merging := written["<<"]
 	merging = merging && was["<<"] == nil && !p.unmerge
 	var entries []entry
-	for field := range slices.Chunk(wanted.Content, 2) {
-		name, value := field[0].Value, field[1]
+	for key, value := range yamlfile.Pairs(wanted) {
+		name := key.Value
 		if i, ok := written[name]; ok && was[name] != nil {
 			entries = append(entries, entry{written: i, stored: was[name], wanted: value})
 		} else if !merging || !equal(was[name], value) {
-			entries = append(entries, entry{written: -1, addition: mapping(name, value)})
+			entries = append(entries, entry{written: -1, addition: single(name, value)})
 		}
 	}
 	if merging {
@@ -102,7 +104,7 @@ func matchItems(stored, wanted *yaml.Node) []entry {
 			entries = append(entries, entry{written: from + skip})
 			from += skip + 1
 		} else {
-			entries = append(entries, entry{written: -1, addition: sequence(item)})
+			entries = append(entries, entry{written: -1, addition: yamlfile.List(item)})
 		}
 	}
 	return entries

@@ -2,7 +2,6 @@ package edit
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -40,8 +39,8 @@ func layoutOf(root *yaml.Node) layout {
 	var sawMap, sawList bool
 	var visit func(*yaml.Node)
 	visit = func(m *yaml.Node) {
-		for pair := range slices.Chunk(m.Content, 2) {
-			switch key, value := pair[0], pair[1]; {
+		for key, value := range yamlfile.Pairs(m) {
+			switch {
 			case value.Style&yaml.FlowStyle != 0 || len(value.Content) == 0:
 			case value.Kind == yaml.MappingNode:
 				if !sawMap {
@@ -90,7 +89,7 @@ func (l layout) styled(n *yaml.Node, flow bool) *yaml.Node {
 		out.Style = yaml.FlowStyle
 	}
 	for i, item := range n.Content {
-		if isKey(n, i) {
+		if yamlfile.IsKey(n, i) {
 			out.Content = append(out.Content, styledKey(item.Value))
 		} else {
 			out.Content = append(out.Content, l.styled(item, flow))
@@ -110,7 +109,7 @@ func isShortList(n *yaml.Node) bool {
 }
 
 func styledKey(name string) *yaml.Node {
-	key := text(name)
+	key := yamlfile.Text(name)
 	if strings.ContainsFunc(name, func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Digit) && !strings.ContainsRune("_-./", r)
 	}) {
@@ -122,11 +121,11 @@ func styledKey(name string) *yaml.Node {
 func (l layout) scalar(n *yaml.Node, flow bool) *yaml.Node {
 	switch n.ShortTag() {
 	case "!!null":
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null"}
+		return yamlfile.Scalar("!!null", "null")
 	case "!!bool", "!!int", "!!float":
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: n.ShortTag(), Value: n.Value}
+		return yamlfile.Scalar(n.ShortTag(), n.Value)
 	}
-	out := text(n.Value)
+	out := yamlfile.Text(n.Value)
 	unusual := strings.ContainsFunc(n.Value, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) })
 	multiline := strings.Contains(n.Value, "\n")
 	// A block that began or ended with blank lines would blur where its entry ends.

@@ -12,6 +12,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"kranz/translate/config"
+	"kranz/translate/yamlfile"
+	"kranz/units/lists"
 )
 
 // maxDepth is well past any real service; indenting costs the square of it.
@@ -36,9 +38,9 @@ func masked(n *yaml.Node, path []string) *yaml.Node {
 		out := &yaml.Node{Kind: n.Kind, Content: slices.Clone(n.Content)}
 		for i, item := range n.Content {
 			switch {
-			case isKey(n, i):
+			case yamlfile.IsKey(n, i):
 			case step(n, i) == "default" && tells(item) && isSecretParam(n, path):
-				out.Content[i] = text(config.Redacted)
+				out.Content[i] = yamlfile.Text(config.Redacted)
 			default:
 				out.Content[i] = masked(item, append(path, step(n, i)))
 			}
@@ -52,10 +54,10 @@ func masked(n *yaml.Node, path []string) *yaml.Node {
 		return n
 	}
 	if name, ok := namedValue(path); ok && config.IsSecret(name, n.Value) {
-		return text(config.Redacted)
+		return yamlfile.Text(config.Redacted)
 	}
 	if hidden := new(config.Project).Mask(n.Value); hidden != n.Value {
-		return text(hidden)
+		return yamlfile.Text(hidden)
 	}
 	return n
 }
@@ -66,13 +68,10 @@ func isArgv(n *yaml.Node, path []string) bool {
 
 // maskArguments hides, in a copy of an argument vector, what is secret given the words around it.
 func maskArguments(out, argv *yaml.Node) {
-	words := make([]string, len(argv.Content))
-	for i, item := range argv.Content {
-		words[i] = item.Value
-	}
+	words := lists.Map(argv.Content, func(item *yaml.Node) string { return item.Value })
 	for i, word := range new(config.Project).MaskWords(words) {
 		if tells(argv.Content[i]) && word != words[i] {
-			out.Content[i] = text(word)
+			out.Content[i] = yamlfile.Text(word)
 		}
 	}
 }
@@ -87,7 +86,7 @@ func isSecretParam(n *yaml.Node, path []string) bool {
 	if len(path) < 2 || path[len(path)-2] != "params" {
 		return false
 	}
-	field := func(key string) string { return cmp.Or(child(n, key), text("")).Value }
+	field := func(key string) string { return cmp.Or(yamlfile.Get(n, key), yamlfile.Text("")).Value }
 	return (&config.Param{Env: field("env"), Arg: field("arg")}).IsSecret("")
 }
 
@@ -121,11 +120,11 @@ func unmask(n, stored, shown *yaml.Node, path []string) error {
 	}
 	// Unquoted in YAML, the marker reads as a list of one word.
 	for i, item := range n.Content {
-		if isKey(n, i) || !equal(item, sequence(text(strings.Trim(config.Redacted, "[]")))) {
+		if yamlfile.IsKey(n, i) || !equal(item, yamlfile.List(yamlfile.Text(strings.Trim(config.Redacted, "[]")))) {
 			continue
 		}
 		if _, named := namedValue(append(path, step(n, i))); named || isArgv(n, path) {
-			*item = *text(config.Redacted)
+			*item = *yamlfile.Text(config.Redacted)
 		}
 	}
 	storedFields, shownFields := fields(stored), fields(shown)
@@ -134,7 +133,7 @@ func unmask(n, stored, shown *yaml.Node, path []string) error {
 		places = storedPlaces(n, shown)
 	}
 	for i, item := range n.Content {
-		if isKey(n, i) {
+		if yamlfile.IsKey(n, i) {
 			continue
 		}
 		name := step(n, i)

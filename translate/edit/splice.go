@@ -14,7 +14,7 @@ func (d *document) extend(l layout, field string, addition *yaml.Node, comment s
 	top := d.top()
 	i := top.find(field)
 	if i < 0 {
-		return d.append(l, top, mapping(field, addition), comment)
+		return d.append(l, top, single(field, addition), comment)
 	}
 	switch value := top.inside(i); {
 	case value.node.Kind == addition.Kind:
@@ -60,7 +60,7 @@ func (d *document) putLines(from, to int, lines string) splice {
 func (d *document) replace(l layout, c collection, i int, value *yaml.Node) splice {
 	key, old := c.key(i), c.inside(i)
 	from, to := d.span(c, i)
-	entry := mapping(key.Value, value)
+	entry := single(key.Value, value)
 	if c.isFlow() {
 		return splice{from, to, l.renderFlow(entry)}
 	}

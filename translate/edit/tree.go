@@ -7,70 +7,51 @@ import (
 	"strconv"
 	"strings"
 
+	"kranz/translate/yamlfile"
+
 	"go.yaml.in/yaml/v4"
 )
 
-func text(value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
-}
-
-func mapping(key string, value *yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text(key), value}}
-}
-
-func sequence(items ...*yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.SequenceNode, Content: items}
-}
+// single returns a map of one entry.
+func single(key string, value *yaml.Node) *yaml.Node { return yamlfile.Map(yamlfile.Text(key), value) }
 
 // fields returns a map's values by key. Anything else, nil included, has none.
 func fields(m *yaml.Node) map[string]*yaml.Node {
 	values := map[string]*yaml.Node{}
-	if m != nil && m.Kind == yaml.MappingNode {
-		for pair := range slices.Chunk(m.Content, 2) {
-			values[pair[0].Value] = pair[1]
-		}
+	for key, value := range yamlfile.Pairs(m) {
+		values[key.Value] = value
 	}
 	return values
 }
 
-func child(m *yaml.Node, key string) *yaml.Node { return fields(m)[key] }
-
 // without returns a map less one key. Nothing, or null, counts as an empty map.
-func without(m *yaml.Node, key string) *yaml.Node {
-	rest := &yaml.Node{Kind: yaml.MappingNode}
-	switch {
-	case m == nil || m.ShortTag() == "!!null":
-		return rest
-	case m.Kind != yaml.MappingNode:
+func without(m *yaml.Node, name string) *yaml.Node {
+	if m != nil && m.Kind != yaml.MappingNode && m.ShortTag() != "!!null" {
 		return m
 	}
-	for pair := range slices.Chunk(m.Content, 2) {
-		if pair[0].Value != key {
-			rest.Content = append(rest.Content, pair...)
+	rest := yamlfile.Map()
+	for key, value := range yamlfile.Pairs(m) {
+		if key.Value != name {
+			rest.Content = append(rest.Content, key, value)
 		}
 	}
 	return rest
 }
 
-// orderedLike returns a copy of a tree in which the keys that each map shares
-// with its counterpart in model are in the model's order.
-func orderedLike(n, model *yaml.Node) *yaml.Node {
-	if n == nil || model == nil || n.Kind != yaml.MappingNode || model.Kind != yaml.MappingNode {
-		return n
-	}
-	out := &yaml.Node{Kind: n.Kind, Content: slices.Clone(n.Content)}
+// orderLike puts the keys that each map of a tree shares with its counterpart in model in the model's order.
+func orderLike(n, model *yaml.Node) {
 	own, known := fields(n), fields(model)
 	slot := 0
-	for pair := range slices.Chunk(model.Content, 2) {
-		if value := own[pair[0].Value]; value != nil {
+	for key, counterpart := range yamlfile.Pairs(model) {
+		if value := own[key.Value]; value != nil {
 			for known[n.Content[slot].Value] == nil {
 				slot += 2
 			}
-			out.Content[slot], out.Content[slot+1] = pair[0], orderedLike(value, pair[1])
+			orderLike(value, counterpart)
+			n.Content[slot], n.Content[slot+1] = key, value
 			slot += 2
 		}
 	}
-	return out
 }
 
 // same is equal but for the order of keys.
@@ -120,11 +101,9 @@ func equal(a, b *yaml.Node) bool {
 		return spelling == literal(b) && (spelling != "" || a.Value == b.Value)
 	}
 	for i, item := range a.Content {
-		if isKey(a, i) && item.Value != b.Content[i].Value || !isKey(a, i) && !equal(item, b.Content[i]) {
+		if yamlfile.IsKey(a, i) && item.Value != b.Content[i].Value || !yamlfile.IsKey(a, i) && !equal(item, b.Content[i]) {
 			return false
 		}
 	}
 	return true
 }
-
-func isKey(parent *yaml.Node, i int) bool { return parent.Kind == yaml.MappingNode && i%2 == 0 }

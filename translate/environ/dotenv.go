@@ -110,22 +110,17 @@ func (e *Evaluator) readDotenv(path string, adjacent bool) *dotenvFile {
 	}
 	file := &dotenvFile{}
 	data, err := e.Read(path)
-	if err == nil {
-		data, err = config.Text(path, data)
-	}
-	invalid, isInvalid := errors.AsType[*config.Error](err)
 	switch {
-	case err == nil:
-		file.statements = statements(string(data))
 	case absent(err, adjacent):
 		return file
-	case isInvalid:
-		e.Report(Problem{Diagnostic: invalid.Faults[0]})
+	case err != nil:
+		err = errors.New("cannot read the file: " + Cause(err))
 	default:
-		e.Report(Problem{Diagnostic: config.Diagnostic{Position: config.Position{File: path}, Message: "cannot read the file: " + Cause(err)}})
+		data, err = config.Text(path, data)
+		file.statements = statements(string(data))
 	}
-	if e.files == nil {
-		e.files = map[string]*dotenvFile{}
+	if err != nil {
+		e.Report(Problem{Diagnostic: config.FaultsOf(path, err)[0]})
 	}
 	e.files[path] = file
 	return file
@@ -139,7 +134,7 @@ func (e *Evaluator) dotenvScope(below *Scope, path string, adjacent bool) *Scope
 	}
 	scope := below.withLayer(map[string]string{}, adjacent)
 	file.last, file.inputs = scope, map[string]input{}
-	lookup := e.observed(func(name string) (string, bool) {
+	lookup := e.Observed(func(name string) (string, bool) {
 		file.inputs[name] = lookupInput(below, name)
 		return scope.Lookup(name)
 	})

@@ -3,6 +3,7 @@ package environ
 import (
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -91,25 +92,14 @@ func hasOperator(text, name string) bool {
 	})
 }
 
+// doubledDollar matches "$$" with what it escapes, if anything.
+var doubledDollar = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(\$[\w{(?!@#*])|(\$\$)`) })
+
 // Script returns shell text as the shell gets it. A "$$" directly before what
 // can follow a "$" is an escape for one "$"; any other is the shell's own.
 func Script(text string) string {
-	var script strings.Builder
-	for {
-		before, after, found := strings.Cut(text, "$$")
-		script.WriteString(before)
-		switch {
-		case !found:
-			return script.String()
-		case after != "" && followsDollar(after[0]):
-			script.WriteString("$")
-		default:
-			script.WriteString("$$")
-		}
-		text = after
+	if !strings.Contains(text, "$$") {
+		return text
 	}
-}
-
-func followsDollar(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.IndexByte("_{(?!@#*", c) >= 0
+	return doubledDollar().ReplaceAllString(text, "$1$2")
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/compose-spec/compose-go/v2/template"
+	"mvdan.cc/sh/v3/pattern"
 )
 
 // operation matches an escaped dollar, ${#NAME}, or a reference with one of the
@@ -92,32 +93,19 @@ func operate(value, operator string, expand func(string) string) (string, error)
 func trim(value, glob string, front, longest bool) (string, error) {
 	// Matching costs the length of the value times that of the glob.
 	const maxGlob = 256
-	if len(glob) > maxGlob {
+	mode, kept := pattern.Shortest, "(.*)"
+	if longest {
+		mode, kept = 0, "(.*?)"
+	}
+	removed, err := pattern.Regexp(glob, mode)
+	if err != nil || len(glob) > maxGlob {
 		return "", errMalformed
 	}
-	star, kept := ".*?", "(.*)"
-	if longest {
-		star, kept = ".*", "(.*?)"
-	}
-	pattern := globToken().ReplaceAllStringFunc(glob, func(token string) string {
-		switch {
-		case token == "*":
-			return star
-		case token == "?":
-			return "."
-		case strings.HasPrefix(token, "[!"):
-			return "[^" + token[2:]
-		case token[0] == '[' && len(token) > 1:
-			return token
-		}
-		return regexp.QuoteMeta(strings.TrimPrefix(token, `\`))
-	})
+	whole := kept + "(?:" + removed + ")"
 	if front {
-		pattern += "(.*)"
-	} else {
-		pattern = kept + pattern
+		whole = "(?:" + removed + ")(.*)"
 	}
-	matcher, err := regexp.Compile("(?s)^" + pattern + "$")
+	matcher, err := regexp.Compile("(?s)^" + whole + "$")
 	if err != nil {
 		return "", errMalformed
 	}
@@ -126,8 +114,6 @@ func trim(value, glob string, front, longest bool) (string, error) {
 	}
 	return value, nil
 }
-
-var globToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\[[^\[\]]+\]|\\?.`) })
 
 // replace applies OLD/NEW, #OLD/NEW or %OLD/NEW. As in Process Compose, OLD is plain text.
 func replace(value, operands string, all bool, expand func(string) string) (string, error) {

@@ -87,13 +87,12 @@ func checkNotShell(output []byte) error {
 }
 
 func parseDotenv(output []byte, given *Scope) (vars []config.Var, err error) {
-	evaluator := Evaluator{
-		Read: func(string) ([]byte, error) { return output, nil },
-		Report: func(p Problem) {
-			if p.Unset == "" && err == nil {
-				err = fmt.Errorf("line %d of its output: %s", max(p.Line, 1), p.Message)
-			}
-		},
+	evaluator := NewEvaluator(nil)
+	evaluator.Read = func(string) ([]byte, error) { return output, nil }
+	evaluator.Report = func(p Problem) {
+		if p.Unset == "" && err == nil {
+			err = fmt.Errorf("line %d of its output: %s", max(p.Line, 1), p.Message)
+		}
 	}
 	set := evaluator.dotenvScope(given, "output", false).vars
 	for _, name := range slices.Sorted(maps.Keys(set)) {

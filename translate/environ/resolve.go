@@ -15,23 +15,17 @@ import (
 // reading their files now. Inherited entries that no layer sets pass through
 // untouched. PYTHONUNBUFFERED is 1 unless it is set. Errors are *config.Error.
 func Resolve(layers config.Environment, inherited []string, portEnv []config.Var) ([]string, error) {
-	var faults []config.Diagnostic
-	evaluator := Evaluator{Read: ReadFile, Ports: map[string]string{}, Report: func(p Problem) {
+	var faults config.Diagnostics
+	evaluator := NewEvaluator(portEnv)
+	evaluator.Report = func(p Problem) {
 		if p.Var != "" {
 			p.Message = "env " + p.Var + ": " + p.Message
 		}
-		if p.Unset == "" && len(faults) < config.MaxFaults {
-			faults = append(faults, p.Diagnostic)
+		if p.Unset == "" {
+			faults.Add(p.Diagnostic)
 		}
-	}}
-	for _, v := range portEnv {
-		evaluator.Ports[v.Name] = v.Value
 	}
-	base := Inherit(inherited)
-	scope := base
-	for _, layer := range layers {
-		scope = evaluator.Apply(scope, layer)
-	}
+	scope := evaluator.Apply(Inherit(inherited), layers...)
 	if faults != nil {
 		return nil, config.Invalid(faults...)
 	}

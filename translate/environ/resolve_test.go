@@ -111,7 +111,8 @@ func TestDotenvErrorsNameTheLineAndKeepTheValue(t *testing.T) {
 
 func TestOneFileGivesEachScopeItsOwnValues(t *testing.T) {
 	layer := dotenvLayer(t, "B=$A", false)
-	e := Evaluator{Read: ReadFile, Report: func(p Problem) { t.Error(p) }}
+	e := NewEvaluator(nil)
+	e.Report = func(p Problem) { t.Error(p) }
 	for _, want := range []string{"1", "1", "2"} {
 		if got, _ := e.Apply(Inherit([]string{"A=" + want}), layer).Lookup("B"); got != want {
 			t.Errorf("B is %q, want %q", got, want)

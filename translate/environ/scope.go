@@ -2,8 +2,6 @@ package environ
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -70,12 +68,6 @@ func (s *Scope) Names() []string {
 	return slices.Compact(names)
 }
 
-// Digest stands for a value in a comparison.
-func Digest(value string) string {
-	sum := sha256.Sum256([]byte(value))
-	return hex.EncodeToString(sum[:6])
-}
-
 // withholds reports whether a variable is among the withheld, and has its value from .env and no other layer.
 func (s *Scope) withholds(name string, withheld map[string]bool) bool {
 	if !withheld[name] {
@@ -132,10 +124,8 @@ type Evaluator struct {
 	// Secret, if set, is told of each secret that an expansion used or made of one.
 	Secret func(value string)
 
-	files map[string]*dotenvFile
-	// siblings has paths by directory, and siblingVars the result of varsIn by path.
-	siblings    map[string][]string
-	siblingVars map[string]map[string]string
+	files    map[string]*dotenvFile
+	siblings map[string][]sibling // by directory
 	// growth is how many bytes references have added to all values so far.
 	growth int
 }
@@ -143,23 +133,35 @@ type Evaluator struct {
 // maxGrowth keeps a small file that names a large variable many times from filling the memory.
 const maxGrowth = 32 << 20
 
-// Apply returns below with one layer on top.
-func (e *Evaluator) Apply(below *Scope, layer config.EnvLayer) *Scope {
-	switch {
-	case layer.File != "":
-		return e.dotenvScope(below, layer.File, layer.Adjacent)
-	case layer.Ports:
-		return e.portScope(below, layer)
-	case layer.Command != nil:
-		scope := below.With(nil)
-		scope.open = below.open || layer.Command.Name == ""
-		return scope
+// NewEvaluator returns one that reads from the disk and reports nothing, for a project with these port variables.
+func NewEvaluator(ports []config.Var) *Evaluator {
+	e := &Evaluator{Read: ReadFile, Ports: map[string]string{}, Report: func(Problem) {}, files: map[string]*dotenvFile{}, siblings: map[string][]sibling{}}
+	for _, v := range ports {
+		e.Ports[v.Name] = v.Value
 	}
-	vars := make(map[string]string, len(layer.Vars))
-	for _, v := range layer.Vars {
-		vars[v.Name] = e.expand(v.Value, below, layer.Dotenvs[v.Name], Problem{Var: v.Name, atStart: below.open})
+	return e
+}
+
+// Apply returns a scope with layers on top, lowest first.
+func (e *Evaluator) Apply(scope *Scope, layers ...config.EnvLayer) *Scope {
+	for _, layer := range layers {
+		switch {
+		case layer.File != "":
+			scope = e.dotenvScope(scope, layer.File, layer.Adjacent)
+		case layer.Ports:
+			scope = e.portScope(scope, layer)
+		case layer.Command != nil:
+			scope = scope.With(nil)
+			scope.open = scope.open || layer.Command.Name == ""
+		default:
+			vars := make(map[string]string, len(layer.Vars))
+			for _, v := range layer.Vars {
+				vars[v.Name] = e.expand(v.Value, scope, layer.Dotenvs[v.Name], Problem{Var: v.Name, atStart: scope.open})
+			}
+			scope = scope.With(vars)
+		}
 	}
-	return below.With(vars)
+	return scope
 }
 
 func (e *Evaluator) portScope(below *Scope, layer config.EnvLayer) *Scope {
@@ -204,7 +206,7 @@ func (e *Evaluator) expand(text string, scope *Scope, dotenv string, at Problem)
 			return scope.Lookup(name)
 		}
 	}
-	value, unset, err := expand(text, e.observed(lookup), e.noteSecret)
+	value, unset, err := expand(text, e.Observed(lookup), e.noteSecret)
 	e.noteFallbacks(text)
 	e.report(at, assignment{at.Var, text}, unset, err)
 	e.grow(at, len(value)-len(text))
@@ -232,7 +234,8 @@ func (e *Evaluator) noteFallbacks(text string) {
 	}
 }
 
-func (e *Evaluator) observed(lookup Lookup) Lookup {
+// Observed returns a lookup that passes on each secret that it finds.
+func (e *Evaluator) Observed(lookup Lookup) Lookup {
 	return func(name string) (string, bool) {
 		value, ok := lookup(name)
 		e.noteSecret(name, value, value)

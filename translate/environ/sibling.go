@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"kranz/translate"
 	"kranz/translate/config"
 )
 
@@ -30,12 +31,18 @@ func isSibling(name string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool { return slices.Contains(notLoaded, word) })
 }
 
-// siblingsIn returns the paths of the siblings in a directory.
-func (e *Evaluator) siblingsIn(dir string) []string {
+// sibling is such a file. It is read when its variables are first asked for.
+type sibling struct {
+	path, name string
+	vars       func() map[string]string
+}
+
+// siblingsIn returns the siblings in a directory.
+func (e *Evaluator) siblingsIn(dir string) []sibling {
 	if found, known := e.siblings[dir]; known {
 		return found
 	}
-	var found []string
+	var found []sibling
 	entries, _ := os.ReadDir(dir) // a start reports a directory that is missing
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
@@ -44,12 +51,8 @@ func (e *Evaluator) siblingsIn(dir string) []string {
 		}
 		// Reading a FIFO would take its content from the program, and .env may be a virtual environment.
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			found = append(found, path)
+			found = append(found, sibling{path, entry.Name(), sync.OnceValue(func() map[string]string { return e.varsIn(path) })})
 		}
-	}
-	if e.siblings == nil {
-		e.siblings = map[string][]string{}
-		e.siblingVars = map[string]map[string]string{}
 	}
 	e.siblings[dir] = found
 	return found
@@ -58,9 +61,6 @@ func (e *Evaluator) siblingsIn(dir string) []string {
 // varsIn returns the names that a dotenv file sets, each with a text that changes with its value.
 // It passes on the file's secrets, which the program may print.
 func (e *Evaluator) varsIn(path string) map[string]string {
-	if all, known := e.siblingVars[path]; known {
-		return all
-	}
 	data, _ := e.Read(path) // a fault in it is for its own loader to report
 	data, _ = config.Text(path, data)
 	all := map[string]string{}
@@ -73,7 +73,6 @@ func (e *Evaluator) varsIn(path string) map[string]string {
 			all[name] = vars[name] + strings.Join(References(s.text), "$")
 		}
 	}
-	e.siblingVars[path] = all
 	return all
 }
 
@@ -95,11 +94,11 @@ func (e *Evaluator) Digests(s *Scope, layers config.Environment) map[string]stri
 		if layer.Reader == nil {
 			continue
 		}
-		for _, path := range e.siblingsIn(layer.Reader.Dir) {
-			if path == layer.File || !slices.Contains(developmentFiles, filepath.Base(path)) {
+		for _, file := range e.siblingsIn(layer.Reader.Dir) {
+			if file.path == layer.File || !slices.Contains(developmentFiles, file.name) {
 				continue
 			}
-			for name, value := range e.varsIn(path) {
+			for name, value := range file.vars() {
 				// No loader overrides the environment.
 				if _, set := s.Lookup(name); !set || s.withholds(name, withheld) {
 					values[name] += "\x00" + value
@@ -111,7 +110,7 @@ func (e *Evaluator) Digests(s *Scope, layers config.Environment) map[string]stri
 		return nil
 	}
 	for name, value := range values {
-		values[name] = Digest(value)
+		values[name] = translate.Digest(value)
 	}
 	return values
 }
@@ -130,11 +129,11 @@ func (e *Evaluator) Withheld(layers config.Environment) map[string]bool {
 		return nil
 	}
 	names := map[string]bool{}
-	for _, path := range slices.Concat(e.siblingsIn(filepath.Dir(layer.File)), e.siblingsIn(reader.Dir)) {
-		if path == layer.File || slices.Contains(reader.Files, filepath.Base(path)) {
+	for _, file := range slices.Concat(e.siblingsIn(filepath.Dir(layer.File)), e.siblingsIn(reader.Dir)) {
+		if file.path == layer.File || slices.Contains(reader.Files, file.name) {
 			continue
 		}
-		for name := range e.varsIn(path) {
+		for name := range file.vars() {
 			names[name] = true
 		}
 	}
@@ -168,7 +167,7 @@ func References(text string) []string {
 
 // WithheldNames returns, sorted, the variables that a sibling has kept out of an environment which the layers gave.
 func WithheldNames(layers config.Environment, resolved []string) []string {
-	withheld := (&Evaluator{Read: ReadFile, Report: func(Problem) {}}).Withheld(layers)
+	withheld := NewEvaluator(nil).Withheld(layers)
 	for _, v := range Split(resolved) {
 		delete(withheld, v.Name)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/lists"
 )
 
 func hasUnit(s *config.Service) bool { return s.Lifecycle.Start != nil && s.Compose == nil }
@@ -221,10 +222,7 @@ func (u *unit) awaitReady(s *config.Service) {
 		}
 	case probe == nil:
 		if len(s.Ports) > 0 && s.Supervision != config.Detached {
-			verbs := await("tcp")
-			for _, port := range s.PortNumbers() {
-				verbs = append(verbs, strconv.Itoa(port))
-			}
+			verbs := append(await("tcp"), lists.Map(s.PortNumbers(), strconv.Itoa)...)
 			u.Exec("ExecStartPost", u.script(verbs...))
 		}
 	case probe.DetectedPort:

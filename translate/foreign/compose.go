@@ -8,6 +8,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"kranz/translate/config"
+	"kranz/translate/environ"
+	"kranz/translate/yamlfile"
 )
 
 // project is a Process Compose project on its way to a native one.
@@ -16,8 +18,8 @@ type project struct {
 	settings    settings
 	vars        variables
 	environment *yaml.Node
-	// layers are those that all processes share.
-	layers []layer
+	// layers are the results of sharedLayers.
+	layers map[*environ.Scope][]layer
 	// shell and shellArgument are set when the argument is not -c, the only one kranz passes.
 	shell, shellArgument string
 	budget               budget
@@ -35,6 +37,7 @@ type project struct {
 // extends and its override file. Its error is a *config.Error.
 func ProcessCompose(in Input) (Result, error) {
 	c := newConversion(in)
+	settings := c.readSettings()
 	source := c.readProject()
 	if len(c.faults) > 0 {
 		return c.finish(nil)
@@ -45,8 +48,8 @@ func ProcessCompose(in Input) (Result, error) {
 		top.take("ordered_shutdown", yaml.ScalarNode)
 	}
 	p := &project{
-		conversion: c, settings: c.readSettings(), vars: top.vars(variables{}), environment: child(source, "environment"),
-		budget: maxGrowth, definitions: map[string]*yaml.Node{}, named: map[string][]*process{}, probers: map[int]int{},
+		conversion: c, settings: settings, vars: top.vars(variables{}), environment: child(source, "environment"),
+		budget: maxGrowth, definitions: map[string]*yaml.Node{}, named: map[string][]*process{}, probers: map[int]int{}, layers: map[*environ.Scope][]layer{},
 	}
 
 	root := c.mapping(source)
@@ -56,16 +59,15 @@ func ProcessCompose(in Input) (Result, error) {
 	c.put(defaults, "shell", p.readShell(top.sub("shell")))
 	c.put(defaults, "env", top.textMap("environment"))
 	c.put(root, "defaults", defaults)
-	c.result.EnvCommands = top.envCommands()
-	p.layers = p.sharedLayers()
+	p.readEnvCommands(top)
 
-	for name, definition := range pairs(top.take("processes", yaml.MappingNode)) {
+	for name, definition := range yamlfile.Pairs(top.take("processes", yaml.MappingNode)) {
 		if isBlank(definition) {
 			definition = c.mapping(name)
 		}
 		p.names, p.definitions[name.Value] = append(p.names, name.Value), definition
 	}
-	for name := range pairs(child(source, "processes")) {
+	for name := range yamlfile.Pairs(child(source, "processes")) {
 		if c.checkName(name); !p.declare(name, p.inherited(name, p.definitions[name.Value])) {
 			return c.finish(nil)
 		}
@@ -98,7 +100,7 @@ func (p *project) readShell(shell *section) *yaml.Node {
 		command = p.str(shell.source, Literal(p.settings.shell))
 	}
 	if argument := shell.textOr("shell_argument", "-c"); argument != "-c" {
-		p.shell, p.shellArgument = cmp.Or(command, p.str(shell.source, "bash")).Value, argument
+		p.shell, p.shellArgument = cmp.Or(command, p.str(shell.source, config.DefaultShell)).Value, argument
 		return nil
 	}
 	return command

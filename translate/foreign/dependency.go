@@ -3,6 +3,8 @@ package foreign
 import (
 	"strings"
 
+	"kranz/translate/yamlfile"
+
 	"go.yaml.in/yaml/v4"
 )
 
@@ -13,10 +15,10 @@ func (p *process) putDependencies(out *yaml.Node) {
 	}
 	written := p.take("depends_on", yaml.MappingNode)
 	named := map[string]bool{}
-	for name := range pairs(written) {
+	for name := range yamlfile.Pairs(written) {
 		named[name.Value] = true
 	}
-	for name, options := range pairs(written) {
+	for name, options := range yamlfile.Pairs(written) {
 		condition := p.condition(name, options)
 		targets := p.project.named[name.Value]
 		if len(targets) == 0 {

@@ -88,7 +88,7 @@ func (c *conversion) checkName(key *yaml.Node) {
 
 // evaluate expands a native value now. One that cannot be expanded is returned as it is.
 func (c *conversion) evaluate(text string) string {
-	value, _, err := environ.Expand(text, c.in.Env)
+	value, _, err := environ.Expand(text, c.in.Evaluator.Observed(c.scope.Lookup))
 	if err != nil {
 		return text
 	}

@@ -15,6 +15,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"kranz/translate/config"
+	"kranz/translate/environ"
+	"kranz/translate/yamlfile"
 )
 
 // Input is a file to convert.
@@ -22,14 +24,10 @@ type Input struct {
 	// Path is absolute.
 	Path string
 	Data []byte
-	// Env looks in the inherited environment, then in the adjacent dotenv files.
-	Env func(name string) (string, bool)
-	// OwnEnv, if set, is Env without .env: what Process Compose itself runs with.
-	OwnEnv func(name string) (string, bool)
-	// ServiceEnv, if set, is Env for what concerns one service, whose inherited environment may be its own.
-	ServiceEnv func(service, name string) (string, bool)
-	// Read reads another file. Its error matches fs.ErrNotExist for a missing one.
-	Read func(path string) ([]byte, error)
+	// Inherited returns the NAME=VALUE environment of a service, or for "" that of the file.
+	Inherited func(service string) []string
+	// Evaluator reads the other files, and is told of the secrets that the conversion looks at.
+	Evaluator *environ.Evaluator
 }
 
 // Result is a converted file.
@@ -38,11 +36,9 @@ type Result struct {
 	Root *yaml.Node
 	// Files names the file of each node that did not come from Input.Path.
 	Files map[*yaml.Node]string
-	// Paths are the other files that were read or looked for.
-	Paths []string
-	// EnvCommands is env_cmds, for which the tree has no place: shell text by variable.
-	EnvCommands []config.Var
-	Diagnostics []config.Diagnostic
+	// Dotenvs are the dotenv files that its values see, and EnvCommands its env_cmds. The tree has no place for either.
+	Dotenvs, EnvCommands config.Environment
+	Diagnostics          config.Diagnostics
 }
 
 // The codes of a Result's diagnostics.
@@ -59,27 +55,30 @@ const (
 type conversion struct {
 	in     Input
 	result Result
-	faults []config.Diagnostic
-	// reported keeps replicas and aliases from repeating a diagnostic.
-	reported map[config.Diagnostic]bool
+	faults config.Diagnostics
+	// scope is what references see: the inherited environment and the Dotenvs.
+	scope *environ.Scope
 }
 
 func newConversion(in Input) *conversion {
-	if in.OwnEnv == nil {
-		in.OwnEnv = in.Env
-	}
-	return &conversion{in: in, result: Result{Files: map[*yaml.Node]string{}}, reported: map[config.Diagnostic]bool{}}
+	return &conversion{in: in, result: Result{Files: map[*yaml.Node]string{}}}
+}
+
+// beside returns the path of a file in the Input's directory.
+func (c *conversion) beside(name string) string { return filepath.Join(filepath.Dir(c.in.Path), name) }
+
+// addDotenv has values see a dotenv file beside the Input, for the names that nothing else has set.
+func (c *conversion) addDotenv(name string) {
+	c.result.Dotenvs = append(c.result.Dotenvs, config.EnvLayer{File: c.beside(name), Adjacent: true})
+}
+
+// scopeOf returns what a service, or for "" the file, inherits, with the Dotenvs so far.
+func (c *conversion) scopeOf(service string) *environ.Scope {
+	return c.in.Evaluator.Apply(environ.Inherit(c.in.Inherited(service)), c.result.Dotenvs...)
 }
 
 func (c *conversion) position(n *yaml.Node) config.Position {
-	return config.Position{File: cmp.Or(c.result.Files[n], c.in.Path), Line: n.Line, Column: n.Column}
-}
-
-func (c *conversion) add(list *[]config.Diagnostic, d config.Diagnostic) {
-	if !c.reported[d] && len(*list) < config.MaxFaults {
-		c.reported[d] = true
-		*list = append(*list, d)
-	}
+	return yamlfile.Position(cmp.Or(c.result.Files[n], c.in.Path), n)
 }
 
 // warn reports something that loads but does not do what it did before.
@@ -88,11 +87,11 @@ func (c *conversion) warn(at *yaml.Node, hint, format string, args ...any) {
 }
 
 func (c *conversion) addDiagnostic(code string, at *yaml.Node, hint, format string, args ...any) {
-	c.add(&c.result.Diagnostics, config.Diagnostic{Position: c.position(at), Code: code, Message: fmt.Sprintf(format, args...), Hint: hint})
+	c.result.Diagnostics.Add(config.Diagnostic{Position: c.position(at), Code: code, Message: fmt.Sprintf(format, args...), Hint: hint})
 }
 
 func (c *conversion) fail(at *yaml.Node, hint, format string, args ...any) {
-	c.add(&c.faults, config.Diagnostic{Position: c.position(at), Message: fmt.Sprintf(format, args...), Hint: hint})
+	c.faults.Add(config.Fault(c.position(at), hint, format, args...))
 }
 
 // directoryName returns the title of a project that has none.
@@ -100,15 +99,14 @@ func (c *conversion) directoryName() string {
 	return Literal(filepath.Base(filepath.Dir(c.in.Path)))
 }
 
-// finish returns the result, or every fault. Paths is set either way, since a
-// change to one of those files may be the cure.
+// finish returns the result, or every fault.
 func (c *conversion) finish(root *yaml.Node) (Result, error) {
 	byPlace := func(a, b config.Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
 	}
 	if len(c.faults) > 0 {
 		slices.SortStableFunc(c.faults, byPlace)
-		return Result{Paths: c.result.Paths}, config.Invalid(c.faults...)
+		return Result{}, config.Invalid(c.faults...)
 	}
 	slices.SortStableFunc(c.result.Diagnostics, byPlace)
 	c.result.Root = root

@@ -16,6 +16,9 @@ import (
 // maxExtends bounds a chain of extends, which symlinks can make endless.
 const maxExtends = 32
 
+// overrideFile is the name, less its extension, of the file that is laid over process-compose.yaml.
+const overrideFile = "process-compose.override"
+
 // readProject returns the Input merged over what it extends and under its override file.
 func (c *conversion) readProject() *yaml.Node {
 	root := c.readLayer([]string{c.in.Path}, c.in.Data)
@@ -23,14 +26,14 @@ func (c *conversion) readProject() *yaml.Node {
 		return root
 	}
 	for _, extension := range []string{".yml", ".yaml"} {
-		path := filepath.Join(filepath.Dir(c.in.Path), "process-compose.override"+extension)
-		data, err := c.read(path)
+		path := c.beside(overrideFile + extension)
+		data, err := c.in.Evaluator.Read(path)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			continue
 		case err != nil:
 			c.fail(&yaml.Node{}, "", "cannot read the override file: %v", err)
-		case hasContent(data):
+		default:
 			root = c.merge(root, c.readLayer([]string{c.in.Path, path}, data))
 		}
 		return root
@@ -38,30 +41,15 @@ func (c *conversion) readProject() *yaml.Node {
 	return root
 }
 
-// hasContent is false for a file that is all commented out.
-func hasContent(data []byte) bool {
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
-		if line = strings.TrimSpace(line); line != "" && line != "---" && line[0] != '#' {
-			return true
-		}
-	}
-	return false
-}
-
-func (c *conversion) read(path string) ([]byte, error) {
-	c.result.Paths = append(c.result.Paths, path)
-	return c.in.Read(path)
-}
-
 // readLayer parses the last file of chain and merges it over what it extends.
 func (c *conversion) readLayer(chain []string, data []byte) *yaml.Node {
 	path := chain[len(chain)-1]
 	parsed, err := yamlfile.Parse(path, data)
-	if invalid, ok := errors.AsType[*config.Error](err); ok {
-		c.faults = append(c.faults, invalid.Faults...)
-		return nil
-	} else if err != nil {
-		c.fail(&yaml.Node{}, "", "%v", err)
+	if err != nil {
+		// An override file may well be all commented out.
+		if faults := config.FaultsOf(path, err); faults[0].Message != yamlfile.Empty || !strings.HasPrefix(filepath.Base(path), overrideFile) {
+			c.faults.Add(faults...)
+		}
 		return nil
 	}
 	root := c.clone(parsed, path)
@@ -69,7 +57,7 @@ func (c *conversion) readLayer(chain []string, data []byte) *yaml.Node {
 		walk(root, func(n *yaml.Node) { n.Value = Literal(n.Value) })
 	}
 	c.listToMap(root, "environment", c.variable)
-	for _, process := range pairs(child(root, "processes")) {
+	for _, process := range yamlfile.Pairs(child(root, "processes")) {
 		c.listToMap(process, "environment", c.variable)
 		c.listToMap(process, "depends_on", func(name *yaml.Node) (key, value *yaml.Node) {
 			return name, c.single("condition", c.str(name, "process_started"))
@@ -89,13 +77,13 @@ func (c *conversion) readBase(chain []string, extends *yaml.Node) *yaml.Node {
 		c.fail(extends, "", "extends goes in a circle or over %d files deep: %s", maxExtends, strings.Join(chain, " -> "))
 		return nil
 	}
-	data, err := c.read(path)
+	data, err := c.in.Evaluator.Read(path)
 	if err != nil {
 		c.fail(extends, "", "cannot read the file that extends names: %v", err)
 		return nil
 	}
 	base := c.readLayer(chain, data)
-	for _, process := range pairs(child(base, "processes")) {
+	for _, process := range yamlfile.Pairs(child(base, "processes")) {
 		c.anchorDir(process, path)
 	}
 	return base

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"kranz/translate/yamlfile"
+
 	"go.yaml.in/yaml/v4"
 )
 
@@ -35,7 +37,7 @@ func (c *conversion) mergeEntries(base, over *yaml.Node, both func(key string, b
 	for i := 0; i < len(base.Content); i += 2 {
 		index[base.Content[i].Value] = i + 1
 	}
-	for key, value := range pairs(over) {
+	for key, value := range yamlfile.Pairs(over) {
 		if i, found := index[key.Value]; found {
 			merged.Content[i] = both(key.Value, merged.Content[i], value)
 		} else {

@@ -3,6 +3,8 @@ package foreign
 import (
 	"strconv"
 
+	"kranz/translate/yamlfile"
+
 	"go.yaml.in/yaml/v4"
 )
 
@@ -51,26 +53,10 @@ func (c *conversion) single(key string, value *yaml.Node) *yaml.Node {
 	return m
 }
 
-// pairs iterates over the keys and values of a mapping. Anything else has none.
-func pairs(m *yaml.Node) func(yield func(key, value *yaml.Node) bool) {
-	return func(yield func(key, value *yaml.Node) bool) {
-		if m == nil || m.Kind != yaml.MappingNode {
-			return
-		}
-		for i := 0; i+1 < len(m.Content); i += 2 {
-			if !yield(m.Content[i], m.Content[i+1]) {
-				return
-			}
-		}
-	}
-}
-
-// child returns the value of a mapping's key, or nil if it is missing or blank.
-func child(m *yaml.Node, name string) *yaml.Node {
-	for key, value := range pairs(m) {
-		if key.Value == name && !isBlank(value) {
-			return value
-		}
+// child returns the value at a path of keys, or nil if it is missing or blank.
+func child(m *yaml.Node, path ...string) *yaml.Node {
+	if value := yamlfile.Get(m, path...); value != nil && !isBlank(value) {
+		return value
 	}
 	return nil
 }
@@ -84,7 +70,7 @@ func isBlank(n *yaml.Node) bool {
 func walk(n *yaml.Node, visit func(*yaml.Node)) {
 	visit(n)
 	for i, item := range n.Content {
-		if n.Kind != yaml.MappingNode || i%2 == 1 {
+		if !yamlfile.IsKey(n, i) {
 			walk(item, visit)
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"kranz/translate/config"
+
 	"go.yaml.in/yaml/v4"
 )
 
@@ -26,7 +28,7 @@ func (p *process) probe(key string) *yaml.Node {
 	}
 	out := p.mapping(s.source)
 	switch {
-	case child(child(s.source, "exec"), "command") != nil:
+	case child(s.source, "exec", "command") != nil:
 		exec := s.sub("exec")
 		p.put(out, "type", p.str(exec.source, "command"))
 		p.put(out, "command", p.shellText(exec, p.probeDir(exec)))
@@ -108,7 +110,7 @@ func (p *process) putHTTP(out *yaml.Node, s *section) {
 func (p *process) evaluateInside(text string) string {
 	return p.evaluate(rewrite(text, Literal, func(reference string) string {
 		name, _ := splitReference(reference)
-		if own := cmp.Or(child(child(p.source, "environment"), name), child(p.project.environment, name)); own != nil {
+		if own := cmp.Or(child(p.source, "environment", name), child(p.project.environment, name)); own != nil {
 			return p.native(own).Value
 		}
 		return reference
@@ -118,10 +120,9 @@ func (p *process) evaluateInside(text string) string {
 // notePort remembers a probed port if it is on this machine.
 func (p *process) notePort(host string, port *yaml.Node) {
 	host = strings.Trim(p.evaluateInside(host), "[]")
-	address, _ := netip.ParseAddr(host)
 	number, err := strconv.Atoi(p.evaluateInside(port.Value))
 	known := slices.ContainsFunc(p.ports, func(other probedPort) bool { return other.number == number })
-	if err == nil && !known && (host == "localhost" || address.IsLoopback() || address.IsUnspecified()) {
+	if err == nil && !known && config.IsLocalHost(host) {
 		if port.Value == strconv.Itoa(number) {
 			port = p.integer(port, number)
 		}

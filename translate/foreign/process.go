@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"kranz/translate/yamlfile"
+
 	"go.yaml.in/yaml/v4"
 )
 
@@ -202,10 +204,7 @@ func (p *process) putContext(out *yaml.Node) {
 	offer := func(name string, value *yaml.Node) {
 		wanted := p.key.Value != p.family
 		walk(p.source, func(n *yaml.Node) { wanted = wanted || strings.Contains(n.Value, name) })
-		for key := range pairs(env) {
-			wanted = wanted && key.Value != name
-		}
-		if wanted {
+		if wanted && yamlfile.Get(env, name) == nil {
 			p.put(env, name, value)
 		}
 	}

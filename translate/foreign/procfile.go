@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -25,6 +24,7 @@ const (
 // Procfile converts lines of NAME: COMMAND. Its error is a *config.Error.
 func Procfile(in Input) (Result, error) {
 	c := newConversion(in)
+	c.addDotenv(".env")
 	top := &yaml.Node{Line: 1, Column: 1}
 	data, err := config.Text(in.Path, in.Data)
 	if err != nil {
@@ -37,7 +37,7 @@ func Procfile(in Input) (Result, error) {
 	number := 0
 	for line := range strings.SplitSeq(string(data), "\n") {
 		number++
-		if len(lines) > config.MaxServices || len(c.faults) == config.MaxFaults {
+		if len(lines) > config.MaxServices || c.faults.Full() {
 			break
 		}
 		name, command := c.procfileEntry(line, number)
@@ -75,11 +75,8 @@ func Procfile(in Input) (Result, error) {
 
 // formation returns the counts that .foreman gives, by name, from a line such as "formation: all=1,worker=0".
 func (c *conversion) formation() map[string]string {
-	if c.in.Read == nil {
-		return nil
-	}
-	path := filepath.Join(filepath.Dir(c.in.Path), ".foreman")
-	data, err := c.in.Read(path)
+	path := c.beside(".foreman")
+	data, err := c.in.Evaluator.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -127,10 +124,7 @@ func (c *conversion) procfileEntry(line string, number int) (name, command *yaml
 
 // basePort returns the user's PORT as a service has it, or 0 if there is none.
 func (c *conversion) basePort(service string) int {
-	text, _ := c.in.Env("PORT")
-	if c.in.ServiceEnv != nil {
-		text, _ = c.in.ServiceEnv(service, "PORT")
-	}
+	text, _ := c.scopeOf(service).Lookup("PORT")
 	if text == "" {
 		return 0
 	}

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kranz/translate/config"
+	"kranz/translate/environ"
 	"kranz/translate/foreign"
 )
 
@@ -94,7 +95,7 @@ func FuzzProcfile(f *testing.F) {
 	f.Add([]byte("web: echo $$x '$$1' \\$$y\r\n# c\nb:c:d"))
 	f.Add([]byte("\uFEFFa\n:\na: \xff"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		result, err := foreign.Procfile(foreign.Input{Path: home + "/Procfile", Data: data, Env: func(string) (string, bool) { return "", false }})
+		result, err := foreign.Procfile(foreign.Input{Path: home + "/Procfile", Data: data, Inherited: func(string) []string { return nil }, Evaluator: environ.NewEvaluator(nil)})
 		if err != nil {
 			if invalid, ok := errors.AsType[*config.Error](err); !ok || invalid.Faults[0].Line < 1 {
 				t.Fatalf("an error with no place: %v", err)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"kranz/units/lists"
+
 	"go.yaml.in/yaml/v4"
 )
 
@@ -182,9 +184,5 @@ func (f cronField) format(values []int) string {
 	case len(values) > 2 && high-low+1 == len(values):
 		return spell(low) + ".." + spell(high)
 	}
-	words := make([]string, len(values))
-	for i, value := range values {
-		words[i] = spell(value)
-	}
-	return strings.Join(words, ",")
+	return strings.Join(lists.Map(values, spell), ",")
 }

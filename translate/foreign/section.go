@@ -9,6 +9,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"kranz/translate/config"
+	"kranz/translate/yamlfile"
+	"kranz/units/lists"
 )
 
 // section reads one mapping of a Process Compose file and remembers which keys
@@ -103,18 +105,12 @@ func (s *section) scalars(key string) []*yaml.Node {
 	return items
 }
 
-func (s *section) texts(key string) []*yaml.Node {
-	var texts []*yaml.Node
-	for _, n := range s.scalars(key) {
-		texts = append(texts, s.native(n))
-	}
-	return texts
-}
+func (s *section) texts(key string) []*yaml.Node { return lists.Map(s.scalars(key), s.native) }
 
 // textMap returns a map of names to text, such as an environment.
 func (s *section) textMap(key string) *yaml.Node {
 	m := s.mapping(s.source)
-	for name, value := range pairs(s.take(key, yaml.MappingNode)) {
+	for name, value := range yamlfile.Pairs(s.take(key, yaml.MappingNode)) {
 		if value.Kind != yaml.ScalarNode {
 			s.fail(value, "", "%s.%s must be a single value", s.name(key), name.Value)
 			continue
@@ -186,12 +182,9 @@ func (s *section) seconds(key string, fallback int) *yaml.Node {
 // reportRest gives a diagnostic for each key, here or below, that nothing asked
 // for. A reason says what makes the section's usual keys moot.
 func (s *section) reportRest(reason string) {
-	for key := range pairs(s.source) {
+	for key := range yamlfile.Pairs(s.source) {
 		if !slices.Contains(s.asked, key.Value) && !strings.HasPrefix(key.Value, "x-") {
-			s.add(&s.result.Diagnostics, config.Diagnostic{
-				Position: s.position(key), Code: Ignored,
-				Message: s.name(key.Value) + " is ignored" + reason, Hint: s.hint(key.Value),
-			})
+			s.addDiagnostic(Ignored, key, s.hint(key.Value), "%s is ignored%s", s.name(key.Value), reason)
 		}
 	}
 	for _, nested := range s.children {

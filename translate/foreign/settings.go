@@ -1,6 +1,9 @@
 package foreign
 
 import (
+	"cmp"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -8,54 +11,63 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"kranz/translate/config"
+	"kranz/translate/environ"
+	"kranz/translate/yamlfile"
 )
 
-// SettingsFile is the dotenv file in which Process Compose looks for its own
+// settingsFile is the dotenv file in which Process Compose looks for its own
 // variables. Its processes inherit them too.
-const SettingsFile = ".pc_env"
-
-// DisableDotenv is the variable that, set to anything, keeps Process Compose from reading .env.
-const DisableDotenv = "PC_DISABLE_DOTENV"
+const settingsFile = ".pc_env"
 
 // settings are the variables with which Process Compose changes what a file means. None counts in .env.
 type settings struct {
-	disabled, namespaces map[string]bool
+	// scope is what Process Compose itself runs with: the inherited environment and the settingsFile.
+	scope                *environ.Scope
+	disabled, namespaces []string
 	withoutDotenv        bool
 	shell                string
 }
 
+// readSettings also decides which dotenv files the values see.
 func (c *conversion) readSettings() settings {
 	top := &yaml.Node{}
-	if _, err := c.read(filepath.Join(filepath.Dir(c.in.Path), SettingsFile)); err == nil {
-		c.addDiagnostic(NotConverted, top, "Move the variables that you need to .env.", "a kranz.yaml does not read %s", SettingsFile)
+	if _, err := c.in.Evaluator.Read(c.beside(settingsFile)); !errors.Is(err, fs.ErrNotExist) {
+		c.addDotenv(settingsFile)
+		c.addDiagnostic(NotConverted, top, "Move the variables that you need to .env.", "a kranz.yaml does not read %s", settingsFile)
 	}
-	if files, _ := c.in.OwnEnv("PC_CONFIG_FILES"); files != "" {
+	s := settings{scope: c.scopeOf("")}
+	if files, _ := s.scope.Lookup("PC_CONFIG_FILES"); files != "" {
 		c.addDiagnostic(Ignored, top, "Name the last file with -f, and the one before it in its extends.", "PC_CONFIG_FILES is ignored")
 	}
-	s := settings{disabled: c.nameSet("PC_DISABLED_PROCESSES"), namespaces: c.nameSet("PC_NAMESPACES")}
+	s.disabled = s.names("PC_DISABLED_PROCESSES")
+	s.namespaces = s.names("PC_NAMESPACES")
 	if len(s.disabled)+len(s.namespaces) > 0 {
 		c.addDiagnostic(NotConverted, top, "", "what PC_DISABLED_PROCESSES and PC_NAMESPACES leave out today is written as disabled")
 	}
-	_, s.withoutDotenv = c.in.OwnEnv(DisableDotenv)
-	s.shell, _ = c.in.OwnEnv("COMPOSE_SHELL")
+	s.shell, _ = s.scope.Lookup("COMPOSE_SHELL")
+	// Any value will do, even an empty one.
+	if _, s.withoutDotenv = s.scope.Lookup("PC_DISABLE_DOTENV"); !s.withoutDotenv {
+		c.addDotenv(".env")
+	}
+	c.scope = c.scopeOf("")
 	return s
 }
 
-// nameSet reads a variable that lists names between commas.
-func (c *conversion) nameSet(variable string) map[string]bool {
-	text, _ := c.in.OwnEnv(variable)
-	names := map[string]bool{}
+// names reads a variable that lists names between commas.
+func (s settings) names(variable string) (names []string) {
+	text, _ := s.scope.Lookup(variable)
 	for name := range strings.SplitSeq(text, ",") {
-		names[strings.TrimSpace(name)] = true
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
 	}
-	delete(names, "")
 	return names
 }
 
 // isSwitchedOff reports whether the settings leave the process out.
 func (p *process) isSwitchedOff() bool {
 	s := p.project.settings
-	if s.disabled[p.key.Value] {
+	if slices.Contains(s.disabled, p.key.Value) {
 		return true
 	}
 	if len(s.namespaces) == 0 {
@@ -63,24 +75,26 @@ func (p *process) isSwitchedOff() bool {
 	}
 	own := p.texts("namespace")
 	if len(own) == 0 {
-		return !s.namespaces["default"]
+		return !slices.Contains(s.namespaces, "default")
 	}
-	return !slices.ContainsFunc(own, func(n *yaml.Node) bool { return s.namespaces[p.evaluate(n.Value)] })
+	return !slices.ContainsFunc(own, func(n *yaml.Node) bool { return slices.Contains(s.namespaces, p.evaluate(n.Value)) })
 }
 
-// envCommands returns env_cmds: shell text by the name of the variable that gets its output.
-func (s *section) envCommands() []config.Var {
-	var commands []config.Var
-	for name, command := range pairs(s.take("env_cmds", yaml.MappingNode)) {
+// readEnvCommands makes layers of env_cmds. The file's shell is not theirs, as in Process Compose.
+func (p *project) readEnvCommands(top *section) {
+	sees := append(config.Environment{{Ports: true, Pinned: true}}, p.result.Dotenvs...)
+	for name, command := range yamlfile.Pairs(top.take("env_cmds", yaml.MappingNode)) {
 		switch {
-		case name.Value == "" || strings.ContainsAny(name.Value, "=\x00"):
-			s.fail(name, "", "%q cannot be the name of a variable", name.Value)
+		case !config.ValidVariable(name.Value):
+			p.fail(name, "", "%q cannot be the name of a variable", name.Value)
 		case command.Kind != yaml.ScalarNode:
-			s.fail(command, "", "env_cmds.%s must be a single value", name.Value)
+			p.fail(command, "", "env_cmds.%s must be a single value", name.Value)
 		case !isBlank(command):
-			s.addDiagnostic(NotConverted, name, "Use $(COMMAND) in the commands that need the value.", "env_cmds.%s is left out", name.Value)
-			commands = append(commands, config.Var{Name: name.Value, Value: strings.ReplaceAll(command.Value, "$$", "$")})
+			p.addDiagnostic(NotConverted, name, "Use $(COMMAND) in the commands that need the value.", "env_cmds.%s is left out", name.Value)
+			p.result.EnvCommands = append(p.result.EnvCommands, config.EnvLayer{Command: &config.EnvCommand{
+				Name: name.Value, Script: strings.ReplaceAll(command.Value, "$$", "$"),
+				Shell: cmp.Or(p.settings.shell, config.DefaultShell), Dir: filepath.Dir(p.in.Path), Sees: sees,
+			}})
 		}
 	}
-	return commands
 }

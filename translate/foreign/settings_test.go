@@ -171,10 +171,11 @@ processes:
 }
 
 func TestAConversionNamesWhatItLeavesBehind(t *testing.T) {
+	evaluator := environ.NewEvaluator(nil)
+	evaluator.Read = func(string) ([]byte, error) { return []byte("PC_DISABLED_PROCESSES=a"), nil }
 	result, err := foreign.ProcessCompose(foreign.Input{
 		Path: home + "/stack.yaml", Data: []byte("env_cmds: {DATE: date}\nprocesses: {a: {command: x}}"),
-		Env:  environ.Inherit([]string{"PC_DISABLED_PROCESSES=a"}).Lookup,
-		Read: func(string) ([]byte, error) { return nil, nil },
+		Inherited: func(string) []string { return nil }, Evaluator: evaluator,
 	})
 	if err != nil {
 		t.Fatal(err)

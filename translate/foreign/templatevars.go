@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"kranz/translate/yamlfile"
+
 	"go.yaml.in/yaml/v4"
 )
 
@@ -30,7 +32,7 @@ func (s *section) vars(outer variables) variables {
 		s.fail(source, "", "%s: %v", s.name("vars"), err)
 	}
 	maps.Copy(v.values, own)
-	for name, value := range pairs(source) {
+	for name, value := range yamlfile.Pairs(source) {
 		delete(v.referring, name.Value)
 		walk(value, func(n *yaml.Node) {
 			if strings.Contains(n.Value, "${") {

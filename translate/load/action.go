@@ -2,10 +2,13 @@ package load
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"kranz/translate/config"
+	"kranz/units/lists"
 )
 
 func (p place) actions(owner *node, kind config.OwnerKind, rawOutput bool) []config.Action {
@@ -46,39 +49,20 @@ func (p place) program(n *node) []string {
 	if n.shape != scalar {
 		return each(n, p.text)
 	}
+	if strings.TrimSpace(n.text) == "" {
+		return nil
+	}
 	if _, err := os.Stat(config.Absolute(p.context.Dir, n.text)); err == nil && strings.Contains(n.text, "/") {
 		return []string{n.text}
 	}
 	if strings.ContainsAny(n.text, `"'|&;<>`) {
 		p.failHint(n, "Write it as a list, or as a command.", "%s runs with no shell, so quotes and operators mean nothing in it", n.key)
 	}
-	var words []string
-	for _, word := range splitWords(n.text) {
-		words = append(words, p.expand(n, word))
-	}
-	return words
+	return lists.Map(wordPattern().FindAllString(n.text, -1), func(word string) string { return p.expand(n, word) })
 }
 
-// splitWords splits at spaces that are outside ${...} and {{...}}.
-func splitWords(text string) []string {
-	depth := 0
-	var words []string
-	var word strings.Builder
-	for _, r := range text + " " {
-		switch {
-		case r == '{':
-			depth++
-		case r == '}':
-			depth = max(depth-1, 0)
-		case depth == 0 && strings.ContainsRune(" \t\n", r):
-			words = append(words, word.String())
-			word.Reset()
-			continue
-		}
-		word.WriteRune(r)
-	}
-	return slices.DeleteFunc(append(words, strings.TrimSpace(word.String())), func(w string) bool { return w == "" })
-}
+// wordPattern matches up to the next space that is outside ${...} and {{...}}.
+var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\{(?:[^{}]|\{[^{}]*\})*\}|\S)+`) })
 
 func (p place) action(n *node, a *config.Action) {
 	faults := len(p.faults)
@@ -108,16 +92,12 @@ func (p place) action(n *node, a *config.Action) {
 }
 
 func (p place) checkPlaceholders(n *node, a *config.Action) {
-	declared := make([]string, len(a.Params))
+	declared := lists.Map(a.Params, func(param config.Param) string { return param.Name })
 	used := map[string]bool{}
-	for i, param := range a.Params {
-		declared[i], used[param.Name] = param.Name, false
-	}
 	for _, word := range items(n.get("argv")) {
 		for _, name := range config.Placeholders(word.text) {
-			if _, known := used[name]; known {
-				used[name] = true
-			} else if name != "end" && name != "else" { // a Go template, as for docker --format
+			used[name] = true
+			if !slices.Contains(declared, name) && name != "end" && name != "else" { // a Go template, as for docker --format
 				p.failHint(word, p.suggest(name, declared), "{{%s}} is not a parameter of action %q", name, a.ID())
 			}
 		}

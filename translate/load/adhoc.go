@@ -10,6 +10,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/translate/foreign"
+	"kranz/units/lists"
 )
 
 // AdHocSource is what stands in place of a file's name for the services of `kranz run`.
@@ -98,9 +99,7 @@ func define(a config.AdHoc, exists func(service string) bool) adHocDefinition {
 	if len(a.Words) == 1 {
 		d.Lifecycle.Start.Command = a.Words[0]
 	} else {
-		for _, word := range a.Words {
-			d.Lifecycle.Start.Argv = append(d.Lifecycle.Start.Argv, literalButPorts(word, a))
-		}
+		d.Lifecycle.Start.Argv = lists.Map(a.Words, func(word string) string { return literalButPorts(word, a) })
 	}
 	if a.Port != "" {
 		d.Ports = []string{foreign.Literal(a.Port)}
@@ -111,10 +110,7 @@ func define(a config.AdHoc, exists func(service string) bool) adHocDefinition {
 	for _, v := range a.Env {
 		d.Env[v.Name] = literalButPorts(v.Value, a)
 	}
-	d.DependsOn = slices.DeleteFunc(slices.Clone(a.DependsOn), func(name string) bool { return !exists(name) })
-	for i, name := range d.DependsOn {
-		d.DependsOn[i] = foreign.Literal(name)
-	}
+	d.DependsOn = lists.Map(lists.Filter(a.DependsOn, exists), foreign.Literal)
 	return d
 }
 

@@ -5,12 +5,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"kranz/units/lists"
 )
 
 // giveAliases notes the name that kranz-org/kranz has for each owner of a
 // section, since files that were written for it refer to them so.
-func (l *loader) giveAliases(section string) {
-	owners := slices.DeleteFunc(slices.Clone(l.owners), func(n *node) bool { return n.owner.section != section })
+func (l *loader) giveAliases(owners []*node) {
 	uses := map[string]int{}
 	for _, n := range owners {
 		uses[n.owner.original]++
@@ -41,11 +42,7 @@ func (l *loader) prefixedForms(o *owner) []string {
 	if dir == "/." {
 		return nil
 	}
-	forms := pathEndings(strings.TrimSuffix(dir, "/"+o.original))
-	for i := range forms {
-		forms[i] += "/" + o.original
-	}
-	return forms
+	return lists.Map(pathEndings(strings.TrimSuffix(dir, "/"+o.original)), func(ending string) string { return ending + "/" + o.original })
 }
 
 // renameAliases gives final names to the entries of an --override that use an alias.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kranz/translate/config"
+	"kranz/units/lists"
 )
 
 // The sections that hold owners of actions.
@@ -40,14 +41,10 @@ func (l *loader) compose() {
 func (l *loader) patchFiles() {
 	l.qualify()
 	for _, section := range sections() {
-		l.giveAliases(section)
 		all := l.root.get(section)
-		all.shape, all.children = mapping, nil
-		for _, n := range l.owners {
-			if n.owner.section == section {
-				all.children = append(all.children, n)
-			}
-		}
+		all.shape = mapping
+		all.children = lists.Filter(l.owners, func(n *node) bool { return n.owner.section == section })
+		l.giveAliases(all.children)
 		l.root.remove(section)
 		l.root.children = append(l.root.children, all)
 	}
@@ -165,12 +162,4 @@ func (d decoder) includeMatches(entry *node) []match {
 	return s.matches
 }
 
-func countSet(nodes ...*node) int {
-	count := 0
-	for _, n := range nodes {
-		if n.isSet() {
-			count++
-		}
-	}
-	return count
-}
+func countSet(nodes ...*node) int { return len(lists.Filter(nodes, (*node).isSet)) }

@@ -31,9 +31,9 @@ func (l *loader) enterOwner(n *node, evaluator *environ.Evaluator, auto *config.
 
 	p.pushPorts(auto, true)
 	p.pushDataDir(n)
-	for _, path := range home.dotenvs() {
-		if path == home.settings || n.owner.section == groupsKey || !l.withoutDotenv(n) {
-			p.push(config.EnvLayer{File: path, Adjacent: true})
+	for _, layer := range home.dotenvs {
+		if layer.File != home.dotenv() || n.owner.section == groupsKey || !l.withoutDotenv(n) {
+			p.push(layer)
 		}
 	}
 	p.pushEnv(home.defaults.get("env"), n.get("env"))
@@ -41,7 +41,7 @@ func (l *loader) enterOwner(n *node, evaluator *environ.Evaluator, auto *config.
 		p.context.Environment = append(slices.Clip(p.context.Environment), home.envCommands...)
 	}
 
-	p.context.Dir, p.context.Shell = home.dir(), defaultShell
+	p.context.Dir, p.context.Shell = home.dir(), config.DefaultShell
 	p.reader = config.DotenvReader{Names: namedVariables(n), Files: listedDotenvs(home.defaults, n)}
 	p.enter(func(p *place) { p.pushPorts(auto, false) }, home.defaults, n)
 	return p
@@ -128,11 +128,14 @@ func (p *place) enter(between func(*place), levels ...*node) {
 	}
 }
 
-func latest(old, n *node) *node {
-	if n.isSet() {
-		return n
+// latest returns the last of the nodes that is set, or nil.
+func latest(nodes ...*node) *node {
+	for _, n := range slices.Backward(nodes) {
+		if n != nil && n.isSet() {
+			return n
+		}
 	}
-	return old
+	return nil
 }
 
 func (p *place) push(layer config.EnvLayer) {
@@ -154,7 +157,7 @@ func (p *place) pushEnv(env, above *node) {
 	}
 	var layer config.EnvLayer
 	for _, n := range env.entries() {
-		if !validVariable(n.key) {
+		if !config.ValidVariable(n.key) {
 			p.fail(n, "%q cannot be the name of a variable", n.key)
 		}
 		if unset[n.key] {
@@ -173,8 +176,6 @@ func (p *place) pushEnv(env, above *node) {
 		p.push(layer)
 	}
 }
-
-func validVariable(name string) bool { return name != "" && !strings.ContainsAny(name, "=\x00") }
 
 // showEnv lists the variables of the env maps with the values that they end up with.
 func (p *place) showEnv() {

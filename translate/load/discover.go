@@ -34,11 +34,8 @@ func Discover(dir string, claimed func(realDir string) bool) (Found, error) {
 		}
 		if path, ok := RootFile(dir); ok {
 			if dir != start && belongsToOtherUser(path, os.Geteuid()) {
-				return Found{}, config.Invalid(config.Diagnostic{
-					Position: config.Position{File: path},
-					Message:  "this file is above the working directory and belongs to another user",
-					Hint:     "If you trust it, name it with -f.",
-				})
+				return Found{}, config.Invalid(config.Fault(config.Position{File: path},
+					"If you trust it, name it with -f.", "this file is above the working directory and belongs to another user"))
 			}
 			return Found{Directory: dir, Path: path}, nil
 		}

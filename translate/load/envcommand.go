@@ -9,36 +9,18 @@ import (
 	"kranz/translate/foreign"
 )
 
-// keepEnvCommands makes layers of env_cmds. The file's shell is not theirs, as in Process Compose.
-func (l *loader) keepEnvCommands(f *file, commands []config.Var) {
-	if len(commands) == 0 {
-		return
-	}
-	shell, _ := l.settingsScope(f).Lookup("COMPOSE_SHELL")
-	sees := config.Environment{{Ports: true, Pinned: true}}
-	for _, path := range f.dotenvs() {
-		sees = append(sees, config.EnvLayer{File: path, Adjacent: true})
-	}
-	for _, c := range commands {
-		l.computed[c.Name] = true
-		f.envCommands = append(f.envCommands, config.EnvLayer{Command: &config.EnvCommand{
-			Name: c.Name, Script: c.Value, Shell: cmp.Or(shell, defaultShell), Dir: f.dir(), Sees: sees,
-		}})
-	}
-}
-
 // pushEnvCommand adds the env_command of a service or group, or else that of the
 // defaults. The place must have its directory; paths decodes the defaults' own.
 func (p *place) pushEnvCommand(paths decoder, defaults, owner *node) {
-	written := latest(latest(nil, defaults.get("env_command")), owner.get("env_command"))
+	written := latest(defaults.get("env_command"), owner.get("env_command"))
 	if written == nil || script(written) == "" {
 		return
 	}
 	c := &config.EnvCommand{Script: script(written), Dir: p.context.Dir}
 	c.Sees = slices.DeleteFunc(slices.Clone(p.context.Environment), func(layer config.EnvLayer) bool { return layer.Command != nil })
-	shell := latest(nil, defaults.get("shell"))
+	shell := defaults.get("shell")
 	if owner.get("env_command").isSet() {
-		shell = latest(shell, owner.get("shell"))
+		shell = cmp.Or(latest(owner.get("shell")), shell)
 		c.Sees = slices.Insert(c.Sees, 0, config.EnvLayer{Vars: []config.Var{{Name: "KRANZ_SERVICE", Value: foreign.Literal(owner.key)}}})
 	} else {
 		// One run serves all of the file's services, so it has nothing that is a single one's.
@@ -55,9 +37,6 @@ func (p *place) pushEnvCommand(paths decoder, defaults, owner *node) {
 	}
 	// What it is not given counts as set when it prints that, as direnv does after `dotenv`.
 	c.Sees = withReader(c.Sees, config.DotenvReader{Dir: c.Dir, Names: environ.References(c.Script)})
-	c.Shell = defaultShell
-	if shell != nil {
-		c.Shell = cmp.Or(paths.word(shell), defaultShell)
-	}
+	c.Shell = cmp.Or(paths.word(shell), config.DefaultShell)
 	p.push(config.EnvLayer{Command: c})
 }

@@ -131,7 +131,7 @@ func (k linker) prerequisiteAction(p place, service, n *node) *config.Action {
 	}
 	wanted := p.text(name)
 	a := k.actions[owner.key+"/"+wanted]
-	if actions := owner.get("actions"); a == nil && !actions.suspect && !k.full() {
+	if actions := owner.get("actions"); a == nil && !actions.suspect && !k.faults.Full() {
 		known := each(actions, func(action *node) string { return action.key })
 		k.failHint(name, k.suggest(wanted, known), "%s %q has no action %q", noun(owner.owner.section), owner.key, wanted)
 	}

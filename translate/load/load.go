@@ -141,9 +141,17 @@ func newLoader(options Options) *loader {
 		computed:  map[string]bool{},
 	}
 	l.containers = map[*node]*container{}
-	l.final = &environ.Evaluator{Read: l.read, Report: l.reportProblem, Secret: l.noteSecret}
-	l.draft = &environ.Evaluator{Read: l.read, Report: func(environ.Problem) {}, Secret: l.noteSecret}
+	l.final = l.newEvaluator()
+	l.final.Report = l.reportProblem
+	l.draft = l.newEvaluator()
 	return l
+}
+
+func (l *loader) newEvaluator() *environ.Evaluator {
+	e := environ.NewEvaluator(nil)
+	e.Read = l.read
+	e.Secret = l.noteSecret
+	return e
 }
 
 func (l *loader) load() (*config.Project, error) {
@@ -161,9 +169,4 @@ func (l *loader) load() (*config.Project, error) {
 }
 
 // display returns a path as messages show it: from the project's directory.
-func (l *loader) display(path string) string {
-	if relative, err := filepath.Rel(l.project.Directory, path); err == nil {
-		return relative
-	}
-	return path
-}
+func (l *loader) display(path string) string { return config.RelativePath(l.project.Directory, path) }

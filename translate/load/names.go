@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"kranz/translate/config"
+	"kranz/units/lists"
 )
 
 // owner is where a service or a group was declared. Its node's key is its final name.
@@ -40,10 +41,7 @@ func noun(section string) string {
 // checkName refuses a name that could not be typed or shown.
 func (l *loader) checkName(n *node, what string) {
 	if strings.TrimSpace(n.key) == "" || strings.ContainsFunc(n.key, unicode.IsControl) {
-		l.fault(config.InvalidConfig, config.Diagnostic{
-			Position: n.keyAt,
-			Message:  fmt.Sprintf("%s name %q is empty or has a control character", what, n.key),
-		})
+		l.fault(config.InvalidConfig, config.Fault(n.keyAt, "", "%s name %q is empty or has a control character", what, n.key))
 	}
 }
 
@@ -158,10 +156,7 @@ func (l *loader) resolve(section, name string, from *node, subject string) *node
 		l.failHint(from, l.suggest(name, space.names), "%s unknown %s %q", subject, noun(section), name)
 		return nil
 	}
-	choices := make([]string, len(namesakes))
-	for i, n := range namesakes {
-		choices[i] = n.key
-	}
+	choices := lists.Map(namesakes, func(n *node) string { return n.key })
 	l.failHint(from, "Write one of "+strings.Join(choices, ", ")+".", "%s %q, which is ambiguous", subject, name)
 	return nil
 }

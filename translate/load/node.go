@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,8 @@ import (
 
 	"kranz/translate/config"
 	"kranz/translate/schema"
+	"kranz/translate/yamlfile"
+	"kranz/units/lists"
 )
 
 type shape int
@@ -89,11 +92,7 @@ type builder struct {
 }
 
 func (b builder) position(y *yaml.Node) config.Position {
-	path, elsewhere := b.paths[y]
-	if !elsewhere {
-		path = b.file.path
-	}
-	return config.Position{File: path, Line: y.Line, Column: y.Column}
+	return yamlfile.Position(cmp.Or(b.paths[y], b.file.path), y)
 }
 
 // build returns nil for a value of the wrong shape.
@@ -141,8 +140,8 @@ func (b builder) build(y, key *yaml.Node, name string, field *schema.Field) *nod
 }
 
 func (b builder) buildEntries(n *node, y *yaml.Node) {
-	for pair := range slices.Chunk(y.Content, 2) {
-		key, field, within := pair[0], n.field.Key(pair[0].Value), b
+	for key, value := range yamlfile.Pairs(y) {
+		field, within := n.field.Key(key.Value), b
 		if field == schema.Patch() {
 			protected := *b.file
 			protected.patch = true
@@ -150,7 +149,7 @@ func (b builder) buildEntries(n *node, y *yaml.Node) {
 		}
 		if field == nil {
 			b.unknownKey(n, key)
-		} else if child := within.build(pair[1], key, key.Value, field); child != nil {
+		} else if child := within.build(value, key, key.Value, field); child != nil {
 			n.children = append(n.children, child)
 			continue
 		}
@@ -173,10 +172,7 @@ func (b builder) unknownKey(n *node, key *yaml.Node) {
 
 func (b builder) wrongShape(n *node) {
 	allowed := shapes(n.field)
-	var names []string
-	for _, s := range allowed {
-		names = append(names, s.String())
-	}
+	names := lists.Map(allowed, shape.String)
 	b.failHint(n, shapeHint(n, allowed[0]), "expected %s for %q, found %s", strings.Join(names, " or "), n.key, n.shape)
 }
 

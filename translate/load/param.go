@@ -20,8 +20,8 @@ func (p place) param(n *node) config.Param {
 		Required:   p.boolean(n.get("required")),
 		Optional:   p.boolean(n.get("optional")),
 		Prompt:     p.text(n.get("prompt")),
-		Min:        p.bound(n.get("min")),
-		Max:        p.bound(n.get("max")),
+		Min:        p.optionalInteger(n.get("min")),
+		Max:        p.optionalInteger(n.get("max")),
 		MinLength:  p.optionalInteger(n.get("min_length")),
 		MaxLength:  p.optionalInteger(n.get("max_length")),
 		Pattern:    p.regexp(n.get("pattern")),
@@ -36,13 +36,6 @@ func (p place) param(n *node) config.Param {
 		param.Default = p.argument(fallback, &param)
 	}
 	return param
-}
-
-func (p place) bound(n *node) *int64 {
-	if !n.isSet() {
-		return nil
-	}
-	return new(int64(p.integer(n)))
 }
 
 // reason decodes a confirm that is a reason, and takes true and false too.
@@ -119,7 +112,7 @@ func (p place) checkParam(n *node, param *config.Param) {
 	}
 	refuse(len(ways) > 1, "type", "can have only one of flag, arg, positional and env")
 	refuse(param.Flag != "" && !param.IsSwitch(), "flag", "has a flag, which needs a checkbox with no options; use arg to pass a value")
-	refuse(param.Env != "" && !validVariable(param.Env), "env", "has an env that cannot be the name of a variable")
+	refuse(param.Env != "" && !config.ValidVariable(param.Env), "env", "has an env that cannot be the name of a variable")
 	refuse(param.Required && param.Optional, "optional", "cannot be both required and optional")
 	refuse(param.Min != nil && param.Max != nil && *param.Min > *param.Max, "min", "has a min above its max")
 	refuse(param.MinLength != nil && param.MaxLength != nil && *param.MinLength > *param.MaxLength, "min_length", "has a min_length above its max_length")

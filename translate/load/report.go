@@ -2,7 +2,6 @@ package load
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -10,31 +9,18 @@ import (
 	"kranz/translate/environ"
 )
 
-// report gathers faults and warnings. Defaults and aliases are decoded many
-// times, so it keeps each diagnostic once.
+// report gathers faults and warnings.
 type report struct {
-	code     string
-	faults   []config.Diagnostic
-	warnings []config.Diagnostic
-	seen     map[config.Diagnostic]bool
+	code             string
+	faults, warnings config.Diagnostics
 }
 
 func (r *report) failed() bool { return len(r.faults) > 0 }
 
-func (r *report) add(list *[]config.Diagnostic, d config.Diagnostic) {
-	if r.seen == nil {
-		r.seen = map[config.Diagnostic]bool{}
-	}
-	if !r.seen[d] && len(*list) < config.MaxFaults {
-		r.seen[d] = true
-		*list = append(*list, d)
-	}
-}
-
-// fault records a fault. The first one gives the error its code.
-func (r *report) fault(code string, d config.Diagnostic) {
+// fault records faults. The first one gives the error its code.
+func (r *report) fault(code string, faults ...config.Diagnostic) {
 	r.code = cmp.Or(r.code, code)
-	r.add(&r.faults, d)
+	r.faults.Add(faults...)
 }
 
 // failHint records a fault in a value, unless it has one: a value that did not
@@ -42,7 +28,7 @@ func (r *report) fault(code string, d config.Diagnostic) {
 func (r *report) failHint(n *node, hint, format string, args ...any) {
 	if !n.faulty {
 		n.faulty = true
-		r.fault(config.InvalidConfig, config.Diagnostic{Position: n.at, Message: fmt.Sprintf(format, args...), Hint: hint})
+		r.fault(config.InvalidConfig, config.Fault(n.at, hint, format, args...))
 	}
 }
 
@@ -52,20 +38,17 @@ func (r *report) fail(n *node, format string, args ...any) { r.failHint(n, "", f
 // may be the reason.
 func (r *report) lacks(n *node, format string, args ...any) {
 	if !n.suspect {
-		r.fault(config.InvalidConfig, config.Diagnostic{Position: n.keyAt, Message: fmt.Sprintf(format, args...)})
+		r.fault(config.InvalidConfig, config.Fault(n.keyAt, "", format, args...))
 	}
 }
 
 func (r *report) warn(at config.Position, code, format string, args ...any) {
-	r.add(&r.warnings, config.Diagnostic{Position: at, Code: code, Message: fmt.Sprintf(format, args...)})
+	r.warnings.Add(config.Diagnostic{Position: at, Code: code, Message: fmt.Sprintf(format, args...)})
 }
-
-// full reports whether no more faults will be listed, so that wording one is wasted.
-func (r *report) full() bool { return len(r.faults) == config.MaxFaults }
 
 // suggest is config.Suggest, except when no more faults will be listed.
 func (r *report) suggest(name string, candidates []string) string {
-	if r.full() {
+	if r.faults.Full() {
 		return ""
 	}
 	return config.Suggest(name, candidates)
@@ -75,24 +58,12 @@ func (r *report) suggest(name string, candidates []string) string {
 // add faults that follow from it.
 func (l *loader) abandon(code string, at config.Position, hint, format string, args ...any) {
 	l.incomplete = true
-	l.fault(code, config.Diagnostic{Position: at, Message: fmt.Sprintf(format, args...), Hint: hint})
-}
-
-// abandonFile records why a file could not be parsed.
-func (l *loader) abandonFile(path string, err error) {
-	refusal, ok := errors.AsType[*config.Error](err)
-	if !ok {
-		refusal = config.Invalid(config.Diagnostic{Position: config.Position{File: path}, Message: err.Error()})
-	}
-	l.incomplete = true
-	for _, fault := range refusal.Faults {
-		l.fault(refusal.Code, fault)
-	}
+	l.fault(code, config.Fault(at, hint, format, args...))
 }
 
 // reportProblem places a problem with an expansion at the value that has it.
 func (l *loader) reportProblem(p environ.Problem) {
-	if l.full() || p.Unset != "" && len(l.warnings) == config.MaxFaults {
+	if l.faults.Full() || p.Unset != "" && l.warnings.Full() {
 		return
 	}
 	if p.Var != "" && l.computed[p.Unset] {
@@ -116,7 +87,7 @@ func (l *loader) reportProblem(p environ.Problem) {
 		l.fault(config.InvalidConfig, p.Diagnostic)
 		return
 	}
-	l.add(&l.warnings, p.Diagnostic)
+	l.warnings.Add(p.Diagnostic)
 }
 
 func (l *loader) refusal() error {

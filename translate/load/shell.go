@@ -9,9 +9,6 @@ import (
 	"kranz/translate/config"
 )
 
-// defaultShell has no directory, since NixOS has no /bin/bash.
-const defaultShell = "bash"
-
 // usableShell returns the place's shell. Where the project has replaced PATH by
 // one that lacks it, as a file may do under Process Compose, that is the shell
 // on the inherited PATH.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/translate/foreign"
@@ -14,7 +15,7 @@ import (
 // tracking decodes a task's inputs and outputs.
 func (p place) tracking(n *node, isTask bool) *config.Tracking {
 	inputs, outputs := n.get("inputs"), n.get("outputs")
-	written := latest(latest(nil, outputs), inputs)
+	written := latest(outputs, inputs)
 	if written == nil {
 		return nil
 	}
@@ -63,26 +64,18 @@ func (k linker) linkData() {
 	if !slices.ContainsFunc(k.project.Services, func(s config.Service) bool { return s.HoldsData }) {
 		return
 	}
+	graph := translate.ProjectGraph(k.project)
 	for _, task := range k.byName {
 		if !task.MeantToEnd() {
 			continue
 		}
-		seen := map[string]bool{}
-		for queue := []string{task.Name}; len(queue) > 0; queue = queue[1:] {
-			s := k.byName[queue[0]]
-			if seen[s.Name] {
-				continue
-			}
-			seen[s.Name] = true
-			queue = append(queue, s.Dependencies()...)
+		dirs := map[string]string{}
+		for _, name := range graph.WithDependencies(task.Name) {
 			// A container that keeps its data in the engine is listed with no directory.
-			if s.DataDir == "" && (s.Compose == nil || s.MeantToEnd()) {
-				continue
+			if s := k.byName[name]; s.DataDir != "" || s.Compose != nil && !s.MeantToEnd() {
+				dirs[name] = s.DataDir
+				task.DataDirs = dirs
 			}
-			if task.DataDirs == nil {
-				task.DataDirs = map[string]string{}
-			}
-			task.DataDirs[s.Name] = s.DataDir
 		}
 	}
 }

@@ -25,16 +25,7 @@ type decoder struct {
 
 // fileDecoder reads the values of a file that belong to no service.
 func (l *loader) fileDecoder(f *file) decoder {
-	return decoder{loader: l, evaluator: l.final, scope: l.fileScope(f, ""), home: f}
-}
-
-// fileScope returns what a service, or for "" the project, inherits, with a file's dotenv files.
-func (l *loader) fileScope(f *file, ownerID string) *environ.Scope {
-	scope := environ.Inherit(l.Inherited(ownerID))
-	for _, path := range f.dotenvs() {
-		scope = l.draft.Apply(scope, config.EnvLayer{File: path, Adjacent: true})
-	}
-	return scope
+	return decoder{loader: l, evaluator: l.final, scope: l.draft.Apply(environ.Inherit(l.Inherited("")), f.dotenvs...), home: f}
 }
 
 func (l *loader) noteSecret(value string) {
@@ -43,12 +34,9 @@ func (l *loader) noteSecret(value string) {
 	}
 	l.secrets[value] = true
 	l.project.Secrets = append(l.project.Secrets, value)
-	// A secret must be found inside a quoted command line and a quoted message too.
-	quoted := strconv.Quote(value)
-	for _, form := range []string{strings.ReplaceAll(value, "'", `'\''`), quoted[1 : len(quoted)-1]} {
-		if form != value {
-			l.project.Secrets = append(l.project.Secrets, form)
-		}
+	// A secret must be found inside a quoted message too.
+	if quoted := strconv.Quote(value); quoted != `"`+value+`"` {
+		l.project.Secrets = append(l.project.Secrets, quoted[1:len(quoted)-1])
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"kranz/translate/environ"
 	"kranz/translate/foreign"
 )
 
@@ -76,7 +77,9 @@ func (d *detector) addProcfile(a *app, path string) error {
 	if err != nil {
 		return err
 	}
-	result, err := foreign.Procfile(foreign.Input{Path: path, Data: data, Env: func(string) (string, bool) { return "", false }})
+	alone := environ.NewEvaluator(nil)
+	alone.Read = func(string) ([]byte, error) { return nil, nil } // only its lines are wanted
+	result, err := foreign.Procfile(foreign.Input{Path: path, Data: data, Inherited: func(string) []string { return nil }, Evaluator: alone})
 	if err != nil {
 		return asInvalidSource(err)
 	}

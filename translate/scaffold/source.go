@@ -47,7 +47,7 @@ func (p *Proposal) convert(o Options) (*yaml.Node, error) {
 	if p.detected {
 		root, err = p.detect(&detector{root: home, environ: o.Environ, taken: map[string]bool{}})
 	} else {
-		root, err = p.fromForeign(foreign.Input{Path: p.Source, Data: data, Env: lookup, OwnEnv: environ.Inherit(o.Environ).Lookup, Read: environ.ReadFile})
+		root, err = p.fromForeign(foreign.Input{Path: p.Source, Data: data, Inherited: func(string) []string { return o.Environ }, Evaluator: environ.NewEvaluator(nil)}, lookup)
 	}
 	if err != nil {
 		return nil, err
@@ -120,7 +120,7 @@ func (p *Proposal) keepComposeProject(root *yaml.Node) {
 	}
 }
 
-func (p *Proposal) fromForeign(in foreign.Input) (*yaml.Node, error) {
+func (p *Proposal) fromForeign(in foreign.Input, lookup environ.Lookup) (*yaml.Node, error) {
 	convert, isProcfile := foreign.Procfile, true
 	parsed, err := yamlfile.Parse(in.Path, in.Data)
 	switch processes := get(parsed, "processes"); {
@@ -137,7 +137,7 @@ func (p *Proposal) fromForeign(in foreign.Input) (*yaml.Node, error) {
 		return nil, asInvalidSource(err)
 	}
 	p.Diagnostics = append(p.Diagnostics, result.Diagnostics...)
-	if port, _ := in.Env("PORT"); port != "" && isProcfile && len(values(get(result.Root, "services"))) > 1 {
+	if port, _ := lookup("PORT"); port != "" && isProcfile && len(values(get(result.Root, "services"))) > 1 {
 		p.note(p.Source, "only the first service follows PORT; the others keep the numbers that they have today", "Use ports: [auto] to have kranz choose them.")
 	}
 	return result.Root, nil

@@ -4,7 +4,12 @@
 // one key to another are the loader's.
 package schema
 
-import "math"
+import (
+	"math"
+	"strings"
+
+	"kranz/units/lists"
+)
 
 // Scalar is the type of a single value.
 type Scalar int
@@ -51,7 +56,7 @@ func (f *Field) Key(name string) *Field {
 			return key
 		}
 	}
-	if f.extensible && len(name) >= 2 && name[:2] == "x-" {
+	if f.extensible && strings.HasPrefix(name, "x-") {
 		return &Field{Name: name, Scalar: Anything}
 	}
 	return f.Values
@@ -59,11 +64,7 @@ func (f *Field) Key(name string) *Field {
 
 // KeyNames returns the names of Keys.
 func (f *Field) KeyNames() []string {
-	names := make([]string, len(f.Keys))
-	for i, key := range f.Keys {
-		names[i] = key.Name
-	}
-	return names
+	return lists.Map(f.Keys, func(key *Field) string { return key.Name })
 }
 
 const unbounded = math.MaxInt32

@@ -22,7 +22,7 @@ func AppendJSON(out []byte, n *yaml.Node, unquoted func(*yaml.Node) string) []by
 	}
 	out = append(out, brackets[0])
 	for i, item := range n.Content {
-		if n.Kind == yaml.MappingNode && i%2 == 0 {
+		if IsKey(n, i) {
 			out = append(appendString(out, item.Value), ':')
 		} else {
 			out = append(AppendJSON(out, item, unquoted), ',')

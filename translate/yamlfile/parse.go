@@ -6,7 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,81 +16,67 @@ import (
 	"kranz/translate/config"
 )
 
-// Parse returns the root mapping of a file as a plain tree: aliases are
-// replaced by copies and merge keys are applied. Errors are *config.Error.
+// Empty is the message for a file that has only comments, or nothing.
+const Empty = "the file is empty"
+
+// Parse returns the root mapping of a file as a plain tree: merge keys are applied, and an
+// alias is its anchor's node, so Clone the tree to change it. Errors are *config.Error.
 func Parse(path string, data []byte) (*yaml.Node, error) {
-	root, err := ParseRaw(path, data)
-	if err != nil {
-		return nil, err
-	}
-	return flatten(root, false), nil
+	_, root, err := ParseWritten(path, data)
+	return root, err
 }
 
-// ParseRaw is Parse with aliases and merge keys left as written.
-func ParseRaw(path string, data []byte) (*yaml.Node, error) {
-	data, err := config.Text(path, data)
-	if err != nil {
-		return nil, err
+// ParseWritten is Parse, and also returns the tree with its aliases and merge keys as written.
+func ParseWritten(path string, data []byte) (written, plain *yaml.Node, err error) {
+	refuse := func(faults ...config.Diagnostic) (_, _ *yaml.Node, _ error) {
+		return nil, nil, config.Invalid(faults...)
+	}
+	if data, err = config.Text(path, data); err != nil {
+		return nil, nil, err
 	}
 	// The parser refuses these too, but names no line.
 	if i := bytes.IndexFunc(data, isForbidden); i >= 0 {
 		r, _ := utf8.DecodeRune(data[i:])
-		return nil, config.Invalid(config.Diagnostic{
-			Position: config.PositionAfter(path, data[:i]),
-			Message:  fmt.Sprintf("the file holds the control character %U", r),
-			Hint:     fmt.Sprintf(`Remove it, or write \u%04x inside double quotes.`, r),
-		})
+		hint := fmt.Sprintf(`Remove it, or write \u%04x inside double quotes.`, r)
+		return refuse(config.Fault(config.PositionAfter(path, data[:i]), hint, "the file holds the control character %U", r))
 	}
 	masked, unmask := maskReferences(data)
-	loader, err := yaml.NewLoader(bytes.NewReader(masked))
-	if err != nil {
-		return nil, err
+	var documents []yaml.Node
+	if err := yaml.Load(masked, &documents, yaml.WithAllDocuments()); err != nil {
+		return refuse(syntaxFault(path, data, err))
 	}
-	var root *yaml.Node
-	for {
-		var document yaml.Node
-		if err := loader.Load(&document); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, config.Invalid(syntaxFault(path, data, err))
-		}
-		switch body := document.Content[0]; {
-		case body.ShortTag() == "!!null":
-		case root != nil:
-			return nil, config.Invalid(fault(path, &document, "a second YAML document starts here", `Remove the "---" line, or move the rest to a file of its own.`))
-		default:
-			root = body
-		}
+	documents = slices.DeleteFunc(documents, func(d yaml.Node) bool { return d.Content[0].ShortTag() == "!!null" })
+	if len(documents) == 0 {
+		return refuse(config.Fault(config.PositionAfter(path, nil), "", Empty))
 	}
-	if root == nil {
-		return nil, config.Invalid(fault(path, &yaml.Node{Line: 1, Column: 1}, "the file is empty", ""))
+	written = documents[0].Content[0]
+	r := resolver{path: path, unmask: unmask, anchors: map[*yaml.Node]resolved{}}
+	switch {
+	case len(documents) > 1:
+		r.fail(&documents[1], `Remove the "---" line, or move the rest to a file of its own.`, "a second YAML document starts here")
+	case written.Kind != yaml.MappingNode:
+		r.fail(written, "", "the file must be a map of keys and values")
+	default:
+		plain = r.resolve(written).node
 	}
-	if root.Kind != yaml.MappingNode {
-		return nil, config.Invalid(fault(path, root, "the file must be a map of keys and values", ""))
+	if r.faults != nil {
+		return refuse(r.faults...)
 	}
-	c := checker{path: path, unmask: unmask, weights: map[*yaml.Node]weight{}}
-	c.walk(root)
-	if len(c.faults) > 0 {
-		return nil, config.Invalid(c.faults...)
-	}
-	return root, nil
+	return written, plain, nil
 }
 
 func isForbidden(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' && r != '\u0085' }
 
-func fault(path string, at *yaml.Node, message, hint string) config.Diagnostic {
-	return config.Diagnostic{
-		Position: config.Position{File: path, Line: at.Line, Column: at.Column},
-		Message:  message,
-		Hint:     hint,
-	}
+// Position returns the place of a node in a file.
+func Position(path string, n *yaml.Node) config.Position {
+	return config.Position{File: path, Line: n.Line, Column: n.Column}
 }
 
 // syntaxFault words a parser error, and names the usual causes that the parser does not.
 func syntaxFault(path string, data []byte, err error) config.Diagnostic {
 	d := config.Diagnostic{Position: config.Position{File: path}, Message: "invalid YAML: " + err.Error()}
-	var cause *yaml.LoadError
-	if !errors.As(err, &cause) {
+	cause, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
 		return d
 	}
 	d.Line, d.Column, d.Message = cause.Mark.Line, cause.Mark.Column, "invalid YAML: "+cause.Message

@@ -50,8 +50,8 @@ func TestParse(t *testing.T) {
 	}
 }
 
-func TestParseRawKeepsAliasesAndColumns(t *testing.T) {
-	root, err := ParseRaw("f", []byte("x: &x {a: 1} # ${C}\ny: {<<: *x}\nz: [${P}, last]"))
+func TestParseWrittenKeepsAliasesAndColumns(t *testing.T) {
+	root, _, err := ParseWritten("f", []byte("x: &x {a: 1} # ${C}\ny: {<<: *x}\nz: [${P}, last]"))
 	if err != nil {
 		t.Fatal(err)
 	}

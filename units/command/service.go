@@ -74,12 +74,5 @@ func (s *ServiceEnvironment) Mask(v config.Var) string {
 // service gets. With nothing inherited its values are wrong, but the names are the project's alone.
 func ProjectVariables(layers config.Environment, ports []config.Var) *environ.Scope {
 	own := environ.Inherit([]string{"PATH=", "PYTHONUNBUFFERED=", "KRANZ_RUNTIME=", "KRANZ_HOST=", "KRANZ_SERVICE=", "KRANZ_RUN="})
-	evaluator := environ.Evaluator{Read: environ.ReadFile, Report: func(environ.Problem) {}, Ports: map[string]string{}}
-	for _, port := range ports {
-		evaluator.Ports[port.Name] = port.Value
-	}
-	for _, layer := range layers {
-		own = evaluator.Apply(own, layer)
-	}
-	return own
+	return environ.NewEvaluator(ports).Apply(own, layers...)
 }
