@@ -43,7 +43,7 @@ func (p *Project) AddAdHoc(ctx context.Context, a config.AdHoc, consent Consent)
 		err = p.Editor().Confine(a.Dir)
 	}
 	if err == nil && e == nil {
-		_, err = p.client.approveAdHoc(&engine.Snapshot{Snapshot: plan.NewSnapshot(plan.Input{Project: project})}, a, nil, consent)
+		_, err = p.client.approveAdHoc(&engine.Snapshot{Snapshot: plan.AtRest(project)}, a, nil, consent)
 	}
 	if err == nil && e == nil {
 		e, created, err = p.ensure(ctx, a)

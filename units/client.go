@@ -42,7 +42,7 @@ type Policy struct {
 
 // Client is one process's access to all of its user's runtimes. It is safe for concurrent use.
 type Client struct {
-	Options
+	Policy
 	finder *checkout.Finder
 
 	mu       sync.Mutex
@@ -58,14 +58,11 @@ type attachment struct {
 // New returns a Client. It connects to nothing until it has to.
 func New(o Options) *Client {
 	finder := &checkout.Finder{Author: record.Author{Surface: o.Surface, Label: o.Label, AgentPID: o.AgentPID}, Version: o.Version}
-	return &Client{Options: o, finder: finder, attached: map[string]attachment{}}
+	return &Client{Policy: o.Policy, finder: finder, attached: map[string]attachment{}}
 }
 
 // SetLabel names a client that learns its name late. No call may be in progress.
-func (c *Client) SetLabel(label string) {
-	c.Label = label
-	c.finder.Label = label
-}
+func (c *Client) SetLabel(label string) { c.finder.Label = label }
 
 func (c *Client) asker() plan.Asker { return plan.Asker{Author: c.finder.Author, Alive: proc.Alive} }
 
@@ -73,9 +70,8 @@ func (c *Client) asker() plan.Asker { return plan.Asker{Author: c.finder.Author,
 func (c *Client) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, a := range c.attached {
-		a.detach()
+	for id := range c.attached {
+		c.detachFrom(id)
 	}
-	clear(c.attached)
 	c.finder.Systemd.Close()
 }

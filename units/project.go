@@ -9,7 +9,6 @@ import (
 	"kranz/units/doctor"
 	"kranz/units/editing"
 	"kranz/units/fault"
-	"kranz/units/history"
 	"kranz/units/install"
 	"kranz/units/linux/proc"
 	"kranz/units/report"
@@ -42,7 +41,7 @@ func (c *Client) OpenDirectory(dir string, warn fault.Warn) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := c.finder.At(real, history.Files{}, warn)
+	found := c.finder.At(real, warn)
 	found.MayBeEmpty = true
 	return c.project(found), nil
 }

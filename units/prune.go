@@ -13,7 +13,6 @@ import (
 	"kranz/units/checkout"
 	"kranz/units/container"
 	"kranz/units/fault"
-	"kranz/units/history"
 	"kranz/units/install"
 	"kranz/units/live"
 	"kranz/units/report"
@@ -61,7 +60,7 @@ func (c *Client) downEach(ctx context.Context, runtimes []*live.Runtime, down fu
 	errs := make([]error, len(runtimes))
 	var wg sync.WaitGroup
 	for i, rt := range runtimes {
-		found := c.finder.At(rt.Directory, history.Files{}, warnings[i].Add)
+		found := c.finder.At(rt.Directory, warnings[i].Add)
 		found.WantedName = rt.Name
 		wg.Go(func() { errs[i] = down(c.project(found)) })
 	}
@@ -108,7 +107,7 @@ func (c *Client) Prune(ctx context.Context, o PruneOptions) (Cleared, error) {
 	if err != nil {
 		return Cleared{}, err
 	}
-	store := c.finder.At("", history.Files{}, fault.Discard).Store()
+	store := c.finder.At("", fault.Discard).Store()
 	profiles, err := store.Profiles()
 	if err != nil {
 		return Cleared{}, err
@@ -155,7 +154,7 @@ func (c *Client) Prune(ctx context.Context, o PruneOptions) (Cleared, error) {
 		}
 		cleared.Forgotten = append(cleared.Forgotten, dir)
 		if !o.DryRun {
-			_, disableErr := install.Disable(ctx, c.finder.At(dir, history.Files{}, fault.Discard))
+			_, disableErr := install.Disable(ctx, c.finder.At(dir, fault.Discard))
 			err = errors.Join(err, disableErr, store.Checkout(dir).Forget())
 		}
 	}

@@ -279,7 +279,7 @@ func (p *Project) AwaitAction(ctx context.Context, id string, run, maxLines int)
 	}
 	result, err := p.ActionResult(ctx, id, run, maxLines)
 	if result.Status == record.StatusFailed {
-		doctor.BlameHost(p.Warn, func() []string {
+		doctor.BlameHost(p.Checkout, func() []string {
 			tail, _ := p.ActionResult(ctx, result.ID.String(), result.Run, logs.LastLines) // without it, the error is all there is to go by
 			return slices.Concat([]string{result.Error}, tail.Stdout, tail.Stderr)
 		})

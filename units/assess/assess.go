@@ -101,15 +101,6 @@ func (a Assessment) WorthAwaiting() bool {
 	return a.Changing() && a.Phase != record.PhaseUnknown && !stuck
 }
 
-// ErrorSentence is Sentence for a service whose only trouble is its errors.
-func (a Assessment) ErrorSentence() string {
-	sentence := fmt.Sprintf("is %s, but has printed errors", a.Phase)
-	if word := a.Code.ErrorWord(); word != "" {
-		return sentence + ": " + word
-	}
-	return sentence
-}
-
 // Urgency orders a list that may be cut: what is down, then what is changing, then the rest.
 func (a Assessment) Urgency() int {
 	switch {

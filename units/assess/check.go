@@ -99,10 +99,7 @@ func (c *Checked) AllPrinted() (all []Printed) {
 // CountsInCheck reports whether a service that the selectors cover gets a verdict. What is stopped
 // or has done its work loads no code, so it counts only if it is asked about or out of date.
 func CountsInCheck(snap *plan.Snapshot, s *plan.Service, selectors []string) bool {
-	switch {
-	case s.Active(), s.Record.Cause() != nil, snap.WhyDue(s) != "":
-		return true
-	case slices.Contains(selectors, s.Name()):
+	if s.Active() || s.Record.Cause() != nil || snap.WhyDue(s) != "" || slices.Contains(selectors, s.Name()) {
 		return true
 	}
 	// A tag asks about those of its services that should be up.
@@ -164,7 +161,9 @@ func (checked *CheckedService) explain(a Assessment, facts CheckFacts) {
 	toldElsewhere := !isRootCause && slices.Contains(facts.Checked, e.Root().Service)
 	if len(checked.Errors) == 0 && !toldElsewhere {
 		checked.Errors = e.Errors
-		checked.LastLines = e.UnexplainedLines()
+		if len(e.Errors) == 0 { // else they would say the same
+			checked.LastLines = e.LastLines
+		}
 	}
 	// An error whose files are still as they were is the thing to mend, and CodeStep has said so.
 	errorStands := len(a.Code.Errors) > 0 && a.Code.Verdict == Broken && !a.Code.Lead.Changed

@@ -1,8 +1,8 @@
 package assess
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,6 +31,7 @@ func (c *Checked) Text(now time.Time) []Line {
 	}
 
 	var clean, unmoved []string
+	var unloaded string
 	for _, s := range c.Services {
 		switch {
 		case s.Problem != "" || len(s.Errors) > 0 || s.Verdict == Unconfirmed || s.Verdict == Broken:
@@ -39,18 +40,18 @@ func (c *Checked) Text(now time.Time) []Line {
 			clean = append(clean, s.Service)
 		default:
 			unmoved = append(unmoved, s.Service)
+			unloaded = cmp.Or(unloaded, s.Unloaded)
 		}
 	}
 	if len(clean) > 0 {
 		text.add("", Phrase{Text: "Loaded with no error", Tone: record.PhaseReady}, Phrase{Text: ": " + fault.List(clean) + "."})
 	}
 	if len(unmoved) > 0 {
-		first := c.Services[slices.IndexFunc(c.Services, func(s CheckedService) bool { return s.Service == unmoved[0] })]
 		restart := fault.Try(fault.Restart, "SERVICE")
 		if len(unmoved) == 1 {
 			restart.Targets = unmoved
 		}
-		text.add("", Phrase{Text: fmt.Sprintf("Not reloaded since %s changed: %s.", first.Unloaded, fault.List(unmoved))},
+		text.add("", Phrase{Text: fmt.Sprintf("Not reloaded since %s changed: %s.", unloaded, fault.List(unmoved))},
 			Phrase{Text: fmt.Sprintf(" If it needs that file, %v.", restart), Muted: true})
 	}
 	return append(text.lines, Text(c.Others, "", now)...)

@@ -91,6 +91,12 @@ type Error struct {
 	Superseded bool `json:"superseded,omitempty"`
 }
 
+// ofLatestLoad reports whether the error is of the load that the service now runs by.
+func (err Error) ofLatestLoad() bool { return err.OfLoad && !err.Superseded }
+
+// ofEarlierLoad reports whether the error is of a load that another has followed.
+func (err Error) ofEarlierLoad() bool { return err.OfLoad && err.Superseded }
+
 // Request is an HTTP request and its answer. Status is 0 if there was none.
 type Request struct {
 	Method string `json:"method"`
@@ -114,7 +120,7 @@ func (e Evidence) Plain() bool {
 
 // verdictOn says what an error means for the service.
 func (e Evidence) verdictOn(err Error, now time.Time) Verdict {
-	current := err.OfLoad && !err.Superseded
+	current := err.ofLatestLoad()
 	leftNoPort := e.Load.Outcome != nil && !e.Load.Outcome.Listening
 	switch {
 	case len(err.Files) == 0 && !err.Request.Failed() && !err.Superseded && (!current || !leftNoPort):

@@ -59,7 +59,10 @@ func ExplainOther(subject, summary string, hint fault.Text) Explanation {
 
 // ExplainErrors is the explanation of a service that has errors, and is otherwise well.
 func ExplainErrors(service string, a Assessment, errs []diagnose.Problem, hint fault.Text) Explanation {
-	link := Link{Service: service, Phase: a.Phase, Summary: a.ErrorSentence()}
+	link := Link{Service: service, Phase: a.Phase, Summary: "is " + string(a.Phase) + ", but has printed errors"}
+	if word := a.Code.ErrorWord(); word != "" {
+		link.Summary += ": " + word
+	}
 	return Explanation{Service: service, Phase: a.Phase, Verdict: a.Code.Verdict, Chain: []Link{link}, LastLines: []string{}, Errors: errs, Hint: hint}
 }
 
@@ -68,14 +71,6 @@ func (e *Explanation) AddErrors(errs []diagnose.Problem) {
 	e.Errors = slices.Concat(errs, slices.DeleteFunc(e.Errors, func(p diagnose.Problem) bool {
 		return slices.ContainsFunc(errs, func(other diagnose.Problem) bool { return other.Key == p.Key })
 	}))
-}
-
-// UnexplainedLines returns the last lines if no error says what they do.
-func (e Explanation) UnexplainedLines() []string {
-	if len(e.Errors) > 0 {
-		return nil
-	}
-	return e.LastLines
 }
 
 // Root returns the end of the chain, where the trouble began.

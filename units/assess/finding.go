@@ -68,8 +68,5 @@ func (s Supervision) Findings() []Finding {
 	return findings
 }
 
-// Sentence is the subject with its summary.
-func (f Finding) Sentence() string { return f.Subject + " " + f.Summary }
-
-// Text is the sentence with its hint.
-func (f Finding) Text() fault.Text { return fault.Textf("%s. %v", f.Sentence(), f.Hint) }
+// Text is the subject with its summary and its hint.
+func (f Finding) Text() fault.Text { return fault.Textf("%s %s. %v", f.Subject, f.Summary, f.Hint) }

@@ -26,7 +26,7 @@ func TestFindings(t *testing.T) {
 			t.Fatalf("%s: got %v, want %q", name, got, c.want)
 		}
 		for i, finding := range got {
-			if !strings.HasPrefix(finding.Sentence(), c.want[i]) || finding.Hint.IsZero() {
+			if !strings.HasPrefix(finding.Subject+" "+finding.Summary, c.want[i]) || finding.Hint.IsZero() {
 				t.Errorf("%s: got %q, want %q and a hint", name, finding.Text(), c.want[i])
 			}
 		}

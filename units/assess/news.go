@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kranz/translate"
+	"kranz/units/lists"
 	"kranz/units/plan"
 	"kranz/units/record"
 	"kranz/units/words"
@@ -34,10 +35,7 @@ type Update struct {
 // Update compares a service with what has been told. A subscriber that is
 // about to stop work is told only of what is broken, and of that once more.
 func (before Told) Update(a Assessment, aboutToStop bool) Update {
-	var troubles []string
-	for _, name := range a.Troubles() {
-		troubles = append(troubles, translate.Digest(name))
-	}
+	troubles := lists.Map(a.Troubles(), translate.Digest)
 	// While it is on its way somewhere, a trouble is neither over nor new.
 	undecided := a.Changing() && len(troubles) == 0
 	if undecided || aboutToStop && a.Code.Verdict != Broken {

@@ -121,11 +121,7 @@ type replay struct {
 func (e *replay) forget(gone func(Error) bool) { e.Errors = slices.DeleteFunc(e.Errors, gone) }
 
 func (e *replay) forgetNotes() {
-	notes := map[string]bool{}
-	for _, err := range e.Errors {
-		notes[err.Key] = e.verdictOn(err, e.now) == Note
-	}
-	e.forget(func(err Error) bool { return notes[err.Key] })
+	e.forget(func(err Error) bool { return e.verdictOn(err, e.now) == Note })
 }
 
 func (e *replay) started(s Started) {
@@ -214,16 +210,15 @@ func (e *replay) settled(outcome Outcome) {
 func (e *replay) endLoad(outcome Outcome) {
 	e.Load.Outcome = &outcome
 	e.HasListened = e.HasListened || outcome.Listening
-	earlier := func(err Error) bool { return err.OfLoad && err.Superseded }
-	changed := slices.ContainsFunc(e.Errors, func(err Error) bool { return earlier(err) && err.Changed })
+	changed := slices.ContainsFunc(e.Errors, func(err Error) bool { return err.ofEarlierLoad() && err.Changed })
 	if e.loadIsBroken() || !outcome.StillBusy && (changed || outcome.Reopened) {
-		e.forget(earlier)
+		e.forget(Error.ofEarlierLoad)
 	}
 }
 
 func (e *replay) loadIsBroken() bool {
 	return slices.ContainsFunc(e.Errors, func(err Error) bool {
-		return err.OfLoad && !err.Superseded && e.verdictOn(err, e.now) == Broken
+		return err.ofLatestLoad() && e.verdictOn(err, e.now) == Broken
 	})
 }
 
@@ -271,7 +266,7 @@ func (e *replay) add(err Error) {
 		sameFile := slices.ContainsFunc(old.Files, func(file string) bool { return slices.Contains(err.Files, file) })
 		// Nothing can show an error with no request to be mended, so it gives way to the next in its file.
 		givesWay := sameFile && old.Request.Path == "" && (!old.OfLoad && old.Changed || old.Superseded)
-		return old.Key == err.Key || givesWay || breaksLoad && old.OfLoad && old.Superseded
+		return old.Key == err.Key || givesWay || breaksLoad && old.ofEarlierLoad()
 	})
 	e.Errors = append(e.Errors, err)
 	if len(e.Errors) > maxErrors {
@@ -308,7 +303,7 @@ func (e *replay) answered(a Answered) {
 	if !a.Failed() {
 		// A good status says nothing of an error that came with one. That takes a change, and then a request that prints no error.
 		mended := func(err Error) bool {
-			return same(err) && !caused(err) && (!err.OfLoad || err.Superseded) && (err.Request.Failed() || !a.Began.IsZero() && (err.Changed || err.Superseded))
+			return same(err) && !caused(err) && !err.ofLatestLoad() && (err.Request.Failed() || !a.Began.IsZero() && (err.Changed || err.Superseded))
 		}
 		if slices.ContainsFunc(e.Errors, func(err Error) bool { return mended(err) && (err.Changed || err.Recurred) }) {
 			e.Unloaded = nil
@@ -319,7 +314,7 @@ func (e *replay) answered(a Answered) {
 	e.forget(func(err Error) bool { return same(err) && !caused(err) && err.Changed && !err.OfLoad && a.Failed() })
 	explained := false
 	standing := slices.ContainsFunc(e.Errors, func(err Error) bool {
-		return err.OfLoad && !err.Superseded && len(err.Files) > 0 && err.Problem.FirstAt.Before(from)
+		return err.ofLatestLoad() && len(err.Files) > 0 && err.Problem.FirstAt.Before(from)
 	})
 	for i, err := range e.Errors {
 		if caused(err) && (!err.OnlyStatus || same(err) && !a.Began.IsZero()) {

@@ -1,6 +1,9 @@
 package assess
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// longestReload is how long a service that has reacted to an edit may go on working.
@@ -34,14 +37,6 @@ func (w Wait) Over(e Evidence, now time.Time) bool {
 	}
 	// One whose last load failed has had its port closed since then, and is now expected to open it.
 	awaitsPort := !w.Listening && (w.Listened || e.Reloading() && e.HasListened)
-	return !awaitsPort || e.erredInLoad() || w.QuietFor > longestSilence
-}
-
-func (e Evidence) erredInLoad() bool {
-	for _, err := range e.Errors {
-		if err.OfLoad && !err.Superseded && e.Reloading() {
-			return true
-		}
-	}
-	return false
+	erredInLoad := e.Reloading() && slices.ContainsFunc(e.Errors, Error.ofLatestLoad)
+	return !awaitsPort || erredInLoad || w.QuietFor > longestSilence
 }

@@ -14,6 +14,7 @@ import (
 	"kranz/translate/load"
 	"kranz/units/fault"
 	"kranz/units/history"
+	"kranz/units/lists"
 	"kranz/units/live"
 )
 
@@ -75,7 +76,7 @@ func (finder *Finder) openDirectory(a Address, runtimes []*live.Runtime, warn fa
 	if err != nil {
 		return nil, err
 	}
-	c := finder.At("", a.files(base), warn)
+	c := finder.withFiles(a, base, warn)
 	if info, err := os.Stat(base); errors.Is(err, fs.ErrNotExist) {
 		c.Directory = formerCheckout(c.Store(), base, runtimes)
 		if c.Directory != "" {
@@ -127,14 +128,12 @@ func Absolute(dir string) (string, error) {
 	return path, nil
 }
 
-func (a Address) files(base string) history.Files {
-	resolve := func(paths []string) (all []string) {
-		for _, path := range paths {
-			all = append(all, config.Absolute(base, path))
-		}
-		return all
-	}
-	return history.Files{Configs: resolve(a.Configs), Overrides: resolve(a.Overrides), FollowSymlinks: a.FollowSymlinks}
+// withFiles returns a checkout that has the address's files, and no directory yet.
+func (finder *Finder) withFiles(a Address, base string, warn fault.Warn) *Checkout {
+	absolute := func(path string) string { return config.Absolute(base, path) }
+	c := finder.At("", warn)
+	c.Files = history.Files{Configs: lists.Map(a.Configs, absolute), Overrides: lists.Map(a.Overrides, absolute), FollowSymlinks: a.FollowSymlinks}
+	return c
 }
 
 // formerCheckout returns the deleted checkout that a deleted directory was in.
@@ -173,15 +172,10 @@ func (c *Checkout) name(name string, runtimes []*live.Runtime) error {
 
 // pick returns the runtime with this name or id, or the only one whose id starts so.
 func pick(runtimes []*live.Runtime, wanted string) (*live.Runtime, error) {
-	var matches []*live.Runtime
-	for _, rt := range runtimes {
-		if rt.Name == wanted {
-			return rt, nil
-		}
-		if strings.HasPrefix(rt.ID, wanted) {
-			matches = append(matches, rt)
-		}
+	if at := slices.IndexFunc(runtimes, func(rt *live.Runtime) bool { return rt.Name == wanted }); at >= 0 {
+		return runtimes[at], nil
 	}
+	matches := lists.Filter(runtimes, func(rt *live.Runtime) bool { return strings.HasPrefix(rt.ID, wanted) })
 	if len(matches) > 1 {
 		return nil, fault.New(fault.AmbiguousRuntime, "%d runtime ids start with %q", len(matches), wanted).
 			WithHint("Give more of the id, or the name.").With(fault.Facts{Candidates: candidates(matches)})
@@ -194,7 +188,7 @@ func pick(runtimes []*live.Runtime, wanted string) (*live.Runtime, error) {
 
 func (finder *Finder) openName(ctx context.Context, a Address, runtimes []*live.Runtime, warn fault.Warn) (*Checkout, error) {
 	base, _ := Absolute(a.Directory)
-	c := finder.At("", a.files(base), warn)
+	c := finder.withFiles(a, base, warn)
 	profiles, err := c.Store().Profiles()
 	if err != nil {
 		return nil, err
@@ -229,13 +223,9 @@ func (finder *Finder) runtimeNotFound(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	names := make([]string, len(all))
-	for i, candidate := range all {
-		names[i] = candidate.Runtime
-	}
+	names := lists.Map(all, func(c fault.Candidate) string { return c.Runtime })
 	return fault.New(fault.RuntimeNotFound, "no runtime is called %q", name).
-		WithHint("%v", fault.Suggest(name, names, fault.Textf("%v lists the live runtimes.", fault.Try(fault.Runtimes)))).
-		With(fault.Facts{Candidates: all})
+		WithSuggestion(name, names, "%v lists the live runtimes.", fault.Try(fault.Runtimes)).With(fault.Facts{Candidates: all})
 }
 
 // RealDirectory returns the real path of a directory that the user has named.

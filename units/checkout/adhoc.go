@@ -39,7 +39,7 @@ func (l Loader) Admit(a config.AdHoc) (config.AdHoc, *config.Project, error) {
 	}
 	a.DependsOn = slices.Clone(a.DependsOn)
 	for i, name := range a.DependsOn {
-		s, err := plan.NewSnapshot(plan.Input{Project: project}).One(name)
+		s, err := plan.AtRest(project).One(name)
 		if err != nil {
 			return a, nil, err
 		}

@@ -55,9 +55,9 @@ type Checkout struct {
 const DefaultLockWait = 30 * time.Second
 
 // At returns the checkout in a directory, and reads nothing.
-func (finder *Finder) At(directory string, files history.Files, warn fault.Warn) *Checkout {
+func (finder *Finder) At(directory string, warn fault.Warn) *Checkout {
 	return &Checkout{
-		Finder: finder, Directory: directory, Files: files, Warn: warn, Locks: proc.Locker{Limit: DefaultLockWait},
+		Finder: finder, Directory: directory, Warn: warn, Locks: proc.Locker{Limit: DefaultLockWait},
 		configs: &engine.ConfigCache{}, createdRuntime: &atomic.Bool{},
 	}
 }

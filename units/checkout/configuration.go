@@ -2,9 +2,16 @@ package checkout
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
 
 	"kranz/translate/config"
 	"kranz/translate/load"
+	"kranz/units/plan"
 )
 
 // Config returns the configuration in force: the live runtime's, else the one on disk.
@@ -53,4 +60,41 @@ func (c *Checkout) PortVariables(ctx context.Context) ([]config.Var, error) {
 		return nil, err
 	}
 	return project.PortEnv, nil
+}
+
+// ServiceOrigins returns the origins of the fields of one service.
+func ServiceOrigins(project *config.Project, origins []load.Origin, name string) ([]load.Origin, error) {
+	snap := plan.AtRest(project)
+	wanted, err := snap.One(name)
+	if err != nil {
+		return nil, err
+	}
+	// Names may have dots, so the fields of api.v2 begin as those of api do.
+	longer := plan.Filter(snap.Services, func(s *plan.Service) bool { return strings.HasPrefix(s.Name(), wanted.Name()+".") })
+	return slices.DeleteFunc(slices.Clone(origins), func(o load.Origin) bool {
+		within := func(s *plan.Service) bool { return strings.HasPrefix(o.Field, "services."+s.Name()+".") }
+		return !within(wanted) || slices.ContainsFunc(longer, within)
+	}), nil
+}
+
+// CheckSchedules has systemd judge the project's calendar expressions, of which the loader knows only the outline.
+func CheckSchedules(ctx context.Context, project *config.Project) error {
+	var faults []config.Diagnostic
+	for _, a := range project.Actions() {
+		if _, err := time.ParseDuration(a.Schedule); a.Schedule == "" || err == nil {
+			continue
+		}
+		// Without the program there is no verdict until a runtime asks for the timer.
+		err := exec.CommandContext(ctx, "systemd-analyze", "calendar", "--", a.Schedule).Run()
+		if refused, ok := errors.AsType[*exec.ExitError](err); ok && refused.Exited() {
+			faults = append(faults, config.Diagnostic{
+				Message: fmt.Sprintf("systemd does not accept %q, the schedule of %s", a.Schedule, a.ID()),
+				Hint:    "Check its numbers and its time zone.",
+			})
+		}
+	}
+	if faults == nil {
+		return nil
+	}
+	return config.Invalid(faults...)
 }

@@ -86,9 +86,9 @@ func (c *creator) load() error {
 }
 
 func (c *creator) ensureManager(ctx context.Context) (release func(), err error) {
-	if m, _ := dbusclient.Locate(); m.Embedded { // Ensure has the error
+	if home, _ := c.Home(); home.Manager.Embedded { // Ensure has the error
 		var stop context.CancelFunc
-		ctx, stop = c.Locks.Watch(ctx, func(pid int) bool { return pid == os.Getpid() }, m.BootLock())
+		ctx, stop = c.Locks.Watch(ctx, func(pid int) bool { return pid == os.Getpid() }, home.Manager.BootLock())
 		defer stop()
 	}
 	m, release, err := dbusclient.Ensure(ctx, c.info.StateDir)

@@ -2,12 +2,14 @@ package checkout
 
 import (
 	"context"
+	"errors"
+	"os/exec"
 	"time"
 
 	"kranz/translate/config"
 	"kranz/units/command"
 	"kranz/units/engine"
-	"kranz/units/linux/place"
+	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -32,20 +34,10 @@ func (c *Checkout) ServiceEnvironment(ctx context.Context, owner string) (*comma
 }
 
 func (c *Checkout) environmentWithoutRuntime(ctx context.Context, owner string, caller live.Environ) (*command.ServiceEnvironment, error) {
-	// The name and the owner are settled first, so that a mistake takes no ports.
-	project, err := c.Loader(nil).Inheriting(caller.Vars).Load()
-	if err == nil {
-		_, err = ownerSpec(&live.Config{Project: project}, owner)
-	}
-	if err != nil {
-		return nil, err
-	}
-	site, err := c.Site(nil, project)
-	if err != nil {
-		return nil, err
-	}
-	inherited := caller.In(site.Name, place.Find(c.Directory))
-	project, err = c.Loader(nil).Allocating().Inheriting(inherited).Load()
+	project, _, inherited, err := c.Loader(nil).LoadFor(caller, func(project *config.Project) error {
+		_, err := ownerSpec(&live.Config{Project: project}, owner)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +116,7 @@ func ownerSpec(cfg *live.Config, owner string) (*live.Spec, error) {
 			return in(g.ID, g.Name, g.Context)
 		}
 	}
-	s, err := plan.NewSnapshot(plan.Input{Project: cfg.Project}).One(owner)
+	s, err := plan.AtRest(cfg.Project).One(owner)
 	if err != nil {
 		return nil, err
 	}
@@ -137,4 +129,26 @@ func ownerSpec(cfg *live.Config, owner string) (*live.Spec, error) {
 // NewEnvCommands begins those of one request to the runtime.
 func (c *Checkout) NewEnvCommands(e *engine.Engine) *engine.EnvCommands {
 	return e.NewEnvCommands(c.createdRuntime.Swap(false))
+}
+
+// CommandOf builds a caller's command in the context of an owner.
+func (c *Checkout) CommandOf(ctx context.Context, owner string, words []string) (*exec.Cmd, error) {
+	environment, err := c.ServiceEnvironment(ctx, owner)
+	if err != nil {
+		return nil, err
+	}
+	cmd, err := environment.Command(words)
+	if missing, ok := errors.AsType[*command.ProgramError](err); ok {
+		return nil, fault.New(fault.OperationFailed, "%v", err).WithHint("The command runs in %s, with the project's PATH.", missing.Dir)
+	}
+	return cmd, err
+}
+
+// RunCaptured is command.RunCaptured with the project's secrets.
+func (c *Checkout) RunCaptured(ctx context.Context, cmd *exec.Cmd, limit time.Duration) (command.Captured, error) {
+	project, err := c.Config(ctx)
+	if err != nil {
+		return command.Captured{}, err
+	}
+	return command.RunCaptured(ctx, project, cmd, limit)
 }

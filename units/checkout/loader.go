@@ -10,6 +10,7 @@ import (
 	"kranz/translate/load"
 	"kranz/units/engine"
 	"kranz/units/fault"
+	"kranz/units/linux/place"
 	"kranz/units/live"
 )
 
@@ -88,6 +89,26 @@ func (l Loader) Load() (*config.Project, error) {
 		return project, err
 	}
 	return project, checkUTF8(project.WatchPaths...)
+}
+
+// LoadFor loads the project as commands that a caller runs by itself see it, giving out automatic ports. It returns
+// the name that its runtime has or would have, and what those commands inherit. Check sees the project first, so that a mistake takes no ports.
+func (l Loader) LoadFor(caller live.Environ, check func(*config.Project) error) (project *config.Project, name string, inherited []string, err error) {
+	project, err = l.Inheriting(caller.Vars).Load()
+	if err == nil {
+		err = check(project)
+	}
+	if err != nil {
+		return nil, "", nil, err
+	}
+	site, err := l.checkout.Site(l.engine, project)
+	if err != nil {
+		return nil, "", nil, err
+	}
+	// So far $KRANZ_RUNTIME and $KRANZ_HOST have stood for the usual ones.
+	inherited = caller.In(site.Name, place.Find(l.checkout.Directory))
+	project, err = l.Allocating().Inheriting(inherited).Load()
+	return project, site.Name, inherited, err
 }
 
 // LoadEdited loads the project as it would be with new contents in one file.

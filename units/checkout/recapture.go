@@ -36,7 +36,8 @@ func (l Loader) Recapture(snap *engine.Snapshot, r plan.Request) (map[string]str
 		return nil, err
 	}
 	// Which services start depends on the files, which must load first.
-	project, ownID, err := l.loadForUp(snap, id)
+	settled := plan.Filter(snap.Services, func(s *plan.Service) bool { return !snap.Startable(s, false) })
+	project, ownID, err := l.loadForUp(snap, settled, id)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func (l Loader) Recapture(snap *engine.Snapshot, r plan.Request) (map[string]str
 	if HasAgentsEnviron(snap, live.EveryOther) {
 		// What runs keeps the agent's until it is restarted.
 		recaptured[live.EveryOther] = id
-		for _, s := range plan.Filter(snap.Services, func(s *plan.Service) bool { return !snap.Startable(s, false) }) {
+		for _, s := range settled {
 			recaptured[s.Configured.ID] = snap.Config.EnvironOf(s.Configured.ID)
 		}
 	}
@@ -63,10 +64,9 @@ func (l Loader) Recapture(snap *engine.Snapshot, r plan.Request) (map[string]str
 }
 
 // loadForUp loads the files with the stored environment callerID for all services
-// but those that are running or done, and returns the id of the one that the project
+// but the settled ones, which are running or done, and returns the id of the one that the project
 // itself had. That is the caller's too, unless it would redefine one of those services.
-func (l Loader) loadForUp(snap *engine.Snapshot, callerID string) (project *config.Project, ownID string, err error) {
-	settled := plan.Filter(snap.Services, func(s *plan.Service) bool { return !snap.Startable(s, false) })
+func (l Loader) loadForUp(snap *engine.Snapshot, settled []*plan.Service, callerID string) (project *config.Project, ownID string, err error) {
 	load := func(ownID string) (*config.Project, error) {
 		ids := map[string]string{"": ownID}
 		for _, s := range settled {

@@ -1,7 +1,6 @@
 package checkout
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -37,9 +36,9 @@ type Reloaded struct {
 
 // Reload reads the files again. If they do not load, nothing changes.
 func (c *Checkout) Reload(ctx context.Context, o ReloadOptions) (*Reloaded, error) {
-	e, _, err := c.Find(ctx)
-	if e == nil || err != nil {
-		return nil, cmp.Or(err, c.NotRunning(ctx))
+	e, err := c.Running(ctx)
+	if err != nil {
+		return nil, err
 	}
 	unlock, err := e.Lock(ctx)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/linux/place"
+	"kranz/units/lists"
 	"kranz/units/live"
 )
 
@@ -36,17 +37,24 @@ func (finder *Finder) Candidates(ctx context.Context) ([]fault.Candidate, error)
 }
 
 func candidates(runtimes []*live.Runtime) []fault.Candidate {
-	all := []fault.Candidate{}
-	for _, rt := range runtimes {
-		all = append(all, fault.Candidate{Runtime: rt.Name, ID: rt.ID, Project: Title(rt), Directory: rt.Directory})
-	}
-	return all
+	return lists.Map(runtimes, func(rt *live.Runtime) fault.Candidate {
+		return fault.Candidate{Runtime: rt.Name, ID: rt.ID, Project: Title(rt), Directory: rt.Directory}
+	})
 }
 
 // Title returns the title that a runtime's project had when it was created.
 func Title(rt *live.Runtime) string {
 	profile, _ := rt.Checkout().Profile() // it is only for show
 	return profile.Project
+}
+
+// Running is Find for a call that needs a live runtime.
+func (c *Checkout) Running(ctx context.Context) (*engine.Engine, error) {
+	e, _, err := c.Find(ctx)
+	if e == nil && err == nil {
+		err = c.NotRunning(ctx)
+	}
+	return e, err
 }
 
 // NotRunning returns the error for a call that needs a live runtime and finds none.

@@ -52,10 +52,16 @@ func RunCaptured(ctx context.Context, project *config.Project, cmd *exec.Cmd, li
 	}
 	known := *project
 	known.Secrets = append(environ.Secrets(environ.Split(cmd.Env)), project.Secrets...)
-	for line := range strings.Lines(known.Mask(text)) {
-		result.Lines = append(result.Lines, known.Mask(ansi.Plain(strings.TrimSuffix(line, "\n"))))
-	}
+	result.Lines = plainLines(&known, text)
 	return result, ctx.Err()
+}
+
+// plainLines returns output with no escape sequences and none of a project's secrets. One may span lines, or have a colour in its midst.
+func plainLines(known *config.Project, output string) (lines []string) {
+	for line := range strings.Lines(known.Mask(output)) {
+		lines = append(lines, known.Mask(ansi.Plain(strings.TrimSuffix(line, "\n"))))
+	}
+	return lines
 }
 
 // lastBytes keeps at least the last maxCaptured bytes that are written to it.

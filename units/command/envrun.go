@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"kranz/translate/config"
@@ -122,7 +120,7 @@ func runEnvCommand(ctx context.Context, c *config.EnvCommand, inherited []string
 		return nil, interruption
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		known := config.Project{Secrets: environ.Secrets(slices.Concat(environ.Split(env), vars))}
-		reason := stderrTail(known.Mask(colours().ReplaceAllString(string(stderr.data), "")))
+		reason := stderrTail(plainLines(&known, string(stderr.data)))
 		return nil, errors.New(strings.TrimSuffix(fmt.Sprintf("%v: %s", err, reason), ": "))
 	case parseErr != nil:
 		return nil, parseErr
@@ -130,12 +128,9 @@ func runEnvCommand(ctx context.Context, c *config.EnvCommand, inherited []string
 	return vars, nil
 }
 
-var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*m") })
-
 // stderrTail returns the end of what a command wrote to stderr, as one line.
-func stderrTail(stderr string) string {
+func stderrTail(lines []string) string {
 	const mostLines, mostRunes = 5, 600
-	lines := strings.Split(stderr, "\n")
 	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
 	words := strings.Fields(strings.Join(lines[max(0, len(lines)-mostLines):], " "))
 	text := []rune(strings.Join(words, " "))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kranz/translate/config"
+	"kranz/units/lists"
 	"kranz/units/live"
 	"kranz/units/plan"
 )
@@ -28,11 +29,7 @@ type EnvCommand struct {
 
 // EnvCommands returns the commands in the environment of a spec's target.
 func EnvCommands(spec *live.Spec) []EnvCommand {
-	var commands []EnvCommand
-	for _, c := range spec.Context().Environment.Commands() {
-		commands = append(commands, EnvCommand{EnvCommand: c, spec: spec})
-	}
-	return commands
+	return lists.Map(spec.Context().Environment.Commands(), func(c *config.EnvCommand) EnvCommand { return EnvCommand{EnvCommand: c, spec: spec} })
 }
 
 // ID is equal for commands that can share a run.

@@ -80,16 +80,16 @@ func WarnOfHost(c *checkout.Checkout, m dbusclient.Manager) {
 }
 
 // BlameHost warns of what in the host may be behind a failure. Said returns its message and last lines.
-func BlameHost(warn fault.Warn, said func() []string) {
-	m, err := dbusclient.Locate()
+func BlameHost(c *checkout.Checkout, said func() []string) {
+	home, err := c.Home()
 	if err != nil {
 		return
 	}
-	if m.OutsideToolbox() {
-		warn.Print(toolboxWarning)
+	if home.Manager.OutsideToolbox() {
+		c.Warn.Print(toolboxWarning)
 	}
-	if text := groupWarning(m); text != "" && slices.ContainsFunc(said(), tellsOfDenial) {
-		warn.Print(text)
+	if text := groupWarning(home.Manager); text != "" && slices.ContainsFunc(said(), tellsOfDenial) {
+		c.Warn.Print(text)
 	}
 }
 

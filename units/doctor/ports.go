@@ -9,6 +9,7 @@ import (
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/linux/ports"
+	"kranz/units/lists"
 	"kranz/units/live"
 )
 
@@ -40,9 +41,7 @@ func InspectPorts(numbers []int, project *config.Project) ([]PortUse, error) {
 		return nil, err
 	}
 	if len(numbers) == 0 {
-		for _, l := range listeners {
-			numbers = append(numbers, l.Port)
-		}
+		numbers = lists.Map(listeners, func(l ports.Listener) int { return l.Port })
 		slices.Sort(numbers)
 		numbers = slices.Compact(numbers)
 	}

@@ -28,7 +28,7 @@ func (d *Diagnosis) examineProject(ctx context.Context, c *checkout.Checkout, e 
 		d.add("env_file", lack.Name, Warn, "%s", lack)
 	}
 	if err != nil {
-		examineFaults(d, c.Directory, err)
+		d.examineFaults(c.Directory, err)
 		return nil
 	}
 	d.ServicesChecked = len(project.Services)
@@ -51,17 +51,17 @@ func (d *Diagnosis) examineProject(ctx context.Context, c *checkout.Checkout, e 
 			d.examineEngine(ctx, project, s, options.Inherited(s.ID), c.State(e))
 			continue
 		}
-		examineCommand(d, project, s.Name, command, options.Inherited(s.ID), true)
+		d.examineCommand(project, s.Name, command, options.Inherited(s.ID), true)
 	}
 	for _, a := range project.Actions() {
-		examineCommand(d, project, a.ID(), a.Command, options.Inherited(a.OwnerID), false)
+		d.examineCommand(project, a.ID(), a.Command, options.Inherited(a.OwnerID), false)
 	}
 	d.examineSecrets(project, options.Inherited(""))
 	d.examinePorts(project, e)
 	return project
 }
 
-func examineFaults(d *Diagnosis, directory string, err error) {
+func (d *Diagnosis) examineFaults(directory string, err error) {
 	invalid, ok := errors.AsType[*config.Error](err)
 	if !ok {
 		d.add("config", directory, Fail, "%s", checkout.Classify(err).Message)
@@ -77,7 +77,7 @@ func examineFaults(d *Diagnosis, directory string, err error) {
 }
 
 // examineCommand checks where and how a command runs. It lists what is in order only if listOK is set.
-func examineCommand(d *Diagnosis, project *config.Project, subject string, cmd config.Command, inherited []string, listOK bool) {
+func (d *Diagnosis) examineCommand(project *config.Project, subject string, cmd config.Command, inherited []string, listOK bool) {
 	report := func(check string, status Verdict, detail string) {
 		if status != OK || listOK {
 			d.add(check, subject, status, "%s", project.Mask(detail))

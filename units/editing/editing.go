@@ -96,10 +96,8 @@ func (ed Editor) CreateService(ctx context.Context, name string, definition []by
 		ed.Warn.Printf("%s begins a separate project inside the one in %s; if the service belongs to that, delete the new file and create it there, with dir", e.path, around.Directory)
 	}
 	// A clash with an included service qualifies the name.
-	for _, s := range e.after.Services {
-		if s.SourcePath == e.path && s.OriginalName == name {
-			return &ServiceFile{Name: s.Name, File: e.path, Revision: e.revision}, nil
-		}
+	if at := slices.IndexFunc(e.after.Services, func(s config.Service) bool { return s.SourcePath == e.path && s.OriginalName == name }); at >= 0 {
+		name = e.after.Services[at].Name
 	}
 	return &ServiceFile{Name: name, File: e.path, Revision: e.revision}, nil
 }
@@ -248,7 +246,7 @@ func (ed Editor) AddProject(ctx context.Context, dir string) (*AddedProject, err
 
 // editable returns the service that a name stands for, if its file can be edited.
 func editable(project *config.Project, name string) (*config.Service, error) {
-	s, err := plan.NewSnapshot(plan.Input{Project: project}).One(name)
+	s, err := plan.AtRest(project).One(name)
 	if err != nil {
 		return nil, err
 	}

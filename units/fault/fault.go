@@ -71,7 +71,6 @@ type Facts struct {
 	ExitCode          *int   `json:"exit_code,omitempty"`
 	Requested         string `json:"requested,omitempty"`
 	Running           string `json:"running,omitempty"`
-	Revision          string `json:"revision,omitempty"`
 }
 
 // Candidate is a live runtime that a caller may have meant.

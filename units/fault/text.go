@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kranz/translate/config"
+	"kranz/units/lists"
 )
 
 // Text is a hint or a warning: words that may name next steps. The zero value is empty.
@@ -60,7 +61,6 @@ const (
 	LogsClear     Command = "logs clear"
 	Metrics       Command = "metrics"
 	Ports         Command = "ports"
-	Reload        Command = "reload"
 	Restart       Command = "restart"
 	Run           Command = "run"
 	Runs          Command = "runs"
@@ -114,12 +114,12 @@ func (s Step) String() string {
 	return "`" + config.QuoteWords(words) + "`"
 }
 
-// Suggest asks whether a near name was meant, or else gives the other hint.
-func Suggest(name string, known []string, otherwise Text) Text {
+// WithSuggestion asks whether a near name was meant, or else sets the hint as WithHint does.
+func (e *Error) WithSuggestion(name string, known []string, format string, args ...any) *Error {
 	if question := config.Suggest(name, known); question != "" {
-		return Literal(question)
+		return e.WithHint("%s", question)
 	}
-	return otherwise
+	return e.WithHint(format, args...)
 }
 
 // List joins names for a message, leaving out the end of a long list.
@@ -133,11 +133,7 @@ func List(names []string) string {
 
 // Join lists the values of an enumeration.
 func Join[T ~string](values []T) string {
-	words := make([]string, len(values))
-	for i, value := range values {
-		words[i] = string(value)
-	}
-	return strings.Join(words, ", ")
+	return strings.Join(lists.Map(values, func(value T) string { return string(value) }), ", ")
 }
 
 // ListAre is List with its verb: "api is", "api, web are".

@@ -13,7 +13,6 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/translate/load"
@@ -77,7 +76,8 @@ func enableBeside(ctx context.Context, c *checkout.Checkout, other *checkout.Oth
 	if err != nil {
 		return nil, err
 	}
-	started := c.Finder.At(c.Directory, profile.Files, c.Warn)
+	started := c.Finder.At(c.Directory, c.Warn)
+	started.Files = profile.Files
 	if other.Runtime != profile.Claim {
 		started.WantedName = other.Runtime
 	}
@@ -91,22 +91,22 @@ func enable(ctx context.Context, c *checkout.Checkout, e *engine.Engine, selecto
 	}
 	request := plan.Request{Verb: plan.Up, Selectors: selectors, Confirmed: confirmed}
 	// Planned with nothing running, as it will be then.
-	planned, err := plan.NewSnapshot(plan.Input{Project: project}).Plan(request)
+	planned, err := plan.AtRest(project).Plan(request)
 	if err == nil {
 		err = planned.CheckConfirmed(confirmed)
 	}
 	if err != nil {
 		return nil, err
 	}
-	m, err := dbusclient.Locate()
-	if m.Embedded {
+	home, err := c.Home()
+	if home.Manager.Embedded {
 		return nil, fault.New(fault.ManagerUnavailable, "kranz runs its own systemd here, and nothing starts that at boot").
 			WithHint("Put `kranz -C %s up -d` in whatever starts this machine or container.", config.QuoteWords([]string{c.Directory}))
 	} else if err != nil {
 		return nil, err
 	}
 	// A manager that does not answer must not cost an earlier unit its file.
-	conn, err := m.Dial(ctx)
+	conn, err := home.Manager.Dial(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -261,13 +261,13 @@ func removeBootUnit(ctx context.Context, c *checkout.Checkout, directory string)
 	if !unit.Changed {
 		return unit, nil
 	}
-	m, err := dbusclient.Locate()
-	if m.Embedded { // the home directory is shared with a host that booted systemd
+	home, err := c.Home()
+	if home.Manager.Embedded { // the home directory is shared with a host that booted systemd
 		return unit, os.RemoveAll(filepath.Dir(unit.Path))
 	} else if err != nil {
 		return nil, err
 	}
-	conn := c.Finder.Systemd.Conn(m)
+	conn := c.Finder.Systemd.Conn(home.Manager)
 	if err := conn.DisableFile(ctx, unit.Unit); err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ import (
 	"kranz/units/command"
 	"kranz/units/engine"
 	"kranz/units/fault"
-	"kranz/units/linux/place"
+	"kranz/units/lists"
 )
 
 // Exported is a stack that has been written as plain unit files.
@@ -53,7 +53,7 @@ func Export(ctx context.Context, c *checkout.Checkout, dir string) (*Exported, e
 	if err != nil {
 		return nil, err
 	}
-	result := &Exported{Directory: dir, Name: name, Target: stack.Target, Removed: []string{}, Omitted: append([]export.Omission{}, stack.Omissions...)}
+	result := &Exported{Directory: dir, Name: name, Target: stack.Target, Removed: []string{}, Omitted: lists.OrEmpty(stack.Omissions)}
 	for _, file := range stack.Files {
 		path := filepath.Join(dir, file.Name)
 		if _, err := os.Lstat(path); err == nil && !wasExported(c.Directory, name, path) {
@@ -121,25 +121,13 @@ func translateStack(ctx context.Context, c *checkout.Checkout, dir string) (stri
 	if err != nil {
 		return "", stack, err
 	}
-	read := func(vars []string) (*config.Project, error) {
-		return c.Loader(rt).OfFilesOnly().Allocating().Inheriting(vars).Load()
+	project, name, inherited, err := c.Loader(rt).OfFilesOnly().LoadFor(caller, func(project *config.Project) error {
+		return checkout.CheckSchedules(ctx, project)
+	})
+	var proxy string
+	if err == nil && slices.ContainsFunc(project.Services, func(s config.Service) bool { return s.OnDemand != nil }) {
+		proxy, err = engine.SystemdProgram("systemd-socket-proxyd")
 	}
-	project, err := read(caller.Vars)
-	if err == nil {
-		err = checkout.CheckSchedules(ctx, project)
-	}
-	if err != nil {
-		return "", stack, err
-	}
-	site, err := c.Site(rt, project)
-	worktree := place.Find(c.Directory)
-	if err == nil && (site.Name != project.RuntimeName || worktree.Linked()) { // $KRANZ_RUNTIME and $KRANZ_HOST stood for the usual ones
-		project, err = read(caller.In(site.Name, worktree))
-	}
-	if err != nil {
-		return "", stack, err
-	}
-	proxy, err := proxyFor(project.Services)
 	if err != nil {
 		return "", stack, err
 	}
@@ -148,22 +136,12 @@ func translateStack(ctx context.Context, c *checkout.Checkout, dir string) (stri
 		return "", stack, fault.New(fault.RuntimeUnavailable, "exported units need bash, which is not on PATH").WithHint("Install it, or add its directory to PATH.")
 	}
 
-	picker := variablePicker{inherited: caller.In(site.Name, worktree), ports: project.PortEnv}
+	picker := variablePicker{inherited: inherited, ports: project.PortEnv}
 	outputs := command.Outputs{}
 	picker.fill = func(layers config.Environment) (config.Environment, error) {
-		return outputs.RunAndFill(ctx, project, layers, picker.inherited, c.Warn)
+		return outputs.RunAndFill(ctx, project, layers, inherited, c.Warn)
 	}
-	stack = export.Project(project, export.Options{Name: site.Name, Dir: dir, Bash: bash, Proxy: proxy, Environment: picker.variables})
+	stack = export.Project(project, export.Options{Name: name, Dir: dir, Bash: bash, Proxy: proxy, Environment: picker.variables})
 	stack.Omissions = append(stack.Omissions, picker.leftBehind(project)...)
-	return site.Name, stack, picker.err
-}
-
-// proxyFor finds systemd-socket-proxyd, if one of the services needs it.
-func proxyFor(services []config.Service) (string, error) {
-	for i := range services {
-		if services[i].OnDemand != nil {
-			return engine.SystemdProgram("systemd-socket-proxyd")
-		}
-	}
-	return "", nil
+	return name, stack, picker.err
 }

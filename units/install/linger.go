@@ -24,8 +24,7 @@ const LingerWarning = "services end when you log out, because your account does 
 
 // LingerOf reports on lingering, for a view that has just started services in the background.
 func LingerOf(c *checkout.Checkout) Linger {
-	m, err := dbusclient.Locate()
-	if err != nil || m.Embedded {
+	if home, err := c.Home(); err != nil || home.Manager.Embedded {
 		return Linger{}
 	}
 	on, err := dbusclient.Lingering()

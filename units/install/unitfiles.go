@@ -5,6 +5,7 @@ import (
 
 	"kranz/translate"
 	"kranz/units/checkout"
+	"kranz/units/lists"
 	"kranz/units/plan"
 )
 
@@ -27,7 +28,7 @@ func UnitFiles(ctx context.Context, c *checkout.Checkout, names ...string) ([]Un
 	if err != nil {
 		return nil, err
 	}
-	snap := plan.NewSnapshot(plan.Input{Project: project})
+	snap := plan.AtRest(project)
 	var services []*plan.Service
 	if len(names) == 0 {
 		services = snap.Services
@@ -55,9 +56,7 @@ func UnitFiles(ctx context.Context, c *checkout.Checkout, names ...string) ([]Un
 		}
 		all = append(all, translate.Previewed{Unit: translate.Monitor(site)})
 	}
-	files := make([]UnitFile, len(all))
-	for i, u := range all {
-		files[i] = UnitFile{u.Unit.Name, translate.Render(u.Unit), append([]translate.Launched{}, u.Commands...)}
-	}
-	return files, nil
+	return lists.Map(all, func(u translate.Previewed) UnitFile {
+		return UnitFile{u.Unit.Name, translate.Render(u.Unit), lists.OrEmpty(u.Commands)}
+	}), nil
 }

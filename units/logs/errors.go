@@ -11,6 +11,7 @@ import (
 	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/linux/place"
+	"kranz/units/lists"
 	"kranz/units/live"
 	"kranz/units/output/diagnose"
 	"kranz/units/output/stream"
@@ -71,26 +72,26 @@ func (r *Reader) runQuery(key string, run int) (journalread.Query, error) {
 }
 
 // errorsOf returns those that a service's live run has printed since a time, and warns of any that it leaves out.
-func (r *Reader) errorsOf(ctx context.Context, s *plan.Service, since time.Time, warn fault.Warn) []diagnose.Problem {
+func (r *Reader) errorsOf(ctx context.Context, s *plan.Service, since time.Time) []diagnose.Problem {
 	query, _ := r.runQuery(s.Key(), s.Record.RunNumber()) // showing too much is better than no answer
 	query.Since = since
 	query.Runs = func() []journalread.Run { return r.knownRuns(map[string]record.Target{s.Key(): s.Record.Target}) }
 	query.OnCut = func() {
-		warn.Printf("only the last %d lines of errors of %s are counted; %v has the rest", maxErrorLines, s.Name(), ErrorLog(s))
+		r.Warn.Printf("only the last %d lines of errors of %s are counted; %v has the rest", maxErrorLines, s.Name(), ErrorLog(s))
 	}
 	byProbes := probe.CausedErrorsOf(s.InForce)
 	folder, lost, err := r.readErrors(ctx, query, func(l journalread.Line) bool {
 		return byProbes.Has(ansi.Plain(l.Text), func() bool { return s.Record.BootedAfter(l.Time) })
 	})
 	if lost {
-		warn.Printf("some output of %s is missing, and any errors in it", s.Name())
+		r.Warn.Printf("some output of %s is missing, and any errors in it", s.Name())
 	}
 	if err != nil && ctx.Err() == nil {
-		warn.Printf("%s has printed errors, but they cannot be read: %v", s.Name(), err)
+		r.Warn.Printf("%s has printed errors, but they cannot be read: %v", s.Name(), err)
 	}
 	problems, omitted := folder.Problems()
 	if omitted > 0 {
-		warn.Printf("%s has over %d kinds of error, so %s left out; %v has them all", s.Name(), diagnose.MaxProblems, words.CountAre(omitted, "error"), ErrorLog(s))
+		r.Warn.Printf("%s has over %d kinds of error, so %s left out; %v has them all", s.Name(), diagnose.MaxProblems, words.CountAre(omitted, "error"), ErrorLog(s))
 	}
 	return r.locate(problems, s.InForce.StartDir())
 }
@@ -99,13 +100,12 @@ func (r *Reader) errorsOf(ctx context.Context, s *plan.Service, since time.Time,
 // It warns of any that it leaves out.
 func (r *Reader) ErrorsOf(ctx context.Context, services []*plan.Service, since time.Time) map[string][]diagnose.Problem {
 	found := make([][]diagnose.Problem, len(services))
-	warnings := make([]fault.Warnings, len(services))
 	var reads errgroup.Group
 	reads.SetLimit(4)
 	for i, s := range services {
 		if Tally(r.Runtime, s).LastErrorAt.After(since) {
 			reads.Go(func() error {
-				found[i] = r.errorsOf(ctx, s, since, warnings[i].Add)
+				found[i] = r.errorsOf(ctx, s, since)
 				return nil
 			})
 		}
@@ -113,9 +113,6 @@ func (r *Reader) ErrorsOf(ctx context.Context, services []*plan.Service, since t
 	_ = reads.Wait() // each failure is a warning
 	byName := map[string][]diagnose.Problem{}
 	for i, s := range services {
-		for _, warning := range warnings[i].Take() {
-			r.Warn(warning)
-		}
 		byName[s.Name()] = found[i]
 	}
 	return byName
@@ -152,9 +149,5 @@ func ErrorLog(s *plan.Service) fault.Step {
 // locate finds the user's own files in the errors of a program that runs in dir. They are named from the project's directory.
 func (r *Reader) locate(problems []diagnose.Problem, dir string) []diagnose.Problem {
 	resolve := place.Resolver(r.Config.Project.Directory, dir)
-	var located []diagnose.Problem
-	for _, p := range problems {
-		located = append(located, p.Located(resolve))
-	}
-	return located
+	return lists.Map(problems, func(p diagnose.Problem) diagnose.Problem { return p.Located(resolve) })
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kranz/journalread"
+	"kranz/units/lists"
 )
 
 // Follow passes emit what a query picks as a first batch, even if that is
@@ -57,10 +58,6 @@ func (r *Reader) Follow(ctx context.Context, q Query, finish <-chan struct{}, em
 		for _, l := range lines {
 			labels.see(l)
 		}
-		events := make([]Event, len(lines))
-		for i, l := range lines {
-			events[i] = search.event(l, labels)
-		}
-		return emit(events)
+		return emit(lists.Map(lines, func(l journalread.Line) Event { return search.event(l, labels) }))
 	})
 }

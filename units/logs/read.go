@@ -12,8 +12,10 @@ import (
 	"kranz/journalread"
 	"kranz/units/fault"
 	"kranz/units/history"
+	"kranz/units/lists"
 	"kranz/units/live"
 	"kranz/units/output/stream"
+	"kranz/units/record"
 )
 
 // Page is what there is to say about an answer besides its events.
@@ -93,10 +95,7 @@ func (r *Reader) Clear(ctx context.Context, selectors []string, withActions bool
 	if err != nil {
 		return nil, err
 	}
-	names, keys := make([]string, len(targets)), make([]string, len(targets))
-	for i, t := range targets {
-		names[i], keys[i] = t.String(), t.Key()
-	}
+	keys := lists.Map(targets, record.Target.Key)
 	r.awaitOutput(ctx, keys...)
 	if r.Runtime != nil {
 		AwaitRelay(ctx, r.Runtime, r.Services)
@@ -108,7 +107,7 @@ func (r *Reader) Clear(ctx context.Context, selectors []string, withActions bool
 		}
 	}
 	r.Warn.Print(journalNotice)
-	return names, r.hide(keys, func(key string, h *history.Hidden) {
+	return lists.Map(targets, record.Target.String), r.hide(keys, func(key string, h *history.Hidden) {
 		h.ShownFrom = r.nextLine(key)
 		h.ClearedAt = time.Now()
 	})

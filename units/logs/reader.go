@@ -11,6 +11,7 @@ import (
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/history"
+	"kranz/units/lists"
 	"kranz/units/live"
 	"kranz/units/record"
 )
@@ -31,14 +32,9 @@ type Reader struct {
 // awaitOutput waits, briefly, until the output of the targets' runs that have only just ended can be read.
 func (r *Reader) awaitOutput(ctx context.Context, keys ...string) {
 	r.awaitDrains(ctx, keys)
-	if r.Runtime == nil {
-		return
+	if r.Runtime != nil {
+		r.Runtime.AwaitOutput(ctx, lists.Map(keys, func(key string) *record.Record { return r.Records[key] })...)
 	}
-	records := make([]*record.Record, len(keys))
-	for i, key := range keys {
-		records[i] = r.Records[key]
-	}
-	r.Runtime.AwaitOutput(ctx, records...)
 }
 
 // drainWait is how long a read waits for a drain. That is enough for full spools at journald's pace.

@@ -55,11 +55,10 @@ func (r Result) Err() error {
 
 // ResultOf returns the result of an action's run, without its output. The run is nil if there has been none.
 func ResultOf(t record.Target, run *record.Run) Result {
-	r := Result{ID: *t.Action, Status: record.StatusNeverRun, ExitCode: -1}
 	if run == nil {
-		return r
+		return Result{ID: *t.Action, Status: record.StatusNeverRun, ExitCode: -1}
 	}
-	r = Result{
+	r := Result{
 		ID: *t.Action, Run: run.Number, Status: run.Status, PID: run.PID, StartedAt: run.StartedAt, FinishedAt: run.FinishedAt,
 		ExitCode: -1, Error: run.Problem(), Params: run.Params, CommandPreview: run.CommandPreview,
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kranz/journalread"
+	"kranz/units/lists"
 	"kranz/units/output/stream"
 	"kranz/units/record"
 )
@@ -14,10 +15,7 @@ import (
 // knownRuns returns the runs of some targets. History that cannot be read has none.
 func (r *Reader) knownRuns(targets map[string]record.Target) (known []journalread.Run) {
 	for _, t := range targets {
-		h, _ := r.historyOf(t)
-		for _, run := range h.runs {
-			known = append(known, r.knownRun(run))
-		}
+		known = append(known, lists.Map(r.RunsOf(t), r.knownRun)...)
 	}
 	return known
 }
@@ -40,11 +38,7 @@ func (r *Reader) knownRun(run record.Run) journalread.Run {
 
 // checkRetention corrects the state of each run's output by what the journal still holds.
 func (r *Reader) checkRetention(ctx context.Context, runs []record.Run) {
-	known := make([]journalread.Run, len(runs))
-	for i, run := range runs {
-		known[i] = r.knownRun(run)
-	}
-	retained, err := r.Journal.Retained(ctx, r.JournalID, known)
+	retained, err := r.Journal.Retained(ctx, r.JournalID, lists.Map(runs, r.knownRun))
 	if err != nil {
 		r.Warn.Printf("cannot tell how much of the output is left: %v", err)
 	}

@@ -109,12 +109,13 @@ func (r *Reader) NewestRun(t record.Target) (record.Run, bool) {
 }
 
 func (r *Reader) historyOf(t record.Target) (runHistory, error) {
-	h, key, checkout := runHistory{target: t}, t.Key(), r.History
-	runs, err := checkout.Runs(key)
+	h := runHistory{target: t}
+	key := t.Key()
+	runs, err := r.History.Runs(key)
 	if err != nil {
 		return h, err
 	}
-	hidden, err := checkout.Hidden()
+	hidden, err := r.History.Hidden()
 	if err != nil {
 		return h, err
 	}

@@ -9,6 +9,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -82,20 +83,16 @@ func (r *Reader) runTargets(names []string) ([]record.Target, error) {
 	if err != nil || len(names) == 0 {
 		return all, err
 	}
+	known := lists.Map(all, record.Target.String)
 	var targets []record.Target
 	for _, name := range names {
-		at := slices.IndexFunc(all, func(t record.Target) bool { return t.String() == name })
+		at := slices.Index(known, name)
 		if at < 0 {
-			at = slices.IndexFunc(all, func(t record.Target) bool { return strings.EqualFold(t.String(), name) })
+			at = slices.IndexFunc(known, func(other string) bool { return strings.EqualFold(other, name) })
 		}
 		if at < 0 {
-			known := make([]string, len(all))
-			for i, t := range all {
-				known[i] = t.String()
-			}
 			return nil, fault.New(fault.SelectorNotFound, "no service or action is called %q", name).
-				WithHint("%v", fault.Suggest(name, known, fault.Textf("%v lists the targets that have run.", fault.Try(fault.Runs)))).
-				With(fault.Facts{Selector: name})
+				WithSuggestion(name, known, "%v lists the targets that have run.", fault.Try(fault.Runs)).With(fault.Facts{Selector: name})
 		}
 		if !slices.Contains(targets, all[at]) {
 			targets = append(targets, all[at])
@@ -106,13 +103,7 @@ func (r *Reader) runTargets(names []string) ([]record.Target, error) {
 
 // allTargets returns those that are configured, and then those that only history knows.
 func (r *Reader) allTargets() ([]record.Target, error) {
-	var all []record.Target
-	for _, s := range r.Services {
-		all = append(all, record.ServiceTarget(s.Name()))
-	}
-	for _, a := range r.Project.Actions() {
-		all = append(all, record.ActionTarget(a))
-	}
+	all := slices.Concat(lists.Map(plan.Names(r.Services), record.ServiceTarget), lists.Map(r.Project.Actions(), record.ActionTarget))
 	configured := map[string]bool{}
 	for _, t := range all {
 		configured[t.Key()] = true

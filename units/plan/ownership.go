@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kranz/translate"
+	"kranz/units/lists"
 	"kranz/units/record"
 )
 
@@ -67,7 +68,7 @@ func (snap *Snapshot) claims(p *Plan, r Request) []string {
 		return s.InUse() && (!restarted[s] || s.InForce.IsTask() || s.Record.Debugging())
 	})
 	ending = snap.union(ending, snap.Named(r.Replaced()))
-	return r.By.Theirs(Records(ending), Records(p.StartingOrIdle()))
+	return r.By.Theirs(records(ending), records(p.StartingOrIdle()))
 }
 
 // PlanEnd is the plan of a Cancel or a Delete, which is made only to be approved.
@@ -81,23 +82,19 @@ func (snap *Snapshot) PlanEnd(verb Verb, by Asker, target *record.Record) *Plan 
 
 // EndedByDown returns the records of all that a down would end, in the order of their keys.
 func (snap *Snapshot) EndedByDown() []*record.Record {
-	var ending []*record.Record
+	ending := records(Filter(snap.Services, func(s *Service) bool { return s.InUse() && s.EndsWithRuntime() }))
 	for _, key := range slices.Sorted(maps.Keys(snap.Records)) {
 		if r := snap.Records[key]; r.Target.Kind == record.ActionKind && r.Live() {
 			ending = append(ending, r)
 		}
 	}
-	return append(Records(Filter(snap.Services, func(s *Service) bool { return s.InUse() && s.EndsWithRuntime() })), ending...)
+	return ending
 }
 
 // InUse reports whether the service is active, or waits for a connection to start it.
 func (s *Service) InUse() bool { return s.Active() || s.Record.OnDemandOpen }
 
-// Records returns the records of some services.
-func Records(services []*Service) []*record.Record {
-	records := make([]*record.Record, len(services))
-	for i, s := range services {
-		records[i] = s.Record
-	}
-	return records
+// records returns the records of some services.
+func records(services []*Service) []*record.Record {
+	return lists.Map(services, func(s *Service) *record.Record { return s.Record })
 }

@@ -8,6 +8,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/record"
 )
 
@@ -148,11 +149,7 @@ func (p *Plan) Contexts() []config.Context {
 	if p.Run != nil {
 		return []config.Context{p.Run.Context}
 	}
-	var contexts []config.Context
-	for _, s := range p.StartingOrIdle() {
-		contexts = append(contexts, s.Configured.Lifecycle.Start.Context)
-	}
-	return contexts
+	return lists.Map(p.StartingOrIdle(), func(s *Service) config.Context { return s.Configured.Lifecycle.Start.Context })
 }
 
 // MustWait reports whether the plan starts a service whose last run somebody else is still stopping.

@@ -6,6 +6,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/lists"
 )
 
 // Select returns the services that selectors name, in file order; all of them for no selector.
@@ -64,7 +65,7 @@ func (snap *Snapshot) One(name string) (*Service, error) {
 	}
 	if byTag || len(matches) == 0 {
 		return nil, fault.New(fault.ServiceNotFound, "there is no service %q", name).
-			WithHint("%v", fault.Suggest(name, Names(snap.Services), fault.Textf("%v lists them.", fault.Try(fault.Services))))
+			WithSuggestion(name, Names(snap.Services), "%v lists them.", fault.Try(fault.Services))
 	}
 	return matches[0], nil
 }
@@ -75,9 +76,8 @@ func (snap *Snapshot) SelectorNotFound(selector string, others []string) *fault.
 	for _, s := range snap.Services {
 		known = append(known, s.Configured.Tags...)
 	}
-	listing := fault.Textf("%v lists the services and their tags.", fault.Try(fault.Services))
 	return fault.New(fault.SelectorNotFound, "no service or tag matches %q", selector).
-		WithHint("%v", fault.Suggest(selector, known, listing)).With(fault.Facts{Selector: selector})
+		WithSuggestion(selector, known, "%v lists the services and their tags.", fault.Try(fault.Services)).With(fault.Facts{Selector: selector})
 }
 
 // Action resolves OWNER/ACTION. The owner may go by its name before qualification, or be left out.
@@ -85,16 +85,11 @@ func (snap *Snapshot) Action(id string) (*config.Action, error) {
 	if a := snap.Project.Action(id); a != nil {
 		return a, nil
 	}
-	var matches []string
-	for _, full := range snap.ActionIDs() {
-		if strings.HasSuffix(full, "/"+id) {
-			matches = append(matches, full)
-		}
-	}
+	matches := lists.Filter(snap.ActionIDs(), func(full string) bool { return strings.HasSuffix(full, "/"+id) })
 	switch len(matches) {
 	case 0:
-		hint := fault.Suggest(id, snap.ActionIDs(), fault.Textf("%v lists them, as OWNER/ACTION.", fault.Try(fault.Actions)))
-		return nil, fault.New(fault.ActionNotFound, "there is no action %q", id).WithHint("%v", hint)
+		return nil, fault.New(fault.ActionNotFound, "there is no action %q", id).
+			WithSuggestion(id, snap.ActionIDs(), "%v lists them, as OWNER/ACTION.", fault.Try(fault.Actions))
 	case 1:
 		return snap.Project.Action(matches[0]), nil
 	}
@@ -104,11 +99,7 @@ func (snap *Snapshot) Action(id string) (*config.Action, error) {
 
 // ActionIDs returns the id of every action.
 func (snap *Snapshot) ActionIDs() []string {
-	var ids []string
-	for _, a := range snap.Project.Actions() {
-		ids = append(ids, a.ID())
-	}
-	return ids
+	return lists.Map(snap.Project.Actions(), (*config.Action).ID)
 }
 
 // Tags returns the names of the services that have each tag. Tags that differ

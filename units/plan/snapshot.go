@@ -9,6 +9,7 @@ import (
 
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/units/lists"
 	"kranz/units/record"
 )
 
@@ -131,6 +132,9 @@ func NewSnapshot(in Input) *Snapshot {
 	return snap
 }
 
+// AtRest returns the snapshot of a project in which nothing has happened.
+func AtRest(project *config.Project) *Snapshot { return NewSnapshot(Input{Project: project}) }
+
 // addUnconfigured places a running service whose name the configuration no longer has.
 func (snap *Snapshot) addUnconfigured(r *record.Record) {
 	for _, s := range snap.Services {
@@ -153,10 +157,7 @@ func (snap *Snapshot) add(s *Service) {
 
 func (snap *Snapshot) markOutdated(s *Service, kind EditKind, reason string) {
 	s.Outdated = &Outdated{ServiceID: s.Configured.ID, Name: s.Name(), Kind: kind, Reason: reason}
-	s.InForce = s.Configured
-	if launched := snap.Lookup.Launched(s.Key()); launched != nil {
-		s.InForce = launched
-	}
+	s.InForce = cmp.Or(snap.Lookup.Launched(s.Key()), s.Configured)
 }
 
 // Record returns a target's record, which is new if nothing has happened to it.
@@ -192,11 +193,9 @@ func (snap *Snapshot) StopGraph() *translate.Graph {
 }
 
 func (snap *Snapshot) graph(dependencies func(*Service) []config.Dependency) *translate.Graph {
-	nodes := make([]*config.Service, len(snap.Services))
-	for i, s := range snap.Services {
-		nodes[i] = &config.Service{Name: s.Name(), DependsOn: dependencies(s)}
-	}
-	return translate.NewGraph(nodes)
+	return translate.NewGraph(lists.Map(snap.Services, func(s *Service) *config.Service {
+		return &config.Service{Name: s.Name(), DependsOn: dependencies(s)}
+	}))
 }
 
 // Exit returns the end of the runtime that an availability rule is about to bring about, or nil.
@@ -210,13 +209,7 @@ func (snap *Snapshot) Exit() *record.Exit {
 }
 
 // Names returns the names of some services.
-func Names(services []*Service) []string {
-	names := make([]string, len(services))
-	for i, s := range services {
-		names[i] = s.Name()
-	}
-	return names
-}
+func Names(services []*Service) []string { return lists.Map(services, (*Service).Name) }
 
 // Filter returns the services for which keep holds.
 func Filter(services []*Service, keep func(*Service) bool) []*Service {

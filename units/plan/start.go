@@ -7,6 +7,7 @@ import (
 	"kranz/translate"
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/record"
 )
 
@@ -132,12 +133,11 @@ type Launch struct {
 func (snap *Snapshot) Launches(services []*Service) []Launch {
 	graph := snap.StartGraph()
 	starting := setOf(services)
-	launches := make([]Launch, len(services))
-	for i, s := range services {
-		launches[i] = Launch{Service: s, Order: graph.Ordering(s.Name())}
-		snap.addGates(&launches[i], starting)
-	}
-	return launches
+	return lists.Map(services, func(s *Service) Launch {
+		l := Launch{Service: s, Order: graph.Ordering(s.Name())}
+		snap.addGates(&l, starting)
+		return l
+	})
 }
 
 // addGates also looks past a dependency that is not started, such as a migration that has

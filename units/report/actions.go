@@ -8,6 +8,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -43,13 +44,10 @@ func (p Reporter) Actions(ctx context.Context, owner string) ([]Action, error) {
 	project := obs.Project
 	actions := project.Actions()
 	if owner != "" {
-		owners := plan.Names(obs.Services)
-		for _, g := range project.Groups {
-			owners = append(owners, g.Name)
-		}
+		owners := append(plan.Names(obs.Services), lists.Map(project.Groups, func(g config.Group) string { return g.Name })...)
 		if !slices.Contains(owners, owner) {
 			return nil, fault.New(fault.OwnerNotFound, "there is no service or group %q", owner).
-				WithHint("%v", fault.Suggest(owner, owners, fault.Textf("%v lists every action with its owner.", fault.Try(fault.Actions))))
+				WithSuggestion(owner, owners, "%v lists every action with its owner.", fault.Try(fault.Actions))
 		}
 		actions = slices.DeleteFunc(actions, func(a *config.Action) bool { return a.Owner != owner })
 	}

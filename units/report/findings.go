@@ -6,6 +6,7 @@ import (
 
 	"kranz/units/assess"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/live"
 )
 
@@ -29,11 +30,8 @@ func (obs *Observation) WarnOfMonitor(ctx context.Context) {
 }
 
 // ExplainMonitor has an explanation for each finding.
-func (obs *Observation) ExplainMonitor(ctx context.Context) (explanations []assess.Explanation) {
-	for _, finding := range obs.findings(ctx) {
-		explanations = append(explanations, assess.ExplainOther(finding.Subject, finding.Summary, finding.Hint))
-	}
-	return explanations
+func (obs *Observation) ExplainMonitor(ctx context.Context) []assess.Explanation {
+	return lists.Map(obs.findings(ctx), func(f assess.Finding) assess.Explanation { return assess.ExplainOther(f.Subject, f.Summary, f.Hint) })
 }
 
 // WatchFindings passes tell each finding that lasts, until ctx ends.

@@ -84,12 +84,6 @@ func (p Reporter) ObservedInWait(e *engine.Engine, snap *engine.Snapshot) *Obser
 	return &Observation{Snapshot: snap, project: p, Engine: e, skipsInputs: true}
 }
 
-// withWarn returns a copy whose warnings go elsewhere.
-func (obs Observation) withWarn(warn fault.Warn) *Observation {
-	obs.project = obs.project.withWarn(warn)
-	return &obs
-}
-
 // ObserveRunning is Observe for a call that needs a live runtime.
 func (p Reporter) ObserveRunning(ctx context.Context) (*Observation, error) {
 	obs, err := p.ObserveLive(ctx)
@@ -149,14 +143,6 @@ func (obs *Observation) ReadDisk(ctx context.Context) (invalid error) {
 // state returns the project's lasting state.
 func (obs *Observation) state() history.Checkout { return obs.project.State(obs.Engine) }
 
-// session returns nil when there is no runtime.
-func (obs *Observation) session() *Session {
-	if obs.Runtime == nil {
-		return nil
-	}
-	return NewSession(obs.Runtime, obs.Config)
-}
-
 // SuggestRuntimes adds to the error of an unknown selector the other runtimes in which it matches.
 func SuggestRuntimes(err error, ownDirectory string) error {
 	f, ok := errors.AsType[*fault.Error](err)
@@ -173,7 +159,7 @@ func SuggestRuntimes(err error, ownDirectory string) error {
 			continue
 		}
 		found := fault.Availability{Runtime: rt.Name, ID: rt.ID, Kind: "tag", Tag: selector}
-		matches, byTag, _ := plan.NewSnapshot(plan.Input{Project: cfg.Project}).Match(selector) // an ambiguous one is no help
+		matches, byTag, _ := plan.AtRest(cfg.Project).Match(selector) // an ambiguous one is no help
 		if len(matches) == 0 {
 			continue
 		}

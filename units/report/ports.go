@@ -6,6 +6,7 @@ import (
 
 	"kranz/units/doctor"
 	"kranz/units/linux/ports"
+	"kranz/units/lists"
 )
 
 // ServicePort is one port of a service.
@@ -34,19 +35,18 @@ func (p Reporter) Ports(ctx context.Context, selectors []string) (*PortReport, e
 		return nil, err
 	}
 	report := &PortReport{Services: obs.Describe(chosen), Ports: []ServicePort{}, Owners: map[int]*ports.Listener{}}
-	var numbers []int
 	for _, s := range chosen {
 		declared := s.InForce.ClaimedPorts()
-		for i, port := range slices.Concat(declared, s.Record.DetectedPorts()) {
-			row := ServicePort{Service: s.Name(), Port: port, Origin: "declared", State: "free"}
-			if i >= len(declared) {
-				row.Origin = "detected"
-			}
-			if row.Origin == "declared" || !slices.Contains(declared, port) {
-				report.Ports, numbers = append(report.Ports, row), append(numbers, port)
+		for _, port := range declared {
+			report.Ports = append(report.Ports, ServicePort{Service: s.Name(), Port: port, Origin: "declared", State: "free"})
+		}
+		for _, port := range s.Record.DetectedPorts() {
+			if !slices.Contains(declared, port) {
+				report.Ports = append(report.Ports, ServicePort{Service: s.Name(), Port: port, Origin: "detected", State: "free"})
 			}
 		}
 	}
+	numbers := lists.Map(report.Ports, func(row ServicePort) int { return row.Port })
 	if len(numbers) == 0 {
 		return report, nil
 	}

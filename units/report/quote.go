@@ -20,8 +20,6 @@ type quoter struct {
 	endings map[string]logs.Ending
 }
 
-func (obs *Observation) quoter() *quoter { return &quoter{obs: obs, endings: map[string]logs.Ending{}} }
-
 // crashes returns a service's crashes of the last minute that its restart policy has covered up.
 func (q *quoter) crashes(ctx context.Context, s *plan.Service) []assess.Crash {
 	now := time.Now()
@@ -79,9 +77,8 @@ func (q *quoter) addEvidence(ctx context.Context, e *assess.Explanation, root *p
 // quote returns the ending of a run of a service or its prerequisite, but for lines about kranz's own probes.
 func (q *quoter) quote(ctx context.Context, s *plan.Service, key string, run int) logs.Ending {
 	name := fmt.Sprint(key, "#", run)
-	if end, known := q.endings[name]; known {
-		return end
+	if _, known := q.endings[name]; !known {
+		q.endings[name] = q.obs.Logs().Ending(ctx, s, key, run)
 	}
-	q.endings[name] = q.obs.Logs().Ending(ctx, s, key, run)
 	return q.endings[name]
 }

@@ -10,6 +10,7 @@ import (
 	"kranz/translate/config"
 	"kranz/units/command"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -78,7 +79,12 @@ func (p Reporter) FindPage(ctx context.Context, name string) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	s, err := obs.browsable(name)
+	var s Service
+	if name == "" {
+		s, err = obs.frontServer(obs.Services)
+	} else {
+		s, err = obs.describeOne(name)
+	}
 	if err != nil {
 		return Page{}, err
 	}
@@ -95,28 +101,16 @@ func (p Reporter) FindPage(ctx context.Context, name string) (Page, error) {
 	return page, nil
 }
 
-// browsable returns the named service. With no name it is the frontServer.
-func (obs *Observation) browsable(name string) (Service, error) {
-	if name != "" {
-		return obs.describeOne(name)
-	}
-	return obs.frontServer(obs.Services)
-}
-
 // frontServer picks one of some services. It prefers one that speaks HTTP, and then one that no other of those needs.
 func (obs *Observation) frontServer(services []*plan.Service) (Service, error) {
 	servers := slices.DeleteFunc(obs.Describe(services), func(s Service) bool { return len(s.Addresses) == 0 })
 	if slices.ContainsFunc(servers, func(s Service) bool { return s.URL != "" }) {
 		servers = slices.DeleteFunc(servers, func(s Service) bool { return s.URL == "" })
 	}
-	var front []Service
-	var names []string
-	for _, s := range servers {
-		if !slices.ContainsFunc(servers, func(other Service) bool { return slices.Contains(s.Dependents, other.Name) }) {
-			front = append(front, s)
-			names = append(names, s.Name)
-		}
-	}
+	front := lists.Filter(servers, func(s Service) bool {
+		return !slices.ContainsFunc(servers, func(other Service) bool { return slices.Contains(s.Dependents, other.Name) })
+	})
+	names := lists.Map(front, func(s Service) string { return s.Name })
 	switch len(front) {
 	case 0:
 		return Service{}, fault.New(fault.ServiceUnavailable, "no running service listens on a port").WithHint("%v shows what runs.", fault.Try(fault.Status))

@@ -11,6 +11,7 @@ import (
 	"kranz/units/fault"
 	"kranz/units/history"
 	"kranz/units/install"
+	"kranz/units/linux/place"
 	"kranz/units/live"
 	"kranz/units/record"
 )
@@ -18,7 +19,11 @@ import (
 // RuntimeSummary is one of the user's runtimes, or a checkout that has had one.
 type RuntimeSummary struct {
 	Session
-	Whereabouts
+	// Branch is the short commit where no branch is checked out, and empty outside git.
+	Branch        string `json:"branch,omitempty"`
+	DirectoryGone bool   `json:"directory_gone,omitempty"`
+	// Addresses are those of the services that are running.
+	Addresses []ServiceAddress `json:"addresses,omitempty"`
 	// State is running or stopped.
 	State    string `json:"state"`
 	Services int    `json:"services"`
@@ -29,6 +34,14 @@ type RuntimeSummary struct {
 	// OtherBuild says that another binary has created the runtime, so that its clients and its stopped services are not counted.
 	OtherBuild bool       `json:"other_build,omitempty"`
 	Attached   []Attached `json:"-"`
+}
+
+func summarize(session Session, state string) RuntimeSummary {
+	s := RuntimeSummary{Session: session, State: state, DirectoryGone: checkout.Missing(session.Directory), Enabled: install.IsEnabled(session.Directory)}
+	if !s.DirectoryGone {
+		s.Branch = place.Find(s.Directory).Branch()
+	}
+	return s
 }
 
 // Runtimes returns the user's live runtimes by name and, if all is set, then the stopped checkouts.
@@ -47,7 +60,8 @@ func Runtimes(ctx context.Context, finder *checkout.Finder, all bool) ([]Runtime
 		if err != nil {
 			continue // it has just ended, or its own commands will say what is wrong
 		}
-		s := RuntimeSummary{Session: *NewSession(rt, cfg), State: "running", Whereabouts: whereabouts(rt.Directory), Attached: othersAttached(rt, cfg), Enabled: install.IsEnabled(rt.Directory)}
+		s := summarize(*NewSession(rt, cfg), "running")
+		s.Attached = othersAttached(rt, cfg)
 		s.Clients = len(s.Attached)
 		for _, service := range engine.NewSnapshot(rt, cfg, rt.Records()).Services {
 			r := service.Record
@@ -65,12 +79,12 @@ func Runtimes(ctx context.Context, finder *checkout.Finder, all bool) ([]Runtime
 	if !all {
 		return summaries, nil
 	}
-	profiles, err := finder.At("", history.Files{}, fault.Discard).Store().Profiles()
+	profiles, err := finder.At("", fault.Discard).Store().Profiles()
 	slices.SortFunc(profiles, func(a, b history.Profile) int { return strings.Compare(a.Name, b.Name) })
 	for _, p := range profiles {
 		if live.RootedAt(runtimes, p.Directory) == nil {
 			session := Session{ID: p.RuntimeID, Name: p.Name, Project: p.Project, Directory: p.Directory, StartedAt: p.StartedAt}
-			summaries = append(summaries, RuntimeSummary{Session: session, Whereabouts: whereabouts(p.Directory), State: "stopped", Enabled: install.IsEnabled(p.Directory)})
+			summaries = append(summaries, summarize(session, "stopped"))
 		}
 	}
 	return summaries, err
@@ -79,7 +93,8 @@ func Runtimes(ctx context.Context, finder *checkout.Finder, all bool) ([]Runtime
 // summarizeOtherBuild goes by the runtime's header and by systemd, which knows only the services that have a unit.
 func summarizeOtherBuild(rt *live.Runtime, units engine.Units) RuntimeSummary {
 	session := Session{ID: rt.ID, Name: rt.Name, Project: checkout.Title(rt), Directory: rt.Directory, Mode: "background", StartedAt: rt.StartedAt, Version: rt.Version}
-	s := RuntimeSummary{Session: session, Whereabouts: whereabouts(rt.Directory), State: "running", OtherBuild: true, Enabled: install.IsEnabled(rt.Directory)}
+	s := summarize(session, "running")
+	s.OtherBuild = true
 	for name, unit := range units {
 		if role, _, ok := translate.ParseUnit(rt.Name, name); ok && role == translate.RoleLaunch {
 			s.Services++

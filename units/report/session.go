@@ -2,6 +2,8 @@ package report
 
 import (
 	"context"
+	"os"
+	"strings"
 	"time"
 
 	"kranz/units/engine"
@@ -45,12 +47,47 @@ func SessionOf(e *engine.Engine) (*Session, error) {
 	return NewSession(e.Runtime, cfg), nil
 }
 
-// NewSession describes a runtime with this configuration.
+// NewSession describes a runtime with this configuration, and is nil for no runtime.
 func NewSession(rt *live.Runtime, cfg *live.Config) *Session {
+	if rt == nil {
+		return nil
+	}
 	return &Session{
 		ID: rt.ID, Name: rt.Name, Project: cfg.Project.Title, Directory: rt.Directory,
 		PID: rt.MonitorPID(), Mode: "background", StartedAt: rt.StartedAt, Version: rt.Version,
 		Generation: cfg.Generation, LoadedAt: cfg.LoadedAt, LastReloadError: cfg.LastError,
 		CreatedBy: rt.CreatedBy.Surface,
 	}
+}
+
+// Attached is a client of a runtime.
+type Attached struct {
+	Runtime string `json:"runtime"`
+	// ID is the runtime's.
+	ID      string `json:"id"`
+	Project string `json:"project"`
+	live.Client
+}
+
+// Title returns the client as tables show it: "TUI: attach", "MCP: codex".
+func (a Attached) Title() string {
+	surface := strings.ToUpper(string(a.Surface))
+	if a.Label == "" {
+		return surface
+	}
+	if strings.Contains(a.Label, surface) {
+		return a.Label
+	}
+	return surface + ": " + a.Label
+}
+
+// othersAttached lists a runtime's clients but for this process.
+func othersAttached(rt *live.Runtime, cfg *live.Config) []Attached {
+	var attached []Attached
+	for _, client := range rt.Clients() {
+		if client.PID != os.Getpid() {
+			attached = append(attached, Attached{Runtime: rt.Name, ID: rt.ID, Project: cfg.Project.Title, Client: client})
+		}
+	}
+	return attached
 }

@@ -8,19 +8,20 @@ import (
 	"kranz/translate/config"
 	"kranz/units/assess"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
 
-// Report is the status of some services.
-type Report struct {
+// Status is the status of some services.
+type Status struct {
 	// Session is nil when the checkout has no runtime.
 	Session  *Session
 	Services []Service
 }
 
 // Status returns the selected services; all of them for no selector.
-func (p Reporter) Status(ctx context.Context, selectors []string) (*Report, error) {
+func (p Reporter) Status(ctx context.Context, selectors []string) (*Status, error) {
 	obs, chosen, err := p.ObserveSelected(ctx, selectors)
 	if err != nil {
 		return nil, err
@@ -33,7 +34,7 @@ func (p Reporter) Status(ctx context.Context, selectors []string) (*Report, erro
 	}
 	services := obs.Describe(chosen)
 	obs.showSurvivors(ctx, chosen, services)
-	return &Report{Session: obs.session(), Services: services}, nil
+	return &Status{Session: NewSession(obs.Runtime, obs.Config), Services: services}, nil
 }
 
 // Restartable names the services that run, and that kranz can stop and start. It fails if there are none.
@@ -76,7 +77,7 @@ func (obs *Observation) Describe(services []*plan.Service) []Service {
 		d := Service{
 			ID: s.Configured.ID, Name: s.Name(), SourceName: s.Configured.OriginalName, SourceID: s.Configured.SourceID, SourcePath: s.Configured.SourcePath,
 			ReloadState: "current", Definition: Definition{s.InForce, obs.Project}, State: stateOf(s),
-			DeclaredPorts: s.InForce.PortNumbers(), DetectedPorts: append([]int{}, s.Record.DetectedPorts()...), Health: observed.Health,
+			DeclaredPorts: s.InForce.PortNumbers(), DetectedPorts: lists.OrEmpty(s.Record.DetectedPorts()), Health: observed.Health,
 			DesiredRunning: s.Record.Coming() || s.Record.State == record.Running,
 			StatusObserved: obs.Runtime != nil && (s.InForce.Supervision != config.Detached || s.InForce.Lifecycle.Status != nil),
 			CanStart:       s.CanStart() && !s.Active(), CanStop: s.CanStop() && s.InUse(),

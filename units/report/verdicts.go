@@ -8,6 +8,7 @@ import (
 
 	"kranz/units/assess"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/live"
 	"kranz/units/logs"
 	"kranz/units/output/diagnose"
@@ -24,15 +25,11 @@ func (obs *Observation) afterReloads(ctx context.Context, services []*plan.Servi
 	if obs.Engine == nil || !obs.Engine.MonitorAnswers(ctx) {
 		return obs, nil, nil // the monitor's absence is an answer of its own
 	}
-	var keys []string
-	for _, s := range services {
-		keys = append(keys, s.Key())
-	}
 	obs.Runtime.SyncWatches(ctx)
 	logs.AwaitRelay(ctx, obs.Runtime, services)
 	bounded, cancel := context.WithTimeoutCause(ctx, limit, errStillReloading)
 	defer cancel()
-	look, err := obs.Runtime.AwaitLook(bounded, keys)
+	look, err := obs.Runtime.AwaitLook(bounded, lists.Map(services, (*plan.Service).Key))
 	switch {
 	case errors.Is(err, live.ErrNoLook):
 		obs.project.Warn.Printf("edits have not been looked for, because %v", err)
@@ -86,7 +83,7 @@ func (obs *Observation) WarnOfErrors(ctx context.Context, started []*plan.Servic
 	logs.AwaitRelay(ctx, obs.Runtime, started)
 	problems := obs.Logs().ErrorsOf(ctx, started, time.Time{})
 	for _, s := range started {
-		if errs := problems[s.Name()]; errs != nil {
+		if errs := problems[s.Name()]; len(errs) > 0 {
 			obs.project.Warn.Printf("%s is up, but has printed %s: %q. %v shows more", s.Name(),
 				words.Count(logs.Tally(obs.Runtime, s).ErrorCount, "error"), errs[0].Summary, fault.Try(fault.Why, s.Name()))
 		}

@@ -8,22 +8,21 @@ import (
 	"time"
 
 	"kranz/translate"
+	"kranz/translate/config"
 	"kranz/units/assess"
 	"kranz/units/checkout"
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
+	"kranz/units/logs"
 )
 
 // Watch passes show a snapshot now and whenever one would differ, whoever made
 // the change. It returns when ctx ends, or with runtime_not_found when the runtime does.
 func (p Reporter) Watch(ctx context.Context, show func(*Snapshot)) error {
-	e, _, err := p.Find(ctx)
+	e, err := p.Running(ctx)
 	if err != nil {
 		return err
-	}
-	if e == nil {
-		return p.NotRunning(ctx)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -36,10 +35,10 @@ func (p Reporter) Watch(ctx context.Context, show func(*Snapshot)) error {
 		disk.refresh(ctx, obs)
 		hidden, _ := obs.state().Hidden() // if that cannot be read, no output counts as cleared
 		show(&Snapshot{
-			Session: obs.session(), Project: obs.Project, Services: obs.Describe(obs.Services),
+			Session: NewSession(obs.Runtime, obs.Config), Project: obs.Project, Services: obs.Describe(obs.Services),
 			Actions: obs.describeScheduled(ctx, obs.Project.Actions()), Clients: disk.clients,
 			Findings: disk.findings, ConfigChanged: disk.changed, ConfigError: disk.invalid, LogRevision: translate.Fingerprint(hidden),
-			Printed: obs.Logs().Printed(), obs: obs.withWarn(fault.Discard), // a screen asks its snapshots by itself, many times over
+			Printed: obs.Logs().Printed(), obs: p.withWarn(fault.Discard).Observed(e, obs.Snapshot), // a screen asks its snapshots by itself, many times over
 		})
 	}
 	var wg sync.WaitGroup
@@ -113,4 +112,36 @@ func (d *diskState) refresh(ctx context.Context, obs *Observation) bool {
 	return d.changed != was.changed || d.invalid != was.invalid ||
 		!slices.EqualFunc(d.findings, was.findings, func(a, b assess.Finding) bool { return a.Summary == b.Summary }) ||
 		!slices.EqualFunc(d.clients, was.clients, func(a, b Attached) bool { return a.PID == b.PID })
+}
+
+// Snapshot is all that a screen shows of a runtime at one moment. Nothing in it may be changed.
+//
+// Its methods answer for the services and runs that it has. That spares them
+// the look at every service with which each call of a Project begins.
+type Snapshot struct {
+	Session  *Session
+	Project  *config.Project
+	Services []Service
+	Actions  []Action
+	// Clients are the others that are attached.
+	Clients []Attached
+	// ConfigChanged says that a reload would change something, and ConfigError why it would fail.
+	ConfigChanged bool
+	ConfigError   string
+	// Findings are what keeps kranz from watching the services.
+	Findings []assess.Finding
+	// LogRevision changes when logs are cleared or a run is deleted, which a Follow does not notice.
+	LogRevision string
+	// Printed has the latest run of each service and action, by the name of its stream.
+	Printed map[string]logs.Printed
+
+	obs *Observation
+}
+
+// Logs is Project.Logs.
+func (s *Snapshot) Logs() *logs.Reader { return s.obs.Logs() }
+
+// Metrics is Project.Metrics for every service.
+func (s *Snapshot) Metrics() ([]Metrics, error) {
+	return s.obs.metrics(s.obs.Services, DefaultMetricsWindow)
 }

@@ -11,6 +11,8 @@ import (
 	"kranz/units/checkout"
 	"kranz/units/doctor"
 	"kranz/units/fault"
+	"kranz/units/lists"
+	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
 )
@@ -30,12 +32,11 @@ const whyWait = 10 * time.Second
 // Why explains each of the selected services that is not well, or runs with something
 // wrong around it. With no runtime it answers from how their last runs ended.
 func (p Reporter) Why(ctx context.Context, q WhyQuery) ([]assess.Explanation, error) {
-	selectors := q.Selectors
 	obs, err := p.Observe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if chosen, unknown := obs.Select(selectors); unknown == nil && !q.AtOnce {
+	if chosen, unknown := obs.Select(q.Selectors); unknown == nil && !q.AtOnce {
 		var reloading []string
 		obs, reloading, err = obs.afterReloads(ctx, chosen, whyWait)
 		if err != nil {
@@ -46,7 +47,7 @@ func (p Reporter) Why(ctx context.Context, q WhyQuery) ([]assess.Explanation, er
 		}
 	}
 	invalid := cmp.Or(obs.Unloadable, obs.ReadDisk(ctx))
-	chosen, err := obs.Select(selectors)
+	chosen, err := obs.Select(q.Selectors)
 	if err != nil {
 		return nil, SuggestRuntimes(err, p.Directory)
 	}
@@ -57,7 +58,7 @@ func (p Reporter) Why(ctx context.Context, q WhyQuery) ([]assess.Explanation, er
 	var concerned, stopped []*plan.Service
 	for _, s := range chosen {
 		switch a := obs.Assess(s); {
-		case a.Phase == record.PhaseStopped && len(selectors) == 0:
+		case a.Phase == record.PhaseStopped && len(q.Selectors) == 0:
 			stopped = append(stopped, s)
 		case a.NeedsExplaining():
 			concerned = append(concerned, s)
@@ -66,7 +67,7 @@ func (p Reporter) Why(ctx context.Context, q WhyQuery) ([]assess.Explanation, er
 	obs.warnOfStopped(stopped)
 	obs.WarnOfSetup(chosen)
 	services := obs.addErrors(ctx, obs.Explain(ctx, concerned), chosen, q.Since)
-	return append([]assess.Explanation{}, slices.Concat(services, explainFiles(invalid), obs.ExplainMonitor(ctx))...), nil
+	return lists.OrEmpty(slices.Concat(services, explainFiles(invalid), obs.ExplainMonitor(ctx))), nil
 }
 
 // recallLastRuns gives the services of a project with no runtime the records that their last runs would have left.
@@ -90,7 +91,7 @@ func explainFiles(invalid error) []assess.Explanation {
 // Explain follows the trouble of each service to its root, and quotes that.
 func (obs *Observation) Explain(ctx context.Context, services []*plan.Service) []assess.Explanation {
 	var explanations []assess.Explanation
-	quotes := obs.quoter()
+	quotes := &quoter{obs: obs, endings: map[string]logs.Ending{}}
 	for _, s := range services {
 		e := assess.Explanation{Service: s.Name(), Phase: s.Record.Phase(), LastLines: []string{}}
 		chain := assess.Chain(obs.Snapshot.Snapshot, s)
@@ -103,7 +104,7 @@ func (obs *Observation) Explain(ctx context.Context, services []*plan.Service) [
 		e.Hint = obs.withWorktreeAdvice(root, obs.Assess(root).WithEdit(assess.NextStep(obs.Snapshot.Snapshot, root, s)))
 		quotes.addEvidence(ctx, &e, root)
 		if last := e.Chain[len(e.Chain)-1]; last.Cause != nil || e.ProbeError != "" {
-			doctor.BlameHost(obs.project.Warn, func() []string { return append([]string{last.Summary, e.ProbeError}, e.LastLines...) })
+			doctor.BlameHost(obs.project.Checkout, func() []string { return append([]string{last.Summary, e.ProbeError}, e.LastLines...) })
 		}
 		explanations = append(explanations, e)
 	}

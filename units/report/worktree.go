@@ -11,22 +11,6 @@ import (
 	"kranz/units/record"
 )
 
-// Whereabouts is what tells one checkout of a project from another.
-type Whereabouts struct {
-	// Branch is the short commit where no branch is checked out, and empty outside git.
-	Branch        string `json:"branch,omitempty"`
-	DirectoryGone bool   `json:"directory_gone,omitempty"`
-	// Addresses are those of the services that are running.
-	Addresses []ServiceAddress `json:"addresses,omitempty"`
-}
-
-func whereabouts(directory string) Whereabouts {
-	if checkout.Missing(directory) {
-		return Whereabouts{DirectoryGone: true}
-	}
-	return Whereabouts{Branch: place.Find(directory).Branch()}
-}
-
 // HasSiblings reports whether the project's repository has other worktrees, whether or not they are up.
 func (p Reporter) HasSiblings() bool { return place.Find(p.Directory).HasSiblings() }
 

@@ -10,6 +10,7 @@ import (
 	"kranz/translate/config"
 	"kranz/units/fault"
 	"kranz/units/linux/place"
+	"kranz/units/lists"
 )
 
 // MissingDotenv is a dotenv file that a linked worktree lacks and its main checkout has, untracked.
@@ -28,13 +29,10 @@ func MissingDotenvs(directory string, project *config.Project) []MissingDotenv {
 	if project == nil {
 		return missingDotenvs(directory, []config.Context{{Environment: config.Environment{{File: filepath.Join(directory, ".env")}}}})
 	}
-	var contexts []config.Context
-	for _, s := range project.Services {
-		contexts = append(contexts, s.Context)
-	}
-	for _, g := range project.Groups {
-		contexts = append(contexts, g.Context)
-	}
+	contexts := slices.Concat(
+		lists.Map(project.Services, func(s config.Service) config.Context { return s.Context }),
+		lists.Map(project.Groups, func(g config.Group) config.Context { return g.Context }),
+	)
 	return missingDotenvs(directory, contexts)
 }
 
@@ -79,4 +77,18 @@ func missingDotenvs(directory string, contexts []config.Context) []MissingDotenv
 		}
 	}
 	return all
+}
+
+// PrepareWorktree gives a new worktree what .worktreeinclude lists. A start
+// calls it before it loads the project, which may need those files.
+func (c *Checkout) PrepareWorktree() error {
+	copied, err := place.Find(c.Directory).CopyIncluded()
+	if len(copied) > 0 {
+		c.Warn.Printf("copied %s from the main checkout, as %s asks", fault.List(copied), place.IncludeFile)
+	}
+	if err != nil {
+		return fault.New(fault.OperationFailed, "cannot copy what %s lists: %v", place.IncludeFile, err).
+			WithHint("Nothing was started. Copy it by hand, or take it off the list.")
+	}
+	return nil
 }
