@@ -8,6 +8,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/plan"
 )
@@ -117,7 +118,7 @@ func (c *call) beginInTurn(ctx context.Context, r plan.Request, limit duration) 
 		}
 		c.progress.report("waiting for " + busy.Facts.Running + " to end")
 		// How the other action has ended is no news for this call.
-		if _, failure := c.project.WithWarn(fault.Discard).AwaitAction(waiting, busy.Facts.Running, 0, -1); failure != nil || waiting.Err() != nil {
+		if _, failure := c.project.WithWarn(fault.Discard).AwaitAction(waiting, busy.Facts.Running, 0, -1, 0); failure != nil || waiting.Err() != nil {
 			return nil, err
 		}
 	}
@@ -128,17 +129,15 @@ func (c *call) awaitAction(ctx context.Context, id string, run int, limit durati
 	c.progress.report(id + " is running")
 	ctx, cancel := c.untilClientLeaves(ctx)
 	defer cancel()
-	bounded, cancel := context.WithTimeout(ctx, limit.orDefault())
-	defer cancel()
-	ended, err := c.project.AwaitAction(bounded, id, run, resultLines)
+	ended, err := c.project.AwaitAction(ctx, id, run, resultLines, limit.orDefault())
 	next := toolCall("wait", hintArguments{Action: id, Runtime: c.runtime}) + " waits for its result."
 	switch {
 	case err == nil:
 		return c.result(ended), nil
 	case ctx.Err() != nil:
 		return nil, fault.New(fault.Cancelled, "the request was cancelled, and %s goes on", id).WithHint("%s", next)
-	case bounded.Err() != nil:
-		return nil, fault.New(fault.WaitTimeout, "%s has not ended after %s, and goes on", id, limit.orDefault()).WithHint("%s", next)
+	case fault.Is(err, fault.WaitTimeout):
+		return nil, checkout.Classify(err).WithHint("%s", next)
 	}
 	return nil, err
 }

@@ -27,7 +27,7 @@ func (b *bridge) meetClient(ctx context.Context) (canAsk bool) {
 	session := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo)
 	b.met.Do(func() {
 		if name := session.GetClientInfo().Name; name != "" && !b.labelled {
-			b.client.SetLabel(inert(name, longestName))
+			b.client.Label = inert(name, longestName)
 		}
 	})
 	offer := session.GetClientCapabilities().Elicitation

@@ -38,7 +38,7 @@ func (s *session) interact(r plan.Request) {
 		if err != nil {
 			return err
 		}
-		result, err := s.project.AwaitAction(s.ctx, outcome.Plan.Action, outcome.Run, -1)
+		result, err := s.project.AwaitAction(s.ctx, outcome.Plan.Action, outcome.Run, -1, 0)
 		if err != nil {
 			return err
 		}

@@ -24,7 +24,7 @@ func (p *Project) Attach(ctx context.Context) (detach func()) {
 		return func() {}
 	}
 	if _, listed := c.attached[rt.ID]; !listed {
-		if detach, err := rt.Attach(live.Client{Surface: c.finder.Surface, Label: c.finder.Label, PID: os.Getpid(), Version: c.finder.Version, ConnectedAt: time.Now()}); err == nil {
+		if detach, err := rt.Attach(live.Client{Surface: c.Surface, Label: c.Label, PID: os.Getpid(), Version: c.Version, ConnectedAt: time.Now()}); err == nil {
 			c.attached[rt.ID] = attachment{rt.Runtime, detach}
 		}
 	}

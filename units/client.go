@@ -43,7 +43,7 @@ type Policy struct {
 // Client is one process's access to all of its user's runtimes. It is safe for concurrent use.
 type Client struct {
 	Policy
-	finder *checkout.Finder
+	*checkout.Finder
 
 	mu       sync.Mutex
 	attached map[string]attachment
@@ -58,13 +58,10 @@ type attachment struct {
 // New returns a Client. It connects to nothing until it has to.
 func New(o Options) *Client {
 	finder := &checkout.Finder{Author: record.Author{Surface: o.Surface, Label: o.Label, AgentPID: o.AgentPID}, Version: o.Version}
-	return &Client{Policy: o.Policy, finder: finder, attached: map[string]attachment{}}
+	return &Client{Policy: o.Policy, Finder: finder, attached: map[string]attachment{}}
 }
 
-// SetLabel names a client that learns its name late. No call may be in progress.
-func (c *Client) SetLabel(label string) { c.finder.Label = label }
-
-func (c *Client) asker() plan.Asker { return plan.Asker{Author: c.finder.Author, Alive: proc.Alive} }
+func (c *Client) asker() plan.Asker { return plan.Asker{Author: c.Author, Alive: proc.Alive} }
 
 // Close detaches from every runtime and disconnects. It stops nothing, and the Client stays usable.
 func (c *Client) Close() {
@@ -73,5 +70,5 @@ func (c *Client) Close() {
 	for id := range c.attached {
 		c.detachFrom(id)
 	}
-	c.finder.Systemd.Close()
+	c.Systemd.Close()
 }

@@ -13,7 +13,7 @@ func TestAClientLetsGoOfTheRuntimesThatHaveEnded(t *testing.T) {
 	defer c.Close()
 	detached := false
 	c.attached["ended"] = attachment{&live.Runtime{Dir: t.TempDir()}, func() { detached = true }}
-	c.project(c.finder.At(t.TempDir(), fault.Discard)).Attach(t.Context())
+	c.project(c.At(t.TempDir(), fault.Discard)).Attach(t.Context())
 	if !detached || len(c.attached) > 0 {
 		t.Errorf("it still has %v", c.attached)
 	}

@@ -118,24 +118,3 @@ func askForToken(p *plan.Plan, refusal *fault.Error) *plan.Refusal {
 	refusal.Hint = fault.Literal("Check details.plan, then repeat the call with details.confirmation_token.")
 	return &plan.Refusal{Fault: refusal, Plan: p}
 }
-
-// CancelAction ends an action's run and all that it started. It reports whether one was running.
-// The token is an agent's, for a run that is somebody else's.
-func (p *Project) CancelAction(ctx context.Context, id, token string) (action string, cancelled bool, err error) {
-	obs, err := p.Observe(ctx)
-	if err != nil {
-		return "", false, err
-	}
-	t, err := obs.Logs().ActionTarget(id)
-	if err != nil {
-		return "", false, err
-	}
-	r := obs.Record(t)
-	if !r.Live() {
-		return t.String(), false, nil
-	}
-	if err := p.approveEnd(obs, plan.Cancel, r, token); err != nil {
-		return "", false, err
-	}
-	return t.String(), true, obs.Engine.Cancel(ctx, r)
-}

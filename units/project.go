@@ -26,7 +26,7 @@ func (c *Client) project(found *checkout.Checkout) *Project {
 
 // Open finds the project at an address. Its warnings, and those of the project's calls, go to warn.
 func (c *Client) Open(ctx context.Context, a checkout.Address, warn fault.Warn) (*Project, error) {
-	found, err := c.finder.Open(ctx, a, warn)
+	found, err := c.Finder.Open(ctx, a, warn)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (c *Client) OpenDirectory(dir string, warn fault.Warn) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := c.finder.At(real, warn)
+	found := c.At(real, warn)
 	found.MayBeEmpty = true
 	return c.project(found), nil
 }
@@ -77,17 +77,12 @@ func (p *Project) Editor() editing.Editor {
 // Doctor checks the host and, unless p is nil, a project's files.
 func (c *Client) Doctor(ctx context.Context, p *Project) (*doctor.Diagnosis, error) {
 	if p == nil {
-		return doctor.Examine(ctx, &c.finder.Systemd, nil)
+		return doctor.Examine(ctx, &c.Systemd, nil)
 	}
-	return doctor.Examine(ctx, &c.finder.Systemd, p.Checkout)
-}
-
-// Candidates returns the live runtimes, for an error that asks which was meant.
-func (c *Client) Candidates(ctx context.Context) ([]fault.Candidate, error) {
-	return c.finder.Candidates(ctx)
+	return doctor.Examine(ctx, &c.Systemd, p.Checkout)
 }
 
 // Runtimes returns the user's live runtimes by name and, if all is set, then the stopped checkouts.
 func (c *Client) Runtimes(ctx context.Context, all bool) ([]report.RuntimeSummary, error) {
-	return report.Runtimes(ctx, c.finder, all)
+	return report.Runtimes(ctx, c.Finder, all)
 }

@@ -29,11 +29,11 @@ type Cleared struct {
 // DownAll takes down every runtime of the user's. One that fails does not spare the
 // others. o.Progress is shown the services of all. lockWait, unless 0, bounds each wait for a lock.
 func (c *Client) DownAll(ctx context.Context, o DownOptions, lockWait time.Duration) (Cleared, error) {
-	runtimes, _, err := c.finder.LiveRuntimes(ctx)
+	runtimes, _, err := c.LiveRuntimes(ctx)
 	if err != nil {
 		return Cleared{}, err
 	}
-	runtimes = append(runtimes, c.finder.RuntimesWithoutFiles(ctx)...)
+	runtimes = append(runtimes, c.RuntimesWithoutFiles(ctx)...)
 	var mu sync.Mutex
 	reports := map[string][]report.Service{}
 	return c.downEach(ctx, runtimes, func(p *Project) error {
@@ -60,7 +60,7 @@ func (c *Client) downEach(ctx context.Context, runtimes []*live.Runtime, down fu
 	errs := make([]error, len(runtimes))
 	var wg sync.WaitGroup
 	for i, rt := range runtimes {
-		found := c.finder.At(rt.Directory, warnings[i].Add)
+		found := c.At(rt.Directory, warnings[i].Add)
 		found.WantedName = rt.Name
 		wg.Go(func() { errs[i] = down(c.project(found)) })
 	}
@@ -103,11 +103,11 @@ type PruneOptions struct {
 
 // Prune takes down and forgets those checkouts in the lasting state whose directory is gone.
 func (c *Client) Prune(ctx context.Context, o PruneOptions) (Cleared, error) {
-	runtimes, _, err := c.finder.LiveRuntimes(ctx)
+	runtimes, _, err := c.LiveRuntimes(ctx)
 	if err != nil {
 		return Cleared{}, err
 	}
-	store := c.finder.At("", fault.Discard).Store()
+	store := c.At("", fault.Discard).Store()
 	profiles, err := store.Profiles()
 	if err != nil {
 		return Cleared{}, err
@@ -154,7 +154,7 @@ func (c *Client) Prune(ctx context.Context, o PruneOptions) (Cleared, error) {
 		}
 		cleared.Forgotten = append(cleared.Forgotten, dir)
 		if !o.DryRun {
-			_, disableErr := install.Disable(ctx, c.finder.At(dir, fault.Discard))
+			_, disableErr := install.Disable(ctx, c.At(dir, fault.Discard))
 			err = errors.Join(err, disableErr, store.Checkout(dir).Forget())
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
-	"kranz/translate"
 	"kranz/units/assess"
 	"kranz/units/checkout"
 	"kranz/units/doctor"
@@ -155,21 +155,33 @@ func nameRefusal(e *Error) {
 
 var errWaitTimeout = errors.New("the wait timed out")
 
-func waitCancelled() *fault.Error {
+// waitAtMost is the frame of every wait. It returns errWaitTimeout if limit, unless that is 0,
+// has cut the wait short, and a wait_cancelled if ctx has.
+func waitAtMost(ctx context.Context, limit time.Duration, wait func(context.Context) error) error {
+	bounded, cancel := context.WithTimeout(ctx, cmp.Or(limit, math.MaxInt64))
+	defer cancel()
+	switch err := wait(bounded); {
+	case err == nil || bounded.Err() == nil:
+		return err
+	case ctx.Err() == nil:
+		return errWaitTimeout
+	}
 	return fault.New(fault.WaitCancelled, "the wait was cancelled").WithHint("Nothing else was; %v shows how things stand.", fault.Try(fault.Status))
 }
 
 // await waits for a goal, shows progress some services, and explains a failure.
 func (p *Project) await(ctx context.Context, e *engine.Engine, goal engine.Goal, shown []string, o WaitOptions) (*report.Observation, error) {
-	bounded, cancel := context.WithTimeoutCause(ctx, o.Timeout, errWaitTimeout)
-	defer cancel()
-	bounded, stop := e.WatchLocks(bounded, false)
-	defer stop()
 	var progress func(*engine.Snapshot)
 	if o.Progress != nil {
 		progress = func(snap *engine.Snapshot) { o.Progress(p.ObservedInWait(e, snap).Describe(snap.Named(shown))) }
 	}
-	last, err := e.Await(bounded, goal, progress)
+	var last engine.Awaited
+	err := waitAtMost(ctx, o.Timeout, func(ctx context.Context) (err error) {
+		ctx, stop := e.WatchLocks(ctx, false)
+		defer stop()
+		last, err = e.Await(ctx, goal, progress)
+		return err
+	})
 	obs := p.ObservedInWait(e, last.Snapshot)
 
 	var failure *fault.Error
@@ -186,9 +198,9 @@ func (p *Project) await(ctx context.Context, e *engine.Engine, goal engine.Goal,
 		// A service's own failure comes before what it blocks.
 		slices.SortStableFunc(blamed, func(a, b *plan.Service) int { return len(obs.Chain(a)) - len(obs.Chain(b)) })
 		failure = blame(obs, blamed[0])
-	case ctx.Err() != nil:
-		failure = waitCancelled()
-	case errors.Is(context.Cause(bounded), errWaitTimeout):
+	case fault.Is(err, fault.WaitCancelled):
+		failure = checkout.Classify(err)
+	case errors.Is(err, errWaitTimeout):
 		failure = timedOut(goal.Condition, last.Unmet, o.Timeout)
 	default:
 		return nil, err
@@ -259,30 +271,4 @@ func (o *Outcome) AwaitBlockedExit(ctx context.Context) error {
 	}
 	return fault.New(fault.TerminalFailure, "%s was to end the runtime, and can no longer run: %s %s", last.Blocked.Name(), culprit.Name(), reason).
 		WithHint("%v has the output.", fault.Try(fault.Logs))
-}
-
-// AwaitAction returns the result of a run, or with 0 of the latest, once it has
-// ended. If ctx ends first the run goes on. MaxLines is as for ActionResult.
-func (p *Project) AwaitAction(ctx context.Context, id string, run, maxLines int) (logs.Result, error) {
-	e, err := p.Listed(ctx)
-	if err == nil && run == 0 {
-		var latest logs.Result
-		latest, err = p.ActionResult(ctx, id, -1, -1)
-		id = latest.ID.String()
-		run = latest.Run
-	}
-	if err == nil && e != nil {
-		_, err = e.AwaitRun(ctx, translate.ActionKey(id), run)
-	}
-	if checkout.UnlessGone(err) != nil {
-		return logs.Result{}, err
-	}
-	result, err := p.ActionResult(ctx, id, run, maxLines)
-	if result.Status == record.StatusFailed {
-		doctor.BlameHost(p.Checkout, func() []string {
-			tail, _ := p.ActionResult(ctx, result.ID.String(), result.Run, logs.LastLines) // without it, the error is all there is to go by
-			return slices.Concat([]string{result.Error}, tail.Stdout, tail.Stderr)
-		})
-	}
-	return result, err
 }

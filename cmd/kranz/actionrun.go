@@ -96,14 +96,14 @@ func (a *app) awaitAction(ctx context.Context, p *units.Project, outcome *units.
 	switch {
 	case outcome.Plan.Interactive():
 		// It has ended, and any Ctrl+C was meant for it.
-		return p.AwaitAction(context.WithoutCancel(ctx), outcome.Plan.Action, outcome.Run, noOutput)
+		return p.AwaitAction(context.WithoutCancel(ctx), outcome.Plan.Action, outcome.Run, noOutput, 0)
 	case a.json:
-		result, err = p.AwaitAction(ctx, outcome.Plan.Action, outcome.Run, wholeOutput)
+		result, err = p.AwaitAction(ctx, outcome.Plan.Action, outcome.Run, wholeOutput, 0)
 	default:
 		ended := make(chan struct{})
 		go func() {
 			defer close(ended)
-			result, err = p.AwaitAction(ctx, outcome.Plan.Action, outcome.Run, noOutput)
+			result, err = p.AwaitAction(ctx, outcome.Plan.Action, outcome.Run, noOutput, 0)
 		}()
 		followErr := a.follow(ctx, p, actionOutput(id, outcome.Run), ended, func(events []logs.Event) error {
 			for _, e := range events {

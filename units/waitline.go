@@ -47,9 +47,7 @@ func (w LineWait) Await(ctx context.Context, p *Project) (*Waited, error) {
 		return nil, p.NotRunning(ctx)
 	}
 	w.Timeout = cmp.Or(w.Timeout, report.DefaultWait)
-	bounded, cancel := context.WithTimeoutCause(ctx, w.Timeout, errWaitTimeout)
-	defer cancel()
-	waits, waiting := errgroup.WithContext(bounded)
+	waits, waiting := errgroup.WithContext(ctx)
 	matches := make([]logs.Event, len(chosen))
 	for i, s := range chosen {
 		waits.Go(func() (err error) {
@@ -57,11 +55,7 @@ func (w LineWait) Await(ctx context.Context, p *Project) (*Waited, error) {
 			return err
 		})
 	}
-	err = waits.Wait()
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return nil, waitCancelled()
-	case err != nil:
+	if err := waits.Wait(); err != nil {
 		return nil, err
 	}
 	obs, err = p.Observe(ctx)
@@ -93,19 +87,20 @@ func (w LineWait) awaitService(ctx context.Context, obs *report.Observation, s *
 	})
 
 	var match logs.Event
-	err := obs.Logs().Follow(ctx, query, over, func(events []logs.Event) error {
+	findMatch := func(events []logs.Event) error {
 		for _, match = range events {
 			if !match.Lost {
 				return errMatched
 			}
 		}
 		return nil
-	})
+	}
+	err := waitAtMost(ctx, w.Timeout, func(ctx context.Context) error { return obs.Logs().Follow(ctx, query, over, findMatch) })
 	showLogs := fault.Try(fault.Logs, s.Name())
 	switch {
 	case errors.Is(err, errMatched):
 		return match, nil
-	case errors.Is(context.Cause(ctx), errWaitTimeout):
+	case errors.Is(err, errWaitTimeout):
 		return match, fault.New(fault.WaitTimeout, "%s has printed no line that matches %q after %s", s.Name(), w.Pattern, w.Timeout).
 			WithHint("%v shows what it has printed.", showLogs)
 	case err == nil:
@@ -120,9 +115,8 @@ func currentRun(obs *report.Observation, s *plan.Service) int {
 	if s.Record.Live() || s.Record.Phase() == record.PhaseCompleted {
 		return s.Record.RunNumber()
 	}
-	runs := obs.Logs().RunsOf(s.Record.Target) // the record alone then tells
 	last := s.Record.RunNumber()
-	for _, run := range runs {
+	for _, run := range obs.Logs().RunsOf(s.Record.Target) {
 		// Of this runtime's runs, one that the record lacks has only just begun, and is the one awaited.
 		if !obs.Runtime.Began(run) {
 			last = max(last, run.Number)
