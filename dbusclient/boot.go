@@ -45,7 +45,7 @@ func (h host) bootSite() (site, error) {
 	if err != nil {
 		return site{}, unusableSystemd(err)
 	}
-	s := site{systemdDir: dir, mount: h.cgroupMount(), own: h.ownCgroup()}
+	s := site{systemdDir: dir, mount: h.cgroupMount(), own: h.field("proc/self/cgroup", "0::")}
 	if s.mount == "" {
 		return s, &UnavailableError{
 			Reason: "this host did not boot systemd and has no cgroup v2 mount",

@@ -19,16 +19,6 @@ func (h host) cgroupMount() string {
 	return ""
 }
 
-// ownCgroup returns this process's cgroup v2 path, or "" if it has none.
-func (h host) ownCgroup() string {
-	for line := range strings.Lines(h.read("proc/self/cgroup")) {
-		if own, ok := strings.CutPrefix(line, "0::"); ok {
-			return strings.TrimSuffix(own, "\n")
-		}
-	}
-	return ""
-}
-
 // highestWritable returns the topmost cgroup, from own upwards, in which we
 // may make a cgroup and move ourselves into it, or "" if there is none. The
 // higher the manager sits, the less it shares the fate of whoever started it.

@@ -46,6 +46,15 @@ func failure(verb, subject string, err error) error {
 	return fmt.Errorf("cannot %s %s: %w", verb, subject, err)
 }
 
+// unlessMissing drops the error of a call that had no unit, process or unit file to act on.
+func unlessMissing(err error) error {
+	switch errorName(err) {
+	case systemdName + ".NoSuchUnit", systemdName + ".NoSuchProcess", "org.freedesktop.DBus.Error.FileNotFound":
+		return nil
+	}
+	return err
+}
+
 // errorName returns the D-Bus name of an error reply, or "" for other errors.
 func errorName(err error) string {
 	reply, _ := errors.AsType[dbus.Error](err)

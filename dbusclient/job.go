@@ -38,9 +38,12 @@ func (c *Conn) submit(ctx context.Context, verb, method, unit string, args ...an
 	job := &Job{conn: c, unit: unit, stop: method == "StopUnit", done: make(chan struct{})}
 	err := c.do(ctx, func(l *link) error {
 		// A short job can end before we have read its path off the reply.
-		l.jobs.expect(job)
+		l.jobs.watch(job)
 		var path dbus.ObjectPath
 		err := l.call(ctx, managerPath, managerInterface+"."+method, append([]any{unit}, args...), &path)
+		if err != nil {
+			l.jobs.forget(job)
+		}
 		l.jobs.identify(job, path)
 		return err
 	})
@@ -137,14 +140,8 @@ func (j *Job) ended() bool {
 // about. It holds a job only until that ends, and never blocks the link.
 type jobTable struct {
 	mu sync.Mutex
-	// early has, for each job whose path is not known yet, the results seen
-	// meanwhile.
-	early   map[*Job]map[dbus.ObjectPath]string
-	watched map[*Job]struct{}
-}
-
-func newJobTable() *jobTable {
-	return &jobTable{early: map[*Job]map[dbus.ObjectPath]string{}, watched: map[*Job]struct{}{}}
+	// jobs has, for each, the results of its unit's jobs that have ended since it was added.
+	jobs map[*Job]map[dbus.ObjectPath]string
 }
 
 // DeliverSignal implements dbus.SignalHandler.
@@ -159,58 +156,50 @@ func (t *jobTable) DeliverSignal(iface, member string, signal *dbus.Signal) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, seen := range t.early {
-		seen[path] = result
-	}
 	// Requests that systemd merges share one path.
-	for job := range t.watched {
-		if job.path == path {
-			job.end(result)
-			delete(t.watched, job)
+	for job, results := range t.jobs {
+		if job.unit == unit {
+			results[path] = result
+			t.endIfRemoved(job)
 		}
 	}
 }
 
-func (t *jobTable) expect(job *Job) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.early[job] = map[dbus.ObjectPath]string{}
-}
-
-// identify follows expect. The path is empty if no job was queued.
-func (t *jobTable) identify(job *Job, path dbus.ObjectPath) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	job.path = path
-	if result, ok := t.early[job][path]; ok {
+func (t *jobTable) endIfRemoved(job *Job) {
+	if result, ok := t.jobs[job][job.path]; ok {
 		job.end(result)
-	} else if path != "" {
-		t.watched[job] = struct{}{}
+		delete(t.jobs, job)
 	}
-	delete(t.early, job)
 }
 
 func (t *jobTable) watch(job *Job) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.watched[job] = struct{}{}
+	t.jobs[job] = map[dbus.ObjectPath]string{}
+}
+
+// identify gives a watched job its path.
+func (t *jobTable) identify(job *Job, path dbus.ObjectPath) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	job.path = path
+	t.endIfRemoved(job)
 }
 
 func (t *jobTable) forget(job *Job) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	delete(t.watched, job)
+	delete(t.jobs, job)
 }
 
 func (t *jobTable) has(job *Job) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	_, ok := t.watched[job]
-	return ok
+	return t.jobs[job] != nil
 }
 
 func (t *jobTable) pending() int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return len(t.watched)
+	return len(t.jobs)
 }

@@ -40,7 +40,7 @@ func dialSocket(ctx context.Context, path string, direct bool) (*link, error) {
 	// The handshake takes no context, so closing the socket interrupts it.
 	stop := context.AfterFunc(ctx, func() { _ = socket.Close() })
 	defer stop()
-	l := &link{direct: direct, jobs: newJobTable()}
+	l := &link{direct: direct, jobs: &jobTable{jobs: map[*Job]map[dbus.ObjectPath]string{}}}
 	if err := l.handshake(ctx, socket); err != nil {
 		_ = socket.Close()
 		return nil, err

@@ -154,13 +154,13 @@ func (h host) groups(statusFile string) []string {
 }
 
 // status returns the words of one line of a process's status file.
-func (h host) status(file, label string) []string {
-	for line := range strings.Lines(h.read(file)) {
-		if rest, ok := strings.CutPrefix(line, label); ok {
-			return strings.Fields(rest)
-		}
-	}
-	return nil
+func (h host) status(file, label string) []string { return strings.Fields(h.field(file, label)) }
+
+// field returns the rest of the line of a file that starts with label, or "".
+func (h host) field(file, label string) string {
+	_, rest, _ := strings.Cut("\n"+h.read(file), "\n"+label)
+	value, _, _ := strings.Cut(rest, "\n")
+	return value
 }
 
 func procPath(pid int, name string) string { return "proc/" + strconv.Itoa(pid) + "/" + name }

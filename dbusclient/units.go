@@ -48,21 +48,12 @@ func (c *Conn) Restart(ctx context.Context, name string) (*Job, error) {
 
 // ResetFailed lets systemd forget a failed unit. An unknown unit is no error.
 func (c *Conn) ResetFailed(ctx context.Context, name string) error {
-	err := c.call(ctx, "ResetFailedUnit", []any{name})
-	if errorName(err) == systemdName+".NoSuchUnit" {
-		return nil
-	}
-	return failure("reset", name, err)
+	return failure("reset", name, unlessMissing(c.call(ctx, "ResetFailedUnit", []any{name})))
 }
 
 // Kill signals all processes of a unit. An unknown or empty unit is no error.
 func (c *Conn) Kill(ctx context.Context, name string, sig syscall.Signal) error {
-	err := c.call(ctx, "KillUnit", []any{name, "all", int32(sig)})
-	switch errorName(err) {
-	case systemdName + ".NoSuchUnit", systemdName + ".NoSuchProcess":
-		return nil
-	}
-	return failure("signal", name, err)
+	return failure("signal", name, unlessMissing(c.call(ctx, "KillUnit", []any{name, "all", int32(sig)})))
 }
 
 // List returns, in no order, the loaded units that match any of the patterns,
@@ -117,12 +108,7 @@ func (c *Conn) EnableFile(ctx context.Context, path string) error {
 // DisableFile undoes EnableFile for the unit of that name. An unknown unit is
 // no error.
 func (c *Conn) DisableFile(ctx context.Context, name string) error {
-	err := c.call(ctx, "DisableUnitFiles", []any{[]string{name}, c.manager.Embedded})
-	switch errorName(err) {
-	case systemdName + ".NoSuchUnit", "org.freedesktop.DBus.Error.FileNotFound":
-		return nil
-	}
-	return failure("disable", name, err)
+	return failure("disable", name, unlessMissing(c.call(ctx, "DisableUnitFiles", []any{[]string{name}, c.manager.Embedded})))
 }
 
 // Reload makes the manager read its unit files again, and returns when it has.

@@ -17,13 +17,6 @@ type placedLine struct {
 	place int
 }
 
-func (r *reader) contextOf(runID string) *contextFilter {
-	if r.contexts[runID] == nil {
-		r.contexts[runID] = &contextFilter{}
-	}
-	return r.contexts[runID]
-}
-
 // pass takes the next line, and emits it and the context before it if they are to be shown.
 func (s *contextFilter) pass(line placedLine, context int, emit func(placedLine) error) error {
 	switch {
@@ -51,16 +44,9 @@ type runEnd struct {
 	matched bool
 }
 
-// noteRunEnd takes the next older line of a run.
-func (t *tail) noteRunEnd(runID string, line placedLine) {
-	if t.Context == 0 {
-		return
-	}
-	if t.ends[runID] == nil {
-		t.ends[runID] = &runEnd{}
-	}
-	end := t.ends[runID]
-	if end.matched || len(end.lines) == 2*t.Context {
+// add takes the next older line of the run.
+func (end *runEnd) add(line placedLine, context int) {
+	if end.matched || len(end.lines) == 2*context {
 		return
 	}
 	end.matched = !line.Context
@@ -73,8 +59,8 @@ func (t *tail) noteRunEnd(runID string, line placedLine) {
 // the tail has fed it backwards. With a context of 3, a run that has one line after its last
 // match is due two more. One that has five has shown three, and holds two for the next match.
 func (t *tail) prepareContextForFollow() {
-	for id, end := range t.ends {
-		s := t.contextOf(id)
+	for _, run := range t.runs {
+		s, end := &run.context, run.end
 		unshown := len(end.lines)
 		if end.matched {
 			unshown -= t.Context

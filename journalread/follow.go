@@ -224,7 +224,9 @@ func (j Journal) watch(ctx context.Context, from position, floor int64, matches 
 		if failures == maxFailures {
 			return err
 		}
-		if !sleep(ctx, 200*time.Millisecond) {
+		select {
+		case <-time.After(200 * time.Millisecond):
+		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
 	}

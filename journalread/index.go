@@ -65,19 +65,14 @@ func (r *reader) matches(journal Journal, terms []string) []string {
 }
 
 // nextInIndex returns a run's first entry in the index after a time, or nil.
-func (r *reader) nextInIndex(ctx context.Context, run Run, after int64) (found *entry, err error) {
+func (r *reader) nextInIndex(ctx context.Context, run Run, after int64) (*entry, error) {
 	terms := []string{runTerm(r.Checkout, run.Target, run.Number)}
-	err = r.journal.merge(ctx, merging{
+	return r.journal.first(ctx, merging{
 		args: func(_ part, journal Journal) []string {
 			return append(position{}.seek(after), r.matches(journal, terms)...)
 		},
 		admit: func(e *entry) (bool, error) { return e.at.time > after, nil },
-		visit: func(e *entry) error {
-			found = e
-			return errEnough
-		},
 	})
-	return found, err
 }
 
 // wants reports whether an entry is of a selected run, and after what time that is wanted.

@@ -2,6 +2,7 @@ package journalread
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -108,23 +110,19 @@ func (j Journal) journalctl(ctx context.Context, args []string, read func(io.Rea
 		err = cmd.Start()
 	}
 	if err == nil {
-		if err = read(out); err != nil {
+		if err := read(out); err != nil {
 			_ = cmd.Process.Kill()
 			_ = cmd.Wait()
-			if ctx.Err() == nil {
-				return err
-			}
-		} else {
-			err = cmd.Wait()
+			return cmp.Or(context.Cause(ctx), err)
 		}
+		err = cmd.Wait()
 	}
-	if err == nil {
+	switch {
+	case err == nil:
 		return nil
-	}
-	if ctx.Err() != nil {
+	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	}
-	if j.absent() {
+	case j.absent():
 		return nil // it was removed meanwhile
 	}
 	return &readError{cause: err, detail: strings.TrimSpace(stderr.String())}
@@ -169,16 +167,8 @@ func (j Journal) scan(ctx context.Context, args []string, visit func(e *entry, d
 }
 
 // newest returns the last entry with all the terms, or nil.
-func (j Journal) newest(ctx context.Context, terms ...string) (found *entry, err error) {
-	err = j.merge(ctx, merging{
-		reverse: true,
-		args:    func(_ part, journal Journal) []string { return journal.allOf(terms...) },
-		visit: func(e *entry) error {
-			found = e
-			return errEnough
-		},
-	})
-	return found, err
+func (j Journal) newest(ctx context.Context, terms ...string) (*entry, error) {
+	return j.first(ctx, merging{reverse: true, args: func(_ part, journal Journal) []string { return journal.allOf(terms...) }})
 }
 
 // runIDs lists the runs, of any checkout, that have entries in the files that args select.
@@ -191,23 +181,25 @@ func (j Journal) runIDs(ctx context.Context, args ...string) (ids []string, err 
 	return ids, err
 }
 
-// runs lists, by target, the runs of a checkout that have entries.
-func (j Journal) runs(ctx context.Context, checkout string) (map[string][]int, error) {
-	runs := map[string][]int{}
-	for _, journal := range j.presentParts() {
-		ids, err := journal.runIDs(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, id := range ids {
-			if target, run, ok := parseRunID(id); ok && id == runID(checkout, target, run) {
-				runs[target] = append(runs[target], run)
+// storedRuns returns a function that lists, by target, the runs of a checkout that have entries.
+// Most reads never need that, so the journal is asked at the first call.
+func (j Journal) storedRuns(ctx context.Context, checkout string) func() (map[string][]int, error) {
+	return sync.OnceValues(func() (map[string][]int, error) {
+		runs := map[string][]int{}
+		for _, journal := range j.presentParts() {
+			ids, err := journal.runIDs(ctx)
+			if err != nil {
+				return nil, err
+			}
+			for _, id := range ids {
+				if target, run, ok := parseRunID(id); ok && id == runID(checkout, target, run) {
+					runs[target] = append(runs[target], run)
+				}
 			}
 		}
-	}
-	for target, numbers := range runs {
-		slices.Sort(numbers)
-		runs[target] = slices.Compact(numbers)
-	}
-	return runs, nil
+		for _, numbers := range runs {
+			slices.Sort(numbers)
+		}
+		return runs, nil
+	})
 }

@@ -106,6 +106,16 @@ func (j Journal) merge(ctx context.Context, m merging) error {
 	}
 }
 
+// first returns the entry that a pass would visit first, or nil.
+func (j Journal) first(ctx context.Context, m merging) (found *entry, err error) {
+	m.visit = func(e *entry) error {
+		found = e
+		return errEnough
+	}
+	err = j.merge(ctx, m)
+	return found, err
+}
+
 // pull moves a source's head on.
 func (m merging) pull(s *source) error {
 	s.head = nil

@@ -33,12 +33,12 @@ type missingRuns struct {
 	upcoming []Run
 	// begun holds, by target, the other runs that have yet to be checked for their ends.
 	begun map[string][]Run
-	// stored is Journal.runs, once that was needed.
-	stored map[string][]int
+	// stored is Journal.storedRuns.
+	stored func() (map[string][]int, error)
 }
 
 func (r *reader) newMissingRuns(ctx context.Context, emit func(Line) error) *missingRuns {
-	m := &missingRuns{reader: r, ctx: ctx, emit: emit, begun: map[string][]Run{}}
+	m := &missingRuns{reader: r, ctx: ctx, emit: emit, begun: map[string][]Run{}, stored: r.journal.storedRuns(ctx, r.Checkout)}
 	if r.Runs == nil {
 		return m
 	}
@@ -125,18 +125,12 @@ func (m *missingRuns) checkPresence(count int) error {
 }
 
 func (m *missingRuns) isGone(run Run) (bool, error) {
-	if _, seen := m.runs[m.id(run)]; seen || !m.inRange(run, run.Started) && !m.inRange(run, run.Ended) {
+	if m.progressOf(m.id(run)).next > 0 || !m.inRange(run, run.Started) && !m.inRange(run, run.Ended) {
 		return false, nil
 	}
-	if m.stored == nil {
-		stored, err := m.journal.runs(m.ctx, m.Checkout)
-		if err != nil {
-			return false, err
-		}
-		m.stored = stored
-	}
-	_, found := slices.BinarySearch(m.stored[run.Target], run.Number)
-	return !found, nil
+	stored, err := m.stored()
+	_, found := slices.BinarySearch(stored[run.Target], run.Number)
+	return !found, err
 }
 
 // checkEnds announces the missing ends of a target's runs before a later one.
@@ -157,7 +151,7 @@ func (m *missingRuns) checkEnds(target string, later int) error {
 			continue
 		}
 		m.announced = max(m.announced, min(micros(run.Ended), m.ceiling))
-		read := m.runs[m.id(run)]
+		read := m.progressOf(m.id(run))
 		at := time.UnixMicro(max(read.time, micros(run.Started)))
 		if err := m.announce(run, read.next, at, fmt.Sprintf("%s of run %d are", what, run.Number)); err != nil {
 			return err
@@ -170,14 +164,14 @@ func (m *missingRuns) checkEnds(target string, later int) error {
 // read has not met may only be later than it has come.
 func (m *missingRuns) lacksEnd(run Run) (bool, error) {
 	term := runTerm(m.Checkout, run.Target, run.Number)
-	read, seen := m.runs[m.id(run)]
+	read := m.progressOf(m.id(run))
 	switch {
-	case m.ceiling < forever || m.ended[m.id(run)]:
+	case m.ceiling < forever || read.ended:
 		return false, nil
 	case m.inRange(run, run.Ended):
 		end, err := m.journal.newest(m.ctx, term, fieldMark+"="+string(MarkEnd))
 		return end == nil, err
-	case run.Ended.IsZero() && seen && m.index == 0 && read.next <= uint64(run.Lines):
+	case run.Ended.IsZero() && read.next > 0 && m.index == 0 && read.next <= uint64(run.Lines):
 		last, err := m.journal.newest(m.ctx, term, fieldSource+"="+Stdout, fieldSource+"="+Stderr)
 		return last == nil || last.next() <= uint64(run.Lines), err
 	}
@@ -192,7 +186,7 @@ func (m *missingRuns) lacksIndexedLines(run Run) (bool, error) {
 		return false, nil
 	}
 	since, _ := m.selects(run.Target, run.Number)
-	read := m.runs[m.id(run)]
+	read := m.progressOf(m.id(run))
 	unread := max(read.next, m.firstLine(m.id(run)))
 	line, lost := m.skipped(run.LastIndexed, unread, since)
 	if !lost && run.Ended.IsZero() {

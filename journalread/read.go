@@ -33,14 +33,11 @@ type reader struct {
 	start cursor
 	// at is the newest entry seen in each journal.
 	at   positions
-	runs map[string]progress
-	// ended holds the runs whose end entry was seen.
-	ended map[string]bool
+	runs map[string]*progress
 	// announced is the time up to which the loss of runs has been announced.
 	announced int64
 	// truncated is for Result, and cut is set once a line beyond Tail was seen.
 	truncated, cut bool
-	contexts       map[string]*contextFilter
 
 	// index, if set, is the level whose index is read instead of all entries.
 	index diagnose.Level
@@ -50,8 +47,20 @@ type reader struct {
 
 // progress is how far a run has been read.
 type progress struct {
+	// next is the number after its newest line, and 0 if none was met. time is that line's.
 	next uint64
 	time int64
+	// ended is set once its end entry was seen.
+	ended   bool
+	context contextFilter
+	tailProgress
+}
+
+func (r *reader) progressOf(runID string) *progress {
+	if r.runs[runID] == nil {
+		r.runs[runID] = &progress{}
+	}
+	return r.runs[runID]
 }
 
 func newReader(j Journal, q Query) (*reader, error) {
@@ -63,10 +72,7 @@ func newReader(j Journal, q Query) (*reader, error) {
 		at := q.Following.position().back(1, time.Microsecond)
 		start.at = positions{at, at}
 	}
-	return &reader{
-		journal: j, filter: newFilter(q), start: start, at: start.at,
-		runs: map[string]progress{}, ended: map[string]bool{}, contexts: map[string]*contextFilter{},
-	}, nil
+	return &reader{journal: j, filter: newFilter(q), start: start, at: start.at, runs: map[string]*progress{}}, nil
 }
 
 func (r *reader) read(ctx context.Context, emit func(Line) error) error {
@@ -155,7 +161,9 @@ func (r *reader) takeNewer(e *entry, emit func(Line) error) error {
 		return nil
 	}
 	next := r.expected(e.runID)
-	r.runs[e.runID] = progress{next: max(next, e.next()), time: e.at.time}
+	run := r.progressOf(e.runID)
+	run.next = max(next, e.next())
+	run.time = e.at.time
 	if e.at.time <= since {
 		return nil
 	}
@@ -166,10 +174,9 @@ func (r *reader) takeNewer(e *entry, emit func(Line) error) error {
 		}
 	}
 	if e.mark == MarkEnd {
-		r.ended[e.runID] = true
+		run.ended = true
 		return nil
 	}
-	s := r.contextOf(e.runID)
 	unplaced := func(l placedLine) error { return emit(l.Line) }
 	for line := range r.candidates(e, next, e.next(), false) {
 		var err error
@@ -177,7 +184,7 @@ func (r *reader) takeNewer(e *entry, emit func(Line) error) error {
 			r.truncated = true
 			err = emit(line)
 		} else {
-			err = s.pass(placedLine{Line: line}, r.Context, unplaced)
+			err = run.context.pass(placedLine{Line: line}, r.Context, unplaced)
 		}
 		if err != nil {
 			return err
@@ -188,8 +195,8 @@ func (r *reader) takeNewer(e *entry, emit func(Line) error) error {
 
 // expected returns the number that a run should continue with, or 0 if unknown.
 func (r *reader) expected(runID string) uint64 {
-	if p, ok := r.runs[runID]; ok {
-		return p.next
+	if run := r.progressOf(runID); run.next > 0 {
+		return run.next
 	}
 	return r.bookmarked(runID)
 }
@@ -251,7 +258,9 @@ func (r *reader) cursor() cursor {
 	})
 	var marks []bookmark
 	for _, id := range ids {
-		marks = append(marks, bookmark{run: checksum(id), next: r.runs[id].next})
+		if next := r.runs[id].next; next > 0 {
+			marks = append(marks, bookmark{run: checksum(id), next: next})
+		}
 	}
 	for _, old := range r.start.bookmarks {
 		if !slices.ContainsFunc(marks, func(m bookmark) bool { return m.run == old.run }) {

@@ -24,13 +24,3 @@ func (j Journal) Readable(ctx context.Context) bool {
 	found, err := j.newest(ctx, term)
 	return found != nil && err == nil
 }
-
-// sleep reports false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

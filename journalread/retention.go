@@ -34,7 +34,7 @@ func (j Journal) Retained(ctx context.Context, checkout string, runs []Run) ([]R
 		return nil, err
 	}
 	trimmed := j.trimmedRuns()
-	var stored map[string][]int
+	storedRuns := j.storedRuns(ctx, checkout)
 	retained := make([]Retention, len(runs))
 	for i, run := range runs {
 		id := runID(checkout, run.Target, run.Number)
@@ -42,10 +42,9 @@ func (j Journal) Retained(ctx context.Context, checkout string, runs []Run) ([]R
 		if run.Lines == 0 || l.first && (l.end || run.Ended.IsZero()) && len(l.moved) == l.moves && !trimmed[id] {
 			continue
 		}
-		if stored == nil {
-			if stored, err = j.runs(ctx, checkout); err != nil {
-				return nil, err
-			}
+		stored, err := storedRuns()
+		if err != nil {
+			return nil, err
 		}
 		retained[i] = Gone
 		if _, some := slices.BinarySearch(stored[run.Target], run.Number); some {
@@ -68,49 +67,47 @@ func (j Journal) findLandmarks(ctx context.Context, checkout string, runs []Run)
 			open[id] = runTerm(checkout, run.Target, run.Number)
 		}
 	}
-	// note reports whether the entry is of one of the runs.
-	note := func(e *entry) bool {
-		l := found[e.runID]
-		if l == nil {
-			return false
-		}
-		l.end = l.end || e.mark == MarkEnd
-		l.moves = max(l.moves, e.moves)
-		if e.moved {
-			l.moved[e.moves] = true
-		}
-		if e.first == 1 {
-			l.first = true
-			delete(open, e.runID)
-		}
-		return true
-	}
-
 	// For many runs it reads the checkout's landmarks, until few are left behind many others.
-	if len(open) > maxTerms {
-		wasted, gaveUp := 0, false
-		err := j.scanLandmarks(ctx, []string{checkoutTerm(checkout)}, func(e *entry) (more bool) {
-			if !note(e) {
+	for again := len(open) > 0; again; {
+		terms := slices.Collect(maps.Values(open))
+		if len(terms) > maxTerms {
+			terms = []string{checkoutTerm(checkout)}
+		}
+		wasted := 0
+		again = false
+		err := j.scanLandmarks(ctx, terms, func(e *entry) error {
+			if l := found[e.runID]; l != nil {
+				l.add(e)
+			} else {
 				wasted++
 			}
-			gaveUp = wasted > narrowAfter && len(open) <= maxTerms
-			return len(open) > 0 && !gaveUp
+			if e.first == 1 {
+				delete(open, e.runID)
+			}
+			again = wasted > narrowAfter && len(open) > 0 && len(open) <= maxTerms
+			if again || len(open) == 0 {
+				return errEnough
+			}
+			return nil
 		})
-		if err != nil || !gaveUp {
-			return found, err
+		if err != nil {
+			return nil, err
 		}
 	}
-	if len(open) == 0 {
-		return found, nil
+	return found, nil
+}
+
+func (l *landmarks) add(e *entry) {
+	l.first = l.first || e.first == 1
+	l.end = l.end || e.mark == MarkEnd
+	l.moves = max(l.moves, e.moves)
+	if e.moved {
+		l.moved[e.moves] = true
 	}
-	return found, j.scanLandmarks(ctx, slices.Collect(maps.Values(open)), func(e *entry) (more bool) {
-		note(e)
-		return len(open) > 0
-	})
 }
 
 // scanLandmarks visits, newest first, the landmarks that match one of the terms.
-func (j Journal) scanLandmarks(ctx context.Context, terms []string, visit func(e *entry) (more bool)) error {
+func (j Journal) scanLandmarks(ctx context.Context, terms []string, visit func(e *entry) error) error {
 	return j.merge(ctx, merging{
 		reverse: true,
 		args: func(_ part, journal Journal) []string {
@@ -119,11 +116,6 @@ func (j Journal) scanLandmarks(ctx context.Context, terms []string, visit func(e
 			return slices.Concat(among(fieldSequence+"=1"), or, among(fieldMoved+"=1"), or,
 				among(fieldMark+"="+string(MarkEnd), fieldMark+"="+string(MarkOverflow)))
 		},
-		visit: func(e *entry) error {
-			if visit(e) {
-				return nil
-			}
-			return errEnough
-		},
+		visit: visit,
 	})
 }

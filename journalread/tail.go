@@ -22,12 +22,6 @@ type tail struct {
 	count int
 	// visited counts entries, and so numbers their places from the end.
 	visited int
-	// oldest holds, by run, the oldest entry read so far, without its text.
-	oldest map[string]placedEntry
-	// ends holds, by run, the lines after its last match.
-	ends map[string]*runEnd
-	// exhausted holds the runs that have been read back to their hidden lines.
-	exhausted map[string]bool
 	// sawNewest is set for a journal once its newest entry is known.
 	sawNewest [2]bool
 }
@@ -38,12 +32,17 @@ type placedEntry struct {
 	since int64
 }
 
-func newTail(r *reader) *tail {
-	return &tail{reader: r, oldest: map[string]placedEntry{}, ends: map[string]*runEnd{}, exhausted: map[string]bool{}}
+// tailProgress is what a read backwards knows of a run besides.
+type tailProgress struct {
+	// oldest is the oldest entry read so far, without its text. It has none before the first.
+	oldest placedEntry
+	end    runEnd
+	// exhausted is set once the run has been read back to its hidden lines.
+	exhausted bool
 }
 
 func (r *reader) readTail(ctx context.Context, emit func(Line) error) error {
-	t := newTail(r)
+	t := &tail{reader: r}
 	if err := t.search(ctx); err != nil {
 		return err
 	}
@@ -75,19 +74,17 @@ func (t *tail) search(ctx context.Context) error {
 		oldest  int64
 		wasted  int
 		limit   = narrowAfter
-		stored  map[string][]int
-		known   = map[string][]int{}
+		stored  = t.journal.storedRuns(ctx, t.Checkout)
 		noisy   = map[string]bool{}
 	)
 	narrow := func() (terms []string, err error) {
-		if stored == nil && len(noisy) > 0 {
-			if stored, err = t.journal.runs(ctx, t.Checkout); err != nil {
+		known := map[string][]int{}
+		for target := range noisy {
+			runs, err := stored()
+			if err != nil {
 				return nil, err
 			}
-		}
-		for target := range noisy {
-			known[target] = slices.DeleteFunc(stored[target], func(run int) bool { return t.exhausted[runID(t.Checkout, target, run)] })
-			stored[target] = known[target]
+			known[target] = slices.DeleteFunc(slices.Clone(runs[target]), func(run int) bool { return t.progressOf(runID(t.Checkout, target, run)).exhausted })
 		}
 		return t.terms(oldest, known), nil
 	}
@@ -117,7 +114,7 @@ func (t *tail) search(ctx context.Context) error {
 			if wanted, err := t.takeOlder(e); wanted || err != nil {
 				return err
 			}
-			if _, ok := t.selects(e.target, e.run); !ok && t.byTarget[e.target] != nil || t.exhausted[e.runID] {
+			if _, ok := t.selects(e.target, e.run); !ok && t.byTarget[e.target] != nil || t.progressOf(e.runID).exhausted {
 				noisy[e.target] = true
 			}
 			if wasted += 1 + len(e.message)>>11; wasted < limit {
@@ -163,28 +160,31 @@ func (t *tail) takeOlder(e *entry) (wanted bool, err error) {
 	if !ok || e.at.time <= since {
 		return false, nil
 	}
+	run := t.progressOf(e.runID)
 	if e.mark == MarkEnd {
-		t.ended[e.runID] = true
+		run.ended = true
 	} else if e.next() <= t.firstLine(e.runID) {
-		t.exhausted[e.runID] = true
+		run.exhausted = true
 		return false, nil
 	}
 
 	// Of a line that was sent twice, the later copy counts.
 	shown, limit := t.bookmarked(e.runID), e.next()
-	if newer, ok := t.oldest[e.runID]; !ok {
-		t.runs[e.runID] = progress{next: max(shown, limit), time: e.at.time}
-	} else if e.first >= newer.first {
+	switch newer := run.oldest; {
+	case newer.entry == nil:
+		run.next = max(shown, limit)
+		run.time = e.at.time
+	case e.first >= newer.first:
 		return true, nil
-	} else {
+	default:
 		t.noteGap(newer, max(shown, limit))
 		limit = min(limit, newer.first)
 	}
 	header := *e
 	header.message = ""
-	t.oldest[e.runID] = placedEntry{entry: &header, place: t.visited, since: since}
+	run.oldest = placedEntry{entry: &header, place: t.visited, since: since}
 
-	t.collect(e, shown, limit)
+	t.collect(run, e, shown, limit)
 	if t.cut && !t.isContextDue() {
 		return true, errEnough
 	}
@@ -192,8 +192,8 @@ func (t *tail) takeOlder(e *entry) (wanted bool, err error) {
 }
 
 // collect collects what is wanted of an entry's lines between two numbers.
-func (t *tail) collect(e *entry, from, to uint64) {
-	s := t.contextOf(e.runID)
+func (t *tail) collect(run *progress, e *entry, from, to uint64) {
+	s := &run.context
 	keep := func(line placedLine) error {
 		// The copy lets go of the rest of a packed entry.
 		line.Text = strings.Clone(line.Text)
@@ -209,7 +209,7 @@ func (t *tail) collect(e *entry, from, to uint64) {
 			continue
 		}
 		matches := !line.Context
-		t.noteRunEnd(e.runID, placed)
+		run.end.add(placed, t.Context)
 		if matches && t.count == t.Tail {
 			t.noteCut()
 			s.due = 0
@@ -229,8 +229,8 @@ func (t *tail) collect(e *entry, from, to uint64) {
 
 // isContextDue reports whether lines are still due before the oldest match of some run.
 func (t *tail) isContextDue() bool {
-	for _, s := range t.contexts {
-		if s.due > 0 {
+	for _, run := range t.runs {
+		if run.context.due > 0 {
 			return true
 		}
 	}
@@ -245,8 +245,10 @@ func (t *tail) noteGap(before placedEntry, next uint64) {
 
 // lines ends the search and returns what it found, oldest first.
 func (t *tail) lines() []Line {
-	for id, first := range t.oldest {
-		t.noteGap(first, t.bookmarked(id))
+	for id, run := range t.runs {
+		if run.oldest.entry != nil {
+			t.noteGap(run.oldest, t.bookmarked(id))
+		}
 	}
 	slices.SortFunc(t.found, func(a, b placedLine) int {
 		return cmp.Or(cmp.Compare(b.place, a.place), cmp.Compare(a.Sequence, b.Sequence))

@@ -18,7 +18,7 @@ func (s *store) read(t rapid.TB, q Query, n int) ([]Line, Result) {
 	}
 	var lines []Line
 	if q.Tail > 0 {
-		tail := newTail(r)
+		tail := &tail{reader: r}
 		for _, e := range slices.Backward(s.entries[:n]) {
 			if tail.admitOlder(e) != nil {
 				break

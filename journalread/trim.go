@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path"
@@ -47,13 +46,6 @@ type journalFile struct {
 // target that has the most, so that one flood does not erase another's output.
 // Only whole files can go, and floods at the same time share theirs.
 func (j Journal) TrimOverflow(ctx context.Context, limit int64) error {
-	if err := j.trimOverflow(ctx, limit); err != nil {
-		return fmt.Errorf("cannot trim the overflow journal: %w", err)
-	}
-	return nil
-}
-
-func (j Journal) trimOverflow(ctx context.Context, limit int64) error {
 	dir, err := os.Open(j.OverflowDir)
 	if err != nil {
 		return err

@@ -19,9 +19,9 @@ func (rt *Runtime) RecordOfEscaped(pid int, cgroup string) *record.Record {
 	if pid == 0 || rt.OtherBuild() {
 		return nil
 	}
-	for _, session := range []int{proc.Session(pid), proc.ScopeSession(rt.Manager.CgroupRoot, cgroup)} {
+	for _, session := range []int{proc.Stat(pid).Session, proc.ScopeSession(rt.Manager.CgroupRoot, cgroup)} {
 		// Most other processes are ruled out without reading a record: a run's main process is the user manager's child.
-		if parent := proc.Parent(session); parent <= 1 || proc.Name(parent) != "systemd" {
+		if parent := proc.Stat(session).Parent; parent <= 1 || proc.Name(parent) != "systemd" {
 			continue
 		}
 		for _, r := range rt.Records() {

@@ -31,7 +31,7 @@ func (w *portWatch) askWorker(ctx context.Context, server ports.Listener) portRe
 	err := worker.Ask(ctx, server.Port)
 	worker.answers = err == nil
 	pids, _ := w.members.PIDs() // a run that has ended has none
-	worker.children = slices.DeleteFunc(pids, func(pid int) bool { return proc.Parent(pid) != server.PID })
+	worker.children = slices.DeleteFunc(pids, func(pid int) bool { return proc.Stat(pid).Parent != server.PID })
 	return portResult{answers: worker.answers, err: err, polled: true}
 }
 

@@ -1,11 +1,13 @@
 package probe
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"os"
+	"strings"
 	"time"
 )
 
@@ -19,18 +21,26 @@ func Forwarded(ctx context.Context, port int, postgres bool) error {
 	if err != nil {
 		return classify(err)
 	}
-	defer func() { _ = conn.Close() }()
+	request := ""
 	if postgres {
-		_, _ = conn.Write(postgresStartup()) // the read below has the error
+		request = postgresStartup
 	}
-	_ = conn.SetReadDeadline(time.Now().Add(openFor))
-	var answer [256]byte
-	n, err := conn.Read(answer[:])
-	switch {
-	case n > 0 && postgres && answer[0] == 'E' && bytes.Contains(answer[:n], []byte(cannotConnectNow)):
+	switch answer, silent := ask(conn, request); {
+	case postgres && strings.HasPrefix(answer, "E") && strings.Contains(answer, cannotConnectNow):
 		return postgresStarting(port)
-	case n > 0, errors.Is(err, os.ErrDeadlineExceeded):
+	case answer != "", silent:
 		return nil
 	}
 	return Fail(NotForwarded, fmt.Sprintf("nothing answers behind the forwarder of port %d", port))
+}
+
+// ask sends a request, which may be empty, and then hangs up. It returns the start
+// of the answer, or silent if the connection has stayed open without one.
+func ask(conn net.Conn, request string) (answer string, silent bool) {
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(openFor))
+	_, _ = io.WriteString(conn, request) // the read below has the error
+	var start [256]byte
+	n, err := conn.Read(start[:])
+	return string(start[:n]), errors.Is(err, os.ErrDeadlineExceeded)
 }

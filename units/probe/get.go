@@ -23,10 +23,7 @@ func Get(ctx context.Context, origin, path string, timeout time.Duration) (sent 
 	// A development server's certificate is of its own making.
 	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	// Not every resolver knows the names under localhost.
-	transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
-		host, port, _ := net.SplitHostPort(address) // the transport has joined them
-		return Target{}.dial(ctx, host, port)
-	}
+	transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) { return Target{}.dial(ctx, address) }
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return request.URL.RequestURI(), 0, classify(err)

@@ -163,13 +163,10 @@ func (t Target) transport(ctx context.Context, target *url.URL) (*http.Transport
 		// A proxy on loopback is not the service, and need not be.
 		t.CheckOwner = nil
 	}
-	transport.DialContext = func(_ context.Context, _, address string) (net.Conn, error) {
-		host, port, _ := net.SplitHostPort(address)
-		return t.dial(ctx, host, port)
-	}
+	transport.DialContext = func(_ context.Context, _, address string) (net.Conn, error) { return t.dial(ctx, address) }
 	transport.DialTLSContext = func(_ context.Context, _, address string) (net.Conn, error) {
-		host, port, _ := net.SplitHostPort(address)
-		conn, err := t.dial(ctx, host, port)
+		host, _, _ := net.SplitHostPort(address)
+		conn, err := t.dial(ctx, address)
 		if err != nil {
 			return nil, err
 		}

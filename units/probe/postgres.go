@@ -2,7 +2,6 @@ package probe
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"slices"
 	"strconv"
@@ -20,11 +19,8 @@ func postgresStarting(port int) error {
 	return Fail(StartingUp, fmt.Sprintf("Postgres takes no queries on port %d", port))
 }
 
-// postgresStartup returns the first message of a client, in protocol 3.0.
-func postgresStartup() []byte {
-	const rest = "\x00\x03\x00\x00user\x00postgres\x00\x00"
-	return append(binary.BigEndian.AppendUint32(nil, uint32(4+len(rest))), rest...)
-}
+// postgresStartup is the first message of a client: its length, protocol 3.0, and a user.
+const postgresStartup = "\x00\x00\x00\x17" + "\x00\x03\x00\x00" + "user\x00postgres\x00\x00"
 
 // IsPostgres reports whether a process's name is that of a Postgres server.
 func IsPostgres(name string) bool { return name == "postgres" || name == "postmaster" }

@@ -185,7 +185,7 @@ func TestAForwardedConnectionMustStayOpen(t *testing.T) {
 		l, port := listen(t, "127.0.0.1")
 		go func() {
 			if conn, err := l.Accept(); err == nil {
-				_, _ = io.ReadFull(conn, postgresStartup())
+				_, _ = io.ReadFull(conn, []byte(postgresStartup))
 				_, _ = conn.Write([]byte(answer))
 				_ = conn.Close()
 			}

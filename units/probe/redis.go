@@ -1,12 +1,9 @@
 package probe
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"time"
+	"strings"
 )
 
 // IsRedis reports whether a process's name is that of a Redis server.
@@ -19,12 +16,7 @@ func Redis(ctx context.Context, port int) error {
 	if err != nil {
 		return nil // it listens on another address, where it cannot be asked
 	}
-	defer func() { _ = conn.Close() }()
-	_ = conn.SetDeadline(time.Now().Add(openFor))
-	_, _ = conn.Write([]byte("PING\r\n")) // the read below has the error
-	var answer [16]byte
-	n, err := conn.Read(answer[:])
-	if errors.Is(err, os.ErrDeadlineExceeded) || bytes.HasPrefix(answer[:n], []byte("-LOADING")) {
+	if answer, silent := ask(conn, "PING\r\n"); silent || strings.HasPrefix(answer, "-LOADING") {
 		return Fail(StartingUp, fmt.Sprintf("Redis is loading its data, and takes no commands on port %d", port))
 	}
 	return nil

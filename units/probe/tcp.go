@@ -17,7 +17,7 @@ func (t Target) connect(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	conn, err := t.dial(ctx, "localhost", strconv.Itoa(port))
+	conn, err := t.dial(ctx, "localhost:"+strconv.Itoa(port))
 	if err != nil {
 		return err
 	}
@@ -29,11 +29,12 @@ func (t Target) connect(ctx context.Context) (err error) {
 func dialLocal(ctx context.Context, port int) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
 	defer cancel()
-	return Target{}.dial(ctx, "localhost", strconv.Itoa(port))
+	return Target{}.dial(ctx, "localhost:"+strconv.Itoa(port))
 }
 
 // dial connects, and hangs up before anything is sent if the port's owner is not the service.
-func (t Target) dial(ctx context.Context, host, port string) (net.Conn, error) {
+func (t Target) dial(ctx context.Context, address string) (net.Conn, error) {
+	host, port, _ := net.SplitHostPort(address) // the dialer refuses a malformed one
 	// /etc/hosts often maps localhost to one family while a server picks the other.
 	hosts := []string{host}
 	if config.IsLocalhostName(host) {

@@ -91,12 +91,11 @@ var ErrLink = errors.New("is a symbolic link, and nothing outside the checkout i
 // List returns the names of a checkout's data directories, or fails with ErrLink.
 func List(checkout string) ([]string, error) {
 	top := filepath.Join(checkout, config.DataRoot)
-	if info, err := os.Lstat(top); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		return nil, fmt.Errorf("%s %w", top, ErrLink)
-	}
 	data := filepath.Join(top, config.DataFolder)
-	if info, err := os.Lstat(data); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		return nil, fmt.Errorf("%s %w", data, ErrLink)
+	for _, dir := range []string{top, data} {
+		if info, err := os.Lstat(dir); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return nil, fmt.Errorf("%s %w", dir, ErrLink)
+		}
 	}
 	return proc.Names(data)
 }

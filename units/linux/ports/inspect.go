@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -44,21 +43,20 @@ func Identify(listeners []Listener) error {
 		l := &listeners[i]
 		l.PID = topmost(holders[l.Inode])
 		if l.PID == 0 {
-			l.PID = topmost(l.likelyHolders(closed))
+			l.guessHolder(closed)
 		}
 		if l.PID != 0 {
 			l.Process = proc.Name(l.PID)
 			l.Cgroup = proc.Cgroup(l.PID)
-		} else {
-			l.Cgroup = l.cgroupAmong(closed)
 		}
 	}
 	return nil
 }
 
-// likelyHolders picks among processes whose descriptors cannot be read, as another user's
+// guessHolder picks among processes whose descriptors cannot be read, as another user's
 // and those of a program with capabilities cannot: by user and cgroup, if that leaves one program.
-func (l Listener) likelyHolders(closed []int) []int {
+// Otherwise it finds at most the cgroup.
+func (l *Listener) guessHolder(closed []int) {
 	byName := map[string][]int{}
 	for _, pid := range closed {
 		if proc.Owner(pid) != l.UID {
@@ -66,30 +64,20 @@ func (l Listener) likelyHolders(closed []int) []int {
 		}
 		name := proc.Name(pid)
 		if name == "docker-proxy" && strings.Contains(proc.CommandLine(pid)+" ", " -host-port "+strconv.Itoa(l.Port)+" ") {
-			return []int{pid}
+			l.PID = pid
+			return
 		}
-		if l.CgroupID != 0 && proc.CgroupID(proc.Cgroup(pid)) == l.CgroupID {
+		if cgroup := proc.Cgroup(pid); l.CgroupID != 0 && proc.CgroupID(cgroup) == l.CgroupID {
+			l.Cgroup = cgroup
 			byName[name] = append(byName[name], pid)
 		}
 	}
-	// Docker's daemon opens a port before it has started that port's proxy, if it starts one at all.
-	if daemon := byName["dockerd"]; daemon != nil {
-		return daemon
-	}
-	if len(byName) > 1 {
-		return nil
-	}
-	return slices.Concat(slices.Collect(maps.Values(byName))...)
-}
-
-// cgroupAmong returns the path of the listener's cgroup, if one of the processes is in it.
-func (l Listener) cgroupAmong(pids []int) string {
-	for _, pid := range pids {
-		if proc.Owner(pid) == l.UID && l.CgroupID != 0 && proc.CgroupID(proc.Cgroup(pid)) == l.CgroupID {
-			return proc.Cgroup(pid)
+	for name, pids := range byName {
+		// Docker's daemon opens a port before it has started that port's proxy, if it starts one at all.
+		if len(byName) == 1 || name == "dockerd" {
+			l.PID = topmost(pids)
 		}
 	}
-	return ""
 }
 
 // findHolders maps the inode of every listener to those of pids that hold it.
@@ -126,7 +114,7 @@ func topmost(pids []int) int {
 	best, bestDepth := 0, 0
 	for _, pid := range pids {
 		var line []int
-		for p := pid; p > 0 && !slices.Contains(line, p); p = proc.Parent(p) {
+		for p := pid; p > 0 && !slices.Contains(line, p); p = proc.Stat(p).Parent {
 			line = append(line, p)
 		}
 		if best == 0 || len(line) < bestDepth {

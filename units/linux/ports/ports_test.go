@@ -4,7 +4,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
@@ -111,8 +110,8 @@ func TestAListenerNamesItsUserAndItsCgroup(t *testing.T) {
 	if want := proc.CgroupID(proc.Cgroup(os.Getpid())); l.UID != os.Getuid() || l.CgroupID != want || want == 0 {
 		t.Errorf("got %+v, want the cgroup %d", l, want)
 	}
-	if got := l.likelyHolders([]int{os.Getpid()}); !slices.Equal(got, []int{os.Getpid()}) {
-		t.Errorf("its likely holders are %v", got)
+	if l.guessHolder([]int{os.Getpid()}); l.PID != os.Getpid() {
+		t.Errorf("its likely holder is %d", l.PID)
 	}
 }
 

@@ -2,7 +2,6 @@ package proc
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -39,70 +38,58 @@ func CgroupID(cgroup string) uint64 {
 	return 0
 }
 
-// CgroupIDs returns the numbers of a cgroup's directory and of all below it.
-func CgroupIDs(cgroupDir string) []uint64 {
+// walk visits a cgroup's directory and all below it, each with its number. Any of them may vanish meanwhile.
+func walk(dir string, visit func(dir string, id uint64)) {
 	var stat unix.Stat_t
-	if unix.Stat(cgroupDir, &stat) != nil {
-		return nil
+	if unix.Stat(dir, &stat) != nil {
+		return
 	}
-	ids := []uint64{stat.Ino}
-	for _, child := range children(cgroupDir, &stat) {
-		ids = append(ids, CgroupIDs(child)...)
-	}
-	return ids
-}
-
-// children returns the directories of the cgroups just below one.
-func children(dir string, stat *unix.Stat_t) []string {
+	visit(dir, stat.Ino)
 	// Two links mean no subdirectory, which saves listing dozens of control files.
 	if stat.Nlink == 2 {
-		return nil
+		return
 	}
-	var dirs []string
-	entries, _ := os.ReadDir(dir) // it may have vanished
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if entry.IsDir() {
-			dirs = append(dirs, filepath.Join(dir, entry.Name()))
+			walk(filepath.Join(dir, entry.Name()), visit)
 		}
 	}
-	return dirs
+}
+
+// CgroupIDs returns the numbers of a cgroup's directory and of all below it.
+func CgroupIDs(cgroupDir string) (ids []uint64) {
+	walk(cgroupDir, func(_ string, id uint64) { ids = append(ids, id) })
+	return ids
 }
 
 // Threads returns the threads in a cgroup and all below it.
 func Threads(cgroupDir string) []int {
-	threads, _ := appendMembers(nil, cgroupDir, "cgroup.threads") // one that is gone has none
+	threads, _ := listed(cgroupDir, "cgroup.threads") // one that is gone has none
 	return threads
 }
 
 // Processes returns the sorted PIDs in a cgroup and all below it. The error
 // for a cgroup that is gone matches fs.ErrNotExist.
-func Processes(cgroupDir string) ([]int, error) {
-	pids, err := appendMembers([]int{}, cgroupDir, "cgroup.procs")
-	if err != nil {
-		return nil, fmt.Errorf("cannot list processes: %w", err)
-	}
-	slices.Sort(pids)
-	return slices.Compact(pids), nil
-}
+func Processes(cgroupDir string) ([]int, error) { return listed(cgroupDir, "cgroup.procs") }
 
-func appendMembers(pids []int, dir, list string) ([]int, error) {
-	text, err := ReadText(filepath.Join(dir, list))
-	if err != nil {
-		return pids, err
-	}
-	for word := range strings.FieldsSeq(text) {
-		// A process outside our PID namespace is listed as 0.
-		if pid, _ := strconv.Atoi(word); pid > 0 {
-			pids = append(pids, pid)
+func listed(top, list string) (pids []int, failed error) {
+	failed = FileError("stat", top, unix.ENOENT)
+	walk(top, func(dir string, _ uint64) {
+		text, err := ReadText(filepath.Join(dir, list))
+		// A child may be threaded, and have its processes listed by its parent.
+		if dir == top {
+			failed = err
 		}
-	}
-	var stat unix.Stat_t
-	_ = unix.Stat(dir, &stat) // without a count of links, children reads the directory
-	for _, child := range children(dir, &stat) {
-		// A child may vanish, or be threaded and have its processes listed by its parent.
-		pids, _ = appendMembers(pids, child, list)
-	}
-	return pids, nil
+		for word := range strings.FieldsSeq(text) {
+			// A process outside our PID namespace is listed as 0.
+			if pid, _ := strconv.Atoi(word); pid > 0 {
+				pids = append(pids, pid)
+			}
+		}
+	})
+	slices.Sort(pids)
+	return slices.Compact(pids), failed
 }
 
 // ReadFile reads a file that cannot block in a third of the system calls of

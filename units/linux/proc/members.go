@@ -80,10 +80,7 @@ func (m *Members) find() (dirs []string, escaped []int) {
 	})
 	for _, pid := range m.Sessions.members(m.Session) {
 		cgroup := Cgroup(pid)
-		if cgroup == "" || within(cgroup, m.Cgroup) {
-			continue
-		}
-		if p, ok := readProcess(pid); !ok || p.ended {
+		if cgroup == "" || within(cgroup, m.Cgroup) || Ended(pid) {
 			continue
 		}
 		escaped = append(escaped, pid)
@@ -105,11 +102,11 @@ func ScopeSession(root, cgroup string) int {
 		return 0
 	}
 	pids, _ := Processes(filepath.Join(root, cgroup)) // a scope that is gone has no session
-	var oldest process
+	var oldest Process
 	for _, pid := range pids {
-		if p, ok := readProcess(pid); ok && (oldest.pid == 0 || p.started < oldest.started) {
+		if p := Stat(pid); p.PID != 0 && (oldest.PID == 0 || p.started < oldest.started) {
 			oldest = p
 		}
 	}
-	return oldest.session
+	return oldest.Session
 }

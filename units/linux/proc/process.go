@@ -12,93 +12,79 @@ import (
 	"time"
 )
 
-// process is part of /proc/PID/stat. prometheus/procfs reads that too, but its
+// Process is part of /proc/PID/stat. prometheus/procfs reads that too, but its
 // initialisers would slow the start of every service.
-type process struct {
-	pid, parent, group, session int
-	started, reapedFaults       uint64
-	ended, suspended, runnable  bool
+type Process struct {
+	PID, Parent, Group, Session int
+	// Ended holds also if its parent has yet to notice.
+	Ended bool
+	// Suspended means that a signal such as SIGSTOP has stopped it.
+	Suspended bool
+	// Runnable means that it runs, waits for a core, or waits for the disk.
+	Runnable bool
+	// ReapedFaults counts the page faults of the children that it has waited for, and so grows whenever one ends.
+	ReapedFaults uint64
+	// started is in ticks since the boot.
+	started uint64
 }
 
-func processes() (all []process) {
+// processes returns all that have yet to end.
+func processes() (all []Process) {
 	pids, _ := Numbers("/proc") // kranz does not get this far without it
 	for _, pid := range pids {
-		if p, ok := readProcess(pid); ok {
+		if p := Stat(pid); !p.Ended {
 			all = append(all, p)
 		}
 	}
 	return all
 }
 
-func readProcess(pid int) (process, bool) {
+// Stat reads a process or a thread. Of one that does not exist, only Ended is set.
+func Stat(pid int) Process {
 	// The name before these fields may itself hold spaces and brackets.
 	stat := File(pid, "stat")
 	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
 	if len(fields) < 20 {
-		return process{}, false
+		return Process{Ended: true}
 	}
-	p := process{pid: pid, suspended: fields[0] == "T", runnable: fields[0] == "R" || fields[0] == "D"}
+	p := Process{PID: pid, Suspended: fields[0] == "T", Runnable: fields[0] == "R" || fields[0] == "D"}
 	// A process whose first thread has exited shows as a zombie while its other threads run on.
-	p.ended = fields[0] == "Z" && (fields[17] == "1" || fields[17] == "0")
-	p.parent, _ = strconv.Atoi(fields[1])
-	p.group, _ = strconv.Atoi(fields[2])
-	p.session, _ = strconv.Atoi(fields[3])
-	p.reapedFaults, _ = strconv.ParseUint(fields[8], 10, 64)
+	p.Ended = fields[0] == "Z" && (fields[17] == "1" || fields[17] == "0")
+	p.Parent, _ = strconv.Atoi(fields[1])
+	p.Group, _ = strconv.Atoi(fields[2])
+	p.Session, _ = strconv.Atoi(fields[3])
+	p.ReapedFaults, _ = strconv.ParseUint(fields[8], 10, 64)
 	p.started, _ = strconv.ParseUint(fields[19], 10, 64)
-	return p, true
+	return p
 }
 
 // carries reports whether a process in the caller's cgroup has this entry in its environment.
 // Elsewhere the entry proves nothing, since a service gets the environment of whoever ran `kranz up`.
-func (p process) carries(mark string) bool {
-	return slices.Contains(strings.Split(File(p.pid, "environ"), "\x00"), mark) && Cgroup(p.pid) == Cgroup(os.Getpid())
+func (p Process) carries(mark string) bool {
+	return slices.Contains(strings.Split(File(p.PID, "environ"), "\x00"), mark) && Cgroup(p.PID) == Cgroup(os.Getpid())
 }
 
 // Alive reports whether a process exists and this user may signal it.
 func Alive(pid int) bool { return syscall.Kill(pid, 0) == nil }
 
-// Ended reports whether a process has ended, though its parent may not have noticed.
-func Ended(pid int) bool {
-	p, exists := readProcess(pid)
-	return !exists || p.ended
-}
+// Ended is Process.Ended.
+func Ended(pid int) bool { return Stat(pid).Ended }
 
 // IsDaemon reports whether a process leads its session, or has outlived the one that did.
 func IsDaemon(pid int) bool {
-	session := Session(pid)
+	session := Stat(pid).Session
 	return session == pid || session != 0 && Ended(session)
 }
 
-// Suspended reports whether a signal such as SIGSTOP has stopped a process.
-func Suspended(pid int) bool {
-	p, _ := readProcess(pid)
-	return p.suspended
-}
-
-// Parent returns a process's parent, or 0.
-func Parent(pid int) int {
-	p, _ := readProcess(pid)
-	return p.parent
-}
-
-// Session returns the id of a process's session, or 0.
-func Session(pid int) int {
-	p, _ := readProcess(pid)
-	return p.session
-}
+// Suspended is Process.Suspended.
+func Suspended(pid int) bool { return Stat(pid).Suspended }
 
 // StartedBefore reports whether a process is clearly older than a time.
 func StartedBefore(pid int, t time.Time) bool {
 	const tick = 10 * time.Millisecond // the unit of its start, which is rounded down
-	p, ok := readProcess(pid)
+	p := Stat(pid)
 	age := Uptime() - time.Duration(p.started+1)*tick
-	return ok && age > time.Since(t)
-}
-
-// Runnable reports whether a thread runs, waits for a core, or waits for the disk.
-func Runnable(thread int) bool {
-	p, _ := readProcess(thread)
-	return p.runnable
+	return p.PID != 0 && age > time.Since(t)
 }
 
 // Owner returns a process's real user id, or -1.
@@ -107,12 +93,6 @@ func Owner(pid int) int {
 	uid := -1
 	_, _ = fmt.Sscan(ids, &uid)
 	return uid
-}
-
-// ReapedFaults counts the page faults of the children that a process has waited for, and so grows whenever one ends.
-func ReapedFaults(pid int) uint64 {
-	p, _ := readProcess(pid)
-	return p.reapedFaults
 }
 
 // BytesWritten counts what a process, and the children that it has waited for, have written to files, pipes and terminals.
@@ -135,7 +115,7 @@ func CommandLine(pid int) string { return strings.Join(Arguments(pid), " ") }
 
 // GroupLives reports whether any process of a process group has yet to end.
 func GroupLives(group int) bool {
-	return slices.ContainsFunc(processes(), func(p process) bool { return p.group == group && !p.ended })
+	return slices.ContainsFunc(processes(), func(p Process) bool { return p.Group == group })
 }
 
 // File reads a file of /proc/PID. It is empty for a process that has gone, or that we may not look into.

@@ -42,15 +42,15 @@ func Stop(ctx context.Context, s Set, sig syscall.Signal, timeout time.Duration,
 func readNodes(pids []int) []node {
 	var nodes []node
 	for _, pid := range pids {
-		p, ok := readProcess(pid)
-		if !ok || p.ended {
+		p := Stat(pid)
+		if p.Ended {
 			continue
 		}
-		if p.suspended {
+		if p.Suspended {
 			_ = syscall.Kill(pid, syscall.SIGCONT) // it may have ended meanwhile
 		}
 		nodes = append(nodes, node{
-			pid: pid, parent: p.parent, group: p.group, shell: isShell(link(pid, "exe")),
+			pid: pid, parent: p.Parent, group: p.Group, shell: isShell(link(pid, "exe")),
 			input: pipeAt(pid, "fd/0"), outputs: [2]string{pipeAt(pid, "fd/1"), pipeAt(pid, "fd/2")},
 		})
 	}

@@ -28,7 +28,7 @@ func EndTreeOnCancel(cmd *exec.Cmd, variable string, grace time.Duration) {
 	mark := variable + "=" + rand.Text()
 	cmd.Env = append(cmd.Environ(), mark)
 	cmd.Cancel = func() error {
-		root, _ := readProcess(cmd.Process.Pid) // if it has gone, a marked process of any age counts
+		root := Stat(cmd.Process.Pid) // if it has gone, a marked process of any age counts
 		t := tree{root: cmd.Process.Pid, mark: mark, started: map[int]uint64{cmd.Process.Pid: root.started}}
 		if grace > 0 && Stop(context.Background(), t, syscall.SIGTERM, grace, nil) {
 			return nil
@@ -55,18 +55,18 @@ func (t tree) suspend() {
 // PIDs leaves out a process that may not be signalled, such as one under sudo.
 func (t tree) PIDs() (pids []int, _ error) {
 	all := processes()
-	children := map[int][]process{}
+	children := map[int][]Process{}
 	for _, p := range all {
-		children[p.parent] = append(children[p.parent], p)
+		children[p.Parent] = append(children[p.Parent], p)
 	}
-	var add func(process)
-	add = func(p process) {
-		if p.ended || slices.Contains(pids, p.pid) || !Alive(p.pid) {
+	var add func(Process)
+	add = func(p Process) {
+		if slices.Contains(pids, p.PID) || !Alive(p.PID) {
 			return
 		}
-		pids = append(pids, p.pid)
-		t.started[p.pid] = p.started
-		for _, child := range children[p.pid] {
+		pids = append(pids, p.PID)
+		t.started[p.PID] = p.started
+		for _, child := range children[p.PID] {
 			add(child)
 		}
 	}
@@ -79,8 +79,8 @@ func (t tree) PIDs() (pids []int, _ error) {
 }
 
 // has reports whether a process belongs to the tree, whoever its parent is.
-func (t tree) has(p process) bool {
-	if started, known := t.started[p.pid]; known && started == p.started || p.session == t.root {
+func (t tree) has(p Process) bool {
+	if started, known := t.started[p.PID]; known && started == p.started || p.Session == t.root {
 		return true
 	}
 	return p.started >= t.started[t.root] && p.carries(t.mark)

@@ -60,11 +60,11 @@ func Connect(ctx context.Context, dir string, in, out *os.File) error {
 		return err
 	}
 	defer func() { _ = conn.Close() }()
-	keys, err := openKeyboard(in)
+	restore, err := makeRaw(in)
 	if err != nil {
 		return fmt.Errorf("cannot read the keyboard: %w", err)
 	}
-	defer keys.close()
+	defer restore()
 
 	defer func() { _, _ = out.WriteString(resetModes) }()
 	c := &client{out: out, input: make(chan []byte, 256), flushed: make(chan struct{}), resized: make(chan os.Signal, 1)}
@@ -73,7 +73,7 @@ func Connect(ctx context.Context, dir string, in, out *os.File) error {
 
 	ctx, leave := context.WithCancelCause(ctx)
 	var reader sync.WaitGroup
-	reader.Go(func() { leave(c.readInput(ctx, keys)) })
+	reader.Go(func() { leave(c.readInput(ctx, in)) })
 	defer reader.Wait()
 	defer leave(nil)
 

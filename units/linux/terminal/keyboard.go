@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -19,40 +20,21 @@ const leaveKey = 0x1d
 // stallLimit is how long typed input waits for a service that does not read.
 const stallLimit = 500 * time.Millisecond
 
-// keyboard reads a file in a way that can be interrupted. A plain read of
-// standard input cannot, and would swallow the next key meant for the caller.
-type keyboard struct {
-	in *os.File
-	// Closing interrupt makes interrupted readable.
-	interrupt, interrupted *os.File
-	// modes is what to restore.
-	modes *term.State
-}
-
-func openKeyboard(in *os.File) (k *keyboard, err error) {
-	k = &keyboard{in: in}
-	if k.interrupted, k.interrupt, err = os.Pipe(); err != nil {
-		return nil, err
-	}
+// makeRaw puts a terminal in raw mode, until restore is called.
+func makeRaw(in *os.File) (restore func(), err error) {
+	var modes *term.State
 	err = proc.Control(in, func(fd int) (err error) {
-		k.modes, err = term.MakeRaw(fd)
+		modes, err = term.MakeRaw(fd)
 		return err
 	})
-	if err != nil {
-		return nil, errors.Join(err, k.interrupt.Close(), k.interrupted.Close())
-	}
-	return k, nil
+	return func() { _ = proc.Control(in, func(fd int) error { return term.Restore(fd, modes) }) }, err
 }
 
-func (k *keyboard) close() {
-	_ = proc.Control(k.in, func(fd int) error { return term.Restore(fd, k.modes) })
-	_, _ = k.interrupt.Close(), k.interrupted.Close()
-}
-
-// read returns 0 when the input has ended, failed or been interrupted.
-func (k *keyboard) read(buf []byte) (n int) {
-	_ = proc.Control(k.in, func(fd int) error {
-		fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(k.interrupted.Fd()), Events: unix.POLLIN}}
+// readKeys returns 0 when the input has ended or failed, or once interrupted is readable. A plain
+// read of standard input cannot be interrupted, and would swallow the next key meant for the caller.
+func readKeys(in, interrupted *os.File, buf []byte) (n int) {
+	_ = proc.Control(in, func(fd int) error {
+		fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}, {Fd: int32(interrupted.Fd()), Events: unix.POLLIN}}
 		for {
 			_, err := unix.Poll(fds, -1)
 			if err == nil && fds[1].Revents == 0 {
@@ -67,8 +49,14 @@ func (k *keyboard) read(buf []byte) (n int) {
 }
 
 // readInput queues input until it is time to leave, and returns why.
-func (c *client) readInput(ctx context.Context, keys *keyboard) error {
-	defer context.AfterFunc(ctx, func() { _ = keys.interrupt.Close() })()
+func (c *client) readInput(ctx context.Context, in *os.File) error {
+	interrupted, interrupt, err := os.Pipe()
+	if err != nil {
+		return fmt.Errorf("cannot read the keyboard: %w", err)
+	}
+	defer func() { _ = interrupted.Close() }()
+	// The caller ends ctx in any case.
+	context.AfterFunc(ctx, func() { _ = interrupt.Close() })
 	// A person must be able to leave a service that has stopped reading, so what
 	// they type or paste is dropped while the queue is stuck.
 	stuck := false
@@ -87,7 +75,7 @@ func (c *client) readInput(ctx context.Context, keys *keyboard) error {
 	buf := make([]byte, maxPayload)
 	for leaving := false; !leaving; {
 		var typed []byte
-		n := keys.read(buf)
+		n := readKeys(in, interrupted, buf)
 		if typed, _, leaving = bytes.Cut(buf[:n], []byte{leaveKey}); len(typed) > 0 {
 			queue(append([]byte{inputPacket}, typed...))
 		}

@@ -79,7 +79,7 @@ func serve(ctx context.Context, dir string, output *os.File) error {
 	}()
 
 	if err := terminal.announce(); err != nil {
-		return fmt.Errorf("cannot notify systemd: %w", err)
+		return err
 	}
 	err = s.relay(ctx, output)
 	// After a failure the files stay, and clients wait for the next server.

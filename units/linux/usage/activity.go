@@ -12,7 +12,7 @@ import (
 type Activity struct {
 	members *proc.Members
 	clock   cpuClock
-	// reaped holds proc.ReapedFaults of each process at the last look.
+	// reaped holds the ReapedFaults of each process at the last look.
 	reaped  map[int]uint64
 	threads int
 }
@@ -48,7 +48,7 @@ func (a *Activity) Look() Work {
 	for _, dir := range dirs {
 		threads = append(threads, proc.Threads(dir)...)
 	}
-	work.Runnable = slices.ContainsFunc(threads, proc.Runnable)
+	work.Runnable = slices.ContainsFunc(threads, func(thread int) bool { return proc.Stat(thread).Runnable })
 	work.ThreadEnded = len(threads) < a.threads
 	a.threads = len(threads)
 	a.compareProcesses(&work)
@@ -59,7 +59,7 @@ func (a *Activity) compareProcesses(work *Work) {
 	pids, _ := a.members.PIDs() // a run that has ended has none
 	reaped := map[int]uint64{}
 	for _, pid := range pids {
-		reaped[pid] = proc.ReapedFaults(pid)
+		reaped[pid] = proc.Stat(pid).ReapedFaults
 		before, known := a.reaped[pid]
 		delete(a.reaped, pid)
 		work.ProcessStarted = work.ProcessStarted || !known

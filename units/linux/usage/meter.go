@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"math"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"kranz/units/linux/proc"
@@ -108,7 +107,7 @@ func processMemory(dir string) (uint64, error) {
 	var private, shared uint64
 	for _, pid := range pids {
 		// A process that just ended counts as nothing.
-		status, _ := proc.ReadText("/proc/" + strconv.Itoa(pid) + "/status")
+		status := proc.File(pid, "status")
 		private += proc.Number(status, "RssAnon:")
 		shared = max(shared, proc.Number(status, "RssShmem:"))
 	}

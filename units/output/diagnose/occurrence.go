@@ -28,7 +28,7 @@ type occurrence struct {
 	asClosing *[]string
 
 	head []string
-	// tail is a ring of the latest lines after the head, of which there were beyond.
+	// tail is the latest lines after the head, of which there were beyond.
 	tail   []string
 	beyond int
 	// blanks counts empty lines, which are kept only if more text follows.
@@ -82,15 +82,11 @@ func (o *occurrence) add(line Line) {
 func (o *occurrence) keep(text string) {
 	// A copy, so as not to hold on to the whole of a journal entry.
 	text = strings.Clone(shorten(text, maxLineBytes))
-	switch {
-	case len(o.head) < headLines:
+	if len(o.head) < headLines {
 		o.head = append(o.head, text)
 		return
-	case len(o.tail) < tailLines:
-		o.tail = append(o.tail, text)
-	default:
-		o.tail[o.beyond%tailLines] = text
 	}
+	o.tail = append(o.tail[max(len(o.tail)+1-tailLines, 0):], text)
 	o.beyond++
 }
 
@@ -99,7 +95,6 @@ func (o *occurrence) kept() (lines []string, omitted int) {
 		return slices.Concat(o.head, o.tail), 0
 	}
 	omitted = o.beyond - tailLines
-	oldest := o.beyond % tailLines
 	notice := []string{fmt.Sprintf("… %d of %d lines left out …", omitted, headLines+o.beyond)}
-	return slices.Concat(o.head, notice, o.tail[oldest:], o.tail[:oldest]), omitted
+	return slices.Concat(o.head, notice, o.tail), omitted
 }

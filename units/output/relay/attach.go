@@ -141,7 +141,7 @@ func (r *run) openSpool(i int, fifo string) (kept bool, err error) {
 		return false, errors.Join(err, file.Close())
 	}
 	r.spools[i] = &spool{
-		fifo: fd, slot: r.relay.pipeQuota.size(fd), file: file, changed: r.changed,
+		fifo: fd, slot: resizePipe(fd, r.relay.pipeQuota), file: file, changed: r.changed,
 		share:  spoolShare{quota: r.relay.spoolQuota},
 		extent: extent{size: info.Size(), grew: time.Now()},
 	}

@@ -84,12 +84,7 @@ func reportUnended(options Options, root string) error {
 	for _, name := range names {
 		dir := filepath.Join(root, name)
 		origin, originErr := stream.ReadOrigin(dir)
-		file, openErr := os.Open(filepath.Join(dir, stream.ProgressFile))
-		var p progress
-		if openErr == nil {
-			_ = p.load(file) // a damaged one counts no lines
-			_ = file.Close()
-		}
+		p, _ := readProgress(dir) // a damaged one counts no lines
 		if originErr == nil && p.Stage != ended && options.OnEnd != nil {
 			p.Totals.Lost = true
 			options.OnEnd(origin, p.Totals)

@@ -3,6 +3,7 @@ package relay
 import (
 	"encoding/binary"
 	"os"
+	"path/filepath"
 
 	"kranz/journalread"
 	"kranz/units/output/diagnose"
@@ -98,6 +99,21 @@ func (i pendingBatch) mark() journalread.Mark {
 }
 
 func (p *progress) load(file *os.File) error { return binary.Read(file, binary.LittleEndian, p) }
+
+// readProgress is for a stream that is not attached. It reports false for one that is gone or damaged.
+func readProgress(dir string) (p progress, ok bool) {
+	data, _ := os.ReadFile(filepath.Join(dir, stream.ProgressFile)) // an empty one does not decode
+	_, err := binary.Decode(data, binary.LittleEndian, &p)
+	return p, err == nil
+}
+
+// Unfinished reports whether the stream in dir has yet to get its run's end into
+// the journal and through OnEnd. One that stays only for a process that outlived
+// its run is finished, and so is one that is gone.
+func Unfinished(dir string) bool {
+	p, ok := readProgress(dir)
+	return ok && p.Stage != ended
+}
 
 func (p *progress) save(file *os.File) error {
 	var buf [stream.ProgressSize]byte

@@ -69,15 +69,13 @@ func pipeSize(slot int) int {
 	return 64 << 10
 }
 
-type pipeQuota struct{ slots }
-
-func newPipeQuota(file *os.File) *pipeQuota {
-	return &pipeQuota{slots{file: file, mine: make([]bool, pipeSlots)}}
+func newPipeQuota(file *os.File) *slots {
+	return &slots{file: file, mine: make([]bool, pipeSlots)}
 }
 
-// size resizes a pipe to the best free slot, which it returns.
-func (q *pipeQuota) size(pipe int) int {
-	slot := q.take(pipeSlots)
+// resizePipe resizes a pipe to the best free slot, which it returns.
+func resizePipe(pipe int, quota *slots) int {
+	slot := quota.take(pipeSlots)
 	// If the kernel refuses, the pipe works at the size it has.
 	_, _ = unix.FcntlInt(uintptr(pipe), unix.F_SETPIPE_SZ, pipeSize(slot))
 	return slot

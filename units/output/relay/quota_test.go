@@ -11,7 +11,7 @@ import (
 
 func TestRelaysShareOutThePipeQuota(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "budget")
-	var quotas [2]*pipeQuota
+	var quotas [2]*slots
 	for i := range quotas {
 		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 		must(t, err)
@@ -20,8 +20,8 @@ func TestRelaysShareOutThePipeQuota(t *testing.T) {
 	// One pipe stands for all, so that the test takes little of the real quota.
 	r, w, err := os.Pipe()
 	must(t, err)
-	take := func(q *pipeQuota) int {
-		q.size(int(r.Fd()))
+	take := func(q *slots) int {
+		resizePipe(int(r.Fd()), q)
 		size, err := unix.FcntlInt(w.Fd(), unix.F_GETPIPE_SZ, 0)
 		must(t, err)
 		return size

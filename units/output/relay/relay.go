@@ -94,7 +94,7 @@ type OutputWatcher = func(source string, text []byte, levels journalread.Levels)
 type Relay struct {
 	options    Options
 	shared     *sharedFile
-	pipeQuota  *pipeQuota
+	pipeQuota  *slots
 	spoolQuota *slots
 	store      *fdStore
 	fifoReader *fifoReader
