@@ -69,3 +69,32 @@ func TestOutputThatIsNoDotenvFile(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichEditsOfASiblingChangeAVariable(t *testing.T) {
+	for _, c := range []struct {
+		name, file, variable, inherited string
+		changes                         bool
+	}{
+		{"a name that .env has too", "web/.env.local", "DB", "", true},
+		{"a name of its own", "web/.env.development", "OWN", "", true},
+		{"a name that the shell overrides", "web/.env.local", "OWN", "OWN=shell", false},
+		{"a file for tests", "web/.env.test", "DB", "", false},
+		{"a file of another directory", "api/.env.local", "DB", "", false},
+	} {
+		dir := t.TempDir()
+		layers := config.Environment{{File: filepath.Join(dir, ".env"), Adjacent: true, Reader: &config.DotenvReader{Dir: filepath.Join(dir, "web")}}}
+		digest := func(value string) string {
+			for name, text := range map[string]string{".env": "DB=dev\n", c.file: c.variable + "=" + value} {
+				path := filepath.Join(dir, name)
+				if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
+					t.Fatal("cannot write", path)
+				}
+			}
+			e := environ.NewEvaluator(nil)
+			return e.Digests(e.Apply(environ.Inherit(strings.Fields(c.inherited)), layers...), layers)[c.variable]
+		}
+		if changes := digest("one") != digest("two"); changes != c.changes {
+			t.Errorf("%s: a change is %v", c.name, changes)
+		}
+	}
+}

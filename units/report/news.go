@@ -32,8 +32,6 @@ type NewsQuery struct {
 // News is what a subscriber has yet to be told of a checkout.
 type News struct {
 	Directory string
-	// Runtime is "" if the checkout has none.
-	Runtime string
 	// Running is told once for each runtime.
 	Running []Service
 	// Incidents has the gravest first.
@@ -100,7 +98,6 @@ func (p Reporter) usesKranz() bool {
 
 // addRuntime returns what has then been told.
 func (n *News) addRuntime(ctx context.Context, obs *Observation, told live.Notified, q NewsQuery) (live.Notified, error) {
-	n.Runtime = obs.Runtime.Name
 	if told.RuntimeID != obs.Runtime.ID {
 		told = live.Notified{RuntimeID: obs.Runtime.ID}
 	}
