@@ -2,14 +2,12 @@ package checkout
 
 import (
 	"context"
-	"errors"
 	"os/exec"
 	"time"
 
 	"kranz/translate/config"
 	"kranz/units/command"
 	"kranz/units/engine"
-	"kranz/units/fault"
 	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -137,11 +135,7 @@ func (c *Checkout) CommandOf(ctx context.Context, owner string, words []string) 
 	if err != nil {
 		return nil, err
 	}
-	cmd, err := environment.Command(words)
-	if missing, ok := errors.AsType[*command.ProgramError](err); ok {
-		return nil, fault.New(fault.OperationFailed, "%v", err).WithHint("The command runs in %s, with the project's PATH.", missing.Dir)
-	}
-	return cmd, err
+	return environment.Command(words)
 }
 
 // RunCaptured is command.RunCaptured with the project's secrets.

@@ -92,3 +92,6 @@ func (c *Checkout) PrepareWorktree() error {
 	}
 	return nil
 }
+
+// HasSiblings reports whether the project's repository has other worktrees, whether or not they are up.
+func (c *Checkout) HasSiblings() bool { return place.Find(c.Directory).HasSiblings() }

@@ -34,7 +34,7 @@ func NewServiceEnvironment(project *config.Project, spec *live.Spec, layers conf
 	return &ServiceEnvironment{project: project, context: c, env: env}, nil
 }
 
-// Command returns a program and its arguments, ready to be run, or a *ProgramError.
+// Command returns a program and its arguments, ready to be run. Its error may wrap a *ProgramError.
 // A single word that names neither a program nor a file is text for the service's shell.
 func (s *ServiceEnvironment) Command(words []string) (*exec.Cmd, error) {
 	cmd, err := New(context.Background(), words, s.context.Dir, s.env)
@@ -42,10 +42,12 @@ func (s *ServiceEnvironment) Command(words []string) (*exec.Cmd, error) {
 	switch {
 	case isProgram && !missing.Exists && len(words) == 1:
 		return s.Command([]string{s.context.Shell, "-c", words[0]})
-	case err != nil && !isProgram:
+	case isProgram:
+		return nil, fault.New(fault.OperationFailed, "%w", err).WithHint("The command runs in %s, with the project's PATH.", missing.Dir)
+	case err != nil:
 		return nil, fault.New(fault.Directory, "the directory %s does not exist", s.project.Mask(s.context.Dir)).WithHint("Create it, or change dir.")
 	}
-	return cmd, err
+	return cmd, nil
 }
 
 // Variables returns, by name, what turns the caller's environment into the service's:

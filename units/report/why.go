@@ -10,8 +10,10 @@ import (
 	"kranz/units/assess"
 	"kranz/units/checkout"
 	"kranz/units/doctor"
+	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/lists"
+	"kranz/units/live"
 	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -118,4 +120,19 @@ func (obs *Observation) warnIfAgentsEnviron(ownerID string, cause *record.Cause)
 	if lacking && checkout.HasAgentsEnviron(obs.Snapshot, ownerID) {
 		obs.project.Warn.Print(checkout.AgentsEnvironWarning)
 	}
+}
+
+// withWorktreeAdvice adds to the hint about a service that is not well what comes of having several checkouts.
+func (obs *Observation) withWorktreeAdvice(s *plan.Service, hint fault.Text) fault.Text {
+	if cause := s.Record.Cause(); cause == nil || cause.Type != record.PortConflict {
+		return hint
+	}
+	own := ""
+	if obs.Runtime != nil {
+		own = obs.Runtime.Name
+	}
+	if holder := engine.HeldElsewhere(s.Configured, own, live.Listed); holder != nil && checkout.HasFixedPort(s.Configured, holder.Port) {
+		return fault.Textf("%s %v", checkout.AutoPortAdvice(holder.Port), hint)
+	}
+	return hint
 }
