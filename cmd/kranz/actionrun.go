@@ -9,6 +9,7 @@ import (
 	"kranz/translate/config"
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
@@ -52,9 +53,8 @@ appended to its command as words, which no shell reads.`,
 				return fault.New(fault.InvalidArguments, "actions run does not take the argument %q", args[1]).
 					WithHint("Arguments for the action go after --, and parameters after --param.")
 			}
-			return arguments(1, 1)(cmd, args)
+			return checkArguments(cmd, args)
 		},
-		ValidArgsFunction: first(a.complete(actionIDs)),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			request.Action = args[0]
 			outcome, err := a.apply(ctx, p, request)
@@ -67,19 +67,18 @@ appended to its command as words, which no shell reads.`,
 			}
 			// The verdict goes to stderr, so that stdout is the action's own.
 			if err := a.show(ranAction{
-				r.ID.String(), r.Run, r.Status, r.ExitCode, r.Duration.String(), orEmpty(r.Stdout), orEmpty(r.Stderr), r.Error, r.Params, r.CommandPreview,
+				r.ID.String(), r.Run, r.Status, r.ExitCode, r.Duration.String(), lists.OrEmpty(r.Stdout), lists.OrEmpty(r.Stderr), r.Error, r.Params, r.CommandPreview,
 			}, func() { printResult(a.err, r) }); err != nil || r.Status == record.StatusSucceeded {
 				return err
 			}
 			return exitStatus(fault.Failed)
 		}),
 	}
-	addConfirmFlag(cmd, &request)
 	cmd.Flags().StringArrayVar(&request.Typed, "param", nil, "set a parameter, as `NAME=VALUE`; repeat a name only for a set")
 	cmd.Flags().StringArrayVar(&request.Omitted, "no-param", nil, "leave out the parameter `NAME`")
 	completeFlag(cmd, "param", a.completeParams("="))
 	completeFlag(cmd, "no-param", a.completeParams(""))
-	return cmd
+	return a.withConfirm(cmd)
 }
 
 // lendTerminal returns the terminal for a program to take over, or nil if there is none.
@@ -145,15 +144,15 @@ func (a *app) printActionLine(e logs.Event) error {
 
 func (a *app) completeParams(suffix string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-		names, directive := a.fromProject(cmd, nil, func(project *config.Project) []string {
+		names, directive := a.complete(func(project *config.Project) []string {
 			if action := project.Action(optional(args)); action != nil {
 				return paramNames(action)
 			}
 			return nil
-		})
+		})(cmd, nil, "")
 		if suffix != "" {
 			directive |= cobra.ShellCompDirectiveNoSpace
 		}
-		return each(names, func(name string) string { return name + suffix }), directive
+		return lists.Map(names, func(name string) string { return name + suffix }), directive
 	}
 }

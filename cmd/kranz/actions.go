@@ -12,6 +12,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/describe"
 	"kranz/units"
+	"kranz/units/lists"
 	"kranz/units/logs"
 	"kranz/units/record"
 	"kranz/units/words"
@@ -59,26 +60,22 @@ func newActionRow(a units.Action) actionRow {
 }
 
 func paramNames(action *config.Action) []string {
-	return each(action.Params, func(p config.Param) string { return p.Name })
+	return lists.Map(action.Params, func(p config.Param) string { return p.Name })
 }
 
 func (a *app) actionsListCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:               "list [OWNER]",
-		Short:             "List the actions (the default)",
-		Example:           "  kranz actions list\n  kranz actions list db --format '{{.Action}}'",
-		Args:              arguments(0, 1),
-		ValidArgsFunction: first(a.complete(ownerNames)),
-	}
-	rows := newTable[actionRow](a, cmd, "No actions.")
-	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
-		actions, err := p.Actions(ctx, optional(args))
-		if err != nil {
-			return err
-		}
-		return rows.show(a, each(actions, newListedAction), each(actions, newActionRow))
+	return a.withFormat(&cobra.Command{
+		Use:     "list [OWNER]",
+		Short:   "List the actions (the default)",
+		Example: "  kranz actions list\n  kranz actions list db --format '{{.Action}}'",
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
+			actions, err := p.Actions(ctx, optional(args))
+			if err != nil {
+				return err
+			}
+			return showRows(a, lists.Map(actions, newListedAction), lists.Map(actions, newActionRow), "No actions.")
+		}),
 	})
-	return cmd
 }
 
 type actionInfo struct {
@@ -92,11 +89,9 @@ type actionInfo struct {
 
 func (a *app) actionsInfoCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "info OWNER/ACTION",
-		Short:             "Describe an action and its parameters",
-		Example:           "  kranz actions info db/migrate",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: first(a.complete(actionIDs)),
+		Use:     "info OWNER/ACTION",
+		Short:   "Describe an action and its parameters",
+		Example: "  kranz actions info db/migrate",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			action, err := p.Action(ctx, args[0])
 			if err != nil {
@@ -132,11 +127,9 @@ func (a *app) actionsInfoCommand() *cobra.Command {
 func (a *app) actionsResultCommand() *cobra.Command {
 	run := -1
 	cmd := &cobra.Command{
-		Use:               "result OWNER/ACTION",
-		Short:             "Show how a run went, without running anything",
-		Example:           "  kranz actions result db/migrate\n  kranz actions result db/migrate --run 3",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: first(a.complete(actionIDs)),
+		Use:     "result OWNER/ACTION",
+		Short:   "Show how a run went, without running anything",
+		Example: "  kranz actions result db/migrate\n  kranz actions result db/migrate --run 3",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			lines := noOutput
 			if a.json {
@@ -173,11 +166,9 @@ func printResult(out *stream, r logs.Result) {
 
 func (a *app) actionsCancelCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "cancel OWNER/ACTION",
-		Short:             "End a running action and all that it started",
-		Example:           "  kranz actions cancel db/seed",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: first(a.complete(actionIDs)),
+		Use:     "cancel OWNER/ACTION",
+		Short:   "End a running action and all that it started",
+		Example: "  kranz actions cancel db/seed",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) (err error) {
 			var result struct {
 				Action    string `json:"action"`

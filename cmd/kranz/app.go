@@ -6,12 +6,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"kranz/translate/config"
 	"kranz/units"
 	"kranz/units/assess"
 	"kranz/units/checkout"
@@ -33,10 +38,15 @@ type app struct {
 	label string
 	// wait is the bound that --wait or --timeout gives, or 0.
 	wait time.Duration
+	// noWait, confirmed and format are --no-wait, --confirm and --format, in the commands that have them.
+	noWait, confirmed bool
+	format            string
+	// inList says that an envelope has been begun, whose data is a list that is printed an item at a time.
+	inList bool
 	// interrupted is closed by the first signal.
 	interrupted <-chan struct{}
 	// deferredInterrupt says that the command went on to its end after a Ctrl+C.
-	deferredInterrupt bool
+	deferredInterrupt atomic.Bool
 
 	connection *units.Client
 	warnings   fault.Warnings
@@ -60,6 +70,11 @@ func (a *app) execute(ctx context.Context, args []string) int {
 			printEverydayHelp(a.out, cmd)
 		}
 	})
+	if strings.HasPrefix(optional(args), cobra.ShellCompRequestCmd) {
+		for _, cmd := range commandsUnder(root) {
+			a.addCompletions(cmd)
+		}
+	}
 	a.args = spellOutFollow(root, args)
 	root.SetArgs(append([]string{}, a.args...)) // nil would stand for os.Args
 	err := root.ExecuteContext(ctx)
@@ -127,6 +142,27 @@ func (a *app) openAnyBuild(ctx context.Context) (*units.Project, error) {
 		return nil, err
 	}
 	return project.WithLockWait(a.wait, a.tellNow), nil
+}
+
+// quietConfig returns the configuration for a hint or a completion, which has no room for warnings.
+func (a *app) quietConfig(ctx context.Context) (*config.Project, error) {
+	p, err := a.client().Open(ctx, a.address(), fault.Discard)
+	if err != nil {
+		return nil, err
+	}
+	return p.Config(ctx)
+}
+
+// become replaces this process with a command, which so has its terminal, signals and exit code. It returns only an error.
+func become(cmd *exec.Cmd) error {
+	err := cmd.Err
+	if err == nil && cmd.Dir != "" {
+		err = os.Chdir(cmd.Dir)
+	}
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(cmd.Path, cmd.Args, cmd.Environ())
 }
 
 // tellNow tells the user something at once, from any goroutine and whatever the output format.

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	"github.com/spf13/cobra"
+
 	"kranz/units"
 	"kranz/units/fault"
 	"kranz/units/plan"
@@ -11,40 +13,65 @@ import (
 
 // apply carries out a request, asking for approval if it needs some and a person is there.
 func (a *app) apply(ctx context.Context, p *units.Project, request plan.Request) (outcome *units.Outcome, err error) {
-	work := func(ctx context.Context, report func([]units.Service), kill <-chan struct{}) error {
-		controls := units.Controls{Progress: report, Kill: kill}
+	work := func(ctx context.Context, controls units.Controls) error {
 		if request.Verb == plan.RunAction {
 			controls.Terminal = a.lendTerminal()
 		}
 		outcome, err = p.Apply(ctx, request, controls)
 		return err
 	}
-	if request.Verb == plan.Stop {
-		err = a.stopping(ctx, work)
-	} else {
-		err = a.withProgress(record.UntilStopped, func(report func([]units.Service)) error { return work(ctx, report, nil) })
-	}
-	if request.Confirmed || !a.mayAskAbout(err) {
-		return outcome, err
-	}
-	if err := a.askAbout(err); err != nil {
-		return nil, err
-	}
-	request.Confirmed = true
-	return a.apply(ctx, p, request)
+	err = a.approving(func(confirmed bool) error {
+		request.Confirmed = request.Confirmed || confirmed
+		if request.Verb == plan.Stop {
+			return a.stopping(ctx, work)
+		}
+		progress := a.showProgress(record.UntilStopped)
+		defer progress.end()
+		return work(ctx, units.Controls{Progress: progress.ifShown()})
+	})
+	return outcome, err
 }
 
-// mayAskAbout reports whether an error is a lack of approval that a person is there to give.
-func (a *app) mayAskAbout(err error) bool {
-	return units.HasCode(err, fault.ConfirmationRequired) && a.canAsk()
-}
-
-// askAbout shows what was refused, and fails unless the person approves it.
-func (a *app) askAbout(refused error) error {
-	refusal := units.Explain(refused)
+// approving calls try. If that lacks an approval which a person is there to give, it shows what was refused, asks, and tries again.
+func (a *app) approving(try func(confirmed bool) error) error {
+	err := try(a.confirmed)
+	if a.confirmed || !a.canAsk() || !units.HasCode(err, fault.ConfirmationRequired) {
+		return err
+	}
+	refusal := units.Explain(err)
 	a.err.line("%s %s", a.err.paint(yellow, "Kranz:"), sentence(refusal.Message))
 	if preview := refusal.Details.Plan.CommandPreview; preview != "" {
 		a.err.line("  %s", a.err.paint(dim, "$ "+plainLines(preview)))
 	}
-	return a.goAhead("Go ahead?")
+	if err := a.goAhead("Go ahead?"); err != nil {
+		return err
+	}
+	return try(true)
+}
+
+// withConfirm gives a command that applies a request the --confirm flag.
+func (a *app) withConfirm(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&a.confirmed, "confirm", false, "approve what the configuration marks with confirm")
+	return cmd
+}
+
+func (a *app) addLockWaitFlag(cmd *cobra.Command) {
+	cmd.Flags().Var(durationValue(&a.wait), "wait", "wait at most `DURATION` for another kranz that holds a lock (default 30s)")
+}
+
+func (a *app) addReadyWaitFlags(cmd *cobra.Command) {
+	cmd.Flags().Var(durationValue(&a.wait), "wait", "wait at most `DURATION` for readiness (default 2m) or for a lock")
+	cmd.Flags().BoolVar(&a.noWait, "no-wait", false, "return once systemd has the plan")
+}
+
+// awaitReady waits for what a request has started, unless --no-wait was given, and returns where that is reached.
+func (a *app) awaitReady(ctx context.Context, p *units.Project, outcome *units.Outcome) ([]units.ServiceAddress, error) {
+	if a.noWait || outcome.Plan.Verb == plan.Stop {
+		return nil, nil
+	}
+	defer a.tellFindings(ctx, p)()
+	progress := a.showProgress(record.UntilReady)
+	defer progress.end()
+	services, err := p.AwaitReady(ctx, outcome, units.WaitOptions{Timeout: a.wait, Progress: progress.ifShown()})
+	return units.Addresses(services), err
 }

@@ -15,7 +15,6 @@ func (a *app) attachCommand() *cobra.Command {
 		Use:     "attach",
 		Short:   "Open the terminal UI on a live runtime",
 		Example: "  kranz attach\n  kranz attach -p shop   # from any directory",
-		Args:    arguments(0, 0),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
 			if session, err := p.Session(ctx); err != nil {
 				return err

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/logs"
 	"kranz/units/record"
 )
@@ -46,19 +47,17 @@ func newChangeRow(c record.Change) changeRow {
 func (a *app) changesCommand() *cobra.Command {
 	var query logs.ChangeQuery
 	cmd := &cobra.Command{
-		Use:               "changes [SELECTOR...]",
-		Short:             "List what has happened, oldest first",
-		Long:              "List changes of state and ports, reloads, and edits to the configuration and dotenv files.\nA crash and restart between two looks shows here.",
-		Example:           "  kranz changes\n  kranz changes api --since 42   # what followed cursor 42",
-		ValidArgsFunction: a.completeSelectors,
+		Use:     "changes [SELECTOR...]",
+		Short:   "List what has happened, oldest first",
+		Long:    "List changes of state and ports, reloads, and edits to the configuration and dotenv files.\nA crash and restart between two looks shows here.",
+		Example: "  kranz changes\n  kranz changes api --since 42   # what followed cursor 42",
 	}
 	flags := cmd.Flags()
-	flags.Var(integerValue(&query.Since, fault.InvalidChangeQuery, "a cursor from an earlier answer", func(n int) bool { return n >= 0 }), "since", "only what followed `CURSOR`")
+	flags.Var(naturalValue(&query.Since, fault.InvalidChangeQuery, "a cursor from an earlier answer"), "since", "only what followed `CURSOR`")
 	flags.Var(countValue(&query.SinceGeneration, fault.InvalidChangeQuery), "since-generation", "only from the reload that made generation `N`")
 	flags.Var(durationValue(&query.Within), "within", "only the last `DURATION`")
 	flags.Var(countValue(&query.Limit, fault.InvalidChangeQuery), "limit", "only the newest `N` (default 500)")
 	flags.StringSliceVar(&query.Kinds, "kind", nil, "only this `LIST` of service_state, service_ports, service_reload, service_error, action_state, config_reload and config_edit")
-	rows := newTable[changeRow](a, cmd, "No changes.")
 	cmd.RunE = a.onLogs(func(ctx context.Context, reader *logs.Reader, selectors []string) error {
 		query.Selectors = selectors
 		changes, err := reader.Changes(query)
@@ -68,7 +67,7 @@ func (a *app) changesCommand() *cobra.Command {
 		if changes.Truncated && !a.json {
 			a.warn("earlier changes are left out")
 		}
-		return rows.show(a, changes, each(changes.Changes, newChangeRow))
+		return showRows(a, changes, lists.Map(changes.Changes, newChangeRow), "No changes.")
 	})
-	return cmd
+	return a.withFormat(cmd)
 }

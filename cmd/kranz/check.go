@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
-	"kranz/units/fault"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -24,14 +23,7 @@ The command runs as under exec, and the errors that it causes are shown.`,
 		Example: `  kranz check
   kranz check api --get /orders
   kranz check api -- pytest -x`,
-		ValidArgsFunction: a.completeSelectors,
-		Args: func(cmd *cobra.Command, args []string) error {
-			request.Selectors, request.Command = splitAtDash(cmd, args)
-			if cmd.ArgsLenAtDash() >= 0 && (len(request.Command) == 0 || request.Command[0] == "") {
-				return fault.New(fault.MissingCommand, "check needs a command after --").WithHint("%s", helpHint(cmd, ""))
-			}
-			return nil
-		},
+		PreRun: func(cmd *cobra.Command, args []string) { request.Selectors, request.Command = splitAtDash(cmd, args) },
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
 			request.Timeout = a.wait
 			request.Run = a.runForCheck
@@ -52,7 +44,7 @@ The command runs as under exec, and the errors that it causes are shown.`,
 			return err
 		}),
 	}
-	cmd.Flags().StringArrayVar(&request.Paths, "get", nil, "request `PATH` of the server; repeatable")
+	cmd.Flags().StringArrayVar(&request.Paths, "get", nil, "request `/PATH` of the server; repeatable")
 	cmd.Flags().Var(durationValue(&a.wait), "wait", "wait at most `DURATION` for a reload or a start (default 1m)")
 	return cmd
 }
@@ -65,7 +57,7 @@ func (a *app) runForCheck(cmd *exec.Cmd) (int, error) {
 	if a.json {
 		cmd.Stdout = a.err.raw
 	}
-	err := (&execution{app: a, words: cmd.Args}).runChild(cmd, signals)
+	err := a.runChild(cmd, signals)
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status), nil
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/lists"
 	"kranz/units/record"
 )
 
@@ -38,9 +39,7 @@ func (a *app) clientsCommand() *cobra.Command {
 		Use:     "clients",
 		Short:   "List the TUI, CLI and MCP clients that are attached",
 		Example: "  kranz clients\n  kranz clients -p shop --filter surface=mcp",
-		Args:    arguments(0, 0),
 	}
-	rows := newTable[clientRow](a, cmd, "No clients are attached.")
 	watcher := newWatcher(cmd, "runtime", "project", "client", "surface", "label")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return watcher.run(cmd.Context(), a, func() error {
@@ -48,14 +47,14 @@ func (a *app) clientsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			clients := slices.Concat(each(runtimes, func(r units.RuntimeSummary) []units.Attached { return r.Attached })...)
+			clients := slices.Concat(lists.Map(runtimes, func(r units.RuntimeSummary) []units.Attached { return r.Attached })...)
 			clients = slices.DeleteFunc(clients, func(c units.Attached) bool {
 				return !watcher.keeps(map[string][]string{
 					"runtime": {c.Runtime}, "project": {c.Project}, "client": clientNames(c), "surface": {string(c.Surface)}, "label": {c.Label},
 				})
 			})
-			return rows.show(a, orEmpty(clients), each(clients, newClientRow))
+			return showRows(a, lists.OrEmpty(clients), lists.Map(clients, newClientRow), "No clients are attached.")
 		})
 	}
-	return cmd
+	return a.withFormat(cmd)
 }

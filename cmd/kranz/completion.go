@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"kranz/translate/config"
 	"kranz/units/checkout"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/plan"
 )
 
@@ -22,7 +24,6 @@ func (a *app) completionCommand() *cobra.Command {
 		Example: `  source <(kranz completion bash)   # in ~/.bashrc
   source <(kranz completion zsh)    # in ~/.zshrc, after compinit
   kranz completion fish > ~/.config/fish/completions/kranz.fish`,
-		Args:      arguments(1, 1),
 		ValidArgs: []string{"bash", "zsh", "fish"},
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -64,72 +65,87 @@ func writeBashCompletion(out *stream, root *cobra.Command) error {
 	return nil
 }
 
-// fromProject completes with the names that the pickers find, less those already given.
-// A project that does not load completes nothing.
-func (a *app) fromProject(cmd *cobra.Command, given []string, pickers ...func(*config.Project) []string) ([]string, cobra.ShellCompDirective) {
-	p, err := a.client().Open(cmd.Context(), a.address(), fault.Discard)
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	project, err := p.Config(cmd.Context())
-	if other, ok := errors.AsType[*checkout.OtherBuild](err); ok {
-		err = a.execCopy(other) // with no notice, which would land in the line being typed
-	}
-	if err != nil {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	var names []string
-	for _, pick := range pickers {
-		names = append(names, each(pick(project), plain)...)
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(given, name) }), cobra.ShellCompDirectiveNoFileComp
+// names lists what a project has of one kind.
+type names func(*config.Project) []string
+
+func serviceNames(project *config.Project) []string {
+	return lists.Map(project.Services, func(s config.Service) string { return s.Name })
 }
 
 func tagNames(project *config.Project) []string { return slices.Sorted(maps.Keys(plan.Tags(project))) }
 
-func actionIDs(project *config.Project) []string { return each(project.Actions(), (*config.Action).ID) }
+func actionIDs(project *config.Project) []string {
+	return lists.Map(project.Actions(), (*config.Action).ID)
+}
 
 func ownerNames(project *config.Project) []string {
-	return slices.Compact(each(project.Actions(), func(action *config.Action) string { return action.Owner }))
+	return slices.Compact(lists.Map(project.Actions(), func(action *config.Action) string { return action.Owner }))
 }
 
-// complete is fromProject as a command's completion.
-func (a *app) complete(pickers ...func(*config.Project) []string) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-		return a.fromProject(cmd, args, pickers...)
+// completionOf returns what completes a placeholder in a usage line or in the help of a flag, or nil.
+func (a *app) completionOf(placeholder string) cobra.CompletionFunc {
+	switch placeholder {
+	case "SERVICE":
+		return a.complete(serviceNames)
+	case "SELECTOR", "SELECTOR|PORT":
+		return a.complete(serviceNames, tagNames)
+	case "TARGET":
+		return a.complete(serviceNames, actionIDs)
+	case "OWNER":
+		return a.complete(ownerNames)
+	case "OWNER/ACTION":
+		return a.complete(actionIDs)
+	case "DIR":
+		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	case "PATH":
+		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	}
+	return nil
 }
 
-func (a *app) completeServices(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	return a.fromProject(cmd, args, serviceNames)
+// addCompletions gives a command's arguments and flags the completions of their placeholders, unless they have their own.
+func (a *app) addCompletions(cmd *cobra.Command) {
+	s := signatureOf(cmd)
+	if complete := a.completionOf(s.placeholder); complete != nil && cmd.ValidArgsFunction == nil {
+		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+			if len(args) > 0 && !s.repeats {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return complete(cmd, args, prefix)
+		}
+	}
+	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		placeholder, _ := pflag.UnquoteUsage(flag)
+		if complete := a.completionOf(placeholder); complete != nil {
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, complete) // a family shares the flags of its default
+		}
+	})
 }
 
-func (a *app) completeSelectors(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	return a.fromProject(cmd, args, serviceNames, tagNames)
+// complete offers the names of some kinds, less those already given. A project that does not load completes nothing.
+func (a *app) complete(kinds ...names) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, given []string, _ string) (offered []string, _ cobra.ShellCompDirective) {
+		project, err := a.quietConfig(cmd.Context())
+		if other, ok := errors.AsType[*checkout.OtherBuild](err); ok {
+			err = become(other.Rerun(cmd.Context(), a.args)) // with no notice, which would land in the line being typed
+		}
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		for _, kind := range kinds {
+			offered = append(offered, lists.Map(kind(project), plain)...)
+		}
+		return slices.DeleteFunc(offered, func(name string) bool { return slices.Contains(given, name) }), cobra.ShellCompDirectiveNoFileComp
+	}
 }
 
 func (a *app) completeRuntimes(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 	candidates, _ := a.client().Candidates(cmd.Context()) // with no manager there are none
-	return each(candidates, func(c fault.Candidate) string { return c.Runtime }), cobra.ShellCompDirectiveNoFileComp
+	return lists.Map(candidates, func(c fault.Candidate) string { return c.Runtime }), cobra.ShellCompDirectiveNoFileComp
 }
-
-var (
-	completeDirectories = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
-	completeFiles       = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
-)
 
 func completeWords(words ...string) cobra.CompletionFunc {
 	return cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
-}
-
-// first limits a completion to a command's first argument.
-func first(complete cobra.CompletionFunc) cobra.CompletionFunc {
-	return func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		if len(args) > 0 {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		return complete(cmd, args, prefix)
-	}
 }
 
 func completeFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {

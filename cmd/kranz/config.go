@@ -13,6 +13,7 @@ import (
 	"kranz/translate/schema"
 	"kranz/units"
 	"kranz/units/checkout"
+	"kranz/units/lists"
 	"kranz/units/words"
 )
 
@@ -21,7 +22,6 @@ func (a *app) configCommand() *cobra.Command {
 		Use:     "config",
 		Short:   "Check and show the configuration",
 		Example: "  kranz config check\n  kranz config --provenance",
-		Args:    noSubcommand,
 	}, a.configShowCommand(), a.configCheckCommand(), a.configExplainCommand(), a.configSourcesCommand(), a.configSchemaCommand())
 }
 
@@ -37,7 +37,7 @@ func (a *app) onFiles(run func(project *config.Project, origins []load.Origin, a
 }
 
 func layers(project *config.Project) []string {
-	return each(project.Sources, func(s config.Source) string { return s.Path })
+	return lists.Map(project.Sources, func(s config.Source) string { return s.Path })
 }
 
 type checkedConfig struct {
@@ -54,7 +54,6 @@ func (a *app) configCheckCommand() *cobra.Command {
 		Use:     "check",
 		Short:   "Check that the configuration loads",
 		Example: "  kranz config check\n  kranz config check -f kranz.yaml --override ci.yaml",
-		Args:    arguments(0, 0),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
 			project, _, err := p.ConfigOnDisk(ctx)
 			if err == nil {
@@ -69,7 +68,7 @@ func (a *app) configCheckCommand() *cobra.Command {
 			}
 			result := checkedConfig{
 				project.Title, runtime, layers(project), len(project.Services), len(project.Actions()),
-				each(project.Diagnostics, config.Diagnostic.String),
+				lists.Map(project.Diagnostics, config.Diagnostic.String),
 			}
 			return a.show(result, func() {
 				a.out.line("The configuration of %s is valid: %s, %s, %s.", plain(result.Project),
@@ -92,7 +91,6 @@ func (a *app) configShowCommand() *cobra.Command {
 		Use:     "show",
 		Short:   "Show the effective configuration, secrets hidden (the default)",
 		Example: "  kranz config show\n  kranz config show --provenance",
-		Args:    arguments(0, 0),
 		RunE: a.onFiles(func(project *config.Project, origins []load.Origin, _ []string) error {
 			document := describe.Project(project)
 			if provenance {
@@ -117,30 +115,23 @@ type originRow struct {
 func (a *app) configExplainCommand() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
-		Use:               "explain [SERVICE]",
-		Short:             "Show which file set each field",
-		Example:           "  kranz config explain api\n  kranz config explain --all",
-		Args:              arguments(0, 1),
-		ValidArgsFunction: first(a.completeServices),
+		Use:     "explain [SERVICE]",
+		Short:   "Show which file set each field",
+		Example: "  kranz config explain api\n  kranz config explain --all",
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "list the fields even if there is only one file")
-	rows := newTable[originRow](a, cmd, "")
 	cmd.RunE = a.onFiles(func(project *config.Project, origins []load.Origin, args []string) (err error) {
 		if len(args) > 0 {
 			if origins, err = checkout.ServiceOrigins(project, origins, args[0]); err != nil {
 				return err
 			}
 		}
-		if len(project.Sources) == 1 && !all && rows.template == nil {
-			return a.say(orEmpty(origins), "Every field is set by %s; --all lists them.", plain(project.Sources[0].DisplayPath))
+		if len(project.Sources) == 1 && !all && a.format == "" {
+			return a.say(lists.OrEmpty(origins), "Every field is set by %s; --all lists them.", plain(project.Sources[0].DisplayPath))
 		}
-		return rows.show(a, orEmpty(origins), each(origins, func(o load.Origin) originRow { return originRow{o.Field, o.Source} }))
+		return showRows(a, lists.OrEmpty(origins), lists.Map(origins, func(o load.Origin) originRow { return originRow{o.Field, o.Source} }), "")
 	})
-	return cmd
-}
-
-func serviceNames(project *config.Project) []string {
-	return each(project.Services, func(s config.Service) string { return s.Name })
+	return a.withFormat(cmd)
 }
 
 type sourceRow struct {
@@ -159,8 +150,8 @@ type serviceSourceRow struct {
 }
 
 func newServiceSourceRow(s load.ServiceSource) serviceSourceRow {
-	patches := each(s.Overrides, func(p load.Patch) string {
-		return p.Source + ": " + strings.Join(each(p.Fields, func(f load.PatchedField) string { return f.Field }), ", ")
+	patches := lists.Map(s.Overrides, func(p load.Patch) string {
+		return p.Source + ": " + strings.Join(lists.Map(p.Fields, func(f load.PatchedField) string { return f.Field }), ", ")
 	})
 	return serviceSourceRow{s.Service, s.DefinedIn, strings.Join(patches, "; ")}
 }
@@ -178,38 +169,35 @@ func (a *app) configSourcesCommand() *cobra.Command {
 		Use:     "sources",
 		Short:   "Show the files that make up the configuration",
 		Example: "  kranz config sources\n  kranz config sources --by-service\n  kranz config sources --format '{{.DisplayPath}}'",
-		Args:    arguments(0, 0),
 	}
 	cmd.Flags().BoolVar(&byService, "by-service", false, "list each service with its file and the files that patch it")
-	rows := newTable[sourceRow](a, cmd, "")
 	cmd.RunE = a.onFiles(func(project *config.Project, origins []load.Origin, _ []string) error {
-		sources := each(project.Sources, func(s config.Source) sourceRow {
+		sources := lists.Map(project.Sources, func(s config.Source) sourceRow {
 			return sourceRow{s.ID, s.DisplayPath, s.Kind, s.ParentID, s.Depth, s.Order}
 		})
 		services := load.ServiceSources(project, origins)
-		result := sourceMap{sources[0].ID, sources, map[string]load.ServiceSource{}, orEmpty(serviceNames(project))}
+		result := sourceMap{sources[0].ID, sources, map[string]load.ServiceSource{}, lists.OrEmpty(serviceNames(project))}
 		for _, s := range services {
 			result.Services[s.Service] = s
 		}
 		if byService {
-			// The two views share one --format flag.
-			serviceRows := table[serviceSourceRow]{format: rows.format, template: rows.template}
-			return serviceRows.show(a, result, each(services, newServiceSourceRow))
+			return showRows(a, result, lists.Map(services, newServiceSourceRow), "")
 		}
-		if rows.template != nil {
-			return rows.print(a.out, sources)
+		if a.format != "" {
+			return printTemplate(a.out, a.format, sources)
 		}
 		return a.show(result, func() {
 			children := map[string][]sourceRow{}
 			for _, s := range sources {
 				children[s.ParentID] = append(children[s.ParentID], s)
 			}
-			printTree(a.out, children[""], func(s sourceRow) (string, []sourceRow) {
-				return plain(s.DisplayPath) + " " + a.out.paint(dim, "("+s.Kind+")"), children[s.ID]
+			words.Tree(children[""], func(branch string, s sourceRow) []sourceRow {
+				a.out.line("%s%s %s", branch, plain(s.DisplayPath), a.out.paint(dim, "("+s.Kind+")"))
+				return children[s.ID]
 			})
 		})
 	})
-	return cmd
+	return a.withFormat(cmd)
 }
 
 func (a *app) configSchemaCommand() *cobra.Command {
@@ -217,7 +205,6 @@ func (a *app) configSchemaCommand() *cobra.Command {
 		Use:     "schema",
 		Short:   "Print the JSON Schema of kranz.yaml, for editors",
 		Example: "  kranz config schema > kranz.schema.json",
-		Args:    arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			text := schema.JSON()
 			return a.show(json.RawMessage(text), func() { a.out.text(string(text)) })

@@ -11,13 +11,11 @@ import (
 
 func (a *app) connectCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "connect SERVICE",
-		Short:             "Join the terminal of a service with tty: true",
-		Long:              "Join the terminal of a service that has `tty: true`, to use its debugger or prompt. Ctrl+] leaves; the service goes on.",
-		Example:           "  kranz connect api",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: first(a.completeServices),
-		PreRunE:           func(*cobra.Command, []string) error { return a.needTerminal("connect") },
+		Use:     "connect SERVICE",
+		Short:   "Join the terminal of a service with tty: true",
+		Long:    "Join the terminal of a service that has `tty: true`, to use its debugger or prompt. Ctrl+] leaves; the service goes on.",
+		Example: "  kranz connect api",
+		PreRunE: func(*cobra.Command, []string) error { return a.needTerminal("connect") },
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			s, err := p.Service(ctx, args[0])
 			if err != nil {

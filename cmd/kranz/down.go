@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -25,7 +24,7 @@ type takenDown struct {
 
 func (a *app) downCommand() *cobra.Command {
 	result := takenDown{Command: "down"}
-	var all, volumes, confirmed bool
+	var all, volumes bool
 	cmd := &cobra.Command{
 		Use:     "down",
 		Short:   "Stop the project",
@@ -36,7 +35,7 @@ func (a *app) downCommand() *cobra.Command {
 				return fault.New(fault.InvalidArguments, "down stops everything and takes no selectors").
 					WithHint("`kranz stop %s` stops only that.", config.QuoteWords(args))
 			}
-			return cmp.Or(exclusive(cmd, "all", "project"), exclusive(cmd, "all", "config"), exclusive(cmd, "all", "directory"), exclusive(cmd, "all", "volumes"))
+			return exclusive(cmd, "all", "project", "config", "directory", "volumes")
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
@@ -49,13 +48,13 @@ func (a *app) downCommand() *cobra.Command {
 				return err
 			}
 			if volumes {
-				if result.DataDeleted, err = a.approveDeletion(ctx, p, confirmed); err != nil {
+				if result.DataDeleted, err = a.approveDeletion(ctx, p); err != nil {
 					return err
 				}
 			}
 			session, unreadable := p.Session(ctx) // a runtime that cannot be described can still be taken down
-			if err := a.stopping(ctx, func(ctx context.Context, report func([]units.Service), kill <-chan struct{}) error {
-				return p.Down(ctx, units.DownOptions{Force: result.Forced, Progress: report, Kill: kill})
+			if err := a.stopping(ctx, func(ctx context.Context, c units.Controls) error {
+				return p.Down(ctx, units.DownOptions{Force: result.Forced, Progress: c.Progress, Kill: c.Kill})
 			}); err != nil {
 				return err
 			}
@@ -82,18 +81,18 @@ func (a *app) downCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&result.Forced, "force", false, "kill the services at once, and clear a runtime that is broken")
 	cmd.Flags().BoolVar(&all, "all", false, "take down the runtimes of all your checkouts")
 	cmd.Flags().BoolVarP(&volumes, "volumes", "v", false, "also delete the data that services keep in $KRANZ_DATA, and the volumes of containers")
-	cmd.Flags().BoolVar(&confirmed, "confirm", false, "delete that data without asking")
+	cmd.Flags().BoolVar(&a.confirmed, "confirm", false, "delete that data without asking")
 	a.addLockWaitFlag(cmd)
 	return cmd
 }
 
 // approveDeletion names the services whose data is to go, once the user has agreed.
-func (a *app) approveDeletion(ctx context.Context, p *units.Project, confirmed bool) ([]string, error) {
+func (a *app) approveDeletion(ctx context.Context, p *units.Project) ([]string, error) {
 	names, err := p.DataToDelete(ctx)
 	if err != nil || names == nil {
 		return nil, err
 	}
-	return names, a.confirm(confirmed, "deleting the data of "+fault.List(names))
+	return names, a.confirm("deleting the data of " + fault.List(names))
 }
 
 // allTakenDown is the result of down --all.
@@ -105,30 +104,20 @@ type allTakenDown struct {
 
 func (a *app) downAll(ctx context.Context, force bool) error {
 	var cleared units.Cleared
-	err := a.stopping(ctx, func(ctx context.Context, report func([]units.Service), kill <-chan struct{}) (err error) {
-		cleared, err = a.client().DownAll(ctx, units.DownOptions{Force: force, Progress: report, Kill: kill}, a.wait)
+	err := a.stopping(ctx, func(ctx context.Context, c units.Controls) (err error) {
+		cleared, err = a.client().DownAll(ctx, units.DownOptions{Force: force, Progress: c.Progress, Kill: c.Kill}, a.wait)
 		return err
 	})
 	a.warnOf(cleared.Warnings)
-	report := func() {
-		for _, name := range cleared.Stopped {
-			a.out.line("Runtime %s is down.", name)
+	if !a.json {
+		a.out.lines("Runtime %s is down.", cleared.Stopped) // also if another has failed
+	}
+	if err != nil {
+		return err
+	}
+	return a.show(allTakenDown{"down", cleared.Stopped, force}, func() {
+		if len(cleared.Stopped) == 0 {
+			a.out.line("Nothing is running.")
 		}
-	}
-	switch {
-	case err != nil && !a.json:
-		report()
-		return err
-	case err != nil:
-		return err
-	case len(cleared.Stopped) == 0:
-		report = func() { a.out.line("Nothing is running.") }
-	}
-	return a.show(allTakenDown{"down", cleared.Stopped, force}, report)
-}
-
-func (a *app) warnOf(warnings []fault.Text) {
-	for _, warning := range warnings {
-		a.warn(warning.String())
-	}
+	})
 }

@@ -4,25 +4,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units/install"
-	"kranz/units/plan"
 )
 
 func (a *app) enableCommand() *cobra.Command {
-	var request plan.Request
-	cmd := &cobra.Command{
+	return a.withConfirm(&cobra.Command{
 		Use:   "enable [SELECTOR...]",
 		Short: "Bring the project up after a reboot",
 		Long: `Install a user unit that runs "kranz up -d" here whenever your systemd user
 manager starts. It keeps today's PATH and no other variable, and starts nothing now.`,
-		Example:           "  kranz enable\n  kranz enable db   # only db and what it needs",
-		ValidArgsFunction: a.completeSelectors,
-		PreRun:            func(*cobra.Command, []string) { a.options.Naming = true },
+		Example: "  kranz enable\n  kranz enable db   # only db and what it needs",
+		PreRun:  func(*cobra.Command, []string) { a.options.Naming = true },
 		RunE: func(cmd *cobra.Command, selectors []string) error {
 			p, err := a.openAnyBuild(cmd.Context())
 			if err != nil {
 				return err
 			}
-			unit, err := install.Enable(cmd.Context(), p.Checkout, selectors, request.Confirmed)
+			unit, err := install.Enable(cmd.Context(), p.Checkout, selectors, a.confirmed)
 			if err != nil {
 				return err
 			}
@@ -31,9 +28,7 @@ manager starts. It keeps today's PATH and no other variable, and starts nothing 
 			}
 			return a.say(unit, "Enabled %s, which runs when your user manager starts.", unit.Unit)
 		},
-	}
-	addConfirmFlag(cmd, &request)
-	return cmd
+	})
 }
 
 func (a *app) disableCommand() *cobra.Command {
@@ -42,7 +37,6 @@ func (a *app) disableCommand() *cobra.Command {
 		Short:   "Undo enable",
 		Long:    "Remove the unit that `kranz enable` installed. What is running stays up.",
 		Example: "  kranz disable\n  kranz disable -p shop   # from any directory",
-		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			p, err := a.openAnyBuild(cmd.Context())
 			if err != nil {

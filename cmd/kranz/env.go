@@ -18,9 +18,7 @@ func (a *app) envCommand() *cobra.Command {
 		Short: "Print a service's variables, or the ports, for eval",
 		Long: `Print the variables that "kranz exec SERVICE" would add to this shell's, or with
 no service the KRANZ_PORT_* variables. Secrets are hidden only on a terminal.`,
-		Example:           "  eval \"$(kranz env api)\"\n  eval \"$(kranz env)\"; curl localhost:$KRANZ_PORT_API",
-		Args:              arguments(0, 1),
-		ValidArgsFunction: first(a.completeServices),
+		Example: "  eval \"$(kranz env api)\"\n  eval \"$(kranz env)\"; curl localhost:$KRANZ_PORT_API",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			variables, err := a.variables(ctx, p, args)
 			if err != nil {

@@ -7,13 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
-	"kranz/translate/config"
 	"kranz/units"
 	"kranz/units/assess"
 	"kranz/units/command"
@@ -24,18 +24,9 @@ import (
 // The exit codes of a command that never ran, as shells have them.
 const cannotExecute, notFound exitStatus = 126, 127
 
-// execution is one `kranz exec`.
-type execution struct {
-	*app
-	// service is empty for the project as a whole.
-	service string
-	words   []string
-	up      bool
-	request plan.Request
-}
-
 func (a *app) execCommand() *cobra.Command {
-	x := &execution{app: a, request: plan.Request{Verb: plan.Up, NoRestart: true, ForExec: true}}
+	var names, words []string
+	var up bool
 	cmd := &cobra.Command{
 		Use:   "exec [SERVICE] -- COMMAND...",
 		Short: "Run a command in a service's directory and environment",
@@ -48,97 +39,80 @@ Afterwards it stops only what it started, also when it is interrupted.`,
 		Example: `  kranz exec api -- python3 manage.py shell
   kranz exec db -- 'psql -h localhost -p $PORT'
   kranz exec --up api -- pytest -x   # for a Makefile or CI`,
-		Args:              x.parse,
-		ValidArgsFunction: first(a.completeServices),
-		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
-			if x.up {
-				return x.withServices(ctx, p)
+		PreRunE: func(cmd *cobra.Command, args []string) error {
+			names, words = splitAtDash(cmd, args)
+			switch {
+			case slices.Contains(names, ""): // as from a variable that is not set
+				return misuse(cmd, fault.InvalidArguments, "exec takes one service or none, not ''")
+			case !up && (cmd.Flags().Changed("wait") || cmd.Flags().Changed("confirm")):
+				return fault.New(fault.InvalidArguments, "--wait and --confirm need --up").WithHint("Without it, exec starts nothing.")
 			}
-			return x.become(ctx, p)
+			return a.textOnly("exec")
+		},
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
+			if up {
+				return a.execWithServices(ctx, p, names, words)
+			}
+			cmd, err := a.usersCommand(ctx, p, optional(names), words)
+			if err != nil {
+				return err
+			}
+			return a.cannotExecute(cmd, become(cmd))
 		}),
 	}
-	cmd.Flags().BoolVar(&x.up, "up", false, "start what is missing first, and stop it afterwards")
+	cmd.Flags().BoolVar(&up, "up", false, "start what is missing first, and stop it afterwards")
 	cmd.Flags().Var(durationValue(&a.wait), "wait", "with --up, wait at most `DURATION` for readiness (default 2m)")
-	addConfirmFlag(cmd, &x.request)
-	return cmd
+	return a.withConfirm(cmd)
 }
 
-func (x *execution) parse(cmd *cobra.Command, args []string) error {
-	x.request.Selectors, x.words = splitAtDash(cmd, args)
-	x.service = optional(x.request.Selectors)
-	switch {
-	case cmd.ArgsLenAtDash() < 0 && len(args) > 1:
-		return fault.New(fault.MissingCommand, "exec needs -- before the command").
-			WithHint("Did you mean `kranz exec %s -- %s`?", config.QuoteWords(args[:1]), config.QuoteWords(args[1:]))
-	case len(x.words) == 0 || x.words[0] == "":
-		return fault.New(fault.MissingCommand, "exec needs a command after --").WithHint("%s", helpHint(cmd, ""))
-	case len(x.request.Selectors) > 1, len(x.request.Selectors) == 1 && x.service == "":
-		return fault.New(fault.InvalidArguments, "exec takes one service or none, not %s", config.QuoteWords(x.request.Selectors)).WithHint("%s", helpHint(cmd, ""))
-	case !x.up && (cmd.Flags().Changed("wait") || cmd.Flags().Changed("confirm")):
-		return fault.New(fault.InvalidArguments, "--wait and --confirm need --up").WithHint("Without it, exec starts nothing.")
-	}
-	return x.textOnly("exec")
-}
-
-// command returns the user's command, once all that kranz has to say has been printed.
-func (x *execution) command(ctx context.Context, p *units.Project) (*exec.Cmd, error) {
-	environment, err := p.ServiceEnvironment(ctx, x.service)
+// usersCommand returns the user's command, once all that kranz has to say has been printed.
+func (a *app) usersCommand(ctx context.Context, p *units.Project, service string, words []string) (*exec.Cmd, error) {
+	environment, err := p.ServiceEnvironment(ctx, service)
 	if err != nil {
 		return nil, err
 	}
-	cmd, err := environment.Command(x.words)
+	cmd, err := environment.Command(words)
 	if missing, ok := errors.AsType[*command.ProgramError](err); ok {
 		status := notFound
 		if missing.Exists {
 			status = cannotExecute
 		}
-		return nil, x.neverRan(status, fault.New(fault.OperationFailed, "%v", err).WithHint("The command runs in %s, with the project's PATH.", missing.Dir))
+		return nil, a.neverRan(status, fault.New(fault.OperationFailed, "%v", err).WithHint("The command runs in %s, with the project's PATH.", missing.Dir))
 	}
 	if err != nil {
 		return nil, err
 	}
-	return cmd, cmp.Or(x.flush(), ctx.Err())
+	return cmd, cmp.Or(a.flush(), ctx.Err())
 }
 
-func (x *execution) neverRan(status exitStatus, reason error) error {
-	x.printFailure(units.Explain(reason))
+func (a *app) neverRan(status exitStatus, reason error) error {
+	a.printFailure(units.Explain(reason))
 	return status
 }
 
-func (x *execution) cannotExecute(reason error) error {
-	failure := fault.New(fault.OperationFailed, "cannot execute %s: %v", x.words[0], reason)
+func (a *app) cannotExecute(cmd *exec.Cmd, reason error) error {
+	failure := fault.New(fault.OperationFailed, "cannot execute %s: %v", cmd.Args[0], reason)
 	if errors.Is(reason, syscall.ENOEXEC) {
 		failure = failure.WithHint("A script needs a first line such as #!/bin/sh.")
 	}
-	return x.neverRan(cannotExecute, failure)
+	return a.neverRan(cannotExecute, failure)
 }
 
-// become replaces this process with the command, which so has its terminal, signals and exit code.
-func (x *execution) become(ctx context.Context, p *units.Project) error {
-	cmd, err := x.command(ctx, p)
-	if err != nil {
-		return err
-	}
-	if err := os.Chdir(cmd.Dir); err != nil {
-		return err
-	}
-	return x.cannotExecute(syscall.Exec(cmd.Path, cmd.Args, cmd.Env))
-}
-
-// withServices runs the command as a child, between the start of what it needs and the stop of that.
-func (x *execution) withServices(ctx context.Context, p *units.Project) (err error) {
+// execWithServices runs the command as a child, between the start of what it needs and the stop of that.
+func (a *app) execWithServices(ctx context.Context, p *units.Project, names, words []string) (err error) {
+	request := plan.Request{Verb: plan.Up, Selectors: names, NoRestart: true, ForExec: true, Confirmed: a.confirmed}
 	// No signal may end this process before it has cleaned up, or has been told to kill.
 	signals, stop := catchSignals()
 	defer stop()
-	use, err := p.BeginExec(ctx, x.request)
+	use, err := p.BeginExec(ctx, request)
 	if err != nil {
 		return err
 	}
-	defer func() { err = x.cleanUp(ctx, use, err) }()
+	defer func() { err = a.cleanUp(ctx, use, err) }()
 
-	outcome, err := x.apply(ctx, p, x.request)
+	outcome, err := a.apply(ctx, p, request)
 	if err == nil {
-		_, err = new(readyWait).await(ctx, x.app, p, outcome)
+		_, err = a.awaitReady(ctx, p, outcome)
 	}
 	if ctx.Err() != nil {
 		return exitStatus(exitBySignal(signalOf(ctx)))
@@ -149,18 +123,18 @@ func (x *execution) withServices(ctx context.Context, p *units.Project) (err err
 	if err != nil {
 		return err
 	}
-	cmd, err := x.command(ctx, p)
+	cmd, err := a.usersCommand(ctx, p, optional(names), words)
 	if err != nil {
 		return err
 	}
 	defer p.Attach(ctx)()
-	cmd.Stdout = x.out.raw
+	cmd.Stdout = a.out.raw
 	began := time.Now()
-	err = x.runChild(cmd, signals)
+	err = a.runChild(cmd, signals)
 	if err != nil && ctx.Err() == nil {
 		printed, _ := p.PrintedSince(ctx, began, false) // the command's failure is the answer, with or without them
-		printLines(x.err, assess.PrintedText(printed, time.Now()))
-		_ = x.flush()
+		printLines(a.err, assess.PrintedText(printed, time.Now()))
+		_ = a.flush()
 	}
 	return err
 }
@@ -177,28 +151,28 @@ func catchSignals() (_ <-chan os.Signal, stop func()) {
 }
 
 // cleanUp stops what was started for the command. If that fails, the command's own failure still gives the exit code.
-func (x *execution) cleanUp(ctx context.Context, use *units.Exec, ended error) error {
+func (a *app) cleanUp(ctx context.Context, use *units.Exec, ended error) error {
 	ctx = context.WithoutCancel(ctx)
 	// Only presses from now on count, since the earlier ones were meant for the command.
 	first, stopNotifying := signal.NotifyContext(ctx, syscall.SIGINT)
 	defer stopNotifying()
-	defer context.AfterFunc(first, func() { x.tellNow(stillStopping) })()
+	defer context.AfterFunc(first, func() { a.tellNow(stillStopping) })()
 	kill, stopListening := secondInterrupt(first)
 	defer stopListening()
 	err := use.End(ctx, kill)
 	if err == nil || ended == nil {
 		return cmp.Or(ended, err)
 	}
-	x.warn("not all that was started has been stopped: " + units.Explain(err).Message)
+	a.warn("not all that was started has been stopped: " + units.Explain(err).Message)
 	return ended
 }
 
 // runChild passes signals on to the command, and returns how it ended.
-func (x *execution) runChild(cmd *exec.Cmd, signals <-chan os.Signal) error {
-	cmd.Stdin = x.in
-	cmd.Stderr = x.err.raw
+func (a *app) runChild(cmd *exec.Cmd, signals <-chan os.Signal) error {
+	cmd.Stdin = a.in
+	cmd.Stderr = a.err.raw
 	if err := cmd.Start(); err != nil {
-		return x.cannotExecute(errors.Unwrap(err))
+		return a.cannotExecute(cmd, errors.Unwrap(err))
 	}
 	ended := make(chan struct{})
 	go func() {

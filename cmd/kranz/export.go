@@ -20,9 +20,7 @@ environment files, and list whatever could not be carried over.
 
 The environment files hold the project's secrets. Files of an earlier export are
 replaced, and no others.`,
-		Example:           "  kranz export ~/.config/systemd/user",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: first(completeDirectories),
+		Example: "  kranz export ~/.config/systemd/user",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			dir, err := a.path(args[0])
 			if err != nil {

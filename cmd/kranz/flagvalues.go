@@ -42,6 +42,10 @@ func integerValue(into *int, code fault.Code, wanted string, valid func(int) boo
 	}, code, wanted}
 }
 
+func naturalValue(into *int, code fault.Code, wanted string) pflag.Value {
+	return integerValue(into, code, wanted, func(n int) bool { return n >= 0 })
+}
+
 func countValue(into *int, code fault.Code) pflag.Value {
 	return integerValue(into, code, "a number from 1 up", func(n int) bool { return n > 0 })
 }

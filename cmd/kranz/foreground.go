@@ -48,8 +48,8 @@ func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) e
 	finish := make(chan struct{})
 	helpers.Go(func() {
 		defer close(finish)
-		if !o.noStart && !o.wait.skip {
-			f.announce(watching, a.wait)
+		if !o.noStart && !a.noWait {
+			f.announce(watching)
 		}
 		if blocked := outcome.AwaitBlockedExit(watching); blocked != nil {
 			undoErr = cmp.Or(p.Undo(lasting, outcome, kill), blocked)
@@ -81,8 +81,8 @@ func (a *app) upForeground(ctx context.Context, p *units.Project, o upOptions) e
 }
 
 // announce says when the services are ready, or why they are not.
-func (f *foreground) announce(ctx context.Context, timeout time.Duration) {
-	_, err := f.project.AwaitReady(ctx, f.outcome, units.WaitOptions{Timeout: timeout})
+func (f *foreground) announce(ctx context.Context) {
+	_, err := f.project.AwaitReady(ctx, f.outcome, units.WaitOptions{Timeout: f.wait})
 	if session, _ := f.project.Session(ctx); ctx.Err() != nil || session == nil || f.json {
 		return // how the command ends says it all
 	}

@@ -9,6 +9,8 @@ import (
 	"kranz/translate/config"
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/lists"
+	"kranz/units/words"
 )
 
 type graphNode struct {
@@ -23,7 +25,6 @@ func (a *app) graphCommand() *cobra.Command {
 		Short:   "Show how the services depend on each other",
 		Long:    "Show the services as a tree, each under what it depends on.",
 		Example: "  kranz graph\n  kranz graph --format dot | dot -Tsvg > graph.svg",
-		Args:    arguments(0, 0),
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if format != "" && (a.json || cmd.Flags().Changed("output")) && a.json != (format == "json") {
 				return fault.New(fault.InvalidOutput, "--format %s contradicts the output format", format).WithHint("Give one of them.")
@@ -32,7 +33,7 @@ func (a *app) graphCommand() *cobra.Command {
 			return nil
 		},
 		RunE: a.onConfig(func(_ context.Context, _ *units.Project, project *config.Project) error {
-			nodes := each(project.Services, func(s config.Service) graphNode { return graphNode{s.Name, orEmpty(s.Dependencies())} })
+			nodes := lists.Map(project.Services, func(s config.Service) graphNode { return graphNode{s.Name, lists.OrEmpty(s.Dependencies())} })
 			return a.show(nodes, func() {
 				if format == "dot" {
 					printDot(a.out, nodes)
@@ -58,12 +59,14 @@ func printGraph(out *stream, nodes []graphNode) {
 			dependents[dependency] = append(dependents[dependency], node.Name)
 		}
 	}
-	printTree(out, roots, func(name string) (string, []string) {
+	words.Tree(roots, func(branch, name string) []string {
 		if unfolded[name] {
-			return plain(name) + out.paint(dim, " (see above)"), nil
+			out.line("%s%s%s", branch, plain(name), out.paint(dim, " (see above)"))
+			return nil
 		}
 		unfolded[name] = true
-		return plain(name), dependents[name]
+		out.line("%s%s", branch, plain(name))
+		return dependents[name]
 	})
 }
 

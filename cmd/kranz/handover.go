@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"os"
 	"os/exec"
 	"syscall"
 
@@ -22,17 +21,12 @@ func (a *app) handOver(ctx context.Context, other *checkout.OtherBuild) error {
 		return a.relayJSON(ctx, other)
 	}
 	a.tellNow(other.Notice())
-	return a.execCopy(other)
-}
-
-// execCopy replaces this process with the runtime's copy of kranz, on the same command line.
-func (a *app) execCopy(other *checkout.OtherBuild) error {
-	return syscall.Exec(other.Program, append([]string{"kranz"}, a.args...), os.Environ())
+	return become(other.Rerun(ctx, a.args))
 }
 
 // relayJSON runs the copy, and adds the notice to the warnings of its first envelope.
 func (a *app) relayJSON(ctx context.Context, other *checkout.OtherBuild) error {
-	cmd := exec.CommandContext(ctx, other.Program, a.args...)
+	cmd := other.Rerun(ctx, a.args)
 	cmd.Stdin = a.in
 	cmd.Stderr = a.err.raw
 	cmd.Cancel = func() error { return cmd.Process.Signal(signalOf(ctx)) }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/lists"
 	"kranz/units/record"
 )
 
@@ -21,26 +22,23 @@ type healthRow struct {
 func (a *app) healthCommand() *cobra.Command {
 	var history bool
 	cmd := &cobra.Command{
-		Use:               "health [SELECTOR...]",
-		Short:             "Show what the probes see",
-		Example:           "  kranz health\n  kranz health api --history",
-		ValidArgsFunction: a.completeSelectors,
+		Use:     "health [SELECTOR...]",
+		Short:   "Show what the probes see",
+		Example: "  kranz health\n  kranz health api --history",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 			reports, err := p.Health(ctx, selectors, history)
 			if err != nil {
 				return err
 			}
-			return a.show(orEmpty(reports), func() {
-				printRows(a.out, each(reports, func(r units.HealthReport) healthRow {
+			return a.show(lists.OrEmpty(reports), func() {
+				printRows(a.out, lists.Map(reports, func(r units.HealthReport) healthRow {
 					return healthRow{r.Service, r.Phase, r.Health.Word(), r.Health.Readiness.Target, r.Health.Liveness.Target, r.Health.Problem()}
 				}))
 				for _, r := range reports {
 					if len(r.History) > 0 {
 						a.out.line("\n%s", a.out.paint(bold, plain(r.Service)))
 					}
-					for _, line := range r.History {
-						a.out.line("  %s", plain(line))
-					}
+					a.out.lines("  %s", r.History)
 				}
 			})
 		}),

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"kranz/units/lists"
+
 	"github.com/spf13/cobra"
 )
 
@@ -22,7 +24,7 @@ func (a *app) helpCommand() *cobra.Command {
 		Example: "  kranz help up\n  kranz help actions run\n  kranz help --all",
 		ValidArgsFunction: func(cmd *cobra.Command, words []string, _ string) ([]string, cobra.ShellCompDirective) {
 			topic, _ := find(cmd, words) // the nearest will do
-			return each(subcommands(topic), (*cobra.Command).Name), cobra.ShellCompDirectiveNoFileComp
+			return lists.Map(subcommands(topic), (*cobra.Command).Name), cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, words []string) error {
 			topic, err := find(cmd, words)
@@ -108,7 +110,7 @@ func printHelp(out *stream, cmd *cobra.Command) {
 
 // wrap fills each paragraph of text to a width.
 func wrap(text string, columns int) string {
-	return strings.Join(each(strings.Split(text, "\n\n"), func(paragraph string) string {
+	return strings.Join(lists.Map(strings.Split(text, "\n\n"), func(paragraph string) string {
 		var lines []string
 		for word := range strings.FieldsSeq(paragraph) {
 			if last := len(lines) - 1; last >= 0 && width(lines[last]+" "+word) <= columns {

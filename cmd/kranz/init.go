@@ -11,6 +11,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/load"
 	"kranz/translate/scaffold"
+	"kranz/units/lists"
 	"kranz/units/words"
 )
 
@@ -39,8 +40,6 @@ the repository's code.`,
 		Example: `  kranz init
   kranz init --from Procfile.dev --yes
   kranz init --service web --command 'npm run dev'`,
-		Args:              arguments(0, 1),
-		ValidArgsFunction: first(completeDirectories),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
 			if options.Directory, err = a.path(optional(args)); err != nil {
 				return err
@@ -82,8 +81,6 @@ the repository's code.`,
 	flags.StringVarP(&options.OutputFile, "output-file", "o", "", "write to `PATH` (default kranz.yaml)")
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask")
 	flags.BoolVar(&force, "force", false, "replace a file that is there")
-	completeFlag(cmd, "from", completeFiles)
-	completeFlag(cmd, "output-file", completeFiles)
 	return cmd
 }
 
@@ -102,7 +99,7 @@ func (a *app) showInitialised(proposal scaffold.Proposal) error {
 	}
 	result := initialised{
 		proposal.Path, true, project.Title, serviceNames(project), disabled, len(project.Actions()),
-		each([][]string{{"config", "check"}, {"up", "-d"}}, func(words []string) string { return config.QuoteWords(slices.Concat(kranz, words)) }),
+		lists.Map([][]string{{"config", "check"}, {"up", "-d"}}, func(words []string) string { return config.QuoteWords(slices.Concat(kranz, words)) }),
 	}
 	return a.show(result, func() {
 		a.out.line("Wrote %s with %s and %s.", plain(result.Path), words.Count(len(result.Services), "service"), words.Count(result.Actions, "action"))

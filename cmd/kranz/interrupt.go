@@ -60,53 +60,22 @@ func secondInterrupt(ctx context.Context) (second <-chan struct{}, stop func()) 
 	return closed, stop
 }
 
-// stopWork is a stop or a down. It reports its progress, and kills what is left once kill is closed.
-type stopWork func(ctx context.Context, report func([]units.Service), kill <-chan struct{}) error
-
-// stopping is withProgress for a stop or a down. Once that is under way, the first Ctrl+C
+// stopping runs a stop or a down, and shows its progress. Once that is under way, the first Ctrl+C
 // does not end the wait, and the second one kills.
-func (a *app) stopping(ctx context.Context, work stopWork) error {
+func (a *app) stopping(ctx context.Context, work func(context.Context, units.Controls) error) error {
 	kill, stopListening := secondInterrupt(ctx)
 	defer stopListening()
 	working, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cancel(nil)
-	var err error
-	progress := make(chan []units.Service)
-	go func() {
-		defer close(progress)
-		err = work(working, func(services []units.Service) { progress <- services }, kill)
-	}()
-
-	underWay := false
-	// watch shows the progress until the work is done, or fails if it is interrupted first.
-	watch := func(interrupted <-chan struct{}) error {
-		return a.withProgress(record.UntilStopped, func(show func([]units.Service)) error {
-			for {
-				select {
-				case <-interrupted:
-					return context.Cause(ctx)
-				case services, more := <-progress:
-					if !more {
-						return nil
-					}
-					underWay = true
-					if show != nil {
-						show(services)
-					}
-				}
-			}
-		})
-	}
-	interruption := watch(ctx.Done())
-	switch {
-	case interruption == nil:
-		return err
-	case underWay && signalOf(ctx) == syscall.SIGINT:
-		a.deferredInterrupt = true
-		a.tellNow(stillStopping)
-	default:
-		cancel(interruption)
-	}
-	_ = watch(nil) // nothing interrupts it
-	return err
+	progress := a.showProgress(record.UntilStopped)
+	defer progress.end()
+	defer context.AfterFunc(ctx, func() {
+		if underWay := progress.services.Load() != nil; !underWay || signalOf(ctx) != syscall.SIGINT {
+			cancel(context.Cause(ctx))
+			return
+		}
+		a.deferredInterrupt.Store(true)
+		progress.tell(stillStopping)
+	})()
+	return work(working, units.Controls{Progress: progress.report, Kill: kill})
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -32,10 +31,7 @@ func (a *app) journalCommand() *cobra.Command {
 		if err := a.flush(); err != nil {
 			return err
 		}
-		if err = journalctl.Err; err == nil {
-			err = syscall.Exec(journalctl.Path, journalctl.Args, journalctl.Environ())
-		}
-		return fault.New(fault.OperationFailed, "cannot run journalctl: %v", err).WithHint("It comes with systemd.")
+		return fault.New(fault.OperationFailed, "cannot run journalctl: %v", become(journalctl)).WithHint("It comes with systemd.")
 	})
 	return cmd
 }

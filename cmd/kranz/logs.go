@@ -5,12 +5,15 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/logs"
 	"kranz/units/output/diagnose"
 )
@@ -42,12 +45,12 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
   kranz logs api --grep 'user 42' --context 3
   kranz logs db/migrate --plain`,
 		ValidArgsFunction: a.complete(serviceNames, tagNames, actionIDs),
-		Args: func(cmd *cobra.Command, _ []string) error {
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			return cmp.Or(exclusive(cmd, "tail", "all"), exclusive(cmd, "until", "follow"), exclusive(cmd, "run", "runs"))
 		},
 	}
 	flags := cmd.Flags()
-	flags.VarP(integerValue(&query.Tail, fault.InvalidTail, "a number of lines", func(n int) bool { return n >= 0 }), "tail", "n", "show the last `N` lines (default 50)")
+	flags.VarP(naturalValue(&query.Tail, fault.InvalidTail, "a number of lines"), "tail", "n", "show the last `N` lines (default 50)")
 	flags.BoolVar(&query.All, "all", false, "show every line")
 	flags.Var(sinceValue(&query.Since, fault.InvalidSince), "since", "only lines newer than a `DURATION` or an RFC 3339 time")
 	flags.Var(sinceValue(&query.Until, fault.InvalidArguments), "until", "only lines older than a `DURATION` or an RFC 3339 time")
@@ -58,15 +61,14 @@ OWNER/ACTION. Output outlives the process and the runtime.`,
 	flags.Var(checked[diagnose.Level]{&query.Level, diagnose.ParseLevel, fault.InvalidArguments, "one of error, warn, info, debug"},
 		"level", "only lines of `LEVEL` and above: error, warn, info or debug")
 	completeFlag(cmd, "level", completeWords("error", "warn", "info", "debug"))
-	flags.Var(integerValue(&query.Context, fault.InvalidArguments, "a number of lines", func(n int) bool { return n >= 0 }),
-		"context", "add `N` lines around each that --grep or --level picks")
+	flags.Var(naturalValue(&query.Context, fault.InvalidArguments, "a number of lines"), "context", "add `N` lines around each that --grep or --level picks")
 	flags.BoolVar(&query.WithActions, "with-actions", false, "add the output of the owner's actions")
 	flags.BoolVarP(&layout.timestamps, "timestamps", "t", false, "on a terminal too, begin each line with its time and source")
 	flags.BoolVar(&layout.noTimestamps, "no-timestamps", false, "leave out the time")
 	flags.BoolVar(&layout.noLabels, "no-labels", false, "leave out the stream and source")
 	flags.BoolVar(&layout.bare, "plain", false, "leave out both")
 	flags.BoolVar(&layout.raw, "raw", false, "on a terminal, show JSON lines as they were printed")
-	flags.BoolVar(&follow, "follow", false, "go on until interrupted or the runtime ends; -f too, unless a file follows it")
+	flags.BoolVar(&follow, "follow", false, "go on until interrupted or the runtime ends; after logs, -f is short for this")
 
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 		query.Selectors = selectors
@@ -141,7 +143,6 @@ func (a *app) printBatch(events []logs.Event, print func(logs.Event)) error {
 }
 
 func (a *app) readLogs(ctx context.Context, p *units.Project, query logs.Query, discard bool, search *searchProgress, print func(logs.Event)) error {
-	list := a.newJSONList()
 	shown := 0
 	reader, err := p.Logs(ctx)
 	if err != nil {
@@ -154,22 +155,25 @@ func (a *app) readLogs(ctx context.Context, p *units.Project, query logs.Query, 
 		shown++
 		search.interrupt()
 		if a.json {
-			return list.add(e)
+			return a.addToList(e)
 		}
 		print(e)
 		return nil
 	})
 	search.end()
-	if err != nil && ctx.Err() != nil {
-		err = fault.New(fault.Cancelled, "the search was interrupted").WithHint("A selector, --since or --run leaves less to search.")
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return fault.New(fault.Cancelled, "the search was interrupted").WithHint("A selector, --since or --run leaves less to search.")
+	case err != nil:
+		return err
+	case shown > 0:
+		return a.show(nil, func() {}) // which ends the list
 	}
-	if a.json {
-		return list.end(ctx, err)
-	}
-	if err == nil && shown == 0 && a.out.terminal != nil {
-		a.err.line("No output.")
-	}
-	return err
+	return a.show([]logs.Event{}, func() {
+		if a.out.terminal != nil {
+			a.err.line("No output.")
+		}
+	})
 }
 
 func (a *app) logsClearCommand() *cobra.Command {
@@ -191,7 +195,7 @@ func (a *app) logsClearCommand() *cobra.Command {
 			}
 			return a.say(struct {
 				Cleared []string `json:"cleared"`
-			}{orEmpty(cleared)}, "Cleared the logs of %s.", joined(cleared))
+			}{lists.OrEmpty(cleared)}, "Cleared the logs of %s.", joined(cleared))
 		}),
 	}
 	cmd.Flags().BoolVar(&withActions, "with-actions", false, "clear the owner's actions too")
@@ -207,4 +211,26 @@ func (a *app) follow(ctx context.Context, p *units.Project, query logs.Query, fi
 	}
 	defer a.tellFindings(ctx, p)()
 	return reader.Follow(ctx, query, finish, emit)
+}
+
+// spellOutFollow turns -f after `logs` into --follow, as other tools have it.
+// Before `logs` it is --config, and a flag of cobra's cannot have both meanings.
+func spellOutFollow(root *cobra.Command, args []string) []string {
+	start := slices.Index(args, "logs")
+	if start < 0 {
+		return args
+	}
+	cmd, _, _ := root.Find(args) // it is the root if there is no such command
+	if cmd.Flags().Lookup("follow") == nil {
+		return args
+	}
+	args = slices.Clone(args)
+	for i := start + 1; i < len(args) && args[i] != "--"; i++ {
+		if flag := cmd.Flags().Lookup(strings.TrimPrefix(args[i], "--")); flag != nil && flag.NoOptDefVal == "" && args[i] != flag.Name {
+			i++ // the next word is its value, as in --grep -f
+		} else if args[i] == "-f" {
+			args[i] = "--follow"
+		}
+	}
+	return args
 }

@@ -21,7 +21,7 @@ func main() {
 	ctx := interruptible()
 	a := newApp(os.Stdin, os.Stdout, os.Stderr)
 	code := a.execute(ctx, os.Args[1:])
-	if a.deferredInterrupt {
+	if a.deferredInterrupt.Load() {
 		code = exitBySignal(syscall.SIGINT) // the script that ran it was meant to end too
 	}
 	if sig := signalOf(ctx); sig != 0 && code == exitBySignal(sig) {

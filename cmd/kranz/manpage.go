@@ -16,7 +16,6 @@ func (a *app) manCommand() *cobra.Command {
 		Short:   "Write the manual page, kranz.1",
 		Example: "  kranz gen-man ~/.local/share/man/man1",
 		Hidden:  true,
-		Args:    arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path, err := a.path(filepath.Join(args[0], "kranz.1"))
 			if err != nil {

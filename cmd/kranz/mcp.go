@@ -20,7 +20,6 @@ it, in place of the name that its client gives.
 With --hook, answer one call of a Claude Code hook instead, with what runs or has
 newly gone wrong in the agent's directory. That always exits 0.`,
 		Example: "  claude mcp add --scope user kranz -- kranz mcp\n  codex mcp add kranz -- kranz mcp --read-only",
-		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := a.textOnly("mcp"); err != nil {
 				return err

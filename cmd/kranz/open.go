@@ -14,9 +14,7 @@ func (a *app) openCommand() *cobra.Command {
 		Short: "Open a service in the browser",
 		Long: `Open a service's address with $BROWSER or xdg-open. With no service it is the web
 server that no other needs.`,
-		Example:           "  kranz open\n  kranz open api",
-		Args:              arguments(0, 1),
-		ValidArgsFunction: first(a.completeServices),
+		Example: "  kranz open\n  kranz open api",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			page, err := units.FindPage(ctx, p, optional(args))
 			if err == nil {

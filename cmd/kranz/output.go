@@ -2,13 +2,14 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/lists"
+	"kranz/units/words"
 )
 
 // envelope is one line of JSON output.
@@ -38,24 +39,59 @@ func (a *app) say(data any, format string, args ...any) error {
 	return a.show(data, func() { a.out.line(format, args...) })
 }
 
+// envelopeStart is how every envelope begins.
+const envelopeStart = `{"schema_version":1`
+
+// writeEnvelope prints an envelope, or the rest of one that addToList has begun. So a failure halfway follows the data.
 func (a *app) writeEnvelope(e envelope) error {
-	e.SchemaVersion, e.Warnings = 1, a.takeWarnings()
-	encoder := json.NewEncoder(a.out)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(e)
+	e.SchemaVersion = 1
+	e.Warnings = a.takeWarnings()
+	line, err := words.AppendJSON(a.out.AvailableBuffer(), e)
+	if err != nil {
+		return err
+	}
+	if a.inList {
+		line = append([]byte("]"), line[len(envelopeStart):]...)
+	}
+	_, err = a.out.Write(append(line, '\n'))
+	return err
+}
+
+// addToList prints one item of an envelope whose data is a list of any length.
+func (a *app) addToList(item any) error {
+	lead := ","
+	if !a.inList {
+		lead = envelopeStart + `,"data":[`
+	}
+	line, err := words.AppendJSON(append(a.out.AvailableBuffer(), lead...), item)
+	if err == nil {
+		a.inList = true
+		_, err = a.out.Write(line)
+	}
+	return err
 }
 
 func (a *app) warn(text string) { a.warnings.Add(fault.Literal(text)) }
 
-func (a *app) takeWarnings() []string { return each(a.warnings.Take(), fault.Text.String) }
+func (a *app) warnOf(warnings []fault.Text) {
+	for _, warning := range warnings {
+		a.warnings.Add(warning)
+	}
+}
+
+func (a *app) printWarnings(out *stream) {
+	for _, warning := range a.takeWarnings() {
+		out.line("%s %s", out.paint(yellow, "Warning:"), sentence(warning))
+	}
+}
+
+func (a *app) takeWarnings() []string { return lists.Map(a.warnings.Take(), fault.Text.String) }
 
 // flush writes out what has been printed, and after it the warnings of text output.
 func (a *app) flush() error {
 	err := a.out.Flush()
 	if !a.json {
-		for _, warning := range a.takeWarnings() {
-			a.err.line("%s %s", a.err.paint(yellow, "Warning:"), sentence(warning))
-		}
+		a.printWarnings(a.err)
 	}
 	_ = a.err.Flush() // there is nowhere left to report that
 	return err
@@ -103,21 +139,4 @@ func sentence(message string) string {
 		return message
 	}
 	return message + "."
-}
-
-// orEmpty keeps an empty list from being null in JSON.
-func orEmpty[T any](items []T) []T {
-	if items == nil {
-		return []T{}
-	}
-	return items
-}
-
-// each returns what f makes of every item. It is never nil.
-func each[T, R any](items []T, f func(T) R) []R {
-	results := make([]R, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
 }

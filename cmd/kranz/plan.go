@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/lists"
 	"kranz/units/plan"
 )
 
@@ -13,17 +14,16 @@ func (a *app) planCommand() *cobra.Command {
 	var request plan.Request
 	operation := string(plan.Start)
 	cmd := &cobra.Command{
-		Use:               "plan [SELECTOR...]",
-		Short:             "Show what a start, stop or restart would touch, in order",
-		Example:           "  kranz plan api\n  kranz plan db --operation restart",
-		ValidArgsFunction: a.completeSelectors,
+		Use:     "plan [SELECTOR...]",
+		Short:   "Show what a start, stop or restart would touch, in order",
+		Example: "  kranz plan api\n  kranz plan db --operation restart",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 			request.Verb, request.Selectors = plan.Verb(operation), selectors
 			plan, err := p.Plan(ctx, request)
 			if err != nil {
 				return err
 			}
-			return a.show(orEmpty(plan.Waves), func() {
+			return a.show(lists.OrEmpty(plan.Waves), func() {
 				for _, wave := range plan.Waves {
 					a.out.line("%s %s", a.out.paint(bold, "Wave "+positive(wave.Wave)+":"), joined(wave.Services))
 				}

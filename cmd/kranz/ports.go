@@ -10,6 +10,7 @@ import (
 	"kranz/units"
 	"kranz/units/doctor"
 	"kranz/units/fault"
+	"kranz/units/lists"
 )
 
 func (a *app) portsCommand() *cobra.Command {
@@ -42,23 +43,20 @@ type portRow struct {
 }
 
 func (a *app) portsListCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:               "list [SELECTOR...]",
-		Short:             "List declared and detected ports (the default)",
-		Example:           "  kranz ports list api --format '{{.Port}}'",
-		ValidArgsFunction: a.completeSelectors,
-	}
-	rows := newTable[portRow](a, cmd, "No ports are declared or detected.")
-	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
-		report, err := p.Ports(ctx, selectors)
-		if err != nil {
-			return err
-		}
-		return rows.show(a, orEmpty(report.Ports), each(report.Ports, func(p units.ServicePort) portRow {
-			return portRow{p.Service, p.Port, p.Origin, p.State, cell(positive(p.PID)), p.Process}
-		}))
+	return a.withFormat(&cobra.Command{
+		Use:     "list [SELECTOR...]",
+		Short:   "List declared and detected ports (the default)",
+		Example: "  kranz ports list api --format '{{.Port}}'",
+		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
+			report, err := p.Ports(ctx, selectors)
+			if err != nil {
+				return err
+			}
+			return showRows(a, lists.OrEmpty(report.Ports), lists.Map(report.Ports, func(p units.ServicePort) portRow {
+				return portRow{p.Service, p.Port, p.Origin, p.State, cell(positive(p.PID)), p.Process}
+			}), "No ports are declared or detected.")
+		}),
 	})
-	return cmd
 }
 
 type inspectedPort struct {
@@ -77,7 +75,6 @@ func (a *app) portsInspectCommand() *cobra.Command {
 		Use:     "inspect PORT",
 		Short:   "Show who holds a port, in any project or none",
 		Example: "  kranz ports inspect 5432",
-		Args:    arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			port, err := strconv.ParseUint(args[0], 10, 16)
 			if err != nil || port == 0 {

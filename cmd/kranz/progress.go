@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kranz/units"
 	"kranz/units/assess"
+	"kranz/units/lists"
 	"kranz/units/record"
 )
 
@@ -19,59 +21,72 @@ const (
 	slowStop = 2 * time.Second
 )
 
-// progress shows on stderr the services that a command waits for.
+// progress shows on stderr how far the services that a command waits for are from a goal, unless the output is JSON.
+// It ignores failed writes: progress that cannot be shown must not fail the command.
 type progress struct {
-	area  region
+	app   *app
 	goal  record.Condition
 	began time.Time
+	// services is nil until the first report.
+	services atomic.Pointer[[]units.Service]
+
+	// mu guards the rest.
+	mu    sync.Mutex
+	area  region
+	ended bool
 	named []string
 	// problems holds when each was first seen, or the zero time once it has been named.
 	problems map[string]time.Time
-
-	mu       sync.Mutex
-	services []units.Service
 }
 
-// withProgress runs work, and meanwhile shows how far the services that it reports are from a goal.
-func (a *app) withProgress(goal record.Condition, work func(report func([]units.Service)) error) error {
-	if a.json {
-		return work(nil)
-	}
-	p := &progress{area: region{stream: a.err}, goal: goal, began: time.Now(), problems: map[string]time.Time{}}
-	done := make(chan struct{})
-	var drawing sync.WaitGroup
-	drawing.Go(func() { p.run(done) })
-	defer drawing.Wait()
-	defer close(done)
-	return work(func(services []units.Service) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.services = services
-	})
+// showProgress returns a progress, which the caller must end.
+func (a *app) showProgress(goal record.Condition) *progress {
+	p := &progress{app: a, goal: goal, began: time.Now(), area: region{stream: a.err}, ended: a.json, problems: map[string]time.Time{}}
+	time.AfterFunc(progressTick, p.tick)
+	return p
 }
 
-// run ignores failed writes: progress that cannot be shown must not fail the command.
-func (p *progress) run(done <-chan struct{}) {
-	ticker := time.NewTicker(progressTick)
-	defer ticker.Stop()
-	for frame := 0; ; frame++ {
-		select {
-		case <-done:
-			_ = p.area.draw(nil)
-			return
-		case <-ticker.C:
-		}
-		p.mu.Lock()
-		services := p.services
-		p.mu.Unlock()
-		if p.area.redraws {
-			_, rows := p.area.size()
-			_ = p.area.draw(progressLines(p.area.stream, services, p.goal, frame, rows-1))
-		} else if time.Since(p.began) > slowStop {
-			p.nameStopping(services)
-			p.nameProblems(services)
-		}
+func (p *progress) report(services []units.Service) { p.services.Store(&services) }
+
+// ifShown returns report, or nil to spare a call the reports that nobody would see.
+func (p *progress) ifShown() func([]units.Service) {
+	if p.app.json {
+		return nil
 	}
+	return p.report
+}
+
+func (p *progress) tick() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ended {
+		return
+	}
+	switch services, waited := p.services.Load(), time.Since(p.began); {
+	case services == nil:
+	case p.area.redraws:
+		_, rows := p.area.size()
+		_ = p.area.draw(progressLines(p.area.stream, *services, p.goal, int(waited/progressTick), rows-1))
+	case waited > slowStop:
+		p.nameStopping(*services)
+		p.nameProblems(*services)
+	}
+	time.AfterFunc(progressTick, p.tick)
+}
+
+// tell puts a message above the lines of the services.
+func (p *progress) tell(message string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_ = p.area.draw(nil)
+	p.app.tellNow(message)
+}
+
+func (p *progress) end() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.ended = true
+	_ = p.area.draw(nil)
 }
 
 func (p *progress) nameStopping(services []units.Service) {
@@ -118,7 +133,7 @@ func progressLines(out *stream, services []units.Service, goal record.Condition,
 	for _, s := range services {
 		longest = max(longest, width(plain(s.Name)))
 	}
-	return each(services, func(s units.Service) string {
+	return lists.Map(services, func(s units.Service) string {
 		phase, mark, markStyle := string(s.State.Phase), "·", dim
 		switch a := s.Assessment; {
 		case a.Changing():

@@ -7,6 +7,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/lists"
 )
 
 type projectSummary struct {
@@ -24,7 +25,6 @@ func (a *app) projectCommand() *cobra.Command {
 		Use:     "project",
 		Short:   "Summarise the project",
 		Example: "  kranz project\n  kranz project add ../billing",
-		Args:    noSubcommand,
 		RunE: a.onConfig(func(ctx context.Context, p *units.Project, project *config.Project) error {
 			runtime, err := p.RuntimeName(ctx, project)
 			if err != nil {
@@ -32,7 +32,7 @@ func (a *app) projectCommand() *cobra.Command {
 			}
 			s := projectSummary{
 				project.Title, runtime, project.Format, layers(project),
-				serviceNames(project), orEmpty(tagNames(project)), len(project.Actions()),
+				serviceNames(project), lists.OrEmpty(tagNames(project)), len(project.Actions()),
 			}
 			return a.show(s, func() {
 				printFacts(a.out,
@@ -48,11 +48,9 @@ func (a *app) projectCommand() *cobra.Command {
 
 func (a *app) projectAddCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "add DIR",
-		Short:             "Include another directory's configuration",
-		Example:           "  kranz project add ../billing",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: first(completeDirectories),
+		Use:     "add DIR",
+		Short:   "Include another directory's configuration",
+		Example: "  kranz project add ../billing",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			directory, err := a.path(args[0])
 			if err != nil {

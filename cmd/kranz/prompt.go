@@ -55,8 +55,8 @@ func untilInterrupted[T any](a *app, read func() (T, error)) (T, error) {
 }
 
 // confirm fails unless the user approves of a change, with --confirm or when asked.
-func (a *app) confirm(confirmed bool, change string) error {
-	if confirmed {
+func (a *app) confirm(change string) error {
+	if a.confirmed {
 		return nil
 	}
 	if !a.canAsk() {

@@ -10,6 +10,7 @@ import (
 	"kranz/units"
 	"kranz/units/checkout"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/words"
 )
 
@@ -39,7 +40,7 @@ func newRuntimeRow(r units.RuntimeSummary) runtimeRow {
 		Services: "-", Clients: r.Clients, State: r.State, Uptime: "-",
 		Directory: r.Directory, Mode: r.Mode, Version: r.Version, StartedAt: stamp(r.StartedAt),
 		Branch: r.Branch, Place: words.Tilde(r.Directory),
-		Addresses: each(r.Addresses, func(a units.ServiceAddress) string { return fmt.Sprintf("%s:%d", a.Service, a.Port) }),
+		Addresses: lists.Map(r.Addresses, func(a units.ServiceAddress) string { return fmt.Sprintf("%s:%d", a.Service, a.Port) }),
 	}
 	if r.State == "running" {
 		row.Services, row.Uptime = fmt.Sprintf("%d/%d", r.Running, r.Services), age(r.StartedAt)
@@ -60,10 +61,8 @@ func (a *app) psCommand() *cobra.Command {
 		Short:   "List your runtimes",
 		Long:    "List your live runtimes: one for each checkout that is up. -p NAME reaches one from any directory.",
 		Example: "  kranz ps\n  kranz ps --all --format 'table {{.Name}}\\t{{.State}}\\t{{.Directory}}'",
-		Args:    arguments(0, 0),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "add the checkouts that are stopped")
-	rows := newTable[runtimeRow](a, cmd, "No runtimes. `kranz up -d` starts one.")
 	watcher := newWatcher(cmd, "name", "project", "state", "client")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return watcher.run(cmd.Context(), a, func() error {
@@ -73,13 +72,13 @@ func (a *app) psCommand() *cobra.Command {
 			}
 			runtimes = slices.DeleteFunc(runtimes, func(r units.RuntimeSummary) bool {
 				return !watcher.keeps(map[string][]string{
-					"name": {r.Name}, "project": {r.Project}, "state": {r.State}, "client": slices.Concat(each(r.Attached, clientNames)...),
+					"name": {r.Name}, "project": {r.Project}, "state": {r.State}, "client": slices.Concat(lists.Map(r.Attached, clientNames)...),
 				})
 			})
-			return rows.show(a, orEmpty(runtimes), each(runtimes, newRuntimeRow))
+			return showRows(a, lists.OrEmpty(runtimes), lists.Map(runtimes, newRuntimeRow), "No runtimes. `kranz up -d` starts one.")
 		})
 	}
-	return cmd
+	return a.withFormat(cmd)
 }
 
 // runtimes lists the user's runtimes, or the one that -p names.
@@ -103,7 +102,6 @@ func (a *app) pruneCommand() *cobra.Command {
 		Use:     "prune",
 		Short:   "Stop and forget the checkouts whose directory is gone",
 		Example: "  git worktree remove ../shop-fix && kranz prune",
-		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			pruned, err := a.client().Prune(cmd.Context(), options)
 			a.warnOf(pruned.Warnings)
@@ -115,12 +113,8 @@ func (a *app) pruneCommand() *cobra.Command {
 				stopped, forgot = "Would take runtime %s down.", "Would forget %s."
 			}
 			return a.show(pruned, func() {
-				for _, name := range pruned.Stopped {
-					a.out.line(stopped, name)
-				}
-				for _, directory := range pruned.Forgotten {
-					a.out.line(forgot, plain(directory))
-				}
+				a.out.lines(stopped, pruned.Stopped)
+				a.out.lines(forgot, pruned.Forgotten)
 				if len(pruned.Stopped)+len(pruned.Forgotten) == 0 {
 					a.out.line("Nothing to prune.")
 				}

@@ -8,6 +8,7 @@ import (
 	"kranz/units"
 	"kranz/units/checkout"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/plan"
 )
 
@@ -20,7 +21,6 @@ func (a *app) reloadCommand() *cobra.Command {
 keeps its old definition until it is restarted. A file that does not load
 changes nothing. up, start and restart reload by themselves.`,
 		Example: "  kranz reload --dry-run\n  kranz reload",
-		Args:    arguments(0, 0),
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, _ []string) error {
 			r, err := p.Reload(ctx, options)
 			if err != nil {
@@ -40,7 +40,7 @@ changes nothing. up, start and restart reload by themselves.`,
 					a.out.line("Reloaded %s.", r.Runtime)
 				}
 				printFacts(a.out, fact{"Added", r.Added}, fact{"Removed", r.Removed}, fact{"Updated", r.Updated},
-					fact{"Pending restart", each(r.Pending, func(p plan.Outdated) string { return p.Name + " (" + string(p.Kind) + ")" })})
+					fact{"Pending restart", lists.Map(r.Pending, func(p plan.Outdated) string { return p.Name + " (" + string(p.Kind) + ")" })})
 				if r.Changed || len(r.Pending) > 0 {
 					a.out.line("%v applies it to what runs.", fault.Try(fault.Up))
 				}

@@ -2,10 +2,12 @@ package main
 
 import (
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"kranz/units/fault"
+	"kranz/units/lists"
 )
 
 // everyDay is the group of commands that the short help has.
@@ -24,7 +26,6 @@ systemd user units. With no command it opens the terminal UI.`,
   kranz why             # find out what is wrong
   kranz start migrate   # run a migration again: a service with task: true
   kranz down            # stop everything`,
-		Args:          noSubcommand,
 		RunE:          a.openTUI,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -94,9 +95,19 @@ systemd user units. With no command it opens the terminal UI.`,
 		a.versionCommand(),
 	)
 	root.AddCommand(a.manCommand())
+	for _, cmd := range commandsUnder(root) {
+		if cmd.Args == nil {
+			cmd.Args = checkArguments
+		}
+	}
 	root.SetHelpCommand(a.helpCommand())
 	root.SetHelpCommandGroupID("Integrate:")
 	return root
+}
+
+// commandsUnder returns a command and then all that are beneath it, each before its own.
+func commandsUnder(cmd *cobra.Command) []*cobra.Command {
+	return append([]*cobra.Command{cmd}, slices.Concat(lists.Map(cmd.Commands(), commandsUnder)...)...)
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
@@ -121,15 +132,12 @@ func (a *app) addGlobalOptions(root *cobra.Command) {
 	// Not for commands: `kranz down -v` must not exit 0 having stopped nothing.
 	root.Flags().BoolVarP(&version, "version", "v", false, "show the version")
 	flags.BoolP("help", "h", false, "show help")
-	completeFlag(root, "config", completeFiles)
-	completeFlag(root, "override", completeFiles)
-	completeFlag(root, "directory", completeDirectories)
 	completeFlag(root, "project", a.completeRuntimes)
 	completeFlag(root, "output", completeWords("text", "json"))
 	// Set after the flags are declared, so that help does not give them as defaults.
 	a.options.Directory, a.options.Runtime = os.Getenv("KRANZ_DIRECTORY"), os.Getenv("KRANZ_PROJECT")
 
-	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		switch {
 		case flags.Changed("output") && output != "text" && output != "json":
 			return fault.New(fault.InvalidOutput, "%q is not an output format", output).WithHint("Use text or json.")
@@ -143,17 +151,19 @@ func (a *app) addGlobalOptions(root *cobra.Command) {
 			}
 			return exitStatus(0)
 		}
-		return nil
+		if a.format != "" {
+			return a.textOnly("--format")
+		}
+		return exclusive(cmd, "wait", "no-wait")
 	}
 }
 
 // withDefault gives a family of commands one that also runs when none is named,
 // so that `kranz logs api` is `kranz logs show api`.
 func withDefault(family, standard *cobra.Command, others ...*cobra.Command) *cobra.Command {
-	family.RunE, family.ValidArgsFunction = standard.RunE, standard.ValidArgsFunction
-	if family.Args == nil {
-		family.Args = standard.Args
-	}
+	family.PreRunE = standard.PreRunE
+	family.RunE = standard.RunE
+	family.ValidArgsFunction = standard.ValidArgsFunction
 	family.Flags().AddFlagSet(standard.Flags())
 	family.AddCommand(standard)
 	family.AddCommand(others...)

@@ -32,14 +32,6 @@ func printed(t *testing.T, print func(*stream)) string {
 	return text.String()
 }
 
-func allCommands(cmd *cobra.Command) []*cobra.Command {
-	all := []*cobra.Command{cmd}
-	for _, sub := range cmd.Commands() {
-		all = append(all, allCommands(sub)...)
-	}
-	return all
-}
-
 func commandTree() *cobra.Command {
 	root := newApp(nil, io.Discard, io.Discard).rootCommand()
 	root.InitDefaultHelpCmd()
@@ -47,7 +39,7 @@ func commandTree() *cobra.Command {
 }
 
 func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
-	for _, cmd := range allCommands(commandTree())[1:] {
+	for _, cmd := range commandsUnder(commandTree())[1:] {
 		path := strings.Fields(cmd.CommandPath())[1:]
 		help, _, code := invoke(t, append(path, "--help")...)
 		if _, examples, _ := strings.Cut(help, "Examples:"); code != 0 || !strings.Contains(examples, "kranz ") || cmd.Short == "" {
@@ -80,7 +72,7 @@ func TestHelpFitsOneScreenAndAllHasTheRest(t *testing.T) {
 func TestTheManualPageCoversEveryCommand(t *testing.T) {
 	root := commandTree()
 	page := manPage(root)
-	for _, cmd := range allCommands(root)[1:] {
+	for _, cmd := range commandsUnder(root)[1:] {
 		if listed := strings.Contains(page, `.SS "`+roff(cmd.CommandPath())); listed == cmd.Hidden {
 			t.Errorf("%s: listed is %v", cmd.CommandPath(), listed)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/logs"
 	"kranz/units/record"
 	"kranz/units/words"
@@ -75,24 +76,22 @@ func newRunRow(r record.Run) runRow {
 func (a *app) runsListCommand() *cobra.Command {
 	var query logs.RunQuery
 	cmd := &cobra.Command{
-		Use:               "list [TARGET...]",
-		Short:             "List runs, oldest first (the default)",
-		Example:           "  kranz runs list api db/migrate --limit 5",
-		ValidArgsFunction: a.complete(serviceNames, actionIDs),
+		Use:     "list [TARGET...]",
+		Short:   "List runs, oldest first (the default)",
+		Example: "  kranz runs list api db/migrate --limit 5",
 	}
 	cmd.Flags().Var(countValue(&query.Limit, fault.InvalidRunsQuery), "limit", "only the newest `N`")
 	cmd.Flags().Var(sinceValue(&query.Since, fault.InvalidRunsQuery), "since", "only runs newer than a `DURATION` or an RFC 3339 time")
 	cmd.Flags().StringSliceVar(&query.Statuses, "status", nil, "only this `LIST` of statuses")
-	rows := newTable[runRow](a, cmd, "No runs.")
 	cmd.RunE = a.onLogs(func(ctx context.Context, reader *logs.Reader, targets []string) error {
 		query.Targets = targets
 		runs, err := reader.Runs(ctx, query)
 		if err != nil {
 			return err
 		}
-		return rows.show(a, runs, each(runs.Runs, newRunRow))
+		return showRows(a, runs, lists.Map(runs.Runs, newRunRow), "No runs.")
 	})
-	return cmd
+	return a.withFormat(cmd)
 }
 
 type retentionRow struct {
@@ -103,23 +102,20 @@ type retentionRow struct {
 }
 
 func (a *app) runsRetentionCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:               "retention [TARGET...]",
-		Short:             "Show how much history is kept",
-		Example:           "  kranz runs retention api",
-		ValidArgsFunction: a.complete(serviceNames, actionIDs),
-	}
-	rows := newTable[retentionRow](a, cmd, "No runs.")
-	cmd.RunE = a.onLogs(func(ctx context.Context, reader *logs.Reader, targets []string) error {
-		runs, err := reader.Runs(ctx, logs.RunQuery{Targets: targets, RetentionOnly: true})
-		if err != nil {
-			return err
-		}
-		return rows.show(a, runs.Retention, each(runs.Retention, func(r logs.Retention) retentionRow {
-			return retentionRow{r.Target.String(), cell(positive(r.OldestRetainedRun)), r.MaxRuns, r.EvictedRuns}
-		}))
+	return a.withFormat(&cobra.Command{
+		Use:     "retention [TARGET...]",
+		Short:   "Show how much history is kept",
+		Example: "  kranz runs retention api",
+		RunE: a.onLogs(func(ctx context.Context, reader *logs.Reader, targets []string) error {
+			runs, err := reader.Runs(ctx, logs.RunQuery{Targets: targets, RetentionOnly: true})
+			if err != nil {
+				return err
+			}
+			return showRows(a, runs.Retention, lists.Map(runs.Retention, func(r logs.Retention) retentionRow {
+				return retentionRow{r.Target.String(), cell(positive(r.OldestRetainedRun)), r.MaxRuns, r.EvictedRuns}
+			}), "No runs.")
+		}),
 	})
-	return cmd
 }
 
 // parseRun reads TARGET#N.
@@ -136,18 +132,17 @@ func parseRun(identity string) (target string, number int, err error) {
 }
 
 func (a *app) runsDeleteCommand() *cobra.Command {
-	var confirmed bool
 	cmd := &cobra.Command{
 		Use:     "delete TARGET#N",
 		Short:   "Drop a finished run and hide its output",
 		Example: "  kranz runs delete 'api#3' --confirm",
-		Args:    arguments(0, 1),
+		Args:    atMost(1), // parseRun has its own code for none
 		RunE: a.onLogs(func(ctx context.Context, reader *logs.Reader, args []string) error {
 			target, number, err := parseRun(optional(args))
 			if err != nil {
 				return err
 			}
-			if err := a.confirm(confirmed, "deleting "+args[0]); err != nil {
+			if err := a.confirm("deleting " + args[0]); err != nil {
 				return err
 			}
 			run, err := reader.DeleteRun(target, number)
@@ -159,6 +154,6 @@ func (a *app) runsDeleteCommand() *cobra.Command {
 			}{run}, "Deleted %s.", plain(runName(run)))
 		}),
 	}
-	cmd.Flags().BoolVar(&confirmed, "confirm", false, "do not ask")
+	cmd.Flags().BoolVar(&a.confirmed, "confirm", false, "do not ask")
 	return cmd
 }

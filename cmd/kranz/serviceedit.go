@@ -15,16 +15,15 @@ import (
 	"kranz/translate/edit"
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/lists"
 )
 
 func (a *app) servicesGetCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "get NAME",
-		Short:             "Print a service's definition as it is written",
-		Long:              "Print a service's definition as it is written. Secrets show as [redacted], which `services update` reads as \"keep\".",
-		Example:           "  kranz services get api > api.yaml\n  kranz services update api --from api.yaml",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: first(a.completeServices),
+		Use:     "get SERVICE",
+		Short:   "Print a service's definition as it is written",
+		Long:    "Print a service's definition as it is written. Secrets show as [redacted], which `services update` reads as \"keep\".",
+		Example: "  kranz services get api > api.yaml\n  kranz services update api --from api.yaml",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			file, err := p.Editor().GetService(ctx, args[0])
 			if err != nil {
@@ -77,19 +76,11 @@ func (a *app) addDefinitionFlags(cmd *cobra.Command) *definitionFlags {
 	flags.StringSliceVar(&d.ports, "port", nil, "`PORT` that it listens on, or auto; repeatable")
 	flags.StringArrayVar(&d.env, "env", nil, "variable, as `NAME=VALUE`; repeatable")
 	flags.BoolVar(&d.Disabled, "disabled", false, "leave it out of a plain up")
-	completeFlag(cmd, "from", completeFiles)
-	completeFlag(cmd, "dir", completeDirectories)
-	completeFlag(cmd, "depends-on", a.completeServices)
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		for _, field := range []string{"command", "description", "dir", "tag", "depends-on", "port", "env", "disabled"} {
-			if err := exclusive(cmd, "from", field); err != nil {
-				return err
-			}
-		}
 		if d.from == "" && d.Command == "" {
 			return fault.New(fault.MissingCommand, "the service has no command").WithHint("Give --command, or a whole definition with --from.")
 		}
-		return nil
+		return exclusive(cmd, "from", "command", "description", "dir", "tag", "depends-on", "port", "env", "disabled")
 	}
 	return d
 }
@@ -99,7 +90,7 @@ func (a *app) definition(d *definitionFlags) ([]byte, error) {
 	if d.from != "" {
 		return a.readSource(d.from)
 	}
-	d.Ports = each(d.ports, func(port string) any {
+	d.Ports = lists.Map(d.ports, func(port string) any {
 		if number, err := strconv.Atoi(port); err == nil {
 			return number
 		}
@@ -144,7 +135,6 @@ func (a *app) servicesCreateCommand() *cobra.Command {
 		Short:   "Add a service to the configuration",
 		Long:    "Add a service to the root kranz.yaml. The rest of the file stays as it is, and nothing is started.",
 		Example: "  kranz services create web --command 'npm run dev' --port auto --depends-on api\n  kranz services create web --from web.yaml",
-		Args:    arguments(1, 1),
 	}
 	flags := a.addDefinitionFlags(cmd)
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
@@ -164,12 +154,10 @@ func (a *app) servicesCreateCommand() *cobra.Command {
 func (a *app) servicesUpdateCommand() *cobra.Command {
 	var revision string
 	cmd := &cobra.Command{
-		Use:               "update NAME",
-		Short:             "Replace a service's whole definition",
-		Long:              "Replace a service's whole definition: a field that is left out goes. A running service takes it at its next restart.",
-		Example:           "  kranz services get api | sed s/8080/8081/ | kranz services update api --from -",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: first(a.completeServices),
+		Use:     "update SERVICE",
+		Short:   "Replace a service's whole definition",
+		Long:    "Replace a service's whole definition: a field that is left out goes. A running service takes it at its next restart.",
+		Example: "  kranz services get api | sed s/8080/8081/ | kranz services update api --from -",
 	}
 	flags := a.addDefinitionFlags(cmd)
 	cmd.Flags().StringVar(&revision, "revision", "", "refuse if the file is no longer at this `REVISION`")
@@ -188,20 +176,17 @@ func (a *app) servicesUpdateCommand() *cobra.Command {
 }
 
 func (a *app) servicesDeleteCommand() *cobra.Command {
-	var confirmed bool
 	cmd := &cobra.Command{
-		Use:               "delete NAME",
-		Short:             "Remove a service from the configuration, and stop it",
-		Example:           "  kranz services delete cache --confirm",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: first(a.completeServices),
+		Use:     "delete SERVICE",
+		Short:   "Remove a service from the configuration, and stop it",
+		Example: "  kranz services delete cache --confirm",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			file, err := p.Editor().GetService(ctx, args[0])
 			if err != nil {
 				return err
 			}
 			from := cmp.Or(file.File, "the runtime")
-			if err := a.confirm(confirmed, "deleting "+file.Name+" from "+from); err != nil {
+			if err := a.confirm("deleting " + file.Name + " from " + from); err != nil {
 				return err
 			}
 			deleted, err := p.Editor().DeleteService(ctx, file.Name)
@@ -214,6 +199,6 @@ func (a *app) servicesDeleteCommand() *cobra.Command {
 			return a.say(deleted, "Deleted %s from %s.", plain(deleted.Name), plain(from))
 		}),
 	}
-	cmd.Flags().BoolVar(&confirmed, "confirm", false, "do not ask")
+	cmd.Flags().BoolVar(&a.confirmed, "confirm", false, "do not ask")
 	return cmd
 }

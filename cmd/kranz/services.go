@@ -2,26 +2,24 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"kranz/translate/config"
 	"kranz/units"
+	"kranz/units/lists"
 	"kranz/units/plan"
+	"kranz/units/words"
 )
 
 func (a *app) servicesCommand() *cobra.Command {
-	list := a.servicesListCommand()
 	return withDefault(&cobra.Command{
 		Use:     "services",
 		Short:   "List, describe and edit services",
 		Example: "  kranz services\n  kranz services info api\n  kranz services create cache --command redis-server --port 6379",
-		Args:    cobra.MatchAll(noSubcommand, list.Args),
-	}, list, a.servicesInfoCommand(), a.servicesGetCommand(), a.servicesCreateCommand(), a.servicesUpdateCommand(), a.servicesDeleteCommand())
+	}, a.servicesListCommand(), a.servicesInfoCommand(), a.servicesGetCommand(), a.servicesCreateCommand(), a.servicesUpdateCommand(), a.servicesDeleteCommand())
 }
 
 // onConfig makes a cobra RunE of a function that needs the configuration in force.
@@ -45,7 +43,7 @@ type listedService struct {
 }
 
 func newListedService(s *config.Service, mask func(string) string) listedService {
-	return listedService{s.Name, mask(s.Description), orEmpty(s.Tags), orEmpty(s.Dependencies()), orEmpty(s.PortNumbers()), s.Disabled}
+	return listedService{s.Name, mask(s.Description), lists.OrEmpty(s.Tags), lists.OrEmpty(s.Dependencies()), lists.OrEmpty(s.PortNumbers()), s.Disabled}
 }
 
 type serviceRow struct {
@@ -58,20 +56,17 @@ type serviceRow struct {
 }
 
 func (a *app) servicesListCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	return a.withFormat(&cobra.Command{
 		Use:     "list",
 		Short:   "List the services (the default)",
 		Example: "  kranz services list --format '{{.Name}}'",
-		Args:    arguments(0, 0),
-	}
-	rows := newTable[serviceRow](a, cmd, "No services.")
-	cmd.RunE = a.onConfig(func(_ context.Context, _ *units.Project, project *config.Project) error {
-		services := each(project.Services, func(s config.Service) listedService { return newListedService(&s, project.Mask) })
-		return rows.show(a, services, each(services, func(s listedService) serviceRow {
-			return serviceRow{s.Name, s.Tags, s.DependsOn, numbers(s.Ports), s.Description, s.Disabled}
-		}))
+		RunE: a.onConfig(func(_ context.Context, _ *units.Project, project *config.Project) error {
+			services := lists.Map(project.Services, func(s config.Service) listedService { return newListedService(&s, project.Mask) })
+			return showRows(a, services, lists.Map(services, func(s listedService) serviceRow {
+				return serviceRow{s.Name, s.Tags, s.DependsOn, numbers(s.Ports), s.Description, s.Disabled}
+			}), "No services.")
+		}),
 	})
-	return cmd
 }
 
 type serviceInfo struct {
@@ -97,46 +92,25 @@ func newServiceInfo(s units.Service) serviceInfo {
 	d := s.Definition
 	info := serviceInfo{
 		listedService: newListedService(d.Service, d.Mask), Command: d.Command(), Dir: d.Mask(d.Context.Dir), Shell: d.Mask(d.Context.Shell),
-		Supervision: d.Supervision, Dependents: orEmpty(s.Dependents), DetectedPorts: s.DetectedPorts,
-		Actions:     each(d.Actions, func(action config.Action) string { return action.Name }),
+		Supervision: d.Supervision, Dependents: lists.OrEmpty(s.Dependents), DetectedPorts: s.DetectedPorts,
+		Actions:     lists.Map(d.Actions, func(action config.Action) string { return action.Name }),
 		Healthcheck: d.Readiness != nil || d.Liveness != nil, State: string(s.State.Status), PID: s.State.PID, Unit: s.Unit,
-		TTY: d.TTY, Limits: describeLimits(d.Limits),
+		TTY: d.TTY, Limits: words.Limits(d.Limits), OnDemand: words.OnDemand(d.OnDemand),
 	}
 	if s.Unit == "" {
 		info.State = "-"
 	}
 	if d.Watch != nil {
-		info.Watch = each(d.Watch.Paths, d.Mask)
-	}
-	if d.OnDemand != nil {
-		if info.OnDemand = fmt.Sprint("port ", d.OnDemand.Port); d.OnDemand.Idle > 0 {
-			info.OnDemand += fmt.Sprint(", idle ", d.OnDemand.Idle)
-		}
+		info.Watch = lists.Map(d.Watch.Paths, d.Mask)
 	}
 	return info
 }
 
-func describeLimits(l config.Limits) string {
-	var limits []string
-	if l.MemoryBytes > 0 {
-		limits = append(limits, "memory "+byteSize(l.MemoryBytes))
-	}
-	if l.CPUPercent > 0 {
-		limits = append(limits, fmt.Sprintf("cpu %d%%", l.CPUPercent))
-	}
-	if l.Tasks > 0 {
-		limits = append(limits, fmt.Sprint("tasks ", l.Tasks))
-	}
-	return strings.Join(limits, ", ")
-}
-
 func (a *app) servicesInfoCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               "info SERVICE",
-		Short:             "Describe a service",
-		Example:           "  kranz services info api",
-		Args:              arguments(1, 1),
-		ValidArgsFunction: first(a.completeServices),
+		Use:     "info SERVICE",
+		Short:   "Describe a service",
+		Example: "  kranz services info api",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			s, err := p.Service(ctx, args[0])
 			if err != nil {
@@ -164,17 +138,14 @@ type tagRow struct {
 }
 
 func (a *app) tagsCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	return a.withFormat(&cobra.Command{
 		Use:     "tags",
 		Short:   "List the tags, which select groups of services",
 		Example: "  kranz tags\n  kranz status backend   # the services with that tag",
-		Args:    arguments(0, 0),
-	}
-	rows := newTable[tagRow](a, cmd, "No tags.")
-	cmd.RunE = a.onConfig(func(_ context.Context, _ *units.Project, project *config.Project) error {
-		tagged := plan.Tags(project)
-		tags := each(slices.Sorted(maps.Keys(tagged)), func(tag string) tagRow { return tagRow{tag, len(tagged[tag])} })
-		return rows.show(a, tags, tags)
+		RunE: a.onConfig(func(_ context.Context, _ *units.Project, project *config.Project) error {
+			tagged := plan.Tags(project)
+			tags := lists.Map(slices.Sorted(maps.Keys(tagged)), func(tag string) tagRow { return tagRow{tag, len(tagged[tag])} })
+			return showRows(a, tags, tags, "No tags.")
+		}),
 	})
-	return cmd
 }

@@ -19,18 +19,15 @@ func (a *app) skillCommand() *cobra.Command {
 		Use:     "skill",
 		Short:   "Teach a coding agent to use kranz",
 		Example: "  kranz skill install",
-		Args:    noSubcommand,
 		RunE: func(*cobra.Command, []string) error {
 			return fault.New(fault.MissingSubcommand, "skill needs a subcommand").WithHint("`kranz skill install` writes the skill.")
 		},
 	}
 	cmd.AddCommand(&cobra.Command{
-		Use:               "install [DIR]",
-		Short:             "Write the agent skill",
-		Long:              "Write the agent skill into DIR, replacing any earlier version. With no DIR it goes\ninto ~/.agents/skills and, if Claude Code is installed, ~/.claude/skills.",
-		Example:           "  kranz skill install\n  kranz skill install .claude/skills   # for this project alone",
-		Args:              arguments(0, 1),
-		ValidArgsFunction: first(completeDirectories),
+		Use:     "install [DIR]",
+		Short:   "Write the agent skill",
+		Long:    "Write the agent skill into DIR, replacing any earlier version. With no DIR it goes\ninto ~/.agents/skills and, if Claude Code is installed, ~/.claude/skills.",
+		Example: "  kranz skill install\n  kranz skill install .claude/skills   # for this project alone",
 		RunE: func(_ *cobra.Command, args []string) error {
 			dirs, err := a.skillDirectories(args)
 			if err != nil {

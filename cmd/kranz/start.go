@@ -7,9 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
-	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/plan"
-	"kranz/units/record"
 )
 
 func (a *app) startCommand() *cobra.Command {
@@ -50,11 +49,9 @@ type operated struct {
 
 func (a *app) operationCommand(operation plan.Verb, noDeps string, cmd *cobra.Command) *cobra.Command {
 	request := plan.Request{Verb: operation}
-	var wait readyWait
 	cmd.Flags().BoolVar(&request.NoDeps, "no-deps", false, noDeps)
-	addConfirmFlag(cmd, &request)
 	if operation != plan.Stop {
-		wait.addFlags(a, cmd)
+		a.addReadyWaitFlags(cmd)
 	} else {
 		a.addLockWaitFlag(cmd)
 	}
@@ -62,13 +59,7 @@ func (a *app) operationCommand(operation plan.Verb, noDeps string, cmd *cobra.Co
 	if operation == plan.Restart {
 		cmd.Flags().BoolVar(&all, "all", false, "restart all that runs; a finished task does not run again")
 	}
-	cmd.ValidArgsFunction = a.completeSelectors
-	cmd.PreRunE = func(cmd *cobra.Command, selectors []string) error {
-		if all && len(selectors) > 0 {
-			return fault.New(fault.InvalidArguments, "--all takes no selectors").WithHint("Leave out one or the other.")
-		}
-		return exclusive(cmd, "wait", "no-wait")
-	}
+	cmd.PreRunE = func(_ *cobra.Command, selectors []string) error { return withoutSelectors("--all", all, selectors) }
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) (err error) {
 		request.Selectors = selectors
 		if all {
@@ -80,40 +71,18 @@ func (a *app) operationCommand(operation plan.Verb, noDeps string, cmd *cobra.Co
 		if err != nil {
 			return err
 		}
-		return a.awaitAndShow(ctx, p, outcome, string(operation), wait)
+		return a.awaitAndShow(ctx, p, outcome, string(operation))
 	})
-	return cmd
+	return a.withConfirm(cmd)
 }
 
-func (a *app) awaitAndShow(ctx context.Context, p *units.Project, outcome *units.Outcome, command string, wait readyWait) error {
-	result := operated{Command: command, Services: orEmpty(outcome.Plan.Targets), Killed: outcome.Killed}
-	if outcome.Plan.Verb != plan.Stop {
-		services, err := wait.await(ctx, a, p, outcome)
-		if err != nil {
-			return err
-		}
-		result.Addresses = units.Addresses(services)
+func (a *app) awaitAndShow(ctx context.Context, p *units.Project, outcome *units.Outcome, command string) error {
+	addresses, err := a.awaitReady(ctx, p, outcome)
+	if err != nil {
+		return err
 	}
-	return a.showOutcome(ctx, p, outcome, result, func() {
-		printTouched(a.out, outcome, wait.skip)
-		printAddresses(a.out, result.Addresses)
-	})
-}
-
-func printAddresses(out *stream, addresses []units.ServiceAddress) {
-	width := 0
-	for _, address := range addresses {
-		width = max(width, len(address.Service))
-	}
-	for _, address := range addresses {
-		out.line("  %-*s  %s", width, plain(address.Service), plain(address.String()))
-	}
-}
-
-const confirmUsage = "approve what the configuration marks with confirm"
-
-func addConfirmFlag(cmd *cobra.Command, request *plan.Request) {
-	cmd.Flags().BoolVar(&request.Confirmed, "confirm", false, confirmUsage)
+	result := operated{command, lists.OrEmpty(outcome.Plan.Targets), outcome.Killed, addresses}
+	return a.showOutcome(ctx, p, outcome, result, func() { a.printTouched(outcome, addresses) })
 }
 
 // showOutcome is show for a command that may have left services in the background.
@@ -128,39 +97,14 @@ func (a *app) showOutcome(ctx context.Context, p *units.Project, outcome *units.
 	return a.show(data, func() {})
 }
 
-func (a *app) addLockWaitFlag(cmd *cobra.Command) {
-	cmd.Flags().Var(durationValue(&a.wait), "wait", "wait at most `DURATION` for another kranz that holds a lock (default 30s)")
-}
-
-// readyWait is the wait for readiness, which --no-wait skips.
-type readyWait struct {
-	skip bool
-}
-
-func (w *readyWait) addFlags(a *app, cmd *cobra.Command) {
-	cmd.Flags().Var(durationValue(&a.wait), "wait", "wait at most `DURATION` for readiness (default 2m) or for a lock")
-	cmd.Flags().BoolVar(&w.skip, "no-wait", false, "return once systemd has the plan")
-}
-
-func (w *readyWait) await(ctx context.Context, a *app, p *units.Project, outcome *units.Outcome) (services []units.Service, err error) {
-	if w.skip {
-		return nil, nil
-	}
-	defer a.tellFindings(ctx, p)()
-	err = a.withProgress(record.UntilReady, func(report func([]units.Service)) error {
-		services, err = p.AwaitReady(ctx, outcome, units.WaitOptions{Timeout: a.wait, Progress: report})
-		return err
-	})
-	return services, err
-}
-
-// printTouched says what an operation changed, which is still under way if it was not waited for.
-func printTouched(out *stream, outcome *units.Outcome, underWay bool) {
+// printTouched says what an operation changed, which is still under way if it was not waited for, and where that is reached.
+func (a *app) printTouched(outcome *units.Outcome, addresses []units.ServiceAddress) {
+	out := a.out
 	without := func(names, others []string) []string {
 		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 	}
 	report := func(done, doing string, names []string) {
-		if underWay {
+		if a.noWait {
 			done = doing
 		}
 		if len(names) > 0 {
@@ -181,6 +125,7 @@ func printTouched(out *stream, outcome *units.Outcome, underWay bool) {
 	default:
 		out.line("Nothing to start.")
 	}
+	printGrid(out, lists.Map(addresses, func(at units.ServiceAddress) []string { return []string{"", plain(at.Service), plain(at.String())} }))
 }
 
 // printChanges says why services are restarted. Those with the same reason share a line.

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"kranz/units"
 	"kranz/units/assess"
+	"kranz/units/lists"
 	"kranz/units/record"
 	"kranz/units/words"
 )
@@ -107,15 +107,12 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:     "status [SELECTOR...]",
 		Aliases: []string{"ls"},
 		Short:   "Show how each service is doing",
-		Example: strings.Join([]string{
-			"  kranz status",
-			"  kranz status --watch",
-			"  kranz status --filter state=failed,blocked",
-			"  kranz status api --format '{{.PID}}'",
-		}, "\n"),
-		ValidArgsFunction: a.completeSelectors,
+		Example: `  kranz status
+  kranz status --watch
+  kranz status --filter state=failed,blocked
+  kranz status api --format '{{.PID}}'`,
 	}
-	rows, watcher := newTable[statusRow](a, cmd, "No services."), newWatcher(cmd, "name", "state", "health")
+	watcher := newWatcher(cmd, "name", "state", "health")
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 		return watcher.run(ctx, a, func() error {
 			report, err := p.Status(ctx, selectors)
@@ -127,8 +124,8 @@ func (a *app) statusCommand() *cobra.Command {
 					"name": {s.Name}, "state": {string(s.State.Phase), string(s.State.Status)}, "health": {cell(s.Health.Word())},
 				})
 			})
-			return rows.show(a, statusReport{report.Session, each(services, newServiceStatus)}, each(services, newStatusRow))
+			return showRows(a, statusReport{report.Session, lists.Map(services, newServiceStatus)}, lists.Map(services, newStatusRow), "No services.")
 		})
 	})
-	return cmd
+	return a.withFormat(cmd)
 }

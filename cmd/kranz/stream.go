@@ -41,6 +41,13 @@ func (s *stream) text(text string) { _, _ = s.WriteString(text) }
 
 func (s *stream) line(format string, args ...any) { _, _ = fmt.Fprintf(s, format+"\n", args...) }
 
+// lines prints a line for each item.
+func (s *stream) lines(format string, items []string) {
+	for _, item := range items {
+		s.line(format, plainLines(item))
+	}
+}
+
 // untilUnread returns a context that ends when the stream is a pipe whose reader has
 // left, as `grep -m1` does. A write would tell too, but there may never be another.
 func (s *stream) untilUnread(ctx context.Context) (context.Context, context.CancelFunc) {

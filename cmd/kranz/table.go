@@ -9,52 +9,58 @@ import (
 	"slices"
 	"strings"
 	"text/template"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"kranz/units/fault"
+	"kranz/units/lists"
 )
 
-// table prints rows of type R, in columns or through the user's template.
-// The fields of R are what a template sees. Those with a `column` tag are the
-// columns; a header that ends in "?" is left out when no row has a value.
-type table[R any] struct {
-	format   string
-	template *template.Template
-	// empty is what a terminal is told when there are no rows.
-	empty string
+// withFormat gives a command the --format flag, for showRows.
+func (a *app) withFormat(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&a.format, "format", "", "print each row through a Go `TEMPLATE`; a leading \"table \" aligns it")
+	return cmd
 }
 
-// newTable gives a command the --format flag.
-func newTable[R any](a *app, cmd *cobra.Command, empty string) *table[R] {
-	t := &table[R]{empty: empty}
-	cmd.Flags().StringVar(&t.format, "format", "", "print each row through a Go `TEMPLATE`; a leading \"table \" aligns it")
-	check := cmd.Args
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if err := t.parse(a); err != nil || check == nil {
-			return err
-		}
-		return check(cmd, args)
+// showRows prints a result: data as JSON, or else its rows, in columns or through the user's template.
+// The fields of R are what a template sees. Empty is what a terminal is told when there are no rows.
+func showRows[R any](a *app, data any, rows []R, empty string) error {
+	switch {
+	case a.format != "":
+		return printTemplate(a.out, a.format, rows)
+	case len(rows) == 0 && empty != "" && a.out.terminal != nil:
+		return a.say(data, "%s", empty)
 	}
-	return t
+	return a.show(data, func() { printRows(a.out, rows) })
 }
 
-func (t *table[R]) parse(a *app) (err error) {
-	if t.format == "" {
-		return nil
-	}
-	if err := a.textOnly("--format"); err != nil {
-		return err
-	}
-	if t.format == "json" {
+func printTemplate[R any](out *stream, format string, rows []R) error {
+	if format == "json" {
 		return fault.New(fault.InvalidArguments, "--format takes a Go template, not json").WithHint("Use --json, or --format '{{json .}}' for a line a row.")
 	}
-	if !strings.Contains(t.format, "{{") {
-		return t.templateError(errors.New("it has no {{.Field}}"))
+	body, aligned := strings.CutPrefix(strings.ReplaceAll(format, `\t`, "\t"), "table ")
+	lines, err := fillTemplate(body, rows)
+	if err != nil {
+		fields := lists.Map(reflect.VisibleFields(reflect.TypeFor[R]()), func(f reflect.StructField) string { return "." + f.Name })
+		// Package template names itself, a position and our Go types, of which the user knows nothing.
+		reason := regexp.MustCompile(`^template: format:[\d:]+ (executing "format" )?| in type \S+$`).ReplaceAllString(err.Error(), "")
+		return fault.New(fault.InvalidArguments, "--format does not work: %s", reason).WithHint("The fields are %s.", strings.Join(fields, ", "))
 	}
-	t.format = strings.ReplaceAll(t.format, `\t`, "\t")
-	t.template, err = template.New("format").Funcs(template.FuncMap{
+	if aligned {
+		cells := lists.Map(lines, func(line string) []string { return strings.Split(plainLines(line), "\t") })
+		printGrid(out, slices.Insert(cells, 0, templateHeaders(body)))
+	} else {
+		out.lines("%s", lines)
+	}
+	return nil
+}
+
+// fillTemplate returns what a template makes of each row.
+func fillTemplate[R any](body string, rows []R) (lines []string, _ error) {
+	if !strings.Contains(body, "{{") {
+		return nil, errors.New("it has no {{.Field}}")
+	}
+	parsed, err := template.New("format").Funcs(template.FuncMap{
 		"json": func(value any) (string, error) {
 			text, err := json.Marshal(value)
 			return string(text), err
@@ -63,83 +69,35 @@ func (t *table[R]) parse(a *app) (err error) {
 		"upper": func(value any) string { return strings.ToUpper(fmt.Sprint(value)) },
 		"split": func(value any, separator string) []string { return strings.Split(fmt.Sprint(value), separator) },
 		"join":  strings.Join,
-	}).Parse(strings.TrimPrefix(t.format, "table "))
+	}).Parse(body)
 	if err != nil {
-		return t.templateError(err)
+		return nil, err
 	}
-	return nil
-}
-
-func (t *table[R]) templateError(err error) error {
-	fields := each(reflect.VisibleFields(reflect.TypeFor[R]()), func(f reflect.StructField) string { return "." + f.Name })
-	// Package template names itself, a position and our Go types, of which the user knows nothing.
-	reason := regexp.MustCompile(`^template: format:[\d:]+ (executing "format" )?| in type \S+$`).ReplaceAllString(err.Error(), "")
-	return fault.New(fault.InvalidArguments, "--format does not work: %s", reason).WithHint("The fields are %s.", strings.Join(fields, ", "))
-}
-
-// show prints a result: data as JSON, or else its rows.
-func (t *table[R]) show(a *app, data any, rows []R) error {
-	if a.json {
-		return a.writeEnvelope(envelope{Data: data})
-	}
-	return t.print(a.out, rows)
-}
-
-func (t *table[R]) print(out *stream, rows []R) error {
-	switch {
-	case t.template != nil:
-		return t.printTemplate(out, rows)
-	case len(rows) == 0 && t.empty != "" && out.terminal != nil:
-		out.line("%s", t.empty)
-	default:
-		printRows(out, rows)
-	}
-	return nil
-}
-
-func (t *table[R]) printTemplate(out *stream, rows []R) error {
-	lines := make([]string, len(rows))
-	for i, row := range rows {
+	for _, row := range rows {
 		var line strings.Builder
-		if err := t.template.Execute(&line, row); err != nil {
-			return t.templateError(err)
+		if err := parsed.Execute(&line, row); err != nil {
+			return nil, err
 		}
-		lines[i] = plainLines(line.String())
+		lines = append(lines, line.String())
 	}
-	if body, aligned := strings.CutPrefix(t.format, "table "); aligned {
-		cells := each(lines, func(line string) []string { return strings.Split(line, "\t") })
-		printGrid(out, slices.Insert(cells, 0, templateHeaders(body)))
-		return nil
-	}
-	for _, line := range lines {
-		out.line("%s", line)
-	}
-	return nil
+	return lines, nil
 }
 
 // templateHeaders replaces each action of a template by the name of its field.
 func templateHeaders(body string) []string {
 	field := regexp.MustCompile(`\.[A-Z]\w*`)
+	hump := regexp.MustCompile(`([a-z])([A-Z])`)
 	return strings.Split(regexp.MustCompile(`\{\{.*?\}\}`).ReplaceAllStringFunc(body, func(action string) string {
-		var header strings.Builder
-		previous := '.'
-		for _, r := range strings.TrimPrefix(field.FindString(action), ".") {
-			if unicode.IsUpper(r) && unicode.IsLower(previous) {
-				header.WriteByte(' ')
-			}
-			header.WriteRune(unicode.ToUpper(r))
-			previous = r
-		}
-		return header.String()
+		return strings.ToUpper(hump.ReplaceAllString(strings.TrimPrefix(field.FindString(action), "."), "$1 $2"))
 	}), "\t")
 }
 
-// printRows prints the columns of R under their headers.
+// printRows prints the fields of R that have a `column` tag. A header that ends in "?" is left out when no row has a value.
 func printRows[R any](out *stream, rows []R) {
 	grid := make([][]string, len(rows)+1)
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[R]()) {
 		header, optional := strings.CutSuffix(field.Tag.Get("column"), "?")
-		cells := each(rows, func(row R) string { return cell(reflect.ValueOf(row).FieldByIndex(field.Index).Interface()) })
+		cells := lists.Map(rows, func(row R) string { return cell(reflect.ValueOf(row).FieldByIndex(field.Index).Interface()) })
 		if header == "" || optional && !slices.ContainsFunc(cells, func(c string) bool { return c != "-" }) {
 			continue
 		}

@@ -24,12 +24,8 @@ func TestTables(t *testing.T) {
 		`{{json (split .DependsOn ",")}}`: "[\"a\",\"b\"]\n[\"\"]\n",
 		`table {{.FullID}}\t{{upper .DependsOn}}`: "FULL ID  DEPENDS ON\n1        A,B\n22\n",
 	} {
-		tab := table[sampleRow]{format: format}
 		got := printed(t, func(out *stream) {
-			if err := tab.parse(newApp(nil, io.Discard, io.Discard)); err != nil {
-				t.Fatal(err)
-			}
-			if err := tab.print(out, rows); err != nil {
+			if err := showRows(&app{out: out, format: format}, nil, rows, ""); err != nil {
 				t.Fatal(err)
 			}
 		})
@@ -47,11 +43,7 @@ func TestAnOptionalColumnComesWithItsFirstValue(t *testing.T) {
 }
 
 func TestAnUnknownFieldListsTheKnownOnes(t *testing.T) {
-	a, tab := newApp(nil, io.Discard, io.Discard), table[sampleRow]{format: "{{.Nope}}"}
-	if err := tab.parse(a); err != nil {
-		t.Fatal(err)
-	}
-	err := tab.print(a.out, []sampleRow{{}})
+	err := printTemplate(newStream(io.Discard), "{{.Nope}}", []sampleRow{{}})
 	if !units.HasCode(err, fault.InvalidArguments) || units.Explain(err).Hint.String() != "The fields are .Name, .DependsOn, .Note, .FullID." {
 		t.Errorf("got %#v", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/rivo/uniseg"
 
 	"kranz/translate/ansi"
+	"kranz/units/lists"
 	"kranz/units/words"
 )
 
@@ -23,7 +24,7 @@ func plain(text string) string {
 
 // plainLines makes users' text safe for a terminal, and keeps its lines.
 func plainLines(text string) string {
-	return strings.Join(each(strings.Split(text, "\n"), ansi.Plain), "\n")
+	return strings.Join(lists.Map(strings.Split(text, "\n"), ansi.Plain), "\n")
 }
 
 // joined lists names in a sentence.
@@ -78,4 +79,4 @@ type list []string
 
 func (l list) String() string { return strings.Join(l, ",") }
 
-func numbers(all []int) list { return each(all, strconv.Itoa) }
+func numbers(all []int) list { return lists.Map(all, strconv.Itoa) }

@@ -16,9 +16,7 @@ func (a *app) unitsCommand() *cobra.Command {
 		Short: "Show the units that systemd would be given",
 		Long: `Show the transient units of the next start as unit files, each with the command
 that kranz runs in it. Secrets are masked, and nothing needs to be running.`,
-		Example:           "  kranz units\n  kranz units api",
-		Args:              arguments(0, 1),
-		ValidArgsFunction: first(a.completeServices),
+		Example: "  kranz units\n  kranz units api",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
 			files, err := install.UnitFiles(ctx, p.Checkout, args...)
 			if err != nil {
@@ -40,9 +38,7 @@ func printUnitFile(out *stream, file install.UnitFile) {
 	out.line("%s", out.paint(bold, "# "+file.Name))
 	for _, c := range file.Commands {
 		out.line("%s", out.paint(dim, "# "+c.Setting+" runs, in "+plain(c.Dir)+":"))
-		for line := range strings.SplitSeq(plainLines(c.Command), "\n") {
-			out.line("%s %s", out.paint(dim, "#  "), line)
-		}
+		out.lines(out.paint(dim, "#  ")+" %s", strings.Split(c.Command, "\n"))
 	}
 	out.line("%s", plainLines(strings.TrimSuffix(file.Text, "\n")))
 }

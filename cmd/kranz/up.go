@@ -7,13 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
-	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/plan"
 )
 
 type upOptions struct {
 	request         plan.Request
-	wait            readyWait
 	detach, noStart bool
 }
 
@@ -32,16 +31,12 @@ terminal stops nothing.`,
   kranz up -d             # in the background; exit 0 means ready
   kranz up -d api         # api and what it needs
   kranz up -d -p review   # under another runtime name`,
-		ValidArgsFunction: a.completeSelectors,
 		PreRunE: func(cmd *cobra.Command, selectors []string) error {
-			if o.noStart && len(selectors) > 0 {
-				return fault.New(fault.InvalidArguments, "--no-start takes no selectors").WithHint("Leave out one or the other.")
-			}
 			a.options.Naming = true
 			if !o.detach {
 				a.label = "foreground"
 			}
-			return cmp.Or(exclusive(cmd, "start", "no-start"), exclusive(cmd, "wait", "no-wait"))
+			return cmp.Or(withoutSelectors("--no-start", o.noStart, selectors), exclusive(cmd, "start", "no-start"))
 		},
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 			o.request.Selectors = selectors
@@ -56,9 +51,8 @@ terminal stops nothing.`,
 	flags.BoolVar(&o.noStart, "no-start", false, "create the runtime and start nothing")
 	flags.BoolVar(&o.request.NoRestart, "no-restart", false, "leave running what has an old definition")
 	flags.Bool("start", false, "start the services, as is the default")
-	addConfirmFlag(cmd, &o.request)
-	o.wait.addFlags(a, cmd)
-	return cmd
+	a.addReadyWaitFlags(cmd)
+	return a.withConfirm(cmd)
 }
 
 func (a *app) bringUp(ctx context.Context, p *units.Project, o upOptions) (*units.Outcome, error) {
@@ -86,21 +80,20 @@ type broughtUp struct {
 
 func (a *app) upDetached(ctx context.Context, p *units.Project, o upOptions) error {
 	outcome, err := a.bringUp(ctx, p, o)
-	var services []units.Service
+	var addresses []units.ServiceAddress
 	if err == nil && !o.noStart {
-		services, err = o.wait.await(ctx, a, p, outcome)
+		addresses, err = a.awaitReady(ctx, p, outcome)
 	}
 	if err != nil {
 		return err
 	}
 	session := outcome.Session
-	data := broughtUp{session.ID, session.Name, session.PID, "background", orEmpty(outcome.Plan.Targets), outcome.Stopped, outcome.Plan.Changes, units.Addresses(services)}
+	data := broughtUp{session.ID, session.Name, session.PID, "background", lists.OrEmpty(outcome.Plan.Targets), outcome.Stopped, outcome.Plan.Changes, addresses}
 	return a.showOutcome(ctx, p, outcome, data, func() {
 		if o.noStart {
 			a.out.line("Runtime %s is up; nothing was started.", session.Name)
 			return
 		}
-		printTouched(a.out, outcome, o.wait.skip)
-		printAddresses(a.out, data.Addresses)
+		a.printTouched(outcome, addresses)
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/lists"
 )
 
 // asksForJSON reads the output format off a command line that may not parse.
@@ -43,6 +44,11 @@ func helpHint(cmd *cobra.Command, suggestion string) string {
 	return strings.TrimSpace(suggestion + " `" + cmd.CommandPath() + " --help` shows the usage.")
 }
 
+// misuse is an error whose hint is where to find the command's usage.
+func misuse(cmd *cobra.Command, code fault.Code, format string, args ...any) error {
+	return fault.New(code, format, args...).WithHint("%s", helpHint(cmd, ""))
+}
+
 // noSubcommand is the argument check of a command whose only arguments are its subcommands.
 func noSubcommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
@@ -61,7 +67,7 @@ func noSubcommand(cmd *cobra.Command, args []string) error {
 
 // suggestCommand guesses what was meant by a word that is not a subcommand of cmd.
 func suggestCommand(cmd *cobra.Command, word string) string {
-	names := func(cmd *cobra.Command) []string { return each(subcommands(cmd), (*cobra.Command).Name) }
+	names := func(cmd *cobra.Command) []string { return lists.Map(subcommands(cmd), (*cobra.Command).Name) }
 	var families []string
 	for _, sub := range subcommands(cmd) {
 		if slices.Contains(names(sub), word) {
@@ -80,11 +86,7 @@ func suggestCommand(cmd *cobra.Command, word string) string {
 
 // suggestRunning gives the error about an unknown command a better hint, if the project has an action or a service of that name.
 func (a *app) suggestRunning(ctx context.Context, word string, unknown error) error {
-	p, err := a.client().Open(ctx, a.address(), fault.Discard)
-	if err != nil {
-		return unknown
-	}
-	project, err := p.Config(ctx)
+	project, err := a.quietConfig(ctx)
 	if err != nil {
 		return unknown
 	}
@@ -108,33 +110,10 @@ func looksLikeFile(word string) bool {
 	return err == nil && info.Mode().IsRegular() || slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(word))
 }
 
-// arguments checks that a command has from least to most arguments.
-func arguments(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		name := strings.TrimPrefix(cmd.CommandPath(), "kranz ")
-		_, wanted, _ := strings.Cut(cmd.Use, " ")
-		switch {
-		case len(args) < least:
-			return fault.New(fault.InvalidArguments, "%s needs %s", name, wanted).WithHint("%s", helpHint(cmd, ""))
-		case len(args) > most:
-			return fault.New(fault.InvalidArguments, "%s does not take the argument %q", name, args[most]).WithHint("%s", helpHint(cmd, ""))
-		}
-		return nil
-	}
-}
-
-// splitAtDash returns a command's arguments before --, and those after it.
-func splitAtDash(cmd *cobra.Command, args []string) (before, after []string) {
-	if at := cmd.ArgsLenAtDash(); at >= 0 {
-		return args[:at], args[at:]
-	}
-	return args, nil
-}
-
-// exclusive refuses a command line that has both of these flags.
-func exclusive(cmd *cobra.Command, one, other string) error {
-	if cmd.Flags().Changed(one) && cmd.Flags().Changed(other) {
-		return fault.New(fault.InvalidArguments, "--%s cannot be combined with --%s", one, other).WithHint("Give one of them.")
+// exclusive refuses a command line that has one flag together with any of some others.
+func exclusive(cmd *cobra.Command, one string, others ...string) error {
+	if at := slices.IndexFunc(others, cmd.Flags().Changed); at >= 0 && cmd.Flags().Changed(one) {
+		return fault.New(fault.InvalidArguments, "--%s cannot be combined with --%s", one, others[at]).WithHint("Give one of them.")
 	}
 	return nil
 }
@@ -155,20 +134,20 @@ func flagError(cmd *cobra.Command, err error) error {
 		return fault.New(fault.UnknownOption, "unknown option %s", option).WithHint("%s", helpHint(cmd, suggestion))
 	}
 	if e, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
-		return fault.New(fault.MissingOptionValue, "--%s needs a value", e.GetFlag().Name).WithHint("%s", helpHint(cmd, ""))
+		return misuse(cmd, fault.MissingOptionValue, "--%s needs a value", e.GetFlag().Name)
 	}
 	if e, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		if wrong, ok := errors.AsType[*fault.Error](err); ok {
-			return fault.New(wrong.Code, "--%s takes %s, not %q", e.GetFlag().Name, wrong.Message, e.GetValue()).WithHint("%s", helpHint(cmd, ""))
+			return misuse(cmd, wrong.Code, "--%s takes %s, not %q", e.GetFlag().Name, wrong.Message, e.GetValue())
 		}
 	}
-	return fault.New(fault.InvalidArguments, "%v", err).WithHint("%s", helpHint(cmd, ""))
+	return misuse(cmd, fault.InvalidArguments, "%v", err)
 }
 
-// optional returns a command's only argument, or "".
-func optional(args []string) string {
-	if len(args) == 0 {
-		return ""
+// withoutSelectors refuses selectors beside a flag that stands for all services or for none.
+func withoutSelectors(flag string, given bool, selectors []string) error {
+	if given && len(selectors) > 0 {
+		return fault.New(fault.InvalidArguments, "%s takes no selectors", flag).WithHint("Leave out one or the other.")
 	}
-	return args[0]
+	return nil
 }

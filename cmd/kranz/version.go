@@ -39,7 +39,6 @@ func (a *app) versionCommand() *cobra.Command {
 		Use:     "version",
 		Short:   "Show the version",
 		Example: "  kranz version --json",
-		Args:    arguments(0, 0),
 		RunE:    func(*cobra.Command, []string) error { return a.showVersion() },
 	}
 }

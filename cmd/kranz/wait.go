@@ -14,11 +14,10 @@ func (a *app) waitCommand() *cobra.Command {
 	var condition string
 	var line units.LineWait
 	cmd := &cobra.Command{
-		Use:               "wait [SELECTOR...]",
-		Short:             "Wait until services are ready, or meet another condition",
-		Long:              "Wait until all the selected services meet a condition. It fails as soon as one cannot, and says why.",
-		Example:           "  kranz wait api\n  kranz wait worker --for stopped --timeout 10s\n  kranz wait web --match 'compiled successfully'",
-		ValidArgsFunction: a.completeSelectors,
+		Use:     "wait [SELECTOR...]",
+		Short:   "Wait until services are ready, or meet another condition",
+		Long:    "Wait until all the selected services meet a condition. It fails as soon as one cannot, and says why.",
+		Example: "  kranz wait api\n  kranz wait worker --for stopped --timeout 10s\n  kranz wait web --match 'compiled successfully'",
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if line.Pattern == nil && !line.Since.IsZero() {
 				return fault.New(fault.InvalidArguments, "--since is for a wait with --match").WithHint("Add --match REGEXP, or leave --since out.")
@@ -33,11 +32,10 @@ func (a *app) waitCommand() *cobra.Command {
 				line.Timeout = a.wait
 				return a.awaitLine(ctx, p, line)
 			}
-			var waited *units.Waited
-			if err := a.withProgress(record.Condition(condition), func(report func([]units.Service)) (err error) {
-				waited, err = p.Wait(ctx, selectors, record.Condition(condition), units.WaitOptions{Timeout: a.wait, Progress: report})
-				return err
-			}); err != nil {
+			progress := a.showProgress(record.Condition(condition))
+			waited, err := p.Wait(ctx, selectors, record.Condition(condition), units.WaitOptions{Timeout: a.wait, Progress: progress.ifShown()})
+			progress.end()
+			if err != nil {
 				return err
 			}
 			return a.show(waited, func() {

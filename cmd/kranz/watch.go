@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units/fault"
+	"kranz/units/lists"
 )
 
 // watcher is the --filter, --watch, --interval and --count flags of a listing.
@@ -45,7 +46,7 @@ func (w *watcher) parse() error {
 			return fault.New(fault.InvalidArguments, "%q is not a filter", filter).
 				WithHint("Use KEY=A,B with one of the keys %s.", strings.Join(w.keys, ", "))
 		}
-		w.wanted[key] = append(w.wanted[key], each(strings.Split(values, ","), strings.TrimSpace)...)
+		w.wanted[key] = append(w.wanted[key], lists.Map(strings.Split(values, ","), strings.TrimSpace)...)
 	}
 	return nil
 }
@@ -97,9 +98,7 @@ func redraw(a *app, area *region, show func() error) error {
 	var frame bytes.Buffer
 	a.out.Reset(&frame)
 	err := show()
-	for _, warning := range a.takeWarnings() {
-		a.out.line("%s %s", a.out.paint(yellow, "Warning:"), sentence(warning))
-	}
+	a.printWarnings(a.out)
 	_ = a.out.Flush() // into memory
 	a.out.Reset(a.out.raw)
 	if err != nil {

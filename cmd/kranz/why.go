@@ -20,8 +20,7 @@ func (a *app) whyCommand() *cobra.Command {
 		Long: `For each service that is not well, show the chain to the root cause, the
 culprit's last errors and lines, and the command to try next. For each that is
 up, show the errors that are not mended, with repeats counted.`,
-		Example:           "  kranz why\n  kranz why api",
-		ValidArgsFunction: a.completeSelectors,
+		Example: "  kranz why\n  kranz why api",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 			explanations, err := p.Why(ctx, units.WhyQuery{Selectors: selectors, Since: since})
 			if err != nil {

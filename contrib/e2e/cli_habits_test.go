@@ -21,7 +21,7 @@ func TestLogsFollowWithDashFAndAreBriefOnATerminal(t *testing.T) {
 	c.answer("| hello 2", "\x03")
 	c.end()
 
-	c = openConsole(t, &s.Runner, "logs", "-t", "-f", "kranz.yaml", "api", "--run", "1")
+	c = openConsole(t, &s.Runner, "-f", "kranz.yaml", "logs", "-t", "api", "--run", "1")
 	c.end()
 	wantText(t, c.text(), " stdout] hello 1")
 	wantText(t, s.OK("logs", "api", "--run", "1"), " stdout] hello 1")

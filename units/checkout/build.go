@@ -1,7 +1,6 @@
 package checkout
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"kranz/units/engine"
 	"kranz/units/fault"
 	"kranz/units/live"
+	"kranz/units/words"
 )
 
 // OtherBuild is the error of any call that meets a runtime which another binary
@@ -35,9 +35,15 @@ func (e *OtherBuild) Advice() string { return "`kranz down` and `kranz up -d` mo
 // Notice is what to tell the user whose call is handed over.
 func (e *OtherBuild) Notice() string { return fmt.Sprintf("%v, which answers; %s", e, e.Advice()) }
 
+// Rerun returns a command of the copy that takes the place of this process: args is its own command line,
+// and it has the same directory and variables. Every start of another build goes through here.
+func (e *OtherBuild) Rerun(ctx context.Context, args []string) *exec.Cmd {
+	return exec.CommandContext(ctx, e.Program, args...)
+}
+
 // Command returns a command of the copy that is about its runtime, whichever project this process is about.
 func (e *OtherBuild) Command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, e.Program, append(args, "--project", e.ID)...)
+	cmd := e.Rerun(ctx, append(args, "--project", e.ID))
 	cmd.Env = append(cmd.Environ(), "KRANZ_CONFIG=", "KRANZ_OVERRIDE=", "KRANZ_DIRECTORY=")
 	return cmd
 }
@@ -99,9 +105,6 @@ func (e *OtherBuild) Annotate(answer []byte) []byte {
 			failure.Hint = strings.TrimSpace(fmt.Sprintf("%s If that build lacks it, %s.", failure.Hint, e.Advice()))
 		}
 	}
-	var annotated bytes.Buffer
-	encoder := json.NewEncoder(&annotated)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(envelope) // what was decoded can be encoded
-	return annotated.Bytes()
+	annotated, _ := words.AppendJSON(nil, envelope) // what was decoded can be encoded
+	return append(annotated, '\n')
 }
