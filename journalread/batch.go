@@ -178,7 +178,6 @@ func (b Batch) inIndex(level diagnose.Level) bool {
 
 func (b Batch) appendOriginal(buf, text []byte, copied bool) []byte {
 	buf = appendField(buf, fieldSequence, strconv.FormatUint(b.Sequence, 10))
-	buf = appendField(buf, fieldPriority, b.Levels.priority())
 	if b.inIndex(diagnose.Warn) {
 		buf = appendField(buf, fieldIndex, diagnose.Warn.String())
 	}
@@ -189,6 +188,7 @@ func (b Batch) appendOriginal(buf, text []byte, copied bool) []byte {
 		buf = appendField(buf, fieldMoved, "1")
 	}
 	if b.Mark != MarkEnd {
+		buf = appendField(buf, fieldPriority, b.Levels.priority())
 		buf = appendField(buf, fieldMessage, text)
 	}
 	return buf

@@ -7,7 +7,7 @@
 // An entry holds consecutive lines from one source of one run:
 //
 //	MESSAGE            the lines as they were given, joined by newlines
-//	PRIORITY           3 for errors, 4 for warnings, 7 for debug lines, else 6
+//	PRIORITY           3 for errors, 4 for warnings, 7 for debug lines, else 6; none on the entry that ends a run
 //	SYSLOG_IDENTIFIER  the name of the service or action
 //	USER_UNIT          its unit, for journalctl --user-unit and systemctl status
 //	KRANZ_CHECKOUT     the stable id of the checkout

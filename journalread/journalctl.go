@@ -39,7 +39,8 @@ func (j Journal) Arguments(checkout string, targets []string, run int) []string 
 			terms = append(terms, fieldRun+"="+strconv.Itoa(run))
 		}
 	}
-	return slices.Concat(j.location(), j.allOf(terms...))
+	// The entry that ends a run has no message and no priority. journalctl would count it without showing it, so that -n 1 printed nothing.
+	return slices.Concat(j.location(), []string{"--priority=alert..debug"}, j.allOf(terms...))
 }
 
 func checkoutTerm(checkout string) string { return fieldCheckout + "=" + checkout }

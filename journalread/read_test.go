@@ -263,6 +263,7 @@ func TestJournalctlShowsTheLines(t *testing.T) {
 		{"one\nthree\n", c.Arguments(c.id, nil, 1)},
 		{"one\ntwo\n", c.Arguments(c.id, []string{"api"}, 0)},
 		{"two\n", c.Arguments(c.id, []string{"api", "db"}, 2)},
+		{"one\n", append(c.Arguments(c.id, []string{"api"}, 1), "--lines=1")},
 	} {
 		out, err := exec.Command("journalctl", append(test.args, "--quiet", "--output=cat")...).CombinedOutput()
 		if err != nil || string(out) != test.want {

@@ -29,8 +29,8 @@ func TestLinesComeBackAsWritten(t *testing.T) {
 			t.Errorf("line %d has Split %v, sequence %d and source %s", i+1, line.Split, line.Sequence, line.Source)
 		}
 	}
-	if got := w.entries(); got != len(lines)+1 {
-		t.Errorf("%d lines and the end took %d entries", len(lines), got)
+	if got := w.entries(); got != len(lines) {
+		t.Errorf("%d lines took %d entries", len(lines), got)
 	}
 }
 
