@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"kranz/units/doctor"
 	"kranz/units/engine"
 	"kranz/units/fault"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/logs"
 	"kranz/units/plan"
@@ -106,6 +108,7 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 	started := obs.Named(outcome.Started)
 	obs.WarnOfErrors(ctx, started)
 	for _, s := range started {
+		awaitAddress(ctx, obs.Runtime, s)
 		if daemon := s.Record.ExistingDaemon; daemon != "" {
 			p.Warn.Printf("%s is answered by %s, which was there before its start; a lifecycle.status command would tell if that is the right one", s.Name(), daemon)
 		}
@@ -114,6 +117,25 @@ func (p *Project) AwaitReady(ctx context.Context, outcome *Outcome, o WaitOption
 		}
 	}
 	return obs.Describe(obs.Named(shown)), nil
+}
+
+// bannerTime is how long a server that is ready may still be at work on the line with its address.
+const bannerTime = 100 * time.Millisecond
+
+// awaitAddress adds to a service's record the address that it prints as it becomes ready. Vite does that
+// a few milliseconds after it has opened its port. A server that has gone idle is not waited for.
+func awaitAddress(ctx context.Context, rt *live.Runtime, s *plan.Service) {
+	r := *s.Record
+	s.Record = &r
+	for len(r.Answering) > 0 && r.URL(s.InForce) == "" {
+		busy := r.Cgroup != "" && time.Since(r.Run.ReadyAt) < bannerTime &&
+			slices.ContainsFunc(proc.Threads(filepath.Join(rt.Manager.CgroupRoot, r.Cgroup)), func(thread int) bool { return proc.Stat(thread).Runnable })
+		logs.AwaitRelay(ctx, rt, []*plan.Service{s})
+		r.Printed = rt.Record(s.Key()).Printed
+		if !busy || live.Pause(ctx, 2*time.Millisecond) != nil {
+			return
+		}
+	}
 }
 
 // afterExit answers a wait whose runtime was ended by an availability rule.

@@ -353,3 +353,19 @@ func TestASuspendedServiceIsNotReady(t *testing.T) {
 	s.Exec("kill", "-CONT", s.awaitFile("web.pid"))
 	s.awaitPhase("web", "ready")
 }
+
+func TestAStartGivesTheAddressThatAServerPrintsJustAfterItListens(t *testing.T) {
+	s := newStack(t, `services:
+  web: {command: python3 web.py, ports: [auto]}
+`)
+	s.Write("web.py", `import os, socket, time
+port = int(os.environ["PORT"])
+server = socket.create_server(("127.0.0.1", port))
+until = time.monotonic() + 0.06
+while time.monotonic() < until: pass
+print(f"Local: http://localhost:{port}/", flush=True)
+time.sleep(600)
+`)
+	// On a loaded host the server may miss its moment, and is then given another.
+	harness.Eventually(t, "the address", func() bool { return strings.Contains(s.OK("restart", "web"), "web  http://localhost:") })
+}
