@@ -42,6 +42,8 @@ func checkArguments(cmd *cobra.Command, args []string) error {
 			return fault.New(fault.MissingCommand, "%s needs -- before the command", nameOf(cmd)).WithHint("%s", helpHint(cmd, guess))
 		case (dashed || s.needsCommand) && strings.TrimSpace(optional(words)) == "":
 			return misuse(cmd, fault.MissingCommand, "%s needs a command after --", nameOf(cmd))
+		case len(names) > 1 && !s.repeats:
+			return misuse(cmd, fault.InvalidArguments, "%s takes one %s before --", nameOf(cmd), strings.ToLower(s.placeholder))
 		}
 		args = names
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -64,5 +65,17 @@ api is blocked
 `
 	if stderr.String() != want {
 		t.Errorf("got\n%s", &stderr)
+	}
+}
+
+func TestAFailureHalfwayFollowsTheListInItsEnvelope(t *testing.T) {
+	var stdout bytes.Buffer
+	a := newApp(nil, &stdout, io.Discard)
+	a.json = true
+	a.warn("mind")
+	code := a.finish(t.Context(), cmp.Or(a.addToList("<a>"), a.addToList(2), error(fault.New(fault.RunNotRetained, "gone"))))
+	want := `{"schema_version":1,"data":["<a>",2],"error":{"code":"run_not_retained","message":"gone"},"warnings":["mind"]}` + "\n"
+	if code != 4 || stdout.String() != want {
+		t.Errorf("exit %d with %s", code, &stdout)
 	}
 }
