@@ -37,7 +37,7 @@ func (p *Project) AddAdHoc(ctx context.Context, a config.AdHoc, consent Consent)
 	if err := p.PrepareWorktree(); err != nil {
 		return start, false, err
 	}
-	a.By = p.client.Author.String()
+	a.By = p.client.asker().String()
 	a, project, err := p.Loader(e).Admit(a)
 	if err == nil {
 		err = p.Editor().Confine(a.Dir)
