@@ -3,7 +3,10 @@
 // JSON round trip, which is how a runtime keeps its last good configuration.
 package config
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Format is the kind of file that a project's root configuration is.
 type Format string
@@ -119,7 +122,7 @@ func (p *Project) Actions() []*Action {
 // Action returns the action whose id is OWNER/ACTION, or nil.
 func (p *Project) Action(id string) *Action {
 	for _, a := range p.Actions() {
-		if a.ID() == id {
+		if strings.HasPrefix(id, a.Owner) && a.ID() == id {
 			return a
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 // Params describes an action's parameters. It is JSON null if there are none.
 func Params(p *config.Project, a *config.Action) Document {
-	return Document{root: mapOf(a.Params, newView(p).param)}
+	return Document{root: mapOf(a.Params, view{p}.param)}
 }
 
 func (v view) commandFields(c *config.Command, run []string) []field {

@@ -68,12 +68,11 @@ func (d Document) MarshalJSON() ([]byte, error) {
 	if d.root == nil {
 		return []byte("null"), nil
 	}
-	provenance := object(field{"provenance", listOf(d.origins, func(o load.Origin) *yaml.Node {
-		return object(field{"field", literal(o.Field)}, field{"source", literal(o.Source)})
-	})})
 	root := *d.root
-	if provenance != nil {
-		root.Content = slices.Concat(root.Content, provenance.Content)
+	if len(d.origins) > 0 {
+		root.Content = append(slices.Clip(root.Content), literal("provenance"), listOf(d.origins, func(o load.Origin) *yaml.Node {
+			return object(field{"field", literal(o.Field)}, field{"source", literal(o.Source)})
+		}))
 	}
 	return yamlfile.AppendJSON(nil, &root, func(n *yaml.Node) string {
 		if n.Tag == "!!str" {

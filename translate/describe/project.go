@@ -1,8 +1,6 @@
 package describe
 
 import (
-	"sync"
-
 	"go.yaml.in/yaml/v4"
 
 	"kranz/translate/config"
@@ -10,7 +8,7 @@ import (
 
 // Project describes a whole project.
 func Project(p *config.Project) Document {
-	v := newView(p)
+	v := view{p}
 	return Document{root: object(
 		field{"project", v.text(p.Title)},
 		field{"version", v.optional(p.Version)},
@@ -27,24 +25,11 @@ func Project(p *config.Project) Document {
 
 // Service describes one service of a project.
 func Service(p *config.Project, s *config.Service) Document {
-	return Document{root: newView(p).service(s)}
+	return Document{root: view{p}.service(s)}
 }
 
 // view shows the parts of one project, whose secrets it masks.
-type view struct {
-	project *config.Project
-	actions func() map[string]*config.Action // by id
-}
-
-func newView(p *config.Project) view {
-	return view{project: p, actions: sync.OnceValue(func() map[string]*config.Action {
-		byID := map[string]*config.Action{}
-		for _, a := range p.Actions() {
-			byID[a.ID()] = a
-		}
-		return byID
-	})}
-}
+type view struct{ project *config.Project }
 
 func (v view) text(text string) *yaml.Node     { return literal(v.project.Mask(text)) }
 func (v view) optional(text string) *yaml.Node { return nonZero(text, v.text) }
@@ -60,13 +45,11 @@ func (v view) context(c config.Context) []field {
 	var files []string
 	var commands []config.Var
 	for _, layer := range c.Environment {
-		if layer.File != "" && !layer.Adjacent {
+		switch {
+		case layer.File != "" && !layer.Adjacent:
 			files = append(files, layer.File)
-		}
-	}
-	for _, command := range c.Environment.Commands() {
-		if command.Name != "" {
-			commands = append(commands, config.Var{Name: command.Name, Value: command.Script})
+		case layer.Command != nil && layer.Command.Name != "":
+			commands = append(commands, config.Var{Name: layer.Command.Name, Value: layer.Command.Script})
 		}
 	}
 	return []field{

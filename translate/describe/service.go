@@ -179,7 +179,7 @@ func (v view) prerequisite(step config.Prerequisite) *yaml.Node {
 // findAction finds an action. A running service keeps its old definition, so
 // its prerequisite may have left the project.
 func (v view) findAction(id string) *config.Action {
-	if a := v.actions()[id]; a != nil {
+	if a := v.project.Action(id); a != nil {
 		return a
 	}
 	cut := strings.LastIndexByte(id, '/')

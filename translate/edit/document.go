@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -44,23 +45,14 @@ func open(path string, data []byte) (*document, error) {
 	if yamlfile.Get(meaning, "processes") != nil {
 		return nil, d.unsafe("it is a Process Compose file")
 	}
-	for at := len(data) - len(bytes.TrimPrefix(data, []byte("\uFEFF"))); at < len(data); {
-		d.lines = append(d.lines, at)
-		length := bytes.IndexAny(data[at:], lineBreaks)
-		if length < 0 {
-			break
+	d.lines = []int{len(data) - len(bytes.TrimPrefix(data, []byte("\uFEFF")))}
+	for _, end := range regexp.MustCompile("\r\n|["+lineBreaks+"]").FindAllIndex(data, -1) {
+		d.lines = append(d.lines, end[1])
+		if d.eol == "" && data[end[0]] < utf8.RuneSelf {
+			d.eol = string(data[end[0]:end[1]])
 		}
-		at += length
-		_, size := utf8.DecodeRune(data[at:])
-		if bytes.HasPrefix(data[at:], []byte("\r\n")) {
-			size = 2
-		}
-		if d.eol == "" && data[at] < utf8.RuneSelf {
-			d.eol = string(data[at : at+size])
-		}
-		at += size
 	}
-	d.lines = append(d.lines, len(data))
+	d.lines = slices.Compact(append(d.lines, len(data)))
 	d.eol = cmp.Or(d.eol, "\n")
 	return d, nil
 }

@@ -3,6 +3,7 @@ package foreign
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"strconv"
 
 	"go.yaml.in/yaml/v4"
@@ -23,9 +24,8 @@ type project struct {
 	// shell and shellArgument are set when the argument is not -c, the only one kranz passes.
 	shell, shellArgument string
 	budget               budget
-	// names and definitions are the processes as written.
-	names       []string
-	definitions map[string]*yaml.Node
+	// definitions are the processes as written.
+	definitions *yaml.Node
 	processes   []*process
 	// named finds processes by final name, and replicas by their shared name too.
 	named map[string][]*process
@@ -49,7 +49,7 @@ func ProcessCompose(in Input) (Result, error) {
 	}
 	p := &project{
 		conversion: c, settings: settings, vars: top.vars(variables{}), environment: child(source, "environment"),
-		budget: maxGrowth, definitions: map[string]*yaml.Node{}, named: map[string][]*process{}, probers: map[int]int{}, layers: map[*environ.Scope][]layer{},
+		budget: maxGrowth, named: map[string][]*process{}, probers: map[int]int{}, layers: map[*environ.Scope][]layer{},
 	}
 
 	root := c.mapping(source)
@@ -61,14 +61,12 @@ func ProcessCompose(in Input) (Result, error) {
 	c.put(root, "defaults", defaults)
 	p.readEnvCommands(top)
 
-	for name, definition := range yamlfile.Pairs(top.take("processes", yaml.MappingNode)) {
+	p.definitions = top.take("processes", yaml.MappingNode)
+	for name, definition := range yamlfile.Pairs(p.definitions) {
 		if isBlank(definition) {
 			definition = c.mapping(name)
 		}
-		p.names, p.definitions[name.Value] = append(p.names, name.Value), definition
-	}
-	for name := range yamlfile.Pairs(child(source, "processes")) {
-		if c.checkName(name); !p.declare(name, p.inherited(name, p.definitions[name.Value])) {
+		if c.checkName(name); !p.declare(name, p.inherited(name, definition)) {
 			return c.finish(nil)
 		}
 	}
@@ -132,7 +130,8 @@ func (p *project) declare(name, definition *yaml.Node) bool {
 	}
 
 	for i := range count {
-		vars := vars.with("PC_REPLICA_NUM", i)
+		vars := variables{values: maps.Clone(vars.values), referring: vars.referring}
+		vars.values["PC_REPLICA_NUM"] = i
 		proc := &process{
 			section: &section{conversion: p.conversion, source: definition, owner: owner, render: p.renderer(vars), asked: []string{"vars", "replicas", "extends"}},
 			project: p, key: p.str(name, name.Value), family: name.Value, replica: i,

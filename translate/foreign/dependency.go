@@ -14,10 +14,6 @@ func (p *process) putDependencies(out *yaml.Node) {
 		conditions.Content = append(conditions.Content, name, p.single("condition", p.str(condition, condition.Value)))
 	}
 	written := p.take("depends_on", yaml.MappingNode)
-	named := map[string]bool{}
-	for name := range yamlfile.Pairs(written) {
-		named[name.Value] = true
-	}
 	for name, options := range yamlfile.Pairs(written) {
 		condition := p.condition(name, options)
 		targets := p.project.named[name.Value]
@@ -27,7 +23,7 @@ func (p *process) putDependencies(out *yaml.Node) {
 		}
 		for _, target := range targets {
 			switch {
-			case target.key.Value != name.Value && named[target.key.Value]:
+			case target.key.Value != name.Value && yamlfile.Get(written, target.key.Value) != nil:
 				// A condition on one replica beats the one on all of them.
 			case target.switchedOff && !p.switchedOff:
 				// As a dependency it would start after all.

@@ -152,7 +152,7 @@ func (p *process) command() *yaml.Node {
 	if entrypoint := p.scalars("entrypoint"); len(entrypoint) > 0 {
 		words := []string{"exec"}
 		for _, word := range entrypoint {
-			words = append(words, shellWord(p.commandText(word)))
+			words = append(words, ShellWord(p.commandText(word)))
 		}
 		return p.str(entrypoint[0], Script(strings.Join(words, " ")))
 	}
@@ -187,10 +187,10 @@ func (p *process) shellText(s *section, dir string) *yaml.Node {
 	}
 	text = strings.ReplaceAll(text, "$$", "$")
 	if shell := p.project; shell.shellArgument != "" {
-		text = "exec " + shellWord(shell.shell) + " " + shellWord(shell.shellArgument) + " " + shellWord(Literal(text))
+		text = "exec " + ShellWord(shell.shell) + " " + ShellWord(shell.shellArgument) + " " + ShellWord(Literal(text))
 	}
 	if dir != "" {
-		text = "cd " + shellWord(dir) + " || exit; " + text
+		text = "cd " + ShellWord(dir) + " || exit; " + text
 	}
 	return p.str(n, Script(text))
 }

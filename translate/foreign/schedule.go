@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -68,19 +69,11 @@ const weekdays = "Sun Mon Tue Wed Thu Fri Sat Sun"
 // weekdays, cron fires on either and systemd only on both, so first has the days
 // and second the weekdays that fall on other days.
 func cronToCalendars(expression string) (first, second string, err error) {
-	switch expression {
-	case "@yearly", "@annually":
-		expression = "0 0 1 1 *"
-	case "@monthly":
-		expression = "0 0 1 * *"
-	case "@weekly":
-		expression = "0 0 * * 0"
-	case "@daily", "@midnight":
-		expression = "0 0 * * *"
-	case "@hourly":
-		expression = "0 * * * *"
+	shorthands := map[string]string{
+		"@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *", "@monthly": "0 0 1 * *", "@weekly": "0 0 * * 0",
+		"@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@hourly": "0 * * * *",
 	}
-	texts := strings.Fields(expression)
+	texts := strings.Fields(cmp.Or(shorthands[expression], expression))
 	if len(texts) == 5 {
 		texts = slices.Insert(texts, 0, "0")
 	}
@@ -124,7 +117,7 @@ func isWildcard(text string) bool {
 
 // values returns, sorted, the values that a field such as "1-5,*/10" selects.
 func (f cronField) values(text string) ([]int, error) {
-	selected := make([]bool, f.last+1)
+	var values []int
 	for term := range strings.SplitSeq(text, ",") {
 		span, stride, stepped := strings.Cut(term, "/")
 		from, to, step := f.first, f.last, 1
@@ -146,20 +139,15 @@ func (f cronField) values(text string) ([]int, error) {
 			return nil, fmt.Errorf("cannot read %.20q", term)
 		}
 		for value := from; value <= to; value += min(step, f.last+1) {
-			selected[value] = true
+			if value == 0 && f.names == weekdays {
+				values = append(values, 7) // systemd's week ends on Sunday
+			} else {
+				values = append(values, value)
+			}
 		}
 	}
-	if f.names == weekdays {
-		// systemd's week ends on Sunday.
-		selected[0], selected[7] = false, selected[0] || selected[7]
-	}
-	var values []int
-	for value, on := range selected {
-		if on {
-			values = append(values, value)
-		}
-	}
-	return values, nil
+	slices.Sort(values)
+	return slices.Compact(values), nil
 }
 
 // value returns the number that text stands for, or -1.

@@ -3,6 +3,7 @@ package foreign
 import (
 	"strings"
 
+	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/translate/shell"
 )
@@ -42,10 +43,9 @@ func Script(text string) string {
 	return out.String()
 }
 
-// shellWord turns a Process Compose value into one shell word with its references live.
-func shellWord(text string) string {
-	special := func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_-./:,=@%+", r) }
-	if text != "" && !strings.ContainsFunc(text, special) {
+// ShellWord turns a value into one shell word with its references live.
+func ShellWord(text string) string {
+	if config.QuoteWords([]string{text}) == text {
 		return text
 	}
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "`", "\\`", "$", `\$`)

@@ -2,6 +2,7 @@ package foreign
 
 import (
 	"errors"
+	"io"
 	"strings"
 	"text/template"
 	"text/template/parse"
@@ -33,18 +34,8 @@ func (b *budget) spend(size int) error {
 	return nil
 }
 
-// meteredText is a template's output.
-type meteredText struct {
-	text   strings.Builder
-	budget *budget
-}
-
-func (m *meteredText) Write(p []byte) (int, error) {
-	if err := m.budget.spend(len(p)); err != nil {
-		return 0, err
-	}
-	return m.text.Write(p)
-}
+// Write spends what a template prints.
+func (b *budget) Write(text []byte) (int, error) { return len(text), b.spend(len(text)) }
 
 // renderer returns the function that fills in one process's templates. Text that
 // is no template of ours, such as docker's --format '{{.Names}}', stays as written.
@@ -123,9 +114,9 @@ func (p *project) execute(source string, values map[string]any) (string, error) 
 	for _, t := range parsed.Templates() {
 		meter(t.Root)
 	}
-	out := meteredText{budget: &p.budget}
-	err = parsed.Execute(&out, values)
-	return out.text.String(), err
+	var out strings.Builder
+	err = parsed.Execute(io.MultiWriter(&p.budget, &out), values)
+	return out.String(), err
 }
 
 // meter starts every block with an empty write, so that a loop that prints

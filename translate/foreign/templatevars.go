@@ -43,13 +43,6 @@ func (s *section) vars(outer variables) variables {
 	return v
 }
 
-// with returns a copy that has one more value.
-func (v variables) with(name string, value any) variables {
-	v.values = maps.Clone(v.values)
-	v.values[name] = value
-	return v
-}
-
 // filledIn returns the values with the references of those that text names passed through fill.
 func (p *project) filledIn(v variables, text string, fill func(reference string) string) map[string]any {
 	used := map[string]any{}

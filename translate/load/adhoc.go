@@ -137,16 +137,8 @@ func ShellText(words []string) string {
 	if len(words) < 2 {
 		return strings.Join(words, "")
 	}
-	text := "exec"
-	for _, word := range words {
-		text += " '" + dollarOrPort().ReplaceAllStringFunc(strings.ReplaceAll(word, "'", `'\''`), func(reference string) string {
-			if reference == "$" {
-				return reference
-			}
-			return `'"` + reference + `"'`
-		}) + "'"
-	}
-	return text
+	quote := func(word string) string { return foreign.ShellWord(literalButPorts(word, config.AdHoc{Port: "auto"})) }
+	return "exec " + strings.Join(lists.Map(words, quote), " ")
 }
 
 // keepShellText undoes what the rules of files have made of an ad hoc service's command.

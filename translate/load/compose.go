@@ -34,7 +34,7 @@ func (l *loader) compose() {
 		return
 	}
 	l.index()
-	l.tooManyServices(len(l.names[servicesKey].all), l.root.at)
+	l.limitServices(len(l.names[servicesKey].all), l.root.at)
 }
 
 // patchFiles joins the files that have been included, and applies the patches for the whole project.
@@ -89,7 +89,7 @@ func (l *loader) include(m match, parent *file, levels int) {
 	}
 	l.listsServices = l.listsServices || f.Format == config.Native && root.child(servicesKey) != nil
 	l.services += len(root.get(servicesKey).entries())
-	l.tooManyServices(l.services, root.get(servicesKey).keyAt)
+	l.limitServices(l.services, root.get(servicesKey).keyAt)
 	if patch := root.get("protected"); patch.isSet() {
 		l.protected = append(l.protected, patch)
 	}

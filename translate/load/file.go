@@ -107,10 +107,6 @@ func (l *loader) open(m match, parent *file) (*file, *node) {
 		l.computed[c.Name] = true
 	}
 	b := builder{loader: l, file: f, paths: parsed.Files}
-	// Counting first spares building the nodes of a file that is far too large.
-	if key, services := yamlfile.Entry(parsed.Root, servicesKey); key != nil && l.tooManyServices(len(services.Content)/2, b.position(key)) {
-		return nil, nil
-	}
 	grammar := schema.Root()
 	if f.patch {
 		grammar = schema.Patch()
@@ -118,11 +114,10 @@ func (l *loader) open(m match, parent *file) (*file, *node) {
 	return f, b.build(parsed.Root, parsed.Root, "", grammar)
 }
 
-func (l *loader) tooManyServices(count int, at config.Position) bool {
+func (l *loader) limitServices(count int, at config.Position) {
 	if count > config.MaxServices {
 		l.abandon(config.InvalidConfig, at, "", config.TooManyServices)
 	}
-	return count > config.MaxServices
 }
 
 // parse returns a file of any format as a native mapping, and notes the format.

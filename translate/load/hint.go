@@ -13,7 +13,14 @@ import (
 // keyHint says what was probably meant by a key that a map cannot have.
 func (r *report) keyHint(field *schema.Field, key string) string {
 	known := field.KeyNames()
-	if ours := synonym(key); slices.Contains(known, ours) {
+	// Our names for keys of Docker Compose, Process Compose and pm2.
+	synonyms := map[string]string{
+		"environment": "env", "port": "ports", "name": "project",
+		"cwd": "dir", "working_dir": "dir", "workdir": "dir",
+		"cmd": "command", "script": "command", "entrypoint": "command",
+		"health": "healthcheck", "readiness_probe": "healthcheck", "liveness_probe": "healthcheck",
+	}
+	if ours := synonyms[key]; slices.Contains(known, ours) {
 		return fmt.Sprintf("Did you mean %q?", ours)
 	}
 	var homes []string
@@ -29,25 +36,6 @@ func (r *report) keyHint(field *schema.Field, key string) string {
 		return hint
 	}
 	return "The fields here are " + strings.Join(slices.Sorted(slices.Values(known)), ", ") + "."
-}
-
-// synonym returns our name for a key of Docker Compose, Process Compose or pm2.
-func synonym(key string) string {
-	switch key {
-	case "environment":
-		return "env"
-	case "cwd", "working_dir", "workdir":
-		return "dir"
-	case "cmd", "script", "entrypoint":
-		return "command"
-	case "port":
-		return "ports"
-	case "name":
-		return "project"
-	case "health", "readiness_probe", "liveness_probe":
-		return "healthcheck"
-	}
-	return ""
 }
 
 // shapeHint says how to write a value that has the wrong shape, and should have want.
