@@ -186,7 +186,7 @@ func (p *Param) choose(members ...json.RawMessage) ([]string, error) {
 		}
 		wanted[text] = true
 	}
-	chosen := lists.Filter(p.optionValues(), func(value string) bool { return wanted[value] })
+	chosen := lists.Filter(p.OptionValues(), func(value string) bool { return wanted[value] })
 	if len(chosen) != len(wanted) {
 		return nil, p.refuse("must be %s", p.allowed())
 	}
@@ -200,7 +200,8 @@ func (p *Param) option(value string) *Option {
 	return nil
 }
 
-func (p *Param) optionValues() []string {
+// OptionValues returns the value of each option.
+func (p *Param) OptionValues() []string {
 	return lists.Map(p.Options, func(o Option) string { return o.Value })
 }
 
@@ -208,7 +209,7 @@ func (p *Param) optionValues() []string {
 func (p *Param) allowed() string {
 	switch {
 	case p.IsSet():
-		return "a list of any of " + strings.Join(p.optionValues(), ", ")
+		return "a list of any of " + strings.Join(p.OptionValues(), ", ")
 	case p.IsSwitch():
 		return "true or false"
 	case p.Type == NumberParam:
@@ -218,7 +219,7 @@ func (p *Param) allowed() string {
 	case p.Type == TextParam:
 		return "text" + bounds(p.MinLength, p.MaxLength, " characters")
 	}
-	return "one of " + strings.Join(p.optionValues(), ", ")
+	return "one of " + strings.Join(p.OptionValues(), ", ")
 }
 
 func within(n int, low, high *int) bool {

@@ -121,18 +121,6 @@ func TestNumericOptionMayBeGivenAsANumber(t *testing.T) {
 	}
 }
 
-func TestParamsSchema(t *testing.T) {
-	a := deploy()
-	a.Params = a.Params[2:]
-	a.Params[2].Required, a.Params[3].Default = true, json.RawMessage(`"secret"`)
-	want := `{"type":"object","properties":{"only":{"type":"array","items":{"type":"string","enum":["a","b","all"]}},` +
-		`"count":{"type":"integer","minimum":1,"maximum":9},"note":{"type":"string","maxLength":12,"pattern":"^[^!]*$"},` +
-		`"token":{"type":"string"}},"required":["note"],"additionalProperties":false}`
-	if got := string(a.ParamsSchema()); got != want {
-		t.Error(got)
-	}
-}
-
 func TestQuotedWordsSurviveAShell(t *testing.T) {
 	words := []string{"", "a b", "it's", "$HOME", "~", "*", "é\n", `\"`, "#", "a=b"}
 	out, err := exec.Command("sh", "-c", `printf '%s\0' `+QuoteWords(words)).Output()

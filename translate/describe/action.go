@@ -1,6 +1,8 @@
 package describe
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -8,11 +10,47 @@ import (
 
 	"kranz/translate/config"
 	"kranz/translate/yamlfile"
+	"kranz/units/lists"
 )
 
 // Params describes an action's parameters. It is JSON null if there are none.
 func Params(p *config.Project, a *config.Action) Document {
 	return Document{root: mapOf(a.Params, view{p}.param)}
+}
+
+// ParamsSchema returns the JSON Schema of an action's arguments, with the parameters in file order.
+func ParamsSchema(p *config.Project, a *config.Action) json.RawMessage {
+	required := lists.Filter(a.Params, func(p config.Param) bool { return p.Required && p.Default == nil })
+	return asJSON(object(
+		field{"type", literal("object")},
+		field{"properties", cmp.Or(mapOf(a.Params, view{p}.paramSchema), yamlfile.Map())},
+		field{"required", yamlfile.List(lists.Map(required, func(p config.Param) *yaml.Node { return literal(p.Name) })...)},
+		field{"additionalProperties", boolean(false)}))
+}
+
+func (v view) paramSchema(p config.Param) field {
+	kind := "string"
+	var limits []field
+	options := field{"enum", listOf(p.OptionValues(), v.text)}
+	switch {
+	case p.IsSet():
+		kind = "array"
+		options = field{"items", object(field{"type", literal("string")}, options)}
+	case p.IsSwitch():
+		kind = "boolean"
+	case p.Type == config.NumberParam:
+		kind = "integer"
+		limits = []field{{"minimum", optionalNumber(p.Min)}, {"maximum", optionalNumber(p.Max)}}
+	case p.Type == config.TextParam:
+		limits = []field{{"minLength", optionalNumber(p.MinLength)}, {"maxLength", optionalNumber(p.MaxLength)}, {"pattern", v.optional(p.Pattern)}}
+	}
+	// A client would send a masked default back as the value.
+	fallback := v.argument(&p, p.Default)
+	if fallback != nil && bytes.Contains(asJSON(fallback), []byte(config.Redacted)) {
+		fallback = nil
+	}
+	fields := []field{{"type", literal(kind)}, {"description", v.optional(p.Prompt)}, options, {"default", fallback}}
+	return field{p.Name, object(append(fields, limits...)...)}
 }
 
 func (v view) commandFields(c *config.Command, run []string) []field {

@@ -74,10 +74,14 @@ func (d Document) MarshalJSON() ([]byte, error) {
 			return object(field{"field", literal(o.Field)}, field{"source", literal(o.Source)})
 		}))
 	}
-	return yamlfile.AppendJSON(nil, &root, func(n *yaml.Node) string {
+	return asJSON(&root), nil
+}
+
+func asJSON(root *yaml.Node) []byte {
+	return yamlfile.AppendJSON(nil, root, func(n *yaml.Node) string {
 		if n.Tag == "!!str" {
 			return ""
 		}
 		return n.Value
-	}), nil
+	})
 }

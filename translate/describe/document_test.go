@@ -134,3 +134,41 @@ func TestEveryKeyOfTheGrammarIsShown(t *testing.T) {
 		}
 	}
 }
+
+func TestParamsSchemaKeepsTheOrderAndShowsNoSecret(t *testing.T) {
+	const path, file = "/nowhere/kranz.yaml", `
+project: p
+action_groups:
+  g:
+    actions:
+      none: {command: x}
+      x:
+        run: [x]
+        params:
+          only: {type: checkbox, options: [a, b], default: [b]}
+          count: {type: number, min: 1, max: 9, default: 2}
+          note: {type: text, max_length: 12, pattern: "^[^!]*$", required: true}
+          force: {type: checkbox, default: false}
+          token: {type: text, default: typed}
+          who: {type: select, prompt: as $API_TOKEN, options: [me, $API_TOKEN], default: $API_TOKEN}
+`
+	project, err := load.Load(load.Options{
+		Paths: []string{path}, Overlay: map[string][]byte{path: []byte(file)},
+		Inherited: func(string) []string { return []string{"API_TOKEN=hunter2hunter2"} },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for id, want := range map[string]string{
+		"g/none": `{},"required":[]`,
+		"g/x": `{"only":{"type":"array","items":{"type":"string","enum":["a","b"]},"default":["b"]},` +
+			`"count":{"type":"integer","default":2,"minimum":1,"maximum":9},"note":{"type":"string","maxLength":12,"pattern":"^[^!]*$"},` +
+			`"force":{"type":"boolean","default":false},"token":{"type":"string"},` +
+			`"who":{"type":"string","description":"as [redacted]","enum":["me","[redacted]"]}},"required":["note"]`,
+	} {
+		want = `{"type":"object","properties":` + want + `,"additionalProperties":false}`
+		if diff := cmp.Diff(want, string(ParamsSchema(project, project.Action(id)))); diff != "" {
+			t.Error(diff)
+		}
+	}
+}

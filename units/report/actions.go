@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kranz/translate/config"
+	"kranz/translate/describe"
 	"kranz/units/fault"
 	"kranz/units/lists"
 	"kranz/units/logs"
@@ -65,7 +66,7 @@ func (p Reporter) Action(ctx context.Context, id string) (Action, error) {
 		return Action{}, err
 	}
 	described := obs.describeScheduled(ctx, []*config.Action{a})[0]
-	described.ParamsSchema = a.ParamsSchema()
+	described.ParamsSchema = describe.ParamsSchema(obs.Project, a)
 	return described, nil
 }
 
