@@ -105,8 +105,9 @@ func escapedSpans(text []byte, spans []span) []span {
 // size is 0 if there is none, or not all of one.
 
 func decodePercent(value, text []byte) (_ []byte, size int) {
-	if decoded, _ := hex.AppendDecode(value, text[1:min(len(text), len("%00"))]); len(decoded) > len(value) {
-		return decoded, len("%00")
+	var decoded [1]byte
+	if n, _ := hex.Decode(decoded[:], text[1:min(len(text), len("%00"))]); n == 1 {
+		return append(value, decoded[0]), len("%00")
 	}
 	return value, 0
 }

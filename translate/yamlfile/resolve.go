@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -57,7 +58,7 @@ func (r *resolver) resolve(n *yaml.Node) resolved {
 	if n.Kind == yaml.MappingNode {
 		content = r.entries(n, content)
 	}
-	if n.Kind != yaml.ScalarNode {
+	if !slices.Equal(content, n.Content) {
 		out.node = new(*n)
 		out.node.Content = content
 	}
