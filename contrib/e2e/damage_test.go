@@ -20,7 +20,8 @@ func TestSystemdIsBelievedOverADamagedRecord(t *testing.T) {
 		"wrong": func(dir string) error {
 			return os.WriteFile(filepath.Join(dir, "record.json"), []byte(`{"state":"stopped"}`), 0o600)
 		},
-		"all files": os.RemoveAll,
+		// In one step, since kranz may write there while RemoveAll is at work.
+		"all files": func(dir string) error { return os.Rename(dir, filepath.Join(dir, "../../lost-"+filepath.Base(dir))) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStack(t, `services:

@@ -1,11 +1,14 @@
 package e2e_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"kranz/contrib/harness"
 	"kranz/translate"
@@ -123,4 +126,27 @@ services:
 			t.Errorf("its process is dead, and status says:\n%s", status)
 		}
 	}
+}
+
+func TestHistoryThatCannotBeWrittenIsToldOfAndWrittenLater(t *testing.T) {
+	s := newStack(t, "services: {api: {command: sleep 600}}")
+	s.OK("up", "-d")
+	ledger := filepath.Join(s.env.StateHome, "kranz/checkouts", translate.Digest(s.Dir), "changes.jsonl")
+	block := func() { mustDo(t, errors.Join(os.Rename(ledger, ledger+".aside"), os.Mkdir(ledger, 0o700))) }
+	block()
+	s.OK("restart", "api")
+	s.OK("stop", "api")
+	s.awaitWhy("cannot write the history")
+
+	mustDo(t, unix.Renameat2(unix.AT_FDCWD, ledger+".aside", unix.AT_FDCWD, ledger, unix.RENAME_EXCHANGE))
+	harness.Eventually(t, "the finding to pass", func() bool { return !strings.Contains(s.OK("why"), "the history") })
+	changes := s.Run("--json", "changes").Stdout
+	wantText(t, changes, "api: stopped by cli", `"truncated":false`)
+	runs := s.runs("api")
+	wantEqual(t, "the runs that have ended", len(runs) == 2 && !runs[0].Live && !runs[1].Live, true)
+
+	mustDo(t, os.Remove(ledger+".aside"))
+	block()
+	s.OK("start", "api")
+	wantText(t, s.Run("down").Stderr, "missing from the history")
 }

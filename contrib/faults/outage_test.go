@@ -12,8 +12,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"kranz/translate"
 	"kranz/units/linux/proc"
 	"kranz/units/live"
+	"kranz/units/record"
 )
 
 // An outage takes from kranz something that it needs. While that lasts, no view may say that all is well.
@@ -162,6 +164,7 @@ func TestEachOutageIsToldAndPasses(t *testing.T) {
 	}
 	if w.runtimeDisk != "" {
 		w.checkDeathWithNoRoom()
+		w.checkStopWithNoRoom()
 	}
 }
 
@@ -185,4 +188,26 @@ func (w *world) checkDeathWithNoRoom() {
 		}
 	})
 	w.OK("start", "db", "solo")
+}
+
+// checkStopWithNoRoom stops a service that has dependents, when neither kranz nor systemd can write a file.
+func (w *world) checkStopWithNoRoom() {
+	w.OK("up", "-d")
+	rt, err := live.Open(w.runtimeDir())
+	w.must(err)
+	db := translate.ServiceKey("db")
+	pid := rt.Record(db).Run.PID
+	w.fill(w.runtimeDisk, func() {
+		w.OK("stop", "db")
+		if status := w.OK("status", "db"); !proc.Ended(pid) || !strings.Contains(status, "stopped") {
+			w.t.Errorf("db has not stopped:\n%s", status)
+		}
+	})
+	w.eventually(func() string {
+		if r := rt.Record(db); r.State != record.Stopped || r.Run.StoppedBy != "cli" {
+			return fmt.Sprintf("db is on record as %s, by %q", r.State, r.Run.StoppedBy)
+		}
+		return ""
+	})
+	w.OK("up", "-d")
 }

@@ -23,7 +23,7 @@ var (
 )
 
 func listens(ports ...int) record.Event {
-	return record.PortsSeen{Run: 1, Sockets: record.Sockets{Listening: ports, Answering: ports}}
+	return record.PortsSeen{InRun: 1, Sockets: record.Sockets{Listening: ports, Answering: ports}}
 }
 
 func exits(code int) record.Event {

@@ -2,6 +2,7 @@ package assess
 
 import (
 	"testing"
+	"time"
 
 	"kranz/units/output/diagnose"
 )
@@ -41,6 +42,27 @@ func TestEachTroubleIsToldOnceAndOnceMoreAtTheEnd(t *testing.T) {
 		}
 		if got != step.want {
 			t.Errorf("%s: got %q, want %q", step.name, got, step.want)
+		}
+	}
+}
+
+func TestALoopIsNotToldAgainForTheErrorsOfEachRun(t *testing.T) {
+	var told Told
+	for run, step := range []struct {
+		problem diagnose.Problem
+		isNews  bool
+	}{
+		{diagnose.Problem{Key: "import", Files: []string{"app.py"}}, true},
+		{diagnose.Problem{Key: "import", Files: []string{"app.py"}}, false},
+		{diagnose.Problem{Key: "no file"}, false},
+		{diagnose.Problem{Key: "syntax", Files: []string{"app.py"}}, true},
+	} {
+		step.problem.FirstAt = epoch.Add(time.Duration(run) * time.Second)
+		a := Assessment{down: "crash loop", Reason: Reason{Kind: Loop}, Code: Judgement{Errors: []diagnose.Problem{step.problem}}}
+		update := told.Update(a, false)
+		told = update.Told
+		if update.IsNews != step.isNews {
+			t.Errorf("run %d is news: %t", run, update.IsNews)
 		}
 	}
 }

@@ -79,7 +79,15 @@ func (a Assessment) Troubles() []string {
 		names = append(names, a.down)
 	}
 	for _, p := range a.Code.Standing() {
-		names = append(names, fmt.Sprint("error ", p.FirstAt.UnixMicro(), " ", p.Key))
+		// Each run of a loop prints its errors anew, and forgets those that name no file.
+		switch {
+		case a.Reason.Kind != Loop:
+			names = append(names, fmt.Sprint("error ", p.FirstAt.UnixMicro(), " ", p.Key))
+		case len(p.Files) > 0:
+			names = append(names, a.down+" "+p.Key)
+		default:
+			names = append(names, a.down)
+		}
 	}
 	return names
 }

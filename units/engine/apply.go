@@ -31,9 +31,8 @@ type Outcome struct {
 	// Run is the number of the action's run.
 	Run int
 
-	// operation and reports are set if the plan stops anything.
-	operation *startedOperation
-	reports   live.StopReports
+	// awaitStop is set if the plan stops anything.
+	awaitStop func(ctx context.Context, kill <-chan struct{}) error
 }
 
 // The reasons why a request has done nothing, and can be tried again in a moment.
@@ -48,20 +47,20 @@ const RetryPause = 20 * time.Millisecond
 // LockAndObserve takes the runtime's lock for a request, and the snapshot to plan it by.
 func (e *Engine) LockAndObserve(ctx context.Context, verb plan.Verb) (snap *Snapshot, unlock func(), err error) {
 	// A launcher that waits for room may hold the lock, and is not to blame.
-	if err := e.CheckRoom(); err != nil {
-		return nil, nil, err
+	if full := e.CheckRoom(); full != nil {
+		if verb != plan.Stop {
+			return nil, nil, full
+		}
+		snap, err = e.Observe(ctx)
+		if err == nil {
+			snap.unlocked = true
+		}
+		return snap, func() {}, err
 	}
-	unlock, err = e.Lock(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	if e.Closing() && verb != plan.Stop {
-		err = ErrClosing
-	} else {
-		snap, err = e.observe(ctx, e.reconcileLocked)
-	}
-	if err != nil {
+	snap, unlock, err = e.observeLocked(ctx)
+	if err == nil && e.Closing() && verb != plan.Stop {
 		unlock()
+		return nil, nil, ErrClosing
 	}
 	return snap, unlock, err
 }
@@ -117,17 +116,25 @@ func (e *Engine) Submit(ctx context.Context, snap *Snapshot, p *plan.Plan, r pla
 			e.startServices(ctx, snap, p.Start, record.Request{Initiator: by(record.ManualStart), By: author, SkipGates: r.NoDeps}),
 			e.openOnDemand(ctx, snap, snap.Named(p.Targets)),
 		)
+	case snap.unlocked:
+		outcome.awaitStop = func(ctx context.Context, kill <-chan struct{}) error {
+			return e.stopWithoutRoom(ctx, snap, p.Stop, kill)
+		}
 	default:
 		if err := e.openOnDemand(ctx, snap, p.Idle); err != nil {
 			return nil, err
 		}
-		outcome.reports = e.FollowStopReports()
-		outcome.operation, err = e.startOperation(ctx, &live.Operation{
+		reports := e.FollowStopReports()
+		operation, err := e.startOperation(ctx, &live.Operation{
 			Initiator: by(record.Restart), By: author, Replaced: r.Replaced(), Stop: plan.Names(p.Stop), Start: plan.Names(p.Start),
 			SkipGates: r.NoDeps, KeepOnDemandOpen: r.Reason == record.Demanded,
 		})
 		if err != nil {
-			outcome.reports.Close()
+			reports.Finish()
+			return nil, err
+		}
+		outcome.awaitStop = func(ctx context.Context, kill <-chan struct{}) error {
+			return e.awaitStop(ctx, operation, reports, outcome, kill)
 		}
 	}
 	return outcome, err
@@ -137,8 +144,8 @@ func (e *Engine) Submit(ctx context.Context, snap *Snapshot, p *plan.Plan, r pla
 // action runs on the terminal meanwhile. Once kill is closed, a stop kills what it still waits for. Both may be nil.
 func (e *Engine) Finish(ctx context.Context, outcome *Outcome, terminal *Terminal, kill <-chan struct{}) error {
 	switch {
-	case outcome.operation != nil:
-		return e.awaitStop(ctx, outcome, kill)
+	case outcome.awaitStop != nil:
+		return outcome.awaitStop(ctx, kill)
 	case outcome.Plan.Interactive():
 		return e.runInteractive(outcome.Plan.Run, outcome.Run, terminal)
 	}

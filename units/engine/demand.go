@@ -64,8 +64,12 @@ func (e *Engine) closeOnDemand(ctx context.Context, services []*plan.Service) er
 
 func (e *Engine) closeOnDemandPort(ctx context.Context, name string) error {
 	_, err := e.Fire(ctx, translate.ServiceKey(name), record.OnDemandClosed{})
+	return errors.Join(err, e.releaseOnDemandPort(ctx, name))
+}
+
+func (e *Engine) releaseOnDemandPort(ctx context.Context, name string) error {
 	proxy := translate.HelperUnit(e.Name, translate.RoleDemand, name, ".service")
-	return errors.Join(err, stopUnit(ctx, e.Conn(), demandSocket(e.Name, name)), stopUnit(ctx, e.Conn(), proxy))
+	return errors.Join(stopUnit(ctx, e.Conn(), demandSocket(e.Name, name)), stopUnit(ctx, e.Conn(), proxy))
 }
 
 // reopenOnDemand has the open ports follow a new configuration. They do so at once,

@@ -20,22 +20,15 @@ import (
 // gone. It kills them instead once kill is closed, and from the start if the Locker takes over.
 func (e *Engine) Down(ctx context.Context, kill <-chan struct{}) error {
 	reports := e.FollowStopReports()
-	defer reports.Close()
-	defer func() { e.warnOf(reports.Read()) }()
-	force := e.Locker.Takeover
-	if force {
+	defer func() { e.warnOf(reports.Finish()) }()
+	if e.Locker.Takeover {
 		_ = e.killEverything(ctx) // the operation stops whatever this does not
 	}
-	operation, err := e.startOperation(ctx, &live.Operation{Down: true, Force: force})
-	if err == nil {
-		finish := e.whenClosed(kill, func() error { return e.killEverything(ctx) })
-		err = e.awaitOperation(ctx, operation)
-		finish()
+	defer e.whenClosed(kill, func() error { return e.killEverything(ctx) })()
+	if err := e.End(ctx, nil); !e.Gone() {
+		return err
 	}
-	if e.Gone() {
-		return nil // whoever's down it was
-	}
-	return err
+	return nil // whoever's down it was
 }
 
 // killEverything kills all the processes that a down would wait for, but for stop commands.
@@ -55,9 +48,9 @@ func (e *Engine) killEverything(ctx context.Context) error {
 	return err
 }
 
-// End is the monitor's down, which ends the monitor too unless it fails. Exit is nil unless a service's availability rules demand it.
+// End has an operation take the runtime down, and the monitor with it. Exit is nil unless a service's availability rules demand it.
 func (e *Engine) End(ctx context.Context, exit *record.Exit) error {
-	operation, err := e.startOperation(ctx, &live.Operation{Down: true, Exit: exit})
+	operation, err := e.startOperation(ctx, &live.Operation{Down: true, Exit: exit, Force: e.Locker.Takeover})
 	if err != nil {
 		return err
 	}
@@ -137,10 +130,9 @@ func (e *Engine) stopEverything(ctx context.Context, snap *Snapshot, force bool)
 		}
 	}
 	ending := plan.Filter(snap.Services, func(s *plan.Service) bool { return s.Active() && s.EndsWithRuntime() || left.endsBySignal(s) })
-	err = errors.Join(
-		e.closeOnDemand(ctx, snap.Services),
-		(&stopper{Engine: e, leftovers: left}).stopInOrder(ctx, snap, ending),
-	)
+	closeErr := e.closeOnDemand(ctx, snap.Services)
+	_, err = (&stopper{Engine: e, leftovers: left}).stopInOrder(ctx, snap, ending)
+	err = errors.Join(closeErr, err)
 	cancels.Wait()
 	if err != nil && !e.Worktree.Removed() {
 		return err // the runtime stays

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"log"
-	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 	"time"
 
 	"kranz/journalread"
@@ -129,8 +126,8 @@ func (e *Engine) sendStreams(ctx context.Context) error {
 // that outlived the runtime can write more.
 func (e *Engine) Drain(ctx context.Context) error {
 	e.Warn = func(message string) { log.Print(message) }
-	ctx, stop := e.untilUnitStops(ctx, translate.DrainUnit(e.DrainName()))
-	defer stop()
+	// At a logout systemd may not answer, and the backlog then needs the time that is left.
+	ctx = e.UntilStopped(ctx, "active", time.Second)
 	unlock, err := e.Lock(ctx)
 	if err != nil {
 		return err
@@ -141,27 +138,6 @@ func (e *Engine) Drain(ctx context.Context) error {
 		return err // the next sweep starts it again
 	}
 	return errors.Join(err, e.Home().RemoveDrain(e.DrainName()))
-}
-
-// untilUnitStops returns a context that ends when systemd stops the unit of this
-// process. A stray SIGTERM is no reason to give up a backlog.
-func (e *Engine) untilUnitStops(ctx context.Context, name string) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	go func() {
-		defer cancel()
-		for range signals {
-			asking, stopAsking := context.WithTimeout(ctx, time.Second)
-			unit, err := e.Unit(asking, name)
-			stopAsking()
-			e.Disconnect()
-			if err != nil || unit.ActiveState != "active" {
-				return
-			}
-		}
-	}()
-	return ctx, cancel
 }
 
 // Draining names those of a checkout's targets, given by key, of which an ended runtime's output is still on its way.

@@ -7,12 +7,19 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log"
+	"os"
+	"os/signal"
+	"path"
 	"sync"
+	"syscall"
+	"time"
 
 	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/units/fault"
+	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/record"
 )
@@ -73,6 +80,38 @@ func (e *Engine) Units(ctx context.Context) (Units, error) {
 func (e *Engine) Unit(ctx context.Context, name string) (dbusclient.UnitStatus, error) {
 	units, err := e.list(ctx, translate.Literal(name))
 	return units[name], err
+}
+
+// OwnUnit returns the name of the unit that this process runs in.
+func OwnUnit() string { return path.Base(proc.Cgroup(os.Getpid())) }
+
+// UntilStopped returns a context that ends when systemd stops the unit of this process. A signal from anyone else is no
+// stop, and must not lose a pending start or a backlog. So at each one systemd is asked whether the unit is still in its usual state.
+func (e *Engine) UntilStopped(ctx context.Context, usual string, patience time.Duration, stopSignals ...os.Signal) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, append(stopSignals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)...)
+	go func() {
+		defer cancel()
+		for range signals {
+			asking, stopAsking := context.WithTimeout(ctx, patience)
+			unit, err := e.Unit(asking, OwnUnit())
+			stopAsking()
+			if err != nil || unit.ActiveState != usual {
+				return
+			}
+		}
+	}()
+	return ctx
+}
+
+// CreateOrJoin creates and starts a unit or, if somebody else was first, joins the job of that one.
+func (e *Engine) CreateOrJoin(ctx context.Context, unit translate.Unit) (*dbusclient.Job, error) {
+	job, err := e.Conn().Create(ctx, unit)
+	if errors.Is(err, dbusclient.ErrUnitExists) {
+		return e.Conn().Start(ctx, unit.Name)
+	}
+	return job, err
 }
 
 // Config returns the runtime's configuration, which callers must not change.

@@ -30,6 +30,9 @@ func Attribute(l *ports.Listener, runtimes []*live.Runtime) Holder {
 		if r := rt.RecordOfEscaped(l.PID, l.Cgroup); r != nil {
 			return Holder{l, rt.Name, r.Target.String()}
 		}
+		if rt.OtherBuild() {
+			continue
+		}
 		if service := cmp.Or(onDemandServiceAt(rt, l.Port), forwardedTo(rt, l)); service != "" {
 			return Holder{l, rt.Name, service}
 		}
@@ -49,9 +52,6 @@ func subjectIn(runtime, cgroup string) string {
 
 // onDemandServiceAt returns the service for which systemd holds a port. That socket is in no cgroup of the runtime.
 func onDemandServiceAt(rt *live.Runtime, port int) string {
-	if rt.OtherBuild() {
-		return ""
-	}
 	cfg, err := rt.Config()
 	if err != nil {
 		return ""
@@ -66,7 +66,7 @@ func onDemandServiceAt(rt *live.Runtime, port int) string {
 
 // forwardedTo returns the running service whose container a listener forwards to.
 func forwardedTo(rt *live.Runtime, l *ports.Listener) string {
-	if rt.OtherBuild() || !l.Forwards() {
+	if !l.Forwards() {
 		return ""
 	}
 	for _, r := range rt.Records() {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -39,11 +38,7 @@ func (e *Engine) startOverflow(ctx context.Context) error {
 		return err
 	}
 	unit := translate.OverflowJournald(program, socketDir, e.Journal.OverflowDir, e.Manager.Embedded)
-	err = awaitJob(ctx)(e.Conn().Create(ctx, unit))
-	if errors.Is(err, dbusclient.ErrUnitExists) {
-		return awaitJob(ctx)(e.Conn().Start(ctx, unit.Name)) // joins the job of whoever was first
-	}
-	return err
+	return awaitJob(ctx)(e.CreateOrJoin(ctx, unit))
 }
 
 // privateJournald returns the unit of the runtime's private journald, or none if its manager has a journal to offer.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"kranz/units/fault"
 	"kranz/units/live"
@@ -51,9 +52,7 @@ func (e *Engine) whenClosed(now <-chan struct{}, kill func() error) (finish func
 }
 
 // awaitStop is awaitOperation for a stop or restart. It fills in the outcome's Killed.
-func (e *Engine) awaitStop(ctx context.Context, outcome *Outcome, kill <-chan struct{}) error {
-	reports := outcome.reports
-	defer reports.Close()
+func (e *Engine) awaitStop(ctx context.Context, operation *startedOperation, reports live.StopReports, outcome *Outcome, kill <-chan struct{}) error {
 	finish := e.whenClosed(kill, func() error {
 		snap, err := e.Observe(ctx)
 		if err != nil {
@@ -61,15 +60,15 @@ func (e *Engine) awaitStop(ctx context.Context, outcome *Outcome, kill <-chan st
 		}
 		return e.kill(ctx, snap.Named(outcome.Stopped), nil)
 	})
-	err := e.awaitOperation(ctx, outcome.operation)
+	err := e.awaitOperation(ctx, operation)
 	finish()
 	outlasts := func(s *plan.Service) bool { return !s.EndsWithRuntime() }
 	if errors.Is(err, live.ErrGone) && !slices.ContainsFunc(outcome.Plan.Stop, outlasts) {
 		err = nil // a down has overtaken the operation, and has stopped the same services
 	}
-	ours := slices.DeleteFunc(reports.Read(), func(report live.StopReport) bool { return !slices.Contains(outcome.Stopped, report.Name) })
+	ours := slices.DeleteFunc(reports.Finish(), func(report live.StopReport) bool { return !slices.Contains(outcome.Stopped, report.Name) })
 	for _, name := range outcome.Stopped {
-		if slices.ContainsFunc(ours, func(report live.StopReport) bool { return report.Kind == live.WasKilled && report.Name == name }) {
+		if slices.ContainsFunc(ours, func(report live.StopReport) bool { return report.Killed && report.Name == name }) {
 			outcome.Killed = append(outcome.Killed, name)
 		}
 	}
@@ -77,41 +76,28 @@ func (e *Engine) awaitStop(ctx context.Context, outcome *Outcome, kill <-chan st
 	return err
 }
 
-// warnOf puts reports into words. Services of which the same is to be said share a warning.
-func (e *Engine) warnOf(reports []live.StopReport) {
-	var order []live.StopReport
-	names := map[live.StopReport][]string{}
-	for _, report := range reports {
-		killed := func(other live.StopReport) bool { return other.Kind == live.WasKilled && other.Name == report.Name }
-		if report.Kind == live.CutShort && slices.ContainsFunc(reports, killed) {
-			continue
-		}
-		name := report.Name
-		report.Name = ""
-		if report.Killed != record.KilledAtTimeout && report.Kind != live.CutShort {
-			report.Timeout = 0
-		}
-		if names[report] == nil {
-			order = append(order, report)
-		}
-		names[report] = append(names[report], name)
+// reportKill tells whoever has asked for a stop that it has ended in SIGKILL.
+func (e *Engine) reportKill(name string, why record.Kill, timeout time.Duration) {
+	format := "killed %s " + why.Explain(timeout)
+	if why == record.KilledAtTimeout {
+		format += "; raise that to allow a slower stop"
 	}
-	for _, report := range order {
-		// A client that kills and the operation that waits both report it.
-		list := fault.List(slices.Compact(slices.Sorted(slices.Values(names[report]))))
-		switch {
-		case report.Kind == live.CutShort:
-			e.warnf("%s had not stopped near the shutdown.timeout of %s, so any job in flight was cut short; raise that to let it finish, or try another shutdown.signal", list, report.Timeout)
-		case report.Kind == live.LeftoversEnded:
-			e.warnf("ended what %s had left running in the background", list)
-		case report.Kind == live.LeftRunning:
-			e.warnf("the runtime has left running %s", list)
-		case report.Kind == live.NotStopped:
-			e.warnf("found no process of %s to stop; anything started elsewhere, such as a container, may still run", list)
-		case report.Killed == record.KilledAtTimeout:
-			e.warnf("killed %s %s; raise that to allow a slower stop", list, report.Killed.Explain(report.Timeout))
-		default:
-			e.warnf("killed %s %s", list, report.Killed.Explain(report.Timeout))
+	e.ReportStop(live.StopReport{Name: name, Format: format, Killed: true})
+}
+
+// warnOf passes reports on. Services of which the same is to be said share a warning.
+func (e *Engine) warnOf(reports []live.StopReport) {
+	var formats []string
+	names := map[string][]string{}
+	for _, report := range reports {
+		if names[report.Format] == nil {
+			formats = append(formats, report.Format)
 		}
+		names[report.Format] = append(names[report.Format], report.Name)
+	}
+	for _, format := range formats {
+		// A client that kills and the operation that waits both report it.
+		slices.Sort(names[format])
+		e.warnf(format, fault.List(slices.Compact(names[format])))
 	}
 }

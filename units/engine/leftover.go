@@ -13,6 +13,7 @@ import (
 	"kranz/dbusclient"
 	"kranz/translate"
 	"kranz/units/linux/proc"
+	"kranz/units/lists"
 	"kranz/units/live"
 	"kranz/units/plan"
 )
@@ -63,7 +64,7 @@ func (l leftover) isOf(s *plan.Service) bool {
 }
 
 func (all leftovers) of(s *plan.Service) leftovers {
-	return slices.DeleteFunc(slices.Clone(all), func(l leftover) bool { return !l.isOf(s) })
+	return lists.Filter(all, func(l leftover) bool { return l.isOf(s) })
 }
 
 // endsBySignal reports whether a down stops a detached service by signalling what
@@ -95,10 +96,12 @@ func (e *Engine) endLeftovers(ctx context.Context, ending leftovers, sig syscall
 	_, _ = proc.End(ctx, ending, sig, leftoverGrace) // reportSurvivors names what outlives this
 	for _, l := range ending {
 		if l.role == translate.RoleAction && !proc.Any(l) {
-			e.ReportStop(live.StopReport{Kind: live.LeftoversEnded, Name: l.name})
+			e.ReportStop(live.StopReport{Name: l.name, Format: "ended what %s had left running in the background"})
 		}
 	}
 }
+
+const leftRunning = "the runtime has left running %s"
 
 // reportSurvivors reports all that may outlive the runtime, but for the services that
 // are up and have a stop command: the client tells how to use that.
@@ -109,15 +112,15 @@ func (e *Engine) reportSurvivors(snap *Snapshot, left leftovers) {
 		switch {
 		case up && stoppable:
 		case proc.Any(left.of(s)):
-			e.ReportStop(live.StopReport{Kind: live.LeftRunning, Name: s.Name()})
+			e.ReportStop(live.StopReport{Name: s.Name(), Format: leftRunning})
 		case up && s.InForce.Lifecycle.Start != nil:
-			e.ReportStop(live.StopReport{Kind: live.NotStopped, Name: s.Name()})
+			e.ReportStop(live.StopReport{Name: s.Name(), Format: "found no process of %s to stop; anything started elsewhere, such as a container, may still run"})
 		}
 		left = slices.DeleteFunc(left, func(l leftover) bool { return l.isOf(s) })
 	}
 	for _, l := range left {
 		if proc.Any(l) {
-			e.ReportStop(live.StopReport{Kind: live.LeftRunning, Name: l.name})
+			e.ReportStop(live.StopReport{Name: l.name, Format: leftRunning})
 		}
 	}
 }

@@ -27,6 +27,8 @@ type Snapshot struct {
 	Runtime *live.Runtime
 	Config  *live.Config
 	Units   Units
+	// unlocked says that a stop is planned by it without the lock, since the runtime directory is full.
+	unlocked bool
 }
 
 // NewSnapshot pairs a runtime's configuration with records, and asks systemd nothing.
@@ -83,6 +85,19 @@ func (lookup) LeftBehind(s *config.Service, r *record.Record) bool {
 // contradicts. It fails with live.ErrGone once the runtime has ended.
 func (e *Engine) Observe(ctx context.Context) (*Snapshot, error) { return e.observe(ctx, e.Reconcile) }
 
+// observeLocked takes the runtime's lock, and a snapshot that no other request can outdate until unlock.
+func (e *Engine) observeLocked(ctx context.Context) (snap *Snapshot, unlock func(), err error) {
+	unlock, err = e.Lock(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	snap, err = e.observe(ctx, e.reconcileLocked)
+	if err != nil {
+		unlock()
+	}
+	return snap, unlock, err
+}
+
 // reconciler is Reconcile or, for a caller that holds the runtime's lock, reconcileLocked.
 type reconciler func(ctx context.Context, key string) (*record.Record, error)
 
@@ -122,7 +137,7 @@ func (e *Engine) updateRecords(ctx context.Context, cfg *live.Config, records ma
 			// The monitor was stopped by hand, so no restart is coming.
 			r, err = e.Fire(ctx, key, record.ChangeHandled{At: r.FileChange.At, Error: "the monitor is stopped"})
 		}
-		if err == nil && NeedsReconcile(r, units) {
+		if err == nil && needsReconcile(r, units) {
 			r, err = reconcile(ctx, key)
 		}
 		if err == nil {
@@ -143,19 +158,6 @@ func withUnreportedExit(r *record.Record, units Units) *record.Record {
 		r, _ = record.Apply(r, record.MainExited{}, time.Now())
 	}
 	return r
-}
-
-// previewRecords is for a full runtime directory, where neither a hook nor we can write down that a run has ended.
-func (e *Engine) previewRecords() map[string]*record.Record {
-	records := e.Records()
-	for key := range records {
-		r := e.Preview(key)
-		if r.Live() && r.ExpectsUnit() && r.Run.PID != 0 && proc.Ended(r.Run.PID) {
-			r = e.Preview(key, record.UnitLost{Compared: r.Version()})
-		}
-		records[key] = r
-	}
-	return records
 }
 
 // Watch passes see a snapshot now and after each change, until it is done. If

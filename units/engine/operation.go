@@ -42,14 +42,11 @@ func (e *Engine) awaitOperation(ctx context.Context, o *startedOperation) error 
 	for ended := false; ; {
 		op, err := e.Operation(o.id)
 		switch {
-		case errors.Is(err, syscall.ENOSPC):
+		case errors.Is(err, syscall.ENOSPC), err == nil && op.Done:
 			e.RemoveOperation(o.id)
 			return err
 		case err != nil:
 			return err
-		case op.Done:
-			e.RemoveOperation(o.id)
-			return nil
 		case op.Failure != nil:
 			e.RemoveOperation(o.id)
 			return op.Failure.Fault()
@@ -144,8 +141,7 @@ func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) (
 	}
 	restarted := slices.DeleteFunc(slices.Clone(op.Start), func(name string) bool { return slices.Contains(op.Replaced, name) })
 	st := &stopper{Engine: e, spare: spare, restarts: len(op.Start) > 0, by: op.By, restarted: restarted}
-	err = st.stopInOrder(ctx, snap, stopping)
-	return st.notStopped, err
+	return st.stopInOrder(ctx, snap, stopping)
 }
 
 // startedSince tells a service that a later restart has already started anew. The
@@ -183,14 +179,13 @@ func (e *Engine) markRestarting(ctx context.Context, services []*plan.Service, a
 
 // startAgain is the second half of a restart.
 func (e *Engine) startAgain(ctx context.Context, op *live.Operation, unit string) error {
-	unlock, err := e.Lock(ctx)
+	snap, unlock, err := e.observeLocked(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	snap, err := e.observe(ctx, e.reconcileLocked)
-	if err != nil || e.Closing() {
-		return err
+	if e.Closing() {
+		return nil
 	}
 	services := snap.StartAgain(unit, op.Stop, op.Start)
 	request := record.Request{Initiator: op.Initiator, By: op.By, SkipGates: op.SkipGates, Operation: unit}

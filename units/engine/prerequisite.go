@@ -52,15 +52,11 @@ type prerequisiteStep struct {
 
 // joinPrerequisite returns nil if the entry need not run.
 func (e *Engine) joinPrerequisite(ctx context.Context, service string, entry config.Prerequisite, asked time.Time) (*prerequisiteStep, error) {
-	unlock, err := e.Lock(ctx)
+	snap, unlock, err := e.observeLocked(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	snap, err := e.observe(ctx, e.reconcileLocked)
-	if err != nil {
-		return nil, err
-	}
 	a, err := snap.Action(entry.Action)
 	if err != nil {
 		return nil, err

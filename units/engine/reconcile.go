@@ -13,8 +13,8 @@ import (
 // This file compares records with systemd in one direction: a record that counts
 // on a unit that is gone. adopt.go has the other.
 
-// NeedsReconcile reports whether a record claims something that a listing does not bear out.
-func NeedsReconcile(r *record.Record, units Units) bool {
+// needsReconcile reports whether a record claims something that a listing does not bear out.
+func needsReconcile(r *record.Record, units Units) bool {
 	switch {
 	case r.RestartOperation != "" && !units.Busy(r.RestartOperation):
 		return true

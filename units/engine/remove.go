@@ -26,6 +26,10 @@ func (e *Engine) Remove(ctx context.Context) error {
 	if e.Gone() {
 		return nil
 	}
+	if err := e.SaveUnsaved(); err != nil {
+		_ = e.Checkout().SkipChange() // err says why this may fail too
+		e.ReportStop(live.StopReport{Name: err.Error(), Format: "the latest runs and changes are missing from the history: %s"})
+	}
 	e.leaveOutput(ctx)
 	e.systemd.startDrains(ctx, e.Home())
 	return errors.Join(e.systemd.resetFailed(ctx, e.Manager, e.Name), e.Home().Remove(e.Name))
@@ -106,7 +110,7 @@ func (s *Systemd) Clear(ctx context.Context, home live.Home, runtime string, war
 	_, _ = proc.End(ctx, left.endingWith(nil), sig, leftoverGrace) // what survives is named below
 	for _, l := range left {
 		if proc.Any(l) {
-			warn.Printf("the runtime has left running %s", l.name)
+			warn.Printf(leftRunning, l.name)
 		}
 	}
 	unlock, err := home.Lock(ctx)

@@ -73,7 +73,8 @@ func (e *Engine) request(ctx context.Context, snap *Snapshot, l plan.Launch, req
 	if !request.SkipGates {
 		request.Waiting = l.First
 	}
-	_, err := e.FireWithSpec(ctx, spec.Definition.Target.Key(), spec, record.StartRequested{Definition: spec.Definition, Unit: unit.Name, Request: request})
+	event := record.StartRequested{Definition: spec.Definition, Unit: unit.Name, Request: request, InBackoff: l.Record.State == record.Backoff}
+	_, err := e.FireWithSpec(ctx, l.Key(), spec, event)
 	return unit, err
 }
 

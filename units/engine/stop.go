@@ -14,14 +14,38 @@ import (
 	"kranz/translate"
 	"kranz/units/command"
 	"kranz/units/linux/proc"
+	"kranz/units/lists"
 	"kranz/units/live"
 	"kranz/units/plan"
 	"kranz/units/probe"
 	"kranz/units/record"
 )
 
-// stopInOrder stops services, each as soon as those that depend on it have stopped.
-func (st *stopper) stopInOrder(ctx context.Context, snap *Snapshot, services []*plan.Service) error {
+// stopInOrder stops services, each as soon as those that depend on it have stopped. It returns
+// those that it has failed to stop, or has left running for those.
+func (st *stopper) stopInOrder(ctx context.Context, snap *Snapshot, services []*plan.Service) (notStopped []*plan.Service, err error) {
+	errs := make([]error, len(services))
+	var stillRunning sync.Map
+	runs := func(name string) bool {
+		_, found := stillRunning.Load(name)
+		return found
+	}
+	afterDependents(snap, services, func(i int, dependents []string) {
+		s := services[i]
+		needed := st.restarts && s.Record.Active() && slices.ContainsFunc(dependents, runs)
+		if !needed && snap.Records[s.Key()] != nil {
+			errs[i] = st.stop(ctx, s)
+		}
+		if needed || errs[i] != nil {
+			stillRunning.Store(s.Name(), true)
+		}
+	})
+	notStopped = plan.Filter(services, func(s *plan.Service) bool { return runs(s.Name()) })
+	return notStopped, errors.Join(append(errs, st.forgetFailedUnits(ctx, services))...)
+}
+
+// afterDependents calls do with the index of each service, as soon as it has returned for those of them that depend on that one.
+func afterDependents(snap *Snapshot, services []*plan.Service, do func(i int, dependents []string)) {
 	graph := snap.StopGraph()
 	done := map[string]chan struct{}{}
 	wave := map[string]int{}
@@ -31,36 +55,18 @@ func (st *stopper) stopInOrder(ctx context.Context, snap *Snapshot, services []*
 			wave[name] = i
 		}
 	}
-
-	errs := make([]error, len(services))
-	var stillRunning sync.Map
 	var wg sync.WaitGroup
 	for i, s := range services {
 		wg.Go(func() {
 			defer close(done[s.Name()])
-			for _, dependent := range graph.WithDependents(s.Name()) {
-				if ended, ok := done[dependent]; ok && wave[dependent] > wave[s.Name()] {
-					<-ended
-					if _, runs := stillRunning.Load(dependent); runs && st.restarts && s.Record.Active() {
-						stillRunning.Store(s.Name(), true)
-						return
-					}
-				}
+			dependents := lists.Filter(graph.WithDependents(s.Name()), func(name string) bool { return wave[name] > wave[s.Name()] })
+			for _, name := range dependents {
+				<-done[name]
 			}
-			if snap.Records[s.Key()] != nil {
-				errs[i] = st.stop(ctx, s)
-			}
-			if errs[i] != nil {
-				stillRunning.Store(s.Name(), true)
-			}
+			do(i, dependents)
 		})
 	}
 	wg.Wait()
-	st.notStopped = plan.Filter(services, func(s *plan.Service) bool {
-		_, runs := stillRunning.Load(s.Name())
-		return runs
-	})
-	return errors.Join(append(errs, st.forgetFailedUnits(ctx, services))...)
 }
 
 // forgetFailedUnits unloads the units of stopped services that exited badly on their signal, or had crashed.
@@ -81,8 +87,6 @@ type stopper struct {
 	spare func(*record.Record) bool
 	// restarts leaves a service running if one of its dependents could not be stopped.
 	restarts bool
-	// notStopped are the services that stopInOrder has failed to stop, or has left running for those.
-	notStopped []*plan.Service
 	// by is the author of the stops, but for those of the services that are restarted.
 	by        record.Author
 	restarted []string
@@ -113,13 +117,13 @@ func (st *stopper) stop(ctx context.Context, s *plan.Service) error {
 		err = st.awaitDown(ctx, s, r.RunNumber())
 	}
 
-	var outcome record.Event = record.StopFinished{Run: r.RunNumber()}
+	var outcome record.Event = record.StopFinished{InRun: record.InRun(r.RunNumber())}
 	if err != nil {
-		outcome = record.StopFailed{Run: r.RunNumber()}
+		outcome = record.StopFailed{InRun: record.InRun(r.RunNumber())}
 	}
 	after, fireErr := st.Fire(ctx, s.Key(), outcome)
 	if fireErr == nil && r.Live() && after.RunNumber() == r.RunNumber() && after.Run.Killed != "" {
-		st.ReportStop(live.StopReport{Kind: live.WasKilled, Name: s.Name(), Killed: after.Run.Killed, Timeout: r.Rules.StopTimeout})
+		st.reportKill(s.Name(), after.Run.Killed, r.Rules.StopTimeout)
 	}
 	return errors.Join(err, fireErr)
 }
@@ -127,14 +131,14 @@ func (st *stopper) stop(ctx context.Context, s *plan.Service) error {
 // signalLeftovers stops a detached service as if what its start command has left were a process service.
 func (st *stopper) signalLeftovers(ctx context.Context, s *plan.Service) {
 	how := s.InForce.Shutdown
-	report := live.StopReport{Kind: live.WasKilled, Name: s.Name(), Killed: record.KilledAtTimeout, Timeout: how.Timeout}
+	why := record.KilledAtTimeout
 	if st.kills {
-		report.Killed = record.KilledByForce
+		why = record.KilledByForce
 		how.Signal = int(syscall.SIGKILL)
 	}
 	killed, _ := proc.End(ctx, st.leftovers.of(s), syscall.Signal(how.Signal), how.Timeout) // reportSurvivors names what outlives this
 	if killed || st.kills {
-		st.ReportStop(report)
+		st.reportKill(s.Name(), why, how.Timeout)
 	}
 }
 
@@ -165,11 +169,7 @@ func (st *stopper) begin(ctx context.Context, s *plan.Service) (*record.Record, 
 	case r.Up() && s.InForce.Lifecycle.Stop == nil:
 		err = errors.New("it has none")
 	case r.Up():
-		unit := translate.DetachedStop(st.Site(), s.InForce, r.Run.Number)
-		job, err = st.Conn().Create(ctx, unit)
-		if errors.Is(err, dbusclient.ErrUnitExists) {
-			job, err = st.Conn().Start(ctx, unit.Name) // joins the job of whoever was first
-		}
+		job, err = st.CreateOrJoin(ctx, translate.DetachedStop(st.Site(), s.InForce, r.Run.Number))
 	case r.Unit != "" && st.kills:
 		job, err = st.killUnit(ctx, r)
 	case r.Unit != "":
@@ -179,15 +179,15 @@ func (st *stopper) begin(ctx context.Context, s *plan.Service) (*record.Record, 
 }
 
 // killUnit asks for the stop first, so that systemd does not restart what the signal ends.
-func (st *stopper) killUnit(ctx context.Context, r *record.Record) (*dbusclient.Job, error) {
+func (e *Engine) killUnit(ctx context.Context, r *record.Record) (*dbusclient.Job, error) {
 	if r.Live() {
-		_ = st.MarkKilled(r.Target.Key(), record.KilledByForce) // without it the kill only goes unmentioned
+		_ = e.MarkKilled(r.Target.Key(), record.KilledByForce) // without it the kill only goes unmentioned
 	}
-	job, err := st.Conn().Stop(ctx, r.Unit)
+	job, err := e.Conn().Stop(ctx, r.Unit)
 	if err != nil {
 		return nil, err
 	}
-	return job, st.Conn().Kill(ctx, r.Unit, syscall.SIGKILL)
+	return job, e.Conn().Kill(ctx, r.Unit, syscall.SIGKILL)
 }
 
 // defaultDownWait bounds awaitDown for a stop command with no timeout.

@@ -1,6 +1,10 @@
 package history
 
-import "kranz/units/record"
+import (
+	"errors"
+
+	"kranz/units/record"
+)
 
 // MaxChanges is how many changes a checkout keeps.
 const MaxChanges = 2048
@@ -14,18 +18,25 @@ func (c Checkout) changes() ledger[record.Change] {
 	}
 }
 
-// SaveChange numbers a change and appends it.
+// SaveChange numbers a change and appends it. One that cannot be stored takes no number.
 func (c Checkout) SaveChange(change record.Change) error {
 	l := c.changes()
 	return l.locked(func(n *counter) error {
-		// Counted first: a change that cannot be stored then shows as a gap.
-		n.last++
-		if err := n.save(); err != nil {
+		// Counted first, so that a crash in between leaves a gap, and no number comes twice.
+		if err := n.add(1); err != nil {
 			return err
 		}
 		change.Sequence = n.last
-		return l.append(n, change)
+		if err := l.append(n, change); err != nil {
+			return errors.Join(err, n.add(-1))
+		}
+		return nil
 	})
+}
+
+// SkipChange leaves a gap in the numbers, by which readers know that something is lost. It works on a full disk.
+func (c Checkout) SkipChange() error {
+	return c.changes().locked(func(n *counter) error { return n.add(1) })
 }
 
 // Cursor returns the sequence number of the latest change.

@@ -53,6 +53,11 @@ func (c *counter) save() error {
 	return err
 }
 
+func (c *counter) add(count int) error {
+	c.last += count
+	return c.save()
+}
+
 // locked runs fn with the ledger's lock held.
 func (l ledger[T]) locked(fn func(*counter) error) error {
 	if err := os.MkdirAll(filepath.Dir(l.path), 0o700); err != nil {
@@ -128,11 +133,10 @@ func (l ledger[T]) append(c *counter, entry T) error {
 	if _, err := file.Write(append([]byte{'\n'}, line...)); err != nil {
 		return errors.Join(err, file.Truncate(info.Size()))
 	}
-	if int(info.Size()) < max(2*c.kept, minCompaction) {
-		return nil
+	if int(info.Size()) >= max(2*c.kept, minCompaction) {
+		_, _ = l.rewrite(c) // the entry is stored, and the next one tries again
 	}
-	_, err = l.rewrite(c)
-	return err
+	return nil
 }
 
 // flush writes the files, and their names, through to the disk. It takes no lock.

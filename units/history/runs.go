@@ -93,7 +93,14 @@ func (c Checkout) NextRun(key string, after int) (int, error) {
 func (c Checkout) SaveRun(run record.Run) error {
 	l := c.runs(run.Target.Key())
 	stored := storedRun{Run: run, FirstChange: c.changes().last() + 1}
-	return l.locked(func(n *counter) error { return l.append(n, stored) })
+	return l.locked(func(n *counter) error {
+		if run.Number > n.last { // NextRun could not store it
+			if err := n.add(run.Number - n.last); err != nil {
+				return err
+			}
+		}
+		return l.append(n, stored)
+	})
 }
 
 // LastRun returns the highest run number that a target has been given.

@@ -7,6 +7,7 @@ package judge
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"sync"
@@ -174,12 +175,10 @@ func (j *Judge) Handle(m live.Message) {
 
 // Serve does the looks and the waits until ctx ends.
 func (j *Judge) Serve(ctx context.Context) {
-	timer := time.NewTimer(0)
-	defer timer.Stop()
 	for {
 		j.mu.Lock()
 		next := j.due
-		services := j.all()
+		services := slices.Collect(maps.Values(j.services))
 		j.mu.Unlock()
 
 		now := time.Now()
@@ -191,24 +190,15 @@ func (j *Judge) Serve(ctx context.Context) {
 		if next.IsZero() || !nextSample.IsZero() && nextSample.Before(next) {
 			next = nextSample
 		}
-		timer.Stop()
+		var due <-chan time.Time
 		if !next.IsZero() {
-			timer.Reset(time.Until(next))
+			due = time.After(time.Until(next))
 		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-j.wake:
-		case <-timer.C:
+		case <-due:
 		}
 	}
-}
-
-// all needs mu.
-func (j *Judge) all() []*service {
-	services := make([]*service, 0, len(j.services))
-	for _, s := range j.services {
-		services = append(services, s)
-	}
-	return services
 }

@@ -275,7 +275,7 @@ func (j *Judge) replay(ctx context.Context, b *batch, now time.Time) {
 	for _, change := range changes {
 		change.Service = b.name
 		change.Summary = b.name + ": " + change.Summary
-		j.rt.WarnUnsaved(j.rt.Checkout().SaveChange(change))
+		j.rt.SaveChange(change)
 	}
 	if run != nil && evidence.Load.File == "" && evidence.Load != load {
 		b.sockets = run.Sockets()

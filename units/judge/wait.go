@@ -47,7 +47,7 @@ func (s *service) endWait() {
 
 // sample looks at the services that wait. It reports whether a wait is over, and when to call it again.
 func (j *Judge) sample(services []*service, now time.Time) (over bool, next time.Time) {
-	waiting := slices.DeleteFunc(slices.Clone(services), func(s *service) bool { return s.wait == nil })
+	waiting := slices.DeleteFunc(services, func(s *service) bool { return s.wait == nil })
 	// A crowd is sampled less often, or the sampling would slow its reloads.
 	interval := max(25*time.Millisecond, time.Duration(len(waiting))*time.Millisecond)
 	for _, s := range waiting {

@@ -78,7 +78,9 @@ func (l *launcher) startContainer(ctx context.Context, p *process, run int) erro
 	if err != nil {
 		return err
 	}
-	l.WarnUnsaved(l.Checkout().SaveGeneration(l.service.Name, generation))
+	if err := l.Checkout().SaveGeneration(l.service.Name, generation); err != nil {
+		return err
+	}
 	noted.Cgroup = details.Cgroup()
 	if err := l.SaveContainer(l.key, l.service.Name, noted); err != nil {
 		return err
@@ -95,7 +97,9 @@ func (l *launcher) createContainer(ctx context.Context, p *process) (none contai
 	}
 	name, _ := command.Lookup(p.Env, config.ComposeProjectVariable)
 	project := container.Project{Socket: string(engine), Name: name}
-	l.WarnUnsaved(l.Checkout().AddComposeProject(history.ComposeProject(project)))
+	if err := l.Checkout().AddComposeProject(history.ComposeProject(project)); err != nil {
+		return none, err
+	}
 
 	var ports []compose.Publish
 	for i, port := range s.Ports {

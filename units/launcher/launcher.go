@@ -8,15 +8,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"path"
 	"syscall"
+	"time"
 
 	"kranz/translate/config"
 	"kranz/units/engine"
 	"kranz/units/fault"
-	"kranz/units/linux/proc"
 	"kranz/units/live"
 	"kranz/units/record"
 )
@@ -50,7 +47,7 @@ func Service(rt *live.Runtime, key string) error {
 	}
 	rt.WaitsForRoom = true
 	l := &launcher{Engine: engine.Unattended(rt), key: key, spec: spec, service: spec.Service}
-	ctx := l.untilStopped()
+	ctx := l.UntilStopped(context.Background(), "activating", time.Minute, syscall.Signal(l.service.Shutdown.Signal))
 
 	err = l.launch(ctx)
 	for errors.Is(err, errWithdrawn) && ctx.Err() == nil && l.lostRecord() {
@@ -65,7 +62,7 @@ func Service(rt *live.Runtime, key string) error {
 		}
 	}
 	// Exiting would count as a failure of the service, and be retried. A stop is neither.
-	_, err = l.Conn().Stop(ctx, l.unit())
+	_, err = l.Conn().Stop(ctx, engine.OwnUnit())
 	if err != nil && ctx.Err() == nil {
 		return err
 	}
@@ -76,26 +73,6 @@ func Service(rt *live.Runtime, key string) error {
 // lostRecord reports whether nobody withdrew the request, but it was lost with the record.
 func (l *launcher) lostRecord() bool {
 	return l.EnsureSpec(l.spec) == nil && l.Record(l.key).Restored
-}
-
-func (l *launcher) unit() string { return path.Base(proc.Cgroup(os.Getpid())) }
-
-// untilStopped returns a context that ends when systemd stops this unit. A
-// signal from anyone else is not a stop, and must not lose the pending start.
-func (l *launcher) untilStopped() context.Context {
-	ctx, cancel := context.WithCancel(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.Signal(l.service.Shutdown.Signal))
-	go func() {
-		defer cancel()
-		for range signals {
-			unit, err := l.Unit(ctx, l.unit())
-			if err != nil || unit.ActiveState != "activating" {
-				return
-			}
-		}
-	}()
-	return ctx
 }
 
 func (l *launcher) refuse(ctx context.Context, reason error) error {

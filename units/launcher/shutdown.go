@@ -58,7 +58,7 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 		rt.Note(key, r.RunNumber(), spec.Mask(fmt.Sprintf(format, args...)))
 	}
 	asked := unix.SignalName(sig)
-	ended := false
+	var ended, cutShort bool
 	why := record.KilledAtTimeout
 	switch {
 	case how.Command != "":
@@ -75,13 +75,17 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	default:
 		ended = proc.Stop(ctx, others, sig, how.Timeout, func(waited time.Duration) {
 			note("still running %s after %s, so its other processes get that too; another shutdown.signal may stop it sooner", waited, asked)
-			rt.ReportStop(live.StopReport{Kind: live.CutShort, Name: r.Target.Name, Timeout: how.Timeout})
+			cutShort = true
 		})
 	}
 	if !ended && why == record.KilledAtTimeout {
 		note("still running %s after %s, so SIGKILL follows", how.Timeout, asked)
 	}
 	if !proc.Any(others) {
+		if cutShort {
+			rt.ReportStop(live.StopReport{Name: r.Target.Name, Format: "%s had not stopped near the shutdown.timeout of " + how.Timeout.String() +
+				", so any job in flight was cut short; raise that to let it finish, or try another shutdown.signal"})
+		}
 		rt.ForgetSession(key)
 		return nil
 	}

@@ -58,12 +58,7 @@ func (l *launcher) attachInput(ctx context.Context, p *process, run int) (err er
 		p.Stdin, err = l.Stdin(l.key)
 		return err
 	}
-	conn := l.Conn()
-	unit := translate.Terminal(l.Site(), l.service.Name, run)
-	job, err := conn.Create(ctx, unit)
-	if err != nil {
-		job, err = conn.Start(ctx, unit.Name) // a launcher that was killed got this far
-	}
+	job, err := l.CreateOrJoin(ctx, translate.Terminal(l.Site(), l.service.Name, run)) // a launcher that was killed may have got this far
 	if err == nil {
 		_, err = job.Wait(ctx)
 	}

@@ -111,22 +111,11 @@ func stamp(path string) string {
 
 // Config reads the runtime's configuration.
 func (rt *Runtime) Config() (*Config, error) {
-	c := &Config{}
-	err := rt.readRelocated(rt.Path("config.json"), c, c.directory)
-	if err != nil {
-		if rt.Gone() {
-			return nil, ErrGone
-		}
-		return nil, err
+	c := &Config{Project: &config.Project{}}
+	if err := rt.readRelocated(rt.Path("config.json"), c, func() string { return c.Project.Directory }); err != nil {
+		return nil, rt.orGone(err)
 	}
 	return c, nil
-}
-
-func (c *Config) directory() string {
-	if c.Project == nil {
-		return ""
-	}
-	return c.Project.Directory
 }
 
 // ConfigStamp changes whenever the configuration is saved.
@@ -152,7 +141,7 @@ func (rt *Runtime) SaveConfig(c *Config) error {
 
 // RecordGeneration tells history of a new generation of the configuration.
 func (rt *Runtime) RecordGeneration(cfg *Config, summary string) {
-	rt.WarnUnsaved(rt.Checkout().SaveChange(record.Change{
+	rt.SaveChange(record.Change{
 		At: cfg.LoadedAt, Kind: record.ConfigReload, To: strconv.Itoa(cfg.Generation), Generation: cfg.Generation, Summary: summary,
-	}))
+	})
 }

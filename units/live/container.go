@@ -1,6 +1,7 @@
 package live
 
 import (
+	"errors"
 	"os"
 
 	"kranz/units/history"
@@ -24,8 +25,7 @@ func (rt *Runtime) Container(key string) *Container {
 
 // SaveContainer notes a service's container, here and in the lasting state, since it can outlive the runtime.
 func (rt *Runtime) SaveContainer(key, service string, c Container) error {
-	rt.WarnUnsaved(rt.Checkout().AddContainer(service, c.Container))
-	return writeJSON(rt.TargetPath(key, ContainerFile), c)
+	return errors.Join(rt.Checkout().AddContainer(service, c.Container), writeJSON(rt.TargetPath(key, ContainerFile), c))
 }
 
 // ForgetContainer undoes SaveContainer.

@@ -66,5 +66,5 @@ func (rt *Runtime) recordEdit(path string, created bool, by string) {
 	if by != "" {
 		change.Summary += " by " + by
 	}
-	rt.WarnUnsaved(rt.Checkout().SaveChange(change))
+	rt.SaveChange(change)
 }

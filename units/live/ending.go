@@ -1,7 +1,9 @@
 package live
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strconv"
 	"strings"
@@ -71,13 +73,29 @@ func parseEnding(text string) (e record.Ending, final bool) {
 	return e, final
 }
 
-func (rt *Runtime) dropEnding(key string) error {
-	err := os.Remove(rt.TargetPath(key, endingFile))
-	if os.IsNotExist(err) {
+// MarkStopped stands in for the events of a stop while there is no room to store a record. A short link takes none.
+func (rt *Runtime) MarkStopped(key string, by record.Author) error {
+	err := os.Symlink(fmt.Sprintf("%d:%s:%.64s", by.AgentPID, by.Surface, by.Label), rt.TargetPath(key, stoppedFile))
+	rt.Tell(TargetChanged, key)
+	if errors.Is(err, fs.ErrExist) {
 		return nil
 	}
 	return err
 }
+
+// stopEvents returns those that MarkStopped stands for, or nil.
+func (rt *Runtime) stopEvents(key string, target record.Target) []record.Event {
+	text, _ := os.Readlink(rt.TargetPath(key, stoppedFile)) // there is hardly ever one
+	fields := strings.SplitN(text, ":", 3)
+	if len(fields) < 3 {
+		return nil
+	}
+	by := record.Author{Surface: record.Surface(fields[1]), Label: fields[2]}
+	by.AgentPID, _ = strconv.Atoi(fields[0]) // MarkStopped wrote it
+	return []record.Event{record.RestartBegan{Target: target}, record.OnDemandClosed{}, record.StopRequested{By: by}}
+}
+
+func (rt *Runtime) dropEnding(key string) error { return os.RemoveAll(rt.TargetPath(key, endingFile)) }
 
 // MarkLaunching says that a run's process is still its launcher, until done is
 // called just before execve. A launcher killed meanwhile is not a command that died.

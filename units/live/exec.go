@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kranz/translate"
+	"kranz/units/lists"
 )
 
 // Started is what commands have started for their own use, as `kranz exec --up` does, and is to be stopped after them.
@@ -17,10 +18,8 @@ type Started struct {
 // Each service, and the runtime, is noted as an empty file, which even a full file system has room for.
 const runtimeFile = "runtime"
 
-func (s Started) files() (files []string) {
-	for _, name := range s.Services {
-		files = append(files, translate.ServiceKey(name))
-	}
+func (s Started) files() []string {
+	files := lists.Map(s.Services, translate.ServiceKey)
 	if s.Runtime {
 		files = append(files, runtimeFile)
 	}
@@ -53,6 +52,6 @@ func (rt *Runtime) TakeStartedByExec(services []string) Started {
 	for _, file := range files {
 		_ = os.Remove(rt.Path("started-by-exec", file)) // a start may just have done so
 	}
-	noted := slices.DeleteFunc(slices.Clone(services), func(name string) bool { return !slices.Contains(files, translate.ServiceKey(name)) })
+	noted := lists.Filter(services, func(name string) bool { return slices.Contains(files, translate.ServiceKey(name)) })
 	return Started{Services: noted, Runtime: slices.Contains(files, runtimeFile)}
 }

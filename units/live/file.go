@@ -36,15 +36,17 @@ func readOrZero[T any](path string) T {
 
 // writeJSON replaces a file that has one writer at a time. Nothing here is
 // synced: the directory does not outlast the machine's memory.
-func writeJSON(path string, value any) error {
+func writeJSON(path string, value any) error { return writeJSONThen(path, value, func() {}) }
+
+// writeJSONThen calls written once there has been room for the value, and before anyone can read it.
+func writeJSONThen(path string, value any, written func()) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return replace(path, withClockSetting(data, value), func() {})
+	return replace(path, withClockSetting(data, value), written)
 }
 
-// replace calls written once there has been room for the data, and before anyone can read it.
 func replace(path string, data []byte, written func()) error {
 	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
 		return err

@@ -2,10 +2,10 @@ package live
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -43,12 +43,15 @@ func (rt *Runtime) awaitRoom(ctx context.Context) bool {
 
 func (rt *Runtime) fire(ctx context.Context, key string, spec *Spec, events []record.Event) (*record.Record, error) {
 	// With nothing to apply, a reader need not wait for the lock, nor keep a launcher waiting for it.
-	if len(events) == 0 && !exists(rt.TargetPath(key, endingFile)) {
+	if len(events) == 0 && !exists(rt.TargetPath(key, endingFile)) && !exists(rt.TargetPath(key, stoppedFile)) {
 		if r, stored, _ := rt.readRecord(key); stored {
 			return r, nil
 		}
 	}
-	lock, err := rt.lockTarget(ctx, key)
+	if err := rt.makeTargetDir(key); err != nil {
+		return nil, err
+	}
+	lock, err := rt.Locker.Lock(ctx, rt.TargetPath(key, "lock"))
 	if err != nil {
 		return nil, err
 	}
@@ -62,8 +65,14 @@ func (rt *Runtime) fire(ctx context.Context, key string, spec *Spec, events []re
 	if err != nil {
 		return nil, err
 	}
-	if err := t.apply(hooked); err != nil {
+	stop := rt.stopEvents(key, t.record.Target)
+	if err := t.apply(append(stop, hooked...)); err != nil {
 		return nil, err
+	}
+	if stop != nil {
+		if err := os.Remove(rt.TargetPath(key, stoppedFile)); err != nil {
+			return nil, err
+		}
 	}
 	if final {
 		if err := rt.dropEnding(key); err != nil {
@@ -80,21 +89,10 @@ func (rt *Runtime) fire(ctx context.Context, key string, spec *Spec, events []re
 func (rt *Runtime) Preview(key string, events ...record.Event) *record.Record {
 	r := rt.Record(key)
 	hooked, _, _ := rt.hookEvents(key) // without them, the end of a run has no cause
-	for _, event := range append(hooked, events...) {
+	for _, event := range slices.Concat(rt.stopEvents(key, r.Target), hooked, events) {
 		r, _ = record.Apply(r, event, time.Now().Round(0))
 	}
 	return r
-}
-
-func (rt *Runtime) lockTarget(ctx context.Context, key string) (*os.File, error) {
-	lock, err := rt.Locker.Lock(ctx, rt.TargetPath(key, "lock"))
-	if !errors.Is(err, fs.ErrNotExist) {
-		return lock, err
-	}
-	if err := rt.makeTargetDir(key); err != nil {
-		return nil, err
-	}
-	return rt.Locker.Lock(ctx, rt.TargetPath(key, "lock"))
 }
 
 // transaction is the changes to one record while its lock is held.
@@ -146,12 +144,8 @@ func (t *transaction) commit(next *record.Record, effects []record.Effect) error
 }
 
 func (t *transaction) save(next *record.Record, effects []record.Effect) error {
-	data, err := json.Marshal(next)
-	if err != nil {
-		return err
-	}
 	// History is written first, so that whoever sees the new record finds it there too.
-	err = replace(t.rt.TargetPath(t.key, recordFile), withClockSetting(data, next), func() { t.remember(effects) })
+	err := writeJSONThen(t.rt.TargetPath(t.key, recordFile), next, func() { t.remember(effects) })
 	if err != nil {
 		return err
 	}
@@ -184,11 +178,11 @@ func (t *transaction) remember(effects []record.Effect) {
 	for _, effect := range effects {
 		switch e := effect.(type) {
 		case record.SaveRun:
-			t.rt.WarnUnsaved(t.rt.Checkout().SaveRun(e.Run))
+			t.rt.remember(historyWrite{Run: &e.Run})
 		case record.SaveOutput:
-			t.rt.WarnUnsaved(t.rt.Checkout().SaveOutput(t.key, e.Run, e.Output))
+			t.rt.remember(historyWrite{Key: t.key, Output: &e})
 		case record.SaveChange:
-			t.rt.WarnUnsaved(t.rt.Checkout().SaveChange(e.Change))
+			t.rt.SaveChange(e.Change)
 		}
 	}
 }
@@ -196,6 +190,6 @@ func (t *transaction) remember(effects []record.Effect) {
 // takeRunNumber gives out a number greater than after, so numbers keep rising even if the lasting state is lost.
 func (rt *Runtime) takeRunNumber(key string, after int) int {
 	number, err := rt.Checkout().NextRun(key, after)
-	rt.WarnUnsaved(err)
+	rt.WarnUnsaved(err) // the run's summary brings the counter up to date, and is tried until it is stored
 	return number
 }

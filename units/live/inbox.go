@@ -22,6 +22,8 @@ const (
 	RequestBegins   Topic = "requesting"
 	RequestMade     Topic = "request"
 	ErrorsDismissed Topic = "dismissed"
+	// HistoryUnsaved says that there is work for SaveUnsaved.
+	HistoryUnsaved Topic = "unsaved"
 	// EndUnrecorded is the hook's word that it could not write down a unit's end, as on a full file system.
 	EndUnrecorded Topic = "unrecorded"
 )

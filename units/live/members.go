@@ -43,5 +43,5 @@ func (rt *Runtime) SyncFrozen(ctx context.Context, r *record.Record) (*record.Re
 	if err != nil || frozen == r.Frozen {
 		return r, nil // a cgroup that is gone is for the hooks to report
 	}
-	return rt.Fire(ctx, r.Target.Key(), record.FreezeSeen{Run: r.Run.Number, Frozen: frozen})
+	return rt.Fire(ctx, r.Target.Key(), record.FreezeSeen{InRun: record.InRun(r.Run.Number), Frozen: frozen})
 }

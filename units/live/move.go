@@ -86,51 +86,52 @@ func (rt *Runtime) Replaced() bool {
 	return !rt.OtherBuild() && now != "" && now != rt.Identity && !rt.Worktree.Removed() && rt.MovedTo() == ""
 }
 
-// Follow notes that the checkout has moved to a directory, in the runtime and in the lasting state.
-func (rt *Runtime) Follow(ctx context.Context, to string) error {
-	home := rt.Home()
-	unlock, err := home.Lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	now, err := home.Open(rt.Name)
-	if err != nil || now.ID != rt.ID || !now.Identity.Moved(now.Directory, to) {
-		return err
-	}
-	now.Warn = rt.Warn
-	for _, other := range home.Runtimes() {
-		if other.Directory != to {
-			continue
-		}
-		// The other runtime's checkout must have been deleted or moved, since this one is now in its place.
-		if other.OtherBuild() {
-			return fmt.Errorf("runtime %s, of another build, is still on record there", other.Name)
-		}
-		if err := other.moveTo(history.Aside(to, other.ID)); err != nil {
-			return err
-		}
-	}
-	return now.moveTo(to)
-}
-
-// Reidentify notes which directory is now at the checkout's path, and where git now keeps its worktree.
-func (rt *Runtime) Reidentify(ctx context.Context) error {
+// whileLatest passes change the runtime as it is now on record, under the home's lock, unless another has taken its name.
+func (rt *Runtime) whileLatest(ctx context.Context, change func(now *Runtime) error) error {
 	unlock, err := rt.Home().Lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	now, err := Open(rt.Dir)
+	now, err := rt.Home().Open(rt.Name)
 	if err != nil || now.ID != rt.ID {
 		return err
 	}
-	if now.Replaced() {
-		now.Identity = place.Identify(now.Directory)
-		rt.WarnUnsaved(rt.Checkout().UpdateProfile(now.Describe))
-	}
-	now.Worktree = place.Find(now.Directory)
-	return writeJSON(rt.Path("runtime.json"), now.Info)
+	now.Warn = rt.Warn
+	return change(now)
+}
+
+// Follow notes that the checkout has moved to a directory, in the runtime and in the lasting state.
+func (rt *Runtime) Follow(ctx context.Context, to string) error {
+	return rt.whileLatest(ctx, func(now *Runtime) error {
+		if !now.Identity.Moved(now.Directory, to) {
+			return nil
+		}
+		// Another runtime's checkout there must have been deleted or moved, since this one is now in its place.
+		if other := RootedAt(rt.Home().Runtimes(), to); other != nil {
+			if other.OtherBuild() {
+				return fmt.Errorf("runtime %s, of another build, is still on record there", other.Name)
+			}
+			if err := other.moveTo(history.Aside(to, other.ID)); err != nil {
+				return err
+			}
+		}
+		return now.moveTo(to)
+	})
+}
+
+// Reidentify notes which directory is now at the checkout's path, and where git now keeps its worktree.
+func (rt *Runtime) Reidentify(ctx context.Context) error {
+	return rt.whileLatest(ctx, func(now *Runtime) error {
+		if now.Replaced() {
+			now.Identity = place.Identify(now.Directory)
+			if err := now.Checkout().UpdateProfile(now.Describe); err != nil {
+				return err
+			}
+		}
+		now.Worktree = place.Find(now.Directory)
+		return writeJSON(rt.Path("runtime.json"), now.Info)
+	})
 }
 
 // moveTo needs the home's lock.

@@ -1,15 +1,15 @@
 package live
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"strconv"
 	"strings"
 	"time"
 
 	"kranz/journalread"
 	"kranz/translate"
+	"kranz/units/lists"
 	"kranz/units/output/stream"
 	"kranz/units/record"
 )
@@ -51,20 +51,12 @@ func (rt *Runtime) Note(key string, run int, text string) {
 }
 
 func (rt *Runtime) closeStream(key string, end record.CloseStream) error {
-	lines := make([]string, len(end.Notes))
-	for i, note := range end.Notes {
-		lines[i] = NotePrefix + note
-	}
 	finish := stream.Finish
 	if end.Failed {
 		finish = stream.Fail
 	}
-	err := finish(rt.StreamDir(key, end.Run), lines...)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	rt.Tell(StreamChanged, streamName(key, end.Run))
-	return nil
+	defer rt.Tell(StreamChanged, streamName(key, end.Run))
+	return finish(rt.StreamDir(key, end.Run), lists.Map(end.Notes, func(note string) string { return NotePrefix + note })...)
 }
 
 // OutputWakeup wakes followers whenever more output can be read.
@@ -121,13 +113,14 @@ func (rt *Runtime) AwaitOutput(ctx context.Context, records ...*record.Record) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	for _, r := range records {
-		if r == nil || r.Run == nil || r.Live() || r.Drained || time.Since(r.Run.FinishedAt) > time.Minute {
+		// After a quick restart, the run that has just ended is the one before the latest.
+		if r == nil || r.LastDrained >= r.LastEnded || time.Since(cmp.Or(r.Run.FinishedAt, r.Run.StartedAt)) > time.Minute {
 			continue
 		}
 		key := r.Target.Key()
 		_ = rt.AwaitRecord(ctx, key, func() (bool, time.Duration, error) { // if the wait fails, the output so far is read
 			now := rt.Record(key)
-			return now.Drained || now.RunNumber() != r.Run.Number, 0, nil
+			return now.LastDrained >= min(r.LastEnded, now.LastEnded), 0, nil
 		})
 	}
 }

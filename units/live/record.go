@@ -2,6 +2,7 @@ package live
 
 import (
 	"path"
+	"slices"
 	"sync"
 
 	"kranz/translate"
@@ -25,23 +26,21 @@ func (rt *Runtime) ReadRecord(key string) (*record.Record, error) {
 // Records returns the record of each target that has one, by key.
 func (rt *Runtime) Records() map[string]*record.Record {
 	const perGoroutine = 32
-	keys := rt.Keys()
-	read := make([]*record.Record, len(keys))
+	records := map[string]*record.Record{}
+	var mu sync.Mutex
 	var reading sync.WaitGroup
-	for from := 0; from < len(keys); from += perGoroutine {
+	for keys := range slices.Chunk(rt.Keys(), perGoroutine) {
 		reading.Go(func() {
-			for i := from; i < min(from+perGoroutine, len(keys)); i++ {
-				read[i] = rt.Record(keys[i])
+			for _, key := range keys {
+				if r := rt.Record(key); r.Target.Kind != "" {
+					mu.Lock()
+					records[key] = r
+					mu.Unlock()
+				}
 			}
 		})
 	}
 	reading.Wait()
-	records := make(map[string]*record.Record, len(keys))
-	for i, r := range read {
-		if r.Target.Kind != "" {
-			records[keys[i]] = r
-		}
-	}
 	return records
 }
 
@@ -54,14 +53,12 @@ func (rt *Runtime) readRecord(key string) (r *record.Record, stored bool, err er
 	if outOfDescriptors(err) {
 		return record.New(record.Target{}), false, err // the file may be sound, and must not be rebuilt
 	}
-	if !exists(rt.TargetPath(key, specFile)) {
-		return record.New(record.Target{}), false, nil
+	if exists(rt.TargetPath(key, specFile)) {
+		if spec, err := rt.Spec(key); err == nil {
+			return rt.restore(spec.Definition), false, nil
+		}
 	}
-	spec, err := rt.Spec(key)
-	if err != nil {
-		return record.New(record.Target{}), false, nil
-	}
-	return rt.restore(spec.Definition), false, nil
+	return record.New(record.Target{}), false, nil
 }
 
 func (rt *Runtime) restore(d record.Definition) *record.Record {

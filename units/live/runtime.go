@@ -94,7 +94,7 @@ func (h Home) Create(info Info, cfg *Config, env Environ) (*Runtime, error) {
 	if err := os.RemoveAll(rt.Dir); err != nil {
 		return nil, err
 	}
-	for _, dir := range []string{"targets", "evidence", "streams", "environ", "outputs", "started-by-exec", "operations", "clients", "debug", "spent", "done"} {
+	for _, dir := range []string{"targets", "evidence", "streams", "environ", "outputs", "started-by-exec", "operations", "clients", "debug", "spent", "done", "unsaved"} {
 		if err := os.MkdirAll(rt.Path(dir), 0o700); err != nil {
 			return nil, err
 		}

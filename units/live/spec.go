@@ -87,13 +87,11 @@ func (rt *Runtime) Spec(key string) (*Spec, error) {
 	if err == nil {
 		return spec, nil
 	}
-	cfg, cfgErr := rt.Config()
-	if cfgErr != nil {
-		return nil, err
-	}
-	for i := range cfg.Project.Services {
-		if s := &cfg.Project.Services[i]; translate.ServiceKey(s.Name) == key {
-			return cfg.ServiceSpec(s), nil
+	if cfg, cfgErr := rt.Config(); cfgErr == nil {
+		for _, s := range cfg.Project.Services {
+			if translate.ServiceKey(s.Name) == key {
+				return cfg.ServiceSpec(&s), nil
+			}
 		}
 	}
 	return nil, err

@@ -5,38 +5,18 @@ import (
 	"encoding/json"
 	"io"
 	"os"
-	"time"
-
-	"kranz/units/record"
 )
 
 // StopReport is something that came up in a stop or a down. The operation's unit
 // finds it, and whoever asked for the operation must be told.
 type StopReport struct {
-	Kind StopReportKind `json:"kind"`
 	// Name is a service's name or an action's id.
 	Name string `json:"name"`
-	// Killed and Timeout are set for WasKilled, and Timeout for CutShort.
-	Killed  record.Kill   `json:"killed,omitempty"`
-	Timeout time.Duration `json:"timeout,omitempty"`
+	// Format has a %s for the name, or for all the names of which the same is to be said.
+	Format string `json:"format"`
+	// Killed says that a service's stop has ended in SIGKILL.
+	Killed bool `json:"killed,omitempty"`
 }
-
-// StopReportKind is what a StopReport says.
-type StopReportKind string
-
-// The kinds of report.
-const (
-	// WasKilled is a service whose stop ended in SIGKILL.
-	WasKilled StopReportKind = "killed"
-	// CutShort is a service that was still at work a second before its timeout, when all its processes were signalled.
-	CutShort StopReportKind = "cut_short"
-	// LeftoversEnded is an action whose background processes a down has ended.
-	LeftoversEnded StopReportKind = "ended"
-	// LeftRunning is a service or action of which something outlives the runtime.
-	LeftRunning StopReportKind = "left"
-	// NotStopped is a detached service that a down had no means to stop, and of which it saw no process.
-	NotStopped StopReportKind = "not_stopped"
-)
 
 // ReportStop passes on a report. A failure to do so is no reason not to stop, so it returns no error.
 func (rt *Runtime) ReportStop(r StopReport) {
@@ -54,8 +34,9 @@ func (rt *Runtime) FollowStopReports() StopReports {
 	return StopReports{file}
 }
 
-// Read returns the reports that have been made since the last call.
-func (r StopReports) Read() []StopReport {
+// Finish returns the reports, and ends the reading.
+func (r StopReports) Finish() []StopReport {
+	defer release(r.file)
 	var reports []StopReport
 	for lines := bufio.NewScanner(r.file); lines.Scan(); {
 		var report StopReport
@@ -65,9 +46,6 @@ func (r StopReports) Read() []StopReport {
 	}
 	return reports
 }
-
-// Close ends the reading.
-func (r StopReports) Close() { release(r.file) }
 
 // trimStopReports begins a new file once it is large. No stop may be in progress, whose client reads the old one.
 func (rt *Runtime) trimStopReports() {

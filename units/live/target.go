@@ -19,6 +19,7 @@ const (
 	specFile    = "spec.json"
 	endingFile  = "ending"
 	sessionFile = "session"
+	stoppedFile = "stopped"
 )
 
 // TargetPath returns a path in a target's directory.

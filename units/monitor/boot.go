@@ -57,6 +57,6 @@ func (w *runWatch) awaitBoot(ctx context.Context) {
 // awaitOutlasting ends a loop once the run has clearly outlasted the short ones before it.
 func (w *runWatch) awaitOutlasting(ctx context.Context) {
 	if live.Pause(ctx, time.Until(w.record().OutlastsLoopAt())) == nil {
-		w.fire(ctx, record.LoopOutlasted{Run: w.run})
+		w.fire(ctx, record.LoopOutlasted{InRun: record.InRun(w.run)})
 	}
 }

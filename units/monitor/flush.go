@@ -12,7 +12,7 @@ const flushDelay = time.Second
 
 // flushHistory writes run numbers and summaries through to the disk, so that no
 // start has to. Left to the kernel, a power cut would undo the last half minute:
-// those runs would vanish, and their numbers be given out again.
+// those runs would vanish, and their numbers be given out again. It also repeats the writes that have failed.
 func (m *monitor) flushHistory(ctx context.Context) {
 	for {
 		select {
@@ -24,7 +24,10 @@ func (m *monitor) flushHistory(ctx context.Context) {
 			return
 		}
 		for _, message := range m.unflushed.take() {
-			err := m.rt.Checkout().FlushRuns(message.Name)
+			err := m.rt.SaveUnsaved()
+			if err == nil && message.Topic == live.TargetChanged {
+				err = m.rt.Checkout().FlushRuns(message.Name)
+			}
 			m.failures.note("write the history to the disk", message, err)
 			if err != nil {
 				m.unflushed.post(message)

@@ -31,7 +31,7 @@ func (m *monitor) lineWatcher(ctx context.Context, origin journalread.Origin) fu
 		for _, address := range config.LocalURLs(plain) {
 			if !known[address.Port] && len(known) < record.MaxPrintedURLs {
 				known[address.Port] = true
-				m.fire(ctx, origin.Target, record.URLPrinted{Run: origin.Run, URL: address})
+				m.fire(ctx, origin.Target, record.URLPrinted{InRun: record.InRun(origin.Run), URL: address})
 			}
 		}
 		if ready != nil && (ready.MatchString(plain) || ready.MatchString(text)) {
@@ -49,5 +49,5 @@ func (m *monitor) lineMatched(ctx context.Context, origin journalread.Origin) {
 	if w != nil && w.run == origin.Run {
 		w.ports.update(ctx, m.listing.fresh()) // the line does not count if the server has taken the wrong port
 	}
-	m.fire(ctx, origin.Target, record.LineMatched{Run: origin.Run})
+	m.fire(ctx, origin.Target, record.LineMatched{InRun: record.InRun(origin.Run)})
 }

@@ -91,7 +91,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	m := &monitor{
 		rt: rt, checkout: &checkoutWatch{restart: restart}, clock: live.ReadClockSetting(), listing: newListing(failures), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
 		runs: map[string]*runWatch{}, observers: map[string]*observer{}, reconciles: map[string]bool{}, watches: map[string]*watch{},
-		failures: failures, failed: map[live.Message]bool{},
+		failures: failures, failed: map[live.Message]bool{}, turns: restartTurns{waiting: map[string]bool{}},
 	}
 	m.judge = judge.New(rt, m.runOf, func(err error) { failures.note("record edits and errors", nil, err) })
 	m.relay, err = relay.New(m.relayOptions())
@@ -122,6 +122,8 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 const (
 	reconcileDue  live.Topic = "reconcile"
 	reconcileDone live.Topic = "reconciled"
+	// turnCame is for a stream that has waited for its turn to restart.
+	turnCame live.Topic = "turn"
 	// lookAtEverything is a new monitor's first message, and everythingSeen follows those that it brings about.
 	lookAtEverything live.Topic = "everything"
 	everythingSeen   live.Topic = "seen"
@@ -170,15 +172,13 @@ func (m *monitor) onTick(ctx context.Context, sample bool) {
 	}
 	m.failures.note(openFiles, nil, checkDescriptors())
 	m.followSymlinks(ctx)
-	if sample {
-		m.repeatWatches(ctx)
-	}
 	m.expire(ctx)
 	m.endAbandonedDebugs(ctx)
 	if len(m.runs) > 0 {
 		m.listing.poll()
 	}
 	if sample {
+		m.repeatWatches(ctx)
 		m.sweep()
 	}
 	for _, w := range m.runs {
@@ -191,7 +191,10 @@ func (m *monitor) onTick(ctx context.Context, sample bool) {
 func (m *monitor) handle(ctx context.Context, message live.Message) error {
 	switch message.Topic {
 	case live.StreamChanged:
-		return m.syncStream(message)
+		return m.syncStream(message.Name)
+	case turnCame:
+		delete(m.turns.waiting, message.Name)
+		return m.relay.Sync(m.rt.Path("streams", message.Name))
 	case lookAtEverything:
 		return m.postEverything()
 	case everythingSeen:
@@ -199,6 +202,8 @@ func (m *monitor) handle(ctx context.Context, message live.Message) error {
 	case live.TargetChanged:
 		m.unflushed.post(message)
 		return m.syncTarget(ctx, message.Name)
+	case live.HistoryUnsaved:
+		m.unflushed.post(message)
 	case live.ConfigChanged:
 		return m.syncConfig(ctx)
 	case live.EndUnrecorded:

@@ -97,7 +97,7 @@ func (w *portWatch) update(ctx context.Context, now *sockets) (again time.Durati
 		return wait, false
 	}
 	if ctx.Err() == nil && !reflect.DeepEqual(seen, w.record().Sockets) {
-		w.fire(ctx, record.PortsSeen{Run: w.run, Sockets: seen})
+		w.fire(ctx, record.PortsSeen{InRun: record.InRun(w.run), Sockets: seen})
 	}
 	return w.record().NextPortLook(w.polled, time.Now()), true
 }

@@ -16,23 +16,20 @@ import (
 // historyLines is how many probe lines a run keeps.
 const historyLines = 50
 
-// probeTasks returns the tasks that run a service's probes, from where the last monitor left them.
-func (w *runWatch) probeTasks(spec *live.Spec) []func(context.Context) {
+// startProbes runs a service's probes, from where the last monitor left them.
+func (w *runWatch) startProbes(ctx context.Context, tasks *sync.WaitGroup, spec *live.Spec) {
 	r := w.record()
 	log := &healthLog{rt: w.rt, key: w.key, mask: spec.Mask, health: w.rt.Health(w.key, w.run)}
-	var tasks []func(context.Context)
+	readiness, liveness := log.health.Readiness, log.health.Liveness
+	readiness.Passing = r.Passing
+	readiness.Passed = r.Passing || r.WasReady()
+	liveness.Passing = !r.Unhealthy
 	if p := spec.Service.Readiness; p != nil {
-		from := log.health.Readiness
-		from.Passing = r.Passing
-		from.Passed = r.Passing || r.WasReady()
-		tasks = append(tasks, func(ctx context.Context) { w.runProbe(ctx, spec, record.Readiness, *p, from, log) })
+		tasks.Go(func() { w.runProbe(ctx, spec, record.Readiness, *p, readiness, log) })
 	}
 	if p := spec.Service.Liveness; p != nil {
-		from := log.health.Liveness
-		from.Passing = !r.Unhealthy
-		tasks = append(tasks, func(ctx context.Context) { w.runProbe(ctx, spec, record.Liveness, *p, from, log) })
+		tasks.Go(func() { w.runProbe(ctx, spec, record.Liveness, *p, liveness, log) })
 	}
-	return tasks
 }
 
 // runProbe runs one probe until ctx ends, and fires each change of its verdict.

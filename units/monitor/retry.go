@@ -14,7 +14,7 @@ import (
 func (m *monitor) noteOutcome(message live.Message, err error) {
 	t := recordEvent
 	switch message.Topic {
-	case live.StreamChanged:
+	case live.StreamChanged, turnCame:
 		t = "take the output of a new run, which waits for that"
 	case live.ConfigChanged:
 		t = "follow the configuration"

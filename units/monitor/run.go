@@ -85,9 +85,7 @@ func (m *monitor) watchRun(ctx context.Context, key string, r *record.Record) (*
 	start(w.container != nil, w.container.followOutput)
 	start(r.Booting() || !r.WasReady() && r.Rules.Declared(), w.awaitBoot)
 	start(r.Looping(), w.awaitOutlasting)
-	for _, check := range w.probeTasks(spec) {
-		start(true, check)
-	}
+	w.startProbes(ctx, &m.tasks, spec)
 	if spec.Service.Lifecycle.Logs != nil {
 		m.withEngine(ctx, "run a logs command", func(e *engine.Engine) error { return w.followLogs(ctx, e, spec.Service) })
 	}
@@ -140,7 +138,7 @@ func (w *runWatch) sampleEarly(ctx context.Context) {
 	}
 }
 
-// sample measures the run. A cgroup that has used no CPU has been neither suspended nor resumed.
+// sample measures the run. A cgroup that has used no CPU has not been suspended, resumed or frozen.
 func (w *runWatch) sample(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -162,7 +160,7 @@ func (w *runWatch) sample(ctx context.Context) {
 	}
 	if kills.Count > w.killsSeen {
 		w.killsSeen = kills.Count
-		go w.fire(ctx, record.MemoryKillsSeen{Run: w.run, MemoryKills: kills})
+		go w.fire(ctx, record.MemoryKillsSeen{InRun: record.InRun(w.run), MemoryKills: kills})
 	}
 	suspended := w.record().Suspended
 	// On a terminal, suspending a job is ordinary.
@@ -170,7 +168,7 @@ func (w *runWatch) sample(ctx context.Context) {
 		pids, _ := w.members.PIDs() // a run that has ended has none
 		suspended = slices.ContainsFunc(pids, proc.Suspended)
 	}
-	if !w.recordingPause.Swap(true) {
+	if (active || w.record().Frozen) && !w.recordingPause.Swap(true) {
 		go w.recordPause(ctx, suspended)
 	}
 }
@@ -179,7 +177,7 @@ func (w *runWatch) sample(ctx context.Context) {
 func (w *runWatch) recordPause(ctx context.Context, suspended bool) {
 	defer w.recordingPause.Store(false)
 	if suspended != w.record().Suspended {
-		w.fire(ctx, record.SuspensionSeen{Run: w.run, Suspended: suspended})
+		w.fire(ctx, record.SuspensionSeen{InRun: record.InRun(w.run), Suspended: suspended})
 	}
 	w.failures.retry(ctx, recordEvent, func() error {
 		_, err := w.rt.SyncFrozen(ctx, w.record())

@@ -33,7 +33,7 @@ func TestAWatchEndsUpWithTheLatestRecord(t *testing.T) {
 		var firing sync.WaitGroup
 		for port := range 4 {
 			firing.Go(func() {
-				w.fire(t.Context(), record.PortsSeen{Run: 1, Sockets: record.Sockets{Listening: []int{4*round + port}}})
+				w.fire(t.Context(), record.PortsSeen{InRun: 1, Sockets: record.Sockets{Listening: []int{4*round + port}}})
 			})
 		}
 		firing.Wait()

@@ -32,48 +32,31 @@ const (
 	restartBurst    = 30
 )
 
-// restartTurns gives out those turns. Its zero value is ready.
+// restartTurns gives out those turns.
 type restartTurns struct {
 	last time.Time
-	// given has the turn of each stream that waits for one.
-	given map[string]time.Time
+	// waiting has the names of the streams whose turn has yet to come.
+	waiting map[string]bool
 }
 
-// wait returns how long a stream has yet to wait. isNew says that it has just got its turn.
-func (t *restartTurns) wait(name string, now time.Time) (left time.Duration, isNew bool) {
-	turn, known := t.given[name]
-	if !known {
-		if earliest := now.Add(-restartBurst * restartInterval); t.last.Before(earliest) {
-			t.last = earliest
-		}
-		t.last = t.last.Add(restartInterval)
-		turn = t.last
+// take returns how long it is until the next free turn, which may have passed.
+func (t *restartTurns) take(now time.Time) time.Duration {
+	if earliest := now.Add(-restartBurst * restartInterval); t.last.Before(earliest) {
+		t.last = earliest
 	}
-	if !turn.After(now) {
-		delete(t.given, name)
-		return 0, !known
-	}
-	if t.given == nil {
-		t.given = map[string]time.Time{}
-	}
-	t.given[name] = turn
-	return turn.Sub(now), !known
+	t.last = t.last.Add(restartInterval)
+	return t.last.Sub(now)
 }
 
 // syncStream hands a stream to the relay. A launcher waits for that, so this is where one is slowed.
-func (m *monitor) syncStream(message live.Message) error {
-	dir := m.rt.Path("streams", message.Name)
-	hadTurn := m.failed[message]
-	if hadTurn || stream.Held(dir) || !m.awaitsAutomaticRestart(dir) {
-		delete(m.turns.given, message.Name)
+func (m *monitor) syncStream(name string) error {
+	dir := m.rt.Path("streams", name)
+	if stream.Held(dir) || !m.awaitsAutomaticRestart(dir) {
 		return m.relay.Sync(dir)
 	}
-	left, isNew := m.turns.wait(message.Name, time.Now())
-	if left == 0 {
-		return m.relay.Sync(dir)
-	}
-	if isNew {
-		time.AfterFunc(left, func() { m.mail.post(message) })
+	if !m.turns.waiting[name] {
+		m.turns.waiting[name] = true
+		time.AfterFunc(m.turns.take(time.Now()), func() { m.mail.post(live.Message{Topic: turnCame, Name: name}) })
 	}
 	return nil
 }

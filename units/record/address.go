@@ -14,7 +14,7 @@ const MaxPrintedURLs = 16
 
 func (m *machine) urlPrinted(e URLPrinted) {
 	known := slices.ContainsFunc(m.Printed, func(u config.LocalURL) bool { return u.Port == e.URL.Port })
-	if e.Run == m.Run.Number && !known && len(m.Printed) < MaxPrintedURLs {
+	if !known && len(m.Printed) < MaxPrintedURLs {
 		m.Printed = append(slices.Clip(m.Printed), e.URL)
 	}
 }

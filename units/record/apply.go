@@ -9,6 +9,9 @@ import (
 // Apply returns the record after an event, and the effects of the transition. It
 // returns r itself if nothing changes, as for a state and an event with no row.
 func Apply(r *Record, event Event, now time.Time) (*Record, []Effect) {
+	if inRun, ok := event.(interface{ number() int }); ok && inRun.number() != r.RunNumber() {
+		return r, nil
+	}
 	m := &machine{Record: r.clone(), now: now}
 	for _, row := range r.table() {
 		if slices.Contains(row.from, r.State) && row.apply(m, event) {

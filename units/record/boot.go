@@ -61,7 +61,7 @@ func (b *Boot) Add(r *Record, look BootLook, now time.Time) Event {
 	overdue := now.Sub(r.Run.StartedAt) >= bootLimit
 	inTrouble := crashed || endsInError || now.Sub(b.revivedAt) < aftermath
 	if r.Booting() && (quiet || overdue) && !inTrouble {
-		return WentQuiet{r.Run.Number}
+		return WentQuiet{InRun(r.Run.Number)}
 	}
 
 	idle := now.Sub(b.lastWork) >= idleLimit
@@ -71,7 +71,7 @@ func (b *Boot) Add(r *Record, look BootLook, now time.Time) Event {
 	if stalled == r.Stalled && b.WasServer == r.MustListen {
 		return nil
 	}
-	return BootSeen{Run: r.Run.Number, Stalled: stalled, MustListen: b.WasServer}
+	return BootSeen{InRun: InRun(r.Run.Number), Stalled: stalled, MustListen: b.WasServer}
 }
 
 func (b *Boot) note(look BootLook, now time.Time) {
@@ -108,8 +108,6 @@ func (r *Record) ListenedLast(history []Run) bool {
 }
 
 func (m *machine) bootSeen(e BootSeen) {
-	if e.Run == m.Run.Number {
-		m.Stalled = e.Stalled
-		m.MustListen = e.MustListen
-	}
+	m.Stalled = e.Stalled
+	m.MustListen = e.MustListen
 }

@@ -71,15 +71,15 @@ func TestWhenAWaitGivesUp(t *testing.T) {
 		again  time.Duration
 	}{
 		{"a slow boot", server, nil, false, 0},
-		{"idle after an error", server, events(BootSeen{Run: 1, Stalled: true}), false, reloadTime},
+		{"idle after an error", server, events(BootSeen{InRun: 1, Stalled: true}), false, reloadTime},
 		{"busy on another port", server, events(listens(81)), false, 0},
-		{"idle on another port", server, events(listens(81), BootSeen{Run: 1, Stalled: true}), false, reloadTime},
+		{"idle on another port", server, events(listens(81), BootSeen{InRun: 1, Stalled: true}), false, reloadTime},
 		{"reloading", server, append(closed, pause(2*s)), false, 3 * s},
 		{"broken", server, append(closed, pause(5*s)), true, 0},
 		{"two crashes", always, crashes(s, s), false, 0},
 		{"three crashes", always, crashes(s, s, s), true, 0},
 		{"three of ten tries", withPolicy(plain, config.RestartAlways, 10), crashes(s, s, s), false, 0},
-		{"a watch loop", plain, saves(true, s, s, s, s), true, 0},
+		{"a watch loop", plain, saves(true, time.Second, time.Second, s, s, s, s), true, 0},
 		{"three crashes and an edit", always, append(crashes(s, s, s), saved), false, 0},
 		{"a restart that fails", plain, events(quiet, saved, ChangeHandled{Error: "no"}), false, reloadTime},
 		{"ready", plain, events(quiet), false, 0},

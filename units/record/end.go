@@ -111,7 +111,7 @@ func exitedUnready(code int) *Cause {
 // awaitsLine reports whether a run has exited well, and its ready_log_line may be among the lines still on their way.
 func (r *Record) awaitsLine() bool {
 	ended := r.State == Exited || r.State == Backoff
-	return ended && r.Run.Completed && r.Rules.ReadyBy == ByLog && !r.Rules.MeantToEnd && !r.WasReady() && !r.Drained
+	return ended && r.Run.Completed && r.Rules.ReadyBy == ByLog && !r.Rules.MeantToEnd && !r.WasReady() && r.LastDrained < r.LastEnded
 }
 
 // end closes the live run. The notes follow the last of its output.
@@ -124,6 +124,7 @@ func (m *machine) end(next State, at time.Time, cause *Cause, notes ...string) {
 		notes = slices.Insert(notes, 0, cause.Message)
 	}
 	m.State = next
+	m.LastEnded = m.Run.Number
 	m.Run.StoppedBy = m.Stopper().String()
 	m.Run.Live = false
 	m.Run.FinishedAt = at
@@ -178,12 +179,12 @@ func (m *machine) timedOut(e Ending) *Cause {
 }
 
 func (m *machine) outputDrained(e OutputDrained) {
+	lineMissed := m.awaitsLine()
+	m.LastDrained = max(m.LastDrained, e.Run)
 	if m.Run == nil || e.Run != m.Run.Number {
 		m.emit(SaveOutput(e)) // a quick restart has moved the record on
 		return
 	}
-	lineMissed := m.awaitsLine()
-	m.Drained = true
 	if m.ClientPID == 0 {
 		m.Run.Output = e.Output
 	}

@@ -6,9 +6,15 @@ import (
 	"kranz/translate/config"
 )
 
-// Event is something that has happened to a target. An event that names a run
-// changes nothing once another run has begun.
+// Event is something that has happened to a target.
 type Event interface{ event() }
+
+// InRun is the number of the run that an event is about. Such an event changes nothing once another run has begun.
+type InRun int
+
+func (InRun) event() {}
+
+func (n InRun) number() int { return int(n) }
 
 // What clients and operations do.
 type (
@@ -17,6 +23,9 @@ type (
 		Definition Definition
 		Unit       string
 		Request    Request
+		// InBackoff says that the service was in its backoff when the start was planned. systemd
+		// may have begun its next run since, which the start has then stopped.
+		InBackoff bool
 	}
 	// ActionRequested opens a run of an action.
 	ActionRequested struct {
@@ -32,9 +41,9 @@ type (
 	// StopRequested comes before systemd is asked for the stop. That of a restart has no author.
 	StopRequested struct{ By Author }
 	// StopFinished says that the stop of a run, or of its backoff, has succeeded.
-	StopFinished struct{ Run int }
+	StopFinished struct{ InRun }
 	// StopFailed says that the run goes on.
-	StopFailed struct{ Run int }
+	StopFailed struct{ InRun }
 	// RestartBegan names the operation that will stop the service and start it again. An empty Operation calls that off.
 	RestartBegan struct {
 		Target    Target
@@ -121,51 +130,51 @@ type (
 	Defined struct{ Definition Definition }
 	// ProbePassed is a check that has begun to pass.
 	ProbePassed struct {
-		Run   int
+		InRun
 		Check Check
 	}
 	// ProbeFailed is a check that has failed as often as its threshold allows.
 	ProbeFailed struct {
-		Run   int
+		InRun
 		Check Check
 		Error string
 	}
 	// LineMatched says that the run has printed its ready_log_line. It may have ended since.
-	LineMatched struct{ Run int }
+	LineMatched struct{ InRun }
 	// URLPrinted says that the run has printed an address of this machine.
 	URLPrinted struct {
-		Run int
+		InRun
 		URL config.LocalURL
 	}
 	// PortsSeen is the state of the run's ports now.
 	PortsSeen struct {
-		Run int
+		InRun
 		Sockets
 	}
 	// WentQuiet says that the run's processes have done their booting.
-	WentQuiet struct{ Run int }
+	WentQuiet struct{ InRun }
 	// MemoryKillsSeen says that the run goes on after the kernel has killed some of its processes.
 	MemoryKillsSeen struct {
-		Run int
+		InRun
 		MemoryKills
 	}
 	// SuspensionSeen says whether a signal has stopped one of the run's processes.
 	SuspensionSeen struct {
-		Run       int
+		InRun
 		Suspended bool
 	}
 	// FreezeSeen says whether the run's cgroup is frozen.
 	FreezeSeen struct {
-		Run    int
+		InRun
 		Frozen bool
 	}
 	// BootSeen is what Boot makes of a run that has yet to be ready. Its fields are as in Health.
 	BootSeen struct {
-		Run                 int
+		InRun
 		Stalled, MustListen bool
 	}
 	// LoopOutlasted says that the run has lasted until OutlastsLoopAt.
-	LoopOutlasted struct{ Run int }
+	LoopOutlasted struct{ InRun }
 	// StatusAnswered is one attempt of a detached service's status command.
 	StatusAnswered struct {
 		// Asked is the stage in which the attempt began.
@@ -242,8 +251,6 @@ const (
 func (StartRequested) event()  {}
 func (ActionRequested) event() {}
 func (StopRequested) event()   {}
-func (StopFinished) event()    {}
-func (StopFailed) event()      {}
 func (RestartBegan) event()    {}
 func (OnDemandOpened) event()  {}
 func (OnDemandClosed) event()  {}
@@ -261,17 +268,6 @@ func (UnitLost) event()        {}
 func (UnitFound) event()       {}
 func (OperationEnded) event()  {}
 func (Defined) event()         {}
-func (ProbePassed) event()     {}
-func (ProbeFailed) event()     {}
-func (LineMatched) event()     {}
-func (BootSeen) event()        {}
-func (WentQuiet) event()       {}
-func (MemoryKillsSeen) event() {}
-func (SuspensionSeen) event()  {}
-func (FreezeSeen) event()      {}
-func (LoopOutlasted) event()   {}
-func (URLPrinted) event()      {}
-func (PortsSeen) event()       {}
 func (StatusAnswered) event()  {}
 func (OutputDrained) event()   {}
 func (ChangeSeen) event()      {}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"kranz/units/lists"
 )
 
 // This file defines readiness: what the monitor sees of a live run, and what follows from it.
@@ -200,11 +202,7 @@ func (r *Record) HasPortMismatch() bool {
 func PortWords(ports []int) string { return joinPorts(ports, " and ") }
 
 func joinPorts(ports []int, separator string) string {
-	words := make([]string, len(ports))
-	for i, port := range ports {
-		words[i] = strconv.Itoa(port)
-	}
-	return strings.Join(words, separator)
+	return strings.Join(lists.Map(ports, strconv.Itoa), separator)
 }
 
 // meetsReadiness reports whether everything that makes a live run ready is so.
@@ -246,10 +244,8 @@ func (m *machine) updateReady(why string) {
 
 func (m *machine) probePassed(e ProbePassed) {
 	switch {
-	case e.Run != m.Run.Number:
 	case e.Check == Readiness:
-		m.Passing = true
-		m.updateReady("")
+		m.pass()
 	case m.Unhealthy:
 		m.Unhealthy = false
 		m.Since = m.now
@@ -260,7 +256,6 @@ func (m *machine) probePassed(e ProbePassed) {
 // probeFailed has no row for Stopping: a service that is shutting down is expected to fail its probes.
 func (m *machine) probeFailed(e ProbeFailed) {
 	switch {
-	case e.Run != m.Run.Number:
 	case e.Check == Readiness:
 		m.Passing = false
 		m.updateReady(e.Error)
@@ -272,28 +267,26 @@ func (m *machine) probeFailed(e ProbeFailed) {
 }
 
 // lineMatched also counts for a run that has ended, whose line was still on its way.
-func (m *machine) lineMatched(e LineMatched) {
-	switch {
-	case m.Run == nil, e.Run != m.Run.Number:
-	case m.State == Running:
-		m.Passing = true
-		m.updateReady("")
-	case !m.WasReady():
+func (m *machine) lineMatched(LineMatched) {
+	if m.State == Running {
+		m.pass()
+	} else if m.Run != nil && !m.WasReady() {
 		m.Run.ReadyAt = m.now
 	}
 }
 
-func (m *machine) wentQuiet(e WentQuiet) {
-	if e.Run == m.Run.Number && m.Booting() {
-		m.Passing = true
-		m.updateReady("")
+func (m *machine) wentQuiet(WentQuiet) {
+	if m.Booting() {
+		m.pass()
 	}
 }
 
+func (m *machine) pass() {
+	m.Passing = true
+	m.updateReady("")
+}
+
 func (m *machine) portsSeen(e PortsSeen) {
-	if e.Run != m.Run.Number {
-		return
-	}
 	m.Sockets = e.Sockets
 	m.Forwarded = m.Forwarded || e.ViaForwarder
 	for _, port := range m.ExpectedPorts() {
@@ -309,15 +302,11 @@ func (m *machine) portsSeen(e PortsSeen) {
 }
 
 func (m *machine) suspensionSeen(e SuspensionSeen) {
-	if e.Run == m.Run.Number {
-		m.Suspended = e.Suspended
-		m.updateReady("")
-	}
+	m.Suspended = e.Suspended
+	m.updateReady("")
 }
 
 func (m *machine) freezeSeen(e FreezeSeen) {
-	if e.Run == m.Run.Number {
-		m.Frozen = e.Frozen
-		m.updateReady("")
-	}
+	m.Frozen = e.Frozen
+	m.updateReady("")
 }

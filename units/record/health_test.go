@@ -92,7 +92,7 @@ func TestReadyBy(t *testing.T) {
 // crashes is the first runs of a service, each of which fails after a time, and then the start of the next.
 func crashes(lasting ...time.Duration) (list []Event) {
 	for i, d := range lasting {
-		list = slices.Concat(list, events(pause(d), exit(3), pause(time.Second)), launch(i+2), events(WentQuiet{i + 2}))
+		list = slices.Concat(list, events(pause(d), exit(3), pause(time.Second)), launch(i+2), events(WentQuiet{InRun(i + 2)}))
 	}
 	return list
 }
@@ -100,7 +100,7 @@ func crashes(lasting ...time.Duration) (list []Event) {
 // saves is like crashes, for runs that a watch ends. With own, the service was writing as the file changed.
 func saves(own bool, lasting ...time.Duration) (list []Event) {
 	for i, d := range lasting {
-		list = slices.Concat(list, events(pause(d), ChangeSeen{FileChange{Own: own}}, request(FileChanged)), launch(i+2), events(WentQuiet{i + 2}))
+		list = slices.Concat(list, events(pause(d), ChangeSeen{FileChange{Own: own}}, request(FileChanged)), launch(i+2), events(WentQuiet{InRun(i + 2)}))
 	}
 	return list
 }
@@ -108,8 +108,10 @@ func saves(own bool, lasting ...time.Duration) (list []Event) {
 func TestLoops(t *testing.T) {
 	const s = time.Second
 	const crashLoop = "is in a crash loop: it has crashed 2 times in a row, and last exited with code 3"
-	const watchLoop = "is in a watch loop: main.go has changed soon after each of its last 3 starts"
-	edited := StartRequested{Definition: Definition{Fingerprint: "new"}}
+	const watchLoop = "is in a watch loop: main.go has changed soon after each of its last 5 starts"
+	inBackoff := request(ManualStart).(StartRequested)
+	inBackoff.InBackoff = true
+	edited := StartRequested{Definition: Definition{Fingerprint: "new"}, InBackoff: true}
 	tell(t, started, []story{
 		{"one crash", always, crashes(s), "running ready #2"},
 		{"two crashes", always, crashes(s, s), "running restarting #3 " + crashLoop},
@@ -117,12 +119,13 @@ func TestLoops(t *testing.T) {
 		{"outlasted", always, append(crashes(s, s), LoopOutlasted{3}), "running ready #3"},
 		{"restarted", always, append(crashes(s, s), request(Restart)), "queued starting #3"},
 		{"stopped", always, append(crashes(s, s), StopRequested{}, exit(0)), "stopped stopped #3"},
-		{"a backoff cut short", always, append(crashes(s), exit(3), request(ManualStart)), "queued restarting #2 " + crashLoop},
+		{"a backoff cut short", always, append(crashes(s), exit(3), inBackoff), "queued restarting #2 " + crashLoop},
+		{"and systemd was quicker", always, append(crashes(s, s), StopBegan{}, exit(0), inBackoff), "queued restarting #3 " + crashLoop},
 		{"a new definition", always, append(crashes(s), exit(3), edited), "queued starting #2"},
-		{"it writes at once", plain, saves(true, s, s, s), "running restarting #4 " + watchLoop},
-		{"it writes after its boot", plain, saves(true, 8*s, 12*s, 8*s), "running restarting #4 " + watchLoop},
-		{"a person saves in rhythm", plain, saves(false, s, s, s, s), "running ready #5"},
-		{"it writes now and then", plain, saves(true, s, s, time.Minute, s), "running ready #5"},
+		{"it writes at once", plain, saves(true, s, s, s, s, s), "running restarting #6 " + watchLoop},
+		{"it writes after its boot", plain, saves(true, 8*s, 12*s, 8*s, 8*s, 8*s), "running restarting #6 " + watchLoop},
+		{"a person saves in rhythm", plain, saves(false, s, s, s, s, s, s), "running ready #7"},
+		{"it writes now and then", plain, saves(true, s, s, s, time.Minute, s, s), "running ready #7"},
 	})
 
 	l := after(t, always, started, crashes(s, 2*s))
@@ -131,5 +134,5 @@ func TestLoops(t *testing.T) {
 	wantEqual(t, l.CrashedLately(l.now), true)
 	wantEqual(t, l.CrashedLately(l.now.Add(time.Minute)), false)
 	wantEqual(t, after(t, always, started).OutlastsLoopAt().IsZero(), true)
-	wantEqual(t, after(t, plain, started, saves(true, s, s, s)).Loop.Kind(), "watch")
+	wantEqual(t, after(t, plain, started, saves(true, s, s, s, s, s)).Loop.Kind(), "watch")
 }

@@ -48,7 +48,7 @@ func (k MemoryKills) Summary() string {
 }
 
 func (m *machine) memoryKillsSeen(e MemoryKillsSeen) {
-	if e.Run == m.Run.Number && e.Count > m.Run.OutOfMemory.Count {
+	if e.Count > m.Run.OutOfMemory.Count {
 		m.Run.OutOfMemory = e.MemoryKills
 		m.note(e.Summary())
 	}

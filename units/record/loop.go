@@ -12,8 +12,9 @@ const (
 	quickRun = 20 * time.Second
 	// crashesInLoop and changesInLoop are how many runs in a row make one.
 	crashesInLoop = 2
-	changesInLoop = 3
-	// suspiciousChanges is how many short runs a watch must end before the monitor looks at who makes the changes.
+	changesInLoop = 5
+	// suspiciousChanges is how many of a watch loop's runs count whoever has changed the file. Only
+	// then does the monitor look at who does, since that costs CPU.
 	suspiciousChanges = 2
 )
 
@@ -22,8 +23,6 @@ type Loop struct {
 	Runs int `json:"runs,omitempty"`
 	// Longest is the longest of them.
 	Longest time.Duration `json:"longest,omitempty"`
-	// Changes counts the short runs in a row that a watch has ended, whoever changed the file.
-	Changes int `json:"changes,omitempty"`
 	// File is the one whose change ended the latest run. It is "" for crashes.
 	File string `json:"file,omitempty"`
 	// Cause is that of the latest crash.
@@ -70,11 +69,7 @@ func (r *Record) OutlastsLoopAt() time.Time {
 	return r.Run.StartedAt.Add(2*r.Loop.Longest + time.Second)
 }
 
-func (m *machine) loopOutlasted(e LoopOutlasted) {
-	if e.Run == m.Run.Number {
-		m.Loop = Loop{}
-	}
-}
+func (m *machine) loopOutlasted(LoopOutlasted) { m.Loop = Loop{} }
 
 // countCrash follows the end of a run that systemd will restart. Cause is nil for a good end.
 func (m *machine) countCrash(cause *Cause, at time.Time) {
@@ -93,25 +88,27 @@ func (m *machine) countCrash(cause *Cause, at time.Time) {
 
 // MayBeInWatchLoop reports whether it matters who makes the next change to a watched file.
 func (r *Record) MayBeInWatchLoop(now time.Time) bool {
-	return r.Loop.Changes >= suspiciousChanges && now.Sub(r.StartRequestedAt) < quickRun
+	return r.Loop.File != "" && r.Loop.Runs >= suspiciousChanges && now.Sub(r.StartRequestedAt) < quickRun
 }
 
 // countChange follows a restart by a watch.
 func (m *machine) countChange(file string) {
-	loop := m.Loop
-	m.Loop = Loop{}
+	if m.Loop.File == "" {
+		m.Loop = Loop{}
+	}
 	if m.Run == nil || m.now.Sub(m.Run.StartedAt) >= quickRun {
+		m.Loop = Loop{}
 		return
 	}
-	if m.FileChange != nil && m.FileChange.Own {
-		m.Loop = Loop{Runs: loop.Runs + 1, Longest: max(loop.Longest, m.now.Sub(m.Run.StartedAt)), File: file}
+	m.Loop = Loop{Runs: m.Loop.Runs + 1, Longest: max(m.Loop.Longest, m.now.Sub(m.Run.StartedAt)), File: file}
+	if m.FileChange == nil || !m.FileChange.Own {
+		m.Loop = Loop{Runs: min(m.Loop.Runs, suspiciousChanges), File: file}
 	}
-	m.Loop.Changes = loop.Changes + 1
 }
 
 // forgetLoop follows a start that someone asked for. One that only cuts a backoff short has mended nothing.
 func (m *machine) forgetLoop(e StartRequested) {
-	if m.State == Backoff && e.Definition.Fingerprint == m.Fingerprint && e.Request.StartReason != FileChanged {
+	if e.InBackoff && e.Definition.Fingerprint == m.Fingerprint && e.Request.StartReason != FileChanged {
 		return
 	}
 	m.StartRequestedAt = m.now

@@ -39,9 +39,9 @@ func (r *Record) ProbeEvent(check Check, passing bool, lastError string) Event {
 	case check == Readiness && passing == r.Passing, check == Liveness && passing != r.Unhealthy:
 		return nil
 	case passing:
-		return ProbePassed{Run: r.Run.Number, Check: check}
+		return ProbePassed{InRun: InRun(r.Run.Number), Check: check}
 	}
-	return ProbeFailed{Run: r.Run.Number, Check: check, Error: lastError}
+	return ProbeFailed{InRun: InRun(r.Run.Number), Check: check, Error: lastError}
 }
 
 // StatusPoll follows the attempts of a detached service's status command during one Stage.

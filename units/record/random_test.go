@@ -38,13 +38,13 @@ func (d dice) event(l *life) Event {
 	}
 	return pick[Event](d,
 		pause(time.Duration(d.IntN(3000))*time.Millisecond),
-		StopRequested{}, StopFinished{run}, StopFailed{run}, RestartBegan{target, pick(d, "", "op")}, OperationEnded{"op"},
+		StopRequested{}, StopFinished{InRun(run)}, StopFailed{InRun(run)}, RestartBegan{target, pick(d, "", "op")}, OperationEnded{"op"},
 		OnDemandOpened{Target: target}, OnDemandClosed{}, RuntimeEnded{}, LauncherWaits{For: "db"}, StartRefused{Cause{Type: PortConflict}},
 		ResourceFound{}, StopBegan{}, MainExited{ending}, UnitEnded{Ending: ending}, UnitEnded{Ending: ending},
 		UnitLost{l.Version(), d.flip(), d.flip()}, UnitFound{Compared: l.Version(), PID: d.IntN(2), Stopping: d.flip()},
-		Defined{d.definition}, ProbePassed{run, pick(d, Readiness, Liveness)}, ProbeFailed{run, pick(d, Readiness, Liveness), "no"},
-		LineMatched{run}, PortsSeen{run, Sockets{Listening: ports, Answering: ports}}, WentQuiet{run},
-		SuspensionSeen{run, d.flip()}, FreezeSeen{run, d.flip()}, MemoryKillsSeen{run, MemoryKills{Count: d.IntN(3)}}, BootSeen{run, d.flip(), d.flip()}, LoopOutlasted{run},
+		Defined{d.definition}, ProbePassed{InRun(run), pick(d, Readiness, Liveness)}, ProbeFailed{InRun(run), pick(d, Readiness, Liveness), "no"},
+		LineMatched{InRun(run)}, PortsSeen{InRun(run), Sockets{Listening: ports, Answering: ports}}, WentQuiet{InRun(run)},
+		SuspensionSeen{InRun(run), d.flip()}, FreezeSeen{InRun(run), d.flip()}, MemoryKillsSeen{InRun(run), MemoryKills{Count: d.IntN(3)}}, BootSeen{InRun(run), d.flip(), d.flip()}, LoopOutlasted{InRun(run)},
 		StatusAnswered{Asked: l.Stage(), Answer: pick(d, NoAnswer, AnswerUp, AnswerDown), Persistent: d.flip()},
 		OutputDrained{Run: run}, WatchFailed{target, "no"}, ChangeSeen{FileChange{At: l.now, Own: d.flip()}}, ChangeHandled{l.now, pick(d, "", "no")},
 	)
@@ -114,7 +114,7 @@ func step(t *testing.T, l *life, event Event, streams *ledger) {
 
 	stopped := &life{Record: l.Record, now: l.now}
 	stopped.apply(t, StopRequested{})
-	stopped.apply(t, StopFinished{stopped.RunNumber()})
+	stopped.apply(t, StopFinished{InRun(stopped.RunNumber())})
 	if stopped.Active() {
 		t.Fatalf("a stop in state %s leaves it %s", l.State, stopped.State)
 	}

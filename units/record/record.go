@@ -44,6 +44,9 @@ type Record struct {
 	Unit  string `json:"unit,omitempty"`
 	// LastNumber is the highest run number that has been given out.
 	LastNumber int `json:"last_number,omitempty"`
+	// LastEnded is the latest run that has ended in this runtime, and LastDrained the latest whose output has all been relayed.
+	LastEnded   int `json:"last_ended,omitempty"`
+	LastDrained int `json:"last_drained,omitempty"`
 
 	// Request is a start that has not yet reached its command.
 	Request *Request `json:"request,omitempty"`
@@ -127,8 +130,6 @@ type Progress struct {
 	ExpectedRestart ExpectedRestart `json:"expected_restart,omitempty"`
 	// Leftovers says that processes outlived the command, and were ended.
 	Leftovers bool `json:"leftovers,omitempty"`
-	// Drained says that all the output of the ended run has been relayed.
-	Drained bool `json:"drained,omitempty"`
 	// Restored says that the record was lost, and rebuilt from history and from systemd.
 	Restored bool `json:"restored,omitempty"`
 }

@@ -118,6 +118,5 @@ func Restore(d Definition, unit string, last *Run, cgroup string) *Record {
 	case last.Completed:
 		r.State = Exited
 	}
-	r.Drained = !r.Live()
 	return r
 }

@@ -22,17 +22,11 @@ func (m *machine) stopBegan(StopBegan) {
 }
 
 // stopFinished usually finds that the hooks have closed the run already.
-func (m *machine) stopFinished(e StopFinished) {
-	if e.Run == m.RunNumber() {
-		m.halt("stopped")
-	}
-}
+func (m *machine) stopFinished(StopFinished) { m.halt("stopped") }
 
-func (m *machine) stopFailed(e StopFailed) {
-	if e.Run == m.RunNumber() {
-		m.State = Running
-		m.StoppedBy = Author{}
-	}
+func (m *machine) stopFailed(StopFailed) {
+	m.State = Running
+	m.StoppedBy = Author{}
 }
 
 func (m *machine) runtimeEnded(RuntimeEnded) {

@@ -59,7 +59,7 @@ func (obs *Observation) tryProbes(ctx context.Context, s *plan.Service) (failure
 		if err != nil {
 			failure = spec.Mask(err.Error())
 		} else if s.Record.Phase() == record.PhaseUnhealthy {
-			if r, err := obs.Runtime.Fire(ctx, s.Key(), record.ProbePassed{Run: run, Check: check}); err == nil {
+			if r, err := obs.Runtime.Fire(ctx, s.Key(), record.ProbePassed{InRun: record.InRun(run), Check: check}); err == nil {
 				s.Record = r
 			}
 		}
