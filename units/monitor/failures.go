@@ -110,20 +110,17 @@ func (f *failures) retry(ctx context.Context, t task, try func() error) {
 	}
 }
 
-// markAlive says in the status that the monitor's loop still turns.
-func (f *failures) markAlive() {
+// setStatus changes what the monitor says of itself.
+func (f *failures) setStatus(change func(*live.MonitorStatus)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.status.AliveAt = uint64(proc.Monotonic().Microseconds())
+	change(&f.status)
 	report(f.save(f.status))
 }
 
-// markCaughtUp says in the status that the records are as this monitor sees things.
-func (f *failures) markCaughtUp() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.status.CatchingUp = false
-	report(f.save(f.status))
+// markAlive says in the status that the monitor's loop still turns.
+func (f *failures) markAlive() {
+	f.setStatus(func(s *live.MonitorStatus) { s.AliveAt = uint64(proc.Monotonic().Microseconds()) })
 }
 
 // checkDescriptors fails if the monitor is about to run out of descriptors. A port

@@ -43,10 +43,7 @@ func (m *monitor) lineWatcher(ctx context.Context, origin journalread.Origin) fu
 }
 
 func (m *monitor) lineMatched(ctx context.Context, origin journalread.Origin) {
-	m.runsMu.Lock()
-	w := m.runs[origin.Target]
-	m.runsMu.Unlock()
-	if w != nil && w.run == origin.Run {
+	if w, runs := m.runOf(origin.Target).(*runWatch); runs && w.run == origin.Run {
 		w.ports.update(ctx, m.listing.fresh()) // the line does not count if the server has taken the wrong port
 	}
 	m.fire(ctx, origin.Target, record.LineMatched{InRun: record.InRun(origin.Run)})

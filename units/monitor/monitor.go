@@ -249,7 +249,7 @@ func (m *monitor) catchUp(ctx context.Context) {
 				return
 			}
 		}
-		m.failures.markCaughtUp()
+		m.failures.setStatus(func(s *live.MonitorStatus) { s.CatchingUp = false })
 	})
 }
 
