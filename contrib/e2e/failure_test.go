@@ -78,7 +78,7 @@ func TestAStartThatTimesOutShowsTheErrorOfTheLiveRun(t *testing.T) {
 	s := newStack(t, `services:
   api: {command: sh throw; exec sleep 600, ready_log_line: serving}
 `)
-	s.Write("throw", deepThrow)
+	s.Write("throw", strings.Replace(deepThrow, "\n", "; sleep 0.4\n", 1)) // it pauses midway, as under load
 	s.OK("up", "-d", "--no-wait")
 	s.OK("wait", "api", "--match", "java:300", "--timeout", "20s")
 	wantText(t, s.Run("wait", "api", "--timeout", "100ms").Stderr, deepSummary+" (")

@@ -59,6 +59,8 @@ type (
 		Run     int
 		Problem diagnose.Problem
 	}
+	// Unfinished takes back one Erred with this key, whose lines have gone on. A new one has them all.
+	Unfinished struct{ Key string }
 	// Requesting says that kranz is about to make a request, or to run a command that may.
 	Requesting struct{}
 	// Answered is a request that has been served. Began is set if kranz itself made it.
@@ -98,6 +100,8 @@ func Replay(before Evidence, events []Event) (Evidence, []record.Change) {
 			e.settled(what.Outcome)
 		case Erred:
 			e.erred(what)
+		case Unfinished:
+			e.takeBack(what.Key)
 		case Requesting:
 			e.RequestedSince = true
 		case Answered:
@@ -243,6 +247,13 @@ func (e *replay) erred(event Erred) {
 		err.Edit = e.Load.File
 	}
 	e.add(err)
+}
+
+func (e *replay) takeBack(key string) {
+	if at := slices.IndexFunc(e.Errors, func(err Error) bool { return err.Key == key }); at >= 0 {
+		e.Errors[at].Problem.Count--
+		e.forget(func(err Error) bool { return err.Key == key && err.Problem.Count == 0 })
+	}
 }
 
 // add counts a repeat, or takes a new error in place of those that it makes obsolete.

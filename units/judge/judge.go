@@ -158,6 +158,7 @@ func (j *Judge) Handle(m live.Message) {
 	case live.ErrorsDismissed:
 		if s := j.services[m.Name]; s != nil {
 			s.news.folder = nil
+			s.news.lastLines = nil
 			s.news.add(now, assess.Dismissed{})
 			j.lookBy(now)
 		}

@@ -18,6 +18,9 @@ const (
 	// maxEvents bounds what is kept of a service between looks, and maxErrorLines what is folded. Further errors are only counted.
 	maxEvents     = 2000
 	maxErrorLines = 10_000
+	// An error that a look has taken may still go on, after a pause and a number of lines of at most these.
+	maxResumePause = 2 * time.Second
+	maxResumeLines = 1000
 )
 
 // news is what has happened to a service since the last look.
@@ -31,6 +34,9 @@ type news struct {
 	folderRun, errorLines int
 	firstError, lastError time.Time
 	unfolded              int
+	// lastLines are those of the latest error, and lastKey is what a look has taken it for.
+	lastLines []diagnose.Line
+	lastKey   string
 
 	// started is the latest run that events has been told of, and booted how it has been told of its boot.
 	started int
@@ -118,12 +124,26 @@ func (n *news) addAccess(now time.Time, access diagnose.Access) bool {
 }
 
 func (n *news) addErrorLine(run int, line diagnose.Line) {
+	goesOn := !line.Begins && run == n.folderRun && len(n.lastLines) > 0 && len(n.lastLines) < maxResumeLines &&
+		line.Source == n.lastLines[0].Source && line.Time.Sub(n.lastError) < maxResumePause
+	if !goesOn {
+		n.lastLines = nil
+	}
 	if n.folder == nil || run != n.folderRun {
 		n.folder = &diagnose.Folder{}
 		n.folderRun = run
 		n.errorLines = 0
 		n.unfolded = 0
 		n.firstError = line.Time
+		if goesOn {
+			n.add(n.lastLines[0].Time.Add(-1), assess.Unfinished{Key: n.lastKey}) // just before the whole error
+			for _, earlier := range n.lastLines {
+				n.folder.Add(earlier)
+			}
+		}
+	}
+	if goesOn || line.Begins {
+		n.lastLines = append(n.lastLines, line)
 	}
 	n.lastError = line.Time
 	n.errorLines++
@@ -141,6 +161,10 @@ func (n *news) takeErrors(now time.Time) (problems []diagnose.Problem, uncounted
 	}
 	problems, omitted := n.folder.Problems()
 	n.folder = nil
+	n.lastKey = ""
+	if len(problems) > 0 {
+		n.lastKey = slices.MaxFunc(problems, func(p, q diagnose.Problem) int { return p.Order - q.Order }).Key
+	}
 	return problems, omitted + n.unfolded
 }
 
