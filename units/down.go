@@ -30,11 +30,14 @@ type DownOptions struct {
 // Down stops the services, dependents first, and returns once the runtime is
 // gone. With no runtime it does nothing.
 func (p *Project) Down(ctx context.Context, o DownOptions) error {
-	err := p.endRuntime(ctx, o)
-	if err == nil && live.RootedAt(live.Listed(), p.Directory) == nil {
+	if err := p.endRuntime(ctx, o); err != nil {
+		return err
+	}
+	// If somebody has made a new runtime meanwhile, the containers are its own.
+	if e, _, err := p.Find(ctx); e == nil && err == nil {
 		container.StopSurvivors(ctx, p.State(nil), p.Warn)
 	}
-	return err
+	return nil
 }
 
 func (p *Project) endRuntime(ctx context.Context, o DownOptions) error {
