@@ -10,6 +10,7 @@ import (
 	"kranz/units"
 	"kranz/units/checkout"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/plan"
 )
 
@@ -36,11 +37,7 @@ func actionListTool() tool {
 		description: "The project's one-off commands, such as tests, builds and migrations, each with its latest result. Prefer one to your own command.",
 	}, func(ctx context.Context, c *call, in arguments) ([]action, error) {
 		all, err := c.project.Actions(ctx, in.Owner)
-		var actions []action
-		for _, a := range all {
-			actions = append(actions, c.action(a))
-		}
-		return fit(c, actions, "actions"), err
+		return fit(c, lists.Map(all, c.action), "actions"), err
 	})
 }
 
@@ -93,7 +90,7 @@ func actionRunTool() tool {
 			return nil, err
 		}
 		answer := &ran{Plan: c.plan(outcome.Plan)}
-		answer.Result, err = c.awaitAction(ctx, outcome.Plan.Action, outcome.Run, duration(timeLeft(in.Wait.orDefault(), began)))
+		answer.Result, err = c.awaitAction(outcome.Plan.Action, outcome.Run, duration(timeLeft(in.Wait.orDefault(), began)))
 		switch {
 		case units.HasCode(err, fault.Cancelled), units.HasCode(err, fault.WaitTimeout):
 			return &ran{Action: outcome.Plan.Action, Continues: true}, err
@@ -106,9 +103,7 @@ func actionRunTool() tool {
 
 // beginInTurn begins an action once its owner runs no other. If that takes longer than limit, it fails with action_busy.
 func (c *call) beginInTurn(ctx context.Context, r plan.Request, limit duration) (*units.Outcome, error) {
-	waiting, cancel := c.untilClientLeaves(ctx)
-	defer cancel()
-	waiting, cancel = context.WithTimeout(waiting, limit.orDefault())
+	waiting, cancel := context.WithTimeout(c.waiting, limit.orDefault())
 	defer cancel()
 	for {
 		outcome, err := c.project.Apply(ctx, r, units.Controls{})
@@ -125,16 +120,14 @@ func (c *call) beginInTurn(ctx context.Context, r plan.Request, limit duration) 
 }
 
 // awaitAction waits for the end of a run, or with 0 of the latest.
-func (c *call) awaitAction(ctx context.Context, id string, run int, limit duration) (*actionResult, error) {
+func (c *call) awaitAction(id string, run int, limit duration) (*actionResult, error) {
 	c.progress.report(id + " is running")
-	ctx, cancel := c.untilClientLeaves(ctx)
-	defer cancel()
-	ended, err := c.project.AwaitAction(ctx, id, run, resultLines, limit.orDefault())
+	ended, err := c.project.AwaitAction(c.waiting, id, run, resultLines, limit.orDefault())
 	next := toolCall("wait", hintArguments{Action: id, Runtime: c.runtime}) + " waits for its result."
 	switch {
 	case err == nil:
 		return c.result(ended), nil
-	case ctx.Err() != nil:
+	case c.waiting.Err() != nil:
 		return nil, fault.New(fault.Cancelled, "the request was cancelled, and %s goes on", id).WithHint("%s", next)
 	case fault.Is(err, fault.WaitTimeout):
 		return nil, checkout.Classify(err).WithHint("%s", next)

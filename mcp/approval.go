@@ -12,6 +12,7 @@ import (
 
 	"kranz/translate/ansi"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/plan"
 )
 
@@ -52,9 +53,7 @@ func (c *call) question(err error) *mcp.CallToolResult {
 	if p.CommandPreview != "" {
 		lines = append(lines, "Command: "+p.CommandPreview)
 	}
-	for i, line := range lines {
-		lines[i] = ansi.Plain(line) // an argument must not add a line of its own to the question
-	}
+	lines = lists.Map(lines, ansi.Plain) // an argument must not add a line of its own to the question
 	return server.NewInputRequestBuilder(p.ConfirmationToken).Elicit(approvalKey, mcp.ElicitationParams{
 		Message:         strings.Join(lines, "\n"),
 		RequestedSchema: schema{Type: "object", Properties: map[string]schema{}},
@@ -80,9 +79,8 @@ func withArgument(raw json.RawMessage, name, value string) json.RawMessage {
 	if json.Unmarshal(raw, &arguments) != nil || arguments == nil {
 		return raw
 	}
-	arguments[name], _ = encode(value) // a string always encodes, and so does what was decoded
-	text, _ := encode(arguments)
-	return text
+	arguments[name] = encode(value)
+	return encode(arguments)
 }
 
 // approvalHint says how to get past a refusal.

@@ -14,6 +14,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/words"
 )
 
@@ -64,10 +65,7 @@ func (w *word) UnmarshalJSON(text []byte) error {
 func decodeArguments(tool string, raw json.RawMessage, into any) error {
 	input := reflect.ValueOf(into).Elem()
 	arguments := argumentsOf(input.Type())
-	var names []string
-	for _, a := range arguments {
-		names = append(names, a.name)
-	}
+	names := lists.Map(arguments, func(a argument) string { return a.name })
 	usage := tool + " takes no arguments."
 	if len(names) > 0 {
 		usage = tool + " takes " + strings.Join(names, ", ") + "."
@@ -118,7 +116,7 @@ func selectorRequired(tool string) error {
 func wholeNumbers(raw json.RawMessage) json.RawMessage {
 	var value any
 	if json.Unmarshal(raw, &value) == nil {
-		raw, _ = json.Marshal(value) // what was decoded can be encoded
+		return encode(value)
 	}
 	return raw
 }

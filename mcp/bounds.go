@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,10 +21,7 @@ const (
 	leastLine = 1000
 )
 
-func size(value any) int {
-	text, _ := encode(value) // what cannot be encoded fails the whole answer later
-	return len(text)
-}
+func size(value any) int { return len(encode(value)) }
 
 // room returns how many bytes of JSON the answer's lists may yet take.
 func (c *call) room() int {
@@ -85,6 +81,12 @@ func fits[T any](c *call, items []T) bool {
 
 // fit keeps the first items for which there is room, and warns of the rest. It never returns nil.
 func fit[T any](c *call, items []T, what string) []T { return fitFrom(c, items, firstItems, what) }
+
+// fitHalf is fit within half of the room, which leaves the other half to what follows.
+func fitHalf[T any](c *call, items []T, what string) (kept []T) {
+	c.inHalf(func() { kept = fit(c, items, what) })
+	return kept
+}
 
 func fitFrom[T any](c *call, items []T, from side, what string) []T {
 	kept := take(c, items, from)
@@ -170,7 +172,7 @@ func (c *call) clipInvocation(preview *string, params config.Arguments) {
 	*preview = clipEncoded(*preview, leastLine)
 	for name, value := range params {
 		if len(value) > leastLine {
-			params[name], _ = json.Marshal(clipEncoded(string(value), leastLine)) // a string always can be
+			params[name] = encode(clipEncoded(string(value), leastLine))
 		}
 	}
 }

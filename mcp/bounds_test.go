@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"kranz/translate/config"
-	"kranz/units"
 	"kranz/units/assess"
+	"kranz/units/report"
 )
 
 func TestClipKeepsWholeCharacters(t *testing.T) {
@@ -35,7 +35,7 @@ func TestOutputLosesLongLinesEndsBeforeWholeLines(t *testing.T) {
 }
 
 func TestAHugeListKeepsTheServicesInTrouble(t *testing.T) {
-	all := make([]units.Service, 2000)
+	all := make([]report.Service, 2000)
 	for i := range all {
 		all[i].Name, all[i].Definition.Service = fmt.Sprint("service-", i), &config.Service{}
 	}

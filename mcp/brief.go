@@ -6,15 +6,17 @@ import (
 
 	"kranz/units"
 	"kranz/units/assess"
+	"kranz/units/lists"
 	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 // This file has the shapes that an answer has unless its call asks for detail.
 // They leave out what says nothing, and what would mislead.
 
-// service is a briefService, or with detail a units.Service.
+// service is a briefService, or with detail a report.Service.
 type service any
 
 type briefService struct {
@@ -49,7 +51,7 @@ type briefState struct {
 	assess.ErrorTally
 }
 
-func briefStateOf(s units.ServiceState) briefState {
+func briefStateOf(s report.ServiceState) briefState {
 	brief := briefState{
 		Status: s.Status, Phase: s.Phase, Run: s.Run, PID: s.PID, RestartCount: s.RestartCount, Cause: s.Cause,
 		StoppedBy: s.StoppedBy, WaitingFor: s.WaitingFor, Problem: s.Problem, Concerns: s.Concerns, Loop: s.Loop, ErrorTally: s.ErrorTally,
@@ -67,47 +69,38 @@ func briefStateOf(s units.ServiceState) briefState {
 }
 
 // services puts those in trouble ahead of the cut, if the list needs one. A list that is too long in detail is given in brief.
-func (c *call) services(all []units.Service) []service {
-	var whole, listed, troubled, well []service
-	for _, s := range all {
-		brief := briefService{
-			Name: s.Name, State: briefStateOf(s.State), DeclaredPorts: s.DeclaredPorts, DetectedPorts: s.DetectedPorts,
-			URL: s.URL, ProbeError: s.Health.Problem(), StartedBy: s.StartedBy, ExpiresAt: s.ExpiresAt,
-		}
-		if s.PendingRestart() {
-			brief.ReloadState = s.ReloadState
-		}
-		whole = append(whole, s)
-		listed = append(listed, brief)
-		if s.Assessment.Urgency() > 0 {
-			troubled = append(troubled, brief)
-		} else {
-			well = append(well, brief)
-		}
-	}
-	if c.detail && fits(c, whole) {
+func (c *call) services(all []report.Service) []service {
+	if whole := lists.Map(all, func(s report.Service) service { return s }); c.detail && fits(c, whole) {
 		return fit(c, whole, "services")
 	}
 	if c.detail {
 		c.warnf("the services are too large to show in detail; select fewer")
 	}
-	if fits(c, listed) {
+	if listed := lists.Map(all, briefServiceOf); fits(c, listed) {
 		return fit(c, listed, "services")
 	}
-	return fit(c, slices.Concat(troubled, well), "services, those in trouble first,")
+	troubled := func(s report.Service) bool { return s.Assessment.Urgency() > 0 }
+	all = slices.Concat(lists.Filter(all, troubled), slices.DeleteFunc(slices.Clone(all), troubled))
+	return fit(c, lists.Map(all, briefServiceOf), "services, those in trouble first,")
 }
 
-// awaited gives the services of a failed wait.
-func (c *call) awaited(all []units.Awaited) []service {
-	var listed []service
-	for _, s := range all {
-		if c.detail {
-			listed = append(listed, s)
-		} else {
-			listed = append(listed, briefService{Name: s.Name, State: briefStateOf(s.State), ProbeError: s.Health.Problem()})
-		}
+func briefServiceOf(s report.Service) service {
+	brief := briefService{
+		Name: s.Name, State: briefStateOf(s.State), DeclaredPorts: s.DeclaredPorts, DetectedPorts: s.DetectedPorts,
+		URL: s.URL, ProbeError: s.Health.Problem(), StartedBy: s.StartedBy, ExpiresAt: s.ExpiresAt,
 	}
-	return fit(c, listed, "services of the error")
+	if s.PendingRestart() {
+		brief.ReloadState = s.ReloadState
+	}
+	return brief
+}
+
+// awaited gives one of the services of a failed wait.
+func (c *call) awaited(s units.Awaited) service {
+	if c.detail {
+		return s
+	}
+	return briefService{Name: s.Name, State: briefStateOf(s.State), ProbeError: s.Health.Problem()}
 }
 
 // planShape is a briefPlan, or with detail a plan.Plan.
@@ -124,10 +117,7 @@ func (c *call) plan(p *plan.Plan) planShape {
 	if c.detail {
 		return p
 	}
-	brief := briefPlan{Verb: p.Verb, CommandPreview: clip(p.CommandPreview, leastLine)}
-	c.inHalf(func() { brief.Targets = fit(c, p.Targets, "targets") })
-	c.inHalf(func() { brief.Reasons = fit(c, p.Reasons, "reasons") })
-	return brief
+	return briefPlan{p.Verb, fitHalf(c, p.Targets, "targets"), clip(p.CommandPreview, leastLine), fitHalf(c, p.Reasons, "reasons")}
 }
 
 // change is a briefChange, or with detail a record.Change.
@@ -140,15 +130,11 @@ type briefChange struct {
 	Summary string    `json:"summary"`
 }
 
-func (c *call) changes(all []record.Change) []change {
-	listed := make([]change, len(all))
-	for i, whole := range all {
-		listed[i] = whole
-		if !c.detail {
-			listed[i] = briefChange{whole.At.Truncate(time.Second), whole.Run, whole.Summary}
-		}
+func (c *call) change(whole record.Change) change {
+	if c.detail {
+		return whole
 	}
-	return fitFrom(c, listed, newestItems, "changes")
+	return briefChange{whole.At.Truncate(time.Second), whole.Run, whole.Summary}
 }
 
 // actionResult is a run of an action. Its exit code is -1 in detail until it is known, and otherwise left out.
@@ -193,11 +179,11 @@ func (c *call) result(r logs.Result) *actionResult {
 
 // action has no state if it has never run, except in detail.
 type action struct {
-	units.Action
+	report.Action
 	State *actionResult `json:"state,omitempty"`
 }
 
-func (c *call) action(a units.Action) action {
+func (c *call) action(a report.Action) action {
 	if !c.detail && a.State.Run == 0 {
 		return action{Action: a}
 	}
@@ -206,7 +192,7 @@ func (c *call) action(a units.Action) action {
 
 // healthReport has a verdict only where there is a probe to give it, except in detail.
 type healthReport struct {
-	units.HealthReport
+	report.HealthReport
 	Health health `json:"health"`
 }
 
@@ -216,13 +202,10 @@ type health struct {
 	Alive *bool `json:"alive,omitempty"`
 }
 
-func (c *call) health(r units.HealthReport) healthReport {
-	h := health{Health: r.Health}
-	if c.detail || h.Observed && h.Readiness.Configured {
-		h.Ready = &r.Health.Ready
+func (c *call) health(r report.HealthReport) healthReport {
+	ready, alive := r.Health.Probed()
+	if c.detail {
+		ready, alive = &r.Health.Ready, &r.Health.Alive
 	}
-	if c.detail || h.Observed && h.Liveness.Configured {
-		h.Alive = &r.Health.Alive
-	}
-	return healthReport{r, h}
+	return healthReport{r, health{r.Health, ready, alive}}
 }

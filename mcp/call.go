@@ -5,9 +5,13 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/logs"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 // need is what must exist before a tool can run.
@@ -16,6 +20,8 @@ type need int
 const (
 	// aRuntime is the project's live runtime.
 	aRuntime need = iota
+	// itsLogs is that, and a reader of its output, runs and changes.
+	itsLogs
 	// aProject is its files.
 	aProject
 	// theHost needs no project, but is told of one if there is one.
@@ -38,8 +44,11 @@ type call struct {
 	// spent is how much of the answer's budget its lists have taken.
 	spent    int
 	project  *units.Project
-	session  *units.Session
+	session  *report.Session
+	logs     *logs.Reader
 	progress *progress
+	// waiting is the context for a long wait: the request's, which also ends when the client has left.
+	waiting  context.Context
 	warnings []string
 	// raised are the project's warnings, which have yet to be worded for an agent.
 	raised fault.Warnings
@@ -59,10 +68,12 @@ func (c *call) join(ctx context.Context, n need) error {
 	}
 	err = c.enter(ctx, project)
 	switch {
-	case n != aRuntime:
+	case n != aRuntime && n != itsLogs:
 		return nil // the files are enough, even with no manager to ask
 	case err == nil && c.session == nil:
 		return project.NotRunning(ctx)
+	case err == nil && n == itsLogs:
+		c.logs, err = c.project.Logs(ctx)
 	}
 	return err
 }
@@ -108,11 +119,16 @@ func timeLeft(wait time.Duration, began time.Time) time.Duration {
 	return max(wait-time.Since(began).Truncate(time.Second), min(wait, time.Second))
 }
 
-// untilClientLeaves returns a context for a long wait, which also ends when the client has left.
-func (c *call) untilClientLeaves(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	release := context.AfterFunc(c.transport.clientPresent, cancel)
-	return ctx, func() {
+// begin returns the call for a request, and what ends it.
+func (b *bridge) begin(ctx context.Context, tool string, meta *mcp.Meta) (c *call, end func()) {
+	waiting, cancel := context.WithCancel(ctx)
+	release := context.AfterFunc(b.transport.clientPresent, cancel)
+	c = &call{bridge: b, tool: tool, canAsk: b.meetClient(ctx), progress: &progress{transport: b.transport}, waiting: waiting}
+	if meta != nil {
+		c.progress.token = meta.ProgressToken
+	}
+	return c, func() {
+		c.progress.stop()
 		release()
 		cancel()
 	}

@@ -5,10 +5,11 @@ import (
 	"os/exec"
 	"time"
 
-	"kranz/units"
 	"kranz/units/assess"
+	"kranz/units/command"
 	"kranz/units/fault"
 	"kranz/units/output/diagnose"
+	"kranz/units/report"
 )
 
 type checkArguments struct {
@@ -32,7 +33,9 @@ func checkTool(readOnly bool) tool {
 		description: "Call after editing code. Waits for the reload, then gives each service a verdict: broken, unconfirmed, clean or not_reloaded, with errors at file:line. ok is false if anything is broken or not ready.",
 	}
 	if readOnly {
-		return define(a, func(ctx context.Context, c *call, in checkArguments) (*checked, error) { return c.check(ctx, in, "") })
+		return define(a, func(_ context.Context, c *call, in checkArguments) (*checked, error) {
+			return c.check(c.waiting, in, "")
+		})
 	}
 	a.effect = destroys
 	a.runsCommands = true
@@ -41,16 +44,14 @@ func checkTool(readOnly bool) tool {
 		Command string `arg:"command" help:"Shell text to run, such as the tests; at most 45s"`
 		checkArguments
 	}
-	return define(a, func(ctx context.Context, c *call, in arguments) (*checked, error) {
-		return c.check(ctx, in.checkArguments, in.Command)
+	return define(a, func(_ context.Context, c *call, in arguments) (*checked, error) {
+		return c.check(c.waiting, in.checkArguments, in.Command)
 	})
 }
 
 func (c *call) check(ctx context.Context, in checkArguments, text string) (*checked, error) {
-	ctx, cancel := c.untilClientLeaves(ctx)
-	defer cancel()
-	request := units.CheckRequest{Selectors: in.Selectors, Paths: in.Get, Timeout: defaultWait}
-	var ran units.Captured
+	request := report.CheckRequest{Selectors: in.Selectors, Paths: in.Get, Timeout: defaultWait}
+	var ran command.Captured
 	if text != "" {
 		request.Command = []string{text}
 		request.Run = func(cmd *exec.Cmd) (_ int, err error) {

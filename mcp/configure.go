@@ -27,9 +27,9 @@ func reloadTool() tool {
 		if err != nil {
 			return nil, err
 		}
-		for _, names := range []*[]string{&r.Added, &r.Removed, &r.Updated} {
-			c.inHalf(func() { *names = fit(c, *names, "names") })
-		}
+		r.Added = fitHalf(c, r.Added, "names")
+		r.Removed = fitHalf(c, r.Removed, "names")
+		r.Updated = fitHalf(c, r.Updated, "names")
 		r.Pending = fit(c, r.Pending, "pending restarts")
 		return r, nil
 	})

@@ -22,9 +22,7 @@ func (t *transport) Elicit(ctx context.Context, request mcp.ElicitationRequest) 
 	case answer := <-answers:
 		_ = json.Unmarshal(answer, &result.ElicitationResponse) // an error has no result
 	case <-ctx.Done():
-		t.send(mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION, Notification: mcp.Notification{
-			Method: "notifications/cancelled", Params: mcp.NotificationParams{AdditionalFields: map[string]any{"requestId": id}},
-		}})
+		t.notify("notifications/cancelled", mcp.CancelledNotificationParams{RequestId: id})
 	case <-t.clientPresent.Done():
 	}
 	return result, nil

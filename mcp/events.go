@@ -1,10 +1,12 @@
 package mcp
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
+	"kranz/units/lists"
 	"kranz/units/logs"
 )
 
@@ -39,13 +41,7 @@ func (c *call) events(all []logs.Event, labelled bool) (events []event, cut bool
 	return asEvents(kept), cut
 }
 
-func asEvents[T any](all []T) []event {
-	events := make([]event, len(all))
-	for i := range all {
-		events[i] = all[i]
-	}
-	return events
-}
+func asEvents[T any](all []T) []event { return lists.Map(all, func(e T) event { return e }) }
 
 func secondOf(e logs.Event) time.Time { return e.Timestamp.Truncate(time.Second) }
 
@@ -53,9 +49,7 @@ func briefEvents(all []logs.Event, labelled bool) []briefEvent {
 	firstRun := map[string]int{}
 	severalRuns := map[string]bool{}
 	for _, e := range all {
-		if firstRun[e.Stream] == 0 {
-			firstRun[e.Stream] = e.Run
-		}
+		firstRun[e.Stream] = cmp.Or(firstRun[e.Stream], e.Run)
 		severalRuns[e.Stream] = severalRuns[e.Stream] || e.Run != firstRun[e.Stream]
 	}
 	brief := make([]briefEvent, len(all))

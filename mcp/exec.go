@@ -28,15 +28,13 @@ func execTool() tool {
 	return define(about{
 		name: "exec", title: "Run a command", effect: destroys, anew: true, runsCommands: true, needs: aProject,
 		description: "Run a short command, such as psql, in a service's directory and environment, with the stack's ports. Nothing of it outlives the call.",
-	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
+	}, func(_ context.Context, c *call, in arguments) (*result, error) {
 		limit := in.Timeout.orDefault()
 		if limit > maxExecTime {
 			return nil, invalid("timeout must be at most %s", maxExecTime).WithHint("For what takes longer, use run or an action.")
 		}
 		c.progress.report("the command is running")
-		ctx, cancel := c.untilClientLeaves(ctx)
-		defer cancel()
-		ran, printed, err := c.project.ExecCaptured(ctx, in.Service, in.Command, limit)
+		ran, printed, err := c.project.ExecCaptured(c.waiting, in.Service, in.Command, limit)
 		if err != nil {
 			return nil, err
 		}
@@ -44,7 +42,7 @@ func execTool() tool {
 		for i := range printed {
 			printed[i].Errors = c.fitChecked(printed[i].Errors, errorRoom)
 		}
-		c.inHalf(func() { answer.Printed = fit(c, printed, "services that have printed errors") })
+		answer.Printed = fitHalf(c, printed, "services that have printed errors")
 		lines, cut := c.fitLines(ran.Lines)
 		answer.Output = append([]string{}, lines...)
 		answer.Truncated = cut || ran.Truncated

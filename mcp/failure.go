@@ -10,6 +10,7 @@ import (
 	"kranz/translate/config"
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/lists"
 	"kranz/units/plan"
 )
 
@@ -61,7 +62,7 @@ func (c *call) failure(err error) *failure {
 	d.Faults = fit(c, d.Faults, "faults")
 	d.Choices = fit(c, d.Choices, "choices")
 	d.Why = c.explanations(d.Why)
-	d.Services = c.awaited(d.Details.Services)
+	d.Services = fit(c, lists.Map(d.Details.Services, c.awaited), "services of the error")
 	return f
 }
 
@@ -138,13 +139,13 @@ func (c *call) bareDirectory() string {
 
 // addressHint names the calls that lead to a live runtime.
 func (c *call) addressHint(candidates []fault.Candidate) string {
-	up := toolCall("up", hintArguments{Directory: c.bareDirectory(), Confirm: true})
+	up := hintArguments{Directory: c.bareDirectory(), Confirm: true}
 	if c.project != nil {
-		up = toolCall("up", hintArguments{Directory: c.project.Directory, Confirm: true})
+		up.Directory = c.project.Directory
 	} else if c.home.pinned {
-		up = toolCall("up", hintArguments{Confirm: true})
+		up.Directory = ""
 	}
-	create := "If the user wants something to run there, " + up + " creates a runtime."
+	create := "If the user wants something to run there, " + toolCall("up", up) + " creates a runtime."
 	if c.offered("up") == nil {
 		create = "This server is read-only and has no up: the user can run `kranz up -d` in the project."
 	}
@@ -154,10 +155,7 @@ func (c *call) addressHint(candidates []fault.Candidate) string {
 	if c.project != nil {
 		return create + " For another project, pass runtime from details.candidates."
 	}
-	var names []string
-	for _, candidate := range candidates {
-		names = append(names, candidate.Runtime)
-	}
+	names := lists.Map(candidates, func(c fault.Candidate) string { return c.Runtime })
 	// No name is given as an example, since it would be copied, and may be another worktree's.
 	const choose = `Repeat the call with "runtime":"PATH", for the absolute path that you work in; details.candidates has what is up.`
 	return strings.TrimSpace(config.Suggest(c.runtime, names) + " " + choose + " " + create)

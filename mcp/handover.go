@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"os/exec"
 	"path"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 
 	"kranz/units/checkout"
 	"kranz/units/fault"
+	"kranz/units/words"
 )
 
 // LabelVariable labels a server. With agentVariable, it has another build's server stand for the same agent as this one.
@@ -56,7 +56,7 @@ func (c *call) answer(ctx context.Context, data any, failure error, method mcp.M
 		if path.IsAbs(c.runtime) {
 			params = params.naming(other.Runtime) // the name is in the header, so every build knows its runtime by it
 		}
-		text, failed, err = c.handOver(ctx, other, method, params)
+		text, failed, err = c.handOver(other, method, params)
 		if err == nil {
 			return bytes.TrimSpace(other.Annotate(text)), failed, nil
 		}
@@ -66,7 +66,7 @@ func (c *call) answer(ctx context.Context, data any, failure error, method mcp.M
 		failure = c.project.ExplainAbsence(ctx, failure)
 	}
 	e := c.envelope(data, failure)
-	text, err = encode(e)
+	text, err = words.AppendJSON(nil, e)
 	return text, e.Error != nil, err
 }
 
@@ -82,10 +82,8 @@ type reply struct {
 }
 
 // handOver runs a server for one request. It needs none that lasts: tokens and cursors are good in any.
-func (c *call) handOver(ctx context.Context, other *checkout.OtherBuild, method mcp.MCPMethod, params forwarded) (text []byte, failed bool, err error) {
-	ctx, cancel := c.untilClientLeaves(ctx)
-	defer cancel()
-	cmd := exec.Command(other.Program, c.commandLine...)
+func (c *call) handOver(other *checkout.OtherBuild, method mcp.MCPMethod, params forwarded) (text []byte, failed bool, err error) {
+	cmd := other.Rerun(c.waiting, c.commandLine)
 	cmd.Env = append(os.Environ(), LabelVariable+"="+c.client.Label, agentVariable+"="+strconv.Itoa(c.client.AgentPID))
 	if params.Meta != nil {
 		// The rest may offer elicitation, for which the copy does not live long enough.
@@ -93,11 +91,11 @@ func (c *call) handOver(ctx context.Context, other *checkout.OtherBuild, method 
 	}
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
+	// A server whose input closes gives up its waits, finishes the rest and exits.
+	cmd.Cancel = func() error { return in.Close() }
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
 		return nil, false, err
 	}
-	// A server whose input closes gives up its waits, finishes the rest and exits.
-	context.AfterFunc(ctx, func() { _ = in.Close() })
 	defer func() { go cmd.Wait() }() //nolint:errcheck // it has answered, or the error says that it has not
 
 	err = json.NewEncoder(in).Encode(mcp.JSONRPCRequest{

@@ -26,10 +26,7 @@ type hintArguments struct {
 }
 
 // toolCall writes a call as hints show it: logs {"selectors":["api"]}.
-func toolCall(tool string, a hintArguments) string {
-	text, _ := encode(a) // strings and numbers always encode
-	return tool + " " + string(text)
-}
+func toolCall(tool string, a hintArguments) string { return tool + " " + string(encode(a)) }
 
 // word gives a hint or a warning with its steps as tool calls.
 func (c *call) word(text fault.Text) string { return text.Render(c.wordStep) }
@@ -41,9 +38,8 @@ func (c *call) wordStep(step fault.Step) string {
 	if t == nil {
 		return step.String()
 	}
-	text, _ := encode(arguments) // as in toolCall
 	needsSelectors := slices.Contains([]fault.Command{fault.Wait, fault.Start, fault.Stop, fault.Restart}, step.Command)
-	if needsSelectors && len(step.Targets) == 0 || decodeArguments(name, text, reflect.New(t.arguments).Interface()) != nil {
+	if needsSelectors && len(step.Targets) == 0 || decodeArguments(name, encode(arguments), reflect.New(t.arguments).Interface()) != nil {
 		return name // the call could not be made just as it stands
 	}
 	if step.Command != fault.Runtimes {

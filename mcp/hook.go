@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 const (
@@ -55,13 +55,10 @@ func (input hookInput) wait() time.Duration {
 }
 
 type hookOutput struct {
-	Specific hookContext `json:"hookSpecificOutput"`
-}
-
-// hookBlock keeps an agent from ending its turn, and says why.
-type hookBlock struct {
-	Decision string `json:"decision"`
-	Reason   string `json:"reason"`
+	Specific hookContext `json:"hookSpecificOutput,omitzero"`
+	// The decision "block" keeps an agent from ending its turn, and Reason says why.
+	Decision string `json:"decision,omitempty"`
+	Reason   string `json:"reason,omitempty"`
 }
 
 type hookContext struct {
@@ -98,9 +95,9 @@ func Hook(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 		return nil
 	}
 	if input.final() {
-		return json.NewEncoder(out).Encode(hookBlock{"block", text})
+		return json.NewEncoder(out).Encode(hookOutput{Decision: "block", Reason: text})
 	}
-	return json.NewEncoder(out).Encode(hookOutput{hookContext{Event: input.Event, Text: text}})
+	return json.NewEncoder(out).Encode(hookOutput{Specific: hookContext{Event: input.Event, Text: text}})
 }
 
 // address sends a call that names no project to the agent's directory, since the server stays where it was launched.
@@ -119,10 +116,10 @@ func (input hookInput) address(out io.Writer) error {
 	case tool == "up":
 		argument = "directory"
 	}
-	return json.NewEncoder(out).Encode(hookOutput{hookContext{Event: input.Event, Arguments: withArgument(input.Arguments, argument, input.Directory)}})
+	return json.NewEncoder(out).Encode(hookOutput{Specific: hookContext{Event: input.Event, Arguments: withArgument(input.Arguments, argument, input.Directory)}})
 }
 
-func (input hookInput) news(ctx context.Context, o Options) (*units.News, error) {
+func (input hookInput) news(ctx context.Context, o Options) (*report.News, error) {
 	client := units.New(units.Options{Surface: record.MCP, Version: o.Version, Policy: units.Policy{JoinsOnly: true}})
 	defer client.Close()
 	o.Address.Directory = cmp.Or(o.Address.Directory, input.Directory)
@@ -131,16 +128,15 @@ func (input hookInput) news(ctx context.Context, o Options) (*units.News, error)
 		return nil, err
 	}
 	// A session also starts anew when its context has been cleared or compacted.
-	return project.News(ctx, units.NewsQuery{
+	return project.News(ctx, report.NewsQuery{
 		Subscriber: input.SessionID + "/" + input.AgentID, Forgot: input.Event == "SessionStart", Final: input.final(), Wait: input.wait(),
 	})
 }
 
 // handOver has a runtime's own copy of kranz answer. One that has no hook fails, and its words are dropped.
 func (input hookInput) handOver(ctx context.Context, other *checkout.OtherBuild, commandLine []string, out io.Writer) error {
-	text, _ := encode(input) // strings always encode
-	cmd := exec.CommandContext(ctx, other.Program, commandLine...)
-	cmd.Stdin = bytes.NewReader(text)
+	cmd := other.Rerun(ctx, commandLine)
+	cmd.Stdin = bytes.NewReader(encode(input))
 	answer, err := cmd.Output()
 	if err != nil {
 		return fmt.Errorf("%w, which cannot answer a hook: %w", other, err)

@@ -17,13 +17,13 @@ func portsTool() tool {
 		name: "ports", title: "Service ports",
 		description: "The process that listens on each port of the services. status has the numbers alone.",
 	}, func(ctx context.Context, c *call, in selecting) (*result, error) {
-		report, err := c.project.Ports(ctx, in.Selectors)
+		found, err := c.project.Ports(ctx, in.Selectors)
 		if err != nil {
 			return nil, err
 		}
 		answer := &result{}
-		c.inHalf(func() { answer.Services = c.services(report.Services) })
-		answer.Owners = fitMap(c, report.Owners, "listeners")
+		c.inHalf(func() { answer.Services = c.services(found.Services) })
+		answer.Owners = fitMap(c, found.Owners, "listeners")
 		return answer, nil
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"kranz/units"
 	"kranz/units/fault"
 	"kranz/units/plan"
+	"kranz/units/report"
 )
 
 // stopping is in the arguments of stop and restart.
@@ -173,25 +174,23 @@ func (c *call) operate(ctx context.Context, r plan.Request, wait time.Duration) 
 		return nil, err
 	}
 	if err == nil && wait > 0 {
-		waiting, cancel := c.untilClientLeaves(ctx)
-		defer cancel()
-		_, err = c.project.AwaitReady(waiting, outcome, units.WaitOptions{Timeout: timeLeft(wait, began), Progress: c.progress.services})
+		_, err = c.project.AwaitReady(c.waiting, outcome, units.WaitOptions{Timeout: timeLeft(wait, began), Progress: c.progress.services})
 	}
 
 	c.takeWarnings()
 	// A target that is no longer configured is gone once it has stopped, so none is asked for by name.
-	var services []units.Service
+	var services []report.Service
 	// The warnings of a status are about all services, and would contradict the operation's own.
-	if report, statusErr := c.project.WithWarn(fault.Discard).Status(context.WithoutCancel(ctx), nil); statusErr != nil {
+	if found, statusErr := c.project.WithWarn(fault.Discard).Status(context.WithoutCancel(ctx), nil); statusErr != nil {
 		c.warnf("cannot read the status: %v", statusErr)
 	} else {
-		services = slices.DeleteFunc(report.Services, func(s units.Service) bool { return !slices.Contains(outcome.Plan.Targets, s.Name) })
+		services = slices.DeleteFunc(found.Services, func(s report.Service) bool { return !slices.Contains(outcome.Plan.Targets, s.Name) })
 	}
 	answer := &operated{Killed: outcome.Killed, Cursor: outcome.Cursor}
 	// The other half is for an error's explanation.
 	c.inHalf(func() {
 		answer.Plan = c.plan(outcome.Plan)
-		c.inHalf(func() { answer.Changes = fit(c, outcome.Plan.Changes, "changes") })
+		answer.Changes = fitHalf(c, outcome.Plan.Changes, "changes")
 		answer.Services = c.services(services)
 	})
 	return answer, err

@@ -100,7 +100,7 @@ type streamSpan struct {
 
 func logsTool() tool {
 	return define(about{
-		name: "logs", title: "Read logs",
+		name: "logs", title: "Read logs", needs: itsLogs,
 		description: "Output of services and actions, oldest first. With only actions selected, their latest run. Filters apply before tail.",
 	}, func(ctx context.Context, c *call, in logsArguments) (*logPage, error) {
 		q, err := in.query()
@@ -111,11 +111,7 @@ func logsTool() tool {
 		q.OnCut = func() { earlier = true }
 		q.Progress = searchProgress(c.progress)
 		events := []logs.Event{}
-		reader, err := c.project.Logs(ctx)
-		if err != nil {
-			return nil, err
-		}
-		page, err := reader.Read(ctx, q, func(e logs.Event) error {
+		page, err := c.logs.Read(ctx, q, func(e logs.Event) error {
 			events = append(events, e)
 			return nil
 		})
@@ -123,7 +119,7 @@ func logsTool() tool {
 			return nil, err
 		}
 		answer := &logPage{NextCursor: page.NextCursor}
-		c.inHalf(func() { answer.Retention = fit(c, page.Retention, "retention rows") })
+		answer.Retention = fitHalf(c, page.Retention, "retention rows")
 		var cut bool
 		answer.Events, cut = c.events(events, false)
 		kept := events[len(events)-len(answer.Events):]
@@ -194,14 +190,10 @@ func logsClearTool() tool {
 		Cleared []string `json:"cleared"`
 	}
 	return define(about{
-		name: "logs_clear", title: "Clear logs", effect: destroys, anew: true,
+		name: "logs_clear", title: "Clear logs", effect: destroys, anew: true, needs: itsLogs,
 		description: "Hide the output so far, from the user too. To read only new lines, use the cursor of logs instead.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
-		reader, err := c.project.Logs(ctx)
-		if err != nil {
-			return nil, err
-		}
-		cleared, err := reader.Clear(ctx, in.Selectors, in.WithActions)
+		cleared, err := c.logs.Clear(ctx, in.Selectors, in.WithActions)
 		if err != nil {
 			return nil, err
 		}

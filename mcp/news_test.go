@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"kranz/units"
 	"kranz/units/assess"
+	"kranz/units/report"
 )
 
 func TestAQuoteStaysInItsQuotes(t *testing.T) {
@@ -30,9 +30,9 @@ func TestAQuoteStaysInItsQuotes(t *testing.T) {
 
 func TestNewsIsBoundedAndCountsWhatItLeavesOut(t *testing.T) {
 	long := strings.Repeat(`"`, 5000)
-	text := wordNews(&units.News{
+	text := wordNews(&report.News{
 		Directory: long,
-		Running:   slices.Repeat([]units.Service{{Name: long, Addresses: []units.ServiceAddress{{URL: long}}}}, 100),
+		Running:   slices.Repeat([]report.Service{{Name: long, Addresses: []report.ServiceAddress{{URL: long}}}}, 100),
 		Incidents: slices.Repeat([]assess.Incident{{Service: long, Summary: long, Quote: long}}, 50),
 	})
 	if len(text) > 1000 || !strings.Contains(text, "and 99 more") || !strings.Contains(text, "and 49 more") {

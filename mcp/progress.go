@@ -6,9 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mark3labs/mcp-go/mcp"
+	"kranz/units/lists"
+	"kranz/units/report"
 
-	"kranz/units"
+	"github.com/mark3labs/mcp-go/mcp"
 )
 
 // heartbeat is how often progress is repeated, for the clients that take silence for a hang.
@@ -26,21 +27,10 @@ type progress struct {
 	timer   *time.Timer
 }
 
-func newProgress(t *transport, meta *mcp.Meta) *progress {
-	p := &progress{transport: t}
-	if meta != nil {
-		p.token = meta.ProgressToken
-	}
-	return p
-}
-
 // services reports the phases of the services that a call is waiting on.
-func (p *progress) services(services []units.Service) {
+func (p *progress) services(services []report.Service) {
 	const most = 8
-	var parts []string
-	for _, s := range services[:min(len(services), most)] {
-		parts = append(parts, fmt.Sprint(s.Name, " ", s.State.Phase))
-	}
+	parts := lists.Map(services[:min(len(services), most)], func(s report.Service) string { return fmt.Sprint(s.Name, " ", s.State.Phase) })
 	if len(services) > most {
 		parts = append(parts, fmt.Sprintf("and %d more", len(services)-most))
 	}
@@ -62,11 +52,7 @@ func (p *progress) send() {
 		return
 	}
 	p.sent++
-	p.transport.send(struct {
-		JSONRPC string                         `json:"jsonrpc"`
-		Method  string                         `json:"method"`
-		Params  mcp.ProgressNotificationParams `json:"params"`
-	}{mcp.JSONRPC_VERSION, "notifications/progress", mcp.ProgressNotificationParams{ProgressToken: p.token, Progress: float64(p.sent), Message: p.message}})
+	p.transport.notify("notifications/progress", mcp.ProgressNotificationParams{ProgressToken: p.token, Progress: float64(p.sent), Message: p.message})
 	if p.timer == nil {
 		p.timer = time.AfterFunc(heartbeat, p.repeat)
 	}

@@ -12,7 +12,9 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/describe"
 	configschema "kranz/translate/schema"
+	"kranz/units/lists"
 	"kranz/units/plan"
+	"kranz/units/words"
 )
 
 const (
@@ -45,9 +47,10 @@ func (b *bridge) addResources(s *server.MCPServer) {
 		read := func(ctx context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
 			var arguments []byte
 			if runtime, ok := request.Params.Arguments["runtime"].([]string); ok {
-				arguments, _ = encode(hintArguments{Runtime: strings.Join(runtime, ",")}) // a string always encodes
+				arguments = encode(hintArguments{Runtime: strings.Join(runtime, ",")})
 			}
-			c := &call{bridge: b, canAsk: b.meetClient(ctx), progress: newProgress(b.transport, nil)}
+			c, end := b.begin(ctx, "", nil)
+			defer end()
 			data, err := r.run(ctx, c, arguments)
 			text, _, err := c.answer(ctx, data, err, mcp.MethodResourcesRead, forwarded{URI: request.Params.URI})
 			return []mcp.ResourceContents{mcp.TextResourceContents{URI: request.Params.URI, MIMEType: mimeType, Text: string(text)}}, err
@@ -85,9 +88,7 @@ func readCapabilities(_ context.Context, c *call, _ struct{}) (*capabilities, er
 			answer.Unavailable = append(answer.Unavailable, t.name)
 		}
 	}
-	for _, r := range allResources() {
-		answer.Resources = append(answer.Resources, scheme+r.name)
-	}
+	answer.Resources = lists.Map(allResources(), func(r tool) string { return scheme + r.name })
 	return answer, nil
 }
 
@@ -127,14 +128,11 @@ func readConfig(ctx context.Context, c *call, _ scoped) (*configResource, error)
 	if err != nil {
 		return nil, err
 	}
-	files := provenance{Source: project.Format}
-	for _, source := range project.Sources {
-		files.ConfigPaths = append(files.ConfigPaths, source.Path)
-	}
+	files := provenance{Source: project.Format, ConfigPaths: lists.Map(project.Sources, func(s config.Source) string { return s.Path })}
 	answer := &configResource{LastReloadError: clip(c.session.LastReloadError, maxMessageText)}
 	c.inHalf(func() {
-		c.inHalf(func() { answer.Diagnostics = fit(c, project.Diagnostics, "diagnostics") })
-		c.inHalf(func() { files.ConfigPaths = fit(c, files.ConfigPaths, "files") })
+		answer.Diagnostics = fitHalf(c, project.Diagnostics, "diagnostics")
+		files.ConfigPaths = fitHalf(c, files.ConfigPaths, "files")
 		files.WatchPaths = fit(c, project.WatchPaths, "watched paths")
 	})
 	answer.Provenance = files
@@ -145,7 +143,7 @@ func readConfig(ctx context.Context, c *call, _ scoped) (*configResource, error)
 // effective bounds a project's document. It cuts the JSON and not the project,
 // because what is secret in one service may depend on another's action.
 func (c *call) effective(project describe.Document) (json.RawMessage, error) {
-	whole, err := encode(project)
+	whole, err := words.AppendJSON(nil, project)
 	if err != nil || len(whole) <= c.room() {
 		return whole, err
 	}
@@ -156,10 +154,10 @@ func (c *call) effective(project describe.Document) (json.RawMessage, error) {
 	for _, name := range []string{"action_groups", "services"} {
 		var entries map[string]json.RawMessage
 		if json.Unmarshal(sections[name], &entries) == nil { // else the project has none
-			sections[name], _ = encode(fitMap(c, entries, name)) // what was decoded can be encoded
+			sections[name] = encode(fitMap(c, entries, name))
 		}
 	}
-	return encode(sections)
+	return encode(sections), nil
 }
 
 func readTags(ctx context.Context, c *call, _ scoped) (map[string][]string, error) {

@@ -24,7 +24,7 @@ func runsTool() tool {
 		scoped
 	}
 	return define(about{
-		name: "runs", title: "Run history",
+		name: "runs", title: "Run history", needs: itsLogs,
 		description: `Numbered runs of services and actions, oldest first, with exit code and who began each. Give a run to action_result or logs.`,
 	}, func(ctx context.Context, c *call, in arguments) (*logs.Runs, error) {
 		if in.Limit < 0 || in.Limit > maxRuns {
@@ -34,11 +34,7 @@ func runsTool() tool {
 		if err != nil {
 			return nil, err
 		}
-		reader, err := c.project.Logs(ctx)
-		if err != nil {
-			return nil, err
-		}
-		runs, err := reader.Runs(ctx, logs.RunQuery{Targets: in.Targets, Statuses: in.Statuses, Since: since, Limit: cmp.Or(in.Limit, defaultRuns)})
+		runs, err := c.logs.Runs(ctx, logs.RunQuery{Targets: in.Targets, Statuses: in.Statuses, Since: since, Limit: cmp.Or(in.Limit, defaultRuns)})
 		if err != nil {
 			return nil, err
 		}
@@ -70,20 +66,16 @@ func runDeleteTool() tool {
 		Deleted record.Run `json:"deleted"`
 	}
 	return define(about{
-		name: "run_delete", title: "Delete a run", effect: destroys,
+		name: "run_delete", title: "Delete a run", effect: destroys, needs: itsLogs,
 		description: "Drop one finished run from the history, and hide its output.",
-	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
+	}, func(_ context.Context, c *call, in arguments) (*result, error) {
 		if in.Run < 1 {
 			return nil, invalid("run must be 1 or more").WithHint("Pass the run's own number, which runs lists.")
 		}
 		if err := confirmed(in.Confirm, "deleting %s#%d cannot be undone", in.Target, in.Run); err != nil {
 			return nil, err
 		}
-		reader, err := c.project.Logs(ctx)
-		if err != nil {
-			return nil, err
-		}
-		run, err := reader.DeleteRun(in.Target, in.Run)
+		run, err := c.logs.DeleteRun(in.Target, in.Run)
 		if err != nil {
 			return nil, err
 		}

@@ -6,7 +6,10 @@ import (
 	"time"
 
 	"kranz/units"
+	"kranz/units/checkout"
 	"kranz/units/install"
+	"kranz/units/lists"
+	"kranz/units/report"
 )
 
 type runtimeList struct {
@@ -35,15 +38,14 @@ func runtimesTool() tool {
 		all, err := c.client.Runtimes(ctx, false)
 		if c.home.pinned {
 			own, _ := c.home.open(ctx, c.raised.Add) // a pin that leads nowhere has no runtime
-			all = slices.DeleteFunc(all, func(r units.RuntimeSummary) bool { return own == nil || r.Directory != own.Directory })
+			all = slices.DeleteFunc(all, func(r report.RuntimeSummary) bool { return own == nil || r.Directory != own.Directory })
 		}
-		rows := make([]runtimeRow, len(all))
-		for i, r := range all {
-			rows[i] = runtimeRow{
+		rows := lists.Map(all, func(r report.RuntimeSummary) runtimeRow {
+			return runtimeRow{
 				ID: r.ID, Name: r.Name, Project: r.Project, Directory: r.Directory, Mode: r.Mode, State: r.State, StartedAt: r.StartedAt,
 				UptimeSeconds: int(time.Since(r.StartedAt).Seconds()), Services: r.Services, Running: r.Running, Clients: r.Clients,
 			}
-		}
+		})
 		return &runtimeList{fit(c, rows, "runtimes")}, err
 	})
 }
@@ -86,7 +88,7 @@ func upTool() tool {
 		note := "The runtime was already up, and nothing changed."
 		if created {
 			note = "Nothing runs yet: call start for declared services, or run for any other. The runtime stays until down."
-			c.warnf("%s", units.AgentsEnvironWarning)
+			c.warnf("%s", checkout.AgentsEnvironWarning)
 			install.WarnOfLinger(c.project.Checkout)
 		}
 		return &result{Created: created, Runtime: session.Name, ID: session.ID, Note: note}, c.enter(ctx, project)

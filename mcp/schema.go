@@ -95,8 +95,7 @@ func inputSchema(input reflect.Type) json.RawMessage {
 			s.Required = append(s.Required, a.name)
 		}
 	}
-	text, _ := encode(s) // only a bad tag could fail, and the snapshot would show it
-	return text
+	return encode(s)
 }
 
 // envelopeSchema names only the envelope's two main fields, because each tool repeats it.

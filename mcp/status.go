@@ -5,12 +5,13 @@ import (
 	"context"
 	"time"
 
-	"kranz/units"
 	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/linux/usage"
+	"kranz/units/lists"
 	"kranz/units/logs"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 func statusTool() tool {
@@ -18,11 +19,11 @@ func statusTool() tool {
 		name: "status", title: "Service status",
 		description: "Each service's state, ports and url, and what is wrong with it. detail adds its definition and probes.",
 	}, func(ctx context.Context, c *call, in selecting) ([]service, error) {
-		report, err := c.project.Status(ctx, in.Selectors)
+		found, err := c.project.Status(ctx, in.Selectors)
 		if err != nil {
 			return nil, err
 		}
-		return c.services(report.Services), nil
+		return c.services(found.Services), nil
 	})
 }
 
@@ -39,7 +40,7 @@ func whyTool() tool {
 		if err != nil {
 			return nil, err
 		}
-		all, err := c.project.Why(ctx, units.WhyQuery{Selectors: in.Selectors, Since: since})
+		all, err := c.project.Why(ctx, report.WhyQuery{Selectors: in.Selectors, Since: since})
 		return c.explanations(all), err
 	})
 }
@@ -54,11 +55,7 @@ func healthTool() tool {
 		description: "What the readiness and liveness probes see: target, last error and consecutive failures.",
 	}, func(ctx context.Context, c *call, in arguments) ([]healthReport, error) {
 		all, err := c.project.Health(ctx, in.Selectors, in.History)
-		var reports []healthReport
-		for _, report := range all {
-			reports = append(reports, c.health(report))
-		}
-		return fit(c, reports, "services"), err
+		return fit(c, lists.Map(all, c.health), "services"), err
 	})
 }
 
@@ -76,21 +73,17 @@ func changesTool() tool {
 		Listed []change `json:"changes"`
 	}
 	return define(about{
-		name: "changes", title: "Recent changes",
+		name: "changes", title: "Recent changes", needs: itsLogs,
 		description: "What happened, oldest first: starts, crashes, restarts, ports, action runs, reloads, and edits to configuration and dotenv files.",
-	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
-		reader, err := c.project.Logs(ctx)
-		if err != nil {
-			return nil, err
-		}
-		changes, err := reader.Changes(logs.ChangeQuery{
+	}, func(_ context.Context, c *call, in arguments) (*result, error) {
+		changes, err := c.logs.Changes(logs.ChangeQuery{
 			Within: time.Duration(in.Within), Since: in.Since, SinceGeneration: in.SinceGeneration,
 			Kinds: in.Kinds, Selectors: in.Selectors, Limit: cmp.Or(in.Limit, 200),
 		})
 		if err != nil {
 			return nil, err
 		}
-		listed := c.changes(changes.Changes)
+		listed := fitFrom(c, lists.Map(changes.Changes, c.change), newestItems, "changes")
 		changes.Truncated = changes.Truncated || len(listed) < len(changes.Changes)
 		return &result{*changes, listed}, nil
 	})
@@ -100,7 +93,7 @@ func graphTool() tool {
 	return define(about{
 		name: "graph", title: "Dependency graph",
 		description: "Services, groups and actions as nodes with tags and state, and dependency, prerequisite and owns edges. An edge's from comes first, or owns.",
-	}, func(ctx context.Context, c *call, _ scoped) (*units.Graph, error) {
+	}, func(ctx context.Context, c *call, _ scoped) (*report.Graph, error) {
 		graph, err := c.project.Graph(ctx)
 		if err != nil {
 			return nil, err
@@ -110,7 +103,7 @@ func graphTool() tool {
 				graph.Nodes[i].State = ""
 			}
 		}
-		c.inHalf(func() { graph.Edges = fit(c, graph.Edges, "edges") })
+		graph.Edges = fitHalf(c, graph.Edges, "edges")
 		graph.Nodes = fit(c, graph.Nodes, "nodes")
 		return graph, nil
 	})
@@ -122,7 +115,7 @@ func metricsTool() tool {
 		selecting
 	}
 	type serviceUsage struct {
-		units.Metrics
+		report.Metrics
 		Samples []usage.Sample `json:"samples,omitempty"`
 	}
 	type result struct {
@@ -132,7 +125,7 @@ func metricsTool() tool {
 		name: "metrics", title: "CPU and memory",
 		description: "CPU and memory of each service with all its child processes: now, peak and trend. 100 percent is one core. detail adds samples.",
 	}, func(ctx context.Context, c *call, in arguments) (*result, error) {
-		all, err := c.project.Metrics(ctx, in.Selectors, cmp.Or(time.Duration(in.Since), units.DefaultMetricsWindow))
+		all, err := c.project.Metrics(ctx, in.Selectors, cmp.Or(time.Duration(in.Since), report.DefaultMetricsWindow))
 		sampled := c.detail && fits(c, all)
 		if c.detail && !sampled {
 			c.warnf("the samples of these %d services are left out; select a few to get them", len(all))

@@ -95,8 +95,8 @@ func (t tool) declaration() mcp.Tool {
 
 func (b *bridge) handler(t tool) server.ToolHandlerFunc {
 	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		c := &call{bridge: b, tool: t.name, canAsk: b.meetClient(ctx), progress: newProgress(b.transport, request.Params.Meta)}
-		defer c.progress.stop()
+		c, end := b.begin(ctx, t.name, request.Params.Meta)
+		defer end()
 		var data any
 		arguments, err := answered(request.Params)
 		if err == nil {

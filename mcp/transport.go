@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"kranz/units/words"
+
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 )
@@ -25,8 +27,6 @@ const (
 	waitGrace = 500 * time.Millisecond
 	callGrace = 15 * time.Second
 )
-
-var errTooLarge = fmt.Errorf("a message must be smaller than %d MiB", maxMessage>>20)
 
 // transport carries newline-delimited JSON-RPC. It stands in for mcp-go's, which
 // reads a line of any length, lets a pool of waits block every other call, and
@@ -53,8 +53,8 @@ func (t *transport) serve(ctx context.Context, s *server.MCPServer, in io.Reader
 	t.clientPresent = clientPresent
 
 	var pending sync.WaitGroup
-	err := readLines(ctx, in, func(line []byte, err error) {
-		method, refusal := screen(line, err)
+	err := readLines(ctx, in, func(line []byte) {
+		method, refusal := screen(line)
 		if refusal != nil {
 			t.send(refusal)
 			return
@@ -94,39 +94,38 @@ func transportHooks() *server.Hooks {
 	return hooks
 }
 
-// readLines passes handle each line that is not blank, or errTooLarge in its
-// place, until the input or ctx ends.
-func readLines(ctx context.Context, in io.Reader, handle func([]byte, error)) error {
-	type read struct {
-		line []byte
-		err  error
-	}
-	reader, results := bufio.NewReader(in), make(chan read, 1)
-	for {
-		// A read cannot be interrupted, so the last one may be left behind.
-		go func() {
+// readLines passes handle each line that is not blank, until the input or ctx ends.
+func readLines(ctx context.Context, in io.Reader, handle func([]byte)) error {
+	lines := make(chan []byte)
+	failed := make(chan error, 1)
+	// A read cannot be interrupted, so this may be left behind.
+	go func() {
+		for reader := bufio.NewReader(in); ; {
 			line, err := readLine(reader)
-			results <- read{line, err}
-		}()
+			if err != nil {
+				failed <- err
+				return
+			}
+			lines <- line
+		}
+	}()
+	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case r := <-results:
-			switch {
-			case errors.Is(r.err, io.EOF):
+		case err := <-failed:
+			if errors.Is(err, io.EOF) {
 				return nil
-			case r.err != nil && !errors.Is(r.err, errTooLarge):
-				return fmt.Errorf("cannot read a request: %w", r.err)
-			case r.err != nil || len(r.line) > 0:
-				handle(r.line, r.err)
 			}
+			return fmt.Errorf("cannot read a request: %w", err)
+		case line := <-lines:
+			handle(line)
 		}
 	}
 }
 
-// readLine returns a trimmed line. It reads past the end of one that is too large without keeping it.
-func readLine(reader *bufio.Reader) ([]byte, error) {
-	var line []byte
+// readLine returns the next line that is not blank, trimmed. Of one that is too large it keeps only enough to tell so.
+func readLine(reader *bufio.Reader) (line []byte, _ error) {
 	for {
 		part, more, err := reader.ReadLine()
 		if err != nil && len(line) == 0 {
@@ -135,26 +134,25 @@ func readLine(reader *bufio.Reader) ([]byte, error) {
 		if len(line) < maxMessage {
 			line = append(line, part...)
 		}
-		switch {
-		case more:
-		case len(line) >= maxMessage:
-			return nil, errTooLarge
-		default:
-			return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))), nil
+		if !more && len(line) < maxMessage {
+			line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		}
+		if !more && len(line) > 0 {
+			return line, nil
 		}
 	}
 }
 
 // screen returns a message's method, or the answer to what is not a message.
-func screen(line []byte, err error) (mcp.MCPMethod, mcp.JSONRPCMessage) {
+func screen(line []byte) (mcp.MCPMethod, mcp.JSONRPCMessage) {
 	var m struct {
 		ID            mcp.RequestId
 		Method        mcp.MCPMethod
 		Result, Error json.RawMessage
 	}
 	switch {
-	case err != nil:
-		return "", mcp.NewJSONRPCError(m.ID, mcp.INVALID_REQUEST, err.Error(), nil)
+	case len(line) >= maxMessage:
+		return "", mcp.NewJSONRPCError(m.ID, mcp.INVALID_REQUEST, fmt.Sprintf("a message must be smaller than %d MiB", maxMessage>>20), nil)
 	case !json.Valid(line):
 		return "", mcp.NewJSONRPCError(m.ID, mcp.PARSE_ERROR, "a message must be JSON, on one line", nil)
 	case json.Unmarshal(line, &m) != nil, m.Method == "" && m.Result == nil && m.Error == nil:
@@ -164,7 +162,7 @@ func screen(line []byte, err error) (mcp.MCPMethod, mcp.JSONRPCMessage) {
 }
 
 func (t *transport) send(message any) {
-	line, err := encode(message)
+	line, err := words.AppendJSON(nil, message)
 	if err == nil {
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -175,11 +173,17 @@ func (t *transport) send(message any) {
 	}
 }
 
-// encode is json.Marshal without the escapes for HTML, which cost a model tokens.
-func encode(value any) ([]byte, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n")), err
+// encode returns the JSON of a value that is known to have one: strings, numbers, what was decoded, or a
+// part of an answer. If such a part has none after all, the whole answer fails when it is encoded.
+func encode(value any) json.RawMessage {
+	text, _ := words.AppendJSON(nil, value)
+	return text
+}
+
+func (t *transport) notify(method string, params any) {
+	t.send(struct {
+		JSONRPC string `json:"jsonrpc"`
+		Method  string `json:"method"`
+		Params  any    `json:"params"`
+	}{mcp.JSONRPC_VERSION, method, params})
 }

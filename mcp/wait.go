@@ -39,15 +39,13 @@ func waitTool() tool {
 			return nil, err
 		}
 		if in.Action != "" {
-			ended, err := c.awaitAction(ctx, in.Action, 0, in.Timeout)
+			ended, err := c.awaitAction(in.Action, 0, in.Timeout)
 			if err != nil {
 				return nil, err
 			}
 			return &waited{Condition: record.UntilCompleted, Result: ended}, ended.Err()
 		}
-		ctx, cancel := c.untilClientLeaves(ctx)
-		defer cancel()
-		w, err := in.wait(ctx, c)
+		w, err := in.wait(c.waiting, c)
 		if err != nil {
 			return nil, err
 		}

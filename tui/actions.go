@@ -10,9 +10,10 @@ import (
 	"kranz/units"
 	"kranz/units/plan"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
-func (s *session) toggleAction(action *units.Action) {
+func (s *session) toggleAction(action *report.Action) {
 	switch {
 	case action.State.Status == record.StatusRunning:
 		s.app.confirm("Cancel "+action.ID+"?", "end it", s.app.prose("This ends its run and all that it has started."), func() {
@@ -28,7 +29,7 @@ func (s *session) toggleAction(action *units.Action) {
 	}
 }
 
-func (s *session) runAction(action *units.Action, params config.Arguments) {
+func (s *session) runAction(action *report.Action, params config.Arguments) {
 	carryOut := s.apply
 	if action.Interactive {
 		carryOut = s.interact
@@ -43,7 +44,7 @@ type formSheet struct {
 	project *config.Project
 }
 
-func (s *session) showForm(action *units.Action) {
+func (s *session) showForm(action *report.Action) {
 	f := &formSheet{Form: model.NewForm(action.Definition), project: s.snapshot.Project}
 	f.title, f.modal, f.body, f.moved = "Run "+action.ID, true, f.lines, f.edit
 	f.choices = func() (int, int) { return 0, len(f.Fields) }

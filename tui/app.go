@@ -43,9 +43,8 @@ type app struct {
 	askedBackground bool
 	look            theme.Theme
 
-	keys []binding
 	view viewState
-	// session is nil until a runtime is chosen.
+	// session is nil while no runtime is chosen.
 	session *session
 	// sheets are the open dialogs, topmost last.
 	sheets []*sheet
@@ -68,7 +67,6 @@ type spot struct {
 func newApp(ctx context.Context, client *units.Client, screen tcell.Screen) *app {
 	a := &app{Box: tview.NewBox(), client: client, screen: screen, queue: newQueue(), view: viewState{wrap: true}, copyOnHost: copyOnHost}
 	a.ctx, a.quit = context.WithCancel(ctx)
-	a.keys = a.keyTable()
 	var err error
 	if a.personal, err = theme.Personal(); err != nil {
 		a.warn(err.Error())
@@ -146,8 +144,8 @@ func (a *app) press(event *tcell.EventKey) *tcell.EventKey {
 		top.press(event)
 	case a.search != nil:
 		a.search.press(event)
-	default:
-		dispatch(a.keys, event)
+	case a.session != nil:
+		dispatch(a.session.keys, event)
 	}
 	return nil
 }
@@ -246,7 +244,7 @@ func (a *app) Draw(screen tcell.Screen) {
 	case a.search != nil:
 		a.spots = a.spots[:0]
 		a.search.draw(footer)
-	default:
-		a.drawHints(footer.Columns(1, width-2), a.keys)
+	case a.session != nil:
+		a.drawHints(footer.Columns(1, width-2), a.session.keys)
 	}
 }

@@ -67,7 +67,7 @@ func TestItOpensOnTheMergedLogsUntilThereIsTrouble(t *testing.T) {
   spare: {command: sleep 600, disabled: true}`)
 	d.see("all services", "seed │ seeded", "db │ db is up", "spare ○ stopped disabled")
 	d.do(func() {
-		if name := d.app.focused().Name; name != "db" {
+		if name := d.app.session.roster.Focused().Name; name != "db" {
 			t.Errorf("the cursor is on %s", name)
 		}
 	})
@@ -163,7 +163,7 @@ func TestDetailsShowProbesAndExtras(t *testing.T) {
 `)
 	d.resize(200, 50)
 	d.press("2")
-	d.see("Command sleep 600", "@api.service", "PID", "Readiness ✓ passing", "(auto)", "Limits 50 tasks", "Watch *.go", "Terminal Enter")
+	d.see("Command sleep 600", "@api.service", "PID", "Readiness ✓ passing", "(auto)", "Limits tasks 50", "Watch *.go", "Terminal Enter")
 	d.press("h")
 	d.see("Probes of api", "readiness ok")
 	d.miss(time.Now().Format(time.DateOnly))
@@ -226,7 +226,7 @@ func TestPersonalSettingsWinAndNoColorWinsOverAll(t *testing.T) {
 func TestHelpFitsASmallScreenWhole(t *testing.T) {
 	d, _ := openOn(t, chain)
 	d.press("?")
-	for _, row := range helpRows(d.app.keys) {
+	for _, row := range helpRows(d.app.session.keys) {
 		d.see(squeeze(row.heading + strings.Join(row.keys, " ") + " " + row.help))
 	}
 	d.see("Esc close")

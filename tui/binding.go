@@ -23,17 +23,31 @@ type binding struct {
 	section string
 	// when says whether the key applies now; nil means always.
 	when func() bool
-	// hint returns the footer's word for it, or "" to leave it out; so does nil.
-	hint func() string
-	// pinned keeps the hint at the footer's right end however narrow that is.
-	pinned bool
-	// urgent says that the hint has first call on the footer's room, as the way out of a state does; minor has the last.
-	urgent func() bool
-	minor  bool
-	// spare is the footer's word for it on a wide screen, if the other hints leave room.
-	spare string
+	// hints are the footer's words for it. The first that is not empty counts.
+	hints []hint
 	do    func()
 }
+
+// rank orders the claims to the footer's room.
+type rank int
+
+const (
+	// pinned stays at the footer's right end however narrow that is.
+	pinned rank = iota
+	// urgent is for the way out of a state.
+	urgent
+	usual
+	minor
+	// spare shows only on a wide screen.
+	spare
+)
+
+type hint struct {
+	rank rank
+	word func() string
+}
+
+func always() bool { return true }
 
 func (b binding) applies() bool { return b.when == nil || b.when() }
 
@@ -45,41 +59,26 @@ func (b binding) under(section string) binding { b.section = section; return b }
 
 func (b binding) only(when func() bool) binding { b.when = when; return b }
 
-func (b binding) hinted(hint func() string) binding { b.hint = hint; return b }
-
-func (b binding) roomy(word string) binding { b.spare = word; return b }
-
-func (b binding) first(while func() bool) binding { b.urgent = while; return b }
-
-func (b binding) last() binding { b.minor = true; return b }
-
-// rank orders the claims to the footer's room, lowest first.
-func (b binding) rank() int {
-	switch {
-	case b.urgent != nil && b.urgent():
-		return 0
-	case b.minor:
-		return 2
-	}
-	return 1
+func (b binding) hinted(r rank, word func() string) binding {
+	b.hints = append(b.hints, hint{r, word})
+	return b
 }
 
-// shown gives the binding a hint while a condition holds, and no earlier hint does.
-func (b binding) shown(word string, while func() bool) binding {
-	return b.hinted(func() string {
-		switch {
-		case b.hint != nil && b.hint() != "":
-			return b.hint()
-		case while():
+// shown gives the binding a hint while a condition holds.
+func (b binding) shown(r rank, word string, while func() bool) binding {
+	return b.hinted(r, func() string {
+		if while() {
 			return word
 		}
 		return ""
 	})
 }
 
+func (b binding) roomy(word string) binding { return b.shown(spare, word, always) }
+
 // button is a binding that always shows.
 func button(keys, label string, do func()) binding {
-	return on(keys, label, do).hinted(func() string { return label })
+	return on(keys, label, do).shown(usual, label, always)
 }
 
 func keyName(event *tcell.EventKey) string {
@@ -120,54 +119,45 @@ func movement(move func(rows int), page func() int) []binding {
 
 // drawHints draws, as buttons, as many of the keys that apply as fit.
 func (a *app) drawHints(c text.Canvas, table []binding) {
-	const gap = 2
-	left, right := 0, c.Dx()
-	place := func(x int, b binding, label text.Line) {
-		c.Print(x, 0, label)
-		a.onClick(c.Columns(x, label.Width()), func(bool) { b.do() })
+	const gap, wide = 2, 100
+	labels := make([]text.Line, len(table))
+	ranks := make([]rank, len(table))
+	for i, b := range table {
+		labels[i], ranks[i] = a.hintOf(b)
 	}
-	for _, b := range slices.Backward(table) {
-		if label := a.hintOf(b); b.pinned && label != nil {
-			place(right-label.Width(), b, label)
-			right -= label.Width() + gap
+	place := func(x, i int) {
+		c.Print(x, 0, labels[i])
+		a.onClick(c.Columns(x, labels[i].Width()), func(bool) { table[i].do() })
+	}
+	room := c.Dx()
+	for i, label := range slices.Backward(labels) {
+		if ranks[i] == pinned {
+			place(room-label.Width(), i)
+			room -= label.Width() + gap
 		}
 	}
-	labels, room := make([]text.Line, len(table)), right
-	for rank := range 3 {
-		for i, b := range table {
-			if b.pinned || !b.applies() || b.rank() != rank {
-				continue
-			}
-			if label := a.hintOf(b); label != nil && label.Width() <= room {
-				labels[i] = label
+	var chosen []int
+	for claim := urgent; claim < spare || claim == spare && c.Dx() >= wide; claim++ {
+		for i, label := range labels {
+			if label != nil && ranks[i] == claim && label.Width() <= room {
+				chosen = append(chosen, i)
 				room -= label.Width() + gap
 			}
 		}
 	}
-	for i, label := range labels {
-		if label != nil {
-			place(left, table[i], label)
-			left += label.Width() + gap
-		}
-	}
-	if c.Dx() < 100 {
-		return
-	}
-	for _, b := range table {
-		if label := a.keyLabel(b, b.spare); b.spare != "" && b.applies() && a.hintOf(b) == nil && left+label.Width() <= right {
-			place(left, b, label)
-			left += label.Width() + gap
-		}
+	x := 0
+	for _, i := range slices.Sorted(slices.Values(chosen)) {
+		place(x, i)
+		x += labels[i].Width() + gap
 	}
 }
 
-func (a *app) hintOf(b binding) text.Line {
-	if b.hint == nil || !b.applies() || b.hint() == "" {
-		return nil
+// hintOf returns nil for a binding that has no hint now.
+func (a *app) hintOf(b binding) (text.Line, rank) {
+	for _, h := range b.hints {
+		if b.applies() && h.word() != "" {
+			return text.New(a.look.Accent.Bold(true), b.keys[0]).Add(a.look.Normal, " "+h.word()), h.rank
+		}
 	}
-	return a.keyLabel(b, b.hint())
-}
-
-func (a *app) keyLabel(b binding, word string) text.Line {
-	return text.New(a.look.Accent.Bold(true), b.keys[0]).Add(a.look.Normal, " "+word)
+	return nil, usual
 }

@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"strings"
 
+	"kranz/units/linux/usage"
+	"kranz/units/lists"
+	"kranz/units/report"
+
 	"github.com/gdamore/tcell/v2"
 
 	"kranz/translate/config"
 	"kranz/tui/model"
 	"kranz/tui/text"
-	"kranz/units"
 	"kranz/units/assess"
 	"kranz/units/record"
 	"kranz/units/words"
@@ -48,11 +51,7 @@ func (f *facts) add(label string, values ...text.Line) {
 }
 
 func (f *facts) text(label, value string) {
-	var lines []text.Line
-	for line := range strings.SplitSeq(value, "\n") {
-		lines = append(lines, text.Plain(line))
-	}
-	f.add(label, lines...)
+	f.add(label, lists.Map(strings.Split(value, "\n"), text.Plain)...)
 }
 
 func (p *detailsPane) move(rows int) { p.top = max(p.top+rows, 0) }
@@ -75,7 +74,7 @@ func (p *detailsPane) settle(row model.Row) {
 	ctx := p.asking.restart(p.ctx)
 	if p.asked, p.why = question, nil; question != "" {
 		fetch(ctx, p.app.queue, func() ([]assess.Explanation, error) {
-			return p.project.Why(ctx, units.WhyQuery{Selectors: []string{row.Name}, AtOnce: true})
+			return p.project.Why(ctx, report.WhyQuery{Selectors: []string{row.Name}, AtOnce: true})
 		},
 			func(why []assess.Explanation, _ error) { // the service's own cause is shown anyway
 				if len(why) > 0 {
@@ -87,11 +86,9 @@ func (p *detailsPane) settle(row model.Row) {
 
 // causes returns the lines that lead from the focused service's cause to its root.
 func (p *detailsPane) causes() []text.Line {
-	var lines []text.Line
-	for _, link := range p.why {
-		lines = append(lines, text.New(p.app.toneOf(string(link.Phase)), "← "+link.Service+" "+link.Summary))
-	}
-	return lines
+	return lists.Map(p.why, func(link assess.Link) text.Line {
+		return text.New(p.app.toneOf(string(link.Phase)), "← "+link.Service+" "+link.Summary)
+	})
 }
 
 func (p *detailsPane) draw(outer text.Canvas, shared bool) {
@@ -139,7 +136,7 @@ func (p *detailsPane) named(name string) text.Line {
 	return line
 }
 
-func (p *detailsPane) describeService(f *facts, s *units.Service) {
+func (p *detailsPane) describeService(f *facts, s *report.Service) {
 	a, def, state := p.app, s.Definition, s.State
 	var when []string
 	if state.Run > 0 {
@@ -212,7 +209,7 @@ func (p *detailsPane) probe(h assess.ProbeHealth, observed, passing bool) []text
 	return []text.Line{verdict.Add(look.Normal, "  "+h.Target), text.New(look.Bad, h.LastError)}
 }
 
-func describePorts(s *units.Service) string {
+func describePorts(s *report.Service) string {
 	origins := map[int]string{}
 	for _, port := range s.DetectedPorts {
 		origins[port] = " (detected)"
@@ -222,44 +219,28 @@ func describePorts(s *units.Service) string {
 			origins[port.Number] = " (auto)"
 		}
 	}
-	var words []string
-	for _, port := range s.Ports() {
-		words = append(words, fmt.Sprint(port)+origins[port])
-	}
-	return strings.Join(words, ", ")
+	return strings.Join(lists.Map(s.Ports(), func(port int) string { return fmt.Sprint(port) + origins[port] }), ", ")
 }
 
-func (p *detailsPane) describeUsage(f *facts, s *units.Service) {
+func (p *detailsPane) describeUsage(f *facts, s *report.Service) {
 	m, ok := p.usage(s)
 	if !ok {
 		return
 	}
-	var cpu, bytes []float64
-	for _, sample := range m.Samples {
-		cpu, bytes = append(cpu, sample.CPUPercent), append(bytes, float64(sample.MemoryBytes))
-	}
+	cpu := lists.Map(m.Samples, func(s usage.Sample) float64 { return s.CPUPercent })
+	bytes := lists.Map(m.Samples, func(s usage.Sample) float64 { return float64(s.MemoryBytes) })
 	look, last := p.app.look, m.Samples[len(m.Samples)-1]
 	peak := "  peak " + memory(m.PeakMemoryBytes) + ", " + m.MemoryTrend
 	width := f.width - labelWidth - usageWidth - len(peak)
-	f.add("CPU", text.Plain(percent(last.CPUPercent)).Left(usageWidth).Add(look.Accent, sparkline(cpu, 10, width)))
-	f.add("Memory", text.Plain(memory(last.MemoryBytes)).Left(usageWidth).Add(look.Accent, sparkline(bytes, 1+1.5*float64(m.PeakMemoryBytes), width)).Add(look.Muted, peak))
+	f.add("CPU", text.Plain(percent(last.CPUPercent)).Left(usageWidth).Add(look.Accent, words.Sparkline(cpu, 10, width)))
+	f.add("Memory", text.Plain(memory(last.MemoryBytes)).Left(usageWidth).Add(look.Accent, words.Sparkline(bytes, 1+1.5*float64(m.PeakMemoryBytes), width)).Add(look.Muted, peak))
 }
 
-func describeExtras(f *facts, def units.Definition) {
+func describeExtras(f *facts, def report.Definition) {
 	if policy := def.Availability.Restart; policy != config.RestartNo {
 		f.text("Restart", strings.ReplaceAll(string(policy), "_", " "))
 	}
-	var limits []string
-	if def.Limits.MemoryBytes > 0 {
-		limits = append(limits, "memory "+memory(def.Limits.MemoryBytes))
-	}
-	if def.Limits.CPUPercent > 0 {
-		limits = append(limits, fmt.Sprintf("CPU %d%%", def.Limits.CPUPercent))
-	}
-	if def.Limits.Tasks > 0 {
-		limits = append(limits, words.Count(def.Limits.Tasks, "task"))
-	}
-	f.text("Limits", strings.Join(limits, ", "))
+	f.text("Limits", words.Limits(def.Limits))
 	if w := def.Watch; w != nil {
 		paths := strings.Join(w.Paths, ", ")
 		if len(w.Ignore) > 0 {
@@ -267,18 +248,14 @@ func describeExtras(f *facts, def units.Definition) {
 		}
 		f.text("Watch", def.Mask(paths))
 	}
-	if d := def.OnDemand; d != nil && d.Idle > 0 {
-		f.text("On demand", fmt.Sprintf("port %d, stops after %s idle", d.Port, d.Idle))
-	} else if d != nil {
-		f.text("On demand", fmt.Sprintf("port %d", d.Port))
-	}
+	f.text("On demand", words.OnDemand(def.OnDemand))
 	if def.TTY {
 		f.text("Terminal", "Enter in the log panel connects, Ctrl+] leaves")
 	}
 	f.text("Tags", strings.Join(def.Tags, ", "))
 }
 
-func (p *detailsPane) describeAction(f *facts, action *units.Action) {
+func (p *detailsPane) describeAction(f *facts, action *report.Action) {
 	a, result, def := p.app, action.State, action.Definition
 	state := a.badge(statusOf(result.Status))
 	if result.Run > 0 {
@@ -292,11 +269,8 @@ func (p *detailsPane) describeAction(f *facts, action *units.Action) {
 	f.text("About", action.Description)
 	f.text("Command", cmp.Or(result.CommandPreview, action.Command))
 	f.text("Directory", words.Tilde(p.snapshot.Project.Mask(def.Dir)))
-	var params, traits []string
-	for _, param := range def.Params {
-		params = append(params, param.Name)
-	}
-	f.text("Parameters", strings.Join(params, ", "))
+	f.text("Parameters", strings.Join(lists.Map(def.Params, func(p config.Param) string { return p.Name }), ", "))
+	var traits []string
 	if action.Interactive {
 		traits = append(traits, "takes the terminal")
 	}

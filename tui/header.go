@@ -7,8 +7,8 @@ import (
 
 	"kranz/tui/model"
 	"kranz/tui/text"
-	"kranz/units"
 	"kranz/units/record"
+	"kranz/units/report"
 	"kranz/units/words"
 )
 
@@ -37,8 +37,8 @@ func (a *app) drawHeader(c text.Canvas) {
 }
 
 // tally counts services by phase. With names, it names the few that have failed.
-func (a *app) tally(services []*units.Service, names bool) text.Line {
-	byPhase := map[record.Phase][]*units.Service{}
+func (a *app) tally(services []*report.Service, names bool) text.Line {
+	byPhase := map[record.Phase][]*report.Service{}
 	errors := 0
 	for _, s := range services {
 		errors += s.State.ErrorCount

@@ -32,9 +32,10 @@ func helpRows(table []binding) (rows []helpRow) {
 	return rows
 }
 
-func (a *app) showHelp() {
+func (s *session) showHelp() {
+	a := s.app
 	var sections [][]text.Line
-	for _, row := range helpRows(a.keys) {
+	for _, row := range helpRows(s.keys) {
 		if row.heading != "" {
 			sections = append(sections, []text.Line{text.New(a.look.Bold, row.heading)})
 			continue

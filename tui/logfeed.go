@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"kranz/tui/model"
-	"kranz/units"
 	"kranz/units/logs"
+	"kranz/units/report"
 )
 
 const (
@@ -37,7 +37,7 @@ func (b *batch) add(events []logs.Event, gap bool) {
 // feed passes on the last lines of a query, and then new ones as they come. Nobody can read
 // a flood, so while one lasts it only looks at the end now and then. The journal has the rest.
 type feed struct {
-	snapshot *units.Snapshot
+	snapshot *report.Snapshot
 	query    logs.Query
 	send     func(add func(*batch))
 

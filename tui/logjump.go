@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"kranz/tui/model"
-	"kranz/units"
 	"kranz/units/logs"
 	"kranz/units/output/diagnose"
+	"kranz/units/report"
 )
 
 // goal is a kind of line that the keys jump between.
@@ -75,7 +75,7 @@ func edge(lines []logs.Event, direction int) logs.Event {
 
 // journal reads the lines of one query. It may be used in the background.
 type journal struct {
-	snapshot *units.Snapshot
+	snapshot *report.Snapshot
 	query    logs.Query
 }
 

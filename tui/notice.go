@@ -64,11 +64,7 @@ func (a *app) post(message string, life time.Duration) {
 		a.notice.messages = slices.Insert(a.notice.messages, 0, message)
 	}
 	ctx := a.notice.expiry.restart(a.ctx)
-	go func() {
-		if sleep(ctx, life) {
-			a.queue.post(ctx, a.notice.clear)
-		}
-	}()
+	time.AfterFunc(life, func() { a.queue.post(ctx, a.notice.clear) })
 }
 
 // fail shows an error until it is dismissed.

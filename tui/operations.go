@@ -13,8 +13,10 @@ import (
 	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/install"
+	"kranz/units/lists"
 	"kranz/units/plan"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 // toggle starts or stops the targets, or runs or cancels the focused action.
@@ -44,7 +46,7 @@ func (s *session) toggleWord() string {
 	return ""
 }
 
-func (s *session) operate(op plan.Verb, services []*units.Service, noDeps bool) {
+func (s *session) operate(op plan.Verb, services []*report.Service, noDeps bool) {
 	if len(services) == 0 {
 		s.app.say("Nothing is running.")
 		return
@@ -166,10 +168,7 @@ func (s *session) down() {
 func (s *session) reload() {
 	s.app.screen.Sync() // the key means "repaint" everywhere else
 	perform(s, func(p *units.Project) (*checkout.Reloaded, error) { return p.Reload(s.ctx, checkout.ReloadOptions{}) }, func(r *checkout.Reloaded) {
-		var pending, parts []string
-		for _, p := range r.Pending {
-			pending = append(pending, p.Name)
-		}
+		var parts []string
 		add := func(format string, names []string) {
 			if len(names) > 0 {
 				parts = append(parts, fmt.Sprintf(format, model.Naming(names)))
@@ -178,7 +177,7 @@ func (s *session) reload() {
 		add("added %s", r.Added)
 		add("removed %s", r.Removed)
 		add("updated %s", r.Updated)
-		add("U restarts %s", pending)
+		add("U restarts %s", lists.Map(r.Pending, func(p plan.Outdated) string { return p.Name }))
 		if len(parts) == 0 {
 			parts = []string{"no service changed"}
 		}
@@ -210,11 +209,11 @@ func (s *session) clearLogs() {
 // browse opens the focused service as `kranz open` does.
 func (s *session) browse() {
 	service := s.roster.Focused().Services[0]
-	perform(s, func(p *units.Project) (units.Page, error) {
-		page, err := units.FindPage(s.ctx, p, service.Name)
+	perform(s, func(p *units.Project) (report.Page, error) {
+		page, err := p.FindPage(s.ctx, service.Name)
 		if err != nil {
 			return page, err
 		}
 		return page, page.Open()
-	}, func(page units.Page) { s.app.say("Opened " + service.Definition.Mask(page.URL)) })
+	}, func(page report.Page) { s.app.say("Opened " + service.Definition.Mask(page.URL)) })
 }

@@ -9,13 +9,13 @@ import (
 
 	"kranz/tui/model"
 	"kranz/tui/text"
-	"kranz/units"
 	"kranz/units/doctor"
+	"kranz/units/report"
 )
 
 func (s *session) showGraph() {
 	a := s.app
-	openLive(a, &sheet{title: "Dependencies, in starting order"}, s.project.Graph, func(g *units.Graph, _ int) []text.Line {
+	openLive(a, &sheet{title: "Dependencies, in starting order"}, s.project.Graph, func(g *report.Graph, _ int) []text.Line {
 		var rows [][]text.Line
 		for _, b := range model.Tree(g) {
 			word, note := statusOf(b.Node.State), ""
@@ -39,10 +39,10 @@ func (s *session) showGraph() {
 
 func (s *session) showProbes() {
 	a, row := s.app, s.roster.Focused()
-	load := func(ctx context.Context) ([]units.HealthReport, error) {
+	load := func(ctx context.Context) ([]report.HealthReport, error) {
 		return s.project.Health(ctx, model.Names(row.Services), true)
 	}
-	openLive(a, &sheet{title: "Probes of " + row.Name + ", newest first"}, load, func(reports []units.HealthReport, width int) []text.Line {
+	openLive(a, &sheet{title: "Probes of " + row.Name + ", newest first"}, load, func(reports []report.HealthReport, width int) []text.Line {
 		f := &facts{muted: a.look.Muted, width: width}
 		for i, r := range reports {
 			if i > 0 {

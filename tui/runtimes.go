@@ -12,12 +12,13 @@ import (
 	"kranz/units"
 	"kranz/units/checkout"
 	"kranz/units/fault"
+	"kranz/units/report"
 	"kranz/units/words"
 )
 
 // showRuntimes lists the live runtimes. With none on show, closing it quits.
 func (a *app) showRuntimes() {
-	var listed []units.RuntimeSummary
+	var listed []report.RuntimeSummary
 	s := &sheet{title: "Runtimes", choices: func() (int, int) { return 1, len(listed) }}
 	s.buttons = []binding{button("Enter", "open", func() {
 		address := checkout.Address{Runtime: listed[s.cursor].ID}
@@ -27,13 +28,13 @@ func (a *app) showRuntimes() {
 				err = project.CheckBuild(s.ctx)
 			}
 			return project, err
-		}, a.attachUnless)
+		}, func(project *units.Project, err error) { a.join(project, err) })
 	}).only(func() bool { return len(listed) > 0 })}
 	if s.modal = a.session == nil && a.topSheet() == nil; s.modal {
 		s.buttons = append(s.buttons, button("q Esc", "quit", a.quit))
 	}
-	load := func(ctx context.Context) ([]units.RuntimeSummary, error) { return a.client.Runtimes(ctx, false) }
-	openLive(a, s, load, func(runtimes []units.RuntimeSummary, width int) []text.Line {
+	load := func(ctx context.Context) ([]report.RuntimeSummary, error) { return a.client.Runtimes(ctx, false) }
+	openLive(a, s, load, func(runtimes []report.RuntimeSummary, width int) []text.Line {
 		// The cursor stays on its runtime as others come and go, and starts on the one on show.
 		var id string
 		if len(listed) > 0 {
@@ -42,7 +43,7 @@ func (a *app) showRuntimes() {
 			id = a.session.snapshot.Session.ID
 		}
 		listed = runtimes
-		s.cursor = max(0, slices.IndexFunc(listed, func(r units.RuntimeSummary) bool { return r.ID == id }))
+		s.cursor = max(0, slices.IndexFunc(listed, func(r report.RuntimeSummary) bool { return r.ID == id }))
 		if len(listed) == 0 {
 			return a.prose("No runtime is live. Run kranz in a project's directory, or `kranz init` to make this one a project.")(width)
 		}
@@ -57,27 +58,26 @@ func (a *app) showRuntimes() {
 	})
 }
 
-func (a *app) attachUnless(project *units.Project, err error) {
-	other, otherBuild := errors.AsType[*checkout.OtherBuild](err)
-	switch {
+// join shows a runtime, or why it cannot be opened. One of another build is shown in that
+// build's interface until the user quits it, and join reports whether that has happened.
+func (a *app) join(project *units.Project, err error) (handedOver bool) {
+	switch other, otherBuild := errors.AsType[*checkout.OtherBuild](err); {
 	case otherBuild:
-		a.handOver(other)
+		defer a.warn(other.Notice())
+		return a.lend(other.Notice()+".", func(t units.Terminal) error {
+			return runOn(t, other.Command(context.WithoutCancel(a.ctx), "attach"))
+		})
 	case err != nil:
 		a.fail(err)
 	default:
 		a.attach(project)
 	}
+	return false
 }
 
 // rejoin shows a runtime that is back. If it is another build's now, that build's interface takes the place of this one.
 func (a *app) rejoin(project *units.Project, err error) {
-	other, otherBuild := errors.AsType[*checkout.OtherBuild](err)
-	if !otherBuild {
-		a.attachUnless(project, err)
-		return
-	}
-	shown := a.handOver(other)
-	if shown {
+	if a.join(project, err) {
 		a.quit()
 	}
 }

@@ -102,7 +102,7 @@ func (a *app) openSearch() {
 		try(s)
 	}
 	bar.buttons = []binding{
-		on("Tab", "", switchMode).hinted(func() string { return search{highlight: !logs.search.highlight}.mode() }),
+		on("Tab", "", switchMode).hinted(usual, func() string { return search{highlight: !logs.search.highlight}.mode() }),
 		button("Enter", "keep", func() {
 			a.search = nil
 			if logs.search.highlight && logs.search.pattern != nil {

@@ -11,6 +11,7 @@ import (
 	"kranz/units"
 	"kranz/units/fault"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 // sampleInterval is how often the monitor measures services.
@@ -27,13 +28,14 @@ type session struct {
 	leaving bool
 
 	// snapshot is nil until the first has come.
-	snapshot *units.Snapshot
+	snapshot *report.Snapshot
 	roster   *model.Roster
-	metrics  map[string]units.Metrics
+	metrics  map[string]report.Metrics
 	unread   model.Unread
 	// overviewAt is the cursor's row while the logs are merged without having been asked for. Leaving it unmerges them.
 	overviewAt model.Key
 
+	keys    []binding
 	list    listPane
 	details detailsPane
 	logs    *logPane
@@ -47,9 +49,10 @@ func (a *app) attach(project *units.Project) {
 	}
 	a.closeSheets()
 	a.search, a.view.touched = nil, false
-	s := &session{app: a, roster: model.NewRoster()}
+	s := &session{app: a, roster: model.NewRoster(), metrics: map[string]report.Metrics{}}
 	s.ctx, s.close = context.WithCancel(a.ctx)
 	s.list.session, s.details.session, s.logs = s, s, &logPane{session: s}
+	s.keys = s.keyTable()
 	a.session = s
 	s.project = project.WithWarn(fault.Discard).WithLockWait(0, func(message string) { a.queue.post(s.ctx, func() { a.warn(message) }) })
 	go s.watch()
@@ -58,9 +61,9 @@ func (a *app) attach(project *units.Project) {
 func (s *session) watch() {
 	defer s.project.Attach(s.ctx)()
 	send := relay(s.ctx, s.app.queue, s.show)
-	var latest atomic.Pointer[units.Snapshot]
-	err := s.project.WithWarn(s.app.postWarning).Watch(s.ctx, func(snapshot *units.Snapshot) {
-		send(func(pending **units.Snapshot) { *pending = snapshot })
+	var latest atomic.Pointer[report.Snapshot]
+	err := s.project.WithWarn(s.app.postWarning).Watch(s.ctx, func(snapshot *report.Snapshot) {
+		send(func(pending **report.Snapshot) { *pending = snapshot })
 		if latest.Swap(snapshot) == nil {
 			go s.measure(&latest)
 		}
@@ -73,7 +76,7 @@ func (s *session) watch() {
 }
 
 // show takes in a snapshot.
-func (s *session) show(snapshot *units.Snapshot) {
+func (s *session) show(snapshot *report.Snapshot) {
 	a, before := s.app, s.snapshot
 	wasTroubled := model.Names(model.Down(s.roster.Services()))
 	s.snapshot = snapshot
@@ -89,7 +92,7 @@ func (s *session) show(snapshot *units.Snapshot) {
 	}
 
 	troubled := model.Down(s.roster.Services())
-	fresh := slices.IndexFunc(troubled, func(t *units.Service) bool {
+	fresh := slices.IndexFunc(troubled, func(t *report.Service) bool {
 		// A crash loop is news only the first time round.
 		return !slices.Contains(wasTroubled, t.Name) && (t.State.Phase != record.PhaseRestarting || t.State.RestartCount == 0)
 	})
@@ -155,26 +158,25 @@ func (s *session) logRow() model.Row {
 }
 
 // measure keeps the metrics fresh.
-func (s *session) measure(latest *atomic.Pointer[units.Snapshot]) {
-	send := relay(s.ctx, s.app.queue, func(metrics map[string]units.Metrics) { s.metrics = metrics })
-	var last []units.Metrics
+func (s *session) measure(latest *atomic.Pointer[report.Snapshot]) {
+	var last []report.Metrics
 	for ok := true; ok; ok = sleep(s.ctx, sampleInterval) {
 		all, err := latest.Load().Metrics()
 		if err != nil || reflect.DeepEqual(all, last) {
 			continue
 		}
 		last = all
-		send(func(metrics *map[string]units.Metrics) {
-			*metrics = make(map[string]units.Metrics, len(all))
+		s.app.queue.post(s.ctx, func() {
+			clear(s.metrics)
 			for _, m := range all {
-				(*metrics)[m.Service] = m
+				s.metrics[m.Service] = m
 			}
 		})
 	}
 }
 
 // usage returns the metrics of a service's current run, if there are any.
-func (s *session) usage(service *units.Service) (units.Metrics, bool) {
+func (s *session) usage(service *report.Service) (report.Metrics, bool) {
 	m := s.metrics[service.Name]
 	return m, m.Run == service.State.Run && len(m.Samples) > 0
 }

@@ -147,7 +147,8 @@ func (s *sheet) draw(area text.Canvas) {
 	width := max(text.Plain(s.title).Width()+2, 36)
 	hints := 0
 	for _, b := range s.buttons {
-		hints += a.hintOf(b).Width() + 2
+		label, _ := a.hintOf(b)
+		hints += label.Width() + 2
 	}
 	for _, line := range lines {
 		width = max(width, line.Width(), hints)

@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"sync/atomic"
 
 	"github.com/gdamore/tcell/v2"
 )
@@ -22,7 +23,7 @@ func openScreen() (tcell.Screen, error) {
 	if err != nil {
 		return nil, err
 	}
-	screen, err := tcell.NewTerminfoScreenFromTtyTerminfo(&backgroundTty{Tty: tty, answers: make(chan tcell.Color, 1)}, description)
+	screen, err := tcell.NewTerminfoScreenFromTtyTerminfo(&backgroundTty{Tty: tty, answer: regexp.MustCompile(backgroundAnswer)}, description)
 	if err != nil {
 		return nil, err
 	}
@@ -45,24 +46,24 @@ func openScreen() (tcell.Screen, error) {
 // none, and no key that is typed meanwhile is lost.
 type backgroundTty struct {
 	tcell.Tty
-	answers chan tcell.Color
+	answer *regexp.Regexp
+	// answered is set once the question has been put.
+	answered atomic.Pointer[func(tcell.Color)]
 	// recent is the end of the input, since an answer may come in pieces.
 	recent []byte
 }
 
-const backgroundQuestion = "\x1b]11;?\x1b\\"
-
-var backgroundAnswer = regexp.MustCompile(`\x1b\]11;rgba?:([[:xdigit:]]{2})[[:xdigit:]]*/([[:xdigit:]]{2})[[:xdigit:]]*/([[:xdigit:]]{2})`)
+const (
+	backgroundQuestion = "\x1b]11;?\x1b\\"
+	backgroundAnswer   = `\x1b\]11;rgba?:([[:xdigit:]]{2})[[:xdigit:]]*/([[:xdigit:]]{2})[[:xdigit:]]*/([[:xdigit:]]{2})`
+)
 
 func (t *backgroundTty) Read(p []byte) (int, error) {
 	const longestAnswer = 32
 	n, err := t.Tty.Read(p)
 	t.recent = append(t.recent[max(0, len(t.recent)-longestAnswer):], p[:max(n, 0)]...)
-	if m := backgroundAnswer.FindSubmatch(t.recent); m != nil {
-		select {
-		case t.answers <- tcell.GetColor("#" + string(m[1]) + string(m[2]) + string(m[3])):
-		default:
-		}
+	if m, answered := t.answer.FindSubmatch(t.recent), t.answered.Load(); m != nil && answered != nil {
+		(*answered)(tcell.GetColor("#" + string(m[1]) + string(m[2]) + string(m[3])))
 		t.recent = nil
 	}
 	return n, err
@@ -72,13 +73,7 @@ func (t *backgroundTty) Read(p []byte) (int, error) {
 func (a *app) askBackground() {
 	tty, _ := a.screen.Tty()
 	if t, ok := tty.(*backgroundTty); ok {
+		t.answered.Store(new(func(color tcell.Color) { a.queue.post(a.ctx, func() { a.background = color; a.restyle() }) }))
 		_, _ = io.WriteString(t, backgroundQuestion) // if this fails, the terminal is taken to be dark
-		go func() {
-			select {
-			case color := <-t.answers:
-				a.queue.post(a.ctx, func() { a.background = color; a.restyle() })
-			case <-a.ctx.Done():
-			}
-		}()
 	}
 }

@@ -7,10 +7,10 @@ import (
 
 	"kranz/tui/model"
 	"kranz/tui/text"
-	"kranz/units"
 	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/logs"
+	"kranz/units/report"
 )
 
 // showWhy shows what `kranz why` says of the services whose logs are on show.
@@ -26,7 +26,7 @@ func (s *session) showWhy() {
 	}
 	load := func(ctx context.Context) (answer, error) {
 		var warnings fault.Warnings
-		why, err := s.project.WithWarn(warnings.Add).Why(ctx, units.WhyQuery{Selectors: names, AtOnce: true})
+		why, err := s.project.WithWarn(warnings.Add).Why(ctx, report.WhyQuery{Selectors: names, AtOnce: true})
 		return answer{why, warnings.Take()}, err
 	}
 	openLive(a, &sheet{title: "Why: " + row.Name}, load, func(got answer, width int) []text.Line {

@@ -9,9 +9,10 @@ import (
 	"github.com/gdamore/tcell/v2"
 
 	"kranz/tui/text"
-	"kranz/units"
 	"kranz/units/assess"
+	"kranz/units/lists"
 	"kranz/units/record"
+	"kranz/units/report"
 	"kranz/units/words"
 )
 
@@ -56,7 +57,7 @@ func (a *app) toneOf(word string) tcell.Style {
 }
 
 // troubleTone is the colour for what is wrong with a service, where that of its phase would understate it.
-func (a *app) troubleTone(s *units.Service) tcell.Style {
+func (a *app) troubleTone(s *report.Service) tcell.Style {
 	switch {
 	case s.Assessment.Reason.Kind == assess.Loop:
 		return a.look.Bad
@@ -78,14 +79,14 @@ func errorCount(errors int) string {
 }
 
 // errorsOf counts the errors that stand against a service, with the verdict that they have earned it.
-func errorsOf(s *units.Service) string {
+func errorsOf(s *report.Service) string {
 	if word := s.Assessment.Code.ErrorWord(); word != "" {
 		return errorCount(s.State.ErrorCount) + ", " + word
 	}
 	return errorCount(s.State.ErrorCount)
 }
 
-func phaseOf(s *units.Service) string { return string(s.State.Phase) }
+func phaseOf(s *report.Service) string { return string(s.State.Phase) }
 
 // statusOf is an action's status. One that has never run must not read as a ready service does.
 func statusOf(status record.Status) string {
@@ -96,7 +97,7 @@ func statusOf(status record.Status) string {
 }
 
 // reason says in a few words why a service is not simply ready or stopped, or "".
-func reason(s *units.Service) string {
+func reason(s *report.Service) string {
 	if s.Assessment.Reason.Kind == assess.Probe {
 		return "probe: " + s.Assessment.Brief()
 	}
@@ -104,7 +105,7 @@ func reason(s *units.Service) string {
 }
 
 // headline says in a sentence what there is to say about a service, or "".
-func headline(s *units.Service) string {
+func headline(s *report.Service) string {
 	switch a := s.Assessment; {
 	case a.Reason.Kind == assess.Probe:
 		return fmt.Sprintf("%s is %s, and its probe says: %s", s.Name, a.Phase, a.Brief())
@@ -154,25 +155,7 @@ func roughly(n int) string {
 }
 
 func portList(ports []int) string {
-	words := make([]string, len(ports))
-	for i, port := range ports {
-		words[i] = fmt.Sprintf(":%d", port)
-	}
-	return strings.Join(words, " ")
-}
-
-// sparkline draws the last values that fit, scaled to the greatest of them or to floor.
-func sparkline(values []float64, floor float64, width int) string {
-	bars := []rune("▁▂▃▄▅▆▇█")
-	values = values[max(0, len(values)-max(width, 0)):]
-	for _, v := range values {
-		floor = max(floor, v)
-	}
-	line := make([]rune, len(values))
-	for i, v := range values {
-		line[i] = bars[int(max(v, 0)/floor*float64(len(bars)-1))]
-	}
-	return string(line)
+	return strings.Join(lists.Map(ports, func(port int) string { return fmt.Sprint(":", port) }), " ")
 }
 
 // columns lines up cells. The last of each row is left as it is.
@@ -199,9 +182,5 @@ func columns(rows [][]text.Line) []text.Line {
 }
 
 func (a *app) headings(names ...string) []text.Line {
-	cells := make([]text.Line, len(names))
-	for i, name := range names {
-		cells[i] = text.New(a.look.Muted, name)
-	}
-	return cells
+	return lists.Map(names, func(name string) text.Line { return text.New(a.look.Muted, name) })
 }

@@ -15,6 +15,7 @@ import (
 	"kranz/units/lists"
 	"kranz/units/logs"
 	"kranz/units/record"
+	"kranz/units/report"
 	"kranz/units/words"
 )
 
@@ -39,7 +40,7 @@ type listedAction struct {
 	NextRun     time.Time        `json:"next_run,omitzero"`
 }
 
-func newListedAction(a units.Action) listedAction {
+func newListedAction(a report.Action) listedAction {
 	return listedAction{a.ID, a.Owner, a.OwnerKind, a.Description, a.Interactive, a.Confirm, a.Schedule, a.NextRun}
 }
 
@@ -55,7 +56,7 @@ type actionRow struct {
 	Description string           `column:"DESCRIPTION"`
 }
 
-func newActionRow(a units.Action) actionRow {
+func newActionRow(a report.Action) actionRow {
 	return actionRow{a.ID, a.Owner, a.OwnerKind, a.Interactive, a.Confirm, paramNames(a.Definition), a.Schedule, clock(a.NextRun), a.Description}
 }
 

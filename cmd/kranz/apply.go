@@ -9,6 +9,7 @@ import (
 	"kranz/units/fault"
 	"kranz/units/plan"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 // apply carries out a request, asking for approval if it needs some and a person is there.
@@ -65,7 +66,7 @@ func (a *app) addReadyWaitFlags(cmd *cobra.Command) {
 }
 
 // awaitReady waits for what a request has started, unless --no-wait was given, and returns where that is reached.
-func (a *app) awaitReady(ctx context.Context, p *units.Project, outcome *units.Outcome) ([]units.ServiceAddress, error) {
+func (a *app) awaitReady(ctx context.Context, p *units.Project, outcome *units.Outcome) ([]report.ServiceAddress, error) {
 	if a.noWait || outcome.Plan.Verb == plan.Stop {
 		return nil, nil
 	}
@@ -73,5 +74,5 @@ func (a *app) awaitReady(ctx context.Context, p *units.Project, outcome *units.O
 	progress := a.showProgress(record.UntilReady)
 	defer progress.end()
 	services, err := p.AwaitReady(ctx, outcome, units.WaitOptions{Timeout: a.wait, Progress: progress.ifShown()})
-	return units.Addresses(services), err
+	return report.Addresses(services), err
 }

@@ -9,10 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"kranz/units"
+	"kranz/units/report"
 )
 
 func (a *app) checkCommand() *cobra.Command {
-	var request units.CheckRequest
+	var request report.CheckRequest
 	cmd := &cobra.Command{
 		Use:   "check [SELECTOR...] [-- COMMAND...]",
 		Short: "Say whether the edit that you just saved works",

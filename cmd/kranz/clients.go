@@ -5,13 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kranz/units"
 	"kranz/units/lists"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 // clientNames returns what the filter key "client" matches.
-func clientNames(c units.Attached) []string { return []string{c.Title(), string(c.Surface), c.Label} }
+func clientNames(c report.Attached) []string { return []string{c.Title(), string(c.Surface), c.Label} }
 
 type clientRow struct {
 	Runtime     string `column:"RUNTIME"`
@@ -27,7 +27,7 @@ type clientRow struct {
 	ConnectedAt string
 }
 
-func newClientRow(c units.Attached) clientRow {
+func newClientRow(c report.Attached) clientRow {
 	return clientRow{
 		Runtime: c.Runtime, ID: shortID(c.ID), FullID: c.ID, Project: c.Project, PID: c.PID, Client: c.Title(),
 		Surface: c.Surface, Label: c.Label, Version: c.Version, Connected: age(c.ConnectedAt), ConnectedAt: stamp(c.ConnectedAt),
@@ -47,8 +47,8 @@ func (a *app) clientsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			clients := slices.Concat(lists.Map(runtimes, func(r units.RuntimeSummary) []units.Attached { return r.Attached })...)
-			clients = slices.DeleteFunc(clients, func(c units.Attached) bool {
+			clients := slices.Concat(lists.Map(runtimes, func(r report.RuntimeSummary) []report.Attached { return r.Attached })...)
+			clients = slices.DeleteFunc(clients, func(c report.Attached) bool {
 				return !watcher.keeps(map[string][]string{
 					"runtime": {c.Runtime}, "project": {c.Project}, "client": clientNames(c), "surface": {string(c.Surface)}, "label": {c.Label},
 				})

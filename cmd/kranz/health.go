@@ -8,6 +8,7 @@ import (
 	"kranz/units"
 	"kranz/units/lists"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 type healthRow struct {
@@ -31,7 +32,7 @@ func (a *app) healthCommand() *cobra.Command {
 				return err
 			}
 			return a.show(lists.OrEmpty(reports), func() {
-				printRows(a.out, lists.Map(reports, func(r units.HealthReport) healthRow {
+				printRows(a.out, lists.Map(reports, func(r report.HealthReport) healthRow {
 					return healthRow{r.Service, r.Phase, r.Health.Word(), r.Health.Readiness.Target, r.Health.Liveness.Target, r.Health.Problem()}
 				}))
 				for _, r := range reports {

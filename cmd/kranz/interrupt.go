@@ -23,41 +23,31 @@ const stillStopping = "still stopping; press Ctrl+C again to kill what is left"
 func secondInterrupt(ctx context.Context) (second <-chan struct{}, stop func()) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT)
-	listening, stop := context.WithCancel(context.Background())
-	// pressed waits out the echoes of the last Ctrl+C, and then for the next.
-	pressed := func() bool {
-		for last := time.Now(); ; {
-			select {
-			case <-listening.Done():
-				return false
-			case <-signals:
-			}
-			if time.Since(last) > echoTime {
-				return true
-			}
-		}
+	var presses int
+	var last time.Time
+	if ctx.Err() != nil {
+		presses, last = 1, time.Now()
 	}
 	closed := make(chan struct{})
 	go func() {
-		defer signal.Stop(signals)
-		select {
-		case <-listening.Done():
-			return
-		case <-ctx.Done():
-		}
-		select {
-		case <-signals: // the first one, if it came after Notify
-		default:
-		}
-		if !pressed() {
-			return
-		}
-		close(closed)
-		if pressed() {
-			dieBy(syscall.SIGINT)
+		for range signals {
+			if time.Since(last) <= echoTime {
+				continue
+			}
+			presses++
+			last = time.Now()
+			switch presses {
+			case 2:
+				close(closed)
+			case 3:
+				dieBy(syscall.SIGINT)
+			}
 		}
 	}()
-	return closed, stop
+	return closed, func() {
+		signal.Stop(signals)
+		close(signals)
+	}
 }
 
 // stopping runs a stop or a down, and shows its progress. Once that is under way, the first Ctrl+C

@@ -81,7 +81,7 @@ func printRaw(out *stream, e logs.Event) {
 
 func printStructured(out *stream, entry diagnose.Entry) {
 	level := entry.Level.String()
-	out.text(out.paint(levelStyle(level), strings.ToUpper(level)))
+	out.text(out.paint(styleOf(level), strings.ToUpper(level)))
 	if entry.Message != "" {
 		out.text(" " + entry.Message)
 	}
@@ -89,18 +89,6 @@ func printStructured(out *stream, entry diagnose.Entry) {
 		out.text(" " + out.paint(dim, field.Key+"=") + field.Value)
 	}
 	out.text("\n")
-}
-
-func levelStyle(level string) style {
-	switch level {
-	case "error":
-		return red
-	case "warn":
-		return yellow
-	case "debug":
-		return dim
-	}
-	return green
 }
 
 func eventText(out *stream, e logs.Event) string {

@@ -10,6 +10,7 @@ import (
 	"kranz/units"
 	"kranz/units/linux/usage"
 	"kranz/units/lists"
+	"kranz/units/report"
 	"kranz/units/words"
 )
 
@@ -26,7 +27,7 @@ type metricsRow struct {
 	Trend         string `column:"TREND"`
 }
 
-func newMetricsRow(m units.Metrics) metricsRow {
+func newMetricsRow(m report.Metrics) metricsRow {
 	if len(m.Samples) == 0 && m.PeakMemoryBytes > 0 {
 		return metricsRow{Name: m.Service, Peak: words.Bytes(m.PeakMemoryBytes), Trend: m.MemoryTrend}
 	}
@@ -55,7 +56,7 @@ func (a *app) metricsCommand() *cobra.Command {
 				return err
 			}
 			return a.show(struct {
-				Services []units.Metrics `json:"services"`
+				Services []report.Metrics `json:"services"`
 			}{lists.OrEmpty(metrics)}, func() { printRows(a.out, lists.Map(metrics, newMetricsRow)) })
 		}),
 	}

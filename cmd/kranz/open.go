@@ -16,7 +16,7 @@ func (a *app) openCommand() *cobra.Command {
 server that no other needs.`,
 		Example: "  kranz open\n  kranz open api",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, args []string) error {
-			page, err := units.FindPage(ctx, p, optional(args))
+			page, err := p.FindPage(ctx, optional(args))
 			if err == nil {
 				err = page.Open()
 			}

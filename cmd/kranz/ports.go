@@ -11,6 +11,7 @@ import (
 	"kranz/units/doctor"
 	"kranz/units/fault"
 	"kranz/units/lists"
+	"kranz/units/report"
 )
 
 func (a *app) portsCommand() *cobra.Command {
@@ -48,11 +49,11 @@ func (a *app) portsListCommand() *cobra.Command {
 		Short:   "List declared and detected ports (the default)",
 		Example: "  kranz ports list api --format '{{.Port}}'",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
-			report, err := p.Ports(ctx, selectors)
+			found, err := p.Ports(ctx, selectors)
 			if err != nil {
 				return err
 			}
-			return showRows(a, lists.OrEmpty(report.Ports), lists.Map(report.Ports, func(p units.ServicePort) portRow {
+			return showRows(a, lists.OrEmpty(found.Ports), lists.Map(found.Ports, func(p report.ServicePort) portRow {
 				return portRow{p.Service, p.Port, p.Origin, p.State, cell(positive(p.PID)), p.Process}
 			}), "No ports are declared or detected.")
 		}),

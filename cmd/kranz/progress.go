@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"kranz/units"
 	"kranz/units/assess"
 	"kranz/units/lists"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 const (
@@ -28,7 +28,7 @@ type progress struct {
 	goal  record.Condition
 	began time.Time
 	// services is nil until the first report.
-	services atomic.Pointer[[]units.Service]
+	services atomic.Pointer[[]report.Service]
 
 	// mu guards the rest.
 	mu    sync.Mutex
@@ -46,10 +46,10 @@ func (a *app) showProgress(goal record.Condition) *progress {
 	return p
 }
 
-func (p *progress) report(services []units.Service) { p.services.Store(&services) }
+func (p *progress) report(services []report.Service) { p.services.Store(&services) }
 
 // ifShown returns report, or nil to spare a call the reports that nobody would see.
-func (p *progress) ifShown() func([]units.Service) {
+func (p *progress) ifShown() func([]report.Service) {
 	if p.app.json {
 		return nil
 	}
@@ -89,7 +89,7 @@ func (p *progress) end() {
 	_ = p.area.draw(nil)
 }
 
-func (p *progress) nameStopping(services []units.Service) {
+func (p *progress) nameStopping(services []report.Service) {
 	known := len(p.named)
 	for _, s := range services {
 		// A task is stopping for a moment as it ends well, which is what a start waits for.
@@ -105,7 +105,7 @@ func (p *progress) nameStopping(services []units.Service) {
 }
 
 // nameProblems names each once, after a moment in which it may pass by itself.
-func (p *progress) nameProblems(services []units.Service) {
+func (p *progress) nameProblems(services []report.Service) {
 	for _, s := range services {
 		if s.Assessment.Reason.Kind != assess.Obstacle {
 			continue
@@ -123,17 +123,17 @@ func (p *progress) nameProblems(services []units.Service) {
 }
 
 // progressLines gives each service a line. When they exceed the room, those at rest go last.
-func progressLines(out *stream, services []units.Service, goal record.Condition, frame, room int) []string {
+func progressLines(out *stream, services []report.Service, goal record.Condition, frame, room int) []string {
 	if len(services) > room {
-		rank := func(s units.Service) int { return s.Assessment.Urgency() }
-		services = slices.SortedStableFunc(slices.Values(services), func(a, b units.Service) int { return cmp.Compare(rank(b), rank(a)) })
+		rank := func(s report.Service) int { return s.Assessment.Urgency() }
+		services = slices.SortedStableFunc(slices.Values(services), func(a, b report.Service) int { return cmp.Compare(rank(b), rank(a)) })
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	longest := 0
 	for _, s := range services {
 		longest = max(longest, width(plain(s.Name)))
 	}
-	return lists.Map(services, func(s units.Service) string {
+	return lists.Map(services, func(s report.Service) string {
 		phase, mark, markStyle := string(s.State.Phase), "·", dim
 		switch a := s.Assessment; {
 		case a.Changing():

@@ -11,6 +11,7 @@ import (
 	"kranz/units/checkout"
 	"kranz/units/fault"
 	"kranz/units/lists"
+	"kranz/units/report"
 	"kranz/units/words"
 )
 
@@ -34,13 +35,13 @@ type runtimeRow struct {
 	StartedAt string
 }
 
-func newRuntimeRow(r units.RuntimeSummary) runtimeRow {
+func newRuntimeRow(r report.RuntimeSummary) runtimeRow {
 	row := runtimeRow{
 		ID: shortID(r.ID), FullID: r.ID, PID: cell(positive(r.PID)), Name: r.Name, Project: r.Project,
 		Services: "-", Clients: r.Clients, State: r.State, Uptime: "-",
 		Directory: r.Directory, Mode: r.Mode, Version: r.Version, StartedAt: stamp(r.StartedAt),
 		Branch: r.Branch, Place: words.Tilde(r.Directory),
-		Addresses: lists.Map(r.Addresses, func(a units.ServiceAddress) string { return fmt.Sprintf("%s:%d", a.Service, a.Port) }),
+		Addresses: lists.Map(r.Addresses, func(a report.ServiceAddress) string { return fmt.Sprintf("%s:%d", a.Service, a.Port) }),
 	}
 	if r.State == "running" {
 		row.Services, row.Uptime = fmt.Sprintf("%d/%d", r.Running, r.Services), age(r.StartedAt)
@@ -70,7 +71,7 @@ func (a *app) psCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			runtimes = slices.DeleteFunc(runtimes, func(r units.RuntimeSummary) bool {
+			runtimes = slices.DeleteFunc(runtimes, func(r report.RuntimeSummary) bool {
 				return !watcher.keeps(map[string][]string{
 					"name": {r.Name}, "project": {r.Project}, "state": {r.State}, "client": slices.Concat(lists.Map(r.Attached, clientNames)...),
 				})
@@ -82,7 +83,7 @@ func (a *app) psCommand() *cobra.Command {
 }
 
 // runtimes lists the user's runtimes, or the one that -p names.
-func (a *app) runtimes(ctx context.Context, all bool) ([]units.RuntimeSummary, error) {
+func (a *app) runtimes(ctx context.Context, all bool) ([]report.RuntimeSummary, error) {
 	runtimes, err := a.client().Runtimes(ctx, all)
 	if err != nil || a.options.Runtime == "" {
 		return runtimes, err
@@ -93,7 +94,7 @@ func (a *app) runtimes(ctx context.Context, all bool) ([]units.RuntimeSummary, e
 	} else if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(runtimes, func(r units.RuntimeSummary) bool { return r.Directory != p.Directory }), nil
+	return slices.DeleteFunc(runtimes, func(r report.RuntimeSummary) bool { return r.Directory != p.Directory }), nil
 }
 
 func (a *app) pruneCommand() *cobra.Command {

@@ -11,6 +11,7 @@ import (
 	"kranz/units"
 	"kranz/units/lists"
 	"kranz/units/plan"
+	"kranz/units/report"
 	"kranz/units/words"
 )
 
@@ -88,7 +89,7 @@ type serviceInfo struct {
 	OnDemand      string             `json:"on_demand,omitempty"`
 }
 
-func newServiceInfo(s units.Service) serviceInfo {
+func newServiceInfo(s report.Service) serviceInfo {
 	d := s.Definition
 	info := serviceInfo{
 		listedService: newListedService(d.Service, d.Mask), Command: d.Command(), Dir: d.Mask(d.Context.Dir), Shell: d.Mask(d.Context.Shell),

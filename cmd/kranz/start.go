@@ -9,6 +9,7 @@ import (
 	"kranz/units"
 	"kranz/units/lists"
 	"kranz/units/plan"
+	"kranz/units/report"
 )
 
 func (a *app) startCommand() *cobra.Command {
@@ -41,10 +42,10 @@ Edits to the configuration take effect. A stopped service is started.`,
 
 // operated is the result of start, stop, restart and run.
 type operated struct {
-	Command   string                 `json:"command"`
-	Services  []string               `json:"services"`
-	Killed    []string               `json:"killed,omitempty"`
-	Addresses []units.ServiceAddress `json:"addresses,omitempty"`
+	Command   string                  `json:"command"`
+	Services  []string                `json:"services"`
+	Killed    []string                `json:"killed,omitempty"`
+	Addresses []report.ServiceAddress `json:"addresses,omitempty"`
 }
 
 func (a *app) operationCommand(operation plan.Verb, noDeps string, cmd *cobra.Command) *cobra.Command {
@@ -98,12 +99,12 @@ func (a *app) showOutcome(ctx context.Context, p *units.Project, outcome *units.
 }
 
 // printTouched says what an operation changed, which is still under way if it was not waited for, and where that is reached.
-func (a *app) printTouched(outcome *units.Outcome, addresses []units.ServiceAddress) {
+func (a *app) printTouched(outcome *units.Outcome, addresses []report.ServiceAddress) {
 	out := a.out
 	without := func(names, others []string) []string {
 		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
 	}
-	report := func(done, doing string, names []string) {
+	say := func(done, doing string, names []string) {
 		if a.noWait {
 			done = doing
 		}
@@ -113,11 +114,11 @@ func (a *app) printTouched(outcome *units.Outcome, addresses []units.ServiceAddr
 	}
 	printChanges(out, outcome.Plan.Changes)
 	started := without(outcome.Started, outcome.Stopped)
-	report("Stopped", "Stopped", without(outcome.Stopped, slices.Concat(outcome.Started, outcome.Killed)))
-	report("Killed", "Killed", without(outcome.Killed, outcome.Started))
-	report("Restarted", "Restarting", without(outcome.Started, started))
-	report("Started", "Starting", started)
-	report("Ready to start on demand:", "Ready to start on demand:", outcome.OnDemandOpened)
+	say("Stopped", "Stopped", without(outcome.Stopped, slices.Concat(outcome.Started, outcome.Killed)))
+	say("Killed", "Killed", without(outcome.Killed, outcome.Started))
+	say("Restarted", "Restarting", without(outcome.Started, started))
+	say("Started", "Starting", started)
+	say("Ready to start on demand:", "Ready to start on demand:", outcome.OnDemandOpened)
 	switch {
 	case len(outcome.Started)+len(outcome.Stopped)+len(outcome.OnDemandOpened) > 0:
 	case outcome.Plan.Verb == plan.Stop:
@@ -125,7 +126,7 @@ func (a *app) printTouched(outcome *units.Outcome, addresses []units.ServiceAddr
 	default:
 		out.line("Nothing to start.")
 	}
-	printGrid(out, lists.Map(addresses, func(at units.ServiceAddress) []string { return []string{"", plain(at.Service), plain(at.String())} }))
+	printGrid(out, lists.Map(addresses, func(at report.ServiceAddress) []string { return []string{"", plain(at.Service), plain(at.String())} }))
 }
 
 // printChanges says why services are restarted. Those with the same reason share a line.

@@ -12,11 +12,12 @@ import (
 	"kranz/units/assess"
 	"kranz/units/lists"
 	"kranz/units/record"
+	"kranz/units/report"
 	"kranz/units/words"
 )
 
 type statusReport struct {
-	Session  *units.Session  `json:"session"`
+	Session  *report.Session `json:"session"`
 	Services []serviceStatus `json:"services"`
 }
 
@@ -47,22 +48,15 @@ type serviceStatus struct {
 	assess.ErrorTally
 }
 
-func newServiceStatus(s units.Service) serviceStatus {
+func newServiceStatus(s report.Service) serviceStatus {
 	status := serviceStatus{
 		Name: s.Name, State: s.State.Status, PID: s.State.PID, DeclaredPorts: s.DeclaredPorts, DetectedPorts: s.DetectedPorts,
 		Phase: s.State.Phase, ReadyBy: s.State.ReadyBy, Problem: s.State.Problem, Loop: s.State.Loop, Run: s.State.Run, RestartCount: s.State.RestartCount,
 		UptimeSeconds: int(s.State.Uptime().Seconds()), Cause: s.State.Cause, PendingRestart: s.PendingRestart(),
 		URL: s.URL, StoppedBy: s.State.StoppedBy, StartedBy: s.StartedBy, ExpiresAt: s.ExpiresAt,
+		Verdict: s.State.Verdict, Concerns: s.State.Concerns, ErrorTally: s.State.ErrorTally,
 	}
-	status.Verdict = s.State.Verdict
-	status.Concerns = s.State.Concerns
-	status.ErrorTally = s.State.ErrorTally
-	if s.Health.Observed && s.Health.Readiness.Configured {
-		status.Ready = new(s.Health.Ready)
-	}
-	if s.Health.Observed && s.Health.Liveness.Configured {
-		status.Alive = new(s.Health.Alive)
-	}
+	status.Ready, status.Alive = s.Health.Probed()
 	if s.State.Exited {
 		status.ExitCode = new(s.State.ExitCode)
 	}
@@ -84,7 +78,7 @@ type statusRow struct {
 	Error     string `column:"CAUSE?"`
 }
 
-func newStatusRow(s units.Service) statusRow {
+func newStatusRow(s report.Service) statusRow {
 	row := statusRow{
 		Name: s.Name, Phase: s.State.Phase, State: s.State.Status, Health: cell(s.Health.Word()), PID: cell(positive(s.State.PID)),
 		Uptime: "-", Ports: numbers(s.Ports()), Restarts: s.State.RestartCount, Error: s.Assessment.Brief(),
@@ -115,16 +109,16 @@ func (a *app) statusCommand() *cobra.Command {
 	watcher := newWatcher(cmd, "name", "state", "health")
 	cmd.RunE = a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
 		return watcher.run(ctx, a, func() error {
-			report, err := p.Status(ctx, selectors)
+			found, err := p.Status(ctx, selectors)
 			if err != nil {
 				return err
 			}
-			services := slices.DeleteFunc(report.Services, func(s units.Service) bool {
+			services := slices.DeleteFunc(found.Services, func(s report.Service) bool {
 				return !watcher.keeps(map[string][]string{
 					"name": {s.Name}, "state": {string(s.State.Phase), string(s.State.Status)}, "health": {cell(s.Health.Word())},
 				})
 			})
-			return showRows(a, statusReport{report.Session, lists.Map(services, newServiceStatus)}, lists.Map(services, newStatusRow), "No services.")
+			return showRows(a, statusReport{found.Session, lists.Map(services, newServiceStatus)}, lists.Map(services, newStatusRow), "No services.")
 		})
 	})
 	return a.withFormat(cmd)

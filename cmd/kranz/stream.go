@@ -98,16 +98,16 @@ func (s *stream) paint(st style, text string) string {
 	return "\x1b[" + string(st) + "m" + text + "\x1b[0m"
 }
 
-// styleOf returns the style of a phase, status, health or verdict.
+// styleOf returns the style of a phase, status, health, verdict or level.
 func styleOf(word string) style {
 	switch word {
-	case "ready", "running", "alive", "completed", "succeeded", "listening", "ok":
+	case "ready", "running", "alive", "completed", "succeeded", "listening", "ok", "info":
 		return green
 	case "waiting", "starting", "restarting", "stopping", "checking", "not ready", "unknown", "cancelled", "warn":
 		return yellow
-	case "failed", "blocked", "unhealthy", "timed_out", "fail":
+	case "failed", "blocked", "unhealthy", "timed_out", "fail", "error":
 		return red
-	case "stopped", "idle", "free":
+	case "stopped", "idle", "free", "debug":
 		return dim
 	}
 	return ""

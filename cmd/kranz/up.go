@@ -9,6 +9,7 @@ import (
 	"kranz/units"
 	"kranz/units/lists"
 	"kranz/units/plan"
+	"kranz/units/report"
 )
 
 type upOptions struct {
@@ -73,14 +74,14 @@ type broughtUp struct {
 	Mode     string   `json:"mode"`
 	Services []string `json:"services"`
 	// Restarted names those that ran by an old definition, and their dependents.
-	Restarted []string               `json:"restarted,omitempty"`
-	Changes   []plan.Change          `json:"changes,omitempty"`
-	Addresses []units.ServiceAddress `json:"addresses,omitempty"`
+	Restarted []string                `json:"restarted,omitempty"`
+	Changes   []plan.Change           `json:"changes,omitempty"`
+	Addresses []report.ServiceAddress `json:"addresses,omitempty"`
 }
 
 func (a *app) upDetached(ctx context.Context, p *units.Project, o upOptions) error {
 	outcome, err := a.bringUp(ctx, p, o)
-	var addresses []units.ServiceAddress
+	var addresses []report.ServiceAddress
 	if err == nil && !o.noStart {
 		addresses, err = a.awaitReady(ctx, p, outcome)
 	}

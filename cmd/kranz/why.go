@@ -10,6 +10,7 @@ import (
 	"kranz/units"
 	"kranz/units/assess"
 	"kranz/units/fault"
+	"kranz/units/report"
 )
 
 func (a *app) whyCommand() *cobra.Command {
@@ -22,7 +23,7 @@ culprit's last errors and lines, and the command to try next. For each that is
 up, show the errors that are not mended, with repeats counted.`,
 		Example: "  kranz why\n  kranz why api",
 		RunE: a.onProject(func(ctx context.Context, p *units.Project, selectors []string) error {
-			explanations, err := p.Why(ctx, units.WhyQuery{Selectors: selectors, Since: since})
+			explanations, err := p.Why(ctx, report.WhyQuery{Selectors: selectors, Since: since})
 			if err != nil {
 				return err
 			}

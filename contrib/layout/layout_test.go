@@ -26,7 +26,7 @@ var checkoutAndBelow = append([]string{"kranz/units/checkout", "kranz/translate/
 
 // forViews is the API, and the packages whose types appear in it.
 var forViews = []string{
-	"kranz/units", "kranz/units/report", "kranz/units/logs", "kranz/units/assess", "kranz/units/plan", "kranz/units/record",
+	"kranz/units", "kranz/units/command", "kranz/units/report", "kranz/units/logs", "kranz/units/assess", "kranz/units/plan", "kranz/units/record",
 	"kranz/units/output/diagnose", "kranz/units/linux/ports", "kranz/units/linux/usage",
 	"kranz/units/checkout", "kranz/units/editing", "kranz/units/doctor", "kranz/units/install", "kranz/translate/describe", "kranz/translate/schema",
 }

@@ -6,8 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"kranz/units"
+	"kranz/units/lists"
 	"kranz/units/plan"
+	"kranz/units/report"
 )
 
 // Kind is what a row stands for.
@@ -37,9 +38,9 @@ type Key struct {
 type Row struct {
 	Key
 	// Services are the row's service, or those with its tag.
-	Services []*units.Service
+	Services []*report.Service
 	// Actions are the row's action, or those that it owns.
-	Actions              []*units.Action
+	Actions              []*report.Action
 	Expandable, Expanded bool
 }
 
@@ -48,11 +49,7 @@ func (r Row) Streams() []string {
 	if r.Kind == ServiceRow || r.Kind == TagRow || r.Kind == MergedRow {
 		return Names(r.Services)
 	}
-	ids := make([]string, len(r.Actions))
-	for i, a := range r.Actions {
-		ids[i] = a.ID
-	}
-	return ids
+	return lists.Map(r.Actions, func(a *report.Action) string { return a.ID })
 }
 
 // Run returns the number of the latest run of the row's service or action, or 0.
@@ -73,23 +70,23 @@ type Roster struct {
 	Cursor int
 	ByTag  bool
 
-	snapshot *units.Snapshot
-	byName   map[string]*units.Service
+	snapshot *report.Snapshot
+	byName   map[string]*report.Service
 	checked  map[string]bool
 	expanded map[Key]bool
 	// all are the services in file order, and chosen the checked ones.
-	all, chosen []*units.Service
+	all, chosen []*report.Service
 }
 
 // NewRoster returns an empty roster.
 func NewRoster() *Roster {
-	return &Roster{snapshot: &units.Snapshot{}, checked: map[string]bool{}, expanded: map[Key]bool{}}
+	return &Roster{snapshot: &report.Snapshot{}, checked: map[string]bool{}, expanded: map[Key]bool{}}
 }
 
 // Update takes in a snapshot. The cursor stays on its row if that is still there.
-func (r *Roster) Update(s *units.Snapshot) {
-	r.snapshot, r.byName = s, make(map[string]*units.Service, len(s.Services))
-	r.all = make([]*units.Service, len(s.Services))
+func (r *Roster) Update(s *report.Snapshot) {
+	r.snapshot, r.byName = s, make(map[string]*report.Service, len(s.Services))
+	r.all = make([]*report.Service, len(s.Services))
 	for i := range s.Services {
 		r.all[i] = &s.Services[i]
 		r.byName[s.Services[i].Name] = &s.Services[i]
@@ -111,17 +108,15 @@ func (r *Roster) rebuild() {
 }
 
 func (r *Roster) listServices() {
-	owned := map[string][]*units.Action{}
+	owned := map[string][]*report.Action{}
 	for i, a := range r.snapshot.Actions {
 		owned[a.Owner] = append(owned[a.Owner], &r.snapshot.Actions[i])
 	}
 	addOwner := func(row Row) {
 		row.Actions = owned[row.Name]
-		var children []Row
-		for _, a := range row.Actions {
-			children = append(children, Row{Key: Key{ActionRow, a.ID, row.Name}, Actions: []*units.Action{a}})
-		}
-		r.add(row, children)
+		r.add(row, lists.Map(row.Actions, func(a *report.Action) Row {
+			return Row{Key: Key{ActionRow, a.ID, row.Name}, Actions: []*report.Action{a}}
+		}))
 	}
 	for _, s := range r.snapshot.Services {
 		addOwner(r.serviceRow(s.Name, ""))
@@ -134,17 +129,13 @@ func (r *Roster) listServices() {
 func (r *Roster) listTags() {
 	tags := plan.Tags(r.snapshot.Project)
 	for _, tag := range slices.Sorted(maps.Keys(tags)) {
-		row := Row{Key: Key{Kind: TagRow, Name: tag}}
-		var children []Row
-		for _, name := range tags[tag] {
-			row.Services, children = append(row.Services, r.byName[name]), append(children, r.serviceRow(name, tag))
-		}
-		r.add(row, children)
+		row := Row{Key: Key{Kind: TagRow, Name: tag}, Services: lists.Map(tags[tag], r.Service)}
+		r.add(row, lists.Map(tags[tag], func(name string) Row { return r.serviceRow(name, tag) }))
 	}
 }
 
 func (r *Roster) serviceRow(name, parent string) Row {
-	return Row{Key: Key{ServiceRow, name, parent}, Services: []*units.Service{r.byName[name]}}
+	return Row{Key: Key{ServiceRow, name, parent}, Services: []*report.Service{r.byName[name]}}
 }
 
 func (r *Roster) add(row Row, children []Row) {
@@ -201,7 +192,7 @@ func (r *Roster) ShowAction(id string) {
 
 // ShowTrouble puts the cursor where a service's trouble can be read: on the
 // service, or on the prerequisite that failed it.
-func (r *Roster) ShowTrouble(s *units.Service) {
+func (r *Roster) ShowTrouble(s *report.Service) {
 	if r.ByTag {
 		r.ToggleTags()
 	}
@@ -213,7 +204,7 @@ func (r *Roster) ShowTrouble(s *units.Service) {
 
 // ShowFirstServer puts the cursor on the first service that is no task, if there is one.
 func (r *Roster) ShowFirstServer() {
-	if at := slices.IndexFunc(r.all, func(s *units.Service) bool { return !s.Definition.IsTask() }); at >= 0 {
+	if at := slices.IndexFunc(r.all, func(s *report.Service) bool { return !s.Definition.IsTask() }); at >= 0 {
 		r.focus(Key{Kind: ServiceRow, Name: r.all[at].Name})
 	}
 }
@@ -236,8 +227,8 @@ func (r *Roster) NextTrouble() bool {
 }
 
 // Checked counts the checked ones among some services.
-func (r *Roster) Checked(services []*units.Service) int {
-	return len(keep(services, func(s *units.Service) bool { return r.checked[s.Name] }))
+func (r *Roster) Checked(services []*report.Service) int {
+	return len(lists.Filter(services, func(s *report.Service) bool { return r.checked[s.Name] }))
 }
 
 // ToggleCheck checks the services of the focused row, or unchecks them if they all are.
@@ -252,7 +243,7 @@ func (r *Roster) ToggleCheck() {
 
 // ToggleAll checks every enabled service, or none if they all are.
 func (r *Roster) ToggleAll() {
-	enabled := keep(r.Services(), func(s *units.Service) bool { return !s.Definition.Disabled })
+	enabled := lists.Filter(r.Services(), func(s *report.Service) bool { return !s.Definition.Disabled })
 	on := r.Checked(enabled) < len(enabled)
 	clear(r.checked)
 	for _, s := range enabled {
@@ -262,13 +253,13 @@ func (r *Roster) ToggleAll() {
 }
 
 // Services returns every service, in file order.
-func (r *Roster) Services() []*units.Service { return r.all }
+func (r *Roster) Services() []*report.Service { return r.all }
 
 // Service returns the service with this name, or nil.
-func (r *Roster) Service(name string) *units.Service { return r.byName[name] }
+func (r *Roster) Service(name string) *report.Service { return r.byName[name] }
 
 // Targets returns what an operation acts on: the checked services, or else those of the focused row.
-func (r *Roster) Targets() []*units.Service {
+func (r *Roster) Targets() []*report.Service {
 	if len(r.chosen) > 0 {
 		return r.chosen
 	}
@@ -285,7 +276,7 @@ func (r *Roster) Merged() Row {
 
 // choose lists the checked services, which every frame asks for.
 func (r *Roster) choose() {
-	r.chosen = keep(r.all, func(s *units.Service) bool { return r.checked[s.Name] })
+	r.chosen = lists.Filter(r.all, func(s *report.Service) bool { return r.checked[s.Name] })
 }
 
 // Reveal returns the first row to show so that the cursor is among height rows,

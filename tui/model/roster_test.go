@@ -5,14 +5,14 @@ import (
 	"testing"
 
 	"kranz/translate/config"
-	"kranz/units"
 	"kranz/units/plan"
+	"kranz/units/report"
 )
 
-func snapshot(names ...string) *units.Snapshot {
-	s := &units.Snapshot{Project: &config.Project{}}
+func snapshot(names ...string) *report.Snapshot {
+	s := &report.Snapshot{Project: &config.Project{}}
 	for _, name := range names {
-		s.Services = append(s.Services, units.Service{Name: name, Definition: units.Definition{Service: &config.Service{Disabled: name == "off"}}})
+		s.Services = append(s.Services, report.Service{Name: name, Definition: report.Definition{Service: &config.Service{Disabled: name == "off"}}})
 	}
 	return s
 }
@@ -37,17 +37,17 @@ func TestCursorAndChecksFollowTheirServices(t *testing.T) {
 }
 
 func TestACompletedJobDoesNotTurnAStopIntoAStart(t *testing.T) {
-	running := &units.Service{Name: "running", CanStop: true, PrimaryAction: "stop"}
-	stopped := &units.Service{Name: "stopped", PrimaryAction: "start"}
-	done := &units.Service{Name: "done", PrimaryAction: "start", State: units.ServiceState{Completed: true}}
+	running := &report.Service{Name: "running", CanStop: true, PrimaryAction: "stop"}
+	stopped := &report.Service{Name: "stopped", PrimaryAction: "start"}
+	done := &report.Service{Name: "done", PrimaryAction: "start", State: report.ServiceState{Completed: true}}
 	for _, c := range []struct {
-		given []*units.Service
+		given []*report.Service
 		op    plan.Verb
 		want  string
 	}{
-		{[]*units.Service{running, done}, plan.Stop, "running"},
-		{[]*units.Service{running, done, stopped}, plan.Start, "stopped"},
-		{[]*units.Service{done}, plan.Start, "done"},
+		{[]*report.Service{running, done}, plan.Stop, "running"},
+		{[]*report.Service{running, done, stopped}, plan.Start, "stopped"},
+		{[]*report.Service{done}, plan.Start, "done"},
 	} {
 		if op, services := Toggle(c.given); op != c.op || !slices.Equal(Names(services), []string{c.want}) {
 			t.Errorf("%v gives %s of %v", Names(c.given), op, Names(services))

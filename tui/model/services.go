@@ -6,18 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"kranz/units"
+	"kranz/units/lists"
 	"kranz/units/plan"
 	"kranz/units/record"
+	"kranz/units/report"
 )
 
 // Names returns the names of some services.
-func Names(services []*units.Service) []string {
-	names := make([]string, len(services))
-	for i, s := range services {
-		names[i] = s.Name
-	}
-	return names
+func Names(services []*report.Service) []string {
+	return lists.Map(services, func(s *report.Service) string { return s.Name })
 }
 
 // Naming names a few services, or counts many.
@@ -29,19 +26,19 @@ func Naming(names []string) string {
 }
 
 // Active returns the services that can be stopped.
-func Active(services []*units.Service) []*units.Service {
-	return keep(services, func(s *units.Service) bool { return s.CanStop })
+func Active(services []*report.Service) []*report.Service {
+	return lists.Filter(services, func(s *report.Service) bool { return s.CanStop })
 }
 
 // Awake returns the active services but those that only wait for a connection.
-func Awake(services []*units.Service) []*units.Service {
-	return keep(Active(services), func(s *units.Service) bool { return s.State.Phase != record.PhaseIdle })
+func Awake(services []*report.Service) []*report.Service {
+	return lists.Filter(Active(services), func(s *report.Service) bool { return s.State.Phase != record.PhaseIdle })
 }
 
 // Toggle says what one key should do to some services: start those that are
 // down, or else stop them. One that has completed counts as down only if nothing runs.
-func Toggle(services []*units.Service) (plan.Verb, []*units.Service) {
-	down := keep(services, func(s *units.Service) bool { return s.PrimaryAction == "start" && !s.State.Completed })
+func Toggle(services []*report.Service) (plan.Verb, []*report.Service) {
+	down := lists.Filter(services, func(s *report.Service) bool { return s.PrimaryAction == "start" && !s.State.Completed })
 	if len(down) > 0 {
 		return plan.Start, down
 	}
@@ -52,17 +49,13 @@ func Toggle(services []*units.Service) (plan.Verb, []*units.Service) {
 }
 
 // Troubled returns the services that are not well, causes before their consequences.
-func Troubled(services []*units.Service) []*units.Service {
-	troubled := keep(services, func(s *units.Service) bool { return s.Assessment.InTrouble() })
-	slices.SortStableFunc(troubled, func(a, b *units.Service) int { return cmp.Compare(b.Assessment.Severity, a.Assessment.Severity) })
+func Troubled(services []*report.Service) []*report.Service {
+	troubled := lists.Filter(services, func(s *report.Service) bool { return s.Assessment.InTrouble() })
+	slices.SortStableFunc(troubled, func(a, b *report.Service) int { return cmp.Compare(b.Assessment.Severity, a.Assessment.Severity) })
 	return troubled
 }
 
 // Down returns those of Troubled that do not serve.
-func Down(services []*units.Service) []*units.Service {
-	return keep(Troubled(services), func(s *units.Service) bool { return s.Assessment.Down() })
-}
-
-func keep(services []*units.Service, wanted func(*units.Service) bool) []*units.Service {
-	return slices.DeleteFunc(slices.Clone(services), func(s *units.Service) bool { return !wanted(s) })
+func Down(services []*report.Service) []*report.Service {
+	return lists.Filter(Troubled(services), func(s *report.Service) bool { return s.Assessment.Down() })
 }

@@ -27,6 +27,17 @@ type ProbeHealth struct {
 	ConsecutiveFailures int       `json:"consecutive_failures,omitempty"`
 }
 
+// Probed returns Ready and Alive, each only if there is a probe to give it.
+func (h Health) Probed() (ready, alive *bool) {
+	if h.Observed && h.Readiness.Configured {
+		ready = &h.Ready
+	}
+	if h.Observed && h.Liveness.Configured {
+		alive = &h.Alive
+	}
+	return ready, alive
+}
+
 // Word returns the health in a word: "", checking, ready, not ready, alive or unhealthy.
 func (h Health) Word() string {
 	switch {

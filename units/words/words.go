@@ -1,4 +1,4 @@
-// Package words writes durations, counts and paths for people, the same way in every view.
+// Package words writes durations, counts, paths, figures and JSON, the same way in every view.
 package words
 
 import (

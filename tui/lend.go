@@ -3,7 +3,6 @@ package tui
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"kranz/translate/ansi"
 	"kranz/tui/model"
 	"kranz/units"
-	"kranz/units/checkout"
 	"kranz/units/plan"
 )
 
@@ -56,7 +54,8 @@ func (s *session) interact(r plan.Request) {
 	})
 }
 
-func (s *session) connect(name string) {
+func (s *session) connect() {
+	name := s.roster.Focused().Name
 	s.app.lend("Connected to "+name+". Ctrl+] returns to kranz.", func(t units.Terminal) error {
 		ended, err := s.project.Connect(s.ctx, name, t)
 		if ended {
@@ -90,16 +89,6 @@ func (s *session) shell() {
 		}
 		return runOn(t, cmd)
 	})
-}
-
-// handOver shows a runtime of another build in that build's interface, until the user quits it.
-// It reports whether that could be run.
-func (a *app) handOver(other *checkout.OtherBuild) bool {
-	shown := a.lend(other.Notice()+".", func(t units.Terminal) error {
-		return runOn(t, other.Command(context.WithoutCancel(a.ctx), "attach"))
-	})
-	a.warn(other.Notice())
-	return shown
 }
 
 // runOn runs a program that tells the user of its own failures, so that its exit code is no error.
