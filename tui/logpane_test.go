@@ -238,7 +238,7 @@ func TestJSONReadsAsLevelMessageAndFields(t *testing.T) {
 		"output":     printed + "\nplain\n",
 		"kranz.yaml": "project: @NAME@\nservices: {api: {command: cat output; sleep 600}}",
 	})
-	p.OK("up", "-d")
+	p.OK("up", "-d", "--no-wait") // a child that ends after an error may keep it from being ready
 	d := openIn(t, p.Dir)
 	d.see("ERROR no luck status=500", "plain")
 	d.write("/status=500")
