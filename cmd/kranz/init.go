@@ -33,10 +33,10 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init [DIR]",
 		Short: "Write a first kranz.yaml",
 		Long: `Propose a kranz.yaml from the commands that the repository declares for
-development, and from its Compose file. What it is unsure of it writes disabled,
-with a comment. A Process Compose file, or a Procfile given with --from, is
-converted as it is. On a terminal it shows the result and asks. It runs none of
-the repository's code.`,
+development, its README and its Compose file. What it is unsure of it writes
+disabled, with a comment. A Process Compose file, or a Procfile given with --from,
+is converted as it is. On a terminal it shows the result and asks. It runs none
+of the repository's code.`,
 		Example: `  kranz init
   kranz init --from Procfile.dev --yes
   kranz init --service web --command 'npm run dev'`,

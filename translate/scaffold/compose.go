@@ -12,10 +12,12 @@ import (
 	"kranz/translate/foreign"
 )
 
-// backingImages are servers that applications use. Any other image may be the application itself, or a part of its deployment.
-const backingImages = `postgres postgresql postgis pgvector timescaledb timescaledb-ha mysql mysql-server mariadb mongo mongodb clickhouse-server
-redis redis-stack redis-stack-server valkey memcached rabbitmq nats elasticsearch opensearch meilisearch typesense qdrant minio
-mailpit mailhog maildev mailcatcher inbucket`
+// backingImages are servers that applications use, by their port. Any other image may be the application itself, or a part of its deployment.
+var backingImages = map[int]string{
+	5432: "postgres postgresql postgis pgvector timescaledb timescaledb-ha", 3306: "mysql mysql-server mariadb", 27017: "mongo mongodb", 8123: "clickhouse-server",
+	6379: "redis redis-stack redis-stack-server valkey", 11211: "memcached", 5672: "rabbitmq", 4222: "nats", 9000: "minio", 9200: "elasticsearch opensearch",
+	7700: "meilisearch", 8108: "typesense", 6333: "qdrant", 1025: "mailpit mailhog maildev mailcatcher", 2500: "inbucket",
+}
 
 // container is a service of a Compose file.
 type container struct {
@@ -25,25 +27,23 @@ type container struct {
 	targets []int
 }
 
-// composeProject is the name under which plain `docker compose` keeps the volumes of a file.
-type composeProject struct{ name, file string }
-
 type composeReference struct {
 	File    string `yaml:"file"`
 	Service string `yaml:"service"`
 }
 
 // findContainers takes the first Compose file that Compose accepts, and one for development before any other.
-func (d *detector) findContainers(dirs []string) {
+func (d *detector) findContainers() {
 	var development, usual []string
-	for _, dir := range dirs {
+	for _, dir := range d.dirs {
 		for _, path := range glob(dir, "*compose*.yaml", "*compose*.yml") {
-			if words := letterWords(filepath.Base(path)); among(words, "dev", "development", "local") && !among(words, "process", "test") {
+			switch {
+			case among(letterWords(relative(d.root, path)), "process", "test", "testing", "deploy", "deployment", "prod", "production"):
+			case among(letterWords(filepath.Base(relative(d.root, dir))+" "+filepath.Base(path)), "dev", "development", "local"):
 				development = append(development, path)
+			case path == defaultComposeFile(dir) && slices.ContainsFunc(d.apps, func(a *app) bool { return a.dir == dir }):
+				usual = append(usual, path)
 			}
-		}
-		if path := defaultComposeFile(dir); path != "" && !among(letterWords(relative(d.root, dir)), "deploy", "deployment", "prod", "production") {
-			usual = append(usual, path)
 		}
 	}
 	for _, path := range slices.Concat(development, usual) {
@@ -74,7 +74,8 @@ func (d *detector) addContainers(path string) error {
 	if err != nil {
 		return err
 	}
-	d.composeProject = composeProject{project.Name, path}
+	d.composeName = project.Name
+	d.composeFile = path
 	for _, key := range slices.Sorted(maps.Keys(project.Services)) {
 		definition := project.Services[key]
 		c := &container{service: &service{Compose: key, Dir: d.dirField(files.Dir)}, key: key}
@@ -85,47 +86,60 @@ func (d *detector) addContainers(path string) error {
 			c.usualPorts = append(c.usualPorts, parsePort(port.Published))
 			c.targets = append(c.targets, port.Target)
 		}
-		c.disable(d.doubtOfContainer(definition))
-		// The application's own container leaves its name to the service on the host.
-		if !isBacking(definition.Image) {
-			c.name = d.claim(key + "-container")
-		} else {
-			c.name = d.claim(key)
+		if port := backingPort(definition.Image); port != 0 && c.targets == nil && mountsSource(project) {
+			c.usualPorts = []int{port}
+			c.targets = []int{port}
+			c.Ports = []string{autoPort(port)}
 		}
+		c.disable(d.doubtOfContainer(project, key))
+		// The application's own container leaves its name to the service on the host.
+		if backingPort(definition.Image) == 0 {
+			key += "-container"
+		}
+		c.name = d.freeName(key)
 		d.containerValues = slices.AppendSeq(d.containerValues, maps.Values(definition.Environment))
 		d.containers = append(d.containers, c)
 		d.services = append(d.services, c.service)
 	}
-	for range d.containers { // as often as a chain of dependencies can be long
-		for _, c := range d.containers {
-			for _, other := range d.containers {
-				if _, needs := project.Services[c.key].DependsOn[other.key]; needs && other.Disabled {
-					c.disable("it needs " + other.name)
-				}
-			}
-		}
-	}
 	return nil
 }
 
-func isBacking(image string) bool {
+// backingPort returns the port of one of backingImages, and 0 for any other image.
+func backingPort(image string) int {
 	image, _, _ = strings.Cut(image, "@")
 	name, _, _ := strings.Cut(image[strings.LastIndexByte(image, '/')+1:], ":")
-	return slices.Contains(strings.Fields(backingImages), name)
+	for port, names := range backingImages {
+		if among(strings.Fields(names), name) {
+			return port
+		}
+	}
+	return 0
 }
 
-func (d *detector) doubtOfContainer(s compose.Service) string {
+// mountsSource reports whether a container runs the very directory that it is built from, as only one for development does.
+func mountsSource(project *compose.Config) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(project.Services)), func(s compose.Service) bool {
+		return s.Build != nil && slices.ContainsFunc(s.Volumes, func(m compose.Mount) bool { return m.Source == s.Build.Context })
+	})
+}
+
+func (d *detector) doubtOfContainer(project *compose.Config, key string) string {
+	s := project.Services[key]
 	switch {
-	case s.Build != nil:
-		return "it is built from this repository, and may be the application itself"
-	case !isBacking(s.Image):
-		return "its image is no database or the like, and may be the application itself"
+	case s.Build != nil || backingPort(s.Image) == 0:
+		return "it is no stock image of a database or the like, and may be the application itself"
 	case len(s.Profiles) > 0:
 		return "Compose starts it only with a profile"
-	case len(s.TCPPorts()) == 0:
+	case len(s.TCPPorts()) == 0 && !mountsSource(project):
 		return "it publishes no port, so it may be a deployment's. To use it, add ports: [auto(N)] with the container's port"
 	case slices.ContainsFunc(s.Volumes, func(m compose.Mount) bool { return m.Type == "bind" && !m.ReadOnly && !d.holds(m.Source) }):
 		return "it writes to a path outside the checkout"
+	}
+	// Compose has refused a cycle.
+	for _, other := range slices.Sorted(maps.Keys(s.DependsOn)) {
+		if d.doubtOfContainer(project, other) != "" {
+			return "it needs the container " + other
+		}
 	}
 	return ""
 }

@@ -84,3 +84,27 @@ func TestFromChoosesWhatIsRead(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichContainersAreForDevelopment(t *testing.T) {
+	const db = "services: {db: {image: postgres, ports: ['5432:5432']}}"
+	for name, c := range map[string]struct {
+		files files
+		want  string
+	}{
+		"no port, beside mounted source": {files{"compose.yaml": "services: {db: {image: postgres}, app: {build: ., volumes: ['.:/app']}}"}, "db"},
+		"no port, beside a build":        {files{"compose.yaml": "services: {db: {image: postgres}, app: {build: ., volumes: ['./logs:/logs']}}"}, ""},
+		"a chain to the application":     {files{"compose.yaml": "services: {a: {image: redis, ports: [1], depends_on: [b]}, b: {image: redis, ports: [2], depends_on: [app]}, app: {build: .}}"}, ""},
+		"a directory for development":    {files{"compose.yaml": "services: {cache: {image: redis}}", "docker/development/compose.yml": db}, "db"},
+		"a directory for a deployment":   {files{"compose.yaml": "services: {cache: {image: redis}}", "deploy/compose.dev.yml": db}, ""},
+		"a member of the workspace":      {files{"package.json": `{"workspaces": ["apps/*"]}`, "apps/a/package.json": "{}", "apps/a/compose.yml": db}, "db"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := propose(t, scaffold.Options{Directory: checkout(t, c.files), Environ: withCompose})
+			check(t, enabled(p), c.want)
+			if c.want != "" {
+				check(t, p.Project.Service("db").Ports[0].Preferred, 5432)
+			}
+		})
+	}
+}

@@ -1,19 +1,15 @@
 package scaffold
 
 import (
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"kranz/translate/config"
+	"kranz/units/lists"
 )
-
-// hostAndPort matches an address such as localhost:8000 or db:5432.
-var hostAndPort = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\w.-]+):(\d+)\b`) })
 
 // listener is one port of a service.
 type listener struct {
@@ -63,7 +59,8 @@ func (d *detector) follow(a *app, v variable) (env map[string]string, used []*se
 	if prefix, isHost := strings.CutSuffix(v.name, "HOST"); isHost && prefix != "" && !strings.Contains(v.value, ":") {
 		env[v.name], env[prefix+"PORT"] = rewrite(v.value, a.variable(prefix+"PORT").value)
 	} else {
-		env[v.name] = hostAndPort().ReplaceAllStringFunc(v.value, func(address string) string {
+		hostAndPort := regexp.MustCompile(`[\w.-]+:\d+\b`)
+		env[v.name] = hostAndPort.ReplaceAllStringFunc(v.value, func(address string) string {
 			host, port, _ := strings.Cut(address, ":")
 			host, port = rewrite(host, port)
 			return host + ":" + port
@@ -97,14 +94,26 @@ func (d *detector) findDatabases() {
 	}
 }
 
+// doubtOfQueue returns why a worker might take jobs that are not the developer's, or "".
+func (d *detector) doubtOfQueue(a *app) string {
+	for _, v := range a.variables {
+		words := letterWords(v.name)
+		locatesQueue := among(words, "redis", "broker", "amqp", "rabbitmq") && among(words, "url", "uri", "host") || v.name == "QUEUE_CONNECTION"
+		_, used := d.follow(a, v)
+		isHere := used != nil || a.isSQLite(v) || among([]string{"", "sync", "database", "redis"}, v.value) ||
+			slices.ContainsFunc(strings.FieldsFunc(v.value, func(r rune) bool { return strings.ContainsRune(":/@", r) }), isLocal)
+		if a.variable(v.name) == v && (locatesQueue || v.locatesDatabase()) && !isHere {
+			return "its queue may be on another machine, going by " + v.name
+		}
+	}
+	return ""
+}
+
 // connect gives each app's services their variables and dependencies.
 func (d *detector) connect() {
 	// Every server waits for the containers, and for the migrations of the packages that have no server.
-	var shared []*service
-	for _, c := range d.containers {
-		shared = append(shared, c.service)
-	}
-	containers := slices.Clone(shared)
+	containers := lists.Map(d.containers, func(c *container) *service { return c.service })
+	shared := slices.Clone(containers)
 	for _, a := range d.apps {
 		if len(a.servers) == 0 {
 			shared = append(shared, a.migration)
@@ -155,6 +164,7 @@ func (d *detector) followDotenvs(a *app) {
 		case used == nil:
 		case d.mayCopy(a, v):
 			maps.Copy(a.env, env)
+			used[0].isFollowed = true
 		default:
 			d.note(v.file, v.line, "Write $"+config.PortVariable(used[0].name, 0)+" in place of the port.",
 				"%s has a fixed port, so in a worktree it would reach another checkout's %s", v.name, used[0].name)
@@ -172,42 +182,28 @@ func (d *detector) followDotenvs(a *app) {
 // noteUnfollowedPorts names what would reach the main checkout from a worktree: the first
 // localhost:PORT in the source for each automatic port, and a container that no variable points to.
 func (d *detector) noteUnfollowedPorts() {
-	const mostFiles = 20000
-	extensions := strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .vue .svelte .py .rb .php .go .json .toml .yml .yaml")
+	extensions := strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .vue .svelte .py .rb .php .go .exs .json .toml .yml .yaml")
+	address := regexp.MustCompile(`localhost:(\d+)`)
 	noted := map[listener]bool{}
-	count := 0
-	// What cannot be read is passed over.
-	_ = filepath.WalkDir(d.root, func(path string, entry fs.DirEntry, err error) error {
-		switch count++; {
-		case err != nil || count > mostFiles:
-			return fs.SkipDir
-		case entry.IsDir() && path != d.root && (isSkipped(entry.Name()) || isLinkedWorktree(path)):
-			return fs.SkipDir
-		case !slices.Contains(extensions, filepath.Ext(path)) || isSkipped(entry.Name()) || among(letterWords(entry.Name()), "compose", "kranz", "test", "spec"):
-			return nil
-		}
-		for i, line := range strings.Split(readText(path), "\n") {
-			if !strings.Contains(line, "localhost:") && !strings.Contains(line, "127.0.0.1:") {
+	for _, dir := range d.dirs {
+		for _, path := range glob(dir, "[^.]*") {
+			if !slices.Contains(extensions, filepath.Ext(path)) || among(letterWords(filepath.Base(path)), "compose", "kranz", "test", "spec") {
 				continue
 			}
-			for _, match := range hostAndPort().FindAllStringSubmatch(line, -1) {
-				if to, found := d.listenerAt(match[1], parsePort(match[2])); found && isLocal(match[1]) && !noted[to] {
+			source := strings.ReplaceAll(readText(path), "127.0.0.1:", "localhost:")
+			for _, at := range address.FindAllStringSubmatchIndex(source, -1) {
+				port := source[at[2]:at[3]]
+				if to, found := d.listenerAt("localhost", parsePort(port)); found && !noted[to] {
 					noted[to] = true
-					d.note(path, i+1, "Take the port from $"+to.variable()+", here and wherever else it stands.",
-						"%s is %s in the main checkout only; in a worktree it would be another checkout's", match[0], to.name)
+					d.note(path, strings.Count(source[:at[0]], "\n")+1, "Take the port from $"+to.variable()+", here and wherever else it stands.",
+						"port %s is %s in the main checkout only; in a worktree it would be another checkout's", port, to.name)
 				}
 			}
 		}
-		return nil
-	})
-	var values []string
-	for _, a := range d.apps {
-		values = slices.AppendSeq(values, maps.Values(a.env))
 	}
 	for _, c := range d.containers {
-		variable := config.PortVariable(c.name, 0)
-		if c.isEnabled() && d.hasApplication() && !noted[listener{c.service, 0}] && !strings.Contains(strings.Join(values, " "), "${"+variable) {
-			d.note(d.composeProject.file, 0, "Have the application take it from $"+variable+".",
+		if c.isEnabled() && d.hasApplication() && !noted[listener{c.service, 0}] && !c.isFollowed {
+			d.note(d.composeFile, 0, "Have the application take it from $"+config.PortVariable(c.name, 0)+".",
 				"no variable gives the application the port of %s, which differs from checkout to checkout", c.name)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -100,21 +101,6 @@ func yamlTasks(text string) map[string]string {
 	return all
 }
 
-// airCommands returns the values of the keys of air's file that hold commands: cmd, pre_cmd, full_bin and the like.
-func airCommands(text string) string {
-	var commands strings.Builder
-	holdsCommand := false
-	for line := range strings.Lines(text) {
-		if key, _, assigns := strings.Cut(line, "="); assigns && !strings.ContainsAny(key, `"'`) {
-			holdsCommand = among(letterWords(key), "cmd", "bin", "entrypoint")
-		}
-		if holdsCommand {
-			commands.WriteString(line)
-		}
-	}
-	return commands.String()
-}
-
 // expand returns a command followed by all the scripts, tasks and shell files that it may call.
 // It errs towards too much, since the result is only searched for reasons to disable the command.
 func (a *app) expand(command string) string {
@@ -123,10 +109,8 @@ func (a *app) expand(command string) string {
 		text   string
 	}
 	calls := []call{{text: command}}
-	seen := map[call]bool{}
 	add := func(next call) {
-		if next.text != "" && !seen[next] {
-			seen[next] = true
+		if next.text != "" && !slices.Contains(calls, next) {
 			calls = append(calls, next)
 		}
 	}
@@ -136,7 +120,9 @@ func (a *app) expand(command string) string {
 		all.WriteString(current.text + "\n")
 		words := commandWords(strings.NewReplacer("go build", "", "go run", "").Replace(current.text)) // those call no task
 		if among(letterWords(current.text), "air") {
-			add(call{text: airCommands(readText(filepath.Join(a.dir, ".air.toml")))})
+			// The keys that hold commands are cmd, pre_cmd, full_bin and the like.
+			assignment := regexp.MustCompile(`(?m)^\s*\w*(cmd|bin|entrypoint)\s*=\s*(\[(?s:.*?)\]\s*$|.*)`)
+			add(call{text: strings.Join(assignment.FindAllString(readText(filepath.Join(a.dir, ".air.toml")), -1), "\n")})
 		}
 		for _, word := range words {
 			add(call{text: shellFile(filepath.Join(a.dir, word))})
@@ -168,7 +154,7 @@ func shellFile(path string) string {
 	data, _ := environ.ReadFile(path) // most words name no file
 	first, _, _ := strings.Cut(string(data), "\n")
 	if strings.HasSuffix(path, ".sh") || strings.HasPrefix(first, "#!") && among(letterWords(first), "sh", "bash", "zsh") {
-		return withoutComments(string(data))
+		return readText(path)
 	}
 	return ""
 }

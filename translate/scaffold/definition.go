@@ -18,6 +18,8 @@ type service struct {
 	hasOwnPort bool
 	// isPlain says that neither its name nor its command speaks of development.
 	isPlain bool
+	// isFollowed says that a variable of the draft gives its port to an application.
+	isFollowed bool
 	// runs is its command, with the scripts and tasks that the command calls.
 	runs string
 	// starts are the other directories that its command starts.

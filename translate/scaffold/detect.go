@@ -3,7 +3,6 @@ package scaffold
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/translate/foreign"
+	"kranz/translate/yamlfile"
 )
 
 // detector works out the services of a repository from its files. Its paths are absolute.
@@ -21,19 +21,20 @@ type detector struct {
 	root    string
 	environ []string
 
+	// dirs are the root and the directories below it that are looked into, those nearer to it first.
+	dirs []string
 	// apps has each directory before those that it holds.
-	apps           []*app
-	containers     []*container
-	composeProject composeProject
+	apps       []*app
+	containers []*container
+	// composeName is the name under which plain `docker compose` keeps the volumes of composeFile.
+	composeName, composeFile string
 	// containerValues are the values of the containers' variables, among them their passwords. None is written.
 	containerValues []string
 	// services are in the order of writing.
 	services []*service
 	// scripts holds the actions of the root's package.json.
 	scripts group
-	// taken holds the names in use, as port variables, which fold case and punctuation.
-	taken map[string]bool
-	notes []config.Diagnostic
+	notes   config.Diagnostics
 }
 
 // app is a directory that may hold a program.
@@ -44,6 +45,9 @@ type app struct {
 	workspace *app
 	// declared holds its scripts and tasks.
 	declared map[runner]map[string]string
+	// readme holds the commands of its README, and those of the root's if that changes to this directory.
+	readme    []string
+	framework framework
 	// variables are those of its dotenv files and the root's, and of the caller. Those that win come first.
 	variables []variable
 	// hasDatabase says that its database is shown to be in the stack.
@@ -57,40 +61,21 @@ type app struct {
 
 // detectAll looks in the root, in its subdirectories and in the members of their workspaces.
 func (d *detector) detectAll() error {
-	dirs, err := d.directories()
-	if err != nil {
+	nearby := slices.DeleteFunc(slices.Clone(d.dirs), func(dir string) bool { return dir != d.root && filepath.Dir(dir) != d.root })
+	if err := d.readApps(nearby); err != nil {
 		return err
 	}
-	if d.apps, err = readApps(dirs); err != nil {
-		return err
-	}
-	d.findContainers(dirs)
+	d.findContainers()
 	d.findDatabases()
 	for _, a := range d.apps {
 		if err := d.addServers(a); err != nil {
 			return err
 		}
 	}
-	if procfile := firstFile(d.root, "Procfile"); procfile != "" && !d.hasApplication() {
-		if err := d.addProcfile(d.apps[0], procfile); err != nil {
-			return err
-		}
+	if d.hasApplication() {
+		return nil
 	}
-	d.finish()
-	return nil
-}
-
-// detectPackage goes by the root's package.json, and by those of its workspace.
-func (d *detector) detectPackage() (err error) {
-	if d.apps, err = readApps([]string{d.root}); err != nil {
-		return err
-	}
-	d.findDatabases()
-	for _, a := range d.apps {
-		d.addPackageServer(a)
-	}
-	d.finish()
-	return nil
+	return d.addProcfile(d.apps[0], firstFile(d.root, "Procfile"))
 }
 
 // finish adds what the servers need, once it is known which there are.
@@ -102,7 +87,7 @@ func (d *detector) finish() {
 		d.addActions(a)
 	}
 	d.connect()
-	if len(d.services) > 0 && !d.hasApplication() {
+	if len(d.apps) > 0 && len(d.services) > 0 && !d.hasApplication() {
 		d.note(d.root, 0, "Take the command from the README, and enable or add its service.", "found no application that is plainly for development")
 	}
 }
@@ -111,20 +96,19 @@ func (d *detector) hasApplication() bool { return slices.ContainsFunc(d.apps, (*
 
 func (a *app) isServed() bool { return slices.ContainsFunc(a.servers, (*service).isEnabled) }
 
-// directories returns the root and those of its subdirectories that may hold a program.
-func (d *detector) directories() ([]string, error) {
-	entries, err := os.ReadDir(d.root)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, refuse(InvalidSource, "", "cannot read %s: %s", d.root, environ.Cause(err))
-	}
-	dirs := []string{d.root}
-	for _, entry := range entries {
-		dir := filepath.Join(d.root, entry.Name())
-		if entry.IsDir() && !isSkipped(entry.Name()) && !isLinkedWorktree(dir) {
-			dirs = append(dirs, dir)
+// directories returns the root and the directories below it that may hold a program or its source, those nearer to it first.
+func directories(root string) []string {
+	const most = 5000 // the root may be a home directory
+	dirs := []string{root}
+	for i := 0; i < len(dirs) && len(dirs) < most; i++ {
+		entries, _ := os.ReadDir(dirs[i]) // what cannot be read is passed over
+		for _, entry := range entries {
+			if dir := filepath.Join(dirs[i], entry.Name()); entry.IsDir() && !isSkipped(entry.Name()) && !isLinkedWorktree(dir) {
+				dirs = append(dirs, dir)
+			}
 		}
 	}
-	return dirs, nil
+	return dirs
 }
 
 // isSkipped reports whether a directory holds others' code, output, samples or a manual, going by its name.
@@ -142,18 +126,14 @@ func isLinkedWorktree(dir string) bool {
 }
 
 // tree returns what was detected as a native tree, which is empty if that is nothing.
-func (d *detector) tree() (*yaml.Node, error) {
-	root := mapping()
-	var err error
-	if len(d.services) > 0 {
-		services := set(root, "services", mapping())
-		for _, s := range d.services {
-			err = errors.Join(err, set(services, s.name, new(yaml.Node)).Encode(s))
-		}
+func (d *detector) tree() (root *yaml.Node, err error) {
+	root = yamlfile.Map()
+	for _, s := range d.services {
+		err = errors.Join(err, ensure(ensure(root, "services", yamlfile.Map()), s.name, new(yaml.Node)).Encode(s))
 	}
 	if len(d.scripts.Actions) > 0 {
-		groups := map[string]group{d.claim("scripts", "scripts-actions"): d.scripts}
-		err = errors.Join(err, set(root, "action_groups", new(yaml.Node)).Encode(groups))
+		groups := map[string]group{d.freeName("scripts"): d.scripts}
+		err = errors.Join(err, ensure(root, "action_groups", new(yaml.Node)).Encode(groups))
 	}
 	return root, err
 }
@@ -161,14 +141,12 @@ func (d *detector) tree() (*yaml.Node, error) {
 // add makes a service that runs shell text in an app's directory, disabled if what it runs is in doubt.
 // In the root it gets the name. Elsewhere the first server is named after the directory, and the rest after both.
 func (d *detector) add(a *app, name, script string, isTask bool) *service {
-	names := []string{name}
-	if a.dir != d.root {
-		names = []string{dirName(a.dir) + "-" + name}
-		if !isTask && len(a.servers) == 0 {
-			names = []string{dirName(a.dir), dirName(filepath.Dir(a.dir)) + "-" + dirName(a.dir)}
-		}
+	if dirName := config.Slug(filepath.Base(a.dir)); a.dir != d.root && !isTask && len(a.servers) == 0 {
+		name = dirName
+	} else if a.dir != d.root {
+		name = dirName + "-" + name
 	}
-	s := &service{name: d.claim(names...), Command: foreign.Script(script), Dir: d.dirField(a.dir), Task: isTask, runs: a.expand(script)}
+	s := &service{name: d.freeName(name), Command: foreign.Script(script), Dir: d.dirField(a.dir), Task: isTask, runs: a.expand(script)}
 	s.disable(doubt(s.runs, a.hasDatabase))
 	d.services = append(d.services, s)
 	return s
@@ -182,20 +160,14 @@ func (d *detector) addServer(a *app, name, script string) *service {
 
 func (d *detector) addTask(a *app, name, script string) *service { return d.add(a, name, script, true) }
 
-func dirName(dir string) string { return config.Slug(filepath.Base(dir)) }
-
-// claim takes the first of the names that is free, or else the first with a number.
-func (d *detector) claim(names ...string) string {
-	for i := 0; ; i++ {
-		name := fmt.Sprintf("%s%d", names[0], i-len(names)+2)
-		if i < len(names) {
-			name = names[i]
-		}
-		if key := config.PortVariable(name, 0); !d.taken[key] {
-			d.taken[key] = true
-			return name
-		}
+// freeName adds a number to a name that is in use. It compares port variables, which fold case and punctuation.
+func (d *detector) freeName(name string) string {
+	free := name
+	isTaken := func(s *service) bool { return config.PortVariable(s.name, 0) == config.PortVariable(free, 0) }
+	for i := 2; slices.ContainsFunc(d.services, isTaken); i++ {
+		free = fmt.Sprintf("%s%d", name, i)
 	}
+	return free
 }
 
 // holds reports whether a path is within the root.
@@ -215,8 +187,5 @@ func (d *detector) dirField(dir string) string {
 }
 
 func (d *detector) note(path string, line int, hint, format string, args ...any) {
-	note := config.Diagnostic{Position: config.Position{File: path, Line: line}, Code: foreign.Differs, Message: fmt.Sprintf(format, args...), Hint: hint}
-	if len(d.notes) < config.MaxFaults && !slices.Contains(d.notes, note) {
-		d.notes = append(d.notes, note)
-	}
+	d.notes.Add(config.Diagnostic{Position: config.Position{File: path, Line: line}, Code: foreign.Differs, Message: fmt.Sprintf(format, args...), Hint: hint})
 }

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -71,13 +72,11 @@ func namesPort(text string) bool {
 
 // portArgument returns the number that a command gives to --port, -p or PORT, or 0.
 func portArgument(command string) int {
-	words := commandWords(command)
-	for i := 1; i < len(words); i++ {
-		if port := parsePort(words[i]); port != 0 && slices.Contains([]string{"--port", "-p", "PORT"}, words[i-1]) {
-			return port
-		}
+	match := regexp.MustCompile(`(?:^|[\s"'])(?:--port|-p|PORT)[ =]+["']?(\d+)\b`).FindStringSubmatch(command)
+	if match == nil {
+		return 0
 	}
-	return 0
+	return parsePort(match[1])
 }
 
 // parsePort returns 0 for what is no port.

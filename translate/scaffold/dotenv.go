@@ -2,12 +2,14 @@ package scaffold
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/translate/foreign"
+	"kranz/units/lists"
 )
 
 // variable is a line of a dotenv file as it is written, or one of the caller's variables.
@@ -28,34 +30,27 @@ func (v variable) isExample() bool { return slices.Contains(exampleNames, filepa
 
 // readVariables keeps references as they are, where evaluating them would put secrets into the result.
 func readVariables(paths []string) []variable {
+	assignment := regexp.MustCompile(`^\s*(?:export )?([A-Z0-9_]+)\s*=\s*(.*?)(?: #.*)?$`)
 	var all []variable
 	for _, path := range paths {
 		for i, line := range slices.Backward(strings.Split(readText(path), "\n")) {
-			name, value, assigns := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
-			value, _, _ = strings.Cut(strings.TrimSpace(value), " #")
-			if strings.HasPrefix(value, "'") {
-				value = foreign.Literal(value)
-			}
-			if name = strings.TrimSpace(name); assigns && isVariableName(name) {
-				all = append(all, variable{name, strings.Trim(value, `"' `), path, i + 1})
+			if match := assignment.FindStringSubmatch(line); match != nil {
+				value := match[2]
+				if strings.HasPrefix(value, "'") {
+					value = foreign.Literal(value)
+				}
+				all = append(all, variable{match[1], strings.Trim(value, "\"' \t"), path, i + 1})
 			}
 		}
 	}
 	return all
 }
 
-func isVariableName(name string) bool {
-	return name != "" && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
-}
-
 // variablesOf returns those that an app may see, with the ones that win first.
 func (d *detector) variablesOf(a *app) []variable {
-	var all []variable
-	for _, inherited := range environ.Split(d.environ) {
-		all = append(all, variable{name: inherited.Name, value: inherited.Value})
-	}
-	return append(all, readVariables(slices.Concat(
-		glob(a.dir, dotenvNames...), glob(d.root, dotenvNames...), glob(a.dir, exampleNames...), glob(d.root, exampleNames...)))...)
+	inherited := lists.Map(environ.Split(d.environ), func(v config.Var) variable { return variable{name: v.Name, value: v.Value} })
+	files := slices.Concat(glob(a.dir, dotenvNames...), glob(d.root, dotenvNames...), glob(a.dir, exampleNames...), glob(d.root, exampleNames...))
+	return append(inherited, readVariables(files)...)
 }
 
 // variable returns the one of that name that wins, which is empty if there is none.

@@ -3,6 +3,7 @@ package scaffold
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,7 +28,10 @@ func (d *detector) addInstalls(a *app) {
 		hooks := a.expand("composer pre-install-cmd post-install-cmd post-autoload-dump")
 		task.disable(doubt(hooks, false))
 	}
-	if a.isDjango() {
+	if a.has("mix.exs") {
+		d.install(a, firstFile(a.dir, "mix.lock", "mix.exs"), "mix", "mix deps.get", "deps")
+	}
+	if a.framework.launcher == python {
 		d.installPython(a)
 	}
 }
@@ -56,7 +60,7 @@ func (d *detector) installPackages(a *app) {
 		if a.manifest.Dependencies == nil && a.manifest.DevDependencies == nil || nearest(top.dir, manager.locks...) != "" && top.dir == d.root {
 			return
 		}
-		input = top.manifest.path
+		input = filepath.Join(top.dir, manifestName)
 		script = manager.name + " install"
 	}
 	outputs := []string{manager.output}
@@ -75,70 +79,55 @@ func (d *detector) installPackages(a *app) {
 	}
 }
 
-// pythonTools has, for each file that lists Python packages, the tool that installs them and runs Python.
-var pythonTools = map[string]struct{ name, install, output string }{
-	"uv.lock":        {"uv", "uv sync --inexact", ".venv"},
-	"poetry.lock":    {"poetry", "poetry install --no-root", ""},
-	"pyproject.toml": {"poetry", "poetry install --no-root", ""},
-	"Pipfile.lock":   {"pipenv", "pipenv sync --dev", ""},
+// pythonTool installs the Python packages that a file lists.
+type pythonTool struct {
+	// file is relative in pythonTools, and absolute for an app. python runs the interpreter that has the packages.
+	file, name, install, python string
 }
 
-// pythonLock returns the lock file of an app's Python packages, or else their list, or "".
-func (d *detector) pythonLock(a *app) string {
-	project := nearest(a.dir, "pyproject.toml")
-	if !strings.Contains(readText(project), "[tool.poetry") {
-		project = ""
-	}
-	list := nearest(a.dir, "requirements-dev.txt", "requirements/dev.txt", "requirements/development.txt", "requirements/local.txt", "requirements.txt")
-	for _, path := range []string{nearest(a.dir, "uv.lock", "poetry.lock", "Pipfile.lock"), project, list} {
-		if d.holds(path) {
-			return path
+var pythonTools = []pythonTool{
+	{"uv.lock", "uv", "uv sync --inexact", "uv run python"},
+	{"poetry.lock", "poetry", "poetry install --no-root", "poetry run python"},
+	{"Pipfile.lock", "pipenv", "pipenv sync --dev", "pipenv run python"},
+	{"pyproject.toml", "poetry", "poetry install --no-root", "poetry run python"},
+}
+
+// pythonToolOf returns the tool of the nearest lock file, or else pip, with no file.
+func (d *detector) pythonToolOf(a *app) pythonTool {
+	for _, tool := range pythonTools {
+		tool.file = nearest(a.dir, tool.file)
+		if d.holds(tool.file) && (filepath.Ext(tool.file) == ".lock" || strings.Contains(readText(tool.file), "[tool.poetry")) {
+			return tool
 		}
 	}
-	return ""
-}
-
-// python returns the command for an app's interpreter. installPython sees to it that python3 is the right one.
-func (d *detector) python(a *app) string {
-	if tool, found := pythonTools[filepath.Base(d.pythonLock(a))]; found {
-		return tool.name + " run python"
-	}
-	return "python3"
+	return pythonTool{name: "pip", python: "python3"}
 }
 
 func (d *detector) installPython(a *app) {
-	lock := d.pythonLock(a)
 	venv := filepath.Join(a.dir, ".venv")
 	if marker := nearest(a.dir, ".venv/pyvenv.cfg", "venv/pyvenv.cfg", "env/pyvenv.cfg"); d.holds(marker) {
 		venv = filepath.Dir(marker)
 	}
-	switch tool, hasTool := pythonTools[filepath.Base(lock)]; {
-	case hasTool:
-		d.install(a, lock, tool.name, tool.install, strings.Fields(tool.output)...)
-		if tool.output == "" {
-			return
-		}
-		venv = filepath.Join(filepath.Dir(lock), tool.output)
-	case lock == "":
-		if !isDirectory(venv) {
-			return
-		}
-	default:
-		lists := []string{"-r", relative(a.dir, lock)}
-		if base := filepath.Join(filepath.Dir(lock), "requirements.txt"); base != lock && isFile(base) {
-			lists = append(lists, "-r", relative(a.dir, base))
+	list := nearest(a.dir, "requirements-dev.txt", "requirements/dev.txt", "requirements/development.txt", "requirements/local.txt", "requirements.txt")
+	switch tool := d.pythonToolOf(a); {
+	case tool.name == "uv":
+		d.install(a, tool.file, tool.name, tool.install, ".venv")
+		venv = filepath.Join(filepath.Dir(tool.file), ".venv")
+	case tool.name != "pip":
+		d.install(a, tool.file, tool.name, tool.install)
+		return
+	case d.holds(list):
+		arguments := []string{"-r", relative(a.dir, list)}
+		if base := filepath.Join(filepath.Dir(list), "requirements.txt"); base != list && isFile(base) {
+			arguments = append(arguments, "-r", relative(a.dir, base))
 		}
 		path := config.QuoteWords([]string{relative(a.dir, venv)})
-		task := d.addTask(a, "pip", "test -e "+path+" || python3 -m venv "+path+"\n"+path+"/bin/python -m pip install "+config.QuoteWords(lists)+"\n")
-		// One list may include the others.
-		pattern := "requirements*.txt"
-		if filepath.Base(filepath.Dir(lock)) == "requirements" {
-			pattern = "*.txt"
-		}
-		task.Inputs = []string{foreign.Literal(filepath.Join(relative(a.dir, filepath.Dir(lock)), pattern))}
-		task.Outputs = []string{foreign.Literal(relative(a.dir, venv))}
+		task := d.addTask(a, "pip", "test -e "+path+" || python3 -m venv "+path+"\n"+path+"/bin/python -m pip install "+config.QuoteWords(arguments)+"\n")
+		// One list may include the others beside it.
+		task.Inputs = []string{regexp.MustCompile(`(requirements/?)[\w-]*\.txt$`).ReplaceAllString(relative(a.dir, list), "$1*.txt")}
+		task.Outputs = []string{relative(a.dir, venv)}
 		a.installs = append(a.installs, task)
 	}
 	// On PATH, it also serves a Procfile's lines, and the commands that run in the service's environment.
-	a.env["PATH"] = foreign.Literal(relative(a.dir, venv)) + "/bin:$PATH"
+	a.env["PATH"] = relative(a.dir, venv) + "/bin:$PATH"
 }

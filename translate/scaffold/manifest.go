@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"path/filepath"
@@ -13,12 +12,8 @@ import (
 
 const manifestName = "package.json"
 
-func isManifest(path string) bool { return filepath.Base(path) == manifestName }
-
 // manifest is a package.json or a composer.json.
 type manifest struct {
-	path string
-
 	RawScripts map[string]json.RawMessage `json:"scripts"`
 	// The rest is read leniently, as the package managers do.
 	PackageManager  json.RawMessage `json:"packageManager"`
@@ -29,7 +24,7 @@ type manifest struct {
 
 // readManifest returns an empty manifest for a file that is not there.
 func readManifest(path string) (*manifest, error) {
-	m := &manifest{path: path}
+	m := &manifest{}
 	if !isFile(path) {
 		return m, nil
 	}
@@ -42,31 +37,17 @@ func readManifest(path string) (*manifest, error) {
 		return nil, asInvalidSource(err)
 	}
 	err = json.Unmarshal(data, m)
-	if err != nil {
-		return nil, &config.Error{Code: InvalidSource, Faults: []config.Diagnostic{jsonFault(path, data, err)}}
+	if err == nil {
+		return m, nil
 	}
-	return m, nil
-}
-
-// jsonFault words an error of the decoder, and names the usual causes that it does not.
-func jsonFault(path string, data []byte, err error) config.Diagnostic {
-	prefix := "it is not a valid " + filepath.Base(path) + ": "
-	syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
-	if !isSyntax {
-		return config.Diagnostic{Position: config.Position{File: path}, Message: prefix + `the file and its "scripts" must be objects`}
+	at := config.Position{File: path}
+	cause := `the file and its "scripts" must be objects`
+	if syntax, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax {
+		at = config.PositionAfter(path, data[:max(syntax.Offset-1, 0)])
+		cause = err.Error()
 	}
-	at := max(syntax.Offset-1, 0)
-	before, rest := data[:at], data[at:]
-	fault := config.Diagnostic{Position: config.PositionAfter(path, before), Message: prefix + err.Error()}
-	switch {
-	case bytes.HasPrefix(rest, []byte("<<<<<<<")):
-		fault.Hint = "The file has the markers of a merge conflict; resolve it."
-	case bytes.HasPrefix(rest, []byte("/")):
-		fault.Hint = "JSON has no comments, and the package managers refuse them too."
-	case bytes.HasSuffix(bytes.TrimSpace(before), []byte(",")) && bytes.IndexAny(rest, "]}") == 0:
-		fault.Hint = "Remove the comma before it."
-	}
-	return fault
+	const hint = "JSON has no comments, no comma after a last entry, and no markers of a merge conflict."
+	return nil, asInvalidSource(config.Invalid(config.Fault(at, hint, "it is not a valid %s: %s", filepath.Base(path), cause)))
 }
 
 // lenient decodes as much of a field as has the type.

@@ -31,18 +31,10 @@ var packageManagers = []packageManager{
 // packageManager goes by the word of the package or its workspace, and then by the nearest lock file.
 func (a *app) packageManager() packageManager {
 	declared := lenient[string](cmp.Or(a.workspace, a).manifest.PackageManager)
-	name, _, _ := strings.Cut(declared, "@")
-	var clues []string
-	for _, known := range packageManagers {
-		if known.name == name {
-			return known
-		}
-		clues = append(clues, known.locks...)
-	}
-	clue := filepath.Base(nearest(a.dir, append(clues, pnpmWorkspace)...))
-	for _, known := range packageManagers {
-		if slices.Contains(known.locks, clue) || clue == pnpmWorkspace && known.name == "pnpm" {
-			return known
+	lock := nearest(a.dir, "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json", pnpmWorkspace)
+	for _, clue := range []string{declared, filepath.Base(lock)} {
+		if i := slices.IndexFunc(packageManagers, func(known packageManager) bool { return strings.HasPrefix(clue, known.name) }); i >= 0 {
+			return packageManagers[i]
 		}
 	}
 	return packageManagers[len(packageManagers)-1]
@@ -69,7 +61,10 @@ func (a *app) firstScript(names ...string) string {
 
 // addPackageServer adds the script that starts a package for development.
 func (d *detector) addPackageServer(a *app) {
-	script := a.firstScript("dev", "develop", "start:dev", "dev:start", "serve", "start", "watch")
+	script := a.firstScript("dev", "develop", "start:dev", "dev:start", a.documentedTask("npm|pnpm|yarn|bun"), "serve", "start", "watch")
+	if script == "serve" && findDevServer(a.declared[npm]["start"]) != nil {
+		script = "start" // then `serve` is for what a build made
+	}
 	if script == "" {
 		return
 	}
@@ -86,12 +81,10 @@ func (d *detector) addPackageServer(a *app) {
 	s := d.addServer(a, config.Slug(script), a.packageManager().run(script, flags))
 	s.isPlain = known == nil && !among(letterWords(script+" "+s.runs), "dev", "develop", "development", "watch", "nodemon")
 	switch {
-	case known != nil && (flags != "" || namesPort(command)):
+	case known != nil && (flags != "" || namesPort(command) || ownPort == 0 && !hasSetting):
 		s.serveHTTP(cmp.Or(ownPort, known.port))
 	case ownPort != 0 || hasSetting:
 		s.hasOwnPort = true
-	case known != nil:
-		s.serveHTTP(cmp.Or(a.dotenvPort(), known.port))
 	case len(a.servers) == 1:
 		s.offerPort(a.dotenvPort())
 	}

@@ -3,76 +3,71 @@ package scaffold
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"kranz/translate/environ"
 	"kranz/translate/foreign"
+	"kranz/translate/yamlfile"
 )
+
+const taskRunners = "mise|just|task|make"
 
 var devProcfiles = []string{"Procfile.dev", "Procfile.development"}
 
-func (a *app) isDjango() bool {
-	// Other frameworks have a manage.py too.
-	return strings.Contains(strings.ToLower(readText(filepath.Join(a.dir, "manage.py"))), "django")
-}
-
-// isRails is false for an engine, which has bin/rails but no config/application.rb.
-func (a *app) isRails() bool { return a.has("bin/rails") && a.has("config/application.rb") }
-
-func (a *app) isLaravel() bool { return a.has("artisan") }
-
-func (a *app) has(name string) bool { return isFile(filepath.Join(a.dir, name)) }
-
 // addServers takes the most specific way to start a directory that it declares.
 func (d *detector) addServers(a *app) error {
-	if procfile := firstFile(a.dir, devProcfiles...); procfile != "" {
-		if err := d.addProcfile(a, procfile); err != nil || a.isServed() {
-			return err
-		}
+	a.framework = a.findFramework()
+	if err := d.addProcfile(a, firstFile(a.dir, devProcfiles...)); err != nil {
+		return err
 	}
-	if a.declared[composer]["dev"] != "" {
+	if !a.isServed() && a.declared[composer]["dev"] != "" {
 		s := d.addServer(a, "dev", "composer run-script --timeout=0 dev")
 		if strings.Contains(s.runs, "artisan serve") && !strings.Contains(s.runs, "--port") {
 			s.serveHTTP(8000)
 			s.Env = map[string]string{"SERVER_PORT": "$PORT"}
 		}
 	}
-	// A Go module's package.json only builds its assets, so its task comes first, unless air runs it.
-	isGo := a.has("go.mod") && !a.has(".air.toml")
-	if isGo {
-		d.addDevTask(a, "dev", "watch", "live")
+	if !a.isServed() {
+		d.addPrograms(a)
 	}
-	if a.isServed() {
-		return nil
-	}
-	switch {
-	case a.isDjango():
-		d.addServer(a, "web", d.python(a)+" manage.py runserver $PORT").serveHTTP(8000)
-	case a.isRails():
-		d.addServer(a, "web", "bin/rails server -p $PORT").serveHTTP(3000)
-	case a.isLaravel():
-		d.addServer(a, "web", "php artisan serve --port $PORT").serveHTTP(8000)
-		if queue := a.variable("QUEUE_CONNECTION").value; queue != "" && queue != "sync" {
-			worker := d.addServer(a, "queue", "php artisan queue:listen")
-			if queue != "database" || !a.hasDatabase {
-				worker.disable("it would take jobs from a queue that is not shown to be in this stack")
-			}
-		}
-	case a.has(".air.toml"):
-		d.addServer(a, "app", "air").offerPort(a.dotenvPort())
-	case isGo:
-		d.addDevTask(a, "serve", "run", "start")
-	}
-	d.addPackageServer(a)
-	if !isGo {
-		d.addDevTask(a, "dev", "watch", "live", "serve", "run", "start")
+	if worker := a.documented(a.framework.worker); worker != "" && !a.runs("worker", "job", "jobs", "queue", "sidekiq", "horizon", "qcluster", "rqworker", "huey") {
+		d.addServer(a, "worker", d.launch(a, worker)).disable(d.doubtOfQueue(a))
 	}
 	return nil
 }
 
-// addProcfile adds the lines of a Procfile.dev, or those of a plain Procfile, disabled.
+// runs reports whether an enabled server's command, or one that it calls, has one of the words.
+func (a *app) runs(words ...string) bool {
+	return slices.ContainsFunc(a.servers, func(s *service) bool { return s.isEnabled() && among(letterWords(s.runs), words...) })
+}
+
+// addPrograms adds the server of a directory that has no one command for everything, and the script for its assets.
+func (d *detector) addPrograms(a *app) {
+	d.addFrameworkServer(a)
+	if a.has(".air.toml") {
+		d.addServer(a, "app", "air").offerPort(a.dotenvPort())
+	}
+	// The package.json of a Go or Python program only builds its assets, so the program's task comes first.
+	isTaskFirst := a.has("go.mod") || a.framework.launcher == python
+	if isTaskFirst {
+		d.addDevTask(a)
+		d.addGoProgram(a)
+	}
+	if !a.runs("npm", "pnpm", "yarn", "bun", "npx") {
+		d.addPackageServer(a)
+	}
+	if !isTaskFirst {
+		d.addDevTask(a)
+	}
+}
+
+// addProcfile adds the lines of a Procfile, unless path is "". Those of a plain Procfile are disabled.
 func (d *detector) addProcfile(a *app, path string) error {
+	if path == "" {
+		return nil
+	}
 	data, err := readSource(path)
 	if err != nil {
 		return err
@@ -83,9 +78,9 @@ func (d *detector) addProcfile(a *app, path string) error {
 	if err != nil {
 		return asInvalidSource(err)
 	}
-	for line := range slices.Chunk(get(result.Root, "services").Content, 2) {
-		name := line[0].Value
-		command := get(line[1], "command").Value
+	for key, line := range yamlfile.Pairs(yamlfile.Get(result.Root, "services")) {
+		name := key.Value
+		command := yamlfile.Get(line, "command").Value
 		s := d.addServer(a, name, command)
 		s.Command = command // it is escaped already
 		switch {
@@ -101,21 +96,23 @@ func (d *detector) addProcfile(a *app, path string) error {
 			s.hasOwnPort = true
 		case a.isRails() && among(commandWords(command), "server", "s", "puma") && among(letterWords(command), "rails", "puma"):
 			s.offerPort(cmp.Or(a.dotenvPort(), 3000)) // as bin/dev does
-		case name == "web":
+		case name == "web" || namesPort(command):
 			s.offerPort(cmp.Or(a.dotenvPort(), 5000))
-		case namesPort(command):
-			s.OfferedPort = "auto"
 		}
 	}
 	return nil
 }
 
-// addDevTask adds the first of the names that is a task of mise, just, Task or make.
-func (d *detector) addDevTask(a *app, names ...string) {
-	isServed := slices.ContainsFunc(a.servers, func(s *service) bool { return s.isEnabled() && !s.isPlain })
-	for _, name := range names {
+// addDevTask adds a task of mise, just, Task or make: the README's, or else the first with a usual name.
+// It would only be another way to start a directory that is started already.
+func (d *detector) addDevTask(a *app) {
+	if slices.ContainsFunc(a.servers, func(s *service) bool { return s.isEnabled() && !s.isPlain }) {
+		return
+	}
+	forDevelopment := []string{a.documentedTask(taskRunners), "dev", "watch", "live"}
+	for _, name := range append(forDevelopment, "serve", "run", "start") {
 		for _, r := range []runner{mise, just, goTask, gnuMake} {
-			if _, isDeclared := a.declared[r][name]; !isDeclared {
+			if _, isDeclared := a.declared[r][name]; !isDeclared || name == "" {
 				continue
 			}
 			command := string(r) + " " + name
@@ -125,10 +122,8 @@ func (d *detector) addDevTask(a *app, names ...string) {
 				command = "go tool " + command
 			}
 			s := d.addServer(a, string(r)+"-"+name, command)
-			s.isPlain = !slices.Contains([]string{"dev", "watch", "live"}, name) && (!a.has("go.mod") || a.dir != d.root)
-			if isServed {
-				s.disable("it may be another way to start the same program")
-			} else if among(letterWords(s.runs), "install") {
+			s.isPlain = !slices.Contains(forDevelopment, name) && !a.has("go.mod")
+			if among(letterWords(s.runs), "install") {
 				s.disable("it may install programs, and not start one")
 			}
 			s.offerPort(a.dotenvPort())
@@ -155,9 +150,9 @@ func (d *detector) startEachOnce() {
 				}
 				started = append(started, a)
 			}
-			// A plain `start` counts only as the root's own program, where nothing else starts that.
+			// A plain `start` counts only as the root's own program or a web server, where nothing else starts that.
 			hasRival := slices.ContainsFunc(above.servers, func(other *service) bool { return other != s && other.isEnabled() })
-			if s.isPlain && (above.dir != d.root || started != nil || hasRival) {
+			if s.isPlain && (above.dir != d.root && !above.isWebServer() || started != nil || hasRival) {
 				s.disable("nothing says that it is for development")
 			}
 			if s.isEnabled() {
@@ -172,39 +167,35 @@ func (d *detector) startEachOnce() {
 	}
 }
 
+// namesDirectory reports whether a command changes to a directory, or runs its manage.py or Makefile.
 func namesDirectory(command, dir string) bool {
-	words := commandWords(command)
-	for i, word := range words {
-		word = filepath.Clean(word)
-		isArgument := i > 0 && slices.Contains([]string{"cd", "-C", "--prefix", "--cwd", "--dir", "--directory"}, words[i-1])
-		if word == dir && isArgument || word == filepath.Join(dir, "manage.py") || word == filepath.Join(dir, "Makefile") {
-			return true
-		}
-	}
-	return false
+	way := `(\./)?` + regexp.QuoteMeta(dir)
+	pattern := regexp.MustCompile(` ((cd|-C|--prefix|--cwd|--dir|--directory) ` + way + `/?|` + way + `/(manage\.py|Makefile)) `)
+	return pattern.MatchString(" " + strings.Join(commandWords(command), " ") + " ")
 }
 
 // addMigration adds the task that applies migrations. It is enabled only if a.hasDatabase.
 func (d *detector) addMigration(a *app) {
-	command := ""
 	switch script := a.firstScript("db:migrate", "migrate", "migrate:up", "migrate:latest", "migration:run"); {
-	case a.isDjango():
-		command = d.python(a) + " manage.py migrate --noinput"
+	case a.framework.uses == "django":
+		a.migration = d.addTask(a, "migrate", d.launch(a, "manage.py migrate --noinput"))
+	case a.framework.launcher == python && a.has("alembic.ini"):
+		a.migration = d.addTask(a, "migrate", d.launch(a, "alembic upgrade head"))
+		a.migration.disable("Alembic has settings of its own, which may name another database")
+	case a.framework.uses == "flask" && a.has("migrations/alembic.ini"):
+		a.migration = d.addTask(a, "migrate", d.launch(a, "flask db upgrade"))
 	case a.isRails() && a.has("config/database.yml"):
 		// Unlike db:migrate, it also creates the database that a new worktree lacks.
-		command = "bin/rails db:prepare"
-	case a.isLaravel():
-		command = "php artisan migrate"
+		a.migration = d.addTask(a, "migrate", "bin/rails db:prepare")
+	case a.has("artisan"):
+		a.migration = d.addTask(a, "migrate", "php artisan migrate")
 	case a.has("prisma/migrations/migration_lock.toml"):
 		// `migrate dev`, which the scripts usually run, asks questions and offers to reset the database.
-		command = a.packageManager().exec + " prisma migrate deploy"
+		a.migration = d.addTask(a, "migrate", a.packageManager().exec+" prisma migrate deploy")
 	case script != "" && !slices.ContainsFunc(d.apps, func(member *app) bool { return member.workspace == a }):
 		a.migration = d.addTask(a, "migrate", a.packageManager().run(script, ""))
 		if among(letterWords(a.migration.runs), "dev", "down", "rollback", "generate") {
 			a.migration.disable("it may do more than apply migrations")
 		}
-	}
-	if command != "" {
-		a.migration = d.addTask(a, "migrate", command)
 	}
 }

@@ -27,8 +27,7 @@ func nearest(dir string, names ...string) string {
 		if path := firstFile(dir, names...); path != "" {
 			return path
 		}
-		_, err := os.Lstat(filepath.Join(dir, ".git"))
-		if err == nil || dir == filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || dir == filepath.Dir(dir) {
 			return ""
 		}
 	}
@@ -51,22 +50,15 @@ func glob(dir string, patterns ...string) []string {
 func readText(paths ...string) string {
 	var all strings.Builder
 	for _, path := range paths {
-		if data, err := environ.ReadFile(path); err == nil {
-			all.WriteString(withoutComments(string(data)) + "\n")
+		data, _ := environ.ReadFile(path)
+		for line := range strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")) {
+			if start := strings.TrimSpace(line); !strings.HasPrefix(start, "#") && !strings.HasPrefix(start, "//") {
+				all.WriteString(strings.TrimRight(line, "\r\n"))
+			}
+			all.WriteByte('\n')
 		}
 	}
 	return all.String()
-}
-
-func withoutComments(text string) string {
-	lines := strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n")
-	for i, line := range lines {
-		lines[i] = strings.TrimSuffix(line, "\r")
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") {
-			lines[i] = ""
-		}
-	}
-	return strings.Join(lines, "\n")
 }
 
 // readSource reads a file that the result depends on.

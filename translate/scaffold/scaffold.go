@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -18,6 +19,7 @@ import (
 	"kranz/translate/edit"
 	"kranz/translate/foreign"
 	"kranz/translate/load"
+	"kranz/translate/yamlfile"
 )
 
 // The codes of this package's *config.Error values, besides config.InvalidConfig.
@@ -55,10 +57,8 @@ type Proposal struct {
 	Source      string
 	Diagnostics []config.Diagnostic
 
-	// detected says that Source is nothing that kranz could load itself.
-	detected       bool
-	composeProject composeProject
-	services       []*service
+	// detector has the notes and what was found. It has no root if Source is something that kranz could load itself.
+	detector detector
 }
 
 // Propose works out a configuration. Its error is a *config.Error.
@@ -72,8 +72,8 @@ func Propose(o Options) (Proposal, error) {
 	var root *yaml.Node
 	var err error
 	if o.Command != "" {
-		root = mapping()
-		set(root, "services", mapping(text(cmp.Or(o.Service, "app")), mapping(text("command"), text(foreign.Script(o.Command)))))
+		only := yamlfile.Map(yamlfile.Text("command"), yamlfile.Text(foreign.Script(o.Command)))
+		root = yamlfile.Map(yamlfile.Text("services"), yamlfile.Map(yamlfile.Text(cmp.Or(o.Service, "app")), only))
 	} else if root, err = p.convert(o); err != nil {
 		return Proposal{}, err
 	}
@@ -82,18 +82,18 @@ func Propose(o Options) (Proposal, error) {
 	if p.Content, err = edit.Encode(root); err != nil {
 		return Proposal{}, refuse(config.InvalidConfig, "", "%v", err)
 	}
-	p.Content = spaced(p.Content, p.services)
+	p.Content = spaced(p.Content, p.detector.services)
 
 	if p.Project, err = o.load(p.Path, map[string][]byte{load.RealPath(p.Path): p.Content}); err != nil {
 		// A fault is more use at its place in the source than in a file that does not exist.
-		if p.Source != "" && !p.detected {
+		if p.Source != "" && p.detector.root == "" {
 			if _, sourceErr := o.load(p.Source, nil); sourceErr != nil {
 				err = asInvalidSource(sourceErr)
 			}
 		}
 		return Proposal{}, err
 	}
-	p.Diagnostics = append(p.Diagnostics, p.Project.Diagnostics...)
+	p.Diagnostics = slices.Concat(p.Diagnostics, p.detector.notes, p.Project.Diagnostics)
 	return p, nil
 }
 
@@ -126,10 +126,10 @@ func (o Options) load(path string, overlay map[string][]byte) (*config.Project, 
 
 // entitle puts the project's title first. A title that the source gives beats the directory's name.
 func (p *Proposal) entitle(root *yaml.Node, o Options) {
-	title := get(root, "project")
+	title := yamlfile.Get(root, "project")
 	if title == nil {
-		title = text("")
-		root.Content = append([]*yaml.Node{text("project"), title}, root.Content...)
+		title = yamlfile.Text("")
+		root.Content = append([]*yaml.Node{yamlfile.Text("project"), title}, root.Content...)
 	}
 	if o.Name != "" || title.Value == "" || title.Value == foreign.Literal(filepath.Base(filepath.Dir(p.Source))) {
 		title.Value = foreign.Literal(cmp.Or(o.Name, strings.ToValidUTF8(filepath.Base(o.Directory), "-")))
@@ -168,9 +168,12 @@ func isFile(path string) bool {
 	return err == nil && !info.IsDir()
 }
 
-func isDirectory(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+// ensure returns the value of a map's key, which it first adds with this value if it is missing.
+func ensure(m *yaml.Node, key string, value *yaml.Node) *yaml.Node {
+	if yamlfile.Get(m, key) == nil {
+		m.Content = append(m.Content, yamlfile.Text(key), value)
+	}
+	return yamlfile.Get(m, key)
 }
 
 func refuse(code, hint, format string, args ...any) error {

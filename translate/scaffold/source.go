@@ -2,7 +2,8 @@ package scaffold
 
 import (
 	"cmp"
-	"errors"
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,29 +26,27 @@ func (p *Proposal) convert(o Options) (*yaml.Node, error) {
 	home := filepath.Dir(p.Source)
 	var data []byte
 	var err error
-	if isDirectory(p.Source) || o.From == "" && p.Source == o.Directory {
+	if info, _ := os.Stat(p.Source); info != nil && info.IsDir() || o.From == "" && p.Source == o.Directory {
 		p.Source = load.RealPath(p.Source)
 		home = p.Source
-	} else {
-		data, err = readSource(p.Source)
-	}
-	if err != nil {
+	} else if data, err = readSource(p.Source); err != nil {
 		return nil, err
 	}
 	if load.RealPath(p.Source) == load.RealPath(p.Path) {
 		return nil, refuse(InvalidArguments, "Choose another --output-file.", "the result would replace its own source, %s", p.Source)
 	}
-	lookup, err := lookupIn(home, o.Environ)
+	variables, err := environ.Resolve(config.Environment{{File: filepath.Join(home, ".env"), Adjacent: true}}, o.Environ, nil)
 	if err != nil {
-		return nil, err
+		return nil, asInvalidSource(err)
 	}
+	lookup := environ.Inherit(variables).Lookup
 
 	var root *yaml.Node
-	p.detected = p.Source == home || isManifest(p.Source) || isComposeFile(p.Source, data)
-	if p.detected {
-		root, err = p.detect(&detector{root: home, environ: o.Environ, taken: map[string]bool{}})
+	if p.Source == home || filepath.Base(p.Source) == manifestName || isComposeFile(p.Source, data) {
+		p.detector = detector{root: home, dirs: directories(home), environ: o.Environ}
+		root, err = p.detect(&p.detector)
 	} else {
-		root, err = p.fromForeign(foreign.Input{Path: p.Source, Data: data, Inherited: func(string) []string { return o.Environ }, Evaluator: environ.NewEvaluator(nil)}, lookup)
+		root, err = p.fromForeign(foreign.Input{Path: p.Source, Data: data, Inherited: func(string) []string { return o.Environ }, Evaluator: environ.NewEvaluator(nil)})
 	}
 	if err != nil {
 		return nil, err
@@ -58,74 +57,64 @@ func (p *Proposal) convert(o Options) (*yaml.Node, error) {
 	return root, nil
 }
 
-// lookupIn returns the inherited variables, and below them those of the .env in dir.
-func lookupIn(dir string, inherited []string) (environ.Lookup, error) {
-	variables, err := environ.Resolve(config.Environment{{File: filepath.Join(dir, ".env"), Adjacent: true}}, inherited, nil)
-	if err != nil {
-		return nil, asInvalidSource(err)
-	}
-	return environ.Inherit(variables).Lookup, nil
-}
-
 // isComposeFile tells Docker Compose's file from Process Compose's and from kranz's own.
 func isComposeFile(path string, data []byte) bool {
 	root, _ := yamlfile.Parse(path, data) // fromForeign has the error
-	return get(root, "services") != nil && get(root, "processes") == nil && get(root, "project") == nil
+	return yamlfile.Get(root, "services") != nil && yamlfile.Get(root, "processes") == nil && yamlfile.Get(root, "project") == nil
 }
 
 // detect works out the services of a directory, or of one of its files.
 func (p *Proposal) detect(d *detector) (*yaml.Node, error) {
 	var err error
-	lacks := "has no application that init knows: no Procfile, package.json with scripts, Django, Rails, Laravel, air, task for development or Compose file"
 	switch {
 	case p.Source == d.root:
 		err = d.detectAll()
-	case isManifest(p.Source):
-		lacks = "has no scripts"
-		err = d.detectPackage()
+	case filepath.Base(p.Source) == manifestName:
+		err = d.readApps([]string{d.root})
+		d.findDatabases()
+		for _, a := range d.apps {
+			d.addPackageServer(a)
+		}
 	default:
-		lacks = "has no services"
-		if err := d.addContainers(p.Source); err != nil {
-			return nil, refuse(InvalidSource, "", "cannot use %s: %v", p.Source, err)
+		if err = d.addContainers(p.Source); err != nil {
+			err = refuse(InvalidSource, "", "cannot use %s: %v", p.Source, err)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
+	d.finish()
 	root, err := d.tree()
 	if err != nil {
 		return nil, err
 	}
 	if len(root.Content) == 0 {
-		nothing := config.Diagnostic{Message: p.Source + " " + lacks, Hint: "Name a first service with --service NAME --command CMD."}
+		nothing := config.Diagnostic{Message: p.Source + " has nothing that init knows: no Procfile, no scripts or tasks, no web framework or Go server, and no containers", Hint: "Name a first service with --service NAME --command CMD."}
 		return nil, &config.Error{Code: MissingCommand, Faults: append([]config.Diagnostic{nothing}, d.notes...)}
 	}
-	p.Diagnostics = append(p.Diagnostics, d.notes...)
-	p.composeProject = d.composeProject
-	p.services = d.services
 	return root, nil
 }
 
 // keepComposeProject names the runtime as Compose names its project, so that the main checkout keeps its volumes.
 func (p *Proposal) keepComposeProject(root *yaml.Node) {
-	name, dir := p.composeProject.name, filepath.Dir(p.composeProject.file)
+	name, dir := p.detector.composeName, filepath.Dir(p.detector.composeFile)
 	switch {
-	case name == "", name == strings.ReplaceAll(config.Slug(get(root, "project").Value), ".", ""):
+	case name == "", name == strings.ReplaceAll(config.Slug(yamlfile.Get(root, "project").Value), ".", ""):
 	case config.ValidRuntimeName(name) && (dir == filepath.Dir(p.Path) || name != strings.TrimPrefix(filepath.Base(dir), ".")):
-		root.Content = slices.Insert(root.Content, 2, text("runtime"), mapping(text("name"), text(name)))
+		root.Content = slices.Insert(root.Content, 2, yamlfile.Text("runtime"), yamlfile.Map(yamlfile.Text("name"), yamlfile.Text(name)))
 	default:
 		// A name such as "docker" would be shared with every other repository that has such a directory.
-		p.note(p.composeProject.file, "the containers start with new volumes, and those of the Compose project "+name+" stay as they are",
-			"To go on with those, set runtime.name to "+name+".")
+		p.detector.note(p.detector.composeFile, 0, "To go on with those, set runtime.name to "+name+".",
+			"the containers start with new volumes, and those of the Compose project %s stay as they are", name)
 	}
 }
 
-func (p *Proposal) fromForeign(in foreign.Input, lookup environ.Lookup) (*yaml.Node, error) {
-	convert, isProcfile := foreign.Procfile, true
+func (p *Proposal) fromForeign(in foreign.Input) (*yaml.Node, error) {
+	convert := foreign.Procfile
 	parsed, err := yamlfile.Parse(in.Path, in.Data)
-	switch processes := get(parsed, "processes"); {
+	switch processes := yamlfile.Get(parsed, "processes"); {
 	case processes != nil && processes.Kind == yaml.MappingNode:
-		convert, isProcfile = foreign.ProcessCompose, false
+		convert = foreign.ProcessCompose
 	case slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(in.Path)):
 		if err != nil {
 			return nil, asInvalidSource(err)
@@ -137,9 +126,6 @@ func (p *Proposal) fromForeign(in foreign.Input, lookup environ.Lookup) (*yaml.N
 		return nil, asInvalidSource(err)
 	}
 	p.Diagnostics = append(p.Diagnostics, result.Diagnostics...)
-	if port, _ := lookup("PORT"); port != "" && isProcfile && len(values(get(result.Root, "services"))) > 1 {
-		p.note(p.Source, "only the first service follows PORT; the others keep the numbers that they have today", "Use ports: [auto] to have kranz choose them.")
-	}
 	return result.Root, nil
 }
 
@@ -147,38 +133,28 @@ func (p *Proposal) fromForeign(in foreign.Input, lookup environ.Lookup) (*yaml.N
 // result is not written beside its source.
 func (p *Proposal) relocate(root *yaml.Node, home string, lookup environ.Lookup) {
 	dotenv := filepath.Join(home, ".env")
-	owners := values(get(root, "services"))
-	for _, group := range values(get(root, "action_groups")) {
-		owners = append(owners, values(get(group, "actions"))...)
+	owners := maps.Collect(yamlfile.Pairs(yamlfile.Get(root, "services")))
+	for _, group := range yamlfile.Pairs(yamlfile.Get(root, "action_groups")) {
+		maps.Insert(owners, yamlfile.Pairs(yamlfile.Get(group, "actions")))
 	}
 	way := foreign.Literal(relative(filepath.Dir(p.Path), home))
 	hasDotenv := isFile(dotenv)
 	for _, owner := range owners {
-		dir := get(owner, "dir")
-		if dir == nil {
-			dir = set(owner, "dir", text("."))
-		}
+		dir := ensure(owner, "dir", yamlfile.Text("."))
 		toDotenv := foreign.Literal(dotenv)
 		if today, _, _ := environ.Expand(dir.Value, lookup); !filepath.IsAbs(today) && !strings.HasPrefix(today, "~") {
 			toDotenv = foreign.Literal(relative(filepath.Join(home, today), dotenv))
 			dir.Value = filepath.Join(way, dir.Value)
 		}
-		if hasDotenv && get(owner, "is_dotenv_disabled") == nil {
-			files := get(owner, "env_files")
-			if files == nil {
-				files = set(owner, "env_files", &yaml.Node{Kind: yaml.SequenceNode})
-			}
-			files.Content = slices.Insert(files.Content, 0, text(toDotenv))
+		if hasDotenv && yamlfile.Get(owner, "is_dotenv_disabled") == nil {
+			files := ensure(owner, "env_files", yamlfile.List())
+			files.Content = slices.Insert(files.Content, 0, yamlfile.Text(toDotenv))
 		}
 	}
 	if hasDotenv {
-		p.note(p.Source, "its .env is listed under env_files, where it wins over the inherited environment and defaults.env, and where dir and defaults.env cannot see it",
-			"Write the result beside its source to keep the old order.")
+		p.detector.note(p.Source, 0, "Write the result beside its source to keep the old order.",
+			"its .env is listed under env_files, where it wins over the inherited environment and defaults.env, and where dir and defaults.env cannot see it")
 	}
-}
-
-func (p *Proposal) note(file, message, hint string) {
-	p.Diagnostics = append(p.Diagnostics, config.Diagnostic{Position: config.Position{File: file}, Code: foreign.Differs, Message: message, Hint: hint})
 }
 
 // relative returns the way from one absolute path to another.
@@ -188,8 +164,5 @@ func relative(from, to string) string {
 }
 
 func asInvalidSource(err error) error {
-	if invalid, ok := errors.AsType[*config.Error](err); ok {
-		return &config.Error{Code: InvalidSource, Faults: invalid.Faults}
-	}
-	return refuse(InvalidSource, "", "%v", err)
+	return &config.Error{Code: InvalidSource, Faults: config.FaultsOf("", err)}
 }

@@ -1,11 +1,8 @@
 package scaffold
 
 import (
-	"encoding/json"
-	"io/fs"
-	"os"
-	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,82 +13,56 @@ import (
 
 const pnpmWorkspace = "pnpm-workspace.yaml"
 
-// readApps returns an app for each of dirs, and then for the members of their workspaces.
-func readApps(dirs []string) ([]*app, error) {
-	var apps []*app
-	byDir := map[string]*app{}
-	add := func(dir string) *app {
-		if byDir[dir] == nil {
-			byDir[dir] = &app{dir: dir, env: map[string]string{}}
-			apps = append(apps, byDir[dir])
+// readApps makes an app of each of dirs, and then of the members of their workspaces.
+func (d *detector) readApps(dirs []string) error {
+	workspaces := map[string]*app{}
+	for i := 0; i < len(dirs); i++ {
+		a := &app{dir: dirs[i], workspace: workspaces[dirs[i]], env: map[string]string{}, readme: readmeCommands(dirs[i])}
+		d.apps = append(d.apps, a)
+		if root := d.apps[0]; a != root && root.documented(`cd (\S*/)?`+regexp.QuoteMeta(filepath.Base(a.dir))+"/?") != "" {
+			a.readme = append(a.readme, root.readme...)
 		}
-		return byDir[dir]
-	}
-	for _, dir := range dirs {
-		add(dir)
-	}
-	for i := 0; i < len(apps); i++ {
-		a := apps[i]
 		if err := a.readDeclarations(); err != nil {
-			return nil, err
+			return err
 		}
 		patterns, err := a.workspacePatterns()
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for _, name := range members(a.dir, patterns) {
-			if dir := filepath.Join(a.dir, path.Dir(name)); dir != a.dir {
-				add(dir).workspace = a
+		for _, dir := range d.dirs {
+			if way := relative(a.dir, dir); dir != a.dir && filepath.IsLocal(way) && isMember(way, patterns) && isFile(filepath.Join(dir, manifestName)) {
+				workspaces[dir] = a
+				if !slices.Contains(dirs, dir) {
+					dirs = append(dirs, dir)
+				}
 			}
 		}
 	}
-	return apps, nil
+	return nil
 }
 
 // workspacePatterns returns the globs of a workspace's root, in pnpm's file or either form of package.json.
 func (a *app) workspacePatterns() ([]string, error) {
-	var object struct{ Packages []string }
+	type object struct{ Packages []string }
 	file := filepath.Join(a.dir, pnpmWorkspace)
-	if !isFile(file) {
-		_ = json.Unmarshal(a.manifest.Workspaces, &object) // it may be a list instead
-		return append(lenient[[]string](a.manifest.Workspaces), object.Packages...), nil
+	if strings.TrimSpace(readText(file)) == "" {
+		return append(lenient[[]string](a.manifest.Workspaces), lenient[object](a.manifest.Workspaces).Packages...), nil
 	}
-	data, err := readSource(file)
-	if err != nil || strings.TrimSpace(withoutComments(string(data))) == "" {
-		return nil, err
-	}
-	root, err := yamlfile.Parse(file, data)
+	root, err := yamlfile.Parse(file, []byte(readText(file)))
 	if err != nil {
 		return nil, asInvalidSource(err)
 	}
-	_ = root.Decode(&object) // what is no list of patterns has no members
-	return object.Packages, nil
+	var workspace object
+	_ = root.Decode(&workspace) // what is no list of patterns has no members
+	return workspace.Packages, nil
 }
 
-// members returns the package.json of each directory that matches a pattern, and no later one that starts with "!".
-func members(root string, patterns []string) []string {
-	var names []string
-	for _, pattern := range patterns {
-		pattern, excludes := strings.CutPrefix(pattern, "!")
-		pattern = path.Join(pattern, manifestName)
-		if excludes {
-			names = slices.DeleteFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) })
-			continue
+// isMember goes by the last pattern that matches a directory. One that starts with "!" excludes it.
+func isMember(dir string, patterns []string) bool {
+	for _, pattern := range slices.Backward(patterns) {
+		if pattern, excludes := strings.CutPrefix(pattern, "!"); doublestar.MatchUnvalidated(filepath.Clean(pattern), dir) {
+			return !excludes
 		}
-		// A pattern that is malformed, or leads out of the root, matches nothing.
-		found, _ := doublestar.Glob(prunedFS{os.DirFS(root)}, pattern, doublestar.WithNoFollow())
-		slices.Sort(found)
-		names = append(names, found...)
 	}
-	return names
-}
-
-// prunedFS hides the contents of skipped directories, so that ** does not walk node_modules.
-type prunedFS struct{ fs.FS }
-
-func (p prunedFS) Open(name string) (fs.File, error) {
-	if name != "." && slices.ContainsFunc(strings.Split(name, "/"), isSkipped) {
-		return nil, fs.ErrNotExist
-	}
-	return p.FS.Open(name)
+	return false
 }

@@ -27,23 +27,15 @@ func (p Proposal) Write(force bool) error {
 	return nil
 }
 
-func (p Proposal) place(force bool) (err error) {
+func (p Proposal) place(force bool) error {
 	path := load.RealPath(p.Path)
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
-		renameio.WithPermissions(0o600), renameio.WithExistingPermissions())
-	if err != nil {
-		return err
+	if !force {
+		// Taking the name first fails even for a file that was made just now.
+		file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		_ = file.Close() // nothing was written to it
 	}
-	defer func() { err = errors.Join(err, pending.Cleanup()) }()
-	if _, err := pending.Write(p.Content); err != nil {
-		return err
-	}
-	if force {
-		return pending.CloseAtomicallyReplace()
-	}
-	if err := pending.Sync(); err != nil {
-		return err
-	}
-	// Unlike a rename, a link fails if the name is taken, even by a file made just now.
-	return os.Link(pending.Name(), path)
+	return renameio.WriteFile(path, p.Content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }

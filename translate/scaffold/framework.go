@@ -1,0 +1,126 @@
+package scaffold
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kranz/translate/config"
+)
+
+// framework is a web framework. Its commands are without the launcher.
+type framework struct {
+	// A directory has it if it has one of the files and uses the package. Either may be missing.
+	files []string
+	uses  string
+	// launcher goes before each command. For Python it depends on the directory's tool.
+	launcher string
+	// server listens on $PORT if it names that, and port is its usual one.
+	server string
+	port   int
+	// ownServer and worker are patterns of the README's commands that take the server's place, and that run background jobs.
+	ownServer, worker string
+}
+
+const (
+	python        = "python"
+	pythonWorker  = `(celery( .*)? worker|rq worker|manage\.py (qcluster|rqworker|run_huey|db_worker))( .*)?`
+	pythonProgram = `|(?P<file>(\w+/)?(app|main|run|server|wsgi)\.py)`
+	fastAPIServer = `uvicorn (--reload )?(?P<file>[\w.]+):\w+( -.*)?|fastapi dev( .*)?` + pythonProgram
+	flaskServer   = `flask (-.* )?run( -.*)?` + pythonProgram
+)
+
+var frameworks = []framework{
+	// An engine has bin/rails too, but no config/application.rb.
+	{[]string{"config/application.rb"}, "", "bundle exec", "bin/rails server -p $PORT", 3000, "", `(sidekiq|bin/jobs|good_job start|(bin/)?(rails|rake) (jobs:work|solid_queue:start))( -.*)?`},
+	{[]string{"artisan"}, "", "php", "artisan serve --port $PORT", 8000, "", `artisan (horizon|queue:work|queue:listen)( -.*)?`},
+	{[]string{"config/dev.exs"}, "phoenix", "mix", "phx.server", 4000, "", ""},
+	{[]string{"manage.py"}, "django", python, "manage.py runserver $PORT", 8000, "", pythonWorker},
+	{[]string{"main.py"}, "fastapi", python, "uvicorn main:app --reload", 8000, fastAPIServer, pythonWorker},
+	{[]string{"app/main.py"}, "fastapi", python, "uvicorn app.main:app --reload", 8000, fastAPIServer, pythonWorker},
+	{nil, "fastapi", python, "", 8000, fastAPIServer, pythonWorker},
+	{[]string{".flaskenv", "app.py", "wsgi.py"}, "flask", python, "flask run", 5000, flaskServer, pythonWorker},
+	{nil, "flask", python, "", 5000, flaskServer, pythonWorker},
+}
+
+func (a *app) has(name string) bool { return isFile(filepath.Join(a.dir, name)) }
+
+// uses reports whether the directory's lists of packages name one of these.
+func (a *app) uses(packages ...string) bool {
+	lists := glob(a.dir, "pyproject.toml", "Pipfile", "requirements*.txt", "requirements/*.txt", "mix.exs", "go.mod")
+	return among(letterWords(readText(lists...)+string(a.manifest.Dependencies)), packages...)
+}
+
+// isWebServer reports whether a Go module or a package uses a library for serving HTTP.
+func (a *app) isWebServer() bool {
+	return a.uses("gin", "echo", "chi", "fiber", "mux", "httprouter", "templ", "express", "fastify", "koa", "hono")
+}
+
+func (a *app) isRails() bool { return a.has("config/application.rb") }
+
+// findFramework returns an empty one if the directory has none.
+func (a *app) findFramework() framework {
+	// Django's list of packages is often further up, and other frameworks have a manage.py too.
+	isDjango := among(letterWords(readText(filepath.Join(a.dir, "manage.py"))), "django")
+	for _, f := range frameworks {
+		if (f.files == nil || slices.ContainsFunc(f.files, a.has)) && (f.uses == "" || f.uses == "django" && isDjango || a.uses(f.uses)) {
+			return f
+		}
+	}
+	return framework{}
+}
+
+// launch returns the shell text for a command of an app's framework.
+func (d *detector) launch(a *app, command string) string {
+	if a.framework.launcher != python {
+		return a.framework.launcher + " " + command
+	}
+	if program, _, _ := strings.Cut(command, " "); !strings.HasSuffix(program, ".py") {
+		command = "-m " + command
+	}
+	return d.pythonToolOf(a).python + " " + command
+}
+
+// addFrameworkServer prefers the README's command or task to a guess, since Flask and FastAPI have no fixed layout.
+func (d *detector) addFrameworkServer(a *app) {
+	f := a.framework
+	own := a.documented(f.ownServer)
+	server := cmp.Or(own, f.server)
+	if server == "" || f.ownServer != "" && own == "" && a.documentedTask(taskRunners) != "" {
+		return
+	}
+	if among(strings.Fields(server), "uvicorn", "fastapi", "flask") {
+		server = regexp.MustCompile(` (--port|-p)[ =]\d+`).ReplaceAllString(server, "") + " " + portFlag
+	}
+	if setting := a.documented(`(export )?FLASK_APP=[\w./:]+`); setting != "" && a.variable("FLASK_APP").file == "" {
+		a.env["FLASK_APP"] = strings.TrimPrefix(setting[strings.IndexByte(setting, '=')+1:], "/path/to/")
+	}
+	if s := d.addServer(a, "web", d.launch(a, server)); namesPort(server) {
+		s.serveHTTP(cmp.Or(portArgument(own), f.port))
+	} else {
+		s.offerPort(cmp.Or(a.dotenvPort(), f.port))
+	}
+}
+
+// addGoProgram runs a Go module's program, unless something else does: the package main in the root,
+// the only one in cmd, or the one there that is named as a server.
+func (d *detector) addGoProgram(a *app) {
+	mains := slices.DeleteFunc(glob(a.dir, ".", "cmd", "cmd/*"), func(dir string) bool {
+		return !strings.Contains("\n"+readText(glob(dir, "*.go")...), "\npackage main\n")
+	})
+	i := slices.IndexFunc(mains, func(dir string) bool {
+		return dir == a.dir || len(mains) == 1 || among([]string{"server", "api", "web", "app"}, filepath.Base(dir))
+	})
+	if i < 0 || !a.has("go.mod") || a.isServed() {
+		return
+	}
+	way := strings.TrimPrefix(mains[i], a.dir)
+	path := strings.ReplaceAll(regexp.QuoteMeta(way+"/"), "/", "/?")
+	if command := a.documented(`(\w+=[\w-]+ )*go run \.?` + path + `(\w+\.go)?( serve| server| start| web)?( -.*)?`); command != "" {
+		d.addServer(a, "app", command).offerPort(a.dotenvPort())
+	} else if a.isWebServer() && len(a.servers) == 0 {
+		d.addServer(a, "app", "go run "+config.QuoteWords([]string{"." + way})).offerPort(a.dotenvPort())
+	}
+}

@@ -1,0 +1,65 @@
+package scaffold_test
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"kranz/translate/scaffold"
+)
+
+func TestTheCommandsOfServers(t *testing.T) {
+	const main = "// Command shop serves.\npackage main\n"
+	fastAPI := files{"pyproject.toml": `dependencies = ["fastapi[standard]"]`, "src/shop/api.py": ""}
+	flask := files{"Pipfile": `flask = "*"`, "shop.py": "", "run.py": ""}
+	rails := files{"config/application.rb": ""}
+	const railsServer = "bundle exec bin/rails server -p $PORT"
+	for name, c := range map[string]struct {
+		files        files
+		readme, want string
+	}{
+		"uvicorn":                            {fastAPI, "```\n$ uv run uvicorn src.shop.api:app --port 9000 --reload # ours\n```", "python3 -m uvicorn src.shop.api:app --reload --port $PORT"},
+		"a module that is not there":         {fastAPI, "`uvicorn other:app`", ""},
+		"a placeholder":                      {fastAPI, "`uvicorn src.shop.api:app --host <HOST>`", ""},
+		"a shell's syntax":                   {fastAPI, "`uvicorn src.shop.api:app --host $(touch x)`", ""},
+		"a program that no manifest names":   {files{"api.py": ""}, "`uvicorn api:app`", ""},
+		"FastAPI's usual place":              {files{"uv.lock": "", "pyproject.toml": "fastapi", "app/main.py": ""}, "", "uv run python -m uvicorn app.main:app --reload --port $PORT"},
+		"a task before a guess":              {files{"Pipfile": "flask", "wsgi.py": "", "Makefile": "run:\n\tshop run"}, "`make run`", "make run"},
+		"flask":                              {flask, "(venv) $ flask --app shop \\\n  run --debug", "python3 -m flask --app shop run --debug --port $PORT"},
+		"a Python file":                      {flask, "Then `python run.py`.", "python3 run.py"},
+		"Phoenix":                            {files{"mix.exs": `{:phoenix, "~> 1.8"}`, "config/dev.exs": ""}, "", "mix phx.server"},
+		"a worker":                           {rails, "`bundle exec sidekiq -q mail`", railsServer + "; bundle exec sidekiq -q mail"},
+		"a section on deployment":            {rails, "## Deployment\n### Jobs\n    sidekiq", railsServer},
+		"the section after it":               {rails, "## Deployment\n## Jobs\n    sidekiq", railsServer + "; bundle exec sidekiq"},
+		"a comment on production":            {rails, "```\n# in production\nsidekiq\n```", railsServer},
+		"a line on production":               {rails, "In production, run `sidekiq`.", railsServer},
+		"a task":                             {files{"Makefile": "run-tests:\n\ta\nrun-server:\n\tb"}, "make run-tests\nmake run-server", "make run-server"},
+		"a task that is not declared":        {files{"Makefile": "build:\n\ta"}, "make run-server", ""},
+		"a script":                           {files{"package.json": manifest(t, "web:dev", "a", "start", "b")}, "`yarn web:dev`", "npm run web:dev"},
+		"go run":                             {files{"go.mod": "", "cmd/shop/main.go": main}, "go run ./cmd/shop user delete\nDEBUG=1 go run cmd/shop/main.go serve", "DEBUG=1 go run cmd/shop/main.go serve"},
+		"a Go program that may be no server": {files{"go.mod": "", "main.go": main}, "", ""},
+		"a Go server among tools":            {files{"go.mod": "require github.com/gin-gonic/gin", "cmd/api/a.go": main, "cmd/admin/a.go": main}, "go run ./cmd/admin", "go run ./cmd/api"},
+		"a directory that it changes to":     {files{"back/go.mod": "", "back/main.go": main, "tool/go.mod": "", "tool/main.go": main}, "cd back && go run .", "go run ."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			readme := "# A production-ready shop\n\n## Running\n" + c.readme + "\n"
+			for _, readme := range []string{readme, "\uFEFF" + strings.ReplaceAll(readme, "\n", "\r\n")} {
+				// With the Procfile, whose lines are disabled, there is always a draft.
+				all := files{"README.md": readme, "Procfile": "deployed: true"}
+				maps.Copy(all, c.files)
+				var commands []string
+				for _, s := range propose(t, scaffold.Options{Directory: checkout(t, all)}).Project.Services {
+					if !s.Disabled && !s.Task {
+						commands = append(commands, s.Lifecycle.Start.Script)
+					}
+				}
+				check(t, strings.Join(commands, "; "), c.want)
+			}
+		})
+	}
+}
+
+func TestFlaskGetsTheApplicationThatTheREADMENames(t *testing.T) {
+	all := files{"Pipfile": "flask", "README.rst": "    export FLASK_APP=shop.py\n    flask run\n"}
+	check(t, strings.Contains(outcome(t, all), "FLASK_APP: shop.py"), true)
+}
