@@ -161,8 +161,8 @@ func shellFile(path string) string {
 
 // doubt returns why a command, with all that it calls, is not plainly harmless and for development, or "".
 func doubt(runs string, hasDatabase bool) string {
-	// These words of Prisma, Laravel and concurrently, and the name of a SQLite file, are not what they sound like.
-	words := letterWords(strings.NewReplacer("migrate deploy", "migrate", "migrate:deploy", "migrate", "db:generate", "", "vendor:publish", "", "--kill-others", "", " -db ", " ", ".db", "").Replace(runs))
+	// These words of Prisma, Laravel and concurrently are not what they sound like.
+	words := letterWords(strings.NewReplacer("migrate deploy", "migrate", "migrate:deploy", "migrate", "db:generate", "", "vendor:publish", "", "--kill-others", "").Replace(runs))
 	switch {
 	case among(words, "docker", "podman", "compose", "sail", "supabase"):
 		return "it seems to start containers, which kranz would not stop"

@@ -171,7 +171,6 @@ func TestOnlyWhatIsPlainlyForDevelopmentIsEnabled(t *testing.T) {
 		"Alembic":                             {files{"main.py": "", "alembic.ini": "", "Pipfile": "fastapi", ".env": "DATABASE_URL=sqlite:///a.db"}, "web"},
 		"Flask's migration":                   {files{"app.py": "", "migrations/alembic.ini": "", "Pipfile": "flask", ".env": "DATABASE_URL=sqlite:///a.db"}, "web migrate"},
 		"a Go server whose task is in doubt":  {files{"go.mod": "require github.com/go-chi/chi", "main.go": "package main", "Makefile": "run:\n\tssh box"}, ""},
-		"a server with a SQLite file":         {files{"Makefile": "dev:\n\tgo run . -db local.db"}, "make-dev"},
 		"production":                          {scripts("dev", "NODE_ENV=production node ."), ""},
 		"a hook that migrates":                {scripts("dev", "vite", "predev", "prisma migrate deploy"), ""},
 		"a script that it calls":              {scripts("dev", "npm run up && vite", "up", "docker compose up -d"), ""},
