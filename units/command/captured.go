@@ -50,16 +50,17 @@ func RunCaptured(ctx context.Context, project *config.Project, cmd *exec.Cmd, li
 	if output.cut {
 		_, text, _ = strings.Cut(text, "\n") // half a line may hold half a secret
 	}
-	known := *project
-	known.Secrets = append(environ.Secrets(environ.Split(cmd.Env)), project.Secrets...)
-	result.Lines = plainLines(&known, text)
+	result.Lines = plainLines(text, *project, cmd.Env)
 	return result, ctx.Err()
 }
 
-// plainLines returns output with no escape sequences and none of a project's secrets. One may span lines, or have a colour in its midst.
-func plainLines(known *config.Project, output string) (lines []string) {
-	for line := range strings.Lines(known.Mask(output)) {
-		lines = append(lines, known.Mask(ansi.Plain(strings.TrimSuffix(line, "\n"))))
+// plainLines returns a command's output with no escape sequences, and with none of the secrets
+// of a project or of the command's variables. One may span lines, be escaped, or have a colour in its midst.
+func plainLines(output string, project config.Project, env []string) (lines []string) {
+	masker := config.NewMasker(config.RunSecrets(env, project.Secrets, nil), project.PlainNames...)
+	project.Secrets = append(environ.Secrets(environ.Split(env)), project.Secrets...)
+	for line := range strings.Lines(masker.Mask(project.Mask(output))) {
+		lines = append(lines, project.Mask(ansi.Plain(strings.TrimSuffix(line, "\n"))))
 	}
 	return lines
 }

@@ -13,6 +13,7 @@ import (
 	"kranz/translate/environ"
 	"kranz/units/fault"
 	"kranz/units/linux/proc"
+	"kranz/units/lists"
 )
 
 const (
@@ -119,8 +120,8 @@ func runEnvCommand(ctx context.Context, c *config.EnvCommand, inherited []string
 	case interruption != nil:
 		return nil, interruption
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		known := config.Project{Secrets: environ.Secrets(slices.Concat(environ.Split(env), vars))}
-		reason := stderrTail(plainLines(&known, string(stderr.data)))
+		printed := lists.Map(vars, func(v config.Var) string { return v.Name + "=" + v.Value })
+		reason := stderrTail(plainLines(string(stderr.data), config.Project{}, append(env, printed...)))
 		return nil, errors.New(strings.TrimSuffix(fmt.Sprintf("%v: %s", err, reason), ": "))
 	case parseErr != nil:
 		return nil, parseErr
