@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 const minVersion = 247
@@ -36,7 +37,21 @@ func hostAt(managerDir string) host {
 // Locate finds the manager to use, and changes nothing. One that it returns
 // shares this process's PIDs and ports. With ErrNotRunning the Manager lacks
 // only JournalDir. Any other error is an *UnavailableError.
-func Locate() (Manager, error) { return thisHost().locate() }
+func Locate() (Manager, error) {
+	h := thisHost()
+	if m := ownManager.Load(); m != nil && h.managerDir == "" && exists(m.privateSocket()) {
+		return *m, nil
+	}
+	m, err := h.locate()
+	if err == nil && m.RuntimeDir == h.path("run/user", strconv.Itoa(h.uid)) && !m.Embedded {
+		ownManager.Store(&m)
+	}
+	return m, err
+}
+
+// ownManager is the user's own, once Locate has found it in the standard place. Only root could put another there,
+// so one look at its socket does for the checks that a command would else repeat ten times.
+var ownManager atomic.Pointer[Manager]
 
 // LocateAt is Locate for the embedded manager rooted at dir.
 func LocateAt(dir string) (Manager, error) { return hostAt(dir).locate() }

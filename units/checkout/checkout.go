@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -47,6 +48,8 @@ type Checkout struct {
 	Locks proc.Locker
 
 	configs *engine.ConfigCache
+	// stateDir is OwnStateDir, asked once.
+	stateDir func() (string, error)
 	// createdRuntime is set from the creation of a runtime until the first request to it. Copies share it.
 	createdRuntime *atomic.Bool
 }
@@ -58,13 +61,13 @@ const DefaultLockWait = 30 * time.Second
 func (finder *Finder) At(directory string, warn fault.Warn) *Checkout {
 	return &Checkout{
 		Finder: finder, Directory: directory, Warn: warn, Locks: proc.Locker{Limit: DefaultLockWait},
-		configs: &engine.ConfigCache{}, createdRuntime: &atomic.Bool{},
+		configs: &engine.ConfigCache{}, stateDir: sync.OnceValues(OwnStateDir), createdRuntime: &atomic.Bool{},
 	}
 }
 
 // Store returns the lasting state that this client's variables point to.
 func (c *Checkout) Store() history.Store {
-	dir, err := OwnStateDir()
+	dir, err := c.stateDir()
 	if err != nil {
 		c.Warn.Print(Classify(err).Message)
 		dir = "/proc/nowhere" // reads find nothing, and not even root can make it
