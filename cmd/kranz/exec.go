@@ -67,17 +67,13 @@ Afterwards it stops only what it started, also when it is interrupted.`,
 
 // usersCommand returns the user's command, once all that kranz has to say has been printed.
 func (a *app) usersCommand(ctx context.Context, p *units.Project, service string, words []string) (*exec.Cmd, error) {
-	environment, err := p.ServiceEnvironment(ctx, service)
-	if err != nil {
-		return nil, err
-	}
-	cmd, err := environment.Command(words)
+	cmd, err := p.CommandOf(ctx, service, words)
 	if missing, ok := errors.AsType[*command.ProgramError](err); ok {
 		status := notFound
 		if missing.Exists {
 			status = cannotExecute
 		}
-		return nil, a.neverRan(status, fault.New(fault.OperationFailed, "%v", err).WithHint("The command runs in %s, with the project's PATH.", missing.Dir))
+		return nil, a.neverRan(status, err)
 	}
 	if err != nil {
 		return nil, err
