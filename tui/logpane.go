@@ -131,16 +131,14 @@ func (p *logPane) load(lines model.Scrollback) {
 func (p *logPane) follow(delay time.Duration) {
 	ctx := p.feed.restart(p.asking)
 	f := &feed{snapshot: p.snapshot, query: p.query(), send: relay(ctx, p.app.queue, p.take)}
-	fetch(ctx, p.app.queue, func() (struct{}, error) {
+	go func() {
 		if !sleep(ctx, delay) {
-			return struct{}{}, nil
+			return
 		}
-		return struct{}{}, f.run(ctx)
-	}, func(_ struct{}, err error) {
-		if err != nil {
-			p.loaded, p.problem = true, units.Explain(err).Message
+		if err := f.run(ctx); err != nil {
+			p.app.queue.post(ctx, func() { p.loaded, p.problem = true, units.Explain(err).Message })
 		}
-	})
+	}()
 }
 
 func (p *logPane) take(b batch) {

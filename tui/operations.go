@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"kranz/units/fault"
 	"kranz/units/install"
 	"kranz/units/lists"
+	"kranz/units/logs"
 	"kranz/units/plan"
 	"kranz/units/record"
 	"kranz/units/report"
@@ -74,14 +74,8 @@ func (s *session) request(r plan.Request, carryOut func(plan.Request)) {
 
 // describePlan names all that a plan affects.
 func (s *session) describePlan(planned *plan.Plan) func(int) []text.Line {
-	var asked, others []string
-	for _, name := range planned.Targets {
-		if slices.Contains(planned.Selectors, name) {
-			asked = append(asked, name)
-		} else {
-			others = append(others, name)
-		}
-	}
+	others := lists.Without(planned.Targets, planned.Selectors)
+	asked := lists.Without(planned.Targets, others)
 	return func(width int) []text.Line {
 		f := &facts{muted: s.app.look.Muted, width: width}
 		switch planned.Verb {
@@ -194,13 +188,7 @@ func (s *session) clearLogs() {
 		return
 	}
 	s.app.confirm("Clear logs?", "clear", s.app.prose("This hides all output so far of "+strings.Join(streams, ", ")+"."), func() {
-		perform(s, func(p *units.Project) ([]string, error) {
-			reader, err := p.Logs(s.ctx)
-			if err != nil {
-				return nil, err
-			}
-			return reader.Clear(s.ctx, streams, false)
-		}, func(cleared []string) {
+		performOnLogs(s, func(reader *logs.Reader) ([]string, error) { return reader.Clear(s.ctx, streams, false) }, func(cleared []string) {
 			s.unread.Read(cleared, time.Now())
 		})
 	})

@@ -9,6 +9,7 @@ import (
 
 	"kranz/units"
 	"kranz/units/fault"
+	"kranz/units/logs"
 )
 
 // After a redraw that the user did not cause, the next waits lineGap for each
@@ -121,6 +122,17 @@ func perform[T any](s *session, work func(*units.Project) (T, error), done func(
 		}
 		s.app.warnOf(warnings.Take())
 	})
+}
+
+// performOnLogs is perform for a call on the output or the runs.
+func performOnLogs[T any](s *session, work func(*logs.Reader) (T, error), done func(T)) {
+	perform(s, func(p *units.Project) (none T, _ error) {
+		reader, err := p.Logs(s.ctx)
+		if err != nil {
+			return none, err
+		}
+		return work(reader)
+	}, done)
 }
 
 // sleep reports whether d passed before ctx ended.

@@ -111,13 +111,7 @@ func (a *app) runCells(r record.Run) []text.Line {
 func (s *session) deleteRun(target string, number int) {
 	name := fmt.Sprintf("%s#%d", target, number)
 	s.app.confirm("Delete "+name+"?", "delete", s.app.prose("Its summary and its output will no longer be shown."), func() {
-		perform(s, func(p *units.Project) (record.Run, error) {
-			reader, err := p.Logs(s.ctx)
-			if err != nil {
-				return record.Run{}, err
-			}
-			return reader.DeleteRun(target, number)
-		}, func(record.Run) {
+		performOnLogs(s, func(reader *logs.Reader) (record.Run, error) { return reader.DeleteRun(target, number) }, func(record.Run) {
 			if s.logs.key.Name == target && s.logs.run == number {
 				s.logs.run = 0
 			}

@@ -8,7 +8,6 @@ import (
 
 	"kranz/translate/ansi"
 	"kranz/tui/model"
-	"kranz/units"
 	"kranz/units/logs"
 	"kranz/units/words"
 )
@@ -112,11 +111,7 @@ func (p *logPane) copy() {
 	}
 	q.Tail = maxCopyLines
 	q.OnCut = func() { c.cut = true }
-	perform(p.session, func(project *units.Project) (*logs.Page, error) {
-		reader, err := project.Logs(p.ctx)
-		if err != nil {
-			return nil, err
-		}
+	performOnLogs(p.session, func(reader *logs.Reader) (*logs.Page, error) {
 		return reader.Read(p.ctx, q, func(e logs.Event) error {
 			c.add(e)
 			return nil

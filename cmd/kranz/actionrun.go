@@ -144,15 +144,15 @@ func (a *app) printActionLine(e logs.Event) error {
 
 func (a *app) completeParams(suffix string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-		names, directive := a.complete(func(project *config.Project) []string {
+		offered, directive := a.complete(func(project *config.Project) []string {
 			if action := project.Action(optional(args)); action != nil {
-				return paramNames(action)
+				return lists.Map(action.Params, func(p config.Param) string { return p.Name + suffix })
 			}
 			return nil
 		})(cmd, nil, "")
 		if suffix != "" {
 			directive |= cobra.ShellCompDirectiveNoSpace
 		}
-		return lists.Map(names, func(name string) string { return name + suffix }), directive
+		return offered, directive
 	}
 }

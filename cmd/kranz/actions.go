@@ -57,11 +57,8 @@ type actionRow struct {
 }
 
 func newActionRow(a report.Action) actionRow {
-	return actionRow{a.ID, a.Owner, a.OwnerKind, a.Interactive, a.Confirm, paramNames(a.Definition), a.Schedule, clock(a.NextRun), a.Description}
-}
-
-func paramNames(action *config.Action) []string {
-	return lists.Map(action.Params, func(p config.Param) string { return p.Name })
+	params := lists.Map(a.Definition.Params, func(p config.Param) string { return p.Name })
+	return actionRow{a.ID, a.Owner, a.OwnerKind, a.Interactive, a.Confirm, params, a.Schedule, clock(a.NextRun), a.Description}
 }
 
 func (a *app) actionsListCommand() *cobra.Command {

@@ -74,8 +74,10 @@ func (a *app) execute(ctx context.Context, args []string) int {
 		for _, cmd := range commandsUnder(root) {
 			a.addCompletions(cmd)
 		}
+		a.args = append(args[:1:1], spellOutFollow(root, args[1:])...)
+	} else {
+		a.args = spellOutFollow(root, args)
 	}
-	a.args = spellOutFollow(root, args)
 	root.SetArgs(append([]string{}, a.args...)) // nil would stand for os.Args
 	err := root.ExecuteContext(ctx)
 	if err == nil {

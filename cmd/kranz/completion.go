@@ -135,7 +135,7 @@ func (a *app) complete(kinds ...names) cobra.CompletionFunc {
 		for _, kind := range kinds {
 			offered = append(offered, lists.Map(kind(project), plain)...)
 		}
-		return slices.DeleteFunc(offered, func(name string) bool { return slices.Contains(given, name) }), cobra.ShellCompDirectiveNoFileComp
+		return lists.Without(offered, given), cobra.ShellCompDirectiveNoFileComp
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"kranz/units/assess"
 	"kranz/units/command"
 	"kranz/units/fault"
+	"kranz/units/linux/proc"
 	"kranz/units/plan"
 )
 
@@ -186,17 +187,9 @@ func (a *app) runChild(cmd *exec.Cmd, signals <-chan os.Signal) error {
 			if cmd.ProcessState.Success() {
 				return nil
 			}
-			return statusOf(cmd.ProcessState)
+			return exitStatus(proc.ExitCode(cmd.ProcessState))
 		}
 	}
-}
-
-// statusOf returns a child's exit code as a shell reports it.
-func statusOf(child *os.ProcessState) exitStatus {
-	if status := child.Sys().(syscall.WaitStatus); status.Signaled() {
-		return exitStatus(exitBySignal(status.Signal()))
-	}
-	return exitStatus(child.ExitCode())
 }
 
 // inForeground reports whether this process gets the signals of a terminal's keys.

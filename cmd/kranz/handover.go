@@ -9,6 +9,7 @@ import (
 
 	"kranz/units/checkout"
 	"kranz/units/fault"
+	"kranz/units/linux/proc"
 )
 
 // handOver has a runtime's own copy of kranz carry out the command line. For text
@@ -44,5 +45,5 @@ func (a *app) relayJSON(ctx context.Context, other *checkout.OtherBuild) error {
 	_, _ = io.Copy(a.out.raw, output)
 	_ = pipe.Close()
 	_ = cmd.Wait() // the state has it all
-	return statusOf(cmd.ProcessState)
+	return exitStatus(proc.ExitCode(cmd.ProcessState))
 }

@@ -101,9 +101,6 @@ func (a *app) showOutcome(ctx context.Context, p *units.Project, outcome *units.
 // printTouched says what an operation changed, which is still under way if it was not waited for, and where that is reached.
 func (a *app) printTouched(outcome *units.Outcome, addresses []report.ServiceAddress) {
 	out := a.out
-	without := func(names, others []string) []string {
-		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
-	}
 	say := func(done, doing string, names []string) {
 		if a.noWait {
 			done = doing
@@ -113,10 +110,10 @@ func (a *app) printTouched(outcome *units.Outcome, addresses []report.ServiceAdd
 		}
 	}
 	printChanges(out, outcome.Plan.Changes)
-	started := without(outcome.Started, outcome.Stopped)
-	say("Stopped", "Stopped", without(outcome.Stopped, slices.Concat(outcome.Started, outcome.Killed)))
-	say("Killed", "Killed", without(outcome.Killed, outcome.Started))
-	say("Restarted", "Restarting", without(outcome.Started, started))
+	started := lists.Without(outcome.Started, outcome.Stopped)
+	say("Stopped", "Stopped", lists.Without(outcome.Stopped, slices.Concat(outcome.Started, outcome.Killed)))
+	say("Killed", "Killed", lists.Without(outcome.Killed, outcome.Started))
+	say("Restarted", "Restarting", lists.Without(outcome.Started, started))
 	say("Started", "Starting", started)
 	say("Ready to start on demand:", "Ready to start on demand:", outcome.OnDemandOpened)
 	switch {

@@ -41,8 +41,8 @@ func (w *watcher) parse() error {
 	}
 	w.wanted = map[string][]string{}
 	for _, filter := range w.filters {
-		key, values, _ := strings.Cut(filter, "=")
-		if key = strings.ToLower(strings.TrimSpace(key)); values == "" || !slices.Contains(w.keys, key) {
+		key, values, _ := strings.Cut(strings.ToLower(filter), "=")
+		if key = strings.TrimSpace(key); values == "" || !slices.Contains(w.keys, key) {
 			return fault.New(fault.InvalidArguments, "%q is not a filter", filter).
 				WithHint("Use KEY=A,B with one of the keys %s.", strings.Join(w.keys, ", "))
 		}
@@ -54,9 +54,7 @@ func (w *watcher) parse() error {
 // keeps reports whether a row with these values, by key, passes the filters.
 func (w *watcher) keeps(row map[string][]string) bool {
 	for key, wanted := range w.wanted {
-		if !slices.ContainsFunc(row[key], func(value string) bool {
-			return slices.ContainsFunc(wanted, func(want string) bool { return strings.EqualFold(want, value) })
-		}) {
+		if !slices.ContainsFunc(row[key], func(value string) bool { return slices.Contains(wanted, strings.ToLower(value)) }) {
 			return false
 		}
 	}

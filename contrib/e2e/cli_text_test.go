@@ -25,6 +25,8 @@ func TestCompletionOffersLiveNames(t *testing.T) {
 	wantLines(t, completions(&p.Runner, "action", "run", ""), "db/hello", "db/boom", "db/ask")
 	wantLines(t, completions(&p.Runner, "action", "run", "db/hello", "--param", ""), "name=")
 	wantLines(t, completions(&p.Runner, "logs", "--fo"), "--follow-symlinks", "--follow")
+	wantLines(t, completions(&p.Runner, "logs", "-f", ""), "db", "api", "backend", "db/hello", "db/boom", "db/ask")
+	wantLines(t, completions(&p.Runner, "run", "x", "--depends-on", ""), "db", "api")
 	wantLines(t, completions(&env.Runner, "start", ""))
 
 	p.OK("up", "-d", "--no-start")

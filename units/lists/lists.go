@@ -18,6 +18,11 @@ func Filter[T any](items []T, wanted func(T) bool) []T {
 	return slices.DeleteFunc(append([]T{}, items...), func(item T) bool { return !wanted(item) })
 }
 
+// Without returns the items that are not among some others.
+func Without[T comparable](items, others []T) []T {
+	return Filter(items, func(item T) bool { return !slices.Contains(others, item) })
+}
+
 // OrEmpty returns items, or an empty list in place of nil.
 func OrEmpty[T any](items []T) []T {
 	if items == nil {
