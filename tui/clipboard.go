@@ -6,21 +6,30 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/atotto/clipboard"
 	"github.com/aymanbagabas/go-osc52/v2"
 )
 
 // copyOnHost hands text to a program of this machine, and returns where that has put it, or "" if none has.
 func copyOnHost(text string) (where string) {
 	// Over ssh, this machine's desktop is not the one that the user sits at.
-	if os.Getenv("SSH_CONNECTION") == "" && clipboard.WriteAll(text) == nil {
-		return "the clipboard"
-	}
-	// By default tmux drops a program's OSC 52, but sends its own for -w.
-	tmux := exec.Command("tmux", "load-buffer", "-w", "-")
-	tmux.Stdin = strings.NewReader(text)
-	if os.Getenv("TMUX") != "" && tmux.Run() == nil {
-		return "tmux's buffer"
+	local := os.Getenv("SSH_CONNECTION") == ""
+	for _, copier := range []struct {
+		applies        bool
+		command, where string
+	}{
+		{local && os.Getenv("WAYLAND_DISPLAY") != "", "wl-copy", "the clipboard"},
+		{local, "xclip -in -selection clipboard", "the clipboard"},
+		{local, "xsel --input --clipboard", "the clipboard"},
+		{local, "clip.exe", "the clipboard"}, // under WSL
+		// By default tmux drops a program's OSC 52, but sends its own for -w.
+		{os.Getenv("TMUX") != "", "tmux load-buffer -w -", "tmux's buffer"},
+	} {
+		words := strings.Fields(copier.command)
+		cmd := exec.Command(words[0], words[1:]...)
+		cmd.Stdin = strings.NewReader(text)
+		if copier.applies && cmd.Run() == nil {
+			return copier.where
+		}
 	}
 	return ""
 }
