@@ -14,7 +14,7 @@ import (
 )
 
 // The places of the servers in recipeServices.
-const apiAt, webAt = 4, 5
+const migrateAt, apiAt, webAt = 3, 4, 5
 
 // recipeServices is the stack of docs/recipes.md on fixed ports, which every contender can run.
 func recipeServices() ([]service, error) {
@@ -48,6 +48,8 @@ mkdir -p .data api web/node_modules
 echo "$PGPASSWORD" >.data/password
 echo "requirepass $PGPASSWORD" >.data/redis.conf
 python3 -m django startproject shop api
+mkdir api/shop/migrations
+touch api/shop/migrations/__init__.py
 echo 'DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql", "NAME": "postgres"}}' >>api/shop/settings.py
 echo '{"type": "module", "scripts": {"dev": "vite"}}' >web/package.json
 echo '<p>Shop</p>' >web/index.html
@@ -68,6 +70,9 @@ func (b *bench) recipes(t trial) {
 	nodeModules, err := filepath.Abs(b.nodeModules)
 	if !t.ok(err) {
 		return
+	}
+	if b.hasCheck() {
+		services[migrateAt].inputs = "**/migrations/*.py"
 	}
 	interleave(b.repeat, b.orderingContenders(), func(c contender) {
 		with(t, c, services, func(s *stack) {
@@ -91,7 +96,7 @@ func (b *bench) recipes(t trial) {
 	}
 }
 
-// hasCheck is false for a release before 0.3.0, which one may want to compare with.
+// hasCheck is false for a release before 0.3.0, which one may want to compare with. That has no inputs either.
 func (b *bench) hasCheck() bool {
 	return exec.Command(b.kranz.program, "check", "--help").Run() == nil
 }

@@ -91,6 +91,9 @@ func kranzConfig(s *stack) ([]byte, error) {
 		if service.dir != "" {
 			text = fmt.Appendf(text, "    dir: %s\n", service.dir)
 		}
+		if service.inputs != "" && !theirs {
+			text = fmt.Appendf(text, "    inputs: [%q]\n", service.inputs)
+		}
 		switch {
 		case service.task && !theirs:
 			text = fmt.Appendf(text, "    task: true\n")

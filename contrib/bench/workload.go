@@ -32,6 +32,8 @@ type service struct {
 	dir           string
 	// task says that it is ready once it has ended well.
 	task bool
+	// inputs are the files whose change makes a task due again. Only kranz can be told them.
+	inputs string
 	// port is where it listens, if anywhere. It is ready once it prints readyLine or, with none, answers HTTP there.
 	port      int
 	readyLine string
