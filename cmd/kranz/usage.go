@@ -131,6 +131,9 @@ func flagError(cmd *cobra.Command, err error) error {
 			option = "-" + option
 			suggestion = config.Suggest(option, options)
 		}
+		if strings.Contains(cmd.Use, " -- ") {
+			suggestion = strings.TrimSpace(suggestion + " The command and its options go after `--`.")
+		}
 		return fault.New(fault.UnknownOption, "unknown option %s", option).WithHint("%s", helpHint(cmd, suggestion))
 	}
 	if e, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {

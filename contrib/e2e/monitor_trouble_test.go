@@ -150,3 +150,19 @@ func TestHistoryThatCannotBeWrittenIsToldOfAndWrittenLater(t *testing.T) {
 	s.OK("start", "api")
 	wantText(t, s.Run("down").Stderr, "missing from the history")
 }
+
+func TestARunNumberThatCannotBeStoredIsNotUsedAgain(t *testing.T) {
+	s := newStack(t, "services: {api: {command: 'echo run-$KRANZ_RUN; exec sleep 600'}}")
+	s.OK("up", "-d")
+	s.OK("down")
+	// Unlike permissions, this keeps root from writing too.
+	counter := filepath.Join(s.env.StateHome, "kranz/checkouts", translate.Digest(s.Dir), "runs", translate.ServiceKey("api")+".count")
+	mustDo(t, errors.Join(os.Rename(counter, counter+".aside"), os.Mkdir(counter, 0o700)))
+	s.OK("up", "-d")
+	wantText(t, s.OK("logs", "api", "--run", "-1"), "run-2")
+	s.OK("down")
+
+	mustDo(t, errors.Join(os.Remove(counter), os.Rename(counter+".aside", counter)))
+	s.OK("up", "-d")
+	wantText(t, s.OK("logs", "api", "--run", "-1"), "run-3")
+}

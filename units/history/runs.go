@@ -79,7 +79,7 @@ func withOutcome(r record.Run) record.Run {
 // NextRun gives out a target's next run number, which is greater than after.
 // The number is good even when the error says that it could not be stored.
 func (c Checkout) NextRun(key string, after int) (int, error) {
-	number := after + 1
+	number := max(after, c.LastRun(key)) + 1 // a counter that cannot be locked may still be read
 	err := c.runs(key).locked(func(n *counter) error {
 		number = max(number, n.last+1)
 		n.last = number

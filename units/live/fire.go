@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
@@ -189,7 +190,11 @@ func (t *transaction) remember(effects []record.Effect) {
 
 // takeRunNumber gives out a number greater than after, so numbers keep rising even if the lasting state is lost.
 func (rt *Runtime) takeRunNumber(key string, after int) int {
-	number, err := rt.Checkout().NextRun(key, after)
-	rt.WarnUnsaved(err) // the run's summary brings the counter up to date, and is tried until it is stored
+	// A number that the lasting state could not take is kept in the home, which outlasts a down.
+	unstored := rt.Home().Path("unstored", rt.JournalID+"."+key)
+	number, err := rt.Checkout().NextRun(key, max(after, readOrZero[int](unstored)))
+	if err != nil {
+		rt.WarnUnsaved(errors.Join(err, os.MkdirAll(filepath.Dir(unstored), 0o700), writeJSON(unstored, number)))
+	}
 	return number
 }

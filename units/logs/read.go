@@ -106,7 +106,6 @@ func (r *Reader) Clear(ctx context.Context, selectors []string, withActions bool
 			r.Warn.Printf("errors may not have been dismissed: %v", err)
 		}
 	}
-	r.Warn.Print(journalNotice)
 	return lists.Map(targets, record.Target.String), r.hide(keys, func(key string, h *history.Hidden) {
 		h.ShownFrom = r.nextLine(key)
 		h.ClearedAt = time.Now()

@@ -217,7 +217,6 @@ func (r *Reader) DeleteRun(target string, number int) (record.Run, error) {
 	case run.Live:
 		return run, fault.New(fault.RunActive, "%s#%d is still running", h.target, run.Number).WithHint("Stop it or cancel it first.")
 	}
-	r.Warn.Print(journalNotice)
 	return run, r.hide([]string{h.target.Key()}, func(_ string, h *history.Hidden) { h.DeletedRuns = append(h.DeletedRuns, run.Number) })
 }
 
@@ -225,7 +224,11 @@ func (r *Reader) hide(keys []string, change func(key string, h *history.Hidden))
 	if r.Runtime != nil {
 		defer r.Runtime.Wakeup().Wake()
 	}
-	return r.History.Hide(keys, change)
+	err := r.History.Hide(keys, change)
+	if err == nil {
+		r.Warn.Print(journalNotice)
+	}
+	return err
 }
 
 // Printed is how many lines a run has printed, none of them after At.
