@@ -119,3 +119,9 @@ func TestTheManualsExampleLoads(t *testing.T) {
 	p.Write("kranz.yaml", string(regexp.MustCompile("(?s)```yaml\n(.*?)```").FindSubmatch(page)[1]))
 	wantText(t, p.OK("config", "check"), "3 services")
 }
+
+func TestALaterFileOverridesAnEarlierOne(t *testing.T) {
+	p := project(t, "  db: {compose: {file: [compose.yaml, dev.yaml], service: db}}", "services: {db: {image: postgres, stop_grace_period: 1m}}")
+	p.Write("dev.yaml", "services: {db: {ports: ['5433:5432'], stop_grace_period: 2m}}")
+	wantText(t, p.OK("config", "show"), "dev.yaml", "ports: [auto(5433)]", "timeout: 2m0s")
+}

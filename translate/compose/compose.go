@@ -41,6 +41,7 @@ type Service struct {
 	Build *struct {
 		Context    string `json:"context"`
 		Dockerfile string `json:"dockerfile"`
+		Target     string `json:"target"`
 	} `json:"build"`
 	Command     []string          `json:"command"`
 	Entrypoint  []string          `json:"entrypoint"`
@@ -52,9 +53,16 @@ type Service struct {
 		Condition string `json:"condition"`
 		Required  bool   `json:"required"`
 	} `json:"depends_on"`
-	NetworkMode     string `json:"network_mode"`
-	Restart         string `json:"restart"`
-	StopGracePeriod string `json:"stop_grace_period"`
+	// EnvFiles is set only if one of the project's is missing. Otherwise they are part of Environment.
+	EnvFiles        []EnvFile `json:"env_file"`
+	NetworkMode     string    `json:"network_mode"`
+	Restart         string    `json:"restart"`
+	StopGracePeriod string    `json:"stop_grace_period"`
+}
+
+// EnvFile is a dotenv file of a Service.
+type EnvFile struct {
+	Path string `json:"path"`
 }
 
 // Port is a port of a container that is published on the host.

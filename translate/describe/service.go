@@ -28,7 +28,7 @@ func (v view) service(s *config.Service) *yaml.Node {
 	readiness := s.Readiness
 	if s.Compose != nil {
 		// A container cannot have the keys of a process.
-		compose = object(field{"service", v.text(s.Compose.Service)}, field{"file", v.optional(s.Compose.File)})
+		compose = object(field{"service", v.text(s.Compose.Service)}, field{"file", listOf(s.Compose.Files, v.text)})
 		life.Start, supervision, detectPorts, signal, parentOnly = nil, nil, nil, nil, nil
 	}
 	if readiness != nil && readiness.Type == config.ContainerProbe {

@@ -45,9 +45,7 @@ func (l *loader) containerPorts(service *node, written []config.Port) []config.P
 		l.lacks(n, "compose needs the name of a service in the Compose file")
 		return written
 	}
-	if file := n.get("file"); file.isSet() {
-		c.File = config.Absolute(p.context.Dir, p.path(file))
-	}
+	c.Files = each(n.get("file"), func(file *node) string { return config.Absolute(p.context.Dir, p.path(file)) })
 	summary, err := p.askCompose(&c.Compose)
 	if errors.Is(err, compose.ErrNotInstalled) {
 		l.failHint(n, "Install the package docker-compose-plugin, docker-compose-v2 or docker-compose. It works with podman too.", "%s", err)
@@ -86,7 +84,7 @@ func (l *loader) containerPorts(service *node, written []config.Port) []config.P
 }
 
 func (p place) askCompose(c *config.Compose) (*compose.Summary, error) {
-	project := compose.Project{Dir: p.context.Dir, Files: c.Files()}
+	project := compose.Project{Dir: p.context.Dir, Files: c.Files}
 	var names []string
 	for _, v := range environ.Split(p.Inherited("")) {
 		names = append(names, v.Name)

@@ -153,7 +153,7 @@ func service() *Field {
 func composeService() *Field {
 	f := object("compose", "Run it as a container: the name of a service in the Compose file.",
 		text("service", "The service's name in the Compose file."),
-		text("file", "The Compose file, from dir. Default: those that Compose finds there."))
+		words("file", "The Compose file, or a base and its overrides, from dir. Default: those that Compose finds there."))
 	f.Scalar = Text
 	return f
 }

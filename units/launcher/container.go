@@ -105,7 +105,7 @@ func (l *launcher) createContainer(ctx context.Context, p *process) (none contai
 	for i, port := range s.Ports {
 		ports = append(ports, compose.Publish{Host: port.Number, Target: s.Compose.Targets[i]})
 	}
-	files := compose.Project{Dir: p.Dir, Files: s.Compose.Files(), Env: command.With(p.Env, "DOCKER_HOST", engine.Host())}
+	files := compose.Project{Dir: p.Dir, Files: s.Compose.Files, Env: command.With(p.Env, "DOCKER_HOST", engine.Host())}
 	definition, err := files.Define(ctx, s.Compose.Service, ports)
 	if err != nil {
 		return none, err
