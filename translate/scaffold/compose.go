@@ -10,25 +10,19 @@ import (
 
 	"kranz/translate/compose"
 	"kranz/translate/foreign"
+	"kranz/units/lists"
 )
 
-// backingImages are servers that applications use, by their port. Any other image may be the application itself, or a part of its deployment.
-var backingImages = map[int]string{
-	5432: "postgres postgresql postgis pgvector timescaledb timescaledb-ha", 3306: "mysql mysql-server mariadb", 27017: "mongo mongodb", 8123: "clickhouse-server",
-	6379: "redis redis-stack redis-stack-server valkey", 11211: "memcached", 5672: "rabbitmq", 4222: "nats", 9000: "minio", 9200: "elasticsearch opensearch",
-	7700: "meilisearch", 8108: "typesense", 6333: "qdrant", 1025: "mailpit mailhog maildev mailcatcher", 2500: "inbucket",
-}
-
-// container is a service of a Compose file.
-type container struct {
-	*service
-	// key is its name in the file, and targets are its own side of each of usualPorts.
-	key     string
-	targets []int
+// isStock reports whether an image is a server that applications use. Any other may be the application itself, or a part of its deployment.
+func isStock(image string) bool {
+	return among(strings.Fields(`postgres postgresql postgis pgvector timescaledb timescaledb-ha mysql mysql-server mariadb mongo mongodb clickhouse-server
+		redis redis-stack redis-stack-server valkey memcached rabbitmq nats minio elasticsearch opensearch meilisearch typesense qdrant
+		mailpit mailhog maildev mailcatcher inbucket`), imageName(image))
 }
 
 type composeReference struct {
-	File    string `yaml:"file"`
+	// File is a path, or a list of them.
+	File    any    `yaml:"file,flow"`
 	Service string `yaml:"service"`
 }
 
@@ -36,12 +30,14 @@ type composeReference struct {
 func (d *detector) findContainers() {
 	var development, usual []string
 	for _, dir := range d.dirs {
-		for _, path := range glob(dir, "*compose*.yaml", "*compose*.yml") {
+		paths := glob(dir, "*compose*.yaml", "*compose*.yml")
+		slices.SortStableFunc(paths, func(a, b string) int { return len(a) - len(b) }) // the longer names are variants
+		for _, path := range paths {
 			switch {
 			case among(letterWords(relative(d.root, path)), "process", "test", "testing", "deploy", "deployment", "prod", "production"):
-			case among(letterWords(filepath.Base(relative(d.root, dir))+" "+filepath.Base(path)), "dev", "development", "local"):
+			case d.isNamedForDevelopment(path):
 				development = append(development, path)
-			case path == defaultComposeFile(dir) && slices.ContainsFunc(d.apps, func(a *app) bool { return a.dir == dir }):
+			case path == defaultComposeFile(dir) && (filepath.Dir(dir) == filepath.Join(d.root, "docker") || slices.ContainsFunc(d.apps, func(a *app) bool { return a.dir == dir })):
 				usual = append(usual, path)
 			}
 		}
@@ -55,91 +51,82 @@ func (d *detector) findContainers() {
 	}
 }
 
+func (d *detector) isNamedForDevelopment(path string) bool {
+	return among(letterWords(filepath.Base(relative(d.root, filepath.Dir(path)))+" "+filepath.Base(path)), "dev", "development", "local")
+}
+
 // defaultComposeFile returns the file that Compose would read in dir, or "".
 func defaultComposeFile(dir string) string {
 	return firstFile(dir, "compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
 }
 
-// addContainers adds every service of a Compose file, and enables those that are plainly a database or the like.
+// addContainers adds every service of a Compose file, which it reads alone, or else as an override of the default file beside it.
 func (d *detector) addContainers(path string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
 	// Compose adds the override file only where it is left to find its files.
 	files := compose.Project{Dir: filepath.Dir(path), Env: d.environ}
-	if path != defaultComposeFile(files.Dir) {
+	base := defaultComposeFile(files.Dir)
+	if path != base {
 		files.Dir = d.root
 		files.Files = []string{path}
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
 	project, err := files.Read(ctx)
+	if err != nil && base != "" && base != path {
+		files.Files = []string{base, path}
+		project, err = files.Read(ctx)
+	}
 	if err != nil {
 		return err
 	}
 	d.composeName = project.Name
 	d.composeFile = path
+	isForDevelopment := d.isForDevelopment(project)
 	for _, key := range slices.Sorted(maps.Keys(project.Services)) {
 		definition := project.Services[key]
-		c := &container{service: &service{Compose: key, Dir: d.dirField(files.Dir)}, key: key}
-		if files.Files != nil {
-			c.Compose = composeReference{foreign.Literal(relative(d.root, path)), key}
+		c := &service{key: key, Compose: key, Dir: d.dirField(files.Dir), Task: isSetupStep(key, definition)}
+		if paths := lists.Map(files.Files, func(file string) string { return foreign.Literal(relative(d.root, file)) }); len(paths) == 1 {
+			c.Compose = composeReference{paths[0], key}
+		} else if len(paths) > 1 {
+			c.Compose = composeReference{paths, key}
 		}
 		for _, port := range definition.TCPPorts() {
 			c.usualPorts = append(c.usualPorts, parsePort(port.Published))
 			c.targets = append(c.targets, port.Target)
 		}
-		if port := backingPort(definition.Image); port != 0 && c.targets == nil && mountsSource(project) {
-			c.usualPorts = []int{port}
-			c.targets = []int{port}
-			c.Ports = []string{autoPort(port)}
-		}
-		c.disable(d.doubtOfContainer(project, key))
+		c.disable(d.doubtOfContainer(project, key, isForDevelopment))
 		// The application's own container leaves its name to the service on the host.
-		if backingPort(definition.Image) == 0 {
+		if c.Disabled && !isStock(definition.Image) {
 			key += "-container"
+		}
+		for _, file := range definition.EnvFiles {
+			if c.isEnabled() && !isFile(file.Path) {
+				d.note(file.Path, 0, "Make it as the README says.", "Compose needs this file, which is missing")
+			}
 		}
 		c.name = d.freeName(key)
 		d.containerValues = slices.AppendSeq(d.containerValues, maps.Values(definition.Environment))
 		d.containers = append(d.containers, c)
-		d.services = append(d.services, c.service)
+		d.services = append(d.services, c)
 	}
 	return nil
 }
 
-// backingPort returns the port of one of backingImages, and 0 for any other image.
-func backingPort(image string) int {
-	image, _, _ = strings.Cut(image, "@")
-	name, _, _ := strings.Cut(image[strings.LastIndexByte(image, '/')+1:], ":")
-	for port, names := range backingImages {
-		if among(strings.Fields(names), name) {
-			return port
-		}
-	}
-	return 0
+// isSetupStep guesses that a container is meant to end.
+func isSetupStep(key string, s compose.Service) bool {
+	return len(s.Ports) == 0 && (s.Restart == "no" && s.Command != nil || among(letterWords(key), "init", "setup", "create", "createbuckets", "migrate", "migration", "migrations"))
 }
 
-// mountsSource reports whether a container runs the very directory that it is built from, as only one for development does.
-func mountsSource(project *compose.Config) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(project.Services)), func(s compose.Service) bool {
-		return s.Build != nil && slices.ContainsFunc(s.Volumes, func(m compose.Mount) bool { return m.Source == s.Build.Context })
-	})
+func imageName(image string) string {
+	name, _, _ := strings.Cut(strings.Replace(filepath.Base(image), "@", ":", 1), ":")
+	return name
 }
 
-func (d *detector) doubtOfContainer(project *compose.Config, key string) string {
-	s := project.Services[key]
-	switch {
-	case s.Build != nil || backingPort(s.Image) == 0:
-		return "it is no stock image of a database or the like, and may be the application itself"
-	case len(s.Profiles) > 0:
-		return "Compose starts it only with a profile"
-	case len(s.TCPPorts()) == 0 && !mountsSource(project):
-		return "it publishes no port, so it may be a deployment's. To use it, add ports: [auto(N)] with the container's port"
-	case slices.ContainsFunc(s.Volumes, func(m compose.Mount) bool { return m.Type == "bind" && !m.ReadOnly && !d.holds(m.Source) }):
-		return "it writes to a path outside the checkout"
+// addDocumentedRedis adds a Redis that the README starts with `docker run`. A database would lose its data at each stop.
+func (d *detector) addDocumentedRedis() {
+	if command := d.apps[0].documented(`docker run .* ([\w./]+/)?(redis|valkey)(:\S+)?`); command != "" && !slices.ContainsFunc(d.containers, (*service).isEnabled) {
+		s := &service{name: d.freeName("redis"), Command: "docker run --rm -p 127.0.0.1:$PORT:6379 " + lastWord(command), Ports: []string{autoPort(6379)}, usualPorts: []int{6379}}
+		d.containers = append(d.containers, s)
+		d.services = append(d.services, s)
 	}
-	// Compose has refused a cycle.
-	for _, other := range slices.Sorted(maps.Keys(s.DependsOn)) {
-		if d.doubtOfContainer(project, other) != "" {
-			return "it needs the container " + other
-		}
-	}
-	return ""
 }

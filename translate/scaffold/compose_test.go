@@ -4,6 +4,7 @@ package scaffold_test
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -91,20 +92,62 @@ func TestWhichContainersAreForDevelopment(t *testing.T) {
 		files files
 		want  string
 	}{
-		"no port, beside mounted source": {files{"compose.yaml": "services: {db: {image: postgres}, app: {build: ., volumes: ['.:/app']}}"}, "db"},
-		"no port, beside a build":        {files{"compose.yaml": "services: {db: {image: postgres}, app: {build: ., volumes: ['./logs:/logs']}}"}, ""},
-		"a chain to the application":     {files{"compose.yaml": "services: {a: {image: redis, ports: [1], depends_on: [b]}, b: {image: redis, ports: [2], depends_on: [app]}, app: {build: .}}"}, ""},
-		"a directory for development":    {files{"compose.yaml": "services: {cache: {image: redis}}", "docker/development/compose.yml": db}, "db"},
-		"a directory for a deployment":   {files{"compose.yaml": "services: {cache: {image: redis}}", "deploy/compose.dev.yml": db}, ""},
-		"a member of the workspace":      {files{"package.json": `{"workspaces": ["apps/*"]}`, "apps/a/package.json": "{}", "apps/a/compose.yml": db}, "db"},
+		"no port, beside a build":      {files{"compose.yaml": "services: {db: {image: postgres}, app: {build: ., volumes: ['./logs:/logs']}}"}, ""},
+		"a chain to the application":   {files{"compose.yaml": "services: {a: {image: redis, ports: [1], depends_on: [b]}, b: {image: redis, ports: [2], depends_on: [app]}, app: {build: .}}"}, ""},
+		"a directory for development":  {files{"compose.yaml": "services: {cache: {image: redis}}", "docker/development/compose.yml": db}, "db"},
+		"a directory for a deployment": {files{"compose.yaml": "services: {cache: {image: redis}}", "deploy/compose.dev.yml": db}, ""},
+		"a member of the workspace":    {files{"package.json": `{"workspaces": ["apps/*"]}`, "apps/a/package.json": "{}", "apps/a/compose.yml": db}, "db"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := propose(t, scaffold.Options{Directory: checkout(t, c.files), Environ: withCompose})
 			check(t, enabled(p), c.want)
-			if c.want != "" {
-				check(t, p.Project.Service("db").Ports[0].Preferred, 5432)
-			}
 		})
+	}
+}
+
+func TestAStackForDevelopment(t *testing.T) {
+	const db = "db: {image: postgres}"
+	stack := func(app string) string { return "services: {" + db + ", app: {volumes: ['.:/app'], " + app + "}}" }
+	const built = "build: ., depends_on: [db]"
+	for name, c := range map[string]struct {
+		files files
+		want  string
+	}{
+		"mounted source":           {files{"compose.yaml": stack(built)}, "app db"},
+		"that no page speaks of":   {files{"compose.yaml": stack(built), "README.md": ""}, "web"},
+		"a part of the source":     {files{"compose.yaml": "services: {app: {build: ., volumes: ['./shop:/shop']}}", "shop/urls.py": ""}, "app"},
+		"only data":                {files{"compose.yaml": "services: {app: {build: ., volumes: ['./media:/media']}}", "media/a.png": ""}, "web"},
+		"a directory left outside": {files{"compose.yaml": "services: {app: {build: ., volumes: ['./api:/api']}}", "api/a.py": "", "ui/package.json": manifest(t, "dev", "vite")}, "app ui"},
+		"Laravel's assets":         {files{"compose.yaml": stack(built), "artisan": "", "package.json": manifest(t, "dev", "vite")}, "app db dev"},
+		"a base and an override":   {files{"compose.yaml": "services: {app: {build: .}}", "compose.dev.yaml": "services: {app: {volumes: ['.:/app']}}"}, "app"},
+		"the published image":      {files{"compose.yaml": stack("image: acme/shop:2")}, "web"},
+		"a production mode":        {files{"compose.yaml": stack(built + ", environment: [APP_ENV=production]")}, "web"},
+		"a production build":       {files{"compose.yaml": stack("build: {context: ., target: production}")}, "web"},
+		"a remote database":        {files{"compose.yaml": stack(built + ", environment: ['DATABASE_URL=postgres://u:p@db.example.com/shop']")}, "web"},
+		"one in the mounted .env":  {files{"compose.yaml": stack(built), ".env": "DB_HOST=db.example.com"}, "web"},
+		"one in the source":        {files{"compose.yaml": stack(built), "settings.py": "URL = 'postgres://me:x1@db.acme.invalid/shop'"}, ""},
+		"a container that idles":   {files{"compose.yaml": stack(built + ", command: sleep infinity")}, "web"},
+		"what surrounds the host":  {files{"compose.dev.yaml": "services: {ui: {image: adminer}, out: {image: ngrok/ngrok}, tests: {image: a}, b: {image: b, profiles: [b]}}"}, "ui web"},
+		"a deployment named local": {files{"compose.local.yaml": "services: {ui: {image: adminer}, app: {image: acme/shop-backend}}"}, "web"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			all := files{"manage.py": "django", "README.md": "Run `docker compose up`."}
+			maps.Copy(all, c.files)
+			check(t, enabled(propose(t, scaffold.Options{Directory: checkout(t, all), Environ: withCompose})), c.want)
+		})
+	}
+}
+
+func TestAStackNamesItsFilesAndItsSteps(t *testing.T) {
+	got := outcome(t, files{
+		"compose.yaml":     "services: {app: {build: ., env_file: .env.local}, db-init: {image: busybox}}",
+		"compose.dev.yaml": "services: {app: {volumes: ['.:/app']}}",
+	})
+	for _, want := range []string{"shop/.env.local: Compose needs this file", "file: [compose.yaml, compose.dev.yaml]", "task: true"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q is missing from:\n%s", want, got)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -11,49 +12,40 @@ import (
 	"kranz/units/lists"
 )
 
-// listener is one port of a service.
-type listener struct {
-	*service
-	index int
-}
-
-func (l listener) variable() string { return config.PortVariable(l.name, l.index) }
-
-// listenerAt returns the enabled service that an address means: one on this machine, or a container by its name.
-// There is none if two services are known by the port.
-func (d *detector) listenerAt(host string, port int) (listener, bool) {
-	var found []listener
+// portVariableAt returns the variable for the port that an address means: an enabled service's on this machine, or a container's by its name.
+// It is "" unless just one service is known by the port.
+func (d *detector) portVariableAt(host string, port int) string {
+	var found []string
 	for _, s := range d.services {
-		if i := slices.Index(s.usualPorts, port); i >= 0 && s.isEnabled() && isLocal(host) {
-			found = append(found, listener{s, i})
+		ports := s.usualPorts
+		if !isLocal(host) {
+			ports = s.targets
 		}
-	}
-	for _, c := range d.containers {
-		if i := slices.Index(c.targets, port); i >= 0 && c.isEnabled() && host == c.key {
-			found = append(found, listener{c.service, i})
+		if i := slices.Index(ports, port); i >= 0 && s.isEnabled() && (isLocal(host) || host == s.key) {
+			found = append(found, config.PortVariable(s.name, i))
 		}
 	}
 	if len(found) != 1 || port == 0 {
-		return listener{}, false
+		return ""
 	}
-	return found[0], true
+	return found[0]
 }
 
 func isLocal(host string) bool { return host == "localhost" || host == "127.0.0.1" }
 
-// follow returns the variables that make v mean this checkout's services, and those services.
-// v holds addresses, or is an X_HOST beside an X_PORT. Both results are empty if it names no service.
-func (d *detector) follow(a *app, v variable) (env map[string]string, used []*service) {
+// follow returns the variables that make v mean this checkout's services, and the port variables in them.
+// v holds addresses, or is an X_HOST beside an X_PORT. If it names no service, used is empty.
+func (d *detector) follow(a *app, v variable) (env map[string]string, used []string) {
 	rewrite := func(host, port string) (string, string) {
-		to, found := d.listenerAt(host, parsePort(port))
-		if !found {
+		to := d.portVariableAt(host, parsePort(port))
+		if to == "" {
 			return host, port
 		}
-		used = append(used, to.service)
+		used = append(used, to)
 		if !isLocal(host) {
 			host = "127.0.0.1"
 		}
-		return host, "${" + to.variable() + "}"
+		return host, "${" + to + "}"
 	}
 	env = map[string]string{}
 	if prefix, isHost := strings.CutSuffix(v.name, "HOST"); isHost && prefix != "" && !strings.Contains(v.value, ":") {
@@ -66,9 +58,6 @@ func (d *detector) follow(a *app, v variable) (env map[string]string, used []*se
 			return host + ":" + port
 		})
 	}
-	if used == nil {
-		return nil, nil
-	}
 	return env, used
 }
 
@@ -78,6 +67,7 @@ func (d *detector) findDatabases() {
 	isAllInStack := true
 	for _, a := range d.apps {
 		a.variables = d.variablesOf(a)
+		a.danger = d.remoteDatabase(a.dir)
 		// Prisma and Django also read the .env of a subdirectory.
 		for _, v := range append(readVariables(glob(a.dir, "*/.env")), a.variables...) {
 			if !v.locatesDatabase() || v.isExample() && a.variable(v.name) != v {
@@ -94,26 +84,10 @@ func (d *detector) findDatabases() {
 	}
 }
 
-// doubtOfQueue returns why a worker might take jobs that are not the developer's, or "".
-func (d *detector) doubtOfQueue(a *app) string {
-	for _, v := range a.variables {
-		words := letterWords(v.name)
-		locatesQueue := among(words, "redis", "broker", "amqp", "rabbitmq") && among(words, "url", "uri", "host") || v.name == "QUEUE_CONNECTION"
-		_, used := d.follow(a, v)
-		isHere := used != nil || a.isSQLite(v) || among([]string{"", "sync", "database", "redis"}, v.value) ||
-			slices.ContainsFunc(strings.FieldsFunc(v.value, func(r rune) bool { return strings.ContainsRune(":/@", r) }), isLocal)
-		if a.variable(v.name) == v && (locatesQueue || v.locatesDatabase()) && !isHere {
-			return "its queue may be on another machine, going by " + v.name
-		}
-	}
-	return ""
-}
-
 // connect gives each app's services their variables and dependencies.
 func (d *detector) connect() {
 	// Every server waits for the containers, and for the migrations of the packages that have no server.
-	containers := lists.Map(d.containers, func(c *container) *service { return c.service })
-	shared := slices.Clone(containers)
+	shared := slices.Clone(d.containers)
 	for _, a := range d.apps {
 		if len(a.servers) == 0 {
 			shared = append(shared, a.migration)
@@ -125,7 +99,7 @@ func (d *detector) connect() {
 		}
 		if a.migration != nil {
 			a.migration.Env = a.env
-			a.migration.dependOn(slices.Concat(a.installs, containers)...)
+			a.migration.dependOn(slices.Concat(a.installs, d.containers)...)
 		}
 		for _, s := range a.servers {
 			if s.hasOwnPort && s.isEnabled() {
@@ -164,10 +138,8 @@ func (d *detector) followDotenvs(a *app) {
 		case used == nil:
 		case d.mayCopy(a, v):
 			maps.Copy(a.env, env)
-			used[0].isFollowed = true
 		default:
-			d.note(v.file, v.line, "Write $"+config.PortVariable(used[0].name, 0)+" in place of the port.",
-				"%s has a fixed port, so in a worktree it would reach another checkout's %s", v.name, used[0].name)
+			d.note(v.file, v.line, "Write $"+used[0]+" in place of the port.", "%s has a fixed port, so in a worktree it would reach another checkout", v.name)
 		}
 	}
 	// With a name in the URL, Rails would run its tests on the development database, and empty it.
@@ -182,29 +154,49 @@ func (d *detector) followDotenvs(a *app) {
 // noteUnfollowedPorts names what would reach the main checkout from a worktree: the first
 // localhost:PORT in the source for each automatic port, and a container that no variable points to.
 func (d *detector) noteUnfollowedPorts() {
+	var noted []string
+	for _, found := range d.addresses {
+		_, port, _ := strings.Cut(found.value, "localhost:")
+		if to := d.portVariableAt("localhost", parsePort(port)); to != "" && !slices.Contains(noted, to) {
+			noted = append(noted, to)
+			d.note(found.file, found.line, "Take the port from $"+to+", here and wherever else it stands.", "port %s is fixed, so in a worktree it would reach another checkout", port)
+		}
+	}
+	for _, c := range d.containers {
+		port := config.PortVariable(c.name, 0)
+		isGiven := slices.ContainsFunc(d.apps, func(a *app) bool { return strings.Contains(fmt.Sprint(a.env), "{"+port) })
+		if c.isEnabled() && c.usualPorts != nil && d.contained == nil && d.hasApplication() && !isGiven && !slices.Contains(noted, port) {
+			d.note(d.composeFile, 0, "Have the application take it from $"+port+".",
+				"no variable gives the application the port of %s, which differs from checkout to checkout", c.name)
+		}
+	}
+}
+
+// findAddresses is the one search of the source: for a port on this machine, and for a database's URL with a password.
+func (d *detector) findAddresses() {
 	extensions := strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .vue .svelte .py .rb .php .go .exs .json .toml .yml .yaml")
-	address := regexp.MustCompile(`localhost:(\d+)`)
-	noted := map[listener]bool{}
+	// One pattern for all would have no literal start, and take several times as long.
+	const login = `[\w+]*://[\w.-]+:[\w%.!-]+@[\w.-]+`
+	patterns := lists.Map([]string{`localhost:\d+`, "mongodb" + login, "postgres" + login, "mysql" + login}, regexp.MustCompile)
 	for _, dir := range d.dirs {
 		for _, path := range glob(dir, "[^.]*") {
 			if !slices.Contains(extensions, filepath.Ext(path)) || among(letterWords(filepath.Base(path)), "compose", "kranz", "test", "spec") {
 				continue
 			}
 			source := strings.ReplaceAll(readText(path), "127.0.0.1:", "localhost:")
-			for _, at := range address.FindAllStringSubmatchIndex(source, -1) {
-				port := source[at[2]:at[3]]
-				if to, found := d.listenerAt("localhost", parsePort(port)); found && !noted[to] {
-					noted[to] = true
-					d.note(path, strings.Count(source[:at[0]], "\n")+1, "Take the port from $"+to.variable()+", here and wherever else it stands.",
-						"port %s is %s in the main checkout only; in a worktree it would be another checkout's", port, to.name)
-				}
+			for _, at := range slices.Concat(lists.Map(patterns, func(p *regexp.Regexp) [][]int { return p.FindAllStringIndex(source, -1) })...) {
+				d.addresses = append(d.addresses, variable{value: source[at[0]:at[1]], file: path, line: strings.Count(source[:at[0]], "\n") + 1})
 			}
 		}
 	}
-	for _, c := range d.containers {
-		if c.isEnabled() && d.hasApplication() && !noted[listener{c.service, 0}] && !c.isFollowed {
-			d.note(d.composeFile, 0, "Have the application take it from $"+config.PortVariable(c.name, 0)+".",
-				"no variable gives the application the port of %s, which differs from checkout to checkout", c.name)
+}
+
+// remoteDatabase returns why the programs of a directory would use another machine's database, going by its source, or "".
+func (d *detector) remoteDatabase(dir string) string {
+	for _, found := range d.addresses {
+		if filepath.IsLocal(relative(dir, found.file)) && isElsewhere(found.value) && !among(letterWords(found.value), "example", "password", "pass") {
+			return fmt.Sprintf("%q names a database on another machine, in line %d", relative(d.root, found.file), found.line)
 		}
 	}
+	return ""
 }

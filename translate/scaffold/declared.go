@@ -1,6 +1,8 @@
 package scaffold
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
@@ -92,7 +94,7 @@ func yamlTasks(text string) map[string]string {
 	for _, tasks := range []map[string]any{file.Tasks, file.Pipeline, file.Vars} {
 		for name, task := range tasks {
 			if fields, isMap := task.(map[string]any); isMap {
-				task = []any{fields["cmd"], fields["cmds"], fields["deps"], fields["vars"], fields["sh"], fields["dependsOn"], fields["with"]}
+				task = []any{fields["cmd"], fields["cmds"], fields["deps"], fields["vars"], fields["sh"], fields["dependsOn"], fields["with"], fmt.Sprint("cd ", fields["dir"])}
 			}
 			runs, _ := yaml.Marshal(task) // it has just been decoded
 			all[name[strings.IndexByte(name, '#')+1:]] += strings.ReplaceAll(string(runs), "{{.", "{{")
@@ -161,20 +163,31 @@ func shellFile(path string) string {
 
 // doubt returns why a command, with all that it calls, is not plainly harmless and for development, or "".
 func doubt(runs string, hasDatabase bool) string {
-	// These words of Prisma, Laravel and concurrently are not what they sound like.
-	words := letterWords(strings.NewReplacer("migrate deploy", "migrate", "migrate:deploy", "migrate", "db:generate", "", "vendor:publish", "", "--kill-others", "").Replace(runs))
-	switch {
-	case among(words, "docker", "podman", "compose", "sail", "supabase"):
-		return "it seems to start containers, which kranz would not stop"
-	case among(words, "deploy", "publish", "prod", "production", "staging", "remote", "ssh", "kubectl", "helm", "tilt", "skaffold", "terraform",
-		"sst", "convex", "ngrok", "cloudflared", "tunnel"):
-		return "it may be for a deployment, or reach another machine"
+	// These words of Prisma, Laravel and concurrently are not what they sound like, and `kill 0` reaches only the command's own group.
+	words := letterWords(strings.NewReplacer("migrate deploy", "migrate", "migrate:deploy", "migrate", "db:generate", "", "vendor:publish", "", "--kill-others", "", "kill 0", "").Replace(runs))
 	// A script that sets a trap kills its own children, unless it looks processes up.
-	case among(words, "kill") && (!among(words, "trap") || among(words, "lsof", "pgrep", "pidof", "ps", "xargs") || strings.Contains(runs, "kill-port")),
-		among(words, "sudo", "pkill", "killall", "fuser", "seed", "seeds", "reset", "drop", "dropdb", "flush", "fresh", "push", "loaddata"):
-		return "it may replace data, or disturb other programs"
-	case !hasDatabase && among(words, "migrate", "migration", "migrations", "alembic", "db"):
-		return "it may change a database that is not shown to be in this stack"
+	if among(words, "trap") && !among(words, "lsof", "pgrep", "pidof", "ps", "xargs") && !strings.Contains(runs, "kill-port") {
+		words = slices.DeleteFunc(words, func(word string) bool { return word == "kill" })
+	}
+	reason := cmp.Or(
+		because(words, "seems to start containers, which kranz would not stop", "docker", "podman", "compose", "sail", "supabase"),
+		doubtOfReach(words),
+		because(words, "may replace data, or disturb other programs", "sudo", "kill", "pkill", "killall", "fuser", "seed", "seeds", "reset", "drop", "dropdb", "flush", "fresh", "push", "loaddata"))
+	if reason != "" || hasDatabase {
+		return reason
+	}
+	return because(words, "may change a database that is not shown to be in this stack", "migrate", "migration", "migrations", "alembic", "db")
+}
+
+func doubtOfReach(words []string) string {
+	return because(words, "may be for a deployment, or reach another machine", "deploy", "publish", "prod", "production", "staging", "remote",
+		"ssh", "kubectl", "helm", "tilt", "skaffold", "terraform", "sst", "convex", "ngrok", "cloudflared", "tunnel", "certbot")
+}
+
+// because returns a reason that names the first of the signs among the words, or "".
+func because(words []string, danger string, signs ...string) string {
+	if i := slices.IndexFunc(words, func(word string) bool { return slices.Contains(signs, word) }); i >= 0 {
+		return `it ` + danger + `, going by the word "` + words[i] + `"`
 	}
 	return ""
 }

@@ -14,12 +14,13 @@ type service struct {
 	reason string
 	// usualPorts are the ports that the repository's files know it by, one for each of its own.
 	usualPorts []int
+	// key is a container's name in its Compose file, and targets are its own side of each of usualPorts.
+	key     string
+	targets []int
 	// hasOwnPort says that its command or its settings choose a port, which kranz leaves alone.
 	hasOwnPort bool
 	// isPlain says that neither its name nor its command speaks of development.
 	isPlain bool
-	// isFollowed says that a variable of the draft gives its port to an application.
-	isFollowed bool
 	// runs is its command, with the scripts and tasks that the command calls.
 	runs string
 	// starts are the other directories that its command starts.

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -25,11 +26,17 @@ type detector struct {
 	dirs []string
 	// apps has each directory before those that it holds.
 	apps       []*app
-	containers []*container
+	containers []*service
 	// composeName is the name under which plain `docker compose` keeps the volumes of composeFile.
 	composeName, composeFile string
+	// contained are the directories of source that containers run, where those are the way to develop.
+	contained []string
+	// runsNode says that one of the containers is for JavaScript.
+	runsNode bool
 	// containerValues are the values of the containers' variables, among them their passwords. None is written.
 	containerValues []string
+	// addresses are those that stand in the source. They have no names.
+	addresses []variable
 	// services are in the order of writing.
 	services []*service
 	// scripts holds the actions of the root's package.json.
@@ -45,11 +52,13 @@ type app struct {
 	workspace *app
 	// declared holds its scripts and tasks.
 	declared map[runner]map[string]string
-	// readme holds the commands of its README, and those of the root's if that changes to this directory.
+	// readme holds the commands of its README and guides, and those of the root's if they are for this directory.
 	readme    []string
 	framework framework
 	// variables are those of its dotenv files and the root's, and of the caller. Those that win come first.
 	variables []variable
+	// danger says why none of its programs may run, if that is so.
+	danger string
 	// hasDatabase says that its database is shown to be in the stack.
 	hasDatabase bool
 
@@ -66,6 +75,7 @@ func (d *detector) detectAll() error {
 		return err
 	}
 	d.findContainers()
+	d.addDocumentedRedis()
 	d.findDatabases()
 	for _, a := range d.apps {
 		if err := d.addServers(a); err != nil {
@@ -85,6 +95,10 @@ func (d *detector) finish() {
 		d.addMigration(a)
 		d.addInstalls(a)
 		d.addActions(a)
+		isBackend := a.framework.launcher != "" || a.has("go.mod") && a.dir == d.root
+		if isBackend && len(a.servers) == 0 && d.hasApplication() && a.danger == "" && !d.apps[0].runs("go", "python", "uvicorn", "flask") {
+			d.note(a.dir, 0, "Take its command from the README, and add its service.", "found nothing that starts the backend here")
+		}
 	}
 	d.connect()
 	if len(d.apps) > 0 && len(d.services) > 0 && !d.hasApplication() {
@@ -92,7 +106,9 @@ func (d *detector) finish() {
 	}
 }
 
-func (d *detector) hasApplication() bool { return slices.ContainsFunc(d.apps, (*app).isServed) }
+func (d *detector) hasApplication() bool {
+	return d.contained != nil || slices.ContainsFunc(d.apps, (*app).isServed)
+}
 
 func (a *app) isServed() bool { return slices.ContainsFunc(a.servers, (*service).isEnabled) }
 
@@ -147,7 +163,7 @@ func (d *detector) add(a *app, name, script string, isTask bool) *service {
 		name = dirName + "-" + name
 	}
 	s := &service{name: d.freeName(name), Command: foreign.Script(script), Dir: d.dirField(a.dir), Task: isTask, runs: a.expand(script)}
-	s.disable(doubt(s.runs, a.hasDatabase))
+	s.disable(cmp.Or(a.danger, doubt(s.runs, a.hasDatabase)))
 	d.services = append(d.services, s)
 	return s
 }

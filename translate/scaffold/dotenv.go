@@ -104,3 +104,25 @@ func (a *app) isSQLite(v variable) bool {
 	path, isFile := strings.CutPrefix(strings.Replace(v.value, "sqlite:///", "file:", 1), "file:")
 	return isFile && filepath.IsLocal(path) && !strings.ContainsAny(path, "$~")
 }
+
+// isElsewhere reports whether a URL or a host's name is that of another machine. A container's name has no dot.
+func isElsewhere(address string) bool {
+	host := regexp.MustCompile(`^(?:[\w+:]+://)?(?:.*@)?(?:tcp\()?([\w.-]*)`).FindStringSubmatch(address)[1]
+	return strings.Contains(strings.Trim(host, "."), ".") && !isLocal(host) && host != "0.0.0.0"
+}
+
+// doubtOfVariables returns why a worker or a container might use data that is not the developer's, or "". The first of each name counts.
+func doubtOfVariables(all []variable) string {
+	for i, v := range all {
+		words := letterWords(v.name)
+		locatesQueue := among(words, "redis", "broker", "amqp", "rabbitmq") && among(words, "url", "uri", "host")
+		switch {
+		case slices.ContainsFunc(all[:i], func(winner variable) bool { return winner.name == v.name }):
+		case among(words, "env", "environment") && among([]string{"prod", "production", "staging"}, v.value) && !v.isExample():
+			return v.name + " puts it in a mode for deployments"
+		case (locatesQueue || v.locatesDatabase()) && isElsewhere(v.value), v.name == "QUEUE_CONNECTION" && v.value == "sqs":
+			return v.name + " names a database or a queue on another machine"
+		}
+	}
+	return ""
+}

@@ -27,6 +27,7 @@ type framework struct {
 const (
 	python        = "python"
 	pythonWorker  = `(celery( .*)? worker|rq worker|manage\.py (qcluster|rqworker|run_huey|db_worker))( .*)?`
+	schedulers    = `(celery( .*)? beat|manage\.py \w*(scheduler|consumer)|artisan schedule:work)( -.*)?`
 	pythonProgram = `|(?P<file>(\w+/)?(app|main|run|server|wsgi)\.py)`
 	fastAPIServer = `uvicorn (--reload )?(?P<file>[\w.]+):\w+( -.*)?|fastapi dev( .*)?` + pythonProgram
 	flaskServer   = `flask (-.* )?run( -.*)?` + pythonProgram
@@ -88,7 +89,7 @@ func (d *detector) addFrameworkServer(a *app) {
 	f := a.framework
 	own := a.documented(f.ownServer)
 	server := cmp.Or(own, f.server)
-	if server == "" || f.ownServer != "" && own == "" && a.documentedTask(taskRunners) != "" {
+	if server == "" || f.ownServer != "" && own == "" && a.documentedTask(taskRunners, mainPart) != "" {
 		return
 	}
 	if among(strings.Fields(server), "uvicorn", "fastapi", "flask") {
@@ -120,7 +121,7 @@ func (d *detector) addGoProgram(a *app) {
 	path := strings.ReplaceAll(regexp.QuoteMeta(way+"/"), "/", "/?")
 	if command := a.documented(`(\w+=[\w-]+ )*go run \.?` + path + `(\w+\.go)?( serve| server| start| web)?( -.*)?`); command != "" {
 		d.addServer(a, "app", command).offerPort(a.dotenvPort())
-	} else if a.isWebServer() && len(a.servers) == 0 {
+	} else if a.isWebServer() && len(a.servers) == 0 && (way == "" || !a.uses("cobra")) { // one with subcommands would only list them
 		d.addServer(a, "app", "go run "+config.QuoteWords([]string{"." + way})).offerPort(a.dotenvPort())
 	}
 }

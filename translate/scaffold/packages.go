@@ -8,6 +8,7 @@ import (
 
 	"kranz/translate/config"
 	"kranz/translate/foreign"
+	"kranz/units/lists"
 )
 
 // packageManager is npm or one of its kind.
@@ -51,23 +52,26 @@ func (p packageManager) run(script, arguments string) string {
 
 // firstScript returns the first of the names that package.json has a script for, or "".
 func (a *app) firstScript(names ...string) string {
-	for _, name := range names {
-		if a.declared[npm][name] != "" {
-			return name
-		}
-	}
-	return ""
+	return cmp.Or(lists.Filter(names, func(name string) bool { return a.declared[npm][name] != "" })...)
 }
 
 // addPackageServer adds the script that starts a package for development.
 func (d *detector) addPackageServer(a *app) {
-	script := a.firstScript("dev", "develop", "start:dev", "dev:start", a.documentedTask("npm|pnpm|yarn|bun"), "serve", "start", "watch")
+	server := a.documentedTask(scriptRunners, serverPart)
+	script := a.firstScript("dev", "develop", "start:dev", "dev:start", server, a.documentedTask(scriptRunners, mainPart), "serve", "start", "watch")
 	if script == "serve" && findDevServer(a.declared[npm]["start"]) != nil {
 		script = "start" // then `serve` is for what a build made
 	}
-	if script == "" {
-		return
+	if script != "" {
+		d.addScript(a, script)
 	}
+	// A README that gives the server's half a script of its own has one for the client's.
+	if client := a.firstScript(a.documentedTask(scriptRunners, clientPart)); client != "" && script == server && server != "" {
+		d.addScript(a, client)
+	}
+}
+
+func (d *detector) addScript(a *app, script string) {
 	command := a.declared[npm][script]
 	known := findDevServer(command)
 	// Such a setting is often one that other settings rely on, as a list of allowed origins does.
@@ -79,7 +83,7 @@ func (d *detector) addPackageServer(a *app) {
 		flags = known.flags
 	}
 	s := d.addServer(a, config.Slug(script), a.packageManager().run(script, flags))
-	s.isPlain = known == nil && !among(letterWords(script+" "+s.runs), "dev", "develop", "development", "watch", "nodemon")
+	s.isPlain = known == nil && (script == "start" || script == "serve") && !among(letterWords(s.runs), signsOfDevelopment...)
 	switch {
 	case known != nil && (flags != "" || namesPort(command) || ownPort == 0 && !hasSetting):
 		s.serveHTTP(cmp.Or(ownPort, known.port))
@@ -96,7 +100,7 @@ func (d *detector) addActions(a *app) {
 	for name, command := range a.declared[npm] {
 		if !a.isHook(name) && !staysUp(name, command) {
 			run := a.packageManager().run(name, "")
-			actions[name] = action{Command: foreign.Script(run), Confirm: doubt(a.expand(run), a.hasDatabase) != ""}
+			actions[name] = action{Command: foreign.Script(run), Confirm: doubt(a.expand(run), false) != ""}
 		}
 	}
 	if a.dir == d.root {

@@ -7,18 +7,26 @@ import (
 	"slices"
 	"strings"
 
+	"kranz/translate/config"
 	"kranz/translate/environ"
 	"kranz/translate/foreign"
 	"kranz/translate/yamlfile"
+	"kranz/units/lists"
 )
-
-const taskRunners = "mise|just|task|make"
 
 var devProcfiles = []string{"Procfile.dev", "Procfile.development"}
 
+var signsOfDevelopment = []string{"dev", "develop", "development", "watch", "nodemon"}
+
 // addServers takes the most specific way to start a directory that it declares.
 func (d *detector) addServers(a *app) error {
-	a.framework = a.findFramework()
+	if d.isContained(a) {
+		// Laravel's containers often have no Node, and leave the assets to the host.
+		if a.has("artisan") && !d.runsNode {
+			d.addPackageServer(a)
+		}
+		a.danger = "the containers run this directory"
+	}
 	if err := d.addProcfile(a, firstFile(a.dir, devProcfiles...)); err != nil {
 		return err
 	}
@@ -32,10 +40,24 @@ func (d *detector) addServers(a *app) error {
 	if !a.isServed() {
 		d.addPrograms(a)
 	}
-	if worker := a.documented(a.framework.worker); worker != "" && !a.runs("worker", "job", "jobs", "queue", "sidekiq", "horizon", "qcluster", "rqworker", "huey") {
-		d.addServer(a, "worker", d.launch(a, worker)).disable(d.doubtOfQueue(a))
-	}
+	d.addWorkers(a)
 	return nil
+}
+
+// addWorkers adds the README's commands for background jobs and their schedule, unless a server runs them already.
+func (d *detector) addWorkers(a *app) {
+	command := a.taskCommand(a.documentedTask(taskRunners, workerPart))
+	if worker := a.documented(a.framework.worker); worker != "" {
+		command = d.launch(a, worker)
+	} else if script := a.firstScript(a.documentedTask(scriptRunners, workerPart)); script != "" {
+		command = a.packageManager().run(script, "")
+	}
+	if command != "" && !a.runs("worker", "workers", "job", "jobs", "queue", "sidekiq", "horizon", "qcluster", "rqworker", "huey") {
+		d.addServer(a, "worker", command).disable(doubtOfVariables(a.variables))
+	}
+	if other := a.documented(schedulers); other != "" && a.framework.launcher != "" && !a.runs("beat", "schedule", "scheduler", "consumer") {
+		d.addServer(a, "scheduler", d.launch(a, other)).disable(doubtOfVariables(a.variables))
+	}
 }
 
 // runs reports whether an enabled server's command, or one that it calls, has one of the words.
@@ -109,27 +131,32 @@ func (d *detector) addDevTask(a *app) {
 	if slices.ContainsFunc(a.servers, func(s *service) bool { return s.isEnabled() && !s.isPlain }) {
 		return
 	}
-	forDevelopment := []string{a.documentedTask(taskRunners), "dev", "watch", "live"}
+	forDevelopment := []string{a.documentedTask(taskRunners, mainPart), "dev", "watch", "live"}
 	for _, name := range append(forDevelopment, "serve", "run", "start") {
-		for _, r := range []runner{mise, just, goTask, gnuMake} {
-			if _, isDeclared := a.declared[r][name]; !isDeclared || name == "" {
-				continue
-			}
-			command := string(r) + " " + name
-			if r == mise {
-				command = "mise run " + name
-			} else if r == goTask && strings.Contains(readText(filepath.Join(a.dir, "go.mod")), "/cmd/task\n") {
-				command = "go tool " + command
-			}
-			s := d.addServer(a, string(r)+"-"+name, command)
-			s.isPlain = !slices.Contains(forDevelopment, name) && !a.has("go.mod")
-			if among(letterWords(s.runs), "install") {
-				s.disable("it may install programs, and not start one")
-			}
+		if command := a.taskCommand(name); command != "" {
+			s := d.addServer(a, config.Slug(strings.NewReplacer("go tool ", "", "mise run", "mise").Replace(command)), command)
+			s.isPlain = !slices.Contains(forDevelopment, name) && !a.has("go.mod") && !among(letterWords(s.runs), signsOfDevelopment...)
+			s.disable(because(letterWords(s.runs), "may install programs, and not start one", "install"))
 			s.offerPort(a.dotenvPort())
 			return
 		}
 	}
+}
+
+// taskCommand returns the command for a task of mise, just, Task or make, or "" if there is no such task.
+func (a *app) taskCommand(name string) string {
+	for _, r := range []runner{mise, just, goTask, gnuMake} {
+		switch _, isDeclared := a.declared[r][name]; {
+		case !isDeclared || name == "":
+		case r == mise:
+			return "mise run " + name
+		case r == goTask && strings.Contains(readText(filepath.Join(a.dir, "go.mod")), "/cmd/task\n"):
+			return "go tool task " + name
+		default:
+			return string(r) + " " + name
+		}
+	}
+	return ""
 }
 
 // startEachOnce settles who starts a directory that the command of one above it starts too, as `turbo dev` does.
@@ -141,11 +168,11 @@ func (d *detector) startEachOnce() {
 			for _, a := range d.apps[i+1:] {
 				isMember := a.workspace == above && among(commandWords(s.runs), "turbo", "nx", "lerna", "workspace", "workspaces",
 					"--workspace", "--workspaces", "-w", "-r", "--recursive", "--filter", "-F", "--parallel")
-				if !isMember && !namesDirectory(s.runs, relative(above.dir, a.dir)) {
+				if !isMember && !a.isStartedBy(s.runs, relative(above.dir, a.dir)) {
 					continue
 				}
 				// Its dev script would run with none of the variables that point it at this stack's database.
-				if reason := doubt(a.expand("npm run dev"), false); reason != "" {
+				if reason := cmp.Or(a.danger, doubt(a.expand("npm run dev"), false)); reason != "" {
 					s.disable("it starts other directories, and in one of them " + reason)
 				}
 				started = append(started, a)
@@ -160,30 +187,32 @@ func (d *detector) startEachOnce() {
 			}
 			for _, a := range s.starts {
 				for _, other := range a.servers {
-					other.disable(s.name + " seems to start it already. To run it apart, on a port of its own, enable it and disable " + s.name)
+					other.disable(s.name + " starts its workspace or directory, and may start it too. To run it apart, on a port of its own, enable it and disable " + s.name)
 				}
 			}
 		}
 	}
 }
 
-// namesDirectory reports whether a command changes to a directory, or runs its manage.py or Makefile.
-func namesDirectory(command, dir string) bool {
+// isStartedBy reports whether a command changes to its directory, perhaps through a variable,
+// or runs its Makefile or a file that its own server runs.
+func (a *app) isStartedBy(command, dir string) bool {
+	files := "Makefile"
+	for _, s := range a.servers {
+		for _, word := range lists.Filter(commandWords(s.runs), a.has) {
+			files += "|" + regexp.QuoteMeta(filepath.Clean(word))
+		}
+	}
 	way := `(\./)?` + regexp.QuoteMeta(dir)
-	pattern := regexp.MustCompile(` ((cd|-C|--prefix|--cwd|--dir|--directory) ` + way + `/?|` + way + `/(manage\.py|Makefile)) `)
-	return pattern.MatchString(" " + strings.Join(commandWords(command), " ") + " ")
+	pattern := regexp.MustCompile(` ((cd|-C|--prefix|--cwd|--dir|--directory|cd [A-Z_]+( .*)?) ` + way + `/?|` + way + `/(` + files + `)) `)
+	return pattern.MatchString(" "+strings.Join(commandWords(command), " ")+" ") || a.has("manage.py") && strings.Contains(command, "manage.py")
 }
 
 // addMigration adds the task that applies migrations. It is enabled only if a.hasDatabase.
 func (d *detector) addMigration(a *app) {
-	switch script := a.firstScript("db:migrate", "migrate", "migrate:up", "migrate:latest", "migration:run"); {
+	switch {
 	case a.framework.uses == "django":
 		a.migration = d.addTask(a, "migrate", d.launch(a, "manage.py migrate --noinput"))
-	case a.framework.launcher == python && a.has("alembic.ini"):
-		a.migration = d.addTask(a, "migrate", d.launch(a, "alembic upgrade head"))
-		a.migration.disable("Alembic has settings of its own, which may name another database")
-	case a.framework.uses == "flask" && a.has("migrations/alembic.ini"):
-		a.migration = d.addTask(a, "migrate", d.launch(a, "flask db upgrade"))
 	case a.isRails() && a.has("config/database.yml"):
 		// Unlike db:migrate, it also creates the database that a new worktree lacks.
 		a.migration = d.addTask(a, "migrate", "bin/rails db:prepare")
@@ -192,10 +221,5 @@ func (d *detector) addMigration(a *app) {
 	case a.has("prisma/migrations/migration_lock.toml"):
 		// `migrate dev`, which the scripts usually run, asks questions and offers to reset the database.
 		a.migration = d.addTask(a, "migrate", a.packageManager().exec+" prisma migrate deploy")
-	case script != "" && !slices.ContainsFunc(d.apps, func(member *app) bool { return member.workspace == a }):
-		a.migration = d.addTask(a, "migrate", a.packageManager().run(script, ""))
-		if among(letterWords(a.migration.runs), "dev", "down", "rollback", "generate") {
-			a.migration.disable("it may do more than apply migrations")
-		}
 	}
 }

@@ -1,23 +1,22 @@
 package scaffold
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"kranz/translate/environ"
+	"kranz/units/lists"
 )
 
 // firstFile returns the first of the names that is a file in dir, or "".
 func firstFile(dir string, names ...string) string {
-	for _, name := range names {
-		if path := filepath.Join(dir, name); isFile(path) {
-			return path
-		}
-	}
-	return ""
+	return cmp.Or(lists.Filter(glob(dir, names...), isFile)...)
 }
 
 // nearest returns the path of the first of the names in dir, or else in the
@@ -37,7 +36,7 @@ func nearest(dir string, names ...string) string {
 func glob(dir string, patterns ...string) []string {
 	var paths []string
 	for _, pattern := range patterns {
-		names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
+		names, _ := doublestar.Glob(os.DirFS(dir), pattern, doublestar.WithNoFollow()) // the patterns are valid
 		for _, name := range names {
 			paths = append(paths, filepath.Join(dir, name))
 		}

@@ -1,7 +1,7 @@
 package scaffold
 
 import (
-	"path/filepath"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,13 +9,18 @@ import (
 	"kranz/translate/environ"
 )
 
-// readmeCommands returns what may be commands for development in a directory's README and its guides for contributors.
+// manualPages are the patterns of a directory's manual, with its README first.
+var manualPages = []string{"*.md", "*.rst", "{.github,docker}/*.md", "{dev,doc,docs,docsrc,documentation}/**/*.{md,mdx,rst}"}
+
+// readmeCommands returns the commands in a directory's README and its guides for contributors, without their sections on other uses.
 // They are without prompts, comments and launchers such as `uv run`. One with a placeholder or a shell's syntax is left out.
-func readmeCommands(dir string) []string {
+func readmeCommands(dir string) (commands []string) {
 	command := regexp.MustCompile(`^(?:\S* ?\$ )?(?:(?:uv run|poetry run|pipenv run|bundle exec|python3? -m|python3?|php) |\./)*([\w ./:=,-]+)(?: #.*)?$`)
-	var commands []string
-	for _, path := range glob(dir, "*.md", "*.rst", ".github/*.md", "docs/*.md") {
-		if !among(letterWords(filepath.Base(path)), "readme", "contributing", "contribute", "development", "developing", "agents") {
+	for _, path := range glob(dir, manualPages...) {
+		way := relative(dir, path)
+		isGuide := among(letterWords(way), "contributing", "contribute", "contributors", "dev", "development", "developing", "developer", "developers", "hacking") ||
+			among(letterWords(way), "readme", "agents", "started", "setup") && strings.Count(way, "/") < 2
+		if !isGuide || isForOtherUse(way) {
 			continue
 		}
 		data, _ := environ.ReadFile(path) // one that cannot be read says nothing
@@ -24,7 +29,7 @@ func readmeCommands(dir string) []string {
 		for _, start := range []string{"\n## ", "\n#", "\n"} {
 			page = strings.Join(slices.DeleteFunc(strings.Split("\n"+page, start), isForOtherUse), start)
 		}
-		for piece := range strings.SplitSeq(strings.NewReplacer("`", "\n", "&&", "\n").Replace(page), "\n") {
+		for piece := range strings.SplitSeq(strings.NewReplacer("`", "\n", "&&", "\n", " & ", "\n").Replace(page), "\n") {
 			if match := command.FindStringSubmatch(strings.Join(strings.Fields(piece), " ")); match != nil {
 				commands = append(commands, match[1])
 			}
@@ -36,7 +41,7 @@ func readmeCommands(dir string) []string {
 // isForOtherUse reports whether the first line of a section speaks of something other than running the application to develop it.
 func isForOtherUse(section string) bool {
 	heading, _, _ := strings.Cut(section, "\n")
-	return among(letterWords(heading), "deploy", "deploying", "deployment", "production", "prod", "heroku", "test", "tests", "testing", "help")
+	return among(letterWords(heading), "deploy", "deploying", "deployment", "production", "prod", "heroku", "test", "tests", "testing", "help", "troubleshooting")
 }
 
 // documented returns the README's first command that matches a pattern, or "".
@@ -52,11 +57,21 @@ func (a *app) documented(pattern string) string {
 	return ""
 }
 
+// The programs that run scripts and tasks, and the words for parts of an application in the names of those.
+const (
+	taskRunners   = "mise|just|task|make"
+	scriptRunners = "npm|pnpm|yarn|bun"
+	starts        = "dev|run|runserver|serve|start"
+	mainPart      = "app|web|api|backend|server|go|py|all|local|watch|" + starts
+	clientPart    = "client|frontend|ui|web|app|dashboard"
+	serverPart    = "server|api|backend"
+	workerPart    = "workers?|celery|sidekiq"
+)
+
 // documentedTask returns the name of a script or task that the README gives to one of the runners,
-// if the name says only that it starts the application, as run-server and web:dev do.
-func (a *app) documentedTask(runners string) string {
-	const starts = "dev|run|runserver|serve|server|start|watch"
-	const part = "app|web|api|backend|all|local|" + starts
-	command := a.documented("(" + runners + ") (run )?((" + part + ")[:_-])?(" + starts + ")([:_-](" + part + "))?")
-	return command[strings.LastIndexByte(command, ' ')+1:]
+// if the name says only that it starts a part, as run-server and web:dev do.
+func (a *app) documentedTask(runners, part string) string {
+	return lastWord(a.documented(fmt.Sprintf("(%s) (run )?((%s)[:_-])?(%s)([:_-](%[2]s))?", runners, starts, part)))
 }
+
+func lastWord(command string) string { return command[strings.LastIndexByte(command, ' ')+1:] }

@@ -36,6 +36,11 @@ func TestTheCommandsOfServers(t *testing.T) {
 		"a task":                             {files{"Makefile": "run-tests:\n\ta\nrun-server:\n\tb"}, "make run-tests\nmake run-server", "make run-server"},
 		"a task that is not declared":        {files{"Makefile": "build:\n\ta"}, "make run-server", ""},
 		"a script":                           {files{"package.json": manifest(t, "web:dev", "a", "start", "b")}, "`yarn web:dev`", "npm run web:dev"},
+		"two halves":                         {files{"package.json": manifest(t, "start:client", "a", "start:server", "b", "start", "c")}, "npm run start:client\nnpm run start:server", "npm run start:server; npm run start:client"},
+		"a worker's task":                    {files{"Makefile": "dev:\n\ta\nrun-workers:\n\tb"}, "make run-workers", "make dev; make run-workers"},
+		"a scheduler":                        {files{"manage.py": "django"}, "celery -A shop worker & celery -A shop beat", "python3 manage.py runserver $PORT; python3 -m celery -A shop worker; python3 -m celery -A shop beat"},
+		"a Redis":                            {rails, "docker run -d --name r -p 6379:6379 redis:7", "docker run --rm -p 127.0.0.1:$PORT:6379 redis:7; " + railsServer},
+		"a section on troubleshooting":       {rails, "## Troubleshooting\n    sidekiq", railsServer},
 		"go run":                             {files{"go.mod": "", "cmd/shop/main.go": main}, "go run ./cmd/shop user delete\nDEBUG=1 go run cmd/shop/main.go serve", "DEBUG=1 go run cmd/shop/main.go serve"},
 		"a Go program that may be no server": {files{"go.mod": "", "main.go": main}, "", ""},
 		"a Go server among tools":            {files{"go.mod": "require github.com/gin-gonic/gin", "cmd/api/a.go": main, "cmd/admin/a.go": main}, "go run ./cmd/admin", "go run ./cmd/api"},
@@ -62,4 +67,14 @@ func TestTheCommandsOfServers(t *testing.T) {
 func TestFlaskGetsTheApplicationThatTheREADMENames(t *testing.T) {
 	all := files{"Pipfile": "flask", "README.rst": "    export FLASK_APP=shop.py\n    flask run\n"}
 	check(t, strings.Contains(outcome(t, all), "FLASK_APP: shop.py"), true)
+}
+
+func TestABackendThatNothingStartsIsNamed(t *testing.T) {
+	all := files{"go.mod": "", "web/package.json": manifest(t, "dev", "vite")}
+	check(t, strings.Contains(outcome(t, all), "nothing that starts the backend"), true)
+}
+
+func TestAnActionThatMigratesAsks(t *testing.T) {
+	all := files{"package.json": manifest(t, "db:migrate", "prisma migrate dev"), ".env": "DATABASE_URL=file:./dev.db"}
+	check(t, strings.Contains(outcome(t, all), "confirm: true"), true)
 }

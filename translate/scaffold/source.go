@@ -66,6 +66,7 @@ func isComposeFile(path string, data []byte) bool {
 // detect works out the services of a directory, or of one of its files.
 func (p *Proposal) detect(d *detector) (*yaml.Node, error) {
 	var err error
+	d.findAddresses()
 	switch {
 	case p.Source == d.root:
 		err = d.detectAll()

@@ -19,11 +19,14 @@ func (d *detector) readApps(dirs []string) error {
 	for i := 0; i < len(dirs); i++ {
 		a := &app{dir: dirs[i], workspace: workspaces[dirs[i]], env: map[string]string{}, readme: readmeCommands(dirs[i])}
 		d.apps = append(d.apps, a)
-		if root := d.apps[0]; a != root && root.documented(`cd (\S*/)?`+regexp.QuoteMeta(filepath.Base(a.dir))+"/?") != "" {
-			a.readme = append(a.readme, root.readme...)
-		}
 		if err := a.readDeclarations(); err != nil {
 			return err
+		}
+		a.framework = a.findFramework()
+		root := d.apps[0]
+		isTheBackend := a.framework.launcher != "" && root.framework.launcher == ""
+		if a != root && (isTheBackend || root.documented(`cd (\S*/)?`+regexp.QuoteMeta(filepath.Base(a.dir))+"/?") != "") {
+			a.readme = append(a.readme, root.readme...)
 		}
 		patterns, err := a.workspacePatterns()
 		if err != nil {

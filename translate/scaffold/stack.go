@@ -1,0 +1,105 @@
+package scaffold
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kranz/translate/compose"
+	"kranz/units/lists"
+)
+
+// isForDevelopment reports whether all of a project's containers are. It sets d.contained if they are the way to run the application.
+func (d *detector) isForDevelopment(project *compose.Config) bool {
+	var mounted []string
+	isSound, hasApplication := true, false
+	for key, s := range project.Services {
+		if source := d.mountedSource(s); !isOptional(key, s) {
+			mounted = append(mounted, source...)
+			isSound = isSound && (source == nil || d.doubtOfContainer(project, key, true) == "")
+			hasApplication = hasApplication || s.Build != nil || !isStock(s.Image) && strings.Contains(letters(imageName(s.Image)), letters(filepath.Base(d.root)))
+			d.runsNode = d.runsNode || among(letterWords(key+" "+s.Image+" "+strings.Join(s.Command, " ")), "node", "npm", "yarn", "pnpm", "bun", "vite")
+		}
+	}
+	isNamed := d.isNamedForDevelopment(d.composeFile)
+	if mounted != nil && isSound && (isNamed || strings.Contains(letters(readText(glob(d.root, manualPages...)...)), "dockercompose")) {
+		d.contained = mounted
+	}
+	return d.contained != nil || isNamed && !hasApplication && mounted == nil
+}
+
+func isOptional(key string, s compose.Service) bool {
+	return len(s.Profiles) > 0 || among([]string{"test", "tests", "e2e", "cypress", "playwright"}, key)
+}
+
+func letters(text string) string { return strings.Join(letterWords(text), "") }
+
+// mountedSource returns the directories of the checkout's source that a container may write to, as only one for development does.
+func (d *detector) mountedSource(s compose.Service) (dirs []string) {
+	for _, m := range s.Volumes {
+		if m.Type == "bind" && !m.ReadOnly && slices.Contains(d.dirs, m.Source) && !isStock(s.Image) &&
+			(m.Source == d.root || glob(m.Source, manifestName, "pyproject.toml", "requirements.txt", "Gemfile", "*.py", "*.rb", "*.php", "*.go", "*.ts", "*.tsx", "*.js", "*.ex") != nil) {
+			dirs = append(dirs, m.Source)
+		}
+	}
+	return dirs
+}
+
+// isContained reports whether a container runs an app's directory, or a part of it.
+func (d *detector) isContained(a *app) bool {
+	return slices.ContainsFunc(d.contained, func(dir string) bool {
+		return filepath.IsLocal(relative(dir, a.dir)) || filepath.IsLocal(relative(a.dir, dir))
+	})
+}
+
+// doubtOfContainer returns why a container is not plainly harmless and for development, or "".
+func (d *detector) doubtOfContainer(project *compose.Config, key string, isForDevelopment bool) string {
+	s := project.Services[key]
+	runsSource := d.mountedSource(s) != nil
+	command := strings.Join(slices.Concat(s.Entrypoint, s.Command), " ")
+	isOutside := func(m compose.Mount) bool { return m.Type == "bind" && !m.ReadOnly && !d.holds(m.Source) }
+	isBuilt := slices.ContainsFunc(slices.Collect(maps.Values(project.Services)), func(other compose.Service) bool { return other.Image == s.Image && other.Build != nil })
+	switch {
+	case isOptional(key, s):
+		return "it has a profile, or runs tests"
+	case !isForDevelopment && (s.Build != nil || !isStock(s.Image)):
+		return "it is no stock image of a database or the like, and may be the application itself"
+	case !isForDevelopment && len(s.TCPPorts()) == 0:
+		return "it publishes no port, so it may be a deployment's. To use it, add ports: [auto(N)] with the container's port"
+	case !isBuilt && !isStock(s.Image) && letters(imageName(s.Image)) == letters(filepath.Base(d.root)):
+		return "it seems to be the application's published image"
+	case !runsSource && slices.ContainsFunc(s.Volumes, isOutside):
+		return "it writes to a path outside the checkout"
+	case strings.HasPrefix(s.Image, "sail-"):
+		return "it needs the variables that Sail sets"
+	case s.Build != nil && among(letterWords(s.Build.Target), "prod", "production"):
+		return "it is built for production"
+	case among(letterWords(command), "infinity") || strings.Contains(command, "-f /dev/null") || among([]string{"sh", "bash"}, filepath.Base(command)):
+		return "it only waits for commands"
+	}
+	if reason := cmp.Or(doubtOfReach(letterWords(key+" "+imageName(s.Image)+" "+command)), d.doubtOfSettings(s)); reason != "" {
+		return reason
+	}
+	// Compose has refused a cycle.
+	for _, other := range slices.Sorted(maps.Keys(s.DependsOn)) {
+		if s.DependsOn[other].Required && d.doubtOfContainer(project, other, isForDevelopment) != "" {
+			return "it needs the container " + other
+		}
+	}
+	return ""
+}
+
+// doubtOfSettings also reads the source that a container mounts, since it may migrate a database as it starts.
+func (d *detector) doubtOfSettings(s compose.Service) string {
+	all := lists.Map(slices.Sorted(maps.Keys(s.Environment)), func(name string) variable { return variable{name: name, value: s.Environment[name]} })
+	all = append(all, readVariables(lists.Map(s.EnvFiles, func(file compose.EnvFile) string { return file.Path }))...)
+	for _, dir := range d.mountedSource(s) {
+		if reason := d.remoteDatabase(dir); reason != "" {
+			return reason
+		}
+		all = append(all, readVariables(glob(dir, dotenvNames...))...)
+	}
+	return doubtOfVariables(all)
+}
