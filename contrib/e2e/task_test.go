@@ -184,3 +184,45 @@ func TestDownDeletesNothingThroughALink(t *testing.T) {
 		mustDo(t, err)
 	}
 }
+
+// A change of branch brings a migration and code at once. Here the worker saves the code as it stops, so that both watches fire during the up.
+func TestAWatchStartsNothingAheadOfATaskThatUpRuns(t *testing.T) {
+	s := newStack(t, `
+services:
+  migrate: {command: 'test ! -e slow || sleep 1; echo migrated >> ran', task: true, inputs: [schema]}
+  worker:
+    command: echo began >> ran; trap 'test -e code || { touch code; sleep 1; }; exit' TERM; echo up; sleep 600 & wait
+    ready_log_line: up
+    watch: {paths: [code], debounce: 50ms}
+    depends_on: [migrate]
+  crashed:
+    command: test -e code || exit 1; echo began >> ran; echo up; sleep 601
+    ready_log_line: up
+    watch: {paths: [code], debounce: 50ms}
+    depends_on: [migrate]
+`)
+	s.Fail(1, "up", "-d")
+	s.awaitPhase("worker", "ready")
+	s.takeRuns()
+
+	s.Write("slow", "")
+	s.Write("schema", "new")
+	s.OK("up", "-d")
+	wantEqual(t, "what ran", s.takeRuns(), "migrated began began")
+}
+
+func TestARunThatBeganDuringItsTaskIsRestarted(t *testing.T) {
+	s := newStack(t, `
+services:
+  migrate: {command: 'while test -e hold; do sleep 0.05; done', task: true, inputs: []}
+  worker: {command: sleep 600, depends_on: [migrate]}
+  eager: {command: sleep 601, dependency_conditions: {migrate: {condition: process_started}}}
+`)
+	s.Write("hold", "")
+	s.OK("up", "-d", "--no-wait", "eager")
+	s.awaitRun("eager", 1)
+	s.OK("start", "worker", "--no-deps")
+	mustDo(t, os.Remove(s.Path("hold")))
+	s.awaitPhase("migrate", "completed")
+	wantText(t, s.OK("up", "-d"), "worker: migrate has run since it started.", "Restarted worker.")
+}

@@ -96,6 +96,9 @@ func (e *Engine) stopThenStart(ctx context.Context, id string, op *live.Operatio
 	unit := translate.Operation(e.Site(), id).Name
 	if !op.Stopped {
 		notStopped, err := e.stopFor(ctx, op, unit)
+		if errors.Is(err, errNotNeeded) {
+			return nil
+		}
 		if len(op.Start) > 0 && len(notStopped) > 0 {
 			return e.restartTheRest(ctx, op, unit, notStopped, err)
 		}
@@ -112,7 +115,7 @@ func (e *Engine) stopThenStart(ctx context.Context, id string, op *live.Operatio
 
 // restartTheRest starts again what a restart has stopped, though it could not stop everything, and returns its failure.
 func (e *Engine) restartTheRest(ctx context.Context, op *live.Operation, unit string, notStopped []*plan.Service, cause error) error {
-	err := e.markRestarting(ctx, notStopped, nil, unit)
+	err := e.markRestarting(ctx, notStopped, &live.Operation{}, unit)
 	if err == nil {
 		err = e.startAgain(ctx, op, unit)
 	}
@@ -134,7 +137,7 @@ func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) (
 		err = e.closeOnDemand(ctx, stopping)
 	}
 	if err == nil {
-		err = e.markRestarting(ctx, stopping, op.Start, unit)
+		err = e.markRestarting(ctx, stopping, op, unit)
 	}
 	if err != nil {
 		return nil, err
@@ -155,17 +158,23 @@ func startedSince(began time.Time) func(*record.Record) bool {
 	}
 }
 
+// errNotNeeded ends a watch's restart that has given way to another start.
+var errNotNeeded = errors.New("the restart is no longer needed")
+
 // markRestarting marks the services that a restart will start again, so that nobody takes
 // them for stopped in between. A plain stop lifts the marks of an earlier restart.
-func (e *Engine) markRestarting(ctx context.Context, services []*plan.Service, again []string, unit string) error {
+func (e *Engine) markRestarting(ctx context.Context, services []*plan.Service, op *live.Operation, unit string) error {
 	unlock, err := e.Lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	for _, s := range services {
+		if op.Initiator.StartReason == record.FileChanged && !e.Record(s.Key()).AwaitsWatch(unit) {
+			return errNotNeeded
+		}
 		event := record.RestartBegan{Target: s.Record.Target}
-		if slices.Contains(again, s.Name()) {
+		if slices.Contains(op.Start, s.Name()) {
 			event.Operation = unit
 		} else if e.Record(s.Key()).RestartOperation == "" {
 			continue

@@ -94,5 +94,9 @@ func (snap *Snapshot) addRestarts(p *Plan, changed []*Service, noDeps bool) {
 	p.Start = snap.union(p.Start, running, needed)
 	p.Await = snap.union(p.Await, running)
 	// As in a restart, a finished task is among the stops, so that the operation knows that it is to run again.
-	p.Stop = snap.union(running, Filter(p.Start, func(s *Service) bool { return s.Record.Phase() == record.PhaseCompleted }))
+	// So is a dependent that has ended, if its watch could otherwise revive it ahead of what it depends on.
+	p.Stop = snap.union(running, Filter(p.Start, func(s *Service) bool {
+		revivable := s.Configured.Watch != nil && s.Record.Run != nil && slices.Contains(changed, s)
+		return s.Record.Phase() == record.PhaseCompleted || revivable
+	}))
 }

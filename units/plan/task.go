@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kranz/translate/config"
+	"kranz/units/lists"
 	"kranz/units/record"
 )
 
@@ -125,10 +126,15 @@ func (snap *Snapshot) markStale() {
 		if s.Configured.Tracking == nil || s.recalled || s.Record.Phase() != record.PhaseCompleted {
 			continue
 		}
-		for _, dependent := range snap.Named(snap.StopGraph().WithDependents(s.Name())) {
-			if dependent.Record.Live() && dependent.Record.Run.StartedAt.Before(s.Record.Run.StartedAt) {
+		for _, dependent := range snap.Named(snap.graph(awaitedToTheEnd).WithDependents(s.Name())) {
+			if dependent.Record.Live() && dependent.Record.Run.StartedAt.Before(s.Record.Run.FinishedAt) {
 				mark(dependent, s.Name()+" has run since it started")
 			}
 		}
 	}
+}
+
+// awaitedToTheEnd leaves out the dependencies that need only have started, and so may end after the service has begun.
+func awaitedToTheEnd(s *Service) []config.Dependency {
+	return lists.Filter(s.InForce.DependsOn, func(d config.Dependency) bool { return d.Condition != config.Started })
 }

@@ -35,6 +35,12 @@ func (r *Record) RestartDue() bool {
 	return r.RestartOperation != "" || r.FileChange != nil && r.FileChange.RestartError == ""
 }
 
+// AwaitsWatch reports whether the restart that a watch has asked for, in this operation, is still needed. It is not once
+// somebody else is to start the service. That run will have the change, and it waits for dependencies, as a watch's does not.
+func (r *Record) AwaitsWatch(operation string) bool {
+	return r.RestartOperation == operation || r.RestartOperation == "" && r.FileChange != nil
+}
+
 // restartFailed reports whether a watch has tried in vain to restart the service.
 func (r *Record) restartFailed() bool { return r.FileChange != nil && !r.RestartDue() }
 
