@@ -190,3 +190,40 @@ services:
 	s.awaitLine("two", "web")
 	wantEqual(t, "the run of api", s.service("api").Run, 1)
 }
+
+func TestARunIsJudgedByTheVariablesThatItGot(t *testing.T) {
+	s := newStack(t, `
+services:
+  watched: {command: echo $FLAG; sleep 600, watch: {paths: [code], debounce: 50ms}}
+  crashing:
+    command: echo $FLAG $PRINTED; until rm crash 2>/dev/null; do sleep 0.05; done; exit 1
+    availability: {restart: always, backoff: 100ms}
+defaults: {env_command: cat settings}
+`)
+	restartBoth := func(flag string) {
+		s.Write(".env", "FLAG="+flag+"\n")
+		s.Write("code", flag)
+		s.Write("crash", "")
+		s.awaitLine(flag, "watched")
+		s.awaitLine(flag+" later", "crashing")
+	}
+	s.Write("settings", "PRINTED=first\n")
+	s.Write(".env", "FLAG=one\n")
+	s.OK("up", "-d")
+	s.Write("settings", "PRINTED=later\n")
+	s.OK("restart", "watched")
+
+	restartBoth("two")
+	for _, view := range []string{"status", "why", "check"} {
+		said := s.Run(view)
+		if text := said.Stdout + said.Stderr; strings.Contains(text, "FLAG") || strings.Contains(text, "PRINTED") || strings.Contains(text, "earlier configuration") {
+			t.Errorf("%s takes a new run for an old one:\n%s", view, text)
+		}
+	}
+	wantText(t, s.OK("up", "-d"), "Nothing to start.")
+
+	// The file is again as it was last loaded, but the runs have what it held in between.
+	restartBoth("three")
+	s.Write(".env", "FLAG=two\n")
+	wantText(t, s.OK("up", "-d"), "watched, crashing: FLAG has changed.")
+}

@@ -41,6 +41,13 @@ func Inherit(entries []string) *Scope {
 	return &Scope{vars: vars}
 }
 
+// BeforeRun returns the lowest scope of a service or group, as far as that is known before a run.
+// The run's number is not, so a reference to it stays as written.
+func BeforeRun(runtime, owner string, inherited []string) *Scope {
+	atLaunch := []string{"KRANZ_SERVICE=" + owner, "KRANZ_RUN=${KRANZ_RUN}"}
+	return Inherit(slices.Concat([]string{"KRANZ_RUNTIME=" + runtime, "KRANZ_HOST=localhost"}, inherited, atLaunch))
+}
+
 // With returns s with vars on top. It keeps the map.
 func (s *Scope) With(vars map[string]string) *Scope { return s.withLayer(vars, false) }
 

@@ -24,10 +24,7 @@ type place struct {
 func (l *loader) enterOwner(n *node, evaluator *environ.Evaluator, auto *config.Port) place {
 	home := n.owner.file
 	p := place{decoder: decoder{loader: l, evaluator: evaluator, home: home}}
-	inherited := l.Inherited(n.owner.id)
-	// A run's number is not known before the run, so a reference to it stays as written.
-	atLaunch := []string{"KRANZ_SERVICE=" + n.key, "KRANZ_RUN=${KRANZ_RUN}"}
-	p.scope = environ.Inherit(slices.Concat([]string{"KRANZ_RUNTIME=" + l.project.RuntimeName, "KRANZ_HOST=localhost"}, inherited, atLaunch))
+	p.scope = environ.BeforeRun(l.project.RuntimeName, n.key, l.Inherited(n.owner.id))
 
 	p.pushPorts(auto, true)
 	p.pushDataDir(n)

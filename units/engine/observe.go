@@ -45,7 +45,7 @@ func newSnapshot(rt *live.Runtime, cfg *live.Config, records map[string]*record.
 	in := plan.Input{Generation: cfg.Generation, Project: cfg.Project, Fingerprints: cfg.Fingerprints, Records: records, Disk: files}
 	if rt != nil {
 		in.RuntimeID = rt.ID
-		in.Lookup = lookup{rt}
+		in.Lookup = lookup{rt, cfg}
 	}
 	return &Snapshot{Snapshot: plan.NewSnapshot(in), Runtime: rt, Config: cfg}
 }
@@ -57,7 +57,10 @@ func (snap *Snapshot) With(cfg *live.Config) *Snapshot {
 	return next
 }
 
-type lookup struct{ *live.Runtime }
+type lookup struct {
+	*live.Runtime
+	cfg *live.Config
+}
 
 func (l lookup) Launched(key string) *config.Service {
 	spec, err := l.Spec(key)
@@ -74,6 +77,10 @@ func (l lookup) ChangedByEnvCommand(key string) []string {
 	}
 	now := l.Printed(spec)
 	return slices.DeleteFunc(plan.ChangedKeys(spec.Printed, now.Digests()), func(name string) bool { return slices.Contains(now.Fresh, name) })
+}
+
+func (l lookup) HasNewerFiles(r *record.Record) bool {
+	return (!r.Live() || r.Run.StartedAt.After(l.cfg.LoadedAt)) && l.cfg.Touched()
 }
 
 func (lookup) LeftBehind(s *config.Service, r *record.Record) bool {

@@ -126,7 +126,7 @@ func (l *launcher) launch(ctx context.Context) (err error) {
 
 // advance fires a step of the start, and fails if the request is no longer there.
 func (l *launcher) advance(ctx context.Context, event record.Event) (*record.Record, error) {
-	r, err := l.Fire(ctx, l.key, event)
+	r, err := l.FireWithSpec(ctx, l.key, l.spec, event)
 	if err == nil && !r.Pending() {
 		return nil, errWithdrawn
 	}

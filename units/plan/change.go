@@ -29,6 +29,9 @@ func (snap *Snapshot) whyOutdated(s *Service) string {
 		if len(variables) == 0 || s.Record.OwnDigest != s.Configured.OwnDigest {
 			return definitionChanged
 		}
+		if snap.Lookup.HasNewerFiles(s.Record) {
+			return "" // it is the configuration that is old, and only a reload can tell more
+		}
 	}
 	if r := s.Record; r.State == record.Running && r.DirIdentity != "" && !r.Rules.Detached && snap.Lookup.LeftBehind(s.Configured, r) {
 		return "a new directory has replaced the one that it runs in"

@@ -84,6 +84,7 @@ type nothingStored struct{}
 
 func (nothingStored) Launched(string) *config.Service                 { return nil }
 func (nothingStored) ChangedByEnvCommand(string) []string             { return nil }
+func (nothingStored) HasNewerFiles(*record.Record) bool               { return false }
 func (nothingStored) Done(string) bool                                { return false }
 func (nothingStored) LeftBehind(*config.Service, *record.Record) bool { return false }
 

@@ -34,6 +34,8 @@ type Lookup interface {
 	Launched(key string) *config.Service
 	// ChangedByEnvCommand names the variables that a service's env_command has set differently since its start, but for fresh tokens.
 	ChangedByEnvCommand(key string) []string
+	// HasNewerFiles reports whether a service may have read the dotenv files after an edit that the configuration lacks.
+	HasNewerFiles(r *record.Record) bool
 	// LeftBehind reports whether a new directory has taken the place of the one that a running service works in.
 	LeftBehind(s *config.Service, r *record.Record) bool
 	// Done reports whether the prerequisite with this fingerprint has succeeded.

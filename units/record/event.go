@@ -69,8 +69,8 @@ type (
 		For  string
 		Port int
 	}
-	// GatesPassed gives the start its run number.
-	GatesPassed struct{}
+	// GatesPassed gives the start its run number. A Fingerprint comes with a spec whose variables have changed since the request.
+	GatesPassed struct{ Fingerprint string }
 	// CommandBegan comes just before execve.
 	CommandBegan struct {
 		Run    int

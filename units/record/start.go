@@ -83,7 +83,11 @@ func (m *machine) launcherWaits(e LauncherWaits) {
 	m.Request.WaitingForPort = e.Port
 }
 
-func (m *machine) gatesPassed(GatesPassed) {
+func (m *machine) gatesPassed(e GatesPassed) {
+	if e.Fingerprint != "" {
+		m.Fingerprint = e.Fingerprint
+		m.emit(SaveSpec{})
+	}
 	m.launcherWaits(LauncherWaits{})
 	m.reserve()
 }
