@@ -113,8 +113,10 @@ services:
     command: printenv | grep ^X_ | sort | xargs; sleep 600
     actions:
       test: {command: printenv | grep ^X_ | sort | xargs}
+  fixture: {command: printenv | grep ^X_ | sort | xargs; sleep 600, env: {RAILS_ENV: test}}
   named:
     command: echo $X_DB; sleep 600
+    env: {RAILS_ENV: test}
     actions:
       test: {command: printenv | grep ^X_ | sort | xargs}
 `)
@@ -128,9 +130,25 @@ services:
 	for _, action := range []string{"web/test", "named/test"} {
 		wantEqual(t, "in "+action, strings.SplitN(s.OK("actions", "run", action), "\n", 2)[0], "X_KEPT=1")
 	}
-	wantText(t, s.OK("up", "-d"), "web: X_DB has changed.", "Restarted web.")
-	s.awaitLine("X_KEPT=1", "web")
+	wantText(t, s.OK("up", "-d"), "fixture: X_DB has changed.", "Restarted fixture.")
+	s.awaitLine("X_KEPT=1", "fixture")
 	wantLines(t, s.stdout("named"), "dev")
+}
+
+func TestAProgramWithNoLoaderGetsDotenvLocalOverDotenv(t *testing.T) {
+	s := newStack(t, "services:\n  api: {command: printenv | grep ^X_ | sort | xargs; sleep 600}\n")
+	s.Write(".env", "X_FLAG=off\nX_DB=dev\n")
+	s.Write(".env.production", "X_DB=real\n")
+	s.OK("up", "-d")
+
+	s.Write(".env.local", "X_FLAG=local\nX_NEW=1\n")
+	wantText(t, s.Run("status").Stderr, "changed on disk")
+	wantText(t, s.OK("up", "-d"), "api: X_FLAG, X_NEW have changed.")
+	s.awaitLine("X_DB=dev X_FLAG=local X_NEW=1", "api")
+	wantEqual(t, "under exec", s.OK("exec", "api", "--", "printenv | grep ^X_"), "X_FLAG=local\n")
+
+	s.Write(".env.local", "X_FLAG=local\nX_NEW=\"1\n")
+	wantText(t, s.Fail(3, "up", "-d").Message, ".env.local:2")
 }
 
 func TestAnAgentCanFollowTheAdviceAboutAChangedFile(t *testing.T) {

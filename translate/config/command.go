@@ -39,7 +39,7 @@ type Environment []EnvLayer
 type EnvLayer struct {
 	// File is the absolute path of a dotenv file, which may be missing.
 	File string `json:"file,omitempty"`
-	// Adjacent marks the .env beside the declaring file: it sets only names
+	// Adjacent marks the .env beside the declaring file, with .env.local over it: it sets only names
 	// that are not inherited, and nobody is warned when it is missing.
 	Adjacent bool `json:"adjacent,omitempty"`
 	// Reader, on that layer, decides which of its names are left to a program that loads dotenv files itself.
@@ -63,6 +63,8 @@ type EnvLayer struct {
 // DotenvReader is the command for which a .env is read.
 type DotenvReader struct {
 	Dir string `json:"dir"`
+	// Service is the name and the command of a service, which tell in what mode it runs. It is "" for any other command.
+	Service string `json:"service,omitempty"`
 	// Names are the variables that its definition names, and Files the base names of the env_files that it lists.
 	Names []string `json:"names,omitempty"`
 	Files []string `json:"files,omitempty"`
@@ -87,6 +89,18 @@ func (c *EnvCommand) Optional() bool { return c.Name != "" }
 func (c *EnvCommand) Key() string {
 	data, _ := json.Marshal(c) // it is plain data
 	return string(data)
+}
+
+// ForAnyCommand returns a service's layers for a command of the user's, which may run in another mode than the service.
+func (e Environment) ForAnyCommand() Environment {
+	e = slices.Clone(e)
+	for i, layer := range e {
+		if layer.Reader != nil {
+			e[i].Reader = new(*layer.Reader)
+			e[i].Reader.Service = ""
+		}
+	}
+	return e
 }
 
 // Commands returns the commands among the layers, lowest first.

@@ -2,7 +2,10 @@ package environ
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,6 +18,8 @@ import (
 type statement struct {
 	text string
 	line int
+	// file is set once it is among those of a dotenvFile.
+	file string
 }
 
 var statementPattern = sync.OnceValue(func() *regexp.Regexp {
@@ -95,41 +100,96 @@ func lookupInput(scope *Scope, name string) input {
 	return input{value, set}
 }
 
-func (f *dotenvFile) givesLast(below *Scope, adjacent bool) bool {
+func (f *dotenvFile) givesLast(below *Scope) bool {
 	for name, then := range f.inputs {
 		if lookupInput(below, name) != then {
 			return false
 		}
 	}
-	return f.last != nil && f.last.adjacent == adjacent && f.last.open == below.open
+	return f.last != nil && f.last.open == below.open
 }
 
+// dotenvKey tells the adjacent .env from the same file in env_files, where it has no .env.local over it.
+type dotenvKey struct {
+	path     string
+	adjacent bool
+}
+
+// LocalSuffix makes the name of the file that goes over the adjacent .env.
+const LocalSuffix = ".local"
+
 func (e *Evaluator) readDotenv(path string, adjacent bool) *dotenvFile {
-	if file, ok := e.files[path]; ok {
+	key := dotenvKey{path, adjacent}
+	if file, ok := e.files[key]; ok {
 		return file
 	}
-	file := &dotenvFile{}
+	file := &dotenvFile{statements: e.readStatements(path, adjacent)}
+	if adjacent && filepath.Base(path) == ".env" {
+		// Reading a FIFO would take its content from the program that it is meant for.
+		if info, err := os.Stat(path + LocalSuffix); err != nil || info.Mode().IsRegular() {
+			file.statements = overlay(file.statements, e.readStatements(path+LocalSuffix, true))
+		}
+	}
+	e.files[key] = file
+	return file
+}
+
+func (e *Evaluator) readStatements(path string, adjacent bool) []statement {
+	var all []statement
 	data, err := e.Read(path)
 	switch {
 	case absent(err, adjacent):
-		return file
+		return nil
 	case err != nil:
 		err = errors.New("cannot read the file: " + Cause(err))
 	default:
 		data, err = config.Text(path, data)
-		file.statements = statements(string(data))
+		all = statements(string(data))
 	}
 	if err != nil {
 		e.Report(Problem{Diagnostic: config.FaultsOf(path, err)[0]})
 	}
-	e.files[path] = file
-	return file
+	for i := range all {
+		all[i].file = path
+	}
+	return all
+}
+
+// overlay orders the statements of .env and .env.local so that the second file wins, and each can
+// build on the other: URL=pg://$HOST in .env must come after a HOST in .env.local.
+func overlay(base, local []statement) []statement {
+	overridden := map[string]bool{}
+	for _, s := range local {
+		overridden[s.name()] = true
+	}
+	var early, late []statement
+	postponed := map[string]bool{}
+	place := func(s statement, postpone bool) {
+		if postpone || postponed[s.name()] || s.uses(postponed) {
+			postponed[s.name()] = true
+			late = append(late, s)
+		} else {
+			early = append(early, s)
+		}
+	}
+	for _, s := range base {
+		place(s, !overridden[s.name()] && s.uses(overridden))
+	}
+	for _, s := range local {
+		place(s, false)
+	}
+	return slices.Concat(early, late)
+}
+
+// uses reports whether the statement refers to one of some variables.
+func (s statement) uses(names map[string]bool) bool {
+	return len(names) > 0 && slices.ContainsFunc(References(s.text), func(name string) bool { return names[name] })
 }
 
 // dotenvScope evaluates a dotenv file on top of below.
 func (e *Evaluator) dotenvScope(below *Scope, path string, adjacent bool) *Scope {
 	file := e.readDotenv(path, adjacent)
-	if file.givesLast(below, adjacent) {
+	if file.givesLast(below) {
 		return below.withLayer(file.last.vars, adjacent)
 	}
 	scope := below.withLayer(map[string]string{}, adjacent)
@@ -143,7 +203,7 @@ func (e *Evaluator) dotenvScope(below *Scope, path string, adjacent bool) *Scope
 		if e.growth > maxGrowth {
 			break
 		}
-		at := Problem{Diagnostic: config.Diagnostic{Position: config.Position{File: path, Line: s.line}}, atStart: below.open}
+		at := Problem{Diagnostic: config.Diagnostic{Position: config.Position{File: s.file, Line: s.line}}, atStart: below.open}
 		vars, unset, err := s.evaluate(lookup)
 		e.noteFallbacks(s.text)
 		of := assignment{text: s.text}

@@ -131,7 +131,7 @@ type Evaluator struct {
 	// Secret, if set, is told of each secret that an expansion used or made of one.
 	Secret func(value string)
 
-	files    map[string]*dotenvFile
+	files    map[dotenvKey]*dotenvFile
 	siblings map[string][]sibling // by directory
 	// growth is how many bytes references have added to all values so far.
 	growth int
@@ -142,7 +142,7 @@ const maxGrowth = 32 << 20
 
 // NewEvaluator returns one that reads from the disk and reports nothing, for a project with these port variables.
 func NewEvaluator(ports []config.Var) *Evaluator {
-	e := &Evaluator{Read: ReadFile, Ports: map[string]string{}, Report: func(Problem) {}, files: map[string]*dotenvFile{}, siblings: map[string][]sibling{}}
+	e := &Evaluator{Read: ReadFile, Ports: map[string]string{}, Report: func(Problem) {}, files: map[dotenvKey]*dotenvFile{}, siblings: map[string][]sibling{}}
 	for _, v := range ports {
 		e.Ports[v.Name] = v.Value
 	}

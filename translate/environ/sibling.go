@@ -13,7 +13,7 @@ import (
 	"kranz/translate/config"
 )
 
-// A sibling of .env, such as .env.local or .env.test, shows that a program loads dotenv files
+// A sibling of .env that kranz does not read, such as .env.test, shows that a program loads dotenv files
 // itself. Those loaders never override the environment, so an exported .env would beat the sibling.
 
 // notLoaded are the words in the names of templates, backups and encrypted copies, which no loader prefers to .env.
@@ -115,8 +115,18 @@ func (e *Evaluator) Digests(s *Scope, layers config.Environment) map[string]stri
 	return values
 }
 
+// mayRunIn reports whether a command's own loader may read the files of a mode, such as test. Those of the mode "" are always read.
+func mayRunIn(mode string, reader *config.DotenvReader, layers config.Environment) bool {
+	if reader.Service == "" || mode == "development" || strings.Contains(reader.Service, mode) {
+		return true
+	}
+	return slices.ContainsFunc(layers, func(layer config.EnvLayer) bool {
+		return slices.ContainsFunc(layer.Vars, func(v config.Var) bool { return v.Value == mode })
+	})
+}
+
 // Withheld returns the names of the .env among some layers that are left to the program's
-// own loader: those that a sibling sets, and those that .env builds from one of them.
+// own loader: those that a sibling sets which the program may read, and those that .env builds from one of them.
 func (e *Evaluator) Withheld(layers config.Environment) map[string]bool {
 	at := slices.IndexFunc(layers, func(layer config.EnvLayer) bool { return layer.Reader != nil })
 	if at < 0 {
@@ -130,19 +140,30 @@ func (e *Evaluator) Withheld(layers config.Environment) map[string]bool {
 	}
 	names := map[string]bool{}
 	for _, file := range slices.Concat(e.siblingsIn(filepath.Dir(layer.File)), e.siblingsIn(reader.Dir)) {
-		if file.path == layer.File || slices.Contains(reader.Files, file.name) {
+		name := strings.TrimSuffix(file.name, LocalSuffix)
+		mode := strings.TrimPrefix(strings.TrimPrefix(name, ".env"), ".")
+		isOurs := strings.TrimSuffix(file.path, LocalSuffix) == layer.File
+		if isOurs || slices.Contains(reader.Files, file.name) || !mayRunIn(mode, reader, layers) {
 			continue
 		}
 		for name := range file.vars() {
 			names[name] = true
 		}
 	}
-	if len(names) == 0 {
-		return nil
-	}
 	for _, s := range statements {
-		if slices.ContainsFunc(References(s.text), func(name string) bool { return names[name] }) {
+		if s.uses(names) {
 			names[s.name()] = true
+		}
+	}
+	// Rails and Next run tests without .env.local, whose DATABASE_URL would have them empty the development database.
+	if mayRunIn("test", reader, layers) {
+		inBase := map[string]bool{}
+		for _, s := range statements {
+			if s.file == layer.File {
+				inBase[s.name()] = true
+			} else if s.name() != "" && !inBase[s.name()] {
+				names[s.name()] = true
+			}
 		}
 	}
 	for _, name := range reader.Names {

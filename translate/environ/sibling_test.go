@@ -12,16 +12,25 @@ import (
 
 func TestWhatASiblingTakesFromDotenv(t *testing.T) {
 	const all = "DB=dev OTHER=1 URL=pg://dev"
+	server := config.DotenvReader{Service: "web ./serve"}
 	for _, c := range []struct {
 		name, file, text string
 		reader           config.DotenvReader
 		inherited        string
 		want             string
 	}{
-		{name: "its names, and those built from them", file: ".env.local", text: "DB=mine", want: "OTHER=1"},
+		{name: "its names, and those built from them", file: ".env.test", text: "DB=mine", want: "OTHER=1"},
+		{name: "the local file", file: ".env.local", text: "DB=mine\nNEW=2", reader: server, want: "DB=mine NEW=2 OTHER=1 URL=pg://mine"},
+		{name: "the local file, built on .env", file: ".env.local", text: "NEW=$URL/2\nDB=${DB}2", reader: server, want: "DB=dev2 NEW=pg://dev2/2 OTHER=1 URL=pg://dev2"},
+		{name: "the local file, over what is built", file: ".env.local", text: "DB=mine\nURL=own", reader: server, want: "DB=mine OTHER=1 URL=own"},
+		{name: "the local file, below the shell", file: ".env.local", text: "DB=mine", reader: server, inherited: "DB=shell", want: "DB=shell OTHER=1 URL=pg://shell"},
+		{name: "the local file, for what may be tests", file: ".env.local", text: "DB=mine\nNEW=2", want: "DB=mine OTHER=1 URL=pg://mine"},
+		{name: "another mode than the service's", file: ".env.production", text: "DB=x", reader: server, want: all},
+		{name: "the mode of every service", file: ".env.development.local", text: "DB=x", reader: server, want: "OTHER=1"},
+		{name: "a mode that the service names", file: ".env.staging", text: "DB=x", reader: config.DotenvReader{Service: "web vite --mode staging"}, want: "OTHER=1"},
 		{name: "as people save it", file: ".env.test.local", text: "\ufeffexport OTHER = 2\r\n# DB=x\r\nnonsense\r\n", want: "DB=dev URL=pg://dev"},
 		{name: "with a value that is not valid here", file: ".env.test", text: "URL=${A:?}", want: "DB=dev OTHER=1"},
-		{name: "in the command's directory", file: "web/.env", text: "URL=x", want: "DB=dev OTHER=1"},
+		{name: "in the command's directory", file: "web/.env", text: "URL=x", reader: server, want: "DB=dev OTHER=1"},
 		{name: "in another directory", file: "api/.env.local", text: "DB=x", want: all},
 		{name: "a template", file: ".env.local.example", text: "DB=x", want: all},
 		{name: "a backup", file: ".env.bak2", text: "DB=x", want: all},

@@ -18,6 +18,7 @@ func (p place) actions(owner *node, kind config.OwnerKind, rawOutput bool) []con
 		a := config.Action{Name: n.key, Owner: owner.key, OwnerID: owner.owner.id, OwnerKind: kind, RawOutput: rawOutput}
 		// A service that names $DATABASE_URL must not hand it to its tests.
 		p.reader.Names = namedVariables(n)
+		p.reader.Service = "" // an action may run in any mode
 		p.enterCommand(n).action(n, &a)
 		actions = append(actions, a)
 	}

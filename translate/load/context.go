@@ -40,6 +40,9 @@ func (l *loader) enterOwner(n *node, evaluator *environ.Evaluator, auto *config.
 
 	p.context.Dir, p.context.Shell = home.dir(), config.DefaultShell
 	p.reader = config.DotenvReader{Names: namedVariables(n), Files: listedDotenvs(home.defaults, n)}
+	if n.owner.section == servicesKey {
+		p.reader.Service = n.key + " " + script(n.get("command")) + script(n.get("lifecycle").get("start").get("command"))
+	}
 	p.enter(func(p *place) { p.pushPorts(auto, false) }, home.defaults, n)
 	return p
 }

@@ -95,7 +95,7 @@ func service() *Field {
 			statusProbe(),
 			lifecycleCommand("logs", "A long-running command whose output is the service's log.")),
 		boolean("stop_on_exit", "Whether down stops it. Default: true, and false if detached."),
-		boolean("is_dotenv_disabled", "Leave out the .env beside this file."),
+		boolean("is_dotenv_disabled", "Leave out the .env and .env.local beside this file."),
 		list("ports", "The TCP ports that it listens on; auto takes a free one, and auto(3000) prefers that one.", port("", "").orAuto()),
 		text("offered_port", "auto or auto(3000): a port that it gets as PORT and need not listen on.").orAuto(),
 		text("url", "Where a browser finds it."),

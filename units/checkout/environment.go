@@ -103,6 +103,7 @@ func ownerSpec(cfg *live.Config, owner string) (*live.Spec, error) {
 	in := func(id, name string, c config.Context) (*live.Spec, error) {
 		spec := cfg.Spec(id)
 		spec.Definition.Target = record.ServiceTarget(name)
+		c.Environment = c.Environment.ForAnyCommand()
 		spec.Command = &config.Command{Context: c}
 		return spec, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kranz/translate/config"
+	"kranz/translate/environ"
 	"kranz/units/fault"
 	"kranz/units/linux/place"
 	"kranz/units/lists"
@@ -59,6 +60,9 @@ func missingDotenvs(directory string, contexts []config.Context) []MissingDotenv
 		for _, layer := range c.Environment {
 			if layer.File != "" {
 				paths = append(paths, layer.File)
+			}
+			if layer.Reader != nil {
+				paths = append(paths, layer.File+environ.LocalSuffix)
 			}
 		}
 	}

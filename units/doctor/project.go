@@ -99,7 +99,7 @@ func (d *Diagnosis) examineCommand(project *config.Project, subject string, cmd 
 		return
 	}
 	if names := environ.WithheldNames(cmd.Environment, env); len(names) > 0 && listOK {
-		report("env_file", Warn, "kranz leaves "+fault.List(names)+" to the program's own dotenv loader, since a file such as .env.local sets that too; if it has no loader, list the files in env_files")
+		report("env_file", Warn, "kranz leaves "+fault.List(names)+" to the program's own dotenv loader, since a file such as .env.development sets that; if it has no loader, list the files in env_files")
 	}
 	if slices.ContainsFunc(cmd.Environment.Commands(), func(cmd *config.EnvCommand) bool { return cmd.Name == "" || cmd.Name == "PATH" }) {
 		return // its PATH is not known without running that
