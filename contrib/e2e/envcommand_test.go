@@ -217,3 +217,21 @@ func TestThePasswordRecipeMakesOnePassword(t *testing.T) {
 	printed := s.Exec("sh", "-c", "rm .kranz/password; for i in 1 2 3 4 5 6 7 8; do sh recipe & done | grep PGPASSWORD").Stdout
 	wantEqual(t, "what runs at once print", printed, strings.Repeat("PGPASSWORD="+s.Read(".kranz/password")+"\n", 8))
 }
+
+func TestDoctorListsTheSecretsOfEnvCommandAndNeverRunsIt(t *testing.T) {
+	s := newStack(t, `
+defaults: {env_command: echo >> calls; echo PGPASSWORD=S3cprinted9}
+services:
+  api: {command: sleep 600}
+`)
+	s.Write("calls", "")
+	wantText(t, s.Run("doctor").Stdout, "not listed until a start has run it for: api")
+	s.wantCalls(0)
+
+	s.OK("up", "-d")
+	report := s.Run("doctor").Stdout
+	if !regexp.MustCompile(`masked in output: .*PGPASSWORD`).MatchString(report) || strings.Contains(report, "not listed") || strings.Contains(report, "S3cprinted9") {
+		t.Errorf("doctor says:\n%s", report)
+	}
+	s.wantCalls(1)
+}

@@ -56,7 +56,7 @@ func (d *Diagnosis) examineProject(ctx context.Context, c *checkout.Checkout, e 
 	for _, a := range project.Actions() {
 		d.examineCommand(project, a.ID(), a.Command, options.Inherited(a.OwnerID), false)
 	}
-	d.examineSecrets(project, options.Inherited(""))
+	d.examineSecrets(project, options.Inherited(""), e)
 	d.examinePorts(project, e)
 	return project
 }

@@ -5,15 +5,18 @@ import (
 	"strings"
 
 	"kranz/translate/config"
+	"kranz/units/engine"
 	"kranz/units/linux/proc"
 	"kranz/units/live"
 )
 
 // examineSecrets lists the variables, the project's and the inherited ones, that have something masked in output.
-func (d *Diagnosis) examineSecrets(project *config.Project, inherited []string) {
-	plainNames := slices.Concat(project.PlainNames, config.LoginNames(inherited))
+func (d *Diagnosis) examineSecrets(project *config.Project, inherited []string, e *engine.Engine) {
+	printed, notRun := printedVariables(project, e)
+	given := slices.Concat(inherited, printed)
+	plainNames := slices.Concat(project.PlainNames, config.LoginNames(given))
 	var anywhere, asPassword []string
-	for _, entry := range slices.Concat(project.SecretVariables, inherited) {
+	for _, entry := range slices.Concat(project.SecretVariables, given) {
 		name, _, _ := strings.Cut(entry, "=")
 		secrets := config.RunSecrets([]string{entry}, nil, nil)
 		switch {
@@ -31,6 +34,38 @@ func (d *Diagnosis) examineSecrets(project *config.Project, inherited []string) 
 	}
 	list("masked in output", anywhere)
 	list("masked only where they stand as a password", asPassword)
+	list("secrets from env_command are masked too, but not listed until a start has run it for", notRun)
+}
+
+// printedVariables returns each NAME=VALUE that the runtime, which may be nil, has stored of the
+// project's env_commands, and the services and groups for which it has nothing. It runs no command.
+func printedVariables(project *config.Project, e *engine.Engine) (entries, notRun []string) {
+	var cfg *live.Config
+	if e != nil {
+		cfg, _ = e.Config() // one that is ending has none
+	}
+	gather := func(id, name string, c config.Context) {
+		for _, envCommand := range c.Environment.Commands() {
+			var result live.EnvResult
+			if cfg != nil {
+				result = e.StoredResult(cfg.Spec(id), envCommand)
+			}
+			if !result.Succeeded {
+				notRun = append(notRun, name)
+			}
+			for _, entry := range result.Entries {
+				entries = append(entries, string(entry))
+			}
+		}
+	}
+	for _, s := range project.Services {
+		gather(s.ID, s.Name, s.Context)
+	}
+	for _, g := range project.Groups {
+		gather(g.ID, g.Name, g.Context)
+	}
+	slices.Sort(entries)
+	return slices.Compact(entries), notRun
 }
 
 // knownSecrets returns a project that masks the secrets of every runtime, and of a project that may be nil.

@@ -80,10 +80,18 @@ func (r EnvResult) Digests() map[string]string {
 // An entry of env_cmds does not count, since those often print the time.
 func (rt *Runtime) Printed(spec *Spec) EnvResult {
 	for _, c := range spec.Context().Environment.Commands() {
-		var result EnvResult
-		if !c.Optional() && readJSON(rt.Path("outputs", spec.EnvCommandID(c)), &result) == nil && result.Succeeded {
+		if result := rt.StoredResult(spec, c); !c.Optional() && result.Succeeded {
 			return result
 		}
 	}
 	return EnvResult{}
+}
+
+// StoredResult returns what is stored of one of a spec's commands, or the zero value. It runs nothing.
+func (rt *Runtime) StoredResult(spec *Spec, c *config.EnvCommand) EnvResult {
+	var result EnvResult
+	if readJSON(rt.Path("outputs", spec.EnvCommandID(c)), &result) != nil {
+		return EnvResult{}
+	}
+	return result
 }
