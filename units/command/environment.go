@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -51,6 +52,33 @@ func Environment(rt *live.Runtime, spec *live.Spec, c config.Context, run int) (
 	}
 	env, err := Resolve(spec, c, inherited.In(rt.Name, rt.Worktree), run)
 	return env, inherited, err
+}
+
+// RefreshVariables has a service's spec describe the variables that a run gets now, and returns its
+// new fingerprint, or "" if they are the same. A restart by a watch, a crash or systemctl loads no
+// configuration, yet reads the dotenv files again and takes what env_command has last printed.
+func RefreshVariables(rt *live.Runtime, spec *live.Spec) string {
+	s := spec.Service
+	inherited, err := rt.Environ(spec.Environ)
+	if err != nil {
+		return "" // the start fails on it
+	}
+	layers := s.Context.Environment
+	if s.Compose == nil {
+		layers = s.Lifecycle.Start.Environment
+	}
+	evaluator := environ.NewEvaluator(spec.PortEnv)
+	scope := environ.BeforeRun(rt.Name, s.Name, inherited.In(rt.Name, rt.Worktree))
+	variables := evaluator.Digests(evaluator.Apply(scope, layers...), layers)
+	maps.DeleteFunc(variables, func(name, _ string) bool { return !s.RestartsFor(name) })
+	printed := rt.Printed(spec).Digests()
+	if maps.Equal(variables, s.Variables) && maps.Equal(printed, spec.Printed) {
+		return ""
+	}
+	s.Variables = variables
+	spec.Printed = printed
+	spec.Definition.Fingerprint = live.Fingerprint(*s, spec.Directory)
+	return spec.Definition.Fingerprint
 }
 
 // Resolve is Environment for given inherited variables, and a context whose commands have been filled in.

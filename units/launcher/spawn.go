@@ -20,7 +20,7 @@ import (
 
 // spawn opens the run and becomes the service.
 func (l *launcher) spawn(ctx context.Context) error {
-	r, err := l.advance(ctx, record.GatesPassed{Fingerprint: l.RefreshVariables(l.spec)})
+	r, err := l.advance(ctx, record.GatesPassed{Fingerprint: command.RefreshVariables(l.Runtime, l.spec)})
 	if err != nil {
 		return err
 	}

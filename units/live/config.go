@@ -37,7 +37,7 @@ func NewConfig(p *config.Project, generation int, environ string) *Config {
 		Fingerprints: map[string]string{}, Stamps: map[string]string{},
 	}
 	for _, s := range p.Services {
-		c.Fingerprints[s.Name] = fingerprint(s, p.Directory)
+		c.Fingerprints[s.Name] = Fingerprint(s, p.Directory)
 	}
 	for _, path := range p.WatchPaths {
 		c.Stamps[path] = stamp(path)
@@ -45,9 +45,9 @@ func NewConfig(p *config.Project, generation int, environ string) *Config {
 	return c
 }
 
-// fingerprint leaves out what says nothing about the process, so that a change of it needs no restart.
+// Fingerprint stands for a service's definition. It leaves out what says nothing about the process, so that a change of it needs no restart.
 // That includes where the checkout is.
-func fingerprint(s config.Service, directory string) string {
+func Fingerprint(s config.Service, directory string) string {
 	s.ID = ""
 	s.OriginalName = ""
 	s.Alias = ""

@@ -1,18 +1,16 @@
 package live
 
 import (
-	"maps"
 	"slices"
 	"time"
 
 	"kranz/translate"
 	"kranz/translate/config"
-	"kranz/translate/environ"
 	"kranz/units/record"
 )
 
 // Spec is all that a launcher needs to start a target. It is written before a
-// start, and only RefreshVariables changes it while the target is active, so it is also the
+// start, and only its launcher changes it while the target is active, so it is also the
 // definition in force when the configuration has moved on.
 type Spec struct {
 	Definition record.Definition `json:"definition"`
@@ -75,33 +73,6 @@ func (s *Spec) Context() config.Context {
 		return s.Service.Context
 	}
 	return s.Command.Context
-}
-
-// RefreshVariables has a service's spec describe the variables that a run gets now, and returns its
-// new fingerprint, or "" if they are the same. A restart by a watch, a crash or systemctl loads no
-// configuration, yet reads the dotenv files again and takes what env_command has last printed.
-func (rt *Runtime) RefreshVariables(spec *Spec) string {
-	s := spec.Service
-	inherited, err := rt.Environ(spec.Environ)
-	if err != nil {
-		return "" // the start fails on it
-	}
-	layers := s.Context.Environment
-	if s.Compose == nil {
-		layers = s.Lifecycle.Start.Environment
-	}
-	evaluator := environ.NewEvaluator(spec.PortEnv)
-	scope := environ.BeforeRun(rt.Name, s.Name, inherited.In(rt.Name, rt.Worktree))
-	variables := evaluator.Digests(evaluator.Apply(scope, layers...), layers)
-	maps.DeleteFunc(variables, func(name, _ string) bool { return !s.RestartsFor(name) })
-	printed := rt.Printed(spec).Digests()
-	if maps.Equal(variables, s.Variables) && maps.Equal(printed, spec.Printed) {
-		return ""
-	}
-	s.Variables = variables
-	spec.Printed = printed
-	spec.Definition.Fingerprint = fingerprint(*s, spec.Directory)
-	return spec.Definition.Fingerprint
 }
 
 // Mask hides the project's secrets in text.
