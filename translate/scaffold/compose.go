@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
@@ -95,18 +96,18 @@ func (d *detector) addContainers(path string) error {
 			c.targets = append(c.targets, port.Target)
 		}
 		c.disable(d.doubtOfContainer(project, key, isForDevelopment))
-		// The application's own container leaves its name to the service on the host.
-		if c.Disabled && !isStock(definition.Image) {
-			key += "-container"
+		if isStock(definition.Image) {
+			d.containers = append(d.containers, c)
+		} else if c.Disabled {
+			key += "-container" // the application's own container leaves its name to the service on the host
 		}
 		for _, file := range definition.EnvFiles {
 			if c.isEnabled() && !isFile(file.Path) {
-				d.note(file.Path, 0, "Make it as the README says.", "Compose needs this file, which is missing")
+				d.note(cmp.Or(file.Path, path), 0, "Make it as the README says.", "an env_file of the containers is missing")
 			}
 		}
 		c.name = d.freeName(key)
 		d.containerValues = slices.AppendSeq(d.containerValues, maps.Values(definition.Environment))
-		d.containers = append(d.containers, c)
 		d.services = append(d.services, c)
 	}
 	return nil

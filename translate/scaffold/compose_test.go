@@ -114,22 +114,25 @@ func TestAStackForDevelopment(t *testing.T) {
 		files files
 		want  string
 	}{
-		"mounted source":           {files{"compose.yaml": stack(built)}, "app db"},
-		"that no page speaks of":   {files{"compose.yaml": stack(built), "README.md": ""}, "web"},
-		"a part of the source":     {files{"compose.yaml": "services: {app: {build: ., volumes: ['./shop:/shop']}}", "shop/urls.py": ""}, "app"},
-		"only data":                {files{"compose.yaml": "services: {app: {build: ., volumes: ['./media:/media']}}", "media/a.png": ""}, "web"},
-		"a directory left outside": {files{"compose.yaml": "services: {app: {build: ., volumes: ['./api:/api']}}", "api/a.py": "", "ui/package.json": manifest(t, "dev", "vite")}, "app ui"},
-		"Laravel's assets":         {files{"compose.yaml": stack(built), "artisan": "", "package.json": manifest(t, "dev", "vite")}, "app db dev"},
-		"a base and an override":   {files{"compose.yaml": "services: {app: {build: .}}", "compose.dev.yaml": "services: {app: {volumes: ['.:/app']}}"}, "app"},
-		"the published image":      {files{"compose.yaml": stack("image: acme/shop:2")}, "web"},
-		"a production mode":        {files{"compose.yaml": stack(built + ", environment: [APP_ENV=production]")}, "web"},
-		"a production build":       {files{"compose.yaml": stack("build: {context: ., target: production}")}, "web"},
-		"a remote database":        {files{"compose.yaml": stack(built + ", environment: ['DATABASE_URL=postgres://u:p@db.example.com/shop']")}, "web"},
-		"one in the mounted .env":  {files{"compose.yaml": stack(built), ".env": "DB_HOST=db.example.com"}, "web"},
-		"one in the source":        {files{"compose.yaml": stack(built), "settings.py": "URL = 'postgres://me:x1@db.acme.invalid/shop'"}, ""},
-		"a container that idles":   {files{"compose.yaml": stack(built + ", command: sleep infinity")}, "web"},
-		"what surrounds the host":  {files{"compose.dev.yaml": "services: {ui: {image: adminer}, out: {image: ngrok/ngrok}, tests: {image: a}, b: {image: b, profiles: [b]}}"}, "ui web"},
-		"a deployment named local": {files{"compose.local.yaml": "services: {ui: {image: adminer}, app: {image: acme/shop-backend}}"}, "web"},
+		"mounted source":                 {files{"compose.yaml": stack(built)}, "app db"},
+		"that no page speaks of":         {files{"compose.yaml": stack(built), "README.md": ""}, "web"},
+		"a part of the source":           {files{"compose.yaml": "services: {app: {build: ., volumes: ['./shop:/shop']}}", "shop/urls.py": ""}, "app"},
+		"only data":                      {files{"compose.yaml": "services: {app: {build: ., volumes: ['./media:/media']}}", "media/a.png": ""}, "web"},
+		"a directory left outside":       {files{"compose.yaml": "services: {app: {build: ., volumes: ['./api:/api']}}", "api/a.py": "", "ui/package.json": manifest(t, "dev", "vite")}, "app ui"},
+		"Laravel's assets":               {files{"compose.yaml": stack(built), "artisan": "", "package.json": manifest(t, "dev", "vite")}, "app db dev"},
+		"a base and an override":         {files{"compose.yaml": "services: {app: {build: .}}", "compose.dev.yaml": "services: {app: {volumes: ['.:/app']}}"}, "app"},
+		"the published image":            {files{"compose.yaml": stack("image: acme/shop:2")}, "web"},
+		"a production mode":              {files{"compose.yaml": stack(built + ", environment: [APP_ENV=production]")}, "web"},
+		"a production build":             {files{"compose.yaml": stack("build: {context: ., target: production}")}, "web"},
+		"a remote database":              {files{"compose.yaml": stack(built + ", environment: ['DATABASE_URL=postgres://u:p@db.example.com/shop']")}, "web"},
+		"one in the mounted .env":        {files{"compose.yaml": stack(built), ".env": "DB_HOST=db.example.com"}, "web"},
+		"one in the source":              {files{"compose.yaml": stack(built), "settings.py": "URL = 'postgres://me:x1@db.acme.invalid/shop'"}, ""},
+		"Sail":                           {files{"compose.yaml": stack("build: vendor/laravel/sail/runtimes/8.4")}, "web"},
+		"a base and a test":              {files{"compose.yaml": "services: {app: {build: ., volumes: ['.:/app'], depends_on: [test-db]}, test-db: {image: a}, db-base: {image: a}, test-app: {image: a}}"}, "app test-db"},
+		"a container that idles":         {files{"compose.yaml": stack(built + ", command: sleep infinity")}, "web"},
+		"what surrounds the host":        {files{"compose.dev.yaml": "services: {ui: {image: adminer}, out: {image: ngrok/ngrok}, tests: {image: a}, b: {image: b, profiles: [b]}}"}, "ui web"},
+		"an image that the README names": {files{"compose.dev.yaml": "services: {app: {image: 'ghcr.io/acme/store:1'}}", "README.md": "github.com/Acme/Store"}, "web"},
+		"a deployment named local":       {files{"compose.local.yaml": "services: {ui: {image: adminer}, app: {image: acme/shop-backend}}"}, "web"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -145,7 +148,7 @@ func TestAStackNamesItsFilesAndItsSteps(t *testing.T) {
 		"compose.yaml":     "services: {app: {build: ., env_file: .env.local}, db-init: {image: busybox}}",
 		"compose.dev.yaml": "services: {app: {volumes: ['.:/app']}}",
 	})
-	for _, want := range []string{"shop/.env.local: Compose needs this file", "file: [compose.yaml, compose.dev.yaml]", "task: true"} {
+	for _, want := range []string{"shop/.env.local: an env_file", "file: [compose.yaml, compose.dev.yaml]", "task: true"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is missing from:\n%s", want, got)
 		}

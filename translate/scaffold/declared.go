@@ -172,7 +172,7 @@ func doubt(runs string, hasDatabase bool) string {
 	reason := cmp.Or(
 		because(words, "seems to start containers, which kranz would not stop", "docker", "podman", "compose", "sail", "supabase"),
 		doubtOfReach(words),
-		because(words, "may replace data, or disturb other programs", "sudo", "kill", "pkill", "killall", "fuser", "seed", "seeds", "reset", "drop", "dropdb", "flush", "fresh", "push", "loaddata"))
+		because(words, "may replace data, or disturb other programs", "sudo", "tmux", "kill", "pkill", "killall", "fuser", "seed", "seeds", "reset", "drop", "dropdb", "flush", "fresh", "push", "loaddata"))
 	if reason != "" || hasDatabase {
 		return reason
 	}

@@ -25,7 +25,8 @@ type detector struct {
 	// dirs are the root and the directories below it that are looked into, those nearer to it first.
 	dirs []string
 	// apps has each directory before those that it holds.
-	apps       []*app
+	apps []*app
+	// containers are the databases and the like, which programs on the host wait for.
 	containers []*service
 	// composeName is the name under which plain `docker compose` keeps the volumes of composeFile.
 	composeName, composeFile string

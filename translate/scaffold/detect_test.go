@@ -172,6 +172,7 @@ func TestOnlyWhatIsPlainlyForDevelopmentIsEnabled(t *testing.T) {
 		"a task that changes to a variable":     {files{"Makefile": "SRC := src\nrun:\n\tcd $(SRC); npm run watch", "src/package.json": manifest(t, "dev", "vite")}, "make-run"},
 		"a task that runs manage.py":            {files{"justfile": "dev:\n  python manage.py runserver", "src/manage.py": "django"}, "just-dev"},
 		"a remote database in the source":       {files{"package.json": manifest(t, "dev", "vite"), "db.js": "connect('mongodb+srv://me:x1@a.acme.invalid/db')"}, ""},
+		"air that the script runs":              {files{"go.mod": "", ".air.toml": "", "package.json": manifest(t, "dev", "vite & air")}, "dev"},
 		"an example of one":                     {files{"package.json": manifest(t, "dev", "vite"), "db.js": "hint('postgres://me:password@db.example.com')"}, "dev"},
 		"a guide deep in the manual":            {files{"artisan": "", "docs/dev/setup/jobs.md": queue}, "web worker"},
 		"a Go server whose task is in doubt":    {files{"go.mod": "require github.com/go-chi/chi", "main.go": "package main", "Makefile": "run:\n\tssh box"}, ""},

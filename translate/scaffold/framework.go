@@ -106,13 +106,13 @@ func (d *detector) addFrameworkServer(a *app) {
 }
 
 // addGoProgram runs a Go module's program, unless something else does: the package main in the root,
-// the only one in cmd, or the one there that is named as a server.
+// the only one in cmd, or the one there that is named as a server or as the module's directory.
 func (d *detector) addGoProgram(a *app) {
 	mains := slices.DeleteFunc(glob(a.dir, ".", "cmd", "cmd/*"), func(dir string) bool {
 		return !strings.Contains("\n"+readText(glob(dir, "*.go")...), "\npackage main\n")
 	})
 	i := slices.IndexFunc(mains, func(dir string) bool {
-		return dir == a.dir || len(mains) == 1 || among([]string{"server", "api", "web", "app"}, filepath.Base(dir))
+		return dir == a.dir || len(mains) == 1 || among([]string{"server", "api", "web", "app", filepath.Base(a.dir)}, filepath.Base(dir))
 	})
 	if i < 0 || !a.has("go.mod") || a.isServed() {
 		return
@@ -121,7 +121,7 @@ func (d *detector) addGoProgram(a *app) {
 	path := strings.ReplaceAll(regexp.QuoteMeta(way+"/"), "/", "/?")
 	if command := a.documented(`(\w+=[\w-]+ )*go run \.?` + path + `(\w+\.go)?( serve| server| start| web)?( -.*)?`); command != "" {
 		d.addServer(a, "app", command).offerPort(a.dotenvPort())
-	} else if a.isWebServer() && len(a.servers) == 0 && (way == "" || !a.uses("cobra")) { // one with subcommands would only list them
+	} else if a.isWebServer() && len(a.servers) == 0 && filepath.Base(way) != filepath.Base(a.dir) { // one of that name usually needs a subcommand
 		d.addServer(a, "app", "go run "+config.QuoteWords([]string{"." + way})).offerPort(a.dotenvPort())
 	}
 }

@@ -55,19 +55,18 @@ func (a *app) firstScript(names ...string) string {
 	return cmp.Or(lists.Filter(names, func(name string) bool { return a.declared[npm][name] != "" })...)
 }
 
-// addPackageServer adds the script that starts a package for development.
+// addPackageServer adds the script that starts a package for development, or the README's two for its server and its client.
 func (d *detector) addPackageServer(a *app) {
-	server := a.documentedTask(scriptRunners, serverPart)
-	script := a.firstScript("dev", "develop", "start:dev", "dev:start", server, a.documentedTask(scriptRunners, mainPart), "serve", "start", "watch")
-	if script == "serve" && findDevServer(a.declared[npm]["start"]) != nil {
-		script = "start" // then `serve` is for what a build made
+	server := a.firstScript(a.documentedTask(scriptRunners, serverPart))
+	client := a.firstScript(a.documentedTask(scriptRunners, clientPart))
+	scripts := []string{a.firstScript("dev", "develop", "start:dev", "dev:start", a.documentedTask(scriptRunners, mainPart), "serve", "start", "watch")}
+	if server != "" && client != "" && a.firstScript(a.documentedTask(scriptRunners, "dev")) == "" {
+		scripts = []string{server, client}
+	} else if scripts[0] == "serve" && findDevServer(a.declared[npm]["start"]) != nil {
+		scripts[0] = "start" // then `serve` is for what a build made
 	}
-	if script != "" {
+	for _, script := range lists.Without(scripts, []string{""}) {
 		d.addScript(a, script)
-	}
-	// A README that gives the server's half a script of its own has one for the client's.
-	if client := a.firstScript(a.documentedTask(scriptRunners, clientPart)); client != "" && script == server && server != "" {
-		d.addScript(a, client)
 	}
 }
 

@@ -68,7 +68,7 @@ func (a *app) runs(words ...string) bool {
 // addPrograms adds the server of a directory that has no one command for everything, and the script for its assets.
 func (d *detector) addPrograms(a *app) {
 	d.addFrameworkServer(a)
-	if a.has(".air.toml") {
+	if a.has(".air.toml") && !among(letterWords(a.expand("npm run dev")), "air") {
 		d.addServer(a, "app", "air").offerPort(a.dotenvPort())
 	}
 	// The package.json of a Go or Python program only builds its assets, so the program's task comes first.

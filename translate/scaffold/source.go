@@ -64,8 +64,7 @@ func isComposeFile(path string, data []byte) bool {
 }
 
 // detect works out the services of a directory, or of one of its files.
-func (p *Proposal) detect(d *detector) (*yaml.Node, error) {
-	var err error
+func (p *Proposal) detect(d *detector) (root *yaml.Node, err error) {
 	d.findAddresses()
 	switch {
 	case p.Source == d.root:
@@ -85,8 +84,7 @@ func (p *Proposal) detect(d *detector) (*yaml.Node, error) {
 		return nil, err
 	}
 	d.finish()
-	root, err := d.tree()
-	if err != nil {
+	if root, err = d.tree(); err != nil {
 		return nil, err
 	}
 	if len(root.Content) == 0 {

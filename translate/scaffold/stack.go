@@ -16,10 +16,12 @@ func (d *detector) isForDevelopment(project *compose.Config) bool {
 	var mounted []string
 	isSound, hasApplication := true, false
 	for key, s := range project.Services {
-		if source := d.mountedSource(s); !isOptional(key, s) {
+		if source := d.mountedSource(s); !isOptional(project, key) {
 			mounted = append(mounted, source...)
 			isSound = isSound && (source == nil || d.doubtOfContainer(project, key, true) == "")
-			hasApplication = hasApplication || s.Build != nil || !isStock(s.Image) && strings.Contains(letters(imageName(s.Image)), letters(filepath.Base(d.root)))
+			// The checkout may have any name, but a README seldom fails to name the application's image.
+			hasApplication = hasApplication || s.Build != nil || !isStock(s.Image) && (strings.Contains(letters(imageName(s.Image)), letters(filepath.Base(d.root))) ||
+				strings.Contains(strings.ToLower(readText(glob(d.root, "README*")...)), filepath.Base(filepath.Dir(s.Image))+"/"+imageName(s.Image)))
 			d.runsNode = d.runsNode || among(letterWords(key+" "+s.Image+" "+strings.Join(s.Command, " ")), "node", "npm", "yarn", "pnpm", "bun", "vite")
 		}
 	}
@@ -30,8 +32,9 @@ func (d *detector) isForDevelopment(project *compose.Config) bool {
 	return d.contained != nil || isNamed && !hasApplication && mounted == nil
 }
 
-func isOptional(key string, s compose.Service) bool {
-	return len(s.Profiles) > 0 || among([]string{"test", "tests", "e2e", "cypress", "playwright"}, key)
+func isOptional(project *compose.Config, key string) bool {
+	isNeeded := slices.ContainsFunc(slices.Collect(maps.Values(project.Services)), func(other compose.Service) bool { return other.DependsOn[key].Required })
+	return len(project.Services[key].Profiles) > 0 || !isNeeded && (strings.HasSuffix(key, "-base") || among(letterWords(key), "test", "tests", "e2e", "cypress", "playwright"))
 }
 
 func letters(text string) string { return strings.Join(letterWords(text), "") }
@@ -57,22 +60,20 @@ func (d *detector) isContained(a *app) bool {
 // doubtOfContainer returns why a container is not plainly harmless and for development, or "".
 func (d *detector) doubtOfContainer(project *compose.Config, key string, isForDevelopment bool) string {
 	s := project.Services[key]
-	runsSource := d.mountedSource(s) != nil
 	command := strings.Join(slices.Concat(s.Entrypoint, s.Command), " ")
-	isOutside := func(m compose.Mount) bool { return m.Type == "bind" && !m.ReadOnly && !d.holds(m.Source) }
 	isBuilt := slices.ContainsFunc(slices.Collect(maps.Values(project.Services)), func(other compose.Service) bool { return other.Image == s.Image && other.Build != nil })
 	switch {
-	case isOptional(key, s):
-		return "it has a profile, or runs tests"
+	case isOptional(project, key):
+		return "it has a profile, or is named as a base or for tests"
 	case !isForDevelopment && (s.Build != nil || !isStock(s.Image)):
 		return "it is no stock image of a database or the like, and may be the application itself"
 	case !isForDevelopment && len(s.TCPPorts()) == 0:
 		return "it publishes no port, so it may be a deployment's. To use it, add ports: [auto(N)] with the container's port"
 	case !isBuilt && !isStock(s.Image) && letters(imageName(s.Image)) == letters(filepath.Base(d.root)):
 		return "it seems to be the application's published image"
-	case !runsSource && slices.ContainsFunc(s.Volumes, isOutside):
+	case d.mountedSource(s) == nil && slices.ContainsFunc(s.Volumes, func(m compose.Mount) bool { return m.Type == "bind" && !m.ReadOnly && !d.holds(m.Source) }):
 		return "it writes to a path outside the checkout"
-	case strings.HasPrefix(s.Image, "sail-"):
+	case s.Build != nil && among(letterWords(s.Image+" "+relative(d.root, s.Build.Context)), "sail"):
 		return "it needs the variables that Sail sets"
 	case s.Build != nil && among(letterWords(s.Build.Target), "prod", "production"):
 		return "it is built for production"
