@@ -171,6 +171,23 @@ func TestCheckWaitsForKranzsOwnWatch(t *testing.T) {
 	s.wantVerdicts(0, "clean")
 }
 
+func TestARestartByWatchDoesNotMendAJobsError(t *testing.T) {
+	s := newStack(t, `services:
+  worker: {command: "echo listening; sleep 0.3; python3 -B job.py; exec sleep 600", ready_log_line: listening, watch: {paths: ["*.py"]}}
+`)
+	s.Write("job.py", "import os\nif os.path.exists('.queue/job'): os.remove('.queue/job'); missing")
+	s.Write(".queue/job", "") // hidden, or taking it would be an edit
+	s.Write("other.py", "")
+	s.OK("up", "-d")
+	harness.Eventually(t, "the error", func() bool { return strings.Contains(s.OK("logs"), "NameError") })
+	s.Write("other.py", "# no mend")
+	// It is broken if the job came after the load, and unconfirmed if within it.
+	wantText(t, s.Run("check").Stdout, "NameError", "at job.py:2")
+	wantText(t, s.OK("why"), "NameError")
+	s.OK("restart", "worker")
+	s.wantVerdicts(0, "clean")
+}
+
 func TestAFileThatAServiceWritesIsNoEdit(t *testing.T) {
 	s := newStack(t, `services:
   logger: {command: "while sleep 0.4; do echo line >>out.log; done"}

@@ -28,7 +28,7 @@ type CheckedService struct {
 	Problem string `json:"problem,omitempty"`
 	// Unready says that it should be up, and is not ready.
 	Unready bool `json:"-"`
-	// Unloaded is the latest file whose edit it has not reacted to.
+	// Unloaded is a file whose edit it has not reacted to.
 	Unloaded  string             `json:"unloaded,omitempty"`
 	Errors    []diagnose.Problem `json:"errors,omitempty"`
 	LastLines []string           `json:"last_lines,omitempty"`

@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"strings"
 	"testing"
 
 	"kranz/units/fault"
@@ -54,6 +55,42 @@ func TestCheckService(t *testing.T) {
 		if got.Unready != c.unready || (got.LastLines != nil) != c.quoted {
 			t.Errorf("%s: unready is %v, and the last lines are %q", c.name, got.Unready, got.LastLines)
 		}
+	}
+}
+
+func TestAMendThatWasNotLoadedAsksForARestart(t *testing.T) {
+	const broken = "start ready +5s edit:a print err:syntax:a dead "
+	const restart = "The error may be mended, but api has not reloaded since a changed: `kranz restart api`."
+	for _, c := range []struct {
+		api          story
+		events, want string
+	}{
+		{closed, broken + "edit:a dead", restart},
+		{closed, broken + "edit:a edit:README dead", restart},
+		{booting, "start err:syntax:a edit:a", restart},
+		{closed, broken + "edit:README dead", "As usual."},
+	} {
+		snap := stack("", c.api, ready)
+		api := snap.Service("api")
+		a := Service(snap, api, Observed{Evidence: play(t, c.events)}, epoch)
+		if got := a.WithEdit(api, fault.Literal("As usual.")).String(); got != c.want {
+			t.Errorf("after %s: got %q", c.events, got)
+		}
+	}
+}
+
+func TestEachServiceIsToldOfItsOwnEdit(t *testing.T) {
+	checked := Checked{Services: []CheckedService{
+		{Service: "api", Verdict: NotReloaded, Unloaded: "api/jobs.py"},
+		{Service: "web", Verdict: NotReloaded, Unloaded: "web/main.js"},
+		{Service: "worker", Verdict: NotReloaded, Unloaded: "api/jobs.py"},
+	}}
+	var got []string
+	for _, line := range checked.Text(epoch) {
+		got = append(got, line.Phrases[0].Text)
+	}
+	if strings.Join(got, " ") != "Not reloaded since api/jobs.py changed: api, worker. Not reloaded since web/main.js changed: web." {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -1,8 +1,9 @@
 package assess
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 	"kranz/units/record"
 )
 
-// Text says it for a person. The services with nothing to tell share a line for each verdict.
+// Text says it for a person. The services with nothing to tell share a line: the clean ones, and those that have missed the same edit.
 func (c *Checked) Text(now time.Time) []Line {
 	text := page{now: now}
 	for _, r := range c.Requests {
@@ -30,8 +31,8 @@ func (c *Checked) Text(now time.Time) []Line {
 		text.printed(c.Command.Printed)
 	}
 
-	var clean, unmoved []string
-	var unloaded string
+	var clean []string
+	missed := map[string][]string{} // the services, by the file that they have not loaded
 	for _, s := range c.Services {
 		switch {
 		case s.Problem != "" || len(s.Errors) > 0 || s.Verdict == Unconfirmed || s.Verdict == Broken:
@@ -39,19 +40,19 @@ func (c *Checked) Text(now time.Time) []Line {
 		case s.Verdict == Clean:
 			clean = append(clean, s.Service)
 		default:
-			unmoved = append(unmoved, s.Service)
-			unloaded = cmp.Or(unloaded, s.Unloaded)
+			missed[s.Unloaded] = append(missed[s.Unloaded], s.Service)
 		}
 	}
 	if len(clean) > 0 {
 		text.add("", Phrase{Text: "Loaded with no error", Tone: record.PhaseReady}, Phrase{Text: ": " + fault.List(clean) + "."})
 	}
-	if len(unmoved) > 0 {
+	for _, file := range slices.Sorted(maps.Keys(missed)) {
+		unmoved := missed[file]
 		restart := fault.Try(fault.Restart, "SERVICE")
 		if len(unmoved) == 1 {
 			restart.Targets = unmoved
 		}
-		text.add("", Phrase{Text: fmt.Sprintf("Not reloaded since %s changed: %s.", unloaded, fault.List(unmoved))},
+		text.add("", Phrase{Text: fmt.Sprintf("Not reloaded since %s changed: %s.", file, fault.List(unmoved))},
 			Phrase{Text: fmt.Sprintf(" If it needs that file, %v.", restart), Muted: true})
 	}
 	return append(text.lines, Text(c.Others, "", now)...)

@@ -63,6 +63,8 @@ type Outcome struct {
 	// Listening says that it has a port open, and Reopened that this is not the socket of before.
 	Listening bool `json:"listening,omitempty"`
 	Reopened  bool `json:"reopened,omitempty"`
+	// NeverReady says that the run ended in its boot.
+	NeverReady bool `json:"never_ready,omitempty"`
 	// StillBusy says that kranz gave up waiting for it to go quiet.
 	StillBusy bool `json:"still_busy,omitempty"`
 }
@@ -89,6 +91,8 @@ type Error struct {
 	Changed bool `json:"changed,omitempty"`
 	// Superseded says that the code has been loaded again since.
 	Superseded bool `json:"superseded,omitempty"`
+	// MendedByBoot says that a boot with no error is proof enough, since its run ended in its load or somebody has asked for a restart.
+	MendedByBoot bool `json:"mended_by_boot,omitempty"`
 }
 
 // ofLatestLoad reports whether the error is of the load that the service now runs by.
@@ -142,7 +146,7 @@ type Judgement struct {
 	Errors []diagnose.Problem
 	// Lead is the first of them, or nil.
 	Lead *Error
-	// Unloaded is the latest file whose edit the service has not reacted to.
+	// Unloaded is the latest file whose edit the service has not reacted to. One that Lead names goes before others.
 	Unloaded string
 	// Reloaded says that its latest load followed an edit, and StillBusy is as in Outcome.
 	Reloaded  bool
@@ -176,6 +180,11 @@ func (e Evidence) Judge(now time.Time) Judgement {
 				}
 			}
 			j.Errors = append(j.Errors, err.shown(verdict))
+		}
+	}
+	for _, edit := range e.Unloaded {
+		if j.Lead != nil && slices.Contains(j.Lead.Files, edit.File) {
+			j.Unloaded = edit.File
 		}
 	}
 	return j

@@ -38,8 +38,8 @@ type (
 	}
 	// Booted says that the run has become ready, or has ended. It comes again if the run listens only later.
 	Booted struct {
-		Run       int
-		Listening bool
+		Run              int
+		Ready, Listening bool
 	}
 	// Edited is a change to one of the service's files.
 	Edited struct {
@@ -86,7 +86,7 @@ func Replay(before Evidence, events []Event) (Evidence, []record.Change) {
 			e.started(what)
 		case Booted:
 			if what.Run == e.Load.Run && e.Load.File == "" {
-				e.endLoad(Outcome{Listening: what.Listening, Reopened: true})
+				e.endLoad(Outcome{Listening: what.Listening, Reopened: what.Listening, NeverReady: !what.Ready})
 			}
 		case Edited:
 			e.edited(what)
@@ -131,6 +131,11 @@ func (e *replay) forgetNotes() {
 func (e *replay) started(s Started) {
 	if s.Run <= e.Load.Run {
 		return
+	}
+	// A run that a watch or a restart policy begins is only a reload. It runs no job, so it cannot show a job's error to be gone.
+	cutShort := e.Load.Outcome == nil || e.Load.Outcome.NeverReady
+	for i, err := range e.Errors {
+		e.Errors[i].MendedByBoot = err.MendedByBoot || s.Asked || cutShort && err.ofLatestLoad()
 	}
 	e.beginLoad(Load{Run: s.Run, Began: e.now})
 	e.HasListened = false
@@ -214,8 +219,8 @@ func (e *replay) settled(outcome Outcome) {
 func (e *replay) endLoad(outcome Outcome) {
 	e.Load.Outcome = &outcome
 	e.HasListened = e.HasListened || outcome.Listening
-	changed := slices.ContainsFunc(e.Errors, func(err Error) bool { return err.ofEarlierLoad() && err.Changed })
-	if e.loadIsBroken() || !outcome.StillBusy && (changed || outcome.Reopened) {
+	retried := slices.ContainsFunc(e.Errors, func(err Error) bool { return err.ofEarlierLoad() && (err.Changed || err.MendedByBoot) })
+	if e.loadIsBroken() || !outcome.StillBusy && (retried || outcome.Reopened) {
 		e.forget(Error.ofEarlierLoad)
 	}
 }

@@ -11,8 +11,8 @@ import (
 
 // play tells a story of steps, a tenth of a second apart, and checks each "=VERDICT/ERRORS" in it.
 //
-//	start, restart, crash  a run begins: asked for, asked for again, or by its policy
-//	ready, quiet           its boot ends with a port, or with none
+//	start, restart, crash  a run begins: asked for, asked for again, or by its policy or watch
+//	ready, quiet, exit     its boot ends with a port, with none, or with the run
 //	edit:F                 a file changes
 //	print, say:S           a new line, or one of a shape
 //	err:KEY:F              an error, which may name a file
@@ -20,7 +20,7 @@ import (
 //	get, got:200:P         kranz's own request begins, and ends
 //	settle, reopen, dead   the wait ends with the same port, a new one, or none
 //	+D                     time passes
-func play(t *testing.T, story string) {
+func play(t *testing.T, story string) Evidence {
 	t.Helper()
 	var (
 		e        Evidence
@@ -48,8 +48,8 @@ func play(t *testing.T, story string) {
 		case step == "start", step == "restart", step == "crash":
 			run++
 			events = []any{Started{Run: run, Asked: step != "crash"}}
-		case step == "ready", step == "quiet":
-			events = []any{Booted{Run: run, Listening: step == "ready"}}
+		case step == "ready", step == "quiet", step == "exit":
+			events = []any{Booted{Run: run, Ready: step != "exit", Listening: step == "ready"}}
 		case part[0] == "edit":
 			events = []any{Edited{File: part[1], At: now}, Modified{File: part[1]}}
 		case part[0] == "own":
@@ -77,6 +77,7 @@ func play(t *testing.T, story string) {
 			e, _ = Replay(e, []Event{{At: now, What: what}})
 		}
 	}
+	return e
 }
 
 func TestVerdicts(t *testing.T) {
@@ -124,6 +125,12 @@ func TestVerdicts(t *testing.T) {
 		"a lazy compiler that answers 200":         up + "get err:syntax:a got:200:/ =broken/1 200:/ =broken/1 edit:a print settle =unconfirmed/1 get got:200:/ =clean/0",
 		"a job":                                    up + "err:job:a =broken/1 edit:a print settle =unconfirmed/1 +1s err:other:a =broken/1",
 		"and a restart":                            up + "err:job:a restart ready =clean/0",
+		"a job, and a watch":                       "start quiet +5s err:job:a edit:b crash quiet =broken/1 edit:a crash quiet =unconfirmed/1",
+		"a job just after a boot, and a watch":     "start quiet err:job:a +5s edit:b print crash quiet =unconfirmed/1 edit:a crash quiet =clean/0",
+		"and a restart policy":                     "start quiet err:job:a crash quiet =unconfirmed/1 restart quiet =clean/0",
+		"and a boot that a watch cuts short":       "start err:job:a quiet edit:b crash exit edit:b crash quiet =unconfirmed/1",
+		"an error that ended the boot":             "start err:import:a exit edit:b crash quiet =clean/0",
+		"an error on being stopped by a watch":     "start quiet +5s edit:b err:interrupt:a crash quiet =clean/0",
 		"an error that names no file":              up + "err:query =clean/1 edit:a print settle =clean/0",
 		"at boot, with a port":                     "start err:warning ready =clean/1",
 		"at boot, with none":                       "start err:fatal quiet =broken/1 edit:any print dead =clean/0",

@@ -25,12 +25,17 @@ func (j Judgement) withPhase(r *record.Record, a Assessment) Judgement {
 	return j
 }
 
-// WithEdit adds to the next step of a service that has exited that this may have been mended already.
-func (a Assessment) WithEdit(step fault.Text) fault.Text {
-	if a.Severity != Failed || a.Code.Unloaded == "" {
+// WithEdit corrects the next step of a service whose trouble an edit may have mended already, if it has not loaded that edit.
+func (a Assessment) WithEdit(s *plan.Service, step fault.Text) fault.Text {
+	switch {
+	case a.Code.Unloaded == "":
 		return step
+	case a.Severity == Failed:
+		return fault.Textf("%s has changed since it started, and it does not reload by itself. %v", a.Code.Unloaded, step)
+	case a.Code.Lead != nil && a.Code.Lead.Changed:
+		return CodeStep(s, a.Code)
 	}
-	return fault.Textf("%s has changed since it started, and it does not reload by itself. %v", a.Code.Unloaded, step)
+	return step
 }
 
 // CodeStep names what to do about the verdict on a service that is up, or is empty if that is clean.
@@ -54,7 +59,7 @@ func CodeStep(s *plan.Service, j Judgement) fault.Text {
 	case lead.Changed && j.Unloaded != "" && check.Path != "":
 		return fault.Textf("%v shows whether it is mended. If it does not reload by itself, first %v.", check, restart)
 	case lead.Changed && j.Unloaded != "":
-		return fault.Textf("It has not reloaded since %s changed: %v.", j.Unloaded, restart)
+		return fault.Textf("The error may be mended, but %s has not reloaded since %s changed: %v.", s.Name(), j.Unloaded, restart)
 	case j.Verdict == Broken && lead.OfLoad && j.Unloaded != "":
 		return fault.Textf("Fix it, then %v. It has not reloaded since %s changed: if that was the fix, %v.", check, j.Unloaded, restart)
 	case j.Verdict == Broken && lead.Request.Path == "" && !j.LostPort:
@@ -66,7 +71,7 @@ func CodeStep(s *plan.Service, j Judgement) fault.Text {
 	case lead.Request.Path != "":
 		return fault.Textf("Repeat %s %s to see whether it is mended.", lead.Request.Method, lead.Request.Path)
 	case lead.OfLoad:
-		return fault.Textf("It has reloaded with no error, but no file that the error names has changed. %v makes sure.", restart)
+		return fault.Textf("It has reloaded with no error, but no file that the error names has changed. If the error came at boot, %v makes sure.", restart)
 	}
 	return fault.Textf("Repeat what caused it. If it does not come again, %v dismisses it.", dismiss)
 }

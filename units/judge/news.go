@@ -76,7 +76,7 @@ func (n *news) addRecord(r *record.Record) (ended bool) {
 		n.started = run.Number
 		n.add(run.StartedAt, assess.Started{Run: run.Number, Asked: run.StartReason.Asked()})
 	}
-	booted := assess.Booted{Run: run.Number, Listening: len(r.Answering) > 0}
+	booted := assess.Booted{Run: run.Number, Ready: r.WasReady(), Listening: len(r.Answering) > 0}
 	if !r.WasReady() && r.Live() || n.booted.Run == run.Number && (n.booted.Listening || !booted.Listening) {
 		return false
 	}

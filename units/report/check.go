@@ -130,9 +130,9 @@ func (c *checker) get(ctx context.Context, path string, selected bool) error {
 	return err
 }
 
-// beginRequest keeps what the services print in answer from being taken for a reload.
+// beginRequest keeps what any service prints in answer from being taken for a reload. A request of one may give another a job.
 func (c *checker) beginRequest() time.Time {
-	for _, s := range c.chosen() {
+	for _, s := range c.obs.Services {
 		c.obs.Runtime.Tell(live.RequestBegins, s.Key())
 	}
 	return time.Now()
