@@ -307,6 +307,9 @@ func TestAWorktreeDoesNotStartWithoutTheDotenvOfItsMainCheckout(t *testing.T) {
 	}
 	wantEqual(t, "whether anything ran", fix.Exec("test", "-e", "ran").Code == 0, false)
 	fix.Write(".env", "")
+	main.Write(".env.local", "SETTING=local\n")
+	wantText(t, fix.Run("up", "-d").Stderr, "worktree has no .env.local")
+	fix.Write(".env.local", "")
 	fix.OK("up", "-d")
 
 	fix.OK("down")
