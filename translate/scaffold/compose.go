@@ -48,7 +48,7 @@ func (d *detector) findContainers() {
 		if err == nil {
 			return
 		}
-		d.note(path, 0, "To add them, mend that and run `kranz init --force`.", "its containers are left out: %v", err)
+		d.note(path, 0, "To add them, mend that, perhaps by making .env from its example, and run `kranz init --force`.", "its containers are left out: %v", err)
 	}
 }
 

@@ -129,6 +129,7 @@ func TestAStackForDevelopment(t *testing.T) {
 		"one in the source":              {files{"compose.yaml": stack(built), "settings.py": "URL = 'postgres://me:x1@db.acme.invalid/shop'"}, ""},
 		"Sail":                           {files{"compose.yaml": stack("build: vendor/laravel/sail/runtimes/8.4")}, "web"},
 		"a base and a test":              {files{"compose.yaml": "services: {app: {build: ., volumes: ['.:/app'], depends_on: [test-db]}, test-db: {image: a}, db-base: {image: a}, test-app: {image: a}}"}, "app test-db"},
+		"a built container in doubt":     {files{"compose.yaml": "services: {ui: {image: node, volumes: ['.:/a']}, api: {build: ., volumes: ['/srv:/srv']}}"}, "web"},
 		"a container that idles":         {files{"compose.yaml": stack(built + ", command: sleep infinity")}, "web"},
 		"what surrounds the host":        {files{"compose.dev.yaml": "services: {ui: {image: adminer}, out: {image: ngrok/ngrok}, tests: {image: a}, b: {image: b, profiles: [b]}}"}, "ui web"},
 		"an image that the README names": {files{"compose.dev.yaml": "services: {app: {image: 'ghcr.io/acme/store:1'}}", "README.md": "github.com/Acme/Store"}, "web"},

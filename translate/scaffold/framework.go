@@ -119,7 +119,7 @@ func (d *detector) addGoProgram(a *app) {
 	}
 	way := strings.TrimPrefix(mains[i], a.dir)
 	path := strings.ReplaceAll(regexp.QuoteMeta(way+"/"), "/", "/?")
-	if command := a.documented(`(\w+=[\w-]+ )*go run \.?` + path + `(\w+\.go)?( serve| server| start| web)?( -.*)?`); command != "" {
+	if command := a.documented(`(\w+=[\w-]+ )*go run (-tags[ =]\S+ )?\.?` + path + `(\w+\.go)?( serve| server| start| web)?( -.*)?`); command != "" {
 		d.addServer(a, "app", command).offerPort(a.dotenvPort())
 	} else if a.isWebServer() && len(a.servers) == 0 && filepath.Base(way) != filepath.Base(a.dir) { // one of that name usually needs a subcommand
 		d.addServer(a, "app", "go run "+config.QuoteWords([]string{"." + way})).offerPort(a.dotenvPort())

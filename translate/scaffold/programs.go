@@ -185,9 +185,10 @@ func (d *detector) startEachOnce() {
 			if s.isEnabled() {
 				s.starts = started
 			}
-			for _, a := range s.starts {
+			isForWorkspace := s.isEnabled() && strings.Contains(s.Command, " run dev")
+			for _, a := range lists.Filter(d.apps, func(a *app) bool { return slices.Contains(s.starts, a) || isForWorkspace && a.workspace == above }) {
 				for _, other := range a.servers {
-					other.disable(s.name + " starts its workspace or directory, and may start it too. To run it apart, on a port of its own, enable it and disable " + s.name)
+					other.disable(s.name + " stands for its workspace or directory, and may start it. To run it apart, on a port of its own, enable it and disable " + s.name)
 				}
 			}
 		}

@@ -44,6 +44,7 @@ func TestTheCommandsOfServers(t *testing.T) {
 		"a section on troubleshooting":        {rails, "## Troubleshooting\n    sidekiq", railsServer},
 		"go run":                              {files{"go.mod": "", "cmd/shop/main.go": main}, "go run ./cmd/shop user delete\nDEBUG=1 go run cmd/shop/main.go serve", "DEBUG=1 go run cmd/shop/main.go serve"},
 		"a Go program that may be no server":  {files{"go.mod": "", "main.go": main}, "", ""},
+		"go run with tags":                    {files{"go.mod": "", "main.go": main}, "go run -tags dev .", "go run -tags dev ."},
 		"a Go program named as its directory": {files{"go.mod": "", "cmd/shop/a.go": main, "cmd/ctl/a.go": main}, "go run ./cmd/shop", "go run ./cmd/shop"},
 		"one that the README does not run":    {files{"go.mod": "gin", "cmd/shop/a.go": main}, "", ""},
 		"a Go server among tools":             {files{"go.mod": "require github.com/gin-gonic/gin", "cmd/api/a.go": main, "cmd/admin/a.go": main}, "go run ./cmd/admin", "go run ./cmd/api"},

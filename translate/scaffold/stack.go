@@ -18,7 +18,7 @@ func (d *detector) isForDevelopment(project *compose.Config) bool {
 	for key, s := range project.Services {
 		if source := d.mountedSource(s); !isOptional(project, key) {
 			mounted = append(mounted, source...)
-			isSound = isSound && (source == nil || d.doubtOfContainer(project, key, true) == "")
+			isSound = isSound && (source == nil && s.Build == nil || d.doubtOfContainer(project, key, true) == "")
 			// The checkout may have any name, but a README seldom fails to name the application's image.
 			hasApplication = hasApplication || s.Build != nil || !isStock(s.Image) && (strings.Contains(letters(imageName(s.Image)), letters(filepath.Base(d.root))) ||
 				strings.Contains(strings.ToLower(readText(glob(d.root, "README*")...)), filepath.Base(filepath.Dir(s.Image))+"/"+imageName(s.Image)))
