@@ -31,11 +31,12 @@ import (
 
 // monitor's fields belong to the goroutine of Run, unless they are atomic or have a lock.
 type monitor struct {
-	rt      *live.Runtime
-	relay   *relay.Relay
-	mail    *mailbox
-	listing *listing
-	judge   *judge.Judge
+	rt         *live.Runtime
+	relay      *relay.Relay
+	mail       *mailbox
+	listing    *listing
+	judge      *judge.Judge
+	startJudge sync.Once
 	// failures is safe for concurrent use.
 	failures *failures
 	turns    restartTurns
@@ -111,7 +112,6 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	m.mail.post(live.Message{Topic: lookAtEverything})
 	// Not among the tasks: a stop must not wait for a slow disk.
 	go m.flushHistory(ctx)
-	go m.judge.Serve(ctx)
 	m.serve(ctx)
 	m.files.Close()
 	m.tasks.Wait()
@@ -199,6 +199,8 @@ func (m *monitor) handle(ctx context.Context, message live.Message) error {
 		return m.postEverything()
 	case everythingSeen:
 		m.catchUp(ctx)
+		// No sooner, or its first look would find the edits made while no monitor ran, and no service to give them to.
+		m.startJudge.Do(func() { go m.judge.Serve(ctx) })
 	case live.TargetChanged:
 		m.unflushed.post(message)
 		return m.syncTarget(ctx, message.Name)
