@@ -171,8 +171,12 @@ func TestDownEndsAProcessComposeDaemonWithNoStopCommand(t *testing.T) {
 		t.Run(strings.Join(command, " "), func(t *testing.T) {
 			t.Parallel()
 			env := harness.New(t)
+			onTerm := "echo $1 >>order; exit"
+			if len(command) > 1 {
+				onTerm = "" // or it may end on systemd's SIGTERM, just before it would be killed
+			}
 			s := &stack{t: t, env: env, Project: env.Project(map[string]string{
-				"serve": "trap 'echo $1 >>order; exit' TERM; echo >$1; while :; do sleep 0.05 & wait; done",
+				"serve": "trap '" + onTerm + "' TERM; echo >$1; while :; do sleep 0.05 & wait; done",
 				"process-compose.yaml": `processes:
   base: {command: sh serve base}
   daemon: {command: "setsid sh serve daemon &", is_daemon: true, depends_on: {base: {condition: process_started}}}
