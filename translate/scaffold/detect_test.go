@@ -141,7 +141,9 @@ func TestOnlyWhatIsPlainlyForDevelopmentIsEnabled(t *testing.T) {
 		want  string
 	}{
 		"a start that watches":                    {scripts("start", "nodemon app.js"), "start"},
-		"a start that does not":                   {scripts("start", "node app.js"), "start"},
+		"a start that does not":                   {files{"package.json": manifest(t, "start", "node app"), "app.js": ""}, "start"},
+		"a start that leaves it to a tool":        {scripts("start", "nps"), ""},
+		"a start of what a build makes":           {scripts("start", "node dist/app.js"), ""},
 		"a start beside make dev":                 {files{"package.json": manifest(t, "start", "node app.js"), "Makefile": "dev:\n\tnode --watch ."}, "make-dev"},
 		"air that a task calls":                   {files{"go.mod": "", "Makefile": "dev:\n\t./bin/air", ".air.toml": "post_cmd = ['kill $(lsof -ti:80)']"}, ""},
 		"go build beside a task build":            {files{"Makefile": "dev:\n\tgo build && go run .\nrun: build\nbuild:\n\tgo build -tags prod"}, "make-dev"},
@@ -158,7 +160,7 @@ func TestOnlyWhatIsPlainlyForDevelopmentIsEnabled(t *testing.T) {
 		"a variable of Task":                      {files{"Taskfile.yml": "vars: {DC: docker compose}\ntasks: {dev: '{{.DC}} up'}"}, ""},
 		"Go's task before its assets":             {files{"go.mod": "", "Makefile": "watch:\n\tgo run .", "package.json": manifest(t, "dev", "vite")}, "make-watch dev"},
 		"a Go task that builds its assets":        {files{"go.mod": "", "Makefile": "watch:\n\tnpm run dev & go run .", "package.json": manifest(t, "dev", "vite")}, "make-watch"},
-		"a start of a web server":                 {files{"api/package.json": `{"scripts": {"start": "node app.js"}, "dependencies": {"express": "5"}}`}, "api api-install"},
+		"a start of a web server":                 {files{"api/package.json": `{"scripts": {"start": "node app.js"}, "dependencies": {"express": "5"}}`, "api/app.js": ""}, "api api-install"},
 		"a start beside a serve of the build":     {scripts("start", "vite", "serve", "http-server build"), "start"},
 		"Go's run beside its assets":              {files{"go.mod": "", "Makefile": "run:\n\tgo run .", "package.json": manifest(t, "dev", "vite")}, "make-run dev"},
 		"Poetry with no lock file":                {files{"manage.py": "django", "pyproject.toml": "[tool.poetry]"}, "web poetry"},

@@ -98,7 +98,11 @@ func (d *detector) addFrameworkServer(a *app) {
 	if setting := a.documented(`(export )?FLASK_APP=[\w./:]+`); setting != "" && a.variable("FLASK_APP").file == "" {
 		a.env["FLASK_APP"] = strings.TrimPrefix(setting[strings.IndexByte(setting, '=')+1:], "/path/to/")
 	}
-	if s := d.addServer(a, "web", d.launch(a, server)); namesPort(server) {
+	s := d.addServer(a, "web", d.launch(a, server))
+	if f.ownServer != "" && own == "" && !a.has(".flaskenv") {
+		s.disable("the README does not start it so, and its settings may default to those of a deployment")
+	}
+	if namesPort(server) {
 		s.serveHTTP(cmp.Or(portArgument(own), f.port))
 	} else {
 		s.offerPort(cmp.Or(a.dotenvPort(), f.port))

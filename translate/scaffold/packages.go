@@ -30,10 +30,18 @@ var packageManagers = []packageManager{
 }
 
 // packageManager goes by the word of the package or its workspace, and then by the nearest lock file.
+// Among several lock files, of which one is often stale, it takes that of the README's install.
 func (a *app) packageManager() packageManager {
 	declared := lenient[string](cmp.Or(a.workspace, a).manifest.PackageManager)
 	lock := nearest(a.dir, "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json", pnpmWorkspace)
-	for _, clue := range []string{declared, filepath.Base(lock)} {
+	documented := cmp.Or(a.workspace, a).documented("(" + scriptRunners + ") (install|i|ci)")
+	hasLock := func(m packageManager) bool {
+		return strings.HasPrefix(documented, m.name) && firstFile(a.dir, m.locks...) != ""
+	}
+	if !slices.ContainsFunc(packageManagers, hasLock) {
+		documented = ""
+	}
+	for _, clue := range []string{declared, documented, filepath.Base(lock)} {
 		if i := slices.IndexFunc(packageManagers, func(known packageManager) bool { return strings.HasPrefix(clue, known.name) }); i >= 0 {
 			return packageManagers[i]
 		}
@@ -62,6 +70,8 @@ func (d *detector) addPackageServer(a *app) {
 	scripts := []string{a.firstScript("dev", "develop", "start:dev", "dev:start", a.documentedTask(scriptRunners, mainPart), "serve", "start", "watch")}
 	if server != "" && client != "" && a.firstScript(a.documentedTask(scriptRunners, "dev")) == "" {
 		scripts = []string{server, client}
+	} else if server != "" && server != scripts[0] && findDevServer(a.declared[npm][scripts[0]]) != nil && findDevServer(a.declared[npm][server]) == nil {
+		scripts = append(scripts, server) // the first is only the client's
 	} else if scripts[0] == "serve" && findDevServer(a.declared[npm]["start"]) != nil {
 		scripts[0] = "start" // then `serve` is for what a build made
 	}

@@ -178,8 +178,10 @@ func (d *detector) startEachOnce() {
 				started = append(started, a)
 			}
 			// A plain `start` counts only as the root's own program or a web server, where nothing else starts that.
+			// Unless it runs a file of the checkout, some tool's own settings decide what it does.
+			runsFile := slices.ContainsFunc(commandWords(s.runs), func(word string) bool { return word == "." || above.has(word) || above.has(word+".js") })
 			hasRival := slices.ContainsFunc(above.servers, func(other *service) bool { return other != s && other.isEnabled() })
-			if s.isPlain && (above.dir != d.root && !above.isWebServer() || started != nil || hasRival) {
+			if s.isPlain && (above.dir != d.root && !above.isWebServer() || started != nil || hasRival || !runsFile) {
 				s.disable("nothing says that it is for development")
 			}
 			if s.isEnabled() {
