@@ -321,3 +321,19 @@ services:
 `)
 	wantText(t, s.Fail(1, "up", "-d").Message, "did not come up")
 }
+
+func TestARefusedParameterShowsNoSecretAmongItsOptions(t *testing.T) {
+	s := newStack(t, `services:
+  api:
+    command: sleep 600
+    actions:
+      call:
+        run: [echo]
+        params:
+          key: {type: select, options: ["${API_TOKEN}", none], arg: --key}
+`)
+	s.Write(".env", "API_TOKEN=tok-8f3a91c2d7e45b60\n")
+	refusal := s.Run("actions", "run", "api/call", "--param", "key=other").Stderr
+	wantText(t, refusal, "must be one of", "none")
+	wantEqual(t, "whether it shows the secret", strings.Contains(refusal, "8f3a91c2"), false)
+}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"kranz/translate/config"
@@ -16,13 +17,15 @@ func (snap *Snapshot) planAction(p *Plan, r Request) error {
 	}
 	if len(r.Typed)+len(r.Omitted) > 0 {
 		r.Params, err = a.ParseArguments(r.Typed, r.Omitted)
-		if err != nil {
-			return err
-		}
 	}
-	p.Invocation, err = a.Render(r.Params)
+	if err == nil {
+		p.Invocation, err = a.Render(r.Params)
+	}
 	if err == nil {
 		p.Invocation, err = a.Append(p.Invocation, r.Args)
+	}
+	if refused, ok := errors.AsType[*config.ArgumentError](err); ok {
+		refused.Message = snap.Project.Mask(refused.Message) // it may list options that variables have filled in
 	}
 	if err != nil {
 		return err
