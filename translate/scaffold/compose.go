@@ -82,7 +82,8 @@ func (d *detector) addContainers(path string) error {
 	}
 	d.composeName = project.Name
 	d.composeFile = path
-	isForDevelopment := d.isForDevelopment(project)
+	started := d.documentedContainers(project)
+	isForDevelopment := d.isForDevelopment(project, started)
 	for _, key := range slices.Sorted(maps.Keys(project.Services)) {
 		definition := project.Services[key]
 		c := &service{key: key, Compose: key, Dir: d.dirField(files.Dir), Task: isSetupStep(key, definition)}
@@ -95,7 +96,8 @@ func (d *detector) addContainers(path string) error {
 			c.usualPorts = append(c.usualPorts, parsePort(port.Published))
 			c.targets = append(c.targets, port.Target)
 		}
-		c.disable(d.doubtOfContainer(project, key, isForDevelopment))
+		isChosen := len(started) < len(project.Services) && slices.Contains(started, key) && definition.Build == nil
+		c.disable(d.doubtOfContainer(project, key, isForDevelopment || isChosen))
 		if isStock(definition.Image) {
 			d.containers = append(d.containers, c)
 		} else if c.Disabled {

@@ -133,6 +133,10 @@ func TestAStackForDevelopment(t *testing.T) {
 		"a container that idles":         {files{"compose.yaml": stack(built + ", command: sleep infinity")}, "web"},
 		"what surrounds the host":        {files{"compose.dev.yaml": "services: {ui: {image: adminer}, out: {image: ngrok/ngrok}, tests: {image: a}, b: {image: b, profiles: [b]}}"}, "ui web"},
 		"an image that the README names": {files{"compose.dev.yaml": "services: {app: {image: 'ghcr.io/acme/store:1'}}", "README.md": "github.com/Acme/Store"}, "web"},
+		"a build that the README starts": {files{"compose.dev.yaml": "services: {app: {build: .}, " + db + "}", "README.md": "docker compose -f compose.dev.yaml up"}, "app db"},
+		"a build that it leaves out":     {files{"compose.dev.yaml": "services: {app: {build: .}, " + db + "}", "README.md": "docker compose -f compose.dev.yaml up -d db"}, "db web"},
+		"a build of the default file":    {files{"compose.yaml": "services: {app: {build: .}, " + db + "}"}, "web"},
+		"containers that it names":       {files{"compose.yaml": "services: {app: {build: .}, s3: {image: garage}, " + db + "}", "README.md": "docker-compose up s3 app -d"}, "s3 web"},
 		"a deployment named local":       {files{"compose.local.yaml": "services: {ui: {image: adminer}, app: {image: acme/shop-backend}}"}, "web"},
 	} {
 		t.Run(name, func(t *testing.T) {

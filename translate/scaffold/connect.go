@@ -172,12 +172,12 @@ func (d *detector) noteUnfollowedPorts() {
 	}
 }
 
-// findAddresses is the one search of the source: for a port on this machine, and for a database's URL with a password.
+// findAddresses is the one search of the source: for a port on this machine, and for a database's URL with a password, which JDBC has beside it.
 func (d *detector) findAddresses() {
-	extensions := strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .vue .svelte .py .rb .php .go .exs .json .toml .yml .yaml")
+	extensions := strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .vue .svelte .py .rb .php .go .exs .json .toml .yml .yaml .properties")
 	// One pattern for all would have no literal start, and take several times as long.
 	const login = `[\w+]*://[\w.-]+:[\w%.!-]+@[\w.-]+`
-	patterns := lists.Map([]string{`localhost:\d+`, "mongodb" + login, "postgres" + login, "mysql" + login}, regexp.MustCompile)
+	patterns := lists.Map([]string{`localhost:\d+`, "mongodb" + login, "postgres" + login, "mysql" + login, `jdbc:\w+://[\w.-]+`}, regexp.MustCompile)
 	for _, dir := range d.dirs {
 		for _, path := range glob(dir, "[^.]*") {
 			if !slices.Contains(extensions, filepath.Ext(path)) || among(letterWords(filepath.Base(path)), "compose", "kranz", "test", "spec") {

@@ -15,6 +15,7 @@ import (
 	"kranz/translate/environ"
 	"kranz/translate/foreign"
 	"kranz/translate/yamlfile"
+	"kranz/units/lists"
 )
 
 // detector works out the services of a repository from its files. Its paths are absolute.
@@ -69,9 +70,12 @@ type app struct {
 	env               map[string]string
 }
 
-// detectAll looks in the root, in its subdirectories and in the members of their workspaces.
+// detectAll looks in the root, in its subdirectories, in those that its README changes to, and in the members of their workspaces.
 func (d *detector) detectAll() error {
-	nearby := slices.DeleteFunc(slices.Clone(d.dirs), func(dir string) bool { return dir != d.root && filepath.Dir(dir) != d.root })
+	visited := visitedDirectories(readmeCommands(d.root))
+	nearby := lists.Filter(d.dirs, func(dir string) bool {
+		return dir == d.root || filepath.Dir(dir) == d.root || slices.Contains(visited, filepath.Base(dir))
+	})
 	if err := d.readApps(nearby); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kranz/translate/config"
+	"kranz/units/lists"
 )
 
 // framework is a web framework. Its commands are without the launcher.
@@ -29,7 +30,8 @@ const (
 	pythonWorker  = `(celery( .*)? worker|rq worker|manage\.py (qcluster|rqworker|run_huey|db_worker))( .*)?`
 	schedulers    = `(celery( .*)? beat|manage\.py \w*(scheduler|consumer)|artisan schedule:work)( -.*)?`
 	pythonProgram = `|(?P<file>(\w+/)?(app|main|run|server|wsgi)\.py)`
-	fastAPIServer = `uvicorn (--reload )?(?P<file>[\w.]+):\w+( -.*)?|fastapi dev( .*)?` + pythonProgram
+	pythonModule  = `uvicorn (--reload )?(?P<file>[\w.]+):\w+( -.*)?` + pythonProgram
+	fastAPIServer = `fastapi dev( .*)?|` + pythonModule
 	flaskServer   = `flask (-.* )?run( -.*)?` + pythonProgram
 )
 
@@ -44,19 +46,30 @@ var frameworks = []framework{
 	{nil, "fastapi", python, "", 8000, fastAPIServer, pythonWorker},
 	{[]string{".flaskenv", "app.py", "wsgi.py"}, "flask", python, "flask run", 5000, flaskServer, pythonWorker},
 	{nil, "flask", python, "", 5000, flaskServer, pythonWorker},
+	{nil, "streamlit", python, "", 8501, `streamlit run (?P<file>\S+)`, pythonWorker},
 }
 
 func (a *app) has(name string) bool { return isFile(filepath.Join(a.dir, name)) }
 
 // uses reports whether the directory's lists of packages name one of these.
 func (a *app) uses(packages ...string) bool {
-	lists := glob(a.dir, "pyproject.toml", "Pipfile", "requirements*.txt", "requirements/*.txt", "mix.exs", "go.mod")
-	return among(letterWords(readText(lists...)+string(a.manifest.Dependencies)), packages...)
+	paths := glob(a.dir, "pyproject.toml", "Pipfile", "requirements*.txt", "requirements/*.txt", "mix.exs", "go.mod", "Cargo.toml")
+	if a.documented(pythonModule) != "" {
+		paths = append(paths, a.requirements())
+	}
+	return among(letterWords(readText(paths...)+string(a.manifest.Dependencies)), packages...)
 }
 
-// isWebServer reports whether a Go module or a package uses a library for serving HTTP.
+// requirements returns the nearest list for pip, or else the one in a subdirectory whose module the README runs from here. It is "" if there is none.
+func (a *app) requirements() string {
+	module := lists.Without(letterWords(a.documented(pythonModule)), visitedDirectories(a.readme))
+	below := lists.Filter(glob(a.dir, "*/requirements.txt"), func(path string) bool { return among(module, filepath.Base(filepath.Dir(path))) })
+	return cmp.Or(nearest(a.dir, "requirements-dev.txt", "requirements/dev.txt", "requirements/development.txt", "requirements/local.txt", "requirements.txt"), cmp.Or(below...))
+}
+
+// isWebServer reports whether a Go module, a crate or a package uses a library for serving HTTP.
 func (a *app) isWebServer() bool {
-	return a.uses("gin", "echo", "chi", "fiber", "mux", "httprouter", "templ", "express", "fastify", "koa", "hono")
+	return a.uses("gin", "echo", "chi", "fiber", "mux", "httprouter", "templ", "express", "fastify", "koa", "hono", "axum", "actix", "rocket")
 }
 
 func (a *app) isRails() bool { return a.has("config/application.rb") }
@@ -128,4 +141,27 @@ func (d *detector) addGoProgram(a *app) {
 	} else if a.isWebServer() && len(a.servers) == 0 && filepath.Base(way) != filepath.Base(a.dir) { // one of that name usually needs a subcommand
 		d.addServer(a, "app", "go run "+config.QuoteWords([]string{"." + way})).offerPort(a.dotenvPort())
 	}
+}
+
+// addDocumentedServer adds the README's command for a web server that declares none.
+func (d *detector) addDocumentedServer(a *app) {
+	var command string
+	switch {
+	case len(a.servers) > 0:
+	case a.isWebServer() && a.has("Cargo.toml"):
+		command = a.documented(`cargo (run|watch -x run)( -.*)?`)
+	case a.isWebServer() && a.has(manifestName):
+		command = a.documented(`node (?P<file>\S+)`)
+	case firstFile(a.dir, "pom.xml", "build.gradle*") != "":
+		command = a.documented(`mvnw? spring-boot:run|gradlew? bootRun`)
+	}
+	if command == "" {
+		return
+	}
+	if a.has(strings.Fields(command)[0]) {
+		command = "./" + command // a wrapper, such as mvnw
+	}
+	s := d.addServer(a, "app", command)
+	s.disable(doubtOfVariables(a.variables)) // it may migrate as it starts
+	s.offerPort(a.dotenvPort())
 }

@@ -108,7 +108,7 @@ func (d *detector) installPython(a *app) {
 	if marker := nearest(a.dir, ".venv/pyvenv.cfg", "venv/pyvenv.cfg", "env/pyvenv.cfg"); d.holds(marker) {
 		venv = filepath.Dir(marker)
 	}
-	list := nearest(a.dir, "requirements-dev.txt", "requirements/dev.txt", "requirements/development.txt", "requirements/local.txt", "requirements.txt")
+	list := a.requirements()
 	switch tool := d.pythonToolOf(a); {
 	case tool.name == "uv":
 		d.install(a, tool.file, tool.name, tool.install, ".venv")

@@ -33,7 +33,8 @@ var packageManagers = []packageManager{
 // Among several lock files, of which one is often stale, it takes that of the README's install.
 func (a *app) packageManager() packageManager {
 	declared := lenient[string](cmp.Or(a.workspace, a).manifest.PackageManager)
-	lock := nearest(a.dir, "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json", pnpmWorkspace)
+	locks := slices.Concat(lists.Map(packageManagers, func(m packageManager) []string { return m.locks })...)
+	lock := nearest(a.dir, append(locks, pnpmWorkspace)...)
 	documented := cmp.Or(a.workspace, a).documented("(" + scriptRunners + ") (install|i|ci)")
 	hasLock := func(m packageManager) bool {
 		return strings.HasPrefix(documented, m.name) && firstFile(a.dir, m.locks...) != ""
@@ -63,22 +64,30 @@ func (a *app) firstScript(names ...string) string {
 	return cmp.Or(lists.Filter(names, func(name string) bool { return a.declared[npm][name] != "" })...)
 }
 
-// addPackageServer adds the script that starts a package for development, or the README's two for its server and its client.
+// addPackageServer adds the script that starts a package for development.
+// Where the README has one for the server, and another script is only the client's, it adds those two.
 func (d *detector) addPackageServer(a *app) {
+	main := a.firstScript("dev", "develop", "start:dev", "dev:start", a.documentedTask(scriptRunners, mainPart), "serve", "start", "watch")
+	if main == "serve" && a.isClient("start") {
+		main = "start" // then `serve` is for what a build made
+	}
 	server := a.firstScript(a.documentedTask(scriptRunners, serverPart))
 	client := a.firstScript(a.documentedTask(scriptRunners, clientPart))
-	scripts := []string{a.firstScript("dev", "develop", "start:dev", "dev:start", a.documentedTask(scriptRunners, mainPart), "serve", "start", "watch")}
-	if server != "" && client != "" && a.firstScript(a.documentedTask(scriptRunners, "dev")) == "" {
-		scripts = []string{server, client}
-	} else if server != "" && server != scripts[0] && findDevServer(a.declared[npm][scripts[0]]) != nil && findDevServer(a.declared[npm][server]) == nil {
-		scripts = append(scripts, server) // the first is only the client's
-	} else if scripts[0] == "serve" && findDevServer(a.declared[npm]["start"]) != nil {
-		scripts[0] = "start" // then `serve` is for what a build made
+	if a.isClient(main) && !a.isClient(server) {
+		client = main
+	} else if a.firstScript(a.documentedTask(scriptRunners, "dev")) != "" {
+		client = "" // `dev` stands for both
 	}
-	for _, script := range lists.Without(scripts, []string{""}) {
-		d.addScript(a, script)
+	if server != "" && client != "" {
+		d.addScript(a, server)
+		d.addScript(a, client)
+	} else if main != "" {
+		d.addScript(a, main)
 	}
 }
+
+// isClient reports whether a script runs only a well-known server of pages, such as Vite.
+func (a *app) isClient(script string) bool { return findDevServer(a.declared[npm][script]) != nil }
 
 func (d *detector) addScript(a *app, script string) {
 	command := a.declared[npm][script]

@@ -83,6 +83,7 @@ func (d *detector) addPrograms(a *app) {
 	if !isTaskFirst {
 		d.addDevTask(a)
 	}
+	d.addDocumentedServer(a)
 }
 
 // addProcfile adds the lines of a Procfile, unless path is "". Those of a plain Procfile are disabled.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"kranz/translate/environ"
 	"kranz/units/lists"
@@ -44,13 +46,19 @@ func glob(dir string, patterns ...string) []string {
 	return paths
 }
 
-// readText returns the files' text with their comment lines emptied. It is only searched
-// for clues, so a file that cannot be read is passed over, and any encoding will do.
+// readClues returns the text of a file that is only searched for clues, so one that cannot be read is empty.
+// PowerShell's `pip freeze >` writes UTF-16.
+func readClues(path string) string {
+	data, _ := environ.ReadFile(path)
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return string(text)
+}
+
+// readText returns the clues of files with their comment lines emptied.
 func readText(paths ...string) string {
 	var all strings.Builder
 	for _, path := range paths {
-		data, _ := environ.ReadFile(path)
-		for line := range strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")) {
+		for line := range strings.Lines(readClues(path)) {
 			if start := strings.TrimSpace(line); !strings.HasPrefix(start, "#") && !strings.HasPrefix(start, "//") {
 				all.WriteString(strings.TrimRight(line, "\r\n"))
 			}

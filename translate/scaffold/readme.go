@@ -2,11 +2,10 @@ package scaffold
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"kranz/translate/environ"
 )
 
 // manualPages are the patterns of a directory's manual, with its README first.
@@ -23,8 +22,7 @@ func readmeCommands(dir string) (commands []string) {
 		if !isGuide || isForOtherUse(way) {
 			continue
 		}
-		data, _ := environ.ReadFile(path) // one that cannot be read says nothing
-		page := strings.NewReplacer("\\\r\n", "", "\\\n", "").Replace(string(data))
+		page := strings.NewReplacer("\\\r\n", "", "\\\n", "").Replace(readClues(path))
 		// A section goes with its subsections, a comment in a block of code counts as a heading, and a line is its own.
 		for _, start := range []string{"\n## ", "\n#", "\n"} {
 			page = strings.Join(slices.DeleteFunc(strings.Split("\n"+page, start), isForOtherUse), start)
@@ -42,6 +40,16 @@ func readmeCommands(dir string) (commands []string) {
 func isForOtherUse(section string) bool {
 	heading, _, _ := strings.Cut(section, "\n")
 	return among(letterWords(heading), "deploy", "deploying", "deployment", "production", "prod", "heroku", "test", "tests", "testing", "help", "troubleshooting")
+}
+
+// visitedDirectories returns the last names of the directories that commands change to.
+func visitedDirectories(commands []string) (names []string) {
+	for _, command := range commands {
+		if dir, isChange := strings.CutPrefix(command, "cd "); isChange {
+			names = append(names, filepath.Base(dir))
+		}
+	}
+	return names
 }
 
 // documented returns the README's first command that matches a pattern, or "".

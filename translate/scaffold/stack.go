@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,13 +12,33 @@ import (
 	"kranz/units/lists"
 )
 
+// documentedContainers returns those that the README's first `docker compose up` of d.composeFile starts.
+func (d *detector) documentedContainers(project *compose.Config) []string {
+	file := `( -f \S+)* -f (\S*/)?` + regexp.QuoteMeta(filepath.Base(d.composeFile))
+	if d.composeFile == defaultComposeFile(filepath.Dir(d.composeFile)) {
+		file = "(" + file + ")?"
+	}
+	root := app{readme: readmeCommands(d.root)}
+	_, arguments, isStarted := strings.Cut(root.documented("docker[ -]compose"+file+" up( .*)?"), " up")
+	all := slices.Collect(maps.Keys(project.Services))
+	named := lists.Filter(all, func(key string) bool { return among(strings.Fields(arguments), key) })
+	if isStarted && len(named) == 0 {
+		return all
+	}
+	return named
+}
+
 // isForDevelopment reports whether all of a project's containers are. It sets d.contained if they are the way to run the application.
-func (d *detector) isForDevelopment(project *compose.Config) bool {
-	var mounted []string
+func (d *detector) isForDevelopment(project *compose.Config, started []string) bool {
+	isNamed := d.isNamedForDevelopment(d.composeFile)
+	var sources []string
 	isSound, hasApplication := true, false
 	for key, s := range project.Services {
 		if source := d.mountedSource(s); !isOptional(project, key) {
-			mounted = append(mounted, source...)
+			sources = append(sources, source...)
+			if isNamed && slices.Contains(started, key) && s.Build != nil && slices.Contains(d.dirs, s.Build.Context) {
+				sources = append(sources, s.Build.Context)
+			}
 			isSound = isSound && (source == nil && s.Build == nil || d.doubtOfContainer(project, key, true) == "")
 			// The checkout may have any name, but a README seldom fails to name the application's image.
 			hasApplication = hasApplication || s.Build != nil || !isStock(s.Image) && (strings.Contains(letters(imageName(s.Image)), letters(filepath.Base(d.root))) ||
@@ -25,11 +46,10 @@ func (d *detector) isForDevelopment(project *compose.Config) bool {
 			d.runsNode = d.runsNode || among(letterWords(key+" "+s.Image+" "+strings.Join(s.Command, " ")), "node", "npm", "yarn", "pnpm", "bun", "vite")
 		}
 	}
-	isNamed := d.isNamedForDevelopment(d.composeFile)
-	if mounted != nil && isSound && (isNamed || strings.Contains(letters(readText(glob(d.root, manualPages...)...)), "dockercompose")) {
-		d.contained = mounted
+	if sources != nil && isSound && (isNamed || strings.Contains(letters(readText(glob(d.root, manualPages...)...)), "dockercompose")) {
+		d.contained = sources
 	}
-	return d.contained != nil || isNamed && !hasApplication && mounted == nil
+	return d.contained != nil || isNamed && !hasApplication && sources == nil
 }
 
 func isOptional(project *compose.Config, key string) bool {

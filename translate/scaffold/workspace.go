@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,12 +21,12 @@ func (d *detector) readApps(dirs []string) error {
 		if err := a.readDeclarations(); err != nil {
 			return err
 		}
-		a.framework = a.findFramework()
 		root := d.apps[0]
-		isTheBackend := a.framework.launcher != "" && root.framework.launcher == ""
-		if a != root && (isTheBackend || root.documented(`cd (\S*/)?`+regexp.QuoteMeta(filepath.Base(a.dir))+"/?") != "") {
+		isTheBackend := a.findFramework().launcher != "" && root.framework.launcher == ""
+		if a != root && (isTheBackend || slices.Contains(visitedDirectories(root.readme), filepath.Base(a.dir))) {
 			a.readme = append(a.readme, root.readme...)
 		}
+		a.framework = a.findFramework()
 		patterns, err := a.workspacePatterns()
 		if err != nil {
 			return err
