@@ -23,8 +23,8 @@ const DefaultShell = "bash"
 // Context is where, and with what environment, a command runs.
 type Context struct {
 	// Dir is absolute.
-	Dir         string      `json:"dir"`
-	Shell       string      `json:"shell"`
+	Dir         string      `json:"dir,omitempty"`
+	Shell       string      `json:"shell,omitempty"`
 	Environment Environment `json:"environment,omitempty"`
 	// ShownEnv is the env maps in effect, expanded when the project was loaded
 	// and redacted. It is for display; commands get Environment.

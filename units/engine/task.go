@@ -26,11 +26,12 @@ import (
 
 // This file gathers the facts by which plan decides whether a task runs.
 
-// disk is the plan.Disk of one look at a checkout. It reads a task's inputs once.
+// disk is the plan.Disk of one look at a checkout. It reads a task's inputs, and looks for a directory, once.
 type disk struct {
-	state     history.Checkout
-	directory string
-	facts     sync.Map
+	state       history.Checkout
+	directory   string
+	facts       sync.Map
+	directories sync.Map
 }
 
 func (d *disk) LastRun(key string) *record.Run { return d.state.NewestRun(key) }
@@ -39,9 +40,14 @@ func (d *disk) HasData(s *config.Service) bool {
 	return s.DataDir == "" || datadir.Generation(s.DataDir) != ""
 }
 
-func (*disk) HasDirectory(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+func (d *disk) HasDirectory(path string) bool {
+	exists, known := d.directories.Load(path)
+	if !known {
+		info, err := os.Stat(path)
+		exists = err == nil && info.IsDir()
+		d.directories.Store(path, exists)
+	}
+	return exists.(bool)
 }
 
 func (d *disk) Task(s *config.Service) plan.TaskFacts {

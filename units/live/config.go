@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -115,7 +117,27 @@ func (rt *Runtime) Config() (*Config, error) {
 	if err := rt.readRelocated(rt.Path("config.json"), c, func() string { return c.Project.Directory }); err != nil {
 		return nil, rt.orGone(err)
 	}
+	for _, s := range c.Project.Services {
+		if start := s.Lifecycle.Start; start != nil && start.Dir == "" {
+			start.Context = s.Context
+		}
+	}
 	return c, nil
+}
+
+// stored returns the configuration without the context of each start command that has its service's own.
+// Those would be a quarter of a file that every command decodes.
+func (c Config) stored() *Config {
+	c.Project = new(*c.Project)
+	c.Project.Services = slices.Clone(c.Project.Services)
+	for i, s := range c.Project.Services {
+		if s.Lifecycle.Start != nil && reflect.DeepEqual(s.Lifecycle.Start.Context, s.Context) {
+			start := *s.Lifecycle.Start
+			start.Context = config.Context{}
+			c.Project.Services[i].Lifecycle.Start = &start
+		}
+	}
+	return &c
 }
 
 // ConfigStamp changes whenever the configuration is saved.
@@ -127,7 +149,7 @@ func (rt *Runtime) SaveConfig(c *Config) error {
 		return err
 	}
 	path := rt.Path("config.json")
-	if err := writeJSON(path, c); err != nil {
+	if err := writeJSON(path, c.stored()); err != nil {
 		return err
 	}
 	// The kernel's file times are too coarse to tell two quick saves apart.

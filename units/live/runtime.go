@@ -106,7 +106,7 @@ func (h Home) Create(info Info, cfg *Config, env Environ) (*Runtime, error) {
 		h.installBinary(rt),
 		rt.SaveEnviron(env),
 		rt.addProjectSecrets(cfg.Project),
-		writeJSON(rt.Path("config.json"), cfg),
+		writeJSON(rt.Path("config.json"), cfg.stored()),
 		writeJSON(rt.Path("runtime.json"), info),
 	)
 	if err != nil {
@@ -121,9 +121,11 @@ func Open(dir string) (*Runtime, error) {
 	rt := &Runtime{Dir: dir}
 	// Another build's file may have any shape beyond the header, so an error there does not count.
 	err := readJSON(rt.Path("runtime.json"), &rt.Info)
-	if err != nil && rt.OtherBuild() {
+	if errors.Is(err, ErrDamaged) {
 		rt.Info = Info{}
-		err = readJSON(rt.Path("runtime.json"), &rt.Header)
+		if readJSON(rt.Path("runtime.json"), &rt.Header) == nil && rt.OtherBuild() {
+			err = nil
+		}
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrGone

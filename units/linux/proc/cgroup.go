@@ -110,6 +110,9 @@ func ReadFile(path string) ([]byte, error) {
 		if n == 0 {
 			return data, nil
 		}
+		if len(data)+n > cap(data) {
+			data = slices.Grow(data, 3*len(data)+n) // append's small steps would copy a large file five times
+		}
 		data = append(data, buf[:n]...)
 	}
 }
