@@ -3,6 +3,7 @@ module kranz
 go 1.26.0
 
 require (
+	github.com/DataDog/datadog-agent/pkg/template v0.87.0
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/aymanbagabas/go-osc52/v2 v2.0.1
 	github.com/bmatcuk/doublestar/v4 v4.10.7

@@ -125,3 +125,12 @@ func TestTheCoreDoesNoIO(t *testing.T) {
 		}
 	}
 }
+
+// A template of the standard library can call any method by its name, so the linker would keep them all.
+func TestNoStandardTemplates(t *testing.T) {
+	for name, imported := range imports(t) {
+		if slices.Contains(imported, "text/template") || slices.Contains(imported, "html/template") {
+			t.Errorf("%s must use github.com/DataDog/datadog-agent/pkg/template, or the binary grows by 3 MB", name)
+		}
+	}
+}

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"text/template"
 	"text/template/parse"
 
+	template "github.com/DataDog/datadog-agent/pkg/template/text"
 	"go.yaml.in/yaml/v4"
 )
 
