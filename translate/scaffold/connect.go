@@ -146,6 +146,10 @@ func (d *detector) followDotenvs(a *app) {
 	if url := a.env["DATABASE_URL"]; a.isRails() && strings.Count(url, "/") == 3 {
 		a.env["DATABASE_URL"] = url[:strings.LastIndexByte(url, '/')]
 	}
+	// Turborepo would keep from its tasks every variable that turbo.json does not name.
+	if len(a.env) > 0 && len(a.declared[turbo]) > 0 {
+		a.env["TURBO_ENV_MODE"] = "loose"
+	}
 	if example := firstFile(a.dir, exampleNames...); example != "" && firstFile(a.dir, dotenvNames...) == "" {
 		d.note(example, 0, "Copy it and fill it in, if the README says so.", "there is no .env beside it")
 	}

@@ -163,6 +163,7 @@ func TestOnlyWhatIsPlainlyForDevelopmentIsEnabled(t *testing.T) {
 		"a start of a web server":                 {files{"api/package.json": `{"scripts": {"start": "node app.js"}, "dependencies": {"express": "5"}}`, "api/app.js": ""}, "api api-install"},
 		"a start beside a serve of the build":     {scripts("start", "vite", "serve", "http-server build"), "start"},
 		"Go's run beside its assets":              {files{"go.mod": "", "Makefile": "run:\n\tgo run .", "package.json": manifest(t, "dev", "vite")}, "make-run dev"},
+		"a lock file with no package.json":        {files{"manage.py": "django", "package-lock.json": ""}, "web"},
 		"Poetry with no lock file":                {files{"manage.py": "django", "pyproject.toml": "[tool.poetry]"}, "web poetry"},
 		"a queue in the stack":                    {files{"artisan": "", "README.md": queue, ".env": "DB_CONNECTION=sqlite\nQUEUE_CONNECTION=database"}, "web worker migrate"},
 		"a queue elsewhere":                       {files{"artisan": "", "README.md": queue, ".env": "DB_CONNECTION=sqlite\nQUEUE_CONNECTION=sqs"}, "web migrate"},

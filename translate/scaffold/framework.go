@@ -51,13 +51,15 @@ var frameworks = []framework{
 
 func (a *app) has(name string) bool { return isFile(filepath.Join(a.dir, name)) }
 
-// uses reports whether the directory's lists of packages name one of these.
+// uses reports whether the directory's lists of packages name one of these. Where the README runs
+// a Python module of the directory, its `pip install` and the requirements nearby count too.
 func (a *app) uses(packages ...string) bool {
 	paths := glob(a.dir, "pyproject.toml", "Pipfile", "requirements*.txt", "requirements/*.txt", "mix.exs", "go.mod", "Cargo.toml")
+	names := readText(paths...) + string(a.manifest.Dependencies)
 	if a.documented(pythonModule) != "" {
-		paths = append(paths, a.requirements())
+		names += readText(a.requirements()) + a.documented(`pip3? install [^-].*`)
 	}
-	return among(letterWords(readText(paths...)+string(a.manifest.Dependencies)), packages...)
+	return among(letterWords(names), packages...)
 }
 
 // requirements returns the nearest list for pip, or else the one in a subdirectory whose module the README runs from here. It is "" if there is none.

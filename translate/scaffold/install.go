@@ -19,7 +19,9 @@ func (d *detector) addInstalls(a *app) {
 	if len(a.servers) == 0 && a.migration == nil {
 		return
 	}
-	d.installPackages(a)
+	if a.has(manifestName) {
+		d.installPackages(a)
+	}
 	if a.has("Gemfile") {
 		d.install(a, firstFile(a.dir, "Gemfile.lock", "Gemfile"), "bundle", "bundle install")
 	}

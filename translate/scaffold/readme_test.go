@@ -57,6 +57,7 @@ func TestTheCommandsOfServers(t *testing.T) {
 		"requirements below the command":      {files{"back/requirements.txt": "fastapi", "back/api.py": ""}, "uvicorn back.api:app", "python3 -m uvicorn back.api:app --port $PORT"},
 		"a file that is also run in place":    {files{"back/requirements.txt": "flask", "back/app.py": ""}, "See `back/app.py`.\ncd back\npython app.py", "python3 app.py"},
 		"requirements in UTF-16":              {files{"requirements.txt": "\xff\xfef\x00l\x00a\x00s\x00k\x00", "app.py": ""}, "python app.py", "python3 app.py"},
+		"packages that the README installs":   {files{"app.py": ""}, "pip install flask\npython app.py", "python3 app.py"},
 		"Streamlit":                           {files{"requirements.txt": "streamlit", "ui.py": ""}, "streamlit run ui.py", "python3 -m streamlit run ui.py"},
 		"a Node server with no script":        {files{"package.json": `{"dependencies": {"express": "5"}}`, "app.js": ""}, "node gone.js\nnode app.js", "node app.js"},
 		"a Node program that is no server":    {files{"package.json": "{}", "app.js": ""}, "node app.js", ""},
@@ -90,8 +91,17 @@ func TestFlaskGetsTheApplicationThatTheREADMENames(t *testing.T) {
 }
 
 func TestABackendThatNothingStartsIsNamed(t *testing.T) {
-	all := files{"go.mod": "", "web/package.json": manifest(t, "dev", "vite")}
-	check(t, strings.Contains(outcome(t, all), "nothing that starts the backend"), true)
+	for _, all := range []files{{"go.mod": ""}, {"back/app.py": "", "README.md": "cd back\npython app.py"}} {
+		all["web/package.json"] = manifest(t, "dev", "vite")
+		check(t, strings.Contains(outcome(t, all), "nothing that starts the backend"), true)
+	}
+}
+
+func TestTurborepoPassesOnTheStacksAddresses(t *testing.T) {
+	all := files{"package.json": manifest(t, "dev", "turbo dev"), "turbo.json": `{"tasks": {"dev": {}}}`}
+	check(t, strings.Contains(outcome(t, all), "TURBO_ENV_MODE"), false)
+	all[".env"] = "DATABASE_URL=file:./dev.db"
+	check(t, strings.Contains(outcome(t, all), "TURBO_ENV_MODE: loose"), true)
 }
 
 func TestAnActionThatMigratesAsks(t *testing.T) {
