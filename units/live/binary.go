@@ -1,7 +1,7 @@
 package live
 
 import (
-	"debug/elf"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -74,14 +74,24 @@ func copySelf(path string) error {
 }
 
 // loadedSize returns how much of a program the kernel maps. The symbols that follow are a third of the file.
+// It reads the headers itself, since debug/elf would add its decompressors and DWARF to what every process loads.
 func loadedSize(program io.ReaderAt) int64 {
-	file, err := elf.NewFile(program)
-	if err != nil {
+	var header struct {
+		Magic    [5]byte
+		_        [27]byte
+		Segments int64
+		_        [16]byte
+		Count    uint16
+	}
+	err := binary.Read(io.NewSectionReader(program, 0, math.MaxInt64), binary.NativeEndian, &header)
+	segments := make([]struct{ _, Offset, _, _, Size, _, _ int64 }, header.Count)
+	err = errors.Join(err, binary.Read(io.NewSectionReader(program, header.Segments, math.MaxInt32), binary.NativeEndian, segments))
+	if err != nil || string(header.Magic[:]) != "\x7fELF\x02" { // only 64-bit programs have this layout
 		return math.MaxInt64
 	}
-	var end uint64
-	for _, segment := range file.Progs {
-		end = max(end, segment.Off+segment.Filesz)
+	var end int64
+	for _, segment := range segments {
+		end = max(end, segment.Offset+segment.Size)
 	}
-	return int64(end)
+	return end
 }

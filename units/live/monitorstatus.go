@@ -1,7 +1,6 @@
 package live
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -31,11 +30,14 @@ type MonitorStatus struct {
 }
 
 // page leaves out the newest failures if there is no room for all.
-func (s MonitorStatus) page() []byte {
+func (s MonitorStatus) page() (page [monitorStatusSize]byte) {
 	for {
 		data, _ := json.Marshal(s) // it has only numbers and strings
 		if len(data) <= monitorStatusSize {
-			return append(data, bytes.Repeat([]byte{' '}, monitorStatusSize-len(data))...)
+			for i := copy(page[:], data); i < len(page); i++ {
+				page[i] = ' '
+			}
+			return page
 		}
 		s.Failures = s.Failures[:len(s.Failures)-1]
 	}
@@ -45,7 +47,8 @@ func (s MonitorStatus) page() []byte {
 func (rt *Runtime) OpenMonitorStatus() (save func(MonitorStatus) error, err error) {
 	file, err := os.OpenFile(rt.Path(monitorStatusFile), os.O_WRONLY|os.O_CREATE, 0o600)
 	return func(s MonitorStatus) error {
-		_, err := file.WriteAt(s.page(), 0)
+		page := s.page()
+		_, err := file.WriteAt(page[:], 0)
 		return err
 	}, err
 }

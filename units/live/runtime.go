@@ -102,7 +102,7 @@ func (h Home) Create(info Info, cfg *Config, env Environ) (*Runtime, error) {
 	err := errors.Join(
 		syscall.Mkfifo(rt.Path("inbox"), 0o600),
 		os.WriteFile(rt.Path(translate.Hook), hook, 0o600),
-		os.WriteFile(rt.Path(monitorStatusFile), MonitorStatus{}.page(), 0o600),
+		os.WriteFile(rt.Path(monitorStatusFile), new(MonitorStatus{}.page())[:], 0o600),
 		h.installBinary(rt),
 		rt.SaveEnviron(env),
 		rt.addProjectSecrets(cfg.Project),

@@ -148,13 +148,15 @@ func (m *monitor) serve(ctx context.Context) {
 			m.leaveIdleCheckout()
 			m.onTick(ctx, ticks%sampleTicks == 0)
 		case <-quiet.C:
-			debug.FreeOSMemory() // a start or a reload is over
+			// A start or a reload is over. Left to the collector, the ticks' garbage would then add up to a megabyte.
+			debug.FreeOSMemory()
+			quiet.Reset(15 * time.Second)
 		case <-m.mail.ready:
 			for _, message := range m.mail.take() {
 				m.noteOutcome(message, m.handle(ctx, message))
 				m.pingWatchdog()
 			}
-			quiet.Reset(2 * time.Second)
+			quiet.Reset(4 * time.Second) // after a new run's earlySamples
 		}
 	}
 }
