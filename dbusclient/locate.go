@@ -15,6 +15,8 @@ import (
 
 const minVersion = 247
 
+var errTooOld = errors.New("kranz needs 247 or later")
+
 // host holds all that the choice of a manager depends on.
 type host struct {
 	root       string // where /run, /tmp, /usr and /sys are
@@ -159,8 +161,6 @@ func managerDown(uid int) error {
 		Fix:    fmt.Sprintf("Run `sudo systemctl start user@%d.service`; `systemctl status user@%[1]d.service` says why it ended.", uid),
 	}
 }
-
-var errTooOld = fmt.Errorf("kranz needs %d or later", minVersion)
 
 // systemdDir finds the directory of systemd and journald. Running systemd to
 // ask its version would take milliseconds, and every release that is too old

@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"syscall"
+
+	"kranz/translate/lazy"
 )
 
 // Project is a directory of files. As a Runner it runs kranz there.
@@ -63,12 +64,12 @@ func (p *Project) Read(path string) string {
 // Path returns the absolute path of a file of the project.
 func (p *Project) Path(path string) string { return filepath.Join(p.Dir, path) }
 
-var portPlaceholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`@PORT\d+@`) })
+var portPlaceholder = lazy.Regexp{Pattern: `@PORT\d+@`}
 
 // Expand replaces @NAME@ by p.Name, and @PORT1@, @PORT2@ and so on by p.Port.
 func (p *Project) Expand(text string) string {
 	p.t.Helper()
-	return portPlaceholder().ReplaceAllStringFunc(strings.ReplaceAll(text, "@NAME@", p.Name), func(match string) string {
+	return portPlaceholder.Get().ReplaceAllStringFunc(strings.ReplaceAll(text, "@NAME@", p.Name), func(match string) string {
 		n, err := strconv.Atoi(strings.Trim(match, "@PORT"))
 		must(p.t, err)
 		return strconv.Itoa(p.Port(n))

@@ -9,7 +9,7 @@ import (
 )
 
 // Anyone may import these.
-var everywhere = []string{"kranz/translate/ansi", "kranz/translate/config", "kranz/units/fault", "kranz/units/lists", "kranz/units/words"}
+var everywhere = []string{"kranz/translate/ansi", "kranz/translate/config", "kranz/translate/lazy", "kranz/units/fault", "kranz/units/lists", "kranz/units/words"}
 
 // below is what the engine and those above it may import.
 var below = []string{

@@ -4,11 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"kranz/translate/lazy"
 	"kranz/units/lists"
 )
 
@@ -136,11 +135,11 @@ func (a *Action) words(bindings []binding, hide bool) ([]string, error) {
 	return argv, nil
 }
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{ *([\pL\pN_][\pL\pN_.-]*) *\}\}`) })
+var placeholder = lazy.Regexp{Pattern: `\{\{ *([\pL\pN_][\pL\pN_.-]*) *\}\}`}
 
 // Placeholders returns the names of the {{name}} placeholders in a word of Argv.
 func Placeholders(word string) []string {
-	return lists.Map(placeholder().FindAllStringSubmatch(word, -1), func(match []string) string { return match[1] })
+	return lists.Map(placeholder.Get().FindAllStringSubmatch(word, -1), func(match []string) string { return match[1] })
 }
 
 // fill replaces the placeholders of one word. A word that is a placeholder
@@ -150,7 +149,7 @@ func Placeholders(word string) []string {
 func (a *Action) fill(word string, bindings []binding, hide bool) []string {
 	var whole *binding
 	dropped := false
-	filled := placeholder().ReplaceAllStringFunc(word, func(match string) string {
+	filled := placeholder.Get().ReplaceAllStringFunc(word, func(match string) string {
 		name := Placeholders(match)[0]
 		i := slices.IndexFunc(bindings, func(b binding) bool { return b.Name == name })
 		if i < 0 {

@@ -3,10 +3,10 @@ package config
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"kranz/translate/lazy"
 )
 
 const (
@@ -311,16 +311,14 @@ func hasTokenPrefix(word string) bool {
 	})
 }
 
-var pemBody = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`PRIVATE KEY-----\s*([^\x00]*?)\s*-----END (?:[\w ]*-----)?`)
-})
+var pemBody = lazy.Regexp{Pattern: `PRIVATE KEY-----\s*([^\x00]*?)\s*-----END (?:[\w ]*-----)?`}
 
 // privateKeys finds what stands between the first and last line of each private key in PEM form.
 func privateKeys(text string) (spans []span) {
 	if !strings.Contains(text, "PRIVATE KEY") {
 		return nil
 	}
-	for _, at := range pemBody().FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range pemBody.Get().FindAllStringSubmatchIndex(text, -1) {
 		if at[2] < at[3] {
 			spans = append(spans, span{at[2], at[3]})
 		}

@@ -3,10 +3,10 @@ package config
 import (
 	"cmp"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"kranz/translate/lazy"
 )
 
 // LocalURL is an HTTP address on this machine.
@@ -31,9 +31,7 @@ func OtherLoopback(host string) string {
 	return ""
 }
 
-var urlWithPort = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(https?)://([\w.-]+|\[[0-9a-f:]+\]):(\d{1,5})\b(/[\w./~-]*)?`)
-})
+var urlWithPort = lazy.Regexp{Pattern: `\b(https?)://([\w.-]+|\[[0-9a-f:]+\]):(\d{1,5})\b(/[\w./~-]*)?`}
 
 // LocalURLs returns the addresses in a text that name a port of this machine.
 // Only a path that ends in a slash is kept: any other is a page, and not where the server is.
@@ -42,7 +40,7 @@ func LocalURLs(text string) []LocalURL {
 		return nil
 	}
 	var all []LocalURL
-	for _, match := range urlWithPort().FindAllStringSubmatch(text, -1) {
+	for _, match := range urlWithPort.Get().FindAllStringSubmatch(text, -1) {
 		port, _ := strconv.Atoi(match[3]) // it is all digits
 		u := LocalURL{Scheme: match[1], Host: OtherLoopback(match[2]), Port: port}
 		if path := match[4]; path != "/" && strings.HasSuffix(path, "/") {

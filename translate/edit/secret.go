@@ -3,15 +3,14 @@ package edit
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v4"
 
 	"kranz/translate/config"
+	"kranz/translate/lazy"
 	"kranz/translate/yamlfile"
 	"kranz/units/lists"
 )
@@ -28,9 +27,7 @@ func step(parent *yaml.Node, i int) string {
 }
 
 // loneReference gives away no secret, since it only says where one is.
-var loneReference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\$(?:[A-Za-z_]\w*|\{[A-Za-z_]\w*(?::?\?[^}]*)?\})$`)
-})
+var loneReference = lazy.Regexp{Pattern: `^\$(?:[A-Za-z_]\w*|\{[A-Za-z_]\w*(?::?\?[^}]*)?\})$`}
 
 // masked returns a copy of the tree at path with its secret literals hidden.
 func masked(n *yaml.Node, path []string) *yaml.Node {
@@ -78,7 +75,7 @@ func maskArguments(out, argv *yaml.Node) {
 
 // tells reports whether a node is a scalar that could give a secret away.
 func tells(n *yaml.Node) bool {
-	return n.Kind == yaml.ScalarNode && n.Value != "" && literal(n) != "null" && !loneReference().MatchString(n.Value)
+	return n.Kind == yaml.ScalarNode && n.Value != "" && literal(n) != "null" && !loneReference.Get().MatchString(n.Value)
 }
 
 // isSecretParam reports whether the map at path is a parameter that is passed as a secret variable or option.

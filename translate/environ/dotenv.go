@@ -4,14 +4,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/compose-spec/compose-go/v2/dotenv"
 
 	"kranz/translate/config"
+	"kranz/translate/lazy"
 )
 
 // statement is one assignment of a dotenv file, which may span lines.
@@ -22,9 +21,7 @@ type statement struct {
 	file string
 }
 
-var statementPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)[^\n=:#]*[=:][ \t]*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')[^\n]*\n?|[^\n]*\n?`)
-})
+var statementPattern = lazy.Regexp{Pattern: `(?s)[^\n=:#]*[=:][ \t]*(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')[^\n]*\n?|[^\n]*\n?`}
 
 // statements cuts a dotenv file up. The library gets one statement at a time
 // because, given a whole file, it names no line for a bad reference and lets
@@ -32,7 +29,7 @@ var statementPattern = sync.OnceValue(func() *regexp.Regexp {
 func statements(text string) []statement {
 	var all []statement
 	line := 1
-	for _, s := range statementPattern().FindAllString(text, -1) {
+	for _, s := range statementPattern.Get().FindAllString(text, -1) {
 		if trimmed := strings.TrimSpace(s); trimmed != "" && trimmed[0] != '#' {
 			all = append(all, statement{text: trimmed + "\n", line: line})
 		}

@@ -3,13 +3,14 @@ package environ
 import (
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/compose-spec/compose-go/v2/template"
 	"github.com/sirupsen/logrus"
+
+	"kranz/translate/lazy"
 )
 
 const (
@@ -93,7 +94,7 @@ func hasOperator(text, name string) bool {
 }
 
 // doubledDollar matches "$$" with what it escapes, if anything.
-var doubledDollar = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(\$[\w{(?!@#*])|(\$\$)`) })
+var doubledDollar = lazy.Regexp{Pattern: `\$(\$[\w{(?!@#*])|(\$\$)`}
 
 // Script returns shell text as the shell gets it. A "$$" directly before what
 // can follow a "$" is an escape for one "$"; any other is the shell's own.
@@ -101,5 +102,5 @@ func Script(text string) string {
 	if !strings.Contains(text, "$$") {
 		return text
 	}
-	return doubledDollar().ReplaceAllString(text, "$1$2")
+	return doubledDollar.Get().ReplaceAllString(text, "$1$2")
 }

@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"kranz/translate/config"
+	"kranz/translate/lazy"
 )
 
 // ParseOutput returns the variables that a command's output sets, given the
@@ -70,16 +69,14 @@ func isBookkeeping(name string) bool {
 
 // shellPattern finds what a dotenv file would take for part of an unquoted value,
 // and a shell would not: $'…', a further command, or a further name after export.
-var shellPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[^=]*=(?:\$'|[^'"#]*;\s*(?:export|unset)\s)|^export\s[^=]*=[^'"#]*(?:;\s*$|\s\w+=)`)
-})
+var shellPattern = lazy.Regexp{Pattern: `^[^=]*=(?:\$'|[^'"#]*;\s*(?:export|unset)\s)|^export\s[^=]*=[^'"#]*(?:;\s*$|\s\w+=)`}
 
 // checkNotShell fails for output that the grammar of dotenv files accepts and misreads,
 // such as the one line of `direnv export bash`, or the message "direnv: loading".
 func checkNotShell(output []byte) error {
 	text, _ := config.Text("output", output) // parseDotenv reports that
 	for _, s := range statements(string(text)) {
-		if s.name() == "" || shellPattern().MatchString(s.text) {
+		if s.name() == "" || shellPattern.Get().MatchString(s.text) {
 			return fmt.Errorf("line %d of its output: expected one NAME=VALUE", s.line)
 		}
 	}

@@ -4,13 +4,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"kranz/translate"
 	"kranz/translate/config"
+	"kranz/translate/lazy"
 )
 
 // A sibling of .env that kranz does not read, such as .env.test, shows that a program loads dotenv files
@@ -172,7 +172,7 @@ func (e *Evaluator) Withheld(layers config.Environment) map[string]bool {
 	return names
 }
 
-var referencePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(?:\{#?)?([A-Za-z_]\w*)`) })
+var referencePattern = lazy.Regexp{Pattern: `\$(?:\{#?)?([A-Za-z_]\w*)`}
 
 // References returns the variables that text names as $NAME or ${NAME…}.
 func References(text string) []string {
@@ -180,7 +180,7 @@ func References(text string) []string {
 		return nil
 	}
 	var names []string
-	for _, match := range referencePattern().FindAllStringSubmatch(text, -1) {
+	for _, match := range referencePattern.Get().FindAllStringSubmatch(text, -1) {
 		names = append(names, match[1])
 	}
 	return names

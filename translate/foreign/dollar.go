@@ -1,29 +1,28 @@
 package foreign
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v4"
 
 	"kranz/translate/environ"
+	"kranz/translate/lazy"
 )
 
 // Literal escapes text so that a native file's expansion gives it back.
 func Literal(text string) string { return strings.ReplaceAll(text, "$", "$$") }
 
 // dollars matches an escaped dollar or a reference, whose default may hold another.
-var dollars = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$(?:\$|[A-Za-z_]\w*|\{#?[A-Za-z_](?:[^{}]|\{[^{}]*\})*\})`)
-})
+var dollars = lazy.Regexp{Pattern: dollarPattern}
+
+const dollarPattern = `\$(?:\$|[A-Za-z_]\w*|\{#?[A-Za-z_](?:[^{}]|\{[^{}]*\})*\})`
 
 // rewrite passes the literal stretches of a Process Compose value, with $$
 // resolved, through literal, and its references through reference.
 func rewrite(text string, literal, reference func(string) string) string {
 	var out strings.Builder
 	end := 0
-	for _, span := range dollars().FindAllStringIndex(text, -1) {
+	for _, span := range dollars.Get().FindAllStringIndex(text, -1) {
 		out.WriteString(literal(text[end:span[0]]))
 		if found := text[span[0]:span[1]]; found == "$$" {
 			out.WriteString(literal("$"))
@@ -36,10 +35,10 @@ func rewrite(text string, literal, reference func(string) string) string {
 }
 
 // leadingDollar is dollars at the start of a text.
-var leadingDollar = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^" + dollars().String()) })
+var leadingDollar = lazy.Regexp{Pattern: "^" + dollarPattern}
 
 // dollarLength returns the length of the $$ or reference that text starts with, or 0.
-func dollarLength(text string) int { return len(leadingDollar().FindString(text)) }
+func dollarLength(text string) int { return len(leadingDollar.Get().FindString(text)) }
 
 func unchanged(text string) string { return text }
 
@@ -73,7 +72,7 @@ func nativeValue(text string) string {
 
 // withDefault gives a lone reference a default, since a typed field cannot be empty.
 func withDefault(text, fallback string) string {
-	if name, modifier := splitReference(text); modifier == "" && name != "" && dollars().FindString(text) == text {
+	if name, modifier := splitReference(text); modifier == "" && name != "" && dollars.Get().FindString(text) == text {
 		return "${" + name + ":-" + fallback + "}"
 	}
 	return text

@@ -85,7 +85,7 @@ func (c *conversion) compareReferences(tree *yaml.Node, layers []layer) {
 		if !strings.Contains(n.Value, "${") {
 			return
 		}
-		for _, reference := range dollars().FindAllString(n.Value, -1) {
+		for _, reference := range dollars.Get().FindAllString(n.Value, -1) {
 			native := nativeValue(reference)
 			here, _, err := environ.Expand(native, layers[len(layers)-1].scope.Lookup)
 			if strings.HasPrefix(reference, "${") && err == nil && here != c.evaluate(native) {

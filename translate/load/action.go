@@ -2,12 +2,11 @@ package load
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"kranz/translate/config"
+	"kranz/translate/lazy"
 	"kranz/units/lists"
 )
 
@@ -59,11 +58,11 @@ func (p place) program(n *node) []string {
 	if strings.ContainsAny(n.text, `"'|&;<>`) {
 		p.failHint(n, "Write it as a list, or as a command.", "%s runs with no shell, so quotes and operators mean nothing in it", n.key)
 	}
-	return lists.Map(wordPattern().FindAllString(n.text, -1), func(word string) string { return p.expand(n, word) })
+	return lists.Map(wordPattern.Get().FindAllString(n.text, -1), func(word string) string { return p.expand(n, word) })
 }
 
 // wordPattern matches up to the next space that is outside ${...} and {{...}}.
-var wordPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\{(?:[^{}]|\{[^{}]*\})*\}|\S)+`) })
+var wordPattern = lazy.Regexp{Pattern: `(?:\{(?:[^{}]|\{[^{}]*\})*\}|\S)+`}
 
 func (p place) action(n *node, a *config.Action) {
 	faults := len(p.faults)

@@ -12,22 +12,21 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"kranz/translate/config"
+	"kranz/translate/lazy"
 )
 
 func (p place) limits(n *node) config.Limits {
 	return config.Limits{MemoryBytes: p.memory(n.get("memory")), CPUPercent: p.cpu(n.get("cpu")), Tasks: p.integer(n.get("tasks"))}
 }
 
-var sizePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([0-9]*\.?[0-9]+) ?(?:([KMGT])I?)?B?$`)
-})
+var sizePattern = lazy.Regexp{Pattern: `^([0-9]*\.?[0-9]+) ?(?:([KMGT])I?)?B?$`}
 
 func (p place) memory(n *node) uint64 {
 	if !n.isSet() {
 		return 0
 	}
 	text := p.word(n)
-	if parts := sizePattern().FindStringSubmatch(strings.ToUpper(text)); parts != nil {
+	if parts := sizePattern.Get().FindStringSubmatch(strings.ToUpper(text)); parts != nil {
 		number, err := strconv.ParseFloat(parts[1], 64)
 		size := math.Ldexp(number, 10*slices.Index([]string{"", "K", "M", "G", "T"}, parts[2]))
 		// Below 1M nothing runs, and a unit has surely been forgotten.

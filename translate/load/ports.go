@@ -2,23 +2,20 @@ package load
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"kranz/translate/config"
+	"kranz/translate/lazy"
 )
 
 // unallocated is the value of a port's variable while the port has no number:
 // the reference itself, which reads well wherever it is shown.
 func unallocated(name string) string { return "${" + name + "}" }
 
-var unallocatedPort = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{(?:PORT|` + config.PortVariablePrefix + `\w+)\}`)
-})
+var unallocatedPort = lazy.Regexp{Pattern: `\$\{(?:PORT|` + config.PortVariablePrefix + `\w+)\}`}
 
 // servicePorts are the ports of one service: the declared ones, then the offered one if it has that.
 type servicePorts struct {
@@ -160,7 +157,7 @@ func (l *loader) namePorts(services []*node, all []servicePorts) {
 // port reads a port number, or gives 0 for an automatic port that has none yet.
 func (d decoder) port(n *node) int {
 	text := d.word(n)
-	if !n.isSet() || text != "" && unallocatedPort().FindString(text) == text {
+	if !n.isSet() || text != "" && unallocatedPort.Get().FindString(text) == text {
 		return 0
 	}
 	return d.parseInteger(n, text)

@@ -107,7 +107,7 @@ func (p place) httpTarget(n *node, probe *config.Probe) (fixed bool) {
 // httpURL reads a web address. One that is refused counts as having a port, so that it has one fault.
 func (d decoder) httpURL(n *node) (address string, hasPort bool) {
 	address = d.word(n)
-	u, err := url.Parse(unallocatedPort().ReplaceAllString(address, "1"))
+	u, err := url.Parse(unallocatedPort.Get().ReplaceAllString(address, "1"))
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
 		d.fail(n, "url must be an absolute http or https URL, not %q", address)
 		return address, true

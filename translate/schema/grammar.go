@@ -14,7 +14,18 @@ func Patch() *Field { return grammar().patch }
 
 type files struct{ root, patch *Field }
 
-var grammar = sync.OnceValue(func() files {
+// built is not a sync.OnceValue, which would give the package an initialiser.
+var built struct {
+	sync.Once
+	files
+}
+
+func grammar() files {
+	built.Do(func() { built.files = buildGrammar() })
+	return built.files
+}
+
+func buildGrammar() files {
 	patchable := []*Field{
 		text("project", "The project's title. Required."),
 		text("version", "A free label."),
@@ -38,7 +49,7 @@ var grammar = sync.OnceValue(func() files {
 	})...)
 	root.extensible, patch.extensible = true, true
 	return files{root: root, patch: patch}
-})
+}
 
 func logViewer() *Field {
 	return mapOf("logs", "Accepted, with no effect.", &Field{Scalar: Anything})

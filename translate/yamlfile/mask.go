@@ -2,9 +2,9 @@ package yamlfile
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
-	"sync"
+
+	"kranz/translate/lazy"
 )
 
 // indicators are the characters of a ${NAME} reference that would end a plain
@@ -13,9 +13,7 @@ const indicators = "{}[],?"
 
 // reference matches ${NAME}, ${NAME:-default} and the like, one level of nesting included.
 // It stops at quotes, so it never runs out of a quoted scalar.
-var reference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{#?\w+(?:[-+?:=^,#%/](?:[^{}"'\n]|\{[^{}"'\n]*\})*)?\}`)
-})
+var reference = lazy.Regexp{Pattern: `\$\{#?\w+(?:[-+?:=^,#%/](?:[^{}"'\n]|\{[^{}"'\n]*\})*)?\}`}
 
 // maskReferences lets `ports: [${PORT}]` parse, by swapping the indicators of
 // each reference for private-use characters. The swap is one for one, so lines
@@ -32,7 +30,7 @@ func maskReferences(data []byte) ([]byte, *strings.Replacer) {
 		to, from = append(to, string(c), standIn), append(from, standIn, string(c))
 	}
 	mask := strings.NewReplacer(to...)
-	return reference().ReplaceAllFunc(data, func(ref []byte) []byte {
+	return reference.Get().ReplaceAllFunc(data, func(ref []byte) []byte {
 		return []byte(mask.Replace(string(ref)))
 	}), strings.NewReplacer(from...)
 }

@@ -2,12 +2,11 @@ package probe
 
 import (
 	"os/user"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"kranz/translate/config"
+	"kranz/translate/lazy"
 	"kranz/units/output/diagnose"
 )
 
@@ -18,7 +17,7 @@ type CausedErrors struct {
 	postgresUsers []string
 }
 
-var userOption = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s(?:-U ?|--username[ =])["']?([^\s"']+)`) })
+var userOption = lazy.Regexp{Pattern: `\s(?:-U ?|--username[ =])["']?([^\s"']+)`}
 
 // CausedErrorsOf returns nil for a service whose probes cause no errors.
 func CausedErrorsOf(s *config.Service) *CausedErrors {
@@ -27,7 +26,7 @@ func CausedErrorsOf(s *config.Service) *CausedErrors {
 		if p == nil || !strings.Contains(p.Command, "pg_isready") {
 			continue
 		}
-		if named := userOption().FindStringSubmatch(p.Command); named != nil {
+		if named := userOption.Get().FindStringSubmatch(p.Command); named != nil {
 			r.postgresUsers = append(r.postgresUsers, named[1])
 		} else if account, err := user.Current(); err == nil {
 			r.postgresUsers = append(r.postgresUsers, account.Username)

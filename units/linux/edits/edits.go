@@ -5,7 +5,7 @@ package edits
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"io/fs"
 	"os/exec"
 	"path/filepath"
@@ -23,7 +23,7 @@ import (
 const maxFiles = 200_000
 
 // ErrTooMany is the error of a look at more than maxFiles.
-var ErrTooMany = fmt.Errorf("it has over %d files that git does not ignore", maxFiles)
+var ErrTooMany = errors.New("it has over 200000 files that git does not ignore")
 
 // Change is a file that was written, made or deleted. Its path is relative to the checkout.
 type Change struct {

@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"sync"
+
+	"kranz/translate/lazy"
 )
 
 const (
@@ -102,10 +103,8 @@ func (s *scrollback) next(packet []byte, offset uint64) ([]byte, uint64, <-chan 
 }
 
 // query matches what a program asks a terminal: its cursor, status, kind, modes, size, colours or clipboard.
-var query = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\x1b(?:\[(?:[?>=]?[0-9;]*(?:[nc]|\$p)|>0?q|\?u|(?:1[13-9]|2[01])(?:;\d+)?t)` +
-		`|\][0-9a-z;]*;\?(?:\a|\x1b\\)|P[+$]q[^\x1b]*\x1b\\)`)
-})
+var query = lazy.Regexp{Pattern: `\x1b(?:\[(?:[?>=]?[0-9;]*(?:[nc]|\$p)|>0?q|\?u|(?:1[13-9]|2[01])(?:;\d+)?t)` +
+	`|\][0-9a-z;]*;\?(?:\a|\x1b\\)|P[+$]q[^\x1b]*\x1b\\)`}
 
 // withoutQueries makes old output safe to show again. A terminal would answer, and the program take that for typing.
-func withoutQueries(output []byte) []byte { return query().ReplaceAll(output, nil) }
+func withoutQueries(output []byte) []byte { return query.Get().ReplaceAll(output, nil) }
