@@ -30,7 +30,7 @@ type Masker struct {
 // NewMasker returns a Masker for what RunSecrets returned, or nil for no secrets.
 // A secret that is one of plainNames counts as a plain word.
 func NewMasker(secrets []string, plainNames ...string) *Masker {
-	m := &Masker{patterns: patternSet{grams: map[uint32][]place{}}}
+	m := &Masker{}
 	added := map[pattern]bool{}
 	add := func(before, secret, after string, keyed bool) {
 		p := pattern{before + secret + after, span{len(before), len(before) + len(secret)}, keyed}
@@ -38,7 +38,7 @@ func NewMasker(secrets []string, plainNames ...string) *Masker {
 			return
 		}
 		added[p] = true
-		m.patterns.add(p)
+		m.patterns = append(m.patterns, p)
 		// There is room for each byte to be percent-encoded, and for colours and a key.
 		m.reach = max(m.reach, 3*len(p.text)+1<<10)
 	}
