@@ -3,7 +3,8 @@ package edit
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
+	"regexp"
+	"strconv"
 
 	"go.yaml.in/yaml/v4"
 
@@ -21,17 +22,11 @@ func parseDefinition(data []byte, stored *yaml.Node) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	var n *yaml.Node
-	if json.Valid(data) {
-		decoder := json.NewDecoder(bytes.NewReader(data))
-		decoder.UseNumber()
-		if n, err = decodeJSON(decoder); err == nil && n.Kind != yaml.MappingNode {
-			err = errors.New("it must be a map of a service's fields")
-		}
+	data, isJSON := asYAML(data)
+	n, err := yamlfile.Parse(definitionLabel, data)
+	if isJSON {
 		// The order of a JSON object says nothing, and many clients sort it.
 		orderLike(n, stored)
-	} else {
-		n, err = yamlfile.Parse(definitionLabel, data)
 	}
 	if err == nil {
 		n = yamlfile.Clone(n)
@@ -41,4 +36,17 @@ func parseDefinition(data []byte, stored *yaml.Node) (*yaml.Node, error) {
 		return nil, config.Invalid(config.FaultsOf(definitionLabel, err)...)
 	}
 	return n, nil
+}
+
+// asYAML respells the strings of JSON, since the YAML parser refuses some, such as surrogate pairs. Other text stays as it is.
+func asYAML(data []byte) (_ []byte, isJSON bool) {
+	var compact bytes.Buffer
+	if json.Compact(&compact, data) != nil {
+		return data, false
+	}
+	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`).ReplaceAllFunc(compact.Bytes(), func(quoted []byte) []byte {
+		var text string
+		_ = json.Unmarshal(quoted, &text) // Compact has checked it
+		return strconv.AppendQuoteToASCII(nil, text)
+	}), true
 }

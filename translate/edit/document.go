@@ -25,6 +25,8 @@ type document struct {
 	lines []int
 	// eol is the file's first line end.
 	eol string
+	// addedEOL is what data has gained if the file has no final newline, so that every line has an end.
+	addedEOL string
 }
 
 // splice replaces data[from:to].
@@ -52,8 +54,12 @@ func open(path string, data []byte) (*document, error) {
 			d.eol = string(data[end[0]:end[1]])
 		}
 	}
-	d.lines = slices.Compact(append(d.lines, len(data)))
 	d.eol = cmp.Or(d.eol, "\n")
+	if d.lines[len(d.lines)-1] < len(data) {
+		d.addedEOL = d.eol
+		d.data = append(slices.Clip(data), d.eol...)
+		d.lines = append(d.lines, len(d.data))
+	}
 	return d, nil
 }
 
@@ -81,12 +87,6 @@ func (d *document) offset(n *yaml.Node) int {
 	return at
 }
 
-// endsOpen reports whether offset is the end of a file with no final newline.
-func (d *document) endsOpen(offset int) bool {
-	last, _ := utf8.DecodeLastRune(d.data)
-	return offset == len(d.data) && !strings.ContainsRune(lineBreaks, last)
-}
-
 // try returns the first edit whose result passes check. Plans come in order of
 // preference, and are made again with every string quoted if none passes.
 func (d *document) try(check func(after *yaml.Node) bool, plans func(layout) [][]splice) ([]byte, error) {
@@ -95,38 +95,22 @@ func (d *document) try(check func(after *yaml.Node) bool, plans func(layout) [][
 		reason = "the edit would change more than was asked, as when an alias uses an anchor in it; change it by hand"
 	}
 	l := layoutOf(d.written)
-	var closed []byte
-	for _, l.quoted = range []bool{false, true} {
-		for _, plan := range plans(l) {
-			result, ok := d.apply(plan)
-			if len(result) > config.MaxFileSize {
-				return nil, d.unsafe("it would be larger than 4 MiB")
-			}
-			if !ok || !d.passes(result, check) {
-				continue
-			}
-			// A file with no final newline gains one only if a block scalar cannot do without.
-			trimmed, gained := bytes.CutSuffix(result, []byte(d.eol))
-			if !gained || !d.endsOpen(len(d.data)) {
-				return result, nil
-			}
-			if d.passes(trimmed, check) {
-				return trimmed, nil
-			}
-			if closed == nil {
-				closed = result
+	// A file with no final newline gains one only if a block scalar cannot do without.
+	for _, cut := range slices.Compact([]string{d.addedEOL, ""}) {
+		for _, l.quoted = range []bool{false, true} {
+			for _, plan := range plans(l) {
+				result, ok := d.apply(plan)
+				result = bytes.TrimSuffix(result, []byte(cut))
+				if len(result) > config.MaxFileSize {
+					return nil, d.unsafe("it would be larger than 4 MiB")
+				}
+				if after, err := yamlfile.Parse(d.path, result); ok && err == nil && check(after) {
+					return result, nil
+				}
 			}
 		}
 	}
-	if closed == nil {
-		return nil, d.unsafe(reason)
-	}
-	return closed, nil
-}
-
-func (d *document) passes(result []byte, check func(after *yaml.Node) bool) bool {
-	after, err := yamlfile.Parse(d.path, result)
-	return err == nil && check(after)
+	return nil, d.unsafe(reason)
 }
 
 // apply returns false if the splices overlap.

@@ -111,7 +111,7 @@ func Delete(path string, data []byte, service string) ([]byte, error) {
 	header := top.find("services")
 	removal := d.remove(services, i)
 	if whole := d.remove(top, header); !services.isFlow() && services.count() == 1 &&
-		strings.TrimSpace(string(data[whole.from:removal.from])) == "services: "+addedMark && whole.to == removal.to {
+		strings.TrimSpace(string(d.data[whole.from:removal.from])) == "services: "+addedMark && whole.to == removal.to {
 		removal = whole
 	}
 	return d.try(d.serviceIs(service, nil), func(layout) [][]splice { return [][]splice{{removal}} })

@@ -129,7 +129,7 @@ func (p patcher) removeAllBut(c collection, kept []int) []splice {
 func (p patcher) insert(c collection, at int, addition *yaml.Node, leading bool) splice {
 	switch {
 	case !c.isFlow():
-		return p.putLines(at, at, indented(p.layout.renderBlock(addition), p.margin(c)))
+		return splice{at, at, indented(p.layout.renderBlock(addition), p.margin(c))}
 	case leading:
 		return splice{at, at, p.layout.renderFlow(addition) + ", "}
 	}

@@ -25,7 +25,7 @@ func (d *document) extend(l layout, field string, addition *yaml.Node, comment s
 		return [][]splice{{d.replace(l, top, i, addition)}}
 	}
 	_, end := d.span(top, i)
-	return [][]splice{{d.putLines(end, end, indented(l.render(addition), d.margin(top)+l.indent))}}
+	return [][]splice{{{end, end, indented(l.render(addition), d.margin(top)+l.indent)}}}
 }
 
 // append returns the ways to add an entry: after the last, or else before it,
@@ -42,18 +42,7 @@ func (d *document) append(l layout, c collection, entry *yaml.Node, comment stri
 		return [][]splice{{{to, to, ", " + l.renderFlow(entry)}}}
 	}
 	lines := indented(commented(l.render(entry), comment), d.margin(c))
-	return [][]splice{{d.putLines(to, to, lines)}, {d.putLines(from, from, lines)}}
-}
-
-// putLines replaces whole lines, and keeps a missing final newline missing.
-func (d *document) putLines(from, to int, lines string) splice {
-	if !d.endsOpen(to) {
-		return splice{from, to, lines}
-	}
-	if from == to {
-		lines = "\n" + lines
-	}
-	return splice{from, to, strings.TrimSuffix(lines, "\n")}
+	return [][]splice{{{to, to, lines}}, {{from, from, lines}}}
 }
 
 // replace gives a map's entry another value.
@@ -68,7 +57,7 @@ func (d *document) replace(l layout, c collection, i int, value *yaml.Node) spli
 	if old.isFlow() && old.count() > 0 {
 		lines = l.renderFlow(entry) + "\n"
 	}
-	return d.putLines(from, to, indented(commented(lines, cmp.Or(key.LineComment, old.node.LineComment)), d.margin(c)))
+	return splice{from, to, indented(commented(lines, cmp.Or(key.LineComment, old.node.LineComment)), d.margin(c))}
 }
 
 // remove undoes append.
