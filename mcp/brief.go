@@ -32,32 +32,20 @@ type briefService struct {
 	ExpiresAt   time.Time `json:"expires_at,omitzero"`
 }
 
+// briefState has its own fields only where they apply.
 type briefState struct {
-	Status       record.Status  `json:"status"`
-	Phase        record.Phase   `json:"phase"`
-	ReadyBy      record.ReadyBy `json:"ready_by,omitempty"`
-	Run          int            `json:"run,omitempty"`
-	PID          int            `json:"pid,omitempty"`
-	ExitCode     *int           `json:"exit_code,omitempty"`
-	RestartCount int            `json:"restart_count,omitempty"`
-	Cause        *record.Cause  `json:"cause,omitempty"`
-	StoppedBy    string         `json:"stopped_by,omitempty"`
-	WaitingFor   string         `json:"waiting_for,omitempty"`
-	Problem      string         `json:"problem,omitempty"`
-	Concerns     []string       `json:"concerns,omitempty"`
-	Loop         string         `json:"loop,omitempty"`
-	// Verdict is left out unless it is due to errors.
-	Verdict assess.Verdict `json:"verdict,omitempty"`
-	assess.ErrorTally
+	report.ServiceState
+	ReadyBy  record.ReadyBy `json:"ready_by,omitempty"`
+	ExitCode *int           `json:"exit_code,omitempty"`
 }
 
 func briefStateOf(s report.ServiceState) briefState {
-	brief := briefState{
-		Status: s.Status, Phase: s.Phase, Run: s.Run, PID: s.PID, RestartCount: s.RestartCount, Cause: s.Cause,
-		StoppedBy: s.StoppedBy, WaitingFor: s.WaitingFor, Problem: s.Problem, Concerns: s.Concerns, Loop: s.Loop, ErrorTally: s.ErrorTally,
-	}
-	if s.ErrorCount > 0 {
-		brief.Verdict = s.Verdict
+	brief := briefState{ServiceState: s}
+	brief.StartedAt, brief.ReadyAt, brief.FinishedAt = time.Time{}, time.Time{}, time.Time{}
+	// The phase and the cause say these too.
+	brief.Completed, brief.ExitError = false, ""
+	if s.ErrorCount == 0 {
+		brief.Verdict = ""
 	}
 	if s.Live {
 		brief.ReadyBy = s.ReadyBy

@@ -55,7 +55,7 @@ func (p *listPane) draw(outer text.Canvas) {
 		name = "Tags"
 	}
 	var checked, position text.Line
-	if n := roster.Checked(roster.Services()); n > 0 {
+	if n := len(roster.Checked(roster.Services())); n > 0 {
 		checked = text.New(a.look.Accent, fmt.Sprintf("%d checked", n))
 	}
 	if len(roster.Rows) > outer.Dy()-2 {
@@ -106,7 +106,7 @@ func (p *listPane) drawRow(c text.Canvas, at int, widths listColumns) {
 }
 
 func (p *listPane) checkMark(row model.Row) text.Line {
-	switch n := p.roster.Checked(row.Services); {
+	switch n := len(p.roster.Checked(row.Services)); {
 	case len(row.Services) == 0:
 		return text.Space(2)
 	case n == 0:

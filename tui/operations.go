@@ -181,7 +181,7 @@ func (s *session) reload() {
 
 func (s *session) clearLogs() {
 	streams := s.logs.streams
-	if s.roster.Checked(s.roster.Services()) > 0 {
+	if len(s.roster.Checked(s.roster.Services())) > 0 {
 		streams = model.Names(s.roster.Targets())
 	}
 	if len(streams) == 0 {

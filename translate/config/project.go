@@ -69,10 +69,10 @@ type Source struct {
 
 // UI is the look of the TUI.
 type UI struct {
-	Theme      string `json:"theme,omitempty"`
-	Accent     string `json:"accent,omitempty"`
-	Background string `json:"background,omitempty"`
-	ColorMode  string `json:"color_mode,omitempty"`
+	Theme      string `json:"theme,omitempty" yaml:"theme"`
+	Accent     string `json:"accent,omitempty" yaml:"accent"`
+	Background string `json:"background,omitempty" yaml:"background"`
+	ColorMode  string `json:"color_mode,omitempty" yaml:"color_mode"`
 }
 
 // Group owns actions that belong to no service.

@@ -74,8 +74,8 @@ type Roster struct {
 	byName   map[string]*report.Service
 	checked  map[string]bool
 	expanded map[Key]bool
-	// all are the services in file order, and chosen the checked ones.
-	all, chosen []*report.Service
+	// all are the services in file order.
+	all []*report.Service
 }
 
 // NewRoster returns an empty roster.
@@ -92,7 +92,6 @@ func (r *Roster) Update(s *report.Snapshot) {
 		r.byName[s.Services[i].Name] = &s.Services[i]
 	}
 	maps.DeleteFunc(r.checked, func(name string, _ bool) bool { return r.byName[name] == nil })
-	r.choose()
 	r.rebuild()
 }
 
@@ -226,30 +225,28 @@ func (r *Roster) NextTrouble() bool {
 	return len(troubled) > 0
 }
 
-// Checked counts the checked ones among some services.
-func (r *Roster) Checked(services []*report.Service) int {
-	return len(lists.Filter(services, func(s *report.Service) bool { return r.checked[s.Name] }))
+// Checked returns the checked ones among some services.
+func (r *Roster) Checked(services []*report.Service) []*report.Service {
+	return lists.Filter(services, func(s *report.Service) bool { return r.checked[s.Name] })
 }
 
 // ToggleCheck checks the services of the focused row, or unchecks them if they all are.
 func (r *Roster) ToggleCheck() {
 	services := r.Focused().Services
-	on := r.Checked(services) < len(services)
+	on := len(r.Checked(services)) < len(services)
 	for _, s := range services {
 		r.checked[s.Name] = on
 	}
-	r.choose()
 }
 
 // ToggleAll checks every enabled service, or none if they all are.
 func (r *Roster) ToggleAll() {
 	enabled := lists.Filter(r.Services(), func(s *report.Service) bool { return !s.Definition.Disabled })
-	on := r.Checked(enabled) < len(enabled)
+	on := len(r.Checked(enabled)) < len(enabled)
 	clear(r.checked)
 	for _, s := range enabled {
 		r.checked[s.Name] = on
 	}
-	r.choose()
 }
 
 // Services returns every service, in file order.
@@ -260,23 +257,18 @@ func (r *Roster) Service(name string) *report.Service { return r.byName[name] }
 
 // Targets returns what an operation acts on: the checked services, or else those of the focused row.
 func (r *Roster) Targets() []*report.Service {
-	if len(r.chosen) > 0 {
-		return r.chosen
+	if checked := r.Checked(r.all); len(checked) > 0 {
+		return checked
 	}
 	return r.Focused().Services
 }
 
 // Merged returns a row for the checked services, or else for all.
 func (r *Roster) Merged() Row {
-	if len(r.chosen) > 0 {
-		return Row{Key: Key{Kind: MergedRow, Name: Naming(Names(r.chosen))}, Services: r.chosen}
+	if checked := r.Checked(r.all); len(checked) > 0 {
+		return Row{Key: Key{Kind: MergedRow, Name: Naming(Names(checked))}, Services: checked}
 	}
 	return Row{Key: Key{Kind: MergedRow, Name: "all services"}, Services: r.all}
-}
-
-// choose lists the checked services, which every frame asks for.
-func (r *Roster) choose() {
-	r.chosen = lists.Filter(r.all, func(s *report.Service) bool { return r.checked[s.Name] })
 }
 
 // Reveal returns the first row to show so that the cursor is among height rows,

@@ -14,13 +14,6 @@ import (
 	"kranz/translate/config"
 )
 
-type keys struct {
-	Theme      string `yaml:"theme"`
-	Accent     string `yaml:"accent"`
-	Background string `yaml:"background"`
-	ColorMode  string `yaml:"color_mode"`
-}
-
 // Personal reads $XDG_CONFIG_HOME/kranz/settings.yaml, where the keys stand under
 // ui or at the top. An error is a diagnostic: the keys that are sound still apply.
 func Personal() (config.UI, error) {
@@ -39,8 +32,8 @@ func Personal() (config.UI, error) {
 		return config.UI{}, err
 	}
 	var file struct {
-		Top keys `yaml:",inline"`
-		UI  keys `yaml:"ui"`
+		Top config.UI `yaml:",inline"`
+		UI  config.UI `yaml:"ui"`
 	}
 	if err := yaml.Unmarshal(data, &file); err != nil {
 		return config.UI{}, fmt.Errorf("%s: %w", path, err)
