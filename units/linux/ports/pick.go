@@ -15,21 +15,17 @@ const (
 	lastAutomatic  = 29999
 )
 
-// Free reports whether nothing holds the TCP port, on any address.
+// Free reports whether this user may bind the TCP port, and nothing holds it on any address.
 func Free(port int) bool {
 	if port < 1 || port > 65535 {
 		return false
 	}
-	// Binding alone cannot tell for a privileged port.
-	if listeners, _ := Listening(port); len(listeners) > 0 {
-		return false
-	}
-	return !bound(unix.AF_INET, &unix.SockaddrInet4{Port: port}) && !bound(unix.AF_INET6, &unix.SockaddrInet6{Port: port})
+	return !refused(unix.AF_INET, &unix.SockaddrInet4{Port: port}) && !refused(unix.AF_INET6, &unix.SockaddrInet6{Port: port})
 }
 
-// bound finds a socket that holds the address without listening. It never
-// listens itself, so nobody can mistake the test for a server.
-func bound(family int, address unix.Sockaddr) bool {
+// refused tries to bind the address, which also finds a socket that holds it without listening.
+// It never listens itself, so nobody can mistake the test for a server.
+func refused(family int, address unix.Sockaddr) bool {
 	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return false
@@ -37,7 +33,8 @@ func bound(family int, address unix.Sockaddr) bool {
 	defer func() { _ = unix.Close(fd) }()
 	// Servers set this too, to get past connections left in TIME_WAIT.
 	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
-	return errors.Is(unix.Bind(fd, address), unix.EADDRINUSE)
+	err = unix.Bind(fd, address)
+	return errors.Is(err, unix.EADDRINUSE) || errors.Is(err, unix.EACCES)
 }
 
 // Pick returns a free port in 20000-29999 for which taken, if not nil, is

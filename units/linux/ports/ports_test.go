@@ -135,6 +135,17 @@ func TestFreeSeesEveryKindOfHolder(t *testing.T) {
 	}
 }
 
+func TestAPortIsFreeOnlyIfThisUserMayBindIt(t *testing.T) {
+	const port = 987
+	listener, err := net.Listen("tcp", "127.0.0.1:987")
+	if err == nil {
+		_ = listener.Close()
+	}
+	if Free(port) != (err == nil) {
+		t.Errorf("Free(%d) = %v, and listening gave %v", port, Free(port), err)
+	}
+}
+
 func TestPickKeepsToItsRange(t *testing.T) {
 	if port := must(pickBelow(20100, func(p int) bool { return p < 20050 })); port < 20050 || port >= 20100 {
 		t.Errorf("below 20100: got %d", port)
