@@ -16,14 +16,7 @@ import (
 // published, or not at all if that is 0. It reads the container's sockets, since a forwarder takes connections regardless.
 func Answers(ctx context.Context, cgroupDir string, target, published int) error {
 	pids, _ := proc.Processes(cgroupDir) // a container that has ended has none
-	var listeners []ports.Listener
-	for _, pid := range pids {
-		var err error
-		if listeners, err = ports.ListeningBeside(pid); err == nil {
-			break
-		}
-	}
-	listeners = slices.DeleteFunc(listeners, func(l ports.Listener) bool { return l.Port != target })
+	listeners := Listeners(pids, target)
 	reachable := func(l ports.Listener) bool {
 		address, _ := netip.ParseAddr(l.Address) // it is the kernel's
 		return !address.IsLoopback()
@@ -42,6 +35,16 @@ func Answers(ctx context.Context, cgroupDir string, target, published int) error
 		return probe.Fail(probe.StartingUp, fmt.Sprintf("Postgres takes no queries on port %d", target))
 	case slices.ContainsFunc(names, probe.IsRedis) && published != 0:
 		return probe.Redis(ctx, published)
+	}
+	return nil
+}
+
+// Listeners returns the sockets on some ports of the container that has these processes.
+func Listeners(pids []int, numbers ...int) []ports.Listener {
+	for _, pid := range pids {
+		if all, err := ports.ListeningBeside(pid); err == nil {
+			return slices.DeleteFunc(all, func(l ports.Listener) bool { return !slices.Contains(numbers, l.Port) })
+		}
 	}
 	return nil
 }

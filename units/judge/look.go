@@ -23,8 +23,9 @@ const staleEdit = 10 * time.Second
 // batch is what one look has to replay for one service.
 type batch struct {
 	*service
-	// dir is where it runs, relative to the checkout.
+	// dir is where it runs, relative to the checkout, and mounts are a container's.
 	dir      string
+	mounts   map[string]string
 	events   []assess.Event
 	requests []assess.Answered
 	problems []diagnose.Problem
@@ -163,6 +164,7 @@ func (j *Judge) takeNews() (batches []*batch, boots []span) {
 		s.news.requests = nil
 		if cfg != nil && cfg.Project.Service(s.name) != nil {
 			b.dir, _ = filepath.Rel(j.rt.Directory, cfg.Project.Service(s.name).StartDir()) // both are absolute
+			b.mounts = cfg.Project.Service(s.name).Mounts()
 		}
 		batches = append(batches, b)
 	}
@@ -177,7 +179,7 @@ func (j *Judge) addEdits(batches []*batch, changes []edits.Change, boots []span,
 		if j.runOf(b.key) != nil && !slices.Contains(dirs, b.dir) {
 			dirs = append(dirs, b.dir)
 		}
-		resolve := place.Resolver(j.rt.Directory, b.dir)
+		resolve := place.Resolver(j.rt.Directory, b.dir, b.mounts)
 		for i, p := range b.problems {
 			b.problems[i] = p.Located(resolve)
 		}
@@ -256,6 +258,13 @@ func (j *Judge) replay(ctx context.Context, b *batch, now time.Time) {
 		}
 	}
 	run := j.runOf(b.key)
+	// A record lacks the ports that a container does not publish.
+	for i, event := range b.events {
+		if booted, ok := event.What.(assess.Booted); ok && booted.Ready && !booted.Listening && run != nil {
+			booted.Listening = len(run.Sockets()) > 0
+			b.events[i].What = booted
+		}
+	}
 	if w := b.wait; w != nil && w.over && !b.midError {
 		for _, request := range w.requests {
 			b.add(time.Now(), request)

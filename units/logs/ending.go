@@ -67,5 +67,5 @@ func (r *Reader) Ending(ctx context.Context, s *plan.Service, key string, run in
 		r.Warn.Printf("cannot read the journal: %v", err)
 	}
 	problems, _ := folder.Problems() // those that it omits are the oldest
-	return Ending{Lines: lines, Errors: r.locate(problems[:min(len(problems), lastErrors)], s.InForce.StartDir())}
+	return Ending{Lines: lines, Errors: r.locate(problems[:min(len(problems), lastErrors)], s.InForce.StartDir(), s.InForce.Mounts())}
 }

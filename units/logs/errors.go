@@ -93,7 +93,7 @@ func (r *Reader) errorsOf(ctx context.Context, s *plan.Service, since time.Time)
 	if omitted > 0 {
 		r.Warn.Printf("%s has over %d kinds of error, so %s left out; %v has them all", s.Name(), diagnose.MaxProblems, words.CountAre(omitted, "error"), ErrorLog(s))
 	}
-	return r.locate(problems, s.InForce.StartDir())
+	return r.locate(problems, s.InForce.StartDir(), s.InForce.Mounts())
 }
 
 // ErrorsOf returns, by name, the errors that the live runs of some services have printed since a time.
@@ -147,7 +147,7 @@ func ErrorLog(s *plan.Service) fault.Step {
 }
 
 // locate finds the user's own files in the errors of a program that runs in dir. They are named from the project's directory.
-func (r *Reader) locate(problems []diagnose.Problem, dir string) []diagnose.Problem {
-	resolve := place.Resolver(r.Config.Project.Directory, dir)
+func (r *Reader) locate(problems []diagnose.Problem, dir string, mounts map[string]string) []diagnose.Problem {
+	resolve := place.Resolver(r.Config.Project.Directory, dir, mounts)
 	return lists.Map(problems, func(p diagnose.Problem) diagnose.Problem { return p.Located(resolve) })
 }

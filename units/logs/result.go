@@ -147,7 +147,7 @@ func (r *Reader) addErrors(ctx context.Context, result *Result, query journalrea
 		dir = action.Dir
 	}
 	problems, omitted := folder.Problems()
-	result.Errors = r.locate(problems, dir)
+	result.Errors = r.locate(problems, dir, nil)
 	result.OmittedErrors = omitted
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"kranz/units/command"
 	"kranz/units/container"
 	"kranz/units/history"
+	"kranz/units/linux/ports"
 	"kranz/units/live"
 	"kranz/units/probe"
 )
@@ -48,6 +49,19 @@ func (w *containerWatch) followOutput(ctx context.Context) {
 		_ = w.FollowLogs(ctx, w.rt.StreamDir(w.key, w.run)) // the hook tries once more, and reports a failure
 		_ = live.Pause(ctx, tick)
 	}
+}
+
+// listeners are those on the ports that it publishes or exposes, which the host's table lacks. A nil watch has none.
+func (w *containerWatch) listeners() []ports.Listener {
+	if w == nil || w.cgroup == "" {
+		return nil
+	}
+	numbers := w.service.Compose.Targets
+	if details := w.details.Load(); details != nil {
+		numbers = slices.Concat(numbers, details.Exposed())
+	}
+	pids, _ := w.members.PIDs() // a run that has ended has none
+	return container.Listeners(pids, numbers...)
 }
 
 // try is the readiness probe: the container's healthcheck, or else one of its ports.

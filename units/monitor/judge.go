@@ -44,7 +44,7 @@ func (m *monitor) outputWatcher(origin journalread.Origin) relay.OutputWatcher {
 func (w *runWatch) Members() *proc.Members { return w.members }
 
 func (w *runWatch) Sockets() (inodes []uint64) {
-	for _, l := range w.ports.ownListeners(w.listing.recent(), w.record()) {
+	for _, l := range append(w.ports.ownListeners(w.listing.recent(), w.record()), w.container.listeners()...) {
 		inodes = append(inodes, l.Inode)
 	}
 	return inodes

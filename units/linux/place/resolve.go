@@ -1,8 +1,11 @@
 package place
 
 import (
+	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kranz/translate/config"
@@ -11,8 +14,9 @@ import (
 // Resolver returns a function that tells the user's own files from all others. It takes a path as
 // printed by a program that runs in dir, and returns it relative to root if it is a regular file
 // under root that belongs to no installed dependency. A relative dir starts at root.
+// A program in a container has mounts, from its own paths to the host's, and may run in any of them.
 // The function remembers its answers, so it is for one look at the errors and for one goroutine.
-func Resolver(root, dir string) func(path string) (string, bool) {
+func Resolver(root, dir string, mounts map[string]string) func(path string) (string, bool) {
 	dir = config.Absolute(root, dir)
 	// Node prints paths with their links followed, and Python as they were given.
 	if followed, err := filepath.EvalSymlinks(root); err == nil {
@@ -20,10 +24,15 @@ func Resolver(root, dir string) func(path string) (string, bool) {
 	}
 	known := map[string]string{}
 	return func(path string) (string, bool) {
-		path = config.Absolute(dir, path)
 		name, asked := known[path]
 		if !asked {
-			name = ownFile(root, path)
+			name = ownFile(root, config.Absolute(dir, path))
+			// A mount comes after the one that it is in, and hides that.
+			for _, target := range slices.Sorted(maps.Keys(mounts)) {
+				if rest, _ := filepath.Rel(target, config.Absolute(target, path)); filepath.IsLocal(rest) {
+					name = cmp.Or(ownFile(root, filepath.Join(mounts[target], rest)), name)
+				}
+			}
 			known[path] = name
 		}
 		return name, name != ""
