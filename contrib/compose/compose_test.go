@@ -83,6 +83,34 @@ func TestAnotherServiceMayLackItsEnvFile(t *testing.T) {
 	wantText(t, p.OK("config", "show"), "auto(5432)")
 }
 
+func TestWhatComposeLacksIsNamed(t *testing.T) {
+	for definition, want := range map[string]string{
+		`user: "${OWNER:?}"`:                            "required variable OWNER is missing a value",
+		`volumes: ["${OUTER}:/data"]`:                   "(the Compose file uses $OUTER, which neither",
+		`user: "${OWNER}:${KRANZ_PORT_DB}"`:             "the Compose file uses $OWNER, which neither",
+		`env_file: [db.env]`:                            "cannot start without its env_file db.env",
+		`env_file: [{path: a, required: false}, b.env]`: "cannot start without its env_file b.env",
+		`user: "${OWNER"`:                               "invalid interpolation format for services.db.user",
+	} {
+		t.Run(want, func(t *testing.T) {
+			p := project(t, "  db: {compose: db}\n", "services: {db: {image: postgres, ports: [5432], "+definition+"}}")
+			for _, args := range [][]string{{"doctor"}, {"up", "-d"}, {"init", "--force"}} {
+				said := p.Run(args...).String()
+				wantText(t, said, want)
+				if strings.Contains(said, "env_file a") {
+					t.Errorf("an optional file is asked for in:\n%s", said)
+				}
+			}
+		})
+	}
+}
+
+func TestAContainerGetsNoPortVariable(t *testing.T) {
+	p := project(t, "  app: {compose: app}\n", `services: {app: {image: app, ports: ["${PORT}:${PORT}"]}}`)
+	p.Write(".env", "PORT=1\n")
+	wantText(t, p.OK("exec", "app", "--", "sh", "-c", "echo PORT is $PORT."), "PORT is 1.")
+}
+
 func TestFaultsAreNamed(t *testing.T) {
 	for services, want := range map[string]string{
 		"  db: {compose: bd}":                              "no such service: bd",
@@ -124,4 +152,5 @@ func TestALaterFileOverridesAnEarlierOne(t *testing.T) {
 	p := project(t, "  db: {compose: {file: [compose.yaml, dev.yaml], service: db}}", "services: {db: {image: postgres, stop_grace_period: 1m}}")
 	p.Write("dev.yaml", "services: {db: {ports: ['5433:5432'], stop_grace_period: 2m}}")
 	wantText(t, p.OK("config", "show"), "dev.yaml", "ports: [auto(5433)]", "timeout: 2m0s")
+	wantText(t, p.OK("exec", "db", "--", "docker-compose", "config"), "stop_grace_period: 2m0s")
 }

@@ -33,6 +33,10 @@ type Config struct {
 	Volumes  map[string]struct {
 		Name string `json:"name"`
 	} `json:"volumes"`
+
+	// whole is all of the answer, and unset has the variables that Compose took as empty.
+	whole []byte
+	unset []string
 }
 
 // Service is one service of a Config.
@@ -63,6 +67,8 @@ type Service struct {
 // EnvFile is a dotenv file of a Service.
 type EnvFile struct {
 	Path string `json:"path"`
+	// Required is nil for one that is.
+	Required *bool `json:"required"`
 }
 
 // Port is a port of a container that is published on the host.
@@ -78,6 +84,7 @@ type Port struct {
 type Mount struct {
 	Type     string `json:"type"`
 	Source   string `json:"source"`
+	Target   string `json:"target"`
 	ReadOnly bool   `json:"read_only"`
 }
 
@@ -93,68 +100,76 @@ var ErrNotInstalled = errors.New("found no Docker Compose 2 or later, as `docker
 
 // Read returns some services with those that they depend on, or with no names all of them, whatever their profiles.
 func (p *Project) Read(ctx context.Context, services ...string) (*Config, error) {
-	data, err := p.config(ctx, services...)
-	if err != nil {
-		return nil, err
-	}
-	return parse(data)
-}
-
-func (p *Project) config(ctx context.Context, services ...string) ([]byte, error) {
-	args := []string{"--profile", "*", "config", "--format", "json"}
-	data, err := p.Output(ctx, slices.Concat(args, []string{"--"}, services)...)
+	c, err := p.config(ctx, slices.Concat([]string{"--"}, services))
 	if err == nil {
-		return data, nil
+		return c, nil
 	}
 	// A fresh clone may lack the env_file of some other service. An old Compose has no such option.
-	if data, again := p.Output(ctx, slices.Concat(args, []string{"--no-env-resolution", "--"}, services)...); again == nil {
-		return data, nil
+	if c, again := p.config(ctx, slices.Concat([]string{"--no-env-resolution", "--"}, services)); again == nil {
+		return c, nil
 	}
 	return nil, err
 }
 
-func parse(data []byte) (*Config, error) {
-	c := &Config{}
+func (p *Project) config(ctx context.Context, args []string) (*Config, error) {
+	var files []string
+	for _, file := range p.Files {
+		files = append(files, "--file", file)
+	}
+	cmd, err := p.command(ctx, slices.Concat(files, []string{"--profile", "*", "config", "--format", "json"}, args)...)
+	if err != nil {
+		return nil, err
+	}
+	var said bytes.Buffer
+	cmd.Stderr = &said
+	data, err := cmd.Output()
+	lines, unset := readMessages(said.String())
+	switch {
+	case err != nil && unset != nil:
+		return nil, fmt.Errorf("%w (%s)", explain(err, lines), DescribeUnset(unset))
+	case err != nil:
+		return nil, explain(err, lines)
+	}
+	c := &Config{whole: data, unset: unset}
 	if err := json.Unmarshal(data, c); err != nil {
 		return nil, fmt.Errorf("cannot read the answer of `docker compose config`: %w", err)
 	}
 	return c, nil
 }
 
-// Output runs Compose on the files, and returns what it prints. An error has the last thing that it said.
-func (p *Project) Output(ctx context.Context, args ...string) ([]byte, error) {
-	var files []string
-	for _, file := range p.Files {
-		files = append(files, "--file", file)
-	}
-	cmd, err := p.command(ctx, append(files, args...)...)
-	if err != nil {
-		return nil, err
-	}
-	var said bytes.Buffer
-	cmd.Stderr = &said
-	out, err := cmd.Output()
-	return out, explain(err, said.String())
-}
-
-func explain(err error, said string) error {
-	if err == nil {
-		return nil
-	}
-	for _, line := range slices.Backward(strings.Split(said, "\n")) {
+// readMessages splits what Compose has said into the variables that it found unset, and the lines that are no warnings.
+func readMessages(said string) (lines, unset []string) {
+	for line := range strings.Lines(said) {
+		line = strings.TrimSpace(line)
+		if before, _, found := strings.Cut(line, `\" variable is not set`); found {
+			unset = append(unset, before[strings.LastIndexByte(before, '"')+1:])
+		}
 		// Podman adds a line of its own, which only repeats the command.
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "Error: executing ") {
-			return fmt.Errorf("from Compose: %s", line)
+		if line != "" && !strings.Contains(line, " level=warning ") && !strings.HasPrefix(line, "Error: executing ") {
+			lines = append(lines, line)
 		}
 	}
-	return fmt.Errorf("cannot run Compose: %w", err)
+	slices.Sort(unset)
+	return lines, slices.Compact(unset)
+}
+
+// DescribeUnset words the variables that a Compose file uses with no default, and that have no value.
+func DescribeUnset(names []string) string {
+	return "the Compose file uses $" + strings.Join(names, ", $") + ", which neither the environment nor .env sets"
+}
+
+func explain(err error, lines []string) error {
+	if len(lines) == 0 {
+		return fmt.Errorf("cannot run Compose: %w", err)
+	}
+	return fmt.Errorf("from Compose: %s", strings.Join(lines, " "))
 }
 
 func (p *Project) command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	build := func(words ...string) *exec.Cmd {
 		cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 		cmd.Dir = p.Dir
-		cmd.Env = append(slices.Clip(p.Env), "PWD="+p.Dir)
+		cmd.Env = append(slices.Clip(p.Env), "PWD="+p.Dir, "PODMAN_COMPOSE_WARNING_LOGS=false")
 		return cmd
 	}
 	for _, words := range [][]string{{"docker", "compose"}, {"docker-compose"}, {"podman", "compose"}} {

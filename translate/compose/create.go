@@ -2,9 +2,11 @@ package compose
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,11 +26,8 @@ type Definition struct {
 
 // Define reads a service as it is now. The ports stand for its TCP ports in order, and further ones are added.
 func (p *Project) Define(ctx context.Context, service string, ports []Publish) (*Definition, error) {
-	data, err := p.config(ctx, service)
-	if err != nil {
-		return nil, err
-	}
-	c, err := parse(data)
+	builder := p.builderOf(ctx, service)
+	c, err := p.Read(ctx, service, builder)
 	if err != nil {
 		return nil, err
 	}
@@ -36,8 +35,25 @@ func (p *Project) Define(ctx context.Context, service string, ports []Publish) (
 	for name, value := range c.Services[service].Environment {
 		d.Environment = append(d.Environment, name+"="+strings.ReplaceAll(value, "$$", "$"))
 	}
-	d.file, err = adapt(data, service, republish(c.Services[service], ports))
+	d.file, err = adapt(c.whole, service, builder, republish(c.Services[service], ports))
 	return d, err
+}
+
+// builderOf returns the service whose build makes a service's image, or else that service itself.
+func (p *Project) builderOf(ctx context.Context, service string) string {
+	c, err := p.Read(ctx)
+	if err != nil || c.Services[service].Build != nil {
+		return service
+	}
+	image := func(name string) string {
+		return strings.TrimSuffix(cmp.Or(c.Services[name].Image, c.Name+"-"+name), ":latest")
+	}
+	for _, other := range slices.Sorted(maps.Keys(c.Services)) {
+		if c.Services[other].Build != nil && image(other) == image(service) {
+			return other
+		}
+	}
+	return service
 }
 
 // republish returns a service's ports with the host's side of the TCP ones replaced.
@@ -56,7 +72,7 @@ func republish(s Service, wanted []Publish) []Port {
 
 // adapt takes from a resolved project what two checkouts cannot share, and the restart policy, which is systemd's.
 // It keeps every key that it does not know, and so works on untyped maps.
-func adapt(data []byte, name string, ports []Port) ([]byte, error) {
+func adapt(data []byte, name, builder string, ports []Port) ([]byte, error) {
 	type object = map[string]any
 	var project object
 	decoder := json.NewDecoder(bytes.NewReader(data))
@@ -74,6 +90,10 @@ func adapt(data []byte, name string, ports []Port) ([]byte, error) {
 	}
 	service := child(child(project, "services"), name)
 	service["restart"] = "no"
+	// Whichever of the two starts first builds the image.
+	if builder != name {
+		service["build"] = child(child(project, "services"), builder)["build"]
+	}
 	if deploy, ok := service["deploy"].(object); ok {
 		delete(deploy, "restart_policy")
 	}
@@ -101,10 +121,14 @@ func (d *Definition) Create(ctx context.Context, progress io.Writer) error {
 		return err
 	}
 	// The project's other containers are not in this file.
-	cmd.Env = append(cmd.Env, "COMPOSE_IGNORE_ORPHANS=true", "COMPOSE_REMOVE_ORPHANS=false", "PODMAN_COMPOSE_WARNING_LOGS=false")
+	cmd.Env = append(cmd.Env, "COMPOSE_IGNORE_ORPHANS=true", "COMPOSE_REMOVE_ORPHANS=false")
 	var said bytes.Buffer
 	cmd.Stdin = bytes.NewReader(d.file)
 	cmd.Stdout = progress
 	cmd.Stderr = io.MultiWriter(progress, &said)
-	return explain(cmd.Run(), said.String())
+	if err := cmd.Run(); err != nil {
+		lines, _ := readMessages(said.String())
+		return explain(err, lines[max(len(lines)-1, 0):]) // the others are progress
+	}
+	return nil
 }

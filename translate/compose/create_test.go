@@ -3,6 +3,7 @@
 package compose
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -28,11 +29,7 @@ func TestComposeReadsADefinitionAsItWasMeant(t *testing.T) {
 	}
 
 	write(string(d.file))
-	again, err := p.config(t.Context(), "db")
-	if err != nil {
-		t.Fatal(err)
-	}
-	c, err := parse(again)
+	c, err := p.Read(t.Context(), "db")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +38,40 @@ func TestComposeReadsADefinitionAsItWasMeant(t *testing.T) {
 	if !reflect.DeepEqual(db.Ports, want) || db.Restart != "no" || db.Environment["PASSWORD"] != "a$$b$$c" {
 		t.Errorf("Compose reads it as %+v", db)
 	}
-	if text := string(again); strings.Contains(text, "container_name") || !strings.Contains(text, `"store"`) {
+	if text := string(c.whole); strings.Contains(text, "container_name") || !strings.Contains(text, `"store"`) {
 		t.Errorf("the container's name is not an alias in %s", text)
+	}
+}
+
+func TestAServiceTakesTheBuildOfItsImage(t *testing.T) {
+	p := &Project{Dir: t.TempDir(), Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "COMPOSE_PROJECT_NAME=shop"}}
+	const file = `
+services:
+  app: {build: app, image: "app:latest", depends_on: [migrate]}
+  own: {build: own, image: app}
+  web: {build: web, profiles: [all]}
+  migrate: {image: app}
+  assets: {image: shop-web}
+  old: {image: "app:1"}
+`
+	if err := os.WriteFile(filepath.Join(p.Dir, "compose.yaml"), []byte(file), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for service, want := range map[string]string{"migrate": "app", "assets": "web", "own": "own", "old": ""} {
+		d, err := p.Define(t.Context(), service, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var c Config
+		if err := json.Unmarshal(d.file, &c); err != nil {
+			t.Fatal(err)
+		}
+		got := ""
+		if build := c.Services[service].Build; build != nil {
+			got = filepath.Base(build.Context)
+		}
+		if got != want {
+			t.Errorf("%s is built from %q, want %q", service, got, want)
+		}
 	}
 }

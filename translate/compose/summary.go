@@ -14,7 +14,7 @@ import (
 
 // Summary is what loading a project needs of one service. It holds no variable's value, and so may be cached.
 type Summary struct {
-	// Service has only its ports, mounts, dependencies and policies.
+	// Service has only its ports, mounts, missing env files, dependencies and policies.
 	Service Service
 	// Digest stands for all of its definition.
 	Digest string
@@ -22,6 +22,8 @@ type Summary struct {
 	OwnCommand bool
 	// SharedVolume is a volume that it writes to, and whose name is the same in every project.
 	SharedVolume string
+	// Unset has the variables that the files use, for any service, and that Compose takes as empty.
+	Unset []string
 	// Inputs stands for the files and variables that it was made from.
 	Inputs string
 }
@@ -39,11 +41,11 @@ func (p *Project) Summarize(ctx context.Context, name string, read func(path str
 		return s, nil
 	}
 	named := Project{Dir: p.Dir, Files: p.Files, Env: append(slices.Clip(p.Env), "KRANZ_RUNTIME="+anyProject, "COMPOSE_PROJECT_NAME="+anyProject)}
-	data, err := named.config(ctx, name)
+	c, err := named.Read(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	s, err = summarize(data, name)
+	s, err = summarize(c, name)
 	if err != nil {
 		return nil, err
 	}
@@ -55,21 +57,19 @@ func (p *Project) Summarize(ctx context.Context, name string, read func(path str
 	return s, nil
 }
 
-func summarize(data []byte, name string) (*Summary, error) {
-	c, err := parse(data)
-	if err != nil {
-		return nil, err
-	}
+func summarize(c *Config, name string) (*Summary, error) {
 	var whole struct{ Services map[string]json.RawMessage }
-	_ = json.Unmarshal(data, &whole) // it has just been parsed
+	_ = json.Unmarshal(c.whole, &whole) // it has just been parsed
 	all, found := c.Services[name]
 	if !found {
 		return nil, fmt.Errorf("the Compose file has no service %q", name)
 	}
 	s := &Summary{
-		Service:    Service{Ports: all.Ports, Volumes: all.Volumes, DependsOn: all.DependsOn, Restart: all.Restart, StopGracePeriod: all.StopGracePeriod},
+		Service:    Service{Ports: all.Ports, Volumes: all.Volumes, EnvFiles: all.EnvFiles, DependsOn: all.DependsOn, Restart: all.Restart, StopGracePeriod: all.StopGracePeriod},
 		Digest:     digest(string(whole.Services[name])),
 		OwnCommand: all.Command != nil || all.Entrypoint != nil,
+		// kranz's own have their values only at a start.
+		Unset: slices.DeleteFunc(c.unset, func(name string) bool { return strings.HasPrefix(name, "KRANZ_") }),
 	}
 	for _, m := range all.Volumes {
 		volume := c.Volumes[m.Source].Name

@@ -15,6 +15,7 @@ import (
 	"kranz/translate/compose"
 	"kranz/translate/config"
 	"kranz/translate/environ"
+	"kranz/translate/foreign"
 )
 
 // This file loads the services that have a compose key.
@@ -57,6 +58,12 @@ func (l *loader) containerPorts(service *node, written []config.Port) []config.P
 	c.summary = summary
 	c.Digest = summary.Digest
 	c.OwnCommand = summary.OwnCommand
+	c.Mounts = map[string]string{}
+	for _, m := range summary.Service.Volumes {
+		if m.Type == "bind" {
+			c.Mounts[m.Target] = m.Source
+		}
+	}
 
 	// Two servers on the same files would destroy them. A fixed port keeps a second checkout from starting its own.
 	shared := cmp.Or(summary.SharedVolume, p.sharedDirectory(summary.Service.Volumes))
@@ -115,12 +122,32 @@ func (p place) sharedDirectory(mounts []compose.Mount) string {
 	return ""
 }
 
-// enterContainer names the Compose project, for the container and for actions such as `docker compose exec`.
-func (p place) enterContainer(service *node) place {
-	if p.containers[service] != nil {
-		p.push(config.EnvLayer{Vars: []config.Var{{Name: config.ComposeProjectVariable, Value: composeProject}}})
+// enterService returns a service's place. A container's names the Compose project and its files, also for actions such as `docker compose exec`.
+// It gets no PORT, which in a Compose file stands for the container's own port as often as for the host's.
+func (l *loader) enterService(service *node, ports servicePorts) place {
+	c := l.containers[service]
+	if c == nil {
+		return l.enterOwner(service, l.final, ports.auto())
 	}
+	p := l.enterOwner(service, l.final, nil)
+	vars := []config.Var{{Name: config.ComposeProjectVariable, Value: composeProject}}
+	if len(c.Files) > 0 {
+		vars = append(vars, config.Var{Name: "COMPOSE_FILE", Value: foreign.Literal(strings.Join(c.Files, ":"))})
+	}
+	p.push(config.EnvLayer{Vars: vars})
 	return p
+}
+
+// warnOfMissing names what a container's Compose file needs and lacks. The warning is the same for each of its services, and so is given once.
+func (p place) warnOfMissing(at config.Position, summary *compose.Summary) {
+	if len(summary.Unset) > 0 {
+		p.warn(config.Position{File: at.File}, "compose_variable_unset", "%s", compose.DescribeUnset(summary.Unset))
+	}
+	for _, file := range summary.Service.EnvFiles {
+		if _, err := os.Stat(file.Path); err != nil && (file.Required == nil || *file.Required) {
+			p.warn(config.Position{File: at.File}, "compose_env_file_missing", "a container cannot start without its env_file %s", p.display(file.Path))
+		}
+	}
 }
 
 // container makes a service the container that its compose key names, if it has one.
@@ -139,6 +166,9 @@ func (p place) container(n *node, s *config.Service) {
 	}
 	if s.TTY {
 		p.failHint(n.get("tty"), "Set it in the Compose file.", "%q is a container, so it cannot have tty", s.Name)
+	}
+	if !s.Disabled {
+		p.warnOfMissing(n.at, c.summary)
 	}
 	s.Compose = &c.Compose
 	s.DetectPorts = false

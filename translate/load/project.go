@@ -28,7 +28,7 @@ func (l *loader) decode() error {
 	p := l.project
 	places := make([]place, len(services.all))
 	for i, n := range services.all {
-		places[i] = l.enterOwner(n, l.final, ports[i].auto()).enterContainer(n)
+		places[i] = l.enterService(n, ports[i])
 		p.Services = append(p.Services, places[i].service(n, ports[i]))
 	}
 	for _, n := range groups.all {

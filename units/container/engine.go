@@ -72,8 +72,14 @@ func podman() Engine {
 	return Engine(filepath.Join("/run/user", strconv.Itoa(os.Getuid()), "podman", "podman.sock"))
 }
 
-// Host returns the value of DOCKER_HOST that names the engine.
-func (e Engine) Host() string { return "unix://" + string(e) }
+// ComposeEnv returns an environment in which Compose uses the engine.
+func (e Engine) ComposeEnv(env []string) []string {
+	// Compose would fetch BuildKit and run it as a container, where podman's images are out of its sight.
+	if e == podman() {
+		env = command.With(env, "DOCKER_BUILDKIT", "0")
+	}
+	return command.With(env, "DOCKER_HOST", "unix://"+string(e))
+}
 
 func (e Engine) dial(ctx context.Context) (net.Conn, error) {
 	var dialer net.Dialer

@@ -57,7 +57,7 @@ func (l *launcher) stopSurvivor(ctx context.Context) error {
 
 // startContainer creates and starts the service's container, and gives p the connection to wait on.
 func (l *launcher) startContainer(ctx context.Context, p *process, run int) error {
-	c, err := l.createContainer(ctx, p)
+	c, err := l.createContainer(ctx, p, run)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (l *launcher) startContainer(ctx context.Context, p *process, run int) erro
 	return err
 }
 
-func (l *launcher) createContainer(ctx context.Context, p *process) (none container.Container, err error) {
+func (l *launcher) createContainer(ctx context.Context, p *process, run int) (none container.Container, err error) {
 	s := l.service
 	engine, err := container.Find(ctx, p.Env, container.LastEngine(l.Checkout()))
 	if err != nil {
@@ -105,7 +105,7 @@ func (l *launcher) createContainer(ctx context.Context, p *process) (none contai
 	for i, port := range s.Ports {
 		ports = append(ports, compose.Publish{Host: port.Number, Target: s.Compose.Targets[i]})
 	}
-	files := compose.Project{Dir: p.Dir, Files: s.Compose.Files, Env: command.With(p.Env, "DOCKER_HOST", engine.Host())}
+	files := compose.Project{Dir: p.Dir, Files: s.Compose.Files, Env: engine.ComposeEnv(p.Env)}
 	definition, err := files.Define(ctx, s.Compose.Service, ports)
 	if err != nil {
 		return none, err
@@ -113,8 +113,11 @@ func (l *launcher) createContainer(ctx context.Context, p *process) (none contai
 	if err := l.AddSecrets(l.spec, definition.Environment, nil); err != nil {
 		return none, err
 	}
-	// Two at once would both create the project's network, and one would fail.
-	lock, err := proc.Locker{}.Lock(ctx, l.Path("compose.lock"))
+	// Two at once would both create the project's network, or build the same image.
+	waiting := func(*proc.HeldError) {
+		l.Note(l.key, run, "waits while Compose pulls, builds or makes another container")
+	}
+	lock, err := proc.Locker{Waiting: waiting}.Lock(ctx, l.Path("compose.lock"))
 	if err != nil {
 		return none, err
 	}
