@@ -10,6 +10,8 @@ import (
 	"runtime/debug"
 	"syscall"
 	"time"
+
+	"kranz/units/live"
 )
 
 func main() {
@@ -18,6 +20,7 @@ func main() {
 	if len(os.Args) > 2 && os.Args[1] == "internal" {
 		os.Exit(internal(os.Args[2:]))
 	}
+	live.DecodeQuickly()
 	ctx := interruptible()
 	a := newApp(os.Stdin, os.Stdout, os.Stderr)
 	code := a.execute(ctx, os.Args[1:])

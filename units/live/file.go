@@ -15,13 +15,18 @@ import (
 // release closes a file that holds nothing to lose.
 func release(file *os.File) { _ = file.Close() }
 
-// readJSON decodes in a third of the time of encoding/json, which was the largest cost of a look at many services.
+var unmarshal = json.Unmarshal
+
+// DecodeQuickly has this process use a quicker decoder, since decoding is the largest cost of a look at
+// many services. It takes more memory, so the monitor does without. Call it before any file is read.
+func DecodeQuickly() { unmarshal = fastjson.Unmarshal }
+
 func readJSON(path string, into any) error {
 	data, err := proc.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	if err := fastjson.Unmarshal(data, into); err != nil {
+	if err := unmarshal(data, into); err != nil {
 		return fmt.Errorf("%s is %w: %w", path, ErrDamaged, err)
 	}
 	correctTimes(data, into)

@@ -58,6 +58,7 @@ func fill(v reflect.Value, depth int, count *int) {
 }
 
 func TestEveryFileIsReadAsTheStandardLibraryReadsIt(t *testing.T) {
+	DecodeQuickly()
 	for _, value := range []any{
 		&Config{}, &Spec{}, &Info{}, &Operation{}, &Container{}, &Health{}, &Look{}, &Notified{}, &MonitorStatus{}, &Client{},
 		&record.Record{}, &record.Change{}, &assess.Evidence{},
