@@ -49,10 +49,12 @@ func (rt *Runtime) fire(ctx context.Context, key string, spec *Spec, events []re
 			return r, nil
 		}
 	}
-	if err := rt.makeTargetDir(key); err != nil {
-		return nil, err
-	}
 	lock, err := rt.Locker.Lock(ctx, rt.TargetPath(key, "lock"))
+	if errors.Is(err, fs.ErrNotExist) { // this is the target's first event
+		if err = rt.makeTargetDir(key); err == nil {
+			lock, err = rt.Locker.Lock(ctx, rt.TargetPath(key, "lock"))
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
