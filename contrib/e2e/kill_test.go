@@ -212,7 +212,7 @@ func TestDownGivesADaemonItsSignalAndTimeoutAndClaimsNoMoreThanItSaw(t *testing.
 	}
 	s.awaitFile("serving")
 	wantText(t, s.Run("stop", "deaf").Stderr, "give it a shutdown.command")
-	wantEqual(t, "what down says", s.Run("down").Stderr, "Warning: killed deaf after the shutdown.timeout of 1s; raise that to allow a slower stop.\n"+
+	wantEqual(t, "what down says", s.Run("down").Stderr, "Warning: killed deaf after the shutdown.timeout of 1s; raise that if its log shows that it was still at work.\n"+
 		"Warning: found no process of gone to stop; anything started elsewhere, such as a container, may still run.\n")
 	s.awaitFile("signalled")
 	s.wantNothingLeft()

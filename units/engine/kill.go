@@ -80,7 +80,7 @@ func (e *Engine) awaitStop(ctx context.Context, operation *startedOperation, rep
 func (e *Engine) reportKill(name string, why record.Kill, timeout time.Duration) {
 	format := "killed %s " + why.Explain(timeout)
 	if why == record.KilledAtTimeout {
-		format += "; raise that to allow a slower stop"
+		format += "; raise that if its log shows that it was still at work"
 	}
 	e.ReportStop(live.StopReport{Name: name, Format: format, Killed: true})
 }
