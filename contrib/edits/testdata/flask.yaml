@@ -16,7 +16,7 @@ files:
     project: "@NAME@"
     services:
       web:
-        command: flask --debug run --no-debugger --port $PORT
+        command: flask --debug run --reload --no-debugger --port $PORT
         ports: [auto]
   .gitignore: |
     __pycache__
