@@ -171,7 +171,7 @@ func TestCheckWaitsForKranzsOwnWatch(t *testing.T) {
 	s.wantVerdicts(0, "clean")
 }
 
-func TestARestartByWatchDoesNotMendAJobsError(t *testing.T) {
+func TestARestartDoesNotMendAJobsError(t *testing.T) {
 	s := newStack(t, `services:
   worker: {command: "echo listening; sleep 0.3; python3 -B job.py; exec sleep 600", ready_log_line: listening, watch: {paths: ["*.py"]}}
 `)
@@ -185,6 +185,8 @@ func TestARestartByWatchDoesNotMendAJobsError(t *testing.T) {
 	wantText(t, s.Run("check").Stdout, "NameError", "at job.py:2")
 	wantText(t, s.OK("why"), "NameError")
 	s.OK("restart", "worker")
+	s.wantVerdicts(0, "unconfirmed")
+	s.OK("logs", "clear", "worker")
 	s.wantVerdicts(0, "clean")
 }
 
@@ -197,6 +199,18 @@ func TestAFileThatAServiceWritesIsNoEdit(t *testing.T) {
 	harness.Eventually(t, "a clean verdict", func() bool { return strings.Contains(s.OK("check"), "Loaded with no error") })
 	s.Write("notes.txt", "")
 	wantText(t, s.OK("check"), "Not reloaded since notes.txt changed")
+}
+
+func TestAHiddenDirectoryHasEditsOnlyOfTrackedFiles(t *testing.T) {
+	s := newStack(t, "services: {worker: {command: exec sleep 600}}")
+	s.Write(".settings/queues", "")
+	s.Exec("git", "init", "-q")
+	s.Exec("git", "add", ".")
+	s.OK("up", "-d")
+	s.Write(".cache/deps/index", "")
+	s.wantVerdicts(0, "clean")
+	s.Write(".settings/queues", "mail")
+	s.wantVerdicts(0, "not_reloaded")
 }
 
 func TestAWorkerThatKeepsPrintingHasNotReloaded(t *testing.T) {

@@ -42,6 +42,8 @@ type Evidence struct {
 	Errors []Error `json:"errors,omitempty"`
 	// HasListened says that a load of this run has left a port open.
 	HasListened bool `json:"has_listened,omitempty"`
+	// StoppingAt is when this run was asked to end, or zero.
+	StoppingAt time.Time `json:"stopping_at,omitzero"`
 	// Routine is kept in the monitor's memory alone.
 	Routine Routine `json:"-"`
 	// Omitted counts the errors that were dropped to make room for others.
@@ -54,6 +56,8 @@ type Load struct {
 	// Began is the time of the start, or of the edit. File is "" for a start.
 	Began time.Time `json:"began"`
 	File  string    `json:"file,omitempty"`
+	// Retry says that a restart policy has begun it, with the same code as before.
+	Retry bool `json:"retry,omitempty"`
 	// Outcome is nil until the load is over.
 	Outcome *Outcome `json:"outcome,omitempty"`
 }
@@ -63,8 +67,8 @@ type Outcome struct {
 	// Listening says that it has a port open, and Reopened that this is not the socket of before.
 	Listening bool `json:"listening,omitempty"`
 	Reopened  bool `json:"reopened,omitempty"`
-	// NeverReady says that the run ended in its boot.
-	NeverReady bool `json:"never_ready,omitempty"`
+	// Ready says that it was a boot, and that the run became ready.
+	Ready bool `json:"ready,omitempty"`
 	// StillBusy says that kranz gave up waiting for it to go quiet.
 	StillBusy bool `json:"still_busy,omitempty"`
 }
@@ -87,12 +91,12 @@ type Error struct {
 	Recurred bool `json:"recurred,omitempty"`
 	// Saved is a time up to which every edit is in the code that printed it.
 	Saved time.Time `json:"saved"`
-	// Changed says that a file which it names has changed since, or any file if it names none.
+	// Changed says that a file which it names has changed since, or any file if it names none, or that Edit has been reloaded.
 	Changed bool `json:"changed,omitempty"`
 	// Superseded says that the code has been loaded again since.
 	Superseded bool `json:"superseded,omitempty"`
-	// MendedByBoot says that a boot with no error is proof enough, since its run ended in its load or somebody has asked for a restart.
-	MendedByBoot bool `json:"mended_by_boot,omitempty"`
+	// Left is how its load left the service, once another has followed. A later boot that became ready takes that place.
+	Left Outcome `json:"left,omitzero"`
 }
 
 // ofLatestLoad reports whether the error is of the load that the service now runs by.
@@ -100,6 +104,9 @@ func (err Error) ofLatestLoad() bool { return err.OfLoad && !err.Superseded }
 
 // ofEarlierLoad reports whether the error is of a load that another has followed.
 func (err Error) ofEarlierLoad() bool { return err.OfLoad && err.Superseded }
+
+// unattributed reports whether the error names no file of the checkout, and has failed no request.
+func (err Error) unattributed() bool { return len(err.Files) == 0 && !err.Request.Failed() }
 
 // Request is an HTTP request and its answer. Status is 0 if there was none.
 type Request struct {
@@ -127,7 +134,7 @@ func (e Evidence) verdictOn(err Error, now time.Time) Verdict {
 	current := err.ofLatestLoad()
 	leftNoPort := e.Load.Outcome != nil && !e.Load.Outcome.Listening
 	switch {
-	case len(err.Files) == 0 && !err.Request.Failed() && !err.Superseded && (!current || !leftNoPort):
+	case err.unattributed() && !err.Superseded && (!current || !leftNoPort):
 		return Note
 	case current, err.OfLoad && e.Load.Outcome == nil:
 		return Broken
@@ -192,10 +199,10 @@ func (e Evidence) Judge(now time.Time) Judgement {
 
 // forgetAfter gives an error that has faded its own hour as a note.
 func forgetAfter(err Error) time.Duration {
-	if len(err.Files) > 0 || err.Request.Failed() {
-		return 2 * fadeAfter
+	if err.unattributed() {
+		return fadeAfter
 	}
-	return fadeAfter
+	return 2 * fadeAfter
 }
 
 // inOrderOfUse puts those of a load first and as they were printed, since later ones tend to

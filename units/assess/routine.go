@@ -31,6 +31,8 @@ type Routine map[string]sighting
 type sighting struct {
 	last     time.Time
 	repeated bool
+	// ofBoot says that it has been printed only in the boot. A worker that reloads prints such lines again.
+	ofBoot bool
 }
 
 // has reports whether a line of a shape has been printed twice or more, lately.
@@ -38,11 +40,21 @@ func (r Routine) has(shape string, now time.Time) bool {
 	return r[shape].repeated && now.Sub(r[shape].last) < routineTime
 }
 
-func (r Routine) add(shape string, now time.Time) {
+// silent reports whether there has been no line but those of the boot, lately and since a time.
+func (r Routine) silent(since, now time.Time) bool {
+	for _, s := range r {
+		if !s.ofBoot && s.last.After(since) && now.Sub(s.last) < routineTime {
+			return false
+		}
+	}
+	return true
+}
+
+func (r Routine) add(shape string, now time.Time, booting bool) {
 	if len(r) >= maxRoutine {
-		maps.DeleteFunc(r, func(_ string, s sighting) bool { return !s.repeated || now.Sub(s.last) > routineTime })
+		maps.DeleteFunc(r, func(_ string, s sighting) bool { return !s.ofBoot && (!s.repeated || now.Sub(s.last) > routineTime) })
 	}
 	if before, seen := r[shape]; seen || len(r) < maxRoutine {
-		r[shape] = sighting{last: now, repeated: seen && now.Sub(before.last) < routineTime}
+		r[shape] = sighting{last: now, repeated: seen && now.Sub(before.last) < routineTime, ofBoot: booting && len(r) < maxRoutine/2}
 	}
 }

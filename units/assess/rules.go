@@ -19,6 +19,8 @@ const (
 	ReactionTime = 2 * time.Second
 	// sameRequest is how close an error and a failed request must be for the one to explain the other.
 	sameRequest = 500 * time.Millisecond
+	// stopTime is how long after a stop was asked for an error is taken to be caused by it, as Python's KeyboardInterrupt is.
+	stopTime    = 500 * time.Millisecond
 	maxErrors   = 20
 	maxUnloaded = 8
 )
@@ -31,11 +33,13 @@ type Event struct {
 
 // What can happen.
 type (
-	// Started is the beginning of a run. Asked says that somebody asked for it.
+	// Started is the beginning of a run.
 	Started struct {
-		Run   int
-		Asked bool
+		Run    int
+		Reason record.Reason
 	}
+	// Stopping says that the run has been asked to end.
+	Stopping struct{}
 	// Booted says that the run has become ready, or has ended. It comes again if the run listens only later.
 	Booted struct {
 		Run              int
@@ -84,9 +88,11 @@ func Replay(before Evidence, events []Event) (Evidence, []record.Change) {
 		switch what := event.What.(type) {
 		case Started:
 			e.started(what)
+		case Stopping:
+			e.StoppingAt = e.now
 		case Booted:
 			if what.Run == e.Load.Run && e.Load.File == "" {
-				e.endLoad(Outcome{Listening: what.Listening, Reopened: what.Listening, NeverReady: !what.Ready})
+				e.endLoad(Outcome{Listening: what.Listening, Reopened: what.Listening, Ready: what.Ready})
 			}
 		case Edited:
 			e.edited(what)
@@ -132,31 +138,34 @@ func (e *replay) started(s Started) {
 	if s.Run <= e.Load.Run {
 		return
 	}
-	// A run that a watch or a restart policy begins is only a reload. It runs no job, so it cannot show a job's error to be gone.
-	cutShort := e.Load.Outcome == nil || e.Load.Outcome.NeverReady
-	for i, err := range e.Errors {
-		e.Errors[i].MendedByBoot = err.MendedByBoot || s.Asked || cutShort && err.ofLatestLoad()
-	}
-	e.beginLoad(Load{Run: s.Run, Began: e.now})
+	edited := len(e.Unloaded) > 0 || e.Reloading()
+	e.beginLoad(Load{Run: s.Run, Began: e.now, Retry: s.Reason == record.Automatic && !edited})
 	e.HasListened = false
+	e.StoppingAt = time.Time{}
 	e.Routine = Routine{}
-	if !s.Asked {
-		return
-	}
-	// What was mended may be in no file, as when a database is back. Only a request can tell.
-	e.forget(func(err Error) bool { return !err.OfLoad && err.Request.Path == "" })
-	for i := range e.Errors {
-		e.Errors[i].Superseded = true
+	e.forget(Error.unattributed)
+	for i, err := range e.Errors {
+		// An error that has not kept the service from becoming ready may be a job's, which a boot does not run again.
+		e.Errors[i].OfLoad = err.OfLoad && !err.Left.Ready
+		// What was mended may be in no file, as when a database is back.
+		e.Errors[i].Superseded = err.Superseded || s.Reason.Asked()
 	}
 }
 
 func (e *replay) beginLoad(load Load) {
 	e.forgetNotes()
+	left := *cmp.Or(e.Load.Outcome, &Outcome{Listening: e.HasListened})
+	for i, err := range e.Errors {
+		if err.ofLatestLoad() || err.OfLoad && left.Ready {
+			e.Errors[i].Superseded = true
+			e.Errors[i].Left = left
+		}
+		if load.File != "" && slices.ContainsFunc(e.Unloaded, func(edit Edited) bool { return edit.File == err.Edit }) {
+			e.Errors[i].Changed = true
+		}
+	}
 	e.Load = load
 	e.Unloaded = nil
-	for i, err := range e.Errors {
-		e.Errors[i].Superseded = err.Superseded || err.OfLoad
-	}
 }
 
 func (e *replay) edited(edit Edited) {
@@ -164,7 +173,7 @@ func (e *replay) edited(edit Edited) {
 		return // the load has read it
 	}
 	e.forgetNotes()
-	e.markChanged(func(err Error) bool { return len(err.Files) == 0 || err.OfLoad && err.Edit == edit.File })
+	e.markChanged(func(err Error) bool { return len(err.Files) == 0 })
 	e.RequestedSince = false
 	e.Unloaded = append(e.Unloaded[max(len(e.Unloaded)+1-maxUnloaded, 0):], edit)
 }
@@ -175,29 +184,38 @@ func (e *replay) markChanged(concerned func(Error) bool) {
 	}
 }
 
+// printed takes a line for routine, or for a reaction to an edit. A worker that is at its jobs may
+// print anything, so there only a line of its boot counts.
 func (e *replay) printed(shape string) {
-	routine := e.Routine.has(shape, e.now)
-	if !routine {
-		e.reacted()
-	}
-	if routine || e.Load.File == "" || !e.Reloading() && e.now.Sub(e.Load.Began) > ReactionTime {
-		e.Routine.add(shape, e.now)
+	booting := e.Load.File == "" && e.inLoad()
+	edit, follows := e.awaitedEdit()
+	switch {
+	case e.Routine.has(shape, e.now), !follows && (booting || !e.inLoad()):
+		e.Routine.add(shape, e.now, booting)
+	case follows && (e.HasListened || e.Routine[shape].ofBoot || e.Routine.silent(e.Load.Began, e.now)):
+		e.reload(edit)
 	}
 }
 
-func (e *replay) reacted() {
-	if len(e.Unloaded) == 0 || e.RequestedSince {
-		return
+// inLoad reports whether what the service prints now belongs to its latest load.
+func (e *replay) inLoad() bool { return e.Load.Outcome == nil || e.now.Sub(e.Load.Began) < NoticeTime }
+
+// awaitedEdit returns the last edit that is not loaded, and whether output may now be a reaction to it.
+func (e *replay) awaitedEdit() (Edited, bool) {
+	if len(e.Unloaded) == 0 {
+		return Edited{}, false
 	}
-	if edit := e.Unloaded[len(e.Unloaded)-1]; e.now.Sub(edit.At) <= ReactionTime {
-		e.beginLoad(Load{Run: e.Load.Run, Began: edit.At, File: edit.File})
-	}
+	edit := e.Unloaded[len(e.Unloaded)-1]
+	return edit, !e.RequestedSince && e.now.Sub(edit.At) <= ReactionTime
+}
+
+func (e *replay) reload(edit Edited) {
+	e.beginLoad(Load{Run: e.Load.Run, Began: edit.At, File: edit.File})
 }
 
 func (e *replay) settled(outcome Outcome) {
 	if outcome.Reopened && len(e.Unloaded) > 0 {
-		edit := e.Unloaded[len(e.Unloaded)-1]
-		e.beginLoad(Load{Run: e.Load.Run, Began: edit.At, File: edit.File})
+		e.reload(e.Unloaded[len(e.Unloaded)-1])
 	}
 	if e.StillBusy() {
 		outcome.Reopened = outcome.Reopened || e.Load.Outcome.Reopened
@@ -219,10 +237,19 @@ func (e *replay) settled(outcome Outcome) {
 func (e *replay) endLoad(outcome Outcome) {
 	e.Load.Outcome = &outcome
 	e.HasListened = e.HasListened || outcome.Listening
-	retried := slices.ContainsFunc(e.Errors, func(err Error) bool { return err.ofEarlierLoad() && (err.Changed || err.MendedByBoot) })
-	if e.loadIsBroken() || !outcome.StillBusy && (retried || outcome.Reopened) {
+	mended := func(err Error) bool { return err.ofEarlierLoad() && (err.Changed || e.Load.gotFurtherThan(err.Left)) }
+	if e.loadIsBroken() || !outcome.StillBusy && slices.ContainsFunc(e.Errors, mended) {
 		e.forget(Error.ofEarlierLoad)
 	}
+}
+
+// gotFurtherThan reports whether a load that is over has opened a port where an earlier one did not.
+// A boot opens a new one in any case, so there the earlier load must have left none.
+func (l Load) gotFurtherThan(earlier Outcome) bool {
+	if l.File == "" {
+		return l.Outcome.Listening && !earlier.Listening && !l.Retry
+	}
+	return l.Outcome.Reopened && !earlier.Reopened
 }
 
 func (e *replay) loadIsBroken() bool {
@@ -232,10 +259,12 @@ func (e *replay) loadIsBroken() bool {
 }
 
 func (e *replay) erred(event Erred) {
-	if event.Run < e.Load.Run {
-		return // the last words of a run that has been replaced
+	if event.Run < e.Load.Run || e.now.Before(e.StoppingAt.Add(stopTime)) {
+		return // the last words of a run that has been replaced, or told to stop
 	}
-	e.reacted()
+	if edit, follows := e.awaitedEdit(); follows {
+		e.reload(edit)
+	}
 	p := event.Problem
 	err := Error{Problem: p, Key: p.Key, Files: p.Files, Saved: e.now}
 
@@ -245,8 +274,7 @@ func (e *replay) erred(event Erred) {
 		err.Request = e.Errors[at].Request
 		e.Errors = slices.Delete(e.Errors, at, at+1)
 	}
-	inLoad := e.Load.Outcome == nil || e.now.Sub(e.Load.Began) < NoticeTime
-	if inLoad && !err.Request.Failed() || e.loadIsBroken() {
+	if e.inLoad() && !err.Request.Failed() || e.loadIsBroken() {
 		err.OfLoad = true
 		err.Saved = e.Load.Began
 		err.Edit = e.Load.File

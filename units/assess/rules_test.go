@@ -7,11 +7,14 @@ import (
 	"time"
 
 	"kranz/units/output/diagnose"
+	"kranz/units/record"
 )
 
 // play tells a story of steps, a tenth of a second apart, and checks each "=VERDICT/ERRORS" in it.
 //
-//	start, restart, crash  a run begins: asked for, asked for again, or by its policy or watch
+//	start, restart         a run begins that somebody has asked for
+//	crash, watch           one begins by its policy, or by its watch
+//	stop                   the run is asked to end
 //	ready, quiet, exit     its boot ends with a port, with none, or with the run
 //	edit:F                 a file changes
 //	print, say:S           a new line, or one of a shape
@@ -32,6 +35,7 @@ func play(t *testing.T, story string) Evidence {
 			return Request{Method: "GET", Path: path, Status: number}
 		}
 	)
+	reasons := map[string]record.Reason{"start": record.FirstStart, "restart": record.Restart, "crash": record.Automatic, "watch": record.FileChanged}
 	steps := strings.Fields(story)
 	for i, step := range steps {
 		now = now.Add(100 * time.Millisecond)
@@ -45,9 +49,11 @@ func play(t *testing.T, story string) Evidence {
 		case step[0] == '+':
 			d, _ := time.ParseDuration(step[1:])
 			now = now.Add(d)
-		case step == "start", step == "restart", step == "crash":
+		case reasons[step] != "":
 			run++
-			events = []any{Started{Run: run, Asked: step != "crash"}}
+			events = []any{Started{Run: run, Reason: reasons[step]}}
+		case step == "stop":
+			events = []any{Stopping{}}
 		case step == "ready", step == "quiet", step == "exit":
 			events = []any{Booted{Run: run, Ready: step != "exit", Listening: step == "ready"}}
 		case part[0] == "edit":
@@ -83,6 +89,7 @@ func play(t *testing.T, story string) Evidence {
 func TestVerdicts(t *testing.T) {
 	const up = "start ready +5s "
 	const broken = up + "edit:a print err:syntax:a settle =broken/1 "
+	const worker = "start say:hello quiet +5s "
 	const raising = up + "err:raise:a 500:/x =broken/1 +1s "
 	for name, story := range map[string]string{
 		"a start is a load":                        up + "=clean/0",
@@ -103,7 +110,7 @@ func TestVerdicts(t *testing.T) {
 		"a mend that fails":                        broken + "edit:a print err:syntax:a settle =broken/1 edit:a print err:other:a settle =broken/1",
 		"a mend that is not loaded":                broken + "edit:a settle =broken/1",
 		"the README":                               broken + "edit:README settle =broken/1",
-		"a load by another file":                   broken + "edit:b print settle =unconfirmed/1 restart ready =clean/0",
+		"a load by another file":                   broken + "edit:b print settle =unconfirmed/1 edit:a print settle =clean/0",
 		"with its port opened anew":                broken + "edit:b print reopen =clean/0",
 		"a mend before the error is printed":       up + "edit:a print edit:a err:syntax:a print settle =broken/1",
 		"an error at boot":                         "start err:boot:a ready =broken/1 dismiss =clean/0",
@@ -124,13 +131,31 @@ func TestVerdicts(t *testing.T) {
 		"with no access log":                       up + "get err:raise:a got:500:/x =broken/1 edit:a print settle get got:200:/x =clean/0",
 		"a lazy compiler that answers 200":         up + "get err:syntax:a got:200:/ =broken/1 200:/ =broken/1 edit:a print settle =unconfirmed/1 get got:200:/ =clean/0",
 		"a job":                                    up + "err:job:a =broken/1 edit:a print settle =unconfirmed/1 +1s err:other:a =broken/1",
-		"and a restart":                            up + "err:job:a restart ready =clean/0",
-		"a job, and a watch":                       "start quiet +5s err:job:a edit:b crash quiet =broken/1 edit:a crash quiet =unconfirmed/1",
-		"a job just after a boot, and a watch":     "start quiet err:job:a +5s edit:b print crash quiet =unconfirmed/1 edit:a crash quiet =clean/0",
-		"and a restart policy":                     "start quiet err:job:a crash quiet =unconfirmed/1 restart quiet =clean/0",
-		"and a boot that a watch cuts short":       "start err:job:a quiet edit:b crash exit edit:b crash quiet =unconfirmed/1",
-		"an error that ended the boot":             "start err:import:a exit edit:b crash quiet =clean/0",
-		"an error on being stopped by a watch":     "start quiet +5s edit:b err:interrupt:a crash quiet =clean/0",
+		"and a restart":                            up + "err:job:a restart ready =unconfirmed/1 dismiss =clean/0",
+		"a job, and a watch":                       worker + "err:job:a edit:b watch quiet =broken/1 edit:a watch quiet =unconfirmed/1",
+		"a job between an edit and its watch":      worker + "edit:b err:job:a stop watch quiet =unconfirmed/1 edit:a watch quiet =unconfirmed/1",
+		"in a service with a port":                 up + "edit:a err:job:a stop watch ready =unconfirmed/1 edit:a watch ready =unconfirmed/1",
+		"a job between an edit and a restart":      up + "edit:b err:job:a settle edit:b restart ready =unconfirmed/1",
+		"a job that ends during the stop":          worker + "edit:b stop +1s err:job:a watch quiet =unconfirmed/1",
+		"an error that the stop causes":            worker + "edit:b stop err:interrupt:a watch quiet =clean/0 +5s stop err:interrupt:a restart quiet =clean/0",
+		"which hides no job's":                     worker + "err:job:a edit:a stop err:interrupt:a watch quiet =unconfirmed/1",
+		"nor one of the next boot":                 worker + "stop restart err:boot:a quiet =broken/1",
+		"a job just after a boot":                  "start quiet err:job:a +5s edit:b print watch quiet =unconfirmed/1 edit:a watch quiet =unconfirmed/1",
+		"with a port":                              "start ready err:job:a +5s restart ready =unconfirmed/1",
+		"and a reloader":                           "start ready err:job:a +5s edit:b print reopen =unconfirmed/1 edit:a print reopen =clean/0",
+		"and a boot that fails":                    "start err:job:a quiet edit:b watch err:syntax:b exit edit:b watch quiet =unconfirmed/1",
+		"a job that ends the boot":                 "start err:job:a exit edit:b watch quiet =unconfirmed/1 edit:a watch quiet =unconfirmed/1",
+		"and a restart by hand":                    "start err:job:a exit restart quiet =unconfirmed/1",
+		"and a restart policy":                     "start err:job:a exit crash ready =unconfirmed/1 restart ready =unconfirmed/1",
+		"an error that ended the boot, mended":     "start err:import:a exit edit:a watch quiet =clean/0",
+		"in a loop, from another file":             "start err:import:a exit crash err:import:a exit edit:b crash ready =clean/0",
+		"by installing a package":                  "start err:import:a exit restart ready =clean/0",
+		"with its port found late":                 "start err:import:a exit restart quiet ready =clean/0",
+		"that names no file":                       "start err:missing exit restart quiet =clean/0",
+		"a mend that only a restart loads":         broken + "edit:a settle restart ready =clean/0",
+		"a reload that ends the run":               up + "edit:a print err:syntax:a edit:a start ready =clean/0",
+		"a worker that prints ever new lines":      worker + "print +1s edit:a print settle =not_reloaded/0 edit:a print say:hello settle =clean/0",
+		"and has been silent since":                worker + "print +2m edit:a print settle =clean/0 edit:a print settle =clean/0",
 		"an error that names no file":              up + "err:query =clean/1 edit:a print settle =clean/0",
 		"at boot, with a port":                     "start err:warning ready =clean/1",
 		"at boot, with none":                       "start err:fatal quiet =broken/1 edit:any print dead =clean/0",

@@ -70,10 +70,8 @@ func CodeStep(s *plan.Service, j Judgement) fault.Text {
 		return fault.Textf("%v shows whether it is mended.", check)
 	case lead.Request.Path != "":
 		return fault.Textf("Repeat %s %s to see whether it is mended.", lead.Request.Method, lead.Request.Path)
-	case lead.OfLoad:
-		return fault.Textf("It has reloaded with no error, but no file that the error names has changed. If the error came at boot, %v makes sure.", restart)
 	}
-	return fault.Textf("Repeat what caused it. If it does not come again, %v dismisses it.", dismiss)
+	return fault.Textf("Nothing shows whether it is mended. Repeat what caused it, and if it does not come again, %v dismisses it.", dismiss)
 }
 
 // Troubles names each thing that is wrong with the service itself. A name lasts as long as its

@@ -41,6 +41,8 @@ type news struct {
 	// started is the latest run that events has been told of, and booted how it has been told of its boot.
 	started int
 	booted  assess.Booted
+	// stoppingAt is the latest stop that it has been told of.
+	stoppingAt time.Time
 	// boots are those that have ended, as times in which the service may have written files.
 	boots []span
 
@@ -72,9 +74,13 @@ func (n *news) follow(e assess.Evidence) {
 // addRecord reports whether a boot has ended.
 func (n *news) addRecord(r *record.Record) (ended bool) {
 	run := r.Run
+	if !r.StoppingAt.Equal(n.stoppingAt) {
+		n.stoppingAt = r.StoppingAt
+		n.add(r.StoppingAt, assess.Stopping{})
+	}
 	if run.Number > n.started {
 		n.started = run.Number
-		n.add(run.StartedAt, assess.Started{Run: run.Number, Asked: run.StartReason.Asked()})
+		n.add(run.StartedAt, assess.Started{Run: run.Number, Reason: run.StartReason})
 	}
 	booted := assess.Booted{Run: run.Number, Ready: r.WasReady(), Listening: len(r.Answering) > 0}
 	if !r.WasReady() && r.Live() || n.booted.Run == run.Number && (n.booted.Listening || !booted.Listening) {

@@ -1,7 +1,9 @@
 package judge
 
 import (
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"kranz/units/linux/edits"
@@ -11,6 +13,7 @@ type span struct{ from, to time.Time }
 
 // ownFiles tells edits from what services write themselves, such as logs and build output
 // that git does not ignore: an untracked file that changes during a boot or a wait is a service's own.
+// So is one in a hidden directory, where programs keep caches that they fill at any time.
 type ownFiles struct {
 	// waitingSince is when the waits in progress began, or zero.
 	waitingSince time.Time
@@ -26,7 +29,7 @@ func (o *ownFiles) isOwn(c edits.Change, boots []span) bool {
 	inWait := !o.waitingSince.IsZero() && c.At.After(o.waitingSince)
 	if c.Tracked || !inBoot && !inWait {
 		o.lastChange = latest(o.lastChange, c.At)
-		return !c.Tracked && o.known[c.File]
+		return !c.Tracked && (o.known[c.File] || inHiddenDirectory(c.File))
 	}
 	if o.current == nil {
 		o.current = map[string]bool{}
@@ -35,6 +38,11 @@ func (o *ownFiles) isOwn(c edits.Change, boots []span) bool {
 		o.current[c.File] = true
 	}
 	return true
+}
+
+func inHiddenDirectory(file string) bool {
+	dir, _ := path.Split(file)
+	return strings.Contains("/"+dir, "/.")
 }
 
 // setWaiting says after each look whether any service waits.

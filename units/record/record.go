@@ -61,6 +61,8 @@ type Record struct {
 	// the last start that someone asked for, who is taken to know of the crashes before it.
 	CrashedAt        time.Time `json:"crashed_at,omitzero"`
 	StartRequestedAt time.Time `json:"start_requested_at,omitzero"`
+	// StoppingAt is when a live run was last asked to end.
+	StoppingAt time.Time `json:"stopping_at,omitzero"`
 
 	// StartedBy is whose the service or the action's run is, and StoppedBy who has asked for its end since.
 	StartedBy Author `json:"started_by,omitzero"`

@@ -9,7 +9,7 @@ func (m *machine) stopRequested(e StopRequested) {
 	m.ExpectedRestart = ""
 	switch {
 	case m.Live():
-		m.State = Stopping
+		m.beginStop()
 	case m.Phase() != PhaseCompleted:
 		m.halt("stopped")
 	}
@@ -18,7 +18,14 @@ func (m *machine) stopRequested(e StopRequested) {
 // stopBegan finds the run still Running only if no client of kranz has asked for the stop.
 func (m *machine) stopBegan(StopBegan) {
 	m.noteStop(systemctl)
-	m.State = Stopping
+	m.beginStop()
+}
+
+func (m *machine) beginStop() {
+	if m.State != Stopping {
+		m.State = Stopping
+		m.StoppingAt = m.now
+	}
 }
 
 // stopFinished usually finds that the hooks have closed the run already.
