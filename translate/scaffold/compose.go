@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
@@ -102,11 +101,6 @@ func (d *detector) addContainers(path string) error {
 			d.containers = append(d.containers, c)
 		} else if c.Disabled {
 			key += "-container" // the application's own container leaves its name to the service on the host
-		}
-		for _, file := range definition.EnvFiles {
-			if c.isEnabled() && !isFile(file.Path) {
-				d.note(cmp.Or(file.Path, path), 0, "Make it as the README says.", "an env_file of the containers is missing")
-			}
 		}
 		c.name = d.freeName(key)
 		d.containerValues = slices.AppendSeq(d.containerValues, maps.Values(definition.Environment))

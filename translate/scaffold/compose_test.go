@@ -153,7 +153,7 @@ func TestAStackNamesItsFilesAndItsSteps(t *testing.T) {
 		"compose.yaml":     "services: {app: {build: ., env_file: .env.local}, db-init: {image: busybox}}",
 		"compose.dev.yaml": "services: {app: {volumes: ['.:/app']}}",
 	})
-	for _, want := range []string{"shop/.env.local: an env_file", "file: [compose.yaml, compose.dev.yaml]", "task: true"} {
+	for _, want := range []string{"its env_file .env.local", "file: [compose.yaml, compose.dev.yaml]", "task: true"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is missing from:\n%s", want, got)
 		}
