@@ -100,7 +100,8 @@ func (d *detector) finish() {
 		d.addMigration(a)
 		d.addInstalls(a)
 		d.addActions(a)
-		isBackend := a.framework.launcher != "" || a.documented(pythonModule) != "" && a.dir != d.root || a.has("go.mod") && a.dir == d.root
+		hasProgram := firstFile(a.dir, "go.mod", "Cargo.toml", "pom.xml", "build.gradle*", "*.csproj") != "" || a.documented(pythonModule) != ""
+		isBackend := a.framework.launcher != "" || hasProgram && (a.dir == d.root || a.isNamedAsServer())
 		if isBackend && len(a.servers) == 0 && d.hasApplication() && a.danger == "" && !d.apps[0].runs("go", "python", "uvicorn", "flask") {
 			d.note(a.dir, 0, "Take its command from the README, and add its service.", "found nothing that starts the backend here")
 		}

@@ -74,6 +74,10 @@ func (a *app) isWebServer() bool {
 	return a.uses("gin", "echo", "chi", "fiber", "mux", "httprouter", "templ", "express", "fastify", "koa", "hono", "axum", "actix", "rocket")
 }
 
+func (a *app) isNamedAsServer() bool {
+	return among(strings.Split(serverPart, "|"), filepath.Base(a.dir))
+}
+
 func (a *app) isRails() bool { return a.has("config/application.rb") }
 
 // findFramework returns an empty one if the directory has none.

@@ -106,6 +106,9 @@ func (d *detector) pythonToolOf(a *app) pythonTool {
 }
 
 func (d *detector) installPython(a *app) {
+	if firstFile(a.dir, "src/*/__init__.py") != "" {
+		a.env["PYTHONPATH"] = "src" // only uv installs the project itself
+	}
 	venv := filepath.Join(a.dir, ".venv")
 	if marker := nearest(a.dir, ".venv/pyvenv.cfg", "venv/pyvenv.cfg", "env/pyvenv.cfg"); d.holds(marker) {
 		venv = filepath.Dir(marker)

@@ -58,7 +58,8 @@ func (a *app) documented(pattern string) string {
 	wanted := regexp.MustCompile("^(?:" + pattern + ")$")
 	for _, command := range a.readme {
 		file := wanted.ReplaceAllString(command, "$file")
-		if wanted.MatchString(command) && (file == "" || a.has(file) || a.has(strings.ReplaceAll(file, ".", "/")+".py")) {
+		module := strings.ReplaceAll(file, ".", "/") + ".py"
+		if wanted.MatchString(command) && (file == "" || a.has(file) || a.has(module) || a.has("src/"+module)) {
 			return command
 		}
 	}

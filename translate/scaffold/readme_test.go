@@ -58,6 +58,8 @@ func TestTheCommandsOfServers(t *testing.T) {
 		"a file that is also run in place":    {files{"back/requirements.txt": "flask", "back/app.py": ""}, "See `back/app.py`.\ncd back\npython app.py", "python3 app.py"},
 		"requirements in UTF-16":              {files{"requirements.txt": "\xff\xfef\x00l\x00a\x00s\x00k\x00", "app.py": ""}, "python app.py", "python3 app.py"},
 		"packages that the README installs":   {files{"app.py": ""}, "pip install flask\npython app.py", "python3 app.py"},
+		"a module under src":                  {fastAPI, "uvicorn shop.api:app", "python3 -m uvicorn shop.api:app --port $PORT"},
+		"a directory named as the server":     {files{"backend/go.mod": "", "backend/main.go": main}, "In the backend: `go run .`", "go run ."},
 		"Streamlit":                           {files{"requirements.txt": "streamlit", "ui.py": ""}, "streamlit run ui.py", "python3 -m streamlit run ui.py"},
 		"a Node server with no script":        {files{"package.json": `{"dependencies": {"express": "5"}}`, "app.js": ""}, "node gone.js\nnode app.js", "node app.js"},
 		"a Node program that is no server":    {files{"package.json": "{}", "app.js": ""}, "node app.js", ""},
@@ -91,10 +93,15 @@ func TestFlaskGetsTheApplicationThatTheREADMENames(t *testing.T) {
 }
 
 func TestABackendThatNothingStartsIsNamed(t *testing.T) {
-	for _, all := range []files{{"go.mod": ""}, {"back/app.py": "", "README.md": "cd back\npython app.py"}} {
+	for _, all := range []files{{"go.mod": ""}, {"server/Shop.csproj": ""}, {"api/app.py": "", "README.md": "python app.py"}} {
 		all["web/package.json"] = manifest(t, "dev", "vite")
 		check(t, strings.Contains(outcome(t, all), "nothing that starts the backend"), true)
 	}
+}
+
+func TestPythonFindsAPackageUnderSrc(t *testing.T) {
+	all := files{"requirements.txt": "fastapi", "src/shop/__init__.py": "", "src/shop/api.py": "", "README.md": "uvicorn shop.api:app"}
+	check(t, strings.Contains(outcome(t, all), "PYTHONPATH: src"), true)
 }
 
 func TestTurborepoPassesOnTheStacksAddresses(t *testing.T) {

@@ -22,7 +22,7 @@ func (d *detector) readApps(dirs []string) error {
 			return err
 		}
 		root := d.apps[0]
-		isTheBackend := a.findFramework().launcher != "" && root.framework.launcher == ""
+		isTheBackend := (a.findFramework().launcher != "" || a.isNamedAsServer()) && root.framework.launcher == ""
 		if a != root && (isTheBackend || slices.Contains(visitedDirectories(root.readme), filepath.Base(a.dir))) {
 			a.readme = append(a.readme, root.readme...)
 		}
