@@ -165,7 +165,7 @@ func (r *run) pendingContent(window []byte, extents [2]extent) (c content, err e
 	case kindStdout, kindStderr:
 		c.text, err = r.readMasked(i, r.Sent[i], r.Pending.To, extents[i].size, window)
 		c.text, c.terminated = bytes.CutSuffix(c.text, []byte{'\n'})
-		c.classified = r.classifyPending(c.text)
+		c.classified = classify(r.Classifiers[i], c.text, r.Pending.Split)
 	case kindNote:
 		c.record, _, err = r.nextNote(window[:windowSize])
 		c.text = []byte(r.masker.Mask(string(c.record.Text)))

@@ -3,7 +3,6 @@ package relay
 import (
 	"errors"
 	"os"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,8 +38,6 @@ type run struct {
 	watcher watcher
 	// onOutput is what Options.OnOutput returned.
 	onOutput OutputWatcher
-	// nextBatch is nil except in a flood.
-	nextBatch *nextBatch
 	// masker is nil while the run has no secrets.
 	masker         *config.Masker
 	secretsVersion int64
@@ -211,14 +208,9 @@ func (r *run) send(c content, overflow bool) (outcome, error) {
 	if !overflow {
 		r.relay.shared.allowances.charge(r.origin, batch.Cost())
 	}
-	var ahead sync.WaitGroup
-	if pending.Kind.isOutput() && wanted.isBulk() {
-		ahead.Go(func() { r.classifyNextBatch(c) })
-	}
 	answered := r.reportSilence()
 	err = sender.Send(r.relay.ctx, r.origin, batch)
 	answered()
-	ahead.Wait()
 	if err != nil {
 		return outcome{}, err
 	}
