@@ -274,7 +274,7 @@ func (j *Judge) replay(ctx context.Context, b *batch, now time.Time) {
 			b.sockets = w.sockets
 			run.UpdatePorts(ctx)
 		}
-		b.endWait()
+		b.wait = nil
 	}
 
 	load := b.evidence.Load

@@ -16,7 +16,6 @@ const bootSample = 25 * time.Millisecond
 // awaitBoot shows record.Boot what a run's processes do, until the run is ready.
 func (w *runWatch) awaitBoot(ctx context.Context) {
 	activity := usage.NewActivity(w.members)
-	defer activity.Close()
 	started := w.record().Run.StartedAt
 	// The first sample speaks for the time before it.
 	period := usage.QuietPeriod{Since: time.Now()}

@@ -29,9 +29,6 @@ func (m *monitor) flushHistory(ctx context.Context) {
 				err = m.rt.Checkout().FlushRuns(message.Name)
 			}
 			m.failures.note("write the history to the disk", message, err)
-			if err != nil {
-				m.unflushed.post(message)
-			}
 		}
 	}
 }

@@ -40,8 +40,6 @@ type monitor struct {
 	// failures is safe for concurrent use.
 	failures *failures
 	turns    restartTurns
-	// failed holds the messages whose handling has failed, which each tick posts again.
-	failed map[live.Message]bool
 	// unflushed names the targets whose history may not be on the disk yet.
 	unflushed *mailbox
 	// tasks are the goroutines that must end before the monitor does.
@@ -92,7 +90,7 @@ func Run(ctx context.Context, rt *live.Runtime) error {
 	m := &monitor{
 		rt: rt, checkout: &checkoutWatch{restart: restart}, clock: live.ReadClockSetting(), listing: newListing(failures), mail: newMailbox(), unflushed: newMailbox(), files: filewatch.New(),
 		runs: map[string]*runWatch{}, observers: map[string]*observer{}, reconciles: map[string]bool{}, watches: map[string]*watch{},
-		failures: failures, failed: map[live.Message]bool{}, turns: restartTurns{waiting: map[string]bool{}},
+		failures: failures, turns: restartTurns{waiting: map[string]bool{}},
 	}
 	m.judge = judge.New(rt, m.runOf, func(err error) { failures.note("record edits and errors", nil, err) })
 	m.relay, err = relay.New(m.relayOptions())
@@ -137,6 +135,7 @@ func (m *monitor) serve(ctx context.Context) {
 	defer ticker.Stop()
 	quiet := time.NewTimer(0)
 	defer quiet.Stop()
+	collections := 0
 	for ticks := 0; ; {
 		m.pingWatchdog()
 		select {
@@ -149,22 +148,24 @@ func (m *monitor) serve(ctx context.Context) {
 			m.onTick(ctx, ticks%sampleTicks == 0)
 		case <-quiet.C:
 			// A start or a reload is over. Left to the collector, the ticks' garbage would then add up to a megabyte.
+			for ; collections > 1; collections-- {
+				runtime.GC()
+			}
 			debug.FreeOSMemory()
 			quiet.Reset(15 * time.Second)
 		case <-m.mail.ready:
 			for _, message := range m.mail.take() {
-				m.noteOutcome(message, m.handle(ctx, message))
+				m.failures.note(taskOf(message), message, m.handle(ctx, message))
 				m.pingWatchdog()
 			}
 			quiet.Reset(4 * time.Second) // after a new run's earlySamples
+			collections = 3              // each only halves a stack that has grown, and a pool outlasts one
 		}
 	}
 }
 
 func (m *monitor) onTick(ctx context.Context, sample bool) {
-	for message := range m.failed {
-		m.mail.post(message)
-	}
+	m.failures.postAgain(m.mail)
 	if m.clock.Update() > 0 {
 		// The clock was set back. What is read anew has its times corrected.
 		m.mail.post(live.Message{Topic: live.ConfigChanged})

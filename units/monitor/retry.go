@@ -10,23 +10,27 @@ import (
 
 // This file has the ways in which the monitor's parts repeat what fails.
 
-// noteOutcome is retry for the main loop, which must not wait: each tick posts a failed message again.
-func (m *monitor) noteOutcome(message live.Message, err error) {
-	t := recordEvent
+// postAgain is retry for the main loop, which must not wait: each tick posts the messages whose handling has failed.
+func (f *failures) postAgain(mail *mailbox) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, failed := range f.failing {
+		if message, ok := failed.subject.(live.Message); ok {
+			mail.post(message)
+		}
+	}
+}
+
+func taskOf(message live.Message) task {
 	switch message.Topic {
 	case live.StreamChanged, turnCame:
-		t = "take the output of a new run, which waits for that"
+		return "take the output of a new run, which waits for that"
 	case live.ConfigChanged:
-		t = "follow the configuration"
+		return "follow the configuration"
 	case lookAtEverything:
-		t = "list the runtime's services"
+		return "list the runtime's services"
 	}
-	m.failures.note(t, message, err)
-	if err == nil {
-		delete(m.failed, message)
-	} else {
-		m.failed[message] = true
-	}
+	return recordEvent
 }
 
 // fire returns once an event is on record, so that the events of one stream or watch keep their order and cannot pile up.

@@ -48,7 +48,7 @@ type runWatch struct {
 	// booting is the monitor's count of the runs in awaitBoot.
 	booting *atomic.Int32
 
-	// mu guards meter, which is nil for a detached service and after stop.
+	// mu guards meter, which is nil for a detached service.
 	mu    sync.Mutex
 	meter *usage.Meter
 	// killsSeen counts the kills for memory that it has told the record of.
@@ -117,16 +117,6 @@ func (w *runWatch) fire(ctx context.Context, event record.Event) {
 		}
 		return err
 	})
-}
-
-func (w *runWatch) stop() {
-	w.cancel()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.meter != nil {
-		w.meter.Close()
-		w.meter = nil
-	}
 }
 
 func (w *runWatch) sampleEarly(ctx context.Context) {

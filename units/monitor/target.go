@@ -42,7 +42,7 @@ func (m *monitor) syncRun(ctx context.Context, key string, r *record.Record) err
 		if current || err != nil {
 			return err
 		}
-		w.stop()
+		w.cancel()
 		delete(m.runs, key)
 		// The run may have ended only since r was read.
 		if r, err = m.rt.ReadRecord(key); err != nil {

@@ -20,7 +20,7 @@ type Activity struct {
 // NewActivity returns an Activity that counts from now.
 func NewActivity(members *proc.Members) *Activity {
 	a := &Activity{members: members}
-	_, _, _ = a.clock.advance(members.Cgroups()) // Look reads it again
+	_, _ = a.clock.advance(members.Cgroups()) // Look reads it again
 	return a
 }
 
@@ -41,9 +41,7 @@ type Work struct {
 func (a *Activity) Look() Work {
 	work := Work{At: time.Now()}
 	dirs := a.members.Cgroups()
-	if used, _, err := a.clock.advance(dirs); err == nil {
-		work.CPU = used
-	}
+	work.CPU, _ = a.clock.advance(dirs)
 	var threads []int
 	for _, dir := range dirs {
 		threads = append(threads, proc.Threads(dir)...)
@@ -69,6 +67,3 @@ func (a *Activity) compareProcesses(work *Work) {
 	work.ProcessEnded = work.ProcessEnded || len(a.reaped) > 0
 	a.reaped = reaped
 }
-
-// Close releases the descriptors.
-func (a *Activity) Close() { a.clock.close() }

@@ -31,13 +31,12 @@ type Meter struct {
 func NewMeter(members *proc.Members) *Meter { return &Meter{members: members} }
 
 // Sample measures the run. If it used no CPU since the last sample, active
-// is false and the last memory figure is repeated unread. The first sample of a unit's
-// cgroup, also of one made anew at the same path, is active and shows no CPU.
+// is false and the last memory figure is repeated unread. The first sample is active and shows no CPU.
 // The error for a unit's cgroup that is gone matches fs.ErrNotExist.
 func (m *Meter) Sample(now time.Time) (s Sample, active bool, err error) {
 	dirs := m.members.Cgroups()
-	ended := len(dirs) < len(m.clock.counters)
-	used, first, err := m.clock.advance(dirs)
+	first, ended := m.clock == nil, len(dirs) < len(m.clock)
+	used, err := m.clock.advance(dirs)
 	if err != nil {
 		return Sample{}, false, err
 	}
@@ -75,9 +74,6 @@ func (m *Meter) MemoryKills() (count int, peak uint64) {
 	text, _ := proc.ReadText(filepath.Join(dirs[0], "memory.peak"))
 	return count, proc.Number(text, "")
 }
-
-// Close releases the meter's descriptors.
-func (m *Meter) Close() { m.clock.close() }
 
 // memory leaves out what the kernel can drop at will, or a service that only
 // reads files would seem to leak.

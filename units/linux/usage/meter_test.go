@@ -99,7 +99,6 @@ func TestMeterTellsWorkFromRest(t *testing.T) {
 	dir := sh.cgroup + "/service"
 	move(sh.pid, dir)
 	meter := NewMeter(&proc.Members{Cgroup: dir})
-	defer meter.Close()
 	sample := func() (Sample, bool) {
 		s, active, err := meter.Sample(time.Now())
 		check(err)
@@ -125,11 +124,6 @@ func TestMeterTellsWorkFromRest(t *testing.T) {
 
 	move(sh.pid, sh.cgroup)
 	check(os.Remove(dir))
-	check(os.Mkdir(dir, 0o700))
-	if s, active := sample(); !active || s.CPUPercent != 0 || s.MemoryBytes > 1e6 {
-		t.Errorf("in a cgroup made anew: got %+v, active %v", s, active)
-	}
-	check(os.Remove(dir))
 	if _, _, err := meter.Sample(time.Now()); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("with the cgroup gone: got %v", err)
 	}
@@ -147,7 +141,6 @@ func TestControllerMemoryLeavesOutCaches(t *testing.T) {
 func BenchmarkIdleSampleAndAppend(b *testing.B) {
 	dir := startShell(b).cgroup
 	meter := NewMeter(&proc.Members{Cgroup: dir})
-	defer meter.Close()
 	path := filepath.Join(b.TempDir(), "ring")
 	for b.Loop() {
 		s, _, err := meter.Sample(time.Now())
