@@ -78,27 +78,22 @@ func accessInFields(line string) Access {
 }
 
 func (a *Access) addFields(record string) {
-	f := fieldsOf(record)
-	for {
-		key, value, ok := f.next()
-		if !ok {
-			return
-		}
-		text := unwrap(value)
+	for f := firstField(record); f.found; f = f.next() {
+		text := unwrap(f.value)
 		switch {
-		case strings.HasPrefix(value, "{"):
+		case strings.HasPrefix(f.value, "{"):
 			// pino and Caddy nest the request and the response.
-			if key == "req" || key == "request" || key == "res" || key == "response" {
-				a.addFields(value)
+			if f.key == "req" || f.key == "request" || f.key == "res" || f.key == "response" {
+				a.addFields(f.value)
 			}
-		case isStatusKey(key) && isStatus(text):
+		case isStatusKey(f.key) && isStatus(text):
 			a.Status = number(text)
-		case key == "method" || key == "request_method":
+		case f.key == "method" || f.key == "request_method":
 			a.Method = text
-		case isRequestKey(key) && startsWithAny(text, "/", "http", `\/`):
-			a.Path = decode(value)
-		case isRequestKey(key) || isMessageKey(key):
-			inner := accessInWords(decode(value))
+		case isRequestKey(f.key) && startsWithAny(text, "/", "http", `\/`):
+			a.Path = decode(f.value)
+		case isRequestKey(f.key) || isMessageKey(f.key):
+			inner := accessInWords(decode(f.value))
 			a.Method = cmp.Or(a.Method, inner.Method)
 			a.Path = cmp.Or(a.Path, inner.Path)
 			a.Status = cmp.Or(a.Status, inner.Status)

@@ -1,46 +1,41 @@
 package diagnose
 
-import "strings"
+import (
+	"strings"
+)
 
-// fields walks the top-level members of a JSON object, or the pairs of a logfmt
-// line, without allocating. It does not validate, so a line that was cut short
-// still gives what it has.
-type fields struct {
-	line string
-	// at is an offset, because storing a slice would move the line to the heap.
-	at   int
-	json bool
+// field is a top-level member of a JSON object, or a pair of a logfmt line. Reading them does
+// not validate, so a line that was cut short still gives what it has. An iterator would allocate.
+type field struct {
+	// key is without its quotes, and value as it was written.
+	key, value, rest string
+	json, found      bool
 }
 
-// fieldsOf takes a line that starts with a brace for JSON, and any other for logfmt.
-func fieldsOf(line string) fields {
+// firstField takes a line that starts with a brace for JSON, and any other for logfmt.
+func firstField(line string) field {
 	rest, json := strings.CutPrefix(line, "{")
-	return fields{line: rest, json: json}
+	return field{rest: rest, json: json}.next()
 }
 
-// next returns a key without its quotes, and a value as it was written.
-func (f *fields) next() (key, value string, ok bool) {
-	s := trimStart(f.line[f.at:])
+func (f field) next() field {
+	s := trimStart(f.rest)
 	if f.json {
 		s = trimStart(strings.TrimPrefix(s, ","))
 		if s == "" || s[0] != '"' {
-			return "", "", false
+			return field{}
 		}
 		n := quotedLength(s)
-		key = unwrap(s[:n])
-		s, ok = strings.CutPrefix(trimStart(s[n:]), ":")
+		f.key = unwrap(s[:n])
+		s, f.found = strings.CutPrefix(trimStart(s[n:]), ":")
 		s = trimStart(s)
 	} else {
-		n := keyLength(s)
-		key = s[:n]
-		s, ok = strings.CutPrefix(s[n:], "=")
+		f.key = s[:keyLength(s)]
+		s, f.found = strings.CutPrefix(s[len(f.key):], "=")
 	}
-	if !ok {
-		return "", "", false
-	}
-	n := f.valueLength(s)
-	f.at = len(f.line) - len(s) + n
-	return key, s[:n], true
+	f.value = s[:valueLength(s, f.json)]
+	f.rest = s[len(f.value):]
+	return f
 }
 
 func keyLength(s string) int {
@@ -51,11 +46,11 @@ func keyLength(s string) int {
 	return n
 }
 
-func (f *fields) valueLength(s string) int {
+func valueLength(s string, json bool) int {
 	if s != "" && (s[0] == '"' || s[0] == '\'') {
 		return quotedLength(s)
 	}
-	if !f.json {
+	if !json {
 		word, _ := cutWord(s)
 		return len(word)
 	}
@@ -125,11 +120,9 @@ func levelOfField(key, value string) Level {
 
 // member returns the value of a key in a JSON object, or "".
 func member(object, name string) string {
-	f := fieldsOf(object)
-	for f.json {
-		key, value, ok := f.next()
-		if !ok || key == name {
-			return value
+	for f := firstField(object); f.found; f = f.next() {
+		if f.key == name && f.json {
+			return f.value
 		}
 	}
 	return ""
@@ -139,20 +132,15 @@ func member(object, name string) string {
 // without a level is an error if it tells of a request that got a 5xx status.
 func levelOfFields(line string) Level {
 	var request, failed bool
-	f := fieldsOf(line)
-	for {
-		key, value, ok := f.next()
-		if !ok {
-			break
-		}
-		if level := levelOfField(key, value); level != 0 {
+	for f := firstField(line); f.found; f = f.next() {
+		if level := levelOfField(f.key, f.value); level != 0 {
 			return level
 		}
 		switch {
-		case isRequestKey(key):
+		case isRequestKey(f.key):
 			request = true
-		case isStatusKey(key):
-			failed = isStatus(unwrap(value)) && unwrap(value)[0] == '5'
+		case isStatusKey(f.key):
+			failed = isStatus(unwrap(f.value)) && unwrap(f.value)[0] == '5'
 		}
 	}
 	if request && failed {

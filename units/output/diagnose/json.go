@@ -29,38 +29,33 @@ func ParseJSON(line string) (Entry, bool) {
 		return Entry{}, false
 	}
 	line = trimStart(printable(strings.TrimPrefix(line, "\uFEFF")))
-	f := fieldsOf(line)
-	if !f.json || !json.Valid([]byte(line)) {
+	if !strings.HasPrefix(line, "{") || !json.Valid([]byte(line)) {
 		return Entry{}, false
 	}
 	var entry Entry
 	var hasLevel bool
 	var messageKey string
-	for {
-		key, value, ok := f.next()
-		if !ok {
-			break
-		}
+	for f := firstField(line); f.found; f = f.next() {
 		switch {
-		case !hasLevel && levelOfField(key, value) != 0:
+		case !hasLevel && levelOfField(f.key, f.value) != 0:
 			hasLevel = true
 			// An object holds more than the level.
-			if value[0] != '{' {
+			if f.value[0] != '{' {
 				continue
 			}
-		case isMessageKey(key) && value[0] == '"' && (messageKey == "" || messageKey == "event" && key != "event"):
+		case isMessageKey(f.key) && f.value[0] == '"' && (messageKey == "" || messageKey == "event" && f.key != "event"):
 			// Only structlog means the message by "event", and it has no other.
 			if messageKey != "" {
 				entry.Fields = append(entry.Fields, Field{messageKey, quoteIfNeeded(entry.Message)})
 			}
-			messageKey = key
-			entry.Message = printable(strings.ReplaceAll(trimEnd(decode(value)), "\n", `\n`))
+			messageKey = f.key
+			entry.Message = printable(strings.ReplaceAll(trimEnd(decode(f.value)), "\n", `\n`))
 			continue
 		}
-		if value[0] == '"' {
-			value = quoteIfNeeded(decode(value))
+		if f.value[0] == '"' {
+			f.value = quoteIfNeeded(decode(f.value))
 		}
-		entry.Fields = append(entry.Fields, Field{quoteIfNeeded(decode(`"` + key + `"`)), value})
+		entry.Fields = append(entry.Fields, Field{quoteIfNeeded(decode(`"` + f.key + `"`)), f.value})
 	}
 	if !hasLevel && messageKey == "" {
 		return Entry{}, false

@@ -71,7 +71,7 @@ func (o *occurrence) add(line Line) {
 	}
 	o.access, _ = ParseAccess(text)
 	// A record holds its stack in one field, where nobody could read it.
-	for frame := range strings.Lines(o.gist.begin(text)) {
+	for frame := range strings.Lines(o.gist.begin(text, o.access)) {
 		frame = printable(frame)
 		o.placed = true
 		o.keep(frame)

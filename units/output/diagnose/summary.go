@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 )
 
@@ -30,8 +31,8 @@ type gist struct {
 	origin string
 }
 
-// begin takes the first line. For a JSON or logfmt record it returns the stack in it.
-func (g *gist) begin(line string) (stack string) {
+// begin takes the first line, and the request that it tells of, if any. For a JSON or logfmt record it returns the stack in it.
+func (g *gist) begin(line string, access Access) (stack string) {
 	own := read(line)
 	message := trimStart(line[min(own.message, len(line)):])
 	if own.stamped && own.block == single && levelOfFields(message) != 0 {
@@ -47,8 +48,10 @@ func (g *gist) begin(line string) (stack string) {
 	g.headline = cmp.Or(message, trimStart(shorten(line, maxLineBytes)))
 	word, rest := cutWord(message)
 	switch {
-	case isRequest(word, rest):
-		g.describeRequest(line, message)
+	case isRequest(word, rest) && access.Status != 0:
+		path, _, _ := strings.Cut(access.Path, "?")
+		g.request = strconv.Itoa(access.Status)
+		g.headline = access.Method + " " + path + " " + g.request
 	case own.block == announced && readPlaced(message, word).block == announced:
 		g.inNodeHeader = true
 		g.file = ownCode(message)
@@ -70,21 +73,6 @@ func (g *gist) begin(line string) (stack string) {
 		g.wanting = true
 	}
 	return ""
-}
-
-func (g *gist) describeRequest(line, request string) {
-	method, path, status := cutRequest(request)
-	if status == "" {
-		for word := range strings.FieldsSeq(strings.TrimSuffix(line, request)) {
-			word = strings.Trim(word, "[]:")
-			if isStatus(word) {
-				status = word
-			}
-		}
-	}
-	path, _, _ = strings.Cut(strings.Trim(path, `"`), "?")
-	g.headline = strings.Trim(method, `"`) + " " + path + " " + status
-	g.request = status
 }
 
 // add takes each line after the first.
@@ -233,36 +221,31 @@ func withoutLabels(message string) string {
 // describeRecord returns the message and error of a JSON or logfmt line, and its stack.
 func describeRecord(line string) (headline, stack string) {
 	var message, reason, request string
-	f := fieldsOf(line)
-	for {
-		key, value, ok := f.next()
-		if !ok {
-			break
-		}
-		switch key {
+	for f := firstField(line); f.found; f = f.next() {
+		switch f.key {
 		case "err", "error", "exception", "error.message":
-			if strings.HasPrefix(value, "{") {
-				stack = cmp.Or(stack, decode(member(value, "stack")))
-				value = cmp.Or(member(value, "message"), value)
+			if strings.HasPrefix(f.value, "{") {
+				stack = cmp.Or(stack, decode(member(f.value, "stack")))
+				f.value = cmp.Or(member(f.value, "message"), f.value)
 			}
-			text := decode(value)
+			text := decode(f.value)
 			if strings.Contains(text, "\n") {
 				stack = cmp.Or(stack, text)
 			} else if !isNothing(text) {
 				reason = text
 			}
 		case "stack", "stacktrace", "stack_trace", "error.stack_trace", "exc_info", "traceback", "@x":
-			if text := decode(value); strings.Contains(text, "\n") {
+			if text := decode(f.value); strings.Contains(text, "\n") {
 				stack = text
 			}
 		default:
 			switch {
-			case isMessageKey(key) && (message == "" || key != "event"):
-				message = decode(value)
-			case isStatusKey(key):
-				request += " status " + decode(value)
-			case isRequestKey(key):
-				path, _, _ := strings.Cut(decode(value), "?")
+			case isMessageKey(f.key) && (message == "" || f.key != "event"):
+				message = decode(f.value)
+			case isStatusKey(f.key):
+				request += " status " + decode(f.value)
+			case isRequestKey(f.key):
+				path, _, _ := strings.Cut(decode(f.value), "?")
 				request += " " + path
 			}
 		}
