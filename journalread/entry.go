@@ -30,7 +30,7 @@ const (
 	fieldLastIndexed = "KRANZ_SEVERE"
 
 	// readFields is what a reader needs. journalctl always adds the cursor.
-	readFields = fieldMessage + "," + fieldService + "," + fieldRunID + "," + fieldSource + "," +
+	readFields = fieldMessage + "," + fieldRunID + "," + fieldSource + "," +
 		fieldSequence + "," + fieldPrevious + "," + fieldMark + "," + fieldMoves + "," + fieldMoved + "," +
 		fieldLevels + "," + fieldCopyOf + "," + fieldLastIndexed
 )
@@ -76,7 +76,6 @@ type entry struct {
 	runID    string
 	target   string
 	run      int
-	name     string
 	source   string
 	mark     Mark
 	first    uint64
@@ -100,8 +99,6 @@ func (e *entry) set(name, value []byte) {
 	case fieldRunID:
 		e.runID = string(value)
 		e.target, e.run, _ = parseRunID(e.runID)
-	case fieldService:
-		e.name = string(value)
 	case fieldSource:
 		e.source = string(value)
 	case fieldMark:
@@ -194,7 +191,7 @@ func takeLine(text string, last bool) (line, rest string) {
 
 func (e *entry) line(r row) Line {
 	return Line{
-		Target: e.target, Name: e.name, Run: e.run, Source: e.source,
+		Target: e.target, Run: e.run, Source: e.source,
 		Sequence: r.sequence, Time: time.UnixMicro(e.at.time), Place: e.at.Place,
 		Text: r.text, Level: r.level, Begins: r.begins,
 		Split: e.mark == MarkSplit, Lost: e.mark == MarkLost,

@@ -110,7 +110,7 @@ func checkPacking(t rapid.TB, name string, text []byte, packed bool) {
 		t.Fatalf("%d lines became %d in %d entries", len(want), len(lines), len(s.entries))
 	}
 	for i, line := range lines {
-		if line != (Line{Target: "api", Name: name[:min(len(name), maxName)], Run: 2, Source: Stderr, Sequence: uint64(i + 1), Time: line.Time, Place: line.Place, Text: want[i], Level: diagnose.Info}) {
+		if line != (Line{Target: "api", Run: 2, Source: Stderr, Sequence: uint64(i + 1), Time: line.Time, Place: line.Place, Text: want[i], Level: diagnose.Info}) {
 			t.Fatalf("line %d is %+v, want %q", i, line, want[i])
 		}
 	}

@@ -51,8 +51,8 @@ const MaxLine = 64 << 10
 
 // Line is one line of a run's output.
 type Line struct {
-	Target, Name string
-	Run          int
+	Target string
+	Run    int
 	// Source is Stdout, Stderr or Kranz.
 	Source string
 	// Sequence rises within a run, across its sources.

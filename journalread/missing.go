@@ -12,8 +12,8 @@ import (
 // Run is what a caller knows of a run from elsewhere than the journal, which
 // cannot tell of what it has dropped without a trace.
 type Run struct {
-	Target, Name string
-	Number       int
+	Target string
+	Number int
 	// Lines counts the lines of output that were sent. With none, nothing can be missing.
 	Lines   int64
 	Started time.Time
@@ -205,7 +205,7 @@ func (m *missingRuns) lacksIndexedLines(run Run) (bool, error) {
 func (m *missingRuns) announce(run Run, sequence uint64, at time.Time, what string) error {
 	m.truncated = true
 	return m.emit(Line{
-		Target: run.Target, Name: run.Name, Run: run.Number, Source: Kranz,
+		Target: run.Target, Run: run.Number, Source: Kranz,
 		Sequence: sequence, Time: at, Text: what + missingHere, Level: diagnose.Warn, Lost: true,
 	})
 }

@@ -18,7 +18,7 @@ func (c *checkout) expectRetained(runs []journalread.Run, want ...journalread.Re
 
 // play makes a run of single lines and an end, written as "$". What has a minus before it is lost.
 func (c *checkout) play(target string, number int, script string) journalread.Run {
-	run := journalread.Run{Target: target, Name: target, Number: number, Started: time.Now()}
+	run := journalread.Run{Target: target, Number: number, Started: time.Now()}
 	for word := range strings.FieldsSeq(script) {
 		text, lost := strings.CutPrefix(word, "-")
 		batch := stdout(text)

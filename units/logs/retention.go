@@ -23,7 +23,7 @@ func (r *Reader) knownRuns(targets map[string]record.Target) (known []journalrea
 func (r *Reader) knownRun(run record.Run) journalread.Run {
 	key := run.Target.Key()
 	known := journalread.Run{
-		Target: key, Name: run.Target.String(), Number: run.Number,
+		Target: key, Number: run.Number,
 		Lines: run.Output.CapturedLines, Started: run.StartedAt, Ended: run.FinishedAt,
 	}
 	if r.Runtime != nil {
