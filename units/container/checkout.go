@@ -108,7 +108,7 @@ func DeleteProjects(ctx context.Context, store history.Store, directory string) 
 	}
 	// This comes first, so that data which is deleted only in part counts as new.
 	state := store.Checkout(directory)
-	if err := state.ForgetGenerations(); err != nil {
+	if err := state.UpdateContainers(func(all *history.Containers) { all.Generations = nil }); err != nil {
 		return err
 	}
 	for _, p := range projects {
@@ -117,7 +117,7 @@ func DeleteProjects(ctx context.Context, store history.Store, directory string) 
 	if err != nil {
 		return err
 	}
-	return state.ForgetComposeProjects()
+	return state.UpdateContainers(func(all *history.Containers) { all.Projects = nil })
 }
 
 func (e Engine) program() string {

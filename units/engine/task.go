@@ -64,11 +64,15 @@ func (d *disk) gather(s *config.Service) plan.TaskFacts {
 	key := translate.ServiceKey(s.Name)
 	then, _ := d.state.Basis(key) // without it the task runs again
 	now := basisOf(s, d.directory, d.state, then)
-	if refreshed := withStamps(then.Inputs, now.Inputs); !maps.Equal(refreshed, then.Inputs) {
+	if maps.Equal(now.Inputs, then.Inputs) && !maps.Equal(now.Stamps, then.Stamps) {
 		// A file that was only touched, as by a change of branch and back, need not be read at the next look.
-		_ = d.state.UpdateBasis(key, func(b *history.Basis) { b.Inputs = withStamps(b.Inputs, now.Inputs) }) // it only saves time
+		_ = d.state.UpdateBasis(key, func(b *record.Basis) { // it only saves time
+			if maps.Equal(b.Inputs, now.Inputs) {
+				b.Stamps = now.Stamps
+			}
+		})
 	}
-	facts := plan.TaskFacts{Then: forPlan(then), Now: forPlan(now)}
+	facts := plan.TaskFacts{Then: then, Now: now}
 	for _, output := range s.OutputPaths() {
 		if _, err := os.Stat(output); err != nil {
 			facts.Missing = append(facts.Missing, config.RelativePath(d.directory, output))
@@ -77,28 +81,9 @@ func (d *disk) gather(s *config.Service) plan.TaskFacts {
 	return facts
 }
 
-// withStamps returns the old inputs, with the new stamp for each whose content is the same.
-func withStamps(old, current map[string]history.Input) map[string]history.Input {
-	inputs := maps.Clone(old)
-	for path, input := range current {
-		if old[path].Digest == input.Digest {
-			inputs[path] = input
-		}
-	}
-	return inputs
-}
-
-func forPlan(b history.Basis) plan.Basis {
-	digests := make(map[string]string, len(b.Inputs))
-	for path, input := range b.Inputs {
-		digests[path] = input.Digest
-	}
-	return plan.Basis{Definition: b.Definition, Inputs: digests, Data: b.Data}
-}
-
 // basisOf returns what a run of a task would be made from now. It reads only the inputs whose stamps differ from those of an earlier one.
-func basisOf(s *config.Service, checkout string, state history.Checkout, earlier history.Basis) history.Basis {
-	b := history.Basis{Definition: s.OwnDigest, Inputs: map[string]history.Input{}, Data: map[string]string{}}
+func basisOf(s *config.Service, checkout string, state history.Checkout, earlier record.Basis) record.Basis {
+	b := record.Basis{Definition: s.OwnDigest, Inputs: map[string]string{}, Stamps: map[string]string{}, Data: map[string]string{}}
 	for name, dir := range s.DataDirs {
 		if dir != "" {
 			b.Data[name] = datadir.Generation(dir)
@@ -113,13 +98,11 @@ func basisOf(s *config.Service, checkout string, state history.Checkout, earlier
 	files, _ := filewatch.List(s.Context.Dir, s.Tracking.Inputs, s.Tracking.Outputs) // the loader has checked the patterns
 	for path, info := range files {
 		name := strings.ToValidUTF8(config.RelativePath(checkout, path), "?") // JSON would change it
-		input := history.Input{Stamp: stampOf(info)}
-		if was := earlier.Inputs[name]; input.Stamp != "" && input.Stamp == was.Stamp {
-			input.Digest = was.Digest
-		} else {
-			input.Digest = digestOf(path)
+		b.Stamps[name] = stampOf(info)
+		b.Inputs[name] = earlier.Inputs[name]
+		if b.Stamps[name] == "" || b.Stamps[name] != earlier.Stamps[name] {
+			b.Inputs[name] = digestOf(path)
 		}
-		b.Inputs[name] = input
 	}
 	return b
 }
@@ -167,7 +150,7 @@ func (e *Engine) PrepareRun(spec *live.Spec) error {
 	key := spec.Definition.Target.Key()
 	earlier, _ := e.Checkout().Basis(key) // it only saves time
 	now := basisOf(s, spec.Directory, e.Checkout(), earlier)
-	if err := e.Checkout().UpdateBasis(key, func(b *history.Basis) { *b = now }); err != nil {
+	if err := e.Checkout().UpdateBasis(key, func(b *record.Basis) { *b = now }); err != nil {
 		return fmt.Errorf("cannot write down its inputs: %w", err)
 	}
 	return nil

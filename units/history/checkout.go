@@ -129,7 +129,7 @@ func (c Checkout) OpenExecLock() (*os.File, error) {
 
 // Forget removes all that is stored for the checkout.
 func (c Checkout) Forget() error {
-	return errors.Join(c.releasePorts(), os.RemoveAll(c.path()))
+	return errors.Join(c.ReleasePorts(""), os.RemoveAll(c.path()))
 }
 
 func (c Checkout) profile() document[Profile] {

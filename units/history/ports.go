@@ -79,15 +79,9 @@ func (c Checkout) Prefer(service string, index, preferred int, available func(ho
 	})
 }
 
-func (c Checkout) releasePorts() error {
-	return c.store.leases().update(func(all *[]Lease) {
-		*all = slices.DeleteFunc(*all, func(l Lease) bool { return l.Checkout == c.ID })
-	})
-}
-
-// ReleasePorts gives up the automatic ports of the service with an id.
+// ReleasePorts gives up the automatic ports of the service with an id or, for "", of all.
 func (c Checkout) ReleasePorts(service string) error {
 	return c.store.leases().update(func(all *[]Lease) {
-		*all = slices.DeleteFunc(*all, func(l Lease) bool { return l.Checkout == c.ID && l.Service == service })
+		*all = slices.DeleteFunc(*all, func(l Lease) bool { return l.Checkout == c.ID && (l.Service == service || service == "") })
 	})
 }

@@ -1,31 +1,15 @@
 package history
 
-// Basis is what a task's latest run was made from. The run's summary says whether it ended well.
-type Basis struct {
-	// Definition is the task's config.Service.OwnDigest.
-	Definition string `json:"definition"`
-	// Inputs are by path from the checkout.
-	Inputs map[string]Input `json:"inputs,omitempty"`
-	// Data has the generation of the data of each service that it depends on.
-	Data map[string]string `json:"data,omitempty"`
-}
-
-// Input is one of a task's input files.
-type Input struct {
-	// Digest stands for its content.
-	Digest string `json:"digest"`
-	// Stamp is its size and ctime when it had that content. While they stay, it is not read again.
-	Stamp string `json:"stamp,omitempty"`
-}
+import "kranz/units/record"
 
 // Basis returns that of the task with this key. Its Definition is empty if there is none.
-func (c Checkout) Basis(key string) (Basis, error) { return c.basis(key).read() }
+func (c Checkout) Basis(key string) (record.Basis, error) { return c.basis(key).read() }
 
 // UpdateBasis changes it.
-func (c Checkout) UpdateBasis(key string, change func(*Basis)) error {
+func (c Checkout) UpdateBasis(key string, change func(*record.Basis)) error {
 	return c.basis(key).update(change)
 }
 
-func (c Checkout) basis(key string) document[Basis] {
-	return document[Basis]{c.store, c.path("tasks", key+".json")}
+func (c Checkout) basis(key string) document[record.Basis] {
+	return document[record.Basis]{c.store, c.path("tasks", key+".json")}
 }

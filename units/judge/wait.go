@@ -38,7 +38,6 @@ func (j *Judge) await(s *service, until time.Time, concerned bool) {
 	s.wait.over = false
 }
 
-
 // sample looks at the services that wait. It reports whether a wait is over, and when to call it again.
 func (j *Judge) sample(services []*service, now time.Time) (over bool, next time.Time) {
 	waiting := slices.DeleteFunc(services, func(s *service) bool { return s.wait == nil })

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -78,7 +79,7 @@ func (l *launcher) startContainer(ctx context.Context, p *process, run int) erro
 	if err != nil {
 		return err
 	}
-	if err := l.Checkout().SaveGeneration(l.service.Name, generation); err != nil {
+	if err := l.Checkout().UpdateContainers(func(all *history.Containers) { all.Generations[l.service.Name] = generation }); err != nil {
 		return err
 	}
 	noted.Cgroup = details.Cgroup()
@@ -97,7 +98,12 @@ func (l *launcher) createContainer(ctx context.Context, p *process, run int) (no
 	}
 	name, _ := command.Lookup(p.Env, config.ComposeProjectVariable)
 	project := container.Project{Socket: string(engine), Name: name}
-	if err := l.Checkout().AddComposeProject(history.ComposeProject(project)); err != nil {
+	err = l.Checkout().UpdateContainers(func(all *history.Containers) {
+		if noted := history.ComposeProject(project); !slices.Contains(all.Projects, noted) {
+			all.Projects = append(all.Projects, noted)
+		}
+	})
+	if err != nil {
 		return none, err
 	}
 

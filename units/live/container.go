@@ -25,7 +25,8 @@ func (rt *Runtime) Container(key string) *Container {
 
 // SaveContainer notes a service's container, here and in the lasting state, since it can outlive the runtime.
 func (rt *Runtime) SaveContainer(key, service string, c Container) error {
-	return errors.Join(rt.Checkout().AddContainer(service, c.Container), writeJSON(rt.TargetPath(key, ContainerFile), c))
+	err := rt.Checkout().UpdateContainers(func(all *history.Containers) { all.Started[service] = c.Container })
+	return errors.Join(err, writeJSON(rt.TargetPath(key, ContainerFile), c))
 }
 
 // ForgetContainer undoes SaveContainer.

@@ -21,18 +21,10 @@ type Disk interface {
 	Task(s *config.Service) TaskFacts
 }
 
-// Basis is what a run of a task is made from.
-type Basis struct {
-	// Definition is config.Service.OwnDigest.
-	Definition string
-	// Inputs has a digest by path, and Data a generation by service.
-	Inputs, Data map[string]string
-}
-
 // TaskFacts set a task's last run beside the present.
 type TaskFacts struct {
 	// Then is the zero value if nothing is known of that run.
-	Then, Now Basis
+	Then, Now record.Basis
 	// Missing are the outputs that do not exist.
 	Missing []string
 }
@@ -83,7 +75,7 @@ func (snap *Snapshot) taskFacts(s *Service) TaskFacts {
 		return snap.Disk.Task(s.Configured)
 	}
 	// A record that was rebuilt from history has no digest.
-	return TaskFacts{Then: Basis{Definition: cmp.Or(s.Record.OwnDigest, s.Configured.OwnDigest)}, Now: Basis{Definition: s.Configured.OwnDigest}}
+	return TaskFacts{Then: record.Basis{Definition: cmp.Or(s.Record.OwnDigest, s.Configured.OwnDigest)}, Now: record.Basis{Definition: s.Configured.OwnDigest}}
 }
 
 // makesAny reports whether one of some paths from the checkout is among a task's outputs, or inside one.
