@@ -1,8 +1,6 @@
 package diagnose
 
-import (
-	"strings"
-)
+import "strings"
 
 // field is a top-level member of a JSON object, or a pair of a logfmt line. Reading them does
 // not validate, so a line that was cut short still gives what it has. An iterator would allocate.
