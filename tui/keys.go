@@ -102,7 +102,7 @@ func (s *session) logKeys() []binding {
 		return a.inLogs() && row.Kind == model.ServiceRow && row.Services[0].Definition.TTY
 	}
 	hasErrors := func() bool {
-		return slices.ContainsFunc(s.logRow().Services, func(s *report.Service) bool { return s.State.ErrorCount > 0 || s.State.Cause != nil })
+		return slices.ContainsFunc(s.logRow().Services, func(s *report.Service) bool { return s.Assessment.HasErrors() })
 	}
 	onError := func() bool { return logs.lines.Mark == model.ErrorMark }
 	merge := func() { a.view.merged, a.view.detailsInFront = !a.view.merged, false }

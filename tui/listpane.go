@@ -88,7 +88,7 @@ func (p *listPane) drawRow(c text.Canvas, at int, widths listColumns) {
 		line = text.New(a.look.Accent, "▌").Then(line.Skip(1))
 		if a.inList() {
 			style := a.look.Accent
-			if row.Kind == model.ServiceRow && row.Services[0].State.Phase == record.PhaseFailed {
+			if row.Kind == model.ServiceRow && row.Services[0].Assessment.Down() {
 				style = a.look.Bad
 			}
 			line = text.Space(1).Then(line.Skip(1)).In(style.Reverse(true))

@@ -9,6 +9,7 @@ import (
 	"kranz/tui/model"
 	"kranz/tui/text"
 	"kranz/units"
+	"kranz/units/assess"
 	"kranz/units/logs"
 	"kranz/units/record"
 	"kranz/units/words"
@@ -52,7 +53,7 @@ func (p *logPane) pickRun(pick model.RunPicker, missing string) {
 func (p *logPane) showRun(number int, runs []record.Run) {
 	latest := runs[len(runs)-1]
 	p.run, p.newest = number, max(p.newest, latest.Number)
-	p.tracking = number == p.newest && !model.Failed(latest)
+	p.tracking = number == p.newest && !assess.RunFailed(latest)
 	p.app.view.detailsInFront = false
 }
 
@@ -92,7 +93,7 @@ func (a *app) runCells(r record.Run) []text.Line {
 	if r.Cause != nil {
 		cause = r.Cause.Message
 	}
-	if r.Target.Action == nil && model.Failed(r) {
+	if r.Target.Action == nil && assess.RunFailed(r) {
 		word = string(record.PhaseFailed)
 	} else if r.Target.Action == nil && r.Completed {
 		word = string(record.PhaseCompleted)

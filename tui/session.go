@@ -10,7 +10,6 @@ import (
 	"kranz/tui/model"
 	"kranz/units"
 	"kranz/units/fault"
-	"kranz/units/record"
 	"kranz/units/report"
 )
 
@@ -94,7 +93,7 @@ func (s *session) show(snapshot *report.Snapshot) {
 	troubled := model.Down(s.roster.Services())
 	fresh := slices.IndexFunc(troubled, func(t *report.Service) bool {
 		// A crash loop is news only the first time round.
-		return !slices.Contains(wasTroubled, t.Name) && (t.State.Phase != record.PhaseRestarting || t.State.RestartCount == 0)
+		return !slices.Contains(wasTroubled, t.Name) && !t.Assessment.CrashedAgain()
 	})
 	switch {
 	case !a.view.touched:

@@ -37,7 +37,7 @@ func (a *app) symbolOf(word string) (string, tcell.Style) {
 	case string(record.PhaseRestarting):
 		return "↻", look.Busy
 	case string(record.PhaseBlocked):
-		return "■", look.Busy
+		return "■", look.Bad
 	case string(record.PhaseUnhealthy):
 		return "▲", look.Bad
 	case string(record.PhaseFailed), string(record.StatusTimedOut):
@@ -59,9 +59,9 @@ func (a *app) toneOf(word string) tcell.Style {
 // troubleTone is the colour for what is wrong with a service, where that of its phase would understate it.
 func (a *app) troubleTone(s *report.Service) tcell.Style {
 	switch {
-	case s.Assessment.Reason.Kind == assess.Loop:
+	case s.Assessment.Down():
 		return a.look.Bad
-	case s.Assessment.Severity == assess.Concerning:
+	case s.Assessment.InTrouble():
 		return a.look.Busy
 	}
 	return a.toneOf(phaseOf(s))

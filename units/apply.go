@@ -87,7 +87,7 @@ func (p *Project) Apply(ctx context.Context, r plan.Request, controls Controls) 
 		switch {
 		case outcome != nil:
 			if r.Verb == plan.Stop && err == nil {
-				err = p.stopSurvivors(ctx, r.Selectors)
+				err = p.stopOrphans(ctx, r.Selectors)
 			}
 			return outcome, err
 		case errors.Is(err, errEnvCommandsRan):
@@ -125,7 +125,7 @@ var (
 	errNeedsDependencies = errors.New("the action's dependencies had yet to be started")
 )
 
-// startDependencies returns once all that an approved action depends on is ready, and leaves the action alone to do.
+// startDependencies returns once all that an approved action depends on is ready, so that only the action remains.
 func (a *applier) startDependencies(ctx context.Context) error {
 	outcome, err := a.project.Apply(ctx, a.dependencies, Controls{})
 	if err != nil {
@@ -144,7 +144,7 @@ func (a *applier) startDependencies(ctx context.Context) error {
 // attempt takes a request through its steps. With no outcome, it has started and stopped nothing.
 func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 	p, r := a.project, a.request
-	e, units, err := p.Find(ctx)
+	e, listing, err := p.Find(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +158,7 @@ func (a *applier) attempt(ctx context.Context) (*Outcome, error) {
 		}
 	}
 	fresh := false
-	if r.Verb != plan.Stop && !p.client.JoinsOnly && !usable(e, units) {
+	if r.Verb != plan.Stop && !p.client.JoinsOnly && !usable(e, listing) {
 		e, fresh, err = p.ensure(ctx)
 		if err != nil {
 			return nil, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"kranz/translate/config"
-	"kranz/units/assess"
 	"kranz/units/fault"
 	"kranz/units/linux/terminal"
 )
@@ -25,7 +24,7 @@ func (p *Project) Connect(ctx context.Context, name string, t Terminal) (ended b
 		return false, fault.New(fault.ServiceUnavailable, "%s has no terminal", s.Name()).
 			WithHint("`kranz debug %s` restarts it on one, and `tty: true` always gives it one.", config.QuoteWords([]string{s.Name()}))
 	case !s.Record.Live():
-		return false, fault.New(fault.ServiceUnavailable, "%s is not running", s.Name()).WithHint("%v", assess.NextStep(obs.Snapshot.Snapshot, s, s))
+		return false, fault.New(fault.ServiceUnavailable, "%s is not running", s.Name()).WithHint("%v", obs.NextStep(s, s))
 	}
 	err = terminal.Connect(ctx, obs.Runtime.TerminalDir(s.Key(), s.Record.Run.Number), t.In, t.Out)
 	if errors.Is(err, terminal.ErrEnded) {

@@ -43,7 +43,7 @@ func (policy Policy) approve(rt *live.Runtime, p *plan.Plan, r plan.Request) err
 	case policy.ConfirmsStops && p.RequiresConfirmation:
 		return askForToken(p, fault.New(fault.ConfirmationRequired, "%s needs confirmation", p.Subject()))
 	}
-	return p.CheckConfirmed(false)
+	return p.RefuseUnconfirmed()
 }
 
 // approveEnd fails unless the caller may cancel or delete a target.

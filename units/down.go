@@ -35,7 +35,7 @@ func (p *Project) Down(ctx context.Context, o DownOptions) error {
 	}
 	// If somebody has made a new runtime meanwhile, the containers are its own.
 	if e, _, err := p.Find(ctx); e == nil && err == nil {
-		container.StopSurvivors(ctx, p.State(nil), p.Warn)
+		container.StopOrphans(ctx, p.State(nil), p.Warn)
 	}
 	return nil
 }
@@ -61,7 +61,7 @@ func (p *Project) endRuntime(ctx context.Context, o DownOptions) error {
 	}
 	if obs != nil && err == nil {
 		obs.WarnDetached("the runtime has not stopped", plan.Filter(obs.Services, func(s *plan.Service) bool {
-			return s.Record.Up() && !s.InForce.StopOnExit
+			return s.Record.HasResource() && !s.InForce.StopOnExit
 		}))
 	}
 	if obs == nil && err == nil && o.Force {

@@ -28,12 +28,14 @@ func internal(args []string) int {
 		subject = args[2]
 	}
 	rt, err := live.Open(args[1])
+	if err != nil {
+		log.Print(err)
+		return 1
+	}
 	code := 0
-	switch role := translate.Role(args[0]); {
-	case err != nil:
-	case role == translate.RoleContainer:
+	if role := translate.Role(args[0]); role == translate.RoleContainer {
 		code, err = launcher.ContainerEnded(context.Background(), rt, subject)
-	default:
+	} else {
 		err = runRole(role, rt, subject)
 	}
 	if err != nil {

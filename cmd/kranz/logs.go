@@ -115,14 +115,14 @@ func patternValue(into **regexp.Regexp) pflag.Value {
 	}, fault.InvalidArguments, "a regular expression"}
 }
 
-func (a *app) followLogs(ctx context.Context, p *units.Project, query logs.Query, skipBatch bool, search *searchProgress, print func(logs.Event)) error {
+func (a *app) followLogs(ctx context.Context, p *units.Project, query logs.Query, noBacklog bool, search *searchProgress, print func(logs.Event)) error {
 	defer p.Attach(ctx)()
 	ctx, cancel := a.out.untilUnread(ctx)
 	defer cancel()
 	err := a.follow(ctx, p, query, nil, func(events []logs.Event) error {
 		search.end()
-		if skipBatch {
-			events, skipBatch = nil, false
+		if noBacklog {
+			events, noBacklog = nil, false
 		}
 		return a.printBatch(events, print)
 	})
@@ -142,14 +142,14 @@ func (a *app) printBatch(events []logs.Event, print func(logs.Event)) error {
 	return a.flush()
 }
 
-func (a *app) readLogs(ctx context.Context, p *units.Project, query logs.Query, discard bool, search *searchProgress, print func(logs.Event)) error {
+func (a *app) readLogs(ctx context.Context, p *units.Project, query logs.Query, noBacklog bool, search *searchProgress, print func(logs.Event)) error {
 	shown := 0
 	reader, err := p.Logs(ctx)
 	if err != nil {
 		return err
 	}
 	_, err = reader.Read(ctx, query, func(e logs.Event) error {
-		if discard {
+		if noBacklog {
 			return nil
 		}
 		shown++

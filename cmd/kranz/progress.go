@@ -138,7 +138,7 @@ func progressLines(out *stream, services []report.Service, goal record.Condition
 		switch a := s.Assessment; {
 		case a.Changing():
 			mark, markStyle = string(spinner[frame%len(spinner)]), yellow
-		case a.Phase.Usable() != (goal == record.UntilStopped):
+		case a.Meets(goal):
 			mark, markStyle = "✓", green
 		case a.Down():
 			mark, markStyle = "✗", red

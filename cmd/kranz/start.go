@@ -101,21 +101,21 @@ func (a *app) showOutcome(ctx context.Context, p *units.Project, outcome *units.
 // printTouched says what an operation changed, which is still under way if it was not waited for, and where that is reached.
 func (a *app) printTouched(outcome *units.Outcome, addresses []report.ServiceAddress) {
 	out := a.out
-	say := func(done, doing string, names []string) {
-		if a.noWait {
-			done = doing
-		}
+	say := func(verb string, names []string) {
 		if len(names) > 0 {
-			out.line("%s %s.", done, joined(names))
+			out.line("%s %s.", verb, joined(names))
 		}
 	}
+	restarted, started := "Restarted", "Started"
+	if a.noWait {
+		restarted, started = "Restarting", "Starting"
+	}
 	printChanges(out, outcome.Plan.Changes)
-	started := lists.Without(outcome.Started, outcome.Stopped)
-	say("Stopped", "Stopped", lists.Without(outcome.Stopped, slices.Concat(outcome.Started, outcome.Killed)))
-	say("Killed", "Killed", lists.Without(outcome.Killed, outcome.Started))
-	say("Restarted", "Restarting", lists.Without(outcome.Started, started))
-	say("Started", "Starting", started)
-	say("Ready to start on demand:", "Ready to start on demand:", outcome.OnDemandOpened)
+	say("Stopped", lists.Without(outcome.Stopped, slices.Concat(outcome.Started, outcome.Killed)))
+	say("Killed", lists.Without(outcome.Killed, outcome.Started))
+	say(restarted, lists.Filter(outcome.Started, func(name string) bool { return slices.Contains(outcome.Stopped, name) }))
+	say(started, lists.Without(outcome.Started, outcome.Stopped))
+	say("Ready to start on demand:", outcome.OnDemandOpened)
 	switch {
 	case len(outcome.Started)+len(outcome.Stopped)+len(outcome.OnDemandOpened) > 0:
 	case outcome.Plan.Verb == plan.Stop:

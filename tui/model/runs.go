@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 
+	"kranz/units/assess"
 	"kranz/units/record"
 )
 
@@ -32,12 +33,7 @@ func NewerRun(runs []record.Run, shown int) int {
 }
 
 // PreviousFailure picks the last run that went wrong before the one shown.
-func PreviousFailure(runs []record.Run, shown int) int { return lastRun(runs, shown, Failed) }
-
-// Failed reports whether a run went wrong.
-func Failed(r record.Run) bool {
-	return r.Status == record.StatusFailed || r.Status == record.StatusTimedOut || r.Cause != nil && r.Status != record.StatusCancelled
-}
+func PreviousFailure(runs []record.Run, shown int) int { return lastRun(runs, shown, assess.RunFailed) }
 
 func lastRun(runs []record.Run, before int, wanted func(record.Run) bool) int {
 	for _, r := range slices.Backward(runs) {

@@ -32,12 +32,14 @@ const (
 	Failed
 )
 
-// Observed is what the monitor has found out about a service, beyond its record.
+// Observed is what has been found out about a service, beyond its record.
 type Observed struct {
 	Health   Health
 	Evidence Evidence
 	// OutOfDate is why an up would run a completed task again, or "".
 	OutOfDate string
+	// MissingDirectory is the directory that a live service would start in again, if that does not exist.
+	MissingDirectory string
 }
 
 // ErrorTally counts errors, repeats included.
@@ -57,17 +59,16 @@ type Assessment struct {
 	Code Judgement
 
 	// down is the name among Troubles of how it is or was down.
-	down string
+	down   string
+	record *record.Record
 }
 
 // Service assesses one service of a snapshot.
 func Service(snap *plan.Snapshot, s *plan.Service, observed Observed, now time.Time) Assessment {
 	a := Assessment{
 		Phase: s.Record.Phase(), Severity: severityOf(s.Record),
-		Reason: reasonOf(snap, s, observed.Health), Concerns: concernsOf(snap, s, now),
-	}
-	if observed.OutOfDate != "" {
-		a.Concerns = append(a.Concerns, "is out of date: "+observed.OutOfDate)
+		Reason: reasonOf(snap, s, observed.Health), Concerns: concernsOf(snap, s, observed, now),
+		record: s.Record,
 	}
 	a.Code = observed.Evidence.Judge(now).withPhase(s.Record, a)
 	a.down = downName(s.Record, a, now)
@@ -82,6 +83,17 @@ func (a Assessment) InTrouble() bool { return a.Severity > Fine }
 
 // Down reports whether the service should be serving, and will not unless something changes.
 func (a Assessment) Down() bool { return a.Severity > Concerning }
+
+// Meets reports whether a wait for a condition would be over.
+func (a Assessment) Meets(c record.Condition) bool { return a.record.Meets(c) == record.Met }
+
+// CrashedAgain reports whether the service is between two runs of a series of restarts, and not for the first time.
+func (a Assessment) CrashedAgain() bool {
+	return a.Phase == record.PhaseRestarting && a.record.Restarts > 0
+}
+
+// HasErrors reports whether the service's log has an error that stands, or the end of a run that failed.
+func (a Assessment) HasErrors() bool { return a.Code.Tally().ErrorCount > 0 || a.record.Cause() != nil }
 
 // NeedsExplaining reports whether the service is not usable, or runs with something wrong around it.
 func (a Assessment) NeedsExplaining() bool { return !a.Phase.Usable() || len(a.Concerns) > 0 }
@@ -132,6 +144,11 @@ func (a Assessment) Brief() string {
 	return strings.Join(a.Concerns, ", and ")
 }
 
+// RunFailed reports whether a run of a service or an action went wrong.
+func RunFailed(r record.Run) bool {
+	return r.Status == record.StatusFailed || r.Status == record.StatusTimedOut || r.Cause != nil && r.Status != record.StatusCancelled
+}
+
 // severityOf goes by a service's own record, and so never gives Concerning.
 func severityOf(r *record.Record) Severity {
 	switch phase := r.Phase(); {
@@ -147,8 +164,11 @@ func severityOf(r *record.Record) Severity {
 	return Fine
 }
 
-func concernsOf(snap *plan.Snapshot, s *plan.Service, now time.Time) []string {
+func concernsOf(snap *plan.Snapshot, s *plan.Service, observed Observed, now time.Time) []string {
 	r := s.Record
+	if observed.OutOfDate != "" {
+		return []string{"is out of date: " + observed.OutOfDate}
+	}
 	if !r.Live() {
 		return nil
 	}
@@ -156,8 +176,8 @@ func concernsOf(snap *plan.Snapshot, s *plan.Service, now time.Time) []string {
 	if dependency := brokenDependency(snap, s); dependency != nil {
 		concerns = append(concerns, fmt.Sprintf("needs %s, which is %s", dependency.Name(), dependency.Record.Phase()))
 	}
-	if dir := snap.MissingDirectory(s); dir != "" {
-		concerns = append(concerns, "has lost its directory "+dir)
+	if observed.MissingDirectory != "" {
+		concerns = append(concerns, "has lost its directory "+observed.MissingDirectory)
 	}
 	if r.CrashedLately(now) && !r.Looping() {
 		concerns = append(concerns, fmt.Sprintf("crashed %s and was restarted", words.Ago(r.CrashedAt, now)))

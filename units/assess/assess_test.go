@@ -51,7 +51,8 @@ func stack(restart config.RestartPolicy, api, db story) *plan.Snapshot {
 		}
 		records[r.Target.Key()] = r
 	}
-	return plan.NewSnapshot(plan.Input{Project: project, Records: records})
+	panicsIfRead := struct{ plan.Disk }{}
+	return plan.NewSnapshot(plan.Input{Project: project, Records: records, Disk: panicsIfRead})
 }
 
 func TestService(t *testing.T) {
@@ -120,6 +121,11 @@ func TestService(t *testing.T) {
 			next: "`kranz logs api/build` has its output. Fix it, then `kranz start api`.",
 		},
 		{
+			name: "its directory is gone", api: ready, db: ready, observed: Observed{MissingDirectory: "api"},
+			severity: Concerning, sentence: "is running, but has lost its directory api", brief: "has lost its directory api",
+			next: "It cannot start again until that directory is back; `kranz stop api` stops it.",
+		},
+		{
 			name: "failed", api: crashed, db: ready,
 			severity: Failed, sentence: "exited with code 1", brief: "exited with code 1",
 			next: "`kranz logs api --run 1` has its output. Fix it, then `kranz start api`.",
@@ -133,7 +139,7 @@ func TestService(t *testing.T) {
 				t.Errorf("got %d, %q, %q; want %d, %q, %q", a.Severity, a.Sentence(), a.Brief(), c.severity, c.sentence, c.brief)
 			}
 			chain := Chain(snap, api)
-			if next := NextStep(snap, chain[len(chain)-1], api).String(); next != c.next {
+			if next := NextStep(snap, chain[len(chain)-1], api, c.observed).String(); next != c.next {
 				t.Errorf("the next step is %q, want %q", next, c.next)
 			}
 		})

@@ -98,8 +98,8 @@ func (c *Checked) AllPrinted() (all []Printed) {
 
 // CountsInCheck reports whether a service that the selectors cover gets a verdict. What is stopped
 // or has done its work loads no code, so it counts only if it is asked about or out of date.
-func CountsInCheck(snap *plan.Snapshot, s *plan.Service, selectors []string) bool {
-	if s.Active() || s.Record.Cause() != nil || snap.WhyDue(s) != "" || slices.Contains(selectors, s.Name()) {
+func CountsInCheck(s *plan.Service, outOfDate bool, selectors []string) bool {
+	if s.Active() || s.Record.Cause() != nil || outOfDate || slices.Contains(selectors, s.Name()) {
 		return true
 	}
 	// A tag asks about those of its services that should be up.

@@ -108,7 +108,7 @@ func TestCountsInCheck(t *testing.T) {
 		{"stopped, with a tag that is asked about", stopped, []string{"web"}, true},
 	} {
 		snap := stack("", c.api, ready)
-		if got := CountsInCheck(snap, snap.Service("api"), c.selectors); got != c.want {
+		if got := CountsInCheck(snap.Service("api"), false, c.selectors); got != c.want {
 			t.Errorf("%s: got %v", c.name, got)
 		}
 	}

@@ -8,14 +8,14 @@ import (
 	"kranz/units/record"
 )
 
-// NextStep names the command to try next for a service s, whose trouble has its root in root.
-func NextStep(snap *plan.Snapshot, root, s *plan.Service) fault.Text {
+// NextStep names the command to try next for a service s, whose trouble has its root in root. Observed is about root.
+func NextStep(snap *plan.Snapshot, root, s *plan.Service, observed Observed) fault.Text {
 	r := root.Record
 	name := root.Name()
 	again := startToRecover(snap, root, s)
 	logs := fault.Try(fault.Logs, name)
 	switch cause := r.Cause(); {
-	case r.Live() && snap.MissingDirectory(root) != "":
+	case observed.MissingDirectory != "":
 		return fault.Textf("It cannot start again until that directory is back; %v stops it.", fault.Try(fault.Stop, name))
 	case snap.NoLongerBlocked(root):
 		again.Command = fault.Up
@@ -30,11 +30,11 @@ func NextStep(snap *plan.Snapshot, root, s *plan.Service) fault.Text {
 		return fault.Textf("Have its command use the port, as with `--port $PORT`, or declare the one that it uses; then %v.", fault.Try(fault.Restart, name))
 	case r.Stalled && !r.WasReady():
 		return fault.Textf("%v has its output. Fix it, then %v unless it reloads by itself.", logs, fault.Try(fault.Restart, name))
-	case r.Phase() == record.PhaseReady && root == s && root.Outdated != nil && root.Removed():
+	case r.Phase() == record.PhaseReady && root == s && root.Removed():
 		return fault.Textf("%v stops it.", fault.Try(fault.Stop, name))
 	case r.Phase() == record.PhaseReady && root == s && root.Outdated != nil:
 		return fault.Textf("%v applies the change.", fault.Try(fault.Up, name))
-	case root == s && snap.WhyDue(s) != "":
+	case root == s && observed.OutOfDate != "":
 		return fault.Textf("%v runs it again.", fault.Try(fault.Up, name))
 	case r.Phase() == record.PhaseReady && s.Active():
 		return fault.Textf("%v has its output.", logs)

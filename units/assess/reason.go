@@ -89,7 +89,7 @@ func describePhase(s *plan.Service, health Health) string {
 // awaitedSign names what a run that is starting has yet to show.
 func awaitedSign(r *record.Record, health Health) string {
 	switch {
-	case r.Rules.Detached && !r.Up():
+	case r.Rules.Detached && !r.HasResource():
 		return "its start command to end"
 	case r.AwaitsPort() && r.Passing:
 		return "port " + record.PortWords(r.Rules.Ports)

@@ -14,11 +14,11 @@ import (
 
 // This file deals with what a checkout has in the engines, for callers that may have no runtime.
 
-// survivorGrace is how long a container that has outlived its run has to stop: the engines' default.
-const survivorGrace = 10 * time.Second
+// orphanGrace is how long a container that has outlived its run has to stop: the engines' default.
+const orphanGrace = 10 * time.Second
 
-// Survivor returns a service's container if that still runs. The service must have no live run.
-func Survivor(ctx context.Context, state history.Checkout, service string) (*Container, error) {
+// Orphan returns a service's container if that still runs. The service must have no live run.
+func Orphan(ctx context.Context, state history.Checkout, service string) (*Container, error) {
 	all, err := state.Containers()
 	noted, found := all.Started[service]
 	if err != nil || !found {
@@ -35,24 +35,24 @@ func Survivor(ctx context.Context, state history.Checkout, service string) (*Con
 	return &c, nil
 }
 
-// StopSurvivor stops a service's container that has outlived its run, and says so.
-func StopSurvivor(ctx context.Context, state history.Checkout, service string, warn fault.Warn) error {
-	c, err := Survivor(ctx, state, service)
+// StopOrphan stops a service's container that has outlived its run, and says so.
+func StopOrphan(ctx context.Context, state history.Checkout, service string, warn fault.Warn) error {
+	c, err := Orphan(ctx, state, service)
 	if c == nil {
 		return err
 	}
-	if err := c.Stop(ctx, survivorGrace); err != nil {
+	if err := c.Stop(ctx, orphanGrace); err != nil {
 		return fmt.Errorf("cannot stop the container %s: %w", c.Name, err)
 	}
 	warn.Printf("stopped the container %s, which had outlived the last run of %s", c.Name, service)
 	return nil
 }
 
-// StopSurvivors is StopSurvivor for all the services of a checkout that has no live run. It warns of its failures.
-func StopSurvivors(ctx context.Context, state history.Checkout, warn fault.Warn) {
+// StopOrphans is StopOrphan for all the services of a checkout that has no live run. It warns of its failures.
+func StopOrphans(ctx context.Context, state history.Checkout, warn fault.Warn) {
 	all, _ := state.Containers() // unreadable history is no history
 	for service := range all.Started {
-		if err := StopSurvivor(ctx, state, service, warn); err != nil {
+		if err := StopOrphan(ctx, state, service, warn); err != nil {
 			warn.Printf("%v", err)
 		} else {
 			_ = state.ForgetContainer(service) // if it stays, the engine is asked again
@@ -86,7 +86,7 @@ func Projects(store history.Store, directory string) ([]Project, error) {
 
 // RemoveProjects removes the containers and networks of a checkout that is gone, and names the volumes that stay.
 func RemoveProjects(ctx context.Context, store history.Store, directory string, warn fault.Warn) error {
-	StopSurvivors(ctx, store.Checkout(directory), warn)
+	StopOrphans(ctx, store.Checkout(directory), warn)
 	projects, err := Projects(store, directory)
 	for _, p := range projects {
 		volumes, removeErr := p.Remove(ctx)

@@ -75,5 +75,6 @@ func (e *Engine) Cancel(ctx context.Context, r *record.Record) error {
 		return e.cancelInteractive(ctx, r)
 	}
 	ended := func(now *record.Record) bool { return !now.InRun(r.RunNumber()) }
-	return (&stopper{Engine: e, spare: ended, by: e.caller.Author}).stop(ctx, &plan.Service{Record: r})
+	st := &stopper{Engine: e, skipIf: ended, authors: map[string]record.Author{r.Target.Key(): e.caller.Author}}
+	return st.stop(ctx, &plan.Service{Record: r})
 }

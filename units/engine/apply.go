@@ -31,8 +31,11 @@ type Outcome struct {
 	// Run is the number of the action's run.
 	Run int
 
-	// awaitStop is set if the plan stops anything.
-	awaitStop func(ctx context.Context, kill <-chan struct{}) error
+	// operation is set if one is carrying out the plan, and reports then follows what it has to say.
+	operation *startedOperation
+	reports   live.StopReports
+	// withoutRoom is the snapshot by which the client itself must stop the services, in a full runtime directory.
+	withoutRoom *Snapshot
 }
 
 // The reasons why a request has done nothing, and can be tried again in a moment.
@@ -117,24 +120,19 @@ func (e *Engine) Submit(ctx context.Context, snap *Snapshot, p *plan.Plan, r pla
 			e.openOnDemand(ctx, snap, snap.Named(p.Targets)),
 		)
 	case snap.unlocked:
-		outcome.awaitStop = func(ctx context.Context, kill <-chan struct{}) error {
-			return e.stopWithoutRoom(ctx, snap, p.Stop, kill)
-		}
+		outcome.withoutRoom = snap
 	default:
 		if err := e.openOnDemand(ctx, snap, p.Idle); err != nil {
 			return nil, err
 		}
-		reports := e.FollowStopReports()
-		operation, err := e.startOperation(ctx, &live.Operation{
+		outcome.reports = e.FollowStopReports()
+		outcome.operation, err = e.startOperation(ctx, &live.Operation{
 			Initiator: by(record.Restart), By: author, Replaced: r.Replaced(), Stop: plan.Names(p.Stop), Start: plan.Names(p.Start),
 			SkipGates: r.NoDeps, KeepOnDemandOpen: r.Reason == record.Demanded,
 		})
 		if err != nil {
-			reports.Finish()
+			outcome.reports.Finish()
 			return nil, err
-		}
-		outcome.awaitStop = func(ctx context.Context, kill <-chan struct{}) error {
-			return e.awaitStop(ctx, operation, reports, outcome, kill)
 		}
 	}
 	return outcome, err
@@ -144,8 +142,10 @@ func (e *Engine) Submit(ctx context.Context, snap *Snapshot, p *plan.Plan, r pla
 // action runs on the terminal meanwhile. Once kill is closed, a stop kills what it still waits for. Both may be nil.
 func (e *Engine) Finish(ctx context.Context, outcome *Outcome, terminal *Terminal, kill <-chan struct{}) error {
 	switch {
-	case outcome.awaitStop != nil:
-		return outcome.awaitStop(ctx, kill)
+	case outcome.operation != nil:
+		return e.awaitStopOrRestart(ctx, outcome, kill)
+	case outcome.withoutRoom != nil:
+		return e.stopWithoutRoom(ctx, outcome.withoutRoom, outcome.Plan.Stop, kill)
 	case outcome.Plan.Interactive():
 		return e.runInteractive(outcome.Plan.Run, outcome.Run, terminal)
 	}

@@ -67,18 +67,18 @@ func (g Goal) judge(snap *Snapshot, began time.Time) (a Awaited, again time.Dura
 			}
 			continue
 		}
-		verdict := s.Record.Meets(g.Condition)
+		prospect := s.Record.Meets(g.Condition)
 		if g.OfStart {
-			verdict = s.Record.Started()
+			prospect = s.Record.Started()
 		}
-		if verdict == record.Met && !g.Endless {
+		if prospect == record.Met && !g.Endless {
 			continue
 		}
 		a.Unmet = append(a.Unmet, s)
 		if g.Endless && s.Record.Live() {
 			continue // how it ends is for its availability rules to deal with
 		}
-		culprit, after := g.culprit(snap, s, verdict, began)
+		culprit, after := g.culprit(snap, s, prospect, began)
 		again = sooner(again, after)
 		if culprit != nil && !slices.Contains(a.Culprits, culprit) {
 			a.Culprits = append(a.Culprits, culprit)
@@ -89,9 +89,9 @@ func (g Goal) judge(snap *Snapshot, began time.Time) (a Awaited, again time.Dura
 }
 
 // culprit returns the service to blame if s cannot reach the goal any more, or else when to ask again.
-func (g Goal) culprit(snap *Snapshot, s *plan.Service, verdict record.Verdict, began time.Time) (culprit *plan.Service, again time.Duration) {
+func (g Goal) culprit(snap *Snapshot, s *plan.Service, prospect record.Prospect, began time.Time) (culprit *plan.Service, again time.Duration) {
 	restartedByHand := s.Record.State == record.Stopped && snap.betweenRuns(s.Record)
-	if verdict == record.Never && !restartedByHand {
+	if prospect == record.Never && !restartedByHand {
 		return s, 0
 	}
 	if g.Condition == record.UntilStopped || g.Condition == record.UntilUnhealthy {

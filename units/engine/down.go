@@ -145,7 +145,7 @@ func (e *Engine) stopEverything(ctx context.Context, snap *Snapshot, force bool)
 		sig = syscall.SIGKILL
 	}
 	e.endLeftovers(ctx, left.endingWith(snap.Services), sig)
-	e.reportSurvivors(snap, left)
+	e.reportLeftovers(snap, left)
 	return errors.Join(err, findErr)
 }
 

@@ -41,7 +41,7 @@ func (e *Engine) stopWithoutRoom(ctx context.Context, snap *Snapshot, services [
 	errs := make([]error, len(services))
 	afterDependents(snap, services, func(i int, _ []string) {
 		s := services[i]
-		if s.Record.Up() {
+		if s.Record.HasResource() {
 			errs[i] = fmt.Errorf("the stop command of %s cannot be run: %w", s.Name(), &fs.PathError{Op: "write", Path: e.Dir, Err: syscall.ENOSPC})
 			return
 		}

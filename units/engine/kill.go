@@ -22,7 +22,7 @@ func (e *Engine) kill(ctx context.Context, services []*plan.Service, left leftov
 	errs := make([]error, len(services))
 	var wg sync.WaitGroup
 	for i, s := range services {
-		if s.Record.Active() && (!s.Record.Up() || left.endsBySignal(s)) {
+		if s.Record.Active() && (!s.Record.HasResource() || left.endsBySignal(s)) {
 			wg.Go(func() { errs[i] = stopper.stop(ctx, s) })
 		}
 	}
@@ -51,8 +51,8 @@ func (e *Engine) whenClosed(now <-chan struct{}, kill func() error) (finish func
 	}
 }
 
-// awaitStop is awaitOperation for a stop or restart. It fills in the outcome's Killed.
-func (e *Engine) awaitStop(ctx context.Context, operation *startedOperation, reports live.StopReports, outcome *Outcome, kill <-chan struct{}) error {
+// awaitStopOrRestart is awaitOperation for a client that may ask for a kill meanwhile. It fills in the outcome's Killed.
+func (e *Engine) awaitStopOrRestart(ctx context.Context, outcome *Outcome, kill <-chan struct{}) error {
 	finish := e.whenClosed(kill, func() error {
 		snap, err := e.Observe(ctx)
 		if err != nil {
@@ -60,13 +60,13 @@ func (e *Engine) awaitStop(ctx context.Context, operation *startedOperation, rep
 		}
 		return e.kill(ctx, snap.Named(outcome.Stopped), nil)
 	})
-	err := e.awaitOperation(ctx, operation)
+	err := e.awaitOperation(ctx, outcome.operation)
 	finish()
 	outlasts := func(s *plan.Service) bool { return !s.EndsWithRuntime() }
 	if errors.Is(err, live.ErrGone) && !slices.ContainsFunc(outcome.Plan.Stop, outlasts) {
 		err = nil // a down has overtaken the operation, and has stopped the same services
 	}
-	ours := slices.DeleteFunc(reports.Finish(), func(report live.StopReport) bool { return !slices.Contains(outcome.Stopped, report.Name) })
+	ours := slices.DeleteFunc(outcome.reports.Finish(), func(report live.StopReport) bool { return !slices.Contains(outcome.Stopped, report.Name) })
 	for _, name := range outcome.Stopped {
 		if slices.ContainsFunc(ours, func(report live.StopReport) bool { return report.Killed && report.Name == name }) {
 			outcome.Killed = append(outcome.Killed, name)

@@ -70,7 +70,7 @@ func (all leftovers) of(s *plan.Service) leftovers {
 // endsBySignal reports whether a down stops a detached service by signalling what
 // its start command has left, for want of a stop command.
 func (all leftovers) endsBySignal(s *plan.Service) bool {
-	return s.Record.Up() && s.InForce.StopOnExit && s.InForce.Lifecycle.Stop == nil && len(all.of(s)) > 0
+	return s.Record.HasResource() && s.InForce.StopOnExit && s.InForce.Lifecycle.Stop == nil && len(all.of(s)) > 0
 }
 
 // endingWith returns those that a down ends: all of actions, and those of services with stop_on_exit.
@@ -93,7 +93,7 @@ func (all leftovers) PIDs() (pids []int, err error) {
 
 // endLeftovers ends what a down must not leave behind, once the services have stopped.
 func (e *Engine) endLeftovers(ctx context.Context, ending leftovers, sig syscall.Signal) {
-	_, _ = proc.End(ctx, ending, sig, leftoverGrace) // reportSurvivors names what outlives this
+	_, _ = proc.End(ctx, ending, sig, leftoverGrace) // reportLeftovers names what outlives this
 	for _, l := range ending {
 		if l.role == translate.RoleAction && !proc.Any(l) {
 			e.ReportStop(live.StopReport{Name: l.name, Format: "ended what %s had left running in the background"})
@@ -103,11 +103,11 @@ func (e *Engine) endLeftovers(ctx context.Context, ending leftovers, sig syscall
 
 const leftRunning = "the runtime has left running %s"
 
-// reportSurvivors reports all that may outlive the runtime, but for the services that
+// reportLeftovers reports all that may outlive the runtime, but for the services that
 // are up and have a stop command: the client tells how to use that.
-func (e *Engine) reportSurvivors(snap *Snapshot, left leftovers) {
+func (e *Engine) reportLeftovers(snap *Snapshot, left leftovers) {
 	for _, s := range snap.Services {
-		up := e.Record(s.Key()).Up()
+		up := e.Record(s.Key()).HasResource()
 		stoppable := s.InForce.Lifecycle.Stop != nil && s.CanStart()
 		switch {
 		case up && stoppable:

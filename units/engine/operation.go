@@ -115,7 +115,8 @@ func (e *Engine) stopThenStart(ctx context.Context, id string, op *live.Operatio
 
 // restartTheRest starts again what a restart has stopped, though it could not stop everything, and returns its failure.
 func (e *Engine) restartTheRest(ctx context.Context, op *live.Operation, unit string, notStopped []*plan.Service, cause error) error {
-	err := e.markRestarting(ctx, notStopped, &live.Operation{}, unit)
+	plainStop := &live.Operation{} // which lifts their marks
+	err := e.markRestarting(ctx, notStopped, plainStop, unit)
 	if err == nil {
 		err = e.startAgain(ctx, op, unit)
 	}
@@ -129,10 +130,11 @@ func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) (
 		return nil, err
 	}
 	stopping := snap.Named(op.Stop)
-	var spare func(*record.Record) bool
+	st := &stopper{Engine: e, authors: map[string]record.Author{}}
 	switch {
 	case len(op.Start) > 0:
-		spare = startedSince(time.Now())
+		st.skipIf = startedSince(time.Now())
+		st.keepsNeeded = true
 	case !op.KeepOnDemandOpen:
 		err = e.closeOnDemand(ctx, stopping)
 	}
@@ -142,8 +144,11 @@ func (e *Engine) stopFor(ctx context.Context, op *live.Operation, unit string) (
 	if err != nil {
 		return nil, err
 	}
-	restarted := slices.DeleteFunc(slices.Clone(op.Start), func(name string) bool { return slices.Contains(op.Replaced, name) })
-	st := &stopper{Engine: e, spare: spare, restarts: len(op.Start) > 0, by: op.By, restarted: restarted}
+	for _, s := range stopping {
+		if !slices.Contains(op.Start, s.Name()) || slices.Contains(op.Replaced, s.Name()) {
+			st.authors[s.Key()] = op.By
+		}
+	}
 	return st.stopInOrder(ctx, snap, stopping)
 }
 

@@ -32,7 +32,7 @@ func (st *stopper) stopInOrder(ctx context.Context, snap *Snapshot, services []*
 	}
 	afterDependents(snap, services, func(i int, dependents []string) {
 		s := services[i]
-		needed := st.restarts && s.Record.Active() && slices.ContainsFunc(dependents, runs)
+		needed := st.keepsNeeded && s.Record.Active() && slices.ContainsFunc(dependents, runs)
 		if !needed && snap.Records[s.Key()] != nil {
 			errs[i] = st.stop(ctx, s)
 		}
@@ -83,13 +83,12 @@ func (e *Engine) forgetFailedUnits(ctx context.Context, services []*plan.Service
 // stopper stops the services of one operation.
 type stopper struct {
 	*Engine
-	// spare, if set, is asked of each record when its turn comes, and can leave the service running.
-	spare func(*record.Record) bool
-	// restarts leaves a service running if one of its dependents could not be stopped.
-	restarts bool
-	// by is the author of the stops, but for those of the services that are restarted.
-	by        record.Author
-	restarted []string
+	// skipIf, if set, is asked of each record when its turn comes, and can leave the service running.
+	skipIf func(*record.Record) bool
+	// keepsNeeded leaves a service running if one of its dependents could not be stopped.
+	keepsNeeded bool
+	// authors has who has asked for each stop, by the record's key. A stop that is half of a restart has none.
+	authors map[string]record.Author
 	// leftovers are set in a down, which ends them for a service that has no stop command.
 	leftovers leftovers
 	// kills sends SIGKILL at once.
@@ -107,10 +106,12 @@ func (st *stopper) stop(ctx context.Context, s *plan.Service) error {
 		err = awaitJob(ctx)(job, err)
 	}
 	switch {
-	case !r.Up():
+	case !r.HasResource():
 		err = unlessStopped(err)
 	case st.leftovers.endsBySignal(s):
 		st.signalLeftovers(ctx, s)
+	case s.InForce.Lifecycle.Stop == nil:
+		err = fmt.Errorf("%s has no stop command", s.Name())
 	case err != nil:
 		err = fmt.Errorf("the stop command of %s failed (%w)", s.Name(), err)
 	default:
@@ -136,14 +137,14 @@ func (st *stopper) signalLeftovers(ctx context.Context, s *plan.Service) {
 		why = record.KilledByForce
 		how.Signal = int(syscall.SIGKILL)
 	}
-	killed, _ := proc.End(ctx, st.leftovers.of(s), syscall.Signal(how.Signal), how.Timeout) // reportSurvivors names what outlives this
+	killed, _ := proc.End(ctx, st.leftovers.of(s), syscall.Signal(how.Signal), how.Timeout) // reportLeftovers names what outlives this
 	if killed || st.kills {
 		st.reportKill(s.Name(), why, how.Timeout)
 	}
 }
 
 // begin marks a service as stopping and asks systemd, as one step to anyone who would start it.
-// The record is nil if the service was not marked.
+// The record is nil if the service was skipped, or could not be marked.
 func (st *stopper) begin(ctx context.Context, s *plan.Service) (*record.Record, *dbusclient.Job, error) {
 	st.turn.Lock()
 	defer st.turn.Unlock()
@@ -152,23 +153,19 @@ func (st *stopper) begin(ctx context.Context, s *plan.Service) (*record.Record, 
 		return nil, nil, err
 	}
 	defer unlock()
-	if st.spare != nil && st.spare(st.Record(s.Key())) {
+	if st.skipIf != nil && st.skipIf(st.Record(s.Key())) {
 		return nil, nil, nil
 	}
-	event := record.StopRequested{By: st.by}
-	if len(st.restarted) > 0 && slices.Contains(st.restarted, s.Name()) { // an action that is cancelled comes with a record alone, and so has no Name
-		event.By = record.Author{}
-	}
-	r, err := st.Fire(ctx, s.Key(), event)
+	r, err := st.Fire(ctx, s.Key(), record.StopRequested{By: st.authors[s.Key()]})
 	var job *dbusclient.Job
 	switch {
 	case err != nil:
 		return nil, nil, err
 	case st.leftovers.endsBySignal(s):
 		// That takes as long as the service does, so it must wait until the lock is free.
-	case r.Up() && s.InForce.Lifecycle.Stop == nil:
-		err = errors.New("it has none")
-	case r.Up():
+	case r.HasResource() && s.InForce.Lifecycle.Stop == nil:
+		// There is nothing to ask for.
+	case r.HasResource():
 		job, err = st.CreateOrJoin(ctx, translate.DetachedStop(st.Site(), s.InForce, r.Run.Number))
 	case r.Unit != "" && st.kills:
 		job, err = st.killUnit(ctx, r)

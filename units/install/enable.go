@@ -92,8 +92,8 @@ func enable(ctx context.Context, c *checkout.Checkout, e *engine.Engine, selecto
 	request := plan.Request{Verb: plan.Up, Selectors: selectors, Confirmed: confirmed}
 	// Planned with nothing running, as it will be then.
 	planned, err := plan.AtRest(project).Plan(request)
-	if err == nil {
-		err = planned.CheckConfirmed(confirmed)
+	if err == nil && !confirmed {
+		err = planned.RefuseUnconfirmed()
 	}
 	if err != nil {
 		return nil, err

@@ -41,15 +41,15 @@ func (l *launcher) startCommand() *config.Command {
 	return &config.Command{Context: l.service.Context, Argv: waitCommand(l.Runtime, l.key)}
 }
 
-// stopSurvivor keeps a service from having two containers on the same data.
-func (l *launcher) stopSurvivor(ctx context.Context) error {
+// stopOrphan keeps a service from having two containers on the same data.
+func (l *launcher) stopOrphan(ctx context.Context) error {
 	all, _ := l.Checkout().Containers() // unreadable history is no history
 	if _, noted := all.Started[l.service.Name]; !noted {
 		return nil
 	}
 	var said fault.Warnings
 	// An engine that cannot be asked runs nothing new either, and the start then says so.
-	if container.StopSurvivor(ctx, l.Checkout(), l.service.Name, said.Add) != nil {
+	if container.StopOrphan(ctx, l.Checkout(), l.service.Name, said.Add) != nil {
 		return nil
 	}
 	l.notes = said.Take()

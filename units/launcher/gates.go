@@ -65,18 +65,18 @@ func (l *launcher) checkGates(ctx context.Context, gates []record.Gate) (unmet [
 func (l *launcher) unmetGates(ctx context.Context, gates []record.Gate) (unmet []record.Gate, again time.Duration, err error) {
 	for _, gate := range gates {
 		dependency := l.Record(gate.Key)
-		verdict := dependency.Admits(gate)
+		prospect := dependency.Admits(gate)
 		switch {
-		case verdict != record.Never:
+		case prospect != record.Never:
 		case l.isStarting(ctx, dependency):
-			verdict = record.NotYet
+			prospect = record.NotYet
 			again = gatePoll
 		default:
 			// Its new launcher may have come and said so while systemd was being asked.
 			dependency = l.Record(gate.Key)
-			verdict = dependency.Admits(gate)
+			prospect = dependency.Admits(gate)
 		}
-		switch verdict {
+		switch prospect {
 		case record.Never:
 			return nil, 0, refusal{*dependency.Blocking(gate.Service)}
 		case record.NotYet:

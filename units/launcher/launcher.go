@@ -94,7 +94,7 @@ func (l *launcher) launch(ctx context.Context) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case l.record.Up():
+	case l.record.HasResource():
 		return notifyReady()
 	case !l.record.Pending():
 		return errWithdrawn
@@ -115,13 +115,13 @@ func (l *launcher) launch(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := l.stopSurvivor(ctx); err != nil {
+	if err := l.stopOrphan(ctx); err != nil {
 		return err
 	}
 	if err := l.checkPorts(ctx); err != nil {
 		return err
 	}
-	return l.spawn(ctx)
+	return l.execService(ctx)
 }
 
 // advance fires a step of the start, and fails if the request is no longer there.

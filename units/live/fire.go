@@ -121,7 +121,7 @@ func (t *transaction) apply(events []record.Event) error {
 		now := time.Now().Round(0)
 		next, effects := record.Apply(t.record, event, now)
 		if next.LastNumber > t.record.LastNumber {
-			// The event opens a run. History knows the numbers of earlier runtimes too.
+			// The event opens a run, so it is applied anew with the number from history, which knows earlier runtimes too.
 			t.record.LastNumber = t.rt.takeRunNumber(t.key, t.record.LastNumber) - 1
 			next, effects = record.Apply(t.record, event, now)
 		}

@@ -15,7 +15,7 @@ import (
 // empty, and then new output as it comes. It returns nil, having passed on all
 // that was written, once the runtime ends or finish is closed; finish may be nil.
 func (r *Reader) Follow(ctx context.Context, q Query, finish <-chan struct{}, emit func([]Event) error) error {
-	search, err := r.searchLogs(q)
+	search, err := r.newSearch(q)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 func (r *Reader) Before(ctx context.Context, q Query, anchor Event, count int) ([]Event, error) {
 	q.Tail = count
 	q.All = false
-	search, err := r.searchLogs(q)
+	search, err := r.newSearch(q)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func (r *Reader) Before(ctx context.Context, q Query, anchor Event, count int) (
 func (r *Reader) After(ctx context.Context, q Query, anchor Event, count int) ([]Event, error) {
 	q.Tail = 0
 	q.All = true
-	search, err := r.searchLogs(q)
+	search, err := r.newSearch(q)
 	if err != nil {
 		return nil, err
 	}

@@ -89,7 +89,7 @@ func (q Query) validate() error {
 	return nil
 }
 
-func (r *Reader) searchLogs(q Query) (*logSearch, error) {
+func (r *Reader) newSearch(q Query) (*logSearch, error) {
 	if err := q.validate(); err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ type Page struct {
 
 // Read passes emit the output that a query picks, oldest first.
 func (r *Reader) Read(ctx context.Context, q Query, emit func(Event) error) (*Page, error) {
-	search, err := r.searchLogs(q)
+	search, err := r.newSearch(q)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func (r *Reader) nextLine(key string) history.Line {
 // Journalctl returns the journalctl command, with extra arguments, for the
 // entries of what the selectors name. A run of 0 means every run.
 func (r *Reader) Journalctl(ctx context.Context, selectors []string, run int, overflow bool, extra []string) (*exec.Cmd, error) {
-	search, err := r.searchLogs(Query{Selectors: selectors, Run: run, All: true})
+	search, err := r.newSearch(Query{Selectors: selectors, Run: run, All: true})
 	if err != nil {
 		return nil, err
 	}

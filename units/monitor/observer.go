@@ -25,7 +25,7 @@ func (m *monitor) syncObserver(ctx context.Context, key string, r *record.Record
 		}
 		m.dropObserver(key)
 	}
-	if now.Busy || !r.Up() && !m.observed[key] {
+	if now.Busy || !r.HasResource() && !m.observed[key] {
 		return nil
 	}
 	spec, err := m.rt.Spec(key)

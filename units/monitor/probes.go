@@ -32,7 +32,7 @@ func (w *runWatch) startProbes(ctx context.Context, tasks *sync.WaitGroup, spec 
 	}
 }
 
-// runProbe runs one probe until ctx ends, and fires each change of its verdict.
+// runProbe runs one probe until ctx ends, and fires each change of its result.
 func (w *runWatch) runProbe(ctx context.Context, spec *live.Spec, check record.Check, p config.Probe, from probe.Status, log *healthLog) {
 	var target probe.Target
 	var targetErr error
@@ -93,7 +93,7 @@ func (h *healthLog) add(check record.Check, status probe.Status) {
 	}
 	history := append(h.health.History, fmt.Sprintf("%s %s %s", status.LastAttempt.Format("2006-01-02T15:04:05.000Z07:00"), check, outcome))
 	h.health.History = history[max(0, len(history)-historyLines):]
-	_ = h.rt.SaveHealth(h.key, h.health) // only detail; the record has the verdict
+	_ = h.rt.SaveHealth(h.key, h.health) // only detail; the record has the result
 	if differs {
 		h.rt.Wakeup().Wake()
 	}

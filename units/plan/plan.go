@@ -168,9 +168,9 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Fault.Message }
 func (r *Refusal) Unwrap() error { return r.Fault }
 
-// CheckConfirmed fails if the plan does something that is marked `confirm`, and the user has not confirmed.
-func (p *Plan) CheckConfirmed(confirmed bool) error {
-	if confirmed || len(p.Reasons) == 0 {
+// RefuseUnconfirmed fails if the plan does something that is marked `confirm`.
+func (p *Plan) RefuseUnconfirmed() error {
+	if len(p.Reasons) == 0 {
 		return nil
 	}
 	refusal := fault.New(fault.ConfirmationRequired, "%s needs confirmation: %s", p.Subject(), strings.Join(p.Reasons, "; "))

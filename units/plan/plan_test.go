@@ -150,7 +150,7 @@ func outline(p *Plan, err error) string {
 	if p.MustWait() {
 		parts = append(parts, "not yet")
 	}
-	if p.CheckConfirmed(false) != nil {
+	if p.RefuseUnconfirmed() != nil {
 		parts = append(parts, "confirm")
 	}
 	return strings.Join(parts, "; ")

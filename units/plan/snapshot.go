@@ -95,11 +95,11 @@ func (s *Service) Removed() bool { return s.Outdated != nil && s.Outdated.Kind =
 func (s *Service) CanStart() bool { return s.Configured.Lifecycle.Start != nil && !s.Removed() }
 
 // CanStop reports whether there is a way to stop whatever runs of the service.
-func (s *Service) CanStop() bool { return !s.Record.Up() || s.InForce.Lifecycle.Stop != nil }
+func (s *Service) CanStop() bool { return !s.Record.HasResource() || s.InForce.Lifecycle.Stop != nil }
 
 // EndsWithRuntime reports whether a down stops the service.
 func (s *Service) EndsWithRuntime() bool {
-	return s.CanStop() && (s.InForce.StopOnExit || !s.Record.Up())
+	return s.CanStop() && (s.InForce.StopOnExit || !s.Record.HasResource())
 }
 
 // Active reports whether there is anything to stop.

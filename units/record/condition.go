@@ -24,19 +24,19 @@ func Conditions() []Condition {
 	return []Condition{UntilRunning, UntilReady, UntilHealthy, UntilUnhealthy, UntilCompleted, UntilStopped}
 }
 
-// Verdict is what a record says of a condition.
-type Verdict int
+// Prospect is what a record says of a condition.
+type Prospect int
 
-// The verdicts.
+// The prospects.
 const (
-	NotYet Verdict = iota
+	NotYet Prospect = iota
 	Met
 	// Never means that it will not be met unless someone acts.
 	Never
 )
 
 // Meets judges the condition of a wait. A stopped service is not hopeless: someone may be about to start it.
-func (r *Record) Meets(c Condition) Verdict {
+func (r *Record) Meets(c Condition) Prospect {
 	phase := r.Phase()
 	var met bool
 	switch c {
@@ -66,7 +66,7 @@ func (r *Record) repeats() bool {
 }
 
 // Started judges a start that was asked for, which has also failed if the service is stopped.
-func (r *Record) Started() Verdict {
+func (r *Record) Started() Prospect {
 	switch {
 	case r.repeats():
 		return Met
@@ -125,7 +125,7 @@ func (r *Record) MayBeStartingUnseen() bool {
 }
 
 // Admits judges a gate at which another service waits for this one.
-func (r *Record) Admits(gate Gate) Verdict {
+func (r *Record) Admits(gate Gate) Prospect {
 	switch {
 	case r.Pending(), r.RestartDue(), r.State == Stopping, r.awaitsLine():
 		return NotYet
@@ -144,12 +144,12 @@ func (r *Record) Admits(gate Gate) Verdict {
 func (r *Record) admitsWhileRunning(c config.Condition) bool {
 	switch c {
 	case config.Started:
-		return r.Up() || !r.Rules.Detached
+		return r.HasResource() || !r.Rules.Detached
 	case config.Healthy, config.LogReady:
 		return r.Phase() == PhaseReady
 	}
 	// A detached service's command has completed once its resource is up.
-	return r.Up()
+	return r.HasResource()
 }
 
 func (r *Record) admitsAfterRun(c config.Condition) bool {

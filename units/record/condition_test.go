@@ -9,7 +9,7 @@ import (
 )
 
 // letter shows a verdict in a table: y is met, - not yet, and X hopeless.
-func letter(v Verdict) string { return map[Verdict]string{Met: "y", NotYet: "-", Never: "X"}[v] }
+func letter(v Prospect) string { return map[Prospect]string{Met: "y", NotYet: "-", Never: "X"}[v] }
 
 func TestConditions(t *testing.T) {
 	gates := []config.Condition{config.Started, config.Healthy, config.Completed, config.CompletedSuccessfully}

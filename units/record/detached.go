@@ -23,8 +23,8 @@ type Stage struct {
 
 // Stage returns the record's stage.
 func (r *Record) Stage() Stage {
-	busy := r.Coming() || r.State == Stopping || r.Live() && !r.Up()
-	return Stage{Run: r.RunNumber(), Fingerprint: r.Fingerprint, Up: r.Up(), Busy: busy}
+	busy := r.Coming() || r.State == Stopping || r.Live() && !r.HasResource()
+	return Stage{Run: r.RunNumber(), Fingerprint: r.Fingerprint, Up: r.HasResource(), Busy: busy}
 }
 
 // startCommandEnded handles the end of a start command, which is not the end of its service.
@@ -74,14 +74,14 @@ func (m *machine) statusAnswered(e StatusAnswered) {
 	}
 	m.StatusUnanswered = false
 	switch {
-	case e.Answer == AnswerUp && !m.Up():
+	case e.Answer == AnswerUp && !m.HasResource():
 		m.queue(m.unrequested(External))
 		m.adopt("was found running")
 	case e.Answer == AnswerUp:
 		m.confirm()
 	case m.Resource == ResourceConfirmed:
 		m.fail(Cause{Type: Lost, Message: "has stopped, its status command says"})
-	case m.Up() && e.Persistent:
+	case m.HasResource() && e.Persistent:
 		// Only then: a resource may take a moment to show after its start command has ended.
 		m.fail(Cause{Type: StartFailed, Message: "did not come up: its start command succeeded, but its status command says that it is stopped"})
 	}

@@ -13,7 +13,7 @@ import (
 const LeftoversNote = "the processes that it left behind were ended; if it is meant to put itself in the background, use supervision: detached"
 
 func (m *machine) mainProcessExited(e MainExited) {
-	if !m.Up() {
+	if !m.HasResource() {
 		m.MainExit = &e.Ending
 	}
 }
@@ -30,7 +30,7 @@ func (m *machine) unitEnded(e UnitEnded) {
 	}
 	killed := e.Signal != "" && !e.OutOfMemory && e.Result != ResultSuccess
 	switch {
-	case m.Up():
+	case m.HasResource():
 		// The unit was that of a start command which found nothing to do.
 	case killed && e.InLauncher && m.State == Running:
 		m.launcherKilled(e.Ending)

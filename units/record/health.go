@@ -210,7 +210,7 @@ func (r *Record) meetsReadiness() bool {
 	switch rules := r.Rules; {
 	case r.Suspended, r.Frozen, r.AwaitsPort():
 		return false
-	case rules.Detached && !r.Up():
+	case rules.Detached && !r.HasResource():
 		return false
 	case rules.ReadyBy == ByExit:
 		// A task is ready only once it has ended. Of a detached service, it is the start command that has.

@@ -17,7 +17,7 @@ type MonitorFailure struct {
 
 // Monitored reports whether there is a run whose ports, probes and usage are to be followed.
 // A detached service has one once its start command has ended.
-func (r *Record) Monitored() bool { return r.Live() && (!r.Rules.Detached || r.Up()) }
+func (r *Record) Monitored() bool { return r.Live() && (!r.Rules.Detached || r.HasResource()) }
 
 // ReconcileAfter returns when to compare the record with systemd, if it is in a state that can end with no event.
 func (r *Record) ReconcileAfter(now time.Time) (delay time.Duration, needed bool) {
@@ -66,7 +66,7 @@ func (p *StatusPoll) Delay(r *Record) time.Duration {
 	switch {
 	case r.Resource == ResourceStarted:
 		return min(p.Probe.Interval, time.Second) // a start is waiting for the answer
-	case r.Up() && !r.StatusUnanswered:
+	case r.HasResource() && !r.StatusUnanswered:
 		return p.Probe.Interval
 	case p.misses > 0 && p.misses < p.Probe.FailureThreshold:
 		return min(p.Probe.Interval, p.Probe.StoppedInterval)

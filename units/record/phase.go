@@ -76,7 +76,7 @@ func (r *Record) Status() Status {
 		return StatusStopping
 	case r.StatusUnanswered:
 		return StatusUnknown
-	case r.Pending(), r.State == Running && r.Rules.Detached && !r.Up():
+	case r.Pending(), r.State == Running && r.Rules.Detached && !r.HasResource():
 		return StatusStarting
 	case r.State == Running && r.Unhealthy:
 		return StatusUnhealthy

@@ -115,7 +115,7 @@ func (r *Record) classify(h Holder, use PortUse, now time.Time) PortOwner {
 
 // MayStartBeside judges a start while something listens on one of the service's declared ports.
 // It is NotYet while the last run's container is stopping, and Met if the command will attach to one that is up.
-func (r *Record) MayStartBeside(h Holder, startsContainer bool, now time.Time) Verdict {
+func (r *Record) MayStartBeside(h Holder, startsContainer bool, now time.Time) Prospect {
 	stopping := r.Forwarded && now.Sub(r.Run.FinishedAt) <= containerStop
 	switch {
 	case stopping && (h.Forwarder || h.Unnamed):

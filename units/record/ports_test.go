@@ -63,7 +63,7 @@ func TestAStartBesideAListener(t *testing.T) {
 		since           time.Duration
 		holder          Holder
 		startsContainer bool
-		want            Verdict
+		want            Prospect
 	}{
 		{"another process", nil, 0, Holder{}, true, Never},
 		{"another user's process", nil, 0, Holder{Unnamed: true}, true, Never},

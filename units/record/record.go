@@ -211,13 +211,13 @@ func (r *Record) Debugging() bool { return r.Rules.Debugged && r.Active() }
 // Coming reports whether a new run will begin with no further command.
 func (r *Record) Coming() bool { return r.Pending() || r.State == Backoff || r.RestartDue() }
 
-// Up reports whether a detached service's start command is over and its resource exists.
-func (r *Record) Up() bool { return r.Resource != "" }
+// HasResource reports whether a detached service's start command is over and its resource exists.
+func (r *Record) HasResource() bool { return r.Resource != "" }
 
 // ExpectsUnit reports whether the record is true only while Unit is busy.
 func (r *Record) ExpectsUnit() bool {
 	if r.Live() {
-		return !r.Up() && r.ClientPID == 0
+		return !r.HasResource() && r.ClientPID == 0
 	}
 	return r.Active()
 }

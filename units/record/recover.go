@@ -44,7 +44,7 @@ func (m *machine) relaunch() { m.Request.LauncherKilled = !m.Rules.restartsAfter
 
 func (m *machine) unitLost(e UnitLost) {
 	switch {
-	case m.Up(), m.Version() != e.Compared, m.Pending() && m.Request.LauncherKilled:
+	case m.HasResource(), m.Version() != e.Compared, m.Pending() && m.Request.LauncherKilled:
 	case m.Pending() && e.UnitFailed:
 		// A launcher that fails or is stopped ends its request, so this one was killed, and its hook too.
 		m.Request.LauncherKilled = true

@@ -14,7 +14,7 @@ func (m *machine) defined(e Defined) {
 
 func (m *machine) startRequested(e StartRequested) {
 	m.RestartOperation = ""
-	if m.Live() && m.Up() {
+	if m.Live() && m.HasResource() {
 		return // a detached resource has turned up meanwhile, and its launcher will find it so
 	}
 	m.forgetLoop(e)
@@ -56,7 +56,7 @@ func (m *machine) launcherStarted(LauncherStarted) {
 		m.Request.LauncherKilled = false
 		m.Restored = false
 		return
-	case m.Up():
+	case m.HasResource():
 		return
 	case m.ExpectedRestart == RestartOverLimit && due:
 		m.ExpectedRestart = ""

@@ -37,7 +37,7 @@ func (m *machine) stopFailed(StopFailed) {
 }
 
 func (m *machine) runtimeEnded(RuntimeEnded) {
-	if m.Up() {
+	if m.HasResource() {
 		m.halt("not stopped as the runtime ended")
 	} else {
 		m.halt("stopped")

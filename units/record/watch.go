@@ -19,7 +19,7 @@ func (r *Record) RestartsForChange(at time.Time) bool {
 	if r.Pending() || r.wasStopped() || r.Cause().Blocks() || r.Phase() == PhaseIdle {
 		return false // a coming run will have the change, and a blocked service must not skip its dependency
 	}
-	if r.Up() && r.Rules.Unstoppable {
+	if r.HasResource() && r.Rules.Unstoppable {
 		return false
 	}
 	return !r.Run.StartedAt.After(at) // a later run has the change already

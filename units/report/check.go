@@ -186,7 +186,7 @@ func (c *checker) printedSince(ctx context.Context, began time.Time, failed bool
 func (c *checker) conclude(ctx context.Context, selectors []string) *assess.Checked {
 	obs := c.obs
 	c.answer.Others = slices.Concat(explainFiles(obs.ReadDisk(ctx)), obs.ExplainMonitor(ctx))
-	services := plan.Filter(c.chosen(), func(s *plan.Service) bool { return assess.CountsInCheck(obs.Snapshot.Snapshot, s, selectors) })
+	services := plan.Filter(c.chosen(), func(s *plan.Service) bool { return assess.CountsInCheck(s, obs.WhyDue(s) != "", selectors) })
 	if len(selectors) == 0 {
 		obs.warnOfStopped(plan.Filter(obs.Services, func(s *plan.Service) bool { return s.Record.Phase() == record.PhaseStopped }))
 	}

@@ -8,8 +8,8 @@ import (
 	"kranz/units/record"
 )
 
-// showSurvivors keeps a service whose container still runs from being called stopped.
-func (obs *Observation) showSurvivors(ctx context.Context, services []*plan.Service, described []Service) {
+// showOrphans keeps a service whose container still runs from being called stopped.
+func (obs *Observation) showOrphans(ctx context.Context, services []*plan.Service, described []Service) {
 	state := obs.project.State(obs.Engine)
 	if all, _ := state.Containers(); len(all.Started) == 0 {
 		return
@@ -18,7 +18,7 @@ func (obs *Observation) showSurvivors(ctx context.Context, services []*plan.Serv
 		if s.Active() {
 			continue
 		}
-		c, err := container.Survivor(ctx, state, s.Name())
+		c, err := container.Orphan(ctx, state, s.Name())
 		switch {
 		case err != nil:
 			obs.project.Warn.Printf("%s: %v", s.Name(), err)

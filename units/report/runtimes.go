@@ -69,7 +69,7 @@ func Runtimes(ctx context.Context, finder *checkout.Finder, all bool) ([]Runtime
 				continue // it has done its work, and is not missing
 			}
 			s.Services++
-			if r.Up() || states[r.Unit].ActiveState == "active" {
+			if r.HasResource() || states[r.Unit].ActiveState == "active" {
 				s.Running++
 				s.Addresses = append(s.Addresses, addressesOf(cfg.Project, service)...)
 			}

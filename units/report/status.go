@@ -33,7 +33,7 @@ func (p Reporter) Status(ctx context.Context, selectors []string) (*Status, erro
 		obs.WarnOfMonitor(ctx)
 	}
 	services := obs.Describe(chosen)
-	obs.showSurvivors(ctx, chosen, services)
+	obs.showOrphans(ctx, chosen, services)
 	return &Status{Session: NewSession(obs.Runtime, obs.Config), Services: services}, nil
 }
 
@@ -110,11 +110,14 @@ func (obs *Observation) Describe(services []*plan.Service) []Service {
 	return described
 }
 
-// observedOf reads what the monitor has written down about a service.
+// observedOf reads what the monitor has written down about a service, and looks at its files.
 func (obs *Observation) observedOf(s *plan.Service) assess.Observed {
 	observed := assess.Observed{Health: obs.health(s)}
 	if !obs.skipsInputs {
 		observed.OutOfDate = obs.WhyDue(s)
+	}
+	if s.Record.Live() {
+		observed.MissingDirectory = obs.MissingDirectory(s)
 	}
 	if (s.Record.Live() || s.Record.Cause() != nil) && obs.Runtime != nil {
 		observed.Evidence = obs.Runtime.Evidence(s.Key())
@@ -125,6 +128,11 @@ func (obs *Observation) observedOf(s *plan.Service) assess.Observed {
 // Assess judges one service.
 func (obs *Observation) Assess(s *plan.Service) assess.Assessment {
 	return assess.Service(obs.Snapshot.Snapshot, s, obs.observedOf(s), time.Now())
+}
+
+// NextStep names the command to try next for a service s, whose trouble has its root in root.
+func (obs *Observation) NextStep(root, s *plan.Service) fault.Text {
+	return assess.NextStep(obs.Snapshot.Snapshot, root, s, obs.observedOf(root))
 }
 
 func stateOf(service *plan.Service) ServiceState {

@@ -103,7 +103,7 @@ func (obs *Observation) Explain(ctx context.Context, services []*plan.Service) [
 		}
 		root := chain[len(chain)-1]
 		obs.warnIfAgentsEnviron(root.Configured.ID, root.Record.Cause())
-		e.Hint = obs.withWorktreeAdvice(root, obs.Assess(root).WithEdit(root, assess.NextStep(obs.Snapshot.Snapshot, root, s)))
+		e.Hint = obs.withWorktreeAdvice(root, obs.Assess(root).WithEdit(root, obs.NextStep(root, s)))
 		quotes.addEvidence(ctx, &e, root)
 		if last := e.Chain[len(e.Chain)-1]; last.Cause != nil || e.ProbeError != "" {
 			doctor.BlameHost(obs.project.Checkout, func() []string { return append([]string{last.Summary, e.ProbeError}, e.LastLines...) })

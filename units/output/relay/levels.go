@@ -43,7 +43,7 @@ func classify(classifier diagnose.Continuous, lines []byte, split bool) classifi
 
 // noteLevels returns the levels of a note's lines. Only that of a failure has an error, its first.
 func noteLevels(c content) journalread.Levels {
-	if !c.record.Failed {
+	if !c.note.Failed {
 		return nil
 	}
 	levels := journalread.Levels{}.Add(diagnose.Error, true)

@@ -14,88 +14,128 @@ import (
 
 const lossText = "Output may be missing around here: the log relay was interrupted and could not keep it"
 
-// plan chooses the next batch, or says why there is none.
-func (r *run) plan(window []byte, extents [2]extent) (*pendingBatch, outcome, error) {
+// advance chooses the next batch. With none it says how long to wait, which is not at all
+// if it has passed over something that needs no entry.
+func (r *run) advance(window []byte, extents [2]extent) (*pendingBatch, outcome, error) {
 	switch {
 	case r.NoticeDue:
-		return &pendingBatch{Kind: kindNotice}, outcome{}, nil
-	case r.Stage == finished && !r.LossDue:
+		return &pendingBatch{Kind: kindOverflowNotice}, outcome{}, nil
+	case r.Stage == endEntryDue && !r.LossDue:
 		return &pendingBatch{Kind: kindEnd}, outcome{}, nil
 	}
-	record, recordEnd, err := r.nextNote(window)
+	note, err := r.nextInterruption(window)
 	if err != nil {
 		return nil, outcome{}, err
 	}
-	noted := recordEnd > r.Noted
-	// A loss takes its turn like a note, and like the end it cuts a line short.
-	lossNext := r.LossDue && (!noted || record.End || record.After[0] > r.LossAfter[0] || record.After[1] > r.LossAfter[1])
-	last := record.End && !lossNext
-	if lossNext {
-		record, noted = stream.Record{After: r.LossAfter, End: true}, true
+
+	sources := []kind{kindStdout, kindStderr}
+	if extents[kindStderr].waiting.Before(extents[kindStdout].waiting) {
+		sources = []kind{kindStderr, kindStdout}
+	}
+	rest := outcome{idle: true, drained: true}
+	for _, source := range sources {
+		batch, next, err := r.advanceOutput(source, note, window, extents)
+		if next == (outcome{}) {
+			return batch, next, err
+		}
+		rest = rest.and(next)
 	}
 
-	idle := outcome{idle: true, drained: true}
-	order := []kind{kindStdout, kindStderr}
-	if extents[kindStderr].waiting.Before(extents[kindStdout].waiting) {
-		order = []kind{kindStderr, kindStdout}
+	switch {
+	case !rest.idle || !note.exists:
+		return nil, rest, nil
+	case note.isLoss:
+		return &pendingBatch{Kind: kindLoss}, outcome{}, nil
+	case len(note.Text) > 0:
+		return &pendingBatch{Kind: kindNote, To: note.offset}, outcome{}, nil
 	}
-	for _, i := range order {
-		var held incompleteEnd
-		if !extents[i].ended && !last {
-			if held, err = r.findIncompleteEnd(i, extents[i], window); err != nil {
-				return nil, outcome{}, err
-			}
-		}
-		// Output is sent up to limit. If flush is set, no more of a line will follow.
-		limit, wait := extents[i].size, extents[i].idleIn()
-		flush := wait == 0 && held.wait == 0
-		if noted {
-			limit, flush = record.After[i], record.End || flush && record.After[i] == limit
-		} else if r.closeAt != nil {
-			limit, flush = r.closeAt[i], r.closeAt[i] >= limit
-		}
-		if limit > extents[i].size {
-			if r.spools[i].written() > extents[i].size {
-				idle, flush = outcome{wait: minRetry / 10}, false
-			} else if !r.Totals.Lost && recordEnd <= r.inheritedNotes {
-				// The note counted bytes that went down with the FIFO. A later note has
-				// only counted some twice, as they moved to memory.
-				r.noteLoss([2]int64{extents[0].size, extents[1].size})
-				return nil, outcome{}, nil
-			}
-		}
-		data, err := r.spools[i].read(window, r.Sent[i], min(limit, extents[i].size-held.length))
-		if err != nil {
+	r.passNote(note.NoteEntry, note.offset)
+	return nil, outcome{}, r.checkpoint()
+}
+
+// interruption is the next note or announcement of a loss. The output that came before it is sent first.
+type interruption struct {
+	stream.NoteEntry
+	exists, isLoss bool
+	// offset is where the next note ends in the file of notes.
+	offset int64
+}
+
+func (r *run) nextInterruption(window []byte) (interruption, error) {
+	entry, offset, err := r.nextNote(window)
+	next := interruption{NoteEntry: entry, exists: offset > r.Noted, offset: offset}
+	if r.LossDue && (!next.exists || entry.End || entry.After[0] > r.LossAfter[0] || entry.After[1] > r.LossAfter[1]) {
+		// Like the end, a loss cuts a line short.
+		next = interruption{NoteEntry: stream.NoteEntry{After: r.LossAfter, End: true}, exists: true, isLoss: true, offset: offset}
+	}
+	return next, err
+}
+
+// advanceOutput is advance for what one source has before an interruption.
+func (r *run) advanceOutput(source kind, note interruption, window []byte, extents [2]extent) (_ *pendingBatch, _ outcome, err error) {
+	spooled := extents[source]
+	var held incompleteEnd
+	if !spooled.ended && (!note.End || note.isLoss) {
+		if held, err = r.findIncompleteEnd(source, spooled, window); err != nil {
 			return nil, outcome{}, err
 		}
-		if n := lateNewline(data); n > 0 && r.Unterminated[i] {
-			r.Unterminated[i] = false
-			r.consume(i, r.Sent[i]+int64(n))
-			return nil, outcome{}, r.checkpoint()
+	}
+
+	// Output is sent up to limit. If flush is set, no more of a line will follow.
+	limit, wait := spooled.size, spooled.idleIn()
+	flush := wait == 0 && held.wait == 0
+	if note.exists {
+		flush = note.End || flush && note.After[source] == limit
+		limit = note.After[source]
+	} else if r.closeAt != nil {
+		flush = r.closeAt[source] >= limit
+		limit = r.closeAt[source]
+	}
+	moreComing := limit > spooled.size && r.spools[source].written() > spooled.size
+	if limit > spooled.size && !moreComing && !r.Totals.Lost && note.offset <= r.inheritedNotes {
+		// The note counted bytes that went down with the FIFO. A later note has
+		// only counted some twice, as they moved to memory.
+		r.noteLoss([2]int64{extents[0].size, extents[1].size})
+		return nil, outcome{}, nil
+	}
+
+	data, err := r.spools[source].read(window, r.Sent[source], min(limit, spooled.size-held.length))
+	if err != nil {
+		return nil, outcome{}, err
+	}
+	if n := lateNewline(data); n > 0 && r.Unterminated[source] {
+		r.Unterminated[source] = false
+		r.consume(source, r.Sent[source]+int64(n))
+		return nil, outcome{}, r.checkpoint()
+	}
+	if n, split := cut(data, flush && !moreComing); n > 0 {
+		if split {
+			n = r.splitPoint(data[:n])
 		}
-		if n, split := cut(data, flush); n > 0 {
-			if split {
-				n = r.splitPoint(data[:n])
-			}
-			return &pendingBatch{Kind: i, To: r.Sent[i] + int64(n), Split: split}, outcome{}, nil
-		}
+		return &pendingBatch{Kind: source, To: r.Sent[source] + int64(n), Split: split}, outcome{}, nil
+	}
+
+	if moreComing {
+		return nil, outcome{wait: minRetry / 10}, nil
+	}
+	rest := outcome{idle: true, drained: spooled.ended && r.Sent[source] == spooled.size}
+	if len(data) > 0 || held.length > 0 {
 		// The watcher is due when the line goes idle, even if the line is held for longer.
-		wait = cmp.Or(wait, held.wait)
-		if (len(data) > 0 || held.length > 0) && wait > 0 && idle.idle && (idle.wait == 0 || wait < idle.wait) {
-			idle.wait = wait
-		}
-		idle.drained = idle.drained && extents[i].ended && r.Sent[i] == extents[i].size
+		rest.wait = cmp.Or(wait, held.wait)
 	}
+	return nil, rest, nil
+}
+
+// and joins the outcomes of two sources, neither of which has anything to send now.
+func (o outcome) and(other outcome) outcome {
 	switch {
-	case !idle.idle || !noted:
-		return nil, idle, nil
-	case lossNext:
-		return &pendingBatch{Kind: kindLoss}, outcome{}, nil
-	case len(record.Text) > 0:
-		return &pendingBatch{Kind: kindNote, To: recordEnd}, outcome{}, nil
+	case !o.idle:
+		return o
+	case !other.idle:
+		return other
 	}
-	r.passNote(record, recordEnd)
-	return nil, outcome{}, r.checkpoint()
+	sooner := min(cmp.Or(o.wait, other.wait), cmp.Or(other.wait, o.wait))
+	return outcome{idle: true, drained: o.drained && other.drained, wait: sooner}
 }
 
 // cut returns how much of data, at most a window, can be sent now: its whole
@@ -129,23 +169,23 @@ func lateNewline(data []byte) int {
 	return 0
 }
 
-// nextNote returns the first record not yet passed and the offset of its end,
-// which is Noted if there is none. A damaged record or a second end is empty.
-func (r *run) nextNote(window []byte) (stream.Record, int64, error) {
+// nextNote returns the first note not yet passed and the offset of its end,
+// which is Noted if there is none. A damaged note or a second end is empty.
+func (r *run) nextNote(window []byte) (stream.NoteEntry, int64, error) {
 	n, err := r.notes.ReadAt(window, r.Noted)
 	if err != nil && err != io.EOF {
-		return stream.Record{}, 0, err
+		return stream.NoteEntry{}, 0, err
 	}
 	data := bytes.TrimLeft(window[:n], "\n")
 	line, rest, whole := bytes.Cut(data, []byte{'\n'})
 	if !whole && n < len(window) {
-		return stream.Record{}, r.Noted + int64(n-len(data)), nil
+		return stream.NoteEntry{}, r.Noted + int64(n-len(data)), nil
 	}
-	var record stream.Record
-	if json.Unmarshal(line, &record) != nil || record.End && r.Stage != running {
-		record = stream.Record{}
+	var note stream.NoteEntry
+	if json.Unmarshal(line, &note) != nil || note.End && r.Stage != running {
+		note = stream.NoteEntry{}
 	}
-	return record, r.Noted + int64(n-len(rest)), nil
+	return note, r.Noted + int64(n-len(rest)), nil
 }
 
 // content is what a batch is made of.
@@ -154,8 +194,8 @@ type content struct {
 	text []byte
 	// terminated says that output had one.
 	terminated bool
-	// record is set for a note.
-	record stream.Record
+	// note is set for kindNote.
+	note stream.NoteEntry
 	classified
 }
 
@@ -167,13 +207,13 @@ func (r *run) pendingContent(window []byte, extents [2]extent) (c content, err e
 		c.text, c.terminated = bytes.CutSuffix(c.text, []byte{'\n'})
 		c.classified = classify(r.Classifiers[i], c.text, r.Pending.Split)
 	case kindNote:
-		c.record, _, err = r.nextNote(window[:windowSize])
-		c.text = []byte(r.masker.Mask(string(c.record.Text)))
+		c.note, _, err = r.nextNote(window[:windowSize])
+		c.text = []byte(r.masker.Mask(string(c.note.Text)))
 		c.levels = noteLevels(c)
 	case kindLoss:
 		c.text = []byte(lossText)
 		c.levels = c.levels.Add(diagnose.Warn, false)
-	case kindNotice:
+	case kindOverflowNotice:
 		c.text = r.relay.overflowNotice()
 	}
 	return c, err

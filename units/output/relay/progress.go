@@ -20,8 +20,8 @@ const (
 	kindNote
 	kindLoss
 	kindEnd
-	// kindNotice tells the main journal that the output has overflowed.
-	kindNotice
+	// kindOverflowNotice tells the main journal that the output has overflowed.
+	kindOverflowNotice
 )
 
 // stage is how far a run is from its end.
@@ -29,10 +29,10 @@ type stage uint8
 
 const (
 	running stage = iota
-	// finished: the last notes are sent, and the end entry is due.
-	finished
-	// marked: the end entry is sent, and OnEnd is due.
-	marked
+	// endEntryDue: the last notes are sent.
+	endEntryDue
+	// onEndDue: the end entry is sent, and Options.OnEnd is yet to be called.
+	onEndDue
 	// ended: only what leftover processes write is still to come.
 	ended
 )
@@ -92,7 +92,7 @@ func (i pendingBatch) mark() journalread.Mark {
 		return journalread.MarkLost
 	case i.Kind == kindEnd:
 		return journalread.MarkEnd
-	case i.Kind == kindNotice:
+	case i.Kind == kindOverflowNotice:
 		return journalread.MarkOverflow
 	}
 	return ""

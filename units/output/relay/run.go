@@ -126,7 +126,7 @@ func (r *run) step() (outcome, error) {
 	if err := r.watch(extents); err != nil {
 		return outcome{}, err
 	}
-	if r.Stage == marked {
+	if r.Stage == onEndDue {
 		if r.relay.options.OnEnd != nil {
 			r.relay.options.OnEnd(r.origin, r.Totals)
 		}
@@ -149,7 +149,7 @@ func (r *run) step() (outcome, error) {
 		window = make([]byte, size)
 	}
 	if r.Pending.Began == 0 {
-		batch, next, err := r.plan(window[:windowSize], extents)
+		batch, next, err := r.advance(window[:windowSize], extents)
 		if batch == nil || err != nil {
 			return next, err
 		}
@@ -163,7 +163,7 @@ func (r *run) step() (outcome, error) {
 	if !r.Pending.Kind.isOutput() {
 		overflow = r.overflows(true)
 	}
-	if overflow && r.Pending.Kind == kindNotice {
+	if overflow && r.Pending.Kind == kindOverflowNotice {
 		// A crash loop has used up the allowance for notes too.
 		r.markSent(c, overflow)
 		return outcome{}, r.checkpoint()
@@ -250,7 +250,9 @@ func (r *run) reportSilence() (answered func()) {
 }
 
 // moves reports whether a batch takes the run to the other journal.
-func (r *run) moves(k kind, overflow bool) bool { return k != kindNotice && overflow != r.InOverflow }
+func (r *run) moves(k kind, overflow bool) bool {
+	return k != kindOverflowNotice && overflow != r.InOverflow
+}
 
 // markSent adds the pending batch to the progress, so that it is not sent again.
 func (r *run) markSent(c content, overflow bool) {
@@ -282,12 +284,12 @@ func (r *run) markSent(c content, overflow bool) {
 		r.NoticeDue = overflow && !r.OutputInOverflow
 		r.OutputInOverflow = overflow
 	case kindNote:
-		r.passNote(c.record, sent.To)
+		r.passNote(c.note, sent.To)
 	case kindLoss:
 		r.LossDue = false
 	case kindEnd:
-		r.Stage = marked
-	case kindNotice:
+		r.Stage = onEndDue
+	case kindOverflowNotice:
 		r.NoticeDue = false
 	}
 }
@@ -298,9 +300,10 @@ func (r *run) consume(i kind, to int64) {
 	r.spools[i].served(to)
 }
 
-func (r *run) passNote(record stream.Record, to int64) {
-	if r.Noted = to; record.End && r.Stage == running {
-		r.Stage = finished
+func (r *run) passNote(note stream.NoteEntry, to int64) {
+	r.Noted = to
+	if note.End && r.Stage == running {
+		r.Stage = endEntryDue
 	}
 }
 

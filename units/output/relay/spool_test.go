@@ -142,7 +142,7 @@ func TestANoteThatCountsBytesTwiceIsNoLoss(t *testing.T) {
 	const text = "once\n"
 	w.print(text)
 	// So it counts while the bytes move to memory: the spool has grown, and the FIFO still has them.
-	record, err := json.Marshal(stream.Record{After: [2]int64{2 * int64(len(text))}, Text: []byte("noted")})
+	record, err := json.Marshal(stream.NoteEntry{After: [2]int64{2 * int64(len(text))}, Text: []byte("noted")})
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(w.dir, stream.NotesFile), fmt.Appendf(nil, "\n%s\n", record), 0o600))
 	w.finish(r)

@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxNote keeps an encoded record shorter than a line of output may be.
+// maxNote keeps an encoded entry shorter than a line of output may be.
 const maxNote = 32 << 10
 
-// Record is one call of Note or Finish.
-type Record struct {
+// NoteEntry is one call of Note or Finish.
+type NoteEntry struct {
 	// After counts the bytes that each of the Sources had been sent by then.
 	After [2]int64 `json:"after"`
 	// Text is the notes joined by newlines.
@@ -29,7 +29,7 @@ type Record struct {
 
 // Note adds a lifecycle note after the output written so far. Text past 32 KiB
 // is dropped. The relay sends it with the next output or when it is told to.
-func Note(dir, text string) error { return appendRecord(dir, text, Record{}) }
+func Note(dir, text string) error { return appendEntry(dir, text, NoteEntry{}) }
 
 // Finish ends the run: the notes follow the output written so far, and the end
 // entry follows them. Calling it again, or on a stream that is gone, does nothing.
@@ -39,26 +39,26 @@ func Finish(dir string, notes ...string) error { return finish(dir, notes, false
 func Fail(dir string, notes ...string) error { return finish(dir, notes, true) }
 
 func finish(dir string, notes []string, failed bool) error {
-	err := appendRecord(dir, strings.Join(notes, "\n"), Record{End: true, Failed: failed})
+	err := appendEntry(dir, strings.Join(notes, "\n"), NoteEntry{End: true, Failed: failed})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	return err
 }
 
-func appendRecord(dir, text string, record Record) (err error) {
+func appendEntry(dir, text string, entry NoteEntry) (err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("cannot add a note to the log: %w", err)
 		}
 	}()
-	record.Text = []byte(strings.TrimSuffix(text[:min(len(text), maxNote)], "\n"))
+	entry.Text = []byte(strings.TrimSuffix(text[:min(len(text), maxNote)], "\n"))
 	for i, source := range Sources() {
-		if record.After[i], err = written(filepath.Join(dir, source)); err != nil {
+		if entry.After[i], err = written(filepath.Join(dir, source)); err != nil {
 			return err
 		}
 	}
-	line, err := json.Marshal(record)
+	line, err := json.Marshal(entry)
 	if err != nil {
 		return err
 	}

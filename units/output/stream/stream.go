@@ -20,7 +20,7 @@ import (
 
 // The files of a stream. Each FIFO is named for its source.
 const (
-	// NotesFile holds a [Record] per line.
+	// NotesFile holds a [NoteEntry] per line.
 	NotesFile = "notes"
 	// ProgressFile starts with the [Progress], little-endian. The rest of its
 	// ProgressSize bytes, all zero at first, is the relay's.

@@ -60,12 +60,12 @@ func TestNotesRecordTheirPlaceInTheOutput(t *testing.T) {
 
 	notes, err := os.ReadFile(filepath.Join(dir, NotesFile))
 	must(t, err)
-	var got []Record
+	var got []NoteEntry
 	for line := range bytes.FieldsSeq(notes) {
-		got = append(got, Record{})
+		got = append(got, NoteEntry{})
 		must(t, json.Unmarshal(line, &got[len(got)-1]))
 	}
-	if diff := cmp.Diff([]Record{{Text: []byte("started")}, {After: [2]int64{0, 5}, Text: []byte("a\nb"), End: true}}, got); diff != "" {
+	if diff := cmp.Diff([]NoteEntry{{Text: []byte("started")}, {After: [2]int64{0, 5}, Text: []byte("a\nb"), End: true}}, got); diff != "" {
 		t.Error(diff)
 	}
 }

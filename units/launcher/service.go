@@ -18,8 +18,8 @@ import (
 	"kranz/units/record"
 )
 
-// spawn opens the run and becomes the service.
-func (l *launcher) spawn(ctx context.Context) error {
+// execService opens the run, and replaces this process with the service's command.
+func (l *launcher) execService(ctx context.Context) error {
 	r, err := l.advance(ctx, record.GatesPassed{Fingerprint: command.RefreshVariables(l.Runtime, l.spec)})
 	if err != nil {
 		return err
@@ -35,7 +35,12 @@ func (l *launcher) spawn(ctx context.Context) error {
 	for _, note := range l.notes {
 		l.Note(l.key, run, note.String())
 	}
-	if err := l.attachInput(ctx, p, run); err != nil {
+	if l.service.Compose != nil {
+		err = l.startContainer(ctx, p, run)
+	} else {
+		err = l.attachInput(ctx, p, run)
+	}
+	if err != nil {
 		return err
 	}
 	return p.begin(ctx, l.Runtime, l.key, record.CommandBegan{Run: run, GivenPort: givenPort(p.Env), DirIdentity: string(place.Identify(p.Dir))})
@@ -47,11 +52,9 @@ func hasNullInput(s *config.Service) bool {
 	return s.NullStdin || s.IsTask() && !s.Task && !s.TTY
 }
 
-// attachInput gives a process service its terminal, the wait for its container, or else an input that stays open and empty.
+// attachInput gives a process service its terminal, or else an input that stays open and empty.
 func (l *launcher) attachInput(ctx context.Context, p *process, run int) (err error) {
 	switch {
-	case l.service.Compose != nil:
-		return l.startContainer(ctx, p, run)
 	case l.record.Rules.Detached, hasNullInput(l.service):
 		return nil
 	case !l.service.TTY:
@@ -96,7 +99,7 @@ func (l *launcher) alreadyUp(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	r, err := l.Fire(ctx, l.key, record.ResourceFound{})
-	if err == nil && !r.Up() {
+	if err == nil && !r.HasResource() {
 		return false, errWithdrawn
 	}
 	return true, errors.Join(err, notifyReady())
