@@ -322,6 +322,15 @@ func TestAWorktreeDoesNotStartWithoutTheDotenvOfItsMainCheckout(t *testing.T) {
 	}
 }
 
+func TestAWorktreeNeedsTheDotenvInAServicesDirectory(t *testing.T) {
+	main := newRepository(t, "services:\n  web: {command: sleep 600, dir: api}\n")
+	main.Write("api/.env", "SETTING=main\n")
+	fix := main.addWorktree("fix")
+	wantText(t, fix.Run("up", "-d").Stderr, "worktree has no api/.env")
+	fix.Write("api/.env", "")
+	fix.OK("up", "-d")
+}
+
 func TestAWorktreeStartsWithoutADotenvThatItsBranchLacks(t *testing.T) {
 	main := newRepository(t, "services:\n  web: {command: sleep 600}\n")
 	fix := main.addWorktree("fix")

@@ -47,7 +47,7 @@ func (d *detector) findContainers() {
 		if err == nil {
 			return
 		}
-		d.note(path, 0, "To add them, mend that, perhaps by making .env from its example, and run `kranz init --force`.", "its containers are left out: %v", err)
+		d.note(path, 0, "To add them, mend that and run `kranz init --force`.", "its containers are left out: %v", err)
 	}
 }
 
@@ -122,8 +122,16 @@ func imageName(image string) string {
 // addDocumentedRedis adds a Redis that the README starts with `docker run`. A database would lose its data at each stop.
 func (d *detector) addDocumentedRedis() {
 	if command := d.apps[0].documented(`docker run .* ([\w./]+/)?(redis|valkey)(:\S+)?`); command != "" && !slices.ContainsFunc(d.containers, (*service).isEnabled) {
-		s := &service{name: d.freeName("redis"), Command: "docker run --rm -p 127.0.0.1:$PORT:6379 " + lastWord(command), Ports: []string{autoPort(6379)}, usualPorts: []int{6379}}
-		d.containers = append(d.containers, s)
-		d.services = append(d.services, s)
+		d.addRedis("redis", "docker run --rm -p 127.0.0.1:$PORT:6379 "+lastWord(command))
 	}
+}
+
+// addRedis adds one whose command listens on $PORT. The programs wait for it as for a container.
+func (d *detector) addRedis(name, command string) {
+	s := &service{name: d.freeName(name), Command: command, Ports: []string{autoPort(6379)}, usualPorts: []int{6379}}
+	if d.portVariableAt("localhost", 6379) != "" {
+		s.disable("the stack has a Redis already")
+	}
+	d.containers = append(d.containers, s)
+	d.services = append(d.services, s)
 }

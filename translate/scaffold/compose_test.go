@@ -119,7 +119,7 @@ func TestAStackForDevelopment(t *testing.T) {
 		"a part of the source":           {files{"compose.yaml": "services: {app: {build: ., volumes: ['./shop:/shop']}}", "shop/urls.py": ""}, "app"},
 		"only data":                      {files{"compose.yaml": "services: {app: {build: ., volumes: ['./media:/media']}}", "media/a.png": ""}, "web"},
 		"a directory left outside":       {files{"compose.yaml": "services: {app: {build: ., volumes: ['./api:/api']}}", "api/a.py": "", "ui/package.json": manifest(t, "dev", "vite")}, "app ui"},
-		"Laravel's assets":               {files{"compose.yaml": stack(built), "artisan": "", "package.json": manifest(t, "dev", "vite")}, "app db dev"},
+		"Laravel's assets":               {files{"compose.yaml": stack(built), "artisan": "laravel", "package.json": manifest(t, "dev", "vite")}, "app db dev"},
 		"a base and an override":         {files{"compose.yaml": "services: {app: {build: .}}", "compose.dev.yaml": "services: {app: {volumes: ['.:/app']}}"}, "app"},
 		"the published image":            {files{"compose.yaml": stack("image: acme/shop:2")}, "web"},
 		"a production mode":              {files{"compose.yaml": stack(built + ", environment: [APP_ENV=production]")}, "web"},

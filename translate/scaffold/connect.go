@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -101,10 +102,8 @@ func (d *detector) connect() {
 			a.migration.Env = a.env
 			a.migration.dependOn(slices.Concat(a.installs, d.containers)...)
 		}
+		d.noteOwnPorts(a)
 		for _, s := range a.servers {
-			if s.hasOwnPort && s.isEnabled() {
-				d.note(a.dir, 0, "Have it listen on $PORT, and give it an auto port.", "%s chooses its own port, which two checkouts cannot share", s.name)
-			}
 			own := s.Env
 			s.Env = maps.Clone(a.env)
 			maps.Copy(s.Env, own)
@@ -127,6 +126,17 @@ func (d *detector) connect() {
 	d.noteUnfollowedPorts()
 }
 
+// noteOwnPorts names the servers that set a port, and the first of a directory in which none gets one.
+func (d *detector) noteOwnPorts(a *app) {
+	enabled := lists.Filter(a.servers, (*service).isEnabled)
+	anyHasPort := slices.ContainsFunc(enabled, func(s *service) bool { return s.hasOwnPort || s.usualPorts != nil })
+	for i, s := range enabled {
+		if s.hasOwnPort || i == 0 && !anyHasPort {
+			d.note(a.dir, 0, "If it listens, have it take $PORT, and give it an auto port.", "%s chooses its own port, which two checkouts cannot share", s.name)
+		}
+	}
+}
+
 // followDotenvs makes the addresses in an app's dotenv files follow the ports of the stack.
 func (d *detector) followDotenvs(a *app) {
 	for _, v := range a.variables {
@@ -135,6 +145,8 @@ func (d *detector) followDotenvs(a *app) {
 		case a.variable(v.name) != v || v.file == "":
 		case a.hasDatabase && v.locatesDatabase() && a.isSQLite(v):
 			a.env[v.name] = v.value
+		case used == nil && v.locatesDatabase() && isElsewhere(v.value) && !v.isExample():
+			d.note(v.file, v.line, "Run no migration unless that one is yours to change.", "%s names a database on another machine, which the application will use", v.name)
 		case used == nil:
 		case d.mayCopy(a, v):
 			maps.Copy(a.env, env)
@@ -170,7 +182,7 @@ func (d *detector) noteUnfollowedPorts() {
 		port := config.PortVariable(c.name, 0)
 		isGiven := slices.ContainsFunc(d.apps, func(a *app) bool { return strings.Contains(fmt.Sprint(a.env), "{"+port) })
 		if c.isEnabled() && c.usualPorts != nil && d.contained == nil && d.hasApplication() && !isGiven && !slices.Contains(noted, port) {
-			d.note(d.composeFile, 0, "Have the application take it from $"+port+".",
+			d.note(cmp.Or(d.composeFile, d.root), 0, "Have the application take it from $"+port+".",
 				"no variable gives the application the port of %s, which differs from checkout to checkout", c.name)
 		}
 	}

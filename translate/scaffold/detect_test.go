@@ -114,9 +114,9 @@ func TestEachServerIsToldItsPort(t *testing.T) {
 		{"astro dev --port=4000", "", 0, true},
 		{"PORT=3005 react-scripts start", "", 0, true},
 		{`concurrently "vite --port 3000" "tsc -w"`, "", 0, true},
-		{"vite | tee log", "", 0, false},
-		{"vite build --watch", "", 0, false},
-		{"A=1", "", 0, false},
+		{"vite | tee log", "", 0, true},
+		{"vite build --watch", "", 0, true},
+		{"A=1", "", 0, true},
 	} {
 		t.Run(c.script, func(t *testing.T) {
 			p := propose(t, scaffold.Options{Directory: checkout(t, files{"package.json": manifest(t, "dev", c.script)})})
@@ -148,7 +148,7 @@ func TestOnlyWhatIsPlainlyForDevelopmentIsEnabled(t *testing.T) {
 		"air that a task calls":                   {files{"go.mod": "", "Makefile": "dev:\n\t./bin/air", ".air.toml": "post_cmd = ['kill $(lsof -ti:80)']"}, ""},
 		"go build beside a task build":            {files{"Makefile": "dev:\n\tgo build && go run .\nrun: build\nbuild:\n\tgo build -tags prod"}, "make-dev"},
 		"a second Procfile.dev":                   {files{"Procfile.development": "a: vite", "saas/Procfile.dev": "b: vite"}, "a"},
-		"Laravel's assets":                        {files{"artisan": "", "composer.json": manifest(t, "post-autoload-dump", "@php artisan vendor:publish")}, "web composer"},
+		"Laravel's assets":                        {files{"artisan": "laravel", "composer.json": manifest(t, "post-autoload-dump", "@php artisan vendor:publish")}, "web composer"},
 		"a start in a subdirectory":               {files{"importer/package.json": manifest(t, "start", "node import.js")}, ""},
 		"a start beside Django":                   {files{"package.json": manifest(t, "start", "node app.js"), "manage.py": "django"}, "web"},
 		"a start of other directories":            {files{"package.json": manifest(t, "start", "cd a && npm start"), "a/package.json": manifest(t, "dev", "vite")}, "a"},
@@ -165,12 +165,12 @@ func TestOnlyWhatIsPlainlyForDevelopmentIsEnabled(t *testing.T) {
 		"Go's run beside its assets":              {files{"go.mod": "", "Makefile": "run:\n\tgo run .", "package.json": manifest(t, "dev", "vite")}, "make-run dev"},
 		"a lock file with no package.json":        {files{"manage.py": "django", "package-lock.json": ""}, "web"},
 		"Poetry with no lock file":                {files{"manage.py": "django", "pyproject.toml": "[tool.poetry]"}, "web poetry"},
-		"a queue in the stack":                    {files{"artisan": "", "README.md": queue, ".env": "DB_CONNECTION=sqlite\nQUEUE_CONNECTION=database"}, "web worker migrate"},
-		"a queue elsewhere":                       {files{"artisan": "", "README.md": queue, ".env": "DB_CONNECTION=sqlite\nQUEUE_CONNECTION=sqs"}, "web migrate"},
-		"a queue in another database":             {files{"artisan": "", "README.md": queue, ".env": "DB_HOST=example.com\nQUEUE_CONNECTION=database"}, "web"},
-		"a queue in another Redis":                {files{"artisan": "", "README.md": queue, ".env": "REDIS_URL=redis://localhost.example.com:6379"}, "web"},
-		"a queue in this machine's Redis":         {files{"artisan": "", "README.md": queue, ".env": "REDIS_URL=redis://localhost:6379"}, "web worker"},
-		"a worker that runs already":              {files{"artisan": "", "README.md": queue, "composer.json": manifest(t, "dev", "php artisan queue:listen")}, "dev composer"},
+		"a queue in the stack":                    {files{"artisan": "laravel", "README.md": queue, ".env": "DB_CONNECTION=sqlite\nQUEUE_CONNECTION=database"}, "web worker migrate"},
+		"a queue elsewhere":                       {files{"artisan": "laravel", "README.md": queue, ".env": "DB_CONNECTION=sqlite\nQUEUE_CONNECTION=sqs"}, "web migrate"},
+		"a queue in another database":             {files{"artisan": "laravel", "README.md": queue, ".env": "DB_HOST=example.com\nQUEUE_CONNECTION=database"}, "web"},
+		"a queue in another Redis":                {files{"artisan": "laravel", "README.md": queue, ".env": "REDIS_URL=redis://localhost.example.com:6379"}, "web"},
+		"a queue in this machine's Redis":         {files{"artisan": "laravel", "README.md": queue, ".env": "REDIS_URL=redis://localhost:6379"}, "web worker"},
+		"a worker that runs already":              {files{"artisan": "laravel", "README.md": queue, "composer.json": manifest(t, "dev", "php artisan queue:listen")}, "dev composer"},
 		"a script that runs a directory's file":   {files{"package.json": manifest(t, "dev", "nodemon api/app.js"), "api/package.json": manifest(t, "dev", "nodemon app.js"), "api/app.js": ""}, "dev"},
 		"a task that changes to a variable":       {files{"Makefile": "SRC := src\nrun:\n\tcd $(SRC); npm run watch", "src/package.json": manifest(t, "dev", "vite")}, "make-run"},
 		"a task that runs manage.py":              {files{"justfile": "dev:\n  python manage.py runserver", "src/manage.py": "django"}, "just-dev"},
@@ -178,7 +178,7 @@ func TestOnlyWhatIsPlainlyForDevelopmentIsEnabled(t *testing.T) {
 		"air that the script runs":                {files{"go.mod": "", ".air.toml": "", "package.json": manifest(t, "dev", "vite & air")}, "dev"},
 		"a workspace's dev that names one member": {files{"package.json": `{"workspaces": ["*"], "scripts": {"dev": "cd a && npm run dev"}}`, "a/package.json": manifest(t, "dev", "vite"), "b/package.json": manifest(t, "dev", "vite")}, "dev"},
 		"an example of one":                       {files{"package.json": manifest(t, "dev", "vite"), "db.js": "hint('postgres://me:password@db.example.com')"}, "dev"},
-		"a guide deep in the manual":              {files{"artisan": "", "docs/dev/setup/jobs.md": queue}, "web worker"},
+		"a guide deep in the manual":              {files{"artisan": "laravel", "docs/dev/setup/jobs.md": queue}, "web worker"},
 		"a Go server whose task is in doubt":      {files{"go.mod": "require github.com/go-chi/chi", "main.go": "package main", "Makefile": "run:\n\tssh box"}, ""},
 		"production":                              {scripts("dev", "NODE_ENV=production node ."), ""},
 		"a hook that migrates":                    {scripts("dev", "vite", "predev", "prisma migrate deploy"), ""},
@@ -235,6 +235,17 @@ func TestBrokenFilesAreNamedWithTheirCause(t *testing.T) {
 		_, err := scaffold.Propose(scaffold.Options{Directory: checkout(t, files{c.name: c.text})})
 		checkCode(t, err, scaffold.InvalidSource, c.message)
 	}
+}
+
+func TestADatabaseOnAnotherMachineIsNamed(t *testing.T) {
+	p := propose(t, scaffold.Options{Directory: checkout(t, files{"manage.py": "django", ".env": "DATABASE_URL=postgres://db.example.com/shop"})})
+	check(t, len(p.Diagnostics), 1)
+	check(t, p.Diagnostics[0].Message, "DATABASE_URL names a database on another machine, which the application will use")
+}
+
+func TestAPythonTaskGetsItsPackages(t *testing.T) {
+	p := propose(t, scaffold.Options{Directory: checkout(t, files{"Makefile": "dev:\n\tuvicorn shop:app", "requirements.txt": "starlette"})})
+	check(t, p.Project.Service("make-dev").Dependencies(), []string{"pip"})
 }
 
 func TestNothingIsInstalledOutsideTheDirectory(t *testing.T) {

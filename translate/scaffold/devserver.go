@@ -35,6 +35,7 @@ var devServers = []devServer{
 	{[]string{"webpack serve", "webpack-dev-server"}, 8080, portFlag, true},
 	{[]string{"vue-cli-service serve"}, 8080, portFlag, false},
 	{[]string{"gatsby develop"}, 8000, portFlag, false},
+	{[]string{"expo start"}, 8081, portFlag, false},
 	{[]string{"storybook dev"}, 6006, portFlag, true},
 	{[]string{"react-scripts start", "craco start"}, 3000, "", false},
 }

@@ -29,7 +29,7 @@ const (
 	python        = "python"
 	pythonWorker  = `(celery( .*)? worker|rq worker|manage\.py (qcluster|rqworker|run_huey|db_worker))( .*)?`
 	schedulers    = `(celery( .*)? beat|manage\.py \w*(scheduler|consumer)|artisan schedule:work)( -.*)?`
-	pythonProgram = `|(?P<file>(\w+/)?(app|main|run|server|wsgi)\.py)`
+	pythonProgram = `|(?P<file>(\w+/)?(app|main|run|server|wsgi)\.py)|(?P<server>(\w+/)?\w+\.py)`
 	pythonModule  = `uvicorn (--reload )?(?P<file>[\w.]+):\w+( -.*)?` + pythonProgram
 	fastAPIServer = `fastapi dev( .*)?|` + pythonModule
 	flaskServer   = `flask (-.* )?run( -.*)?` + pythonProgram
@@ -38,7 +38,7 @@ const (
 var frameworks = []framework{
 	// An engine has bin/rails too, but no config/application.rb.
 	{[]string{"config/application.rb"}, "", "bundle exec", "bin/rails server -p $PORT", 3000, "", `(sidekiq|bin/jobs|good_job start|(bin/)?(rails|rake) (jobs:work|solid_queue:start))( -.*)?`},
-	{[]string{"artisan"}, "", "php", "artisan serve --port $PORT", 8000, "", `artisan (horizon|queue:work|queue:listen)( -.*)?`},
+	{[]string{"artisan"}, "laravel", "php", "artisan serve --port $PORT", 8000, "", `artisan (horizon|queue:work|queue:listen)( -.*)?`},
 	{[]string{"config/dev.exs"}, "phoenix", "mix", "phx.server", 4000, "", ""},
 	{[]string{"manage.py"}, "django", python, "manage.py runserver $PORT", 8000, "", pythonWorker},
 	{[]string{"main.py"}, "fastapi", python, "uvicorn main:app --reload", 8000, fastAPIServer, pythonWorker},
@@ -54,7 +54,7 @@ func (a *app) has(name string) bool { return isFile(filepath.Join(a.dir, name)) 
 // uses reports whether the directory's lists of packages name one of these. Where the README runs
 // a Python module of the directory, its `pip install` and the requirements nearby count too.
 func (a *app) uses(packages ...string) bool {
-	paths := glob(a.dir, "pyproject.toml", "Pipfile", "requirements*.txt", "requirements/*.txt", "mix.exs", "go.mod", "Cargo.toml")
+	paths := glob(a.dir, "pyproject.toml", "Pipfile", "requirements*.txt", "requirements/*.txt", "mix.exs", "go.mod", "Cargo.toml", "composer.json")
 	names := readText(paths...) + string(a.manifest.Dependencies)
 	if a.documented(pythonModule) != "" {
 		names += readText(a.requirements()) + a.documented(`pip3? install [^-].*`)
@@ -82,10 +82,10 @@ func (a *app) isRails() bool { return a.has("config/application.rb") }
 
 // findFramework returns an empty one if the directory has none.
 func (a *app) findFramework() framework {
-	// Django's list of packages is often further up, and other frameworks have a manage.py too.
-	isDjango := among(letterWords(readText(filepath.Join(a.dir, "manage.py"))), "django")
 	for _, f := range frameworks {
-		if (f.files == nil || slices.ContainsFunc(f.files, a.has)) && (f.uses == "" || f.uses == "django" && isDjango || a.uses(f.uses)) {
+		// The list of packages is often further up, and other frameworks have a manage.py or an artisan too.
+		isNamedInFile := among(letterWords(readText(glob(a.dir, f.files...)...)), f.uses)
+		if (f.files == nil || slices.ContainsFunc(f.files, a.has)) && (f.uses == "" || isNamedInFile || a.uses(f.uses)) {
 			return f
 		}
 	}
@@ -160,6 +160,8 @@ func (d *detector) addDocumentedServer(a *app) {
 		command = a.documented(`node (?P<file>\S+)`)
 	case firstFile(a.dir, "pom.xml", "build.gradle*") != "":
 		command = a.documented(`mvnw? spring-boot:run|gradlew? bootRun`)
+	default:
+		d.addPHPServer(a)
 	}
 	if command == "" {
 		return
@@ -170,4 +172,15 @@ func (d *detector) addDocumentedServer(a *app) {
 	s := d.addServer(a, "app", command)
 	s.disable(doubtOfVariables(a.variables)) // it may migrate as it starts
 	s.offerPort(a.dotenvPort())
+}
+
+// addPHPServer adds PHP's own server where the README has it, in the directory that has the index page.
+func (d *detector) addPHPServer(a *app) {
+	words := strings.Fields(a.documented(`-S [\w.]+:\d+( -t \S+)?( (?P<file>\S+))?`))
+	if len(words) == 0 || !a.has("index.php") && !a.has(words[len(words)-1]) && !a.has(words[len(words)-1]+"/index.php") {
+		return
+	}
+	host, port, _ := strings.Cut(words[1], ":")
+	words[1] = host + ":$PORT"
+	d.addServer(a, "web", "php "+strings.Join(words, " ")).serveHTTP(parsePort(port))
 }

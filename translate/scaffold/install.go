@@ -33,7 +33,7 @@ func (d *detector) addInstalls(a *app) {
 	if a.has("mix.exs") {
 		d.install(a, firstFile(a.dir, "mix.lock", "mix.exs"), "mix", "mix deps.get", "deps")
 	}
-	if a.framework.launcher == python {
+	if a.framework.launcher == python || a.runs("python", "uvicorn") && a.requirements() != "" {
 		d.installPython(a)
 	}
 }

@@ -22,7 +22,7 @@ var signsOfDevelopment = []string{"dev", "develop", "development", "watch", "nod
 func (d *detector) addServers(a *app) error {
 	if d.isContained(a) {
 		// Laravel's containers often have no Node, and leave the assets to the host.
-		if a.has("artisan") && !d.runsNode {
+		if a.framework.uses == "laravel" && !d.runsNode {
 			d.addPackageServer(a)
 		}
 		a.danger = "the containers run this directory"
@@ -74,6 +74,10 @@ func (d *detector) addPrograms(a *app) {
 	// The package.json of a Go or Python program only builds its assets, so the program's task comes first.
 	isTaskFirst := a.has("go.mod") || a.framework.launcher == python
 	if isTaskFirst {
+		// A task such as `make api` may only generate code.
+		if a.documented(`go run .*`) != "" && !among(letterWords(a.documentedTask(taskRunners, mainPart)), strings.Split(starts+"|watch", "|")...) {
+			d.addGoProgram(a)
+		}
 		d.addDevTask(a)
 		d.addGoProgram(a)
 	}
@@ -104,6 +108,10 @@ func (d *detector) addProcfile(a *app, path string) error {
 	for key, line := range yamlfile.Pairs(yamlfile.Get(result.Root, "services")) {
 		name := key.Value
 		command := yamlfile.Get(line, "command").Value
+		if command == "redis-server" && filepath.Base(path) != "Procfile" {
+			d.addRedis(name, command+" "+portFlag)
+			continue
+		}
 		s := d.addServer(a, name, command)
 		s.Command = command // it is escaped already
 		switch {
@@ -220,10 +228,13 @@ func (d *detector) addMigration(a *app) {
 	case a.isRails() && a.has("config/database.yml"):
 		// Unlike db:migrate, it also creates the database that a new worktree lacks.
 		a.migration = d.addTask(a, "migrate", "bin/rails db:prepare")
-	case a.has("artisan"):
+	case a.framework.uses == "laravel":
 		a.migration = d.addTask(a, "migrate", "php artisan migrate")
 	case a.has("prisma/migrations/migration_lock.toml"):
 		// `migrate dev`, which the scripts usually run, asks questions and offers to reset the database.
 		a.migration = d.addTask(a, "migrate", a.packageManager().exec+" prisma migrate deploy")
+	}
+	if a.migration != nil && a.migration.Disabled && a.danger == "" {
+		a.migration.reason = "its database is not shown to be in this stack. If it is, enable this and add it to the server's depends_on"
 	}
 }

@@ -27,7 +27,7 @@ func readmeCommands(dir string) (commands []string) {
 		for _, start := range []string{"\n## ", "\n#", "\n"} {
 			page = strings.Join(slices.DeleteFunc(strings.Split("\n"+page, start), isForOtherUse), start)
 		}
-		for piece := range strings.SplitSeq(strings.NewReplacer("`", "\n", "&&", "\n", " & ", "\n").Replace(page), "\n") {
+		for piece := range strings.SplitSeq(strings.NewReplacer("`", "\n", "&&", "\n", " & ", "\n", ";", "\n").Replace(page), "\n") {
 			if match := command.FindStringSubmatch(strings.Join(strings.Fields(piece), " ")); match != nil {
 				commands = append(commands, match[1])
 			}
@@ -53,17 +53,27 @@ func visitedDirectories(commands []string) (names []string) {
 }
 
 // documented returns the README's first command that matches a pattern, or "".
-// What a group named "file" matches must be a file or a Python module of the directory.
+// What a group named "file" matches must be a file or a Python module of the directory,
+// and what one named "server" matches a Python file that runs a server.
 func (a *app) documented(pattern string) string {
 	wanted := regexp.MustCompile("^(?:" + pattern + ")$")
 	for _, command := range a.readme {
+		if !wanted.MatchString(command) {
+			continue
+		}
 		file := wanted.ReplaceAllString(command, "$file")
 		module := strings.ReplaceAll(file, ".", "/") + ".py"
-		if wanted.MatchString(command) && (file == "" || a.has(file) || a.has(module) || a.has("src/"+module)) {
+		exists := file == "" || a.has(file) || a.has(module) || a.has("src/"+module)
+		if server := wanted.ReplaceAllString(command, "$server"); exists && (server == "" || a.runsServer(server)) {
 			return command
 		}
 	}
 	return ""
+}
+
+func (a *app) runsServer(file string) bool {
+	source := readText(filepath.Join(a.dir, file))
+	return strings.Contains(source, "app.run(") || strings.Contains(source, "uvicorn.run(")
 }
 
 // The programs that run scripts and tasks, and the words for parts of an application in the names of those.

@@ -62,7 +62,8 @@ func missingDotenvs(directory string, contexts []config.Context) []MissingDotenv
 				paths = append(paths, layer.File)
 			}
 			if layer.Reader != nil {
-				paths = append(paths, layer.File+environ.LocalSuffix)
+				own := filepath.Join(c.Dir, ".env") // which its program may read by itself
+				paths = append(paths, layer.File+environ.LocalSuffix, own, own+environ.LocalSuffix)
 			}
 		}
 	}

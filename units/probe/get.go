@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"path/filepath"
 	"time"
 )
 
@@ -18,7 +19,7 @@ func Get(ctx context.Context, origin, path string, timeout time.Duration) (sent 
 	if err != nil {
 		return path, 0, err
 	}
-	request.Header.Set("Accept", "text/html,*/*")
+	request.Header.Set("Accept", accepted(request.URL.Path))
 	request.Header.Set("User-Agent", "kranz-check")
 	// A development server's certificate is of its own making.
 	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
@@ -33,4 +34,12 @@ func Get(ctx context.Context, origin, path string, timeout time.Duration) (sent 
 	defer time.AfterFunc(2*time.Second, cancel).Stop()
 	_, _ = io.Copy(io.Discard, response.Body)
 	return request.URL.RequestURI(), response.StatusCode, nil
+}
+
+// accepted asks for HTML only where the path may be a page. Asked for that, Vite gives a module uncompiled, and so with no error.
+func accepted(urlPath string) string {
+	if extension := filepath.Ext(urlPath); extension != "" && extension != ".html" {
+		return "*/*"
+	}
+	return "text/html,*/*"
 }
