@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -37,7 +38,10 @@ func (d *detector) findContainers() {
 			case among(letterWords(relative(d.root, path)), "process", "test", "testing", "deploy", "deployment", "prod", "production"):
 			case d.isNamedForDevelopment(path):
 				development = append(development, path)
-			case path == defaultComposeFile(dir) && (filepath.Dir(dir) == filepath.Join(d.root, "docker") || slices.ContainsFunc(d.apps, func(a *app) bool { return a.dir == dir })):
+			case path != defaultComposeFile(dir):
+			case filepath.Dir(dir) == filepath.Join(d.root, "docker"),
+				slices.ContainsFunc(d.apps, func(a *app) bool { return a.dir == dir }),
+				d.apps[0].documented(`docker[ -]compose .*-f (\./)?`+regexp.QuoteMeta(relative(d.root, path))+` .*`) != "":
 				usual = append(usual, path)
 			}
 		}

@@ -96,6 +96,7 @@ func TestWhichContainersAreForDevelopment(t *testing.T) {
 		"a chain to the application":   {files{"compose.yaml": "services: {a: {image: redis, ports: [1], depends_on: [b]}, b: {image: redis, ports: [2], depends_on: [app]}, app: {build: .}}"}, ""},
 		"a directory for development":  {files{"compose.yaml": "services: {cache: {image: redis}}", "docker/development/compose.yml": db}, "db"},
 		"a directory for a deployment": {files{"compose.yaml": "services: {cache: {image: redis}}", "deploy/compose.dev.yml": db}, ""},
+		"a file that the README names": {files{"README.md": "docker compose -f infra/services/compose.yml up -d", "infra/services/compose.yml": db, "Procfile": "a: b"}, "db"},
 		"a member of the workspace":    {files{"package.json": `{"workspaces": ["apps/*"]}`, "apps/a/package.json": "{}", "apps/a/compose.yml": db}, "db"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -117,6 +118,7 @@ func TestAStackForDevelopment(t *testing.T) {
 		"mounted source":                 {files{"compose.yaml": stack(built)}, "app db"},
 		"that no page speaks of":         {files{"compose.yaml": stack(built), "README.md": ""}, "web"},
 		"a part of the source":           {files{"compose.yaml": "services: {app: {build: ., volumes: ['./shop:/shop']}}", "shop/urls.py": ""}, "app"},
+		"only a load test's scripts":     {files{"compose.yaml": "services: {app: {build: .}, load: {image: grafana/k6, volumes: ['./load:/s']}}", "load/a.js": ""}, "web"},
 		"only data":                      {files{"compose.yaml": "services: {app: {build: ., volumes: ['./media:/media']}}", "media/a.png": ""}, "web"},
 		"a directory left outside":       {files{"compose.yaml": "services: {app: {build: ., volumes: ['./api:/api']}}", "api/a.py": "", "ui/package.json": manifest(t, "dev", "vite")}, "app ui"},
 		"Laravel's assets":               {files{"compose.yaml": stack(built), "artisan": "laravel", "package.json": manifest(t, "dev", "vite")}, "app db dev"},
@@ -125,7 +127,7 @@ func TestAStackForDevelopment(t *testing.T) {
 		"a production mode":              {files{"compose.yaml": stack(built + ", environment: [APP_ENV=production]")}, "web"},
 		"a production build":             {files{"compose.yaml": stack("build: {context: ., target: production}")}, "web"},
 		"a remote database":              {files{"compose.yaml": stack(built + ", environment: ['DATABASE_URL=postgres://u:p@db.example.com/shop']")}, "web"},
-		"one in the mounted .env":        {files{"compose.yaml": stack(built), ".env": "DB_HOST=db.example.com"}, "web"},
+		"one in the mounted .env":        {files{"compose.yaml": stack(built), ".env": "DB_HOST=db.example.com"}, ""},
 		"one in the source":              {files{"compose.yaml": stack(built), "settings.py": "URL = 'postgres://me:x1@db.acme.invalid/shop'"}, ""},
 		"Sail":                           {files{"compose.yaml": stack("build: vendor/laravel/sail/runtimes/8.4")}, "web"},
 		"a base and a test":              {files{"compose.yaml": "services: {app: {build: ., volumes: ['.:/app'], depends_on: [test-db]}, test-db: {image: a}, db-base: {image: a}, test-app: {image: a}}"}, "app test-db"},

@@ -68,7 +68,8 @@ func (d *detector) findDatabases() {
 	isAllInStack := true
 	for _, a := range d.apps {
 		a.variables = d.variablesOf(a)
-		a.danger = d.remoteDatabase(a.dir)
+		inUse := lists.Filter(a.variables, func(v variable) bool { return v.file != "" && !v.isExample() })
+		a.danger = cmp.Or(d.remoteDatabase(a.dir), doubtOfVariables(inUse))
 		// Prisma and Django also read the .env of a subdirectory.
 		for _, v := range append(readVariables(glob(a.dir, "*/.env")), a.variables...) {
 			if !v.locatesDatabase() || v.isExample() && a.variable(v.name) != v {
@@ -145,8 +146,6 @@ func (d *detector) followDotenvs(a *app) {
 		case a.variable(v.name) != v || v.file == "":
 		case a.hasDatabase && v.locatesDatabase() && a.isSQLite(v):
 			a.env[v.name] = v.value
-		case used == nil && v.locatesDatabase() && isElsewhere(v.value) && !v.isExample():
-			d.note(v.file, v.line, "Run no migration unless that one is yours to change.", "%s names a database on another machine, which the application will use", v.name)
 		case used == nil:
 		case d.mayCopy(a, v):
 			maps.Copy(a.env, env)

@@ -137,7 +137,7 @@ func directories(root string) []string {
 func isSkipped(name string) bool {
 	return strings.HasPrefix(name, ".") || slices.Contains([]string{
 		"node_modules", "vendor", "venv", "dist", "build", "tmp",
-		"example", "examples", "fixtures", "template", "templates", "test", "tests", "e2e", "spec", "doc", "docs",
+		"example", "examples", "fixtures", "template", "templates", "test", "tests", "testing", "e2e", "spec", "doc", "docs",
 	}, name)
 }
 

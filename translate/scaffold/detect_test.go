@@ -166,15 +166,17 @@ func TestOnlyWhatIsPlainlyForDevelopmentIsEnabled(t *testing.T) {
 		"a lock file with no package.json":        {files{"manage.py": "django", "package-lock.json": ""}, "web"},
 		"Poetry with no lock file":                {files{"manage.py": "django", "pyproject.toml": "[tool.poetry]"}, "web poetry"},
 		"a queue in the stack":                    {files{"artisan": "laravel", "README.md": queue, ".env": "DB_CONNECTION=sqlite\nQUEUE_CONNECTION=database"}, "web worker migrate"},
-		"a queue elsewhere":                       {files{"artisan": "laravel", "README.md": queue, ".env": "DB_CONNECTION=sqlite\nQUEUE_CONNECTION=sqs"}, "web migrate"},
-		"a queue in another database":             {files{"artisan": "laravel", "README.md": queue, ".env": "DB_HOST=example.com\nQUEUE_CONNECTION=database"}, "web"},
-		"a queue in another Redis":                {files{"artisan": "laravel", "README.md": queue, ".env": "REDIS_URL=redis://localhost.example.com:6379"}, "web"},
-		"a queue in this machine's Redis":         {files{"artisan": "laravel", "README.md": queue, ".env": "REDIS_URL=redis://localhost:6379"}, "web worker"},
+		"a queue elsewhere":                       {files{"artisan": "laravel", "README.md": queue, ".env.example": "DB_CONNECTION=sqlite\nQUEUE_CONNECTION=sqs"}, "web migrate"},
+		"a queue in another database":             {files{"artisan": "laravel", "README.md": queue, ".env.example": "DB_HOST=example.com\nQUEUE_CONNECTION=database"}, "web"},
+		"a queue in another Redis":                {files{"artisan": "laravel", "README.md": queue, ".env.example": "REDIS_URL=redis://localhost.example.com:6379"}, "web"},
+		"a queue in this machine's Redis":         {files{"artisan": "laravel", "README.md": queue, ".env.example": "REDIS_URL=redis://localhost:6379"}, "web worker"},
 		"a worker that runs already":              {files{"artisan": "laravel", "README.md": queue, "composer.json": manifest(t, "dev", "php artisan queue:listen")}, "dev composer"},
 		"a script that runs a directory's file":   {files{"package.json": manifest(t, "dev", "nodemon api/app.js"), "api/package.json": manifest(t, "dev", "nodemon app.js"), "api/app.js": ""}, "dev"},
 		"a task that changes to a variable":       {files{"Makefile": "SRC := src\nrun:\n\tcd $(SRC); npm run watch", "src/package.json": manifest(t, "dev", "vite")}, "make-run"},
 		"a task that runs manage.py":              {files{"justfile": "dev:\n  python manage.py runserver", "src/manage.py": "django"}, "just-dev"},
 		"a remote database in the source":         {files{"package.json": manifest(t, "dev", "vite"), "db.js": "connect('mongodb+srv://me:x1@a.acme.invalid/db')"}, ""},
+		"a remote database in an example":         {files{"package.json": manifest(t, "dev", "vite"), ".env.example": "DB_HOST=db.example.com"}, "dev"},
+		"a production mode in .env":               {files{"package.json": manifest(t, "dev", "node ."), ".env": "APP_ENV=production"}, ""},
 		"air that the script runs":                {files{"go.mod": "", ".air.toml": "", "package.json": manifest(t, "dev", "vite & air")}, "dev"},
 		"a workspace's dev that names one member": {files{"package.json": `{"workspaces": ["*"], "scripts": {"dev": "cd a && npm run dev"}}`, "a/package.json": manifest(t, "dev", "vite"), "b/package.json": manifest(t, "dev", "vite")}, "dev"},
 		"an example of one":                       {files{"package.json": manifest(t, "dev", "vite"), "db.js": "hint('postgres://me:password@db.example.com')"}, "dev"},
@@ -237,9 +239,10 @@ func TestBrokenFilesAreNamedWithTheirCause(t *testing.T) {
 	}
 }
 
-func TestADatabaseOnAnotherMachineIsNamed(t *testing.T) {
+func TestADatabaseOnAnotherMachineDisablesItsPrograms(t *testing.T) {
 	p := propose(t, scaffold.Options{Directory: checkout(t, files{"manage.py": "django", ".env": "DATABASE_URL=postgres://db.example.com/shop"})})
-	check(t, p.Diagnostics[0].Message, "DATABASE_URL names a database on another machine, which the application will use")
+	check(t, enabled(p), "")
+	check(t, strings.Contains(string(p.Content), "DATABASE_URL names a database or a queue on another machine"), true)
 }
 
 func TestAPythonTaskGetsItsPackages(t *testing.T) {

@@ -111,7 +111,7 @@ func isElsewhere(address string) bool {
 	return strings.Contains(strings.Trim(host, "."), ".") && !isLocal(host) && host != "0.0.0.0"
 }
 
-// doubtOfVariables returns why a worker or a container might use data that is not the developer's, or "". The first of each name counts.
+// doubtOfVariables returns why a program might use data that is not the developer's, or "". The first of each name counts.
 func doubtOfVariables(all []variable) string {
 	for i, v := range all {
 		words := letterWords(v.name)

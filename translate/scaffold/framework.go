@@ -37,7 +37,7 @@ const (
 
 var frameworks = []framework{
 	// An engine has bin/rails too, but no config/application.rb.
-	{[]string{"config/application.rb"}, "", "bundle exec", "bin/rails server -p $PORT", 3000, "", `(sidekiq|bin/jobs|good_job start|(bin/)?(rails|rake) (jobs:work|solid_queue:start))( -.*)?`},
+	{[]string{"config/application.rb"}, "", "bundle exec", "rails server -p $PORT", 3000, "", `(sidekiq|bin/jobs|good_job start|(bin/)?(rails|rake) (jobs:work|solid_queue:start))( -.*)?`},
 	{[]string{"artisan"}, "laravel", "php", "artisan serve --port $PORT", 8000, "", `artisan (horizon|queue:work|queue:listen)( -.*)?`},
 	{[]string{"config/dev.exs"}, "phoenix", "mix", "phx.server", 4000, "", ""},
 	{[]string{"manage.py"}, "django", python, "manage.py runserver $PORT", 8000, "", pythonWorker},
@@ -142,7 +142,8 @@ func (d *detector) addGoProgram(a *app) {
 	}
 	way := strings.TrimPrefix(mains[i], a.dir)
 	path := strings.ReplaceAll(regexp.QuoteMeta(way+"/"), "/", "/?")
-	if command := a.documented(`(\w+=[\w-]+ )*go run (-tags[ =]\S+ )?\.?` + path + `(\w+\.go)?( serve| server| start| web)?( -.*)?`); command != "" {
+	plain := `(\w+=[\w-]+ )*go run (-tags[ =]\S+ )?\.?` + path + `(\w+\.go)?( serve| server| start| web)?`
+	if command := cmp.Or(a.documented(plain), a.documented(plain+" -.*")); command != "" {
 		d.addServer(a, "app", command).offerPort(a.dotenvPort())
 	} else if a.isWebServer() && len(a.servers) == 0 && filepath.Base(way) != filepath.Base(a.dir) { // one of that name usually needs a subcommand
 		d.addServer(a, "app", "go run "+config.QuoteWords([]string{"." + way})).offerPort(a.dotenvPort())

@@ -227,7 +227,7 @@ func (d *detector) addMigration(a *app) {
 		a.migration = d.addTask(a, "migrate", d.launch(a, "manage.py migrate --noinput"))
 	case a.isRails() && a.has("config/database.yml"):
 		// Unlike db:migrate, it also creates the database that a new worktree lacks.
-		a.migration = d.addTask(a, "migrate", "bin/rails db:prepare")
+		a.migration = d.addTask(a, "migrate", d.launch(a, "rails db:prepare"))
 	case a.framework.uses == "laravel":
 		a.migration = d.addTask(a, "migrate", "php artisan migrate")
 	case a.has("prisma/migrations/migration_lock.toml"):

@@ -13,7 +13,7 @@ func TestTheCommandsOfServers(t *testing.T) {
 	fastAPI := files{"pyproject.toml": `dependencies = ["fastapi[standard]"]`, "src/shop/api.py": ""}
 	flask := files{"Pipfile": `flask = "*"`, "shop.py": "", "run.py": ""}
 	rails := files{"config/application.rb": ""}
-	const railsServer = "bundle exec bin/rails server -p $PORT"
+	const railsServer = "bundle exec rails server -p $PORT"
 	for name, c := range map[string]struct {
 		files        files
 		readme, want string
@@ -74,6 +74,7 @@ func TestTheCommandsOfServers(t *testing.T) {
 		"a Rust tool":                         {files{"Cargo.toml": "clap = '1'"}, "cargo run", ""},
 		"Spring Boot":                         {files{"pom.xml": "", "mvnw": "", "src/a.properties": "url=jdbc:postgresql://localhost/shop"}, "./mvnw spring-boot:run", "./mvnw spring-boot:run"},
 		"Spring Boot on a remote database":    {files{"pom.xml": "", "src/a.properties": "url=jdbc:postgresql://db.acme.invalid/shop"}, "mvn spring-boot:run", ""},
+		"a Go program that can also seed":     {files{"go.mod": "", "main.go": main}, "go run . --seed\ngo run .", "go run ."},
 		"a directory that it changes to":      {files{"back/go.mod": "", "back/main.go": main, "tool/go.mod": "", "tool/main.go": main}, "cd back && go run .", "go run ."},
 	} {
 		t.Run(name, func(t *testing.T) {

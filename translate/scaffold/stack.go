@@ -54,7 +54,8 @@ func (d *detector) isForDevelopment(project *compose.Config, started []string) b
 
 func isOptional(project *compose.Config, key string) bool {
 	isNeeded := slices.ContainsFunc(slices.Collect(maps.Values(project.Services)), func(other compose.Service) bool { return other.DependsOn[key].Required })
-	return len(project.Services[key].Profiles) > 0 || !isNeeded && (strings.HasSuffix(key, "-base") || among(letterWords(key), "test", "tests", "e2e", "cypress", "playwright"))
+	isForTests := among(append(letterWords(key), imageName(project.Services[key].Image)), "test", "tests", "e2e", "cypress", "playwright", "k6", "locust")
+	return len(project.Services[key].Profiles) > 0 || !isNeeded && (strings.HasSuffix(key, "-base") || isForTests)
 }
 
 func letters(text string) string { return strings.Join(letterWords(text), "") }
