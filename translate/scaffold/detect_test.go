@@ -176,6 +176,7 @@ func TestOnlyWhatIsPlainlyForDevelopmentIsEnabled(t *testing.T) {
 		"a task that runs manage.py":              {files{"justfile": "dev:\n  python manage.py runserver", "src/manage.py": "django"}, "just-dev"},
 		"a remote database in the source":         {files{"package.json": manifest(t, "dev", "vite"), "db.js": "connect('mongodb+srv://me:x1@a.acme.invalid/db')"}, ""},
 		"a remote database in an example":         {files{"package.json": manifest(t, "dev", "vite"), ".env.example": "DB_HOST=db.example.com"}, "dev"},
+		"a hosted database's API":                 {files{"package.json": manifest(t, "dev", "node ."), ".env": "SUPABASE_URL=https://shop.example.com"}, ""},
 		"a production mode in .env":               {files{"package.json": manifest(t, "dev", "node ."), ".env": "APP_ENV=production"}, ""},
 		"air that the script runs":                {files{"go.mod": "", ".air.toml": "", "package.json": manifest(t, "dev", "vite & air")}, "dev"},
 		"a workspace's dev that names one member": {files{"package.json": `{"workspaces": ["*"], "scripts": {"dev": "cd a && npm run dev"}}`, "a/package.json": manifest(t, "dev", "vite"), "b/package.json": manifest(t, "dev", "vite")}, "dev"},

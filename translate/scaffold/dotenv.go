@@ -92,7 +92,7 @@ func (v variable) locatesDatabase() bool {
 	}
 	words := letterWords(v.name)
 	return v.name == "PGHOST" || v.name == "PGSERVICE" || v.name == "DB_CONNECTION" && v.value == "sqlite" ||
-		among(words, "database", "db", "direct", "postgres", "postgresql", "pg", "mysql", "sql", "mongo", "mongodb") &&
+		among(words, "database", "db", "direct", "postgres", "postgresql", "pg", "mysql", "sql", "mongo", "mongodb", "supabase") &&
 			among(words, "url", "uri", "dsn", "host", "hostname", "server", "string")
 }
 

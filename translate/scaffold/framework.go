@@ -168,7 +168,7 @@ func (d *detector) addDocumentedServer(a *app) {
 		return
 	}
 	if a.has(strings.Fields(command)[0]) {
-		command = "./" + command // a wrapper, such as mvnw
+		command = "bash " + command // a wrapper, such as mvnw, is often committed without its executable bit
 	}
 	s := d.addServer(a, "app", command)
 	s.disable(doubtOfVariables(a.variables)) // it may migrate as it starts

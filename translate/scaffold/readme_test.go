@@ -72,7 +72,7 @@ func TestTheCommandsOfServers(t *testing.T) {
 		"a Node program that is no server":    {files{"package.json": "{}", "app.js": ""}, "node app.js", ""},
 		"a Rust server":                       {files{"Cargo.toml": "axum = '1'"}, "cargo run", "cargo run"},
 		"a Rust tool":                         {files{"Cargo.toml": "clap = '1'"}, "cargo run", ""},
-		"Spring Boot":                         {files{"pom.xml": "", "mvnw": "", "src/a.properties": "url=jdbc:postgresql://localhost/shop"}, "./mvnw spring-boot:run", "./mvnw spring-boot:run"},
+		"Spring Boot":                         {files{"pom.xml": "", "mvnw": "", "src/a.properties": "url=jdbc:postgresql://localhost/shop"}, "./mvnw spring-boot:run", "bash mvnw spring-boot:run"},
 		"Spring Boot on a remote database":    {files{"pom.xml": "", "src/a.properties": "url=jdbc:postgresql://db.acme.invalid/shop"}, "mvn spring-boot:run", ""},
 		"a Go program that can also seed":     {files{"go.mod": "", "main.go": main}, "go run . --seed\ngo run .", "go run ."},
 		"a directory that it changes to":      {files{"back/go.mod": "", "back/main.go": main, "tool/go.mod": "", "tool/main.go": main}, "cd back && go run .", "go run ."},
