@@ -119,6 +119,8 @@ func TestAStackForDevelopment(t *testing.T) {
 		"that no page speaks of":         {files{"compose.yaml": stack(built), "README.md": ""}, "web"},
 		"a part of the source":           {files{"compose.yaml": "services: {app: {build: ., volumes: ['./shop:/shop']}}", "shop/urls.py": ""}, "app"},
 		"only a load test's scripts":     {files{"compose.yaml": "services: {app: {build: .}, load: {image: grafana/k6, volumes: ['./load:/s']}}", "load/a.js": ""}, "web"},
+		"beside a deployment's build":    {files{"compose.yaml": "services: {app: {build: ., volumes: ['.:/app']}, ui: {build: ui}}", "ui/package.json": manifest(t, "dev", "vite")}, "web ui"},
+		"beside a built proxy":           {files{"compose.yaml": "services: {app: {build: ., volumes: ['.:/app']}, proxy: {build: proxy}}", "proxy/Dockerfile": ""}, "app proxy"},
 		"only data":                      {files{"compose.yaml": "services: {app: {build: ., volumes: ['./media:/media']}}", "media/a.png": ""}, "web"},
 		"a directory left outside":       {files{"compose.yaml": "services: {app: {build: ., volumes: ['./api:/api']}}", "api/a.py": "", "ui/package.json": manifest(t, "dev", "vite")}, "app ui"},
 		"Laravel's assets":               {files{"compose.yaml": stack(built), "artisan": "laravel", "package.json": manifest(t, "dev", "vite")}, "app db dev"},

@@ -63,12 +63,17 @@ func letters(text string) string { return strings.Join(letterWords(text), "") }
 // mountedSource returns the directories of the checkout's source that a container may write to, as only one for development does.
 func (d *detector) mountedSource(s compose.Service) (dirs []string) {
 	for _, m := range s.Volumes {
-		if m.Type == "bind" && !m.ReadOnly && slices.Contains(d.dirs, m.Source) && !isStock(s.Image) &&
-			(m.Source == d.root || glob(m.Source, manifestName, "pyproject.toml", "requirements.txt", "Gemfile", "*.py", "*.rb", "*.php", "*.go", "*.ts", "*.tsx", "*.js", "*.ex") != nil) {
+		if m.Type == "bind" && !m.ReadOnly && d.isSource(m.Source) && !isStock(s.Image) {
 			dirs = append(dirs, m.Source)
 		}
 	}
 	return dirs
+}
+
+// isSource reports whether a directory is the checkout, or one in it that holds a program.
+func (d *detector) isSource(dir string) bool {
+	return dir == d.root || slices.Contains(d.dirs, dir) &&
+		glob(dir, manifestName, "pyproject.toml", "requirements.txt", "Gemfile", "*.py", "*.rb", "*.php", "*.go", "*.ts", "*.tsx", "*.js", "*.ex") != nil
 }
 
 // isContained reports whether a container runs an app's directory, or a part of it.
@@ -98,6 +103,8 @@ func (d *detector) doubtOfContainer(project *compose.Config, key string, isForDe
 		return "it needs the variables that Sail sets"
 	case s.Build != nil && among(letterWords(s.Build.Target), "prod", "production"):
 		return "it is built for production"
+	case s.Build != nil && d.isSource(s.Build.Context) && d.mountedSource(s) == nil && !d.isNamedForDevelopment(d.composeFile):
+		return "it is built from the source and mounts none, as for a deployment"
 	case among(letterWords(command), "infinity") || strings.Contains(command, "-f /dev/null") || among([]string{"sh", "bash"}, filepath.Base(command)):
 		return "it only waits for commands"
 	}
