@@ -121,6 +121,8 @@ func TestAStackForDevelopment(t *testing.T) {
 		"only a load test's scripts":     {files{"compose.yaml": "services: {app: {build: .}, load: {image: grafana/k6, volumes: ['./load:/s']}}", "load/a.js": ""}, "web"},
 		"beside a deployment's build":    {files{"compose.yaml": "services: {app: {build: ., volumes: ['.:/app']}, ui: {build: ui}}", "ui/package.json": manifest(t, "dev", "vite")}, "web ui"},
 		"beside a built proxy":           {files{"compose.yaml": "services: {app: {build: ., volumes: ['.:/app']}, proxy: {build: proxy}}", "proxy/Dockerfile": ""}, "app proxy"},
+		"a script that empties the data": {files{"compose.yaml": stack(built), "Dockerfile": "COPY ops/start.sh /", "ops/start.sh": "./manage.py flush"}, "web"},
+		"a script that only migrates":    {files{"compose.yaml": stack(built), "Dockerfile": "COPY ops/start.sh /", "ops/start.sh": "./manage.py migrate"}, "app db"},
 		"only data":                      {files{"compose.yaml": "services: {app: {build: ., volumes: ['./media:/media']}}", "media/a.png": ""}, "web"},
 		"a directory left outside":       {files{"compose.yaml": "services: {app: {build: ., volumes: ['./api:/api']}}", "api/a.py": "", "ui/package.json": manifest(t, "dev", "vite")}, "app ui"},
 		"Laravel's assets":               {files{"compose.yaml": stack(built), "artisan": "laravel", "package.json": manifest(t, "dev", "vite")}, "app db dev"},

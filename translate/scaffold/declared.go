@@ -172,7 +172,8 @@ func doubt(runs string, hasDatabase bool) string {
 	reason := cmp.Or(
 		because(words, "seems to start containers, which kranz would not stop", "docker", "podman", "compose", "sail", "supabase"),
 		doubtOfReach(words),
-		because(words, "may replace data, or disturb other programs", "sudo", "tmux", "kill", "pkill", "killall", "fuser", "seed", "seeds", "reset", "drop", "dropdb", "flush", "fresh", "push", "loaddata"))
+		doubtOfData(words),
+		because(words, "may change a schema, or disturb other programs", "push", "sudo", "tmux", "kill", "pkill", "killall", "fuser"))
 	if reason != "" || hasDatabase {
 		return reason
 	}
@@ -182,6 +183,10 @@ func doubt(runs string, hasDatabase bool) string {
 func doubtOfReach(words []string) string {
 	return because(words, "may be for a deployment, or reach another machine", "deploy", "publish", "prod", "production", "staging", "remote",
 		"ssh", "kubectl", "helm", "tilt", "skaffold", "terraform", "sst", "convex", "ngrok", "cloudflared", "tunnel", "certbot")
+}
+
+func doubtOfData(words []string) string {
+	return because(words, "may replace data", "seed", "seeds", "reset", "drop", "dropdb", "flush", "fresh", "loaddata")
 }
 
 // because returns a reason that names the first of the signs among the words, or "".

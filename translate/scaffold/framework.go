@@ -155,7 +155,7 @@ func (d *detector) addDocumentedServer(a *app) {
 	var command string
 	switch {
 	case len(a.servers) > 0:
-	case a.isWebServer() && a.has("Cargo.toml"):
+	case a.isWebServer() && a.has("Cargo.toml") && !d.apps[0].runs("cargo"): // the root's runs a member of its workspace
 		command = a.documented(`cargo (run|watch -x run)( -.*)?`)
 	case a.isWebServer() && a.has(manifestName):
 		command = a.documented(`node (?P<file>\S+)`)

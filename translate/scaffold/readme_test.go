@@ -71,6 +71,7 @@ func TestTheCommandsOfServers(t *testing.T) {
 		"a Node server with no script":        {files{"package.json": `{"dependencies": {"express": "5"}}`, "app.js": ""}, "node gone.js\nnode app.js", "node app.js"},
 		"a Node program that is no server":    {files{"package.json": "{}", "app.js": ""}, "node app.js", ""},
 		"a Rust server":                       {files{"Cargo.toml": "axum = '1'"}, "cargo run", "cargo run"},
+		"a Cargo workspace":                   {files{"Cargo.toml": "axum = '1'", "server/Cargo.toml": "axum.workspace = true"}, "cargo run", "cargo run"},
 		"a Rust tool":                         {files{"Cargo.toml": "clap = '1'"}, "cargo run", ""},
 		"Spring Boot":                         {files{"pom.xml": "", "mvnw": "", "src/a.properties": "url=jdbc:postgresql://localhost/shop"}, "./mvnw spring-boot:run", "bash mvnw spring-boot:run"},
 		"Spring Boot on a remote database":    {files{"pom.xml": "", "src/a.properties": "url=jdbc:postgresql://db.acme.invalid/shop"}, "mvn spring-boot:run", ""},

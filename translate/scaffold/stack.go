@@ -108,7 +108,11 @@ func (d *detector) doubtOfContainer(project *compose.Config, key string, isForDe
 	case among(letterWords(command), "infinity") || strings.Contains(command, "-f /dev/null") || among([]string{"sh", "bash"}, filepath.Base(command)):
 		return "it only waits for commands"
 	}
-	if reason := cmp.Or(doubtOfReach(letterWords(key+" "+imageName(s.Image)+" "+command)), d.doubtOfSettings(s)); reason != "" {
+	reason := cmp.Or(
+		doubtOfReach(letterWords(key+" "+imageName(s.Image)+" "+command)),
+		doubtOfData(letterWords(ownScripts(s, command))),
+		d.doubtOfSettings(s))
+	if reason != "" {
 		return reason
 	}
 	// Compose has refused a cycle.
@@ -118,6 +122,16 @@ func (d *detector) doubtOfContainer(project *compose.Config, key string, isForDe
 		}
 	}
 	return ""
+}
+
+// ownScripts returns the command of a container that is built here, with the shell files that it or the Dockerfile names.
+func ownScripts(s compose.Service, command string) string {
+	if s.Build == nil {
+		return ""
+	}
+	dockerfile := readText(filepath.Join(s.Build.Context, s.Build.Dockerfile))
+	scripts := lists.Map(commandWords(command+" "+dockerfile), func(word string) string { return shellFile(filepath.Join(s.Build.Context, word)) })
+	return command + "\n" + strings.Join(scripts, "\n")
 }
 
 // doubtOfSettings also reads the source that a container mounts, since it may migrate a database as it starts.
