@@ -31,7 +31,7 @@ type composeReference struct {
 func (d *detector) findContainers() {
 	var development, usual []string
 	for _, dir := range d.dirs {
-		paths := glob(dir, "*compose*.yaml", "*compose*.yml")
+		paths := glob(dir, "*compose*.yaml", "*compose*.yml", "compose/{dev,development,local}.{yaml,yml}")
 		slices.SortStableFunc(paths, func(a, b string) int { return len(a) - len(b) }) // the longer names are variants
 		for _, path := range paths {
 			switch {

@@ -97,6 +97,7 @@ func TestWhichContainersAreForDevelopment(t *testing.T) {
 		"a directory for development":  {files{"compose.yaml": "services: {cache: {image: redis}}", "docker/development/compose.yml": db}, "db"},
 		"a directory for a deployment": {files{"compose.yaml": "services: {cache: {image: redis}}", "deploy/compose.dev.yml": db}, ""},
 		"a file that the README names": {files{"README.md": "docker compose -f infra/services/compose.yml up -d", "infra/services/compose.yml": db, "Procfile": "a: b"}, "db"},
+		"a directory of Compose files": {files{"docker/compose/local.yml": db, "docker/compose/prod.yml": "services: {cache: {image: redis}}"}, "db"},
 		"a member of the workspace":    {files{"package.json": `{"workspaces": ["apps/*"]}`, "apps/a/package.json": "{}", "apps/a/compose.yml": db}, "db"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -123,6 +124,8 @@ func TestAStackForDevelopment(t *testing.T) {
 		"beside a built proxy":           {files{"compose.yaml": "services: {app: {build: ., volumes: ['.:/app']}, proxy: {build: proxy}}", "proxy/Dockerfile": ""}, "app proxy"},
 		"a script that empties the data": {files{"compose.yaml": stack(built), "Dockerfile": "COPY ops/start.sh /", "ops/start.sh": "./manage.py flush"}, "web"},
 		"a script that only migrates":    {files{"compose.yaml": stack(built), "Dockerfile": "COPY ops/start.sh /", "ops/start.sh": "./manage.py migrate"}, "app db"},
+		"a src with only packages":       {files{"compose.yaml": "services: {app: {build: ., volumes: ['./src:/src']}}", "src/shop/urls.py": ""}, "app"},
+		"a program of PHP's":             {files{"compose.yaml": "services: {app: {build: api, volumes: ['./api:/api']}}", "api/composer.json": "{}"}, "app"},
 		"only data":                      {files{"compose.yaml": "services: {app: {build: ., volumes: ['./media:/media']}}", "media/a.png": ""}, "web"},
 		"a directory left outside":       {files{"compose.yaml": "services: {app: {build: ., volumes: ['./api:/api']}}", "api/a.py": "", "ui/package.json": manifest(t, "dev", "vite")}, "app ui"},
 		"Laravel's assets":               {files{"compose.yaml": stack(built), "artisan": "laravel", "package.json": manifest(t, "dev", "vite")}, "app db dev"},

@@ -31,6 +31,7 @@ const (
 	schedulers    = `(celery( .*)? beat|manage\.py \w*(scheduler|consumer)|artisan schedule:work)( -.*)?`
 	pythonProgram = `|(?P<file>(\w+/)?(app|main|run|server|wsgi)\.py)|(?P<server>(\w+/)?\w+\.py)`
 	pythonModule  = `uvicorn (--reload )?(?P<file>[\w.]+):\w+( -.*)?` + pythonProgram
+	staticServer  = `http\.server( \d+)?`
 	fastAPIServer = `fastapi dev( .*)?|` + pythonModule
 	flaskServer   = `flask (-.* )?run( -.*)?` + pythonProgram
 )
@@ -161,6 +162,8 @@ func (d *detector) addDocumentedServer(a *app) {
 		command = a.documented(`node (?P<file>\S+)`)
 	case firstFile(a.dir, "pom.xml", "build.gradle*") != "":
 		command = a.documented(`mvnw? spring-boot:run|gradlew? bootRun`)
+	case a.has("index.html") && a.documented(staticServer) != "":
+		d.addServer(a, "web", "python3 -m http.server --bind 127.0.0.1 $PORT").serveHTTP(cmp.Or(parsePort(lastWord(a.documented(staticServer))), 8000))
 	default:
 		d.addPHPServer(a)
 	}

@@ -63,7 +63,7 @@ func (a *app) documented(pattern string) string {
 		}
 		file := wanted.ReplaceAllString(command, "$file")
 		module := strings.ReplaceAll(file, ".", "/") + ".py"
-		exists := file == "" || a.has(file) || a.has(module) || a.has("src/"+module)
+		exists := file == "" || a.has(file) || a.has(module) || a.has("src/"+module) && !among(visitedDirectories(a.readme), "src")
 		if server := wanted.ReplaceAllString(command, "$server"); exists && (server == "" || a.runsServer(server)) {
 			return command
 		}

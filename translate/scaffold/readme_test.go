@@ -72,6 +72,8 @@ func TestTheCommandsOfServers(t *testing.T) {
 		"a Node program that is no server":    {files{"package.json": "{}", "app.js": ""}, "node app.js", ""},
 		"a Rust server":                       {files{"Cargo.toml": "axum = '1'"}, "cargo run", "cargo run"},
 		"a Cargo workspace":                   {files{"Cargo.toml": "axum = '1'", "server/Cargo.toml": "axum.workspace = true"}, "cargo run", "cargo run"},
+		"static pages":                        {files{"site/index.html": ""}, "cd site && python -m http.server 8080", "python3 -m http.server --bind 127.0.0.1 $PORT"},
+		"a module run from src":               {files{"requirements.txt": "fastapi", "src/api.py": ""}, "cd src && uvicorn api:app", "python3 -m uvicorn api:app --port $PORT"},
 		"a Rust tool":                         {files{"Cargo.toml": "clap = '1'"}, "cargo run", ""},
 		"Spring Boot":                         {files{"pom.xml": "", "mvnw": "", "src/a.properties": "url=jdbc:postgresql://localhost/shop"}, "./mvnw spring-boot:run", "bash mvnw spring-boot:run"},
 		"Spring Boot on a remote database":    {files{"pom.xml": "", "src/a.properties": "url=jdbc:postgresql://db.acme.invalid/shop"}, "mvn spring-boot:run", ""},

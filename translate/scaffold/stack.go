@@ -72,8 +72,8 @@ func (d *detector) mountedSource(s compose.Service) (dirs []string) {
 
 // isSource reports whether a directory is the checkout, or one in it that holds a program.
 func (d *detector) isSource(dir string) bool {
-	return dir == d.root || slices.Contains(d.dirs, dir) &&
-		glob(dir, manifestName, "pyproject.toml", "requirements.txt", "Gemfile", "*.py", "*.rb", "*.php", "*.go", "*.ts", "*.tsx", "*.js", "*.ex") != nil
+	const signs = "{package.json,composer.json,pyproject.toml,requirements.txt,Gemfile,go.mod,mix.exs,*.{py,rb,php,go,ts,tsx,js,ex}}"
+	return dir == d.root || slices.Contains(d.dirs, dir) && (filepath.Base(dir) == "src" || glob(dir, signs) != nil)
 }
 
 // isContained reports whether a container runs an app's directory, or a part of it.
