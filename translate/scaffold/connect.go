@@ -68,8 +68,9 @@ func (d *detector) findDatabases() {
 	isAllInStack := true
 	for _, a := range d.apps {
 		a.variables = d.variablesOf(a)
-		inUse := lists.Filter(a.variables, func(v variable) bool { return v.file != "" && !v.isExample() })
-		a.danger = cmp.Or(d.remoteDatabase(a.dir), doubtOfVariables(inUse))
+		// A real address in an example file is often the program's default too.
+		written := lists.Filter(a.variables, func(v variable) bool { return v.file != "" && (!v.isExample() || !v.isPlaceholder()) })
+		a.danger = cmp.Or(d.remoteDatabase(a.dir), doubtOfVariables(written))
 		// Prisma and Django also read the .env of a subdirectory.
 		for _, v := range append(readVariables(glob(a.dir, "*/.env")), a.variables...) {
 			if !v.locatesDatabase() || v.isExample() && a.variable(v.name) != v {
@@ -209,7 +210,7 @@ func (d *detector) findAddresses() {
 // remoteDatabase returns why the programs of a directory would use another machine's database, going by its source, or "".
 func (d *detector) remoteDatabase(dir string) string {
 	for _, found := range d.addresses {
-		if filepath.IsLocal(relative(dir, found.file)) && isElsewhere(found.value) && !among(letterWords(found.value), "example", "password", "pass") {
+		if filepath.IsLocal(relative(dir, found.file)) && isElsewhere(found.value) && !found.isPlaceholder() {
 			return fmt.Sprintf("%q names a database on another machine, in line %d", relative(d.root, found.file), found.line)
 		}
 	}

@@ -28,6 +28,11 @@ var (
 
 func (v variable) isExample() bool { return slices.Contains(exampleNames, filepath.Base(v.file)) }
 
+// isPlaceholder reports whether a value only shows the form of an address.
+func (v variable) isPlaceholder() bool {
+	return strings.Contains(v.value, "xxx") || among(letterWords(v.value), "example", "password", "pass", "your", "project", "host")
+}
+
 // readVariables keeps references as they are, where evaluating them would put secrets into the result.
 func readVariables(paths []string) []variable {
 	assignment := regexp.MustCompile(`^\s*(?:export )?([A-Z0-9_]+)\s*=\s*(.*?)(?: #.*)?$`)

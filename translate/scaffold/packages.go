@@ -16,7 +16,7 @@ type packageManager struct {
 	name string
 	// locks are the names of its lock file.
 	locks []string
-	// install installs just what the lock file says, and exec runs an installed program.
+	// install follows the lock file and leaves it as it is, and exec runs an installed program.
 	install, exec string
 	// output is what only an install makes, where that is known: a running Vite makes node_modules itself again.
 	output string
@@ -26,7 +26,8 @@ var packageManagers = []packageManager{
 	{"pnpm", []string{"pnpm-lock.yaml"}, "pnpm install --frozen-lockfile", "pnpm exec", "node_modules/.modules.yaml"},
 	{"yarn", []string{"yarn.lock"}, "yarn install --frozen-lockfile", "yarn run", "node_modules/.yarn-integrity"},
 	{"bun", []string{"bun.lock", "bun.lockb"}, "bun install --frozen-lockfile", "bun run", "node_modules"},
-	{"npm", []string{"package-lock.json"}, "npm ci", "npx --no", "node_modules/.package-lock.json"},
+	// `npm ci` refuses a lock file that lags behind package.json, as many do.
+	{"npm", []string{"package-lock.json"}, "npm install --no-save", "npx --no", "node_modules/.package-lock.json"},
 }
 
 // packageManager goes by the word of the package or its workspace, and then by the nearest lock file.
