@@ -46,7 +46,6 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	if spec.Service.Compose != nil {
 		return stopContainer(ctx, rt, key, how.Timeout, others)
 	}
-	r := rt.Record(key)
 	sig := cmp.Or(syscall.Signal(how.Signal), syscall.SIGTERM)
 	// The unit has the same timeout, and systemd tells of its end by that signal.
 	ctx, stop := signal.NotifyContext(ctx, sig)
@@ -55,7 +54,7 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	defer cancel()
 
 	note := func(format string, args ...any) {
-		rt.Note(key, r.RunNumber(), spec.Mask(fmt.Sprintf(format, args...)))
+		rt.Note(key, rt.Record(key).RunNumber(), spec.Mask(fmt.Sprintf(format, args...)))
 	}
 	asked := unix.SignalName(sig)
 	var ended, cutShort bool
@@ -63,7 +62,7 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	switch {
 	case how.Command != "":
 		asked = "shutdown.command"
-		if err := runShutdownCommand(ctx, rt, spec, r, mainPID); err != nil && ctx.Err() == nil {
+		if err := runShutdownCommand(ctx, rt, spec, rt.Record(key), mainPID); err != nil && ctx.Err() == nil {
 			why = record.KilledAfterCommand
 			note("%s failed (%v), so SIGKILL follows", asked, err)
 		} else {
@@ -83,7 +82,7 @@ func Shutdown(ctx context.Context, rt *live.Runtime, key string) error {
 	}
 	if !proc.Any(others) {
 		if cutShort {
-			rt.ReportStop(live.StopReport{Name: r.Target.Name, Format: "%s had not stopped near the shutdown.timeout of " + how.Timeout.String() +
+			rt.ReportStop(live.StopReport{Name: spec.Service.Name, Format: "%s had not stopped near the shutdown.timeout of " + how.Timeout.String() +
 				", so any job in flight was cut short; raise that to let it finish, or try another shutdown.signal"})
 		}
 		rt.ForgetSession(key)

@@ -45,8 +45,13 @@ func (m *Members) Cgroups() []string {
 
 // PIDs lists the processes. A cgroup that is gone has none.
 func (m *Members) PIDs() ([]int, error) {
-	dirs, pids := m.find()
-	var failed error
+	_, pids, err := m.List()
+	return pids, err
+}
+
+// List returns both Cgroups and PIDs, for the price of one.
+func (m *Members) List() (dirs []string, pids []int, failed error) {
+	dirs, pids = m.find()
 	for _, dir := range dirs {
 		inside, err := Processes(dir)
 		if !errors.Is(err, fs.ErrNotExist) {
@@ -55,7 +60,7 @@ func (m *Members) PIDs() ([]int, error) {
 		pids = append(pids, inside...)
 	}
 	slices.Sort(pids)
-	return slices.DeleteFunc(slices.Compact(pids), func(pid int) bool { return pid == os.Getpid() || pid == m.Except }), failed
+	return dirs, slices.DeleteFunc(slices.Compact(pids), func(pid int) bool { return pid == os.Getpid() || pid == m.Except }), failed
 }
 
 // Has reports whether a process that was seen in this cgroup is one of them, or was when it ended there.

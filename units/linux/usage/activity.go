@@ -40,7 +40,7 @@ type Work struct {
 // Look returns the work since the last call. A run that is gone has done none.
 func (a *Activity) Look() Work {
 	work := Work{At: time.Now()}
-	dirs := a.members.Cgroups()
+	dirs, pids, _ := a.members.List() // a run that has ended has none
 	work.CPU, _ = a.clock.advance(dirs)
 	var threads []int
 	for _, dir := range dirs {
@@ -49,12 +49,11 @@ func (a *Activity) Look() Work {
 	work.Runnable = slices.ContainsFunc(threads, func(thread int) bool { return proc.Stat(thread).Runnable })
 	work.ThreadEnded = len(threads) < a.threads
 	a.threads = len(threads)
-	a.compareProcesses(&work)
+	a.compareProcesses(pids, &work)
 	return work
 }
 
-func (a *Activity) compareProcesses(work *Work) {
-	pids, _ := a.members.PIDs() // a run that has ended has none
+func (a *Activity) compareProcesses(pids []int, work *Work) {
 	reaped := map[int]uint64{}
 	for _, pid := range pids {
 		reaped[pid] = proc.Stat(pid).ReapedFaults
