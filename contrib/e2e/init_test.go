@@ -21,7 +21,7 @@ else:
 func TestInitsDraftMigratesOnlyADatabaseOfTheStack(t *testing.T) {
 	t.Parallel()
 	env := harness.New(t)
-	for url, wantMigrated := range map[string]string{"sqlite:///dev.db": "sqlite:///dev.db", "postgres://db.invalid/shop": ""} {
+	for url, wantMigrated := range map[string]string{"sqlite:///dev.db": "sqlite:///dev.db", "postgres://localhost:5432/shop": ""} {
 		p := env.Project(map[string]string{"api/manage.py": initManage, ".env": "DATABASE_URL=" + url, "Procfile": "web: touch deployed"})
 		wantEqual(t, "a disabled service is named", strings.Contains(p.OK("init"), "Disabled in it: api-migrate."), wantMigrated == "")
 		// Port 8000 is the developer's, not a test's.
