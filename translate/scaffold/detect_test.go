@@ -176,6 +176,8 @@ func TestOnlyWhatIsPlainlyForDevelopmentIsEnabled(t *testing.T) {
 		"a task that runs manage.py":              {files{"justfile": "dev:\n  python manage.py runserver", "src/manage.py": "django"}, "just-dev"},
 		"a remote database in the source":         {files{"package.json": manifest(t, "dev", "vite"), "db.js": "connect('mongodb+srv://me:x1@a.acme.invalid/db')"}, ""},
 		"a remote database in an example":         {files{"package.json": manifest(t, "dev", "vite"), ".env.example": "DB_HOST=db.example.com"}, "dev"},
+		"one whose host is named project":         {files{"package.json": manifest(t, "dev", "vite"), "db.js": "connect('postgres://me:x1@my-project.acme.invalid/db')"}, ""},
+		"another Redis in .env":                   {files{"artisan": "laravel", "README.md": queue, ".env": "REDIS_URL=redis://localhost.example.com:6379"}, ""},
 		"a real one in an example":                {files{"package.json": manifest(t, "dev", "vite"), ".env.example": "DB_HOST=db.acme.invalid"}, ""},
 		"a hosted database's API":                 {files{"package.json": manifest(t, "dev", "node ."), ".env": "SUPABASE_URL=https://shop.example.com"}, ""},
 		"a production mode in .env":               {files{"package.json": manifest(t, "dev", "node ."), ".env": "APP_ENV=production"}, ""},

@@ -28,9 +28,13 @@ var (
 
 func (v variable) isExample() bool { return slices.Contains(exampleNames, filepath.Base(v.file)) }
 
-// isPlaceholder reports whether a value only shows the form of an address.
+// isPlaceholder reports whether a value only shows the form of an address. Outside an example file, fewer words say so.
 func (v variable) isPlaceholder() bool {
-	return strings.Contains(v.value, "xxx") || among(letterWords(v.value), "example", "password", "pass", "your", "project", "host")
+	words := letterWords(v.value)
+	if v.isExample() && (strings.Contains(v.value, "xxx") || among(words, "your", "project", "host")) {
+		return true
+	}
+	return among(words, "example", "password", "pass")
 }
 
 // readVariables keeps references as they are, where evaluating them would put secrets into the result.
