@@ -31,7 +31,6 @@ const (
 	schedulers    = `(celery( .*)? beat|manage\.py \w*(scheduler|consumer)|artisan schedule:work)( -.*)?`
 	pythonProgram = `|(?P<file>(\w+/)?(app|main|run|server|wsgi)\.py)|(?P<server>(\w+/)?\w+\.py)`
 	pythonModule  = `uvicorn (--reload )?(?P<file>[\w.]+):\w+( -.*)?` + pythonProgram
-	staticServer  = `http\.server( \d+)?`
 	fastAPIServer = `fastapi dev( .*)?|` + pythonModule
 	flaskServer   = `flask (-.* )?run( -.*)?` + pythonProgram
 )
@@ -154,6 +153,7 @@ func (d *detector) addGoProgram(a *app) {
 // addDocumentedServer adds the README's command for a web server that declares none.
 func (d *detector) addDocumentedServer(a *app) {
 	var command string
+	static := a.documented(`http\.server( \d+)?`)
 	switch {
 	case len(a.servers) > 0:
 	case a.isWebServer() && a.has("Cargo.toml") && !d.apps[0].runs("cargo"): // the root's runs a member of its workspace
@@ -162,8 +162,9 @@ func (d *detector) addDocumentedServer(a *app) {
 		command = a.documented(`node (?P<file>\S+)`)
 	case firstFile(a.dir, "pom.xml", "build.gradle*") != "":
 		command = a.documented(`mvnw? spring-boot:run|gradlew? bootRun`)
-	case a.has("index.html") && a.documented(staticServer) != "":
-		d.addServer(a, "web", "python3 -m http.server --bind 127.0.0.1 $PORT").serveHTTP(cmp.Or(parsePort(lastWord(a.documented(staticServer))), 8000))
+	case a.has("index.html") && static != "":
+		port := cmp.Or(parsePort(lastWord(static)), 8000)
+		d.addServer(a, "web", "python3 -m http.server --bind 127.0.0.1 $PORT").serveHTTP(port)
 	default:
 		d.addPHPServer(a)
 	}

@@ -229,7 +229,7 @@ func (d *detector) addMigration(a *app) {
 		// Unlike db:migrate, it also creates the database that a new worktree lacks.
 		a.migration = d.addTask(a, "migrate", d.launch(a, "rails db:prepare"))
 	case a.framework.uses == "laravel":
-		a.migration = d.addTask(a, "migrate", "php artisan migrate")
+		a.migration = d.addTask(a, "migrate", d.launch(a, "artisan migrate"))
 	case a.has("prisma/migrations/migration_lock.toml"):
 		// `migrate dev`, which the scripts usually run, asks questions and offers to reset the database.
 		a.migration = d.addTask(a, "migrate", a.packageManager().exec+" prisma migrate deploy")
